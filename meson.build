@@ -1,0 +1,37 @@
+project('luge', 'c',
+  version: '0.1.0',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+architecture = host_machine.cpu_family()
+if host_machine.system() != 'linux' or architecture != 'x86_64'
+  error('luge runs on x86-64 Linux only')
+endif
+if not cc.has_function('_dl_find_object')
+  error('luge needs glibc 2.35 or later')
+endif
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-D_FILE_OFFSET_BITS=64',
+  '-DLUGE_VERSION="@0@"'.format(meson.project_version()),
+  '-DLUGE_MACHINE_HEADER="trampolines/@0@.h"'.format(architecture),
+  '-fvisibility=hidden',
+  '-Wformat=2',
+  '-Wmissing-prototypes',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wvla',
+  language: 'c',
+)
+
+libelf = dependency('libelf')
+# Linked into the agent statically and hidden: the traced program may bring its own.
+libzstd = dependency('libzstd', version: '>=1.5.1', static: true)
+libiberty = cc.find_library('iberty', static: true, has_headers: 'libiberty/demangle.h')
+xxhash = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
+
+subdir('src')
+subdir('tools')

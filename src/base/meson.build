@@ -1,0 +1,1 @@
+shared_sources += files('allocator.c', 'bytes.c', 'libc_allocator.c', 'map.c', 'text.c')

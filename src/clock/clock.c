@@ -1,0 +1,88 @@
+#include "clock/clock.h"
+
+#include <time.h>
+
+#include "clock/counter.h"
+#include "clock/vdso.h"
+#include "platform/system.h"
+
+enum {
+	/* An anchor is good to some 20 ns, so the first rate is good to 0.01%. */
+	CALIBRATION_MIN_NS = 200000,
+	ANCHOR_TRIES = 3,
+};
+
+static enum luge_clock_source source;
+static luge_clock_function *vdso_clock;
+static struct luge_anchor calibration;
+
+static uint64_t read_ns(clockid_t clock)
+{
+	struct timespec time = {0};
+
+	/* The kernel builds the vDSO without vector instructions. */
+	if (vdso_clock)
+		vdso_clock(clock, &time);
+	else
+		LUGE_SYSCALL(clock_gettime, clock, &time);
+	return (uint64_t)time.tv_sec * LUGE_NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+uint64_t luge_clock_monotonic_ns(void)
+{
+	return read_ns(CLOCK_MONOTONIC);
+}
+
+enum luge_clock_source luge_clock_source(void)
+{
+	return source;
+}
+
+uint64_t luge_clock_ticks(void)
+{
+	return source == LUGE_CLOCK_CYCLES ? luge_counter_read() : luge_clock_monotonic_ns();
+}
+
+/* Of a few tries, keeps the quickest: the thread may be preempted in any one. */
+struct luge_anchor luge_clock_anchor(void)
+{
+	struct luge_anchor anchor = {0};
+	uint64_t quickest = UINT64_MAX;
+
+	if (source == LUGE_CLOCK_MONOTONIC) {
+		anchor.ticks = anchor.ns = luge_clock_monotonic_ns();
+		return anchor;
+	}
+	for (int i = 0; i < ANCHOR_TRIES; i++) {
+		uint64_t before = luge_counter_read();
+		uint64_t ns = luge_clock_monotonic_ns();
+		uint64_t took = luge_counter_read() - before;
+
+		if (took <= quickest) {
+			quickest = took;
+			anchor = (struct luge_anchor){before + took / 2, ns};
+		}
+	}
+	return anchor;
+}
+
+void luge_clock_init(enum luge_clock_choice choice)
+{
+	bool cycles = choice == LUGE_CHOOSE_AUTO ? luge_counter_is_steady()
+						 : choice == LUGE_CHOOSE_CYCLES;
+
+	source = cycles ? LUGE_CLOCK_CYCLES : LUGE_CLOCK_MONOTONIC;
+	vdso_clock = luge_vdso_clock();
+	calibration = luge_clock_anchor();
+}
+
+void luge_clock_describe(struct luge_process_record *process)
+{
+	process->clock = source;
+	process->calibration = calibration;
+	do
+		process->start = luge_clock_anchor();
+	while (source == LUGE_CLOCK_CYCLES &&
+	       process->start.ns - calibration.ns < CALIBRATION_MIN_NS);
+	process->start_unix_ns = read_ns(CLOCK_REALTIME);
+}

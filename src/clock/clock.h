@@ -1,0 +1,21 @@
+/* The trace's clock, and the anchors that let a reader turn its ticks into time. */
+#pragma once
+
+#include "format/layout.h"
+#include "options/settings.h"
+
+/* Call once, before the rest. */
+void luge_clock_init(enum luge_clock_choice choice);
+
+enum luge_clock_source luge_clock_source(void);
+
+/* These touch no vector register, and bypass a program's own clock_gettime(). */
+uint64_t luge_clock_ticks(void);
+uint64_t luge_clock_monotonic_ns(void);
+struct luge_anchor luge_clock_anchor(void);
+
+/*
+ * Fills in the clock's part of a process record. The two anchors are far enough apart to give a
+ * good rate even if the process is killed before it stores another; this may wait for that.
+ */
+void luge_clock_describe(struct luge_process_record *process);

@@ -1,0 +1,14 @@
+/* The processor's cycle counter. Each architecture implements this in ARCH.c. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Reads what the fast trampolines read. It touches no vector register. */
+uint64_t luge_counter_read(void);
+
+/* Whether it ticks at one rate, in step on every core, through sleep states. */
+bool luge_counter_is_steady(void);
+
+/* The name of clock_gettime() in this architecture's vDSO. */
+extern const char luge_vdso_clock_name[];

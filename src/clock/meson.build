@@ -1,0 +1,2 @@
+agent_sources += files('vdso.c')
+scalar_sources += files('clock.c', architecture + '.c')

@@ -1,0 +1,76 @@
+#include "events.h"
+
+#include "clock/clock.h"
+#include "patch/decode.h"
+#include "process.h"
+#include "queue/cursor.h"
+#include "threads/recorder.h"
+#include "trampolines/trampolines.h"
+#include "writers/trace.h"
+
+static void attach(struct luge_scratch *scratch, void *context)
+{
+	(void)context;
+	if (luge_gate_state() == LUGE_GATE_OPEN)
+		luge_recorder_attach(scratch);
+}
+
+/* The slow path. Returns false if the slot is to be dropped. */
+static bool make_room(unsigned kind)
+{
+	struct luge_guest guest;
+
+	if (luge_guest_is_inside())
+		return false;
+	if (luge_gate_state() == LUGE_GATE_STOPPED) {
+		if (luge_slot_is_event(kind))
+			luge_trace_count_lost();
+		return false;
+	}
+	luge_guest_enter(&guest);
+	luge_process_pause(attach, NULL);
+	luge_guest_leave(&guest);
+	return true;
+}
+
+/* The fast trampoline's protocol. A timed slot gets its ticks here, anew at each try. */
+static void record(struct luge_slot slot)
+{
+	unsigned kind = luge_slot_kind(&slot);
+
+	do {
+		uint64_t position = luge_cursor.position;
+		uint64_t offset =
+			position & atomic_load_explicit(&luge_gate.ring_mask, memory_order_relaxed);
+
+		if (!offset)
+			continue;
+		if (kind < LUGE_SLOT_FIRST_UNTIMED)
+			slot = luge_slot_make((uint32_t)slot.tag, luge_slot_sp(&slot),
+					      luge_clock_ticks());
+		if (luge_slot_commit((void *)(luge_cursor.slots + offset), position, slot)) {
+			luge_cursor.position = position + LUGE_SLOT_BYTES;
+			return;
+		}
+	} while (make_room(kind));
+}
+
+void luge_on_call(const struct luge_registers *registers)
+{
+	record(luge_slot_make(luge_decode_word(registers), luge_decode_sp(registers), 0));
+}
+
+void luge_on_tail(const struct luge_registers *registers)
+{
+	uint32_t function = luge_decode_word(registers) >> 8;
+	unsigned kind = luge_decode_tail(registers);
+
+	if (kind != LUGE_SLOT_EMPTY)
+		record(luge_slot_make(luge_slot_word(kind, function), luge_decode_sp(registers),
+				      0));
+}
+
+void luge_events_declare_stack(enum luge_stack_kind kind, const void *low, size_t bytes)
+{
+	record(luge_slot_make_stack(kind, (uintptr_t)low, bytes));
+}

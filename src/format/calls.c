@@ -1,0 +1,347 @@
+#include "format/calls.h"
+
+#include <errno.h>
+
+#include "base/macros.h"
+
+enum frame_state {
+	FRAME_RUNNING,
+	FRAME_JUMPING, /* it has left for a traced function, whose entry is still to come */
+	FRAME_JUMPED,  /* the next frame is that function */
+};
+
+/* Under guaranteed tail calls, a jump moves the stack pointer by the size of some arguments. */
+#define TAIL_SHIFT_MAX_BYTES 1024
+
+static struct luge_frame *top(const struct luge_stack *stack)
+{
+	return &stack->frames[stack->depth];
+}
+
+static void pop(struct luge_calls *calls, struct luge_stack *stack, uint64_t ticks,
+		enum luge_end end)
+{
+	stack->depth--;
+	if (calls->observer)
+		calls->observer->leave(calls->observer, stack, ticks, end);
+}
+
+/* Ends the frames below the address, of which no exit was seen. */
+static void unwind(struct luge_calls *calls, struct luge_stack *stack, uint64_t address,
+		   uint64_t ticks)
+{
+	while (top(stack)->sp < address)
+		pop(calls, stack, ticks,
+		    top(stack)->state == FRAME_JUMPING ? LUGE_END_TAIL : LUGE_END_UNWOUND);
+}
+
+static void drop_stack(struct luge_calls *calls, struct luge_stack *stack, uint64_t ticks)
+{
+	unwind(calls, stack, UINT64_MAX, ticks);
+	if (calls->current == stack)
+		calls->current = &calls->stacks.own;
+	luge_stacks_remove(&calls->stacks, stack);
+	calls->window_bytes = 0;
+}
+
+/* Drops the stacks that overlap the range. */
+static void drop_stacks(struct luge_calls *calls, uint64_t low, uint64_t high, uint64_t ticks)
+{
+	struct luge_stacks *stacks = &calls->stacks;
+	size_t index = luge_stacks_search(stacks, low);
+
+	while (index < stacks->count && stacks->others[index]->low < high)
+		drop_stack(calls, stacks->others[index], ticks);
+}
+
+static int declare_stack(struct luge_calls *calls, const struct luge_slot *slot)
+{
+	uint32_t kind = luge_slot_function(slot);
+	uint64_t high = (slot->value + luge_slot_stack_bytes(slot)) & LUGE_SP_MASK;
+	uint64_t low = high - LUGE_MIN(high, luge_slot_stack_bytes(slot));
+	size_t index = luge_stacks_search(&calls->stacks, low);
+
+	calls->window_bytes = 0;
+	if (low == high || kind >= LUGE_STACK_INFERRED)
+		return 0;
+	if (kind == LUGE_STACK_THREAD) {
+		calls->stacks.own.low = low;
+		calls->stacks.own.high = high;
+		return 0;
+	}
+	/* A handler may set up the very signal stack that it runs on. */
+	if (kind == LUGE_STACK_SIGNAL && index < calls->stacks.count &&
+	    calls->stacks.others[index]->low == low && calls->stacks.others[index]->high == high)
+		return 0;
+	drop_stacks(calls, low, high, calls->last_ticks);
+	return luge_stacks_add(&calls->stacks, kind, low, high) ? 0 : -ENOMEM;
+}
+
+/* Makes the stack that holds `sp` the current one. */
+static int switch_stack(struct luge_calls *calls, uint64_t sp, uint64_t ticks)
+{
+	struct luge_stacks *stacks = &calls->stacks;
+	struct luge_stack *stack = calls->current;
+	uint64_t high;
+	size_t index;
+
+	/* Nothing runs outside a handler until the handler is over. */
+	if (stack->kind == LUGE_STACK_SIGNAL && !luge_stack_holds(stack, sp))
+		unwind(calls, stack, UINT64_MAX, ticks);
+	if (stack->kind == LUGE_STACK_INFERRED && !stack->depth)
+		drop_stack(calls, stack, ticks);
+
+	stack = luge_stacks_find(stacks, luge_stacks_search(stacks, sp), sp);
+	if (!stack)
+		stack = luge_stacks_add(stacks, LUGE_STACK_INFERRED, sp, sp + 1);
+	if (!stack)
+		return -ENOMEM;
+	high = stack->high;
+	if (stack == &stacks->own) {
+		/* A stack that was an array in a frame below `sp` has gone with that frame. */
+		drop_stacks(calls, stack->low, sp, ticks);
+		index = luge_stacks_search(stacks, sp);
+		if (index < stacks->count)
+			high = LUGE_MIN(high, stacks->others[index]->low);
+	}
+	calls->current = stack;
+	calls->window_low = stack->low;
+	calls->window_bytes = high - stack->low;
+	return 0;
+}
+
+static int enter(struct luge_calls *calls, const struct luge_slot *slot, bool entered)
+{
+	struct luge_frame frame = {.sp = luge_slot_sp(slot), .function = luge_slot_function(slot)};
+	struct luge_stack *stack = calls->current;
+	uint64_t ticks = luge_slot_ticks(slot);
+
+	unwind(calls, stack, frame.sp, ticks);
+	if (top(stack)->sp != frame.sp || top(stack)->state != FRAME_JUMPING) {
+		unwind(calls, stack, frame.sp + 1, ticks);
+	} else if (top(stack)->tail_callers < LUGE_TAIL_CALLERS_MAX) {
+		top(stack)->state = FRAME_JUMPED;
+		frame.tail_callers = top(stack)->tail_callers + 1;
+	} else {
+		frame.tail_callers = top(stack)->tail_callers;
+		pop(calls, stack, ticks, LUGE_END_TAIL);
+	}
+	if (luge_stacks_reserve_frame(&calls->stacks, stack) < 0)
+		return -ENOMEM;
+	stack->frames[++stack->depth] = frame;
+	if (calls->observer)
+		calls->observer->enter(calls->observer, stack, frame.function, ticks, entered);
+	return 0;
+}
+
+/* Whether the slot is the tail call of the top frame, made with a moved stack pointer. */
+static bool is_shifted_tail(const struct luge_stack *stack, const struct luge_slot *slot)
+{
+	const struct luge_frame *frame = top(stack);
+	uint64_t sp = luge_slot_sp(slot);
+
+	if (luge_slot_kind(slot) == LUGE_SLOT_EXIT || !stack->depth ||
+	    frame->function != luge_slot_function(slot) ||
+	    LUGE_MAX(sp, frame->sp) - LUGE_MIN(sp, frame->sp) > TAIL_SHIFT_MAX_BYTES)
+		return false;
+	while (frame->sp < sp)
+		frame--;
+	return frame->sp != sp || frame->function != luge_slot_function(slot);
+}
+
+static int leave(struct luge_calls *calls, const struct luge_slot *slot)
+{
+	struct luge_stack *stack = calls->current;
+	unsigned kind = luge_slot_kind(slot);
+	uint64_t ticks = luge_slot_ticks(slot);
+	uint64_t sp = luge_slot_sp(slot);
+	unsigned tail_callers;
+
+	if (is_shifted_tail(stack, slot)) {
+		sp = top(stack)->sp;
+		kind = LUGE_SLOT_TAIL_OUT;
+	}
+	unwind(calls, stack, sp, ticks);
+	/* An exit that has no entry: it was lost, or made by another thread. */
+	if ((top(stack)->sp != sp || top(stack)->function != luge_slot_function(slot)) &&
+	    enter(calls, slot, false) < 0)
+		return -ENOMEM;
+	if (kind == LUGE_SLOT_TAIL_INTO) {
+		top(stack)->state = FRAME_JUMPING;
+		return 0;
+	}
+	tail_callers = top(stack)->tail_callers;
+	pop(calls, stack, ticks, kind == LUGE_SLOT_EXIT ? LUGE_END_RETURN : LUGE_END_TAIL);
+	while (tail_callers--)
+		pop(calls, stack, ticks, LUGE_END_TAIL);
+	return 0;
+}
+
+/* Handles any slot. feed() has a short cut for the two commonest. */
+static int step(struct luge_calls *calls, const struct luge_slot *slot)
+{
+	unsigned kind = luge_slot_kind(slot);
+	uint64_t sp = luge_slot_sp(slot);
+	int error;
+
+	calls->event_count += luge_slot_is_event(kind);
+	if (kind == LUGE_SLOT_STACK)
+		return declare_stack(calls, slot);
+	if (kind < LUGE_SLOT_FIRST_UNTIMED)
+		calls->last_ticks = luge_slot_ticks(slot);
+	if (kind == LUGE_SLOT_THREAD_END)
+		luge_calls_end_all(calls, luge_slot_ticks(slot), LUGE_END_UNWOUND);
+	if (kind == LUGE_SLOT_EMPTY || kind > LUGE_SLOT_OPEN_TAIL) {
+		if (calls->observer)
+			calls->observer->other(calls->observer, slot);
+		return 0;
+	}
+
+	if (sp - calls->window_low >= calls->window_bytes &&
+	    switch_stack(calls, sp, luge_slot_ticks(slot)) < 0)
+		return -ENOMEM;
+	if (kind != LUGE_SLOT_ENTRY && luge_slot_is_event(kind))
+		return leave(calls, slot);
+	error = enter(calls, slot, kind == LUGE_SLOT_ENTRY);
+	if (!error && kind == LUGE_SLOT_OPEN_TAIL)
+		top(calls->current)->state = FRAME_JUMPING;
+	return error;
+}
+
+/*
+ * Takes plain calls and returns on the current stack, and stops at the first other slot. It is
+ * inlined twice, so that the agent's copy has no test for an observer.
+ */
+static LUGE_ALWAYS_INLINE const struct luge_slot *feed(struct luge_calls *calls,
+						       struct luge_calls_observer *observer,
+						       const struct luge_slot *slot,
+						       const struct luge_slot *end)
+{
+	struct luge_stack *stack = calls->current;
+	struct luge_frame *frame = top(stack);
+	const struct luge_frame *last = &stack->frames[stack->capacity - 1];
+	const struct luge_slot *first = slot;
+	uint64_t window_low = calls->window_low;
+	uint64_t window_bytes = calls->window_bytes;
+
+	for (; slot < end; slot++) {
+		uint32_t function = luge_slot_function(slot);
+		uint64_t sp = luge_slot_sp(slot);
+
+		if (sp - window_low >= window_bytes)
+			break;
+		if (luge_slot_kind(slot) == LUGE_SLOT_ENTRY && sp < frame->sp && frame < last) {
+			*++frame = (struct luge_frame){.sp = sp, .function = function};
+			if (observer)
+				observer->enter(observer, stack, function, luge_slot_ticks(slot),
+						true);
+		} else if (luge_slot_kind(slot) == LUGE_SLOT_EXIT && sp == frame->sp &&
+			   function == frame->function && !frame->tail_callers) {
+			frame--;
+			if (observer)
+				observer->leave(observer, stack, luge_slot_ticks(slot),
+						LUGE_END_RETURN);
+		} else {
+			break;
+		}
+	}
+	stack->depth = (size_t)(frame - stack->frames);
+	calls->event_count += (uint64_t)(slot - first);
+	if (slot > first)
+		calls->last_ticks = luge_slot_ticks(slot - 1);
+	return slot;
+}
+
+int luge_calls_feed(struct luge_calls *calls, const struct luge_slot *slots, size_t count)
+{
+	const struct luge_slot *end = slots + count;
+
+	while (slots < end) {
+		slots = calls->observer ? feed(calls, calls->observer, slots, end)
+					: feed(calls, NULL, slots, end);
+		if (slots < end && step(calls, slots++) < 0)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* The thread's own stack comes last, at index `count`. */
+static const struct luge_stack *stack_at(const struct luge_calls *calls, size_t index)
+{
+	return index < calls->stacks.count ? calls->stacks.others[index] : &calls->stacks.own;
+}
+
+static void end_frames(struct luge_calls *calls, struct luge_stack *stack, uint64_t ticks,
+		       enum luge_end end)
+{
+	while (stack->depth)
+		pop(calls, stack, ticks, end);
+}
+
+void luge_calls_end_all(struct luge_calls *calls, uint64_t ticks, enum luge_end end)
+{
+	/* Another thread may yet resume a coroutine, so this one's end proves nothing about it. */
+	for (size_t i = 0; i < calls->stacks.count; i++) {
+		struct luge_stack *stack = calls->stacks.others[i];
+		bool resumable = end == LUGE_END_UNWOUND && stack->kind != LUGE_STACK_SIGNAL;
+
+		end_frames(calls, stack, ticks, resumable ? LUGE_END_OPEN : end);
+	}
+	end_frames(calls, &calls->stacks.own, ticks, end);
+}
+
+size_t luge_calls_checkpoint_count(const struct luge_calls *calls)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i <= calls->stacks.count; i++)
+		count += stack_at(calls, i)->depth +
+			 (stack_at(calls, i)->kind != LUGE_STACK_INFERRED);
+	return count;
+}
+
+static struct luge_slot *describe_frames(const struct luge_stack *stack, uint64_t ticks,
+					 struct luge_slot *slot)
+{
+	for (const struct luge_frame *frame = stack->frames + 1; frame <= top(stack); frame++) {
+		unsigned kind =
+			frame->state == FRAME_RUNNING ? LUGE_SLOT_OPEN : LUGE_SLOT_OPEN_TAIL;
+
+		*slot++ = luge_slot_make(luge_slot_word(kind, frame->function), frame->sp, ticks);
+	}
+	return slot;
+}
+
+static struct luge_slot *describe_stack(const struct luge_stack *stack, uint64_t ticks,
+					struct luge_slot *slot)
+{
+	if (stack->kind != LUGE_STACK_INFERRED)
+		*slot++ = luge_slot_make_stack(stack->kind, stack->low, stack->high - stack->low);
+	return describe_frames(stack, ticks, slot);
+}
+
+void luge_calls_checkpoint(const struct luge_calls *calls, uint64_t ticks, struct luge_slot *slots)
+{
+	const struct luge_stacks *stacks = &calls->stacks;
+
+	/* The order matters: a frame on one stack can prove another stack dead. */
+	slots = describe_stack(&stacks->own, ticks, slots);
+	for (size_t i = 0; i < stacks->count; i++) {
+		if (stacks->others[i] != calls->current)
+			slots = describe_stack(stacks->others[i], ticks, slots);
+	}
+	if (calls->current != &stacks->own)
+		describe_stack(calls->current, ticks, slots);
+}
+
+int luge_calls_init(struct luge_calls *calls, struct luge_allocator *allocator,
+		    struct luge_calls_observer *observer)
+{
+	*calls = (struct luge_calls){.observer = observer, .current = &calls->stacks.own};
+	return luge_stacks_init(&calls->stacks, allocator);
+}
+
+void luge_calls_release(struct luge_calls *calls)
+{
+	luge_stacks_release(&calls->stacks);
+}

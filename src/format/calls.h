@@ -1,0 +1,60 @@
+/*
+ * Turns one thread's slots into calls. Exits can be missing, after longjmp, an exception or a
+ * switch of stacks; a frame ends at the first event whose stack pointer proves it dead.
+ */
+#pragma once
+
+#include "format/stacks.h"
+
+enum luge_end {
+	LUGE_END_RETURN,
+	LUGE_END_TAIL,    /* left by a jump to another function */
+	LUGE_END_UNWOUND, /* skipped by longjmp, an exception or the end of its thread */
+	LUGE_END_OPEN,    /* still running when the recording ends */
+	LUGE_END_CUT,     /* its entry or its exit was not recorded */
+};
+
+enum {
+	/* Further tail callers in one chain end at their jump, which keeps depth bounded. */
+	LUGE_TAIL_CALLERS_MAX = 32,
+};
+
+/*
+ * On each stack, enters and leaves nest properly. Of a stack, only `id` and `kind` are current.
+ * Ticks are cut to LUGE_TICKS_BITS.
+ */
+struct luge_calls_observer {
+	/* `entered` is false for a frame whose entry is not in the stream. */
+	void (*enter)(struct luge_calls_observer *observer, const struct luge_stack *stack,
+		      uint32_t function, uint64_t ticks, bool entered);
+	void (*leave)(struct luge_calls_observer *observer, const struct luge_stack *stack,
+		      uint64_t ticks, enum luge_end end);
+	/* A slot that says nothing about frames or stacks. */
+	void (*other)(struct luge_calls_observer *observer, const struct luge_slot *slot);
+};
+
+struct luge_calls {
+	struct luge_calls_observer *observer; /* NULL only follows the open frames */
+	struct luge_stacks stacks;
+	struct luge_stack *current;
+	/* Stack pointers in this range are on `current`, and need no search. */
+	uint64_t window_low;
+	uint64_t window_bytes;
+	uint64_t event_count;
+	uint64_t last_ticks; /* of the latest slot that had a time */
+};
+
+/* Returns 0 or -ENOMEM. Release it in either case. It must not be moved. */
+int luge_calls_init(struct luge_calls *calls, struct luge_allocator *allocator,
+		    struct luge_calls_observer *observer);
+void luge_calls_release(struct luge_calls *calls);
+
+/* Accepts any bytes as slots. Returns 0, or -ENOMEM with some of them unread. */
+int luge_calls_feed(struct luge_calls *calls, const struct luge_slot *slots, size_t count);
+
+/* Ends every open frame, innermost first. */
+void luge_calls_end_all(struct luge_calls *calls, uint64_t ticks, enum luge_end end);
+
+/* A checkpoint is the slots that rebuild the stacks and open frames from nothing. */
+size_t luge_calls_checkpoint_count(const struct luge_calls *calls);
+void luge_calls_checkpoint(const struct luge_calls *calls, uint64_t ticks, struct luge_slot *slots);

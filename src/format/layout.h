@@ -1,0 +1,211 @@
+/*
+ * The structures of a trace file, as they lie on disk. docs/format.md is the specification.
+ * Fields are little-endian and naturally aligned, so the layout is the same on every target.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "base/macros.h"
+#include "format/slot.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "structures are stored as they are");
+
+#define LUGE_FILE_MAGIC "\x89LUGE\r\n\x1a"
+#define LUGE_CHUNK_MAGIC UINT32_C(0x4b434cc4)
+
+enum {
+	/* A reader refuses a newer major version. A minor version only adds what can be skipped. */
+	LUGE_FORMAT_MAJOR = 1,
+	LUGE_FORMAT_MINOR = 0,
+
+	LUGE_HEADER_BYTES = 4096,
+	LUGE_CHUNK_ALIGNMENT = 8,
+	LUGE_LOST_COUNTERS = 32,
+	LUGE_THREAD_NAME_BYTES = 16,
+	LUGE_BUILD_ID_MAX_BYTES = 64,
+
+	/* Limits that the agent keeps to and the reader enforces. */
+	LUGE_PAYLOAD_MAX_BYTES = 16 << 20,
+	LUGE_BUFFER_MAX_SLOTS = 16384,
+	LUGE_CHECKPOINT_MAX_SLOTS = 4096,
+	LUGE_CHUNK_MAX_SLOTS = LUGE_BUFFER_MAX_SLOTS + LUGE_CHECKPOINT_MAX_SLOTS,
+	LUGE_RING_MIN_BYTES = 4096,
+	LUGE_RING_MAX_BYTES = 1 << 30,
+	LUGE_NAME_MAX_BYTES = 65535,
+	LUGE_NAMES_MAX_BYTES = 1 << 20,
+};
+
+enum luge_ending {
+	LUGE_ENDING_UNKNOWN, /* still running, killed, or gone through _exit() or exec */
+	LUGE_ENDING_EXIT,
+	LUGE_ENDING_SIGNAL,
+};
+
+enum luge_stop_cause {
+	LUGE_STOP_NONE,
+	LUGE_STOP_MAX_SIZE,
+	LUGE_STOP_FILE_SIZE_LIMIT,
+	LUGE_STOP_WRITE,
+	LUGE_STOP_REOPEN,
+	LUGE_STOP_MEMORY,
+};
+
+/* On a cache line of its own, so that threads can count at once. */
+struct luge_lost_counter {
+	_Atomic uint64_t events;
+	uint8_t padding[56];
+};
+
+/* The first page. The agent maps it and changes it in place, so it has no checksum. */
+struct luge_header {
+	char magic[8];
+	uint16_t major;
+	uint16_t minor;
+	uint32_t header_bytes;
+	/* The end of the last whole chunk. What lies beyond is a write in progress. */
+	_Atomic uint64_t committed_bytes;
+	uint64_t end_ns;             /* CLOCK_MONOTONIC, once the ending is known */
+	uint32_t ending;             /* enum luge_ending */
+	uint32_t status;             /* the exit status or the signal */
+	_Atomic uint32_t stop_cause; /* enum luge_stop_cause */
+	uint32_t stop_errno;
+	_Atomic uint32_t untraced_children;
+	uint8_t reserved[1996];
+	/* Events that came after the recording stopped. */
+	struct luge_lost_counter lost[LUGE_LOST_COUNTERS];
+};
+
+enum luge_chunk_type {
+	LUGE_CHUNK_PROCESS = 1,
+	LUGE_CHUNK_MODULE,
+	LUGE_CHUNK_FUNCTIONS,
+	LUGE_CHUNK_RING,
+	LUGE_CHUNK_EVENTS,
+	LUGE_CHUNK_NOTE,
+	LUGE_CHUNK_UNMATCHED,
+	LUGE_CHUNK_SWITCH,
+};
+
+struct luge_chunk {
+	uint32_t magic;
+	uint32_t type; /* enum luge_chunk_type */
+	uint32_t payload_bytes;
+	/* Memory after the payload that the agent maps, and that no checksum covers. */
+	uint32_t mapped_bytes;
+	uint32_t payload_checksum;
+	uint32_t header_checksum; /* of the fields above */
+};
+
+/* The trace's clock and CLOCK_MONOTONIC, read at one moment. */
+struct luge_anchor {
+	uint64_t ticks;
+	uint64_t ns;
+};
+
+enum luge_clock_source {
+	LUGE_CLOCK_CYCLES,
+	LUGE_CLOCK_MONOTONIC,
+};
+
+enum luge_mode {
+	LUGE_MODE_TRACE,
+};
+
+/* Followed by pairs of terminated texts, a key and its value. */
+struct luge_process_record {
+	uint32_t pid;
+	uint32_t parent_pid;
+	uint32_t mode;                  /* enum luge_mode */
+	uint32_t clock;                 /* enum luge_clock_source */
+	struct luge_anchor calibration; /* earlier than the start: together they give a rate */
+	struct luge_anchor start;
+	uint64_t start_unix_ns;
+};
+
+/* Followed by the terminated path. */
+struct luge_module_record {
+	uint64_t load_bias;
+	uint32_t first_function;
+	uint32_t function_count;
+	uint32_t sleds_patched;
+	uint32_t sleds_unexpected; /* left alone: not the bytes that the map promises */
+	uint32_t sleds_foreign;    /* left alone: LLVM's runtime has patched them */
+	uint32_t build_id_bytes;
+	uint8_t build_id[LUGE_BUILD_ID_MAX_BYTES];
+};
+
+enum luge_function_flags {
+	LUGE_FUNCTION_SELECTED = 1 << 0, /* by the filters */
+	LUGE_FUNCTION_NO_ENTRY = 1 << 1, /* its entry sled cannot be patched */
+	LUGE_FUNCTION_NO_EXIT = 1 << 2,  /* one of its exit sleds cannot be patched */
+};
+
+/* Followed by a block that has, for each function: address step and flags (varints), and name. */
+struct luge_functions_record {
+	uint32_t first_function;
+	uint32_t function_count;
+};
+
+struct luge_thread_record {
+	uint32_t serial; /* from 1, and unlike a tid never reused */
+	uint32_t tid;
+	char name[LUGE_THREAD_NAME_BYTES]; /* need not be terminated */
+};
+
+/* The mapped part of the chunk holds a struct luge_ring_state and, at its very end, the slots. */
+struct luge_ring_record {
+	uint64_t state_offset; /* in the file */
+	uint64_t ring_bytes;   /* a power of two */
+};
+
+/*
+ * A position counts bytes and only grows; its slot is at position % ring_bytes. The slots from
+ * `head` to the first empty one, or to `limit`, are the thread's latest.
+ */
+struct luge_ring_state {
+	_Atomic uint64_t head;
+	_Atomic uint64_t limit;
+	uint64_t first;         /* the position of the thread's slot number 0 */
+	uint64_t events_before; /* how many of the thread's events precede `head` */
+	struct luge_thread_record thread;
+	/* The one that `current_anchor` does not select may be half written. */
+	struct luge_anchor anchors[2];
+	_Atomic uint64_t current_anchor;
+};
+
+/* Followed by the packed slots: first the checkpoint's, then the thread's. */
+struct luge_events_record {
+	struct luge_thread_record thread;
+	uint64_t sequence; /* how many of the thread's slots precede these */
+	uint64_t events_before;
+	struct luge_anchor anchor;
+	uint32_t slot_count;
+	uint32_t event_count;
+	uint32_t checkpoint_count;
+	uint32_t reserved;
+};
+
+enum luge_switch_reason {
+	LUGE_SWITCH_LLVM, /* LLVM's runtime took the sleds */
+};
+
+/* A range of functions stopped being recorded. */
+struct luge_switch_record {
+	uint64_t ticks;
+	uint32_t first_function;
+	uint32_t function_count;
+	uint32_t reason; /* enum luge_switch_reason */
+	uint32_t reserved;
+};
+
+_Static_assert(sizeof(struct luge_header) == LUGE_HEADER_BYTES, "part of the file format");
+_Static_assert(sizeof(struct luge_chunk) == 24, "part of the file format");
+_Static_assert(sizeof(struct luge_process_record) == 56, "part of the file format");
+_Static_assert(sizeof(struct luge_module_record) == 96, "part of the file format");
+_Static_assert(sizeof(struct luge_functions_record) == 8, "part of the file format");
+_Static_assert(sizeof(struct luge_ring_record) == 16, "part of the file format");
+_Static_assert(sizeof(struct luge_ring_state) == 96, "part of the file format");
+_Static_assert(sizeof(struct luge_events_record) == 72, "part of the file format");
+_Static_assert(sizeof(struct luge_switch_record) == 24, "part of the file format");

@@ -1,0 +1,108 @@
+/*
+ * The 16-byte record that a trampoline stores and the reader gets back. docs/format.md is the
+ * specification. The assembler includes this file for its constants.
+ */
+#pragma once
+
+#define LUGE_SLOT_BYTES 16
+
+/* Slot kinds. A reader skips those it does not know. */
+#define LUGE_SLOT_EMPTY 0
+#define LUGE_SLOT_EXIT 1
+#define LUGE_SLOT_TAIL_OUT 2  /* a jump to code that is not traced, or not known to be */
+#define LUGE_SLOT_ENTRY 3     /* the x86-64 sled has a 3 in this place for another reason */
+#define LUGE_SLOT_TAIL_INTO 4 /* a jump to a traced function, whose entry comes next */
+#define LUGE_SLOT_OPEN 5      /* a frame whose entry is not in this stream */
+#define LUGE_SLOT_OPEN_TAIL 6 /* the same, but it has tail-called the next frame */
+#define LUGE_SLOT_PAUSE_BEGIN 7
+#define LUGE_SLOT_PAUSE_END 8
+#define LUGE_SLOT_THREAD_END 9
+/* From here on, a slot's value is not a time. */
+#define LUGE_SLOT_FIRST_UNTIMED 128
+#define LUGE_SLOT_STACK 128
+
+#ifndef __ASSEMBLER__
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define LUGE_FUNCTION_ID_LIMIT (UINT32_C(1) << 24)
+/* A slot keeps this much of the stack pointer, and of the clock. */
+#define LUGE_SP_MASK ((UINT64_C(1) << 40) - 1)
+#define LUGE_TICKS_BITS 56
+
+struct luge_slot {
+	/* Ticks in bits 8-63, and stack pointer bits 32-39. In an empty slot, its position. */
+	uint64_t value;
+	/* Kind in bits 0-7, function id in bits 8-31, and stack pointer bits 0-31. */
+	uint64_t tag;
+};
+
+_Static_assert(sizeof(struct luge_slot) == LUGE_SLOT_BYTES, "part of the file format");
+
+enum luge_stack_kind {
+	LUGE_STACK_THREAD,
+	LUGE_STACK_SIGNAL,
+	LUGE_STACK_COROUTINE,
+	/* Never in a slot: a stack that is known only from the events on it. */
+	LUGE_STACK_INFERRED,
+};
+
+/* The low half of a tag: what a sled knows about its event. */
+static inline uint32_t luge_slot_word(unsigned kind, uint32_t function)
+{
+	return function << 8 | kind;
+}
+
+static inline struct luge_slot luge_slot_make(uint32_t word, uint64_t sp, uint64_t ticks)
+{
+	return (struct luge_slot){.value = ticks << 8 | (uint8_t)(sp >> 32),
+				  .tag = sp << 32 | word};
+}
+
+static inline unsigned luge_slot_kind(const struct luge_slot *slot)
+{
+	return (uint8_t)slot->tag;
+}
+
+static inline uint32_t luge_slot_function(const struct luge_slot *slot)
+{
+	return (uint32_t)slot->tag >> 8;
+}
+
+static inline uint64_t luge_slot_sp(const struct luge_slot *slot)
+{
+	return (slot->value & 0xff) << 32 | slot->tag >> 32;
+}
+
+static inline uint64_t luge_slot_ticks(const struct luge_slot *slot)
+{
+	return slot->value >> 8;
+}
+
+/* An event is what a sled records. The other slots are the agent's own. */
+static inline bool luge_slot_is_event(unsigned kind)
+{
+	return kind >= LUGE_SLOT_EXIT && kind <= LUGE_SLOT_TAIL_INTO;
+}
+
+/* The signed distance between two readings of the clock, of which a slot may have cut either. */
+static inline int64_t luge_ticks_since(uint64_t ticks, uint64_t reference)
+{
+	return (int64_t)((ticks - reference) << (64 - LUGE_TICKS_BITS)) >> (64 - LUGE_TICKS_BITS);
+}
+
+/* Declares a stack's bounds. The size is kept in units of 8 bytes, below 32 GiB. */
+static inline struct luge_slot luge_slot_make_stack(enum luge_stack_kind kind, uint64_t low,
+						    uint64_t bytes)
+{
+	return (struct luge_slot){.value = low,
+				  .tag = bytes / 8 << 32 | luge_slot_word(LUGE_SLOT_STACK, kind)};
+}
+
+static inline uint64_t luge_slot_stack_bytes(const struct luge_slot *slot)
+{
+	return (slot->tag >> 32) * 8;
+}
+
+#endif

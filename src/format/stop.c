@@ -1,0 +1,32 @@
+#include "format/stop.h"
+
+#include "format/layout.h"
+
+static const struct {
+	const char *cause;
+	const char *remedy;
+} explanations[] = {
+	[LUGE_STOP_NONE] = {"the cause is not known", "read the trace with a newer luge"},
+	[LUGE_STOP_MAX_SIZE] = {"the trace reached LUGE_MAX_SIZE",
+				"raise it, or trace less with LUGE_ONLY or LUGE_SKIP"},
+	[LUGE_STOP_FILE_SIZE_LIMIT] = {"the trace reached the file size limit (RLIMIT_FSIZE)",
+				       "raise it with ulimit -f"},
+	[LUGE_STOP_WRITE] = {"the trace could not be written",
+			     "make room, or choose another place with LUGE_OUTPUT"},
+	[LUGE_STOP_REOPEN] = {"the program closed the trace, and it could not be opened again",
+			      "keep its path reachable for the program, with a descriptor free"},
+	[LUGE_STOP_MEMORY] = {"the agent ran out of memory",
+			      "raise the limit (ulimit -v), or lower LUGE_BUFFER"},
+};
+
+void luge_stop_describe(struct luge_problem *problem, unsigned cause, int error)
+{
+	if (cause >= LUGE_COUNT_OF(explanations))
+		cause = LUGE_STOP_NONE;
+	if (error)
+		luge_problem_set(problem, "%s (%s); %s", explanations[cause].cause,
+				 luge_error_text(error), explanations[cause].remedy);
+	else
+		luge_problem_set(problem, "%s; %s", explanations[cause].cause,
+				 explanations[cause].remedy);
+}

@@ -1,0 +1,10 @@
+/* The agent's messages. Safe in a signal handler; errno is kept, and no SIGPIPE is raised. */
+#pragma once
+
+#include "options/settings.h"
+
+/* Remembers which file standard error is. Nothing is ever written to another. */
+void luge_log_init(void);
+void luge_log_set_level(enum luge_log_level level);
+
+void luge_log(enum luge_log_level level, const char *format, ...) LUGE_PRINTF(2, 3);

@@ -1,0 +1,47 @@
+# Each folder adds its files to these.
+shared_sources = [] # for the agent and the command
+agent_sources = files('agent.c', 'config.c', 'hooks.c', 'log.c', 'process.c', 'xray_shared.c')
+# Run from a trampoline before the program's vector registers are saved.
+scalar_sources = files('events.c')
+
+subdir('base')
+subdir('clock')
+subdir('format')
+subdir('modules')
+subdir('options')
+subdir('patch')
+subdir('platform')
+subdir('queue')
+subdir('threads')
+subdir('trampolines')
+subdir('writers')
+
+source_includes = include_directories('.')
+shared_dependencies = [libelf, libzstd, libiberty, xxhash]
+
+shared_code = declare_dependency(
+  link_with: static_library('luge-shared', shared_sources, dependencies: shared_dependencies),
+  include_directories: source_includes,
+  dependencies: shared_dependencies,
+)
+
+# Link-time optimisation would mix these with code that is built without the restriction.
+scalar_library = static_library('luge-scalar', scalar_sources,
+  c_args: ['-mgeneral-regs-only', '-fno-builtin'],
+  override_options: ['b_lto=false'],
+)
+agent_library = static_library('luge-agent', agent_sources)
+
+version_script = meson.current_source_dir() / 'libluge.map'
+agent = shared_library('luge',
+  link_whole: [agent_library, scalar_library],
+  dependencies: shared_code,
+  link_args: [
+    '-Wl,--version-script=' + version_script,
+    '-Wl,--gc-sections',
+    '-Wl,-z,now', # lazy binding would run the loader inside a trampoline
+    '-Wl,-z,nodelete',
+  ],
+  link_depends: version_script,
+  install: true,
+)

@@ -1,0 +1,20 @@
+/* What only an object's section headers can tell: where its sled map and its full symbol table are.
+ */
+#pragma once
+
+#include "modules/symbols.h"
+
+/* Everything points into the file's bytes. */
+struct luge_elf_file {
+	struct luge_image image;
+	bool has_sections;
+	struct luge_range sled_map;
+	struct luge_symbols symbols; /* empty in a stripped file */
+};
+
+/*
+ * The bytes are aligned for any type, untrusted, and not changed. libelf calls malloc and free,
+ * but holds nothing once this returns. Returns 0, -ENOEXEC for bytes that are not an executable
+ * or a library, or -ENOTSUP for one of another architecture.
+ */
+int luge_elf_file_parse(struct luge_elf_file *file, const void *bytes, size_t size);

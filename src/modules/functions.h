@@ -1,0 +1,48 @@
+/* An object's instrumented functions, with their names and sleds. */
+#pragma once
+
+#include "base/allocator.h"
+#include "format/layout.h"
+#include "modules/elf_file.h"
+#include "modules/sled_map.h"
+#include "options/filter.h"
+
+struct luge_function {
+	uint64_t address;   /* at link time */
+	const char *symbol; /* NULL when stripped; it points into the file or the image */
+	unsigned binding;
+	unsigned flags; /* enum luge_function_flags */
+};
+
+struct luge_sled {
+	uint64_t address;  /* at link time */
+	uint32_t function; /* an index */
+	uint16_t kind;     /* enum luge_sled_kind */
+	uint16_t state;    /* enum luge_sled_state, when the table was read */
+};
+
+/* Both arrays are in the map's order. Event sleds are left out. */
+struct luge_functions {
+	struct luge_allocator *allocator;
+	struct luge_range map;
+	struct luge_function *functions;
+	size_t count;
+	size_t capacity;
+	struct luge_sled *sleds;
+	size_t sled_count;
+	size_t sled_capacity;
+	uint32_t unexpected_sleds; /* with the entries that could not be read */
+	uint32_t foreign_sleds;
+};
+
+/*
+ * Reads the map of `image`. `file` is the same build's file, or NULL if it is not at hand.
+ * Returns 0 or -ENOMEM; release the table in either case.
+ */
+int luge_functions_read(struct luge_functions *table, struct luge_allocator *allocator,
+			const struct luge_image *image, const struct luge_elf_file *file);
+void luge_functions_release(struct luge_functions *table);
+
+/* Sets LUGE_FUNCTION_SELECTED where the filter says so. */
+void luge_functions_select(struct luge_functions *table, struct luge_filter *filter,
+			   const char *module_path);

@@ -1,0 +1,45 @@
+/* An ELF object seen by link-time address, whether it is loaded or only a file. */
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/text.h"
+
+struct luge_image {
+	const ElfW(Phdr) * segments;
+	size_t segment_count;
+	/* For a loaded object: what its addresses were moved by. */
+	uintptr_t load_bias;
+	/* For a file: its bytes, which are untrusted. NULL for a loaded object. */
+	const uint8_t *file;
+	size_t file_bytes;
+};
+
+struct luge_range {
+	uint64_t address;
+	uint64_t bytes;
+};
+
+struct luge_image luge_image_of_loaded(const struct dl_phdr_info *info);
+
+/* The bytes at an address if one readable segment with these PF_ flags holds them all, or NULL. */
+const uint8_t *luge_image_bytes(const struct luge_image *image, uint64_t address, uint64_t bytes,
+				unsigned flags);
+
+/* Empty when the object has none. */
+struct luge_span luge_image_build_id(const struct luge_image *image);
+
+/* From the start of the first executable segment to the end of the last. */
+struct luge_range luge_image_code(const struct luge_image *image);
+
+const ElfW(Phdr) * luge_image_segment(const struct luge_image *image, unsigned type);
+
+/* Tells builds apart, by their program headers and build id. A file and its load agree. */
+uint64_t luge_image_fingerprint(const struct luge_image *image);
+
+/* Finds an entry of the dynamic section that holds an address. Returns 0 if there is none. */
+uint64_t luge_image_dynamic_address(const struct luge_image *image, int tag);
+/* The same for an entry that holds a number. */
+uint64_t luge_image_dynamic_value(const struct luge_image *image, int tag);

@@ -1,0 +1,82 @@
+#include "modules/object_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+#include "platform/memory.h"
+#include "platform/system.h"
+
+/* It opens even when the executable has been deleted or replaced. */
+static const char own_executable[] = "/proc/thread-self/exe";
+
+static bool open_path(struct luge_elf_file *file, const char *path, uint64_t fingerprint)
+{
+	size_t bytes = 0;
+	const void *mapped = luge_memory_map_file(path, &bytes);
+
+	if (!mapped)
+		return false;
+	if (!luge_elf_file_parse(file, mapped, bytes) &&
+	    luge_image_fingerprint(&file->image) == fingerprint)
+		return true;
+	luge_memory_unmap(mapped, bytes);
+	return false;
+}
+
+/* Under "ld.so PROGRAM" there is no interpreter, and the kernel's executable is the loader. */
+static bool was_started_by_loader(void)
+{
+	return !getauxval(AT_BASE);
+}
+
+static const char *started_as(void)
+{
+	return was_started_by_loader() ? program_invocation_name
+				       : (const char *)getauxval(AT_EXECFN);
+}
+
+bool luge_object_file_open(struct luge_elf_file *file, const char *name, uint64_t fingerprint)
+{
+	if (*name)
+		return open_path(file, name, fingerprint);
+	return open_path(file, own_executable, fingerprint) ||
+	       open_path(file, started_as(), fingerprint);
+}
+
+void luge_object_file_close(const struct luge_elf_file *file)
+{
+	luge_memory_unmap(file->image.file, file->image.file_bytes);
+}
+
+static bool read_executable_link(char path[PATH_MAX])
+{
+	static const char deleted[] = " (deleted)";
+	long length = LUGE_SYSCALL(readlinkat, AT_FDCWD, own_executable, path, PATH_MAX - 1);
+	long kept = length - (long)strlen(deleted);
+
+	if (length <= 0)
+		return false;
+	path[length] = '\0';
+	if (kept > 0 && !strcmp(path + kept, deleted))
+		path[kept] = '\0';
+	return true;
+}
+
+void luge_object_path(const char *name, char path[PATH_MAX])
+{
+	size_t length = 0;
+
+	if (!*name && !was_started_by_loader() && read_executable_link(path))
+		return;
+	if (!*name)
+		name = started_as();
+	if (name[0] != '/' && LUGE_SYSCALL(getcwd, path, PATH_MAX - 1) > 0) {
+		length = strlen(path);
+		path[length++] = '/';
+		name += strncmp(name, "./", 2) ? 0 : 2;
+	}
+	snprintf(path + length, PATH_MAX - length, "%s", name);
+}

@@ -1,0 +1,280 @@
+#include "modules/registry.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/single_threaded.h>
+#include <time.h>
+
+#include "config.h"
+#include "log.h"
+#include "modules/module.h"
+#include "modules/object_file.h"
+#include "modules/unmatched.h"
+#include "platform/heap.h"
+#include "platform/lock.h"
+#include "process.h"
+#include "writers/trace.h"
+
+/* Time for other threads to leave the sleds, before LLVM's runtime rewrites their bodies. */
+#define YIELD_GRACE_NS 20000000
+
+struct object {
+	struct object *next;
+	const void *segments; /* no two loaded objects share this */
+	uintptr_t load_bias;
+	uint64_t fingerprint;
+	bool present;
+	struct luge_module module;
+	char *path; /* of an instrumented object */
+	char name[];
+};
+
+/* One new object on its way in. The lock is dropped while its file is read. */
+struct arrival {
+	struct object *object;
+	struct luge_elf_file file;
+	bool has_file;
+	struct luge_image image;
+	struct luge_functions table;
+};
+
+static struct luge_lock lock;
+static struct luge_heap heap;
+static struct object *objects; /* in the loader's order */
+static struct object *last_found;
+static unsigned long long scanned_adds;
+static unsigned long long pruned_subs;
+static char executable[PATH_MAX];
+
+void luge_registry_lock(void)
+{
+	luge_lock_acquire(&lock);
+}
+
+void luge_registry_unlock(void)
+{
+	luge_lock_release(&lock);
+}
+
+void luge_registry_init(void)
+{
+	luge_heap_init(&heap);
+	luge_object_path("", executable);
+}
+
+static struct object *find(const struct dl_phdr_info *info)
+{
+	/* Lookups come in the list's order, so the first guess is nearly always right. */
+	struct object *object = last_found ? last_found->next : NULL;
+
+	if (!object || object->segments != info->dlpi_phdr) {
+		for (object = objects; object && object->segments != info->dlpi_phdr;)
+			object = object->next;
+	}
+	last_found = object;
+	return object;
+}
+
+static bool is_same(const struct object *object, const struct dl_phdr_info *info)
+{
+	struct luge_image image = luge_image_of_loaded(info);
+
+	return object->segments == info->dlpi_phdr && object->load_bias == info->dlpi_addr &&
+	       !strcmp(object->name, info->dlpi_name) &&
+	       object->fingerprint == luge_image_fingerprint(&image);
+}
+
+static void destroy(struct object *object)
+{
+	luge_module_forget(&object->module);
+	if (object->path)
+		luge_release(&heap.allocator, object->path, strlen(object->path) + 1);
+	luge_release(&heap.allocator, object, sizeof(*object) + strlen(object->name) + 1);
+}
+
+static int mark_present(struct dl_phdr_info *info, size_t size, void *context)
+{
+	struct object *object = find(info);
+
+	(void)size;
+	(void)context;
+	if (object)
+		object->present = is_same(object, info) && luge_module_is_current(&object->module);
+	pruned_subs = info->dlpi_subs;
+	return 0;
+}
+
+/* Forgets what has been unloaded, even if the same file is back at the same address. */
+static void prune(void)
+{
+	for (struct object *object = objects; object; object = object->next)
+		object->present = false;
+	dl_iterate_phdr(mark_present, NULL);
+	last_found = NULL;
+	for (struct object **link = &objects; *link;) {
+		struct object *object = *link;
+
+		if (object->present) {
+			link = &object->next;
+		} else {
+			*link = object->next;
+			destroy(object);
+		}
+	}
+}
+
+/* The loader lists an object that another thread is opening before it has relocated it. */
+static bool is_relocated(const struct dl_phdr_info *info, const struct luge_image *image)
+{
+	const ElfW(Phdr) *first = luge_image_segment(image, PT_LOAD);
+	struct dl_find_object found;
+
+	return first && !_dl_find_object((void *)(info->dlpi_addr + first->p_vaddr), &found);
+}
+
+struct search {
+	struct object *found;
+	unsigned long long adds;
+	bool complete;
+};
+
+static int find_new(struct dl_phdr_info *info, size_t size, void *context)
+{
+	struct luge_image image = luge_image_of_loaded(info);
+	size_t name_bytes = strlen(info->dlpi_name) + 1;
+	struct search *search = context;
+
+	(void)size;
+	search->adds = info->dlpi_adds;
+	if (search->adds == scanned_adds)
+		return 1;
+	/* The list lock is recursive. */
+	if (info->dlpi_subs != pruned_subs)
+		prune();
+	if (find(info) || (info->dlpi_addr && info->dlpi_addr == getauxval(AT_SYSINFO_EHDR)))
+		return 0;
+	if (is_relocated(info, &image))
+		search->found = luge_allocate(&heap.allocator, sizeof(struct object) + name_bytes);
+	if (!search->found) {
+		search->complete = false;
+		return 0;
+	}
+	search->found->segments = info->dlpi_phdr;
+	search->found->load_bias = info->dlpi_addr;
+	search->found->fingerprint = luge_image_fingerprint(&image);
+	memcpy(search->found->name, info->dlpi_name, name_bytes);
+	return 1;
+}
+
+static struct object *next_new_object(void)
+{
+	struct search search = {.complete = true};
+
+	luge_registry_lock();
+	dl_iterate_phdr(find_new, &search);
+	if (!search.found && search.complete)
+		scanned_adds = search.adds;
+	luge_registry_unlock();
+	return search.found;
+}
+
+static void adopt(struct luge_scratch *scratch, void *context)
+{
+	struct arrival *arrival = context;
+	struct object *object = arrival->object;
+	char path[PATH_MAX];
+
+	luge_object_path(object->name, path);
+	object->path = luge_copy_text(&heap.allocator, path, strlen(path));
+	if (!object->path) {
+		luge_trace_stop(LUGE_STOP_MEMORY, 0);
+		return;
+	}
+	luge_module_adopt(&object->module, path, &arrival->image, &arrival->table, scratch->packer);
+	luge_unmatched_record(&luge_config.filter);
+}
+
+static int admit(struct dl_phdr_info *info, size_t size, void *context)
+{
+	struct arrival *arrival = context;
+	struct object **link = &objects;
+
+	(void)size;
+	if (!is_same(arrival->object, info))
+		return 0;
+	if (find(info)) /* another thread was quicker */
+		return 1;
+	arrival->image = luge_image_of_loaded(info);
+	if (luge_functions_read(&arrival->table, &heap.allocator, &arrival->image,
+				arrival->has_file ? &arrival->file : NULL) < 0)
+		luge_log(LUGE_LOG_WARN, "out of memory; %s is not recorded",
+			 *info->dlpi_name ? info->dlpi_name : executable);
+	else if ((arrival->table.count || arrival->table.unexpected_sleds) &&
+		 luge_process_activate(executable))
+		luge_process_pause(adopt, arrival);
+	else if (luge_process_is_active())
+		luge_log(LUGE_LOG_DEBUG, "%s has no sleds", info->dlpi_name);
+	luge_functions_release(&arrival->table);
+
+	while (*link)
+		link = &(*link)->next;
+	*link = arrival->object;
+	arrival->object = NULL;
+	return 1;
+}
+
+void luge_registry_scan(void)
+{
+	for (struct object *object = next_new_object(); object; object = next_new_object()) {
+		struct arrival arrival = {.object = object};
+
+		arrival.has_file =
+			luge_object_file_open(&arrival.file, object->name, object->fingerprint);
+		luge_registry_lock();
+		dl_iterate_phdr(admit, &arrival);
+		if (arrival.object)
+			destroy(arrival.object);
+		luge_registry_unlock();
+		if (arrival.has_file)
+			luge_object_file_close(&arrival.file);
+	}
+}
+
+static void yield(struct luge_scratch *scratch, void *context)
+{
+	struct arrival *arrival = context;
+
+	(void)scratch;
+	luge_module_yield(&arrival->object->module, arrival->object->path, &arrival->image);
+}
+
+static int yield_if_wanted(struct dl_phdr_info *info, size_t size, void *end)
+{
+	struct arrival arrival = {.object = find(info), .image = luge_image_of_loaded(info)};
+
+	(void)size;
+	if (!arrival.object || !is_same(arrival.object, info) ||
+	    !luge_module_is_wanted_by_llvm(&arrival.object->module, &arrival.image, (uintptr_t)end))
+		return 0;
+	luge_process_pause(yield, &arrival);
+	return 1;
+}
+
+void luge_registry_yield_to_llvm(uintptr_t end)
+{
+	static const struct timespec grace = {.tv_nsec = YIELD_GRACE_NS};
+
+	/* The lock is kept through the wait, so that a second caller waits too. */
+	luge_registry_lock();
+	if (dl_iterate_phdr(yield_if_wanted, (void *)end) && !__libc_single_threaded)
+		LUGE_SYSCALL(nanosleep, &grace, NULL);
+	luge_registry_unlock();
+}
+
+void luge_registry_report_unmatched(void)
+{
+	luge_registry_lock();
+	luge_unmatched_warn(&luge_config.filter);
+	luge_registry_unlock();
+}

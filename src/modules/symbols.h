@@ -1,0 +1,24 @@
+/* A view of an ELF symbol table, which may be malformed. */
+#pragma once
+
+#include "modules/image.h"
+
+struct luge_symbols {
+	const uint8_t *entries; /* not necessarily aligned */
+	size_t count;
+	const char *names;
+	size_t names_bytes;
+};
+
+struct luge_symbol {
+	const char *name;
+	uint64_t address;
+	unsigned binding; /* STB_ */
+};
+
+/* Returns false unless the entry is a named function that the object defines. */
+bool luge_symbols_function(const struct luge_symbols *symbols, size_t index,
+			   struct luge_symbol *symbol);
+
+/* The exported symbols. They need neither section headers nor the file. */
+struct luge_symbols luge_symbols_dynamic(const struct luge_image *image);

@@ -1,0 +1,47 @@
+/* Which functions the user asked for, by LUGE_ONLY, LUGE_SKIP and LUGE_FILTER_FILE or their flags.
+ */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/text.h"
+
+#define LUGE_UNMATCHED_MESSAGE \
+	"the pattern '%s' matched no function; luge list BINARY shows the names"
+
+enum luge_verdict {
+	LUGE_FILTER_ONLY,
+	LUGE_FILTER_SKIP,
+};
+
+struct luge_pattern {
+	char *text; /* as typed: NAME or NAME@MODULE */
+	struct luge_span name;
+	struct luge_span module; /* empty for any module */
+	enum luge_verdict verdict;
+	bool matched; /* by some function so far */
+};
+
+struct luge_filter {
+	struct luge_allocator *allocator;
+	struct luge_pattern *patterns;
+	size_t count;
+	size_t capacity;
+	bool has_only;
+	struct luge_bytes demangled[2];
+};
+
+/* An empty filter selects everything. */
+void luge_filter_init(struct luge_filter *filter, struct luge_allocator *allocator);
+void luge_filter_release(struct luge_filter *filter);
+
+/* Each copies its text, and returns 0 or -ENOMEM. */
+int luge_filter_add(struct luge_filter *filter, enum luge_verdict verdict,
+		    struct luge_span pattern);
+/* Splits at commas, except those inside brackets, as in "map<int, int>::*". NULL adds nothing. */
+int luge_filter_add_list(struct luge_filter *filter, enum luge_verdict verdict, const char *list);
+
+/*
+ * A pattern matches the symbol, its demangled name, or that with its parameters; and the module's
+ * path or file name. Skip wins. Every pattern that matches is marked as such.
+ */
+bool luge_filter_selects(struct luge_filter *filter, const char *symbol, const char *module_path);

@@ -1,0 +1,164 @@
+#include "options/filter_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#define FILE_MAX_BYTES (64 * LUGE_MIB)
+
+struct parser {
+	struct luge_filter *filter;
+	bool in_section;
+	enum luge_verdict verdict;
+	bool lists_always;
+	bool never_everything;
+};
+
+/* Lines end in LF, CRLF or CR. */
+static struct luge_span take_line(struct luge_span *content)
+{
+	struct luge_span line = {content->text, 0};
+
+	while (line.length < content->length && line.text[line.length] != '\n' &&
+	       line.text[line.length] != '\r')
+		line.length++;
+	content->text += line.length;
+	content->length -= line.length;
+	luge_span_skip(content, "\r");
+	luge_span_skip(content, "\n");
+	return line;
+}
+
+/* A comment starts a line or follows a space; "{lambda()#1}" has none. */
+static struct luge_span without_comment(struct luge_span line)
+{
+	for (size_t i = 0; i < line.length; i++) {
+		if (line.text[i] == '#' &&
+		    (!i || line.text[i - 1] == ' ' || line.text[i - 1] == '\t'))
+			line.length = i;
+	}
+	return luge_span_trim(line);
+}
+
+/* Drops "=arg1", which asks the compiler for a kind of sled. */
+static struct luge_span without_category(struct luge_span glob)
+{
+	static const char category[] = "=arg1";
+	size_t length = strlen(category);
+
+	if (glob.length > length && !memcmp(glob.text + glob.length - length, category, length))
+		glob.length -= length;
+	return glob;
+}
+
+static const char *parse_section(struct parser *parser, struct luge_span name)
+{
+	if (!name.length || name.text[name.length - 1] != ']')
+		return "close the section's name with ]";
+	name = luge_span_trim((struct luge_span){name.text, name.length - 1});
+	if (!luge_span_is(name, "always") && !luge_span_is(name, "never"))
+		return "the sections are [always] and [never]";
+	parser->in_section = true;
+	parser->verdict = luge_span_is(name, "always") ? LUGE_FILTER_ONLY : LUGE_FILTER_SKIP;
+	return NULL;
+}
+
+/* Returns NULL, or the remedy for a bad line. */
+static const char *parse_line(struct parser *parser, struct luge_span line)
+{
+	bool is_function;
+
+	if (luge_span_skip(&line, "["))
+		return parse_section(parser, line);
+	if (luge_span_skip(&line, "src:"))
+		return "source files are not known at run time, so use fun:GLOB or fun:GLOB@MODULE";
+	is_function = luge_span_skip(&line, "fun");
+	line = luge_span_trim(line);
+	if (!is_function || !luge_span_skip(&line, ":") || !line.length)
+		return "write fun:GLOB, [always] or [never]";
+	if (!parser->in_section)
+		return "put it under [always] or [never]";
+	line = without_category(luge_span_trim(line));
+	parser->lists_always |= parser->verdict == LUGE_FILTER_ONLY;
+	if (parser->verdict == LUGE_FILTER_SKIP && luge_span_is(line, "*"))
+		parser->never_everything = true;
+	else if (luge_filter_add(parser->filter, parser->verdict, line) < 0)
+		return "there is no memory for it";
+	return NULL;
+}
+
+int luge_filter_parse_file(struct luge_filter *filter, const char *name, struct luge_span content,
+			   struct luge_problem *problem)
+{
+	struct parser parser = {.filter = filter};
+
+	if (content.length && memchr(content.text, '\0', content.length))
+		return luge_problem_set(
+			problem, "the filter file %s is binary or UTF-16; save it as UTF-8 text",
+			name);
+	for (size_t number = 1; content.length; number++) {
+		struct luge_span line = take_line(&content);
+		const char *remedy;
+
+		/* On any line, since files get concatenated. */
+		luge_span_skip(&line, "\xef\xbb\xbf");
+		line = without_comment(line);
+		remedy = line.length ? parse_line(&parser, line) : NULL;
+		line.length = LUGE_MIN(line.length, 120);
+		if (remedy)
+			return luge_problem_set(problem, "%s:%zu: cannot use '%.*s': %s", name,
+						number, LUGE_SPAN_ARGS(line), remedy);
+	}
+	/* For clang, "never *" beside an [always] list means "only these", as the list does here.
+	 */
+	if (parser.never_everything && !parser.lists_always &&
+	    luge_filter_add(filter, LUGE_FILTER_SKIP, luge_span_of("*")) < 0)
+		return luge_problem_set(problem, "there is no memory for the filter file %s", name);
+	return 0;
+}
+
+static int read_all(int fd, struct luge_bytes *content)
+{
+	char piece[1024];
+
+	for (;;) {
+		ssize_t got = read(fd, piece, sizeof(piece));
+
+		if (got <= 0)
+			return got < 0 ? -errno : 0;
+		luge_bytes_put(content, piece, (size_t)got);
+		if (content->failed || content->size > FILE_MAX_BYTES)
+			return content->failed ? -ENOMEM : -EFBIG;
+	}
+}
+
+static int add_file(struct luge_filter *filter, const char *path, struct luge_problem *problem)
+{
+	struct luge_bytes content = {.allocator = filter->allocator};
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	int error = fd < 0 ? -errno : read_all(fd, &content);
+
+	if (fd >= 0)
+		close(fd);
+	if (error)
+		luge_problem_set(
+			problem,
+			"cannot read the filter file %s: %s; name a text file under 64 MiB", path,
+			luge_error_text(error));
+	else
+		error = luge_filter_parse_file(
+			filter, path, (struct luge_span){(const char *)content.data, content.size},
+			problem);
+	luge_bytes_release(&content);
+	return error;
+}
+
+int luge_filter_add_settings(struct luge_filter *filter, const struct luge_settings *settings,
+			     struct luge_problem *problem)
+{
+	if (luge_filter_add_list(filter, LUGE_FILTER_ONLY, settings->only) < 0 ||
+	    luge_filter_add_list(filter, LUGE_FILTER_SKIP, settings->skip) < 0)
+		return luge_problem_set(problem, "there is no memory for the filters");
+	return settings->filter_file ? add_file(filter, settings->filter_file, problem) : 0;
+}

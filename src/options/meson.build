@@ -1,0 +1,9 @@
+shared_sources += files(
+  'demangle.c',
+  'filter.c',
+  'filter_file.c',
+  'glob.c',
+  'output_path.c',
+  'settings.c',
+  'units.c',
+)

@@ -1,0 +1,95 @@
+#include "options/output_path.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "options/settings.h"
+
+static const char extension[] = ".luge";
+
+struct builder {
+	char *path;
+	size_t length; /* PATH_MAX or more once it has overflowed */
+};
+
+LUGE_PRINTF(2, 3) static void add(struct builder *builder, const char *format, ...)
+{
+	va_list arguments;
+
+	if (builder->length >= PATH_MAX)
+		return;
+	va_start(arguments, format);
+	builder->length += (size_t)vsnprintf(builder->path + builder->length,
+					     PATH_MAX - builder->length, format, arguments);
+	va_end(arguments);
+}
+
+/* Returns false at a specifier that it does not know. */
+static bool add_pattern(struct builder *builder, const char *pattern,
+			const struct luge_output_facts *facts)
+{
+	for (; *pattern; pattern++) {
+		if (*pattern != '%') {
+			add(builder, "%c", *pattern);
+			continue;
+		}
+		switch (*++pattern) {
+		case 'e':
+			add(builder, "%s", facts->program);
+			break;
+		case 'p':
+			add(builder, "%u", facts->pid);
+			break;
+		case 'h':
+			add(builder, "%s", facts->host);
+			break;
+		case 't':
+			add(builder, "%llu", (unsigned long long)facts->start_unix_seconds);
+			break;
+		case '%':
+			add(builder, "%%");
+			break;
+		default:
+			return false;
+		}
+	}
+	return true;
+}
+
+int luge_output_check(const char *pattern, struct luge_problem *problem)
+{
+	struct builder discard = {.length = PATH_MAX};
+
+	if (!add_pattern(&discard, pattern, &(struct luge_output_facts){.program = "", .host = ""}))
+		return luge_problem_set(problem,
+					"use a path with only %%e, %%p, %%h, %%t and %%%%");
+	return 0;
+}
+
+int luge_output_expand(const char *pattern, const struct luge_output_facts *facts,
+		       char path[PATH_MAX])
+{
+	struct builder builder = {.path = path};
+
+	path[0] = '\0';
+	if (pattern[0] != '/')
+		add(&builder, "%s/", facts->folder);
+	add_pattern(&builder, pattern, facts);
+	if (!*luge_base_name(pattern))
+		add_pattern(&builder, LUGE_DEFAULT_OUTPUT, facts);
+	return builder.length < PATH_MAX ? 0 : -ENAMETOOLONG;
+}
+
+int luge_output_number(const char *path, unsigned number, char numbered[PATH_MAX])
+{
+	struct builder builder = {.path = numbered};
+	size_t stem = strlen(path);
+
+	numbered[0] = '\0';
+	if (stem >= strlen(extension) && !strcmp(path + stem - strlen(extension), extension))
+		stem -= strlen(extension);
+	add(&builder, "%.*s.%u%s", (int)stem, path, number, path + stem);
+	return builder.length < PATH_MAX ? 0 : -ENAMETOOLONG;
+}

@@ -1,0 +1,25 @@
+/* The pattern in LUGE_OUTPUT. These allocate nothing, so a forked child may use them anywhere. */
+#pragma once
+
+#include <limits.h>
+#include <stdint.h>
+
+#include "base/text.h"
+
+struct luge_output_facts {
+	const char *folder; /* what a relative pattern is relative to */
+	const char *program;
+	const char *host;
+	uint32_t pid;
+	uint64_t start_unix_seconds;
+};
+
+/* Returns 0, or -EINVAL with what is accepted as the problem. */
+int luge_output_check(const char *pattern, struct luge_problem *problem);
+
+/* A pattern that ends in a slash gets the default name. Returns 0 or -ENAMETOOLONG. */
+int luge_output_expand(const char *pattern, const struct luge_output_facts *facts,
+		       char path[PATH_MAX]);
+
+/* Makes "a.luge" into "a.1.luge", and "a" into "a.1". Returns 0 or -ENAMETOOLONG. */
+int luge_output_number(const char *path, unsigned number, char numbered[PATH_MAX]);

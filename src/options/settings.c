@@ -1,0 +1,139 @@
+#include "options/settings.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "format/layout.h"
+#include "options/output_path.h"
+#include "options/units.h"
+
+#define DEFAULT_MAX_SIZE_BYTES (4 * LUGE_GIB)
+
+static int parse_text(const struct luge_option *option, const char *value, void *field,
+		      struct luge_problem *problem)
+{
+	(void)option;
+	(void)problem;
+	*(const char **)field = value;
+	return 0;
+}
+
+static int parse_output(const struct luge_option *option, const char *value, void *field,
+			struct luge_problem *problem)
+{
+	if (luge_output_check(value, problem) < 0)
+		return -EINVAL;
+	return parse_text(option, value, field, problem);
+}
+
+static int parse_choice(const struct luge_option *option, const char *value, void *field,
+			struct luge_problem *problem)
+{
+	const char *keyword = option->value;
+
+	for (unsigned index = 0; *keyword; index++) {
+		struct luge_span typed = luge_span_trim(luge_span_of(value));
+		size_t length = strcspn(keyword, "|");
+		char word[32] = "";
+
+		memcpy(word, keyword, LUGE_MIN(length, sizeof(word) - 1));
+		if (luge_span_is(typed, word)) {
+			*(unsigned *)field = index;
+			return 0;
+		}
+		keyword += length + (keyword[length] == '|');
+	}
+	return luge_problem_set(problem, "use %s", option->value);
+}
+
+static int parse_size(const struct luge_option *option, const char *value, void *field,
+		      struct luge_problem *problem)
+{
+	uint64_t bytes;
+
+	if (luge_parse_size(luge_span_of(value), &bytes) < 0 || bytes < option->least ||
+	    bytes > option->most)
+		return luge_problem_set(problem, "use a size from %lluK to %lluG, such as 16M",
+					(unsigned long long)(option->least / LUGE_KIB),
+					(unsigned long long)(option->most / LUGE_GIB));
+	*(uint64_t *)field = bytes;
+	return 0;
+}
+
+#define FIELD(parser, name) .parse = (parser), .field_offset = offsetof(struct luge_settings, name)
+
+const struct luge_option luge_options[] = {
+	{"LUGE_OUTPUT", "output", "PATH",
+	 "the trace file, with %e program, %p pid, %h host, %t start time", LUGE_DEFAULT_OUTPUT,
+	 FIELD(parse_output, output)},
+	{"LUGE_MODE", "mode", "trace", "what to keep", "trace", FIELD(parse_choice, mode)},
+	{"LUGE_ONLY", "only", "GLOBS", "trace only these: NAME or NAME@MODULE, comma-separated",
+	 "all", FIELD(parse_text, only)},
+	{"LUGE_SKIP", "skip", "GLOBS", "never trace these", NULL, FIELD(parse_text, skip)},
+	{"LUGE_FILTER_FILE", "filter-file", "FILE",
+	 "the same from a file: [always], [never] and fun:GLOB lines", NULL,
+	 FIELD(parse_text, filter_file)},
+	{"LUGE_BUFFER", "buffer", "SIZE", "buffer memory per thread, rounded up to a power of two",
+	 "256K, or 1M with the helper thread", FIELD(parse_size, buffer_bytes),
+	 .least = LUGE_RING_MIN_BYTES, .most = LUGE_RING_MAX_BYTES},
+	{"LUGE_MAX_SIZE", "max-size", "SIZE", "stop recording at this file size", "4G",
+	 FIELD(parse_size, max_size_bytes), .least = 16 * LUGE_KIB, .most = LUGE_GIB << 20},
+	{"LUGE_DRAIN", "drain", "auto|inline|thread",
+	 "who compresses full buffers: their own thread, or a helper", "auto",
+	 FIELD(parse_choice, drain)},
+	{"LUGE_CLOCK", "clock", "auto|cycles|monotonic",
+	 "the time source; auto takes the cycle counter if it is steady", "auto",
+	 FIELD(parse_choice, clock)},
+	{"LUGE_LOG", "log", "quiet|warn|info|debug", "how much the agent says on standard error",
+	 "warn", FIELD(parse_choice, log)},
+	{0},
+};
+
+void luge_settings_init(struct luge_settings *settings)
+{
+	*settings = (struct luge_settings){
+		.output = LUGE_DEFAULT_OUTPUT,
+		.max_size_bytes = DEFAULT_MAX_SIZE_BYTES,
+		.log = LUGE_LOG_WARN,
+	};
+}
+
+int luge_settings_set(struct luge_settings *settings, const struct luge_option *option,
+		      const char *shown_as, const char *value, struct luge_problem *problem)
+{
+	struct luge_problem accepted;
+
+	if (!luge_span_trim(luge_span_of(value)).length)
+		return 0;
+	if (option->parse(option, value, (char *)settings + option->field_offset, &accepted) < 0)
+		return luge_problem_set(problem, "%s cannot be '%.200s': %s", shown_as, value,
+					accepted.text);
+	return 0;
+}
+
+bool luge_settings_owns(const char *entry)
+{
+	return !strncmp(entry, LUGE_VARIABLE_PREFIX, strlen(LUGE_VARIABLE_PREFIX));
+}
+
+int luge_settings_apply(struct luge_settings *settings, const char *entry,
+			struct luge_problem *problem)
+{
+	struct luge_span name = {entry, strcspn(entry, "=")};
+	const struct luge_option *nearest = luge_options;
+
+	if (!luge_settings_owns(entry) || !entry[name.length])
+		return 0;
+	for (const struct luge_option *option = luge_options; option->variable; option++) {
+		if (!strncmp(entry, option->variable, name.length) &&
+		    !option->variable[name.length])
+			return luge_settings_set(settings, option, option->variable,
+						 entry + name.length + 1, problem);
+		if (luge_span_distance(name, option->variable) <
+		    luge_span_distance(name, nearest->variable))
+			nearest = option;
+	}
+	luge_problem_set(problem, "%.*s is not a setting and is ignored; did you mean %s?",
+			 LUGE_SPAN_ARGS(name), nearest->variable);
+	return -ENOENT;
+}

@@ -1,0 +1,80 @@
+/* The agent's settings. One table drives the variables, the flags of `luge record`, and the help.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/text.h"
+
+#define LUGE_VARIABLE_PREFIX "LUGE_"
+#define LUGE_DEFAULT_OUTPUT "%e.%p.luge"
+
+/* The values of these follow the order of the keywords in the table. */
+enum luge_drain {
+	LUGE_DRAIN_AUTO,
+	LUGE_DRAIN_INLINE,
+	LUGE_DRAIN_THREAD,
+};
+
+enum luge_clock_choice {
+	LUGE_CHOOSE_AUTO,
+	LUGE_CHOOSE_CYCLES,
+	LUGE_CHOOSE_MONOTONIC,
+};
+
+enum luge_log_level {
+	LUGE_LOG_QUIET,
+	LUGE_LOG_WARN,
+	LUGE_LOG_INFO,
+	LUGE_LOG_DEBUG,
+};
+
+/* Texts point into the values they were parsed from, and are NULL when unset. */
+struct luge_settings {
+	const char *output;
+	const char *only;
+	const char *skip;
+	const char *filter_file;
+	uint64_t buffer_bytes; /* 0 when unset: the default depends on the drain */
+	uint64_t max_size_bytes;
+	unsigned mode;  /* enum luge_mode */
+	unsigned drain; /* enum luge_drain */
+	unsigned clock; /* enum luge_clock_choice */
+	unsigned log;   /* enum luge_log_level */
+};
+
+struct luge_option {
+	const char *variable;
+	const char *flag;
+	/* What the help shows for the value. For a choice, its keywords with '|' between. */
+	const char *value;
+	const char *help;
+	const char *default_text;
+	/* Sets the field. Returns 0, or -EINVAL with what the option accepts as the problem. */
+	int (*parse)(const struct luge_option *option, const char *value, void *field,
+		     struct luge_problem *problem);
+	size_t field_offset;
+	uint64_t least;
+	uint64_t most;
+};
+
+/* Ends with an entry whose variable is NULL. */
+extern const struct luge_option luge_options[];
+
+void luge_settings_init(struct luge_settings *settings);
+
+/*
+ * Applies one value; an empty one changes nothing. `shown_as` is the name that the user typed.
+ * Returns 0, or -EINVAL with a problem that says what is accepted.
+ */
+int luge_settings_set(struct luge_settings *settings, const struct luge_option *option,
+		      const char *shown_as, const char *value, struct luge_problem *problem);
+
+/*
+ * Applies an environment entry, "NAME=VALUE", and ignores names that are not luge's. Returns as
+ * luge_settings_set() does, or -ENOENT with a problem that gives the nearest known name.
+ */
+int luge_settings_apply(struct luge_settings *settings, const char *entry,
+			struct luge_problem *problem);
+
+bool luge_settings_owns(const char *entry);

@@ -1,0 +1,15 @@
+/* Quantities as people type them: any letter case, spaces around and before the unit, fractions. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/text.h"
+
+/* Each returns 0, or -EINVAL for text that is malformed, negative or too large. */
+
+/* "4096", "64k", "1.5 MiB". Units are powers of 1024. */
+int luge_parse_size(struct luge_span text, uint64_t *bytes);
+/* "5us", "1.5 ms", "2min". Only zero may come without a unit. */
+int luge_parse_duration(struct luge_span text, uint64_t *ns);
+/* A whole number. */
+int luge_parse_count(struct luge_span text, uint64_t *count);

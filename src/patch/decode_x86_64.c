@@ -1,0 +1,180 @@
+#include "patch/code_ranges.h"
+#include "patch/decode.h"
+#include "patch/sled.h"
+#include "patch/sled_x86_64.h"
+
+enum {
+	RSP = 4,
+	ALWAYS = 16, /* not one of the processor's sixteen conditions */
+};
+
+enum {
+	CARRY = 1 << 0,
+	PARITY = 1 << 2,
+	ZERO = 1 << 6,
+	SIGN = 1 << 7,
+	OVERFLOW = 1 << 11,
+};
+
+struct jump {
+	unsigned condition;
+	const uint8_t *target;  /* of a direct jump */
+	const uint8_t *operand; /* the ModRM byte of an indirect one */
+	unsigned rex;
+};
+
+static int32_t read_int32(const uint8_t *code)
+{
+	int32_t value;
+
+	__builtin_memcpy(&value, code, sizeof(value));
+	return value;
+}
+
+/* Returns false for any other instruction. It reads no byte that the processor would not. */
+static bool decode_jump(const uint8_t *code, struct jump *jump)
+{
+	*jump = (struct jump){.condition = ALWAYS};
+	while (*code == 0x2e || *code == 0x3e || *code == 0xf2) /* hints, notrack and bnd */
+		code++;
+	if ((*code & 0xf0) == 0x40)
+		jump->rex = *code++;
+
+	if (code[0] == 0xff && (code[1] & 0x38) == 0x20) {
+		jump->operand = code + 1;
+	} else if (code[0] == 0xe9) {
+		jump->target = code + 5 + read_int32(code + 1);
+	} else if (code[0] == LUGE_OPCODE_SHORT_JUMP || (code[0] & 0xf0) == 0x70) {
+		jump->condition = code[0] == LUGE_OPCODE_SHORT_JUMP ? ALWAYS : code[0] & 0xf;
+		jump->target = code + 2 + (int8_t)code[1];
+	} else if (code[0] == 0x0f && (code[1] & 0xf0) == 0x80) {
+		jump->condition = code[1] & 0xf;
+		jump->target = code + 6 + read_int32(code + 2);
+	}
+	return jump->target || jump->operand;
+}
+
+static bool is_taken(unsigned condition, uint64_t flags)
+{
+	static const uint16_t tested[] = {OVERFLOW, CARRY,  ZERO, CARRY | ZERO,
+					  SIGN,     PARITY, 0,    ZERO};
+	bool less = !(flags & SIGN) != !(flags & OVERFLOW);
+
+	if (condition == ALWAYS)
+		return true;
+	/* They come in pairs, the second being the opposite; the last two pairs include "less". */
+	return ((flags & tested[condition / 2]) || (condition >= 12 && less)) != (condition & 1);
+}
+
+static bool is_rip_relative(const uint8_t *operand)
+{
+	return (*operand & 0xc7) == 0x05;
+}
+
+static uintptr_t operand_address(const struct jump *jump, const uint64_t *general)
+{
+	const uint8_t *code = jump->operand;
+	unsigned mode = *code >> 6;
+	unsigned base = *code++ & 7;
+	uintptr_t address = 0;
+
+	if (base == RSP) { /* a SIB byte follows */
+		unsigned index = (*code >> 3 & 7) | (jump->rex & 2) << 2;
+
+		if (index != RSP)
+			address = general[index] << (*code >> 6);
+		base = *code++ & 7;
+		if (base == 5 && mode == 0)
+			return address + (uintptr_t)(intptr_t)read_int32(code);
+	}
+	address += general[base | (jump->rex & 1) << 3];
+	if (mode)
+		address += (uintptr_t)(intptr_t)(mode == 1 ? (int8_t)*code : read_int32(code));
+	return address;
+}
+
+static const uint8_t *read_pointer(uintptr_t address)
+{
+	const uint8_t *pointer;
+
+	__builtin_memcpy((void *)&pointer, (const void *)address, sizeof(pointer));
+	return pointer;
+}
+
+/* `general` is not needed for a direct or rip-relative jump. */
+static const uint8_t *jump_target(const struct jump *jump, const uint64_t *general)
+{
+	const uint8_t *operand = jump->operand;
+
+	if (!operand)
+		return jump->target;
+	if (is_rip_relative(operand))
+		return read_pointer((uintptr_t)(operand + 5 + read_int32(operand + 1)));
+	if (*operand >> 6 == 3)
+		return (const uint8_t *)general[(*operand & 7) | (jump->rex & 1) << 3];
+	return read_pointer(operand_address(jump, general));
+}
+
+static const uint8_t *skip_endbr(const uint8_t *code)
+{
+	return code[0] == 0xf3 && code[1] == 0x0f && code[2] == 0x1e && code[3] == 0xfa ? code + 4
+											: code;
+}
+
+static bool is_traced_function(const uint8_t *code)
+{
+	if (!luge_code_ranges_hold((uintptr_t)code))
+		return false;
+	code = skip_endbr(code);
+	code += *code == 0x90; /* the sled's alignment, under -Os */
+	return code[0] == (uint8_t)LUGE_SLED_HEAD_CALL &&
+	       luge_sled_inspect(code, LUGE_SLED_ENTRY) == LUGE_SLED_OURS;
+}
+
+/* A PLT entry jumps through a pointer. mold's first loads the symbol's index into r11. */
+static bool decode_plt(const uint8_t *code, struct jump *jump)
+{
+	if (!luge_code_ranges_hold((uintptr_t)code))
+		return false;
+	code = skip_endbr(code);
+	code += code[0] == 0x41 && code[1] == 0xbb ? 6 : 0;
+	return decode_jump(code, jump) && jump->operand && is_rip_relative(jump->operand);
+}
+
+uint32_t luge_decode_word(const struct luge_registers *registers)
+{
+	return (uint32_t)read_int32(registers->return_address - LUGE_SLED_CALL_BYTES +
+				    LUGE_SLED_WORD_OFFSET);
+}
+
+uint64_t luge_decode_sp(const struct luge_registers *registers)
+{
+	return registers->general[RSP];
+}
+
+unsigned luge_decode_tail(const struct luge_registers *registers)
+{
+	const uint8_t *target;
+	struct jump jump;
+
+	if (!decode_jump(registers->return_address - LUGE_SLED_CALL_BYTES + LUGE_SLED_BYTES, &jump))
+		return LUGE_SLOT_TAIL_OUT;
+	/* clang 14 puts the sled between a compare and its conditional jump. */
+	if (!is_taken(jump.condition, registers->flags))
+		return LUGE_SLOT_EMPTY;
+	target = jump_target(&jump, registers->general);
+	if (decode_plt(target, &jump))
+		target = jump_target(&jump, registers->general);
+	return is_traced_function(target) ? LUGE_SLOT_TAIL_INTO : LUGE_SLOT_TAIL_OUT;
+}
+
+enum luge_route luge_decode_route(const uint8_t *sled)
+{
+	struct jump jump, onward;
+
+	if (!decode_jump(sled + LUGE_SLED_BYTES, &jump))
+		return LUGE_ROUTE_TAIL_OUT;
+	if (jump.operand || jump.condition != ALWAYS || decode_plt(jump.target, &onward))
+		return LUGE_ROUTE_TAIL_VARIES;
+	return is_traced_function(jump.target) ? LUGE_ROUTE_TAIL_INTO : LUGE_ROUTE_TAIL_OUT;
+}

@@ -1,0 +1,58 @@
+#include "patch/guard.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "platform/memory.h"
+
+static int list_segment(struct luge_guard *guard, size_t *count, const struct luge_image *image,
+			const ElfW(Phdr) * segment)
+{
+	uintptr_t start = image->load_bias + segment->p_vaddr;
+	struct luge_mapping whole = {
+		.low = (uintptr_t)luge_align_down(start, luge_page_bytes()),
+		.high = (uintptr_t)luge_align_up(start + segment->p_filesz, luge_page_bytes()),
+		.protection = PROT_READ | PROT_EXEC | (segment->p_flags & PF_W ? PROT_WRITE : 0),
+	};
+	size_t room = LUGE_COUNT_OF(guard->mappings) - *count;
+	int listed = luge_mappings_list(whole.low, whole.high, guard->mappings + *count, room);
+
+	if (listed == -E2BIG || !room)
+		return -E2BIG;
+	/* Without /proc, the pages are taken to be as the loader left them. */
+	if (listed <= 0)
+		guard->mappings[*count] = whole;
+	*count += (size_t)LUGE_MAX(listed, 1);
+	return 0;
+}
+
+static int protect(const struct luge_mapping *mapping, int added)
+{
+	return luge_memory_protect(mapping->low, mapping->high - mapping->low,
+				   mapping->protection | added);
+}
+
+int luge_guard_open(struct luge_guard *guard, const struct luge_image *image)
+{
+	size_t count = 0;
+	int error = 0;
+
+	/* All are listed first, since two segments can share a page. */
+	for (size_t i = 0; i < image->segment_count && !error; i++) {
+		const ElfW(Phdr) *segment = &image->segments[i];
+
+		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) && segment->p_filesz)
+			error = list_segment(guard, &count, image, segment);
+	}
+	for (guard->count = 0; guard->count < count && !error; guard->count++)
+		error = protect(&guard->mappings[guard->count], PROT_READ | PROT_WRITE);
+	if (error)
+		luge_guard_close(guard);
+	return error;
+}
+
+void luge_guard_close(struct luge_guard *guard)
+{
+	while (guard->count)
+		protect(&guard->mappings[--guard->count], 0);
+}

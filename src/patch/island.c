@@ -1,0 +1,71 @@
+#include "patch/island.h"
+
+#include <sys/mman.h>
+
+#include "clock/clock.h"
+#include "patch/writer.h"
+#include "platform/memory.h"
+#include "trampolines/trampolines.h"
+
+#define SEARCH_STEP_BYTES LUGE_MIB
+
+/* The agent's own serves the libraries around it. */
+static struct luge_island home;
+static const struct luge_island *islands;
+
+static void add(struct luge_island *island)
+{
+	bool fast = luge_clock_source() == LUGE_CLOCK_CYCLES;
+
+	island->routes[LUGE_ROUTE_CALL] =
+		fast ? luge_trampoline_call : luge_trampoline_general_call;
+	island->routes[LUGE_ROUTE_TAIL_OUT] =
+		fast ? luge_trampoline_tail_out : luge_trampoline_general_tail;
+	island->routes[LUGE_ROUTE_TAIL_INTO] =
+		fast ? luge_trampoline_tail_into : luge_trampoline_general_tail;
+	island->routes[LUGE_ROUTE_TAIL_VARIES] = luge_trampoline_general_tail;
+	island->next = islands;
+	islands = island;
+}
+
+static bool reaches(uintptr_t island, uintptr_t low, uintptr_t high)
+{
+	return LUGE_MAX(island + sizeof(home), high) - LUGE_MIN(island, low) <
+	       luge_sled_reach_bytes;
+}
+
+static struct luge_island *map_near(uintptr_t low, uintptr_t high)
+{
+	uintptr_t page = luge_page_bytes();
+	uintptr_t below = (uintptr_t)luge_align_down(low, page);
+	uintptr_t above = (uintptr_t)luge_align_down(low + luge_sled_reach_bytes, page) - page;
+	void *pages = NULL;
+
+	/* Below first, and then from the far end above: an executable's heap grows up from it. */
+	while (!pages && below > SEARCH_STEP_BYTES &&
+	       reaches(below - SEARCH_STEP_BYTES, low, high)) {
+		below -= SEARCH_STEP_BYTES;
+		pages = luge_memory_map_at(below, page);
+	}
+	for (; !pages && above > high; above -= SEARCH_STEP_BYTES)
+		pages = luge_memory_map_at(above, page);
+	return pages;
+}
+
+const struct luge_island *luge_island_near(uintptr_t low, uintptr_t high)
+{
+	struct luge_island *mapped;
+
+	if (!islands)
+		add(&home);
+	for (const struct luge_island *island = islands; island; island = island->next) {
+		if (reaches((uintptr_t)island, low, high))
+			return island;
+	}
+	mapped = map_near(low, high);
+	if (mapped) {
+		add(mapped);
+		luge_memory_protect((uintptr_t)mapped, sizeof(*mapped), PROT_READ);
+	}
+	return mapped;
+}

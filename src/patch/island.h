@@ -1,0 +1,23 @@
+/* A table of the trampolines' addresses, near enough to an object for its sleds to call through. */
+#pragma once
+
+#include <stdint.h>
+
+enum luge_route {
+	LUGE_ROUTE_CALL,
+	LUGE_ROUTE_TAIL_OUT,
+	LUGE_ROUTE_TAIL_INTO,
+	LUGE_ROUTE_TAIL_VARIES, /* whether and where it jumps is known only as it runs */
+	LUGE_ROUTE_COUNT,
+};
+
+struct luge_island {
+	void (*routes[LUGE_ROUTE_COUNT])(void);
+	const struct luge_island *next;
+};
+
+/*
+ * Finds or maps an island within reach of all of a range of code. Islands last for ever. Returns
+ * NULL if there is no room. The caller holds the registry's lock, and the clock is chosen.
+ */
+const struct luge_island *luge_island_near(uintptr_t low, uintptr_t high);

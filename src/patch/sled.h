@@ -1,0 +1,42 @@
+/* Recognising sleds. Each architecture implements this in sled_ARCH.c, which the command links too.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* As numbered in the sled map. */
+enum luge_sled_kind {
+	LUGE_SLED_ENTRY,
+	LUGE_SLED_EXIT,
+	LUGE_SLED_TAIL,
+	LUGE_SLED_ENTRY_WITH_ARGUMENT,
+	LUGE_SLED_CUSTOM_EVENT,
+	LUGE_SLED_TYPED_EVENT,
+};
+
+enum luge_sled_state {
+	LUGE_SLED_IDLE,
+	LUGE_SLED_OURS,
+	LUGE_SLED_FOREIGN, /* patched by LLVM's runtime */
+	LUGE_SLED_UNEXPECTED,
+};
+
+/* The EM_ number of the objects that this build understands. */
+extern const unsigned luge_sled_machine;
+/* The size of an entry, exit or tail sled. */
+extern const size_t luge_sled_bytes;
+
+/* The kind is not an event's. */
+enum luge_sled_state luge_sled_inspect(const uint8_t *sled, enum luge_sled_kind kind);
+
+static inline bool luge_sled_is_entry(enum luge_sled_kind kind)
+{
+	return kind == LUGE_SLED_ENTRY || kind == LUGE_SLED_ENTRY_WITH_ARGUMENT;
+}
+
+static inline bool luge_sled_is_event(enum luge_sled_kind kind)
+{
+	return kind >= LUGE_SLED_CUSTOM_EVENT;
+}

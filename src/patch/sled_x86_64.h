@@ -1,0 +1,26 @@
+/*
+ * The 11 bytes of an x86-64 sled:
+ *
+ *                   0     2           6        8
+ *   idle entry      eb 09 (any no-op)
+ *   idle exit       c3    (any no-op)
+ *   entry or tail   ff 15 rel32       eb 03    id24    call *island(%rip); jmp .+5
+ *   exit            ff 15 rel32       c3 01    id24    call *island(%rip); ret
+ *
+ * The patch touches no register and no flag. Bytes 7 to 10 are a slot's kind and function id,
+ * which the trampoline finds at its return address + 1. Calling through a pointer, rather than to
+ * a stub, leaves no instruction without unwind information.
+ */
+#pragma once
+
+#define LUGE_SLED_BYTES 11
+#define LUGE_SLED_CALL_BYTES 6
+#define LUGE_SLED_WORD_OFFSET 7
+
+/* The first two bytes, as a little-endian number. */
+#define LUGE_SLED_HEAD_SKIP 0x09eb
+#define LUGE_SLED_HEAD_CALL 0x15ff
+#define LUGE_SLED_HEAD_LLVM 0xba41
+
+#define LUGE_OPCODE_RETURN 0xc3
+#define LUGE_OPCODE_SHORT_JUMP 0xeb

@@ -1,0 +1,20 @@
+/* A sink that is a file, kept open in a program that may close or reuse any descriptor. */
+#pragma once
+
+#include <limits.h>
+
+#include "platform/sink.h"
+#include "platform/system.h"
+
+struct luge_file_sink {
+	struct luge_sink sink;
+	int fd;
+	struct luge_file_identity identity;
+	char path[PATH_MAX];
+};
+
+/*
+ * Creates a new file at the absolute path, or, if that name is taken, at a numbered one. It never
+ * follows a link there, and never replaces anything. Returns 0 or a negative errno value.
+ */
+int luge_file_sink_create(struct luge_file_sink *file, const char *path, bool make_folders);

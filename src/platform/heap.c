@@ -1,0 +1,84 @@
+#include "platform/heap.h"
+
+#include <string.h>
+
+#include "base/macros.h"
+#include "platform/memory.h"
+
+#define SMALLEST_BYTES ((size_t)16)
+#define LARGEST_BYTES (SMALLEST_BYTES << (LUGE_HEAP_CLASSES - 1))
+#define ARENA_BYTES (4 * LARGEST_BYTES)
+
+static unsigned class_of(size_t bytes)
+{
+	unsigned class = 0;
+
+	while (SMALLEST_BYTES << class < bytes)
+		class ++;
+	return class;
+}
+
+static void *carve(struct luge_heap *heap, size_t bytes)
+{
+	if (heap->unused_bytes < bytes) {
+		char *arena = luge_memory_map(ARENA_BYTES);
+
+		if (!arena)
+			return NULL;
+		heap->unused = arena;
+		heap->unused_bytes = ARENA_BYTES;
+	}
+	heap->unused += bytes;
+	heap->unused_bytes -= bytes;
+	return heap->unused - bytes;
+}
+
+static void *allocate(struct luge_heap *heap, size_t bytes)
+{
+	unsigned class;
+	void *block;
+
+	if (bytes > LARGEST_BYTES)
+		return luge_memory_map(bytes);
+	class = class_of(bytes);
+	block = heap->free_lists[class];
+	if (!block)
+		return carve(heap, SMALLEST_BYTES << class);
+	heap->free_lists[class] = *(void **)block;
+	return memset(block, 0, bytes);
+}
+
+static void release(struct luge_heap *heap, void *block, size_t bytes)
+{
+	if (bytes > LARGEST_BYTES) {
+		luge_memory_unmap(block, bytes);
+		return;
+	}
+	*(void **)block = heap->free_lists[class_of(bytes)];
+	heap->free_lists[class_of(bytes)] = block;
+}
+
+static void *resize(struct luge_allocator *allocator, void *block, size_t old_bytes,
+		    size_t new_bytes)
+{
+	struct luge_heap *heap = LUGE_CONTAINER_OF(allocator, struct luge_heap, allocator);
+	void *resized = NULL;
+
+	if (old_bytes > LARGEST_BYTES && new_bytes >= old_bytes)
+		return luge_memory_remap(block, old_bytes, new_bytes);
+	if (new_bytes) {
+		resized = allocate(heap, new_bytes);
+		if (!resized || !block)
+			return resized;
+		memcpy(resized, block, LUGE_MIN(old_bytes, new_bytes));
+	}
+	if (block)
+		release(heap, block, old_bytes);
+	return resized;
+}
+
+struct luge_allocator *luge_heap_init(struct luge_heap *heap)
+{
+	*heap = (struct luge_heap){.allocator.resize = resize};
+	return &heap->allocator;
+}

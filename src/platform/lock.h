@@ -1,0 +1,24 @@
+/*
+ * A sleeping lock, and waiting on a word. A holder keeps signals blocked, so no handler can meet a
+ * lock that its own thread holds. A forked child zeroes every lock. Order, outermost first:
+ *
+ *   the loader's lock > registry > the loader's list lock > gate > a thread's drain > trace
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Zero is unlocked. */
+struct luge_lock {
+	_Atomic uint32_t state;
+};
+
+void luge_lock_acquire(struct luge_lock *lock);
+bool luge_lock_try(struct luge_lock *lock);
+void luge_lock_release(struct luge_lock *lock);
+
+/* Sleeps if the word has this value. It may return early. */
+void luge_word_wait(_Atomic uint32_t *word, uint32_t value);
+void luge_word_wake(_Atomic uint32_t *word);

@@ -1,0 +1,18 @@
+/* The protection that pages have now, which the program may have changed since they were loaded. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct luge_mapping {
+	uintptr_t low;
+	uintptr_t high;
+	int protection; /* PROT_ flags */
+};
+
+/*
+ * Lists the mappings between two page boundaries, cut to them. Returns how many there are, or a
+ * negative errno value: -E2BIG for more than fit, or why the kernel's list could not be read.
+ */
+int luge_mappings_list(uintptr_t low, uintptr_t high, struct luge_mapping *mappings,
+		       size_t capacity);

@@ -1,0 +1,92 @@
+#include "platform/memory.h"
+
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include "platform/system.h"
+
+#define PRIVATE_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
+#define MAX_ERRNO 4095
+
+size_t luge_page_bytes(void)
+{
+	return getauxval(AT_PAGESZ);
+}
+
+static void *as_address(long result)
+{
+	return result < 0 && result >= -MAX_ERRNO ? NULL : (void *)result;
+}
+
+static void *map_writable(void *address, size_t bytes, int flags, int fd, uint64_t offset)
+{
+	return as_address(
+		LUGE_SYSCALL(mmap, address, bytes, PROT_READ | PROT_WRITE, flags, fd, offset));
+}
+
+void *luge_memory_map(size_t bytes)
+{
+	return map_writable(NULL, bytes, PRIVATE_FLAGS, -1, 0);
+}
+
+void *luge_memory_map_at(uintptr_t address, size_t bytes)
+{
+	void *mapped =
+		map_writable((void *)address, bytes, PRIVATE_FLAGS | MAP_FIXED_NOREPLACE, -1, 0);
+
+	/* Older kernels and emulators take the address as a hint. */
+	if (mapped && (uintptr_t)mapped != address) {
+		luge_memory_unmap(mapped, bytes);
+		return NULL;
+	}
+	return mapped;
+}
+
+void *luge_memory_replace(void *address, size_t bytes)
+{
+	return map_writable(address, bytes, PRIVATE_FLAGS | MAP_FIXED, -1, 0);
+}
+
+void *luge_memory_remap(void *address, size_t old_bytes, size_t new_bytes)
+{
+	return as_address(LUGE_SYSCALL(mremap, address, old_bytes, new_bytes, MREMAP_MAYMOVE));
+}
+
+void luge_memory_unmap(const void *address, size_t bytes)
+{
+	LUGE_SYSCALL(munmap, address, bytes);
+}
+
+void *luge_memory_map_shared(void *address, size_t bytes, int fd, uint64_t offset)
+{
+	return map_writable(address, bytes, MAP_SHARED | (address ? MAP_FIXED : 0), fd, offset);
+}
+
+const void *luge_memory_map_file(const char *path, size_t *bytes)
+{
+	int fd = luge_file_open(path, O_RDONLY | O_NONBLOCK);
+	const void *mapped = NULL;
+	struct stat status;
+
+	if (fd < 0)
+		return NULL;
+	if (!luge_file_status(fd, "", &status) && S_ISREG(status.st_mode)) {
+		*bytes = (size_t)status.st_size;
+		mapped = as_address(LUGE_SYSCALL(mmap, NULL, *bytes, PROT_READ, MAP_PRIVATE, fd));
+	}
+	luge_file_close(fd);
+	return mapped;
+}
+
+int luge_memory_protect(uintptr_t address, size_t bytes, int protection)
+{
+	return (int)LUGE_SYSCALL(mprotect, address, bytes, protection);
+}
+
+void luge_memory_wipe_on_fork(void *address, size_t bytes)
+{
+	/* The advice needs anonymous memory, and part of .bss can be the file's last page. */
+	if (luge_memory_replace(address, bytes))
+		LUGE_SYSCALL(madvise, address, bytes, MADV_WIPEONFORK);
+}

@@ -1,0 +1,28 @@
+/* Pages. Those that return a pointer give NULL on failure. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+size_t luge_page_bytes(void);
+
+/* Private, zeroed, and paid for only where touched. */
+void *luge_memory_map(size_t bytes);
+/* The same, exactly at the address, or not at all if something is there. */
+void *luge_memory_map_at(uintptr_t address, size_t bytes);
+/* The same, in place of what is there, with no moment at which the range is unmapped. */
+void *luge_memory_replace(void *address, size_t bytes);
+void *luge_memory_remap(void *address, size_t old_bytes, size_t new_bytes);
+void luge_memory_unmap(const void *address, size_t bytes);
+
+/* Shares part of a file, in place of what is at the address, or anywhere if that is NULL. */
+void *luge_memory_map_shared(void *address, size_t bytes, int fd, uint64_t offset);
+/* A whole regular file, read-only. */
+const void *luge_memory_map_file(const char *path, size_t *bytes);
+
+/* `protection` is made of PROT_ flags. Returns 0 or a negative errno value. */
+int luge_memory_protect(uintptr_t address, size_t bytes, int protection);
+
+/* Zeroes the pages, and has the kernel zero them again in every child. Some kernels will not. */
+void luge_memory_wipe_on_fork(void *address, size_t bytes);

@@ -1,0 +1,24 @@
+/* Holding signals off, in the kernel's terms: the C library will not block its own two. */
+#pragma once
+
+#include <stdint.h>
+
+typedef uint64_t luge_signal_set;
+
+/*
+ * Blocks all but SIGSYS, and returns the previous mask. A seccomp sandbox answers system calls
+ * from its SIGSYS handler, and the kernel kills a thread that has it blocked.
+ */
+luge_signal_set luge_signals_block(void);
+void luge_signals_restore(luge_signal_set mask);
+
+luge_signal_set luge_signals_pending(void);
+
+/* Takes back the blocked signal that comes with this error, unless it was pending before. */
+void luge_signals_consume_for(int error, luge_signal_set pending_before);
+
+/*
+ * Unblocks the signal with which glibc applies setuid() and its kin to every thread. A thread that
+ * kept it blocked for good would hang the caller.
+ */
+void luge_signals_admit_credentials(void);

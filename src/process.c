@@ -1,0 +1,270 @@
+#include "process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "clock/clock.h"
+#include "config.h"
+#include "format/chunk.h"
+#include "log.h"
+#include "options/output_path.h"
+#include "platform/file_sink.h"
+#include "platform/memory.h"
+#include "platform/task.h"
+#include "queue/cursor.h"
+#include "threads/helper.h"
+#include "threads/pool.h"
+#include "threads/recorder.h"
+#include "writers/catalog.h"
+#include "writers/trace.h"
+
+enum activation {
+	DORMANT, /* no sleds so far */
+	ACTIVE,
+	REFUSED,
+};
+
+struct pause {
+	luge_job *job;
+	void *context;
+};
+
+static _Atomic unsigned activation;
+static uint32_t process_id;
+static bool is_child;
+static struct luge_file_sink file;
+
+static void append_process_chunk(const struct luge_process_record *record)
+{
+	const struct luge_bytes *facts = &luge_config.facts;
+	size_t payload_bytes = sizeof(*record) + facts->size;
+	struct luge_chunk *chunk = luge_memory_map(sizeof(*chunk) + payload_bytes);
+
+	if (!chunk) {
+		luge_trace_stop(LUGE_STOP_MEMORY, 0);
+		return;
+	}
+	memcpy(chunk + 1, record, sizeof(*record));
+	memcpy((char *)(chunk + 1) + sizeof(*record), facts->data, facts->size);
+	luge_chunk_seal(chunk, LUGE_CHUNK_PROCESS, payload_bytes, 0);
+	luge_trace_append(chunk);
+	luge_memory_unmap(chunk, sizeof(*chunk) + payload_bytes);
+}
+
+static int create_trace(const struct luge_process_record *record, char path[PATH_MAX])
+{
+	const struct luge_config *config = &luge_config;
+	struct luge_output_facts facts = {
+		.folder = config->folder,
+		.program = config->program,
+		.host = config->host,
+		.pid = record->pid,
+		.start_unix_seconds = record->start_unix_ns / LUGE_NS_PER_SECOND,
+	};
+	int error = luge_output_expand(config->settings.output, &facts, path);
+
+	/* After chroot, the path's folders would be built again inside the jail. */
+	if (!error)
+		error = luge_file_sink_create(&file, path,
+					      luge_file_is(AT_FDCWD, "/", &config->root));
+	return error ? error : luge_trace_open(&file.sink, config->settings.max_size_bytes);
+}
+
+static const char *remedy_for(int error)
+{
+	if (error == -EMFILE || error == -ENFILE)
+		return "leave a descriptor free (ulimit -n)";
+	if (error == -EFBIG)
+		return "raise the file size limit (ulimit -f)";
+	return "set LUGE_OUTPUT to a file that it can write";
+}
+
+/* Leaves the gate open or stopped. Returns whether there is a trace. */
+static bool open_trace(void)
+{
+	struct luge_process_record record = {
+		.pid = process_id,
+		.parent_pid = (uint32_t)LUGE_SYSCALL(getppid, 0),
+		.mode = luge_config.settings.mode,
+	};
+	char path[PATH_MAX];
+	int error;
+
+	luge_clock_describe(&record);
+	error = create_trace(&record, path);
+	if (error) {
+		luge_log(LUGE_LOG_WARN, "cannot create %s: %s; %s %u runs untraced; %s", path,
+			 luge_error_text(error), is_child ? "child process" : "process", process_id,
+			 remedy_for(error));
+		luge_trace_count_untraced_child();
+		luge_gate_set(LUGE_GATE_STOPPED, 0);
+		return false;
+	}
+	luge_log(LUGE_LOG_INFO, "recording process %u to %s", process_id, file.path);
+	append_process_chunk(&record);
+	luge_catalog_replay();
+	if (luge_gate_state() != LUGE_GATE_STOPPED)
+		luge_gate_set(LUGE_GATE_OPEN, luge_config.ring_bytes - 1);
+	return true;
+}
+
+static void disown_parent(struct luge_scratch *scratch, void *context)
+{
+	(void)context;
+	process_id = luge_task_pid();
+	is_child = true;
+	luge_guest_forget_others();
+	luge_helper_forget();
+	luge_recorder_disown(scratch, process_id, luge_trace_disown());
+	luge_gate_set(LUGE_GATE_NO_FILE, 0);
+}
+
+/* A child gets its file only now, so one that goes straight to exec leaves none. */
+static void ensure_trace(struct luge_scratch *scratch)
+{
+	if (luge_gate_state() >= LUGE_GATE_OPEN)
+		return;
+	luge_lock_acquire(&luge_gate.lock);
+	if (luge_gate_state() == LUGE_GATE_FORKED)
+		disown_parent(scratch, NULL);
+	if (luge_gate_state() == LUGE_GATE_NO_FILE)
+		open_trace();
+	luge_lock_release(&luge_gate.lock);
+}
+
+static void run_pause(struct luge_scratch *scratch, void *context)
+{
+	const struct pause *pause = context;
+	uint64_t begin_ticks = luge_clock_ticks();
+	bool was_attached;
+
+	ensure_trace(scratch);
+	was_attached = luge_recorder_is_attached();
+	if (pause->job)
+		pause->job(scratch, pause->context);
+	/* A thread's stream cannot begin before its ring does. */
+	luge_recorder_end_pause(scratch, was_attached ? begin_ticks : luge_clock_ticks());
+}
+
+void luge_process_pause(luge_job *job, void *context)
+{
+	struct pause pause = {job, context};
+
+	luge_guest_run(run_pause, &pause);
+}
+
+static void end_thread(struct luge_scratch *scratch, void *context)
+{
+	(void)context;
+	luge_recorder_end_thread(scratch);
+}
+
+static void at_thread_exit(void *value)
+{
+	struct luge_guest guest;
+
+	(void)value;
+	if (!luge_guest_enter(&guest))
+		return;
+	if (luge_process_is_active())
+		luge_guest_run(end_thread, NULL);
+	/* Only after the main thread has left could the helper be the last one. */
+	if (luge_task_id(luge_task_pid()) == luge_task_pid())
+		luge_helper_stop();
+	luge_guest_leave(&guest);
+}
+
+void luge_process_init(void)
+{
+	process_id = luge_task_pid();
+	luge_task_init();
+	luge_log_init();
+	luge_config_capture();
+	luge_recorder_init(process_id, at_thread_exit);
+	luge_recorder_watch_exit();
+}
+
+static void activate(struct luge_scratch *scratch, void *executable)
+{
+	if (!luge_config_load(executable))
+		return;
+	luge_clock_init(luge_config.settings.clock);
+	luge_catalog_init();
+	luge_memory_wipe_on_fork(&luge_gate, sizeof(luge_gate));
+	/* The process may have forked while it had no sleds. */
+	process_id = luge_task_pid();
+	luge_recorder_disown(scratch, process_id, false);
+	if (open_trace())
+		activation = ACTIVE;
+}
+
+bool luge_process_activate(const char *executable)
+{
+	if (activation == DORMANT) {
+		if (luge_guest_init() < 0)
+			luge_log(LUGE_LOG_WARN, "out of memory; the program runs untraced");
+		else
+			luge_guest_run(activate, (void *)executable);
+		if (activation == DORMANT)
+			activation = REFUSED;
+	}
+	return luge_process_is_active();
+}
+
+bool luge_process_is_active(void)
+{
+	return activation == ACTIVE;
+}
+
+void luge_process_start_helper(void)
+{
+	if (luge_process_is_active() && luge_config.wants_helper)
+		luge_helper_start();
+}
+
+static void flush(struct luge_scratch *scratch, void *context)
+{
+	(void)context;
+	luge_recorder_flush(scratch);
+}
+
+void luge_process_prepare_fork(void)
+{
+	/* The child then finds its open frames in private memory, and need not race the parent. */
+	if (luge_gate_state() == LUGE_GATE_OPEN && luge_recorder_is_attached())
+		luge_process_pause(flush, NULL);
+}
+
+void luge_process_become_child(void)
+{
+	luge_recorder_watch_exit();
+	if (!luge_process_is_active()) {
+		luge_helper_forget();
+		return;
+	}
+	/* A traced call in a signal or fork handler may have come first. */
+	if (luge_gate_state() != LUGE_GATE_FORKED && process_id == luge_task_pid())
+		return;
+	/* Not every kernel has wiped the gate. */
+	luge_gate.lock = (struct luge_lock){0};
+	luge_guest_run(disown_parent, NULL);
+}
+
+static void settle(struct luge_scratch *scratch, void *status)
+{
+	/* Chunks have checksums, and rings do not. */
+	luge_recorder_flush(scratch);
+	luge_pool_settle(process_id, scratch);
+	luge_trace_mark_exit(*(const int *)status, luge_clock_monotonic_ns());
+}
+
+bool luge_process_exit(int status)
+{
+	/* A vfork child that calls exit() is not this process ending. */
+	if (!luge_process_is_active() || luge_gate_state() < LUGE_GATE_OPEN ||
+	    luge_task_pid() != process_id)
+		return false;
+	luge_guest_run(settle, &status);
+	return !is_child;
+}

@@ -1,0 +1,31 @@
+/* The recording of one process image, from its first sleds, through forks, to its exit. */
+#pragma once
+
+#include "threads/guest.h"
+
+/* Call on the main thread, before anything else. It leaves no mark on the process. */
+void luge_process_init(void);
+
+/*
+ * Reads the settings and creates the trace, when the first sleds are found. The caller is a guest
+ * and holds the registry's lock. Returns false, then and ever after, if the program must run
+ * untraced.
+ */
+bool luge_process_activate(const char *executable);
+bool luge_process_is_active(void);
+
+/* Starts the helper thread, if there is to be one. The caller is a guest and holds no lock. */
+void luge_process_start_helper(void);
+
+/*
+ * For a guest, once active: runs the job, if there is one, with the trace open unless it cannot
+ * be, and records the time taken as a pause.
+ */
+void luge_process_pause(luge_job *job, void *context);
+
+/* For a guest: before fork, and after it in the child. */
+void luge_process_prepare_fork(void);
+void luge_process_become_child(void);
+
+/* For a guest. Recording goes on afterwards. Returns whether this process began the recording. */
+bool luge_process_exit(int status);

@@ -1,0 +1,113 @@
+#include "queue/queue.h"
+
+/*
+ * A thread's first stretches are short and double in length. One that makes few calls touches few
+ * pages, and comes back soon enough for the agent to see the name it gives itself.
+ */
+#define FIRST_STRETCH_BYTES ((uint64_t)16 * LUGE_SLOT_BYTES)
+
+_Static_assert(FIRST_STRETCH_BYTES <= LUGE_RING_MIN_BYTES / 4, "it must fit the smallest buffer");
+
+/* Stores with this order reach the file after all that precedes them, wherever the process dies. */
+#define IN_FILE_ORDER memory_order_release
+
+void luge_queue_restart(struct luge_queue *queue, const struct luge_thread_record *thread)
+{
+	/*
+	 * Above every stamp in this ring, and unlike the other rings' positions: a handler that
+	 * moves a coroutine between threads can carry a position from one to another.
+	 */
+	uint64_t first = LUGE_MAX(luge_align_up(queue->limit + 1, queue->ring_bytes),
+				  (uint64_t)thread->serial << 32);
+	struct luge_ring_state *state = queue->state;
+
+	queue->first = queue->limit = first;
+	atomic_store_explicit(&queue->published, first, memory_order_relaxed);
+	atomic_store_explicit(&queue->head, first, memory_order_relaxed);
+
+	/* A head beyond the limit tells the reader to ignore the ring, while it has two owners. */
+	atomic_store_explicit(&state->head, first, IN_FILE_ORDER);
+	atomic_signal_fence(memory_order_seq_cst);
+	state->first = first;
+	state->events_before = 0;
+	state->thread = *thread;
+	atomic_store_explicit(&state->limit, first, IN_FILE_ORDER);
+}
+
+uint64_t luge_queue_next(const struct luge_queue *queue)
+{
+	uint64_t low = atomic_load_explicit(&queue->published, memory_order_relaxed);
+	uint64_t high = queue->limit;
+
+	while (low < high) {
+		uint64_t middle = luge_align_down(low + (high - low) / 2, LUGE_SLOT_BYTES);
+
+		if (luge_queue_slot(queue, middle)->tag)
+			low = middle + LUGE_SLOT_BYTES;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+void luge_queue_publish(struct luge_queue *queue, uint64_t position)
+{
+	/* Pairs with the acquire in luge_queue_backlog_bytes(): the slots are visible first. */
+	atomic_store_explicit(&queue->published, position, memory_order_release);
+}
+
+bool luge_queue_extend(struct luge_queue *queue)
+{
+	uint64_t position = queue->limit;
+	uint64_t bytes = LUGE_MIN(LUGE_MAX(position - queue->first, FIRST_STRETCH_BYTES),
+				  queue->buffer_bytes);
+	struct luge_slot *slots = luge_queue_slot(queue, position);
+	/* Pairs with the release in luge_queue_release(): the consumer is done with these slots. */
+	uint64_t head = atomic_load_explicit(&queue->head, memory_order_acquire);
+
+	if (position + bytes - head > queue->ring_bytes)
+		return false;
+	for (size_t i = 0; i < bytes / LUGE_SLOT_BYTES; i++)
+		slots[i] = (struct luge_slot){.value = position + i * LUGE_SLOT_BYTES};
+	queue->limit += bytes;
+	atomic_store_explicit(&queue->state->limit, queue->limit, IN_FILE_ORDER);
+	return true;
+}
+
+uint64_t luge_queue_backlog_bytes(const struct luge_queue *queue)
+{
+	uint64_t head = atomic_load_explicit(&queue->head, memory_order_relaxed);
+
+	return atomic_load_explicit(&queue->published, memory_order_acquire) - head;
+}
+
+static uint64_t head_buffer_rest_bytes(const struct luge_queue *queue)
+{
+	return queue->buffer_bytes -
+	       atomic_load_explicit(&queue->head, memory_order_relaxed) % queue->buffer_bytes;
+}
+
+bool luge_queue_has_full_buffer(const struct luge_queue *queue)
+{
+	return luge_queue_backlog_bytes(queue) >= head_buffer_rest_bytes(queue);
+}
+
+const struct luge_slot *luge_queue_peek(const struct luge_queue *queue, size_t *count)
+{
+	uint64_t head = atomic_load_explicit(&queue->head, memory_order_relaxed);
+	uint64_t buffer_rest = head_buffer_rest_bytes(queue);
+	uint64_t backlog = luge_queue_backlog_bytes(queue);
+
+	*count = (size_t)(LUGE_MIN(backlog, buffer_rest) / LUGE_SLOT_BYTES);
+	return luge_queue_slot(queue, head);
+}
+
+void luge_queue_release(struct luge_queue *queue, size_t count, uint64_t event_count)
+{
+	uint64_t head =
+		atomic_load_explicit(&queue->head, memory_order_relaxed) + count * LUGE_SLOT_BYTES;
+
+	queue->state->events_before = event_count;
+	atomic_store_explicit(&queue->state->head, head, IN_FILE_ORDER);
+	atomic_store_explicit(&queue->head, head, memory_order_release);
+}

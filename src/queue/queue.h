@@ -1,0 +1,51 @@
+/*
+ * One thread's ring of slots: a queue of buffers with one producer and one consumer, and no lock.
+ *
+ *   head          published       next           limit
+ *    | to be drained | being filled | empty, stamped | stale, from an earlier lap
+ *
+ * An empty slot is stamped with its position, and positions never repeat, so a writer with an
+ * out-of-date position cannot fill anything. The ring and its state are pages of the trace, and
+ * are sound after every single store: the process may be killed at any of them.
+ */
+#pragma once
+
+#include "format/layout.h"
+
+struct luge_queue {
+	struct luge_ring_state *state; /* written for the reader, and never trusted */
+	struct luge_slot *slots;
+	size_t ring_bytes;
+	size_t buffer_bytes; /* a power of two, at most the ring */
+	uint64_t first;
+	uint64_t limit;             /* the producer's */
+	_Atomic uint64_t published; /* the producer's */
+	_Atomic uint64_t head;      /* the consumer's */
+};
+
+/* Gives the ring to a new thread, dropping what is in it. Nobody may be producing or consuming. */
+void luge_queue_restart(struct luge_queue *queue, const struct luge_thread_record *thread);
+
+static inline struct luge_slot *luge_queue_slot(const struct luge_queue *queue, uint64_t position)
+{
+	return &queue->slots[(position & (queue->ring_bytes - 1)) / LUGE_SLOT_BYTES];
+}
+
+/* For the producer. */
+
+/* The position of the first empty slot, which is `limit` if there is none. */
+uint64_t luge_queue_next(const struct luge_queue *queue);
+/* Hands the slots before the position to the consumer. */
+void luge_queue_publish(struct luge_queue *queue, uint64_t position);
+/* Stamps more empty slots. Returns false if the consumer must make room first. */
+bool luge_queue_extend(struct luge_queue *queue);
+
+/* For the consumer. */
+
+uint64_t luge_queue_backlog_bytes(const struct luge_queue *queue);
+/* Whether the buffer at the head is published to its end. */
+bool luge_queue_has_full_buffer(const struct luge_queue *queue);
+/* The oldest published slots: contiguous, at most a buffer, and perhaps none. */
+const struct luge_slot *luge_queue_peek(const struct luge_queue *queue, size_t *count);
+/* Frees those slots. `event_count` is the thread's total up to their end. */
+void luge_queue_release(struct luge_queue *queue, size_t count, uint64_t event_count);

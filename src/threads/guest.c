@@ -1,0 +1,153 @@
+#include "threads/guest.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "platform/memory.h"
+#include "platform/system.h"
+#include "queue/cursor.h"
+#include "trampolines/trampolines.h"
+
+/* The demangler needs the most. Only the pages that are touched cost memory. */
+#define STACK_BYTES (512 * LUGE_KIB)
+/* More than the frames between luge_guest_enter() and the switch of stacks. */
+#define STACK_PROBE_BYTES 512
+
+/*
+ * A stack and a scratch, borrowed for one job, so there are only as many as have been in use at
+ * once. In memory: a guard page, the stack, this structure, and the packer.
+ */
+struct workspace {
+	_Alignas(64) struct workspace *next;
+	atomic_bool busy;
+	luge_job *job;
+	void *context;
+	struct luge_scratch scratch;
+};
+
+static struct workspace *_Atomic workspaces; /* only ever grows */
+static size_t guard_bytes;
+static size_t mapping_bytes;
+
+static LUGE_THREAD_LOCAL struct {
+	bool inside;
+	uint64_t position;
+	struct workspace *running;
+	struct workspace *last_used; /* likely still in this core's cache */
+} self;
+
+bool luge_guest_enter(struct luge_guest *guest)
+{
+	if (self.inside)
+		return false;
+	/* Overflow the stack now, if at all: with SIGSEGV blocked the program could not recover. */
+	(void)*((volatile const char *)__builtin_frame_address(0) - STACK_PROBE_BYTES);
+	guest->mask = luge_signals_block();
+	self.inside = true;
+	self.position = luge_cursor.position;
+	luge_cursor.position = 0;
+	return true;
+}
+
+void luge_guest_leave(const struct luge_guest *guest)
+{
+	luge_cursor.position = self.position;
+	self.inside = false;
+	luge_signals_restore(guest->mask);
+}
+
+bool luge_guest_is_inside(void)
+{
+	return self.inside;
+}
+
+uint64_t *luge_guest_position(void)
+{
+	return &self.position;
+}
+
+static struct workspace *add_workspace(bool busy)
+{
+	char *pages = luge_memory_map(mapping_bytes);
+	struct workspace *workspace;
+
+	if (!pages)
+		return NULL;
+	luge_memory_protect((uintptr_t)pages, guard_bytes, PROT_NONE);
+	workspace = (struct workspace *)(void *)(pages + guard_bytes + STACK_BYTES);
+	atomic_init(&workspace->busy, busy);
+	workspace->next = atomic_load_explicit(&workspaces, memory_order_relaxed);
+	/* Pairs with the acquire in claim_any(). */
+	while (!atomic_compare_exchange_weak_explicit(&workspaces, &workspace->next, workspace,
+						      memory_order_release, memory_order_relaxed))
+		;
+	return workspace;
+}
+
+int luge_guest_init(void)
+{
+	luge_trampolines_init();
+	guard_bytes = luge_page_bytes();
+	mapping_bytes = guard_bytes + STACK_BYTES + sizeof(struct workspace) + luge_packer_bytes();
+	return add_workspace(false) ? 0 : -ENOMEM;
+}
+
+static bool claim(struct workspace *workspace)
+{
+	/* Pairs with the release in luge_guest_run(). */
+	return !atomic_load_explicit(&workspace->busy, memory_order_relaxed) &&
+	       !atomic_exchange_explicit(&workspace->busy, true, memory_order_acquire);
+}
+
+static struct workspace *claim_any(void)
+{
+	if (self.last_used && claim(self.last_used))
+		return self.last_used;
+	for (;;) {
+		struct workspace *workspace =
+			atomic_load_explicit(&workspaces, memory_order_acquire);
+
+		while (workspace && !claim(workspace))
+			workspace = workspace->next;
+		if (!workspace)
+			workspace = add_workspace(true);
+		if (workspace)
+			return workspace;
+		/* Out of memory, but some other thread's job will end. */
+		LUGE_SYSCALL(sched_yield, 0);
+	}
+}
+
+/* The vector state is saved by now, so this may call the C library. */
+static void run_job(void *argument)
+{
+	struct workspace *workspace = argument;
+	int saved_errno = errno;
+
+	if (!workspace->scratch.packer)
+		workspace->scratch.packer = luge_packer_init(workspace + 1);
+	workspace->job(&workspace->scratch, workspace->context);
+	errno = saved_errno;
+}
+
+void luge_guest_run(luge_job *job, void *context)
+{
+	struct workspace *workspace = claim_any();
+
+	workspace->job = job;
+	workspace->context = context;
+	self.running = self.last_used = workspace;
+	luge_call_on_stack(run_job, workspace, workspace);
+	self.running = NULL;
+	atomic_store_explicit(&workspace->busy, false, memory_order_release);
+}
+
+void luge_guest_forget_others(void)
+{
+	for (struct workspace *workspace = workspaces; workspace; workspace = workspace->next) {
+		if (workspace != self.running && workspace->busy) {
+			workspace->scratch.packer = NULL;
+			workspace->busy = false;
+		}
+	}
+}

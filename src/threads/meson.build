@@ -1,0 +1,2 @@
+agent_sources += files('helper.c', 'pool.c', 'recorder.c')
+scalar_sources += files('guest.c')

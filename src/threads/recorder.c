@@ -1,0 +1,222 @@
+#include "threads/recorder.h"
+
+#include <pthread.h>
+
+#include "clock/clock.h"
+#include "platform/memory.h"
+#include "platform/task.h"
+#include "queue/cursor.h"
+#include "threads/guest.h"
+#include "threads/helper.h"
+#include "threads/pool.h"
+#include "trampolines/machine.h"
+
+/* glibc stores these in the thread's descriptor, and would call malloc for a later key. */
+#define KEYS_WITHOUT_MALLOC 32
+
+static uint32_t process_id;
+static unsigned fork_count;
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+static LUGE_THREAD_LOCAL struct {
+	struct luge_thread *thread;
+	unsigned fork_count; /* `thread` is the parent's unless this is current */
+	struct luge_slot *inherited;
+	size_t inherited_count;
+} self;
+
+void luge_recorder_init(uint32_t pid, void (*at_thread_exit)(void *))
+{
+	process_id = pid;
+	has_exit_key =
+		!pthread_key_create(&exit_key, at_thread_exit) && exit_key < KEYS_WITHOUT_MALLOC;
+}
+
+void luge_recorder_watch_exit(void)
+{
+	if (has_exit_key)
+		pthread_setspecific(exit_key, &self);
+}
+
+bool luge_recorder_is_attached(void)
+{
+	return self.thread && self.fork_count == fork_count;
+}
+
+static bool is_recording(void)
+{
+	return luge_recorder_is_attached() && luge_gate_state() == LUGE_GATE_OPEN;
+}
+
+/* Stamps more slots. When the ring is full the owner drains it: overload slows, and drops nothing.
+ */
+static bool extend(struct luge_stream *stream, struct luge_scratch *scratch)
+{
+	struct luge_queue *queue = &stream->queue;
+	int error = 0;
+
+	luge_queue_publish(queue, queue->limit);
+	if (luge_queue_has_full_buffer(queue))
+		luge_helper_notify();
+	if (luge_queue_extend(queue))
+		return true;
+	luge_lock_acquire(&stream->drain_lock);
+	while (!error && !luge_queue_extend(queue))
+		error = luge_stream_drain(stream, scratch);
+	luge_lock_release(&stream->drain_lock);
+	return !error;
+}
+
+/* The next empty slot's position, with the ring extended if need be; 0 if recording has stopped. */
+static uint64_t make_room(struct luge_scratch *scratch)
+{
+	struct luge_stream *stream = &self.thread->stream;
+	uint64_t position = luge_queue_next(&stream->queue);
+
+	return position < stream->queue.limit || extend(stream, scratch) ? position : 0;
+}
+
+static void put(struct luge_scratch *scratch, struct luge_slot slot)
+{
+	uint64_t position = make_room(scratch);
+
+	if (position &&
+	    luge_slot_commit(luge_queue_slot(&self.thread->stream.queue, position), position, slot))
+		*luge_guest_position() = position + LUGE_SLOT_BYTES;
+}
+
+static void put_moment(struct luge_scratch *scratch, unsigned kind, uint64_t ticks)
+{
+	put(scratch, luge_slot_make(luge_slot_word(kind, 0), 0, ticks));
+}
+
+static void put_stack(struct luge_scratch *scratch, enum luge_stack_kind kind,
+		      struct luge_stack_bounds bounds)
+{
+	if (bounds.bytes)
+		put(scratch, luge_slot_make_stack(kind, bounds.low, bounds.bytes));
+}
+
+static void put_inherited(struct luge_scratch *scratch)
+{
+	uint64_t now = luge_clock_ticks();
+
+	for (size_t i = 0; i < self.inherited_count; i++) {
+		struct luge_slot slot = self.inherited[i];
+
+		if (luge_slot_kind(&slot) < LUGE_SLOT_FIRST_UNTIMED)
+			slot = luge_slot_make((uint32_t)slot.tag, luge_slot_sp(&slot), now);
+		put(scratch, slot);
+	}
+	luge_memory_unmap(self.inherited, self.inherited_count * sizeof(*self.inherited));
+	self.inherited = NULL;
+}
+
+void luge_recorder_attach(struct luge_scratch *scratch)
+{
+	if (luge_recorder_is_attached())
+		return;
+	self.thread = luge_pool_acquire(process_id, scratch);
+	self.fork_count = fork_count;
+	if (!self.thread)
+		return;
+	luge_cursor.slots = (char *)self.thread->stream.queue.slots;
+	luge_recorder_watch_exit();
+	if (self.inherited)
+		put_inherited(scratch);
+	put_stack(scratch, LUGE_STACK_THREAD, luge_task_stack());
+	put_stack(scratch, LUGE_STACK_SIGNAL, luge_task_signal_stack());
+}
+
+/* What a reader needs of a thread that is killed before its next drain. */
+static void update_state(struct luge_ring_state *state)
+{
+	uint64_t spare = !atomic_load_explicit(&state->current_anchor, memory_order_relaxed);
+
+	luge_task_own_name(state->thread.name);
+	state->anchors[spare] = luge_clock_anchor();
+	atomic_store_explicit(&state->current_anchor, spare, memory_order_release);
+}
+
+void luge_recorder_end_pause(struct luge_scratch *scratch, uint64_t begin_ticks)
+{
+	if (!is_recording())
+		return;
+	update_state(self.thread->stream.queue.state);
+	put_moment(scratch, LUGE_SLOT_PAUSE_BEGIN, begin_ticks);
+	if (make_room(scratch))
+		put_moment(scratch, LUGE_SLOT_PAUSE_END, luge_clock_ticks());
+}
+
+void luge_recorder_end_thread(struct luge_scratch *scratch)
+{
+	if (!is_recording())
+		return;
+	put_moment(scratch, LUGE_SLOT_THREAD_END, luge_clock_ticks());
+	update_state(self.thread->stream.queue.state);
+	luge_pool_mark_exiting(self.thread);
+}
+
+void luge_recorder_flush(struct luge_scratch *scratch)
+{
+	struct luge_stream *stream;
+
+	if (!is_recording())
+		return;
+	stream = &self.thread->stream;
+	luge_task_own_name(stream->queue.state->thread.name);
+	luge_queue_publish(&stream->queue, luge_queue_next(&stream->queue));
+	luge_lock_acquire(&stream->drain_lock);
+	luge_stream_drain_all(stream, scratch);
+	luge_lock_release(&stream->drain_lock);
+}
+
+/*
+ * Follows the slots that were not yet drained at the fork. They are in pages shared with the
+ * parent, which runs on, so a copy counts only if the parent had not freed them by its end.
+ */
+static bool catch_up(struct luge_stream *stream, struct luge_scratch *scratch)
+{
+	const struct luge_queue *queue = &stream->queue;
+	struct luge_slot *copy = scratch->checkpoint;
+	uint64_t end = *luge_guest_position();
+
+	for (uint64_t position = queue->head; position < end;) {
+		uint64_t first = position;
+		size_t count = 0;
+
+		for (; position < end && count < LUGE_CHECKPOINT_MAX_SLOTS;
+		     position += LUGE_SLOT_BYTES)
+			copy[count++] = *luge_queue_slot(queue, position);
+		atomic_thread_fence(memory_order_acquire);
+		if (atomic_load_explicit(&queue->state->head, memory_order_relaxed) > first ||
+		    luge_calls_feed(&stream->calls, copy, count) < 0)
+			return false;
+	}
+	return true;
+}
+
+static void set_frames_aside(struct luge_stream *stream, struct luge_scratch *scratch)
+{
+	/* If the helper held the lock at the fork, the frames are half updated. */
+	if (!luge_lock_try(&stream->drain_lock))
+		return;
+	if (catch_up(stream, scratch)) {
+		self.inherited_count = luge_calls_checkpoint_count(&stream->calls);
+		self.inherited = luge_memory_map(self.inherited_count * sizeof(*self.inherited));
+	}
+	if (self.inherited)
+		luge_calls_checkpoint(&stream->calls, 0, self.inherited);
+	luge_lock_release(&stream->drain_lock);
+}
+
+void luge_recorder_disown(struct luge_scratch *scratch, uint32_t pid, bool keep_frames)
+{
+	if (keep_frames && luge_recorder_is_attached())
+		set_frames_aside(&self.thread->stream, scratch);
+	luge_pool_disown();
+	*luge_guest_position() = 0;
+	process_id = pid;
+	fork_count++;
+}

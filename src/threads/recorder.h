@@ -1,0 +1,31 @@
+/* The calling thread's end of its ring, on the slow path. The caller is a guest, inside a job. */
+#pragma once
+
+#include "writers/scratch.h"
+
+/* Call once. `pid` is this process. */
+void luge_recorder_init(uint32_t pid, void (*at_thread_exit)(void *));
+
+/* Has the callback run when the calling thread ends, even if it never records. */
+void luge_recorder_watch_exit(void);
+
+bool luge_recorder_is_attached(void);
+
+/* Gives the thread a ring if it has none. The gate is open. */
+void luge_recorder_attach(struct luge_scratch *scratch);
+
+/* The rest do nothing for a thread that has no ring, or once the recording has stopped. */
+
+/* Records the time since `begin_ticks` as the agent's, and leaves room for an event. */
+void luge_recorder_end_pause(struct luge_scratch *scratch, uint64_t begin_ticks);
+
+void luge_recorder_end_thread(struct luge_scratch *scratch);
+
+/* Moves all that the thread has recorded into chunks. */
+void luge_recorder_flush(struct luge_scratch *scratch);
+
+/*
+ * In a forked child, gives up all rings. With `keep_frames`, the caller's open frames are set
+ * aside, and become the first slots of its next ring.
+ */
+void luge_recorder_disown(struct luge_scratch *scratch, uint32_t pid, bool keep_frames);

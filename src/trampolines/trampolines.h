@@ -1,0 +1,38 @@
+/* What each architecture's assembly file provides, and what it calls. */
+#pragma once
+
+#include <stdint.h>
+
+#include "trampolines/machine.h"
+
+/*
+ * Targets for sleds; not callable from C. All keep every register, the flags and errno.
+ *
+ * The fast ones record in assembly with the cycle counter, and pass the event to a general one
+ * when the buffer has no room. The general ones record through C, with any clock.
+ */
+void luge_trampoline_call(void); /* an entry or an exit */
+void luge_trampoline_tail_out(void);
+void luge_trampoline_tail_into(void);
+void luge_trampoline_general_call(void);
+void luge_trampoline_general_tail(void);
+
+/* Called by the general trampolines, which have saved the general registers and no others. */
+void luge_on_call(const struct luge_registers *registers);
+void luge_on_tail(const struct luge_registers *registers);
+
+/* Learns what state the processor has. Call it once, before luge_call_on_stack(). */
+void luge_trampolines_init(void);
+
+/*
+ * Runs the function on another stack, with the default floating-point environment, and then puts
+ * back all vector, mask and x87 state. The caller blocks signals.
+ */
+void luge_call_on_stack(void (*function)(void *), void *argument, void *stack_top);
+
+/*
+ * dlsym() looks at its return address, and makecontext() is variadic, so C cannot wrap them. The
+ * assembly definitions call these with the same arguments, and jump to the address they return.
+ */
+void *luge_before_dlsym(const void *handle);
+void *luge_before_makecontext(const void *context);

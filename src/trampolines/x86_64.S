@@ -1,0 +1,236 @@
+/*
+ * See trampolines.h. A signal handler may unwind from any instruction here, so the CFI is exact
+ * at each. The red zone is free at entry, exit and tail sleds.
+ */
+#include <cet.h>
+
+#include "format/slot.h"
+#include "patch/sled_x86_64.h"
+#include "queue/cursor.h"
+
+#define WORD_FROM_RETURN_ADDRESS (LUGE_SLED_WORD_OFFSET - LUGE_SLED_CALL_BYTES)
+
+.macro function name, visibility=.hidden
+	.p2align 6
+	.globl	\name
+	\visibility \name
+	.type	\name, @function
+\name:
+	.cfi_startproc
+	_CET_ENDBR
+.endm
+
+.macro end name
+	.cfi_endproc
+	.size	\name, . - \name
+.endm
+
+.macro save registers:vararg
+.irp register, \registers
+	push	%\register
+	.cfi_adjust_cfa_offset 8
+	.cfi_rel_offset %\register, 0
+.endr
+.endm
+
+.macro restore registers:vararg
+.irp register, \registers
+	pop	%\register
+	.cfi_adjust_cfa_offset -8
+	.cfi_restore %\register
+.endr
+.endm
+
+/* Several times faster than pushf and popf, and keeps all the arithmetic flags. Destroys rax. */
+.macro save_flags
+	lahf
+	seto	%al
+	push	%rax
+	.cfi_adjust_cfa_offset 8
+.endm
+
+.macro restore_flags
+	pop	%rax
+	.cfi_adjust_cfa_offset -8
+	add	$127, %al		/* overflows if and only if al is 1 */
+	sahf
+.endm
+
+/*
+ * The hot path. `kind` replaces the sled's kind, which for a tail sled says "entry".
+ *
+ * Nothing is reserved: one instruction checks that the slot is still the thread's next and fills
+ * it. If a signal handler recorded since the position was loaded, the check fails, and the general
+ * trampoline starts again with a fresh time. If one records after the commit, the store of the
+ * position is stale, and the next event's check fails instead.
+ */
+.macro fast_trampoline name, general, kind=0
+function \name
+	save	rax, rbx, rcx, rdx, rsi, rdi
+	save_flags
+	mov	luge_cursor@gottpoff(%rip), %rsi
+	mov	%fs:LUGE_CURSOR_POSITION(%rsi), %rdi
+
+	rdtsc
+	shl	$40, %rdx
+	shl	$8, %rax
+	lea	(%rax,%rdx), %rbx	/* value: ticks ... */
+	lea	64(%rsp), %rcx		/* the stack pointer at the sled */
+	mov	%rcx, %rdx
+	shr	$32, %rdx
+	mov	%dl, %bl		/* ... and its bits 32 to 39 */
+
+	mov	-8(%rcx), %rax
+	mov	WORD_FROM_RETURN_ADDRESS(%rax), %eax
+.if \kind
+	xor	$(LUGE_SLOT_ENTRY ^ \kind), %eax
+.endif
+	shl	$32, %rcx
+	or	%rax, %rcx		/* tag: its bits 0 to 31, function and kind */
+
+	mov	%rdi, %rax		/* an empty slot holds its position ... */
+	and	luge_gate + LUGE_GATE_RING_MASK(%rip), %rdi
+	jz	1f
+	add	%fs:LUGE_CURSOR_SLOTS(%rsi), %rdi
+	xor	%edx, %edx		/* ... and a tag of zero */
+	cmpxchg16b (%rdi)
+	jne	1f
+	add	$LUGE_SLOT_BYTES, %rax
+	mov	%rax, %fs:LUGE_CURSOR_POSITION(%rsi)
+
+	.cfi_remember_state
+	restore_flags
+	restore	rdi, rsi, rdx, rcx, rbx, rax
+	ret
+1:
+	.cfi_restore_state
+	restore_flags
+	restore	rdi, rsi, rdx, rcx, rbx, rax
+	jmp	\general
+end \name
+.endm
+
+/* Builds a struct luge_registers and passes it to the handler. */
+.macro general_trampoline name, handler
+function \name
+	pushf
+	.cfi_adjust_cfa_offset 8
+	save	r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp
+	lea	13 * 8(%rsp), %rbp
+	push	%rbp			/* the stack pointer at the sled */
+	.cfi_adjust_cfa_offset 8
+	save	rbx, rdx, rcx, rax
+
+	mov	%rsp, %rdi
+	mov	%rsp, %rbx
+	.cfi_def_cfa_register %rbx
+	and	$-16, %rsp
+	cld
+	call	\handler
+	mov	%rbx, %rsp
+	.cfi_def_cfa_register %rsp
+
+	restore	rax, rcx, rdx, rbx
+	pop	%rbp
+	.cfi_adjust_cfa_offset -8
+	restore	rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
+	popf
+	.cfi_adjust_cfa_offset -8
+	ret
+end \name
+.endm
+
+	.text
+
+fast_trampoline luge_trampoline_call, luge_trampoline_general_call
+fast_trampoline luge_trampoline_tail_out, luge_trampoline_general_tail, LUGE_SLOT_TAIL_OUT
+fast_trampoline luge_trampoline_tail_into, luge_trampoline_general_tail, LUGE_SLOT_TAIL_INTO
+general_trampoline luge_trampoline_general_call, luge_on_call
+general_trampoline luge_trampoline_general_tail, luge_on_tail
+
+#define CPUID_OSXSAVE (1 << 27)
+#define FXSAVE_BYTES 512
+#define XSAVE_HEADER_BYTES 64
+/* x87, SSE, AVX, the three parts of AVX-512, and APX. No compiler uses AMX tiles unasked. */
+#define XSAVE_COMPONENTS 0x800e7
+
+function luge_trampolines_init
+	save	rbx
+	mov	$1, %eax
+	cpuid
+	test	$CPUID_OSXSAVE, %ecx
+	jz	1f
+	mov	$0xd, %eax
+	xor	%ecx, %ecx
+	cpuid
+	mov	%rbx, xsave_bytes(%rip)
+1:	restore	rbx
+	ret
+end luge_trampolines_init
+
+function luge_call_on_stack
+	save	rbp
+	mov	%rsp, %rbp
+	.cfi_def_cfa_register %rbp
+	sub	$FXSAVE_BYTES, %rdx
+	sub	xsave_bytes(%rip), %rdx
+	and	$-64, %rdx
+	mov	%rdx, %rsp
+
+	cmpq	$0, xsave_bytes(%rip)
+	je	1f
+	/* xsave writes only part of the header, and xrstor faults unless the rest is zero. */
+.irp word, 0, 1, 2, 3, 4, 5, 6, 7
+	movq	$0, FXSAVE_BYTES + \word * XSAVE_HEADER_BYTES / 8(%rsp)
+.endr
+	mov	$XSAVE_COMPONENTS, %eax
+	xor	%edx, %edx
+	xsave64	(%rsp)
+	jmp	2f
+1:	fxsave64 (%rsp)
+
+2:	fninit
+	ldmxcsr	default_mxcsr(%rip)
+	mov	%rdi, %rax
+	mov	%rsi, %rdi
+	call	*%rax
+
+	cmpq	$0, xsave_bytes(%rip)
+	je	3f
+	mov	$XSAVE_COMPONENTS, %eax
+	xor	%edx, %edx
+	xrstor64 (%rsp)
+	jmp	4f
+3:	fxrstor64 (%rsp)
+
+4:	mov	%rbp, %rsp
+	.cfi_def_cfa_register %rsp
+	restore	rbp
+	ret
+end luge_call_on_stack
+
+/* Neither function takes a floating-point argument. */
+.macro interposer name, hook
+function \name, .globl
+	save	rax, rdi, rsi, rdx, rcx, r8, r9
+	call	\hook
+	mov	%rax, %r11
+	restore	r9, r8, rcx, rdx, rsi, rdi, rax
+	jmp	*%r11
+end \name
+.endm
+
+interposer dlsym, luge_before_dlsym
+interposer makecontext, luge_before_makecontext
+
+	.section .rodata
+	.p2align 2
+default_mxcsr:
+	.long	0x1f80
+
+	.bss
+	.p2align 3
+xsave_bytes:				/* 0 where there is only fxsave */
+	.zero	8
+
+	.section .note.GNU-stack, "", @progbits

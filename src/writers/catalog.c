@@ -1,0 +1,115 @@
+#include "writers/catalog.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "format/chunk.h"
+#include "log.h"
+#include "platform/heap.h"
+#include "writers/trace.h"
+
+/* Damage to one chunk costs this many bytes of names. */
+#define NAMES_CHUNK_BYTES (256 * LUGE_KIB)
+
+_Static_assert(NAMES_CHUNK_BYTES + 2 * (uint64_t)LUGE_NAME_MAX_BYTES <= LUGE_NAMES_MAX_BYTES,
+	       "the last name of a chunk must fit");
+
+struct entry {
+	/* Set last, so that a child forked in mid-addition finds a whole list. */
+	struct entry *_Atomic next;
+	struct luge_chunk chunk;
+	uint8_t payload[];
+};
+
+static struct luge_heap heap;
+static struct entry *_Atomic first;
+static struct entry *_Atomic *last_link = &first;
+
+void luge_catalog_init(void)
+{
+	luge_heap_init(&heap);
+}
+
+void luge_catalog_replay(void)
+{
+	for (const struct entry *entry = first; entry; entry = entry->next)
+		luge_trace_append(&entry->chunk);
+}
+
+void luge_catalog_add(enum luge_chunk_type type, const void *record, size_t record_bytes,
+		      const void *tail, size_t tail_bytes)
+{
+	struct entry *entry =
+		luge_allocate(&heap.allocator, sizeof(*entry) + record_bytes + tail_bytes);
+
+	if (!entry) {
+		luge_trace_stop(LUGE_STOP_MEMORY, 0);
+		return;
+	}
+	if (record_bytes)
+		memcpy(entry->payload, record, record_bytes);
+	if (tail_bytes)
+		memcpy(entry->payload + record_bytes, tail, tail_bytes);
+	luge_chunk_seal(&entry->chunk, type, record_bytes + tail_bytes, 0);
+	*last_link = entry;
+	last_link = &entry->next;
+	luge_trace_append(&entry->chunk);
+}
+
+/* Describes functions from `index` on, until a chunk is full. Returns the next index. */
+static size_t describe_functions(const struct luge_functions *table, size_t index,
+				 struct luge_bytes *names)
+{
+	uint64_t address = 0;
+
+	names->size = 0;
+	for (; index < table->count && names->size < NAMES_CHUNK_BYTES; index++) {
+		const struct luge_function *function = &table->functions[index];
+		const char *symbol = function->symbol ? function->symbol : "";
+
+		luge_bytes_put_varint(names, function->address - address);
+		luge_bytes_put_varint(names, function->flags);
+		luge_bytes_put(names, symbol, strnlen(symbol, LUGE_NAME_MAX_BYTES));
+		luge_bytes_put_text(names, "");
+		address = function->address;
+	}
+	return index;
+}
+
+void luge_catalog_add_functions(const struct luge_functions *table, uint32_t first_function,
+				struct luge_packer *packer)
+{
+	struct luge_bytes names = {.allocator = &heap.allocator};
+	struct luge_bytes block = {.allocator = &heap.allocator};
+
+	for (size_t index = 0, next; index < table->count; index = next) {
+		struct luge_functions_record record = {first_function + (uint32_t)index, 0};
+		const uint8_t *end;
+
+		next = describe_functions(table, index, &names);
+		record.function_count = (uint32_t)(next - index);
+		block.size = 0;
+		if (names.failed || !luge_bytes_extend(&block, LUGE_BLOCK_BOUND(names.size))) {
+			luge_trace_stop(LUGE_STOP_MEMORY, 0);
+			break;
+		}
+		end = luge_packer_block(packer, block.data, names.data, names.size);
+		luge_catalog_add(LUGE_CHUNK_FUNCTIONS, &record, sizeof(record), block.data,
+				 (size_t)(end - block.data));
+	}
+	luge_bytes_release(&names);
+	luge_bytes_release(&block);
+}
+
+void luge_catalog_warn(const char *format, ...)
+{
+	struct luge_problem note;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(note.text, sizeof(note.text), format, arguments);
+	va_end(arguments);
+	luge_log(LUGE_LOG_WARN, "%s", note.text);
+	luge_catalog_add(LUGE_CHUNK_NOTE, NULL, 0, note.text, strlen(note.text) + 1);
+}

@@ -1,0 +1,26 @@
+/*
+ * The chunks that explain a trace's events: modules, names and notes. They are also kept in memory,
+ * because a forked child needs them for its own trace, when the binaries may be gone.
+ *
+ * Additions are made under the registry's lock, after the trace was opened or failed to open.
+ */
+#pragma once
+
+#include "format/pack.h"
+#include "modules/functions.h"
+
+void luge_catalog_init(void);
+
+/* Writes all that has been added to a new trace. */
+void luge_catalog_replay(void);
+
+/* Adds a chunk whose payload is a record and a tail. Out of memory, it stops the recording. */
+void luge_catalog_add(enum luge_chunk_type type, const void *record, size_t record_bytes,
+		      const void *tail, size_t tail_bytes);
+
+/* Adds the names and flags of a table whose ids begin at `first_function`. */
+void luge_catalog_add_functions(const struct luge_functions *table, uint32_t first_function,
+				struct luge_packer *packer);
+
+/* Warns on standard error and in the trace, for whoever reads it later. */
+void luge_catalog_warn(const char *format, ...) LUGE_PRINTF(1, 2);

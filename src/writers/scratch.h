@@ -1,0 +1,16 @@
+/* The memory in which one chunk is built. Its user has it alone. */
+#pragma once
+
+#include "format/pack.h"
+
+struct luge_scratch {
+	struct luge_packer *packer;
+	struct luge_chunk chunk;
+	struct luge_events_record events;
+	uint8_t packed[LUGE_PACKED_MAX_BYTES];
+	struct luge_slot checkpoint[LUGE_CHECKPOINT_MAX_SLOTS];
+};
+
+_Static_assert(offsetof(struct luge_scratch, packed) - offsetof(struct luge_scratch, chunk) ==
+		       sizeof(struct luge_chunk) + sizeof(struct luge_events_record),
+	       "the three are written as one");

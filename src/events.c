@@ -33,7 +33,10 @@ static bool make_room(unsigned kind)
 	return true;
 }
 
-/* The fast trampoline's protocol. A timed slot gets its ticks here, anew at each try. */
+/*
+ * Nothing is reserved: if a signal handler has recorded since the position was loaded, the commit
+ * fails. A timed slot gets its ticks here, anew at each try, so times never go backwards.
+ */
 static void record(struct luge_slot slot)
 {
 	unsigned kind = luge_slot_kind(&slot);

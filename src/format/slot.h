@@ -6,7 +6,7 @@
 
 #define LUGE_SLOT_BYTES 16
 
-/* Slot kinds. A reader skips those it does not know. */
+/* Slot kinds. A reader skips those it does not know. No other kind is a multiple of 16. */
 #define LUGE_SLOT_EMPTY 0
 #define LUGE_SLOT_EXIT 1
 #define LUGE_SLOT_TAIL_OUT 2  /* a jump to code that is not traced, or not known to be */
@@ -19,7 +19,7 @@
 #define LUGE_SLOT_THREAD_END 9
 /* From here on, a slot's value is not a time. */
 #define LUGE_SLOT_FIRST_UNTIMED 128
-#define LUGE_SLOT_STACK 128
+#define LUGE_SLOT_STACK 129
 
 #ifndef __ASSEMBLER__
 
@@ -32,9 +32,9 @@
 #define LUGE_TICKS_BITS 56
 
 struct luge_slot {
-	/* Ticks in bits 8-63, and stack pointer bits 32-39. In an empty slot, its position. */
+	/* Ticks in bits 8-63, and stack pointer bits 32-39. */
 	uint64_t value;
-	/* Kind in bits 0-7, function id in bits 8-31, and stack pointer bits 0-31. */
+	/* Kind in bits 0-7, function id in 8-31, stack pointer bits 0-31. If empty, the position. */
 	uint64_t tag;
 };
 
@@ -58,6 +58,11 @@ static inline struct luge_slot luge_slot_make(uint32_t word, uint64_t sp, uint64
 {
 	return (struct luge_slot){.value = ticks << 8 | (uint8_t)(sp >> 32),
 				  .tag = sp << 32 | word};
+}
+
+static inline bool luge_slot_is_empty(const struct luge_slot *slot)
+{
+	return slot->tag % LUGE_SLOT_BYTES == 0;
 }
 
 static inline unsigned luge_slot_kind(const struct luge_slot *slot)

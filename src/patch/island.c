@@ -1,6 +1,7 @@
 #include "patch/island.h"
 
 #include <sys/mman.h>
+#include <sys/rseq.h>
 
 #include "clock/clock.h"
 #include "patch/writer.h"
@@ -15,7 +16,8 @@ static const struct luge_island *islands;
 
 static void add(struct luge_island *island)
 {
-	bool fast = luge_clock_source() == LUGE_CLOCK_CYCLES;
+	/* Emulators, valgrind and some sandboxes have no restartable sequences. */
+	bool fast = luge_clock_source() == LUGE_CLOCK_CYCLES && __rseq_size;
 
 	island->routes[LUGE_ROUTE_CALL] =
 		fast ? luge_trampoline_call : luge_trampoline_general_call;

@@ -42,7 +42,7 @@ uint64_t luge_queue_next(const struct luge_queue *queue)
 	while (low < high) {
 		uint64_t middle = luge_align_down(low + (high - low) / 2, LUGE_SLOT_BYTES);
 
-		if (luge_queue_slot(queue, middle)->tag)
+		if (!luge_slot_is_empty(luge_queue_slot(queue, middle)))
 			low = middle + LUGE_SLOT_BYTES;
 		else
 			high = middle;
@@ -68,7 +68,7 @@ bool luge_queue_extend(struct luge_queue *queue)
 	if (position + bytes - head > queue->ring_bytes)
 		return false;
 	for (size_t i = 0; i < bytes / LUGE_SLOT_BYTES; i++)
-		slots[i] = (struct luge_slot){.value = position + i * LUGE_SLOT_BYTES};
+		slots[i].tag = position + i * LUGE_SLOT_BYTES;
 	queue->limit += bytes;
 	atomic_store_explicit(&queue->state->limit, queue->limit, IN_FILE_ORDER);
 	return true;

@@ -8,8 +8,8 @@
 /*
  * Targets for sleds; not callable from C. All keep every register, the flags and errno.
  *
- * The fast ones record in assembly with the cycle counter, and pass the event to a general one
- * when the buffer has no room. The general ones record through C, with any clock.
+ * The fast ones record in assembly, and need the cycle counter and restartable sequences. They pass
+ * the event to a general one when they cannot. The general ones record through C, and need neither.
  */
 void luge_trampoline_call(void); /* an entry or an exit */
 void luge_trampoline_tail_out(void);

@@ -9,6 +9,11 @@
 #include "queue/cursor.h"
 
 #define WORD_FROM_RETURN_ADDRESS (LUGE_SLED_WORD_OFFSET - LUGE_SLED_CALL_BYTES)
+#define SLOT_VALUE 0
+#define SLOT_TAG 8
+/* The offset of rseq_cs in struct rseq, and the signature that glibc registers. */
+#define RSEQ_CS 8
+#define RSEQ_SIGNATURE 0x53053053
 
 .macro function name, visibility=.hidden
 	.p2align 6
@@ -59,55 +64,69 @@
 /*
  * The hot path. `kind` replaces the sled's kind, which for a tail sled says "entry".
  *
- * Nothing is reserved: one instruction checks that the slot is still the thread's next and fills
- * it. If a signal handler recorded since the position was loaded, the check fails, and the general
- * trampoline starts again with a fresh time. If one records after the commit, the store of the
- * position is stale, and the next event's check fails instead.
+ * Nothing is reserved. From the reading of the clock to the store of the tag, which commits the
+ * event, this is a restartable sequence: on a signal or a preemption the kernel resumes at `abort`,
+ * and the general trampoline records instead. If a handler records after the commit, the store of
+ * the position is stale, and the next event finds no matching stamp.
  */
 .macro fast_trampoline name, general, kind=0
 function \name
-	save	rax, rbx, rcx, rdx, rsi, rdi
+	save	rax, rcx, rdx, rsi, rdi
 	save_flags
 	mov	luge_cursor@gottpoff(%rip), %rsi
-	mov	%fs:LUGE_CURSOR_POSITION(%rsi), %rdi
-
+	mov	rseq_offset(%rip), %rax
+	lea	.L\name\()_sequence(%rip), %rdx
+	mov	%rdx, %fs:RSEQ_CS(%rax)
+.L\name\()_start:
 	rdtsc
+	mov	%fs:LUGE_CURSOR_POSITION(%rsi), %rcx
+	mov	luge_gate + LUGE_GATE_RING_MASK(%rip), %rdi
+	and	%rcx, %rdi
+	jz	.L\name\()_abort
+	add	%fs:LUGE_CURSOR_SLOTS(%rsi), %rdi
+	cmp	%rcx, SLOT_TAG(%rdi)
+	jne	.L\name\()_abort
+
 	shl	$40, %rdx
 	shl	$8, %rax
-	lea	(%rax,%rdx), %rbx	/* value: ticks ... */
-	lea	64(%rsp), %rcx		/* the stack pointer at the sled */
-	mov	%rcx, %rdx
-	shr	$32, %rdx
-	mov	%dl, %bl		/* ... and its bits 32 to 39 */
+	or	%rax, %rdx		/* value: ticks ... */
+	lea	56(%rsp), %rax		/* the stack pointer at the sled */
+	rol	$32, %rax
+	mov	%al, %dl		/* ... and its bits 32 to 39 */
+	mov	%rdx, SLOT_VALUE(%rdi)
 
-	mov	-8(%rcx), %rax
-	mov	WORD_FROM_RETURN_ADDRESS(%rax), %eax
+	mov	48(%rsp), %rdx
+	mov	WORD_FROM_RETURN_ADDRESS(%rdx), %edx
 .if \kind
-	xor	$(LUGE_SLOT_ENTRY ^ \kind), %eax
+	xor	$(LUGE_SLOT_ENTRY ^ \kind), %edx
 .endif
-	shl	$32, %rcx
-	or	%rax, %rcx		/* tag: its bits 0 to 31, function and kind */
-
-	mov	%rdi, %rax		/* an empty slot holds its position ... */
-	and	luge_gate + LUGE_GATE_RING_MASK(%rip), %rdi
-	jz	1f
-	add	%fs:LUGE_CURSOR_SLOTS(%rsi), %rdi
-	xor	%edx, %edx		/* ... and a tag of zero */
-	cmpxchg16b (%rdi)
-	jne	1f
-	add	$LUGE_SLOT_BYTES, %rax
-	mov	%rax, %fs:LUGE_CURSOR_POSITION(%rsi)
+	xor	%eax, %edx		/* cancels rax's low half in the next line */
+	xor	%rdx, %rax		/* tag: its bits 0 to 31, function and kind */
+	mov	%rax, SLOT_TAG(%rdi)
+.L\name\()_committed:
+	add	$LUGE_SLOT_BYTES, %rcx
+	mov	%rcx, %fs:LUGE_CURSOR_POSITION(%rsi)
 
 	.cfi_remember_state
 	restore_flags
-	restore	rdi, rsi, rdx, rcx, rbx, rax
+	restore	rdi, rsi, rdx, rcx, rax
 	ret
-1:
+
 	.cfi_restore_state
+	.byte	0x0f, 0xb9, 0x3d	/* makes the signature the operand of a ud1 */
+	.long	RSEQ_SIGNATURE
+.L\name\()_abort:
 	restore_flags
-	restore	rdi, rsi, rdx, rcx, rbx, rax
+	restore	rdi, rsi, rdx, rcx, rax
 	jmp	\general
 end \name
+
+	.pushsection .data.rel.ro, "aw"
+	.p2align 5
+.L\name\()_sequence:		/* a struct rseq_cs */
+	.long	0, 0
+	.quad	.L\name\()_start, .L\name\()_committed - .L\name\()_start, .L\name\()_abort
+	.popsection
 .endm
 
 /* Builds a struct luge_registers and passes it to the handler. */
@@ -156,6 +175,10 @@ general_trampoline luge_trampoline_general_tail, luge_on_tail
 
 function luge_trampolines_init
 	save	rbx
+	mov	__rseq_offset@GOTPCREL(%rip), %rax
+	mov	(%rax), %rax
+	mov	%rax, rseq_offset(%rip)
+
 	mov	$1, %eax
 	cpuid
 	test	$CPUID_OSXSAVE, %ecx
@@ -231,6 +254,8 @@ default_mxcsr:
 	.bss
 	.p2align 3
 xsave_bytes:				/* 0 where there is only fxsave */
+	.zero	8
+rseq_offset:				/* a copy, which saves the hot path a load */
 	.zero	8
 
 	.section .note.GNU-stack, "", @progbits

@@ -29,11 +29,11 @@ static inline long luge_syscall(long number, long a, long b, long c, long d, lon
 static inline bool luge_slot_commit(struct luge_slot *slot, uint64_t position,
 				    struct luge_slot content)
 {
-	uint64_t empty_tag = 0;
+	uint64_t value = slot->value;
 	bool filled;
 
 	__asm__ volatile("cmpxchg16b %1"
-			 : "=@ccz"(filled), "+m"(*slot), "+a"(position), "+d"(empty_tag)
+			 : "=@ccz"(filled), "+m"(*slot), "+a"(value), "+d"(position)
 			 : "b"(content.value), "c"(content.tag)
 			 : "memory");
 	return filled;

@@ -35,3 +35,4 @@ xxhash = dependency('libxxhash').partial_dependency(compile_args: true, includes
 
 subdir('src')
 subdir('tools')
+subdir('tests')

@@ -1,0 +1,69 @@
+#include "options/demangle.h"
+
+#include "checked_allocator.h"
+#include "unit.h"
+
+static struct checked_allocator memory;
+
+static void assert_demangles(const char *symbol, enum luge_demangling form, const char *expected)
+{
+	struct luge_bytes out = {.allocator = checked_allocator_init(&memory)};
+
+	luge_bytes_put_text(&out, "left from an earlier name");
+	assert_true(luge_demangle(symbol, form, &out));
+	assert_string_equal((const char *)out.data, expected);
+	assert_int_equal(out.size, strlen(expected));
+	luge_bytes_release(&out);
+}
+
+TEST(cxx_names_come_with_or_without_parameters)
+{
+	assert_demangles("_ZN2ns5parseEPKc", LUGE_DEMANGLE_NAME, "ns::parse");
+	assert_demangles("_ZN2ns5parseEPKc", LUGE_DEMANGLE_SIGNATURE, "ns::parse(char const*)");
+}
+
+TEST(a_template_has_no_return_type)
+{
+	assert_demangles("_Z5twiceIiET_S0_", LUGE_DEMANGLE_NAME, "twice<int>");
+	assert_demangles("_Z5twiceIiET_S0_", LUGE_DEMANGLE_SIGNATURE, "twice<int>(int)");
+}
+
+TEST(rust_names_lose_their_hash_in_both_schemes)
+{
+	assert_demangles("_ZN4core3fmt5write17h1a2b3c4d5e6f7089E", LUGE_DEMANGLE_NAME,
+			 "core::fmt::write");
+	assert_demangles("_RNvNtCs1234_7mycrate3foo3bar", LUGE_DEMANGLE_NAME, "mycrate::foo::bar");
+}
+
+TEST(other_symbols_are_not_demangled)
+{
+	static const char *const symbols[] = {"",   "_",  "main",         "i",     "_start",
+					      "_Z", "_R", "_ZN2ns99cutE", "_Reset"};
+	struct luge_bytes out = {.allocator = checked_allocator_init(&memory)};
+
+	for (size_t i = 0; i < LUGE_COUNT_OF(symbols); i++)
+		assert_that(!luge_demangle(symbols[i], LUGE_DEMANGLE_SIGNATURE, &out),
+			    "'%s' was demangled", symbols[i]);
+	luge_bytes_release(&out);
+}
+
+TEST(running_out_of_memory_is_a_failure)
+{
+	struct luge_bytes out = {.allocator = checked_allocator_init(&memory)};
+
+	memory.allocations_left = 0;
+	assert_false(luge_demangle("_ZN2ns5parseEPKc", LUGE_DEMANGLE_NAME, &out));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(cxx_names_come_with_or_without_parameters),
+		cmocka_unit_test(a_template_has_no_return_type),
+		cmocka_unit_test(rust_names_lose_their_hash_in_both_schemes),
+		cmocka_unit_test(other_symbols_are_not_demangled),
+		cmocka_unit_test(running_out_of_memory_is_a_failure),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,126 @@
+#include "options/filter.h"
+
+#include <errno.h>
+
+#include "checked_allocator.h"
+#include "unit.h"
+
+static struct checked_allocator memory;
+static struct luge_filter filter;
+
+/* Replaces the filter, and checks that the last one leaked nothing. */
+static void use(const char *only, const char *skipped)
+{
+	luge_filter_release(&filter);
+	assert_int_equal(memory.live_bytes, 0);
+	luge_filter_init(&filter, checked_allocator_init(&memory));
+	assert_int_equal(luge_filter_add_list(&filter, LUGE_FILTER_ONLY, only), 0);
+	assert_int_equal(luge_filter_add_list(&filter, LUGE_FILTER_SKIP, skipped), 0);
+}
+
+static bool selects(const char *symbol)
+{
+	return luge_filter_selects(&filter, symbol, "/opt/lib/libfoo.so");
+}
+
+static void assert_splits(const char *list, const char *first, const char *second)
+{
+	use(list, NULL);
+	assert_int_equal(filter.count, 2);
+	assert_string_equal(filter.patterns[0].text, first);
+	assert_string_equal(filter.patterns[1].text, second);
+}
+
+TEST(no_patterns_select_everything)
+{
+	use(NULL, NULL);
+	assert_true(selects("main"));
+	use(" , ,", "");
+	assert_true(selects("main"));
+}
+
+TEST(only_narrows_and_skip_wins)
+{
+	use(NULL, "log_*");
+	assert_true(selects("main"));
+	assert_false(selects("log_line"));
+	use("parse_*", "*_slow");
+	assert_true(selects("parse_fast"));
+	assert_false(selects("parse_slow"));
+	assert_false(selects("main"));
+}
+
+TEST(a_module_matches_by_name_or_path)
+{
+	use("a@libfoo.so, b @ /opt/*, c@libbar.so", NULL);
+	assert_true(selects("a"));
+	assert_true(selects("b"));
+	assert_false(selects("c"));
+	use("@libfoo*", NULL);
+	assert_true(selects("anything"));
+	assert_false(luge_filter_selects(&filter, "anything", "/bin/app"));
+}
+
+TEST(a_name_matches_in_each_spelling)
+{
+	static const char *const patterns[] = {"_ZN2ns5parse*", "ns::parse", "ns::parse(char*)"};
+
+	for (size_t i = 0; i < LUGE_COUNT_OF(patterns); i++) {
+		use(patterns[i], NULL);
+		assert_that(selects("_ZN2ns5parseEPKc") && !selects("_ZN2ns5printEPKc"), "%s",
+			    patterns[i]);
+	}
+}
+
+TEST(a_pasted_name_with_brackets_matches)
+{
+	use("name[abi:cxx11]", NULL);
+	assert_true(selects("_Z4nameB5cxx11v"));
+}
+
+TEST(lists_split_at_commas_outside_brackets)
+{
+	assert_splits(" a ,, b,", "a", "b");
+	assert_splits("map<int, pair<a, b>>::*,f(int, int)", "map<int, pair<a, b>>::*",
+		      "f(int, int)");
+	assert_splits("operator<,main", "operator<", "main");
+	assert_splits("operator>,main", "operator>", "main");
+	assert_splits("operator\\,,main", "operator\\,", "main");
+}
+
+TEST(every_pattern_that_matches_is_marked)
+{
+	use("ma*,main,typo", "m*");
+	assert_false(selects("main"));
+	assert_true(filter.patterns[0].matched);
+	assert_true(filter.patterns[1].matched);
+	assert_false(filter.patterns[2].matched);
+	assert_true(filter.patterns[3].matched);
+}
+
+TEST(running_out_of_memory_is_reported_and_leaks_nothing)
+{
+	for (size_t allowed = 0; allowed < 3; allowed++) {
+		use(NULL, NULL);
+		memory.allocations_left = allowed;
+		assert_int_equal(luge_filter_add_list(&filter, LUGE_FILTER_ONLY, "a,b,c"), -ENOMEM);
+	}
+	luge_filter_release(&filter);
+	assert_int_equal(memory.live_bytes, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(no_patterns_select_everything),
+		cmocka_unit_test(only_narrows_and_skip_wins),
+		cmocka_unit_test(a_module_matches_by_name_or_path),
+		cmocka_unit_test(a_name_matches_in_each_spelling),
+		cmocka_unit_test(a_pasted_name_with_brackets_matches),
+		cmocka_unit_test(lists_split_at_commas_outside_brackets),
+		cmocka_unit_test(every_pattern_that_matches_is_marked),
+		cmocka_unit_test(running_out_of_memory_is_reported_and_leaks_nothing),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

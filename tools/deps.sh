@@ -1,0 +1,95 @@
+#!/usr/bin/env bash
+# Installs the Debian 12 packages that are missing from the named sets.
+# Usage: tools/deps.sh build|example|test|matrix|bench|lint|ci...
+set -euo pipefail
+
+build_packages=(
+	meson ninja-build pkg-config gcc libc6-dev
+	libelf-dev libdw-dev zlib1g-dev libzstd-dev libiberty-dev libxxhash-dev
+)
+# What it takes to build a program with sleds.
+example_packages=(clang-19 libclang-rt-19-dev)
+test_packages=(
+	libcmocka-dev python3-pytest python3-pytest-xdist
+	lld-19 g++ duktape-dev binutils
+)
+bench_packages=(python3 duktape-dev uftrace)
+lint_packages=(clang-format-19 clang-tidy-19 shellcheck flake8)
+# The other compilers, linkers and tools that tools/test.sh --full tries.
+matrix_packages=(
+	clang-14 libclang-rt-14-dev lld-14
+	clang-22 libclang-rt-22-dev lld-22
+	mold gdb
+)
+ci_packages=(git)
+
+fail() {
+	printf 'deps.sh: %s\n' "$@" >&2
+	exit 1
+}
+
+# -Z instrument-xray appeared in Rust 1.69, and Debian's plain rustc is older.
+has_recent_rustc() {
+	[[ $(rustc --version 2>/dev/null) =~ ^rustc\ 1\.([0-9]+) ]] && ((BASH_REMATCH[1] >= 69))
+}
+
+wanted=()
+want() {
+	local set
+	for set; do
+		case $set in
+		build) wanted+=("${build_packages[@]}") ;;
+		example) wanted+=("${example_packages[@]}") ;;
+		test) want build example && wanted+=("${test_packages[@]}") ;;
+		bench) want build example && wanted+=("${bench_packages[@]}") ;;
+		lint) want test && wanted+=("${lint_packages[@]}") ;;
+		matrix)
+			want test && wanted+=("${matrix_packages[@]}")
+			has_recent_rustc || wanted+=(rustc-web)
+			;;
+		ci) want matrix lint && wanted+=("${ci_packages[@]}") ;;
+		*) usage ;;
+		esac
+	done
+}
+
+usage() {
+	echo "usage: tools/deps.sh build|example|test|matrix|bench|lint|ci..." >&2
+	exit 2
+}
+
+is_installed() {
+	dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -x installed >/dev/null
+}
+
+(($#)) || usage
+want "$@"
+mapfile -t wanted < <(printf '%s\n' "${wanted[@]}" | sort -u)
+
+# Not a failure: the equivalents may well be installed, and the build names any that is not.
+if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+	printf 'deps.sh: %s\n' "this machine has no apt, so nothing was checked or installed." \
+		"If a later step fails, install your system's equivalents of: ${wanted[*]}" >&2
+	exit 0
+fi
+
+missing=()
+for package in "${wanted[@]}"; do
+	is_installed "$package" || missing+=("$package")
+done
+((${#missing[@]})) || exit 0
+
+apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+if ((EUID != 0)); then
+	command -v sudo >/dev/null ||
+		fail "there is no sudo here. Run as root: apt-get install ${missing[*]}"
+	apt=(sudo "${apt[@]}")
+fi
+
+# Standard input and output belong to the caller, which may be about to run a program on them.
+exec </dev/null >&2
+echo "deps.sh: installing ${missing[*]}"
+# One unreachable third-party source fails the update, though Debian's own lists did arrive.
+"${apt[@]}" update || echo "deps.sh: apt-get update failed; trying the lists at hand"
+"${apt[@]}" install --yes --no-install-recommends "${missing[@]}" ||
+	fail "could not install: ${missing[*]}" "These are the names that Debian 12 uses."

@@ -13,16 +13,17 @@ quietly() {
 }
 
 # Usage: configure [MESON_OPTIONS...]
+# shellcheck disable=SC2120 # other files pass the options
 configure() {
 	if [[ ! -f $build_dir/build.ninja ]]; then
+		echo "Setting up the build in $build_dir" >&2
 		quietly meson setup "$@" "$build_dir" "$root"
 	elif (($#)); then
 		quietly meson configure "$@" "$build_dir"
 	fi
 }
 
-# Usage: build [MESON_OPTIONS...]
+# Run `configure` first to set options.
 build() {
-	[[ -f $build_dir/build.ninja ]] || echo "Building luge in $build_dir" >&2
-	configure "$@" && quietly ninja -C "$build_dir"
+	configure && quietly ninja -C "$build_dir"
 }

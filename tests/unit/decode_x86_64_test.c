@@ -157,7 +157,7 @@ TEST(all_conditions_agree_with_the_processor)
 
 TEST(a_jump_through_each_register)
 {
-	for (uint8_t number = RAX; number <= R15; number++) {
+	for (unsigned number = RAX; number <= R15; number++) {
 		const uint8_t jump[] = {0x40 | number >> 3, 0xff, 0xe0 | (number & 7)};
 
 		scramble_registers();

@@ -11,6 +11,12 @@
 
 #include "base/macros.h"
 
+/* cmocka does not declare that a failed assertion never returns, and the analyzer must know. */
+#ifdef __clang_analyzer__
+#undef assert_non_null
+#define assert_non_null(pointer) ((pointer) ? (void)0 : __builtin_trap())
+#endif
+
 /* Begins a test that uses no fixture state. */
 #define TEST(name) static void name(void **state __attribute__((unused)))
 

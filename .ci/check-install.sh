@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Installs luge from a source tree to a temporary prefix, and traces the example with it there.
+# Usage: .ci/check-install.sh SOURCE_DIR
+set -euo pipefail
+# shellcheck source=tools/common.sh
+source "$(dirname -- "$(readlink -f -- "$0")")/../tools/common.sh"
+
+fail() {
+	echo "check-install.sh: $1" >&2
+	exit 1
+}
+
+root=$(realpath -- "${1:?usage: .ci/check-install.sh SOURCE_DIR}")
+scratch=$(realpath -- "$(mktemp -d)")
+trap 'rm -rf -- "$scratch"' EXIT
+build_dir=$scratch/build
+prefix=$scratch/prefix
+
+configure --prefix "$prefix" -Dtests=disabled
+build
+quietly meson install -C "$build_dir"
+"$root/examples/build.sh" "$scratch/example"
+# With the build gone, nothing can work by leaning on it.
+rm -rf -- "$build_dir"
+cd -- "$scratch"
+PATH=$prefix/bin:$PATH
+
+agent=$(luge agent-path)
+[[ -f $agent && $(realpath -- "$agent") == "$prefix"/*/libluge.so ]] ||
+	fail "luge agent-path printed '$agent', which is not the agent under $prefix"
+
+luge record example/server
+report=$(luge report)
+for function in handle_request cache_lookup; do
+	grep -qw "$function" <<<"$report" || fail "the report lacks $function: $report"
+done

@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Installs what is missing and runs the linters: all of them, or those named.
+# shellcheck disable=SC2317 # it cannot see that "lint_$linter" calls the functions
+set -euo pipefail
+# shellcheck source=tools/common.sh
+source "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
+
+linters=(format tidy shell python)
+
+# Usage: sources FOLDER... FIND_TESTS... Not git ls-files, so that an unpacked archive works too.
+sources() {
+	find "$@" -type f -print0 | sort -z
+}
+
+lint_format() {
+	sources src tools tests examples \( -name '*.[ch]' -o -name '*.cc' \) |
+		xargs -0 clang-format-19 --dry-run --Werror
+}
+
+# Reads the files from standard input. The compile commands may be gcc's.
+tidy() {
+	xargs -0 -r -P "$(nproc)" -I '{}' \
+		clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics \
+		--extra-arg=-Wno-unknown-warning-option '{}' "$@"
+}
+
+lint_tidy() {
+	local status=0
+	local standalone=(-D_GNU_SOURCE -Itests/programs -I/usr/share/duktape)
+
+	configure -Dtests=enabled && quietly ninja -C "$build_dir" build.ninja || return
+	sources src tools tests/unit -name '*.c' | tidy -p "$build_dir" || status=1
+	# Meson does not build the rest, so there are no compile commands for it.
+	sources examples tests -path tests/unit -prune -o \( -name '*.c' -o -name '*.cc' \) |
+		tidy -- "${standalone[@]}" || status=1
+	return "$status"
+}
+
+lint_shell() {
+	sources .ci tools tests examples \( -name '*.sh' -o -path .ci/run \) |
+		xargs -0 shellcheck --external-sources
+}
+
+lint_python() {
+	flake8 tools tests
+}
+
+(($#)) || set -- "${linters[@]}"
+for linter; do
+	if ! declare -F "lint_$linter" >/dev/null; then
+		echo "usage: tools/lint.sh [LINTER...], of: ${linters[*]}" >&2
+		exit 2
+	fi
+done
+
+"$root/tools/deps.sh" lint
+cd -- "$root"
+status=0
+for linter; do
+	if "lint_$linter"; then
+		echo "$linter: ok"
+	else
+		echo "$linter: FAILED"
+		status=1
+	fi
+done
+exit "$status"

@@ -1,0 +1,30 @@
+# Each folder adds its files and libraries to these.
+tool_sources = []
+tool_dependencies = [shared_code]
+
+subdir('analysis')
+subdir('cli')
+subdir('commands')
+subdir('reader')
+subdir('record')
+subdir('ui')
+
+# The command finds the agent from where it is itself, so that an installation can be moved.
+libdir_from_bindir = get_option('prefix') / get_option('libdir')
+if not get_option('bindir').startswith('/') and not get_option('libdir').startswith('/')
+  libdir_from_bindir = get_option('libdir')
+  foreach folder : get_option('bindir').split('/')
+    libdir_from_bindir = '..' / libdir_from_bindir
+  endforeach
+endif
+
+tool_code = declare_dependency(
+  link_with: static_library('luge-tool', tool_sources,
+    c_args: '-DLUGE_LIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir),
+    dependencies: tool_dependencies,
+  ),
+  include_directories: '.',
+  dependencies: tool_dependencies,
+)
+
+luge = executable('luge', 'cli/main.c', dependencies: tool_code, install: true)

@@ -23,6 +23,7 @@ enum {
 	LUGE_HEADER_BYTES = 4096,
 	LUGE_CHUNK_ALIGNMENT = 8,
 	LUGE_LOST_COUNTERS = 32,
+	LUGE_RING_STATE_BYTES = 128, /* whole cache lines, so that it shares none with a slot */
 	LUGE_THREAD_NAME_BYTES = 16,
 	LUGE_BUILD_ID_MAX_BYTES = 64,
 
@@ -154,7 +155,7 @@ struct luge_thread_record {
 	char name[LUGE_THREAD_NAME_BYTES]; /* need not be terminated */
 };
 
-/* The mapped part of the chunk holds a struct luge_ring_state and, at its very end, the slots. */
+/* The mapped part of the chunk holds padding, a struct luge_ring_state, and the slots. */
 struct luge_ring_record {
 	uint64_t state_offset; /* in the file */
 	uint64_t ring_bytes;   /* a power of two */

@@ -29,21 +29,9 @@ static int parse_output(const struct luge_option *option, const char *value, voi
 static int parse_choice(const struct luge_option *option, const char *value, void *field,
 			struct luge_problem *problem)
 {
-	const char *keyword = option->value;
-
-	for (unsigned index = 0; *keyword; index++) {
-		struct luge_span typed = luge_span_trim(luge_span_of(value));
-		size_t length = strcspn(keyword, "|");
-		char word[32] = "";
-
-		memcpy(word, keyword, LUGE_MIN(length, sizeof(word) - 1));
-		if (luge_span_is(typed, word)) {
-			*(unsigned *)field = index;
-			return 0;
-		}
-		keyword += length + (keyword[length] == '|');
-	}
-	return luge_problem_set(problem, "use %s", option->value);
+	if (luge_parse_choice(luge_span_of(value), option->value, field) < 0)
+		return luge_problem_set(problem, "use %s", option->value);
+	return 0;
 }
 
 static int parse_size(const struct luge_option *option, const char *value, void *field,
@@ -68,8 +56,9 @@ const struct luge_option luge_options[] = {
 	 FIELD(parse_output, output)},
 	{"LUGE_MODE", "mode", "trace", "what to keep", "trace", FIELD(parse_choice, mode)},
 	{"LUGE_ONLY", "only", "GLOBS", "trace only these: NAME or NAME@MODULE, comma-separated",
-	 "all", FIELD(parse_text, only)},
-	{"LUGE_SKIP", "skip", "GLOBS", "never trace these", NULL, FIELD(parse_text, skip)},
+	 "all", FIELD(parse_text, only), .is_list = true},
+	{"LUGE_SKIP", "skip", "GLOBS", "never trace these", NULL, FIELD(parse_text, skip),
+	 .is_list = true},
 	{"LUGE_FILTER_FILE", "filter-file", "FILE",
 	 "the same from a file: [always], [never] and fun:GLOB lines", NULL,
 	 FIELD(parse_text, filter_file)},

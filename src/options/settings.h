@@ -56,6 +56,7 @@ struct luge_option {
 	size_t field_offset;
 	uint64_t least;
 	uint64_t most;
+	bool is_list; /* repeating its flag adds to it */
 };
 
 /* Ends with an entry whose variable is NULL. */

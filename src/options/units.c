@@ -1,6 +1,7 @@
 #include "options/units.h"
 
 #include <errno.h>
+#include <string.h>
 
 struct unit {
 	const char *name;
@@ -117,4 +118,20 @@ int luge_parse_count(struct luge_span text, uint64_t *count)
 		return -EINVAL;
 	*count = number.whole;
 	return 0;
+}
+
+int luge_parse_choice(struct luge_span text, const char *keywords, unsigned *index)
+{
+	for (unsigned i = 0; *keywords; i++) {
+		size_t length = strcspn(keywords, "|");
+		char word[32] = "";
+
+		memcpy(word, keywords, LUGE_MIN(length, sizeof(word) - 1));
+		if (luge_span_is(luge_span_trim(text), word)) {
+			*index = i;
+			return 0;
+		}
+		keywords += length + (keywords[length] == '|');
+	}
+	return -EINVAL;
 }

@@ -13,3 +13,5 @@ int luge_parse_size(struct luge_span text, uint64_t *bytes);
 int luge_parse_duration(struct luge_span text, uint64_t *ns);
 /* A whole number. */
 int luge_parse_count(struct luge_span text, uint64_t *count);
+/* The index of a keyword in "one|two|three". */
+int luge_parse_choice(struct luge_span text, const char *keywords, unsigned *index);

@@ -82,8 +82,7 @@ static int map_ring(struct luge_thread *thread)
 	if (error)
 		return error;
 	queue->state = thread->pages;
-	queue->slots = (void *)((char *)thread->pages + luge_trace_ring_mapping_bytes(ring_bytes) -
-				ring_bytes);
+	queue->slots = (void *)((char *)thread->pages + LUGE_RING_STATE_BYTES);
 	queue->ring_bytes = ring_bytes;
 	queue->buffer_bytes = luge_config.buffer_bytes;
 	thread->in_trace = true;

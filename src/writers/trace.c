@@ -109,8 +109,7 @@ int luge_trace_append(const struct luge_chunk *chunk)
 
 size_t luge_trace_ring_mapping_bytes(size_t ring_bytes)
 {
-	/* Two cache lines, so that the state shares none with a slot. */
-	return 128 + ring_bytes;
+	return LUGE_RING_STATE_BYTES + ring_bytes;
 }
 
 int luge_trace_add_ring(size_t ring_bytes, void **pages)

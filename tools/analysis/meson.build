@@ -1,0 +1,5 @@
+tool_sources += files(
+  'histogram.c',
+  'outline.c',
+  'profile.c',
+)

@@ -1,0 +1,145 @@
+#include "analysis/outline.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "ui/human.h"
+#include "ui/terminal.h"
+
+enum {
+	/* A call with more lines than this is printed as it comes, and never folded. */
+	PENDING_MAX = 16384,
+	/* Deeper calls show their depth instead, or 100,000 frames would print gigabytes. */
+	INDENT_MAX_DEPTH = 40,
+	TIME_COLUMNS = 24,
+	SUFFIX_COLUMNS = 12,
+};
+
+static void print_times(const struct luge_outline_line *line)
+{
+	const struct luge_call *call = &line->call;
+	char start[32] = "";
+
+	if (line->kind != LUGE_LINE_CLOSING)
+		snprintf(start, sizeof(start), "%.3fms", (double)call->start_ns / 1e6);
+	printf("%s%12s%s %9s  ", luge_style(LUGE_STYLE_DIM), start, luge_style(LUGE_STYLE_PLAIN),
+	       line->kind == LUGE_LINE_OPENING ? "" : luge_human_duration(call->duration_ns).text);
+}
+
+static void print_line(const struct luge_outline *outline, const struct luge_outline_line *line)
+{
+	const struct luge_call *call = &line->call;
+	size_t indent = 2 * (size_t)LUGE_MIN(call->depth, INDENT_MAX_DEPTH);
+	size_t used = TIME_COLUMNS + indent + SUFFIX_COLUMNS;
+	char *name = luge_fit_name(outline->recording->functions.items[call->function].name,
+				   outline->columns - LUGE_MIN(outline->columns, used));
+
+	print_times(line);
+	printf("%*s", (int)indent, "");
+	if (call->depth > INDENT_MAX_DEPTH)
+		printf("(depth %u) ", call->depth);
+	if (line->kind == LUGE_LINE_CLOSING)
+		printf("} %s%s%s", luge_style(LUGE_STYLE_DIM), name, luge_style(LUGE_STYLE_PLAIN));
+	else
+		fputs(name, stdout);
+	if (line->repeats > 1)
+		printf(" x%s", luge_human_count(line->repeats).text);
+	if (line->kind == LUGE_LINE_OPENING)
+		fputs(" {", stdout);
+	else if (call->end != LUGE_END_RETURN)
+		printf(" %s[%s]%s", luge_style(LUGE_STYLE_YELLOW), luge_end_name(call->end),
+		       luge_style(LUGE_STYLE_PLAIN));
+	putchar('\n');
+	free(name);
+}
+
+void luge_outline_flush(struct luge_outline *outline)
+{
+	if (!outline->columns)
+		outline->columns = luge_terminal_columns();
+	for (size_t i = 0; i < outline->pending.count; i++)
+		print_line(outline, &outline->pending.items[i]);
+	outline->lines_printed += outline->pending.count;
+	outline->pending.count = 0;
+}
+
+static void move_to_stack(struct luge_outline *outline, const struct luge_call *call)
+{
+	if (call->stack == outline->stack) {
+		if (outline->pending.count >= PENDING_MAX)
+			luge_outline_flush(outline);
+		return;
+	}
+	luge_outline_flush(outline);
+	outline->stack = call->stack;
+	printf("%*s%s-- on %s stack %u%s\n", TIME_COLUMNS, "", luge_style(LUGE_STYLE_DIM),
+	       luge_stack_kind_name(call->stack_kind), call->stack, luge_style(LUGE_STYLE_PLAIN));
+}
+
+void luge_outline_enter(struct luge_outline *outline, struct luge_call *call)
+{
+	move_to_stack(outline, call);
+	*LUGE_PUSH(&outline->pending) =
+		(struct luge_outline_line){.call = *call, .repeats = 1, .kind = LUGE_LINE_OPENING};
+	call->user =
+		outline->lines_printed + outline->pending.count; /* its line's number, from 1 */
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+	return luge_hash(hash ^ hash >> 29 ^ value, 64) + 1;
+}
+
+/* `last` is the call's last line, and its children's lines come just before it. */
+static uint64_t shape_of(const struct luge_outline_line *last)
+{
+	uint64_t shape = mix(mix(0, last->call.function), last->call.end);
+
+	for (size_t back = 1; back + 1 < last->span; back += (last - back)->span)
+		shape = mix(mix(shape, (last - back)->shape), (last - back)->repeats);
+	return shape;
+}
+
+/* Adds the call that ends the pending lines to the one before it, if they are alike. */
+static void fold(struct luge_outline *outline)
+{
+	struct luge_outline_line *last = &outline->pending.items[outline->pending.count - 1];
+	size_t span = last->span;
+	struct luge_outline_line *earlier;
+
+	last->shape = shape_of(last);
+	if (outline->pending.count < 2 * span)
+		return;
+	earlier = last - span;
+	if (earlier->span != span || earlier->shape != last->shape ||
+	    earlier->call.depth != last->call.depth)
+		return;
+	for (size_t back = 0; back < span; back++)
+		(earlier - back)->call.duration_ns += (last - back)->call.duration_ns;
+	(earlier - (span - 1))->repeats = ++earlier->repeats;
+	outline->pending.count -= span;
+}
+
+void luge_outline_leave(struct luge_outline *outline, struct luge_call *call)
+{
+	struct luge_outline_line line = {.call = *call, .repeats = 1, .kind = LUGE_LINE_CLOSING};
+
+	move_to_stack(outline, call);
+	if (call->user > outline->lines_printed) {
+		size_t opening = (size_t)(call->user - outline->lines_printed) - 1;
+
+		if (opening + 1 == outline->pending.count) {
+			outline->pending.count--;
+			line.kind = LUGE_LINE_LEAF;
+		}
+		line.span = outline->pending.count - opening + 1;
+	}
+	*LUGE_PUSH(&outline->pending) = line;
+	if (line.span && outline->folds)
+		fold(outline);
+}
+
+void luge_outline_release(struct luge_outline *outline)
+{
+	free(outline->pending.items);
+}

@@ -1,0 +1,34 @@
+/* Prints calls as an indented outline, folding a run of calls that have the same shape into one. */
+#pragma once
+
+#include "reader/walk.h"
+
+struct luge_outline_line {
+	struct luge_call call; /* with the durations of all that were folded into it */
+	uint64_t repeats;
+	uint64_t shape; /* a hash of a finished call and all inside it, with their repeats */
+	size_t span;    /* on a finished call's last line: how many lines it has */
+	enum {
+		LUGE_LINE_OPENING,
+		LUGE_LINE_CLOSING,
+		LUGE_LINE_LEAF,
+	} kind;
+};
+
+/* Set the first two members, and zero the rest. */
+struct luge_outline {
+	const struct luge_recording *recording;
+	bool folds;
+	size_t columns;
+	uint32_t stack; /* of the latest line */
+	LUGE_ARRAY(struct luge_outline_line) pending;
+	uint64_t lines_printed;
+};
+
+/* Both use the call's `user`. A call may be left that was never entered here. */
+void luge_outline_enter(struct luge_outline *outline, struct luge_call *call);
+void luge_outline_leave(struct luge_outline *outline, struct luge_call *call);
+
+/* Prints the lines that were held back for folding. */
+void luge_outline_flush(struct luge_outline *outline);
+void luge_outline_release(struct luge_outline *outline);

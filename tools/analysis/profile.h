@@ -1,0 +1,22 @@
+/* The figures of each function, summed over a walk. */
+#pragma once
+
+#include "analysis/histogram.h"
+#include "reader/walk.h"
+
+struct luge_figures {
+	bool seen;
+	uint64_t calls;
+	uint64_t total_ns; /* a recursive function's time counts once */
+	uint64_t self_ns;
+	struct luge_histogram durations; /* of whole calls */
+};
+
+/* Pass `visitor` to a walk. */
+struct luge_profile {
+	struct luge_visitor visitor;
+	LUGE_ARRAY(struct luge_figures) functions; /* by the recording's index */
+};
+
+void luge_profile_init(struct luge_profile *profile);
+void luge_profile_release(struct luge_profile *profile);

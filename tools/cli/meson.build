@@ -1,0 +1,4 @@
+tool_sources += files(
+  'flags.c',
+  'reading.c',
+)

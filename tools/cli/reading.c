@@ -1,0 +1,127 @@
+#include "cli/reading.h"
+
+#include <string.h>
+
+#include "options/units.h"
+
+static const char *add_patterns(const struct luge_flag *flag, const char *text)
+{
+	enum luge_verdict verdict =
+		strcmp(flag->name, "skip") ? LUGE_FILTER_ONLY : LUGE_FILTER_SKIP;
+
+	if (luge_filter_add_list(flag->target, verdict, text) < 0)
+		luge_need(NULL);
+	return NULL;
+}
+
+static const char *add_pids(const struct luge_flag *flag, const char *text)
+{
+	struct luge_selection *selection = flag->target;
+
+	do {
+		struct luge_span item = {text, strcspn(text, ",")};
+
+		if (luge_parse_count(item, LUGE_PUSH(&selection->pids)) < 0)
+			return "process ids, separated by commas";
+		text += item.length;
+	} while (*text++);
+	return NULL;
+}
+
+static const char *add_threads(const struct luge_flag *flag, const char *text)
+{
+	struct luge_selection *selection = flag->target;
+
+	*LUGE_PUSH(&selection->threads) = text;
+	return NULL;
+}
+
+struct luge_operands luge_reading_parse(struct luge_reading *reading,
+					const struct luge_command *command, int argc, char **argv,
+					const struct luge_flag *flags)
+{
+	struct luge_selection *selection = &reading->selection;
+	const struct luge_flag shared[] = {
+		{"only", 0, "GLOBS", "keep only these functions: NAME or NAME@MODULE", add_patterns,
+		 &selection->functions},
+		{"skip", 0, "GLOBS", "leave these out; their time goes to their callers",
+		 add_patterns, &selection->functions},
+		{"pid", 0, "PIDS", "keep only these processes", add_pids, selection},
+		{"thread", 0, "THREADS", "keep only these threads: ids, or globs on names",
+		 add_threads, selection},
+		{"from", 0, "TIME", "begin this long after the recording's start",
+		 luge_flag_duration, &selection->from_ns},
+		{"to", 0, "TIME", "end this long after the recording's start", luge_flag_duration,
+		 &selection->to_ns},
+		{"min-time", 0, "TIME", "keep only calls that take this long", luge_flag_duration,
+		 &selection->min_ns},
+		{"max-depth", 0, "N", "keep only N levels of calls", luge_flag_count,
+		 &selection->max_depth},
+		{0},
+	};
+	struct luge_operands operands;
+
+	*reading = (struct luge_reading){0};
+	luge_selection_init(selection);
+	operands = luge_flags_parse(command, argc, argv, flags, shared);
+	if (selection->from_ns >= selection->to_ns)
+		luge_misuse(command, "--from must be earlier than --to");
+	return operands;
+}
+
+static void check_threads_selected(const struct luge_reading *reading)
+{
+	const struct luge_selection *selection = &reading->selection;
+	bool has_process = false;
+	bool has_thread = !selection->threads.count;
+
+	for (size_t i = 0; i < reading->recording.traces.count; i++) {
+		const struct luge_trace *trace = &reading->recording.traces.items[i];
+
+		if (!luge_selection_has_process(selection, trace))
+			continue;
+		has_process = true;
+		for (size_t t = 0; t < trace->threads.count && !has_thread; t++)
+			has_thread = luge_selection_has_thread(selection, &trace->threads.items[t]);
+	}
+	if (!has_process || !has_thread)
+		luge_fail(LUGE_EXIT_FAILURE,
+			  "%s matches nothing in the trace; luge info lists them",
+			  has_process ? "--thread" : "--pid");
+}
+
+void luge_reading_load(struct luge_reading *reading, struct luge_operands traces)
+{
+	struct luge_problem problem;
+
+	if (luge_recording_load(&reading->recording, traces.items, traces.count, &problem) < 0)
+		luge_fail(LUGE_EXIT_FAILURE, "%s", problem.text);
+	check_threads_selected(reading);
+}
+
+void luge_reading_walk(struct luge_reading *reading, struct luge_visitor *visitor)
+{
+	reading->totals = luge_walk(&reading->recording, &reading->selection, visitor);
+}
+
+void luge_reading_open_json(const struct luge_reading *reading, struct luge_json *json)
+{
+	*json = (struct luge_json){0};
+	luge_json_open(json, NULL, '{');
+	luge_json_number(json, "lost_events", luge_recording_lost_events(&reading->recording));
+	luge_json_number(json, "paused_ns", reading->totals.paused_ns);
+}
+
+void luge_reading_finish(struct luge_reading *reading)
+{
+	const struct luge_filter *filter = &reading->selection.functions;
+
+	luge_recording_warn(&reading->recording);
+	for (size_t i = 0; i < filter->count; i++) {
+		if (!filter->patterns[i].matched)
+			luge_say("warning: the pattern '%s' matched no function that was called",
+				 filter->patterns[i].text);
+	}
+	luge_recording_release(&reading->recording);
+	luge_selection_release(&reading->selection);
+}

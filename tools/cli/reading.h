@@ -1,0 +1,37 @@
+/* What all the commands that read traces have in common. */
+#pragma once
+
+#include "cli/flags.h"
+#include "reader/walk.h"
+#include "ui/table.h"
+
+struct luge_reading {
+	struct luge_selection selection;
+	struct luge_recording recording;
+	struct luge_walk_totals totals; /* of the latest walk */
+};
+
+#define LUGE_TRACE_HELP                                                                              \
+	"TRACE is any number of .luge files or folders of them; the default is " LUGE_DEFAULT_FOLDER \
+	"."
+
+/* The entry for a flag table; `format` is an unsigned that gets an enum luge_format. */
+#define LUGE_FORMAT_FLAG(format)                                                          \
+	{"format",         0,     LUGE_FORMAT_CHOICES, "how to print it (default: text)", \
+	 luge_flag_choice, format}
+
+/* Parses the command's own flags, which may be NULL, and the selection flags. */
+struct luge_operands luge_reading_parse(struct luge_reading *reading,
+					const struct luge_command *command, int argc, char **argv,
+					const struct luge_flag *flags);
+
+/* Loads traces into the reading's recording, or says why not and exits. */
+void luge_reading_load(struct luge_reading *reading, struct luge_operands traces);
+
+void luge_reading_walk(struct luge_reading *reading, struct luge_visitor *visitor);
+
+/* Opens the top-level object of a command's JSON, with the figures that all of them give. */
+void luge_reading_open_json(const struct luge_reading *reading, struct luge_json *json);
+
+/* Warns of what the traces lack and of selections that matched nothing, and frees everything. */
+void luge_reading_finish(struct luge_reading *reading);

@@ -1,0 +1,267 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "cli/reading.h"
+#include "ui/escape.h"
+#include "ui/human.h"
+#include "ui/terminal.h"
+
+static const struct luge_table_column thread_columns[] = {
+	{"tid", "Thread", LUGE_CELL_NUMBER},
+	{"name", "Name", LUGE_CELL_NAME},
+	{"events", "Events", LUGE_CELL_COUNT},
+	{"lost_events", "Lost", LUGE_CELL_COUNT},
+};
+
+static const struct luge_table_column module_columns[] = {
+	{"path", "Module", LUGE_CELL_NAME},
+	{"functions", "Functions", LUGE_CELL_COUNT},
+	{"sleds_patched", "Sleds patched", LUGE_CELL_COUNT},
+	{"sleds_unexpected", "Unexpected", LUGE_CELL_COUNT},
+	{"sleds_held_by_llvm", "LLVM's", LUGE_CELL_COUNT},
+	{"build_id", "Build id", LUGE_CELL_TEXT},
+};
+
+static const struct luge_table_column process_columns[] = {
+	{"file", NULL, LUGE_CELL_TEXT},          {"host", NULL, LUGE_CELL_TEXT},
+	{"pid", NULL, LUGE_CELL_NUMBER},         {"parent_pid", NULL, LUGE_CELL_NUMBER},
+	{"executable", NULL, LUGE_CELL_TEXT},    {"machine", NULL, LUGE_CELL_TEXT},
+	{"clock", NULL, LUGE_CELL_TEXT},         {"start_unix_ns", NULL, LUGE_CELL_NUMBER},
+	{"duration_ns", NULL, LUGE_CELL_NUMBER}, {"ending", NULL, LUGE_CELL_TEXT},
+	{"status", NULL, LUGE_CELL_NUMBER},      {"events", NULL, LUGE_CELL_NUMBER},
+	{"lost_events", NULL, LUGE_CELL_NUMBER}, {"file_bytes", NULL, LUGE_CELL_NUMBER},
+};
+
+static const char *clock_name(const struct luge_trace *trace)
+{
+	return trace->process.clock == LUGE_CLOCK_CYCLES ? "cycles" : "monotonic";
+}
+
+/* A later image with the same pid and parent on the same host can only have come by exec. */
+static bool was_replaced(const struct luge_recording *recording, const struct luge_trace *trace)
+{
+	for (const struct luge_trace *later = trace + 1;
+	     later < recording->traces.items + recording->traces.count; later++) {
+		if (later->process.pid == trace->process.pid && !strcmp(later->host, trace->host) &&
+		    later->process.parent_pid == trace->process.parent_pid)
+			return true;
+	}
+	return false;
+}
+
+static const char *ending_name(const struct luge_recording *recording,
+			       const struct luge_trace *trace)
+{
+	if (trace->ending)
+		return trace->ending == LUGE_ENDING_EXIT ? "exit" : "signal";
+	if (trace->is_live)
+		return "running";
+	return was_replaced(recording, trace) ? "exec" : "unknown";
+}
+
+static struct luge_table list_threads(const struct luge_reading *reading,
+				      const struct luge_trace *trace)
+{
+	struct luge_table table = LUGE_TABLE_OF(thread_columns);
+
+	for (size_t i = 0; i < trace->threads.count; i++) {
+		const struct luge_trace_thread *thread = &trace->threads.items[i];
+
+		if (!luge_selection_has_thread(&reading->selection, thread))
+			continue;
+		luge_table_number(&table, thread->tid);
+		luge_table_text(&table, thread->name);
+		luge_table_number(&table, thread->event_count);
+		luge_table_number(&table, thread->lost_events);
+	}
+	return table;
+}
+
+static struct luge_table list_modules(const struct luge_trace *trace)
+{
+	struct luge_table table = LUGE_TABLE_OF(module_columns);
+
+	for (size_t i = 0; i < trace->modules.count; i++) {
+		const struct luge_module_record *record = &trace->modules.items[i].record;
+		char build_id[2 * LUGE_BUILD_ID_MAX_BYTES + 1];
+
+		for (size_t b = 0; b < record->build_id_bytes; b++)
+			snprintf(build_id + 2 * b, 3, "%02x", record->build_id[b]);
+		luge_table_text(&table, trace->modules.items[i].path);
+		luge_table_number(&table, record->function_count);
+		luge_table_number(&table, record->sleds_patched);
+		luge_table_number(&table, record->sleds_unexpected);
+		luge_table_number(&table, record->sleds_foreign);
+		luge_table_text(&table, record->build_id_bytes ? build_id : NULL);
+	}
+	return table;
+}
+
+static void add_process(struct luge_table *table, const struct luge_recording *recording,
+			const struct luge_trace *trace)
+{
+	luge_table_text(table, trace->path);
+	luge_table_text(table, trace->host);
+	luge_table_number(table, trace->process.pid);
+	luge_table_number(table, trace->process.parent_pid);
+	luge_table_text(table, trace->executable);
+	luge_table_text(table, trace->machine);
+	luge_table_text(table, clock_name(trace));
+	luge_table_number(table, trace->process.start_unix_ns);
+	luge_table_number(table, trace->duration_ns);
+	luge_table_text(table, ending_name(recording, trace));
+	if (trace->ending)
+		luge_table_number(table, trace->status);
+	else
+		luge_table_absent(table);
+	luge_table_number(table, trace->event_count);
+	luge_table_number(table, trace->lost_events);
+	luge_table_number(table, trace->file_bytes);
+}
+
+static void print_json_texts(struct luge_json *json, const char *key, const char *const *texts,
+			     size_t count)
+{
+	luge_json_open(json, key, '[');
+	for (size_t i = 0; i < count; i++)
+		luge_json_text(json, NULL, texts[i]);
+	luge_json_close(json, ']');
+}
+
+static void print_json(const struct luge_reading *reading, const struct luge_trace *trace,
+		       struct luge_json *json)
+{
+	struct luge_table tables[] = {LUGE_TABLE_OF(process_columns), list_threads(reading, trace),
+				      list_modules(trace)};
+
+	add_process(&tables[0], &reading->recording, trace);
+	luge_json_open(json, NULL, '{');
+	luge_table_print_json_row(&tables[0], json, 0);
+	print_json_texts(json, "command", trace->arguments.items, trace->arguments.count);
+	print_json_texts(json, "settings", trace->settings.items, trace->settings.count);
+	print_json_texts(json, "warnings", (const char *const *)trace->warnings.items,
+			 trace->warnings.count);
+	luge_table_print_json(&tables[1], json, "threads");
+	luge_table_print_json(&tables[2], json, "modules");
+	luge_json_close(json, '}');
+	for (size_t i = 0; i < LUGE_COUNT_OF(tables); i++)
+		luge_table_release(&tables[i]);
+}
+
+static void print_words(const char *label, const char *const *words, size_t count)
+{
+	printf("%-9s", label);
+	for (size_t i = 0; i < count; i++) {
+		putchar(' ');
+		luge_put_visible(stdout, words[i]);
+	}
+	puts(count ? "" : " none");
+}
+
+static void print_life(const struct luge_recording *recording, const struct luge_trace *trace)
+{
+	time_t start = (time_t)(trace->process.start_unix_ns / LUGE_NS_PER_SECOND);
+	const char *signal = trace->status < 128 ? sigabbrev_np((int)trace->status) : NULL;
+	char date[64] = "";
+	struct tm parts;
+
+	if (gmtime_r(&start, &parts))
+		strftime(date, sizeof(date), "%F %T UTC", &parts);
+	printf("Started   %s, and ran for %s\nEnded     ", date,
+	       luge_human_duration(trace->duration_ns).text);
+	if (trace->ending == LUGE_ENDING_EXIT)
+		printf("with exit status %u\n", trace->status);
+	else if (trace->ending == LUGE_ENDING_SIGNAL)
+		printf("by signal %u%s%s\n", trace->status, signal ? ", SIG" : "",
+		       signal ? signal : "");
+	else if (trace->is_live)
+		puts("not yet: it is still running");
+	else if (was_replaced(recording, trace))
+		puts("by exec");
+	else
+		puts("without running its exit handlers: by a signal, _exit or exec");
+}
+
+static void print_text(const struct luge_reading *reading, const struct luge_trace *trace)
+{
+	struct luge_table tables[] = {list_threads(reading, trace), list_modules(trace)};
+
+	printf("%sProcess   %u, child of %u%s\n", luge_style(LUGE_STYLE_BOLD), trace->process.pid,
+	       trace->process.parent_pid, luge_style(LUGE_STYLE_PLAIN));
+	print_words("Command", trace->arguments.items, trace->arguments.count);
+	print_words("Host", (const char *const[]){trace->host, trace->machine}, 2);
+	print_life(&reading->recording, trace);
+	print_words("Settings", trace->settings.items, trace->settings.count);
+	print_words("Trace", (const char *const[]){trace->path}, 1);
+	printf("Size      %s, in format %u.%u\n", luge_human_size(trace->file_bytes).text,
+	       trace->major, trace->minor);
+	printf("Clock     %s, at %.3f GHz\n", clock_name(trace), 1 / trace->ns_per_tick);
+	printf("Events    %s recorded, %s lost\n", luge_human_count(trace->event_count).text,
+	       luge_human_count(trace->lost_events).text);
+	for (size_t i = 0; i < trace->warnings.count; i++)
+		print_words("Note", (const char *const *)&trace->warnings.items[i], 1);
+	for (size_t i = 0; i < LUGE_COUNT_OF(tables); i++) {
+		putchar('\n');
+		luge_table_print_text(&tables[i]);
+		luge_table_release(&tables[i]);
+	}
+}
+
+static int run(const struct luge_command *command, int argc, char **argv)
+{
+	struct luge_table processes = LUGE_TABLE_OF(process_columns);
+	unsigned format = LUGE_FORMAT_TEXT;
+	const struct luge_flag flags[] = {LUGE_FORMAT_FLAG(&format), {0}};
+	struct luge_reading reading;
+	struct luge_json json;
+	size_t shown = 0;
+
+	luge_reading_load(&reading, luge_reading_parse(&reading, command, argc, argv, flags));
+	luge_reading_walk(&reading, &(struct luge_visitor){0});
+	if (format == LUGE_FORMAT_JSON) {
+		luge_reading_open_json(&reading, &json);
+		luge_json_number(&json, "calls", reading.totals.calls);
+		luge_json_open(&json, "processes", '[');
+	}
+	for (size_t i = 0; i < reading.recording.traces.count; i++) {
+		const struct luge_trace *trace = &reading.recording.traces.items[i];
+
+		if (!luge_selection_has_process(&reading.selection, trace))
+			continue;
+		if (format == LUGE_FORMAT_JSON) {
+			print_json(&reading, trace, &json);
+		} else if (format == LUGE_FORMAT_CSV) {
+			add_process(&processes, &reading.recording, trace);
+		} else {
+			print_text(&reading, trace);
+			putchar('\n');
+		}
+		shown++;
+	}
+	if (format == LUGE_FORMAT_JSON) {
+		luge_json_close(&json, ']');
+		luge_json_close(&json, '}');
+	} else if (format == LUGE_FORMAT_CSV) {
+		luge_table_print_csv(&processes);
+	} else {
+		printf("%s call%s in %zu process%s. The agent paused threads for %s in all.\n",
+		       luge_human_count(reading.totals.calls).text,
+		       luge_plural(reading.totals.calls), shown, shown == 1 ? "" : "es",
+		       luge_human_duration(reading.totals.paused_ns).text);
+	}
+	luge_table_release(&processes);
+	luge_reading_finish(&reading);
+	return 0;
+}
+
+const struct luge_command luge_info_command = {
+	.name = "info",
+	.summary = "show a trace's processes, threads, modules and losses",
+	.operands = "[TRACE...]",
+	.description =
+		"Prints what was recorded, with which settings, how each process ended, and what\n"
+		"was lost.\n" LUGE_TRACE_HELP,
+	.run = run,
+};

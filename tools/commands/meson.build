@@ -1,0 +1,8 @@
+tool_sources += files(
+  'agent_path.c',
+  'info.c',
+  'list.c',
+  'record.c',
+  'replay.c',
+  'report.c',
+)

@@ -1,0 +1,107 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "reader/recording.h"
+#include "record/agent.h"
+#include "record/binary.h"
+#include "record/folder.h"
+#include "record/outcome.h"
+#include "record/settings_flags.h"
+
+/* A pattern that is relative to the folder, which may itself have a % in it. */
+static char *pattern_in(const char *folder, const char *pattern)
+{
+	struct luge_bytes path = {.allocator = &luge_libc_allocator};
+
+	if (pattern[0] == '/')
+		return luge_copy(pattern);
+	for (; *folder; folder++)
+		luge_bytes_put(&path, *folder == '%' ? "%%" : folder, *folder == '%' ? 2 : 1);
+	luge_bytes_put(&path, "/", 1);
+	luge_bytes_put_text(&path, pattern);
+	return luge_need(path.failed ? NULL : path.data);
+}
+
+static char *absolute(const char *path)
+{
+	char *resolved = realpath(path, NULL);
+
+	if (!resolved)
+		luge_fail(LUGE_EXIT_FAILURE,
+			  "cannot find %s: %s; name a file that children can open too", path,
+			  strerror(errno));
+	return resolved;
+}
+
+static char *find_program(const char *name)
+{
+	char *path = luge_find_program(name);
+	int error = errno;
+
+	if (!path && error == ENOENT && !access(name, X_OK))
+		luge_fail(LUGE_EXIT_NOT_FOUND, "%s is not on the PATH; write ./%s", name, name);
+	if (!path)
+		luge_fail(error == ENOENT ? LUGE_EXIT_NOT_FOUND : LUGE_EXIT_CANNOT_RUN,
+			  "cannot run %s: %s; name an executable file", name, strerror(error));
+	return path;
+}
+
+static int run(const struct luge_command *command, int argc, char **argv)
+{
+	struct luge_outcome outcome = {0};
+	const struct luge_flag flags[] = {
+		{"dir", 'o', "DIR", "the folder for the traces (default: " LUGE_DEFAULT_FOLDER ")",
+		 luge_flag_text, (void *)&outcome.folder},
+		{0},
+	};
+	struct luge_settings settings;
+	struct luge_filter filter;
+	struct luge_operands program =
+		luge_settings_flags_parse(command, argc, argv, flags, NULL, &settings, &filter);
+	char *path, *folder, *pattern;
+
+	luge_filter_release(&filter);
+	if (!program.count)
+		luge_misuse(command, "name a program to run");
+	path = find_program(program.items[0]);
+	luge_agent_preload();
+	/* Paths are made absolute, since children may start in another directory. */
+	if (settings.filter_file) {
+		char *filter_file = absolute(settings.filter_file);
+
+		setenv("LUGE_FILTER_FILE", filter_file, 1);
+		free(filter_file);
+	}
+	if (!outcome.folder && !strcmp(settings.output, LUGE_DEFAULT_OUTPUT))
+		outcome.folder = LUGE_DEFAULT_FOLDER;
+	/* The folder is what was asked for, whatever an inherited LUGE_OUTPUT says. */
+	if (outcome.folder && settings.output[0] == '/')
+		settings.output = luge_base_name(settings.output);
+	folder = outcome.folder ? luge_folder_prepare(outcome.folder) : absolute(".");
+	pattern = pattern_in(folder, settings.output);
+	setenv("LUGE_OUTPUT", pattern, 1);
+
+	outcome.program = path;
+	outcome.pattern = pattern;
+	outcome.start_unix_ns = luge_now_ns(CLOCK_REALTIME);
+	outcome.child = luge_child_run(path, program.items);
+	luge_outcome_report(&outcome);
+	free(pattern);
+	free(folder);
+	free(path);
+	return luge_child_status(&outcome.child);
+}
+
+const struct luge_command luge_record_command = {
+	.name = "record",
+	.summary = "run a program and record its calls",
+	.operands = "[--] PROGRAM [ARGUMENT...]",
+	.description =
+		"Runs the program under the agent, with one trace in DIR for each process. An earlier\n"
+		"recording there becomes DIR.old. With --output and no DIR, traces go where that says.\n"
+		"Signals are passed on, and the exit status is the program's (128 + the signal if killed).",
+	.runs_program = true,
+	.run = run,
+};

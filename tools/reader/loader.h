@@ -1,0 +1,46 @@
+/* The state shared by the files that load a trace. */
+#pragma once
+
+#include "format/unpack.h"
+#include "reader/chunks.h"
+
+struct luge_loaded_ring {
+	struct luge_ring_record record;
+	struct luge_ring_state state;
+	struct luge_slot *copy;
+	bool is_read;
+};
+
+struct luge_loader {
+	struct luge_trace *trace;
+	struct luge_chunks chunks;
+	struct luge_unpacker *unpacker;
+	struct luge_map threads_by_serial; /* to the index plus one */
+	struct luge_map symbol_counts;     /* of the latest module */
+	LUGE_ARRAY(struct luge_loaded_ring) rings;
+	uint64_t names_bytes;
+	struct luge_anchor first_anchor; /* ns is 0 until there is one */
+	struct luge_anchor last_anchor;
+	uint64_t last_ticks; /* of any slot that is still in a ring; 0 if none */
+};
+
+/*
+ * Takes in one sound chunk, of any type. Returns 0, -EBADMSG if its content makes no sense, or
+ * -EFBIG past LUGE_ALL_NAMES_MAX_BYTES.
+ */
+int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct luge_chunk *chunk);
+
+#define LUGE_ALL_NAMES_MAX_BYTES LUGE_GIB
+
+struct luge_trace_thread *luge_loader_thread(struct luge_loader *loader,
+					     const struct luge_thread_record *record);
+void luge_loader_note_anchor(struct luge_loader *loader, struct luge_anchor anchor);
+
+/* Reads the state of each ring, and copies the slots if they can still change. */
+void luge_loader_read_rings(struct luge_loader *loader);
+/* Once all chunks are in: gives each thread the slots of its ring that no chunk has. */
+void luge_loader_attach_rings(struct luge_loader *loader);
+
+/* Reads slots of a tail, from its `first` on. Returns how many: at most a buffer, 0 at the end. */
+size_t luge_tail_read(int fd, const struct luge_trace_tail *tail, uint64_t first,
+		      struct luge_slot *slots);

@@ -1,0 +1,10 @@
+tool_sources += files(
+  'chunks.c',
+  'recording.c',
+  'records.c',
+  'rings.c',
+  'runs.c',
+  'selection.c',
+  'trace.c',
+  'walk.c',
+)

@@ -1,0 +1,214 @@
+#include "reader/recording.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "format/names.h"
+#include "options/demangle.h"
+
+struct search {
+	struct luge_recording *recording;
+	struct luge_map seen; /* by device and inode */
+	struct luge_problem *problem;
+};
+
+bool luge_is_trace_name(const char *name)
+{
+	const char *dot = strrchr(name, '.');
+
+	return dot && !strcmp(dot, ".luge");
+}
+
+static int add_file(struct search *search, const FTSENT *entry)
+{
+	const struct stat *status = entry->fts_statp;
+	struct luge_trace trace;
+	int error;
+
+	if (entry->fts_info == FTS_F) {
+		uint32_t *seen = luge_need(luge_map_insert(
+			&search->seen, luge_hash(status->st_dev, 64) ^ status->st_ino));
+
+		if ((*seen)++)
+			return 0;
+	}
+	error = luge_trace_load(&trace, entry->fts_path, search->problem);
+	if (!error) {
+		*LUGE_PUSH(&search->recording->traces) = trace;
+		return 0;
+	}
+	luge_trace_release(&trace);
+	if (entry->fts_level == FTS_ROOTLEVEL || error == -ENOTSUP)
+		return error;
+	/* A process killed as it began leaves an empty file, which must not hide the others. */
+	luge_say("skipped: %s", search->problem->text);
+	return 0;
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+	return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static int add_path(struct search *search, char *path)
+{
+	FTS *walk = fts_open((char *[]){path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
+	bool found = false;
+	int error = 0;
+
+	for (const FTSENT *entry; walk && !error && (entry = fts_read(walk));) {
+		if (entry->fts_info == FTS_DNR) {
+			error = luge_problem_set(
+				search->problem,
+				"cannot read the folder %s: %s; check its permissions",
+				entry->fts_path, luge_error_text(-entry->fts_errno));
+		} else if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP &&
+			   (entry->fts_level == FTS_ROOTLEVEL ||
+			    luge_is_trace_name(entry->fts_name))) {
+			found = true;
+			error = add_file(search, entry);
+		}
+	}
+	if (walk)
+		fts_close(walk);
+	if (!error && !found)
+		return luge_problem_set(search->problem,
+					"there is no .luge file in '%s'; make one with luge record",
+					path);
+	return error;
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct luge_trace *a = left, *b = right;
+
+	if (a->process.start_unix_ns != b->process.start_unix_ns)
+		return a->process.start_unix_ns < b->process.start_unix_ns ? -1 : 1;
+	return strcmp(a->path, b->path);
+}
+
+int luge_recording_load(struct luge_recording *recording, char *const *paths, size_t count,
+			struct luge_problem *problem)
+{
+	struct search search = {recording, {.allocator = &luge_libc_allocator}, problem};
+	char default_folder[] = LUGE_DEFAULT_FOLDER;
+	int error = 0;
+
+	*recording = (struct luge_recording){.function_numbers.allocator = &luge_libc_allocator};
+	for (size_t i = 0; i < LUGE_MAX(count, 1) && !error; i++)
+		error = add_path(&search, count ? paths[i] : default_folder);
+	luge_map_release(&search.seen);
+	if (error)
+		return error;
+	if (!recording->traces.count)
+		return luge_problem_set(problem, "none of those files is a trace that can be read");
+	qsort(recording->traces.items, recording->traces.count, sizeof(struct luge_trace),
+	      by_start);
+	/* A trace whose start is lost has 0 there. */
+	for (size_t i = 0; i < recording->traces.count && !recording->start_unix_ns; i++)
+		recording->start_unix_ns = recording->traces.items[i].process.start_unix_ns;
+	return 0;
+}
+
+void luge_recording_release(struct luge_recording *recording)
+{
+	for (size_t i = 0; i < recording->traces.count; i++)
+		luge_trace_release(&recording->traces.items[i]);
+	for (size_t i = 0; i < recording->functions.count; i++) {
+		free(recording->functions.items[i].name);
+		free(recording->functions.items[i].symbol);
+	}
+	free(recording->traces.items);
+	free(recording->functions.items);
+	luge_map_release(&recording->function_numbers);
+}
+
+/* All but the demangled name. */
+static struct luge_named_function identify(const struct luge_trace *trace, uint32_t id)
+{
+	const struct luge_trace_function *known = luge_trace_function(trace, id);
+	struct luge_named_function function = {.origin = luge_trace_module(trace, id)};
+	struct luge_stand_in stand_in;
+
+	function.module_path = function.origin ? function.origin->path : "?";
+	function.module = luge_base_name(function.module_path);
+	if (!known) {
+		function.origin = NULL;
+		function.symbol = luge_print("function#%u", id);
+		return function;
+	}
+	function.address = known->address;
+	function.namesakes = known->namesakes;
+	function.symbol =
+		luge_copy(*known->symbol ? known->symbol
+					 : luge_stand_in_name(&stand_in, function.module_path,
+							      known->address));
+	return function;
+}
+
+static bool is_same(const struct luge_named_function *a, const struct luge_named_function *b)
+{
+	return a->namesakes == b->namesakes && !strcmp(a->symbol, b->symbol) &&
+	       !strcmp(a->module, b->module);
+}
+
+uint32_t luge_recording_function(struct luge_recording *recording, const struct luge_trace *trace,
+				 uint32_t id)
+{
+	struct luge_named_function function = identify(trace, id);
+	struct luge_bytes name = {.allocator = &luge_libc_allocator};
+	uint64_t key =
+		luge_hash_bytes(function.namesakes, function.symbol, strlen(function.symbol));
+	uint32_t *number;
+
+	key = luge_hash_bytes(key, function.module, strlen(function.module));
+	for (;; key++) {
+		number = luge_need(luge_map_insert(&recording->function_numbers, key));
+		if (!*number)
+			break;
+		if (is_same(&recording->functions.items[*number - 1], &function)) {
+			free(function.symbol);
+			return *number - 1;
+		}
+	}
+	function.name = luge_copy(luge_demangle(function.symbol, LUGE_DEMANGLE_SIGNATURE, &name)
+					  ? (const char *)name.data
+					  : function.symbol);
+	luge_bytes_release(&name);
+	*LUGE_PUSH(&recording->functions) = function;
+	*number = (uint32_t)recording->functions.count;
+	return *number - 1;
+}
+
+uint64_t luge_recording_lost_events(const struct luge_recording *recording)
+{
+	uint64_t lost = 0;
+
+	for (size_t i = 0; i < recording->traces.count; i++)
+		lost += recording->traces.items[i].lost_events;
+	return lost;
+}
+
+void luge_recording_warn(const struct luge_recording *recording)
+{
+	/* Forked children repeat their parent's notes. */
+	struct luge_map said = {.allocator = &luge_libc_allocator};
+
+	for (size_t i = 0; i < recording->traces.count; i++) {
+		const struct luge_trace *trace = &recording->traces.items[i];
+
+		for (size_t w = 0; w < trace->warnings.count; w++) {
+			const char *warning = trace->warnings.items[w];
+			uint64_t key = luge_hash_bytes(trace->is_damaged ? i + 1 : 0, warning,
+						       strlen(warning));
+			uint32_t *times = luge_need(luge_map_insert(&said, key));
+
+			if (!(*times)++)
+				luge_say("warning: %s: %s", trace->path, warning);
+		}
+	}
+	luge_map_release(&said);
+}

@@ -1,0 +1,46 @@
+/* Any number of traces read as one, with their functions merged by module and name. */
+#pragma once
+
+#include "reader/trace.h"
+
+#define LUGE_DEFAULT_FOLDER "luge.data"
+
+struct luge_named_function {
+	char *name;         /* demangled, or MODULE+0xADDRESS */
+	char *symbol;       /* as in the binary; the same as the name when stripped */
+	const char *module; /* the file name */
+	const char *module_path;
+	/* Where it was first met; `origin` is NULL if that chunk is lost. */
+	const struct luge_trace_module *origin;
+	uint64_t address;
+	uint32_t namesakes; /* tells static functions of one name apart */
+};
+
+struct luge_recording {
+	LUGE_ARRAY(struct luge_trace) traces; /* by start time */
+	uint64_t start_unix_ns;               /* the earliest; a walk's times count from here */
+	/* Only those met so far: a walk adds each function as it first comes across it. */
+	LUGE_ARRAY(struct luge_named_function) functions;
+	struct luge_map function_numbers; /* from a hash to the index plus one */
+};
+
+/*
+ * Loads files, and the *.luge files of folders and their subfolders; with no paths, the default
+ * folder. A file named twice counts once. Returns 0, or a negative errno value with a problem.
+ * Release it in either case.
+ */
+int luge_recording_load(struct luge_recording *recording, char *const *paths, size_t count,
+			struct luge_problem *problem);
+void luge_recording_release(struct luge_recording *recording);
+
+/* Whether it ends in ".luge". */
+bool luge_is_trace_name(const char *name);
+
+/* The index in `functions` for one trace's function id. */
+uint32_t luge_recording_function(struct luge_recording *recording, const struct luge_trace *trace,
+				 uint32_t id);
+
+uint64_t luge_recording_lost_events(const struct luge_recording *recording);
+
+/* Prints every trace's warnings on standard error, each distinct one once. */
+void luge_recording_warn(const struct luge_recording *recording);

@@ -1,0 +1,307 @@
+#include "reader/trace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "format/stop.h"
+#include "options/filter.h"
+#include "reader/loader.h"
+#include "ui/human.h"
+
+enum {
+	WARNINGS_MAX = 20,
+	UNMATCHED_WARNINGS_MAX = 5,
+};
+
+void luge_trace_warn(struct luge_trace *trace, const char *format, ...)
+{
+	struct luge_problem warning = {"there are further warnings like these"};
+	va_list arguments;
+
+	if (trace->warnings.count > WARNINGS_MAX)
+		return;
+	va_start(arguments, format);
+	if (trace->warnings.count < WARNINGS_MAX)
+		vsnprintf(warning.text, sizeof(warning.text), format, arguments);
+	va_end(arguments);
+	*LUGE_PUSH(&trace->warnings) = luge_copy(warning.text);
+}
+
+static bool is_locked_by_writer(int fd)
+{
+	struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_len = 1};
+
+	return !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+}
+
+/* The header comes before the size: a live file only ever runs ahead of it. */
+static int read_header(struct luge_loader *loader, struct luge_header *header,
+		       struct luge_problem *problem)
+{
+	struct luge_trace *trace = loader->trace;
+	struct stat status;
+	size_t size;
+
+	*header = (struct luge_header){0};
+	size = luge_read_at(loader->chunks.fd, 0, header, sizeof(*header));
+	if (fstat(loader->chunks.fd, &status) < 0 || !S_ISREG(status.st_mode))
+		return luge_problem_set(problem,
+					"%s is not a regular file; save the trace to one first",
+					trace->path);
+	if (!size ||
+	    memcmp(header->magic, LUGE_FILE_MAGIC, LUGE_MIN(size, sizeof(header->magic))) != 0)
+		return luge_problem_set(problem, "%s is %s; name a .luge file, or a folder of them",
+					trace->path,
+					size ? "not a luge trace" : "empty, and so no trace");
+	if (header->major > LUGE_FORMAT_MAJOR) {
+		luge_problem_set(
+			problem,
+			"%s has format version %u, and this luge reads up to %u; use a newer luge",
+			trace->path, header->major, LUGE_FORMAT_MAJOR);
+		return -ENOTSUP;
+	}
+	trace->file_bytes = loader->chunks.file_bytes = (uint64_t)status.st_size;
+	loader->chunks.committed_bytes = LUGE_MAX(header->committed_bytes, LUGE_HEADER_BYTES);
+	return 0;
+}
+
+static int read_chunks(struct luge_loader *loader, struct luge_problem *problem)
+{
+	struct luge_chunk chunk;
+	uint64_t offset;
+
+	while ((offset = luge_chunks_next(&loader->chunks, loader->trace, &chunk))) {
+		int error = luge_loader_parse(loader, offset, &chunk);
+
+		if (error == -EBADMSG) {
+			luge_warn_of_damage(loader->trace, offset, loader->chunks.offset);
+		} else if (error) {
+			luge_problem_set(
+				problem,
+				"%s has more than %s of function names, which is luge's limit; instrument less",
+				loader->trace->path,
+				luge_human_size(LUGE_ALL_NAMES_MAX_BYTES).text);
+			return error;
+		}
+	}
+	return 0;
+}
+
+static void take_ending(struct luge_trace *trace, const struct luge_header *header)
+{
+	trace->major = header->major;
+	trace->minor = header->minor;
+	trace->ending = header->ending <= LUGE_ENDING_SIGNAL ? header->ending : LUGE_ENDING_UNKNOWN;
+	trace->status = header->status;
+	trace->stop_cause = header->stop_cause;
+	trace->untraced_children = header->untraced_children;
+	for (size_t i = 0; i < LUGE_LOST_COUNTERS && header->stop_cause; i++)
+		trace->lost_events += header->lost[i].events;
+}
+
+static void calibrate(struct luge_loader *loader, const struct luge_header *header)
+{
+	struct luge_anchor first = loader->first_anchor;
+	struct luge_anchor last = loader->last_anchor;
+	struct luge_trace *trace = loader->trace;
+	uint64_t end_ns = trace->ending ? LUGE_MAX(header->end_ns, last.ns) : last.ns;
+	uint64_t last_slot_ns;
+
+	trace->ns_per_tick = 1;
+	if (last.ticks > first.ticks && last.ns > first.ns)
+		trace->ns_per_tick =
+			(double)(last.ns - first.ns) / (double)(last.ticks - first.ticks);
+	/* With the process chunk lost, any start that is well before the first anchor will do. */
+	if (!trace->facts) {
+		double span = LUGE_MIN((double)first.ns, (double)first.ticks * trace->ns_per_tick);
+
+		span = LUGE_MIN(span, (double)(3600 * LUGE_NS_PER_SECOND));
+		trace->process.start = (struct luge_anchor){
+			first.ticks - (uint64_t)(span / trace->ns_per_tick / 2),
+			first.ns - (uint64_t)(span / 2)};
+	}
+	last_slot_ns = loader->last_ticks
+			       ? luge_trace_ns(trace, loader->last_ticks, loader->last_ticks)
+			       : 0;
+	trace->duration_ns =
+		LUGE_MAX(end_ns - LUGE_MIN(end_ns, trace->process.start.ns), last_slot_ns);
+}
+
+static int by_serial(const void *left, const void *right)
+{
+	const struct luge_trace_thread *a = left, *b = right;
+
+	return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+static void warn_of_losses(struct luge_loader *loader, const struct luge_header *header)
+{
+	struct luge_trace *trace = loader->trace;
+	uint64_t in_gaps = 0;
+	struct luge_problem stop;
+
+	for (size_t i = 0; i < trace->threads.count; i++) {
+		trace->event_count += trace->threads.items[i].event_count;
+		in_gaps += trace->threads.items[i].lost_events;
+	}
+	if (loader->chunks.committed_bytes > trace->file_bytes) {
+		trace->is_damaged = true;
+		luge_trace_warn(
+			trace,
+			"it is cut at byte %llu, before its end at %llu; what came before is sound, so copy it again for the rest",
+			(unsigned long long)trace->file_bytes,
+			(unsigned long long)loader->chunks.committed_bytes);
+	}
+	if (in_gaps)
+		luge_trace_warn(
+			trace, "%s events are missing, and the calls around them are marked as cut",
+			luge_human_count(in_gaps).text);
+	if (trace->stop_cause) {
+		luge_stop_describe(&stop, trace->stop_cause, -(int)(header->stop_errno & 0xffff));
+		luge_trace_warn(trace, "recording stopped, and %s later events are missing: %s",
+				luge_human_count(trace->lost_events).text, stop.text);
+	}
+	trace->lost_events += in_gaps;
+	if (trace->untraced_children)
+		luge_trace_warn(
+			trace,
+			"%u forked child process(es) could not create a trace and ran untraced; set LUGE_OUTPUT to a place that they can write",
+			trace->untraced_children);
+	for (size_t i = 0; i < LUGE_MIN(trace->unmatched_patterns.count, UNMATCHED_WARNINGS_MAX);
+	     i++)
+		luge_trace_warn(trace, LUGE_UNMATCHED_MESSAGE, trace->unmatched_patterns.items[i]);
+}
+
+static int load(struct luge_loader *loader, struct luge_problem *problem)
+{
+	struct luge_trace *trace = loader->trace;
+	struct luge_header header;
+	int error;
+
+	trace->is_live = is_locked_by_writer(loader->chunks.fd);
+	error = read_header(loader, &header, problem);
+	if (!error)
+		error = read_chunks(loader, problem);
+	if (error)
+		return error;
+	luge_loader_read_rings(loader);
+	if (trace->is_live) {
+		error = read_header(loader, &header, problem);
+		error = error ? error : read_chunks(loader, problem);
+	}
+	take_ending(trace, &header);
+	luge_loader_attach_rings(loader);
+	if (trace->threads.count)
+		qsort(trace->threads.items, trace->threads.count, sizeof(*trace->threads.items),
+		      by_serial);
+	calibrate(loader, &header);
+	warn_of_losses(loader, &header);
+	return error;
+}
+
+int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_problem *problem)
+{
+	struct luge_loader loader = {
+		.trace = trace,
+		.chunks = {.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK),
+			   .offset = LUGE_HEADER_BYTES,
+			   .payload.allocator = &luge_libc_allocator},
+		.threads_by_serial.allocator = &luge_libc_allocator,
+		.symbol_counts.allocator = &luge_libc_allocator,
+	};
+	int error = -errno;
+
+	*trace = (struct luge_trace){.path = luge_copy(path),
+				     .host = "",
+				     .machine = "",
+				     .executable = "",
+				     .version = ""};
+	if (loader.chunks.fd < 0) {
+		luge_problem_set(problem, "cannot open %s: %s; %s", path, luge_error_text(error),
+				 error == -EACCES
+					 ? "a trace is private to the user who recorded it"
+					 : "name a .luge file, or make one with luge record");
+		return error;
+	}
+	loader.unpacker = luge_need(luge_unpacker_create());
+	error = load(&loader, problem);
+
+	close(loader.chunks.fd);
+	luge_bytes_release(&loader.chunks.payload);
+	luge_unpacker_destroy(loader.unpacker);
+	luge_map_release(&loader.threads_by_serial);
+	luge_map_release(&loader.symbol_counts);
+	for (size_t i = 0; i < loader.rings.count; i++)
+		free(loader.rings.items[i].copy);
+	free(loader.rings.items);
+	return error;
+}
+
+static void free_texts(char **texts, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		free(texts[i]);
+	free((void *)texts);
+}
+
+void luge_trace_release(struct luge_trace *trace)
+{
+	for (size_t i = 0; i < trace->modules.count; i++)
+		free(trace->modules.items[i].path);
+	for (size_t i = 0; i < trace->names.count; i++) {
+		free(trace->names.items[i].functions);
+		free(trace->names.items[i].text);
+	}
+	for (size_t i = 0; i < trace->threads.count; i++) {
+		free(trace->threads.items[i].chunk_offsets.items);
+		free(trace->threads.items[i].tail.copy);
+	}
+	free_texts(trace->unmatched_patterns.items, trace->unmatched_patterns.count);
+	free_texts(trace->warnings.items, trace->warnings.count);
+	free(trace->modules.items);
+	free(trace->names.items);
+	free(trace->threads.items);
+	free(trace->switches.items);
+	free((void *)trace->arguments.items);
+	free((void *)trace->settings.items);
+	free(trace->facts);
+	free(trace->path);
+	*trace = (struct luge_trace){0};
+}
+
+static int id_in_names(const void *id, const void *names)
+{
+	const struct luge_functions_record *record =
+		&((const struct luge_trace_names *)names)->record;
+
+	if (*(const uint32_t *)id < record->first_function)
+		return -1;
+	return *(const uint32_t *)id - record->first_function >= record->function_count;
+}
+
+const struct luge_trace_function *luge_trace_function(const struct luge_trace *trace, uint32_t id)
+{
+	const struct luge_trace_names *names =
+		trace->names.count ? bsearch(&id, trace->names.items, trace->names.count,
+					     sizeof(*names), id_in_names)
+				   : NULL;
+
+	return names ? &names->functions[id - names->record.first_function] : NULL;
+}
+
+const struct luge_trace_module *luge_trace_module(const struct luge_trace *trace, uint32_t id)
+{
+	for (size_t i = 0; i < trace->modules.count; i++) {
+		const struct luge_trace_module *module = &trace->modules.items[i];
+
+		if (id - module->record.first_function < module->record.function_count)
+			return module;
+	}
+	return NULL;
+}

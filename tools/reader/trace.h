@@ -1,0 +1,106 @@
+/* One trace file: all that it says about its process, and where each thread's slots are. */
+#pragma once
+
+#include "format/layout.h"
+#include "ui/fail.h"
+
+struct luge_trace_module {
+	struct luge_module_record record;
+	char *path;
+};
+
+struct luge_trace_function {
+	uint64_t address;   /* at link time */
+	const char *symbol; /* "" when stripped */
+	uint32_t flags;     /* enum luge_function_flags */
+	uint32_t namesakes; /* how many earlier functions of its module have the same symbol */
+};
+
+/* The functions of one chunk. */
+struct luge_trace_names {
+	struct luge_functions_record record;
+	struct luge_trace_function *functions;
+	char *text;
+};
+
+/* A thread's latest slots, which never left its ring. */
+struct luge_trace_tail {
+	struct luge_ring_record ring;
+	uint64_t position;
+	uint64_t sequence;
+	uint64_t count;
+	struct luge_anchor anchor;
+	struct luge_slot *copy; /* of a live ring, from `position` on; otherwise NULL */
+};
+
+struct luge_trace_thread {
+	uint32_t serial;
+	uint32_t tid;
+	char name[LUGE_THREAD_NAME_BYTES + 1];
+	LUGE_ARRAY(uint64_t) chunk_offsets;
+	struct luge_trace_tail tail;
+	uint64_t next_sequence; /* after the last chunk */
+	uint64_t event_count;   /* that can be read */
+	uint64_t lost_events;   /* in its gaps */
+};
+
+struct luge_trace {
+	char *path;
+	uint64_t file_bytes;
+	bool is_live; /* its process still has it mapped */
+	bool is_damaged;
+
+	uint16_t major, minor;
+	enum luge_ending ending;
+	uint32_t status;
+	enum luge_stop_cause stop_cause;
+	uint32_t untraced_children;
+
+	struct luge_process_record process;
+	const char *host;
+	const char *machine;
+	const char *executable;
+	const char *version;
+	LUGE_ARRAY(const char *) arguments;
+	LUGE_ARRAY(const char *) settings;
+	char *facts; /* what those point into */
+
+	double ns_per_tick;
+	uint64_t duration_ns; /* to the process's end, or the last sign of life */
+	uint64_t event_count;
+	uint64_t lost_events;
+
+	LUGE_ARRAY(struct luge_trace_module) modules;
+	LUGE_ARRAY(struct luge_trace_names) names;    /* by id */
+	LUGE_ARRAY(struct luge_trace_thread) threads; /* in the order in which they began */
+	LUGE_ARRAY(struct luge_switch_record) switches;
+	LUGE_ARRAY(char *) unmatched_patterns;
+	/* What is missing or damaged, and what the agent noted. Each is a sentence for the user. */
+	LUGE_ARRAY(char *) warnings;
+};
+
+/*
+ * Reads and checks the whole file, and keeps an index of it. Damage is no error: it becomes
+ * warnings. Returns 0, or with a problem: -ENOTSUP for a newer format, -EFBIG past a limit, or
+ * another negative errno value for a file that is unreadable or no trace. Release it in any case.
+ */
+int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_problem *problem);
+void luge_trace_release(struct luge_trace *trace);
+
+void luge_trace_warn(struct luge_trace *trace, const char *format, ...) LUGE_PRINTF(2, 3);
+
+/* Both return NULL for an id whose chunk is lost. */
+const struct luge_trace_function *luge_trace_function(const struct luge_trace *trace, uint32_t id);
+const struct luge_trace_module *luge_trace_module(const struct luge_trace *trace, uint32_t id);
+
+/* The time from the trace's start to a tick count near the anchor; 0 if it is before the start. */
+static inline uint64_t luge_trace_ns(const struct luge_trace *trace, uint64_t anchor_ticks,
+				     uint64_t ticks)
+{
+	uint64_t elapsed = anchor_ticks - trace->process.start.ticks +
+			   (uint64_t)luge_ticks_since(ticks, anchor_ticks);
+	double ns = (double)(int64_t)elapsed * trace->ns_per_tick;
+
+	/* Damage can give any number, and converting one that is too large is undefined. */
+	return ns > 0 && ns < 0x1p62 ? (uint64_t)(int64_t)ns : 0;
+}

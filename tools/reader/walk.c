@@ -1,0 +1,389 @@
+#include "reader/walk.h"
+
+#include <stdlib.h>
+
+#include "reader/runs.h"
+
+enum {
+	ID_PAGE_BITS = 12,
+	ID_PAGE_SIZE = 1 << ID_PAGE_BITS,
+};
+
+/* What a function id of the current trace stands for. */
+struct meaning {
+	uint32_t function;
+	bool known;
+	bool selected;
+	bool lacks_exit;
+	uint32_t open_on_own_stack;
+};
+
+/* A call that has passed the function and depth filters. */
+struct frame {
+	struct luge_call call;
+	struct meaning *meaning;
+	uint32_t id;
+	uint64_t paused_before_ns;
+	uint64_t children_ns;
+	size_t hidden_above; /* how many open calls above it, and below the next frame, have not */
+};
+
+struct lane {
+	LUGE_ARRAY(struct frame) frames;
+	size_t announced; /* the visitor has been told of this many frames */
+	size_t hidden_below;
+};
+
+struct walker {
+	struct luge_calls_observer observer;
+	struct luge_recording *recording;
+	struct luge_selection *selection;
+	struct luge_visitor *visitor;
+	struct luge_walk_totals totals;
+
+	struct luge_trace *trace;
+	uint64_t trace_start_ns;
+	struct meaning *meanings[LUGE_FUNCTION_ID_LIMIT / ID_PAGE_SIZE];
+
+	LUGE_ARRAY(struct lane) lanes;  /* by stack id */
+	struct luge_map open_elsewhere; /* by stack and function id: as open_on_own_stack */
+	uint64_t anchor_ticks;
+	uint64_t now_ns; /* never goes back */
+	bool in_pause;
+	bool at_thread_end;
+	uint64_t paused_ns;
+};
+
+const char *luge_end_name(enum luge_end end)
+{
+	static const char *const names[] = {
+		[LUGE_END_RETURN] = "return",   [LUGE_END_TAIL] = "tail",
+		[LUGE_END_UNWOUND] = "unwound", [LUGE_END_OPEN] = "open",
+		[LUGE_END_CUT] = "cut",
+	};
+
+	return names[end];
+}
+
+const char *luge_stack_kind_name(enum luge_stack_kind kind)
+{
+	static const char *const names[] = {
+		[LUGE_STACK_THREAD] = "thread",
+		[LUGE_STACK_SIGNAL] = "signal",
+		[LUGE_STACK_COROUTINE] = "coroutine",
+		[LUGE_STACK_INFERRED] = "coroutine",
+	};
+
+	return names[kind];
+}
+
+static struct walker *walker_of(struct luge_calls_observer *observer)
+{
+	return LUGE_CONTAINER_OF(observer, struct walker, observer);
+}
+
+static inline uint64_t advance(struct walker *walker, uint64_t ticks)
+{
+	uint64_t ns =
+		walker->trace_start_ns + luge_trace_ns(walker->trace, walker->anchor_ticks, ticks);
+
+	walker->now_ns = LUGE_MAX(walker->now_ns, ns);
+	return walker->now_ns;
+}
+
+static inline uint64_t in_window(const struct walker *walker, uint64_t ns)
+{
+	return LUGE_MIN(LUGE_MAX(ns, walker->selection->from_ns), walker->selection->to_ns);
+}
+
+static struct meaning *learn(struct walker *walker, uint32_t id)
+{
+	const struct luge_trace_function *known = luge_trace_function(walker->trace, id);
+	struct meaning **page = &walker->meanings[id / ID_PAGE_SIZE];
+	uint32_t index = luge_recording_function(walker->recording, walker->trace, id);
+	const struct luge_named_function *function = &walker->recording->functions.items[index];
+
+	if (!*page)
+		*page = luge_new(ID_PAGE_SIZE, sizeof(**page));
+	(*page)[id % ID_PAGE_SIZE] = (struct meaning){
+		.function = index,
+		.known = true,
+		.selected = luge_filter_selects(&walker->selection->functions, function->symbol,
+						function->module_path),
+		.lacks_exit = known && (known->flags & LUGE_FUNCTION_NO_EXIT),
+	};
+	return &(*page)[id % ID_PAGE_SIZE];
+}
+
+static inline struct meaning *meaning_of(struct walker *walker, uint32_t id)
+{
+	struct meaning *page = walker->meanings[id / ID_PAGE_SIZE];
+
+	return page && page[id % ID_PAGE_SIZE].known ? &page[id % ID_PAGE_SIZE] : learn(walker, id);
+}
+
+static inline uint32_t *open_count(struct walker *walker, const struct frame *frame)
+{
+	if (LUGE_LIKELY(!frame->call.stack))
+		return &frame->meaning->open_on_own_stack;
+	return luge_need(luge_map_insert(&walker->open_elsewhere,
+					 (uint64_t)frame->call.stack << 32 | frame->id));
+}
+
+static inline size_t *hidden_count(struct lane *lane)
+{
+	return lane->frames.count ? &lane->frames.items[lane->frames.count - 1].hidden_above
+				  : &lane->hidden_below;
+}
+
+static inline struct luge_call *parent_of(struct frame *frame)
+{
+	return frame->call.depth ? &frame[-1].call : NULL;
+}
+
+static inline uint64_t age_ns(const struct walker *walker, const struct frame *frame)
+{
+	return in_window(walker, walker->now_ns) - frame->call.start_ns -
+	       (walker->paused_ns - frame->paused_before_ns);
+}
+
+/* Tells the visitor of the frames that are by now known to qualify. Callers are never younger. */
+static inline void announce(struct walker *walker, struct lane *lane)
+{
+	if (walker->now_ns < walker->selection->from_ns)
+		return;
+	for (; lane->announced < lane->frames.count; lane->announced++) {
+		struct frame *frame = &lane->frames.items[lane->announced];
+
+		if (walker->selection->min_ns && age_ns(walker, frame) < walker->selection->min_ns)
+			return;
+		walker->totals.calls += frame->call.entered;
+		if (walker->visitor->enter)
+			walker->visitor->enter(walker->visitor, &frame->call, parent_of(frame));
+	}
+}
+
+static void on_enter(struct luge_calls_observer *observer, const struct luge_stack *stack,
+		     uint32_t id, uint64_t ticks, bool entered)
+{
+	struct walker *walker = walker_of(observer);
+	const struct luge_selection *selection = walker->selection;
+	struct meaning *meaning = meaning_of(walker, id);
+	uint64_t now_ns = advance(walker, ticks);
+	struct frame *frame;
+	struct lane *lane;
+
+	LUGE_RESERVE(&walker->lanes, (size_t)stack->id + 1);
+	lane = &walker->lanes.items[stack->id];
+	if (!meaning->selected || lane->frames.count >= selection->max_depth ||
+	    now_ns > selection->to_ns) {
+		++*hidden_count(lane);
+		return;
+	}
+	frame = LUGE_PUSH(&lane->frames);
+	frame->call.function = meaning->function;
+	frame->call.depth = (uint32_t)lane->frames.count - 1;
+	frame->call.stack = stack->id;
+	frame->call.stack_kind = stack->kind;
+	frame->call.start_ns = in_window(walker, now_ns);
+	frame->call.entered = entered && now_ns >= selection->from_ns;
+	frame->call.user = 0;
+	frame->meaning = meaning;
+	frame->id = id;
+	frame->paused_before_ns = walker->paused_ns;
+	frame->children_ns = 0;
+	frame->hidden_above = 0;
+	frame->call.outermost = !(*open_count(walker, frame))++;
+	announce(walker, lane);
+}
+
+/* A missing exit proves nothing about a function whose exit sled was not patched by then. */
+static bool exit_went_unrecorded(const struct walker *walker, const struct frame *frame)
+{
+	for (size_t i = 0; i < walker->trace->switches.count; i++) {
+		const struct luge_switch_record *change = &walker->trace->switches.items[i];
+
+		if (frame->id - change->first_function < change->function_count &&
+		    walker->trace_start_ns +
+				    luge_trace_ns(walker->trace, change->ticks, change->ticks) <=
+			    walker->now_ns)
+			return true;
+	}
+	return frame->meaning->lacks_exit;
+}
+
+static inline void finish(struct walker *walker, struct frame *frame, enum luge_end end)
+{
+	struct luge_call *call = &frame->call;
+
+	if (!call->entered || walker->now_ns > walker->selection->to_ns ||
+	    (end > LUGE_END_TAIL && exit_went_unrecorded(walker, frame)))
+		end = LUGE_END_CUT;
+	call->end = end;
+	call->open_at_end = walker->at_thread_end;
+	call->end_ns = in_window(walker, walker->now_ns);
+	call->duration_ns = age_ns(walker, frame);
+	call->self_ns = call->duration_ns - frame->children_ns;
+	if (call->depth)
+		frame[-1].children_ns += call->duration_ns;
+	if (walker->visitor->leave)
+		walker->visitor->leave(walker->visitor, call, parent_of(frame));
+}
+
+static void on_leave(struct luge_calls_observer *observer, const struct luge_stack *stack,
+		     uint64_t ticks, enum luge_end end)
+{
+	struct walker *walker = walker_of(observer);
+	struct lane *lane = &walker->lanes.items[stack->id];
+	size_t *hidden = hidden_count(lane);
+	struct frame *frame;
+
+	advance(walker, ticks);
+	if (*hidden) {
+		--*hidden;
+		return;
+	}
+	frame = &lane->frames.items[lane->frames.count - 1];
+	announce(walker, lane);
+	if (lane->announced == lane->frames.count) {
+		finish(walker, frame, end);
+		lane->announced--;
+	}
+	--*open_count(walker, frame);
+	lane->frames.count--;
+}
+
+/* It began with the slot before, so a lost or stray PAUSE_BEGIN cannot make it swallow a call. */
+static void end_pause(struct walker *walker, uint64_t ticks)
+{
+	uint64_t start_ns = in_window(walker, walker->now_ns);
+	uint64_t end_ns = in_window(walker, advance(walker, ticks));
+
+	if (end_ns == start_ns)
+		return;
+	walker->paused_ns += end_ns - start_ns;
+	walker->totals.paused_ns += end_ns - start_ns;
+	walker->totals.pauses++;
+	if (walker->lanes.capacity)
+		announce(walker, &walker->lanes.items[0]);
+	if (walker->visitor->pause)
+		walker->visitor->pause(walker->visitor, start_ns, end_ns);
+}
+
+static void on_other(struct luge_calls_observer *observer, const struct luge_slot *slot)
+{
+	struct walker *walker = walker_of(observer);
+	unsigned kind = luge_slot_kind(slot);
+
+	if (kind == LUGE_SLOT_PAUSE_END && walker->in_pause)
+		end_pause(walker, luge_slot_ticks(slot));
+	else if (kind == LUGE_SLOT_PAUSE_BEGIN)
+		advance(walker, luge_slot_ticks(slot));
+	walker->in_pause = kind == LUGE_SLOT_PAUSE_BEGIN;
+}
+
+static void restart_calls(struct walker *walker, struct luge_calls *calls)
+{
+	luge_calls_release(calls);
+	if (luge_calls_init(calls, &luge_libc_allocator, &walker->observer) < 0)
+		luge_need(NULL);
+	walker->in_pause = false;
+}
+
+/* Ends the open calls at the walker's present time. */
+static void end_calls(struct walker *walker, struct luge_calls *calls, enum luge_end end)
+{
+	walker->anchor_ticks = walker->trace->process.start.ticks;
+	luge_calls_end_all(calls, walker->anchor_ticks, end);
+}
+
+static void cross_gap(struct walker *walker, struct luge_calls *calls)
+{
+	end_calls(walker, calls, LUGE_END_CUT);
+	restart_calls(walker, calls);
+	if (walker->visitor->gap && walker->now_ns == in_window(walker, walker->now_ns))
+		walker->visitor->gap(walker->visitor, walker->now_ns);
+}
+
+static void walk_thread(struct walker *walker, struct luge_runs *runs)
+{
+	struct luge_trace *trace = walker->trace;
+	struct luge_calls calls = {0};
+	struct luge_run run;
+
+	walker->now_ns = walker->trace_start_ns;
+	walker->at_thread_end = false;
+	restart_calls(walker, &calls);
+	while (walker->now_ns <= walker->selection->to_ns && luge_runs_next(runs, &run)) {
+		if (run.follows_gap)
+			cross_gap(walker, &calls);
+		walker->anchor_ticks = run.anchor_ticks;
+		if (luge_calls_feed(&calls, run.slots, run.count) < 0) {
+			luge_trace_warn(trace, "thread %u has more open calls than luge can follow",
+					runs->thread->tid);
+			cross_gap(walker, &calls);
+		}
+	}
+	walker->at_thread_end = true;
+	/* Only a thread that is known to its end can be said to be still in its calls. */
+	if (trace->stop_cause || (trace->is_damaged && !runs->thread->tail.count)) {
+		end_calls(walker, &calls, LUGE_END_CUT);
+	} else {
+		walker->now_ns =
+			LUGE_MAX(walker->now_ns, walker->trace_start_ns + trace->duration_ns);
+		end_calls(walker, &calls, LUGE_END_OPEN);
+	}
+	luge_calls_release(&calls);
+	luge_map_release(&walker->open_elsewhere);
+}
+
+static void walk_trace(struct walker *walker, struct luge_trace *trace)
+{
+	uint64_t start_unix_ns =
+		LUGE_MAX(trace->process.start_unix_ns, walker->recording->start_unix_ns);
+	struct luge_visitor *visitor = walker->visitor;
+	struct luge_runs runs;
+
+	walker->trace = trace;
+	walker->trace_start_ns = start_unix_ns - walker->recording->start_unix_ns;
+	luge_runs_open(&runs, trace);
+	for (size_t i = 0; i < trace->threads.count; i++) {
+		const struct luge_trace_thread *thread = &trace->threads.items[i];
+
+		if (!luge_selection_has_thread(walker->selection, thread))
+			continue;
+		walker->totals.threads++;
+		if (visitor->thread_begin)
+			visitor->thread_begin(visitor, trace, thread);
+		luge_runs_start(&runs, thread);
+		walk_thread(walker, &runs);
+		if (visitor->thread_end)
+			visitor->thread_end(visitor);
+	}
+	luge_runs_close(&runs);
+	for (size_t i = 0; i < LUGE_COUNT_OF(walker->meanings); i++) {
+		free(walker->meanings[i]);
+		walker->meanings[i] = NULL;
+	}
+}
+
+struct luge_walk_totals luge_walk(struct luge_recording *recording,
+				  struct luge_selection *selection, struct luge_visitor *visitor)
+{
+	struct walker walker = {
+		.observer = {.enter = on_enter, .leave = on_leave, .other = on_other},
+		.recording = recording,
+		.selection = selection,
+		.visitor = visitor,
+		.open_elsewhere.allocator = &luge_libc_allocator,
+	};
+
+	for (size_t i = 0; i < recording->traces.count; i++) {
+		if (luge_selection_has_process(selection, &recording->traces.items[i]))
+			walk_trace(&walker, &recording->traces.items[i]);
+	}
+	for (size_t i = 0; i < walker.lanes.capacity; i++)
+		free(walker.lanes.items[i].frames.items);
+	free(walker.lanes.items);
+	return walker.totals;
+}

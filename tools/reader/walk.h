@@ -1,0 +1,66 @@
+/* Visits the selected calls of a recording, one thread after another, in bounded memory. */
+#pragma once
+
+#include "format/calls.h"
+#include "reader/recording.h"
+#include "reader/selection.h"
+
+/* Times count from the recording's start, and are cut to the selected window. */
+struct luge_call {
+	uint32_t function; /* an index in the recording's functions */
+	uint32_t depth;    /* among the selected calls on its stack, from 0 */
+	/* A thread's signal and coroutine stacks each have calls of their own. Its own is 0. */
+	uint32_t stack;
+	enum luge_stack_kind stack_kind;
+	uint64_t start_ns;
+	bool entered;   /* its entry was recorded, in the window; only such a call is counted */
+	bool outermost; /* no call of the same function is open below it */
+	uint64_t user;  /* zero at enter, and the visitor's to use */
+
+	/* Set by the time of leave. */
+	enum luge_end end;
+	bool open_at_end; /* of what was read of its thread; its end is then open or cut */
+	uint64_t end_ns;
+	uint64_t duration_ns; /* without the agent's pauses, as is self_ns */
+	uint64_t self_ns;
+};
+
+/* Whether its duration is that of a whole call, and so belongs in percentiles. */
+static inline bool luge_call_is_whole(const struct luge_call *call)
+{
+	return call->end != LUGE_END_OPEN && call->end != LUGE_END_CUT;
+}
+
+const char *luge_end_name(enum luge_end end);
+const char *luge_stack_kind_name(enum luge_stack_kind kind);
+
+/*
+ * Any member may be NULL. Every enter has its leave before thread_end. On one stack they nest and
+ * are in time order. So is all of a thread, unless the selection has a least duration or a window:
+ * then a call is announced only once it is known to qualify. `parent` is NULL at depth 0. Both
+ * pointers last only for the callback.
+ */
+struct luge_visitor {
+	void (*thread_begin)(struct luge_visitor *visitor, const struct luge_trace *trace,
+			     const struct luge_trace_thread *thread);
+	void (*enter)(struct luge_visitor *visitor, struct luge_call *call,
+		      struct luge_call *parent);
+	void (*leave)(struct luge_visitor *visitor, struct luge_call *call,
+		      struct luge_call *parent);
+	/* The agent had the thread. */
+	void (*pause)(struct luge_visitor *visitor, uint64_t start_ns, uint64_t end_ns);
+	/* Events are missing here. The calls that were open have just been left as cut. */
+	void (*gap)(struct luge_visitor *visitor, uint64_t at_ns);
+	void (*thread_end)(struct luge_visitor *visitor);
+};
+
+struct luge_walk_totals {
+	uint64_t threads;
+	uint64_t calls;
+	uint64_t pauses;
+	uint64_t paused_ns;
+};
+
+/* It may be repeated, and gives the same calls each time. */
+struct luge_walk_totals luge_walk(struct luge_recording *recording,
+				  struct luge_selection *selection, struct luge_visitor *visitor);

@@ -1,0 +1,95 @@
+#include "record/binary.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "ui/fail.h"
+
+static int map_file(const char *path, void **bytes, size_t *size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	int error = -ENOEXEC;
+	struct stat status;
+
+	if (fd < 0)
+		return -errno;
+	if (!fstat(fd, &status) && S_ISREG(status.st_mode) && status.st_size) {
+		*size = (size_t)status.st_size;
+		*bytes = mmap(NULL, *size, PROT_READ, MAP_PRIVATE, fd, 0);
+		error = *bytes == MAP_FAILED ? -errno : 0;
+	}
+	close(fd);
+	return error;
+}
+
+int luge_binary_open(struct luge_binary *binary, const char *path, struct luge_problem *problem)
+{
+	void *bytes = NULL;
+	size_t size = 0;
+	int error = map_file(path, &bytes, &size);
+
+	if (!error) {
+		error = luge_elf_file_parse(&binary->file, bytes, size);
+		if (error)
+			munmap(bytes, size);
+	}
+	if (error == -ENOEXEC)
+		luge_problem_set(problem, "%s is not an ELF executable or shared library; name one",
+				 path);
+	else if (error == -ENOTSUP)
+		luge_problem_set(problem, "%s is for another architecture; use luge on that one",
+				 path);
+	else if (error)
+		luge_problem_set(problem, "cannot read %s: %s; check the path", path,
+				 luge_error_text(error));
+	else if (luge_functions_read(&binary->functions, &luge_libc_allocator, &binary->file.image,
+				     &binary->file) < 0)
+		luge_need(NULL);
+	return error;
+}
+
+void luge_binary_close(struct luge_binary *binary)
+{
+	luge_functions_release(&binary->functions);
+	munmap((void *)binary->file.image.file, binary->file.image.file_bytes);
+}
+
+static int check_runnable(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0 || access(path, X_OK) < 0)
+		return errno;
+	return S_ISREG(status.st_mode) ? 0 : EACCES;
+}
+
+char *luge_find_program(const char *name)
+{
+	const char *folders = getenv("PATH");
+	int reason = ENOENT;
+
+	if (strchr(name, '/')) {
+		errno = check_runnable(name);
+		return errno ? NULL : luge_copy(name);
+	}
+	for (folders = folders ? folders : "/bin:/usr/bin"; *name; folders++) {
+		int length = (int)strcspn(folders, ":");
+		char *path = luge_print("%.*s%s%s", length, folders, length ? "/" : "./", name);
+		int error = check_runnable(path);
+
+		if (!error)
+			return path;
+		free(path);
+		reason = error == EACCES ? EACCES : reason;
+		folders += length;
+		if (!*folders)
+			break;
+	}
+	errno = reason;
+	return NULL;
+}

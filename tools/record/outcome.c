@@ -1,0 +1,234 @@
+#include "record/outcome.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <sys/xattr.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "reader/recording.h"
+#include "record/binary.h"
+#include "ui/human.h"
+
+struct summary {
+	size_t traces;
+	size_t threads;
+	uint64_t events;
+	uint64_t lost_events;
+	uint64_t bytes;
+	uint64_t selected_functions;
+	char *warning;  /* the first */
+	char *own_path; /* of the child's latest image */
+	uint64_t own_start_unix_ns;
+	bool own_has_ending;
+};
+
+/* Matches every name that the agent can make from the pattern, numbered ones included. */
+static char *glob_for(const char *pattern)
+{
+	struct luge_bytes glob = {.allocator = &luge_libc_allocator};
+	const char *extension = luge_is_trace_name(pattern) ? strrchr(pattern, '.') : NULL;
+
+	for (; *pattern && pattern != extension; pattern++) {
+		if (*pattern == '%' && *++pattern != '%')
+			luge_bytes_put(&glob, "*", 1);
+		else if (*pattern == '/')
+			luge_bytes_put(&glob, "/", 1);
+		else
+			luge_bytes_put(&glob, (char[]){'\\', *pattern}, 2);
+	}
+	luge_bytes_put_text(&glob, extension ? "*.luge" : "*");
+	return luge_need(glob.failed ? NULL : glob.data);
+}
+
+static void add_trace(struct summary *summary, const struct luge_outcome *outcome,
+		      const struct luge_trace *trace)
+{
+	summary->traces++;
+	summary->threads += trace->threads.count;
+	summary->events += trace->event_count;
+	summary->lost_events += trace->lost_events;
+	summary->bytes += trace->file_bytes;
+	for (size_t i = 0; i < trace->names.count; i++) {
+		for (size_t f = 0; f < trace->names.items[i].record.function_count; f++)
+			summary->selected_functions += !!(trace->names.items[i].functions[f].flags &
+							  LUGE_FUNCTION_SELECTED);
+	}
+	if (trace->warnings.count && !summary->warning)
+		summary->warning = luge_copy(trace->warnings.items[0]);
+	if (trace->process.pid == (uint32_t)outcome->child.pid &&
+	    trace->process.start_unix_ns >= summary->own_start_unix_ns) {
+		free(summary->own_path);
+		summary->own_path = luge_copy(trace->path);
+		summary->own_start_unix_ns = trace->process.start_unix_ns;
+		summary->own_has_ending = trace->ending;
+	}
+}
+
+static struct summary summarise(const struct luge_outcome *outcome)
+{
+	char *pattern = glob_for(outcome->pattern);
+	struct summary summary = {0};
+	glob_t found = {0};
+
+	glob(pattern, GLOB_PERIOD, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		struct luge_problem ignored;
+		struct luge_trace trace;
+
+		if (!luge_trace_load(&trace, found.gl_pathv[i], &ignored) &&
+		    (outcome->folder || trace.process.start_unix_ns >= outcome->start_unix_ns))
+			add_trace(&summary, outcome, &trace);
+		luge_trace_release(&trace);
+	}
+	globfree(&found);
+	free(pattern);
+	return summary;
+}
+
+static void note_ending(const char *path, int wait_status)
+{
+	bool killed = WIFSIGNALED(wait_status);
+	struct luge_header header = {
+		.end_ns = luge_now_ns(CLOCK_MONOTONIC),
+		.ending = killed ? LUGE_ENDING_SIGNAL : LUGE_ENDING_EXIT,
+		.status = (uint32_t)(killed ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status)),
+	};
+	size_t first = offsetof(struct luge_header, end_ns);
+	size_t bytes = offsetof(struct luge_header, stop_cause) - first;
+	int fd = open(path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+
+	if (fd < 0 || pwrite(fd, (const char *)&header + first, bytes, (off_t)first) < 0)
+		luge_say("warning: cannot note in %s how the program ended", path);
+	if (fd >= 0)
+		close(fd);
+}
+
+uint64_t luge_now_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * LUGE_NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static bool gains_privileges(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) &&
+	       (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
+		((status.st_mode & S_ISGID) && status.st_gid != getgid()) ||
+		(getuid() && getxattr(path, "security.capability", NULL, 0) > 0));
+}
+
+/* What follows the program's name in the explanation. */
+static const char *why_no_trace(const char *program)
+{
+	const char *reason =
+		"has no XRay sleds, nor has anything that it loaded or ran; " LUGE_SLED_ADVICE;
+	struct luge_problem ignored;
+	struct luge_binary binary;
+
+	if (gains_privileges(program))
+		return "is setuid, setgid or has capabilities, so the loader will not preload the agent; trace a copy without them";
+	if (luge_binary_open(&binary, program, &ignored) < 0)
+		return reason;
+	if (!luge_image_segment(&binary.file.image, PT_INTERP))
+		reason =
+			"is statically linked, so nothing can be preloaded into it; link it without -static";
+	else if (binary.functions.count)
+		reason =
+			"has sleds, but the agent made no trace; see its message above, or add --log info";
+	luge_binary_close(&binary);
+	return reason;
+}
+
+static void explain_no_events(const struct summary *summary, const char *program)
+{
+	if (!summary->traces)
+		luge_say("nothing was recorded: %s %s", program, why_no_trace(program));
+	else if (!summary->selected_functions && !summary->lost_events && !summary->warning)
+		luge_say(
+			"nothing was recorded: the filters left no function to trace; luge list %s shows what they select",
+			program);
+	else if (summary->warning)
+		luge_say("nothing was recorded: %s", summary->warning);
+	else
+		luge_say(
+			"nothing was recorded: no traced function was called; widen any filter, or " LUGE_SLED_ADVICE);
+}
+
+/* As a shell would take it back. */
+static char *quoted(const char *path)
+{
+	struct luge_bytes text = {.allocator = &luge_libc_allocator};
+
+	for (; *path; path++) {
+		if (strchr(" \t\"'\\$&|;<>()[]{}*?!#~`", *path))
+			luge_bytes_put(&text, "\\", 1);
+		luge_bytes_put(&text, path, 1);
+	}
+	luge_bytes_put_text(&text, "");
+	return luge_need(text.failed ? NULL : text.data);
+}
+
+static char *traces_operand(const struct luge_outcome *outcome, const struct summary *summary)
+{
+	char *operand;
+	char *path;
+
+	if (outcome->folder)
+		return quoted(outcome->folder);
+	if (summary->traces == 1 && summary->own_path)
+		return quoted(summary->own_path);
+	/* The deepest folder that has no specifier in it. */
+	path = luge_print("%.*s", (int)strcspn(outcome->pattern, "%"), outcome->pattern);
+	strrchr(path, '/')[1] = '\0';
+	operand = quoted(path);
+	free(path);
+	return operand;
+}
+
+static void say_what_was_recorded(const struct luge_outcome *outcome, const struct summary *summary)
+{
+	bool killed = WIFSIGNALED(outcome->child.wait_status);
+	char *operand = traces_operand(outcome, summary);
+	char *lost = summary->lost_events ? luge_print(", and lost %s",
+						       luge_human_count(summary->lost_events).text)
+					  : luge_copy("");
+	char *death = killed ? luge_print("; the program died of signal %d (%s)",
+					  WTERMSIG(outcome->child.wait_status),
+					  strsignal(WTERMSIG(outcome->child.wait_status)))
+			     : luge_copy("");
+
+	luge_say(
+		"recorded %s event%s from %zu thread%s of %zu process%s (%s)%s%s; next: luge %s %s",
+		luge_human_count(summary->events).text, luge_plural(summary->events),
+		summary->threads, luge_plural(summary->threads), summary->traces,
+		summary->traces == 1 ? "" : "es", luge_human_size(summary->bytes).text, lost, death,
+		killed ? "replay --last 20" : "report", operand);
+	free(death);
+	free(lost);
+	free(operand);
+}
+
+void luge_outcome_report(const struct luge_outcome *outcome)
+{
+	struct summary summary = summarise(outcome);
+
+	/* A signal can still strike after the exit handlers. */
+	if (summary.own_path &&
+	    (!summary.own_has_ending || WIFSIGNALED(outcome->child.wait_status)))
+		note_ending(summary.own_path, outcome->child.wait_status);
+	if (summary.events)
+		say_what_was_recorded(outcome, &summary);
+	else
+		explain_no_events(&summary, outcome->program);
+	free(summary.warning);
+	free(summary.own_path);
+}

@@ -1,0 +1,23 @@
+/* What a run left behind, in one line. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#include "record/child.h"
+
+struct luge_outcome {
+	const char *program;
+	const char *pattern; /* the absolute LUGE_OUTPUT */
+	const char *folder;  /* as the user gave it; NULL if they gave a pattern */
+	uint64_t start_unix_ns;
+	struct luge_child child;
+};
+
+/*
+ * Notes in the program's trace how it ended, which a killed process cannot do itself. Then says
+ * what was recorded and what to run next, or why nothing was.
+ */
+void luge_outcome_report(const struct luge_outcome *outcome);
+
+uint64_t luge_now_ns(clockid_t clock);

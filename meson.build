@@ -18,6 +18,8 @@ add_project_arguments(
   '-D_FILE_OFFSET_BITS=64',
   '-DLUGE_VERSION="@0@"'.format(meson.project_version()),
   '-DLUGE_MACHINE_HEADER="trampolines/@0@.h"'.format(architecture),
+  # Not AVX-512, which can lower the clock of the core that the traced program runs on.
+  '-DLUGE_WIDE_TARGET="avx2"',
   '-fvisibility=hidden',
   '-Wformat=2',
   '-Wmissing-prototypes',
@@ -30,6 +32,7 @@ add_project_arguments(
 libelf = dependency('libelf')
 # Linked into the agent statically and hidden: the traced program may bring its own.
 libzstd = dependency('libzstd', version: '>=1.5.1', static: true)
+liblz4 = dependency('liblz4', static: true)
 libiberty = cc.find_library('iberty', static: true, has_headers: 'libiberty/demangle.h')
 xxhash = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
 

@@ -17,7 +17,7 @@ subdir('trampolines')
 subdir('writers')
 
 source_includes = include_directories('.')
-shared_dependencies = [libelf, libzstd, libiberty, xxhash]
+shared_dependencies = [libelf, libzstd, liblz4, libiberty, xxhash]
 
 shared_code = declare_dependency(
   link_with: static_library('luge-shared', shared_sources, dependencies: shared_dependencies),

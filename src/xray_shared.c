@@ -7,9 +7,9 @@
 
 #include "base/macros.h"
 
-#define HANDLER(name, symbol)                          \
-	LUGE_EXPORT extern void *name __asm__(symbol); \
-	void *name
+#define HANDLER(name, symbol)                            \
+	LUGE_EXPORT extern void *(name) __asm__(symbol); \
+	void *(name)
 
 /* Read only by the library's own trampolines, which no sled is ever pointed at. */
 HANDLER(luge_xray_function_handler, "_ZN6__xray19XRayPatchedFunctionE");

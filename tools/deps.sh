@@ -5,7 +5,7 @@ set -euo pipefail
 
 build_packages=(
 	meson ninja-build pkg-config gcc libc6-dev
-	libelf-dev libdw-dev zlib1g-dev libzstd-dev libiberty-dev libxxhash-dev
+	libelf-dev libdw-dev zlib1g-dev liblz4-dev libzstd-dev libiberty-dev libxxhash-dev
 )
 # What it takes to build a program with sleds.
 example_packages=(clang-19 libclang-rt-19-dev)

@@ -157,7 +157,8 @@ static int leave(struct luge_calls *calls, const struct luge_slot *slot)
 	uint64_t sp = luge_slot_sp(slot);
 	unsigned tail_callers;
 
-	if (is_shifted_tail(stack, slot)) {
+	/* Skimming passes over entries, and the guess would then end the wrong frame. */
+	if (calls->observer && is_shifted_tail(stack, slot)) {
 		sp = top(stack)->sp;
 		kind = LUGE_SLOT_TAIL_OUT;
 	}

@@ -3,7 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-static uint32_t checksum(const void *data, size_t bytes)
+__attribute__((nonnull)) static uint32_t checksum(const void *data, size_t bytes)
 {
 	return (uint32_t)XXH64(data, bytes, 0);
 }

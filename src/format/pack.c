@@ -1,22 +1,27 @@
 #include "format/pack.h"
 
+#include <lz4.h>
 #include <string.h>
 
 /* A context in the caller's memory is part of the interface for static linking. */
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
+#include "base/wide.h"
+
 enum {
-	DICTIONARY_BITS = 12,
-	DICTIONARY_SIZE = 1 << DICTIONARY_BITS,
 	/* Below this, a frame's header costs about what compression saves. */
 	COMPRESS_MIN_BYTES = 96,
 	BLOCK_HEADER_MAX_BYTES = LUGE_BLOCK_BOUND(0),
+	GROUP_SLOTS = 8,
 };
 
-_Static_assert(DICTIONARY_SIZE > 2 * LUGE_TOKEN_MAX, "probing needs free entries");
+/* One 32-bit field of each slot in a group; or, as loaded, the four fields of two slots. */
+typedef uint32_t lanes __attribute__((vector_size(GROUP_SLOTS * sizeof(uint32_t))));
+typedef uint8_t lane_bytes __attribute__((vector_size(sizeof(lanes))));
+typedef uint64_t lane_pairs __attribute__((vector_size(sizeof(lanes))));
 
-/* For bytes that repeat in long runs: tokens, keys and names. */
+/* For names. */
 static const ZSTD_compressionParameters find_repeats = {
 	.windowLog = 16,
 	.chainLog = 6,
@@ -46,9 +51,7 @@ struct luge_packer {
 	size_t slot_count;
 	size_t key_count;
 	size_t long_step_bytes;
-	uint16_t last_token;
-	uint16_t dictionary_tokens[DICTIONARY_SIZE]; /* LUGE_TOKEN_NEW where the entry is free */
-	uint64_t dictionary_keys[DICTIONARY_SIZE];
+	LZ4_stream_t lz4;
 	struct luge_columns columns;
 };
 
@@ -76,24 +79,6 @@ void luge_packer_begin(struct luge_packer *packer)
 	packer->slot_count = 0;
 	packer->key_count = 0;
 	packer->long_step_bytes = 0;
-	packer->last_token = 0;
-	memset(packer->dictionary_tokens, 0, sizeof(packer->dictionary_tokens));
-}
-
-static inline uint16_t token_for(struct luge_packer *packer, uint64_t key)
-{
-	size_t index = (size_t)luge_hash(key, DICTIONARY_BITS);
-
-	for (; packer->dictionary_tokens[index]; index = (index + 1) % DICTIONARY_SIZE) {
-		if (LUGE_LIKELY(packer->dictionary_keys[index] == key))
-			return packer->dictionary_tokens[index];
-	}
-	if (packer->last_token < LUGE_TOKEN_MAX) {
-		packer->dictionary_keys[index] = key;
-		packer->dictionary_tokens[index] = ++packer->last_token;
-	}
-	packer->columns.keys[packer->key_count++] = key;
-	return LUGE_TOKEN_NEW;
 }
 
 static uint8_t put_long_step(struct luge_packer *packer, uint64_t step)
@@ -105,32 +90,116 @@ static uint8_t put_long_step(struct luge_packer *packer, uint64_t step)
 	return LUGE_STEP_LONG;
 }
 
-void luge_packer_add(struct luge_packer *packer, const struct luge_slot *slots, size_t count)
+static void add_one(struct luge_packer *packer, struct luge_slot slot, struct luge_slot previous)
 {
-	uint16_t *tokens = packer->columns.tokens + packer->slot_count;
-	uint8_t *steps = packer->columns.steps + packer->slot_count;
-	struct luge_slot previous = packer->previous;
+	uint64_t step = luge_step_from_difference(slot.value - previous.value);
+	uint64_t key = slot.tag - luge_key_base(previous.tag);
+	uint32_t code = luge_code_from_key(key);
 
-	for (size_t i = 0; i < count; i++) {
-		struct luge_slot slot = slots[i];
-		uint64_t step = luge_step_from_difference(slot.value - previous.value);
-
-		tokens[i] = token_for(packer, slot.tag - luge_key_base(previous.tag));
-		steps[i] = LUGE_LIKELY(step < LUGE_STEP_LONG) ? (uint8_t)step
-							      : put_long_step(packer, step);
-		previous = slot;
-	}
-	packer->previous = previous;
-	packer->slot_count += count;
+	if (code == LUGE_CODE_LONG)
+		packer->columns.long_keys[packer->key_count++] = key;
+	packer->columns.codes[packer->slot_count] = code;
+	packer->columns.steps[packer->slot_count++] =
+		step < LUGE_STEP_LONG ? (uint8_t)step : put_long_step(packer, step);
 }
 
-/* Returns the compressed size, or 0 if the bytes are better stored as they are. */
-static size_t compress(ZSTD_CCtx *zstd, const ZSTD_compressionParameters *parameters, uint8_t *out,
-		       const void *data, size_t bytes)
+/* Two slots less the two that are one place earlier, and with their own kinds and functions. */
+static LUGE_ALWAYS_INLINE void load_differences(const struct luge_slot *slots, lanes *pair)
+{
+	lane_pairs now, before;
+
+	memcpy(&now, slots, sizeof(now));
+	memcpy(&before, slots - 1, sizeof(before));
+	before &= (lane_pairs){UINT64_MAX, luge_key_base(UINT64_MAX), UINT64_MAX,
+			       luge_key_base(UINT64_MAX)};
+	*pair = (lanes)(now - before);
+}
+
+/* Does add_one() for a group of slots that follow another, unless one needs a long form. */
+static LUGE_ALWAYS_INLINE bool add_group(const struct luge_slot *slots, uint32_t *codes_out,
+					 uint8_t *steps_out)
+{
+	lanes pairs[GROUP_SLOTS / 2], values[2], tags[2];
+	lanes value_low, value_high, word, move, codes, misfits;
+	lane_bytes steps;
+	lane_pairs any;
+
+	load_differences(slots, &pairs[0]);
+	load_differences(slots + 2, &pairs[1]);
+	load_differences(slots + 4, &pairs[2]);
+	load_differences(slots + 6, &pairs[3]);
+	/* Shuffles within each half are the cheap ones. They leave the order 0 2 4 6 1 3 5 7. */
+	values[0] = __builtin_shufflevector(pairs[0], pairs[1], 0, 8, 1, 9, 4, 12, 5, 13);
+	values[1] = __builtin_shufflevector(pairs[2], pairs[3], 0, 8, 1, 9, 4, 12, 5, 13);
+	tags[0] = __builtin_shufflevector(pairs[0], pairs[1], 2, 10, 3, 11, 6, 14, 7, 15);
+	tags[1] = __builtin_shufflevector(pairs[2], pairs[3], 2, 10, 3, 11, 6, 14, 7, 15);
+	value_low = __builtin_shufflevector(values[0], values[1], 0, 1, 8, 9, 4, 5, 12, 13);
+	value_high = __builtin_shufflevector(values[0], values[1], 2, 3, 10, 11, 6, 7, 14, 15);
+	word = __builtin_shufflevector(tags[0], tags[1], 0, 1, 8, 9, 4, 5, 12, 13);
+	move = __builtin_shufflevector(tags[0], tags[1], 2, 3, 10, 11, 6, 7, 14, 15) +
+	       LUGE_CODE_MOVE_BIAS;
+
+	codes = LUGE_CODE(word, move);
+	misfits = LUGE_CODE_MISFIT(word, move) | (lanes)(codes == LUGE_CODE_LONG) | value_high |
+		  ((value_low | (value_low + 0x100)) & ~UINT32_C(0xff00));
+	any = (lane_pairs)misfits;
+	any |= __builtin_shufflevector(any, any, 2, 3, 0, 1);
+	any |= __builtin_shufflevector(any, any, 1, 0, 3, 2);
+	if (any[0])
+		return false;
+
+	codes = __builtin_shufflevector(codes, codes, 0, 4, 1, 5, 2, 6, 3, 7);
+	memcpy(codes_out, &codes, sizeof(codes));
+	/* Each step is byte 1 of its lane. Even slots go to even bytes, and odd ones to odd. */
+	steps = (lane_bytes)value_low;
+	any = (lane_pairs)__builtin_shufflevector(steps, steps, 1, 0, 5, 0, 9, 0, 13, 0, 0, 0, 0, 0,
+						  0, 0, 0, 0, 16, 17, 16, 21, 16, 25, 16, 29, 16,
+						  16, 16, 16, 16, 16, 16, 16);
+	memcpy(steps_out, &(uint64_t){any[0] | any[2]}, GROUP_SLOTS);
+	return true;
+}
+
+/* Returns how many slots it took: whole groups, up to the first that needs a long form. */
+LUGE_WIDE static size_t add_groups(struct luge_packer *packer, const struct luge_slot *slots,
+				   size_t count)
+{
+	uint32_t *codes = packer->columns.codes + packer->slot_count;
+	uint8_t *steps = packer->columns.steps + packer->slot_count;
+	size_t i = 0;
+
+	while (i + GROUP_SLOTS <= count && add_group(slots + i, codes + i, steps + i))
+		i += GROUP_SLOTS;
+	packer->slot_count += i;
+	return i;
+}
+
+void luge_packer_add(struct luge_packer *packer, const struct luge_slot *slots, size_t count)
+{
+	bool wide = LUGE_HAS_WIDE();
+
+	for (size_t i = 0; i < count;) {
+		for (size_t end = LUGE_MIN(count, i + GROUP_SLOTS); i < end; i++)
+			add_one(packer, slots[i], i ? slots[i - 1] : packer->previous);
+		if (wide)
+			i += add_groups(packer, slots + i, count - i);
+	}
+	if (count)
+		packer->previous = slots[count - 1];
+}
+
+/* Each compressor returns the size, or 0 if that would be no smaller. */
+static size_t compress_lz4(LZ4_stream_t *lz4, uint8_t *out, const void *data, size_t bytes)
+{
+	return (size_t)LZ4_compress_fast_extState(lz4, data, (char *)out, (int)bytes,
+						  (int)bytes - 1, 1);
+}
+
+static size_t compress_zstd(ZSTD_CCtx *zstd, const ZSTD_compressionParameters *parameters,
+			    uint8_t *out, const void *data, size_t bytes)
 {
 	size_t size;
 
-	if (!zstd || bytes < COMPRESS_MIN_BYTES)
+	if (!zstd)
 		return 0;
 	ZSTD_CCtx_reset(zstd, ZSTD_reset_session_and_parameters);
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_windowLog, (int)parameters->windowLog);
@@ -146,15 +215,22 @@ static size_t compress(ZSTD_CCtx *zstd, const ZSTD_compressionParameters *parame
 	return ZSTD_isError(size) ? 0 : size;
 }
 
+/* Without parameters for zstd it takes LZ4, which finds long repeats in half the time. */
 static uint8_t *put_block(struct luge_packer *packer, const ZSTD_compressionParameters *parameters,
 			  uint8_t *out, const void *data, size_t bytes)
 {
 	/* The header's length depends on the result, so the result moves down afterwards. */
 	uint8_t *compressed = out + BLOCK_HEADER_MAX_BYTES;
-	size_t compressed_bytes = compress(packer->zstd, parameters, compressed, data, bytes);
-	size_t stored_bytes = compressed_bytes ? compressed_bytes : bytes;
+	enum luge_codec codec = parameters ? LUGE_CODEC_ZSTD : LUGE_CODEC_LZ4;
+	size_t compressed_bytes = 0;
+	size_t stored_bytes;
 
-	*out++ = compressed_bytes ? LUGE_CODEC_ZSTD : LUGE_CODEC_STORED;
+	if (bytes >= COMPRESS_MIN_BYTES)
+		compressed_bytes = parameters ? compress_zstd(packer->zstd, parameters, compressed,
+							      data, bytes)
+					      : compress_lz4(&packer->lz4, compressed, data, bytes);
+	stored_bytes = compressed_bytes ? compressed_bytes : bytes;
+	*out++ = compressed_bytes ? codec : LUGE_CODEC_STORED;
 	out = luge_varint_write(out, bytes);
 	out = luge_varint_write(out, stored_bytes);
 	memmove(out, compressed_bytes ? compressed : data, stored_bytes);
@@ -170,10 +246,10 @@ uint8_t *luge_packer_finish(struct luge_packer *packer, uint8_t *out)
 {
 	const struct luge_columns *columns = &packer->columns;
 
-	out = put_block(packer, &find_repeats, out, columns->tokens,
-			packer->slot_count * sizeof(columns->tokens[0]));
-	out = put_block(packer, &find_repeats, out, columns->keys,
-			packer->key_count * sizeof(columns->keys[0]));
+	out = put_block(packer, NULL, out, columns->codes,
+			packer->slot_count * sizeof(columns->codes[0]));
+	out = put_block(packer, NULL, out, columns->long_keys,
+			packer->key_count * sizeof(columns->long_keys[0]));
 	out = put_block(packer, &entropy_only, out, columns->steps, packer->slot_count);
 	return put_block(packer, &entropy_only, out, columns->long_steps, packer->long_step_bytes);
 }

@@ -1,13 +1,13 @@
 #include "format/unpack.h"
 
 #include <errno.h>
+#include <lz4.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zstd.h>
 
 struct luge_unpacker {
 	ZSTD_DCtx *zstd;
-	uint64_t dictionary[LUGE_TOKEN_MAX + 1];
 	struct luge_columns columns;
 };
 
@@ -50,6 +50,9 @@ int luge_unpacker_block(struct luge_unpacker *unpacker, struct luge_input *input
 		memcpy(out, stored, *bytes);
 		return 0;
 	}
+	if (codec == LUGE_CODEC_LZ4 &&
+	    LZ4_decompress_safe(stored, out, (int)stored_bytes, (int)*bytes) == (int)*bytes)
+		return 0;
 	if (codec == LUGE_CODEC_ZSTD && ZSTD_decompressDCtx(unpacker->zstd, out, *bytes, stored,
 							    (size_t)stored_bytes) == *bytes)
 		return 0;
@@ -64,8 +67,8 @@ static int read_columns(struct luge_unpacker *unpacker, struct luge_input *input
 		void *data;
 		size_t capacity;
 	} targets[LUGE_COLUMN_COUNT] = {
-		[LUGE_COLUMN_TOKENS] = {columns->tokens, sizeof(columns->tokens)},
-		[LUGE_COLUMN_KEYS] = {columns->keys, sizeof(columns->keys)},
+		[LUGE_COLUMN_CODES] = {columns->codes, sizeof(columns->codes)},
+		[LUGE_COLUMN_LONG_KEYS] = {columns->long_keys, sizeof(columns->long_keys)},
 		[LUGE_COLUMN_STEPS] = {columns->steps, sizeof(columns->steps)},
 		[LUGE_COLUMN_LONG_STEPS] = {columns->long_steps, sizeof(columns->long_steps)},
 	};
@@ -86,27 +89,20 @@ int luge_unpacker_slots(struct luge_unpacker *unpacker, struct luge_input *input
 	struct luge_slot slot = {0};
 	size_t bytes[LUGE_COLUMN_COUNT];
 	size_t keys_used = 0;
-	size_t last_token = 0;
 
 	if (read_columns(unpacker, input, bytes) < 0 || bytes[LUGE_COLUMN_STEPS] != count ||
-	    bytes[LUGE_COLUMN_TOKENS] != count * sizeof(columns->tokens[0]))
+	    bytes[LUGE_COLUMN_CODES] != count * sizeof(columns->codes[0]))
 		return -EBADMSG;
 	long_steps.size = bytes[LUGE_COLUMN_LONG_STEPS];
 
 	for (size_t i = 0; i < count; i++) {
-		size_t token = columns->tokens[i];
+		uint64_t key = luge_code_to_key(columns->codes[i]);
 		uint64_t step = columns->steps[i];
-		uint64_t key;
 
-		if (LUGE_LIKELY(token != LUGE_TOKEN_NEW && token <= last_token)) {
-			key = unpacker->dictionary[token];
-		} else if (token == LUGE_TOKEN_NEW &&
-			   keys_used < bytes[LUGE_COLUMN_KEYS] / sizeof(key)) {
-			key = columns->keys[keys_used++];
-			if (last_token < LUGE_TOKEN_MAX)
-				unpacker->dictionary[++last_token] = key;
-		} else {
-			return -EBADMSG;
+		if (LUGE_UNLIKELY(columns->codes[i] == LUGE_CODE_LONG)) {
+			if (keys_used == bytes[LUGE_COLUMN_LONG_KEYS] / sizeof(key))
+				return -EBADMSG;
+			key = columns->long_keys[keys_used++];
 		}
 		if (LUGE_UNLIKELY(step == LUGE_STEP_LONG))
 			step = luge_input_varint(&long_steps);

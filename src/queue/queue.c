@@ -67,6 +67,7 @@ bool luge_queue_extend(struct luge_queue *queue)
 
 	if (position + bytes - head > queue->ring_bytes)
 		return false;
+#pragma GCC unroll 8
 	for (size_t i = 0; i < bytes / LUGE_SLOT_BYTES; i++)
 		slots[i].tag = position + i * LUGE_SLOT_BYTES;
 	queue->limit += bytes;

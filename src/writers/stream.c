@@ -4,6 +4,7 @@
 
 #include "clock/clock.h"
 #include "format/chunk.h"
+#include "format/skim.h"
 #include "writers/trace.h"
 
 /* A checkpoint is written once this many slots have passed for each of its own. */
@@ -72,7 +73,7 @@ int luge_stream_drain(struct luge_stream *stream, struct luge_scratch *scratch)
 	luge_packer_add(scratch->packer, slots, count);
 	end = luge_packer_finish(scratch->packer, scratch->packed);
 
-	if (luge_calls_feed(&stream->calls, slots, count) < 0)
+	if (luge_calls_skim(&stream->calls, slots, count) < 0)
 		return out_of_memory();
 	stream->slots_since_checkpoint += count;
 	record->event_count = (uint32_t)(stream->calls.event_count - record->events_before);

@@ -17,7 +17,7 @@ enum {
 };
 
 struct parser {
-	const struct luge_flag *flags[FLAGS_MAX];
+	struct luge_flag flags[FLAGS_MAX];
 	size_t count;
 	struct option options[FLAGS_MAX + 1];
 	char letters[2 * FLAGS_MAX + 3];
@@ -76,7 +76,7 @@ static void add_flags(struct parser *parser, const struct luge_flag *flag)
 		parser->options[parser->count] =
 			(struct option){flag->name, flag->value ? required_argument : no_argument,
 					NULL, FIRST_LONG_CODE + (int)parser->count};
-		parser->flags[parser->count++] = flag;
+		parser->flags[parser->count++] = *flag;
 		letters[0] = flag->letter;
 		letters[1] = flag->letter && flag->value ? ':' : '\0';
 	}
@@ -87,7 +87,7 @@ static void print_help(const struct luge_command *command, const struct parser *
 	printf("Usage: luge %s [FLAGS]%s%s\n\n%s\n\nFlags:\n", command->name,
 	       *command->operands ? " " : "", command->operands, command->description);
 	for (size_t i = 0; i < parser->count; i++) {
-		const struct luge_flag *flag = parser->flags[i];
+		const struct luge_flag *flag = &parser->flags[i];
 		int width = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
 
 		width += printf("--%s%s%s", flag->name, flag->value ? " " : "",
@@ -108,8 +108,8 @@ static void print_help(const struct luge_command *command, const struct parser *
 static const struct luge_flag *flag_for(const struct parser *parser, int code)
 {
 	for (size_t i = 0; i < parser->count; i++) {
-		if (code == FIRST_LONG_CODE + (int)i || (code && code == parser->flags[i]->letter))
-			return parser->flags[i];
+		if (code == FIRST_LONG_CODE + (int)i || (code && code == parser->flags[i].letter))
+			return &parser->flags[i];
 	}
 	return NULL;
 }
@@ -126,11 +126,11 @@ static _Noreturn void refuse(const struct luge_command *command, const struct pa
 	if (optopt)
 		luge_misuse(command, "there is no flag -%c", optopt);
 	luge_span_skip(&typed, "--");
-	nearest = parser->flags[0];
+	nearest = &parser->flags[0];
 	for (size_t i = 1; i < parser->count; i++) {
-		if (luge_span_distance(typed, parser->flags[i]->name) <
+		if (luge_span_distance(typed, parser->flags[i].name) <
 		    luge_span_distance(typed, nearest->name))
-			nearest = parser->flags[i];
+			nearest = &parser->flags[i];
 	}
 	luge_misuse(command, "there is no flag --%.*s; did you mean --%s?", LUGE_SPAN_ARGS(typed),
 		    nearest->name);
@@ -154,7 +154,7 @@ struct luge_operands luge_flags_parse(const struct luge_command *command, int ar
 
 		if (!flag)
 			refuse(command, &parser, argv[optind - 1]);
-		if (flag == help) {
+		if (!flag->set) {
 			print_help(command, &parser);
 			exit(0);
 		}

@@ -31,10 +31,11 @@ char *luge_print(const char *format, ...) LUGE_PRINTF(1, 2);
 	}
 
 /* Makes sure of room for `wanted` items, without changing the count. New room is zeroed. */
-#define LUGE_RESERVE(array, wanted)                                                             \
-	((wanted) <= (array)->capacity ? (void)0                                                \
-				       : luge_grow((void *)&(array)->items, &(array)->capacity, \
-						   (wanted), sizeof((array)->items[0])))
+#define LUGE_RESERVE(array, wanted)                                                 \
+	((array)->items && (wanted) <= (array)->capacity                            \
+		 ? (void)0                                                          \
+		 : luge_grow((void *)&(array)->items, &(array)->capacity, (wanted), \
+			     sizeof((array)->items[0])))
 
 /* Adds an item at the end, and gives its address. Earlier addresses may no longer hold. */
 #define LUGE_PUSH(array) \

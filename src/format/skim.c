@@ -1,6 +1,6 @@
 /*
  * An exit ends every frame at or below its stack pointer, so the events before it that were no
- * higher leave no trace. Finding the highest event of a block takes three vector instructions for
+ * higher leave no trace. Finding the highest event of a block takes a few vector instructions for
  * two slots, and then all but a few blocks of a buffer can be passed over.
  */
 #include "format/skim.h"

@@ -1,0 +1,156 @@
+"""Builds instrumented programs, runs them under the agent, and reads their traces."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = ROOT / "tests" / "programs"
+COMPILERS = ["clang-14", "clang-19", "clang-22"]
+DEFAULT_COMPILER = "clang-19"
+XRAY_FLAGS = ["-fxray-instrument", "-fxray-instruction-threshold=1"]
+TIMEOUT_SECONDS = 120
+
+REPLAY_LINE = re.compile(
+    r".{24}(?P<indent> *)(\(depth (?P<depth>\d+)\) )?(?P<closing>\} )?(?P<name>.+?)"
+    r"( x(?P<repeats>[\d,]+))?(?P<opening> \{)?( \[(?P<end>tail|unwound|open|cut)\])?")
+
+
+class Settings:
+    full = False
+    build_dir = None
+
+
+def luge_path():
+    return Settings.build_dir / "tools" / "luge"
+
+
+def agent_path():
+    return Settings.build_dir / "src" / "libluge.so"
+
+
+def missing(what):
+    """Skips the test, or fails it under --full."""
+    if Settings.full:
+        pytest.fail(f"{what} is missing; run tools/deps.sh matrix")
+    pytest.skip(f"{what} is missing")
+
+
+def need(tool):
+    return shutil.which(tool) or missing(tool)
+
+
+def without_runtime(compiler):
+    """The flag that keeps LLVM's own runtime out of a program."""
+    return "-fnoxray-link-deps" if compiler == "clang-14" else "-fno-xray-link-deps"
+
+
+class Box:
+    """A test's own folder, in which commands run."""
+
+    def __init__(self, path):
+        self.path = path
+        self.recordings = 0
+
+    def run(self, *command, env=None, status=0, **options):
+        """Checks the exit status, unless it is None. A negative one is a signal."""
+        options = {"cwd": self.path, "timeout": TIMEOUT_SECONDS, "encoding": "utf-8",
+                   "errors": "replace", "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
+                   **options}
+        result = subprocess.run([str(word) for word in command],
+                                env={**os.environ, **(env or {})}, **options)
+        assert status is None or result.returncode == status, result.stderr
+        return result
+
+    def luge(self, *arguments, **options):
+        return self.run(luge_path(), *arguments, **options)
+
+    def compile(self, source, *flags, compiler=DEFAULT_COMPILER, output=None, sleds=True):
+        """`source` is relative to tests/programs, or absolute."""
+        source = PROGRAMS / source
+        output = self.path / (output or source.stem)
+        self.run(need(compiler), *(["--driver-mode=g++"] if source.suffix == ".cc" else []),
+                 "-O2", "-pthread", "-D_GNU_SOURCE", f"-I{PROGRAMS}", f"-L{self.path}",
+                 "-Wl,-rpath,$ORIGIN", *(XRAY_FLAGS if sleds else []), source, *flags, "-o", output)
+        return output
+
+    def compile_library(self, source, *flags, name=None, **options):
+        """Builds libNAME.so beside the programs; NAME.lib.c gives the name by default."""
+        name = name or Path(source).name.split(".")[0]
+        return self.compile(source, "-shared", "-fPIC", *flags, output=f"lib{name}.so", **options)
+
+    def agent_environment(self, **settings):
+        """Returns a new folder, and the variables that record into it; only="f" sets LUGE_ONLY."""
+        self.recordings += 1
+        folder = self.path / f"traces{self.recordings}"
+        return folder, {"LD_PRELOAD": str(agent_path()), "LUGE_OUTPUT": f"{folder}/%e.%p.luge",
+                        **{f"LUGE_{name.upper()}": str(value) for name, value in settings.items()}}
+
+    def trace(self, *command, settings=None, env=None, **options):
+        """Runs a program under the bare agent."""
+        folder, variables = self.agent_environment(**(settings or {}))
+        return Trace(self, folder, self.run(*command, env={**variables, **(env or {})}, **options))
+
+
+class Trace:
+    """A file or a folder of traces, and the run that made it."""
+
+    def __init__(self, box, path, run=None):
+        self.box = box
+        self.path = path
+        self.run = run
+
+    def files(self):
+        return sorted(Path(self.path).glob("*.luge"))
+
+    def json(self, command, *flags):
+        return json.loads(self.box.luge(command, "--format", "json", *flags, self.path).stdout)
+
+    def info(self):
+        return self.json("info")
+
+    def functions(self, *flags):
+        return {row["name"]: row for row in self.json("report", *flags)["functions"]}
+
+    def calls(self, *flags):
+        """Entries by name. It also checks that the trace lost nothing."""
+        report = self.json("report", *flags)
+        assert report["lost_events"] == 0
+        counts = Counter()
+        for row in report["functions"]:
+            counts[row["name"]] += row["calls"]
+        return dict(counts)
+
+    def trees(self, *flags):
+        """
+        One text for each stack of each thread, in the order of their first calls, such as
+        "main(parse*3 run!unwound(fail!unwound))". An end other than a return follows the "!".
+        """
+        stacks, thread, stack = {}, None, "0"
+        for line in self.box.luge("replay", *flags, self.path).stdout.splitlines():
+            if line.startswith("Thread "):
+                thread, stack = object(), "0"
+            elif moved := re.search(r"-- on \w+ stack (\d+)$", line):
+                stack = moved[1]
+            elif "-- events are missing" in line:
+                stacks.setdefault((thread, stack), [[]])[-1].append("<gap>")
+            elif line.startswith(" ") and not line.endswith("Duration  Call"):
+                add_line(stacks.setdefault((thread, stack), [[]]), REPLAY_LINE.fullmatch(line))
+        return [" ".join(levels[0]) for levels in stacks.values()]
+
+
+def add_line(levels, line):
+    if line["opening"]:
+        levels.append([])
+        return
+    text = line["name"] + (f"!{line['end']}" if line["end"] else "")
+    if line["closing"]:
+        children = levels.pop()
+        text += f"({' '.join(children)})" if children else ""
+    levels[-1].append(text + (f"*{line['repeats'].replace(',', '')}" if line["repeats"] else ""))

@@ -14,10 +14,10 @@
 /* After a call, keeps it from becoming a tail call. In a body, keeps the body from vanishing. */
 #define KEEP() __asm__ volatile("" ::: "memory")
 
-#define CHECK(condition)                                                              \
-	do {                                                                          \
-		if (!(condition)) {                                                   \
+#define CHECK(condition)                                                                \
+	do {                                                                            \
+		if (!(condition)) {                                                     \
 			dprintf(2, "FAIL %s:%d: %s\n", __FILE__, __LINE__, #condition); \
-			_exit(1);                                                     \
-		}                                                                     \
+			_exit(1);                                                       \
+		}                                                                       \
 	} while (0)

@@ -1,5 +1,6 @@
 tool_sources += files(
   'chunks.c',
+  'meanings.c',
   'recording.c',
   'records.c',
   'rings.c',

@@ -1,27 +1,20 @@
 #include "reader/walk.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
+#include "reader/meanings.h"
 #include "reader/runs.h"
 
 enum {
-	ID_PAGE_BITS = 12,
-	ID_PAGE_SIZE = 1 << ID_PAGE_BITS,
-};
-
-/* What a function id of the current trace stands for. */
-struct meaning {
-	uint32_t function;
-	bool known;
-	bool selected;
-	bool lacks_exit;
-	uint32_t open_on_own_stack;
+	REPEAT_SEARCH_STRIDE = 15,
+	MAX_NS_PER_TICK = 64,
 };
 
 /* A call that has passed the function and depth filters. */
 struct frame {
 	struct luge_call call;
-	struct meaning *meaning;
+	struct luge_meaning *meaning;
 	uint32_t id;
 	uint64_t paused_before_ns;
 	uint64_t children_ns;
@@ -43,11 +36,13 @@ struct walker {
 
 	struct luge_trace *trace;
 	uint64_t trace_start_ns;
-	struct meaning *meanings[LUGE_FUNCTION_ID_LIMIT / ID_PAGE_SIZE];
+	struct luge_meanings meanings;
 
 	LUGE_ARRAY(struct lane) lanes;  /* by stack id */
 	struct luge_map open_elsewhere; /* by stack and function id: as open_on_own_stack */
+	double ns_per_tick;
 	uint64_t anchor_ticks;
+	int64_t anchor_ns;
 	uint64_t now_ns; /* never goes back */
 	bool in_pause;
 	bool at_thread_end;
@@ -82,44 +77,32 @@ static struct walker *walker_of(struct luge_calls_observer *observer)
 	return LUGE_CONTAINER_OF(observer, struct walker, observer);
 }
 
+/* Cores can disagree by a few ticks, and a thread's time must not go back. */
+static inline uint64_t time_at(const struct walker *walker, uint64_t earliest_ns, uint64_t ticks)
+{
+	int64_t ns = walker->anchor_ns +
+		     (int64_t)((double)luge_ticks_since(ticks, walker->anchor_ticks) *
+			       walker->ns_per_tick);
+
+	return (uint64_t)LUGE_MAX((int64_t)earliest_ns, ns);
+}
+
 static inline uint64_t advance(struct walker *walker, uint64_t ticks)
 {
-	uint64_t ns =
-		walker->trace_start_ns + luge_trace_ns(walker->trace, walker->anchor_ticks, ticks);
-
-	walker->now_ns = LUGE_MAX(walker->now_ns, ns);
+	walker->now_ns = time_at(walker, walker->now_ns, ticks);
 	return walker->now_ns;
+}
+
+static void set_anchor(struct walker *walker, uint64_t ticks)
+{
+	walker->anchor_ticks = ticks;
+	walker->anchor_ns =
+		(int64_t)(walker->trace_start_ns + luge_trace_ns(walker->trace, ticks, ticks));
 }
 
 static inline uint64_t in_window(const struct walker *walker, uint64_t ns)
 {
 	return LUGE_MIN(LUGE_MAX(ns, walker->selection->from_ns), walker->selection->to_ns);
-}
-
-static struct meaning *learn(struct walker *walker, uint32_t id)
-{
-	const struct luge_trace_function *known = luge_trace_function(walker->trace, id);
-	struct meaning **page = &walker->meanings[id / ID_PAGE_SIZE];
-	uint32_t index = luge_recording_function(walker->recording, walker->trace, id);
-	const struct luge_named_function *function = &walker->recording->functions.items[index];
-
-	if (!*page)
-		*page = luge_new(ID_PAGE_SIZE, sizeof(**page));
-	(*page)[id % ID_PAGE_SIZE] = (struct meaning){
-		.function = index,
-		.known = true,
-		.selected = luge_filter_selects(&walker->selection->functions, function->symbol,
-						function->module_path),
-		.lacks_exit = known && (known->flags & LUGE_FUNCTION_NO_EXIT),
-	};
-	return &(*page)[id % ID_PAGE_SIZE];
-}
-
-static inline struct meaning *meaning_of(struct walker *walker, uint32_t id)
-{
-	struct meaning *page = walker->meanings[id / ID_PAGE_SIZE];
-
-	return page && page[id % ID_PAGE_SIZE].known ? &page[id % ID_PAGE_SIZE] : learn(walker, id);
 }
 
 static inline uint32_t *open_count(struct walker *walker, const struct frame *frame)
@@ -168,7 +151,7 @@ static void on_enter(struct luge_calls_observer *observer, const struct luge_sta
 {
 	struct walker *walker = walker_of(observer);
 	const struct luge_selection *selection = walker->selection;
-	struct meaning *meaning = meaning_of(walker, id);
+	struct luge_meaning *meaning = luge_meaning_of(&walker->meanings, id);
 	uint64_t now_ns = advance(walker, ticks);
 	struct frame *frame;
 	struct lane *lane;
@@ -282,6 +265,86 @@ static void on_other(struct luge_calls_observer *observer, const struct luge_slo
 	walker->in_pause = kind == LUGE_SLOT_PAUSE_BEGIN;
 }
 
+/* Whether the two slots are the same call and return as the two before them. */
+static inline bool is_repeat(const struct luge_slot *pair)
+{
+	return pair[0].tag == pair[-2].tag && pair[1].tag == pair[-1].tag &&
+	       !(uint8_t)((pair[0].value ^ pair[-2].value) | (pair[1].value ^ pair[-1].value));
+}
+
+static bool is_leaf_call(const struct luge_slot *pair)
+{
+	return luge_slot_kind(pair) == LUGE_SLOT_ENTRY &&
+	       pair[1].tag == (pair[0].tag ^ LUGE_SLOT_ENTRY ^ LUGE_SLOT_EXIT) &&
+	       luge_slot_sp(&pair[1]) == luge_slot_sp(pair);
+}
+
+/*
+ * A loop around a leaf function gives the largest traces. Its calls change no frame, so they go
+ * straight to the visitor. The two slots before `slot` were such a call. Returns the first slot
+ * that is not another, or is one that the selection has something to say about.
+ */
+static const struct luge_slot *pass_repeats(struct walker *walker, const struct luge_stack *stack,
+					    const struct luge_slot *slot,
+					    const struct luge_slot *end)
+{
+	const struct luge_meaning *meaning =
+		luge_meaning_of(&walker->meanings, luge_slot_function(slot));
+	const struct luge_selection *selection = walker->selection;
+	const struct luge_visitor visitor = *walker->visitor;
+	struct lane *lane = &walker->lanes.items[stack->id];
+	size_t depth = lane->frames.count;
+	struct frame *caller = depth ? &lane->frames.items[depth - 1] : NULL;
+	struct luge_call *parent = caller ? &caller->call : NULL;
+	struct luge_call call = {.function = meaning->function,
+				 .depth = (uint32_t)depth,
+				 .entered = true,
+				 .outermost = !meaning->open_on_own_stack,
+				 .end_ns = walker->now_ns};
+	const struct luge_slot *first = slot;
+	uint64_t total_ns = 0;
+
+	if (stack->id || !meaning->selected || depth >= selection->max_depth || selection->min_ns ||
+	    walker->now_ns < selection->from_ns || selection->to_ns != UINT64_MAX)
+		return slot;
+	for (; end - slot >= 2 && is_repeat(slot); slot += 2) {
+		call.start_ns = time_at(walker, call.end_ns, luge_slot_ticks(&slot[0]));
+		call.end_ns = time_at(walker, call.start_ns, luge_slot_ticks(&slot[1]));
+		call.self_ns = call.duration_ns = call.end_ns - call.start_ns;
+		call.user = 0;
+		total_ns += call.duration_ns;
+		if (visitor.enter)
+			visitor.enter(walker->visitor, &call, parent);
+		if (visitor.leave)
+			visitor.leave(walker->visitor, &call, parent);
+	}
+	if (caller)
+		caller->children_ns += total_ns;
+	walker->now_ns = call.end_ns;
+	walker->totals.calls += (uint64_t)(slot - first) / 2;
+	return slot;
+}
+
+static int feed(struct walker *walker, struct luge_calls *calls, const struct luge_run *run)
+{
+	const struct luge_slot *end = run->slots + run->count;
+	const struct luge_slot *unfed = run->slots;
+
+	/* Looking at every few slots is enough to find a long loop. An odd stride meets its
+	 * entries. */
+	for (size_t at = 2; at + 2 <= run->count; at += REPEAT_SEARCH_STRIDE) {
+		const struct luge_slot *slot = run->slots + at;
+
+		if (!is_repeat(slot) || !is_leaf_call(slot))
+			continue;
+		if (luge_calls_feed(calls, unfed, (size_t)(slot - unfed)) < 0)
+			return -ENOMEM;
+		unfed = pass_repeats(walker, calls->current, slot, end);
+		at = (size_t)(unfed - run->slots);
+	}
+	return luge_calls_feed(calls, unfed, (size_t)(end - unfed));
+}
+
 static void restart_calls(struct walker *walker, struct luge_calls *calls)
 {
 	luge_calls_release(calls);
@@ -293,7 +356,7 @@ static void restart_calls(struct walker *walker, struct luge_calls *calls)
 /* Ends the open calls at the walker's present time. */
 static void end_calls(struct walker *walker, struct luge_calls *calls, enum luge_end end)
 {
-	walker->anchor_ticks = walker->trace->process.start.ticks;
+	set_anchor(walker, walker->trace->process.start.ticks);
 	luge_calls_end_all(calls, walker->anchor_ticks, end);
 }
 
@@ -317,8 +380,8 @@ static void walk_thread(struct walker *walker, struct luge_runs *runs)
 	while (walker->now_ns <= walker->selection->to_ns && luge_runs_next(runs, &run)) {
 		if (run.follows_gap)
 			cross_gap(walker, &calls);
-		walker->anchor_ticks = run.anchor_ticks;
-		if (luge_calls_feed(&calls, run.slots, run.count) < 0) {
+		set_anchor(walker, run.anchor_ticks);
+		if (feed(walker, &calls, &run) < 0) {
 			luge_trace_warn(trace, "thread %u has more open calls than luge can follow",
 					runs->thread->tid);
 			cross_gap(walker, &calls);
@@ -345,7 +408,13 @@ static void walk_trace(struct walker *walker, struct luge_trace *trace)
 	struct luge_runs runs;
 
 	walker->trace = trace;
-	walker->trace_start_ns = start_unix_ns - walker->recording->start_unix_ns;
+	/* Both limits keep the arithmetic of times from overflowing on a damaged trace. */
+	walker->trace_start_ns =
+		LUGE_MIN(start_unix_ns - walker->recording->start_unix_ns, UINT64_C(1) << 60);
+	walker->ns_per_tick = LUGE_MIN(trace->ns_per_tick, MAX_NS_PER_TICK);
+	walker->meanings = (struct luge_meanings){.recording = walker->recording,
+						  .trace = trace,
+						  .filter = &walker->selection->functions};
 	luge_runs_open(&runs, trace);
 	for (size_t i = 0; i < trace->threads.count; i++) {
 		const struct luge_trace_thread *thread = &trace->threads.items[i];
@@ -361,10 +430,7 @@ static void walk_trace(struct walker *walker, struct luge_trace *trace)
 			visitor->thread_end(visitor);
 	}
 	luge_runs_close(&runs);
-	for (size_t i = 0; i < LUGE_COUNT_OF(walker->meanings); i++) {
-		free(walker->meanings[i]);
-		walker->meanings[i] = NULL;
-	}
+	luge_meanings_release(&walker->meanings);
 }
 
 struct luge_walk_totals luge_walk(struct luge_recording *recording,

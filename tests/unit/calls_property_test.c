@@ -1,0 +1,181 @@
+#include <stdlib.h>
+
+#include "checked_allocator.h"
+#include "format/calls.h"
+#include "random.h"
+#include "story.h"
+#include "unit.h"
+
+enum {
+	SEEDS = 200,
+	NO_FRAME = 0,
+};
+
+/* Follows the nesting on each stack, and holds it against the story if that is true. */
+struct witness {
+	struct luge_calls_observer observer;
+	bool story_is_true;
+	uint64_t seed;
+	size_t steps_seen[STORY_STACKS];
+	uint64_t entered, open;
+	/* Frames are numbered from 1, in the order of their enters. */
+	size_t tops[STORY_SLOTS + 1]; /* by stack id */
+	size_t frame_count;
+	struct {
+		size_t parent;
+		uint32_t function;
+	} frames[STORY_SLOTS + 1];
+};
+
+static struct checked_allocator memory;
+static struct witness witness;
+static struct story story;
+
+static void see(uint32_t function, uint64_t ticks, int end)
+{
+	size_t stack = function % STORY_STACKS;
+	size_t index = witness.steps_seen[stack]++;
+	const struct story_step *step = &story.steps[stack][index];
+
+	assert_that(index < story.step_counts[stack] && step->function == function &&
+			    step->ticks == ticks && step->end == end,
+		    "seed %llu, stack %zu, step %zu: function %u has end %d, not %u and %d",
+		    (unsigned long long)witness.seed, stack, index, function, end, step->function,
+		    step->end);
+}
+
+static void on_enter(struct luge_calls_observer *observer, const struct luge_stack *stack,
+		     uint32_t function, uint64_t ticks, bool entered)
+{
+	size_t frame = ++witness.frame_count;
+
+	(void)observer;
+	assert_true(stack->id <= STORY_SLOTS && frame <= STORY_SLOTS);
+	witness.frames[frame].parent = witness.tops[stack->id];
+	witness.frames[frame].function = function;
+	witness.tops[stack->id] = frame;
+	witness.entered += entered;
+	witness.open++;
+	if (witness.story_is_true) {
+		assert_true(entered);
+		see(function, ticks, STORY_ENTER);
+	}
+}
+
+static void on_leave(struct luge_calls_observer *observer, const struct luge_stack *stack,
+		     uint64_t ticks, enum luge_end end)
+{
+	size_t frame = witness.tops[stack->id];
+
+	(void)observer;
+	assert_that(frame != NO_FRAME, "seed %llu: a leave without an enter",
+		    (unsigned long long)witness.seed);
+	witness.tops[stack->id] = witness.frames[frame].parent;
+	witness.open--;
+	if (witness.story_is_true)
+		see(witness.frames[frame].function, ticks, (int)end);
+}
+
+static void on_other(struct luge_calls_observer *observer, const struct luge_slot *slot)
+{
+	(void)observer;
+	assert_false(luge_slot_is_event(luge_slot_kind(slot)));
+}
+
+static void observe_in_pieces(struct luge_calls *calls, uint64_t seed, bool story_is_true)
+{
+	witness = (struct witness){
+		.observer = {.enter = on_enter, .leave = on_leave, .other = on_other},
+		.story_is_true = story_is_true,
+		.seed = seed,
+	};
+	assert_int_equal(luge_calls_init(calls, checked_allocator_init(&memory), &witness.observer),
+			 0);
+	for (size_t done = 0, count; done < story.count; done += count) {
+		count = (size_t)random_below(&seed, 300);
+		count = LUGE_MIN(count, story.count - done);
+		assert_int_equal(luge_calls_feed(calls, story.slots + done, count), 0);
+	}
+}
+
+TEST(the_observer_gets_the_true_tree)
+{
+	for (uint64_t seed = 0; seed < SEEDS; seed++) {
+		struct luge_calls calls;
+
+		story_tell(&story, seed);
+		observe_in_pieces(&calls, seed, true);
+		assert_memory_equal(witness.steps_seen, story.step_counts,
+				    sizeof(story.step_counts));
+		assert_int_equal(calls.event_count, story.event_count);
+		luge_calls_release(&calls);
+		assert_int_equal(memory.live_bytes, 0);
+	}
+}
+
+TEST(garbage_gives_nested_calls_and_invents_no_entry)
+{
+	for (uint64_t seed = 0; seed < SEEDS; seed++) {
+		struct luge_calls calls;
+		uint64_t entries = 0;
+
+		story_tell(&story, seed);
+		story_garble(&story, seed, 1U << seed % 9);
+		for (size_t i = 0; i < story.count; i++)
+			entries += luge_slot_kind(&story.slots[i]) == LUGE_SLOT_ENTRY;
+		observe_in_pieces(&calls, seed, false);
+		luge_calls_end_all(&calls, 0, LUGE_END_OPEN);
+		assert_int_equal(witness.open, 0);
+		assert_int_equal(witness.entered, entries);
+		luge_calls_release(&calls);
+		assert_int_equal(memory.live_bytes, 0);
+	}
+}
+
+static void rebuild(const struct luge_calls *calls, struct luge_calls *rebuilt)
+{
+	size_t count = luge_calls_checkpoint_count(calls);
+	struct luge_slot *slots = calloc(count, sizeof(*slots));
+
+	assert_non_null(slots);
+	luge_calls_checkpoint(calls, calls->last_ticks, slots);
+	assert_false(luge_slot_is_empty(&slots[count - 1]));
+	assert_int_equal(luge_calls_init(rebuilt, &memory.allocator, NULL), 0);
+	assert_int_equal(luge_calls_feed(rebuilt, slots, count), 0);
+	assert_int_equal(rebuilt->event_count, 0);
+	free(slots);
+}
+
+TEST(a_checkpoint_rebuilds_the_frames_and_what_follows_from_them)
+{
+	for (uint64_t seed = 0; seed < SEEDS; seed++) {
+		struct luge_calls calls, rebuilt;
+		uint64_t random = seed;
+
+		story_tell(&story, seed);
+		assert_int_equal(luge_calls_init(&calls, checked_allocator_init(&memory), NULL), 0);
+		assert_int_equal(luge_calls_feed(&calls, story.slots, STORY_STACKS), 0);
+		for (size_t done = STORY_STACKS, count; done < story.count; done += count) {
+			count = (size_t)random_below(&random, 100);
+			count = LUGE_MIN(count, story.count - done);
+			rebuild(&calls, &rebuilt);
+			assert_same_frames(&calls, &rebuilt, seed);
+			assert_int_equal(luge_calls_feed(&calls, story.slots + done, count), 0);
+			assert_int_equal(luge_calls_feed(&rebuilt, story.slots + done, count), 0);
+			assert_same_frames(&calls, &rebuilt, seed);
+			luge_calls_release(&rebuilt);
+		}
+		luge_calls_release(&calls);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_observer_gets_the_true_tree),
+		cmocka_unit_test(garbage_gives_nested_calls_and_invents_no_entry),
+		cmocka_unit_test(a_checkpoint_rebuilds_the_frames_and_what_follows_from_them),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -7,36 +7,56 @@
 
 #include "format/layout.h"
 
+struct printer {
+	struct luge_bytes *out;
+	/* For the compiler's own longjmp, which no program or sanitizer can interpose. */
+	void *too_long[5];
+};
+
+/*
+ * With back references, each few bytes of a symbol can double its name. libiberty has no way to
+ * stop, so a name that passes the limit is left by a jump.
+ */
 static void append(const char *text, size_t length, void *context)
 {
-	struct luge_bytes *out = context;
+	struct printer *printer = context;
 
-	if (out->size + length <= LUGE_NAME_MAX_BYTES)
-		luge_bytes_put(out, text, length);
+	if (printer->out->size + length > LUGE_NAME_MAX_BYTES || printer->out->failed)
+		__builtin_longjmp(printer->too_long, 1);
+	luge_bytes_put(printer->out, text, length);
 }
 
 /* libiberty's Rust demangler calls malloc for a name that is not ASCII, and for nothing else. */
-static bool demangle_rust(const char *symbol, struct luge_bytes *out)
+static bool demangle_rust(const char *symbol, struct printer *printer)
 {
-	out->size = 0;
-	return rust_demangle_callback(symbol, DMGL_NO_OPTS, append, out);
+	printer->out->size = 0;
+	return rust_demangle_callback(symbol, DMGL_NO_OPTS, append, printer);
 }
 
-static bool demangle_cxx(const char *symbol, enum luge_demangling form, struct luge_bytes *out)
+static bool demangle_cxx(const char *symbol, enum luge_demangling form, struct printer *printer)
 {
 	int options = form == LUGE_DEMANGLE_SIGNATURE ? DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP
 						      : DMGL_NO_OPTS;
 
-	out->size = 0;
-	return cplus_demangle_v3_callback(symbol, options, append, out);
+	printer->out->size = 0;
+	return cplus_demangle_v3_callback(symbol, options, append, printer);
+}
+
+static bool demangle(const char *symbol, enum luge_demangling form, struct luge_bytes *out)
+{
+	struct printer printer = {.out = out};
+
+	if (__builtin_setjmp(printer.too_long))
+		return true;
+	/* Rust first: its older scheme is also valid C++, in which the hash would show. */
+	return demangle_rust(symbol, &printer) || demangle_cxx(symbol, form, &printer);
 }
 
 bool luge_demangle(const char *symbol, enum luge_demangling form, struct luge_bytes *out)
 {
 	if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R'))
 		return false;
-	/* Rust first: its older scheme is also valid C++, in which the hash would show. */
-	if (!demangle_rust(symbol, out) && !demangle_cxx(symbol, form, out))
+	if (!demangle(symbol, form, out))
 		return false;
 	luge_bytes_put_text(out, "");
 	if (out->failed)

@@ -1,6 +1,9 @@
 #include "options/demangle.h"
 
+#include <stdio.h>
+
 #include "checked_allocator.h"
+#include "format/layout.h"
 #include "unit.h"
 
 static struct checked_allocator memory;
@@ -55,6 +58,19 @@ TEST(running_out_of_memory_is_a_failure)
 	assert_false(luge_demangle("_ZN2ns5parseEPKc", LUGE_DEMANGLE_NAME, &out));
 }
 
+TEST(a_name_that_doubles_with_each_parameter_is_cut)
+{
+	struct luge_bytes out = {.allocator = checked_allocator_init(&memory)};
+	char symbol[512] = "_Z1f1pIiiE";
+
+	for (const char *id = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *id; id++)
+		sprintf(strchr(symbol, '\0'), "S_IS%c_S%c_E", *id, *id);
+	assert_true(luge_demangle(symbol, LUGE_DEMANGLE_SIGNATURE, &out));
+	assert_in_range(out.size, LUGE_NAME_MAX_BYTES / 2, LUGE_NAME_MAX_BYTES);
+	assert_contains((const char *)out.data, "f(p<int, int>, p<p<int, int>, p<int, int> >, ");
+	luge_bytes_release(&out);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -62,6 +78,7 @@ int main(void)
 		cmocka_unit_test(a_template_has_no_return_type),
 		cmocka_unit_test(rust_names_lose_their_hash_in_both_schemes),
 		cmocka_unit_test(other_symbols_are_not_demangled),
+		cmocka_unit_test(a_name_that_doubles_with_each_parameter_is_cut),
 		cmocka_unit_test(running_out_of_memory_is_a_failure),
 	};
 

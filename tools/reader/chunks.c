@@ -22,6 +22,7 @@ size_t luge_read_at(int fd, uint64_t offset, void *data, size_t bytes)
 
 int luge_chunk_read(int fd, uint64_t offset, struct luge_chunk *chunk, struct luge_bytes *payload)
 {
+	*chunk = (struct luge_chunk){0};
 	if (luge_read_at(fd, offset, chunk, sizeof(*chunk)) < sizeof(*chunk))
 		return -ENODATA;
 	if (!luge_chunk_header_is_sound(chunk))
@@ -34,7 +35,18 @@ int luge_chunk_read(int fd, uint64_t offset, struct luge_chunk *chunk, struct lu
 	return luge_chunk_payload_is_sound(chunk, payload->data) ? 0 : -EBADMSG;
 }
 
-/* The offset of the first sound header from `offset` on, or the size of the file. */
+/* A committed chunk cannot reach past the end, but for its padding: the last has none. */
+static bool is_credible(const struct luge_chunks *chunks, uint64_t offset,
+			const struct luge_chunk *chunk)
+{
+	uint64_t end = LUGE_MAX(chunks->committed_bytes, chunks->file_bytes);
+
+	return luge_chunk_header_is_sound(chunk) &&
+	       (offset >= chunks->committed_bytes ||
+		offset + luge_chunk_span(chunk) - LUGE_CHUNK_ALIGNMENT < end);
+}
+
+/* The offset of the first credible header from `offset` on, or the size of the file. */
 static uint64_t find_header(const struct luge_chunks *chunks, uint64_t offset)
 {
 	struct luge_chunk chunk;
@@ -47,7 +59,7 @@ static uint64_t find_header(const struct luge_chunks *chunks, uint64_t offset)
 			break;
 		for (size_t at = 0; at + sizeof(chunk) <= size; at += LUGE_CHUNK_ALIGNMENT) {
 			memcpy(&chunk, window + at, sizeof(chunk));
-			if (luge_chunk_header_is_sound(&chunk))
+			if (is_credible(chunks, offset, &chunk))
 				return offset;
 			offset += LUGE_CHUNK_ALIGNMENT;
 		}
@@ -65,17 +77,21 @@ void luge_warn_of_damage(struct luge_trace *trace, uint64_t begin, uint64_t end)
 uint64_t luge_chunks_next(struct luge_chunks *chunks, struct luge_trace *trace,
 			  struct luge_chunk *chunk)
 {
-	while (chunks->offset < chunks->file_bytes) {
+	while (chunks->offset + sizeof(*chunk) <= chunks->file_bytes) {
 		uint64_t offset = chunks->offset;
 		int error = luge_chunk_read(chunks->fd, offset, chunk, &chunks->payload);
 
-		if (error == -ENODATA || (error && offset >= chunks->committed_bytes))
+		if (error && offset >= chunks->committed_bytes)
 			break;
-		chunks->offset = luge_chunk_header_is_sound(chunk)
-					 ? offset + luge_chunk_span(chunk)
-					 : find_header(chunks, offset + LUGE_CHUNK_ALIGNMENT);
-		if (!error)
-			return offset;
+		if (!is_credible(chunks, offset, chunk)) {
+			chunks->offset = find_header(chunks, offset + LUGE_CHUNK_ALIGNMENT);
+		} else if (error == -ENODATA) {
+			break;
+		} else {
+			chunks->offset = offset + luge_chunk_span(chunk);
+			if (!error)
+				return offset;
+		}
 		luge_warn_of_damage(trace, offset, chunks->offset);
 	}
 	return 0;

@@ -73,14 +73,17 @@ static bool parse_names(struct luge_loader *loader, struct luge_trace_names *nam
 	for (size_t i = 0; i < names->record.function_count; i++) {
 		struct luge_trace_function *function = &names->functions[i];
 		uint32_t *count;
+		size_t length;
 
 		address += luge_input_varint(&input);
 		function->address = address;
 		function->flags = (uint32_t)luge_input_varint(&input);
 		function->symbol = luge_input_text(&input);
-		count = luge_need(luge_map_insert(
-			&loader->symbol_counts,
-			luge_hash_bytes(0, function->symbol, strlen(function->symbol))));
+		length = strlen(function->symbol);
+		if (length > LUGE_NAME_MAX_BYTES)
+			return false;
+		count = luge_need(luge_map_insert(&loader->symbol_counts,
+						  luge_hash_bytes(0, function->symbol, length)));
 		function->namesakes = *function->symbol ? (*count)++ : 0;
 	}
 	return !input.failed;

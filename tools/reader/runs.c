@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "format/chunk.h"
 #include "reader/loader.h"
 
 void luge_runs_open(struct luge_runs *runs, struct luge_trace *trace)
@@ -40,20 +41,42 @@ void luge_runs_start(struct luge_runs *runs, const struct luge_trace_thread *thr
 	runs->sequence = 0;
 }
 
-static bool read_chunk(struct luge_runs *runs, uint64_t offset, struct luge_run *run)
+/* Takes the chunk out of the index, so that a later walk does not count its loss again. */
+static void lose_chunk(struct luge_runs *runs, size_t index, uint64_t bytes, uint64_t event_count)
 {
+	struct luge_trace *trace = runs->trace;
+	struct luge_trace_thread *thread =
+		&trace->threads.items[runs->thread - trace->threads.items];
+	uint64_t offset = thread->chunk_offsets.items[index];
+
+	luge_warn_of_damage(trace, offset, offset + bytes);
+	thread->chunk_offsets.items[index] = 0;
+	thread->event_count -= event_count;
+	thread->lost_events += event_count;
+	trace->event_count -= event_count;
+	trace->lost_events += event_count;
+}
+
+static bool read_chunk(struct luge_runs *runs, size_t index, struct luge_run *run)
+{
+	uint64_t offset = runs->thread->chunk_offsets.items[index];
 	struct luge_events_record record;
 	struct luge_input input;
 	struct luge_chunk chunk;
 	size_t count, skipped;
 
-	if (luge_chunk_read(runs->fd, offset, &chunk, &runs->payload) < 0)
+	if (!offset)
 		return false;
+	/* It was sound when the trace was loaded, so the file has changed since. */
+	if (luge_chunk_read(runs->fd, offset, &chunk, &runs->payload) < 0) {
+		lose_chunk(runs, index, sizeof(chunk), 0);
+		return false;
+	}
 	input = (struct luge_input){.data = runs->payload.data, .size = runs->payload.size};
 	luge_input_copy(&input, &record, sizeof(record));
 	count = (size_t)record.checkpoint_count + record.slot_count;
 	if (luge_unpacker_slots(runs->unpacker, &input, runs->slots, count) < 0) {
-		runs->trace->lost_events += record.event_count;
+		lose_chunk(runs, index, luge_chunk_span(&chunk), record.event_count);
 		return false;
 	}
 	skipped = record.sequence == runs->sequence ? record.checkpoint_count : 0;
@@ -71,11 +94,8 @@ bool luge_runs_next(struct luge_runs *runs, struct luge_run *run)
 	const struct luge_trace_tail *tail = &thread->tail;
 
 	while (runs->fd >= 0 && runs->chunks_read < thread->chunk_offsets.count) {
-		uint64_t offset = thread->chunk_offsets.items[runs->chunks_read++];
-
-		if (read_chunk(runs, offset, run))
+		if (read_chunk(runs, runs->chunks_read++, run))
 			return true;
-		luge_warn_of_damage(runs->trace, offset, offset + runs->payload.size);
 	}
 	if (runs->tail_slots_read == tail->count)
 		return false;

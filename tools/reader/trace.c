@@ -12,6 +12,7 @@
 #include "format/stop.h"
 #include "options/filter.h"
 #include "reader/loader.h"
+#include "reader/runs.h"
 #include "ui/human.h"
 
 enum {
@@ -105,6 +106,42 @@ static void take_ending(struct luge_trace *trace, const struct luge_header *head
 		trace->lost_events += header->lost[i].events;
 }
 
+/* Returns UINT64_MAX if the thread has no slot with a time. */
+static uint64_t first_ticks(struct luge_runs *runs, const struct luge_trace_thread *thread)
+{
+	struct luge_run run;
+
+	for (luge_runs_start(runs, thread); luge_runs_next(runs, &run);) {
+		for (size_t i = 0; i < run.count; i++) {
+			if (luge_slot_kind(&run.slots[i]) < LUGE_SLOT_FIRST_UNTIMED)
+				return run.anchor_ticks +
+				       (uint64_t)luge_ticks_since(luge_slot_ticks(&run.slots[i]),
+								  run.anchor_ticks);
+		}
+	}
+	return UINT64_MAX;
+}
+
+/* Stands in for the start when the process chunk is lost: the first slot of any thread. */
+static struct luge_anchor earliest_moment(struct luge_trace *trace, struct luge_anchor first_anchor)
+{
+	uint64_t ticks = first_anchor.ticks;
+	struct luge_runs runs;
+	double earlier_ns;
+
+	luge_runs_open(&runs, trace);
+	for (size_t i = 0; i < trace->threads.count; i++) {
+		uint64_t thread_ticks = first_ticks(&runs, &trace->threads.items[i]);
+
+		ticks = LUGE_MIN(ticks, thread_ticks);
+	}
+	luge_runs_close(&runs);
+	earlier_ns = (double)(first_anchor.ticks - ticks) * trace->ns_per_tick;
+	return (struct luge_anchor){ticks, earlier_ns < (double)first_anchor.ns
+						   ? first_anchor.ns - (uint64_t)earlier_ns
+						   : 0};
+}
+
 static void calibrate(struct luge_loader *loader, const struct luge_header *header)
 {
 	struct luge_anchor first = loader->first_anchor;
@@ -117,15 +154,8 @@ static void calibrate(struct luge_loader *loader, const struct luge_header *head
 	if (last.ticks > first.ticks && last.ns > first.ns)
 		trace->ns_per_tick =
 			(double)(last.ns - first.ns) / (double)(last.ticks - first.ticks);
-	/* With the process chunk lost, any start that is well before the first anchor will do. */
-	if (!trace->facts) {
-		double span = LUGE_MIN((double)first.ns, (double)first.ticks * trace->ns_per_tick);
-
-		span = LUGE_MIN(span, (double)(3600 * LUGE_NS_PER_SECOND));
-		trace->process.start = (struct luge_anchor){
-			first.ticks - (uint64_t)(span / trace->ns_per_tick / 2),
-			first.ns - (uint64_t)(span / 2)};
-	}
+	if (!trace->facts)
+		trace->process.start = earliest_moment(trace, first);
 	last_slot_ns = loader->last_ticks
 			       ? luge_trace_ns(trace, loader->last_ticks, loader->last_ticks)
 			       : 0;
@@ -200,8 +230,8 @@ static int load(struct luge_loader *loader, struct luge_problem *problem)
 	if (trace->threads.count)
 		qsort(trace->threads.items, trace->threads.count, sizeof(*trace->threads.items),
 		      by_serial);
-	calibrate(loader, &header);
 	warn_of_losses(loader, &header);
+	calibrate(loader, &header);
 	return error;
 }
 

@@ -37,7 +37,7 @@ struct luge_trace_thread {
 	uint32_t serial;
 	uint32_t tid;
 	char name[LUGE_THREAD_NAME_BYTES + 1];
-	LUGE_ARRAY(uint64_t) chunk_offsets;
+	LUGE_ARRAY(uint64_t) chunk_offsets; /* 0 for one that would not unpack */
 	struct luge_trace_tail tail;
 	uint64_t next_sequence; /* after the last chunk */
 	uint64_t event_count;   /* that can be read */

@@ -1,0 +1,7 @@
+# tools/fuzz.sh builds these, with coverage and sanitizers in all the code that they link.
+foreach name : ['elf', 'filter', 'options', 'trace']
+  executable(name + '_fuzzer', name + '_fuzzer.c',
+    dependencies: tool_code,
+    link_args: '-fsanitize=fuzzer',
+  )
+endforeach

@@ -1,0 +1,83 @@
+#!/usr/bin/env bash
+# Builds the fuzzers of tests/fuzz under ASan and UBSan, and runs each from fresh seeds.
+set -euo pipefail
+# shellcheck source=tools/common.sh
+source "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
+
+fuzzers=(elf filter options trace)
+seconds=${1:-60}
+if [[ ! $seconds =~ ^[1-9][0-9]*$ ]]; then
+	cat >&2 <<-END
+		usage: tools/fuzz.sh [SECONDS [FUZZER...]]
+
+		Runs each fuzzer for SECONDS, by default 60. They are: ${fuzzers[*]}.
+		FUZZ_SEED fixes the random seed. An input that fails is kept in $build_dir/fuzz;
+		give it to tests/fuzz/NAME_fuzzer there to repeat the failure.
+	END
+	exit 2
+fi
+(($# < 2)) || fuzzers=("${@:2}")
+
+"$root/tools/deps.sh" build example
+configure
+quietly ninja -C "$build_dir" src/libluge.so
+agent=$build_dir/src/libluge.so
+
+build_dir=$build_dir/fuzz
+CC=clang-19 configure -Dfuzzers=true -Dtests=disabled -Db_sanitize=address,undefined \
+	-Db_lundef=false -Dc_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all'
+
+work=$(mktemp -d)
+trap 'rm -rf -- "$work"' EXIT
+
+# Usage: compile_sample OUTPUT [FLAGS...]
+compile_sample() {
+	clang-19 -O2 -pthread -I"$root/tests/programs" -fxray-instrument \
+		-fxray-instruction-threshold=1 -fno-xray-link-deps \
+		"$root/tests/programs/damage/busy.c" -o "$@"
+}
+
+seed_elf() {
+	compile_sample "$1/program" -Wl,-z,noseparate-code
+	compile_sample "$1/library" -Wl,-z,noseparate-code -shared -fPIC -s
+}
+
+seed_filter() {
+	printf '_ZN2ns5parseIiEEvPKc\nns::parse<*>(*),[a-m]?@*.so,map<int, int>::\\*' >"$1/list"
+	printf '_RNvCs1_5crate4main\n# note\n[always]\nfun:crate::*\n[never]\nfun:x=arg1\n' >"$1/file"
+}
+
+seed_options() {
+	local entry
+	for entry in 'BUFFER=1.5 MiB' MAX_SIZE=4096 OUTPUT=out/%e.%p.%h.%t%%.luge DRAIN=thread \
+		ONLY=2.5ms; do
+		printf 'LUGE_%s' "$entry" >"$1/${entry%%=*}"
+	done
+}
+
+seed_trace() {
+	local record=(env LD_PRELOAD="$agent" LUGE_BUFFER=4K LUGE_OUTPUT="$1/")
+
+	compile_sample "$work/sample"
+	quietly "${record[@]}" LUGE_SKIP=inner,unmatched "$work/sample"
+	# Killed, it leaves slots in its rings. Those are not compressed, so they mutate best.
+	("${record[@]}" LUGE_SKIP=inner "$work/sample" kill || (($? == 128 + 9))) 2>/dev/null
+}
+
+passed=0 failed=0
+for name in "${fuzzers[@]}"; do
+	quietly ninja -C "$build_dir" "tests/fuzz/${name}_fuzzer"
+	mkdir "$work/$name"
+	"seed_$name" "$work/$name"
+	if "$build_dir/tests/fuzz/${name}_fuzzer" -max_total_time="$seconds" \
+		-seed="${FUZZ_SEED:-0}" -timeout=20 -malloc_limit_mb=256 \
+		-artifact_prefix="$build_dir/$name-" "$work/$name" >"$work/log" 2>&1; then
+		echo "$name: $(tail -n 1 "$work/log")"
+		((++passed))
+	else
+		tail -n 60 "$work/log"
+		((++failed))
+	fi
+done
+echo "$passed passed, $failed failed"
+((failed == 0))

@@ -1,6 +1,5 @@
 #include "modules/object_file.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -32,10 +31,10 @@ static bool was_started_by_loader(void)
 	return !getauxval(AT_BASE);
 }
 
+/* The loader corrects this for the program that it starts. argv[0] can be anything. */
 static const char *started_as(void)
 {
-	return was_started_by_loader() ? program_invocation_name
-				       : (const char *)getauxval(AT_EXECFN);
+	return (const char *)getauxval(AT_EXECFN);
 }
 
 bool luge_object_file_open(struct luge_elf_file *file, const char *name, uint64_t fingerprint)

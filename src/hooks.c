@@ -14,6 +14,7 @@
 #include "modules/registry.h"
 #include "patch/code_ranges.h"
 #include "patch/writer.h"
+#include "platform/system.h"
 #include "process.h"
 #include "threads/recorder.h"
 #include "trampolines/trampolines.h"
@@ -27,6 +28,11 @@ enum hook {
 	SIGALTSTACK,
 	MPROTECT,
 	FORK,
+	CHROOT,
+	SETUID,
+	SETEUID,
+	SETREUID,
+	SETRESUID,
 	HOOK_COUNT,
 };
 
@@ -47,6 +53,11 @@ static void *next(enum hook hook)
 		[SIGALTSTACK] = "sigaltstack",
 		[MPROTECT] = "mprotect",
 		[FORK] = "_Fork",
+		[CHROOT] = "chroot",
+		[SETUID] = "setuid",
+		[SETEUID] = "seteuid",
+		[SETREUID] = "setreuid",
+		[SETRESUID] = "setresuid",
 	};
 
 	if (!next_definitions[hook])
@@ -78,7 +89,8 @@ void __gmon_start__(void)
 void *luge_before_dlsym(const void *handle)
 {
 	/* Wrappers of malloc look up these two while they set themselves up. */
-	if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && luge_agent_has_started())
+	if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && luge_agent_has_started() &&
+	    !luge_registry_knows(handle))
 		luge_agent_scan();
 	return next_dlsym();
 }
@@ -137,4 +149,42 @@ LUGE_EXPORT pid_t _Fork(void)
 	if (!pid)
 		run_as_guest(luge_process_become_child);
 	return pid;
+}
+
+/* A daemon forks, closes every descriptor, and then gives up the means to open its trace. */
+LUGE_EXPORT int chroot(const char *path)
+{
+	run_as_guest(luge_process_prepare_confinement);
+	return ((int (*)(const char *))next(CHROOT))(path);
+}
+
+static void before_changing_user(void)
+{
+	/* Any other user may be about to gain access, and had better wait for it. */
+	if (luge_process_is_active() && LUGE_SYSCALL(geteuid, 0) == 0)
+		run_as_guest(luge_process_prepare_confinement);
+}
+
+LUGE_EXPORT int setuid(uid_t user)
+{
+	before_changing_user();
+	return ((int (*)(uid_t))next(SETUID))(user);
+}
+
+LUGE_EXPORT int seteuid(uid_t effective)
+{
+	before_changing_user();
+	return ((int (*)(uid_t))next(SETEUID))(effective);
+}
+
+LUGE_EXPORT int setreuid(uid_t real, uid_t effective)
+{
+	before_changing_user();
+	return ((int (*)(uid_t, uid_t))next(SETREUID))(real, effective);
+}
+
+LUGE_EXPORT int setresuid(uid_t real, uid_t effective, uid_t saved)
+{
+	before_changing_user();
+	return ((int (*)(uid_t, uid_t, uid_t))next(SETRESUID))(real, effective, saved);
 }

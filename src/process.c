@@ -251,6 +251,20 @@ void luge_process_become_child(void)
 	luge_guest_run(disown_parent, NULL);
 }
 
+static void retain(struct luge_scratch *scratch, void *context)
+{
+	(void)scratch;
+	(void)context;
+	luge_trace_retain();
+}
+
+void luge_process_prepare_confinement(void)
+{
+	/* A vfork child shares this memory, but has descriptors of its own. */
+	if (luge_task_pid() == process_id)
+		luge_process_pause(retain, NULL);
+}
+
 static void settle(struct luge_scratch *scratch, void *status)
 {
 	/* Chunks have checksums, and rings do not. */

@@ -27,5 +27,8 @@ void luge_process_pause(luge_job *job, void *context);
 void luge_process_prepare_fork(void);
 void luge_process_become_child(void);
 
+/* For a guest: gets hold of the trace, since its path may soon be out of the process's reach. */
+void luge_process_prepare_confinement(void);
+
 /* For a guest. Recording goes on afterwards. Returns whether this process began the recording. */
 bool luge_process_exit(int status);

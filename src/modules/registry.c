@@ -6,11 +6,13 @@
 #include <sys/single_threaded.h>
 #include <time.h>
 
+#include "base/map.h"
 #include "config.h"
 #include "log.h"
 #include "modules/module.h"
 #include "modules/object_file.h"
 #include "modules/unmatched.h"
+#include "patch/sled.h"
 #include "platform/heap.h"
 #include "platform/lock.h"
 #include "process.h"
@@ -19,6 +21,15 @@
 /* Time for other threads to leave the sleds, before LLVM's runtime rewrites their bodies. */
 #define YIELD_GRACE_NS 20000000
 
+#define MAX_RECEIPTS 4096
+
+/* What luge_registry_knows() can read of an object without a lock. */
+struct receipt {
+	_Atomic uint64_t key; /* 0 when the entry is free, and set last */
+	const uint8_t *_Atomic witness;
+	_Atomic unsigned witness_kind;
+};
+
 struct object {
 	struct object *next;
 	const void *segments; /* no two loaded objects share this */
@@ -26,6 +37,7 @@ struct object {
 	uint64_t fingerprint;
 	bool present;
 	struct luge_module module;
+	struct receipt *receipt;
 	char *path; /* of an instrumented object */
 	char name[];
 };
@@ -46,6 +58,8 @@ static struct object *last_found;
 static unsigned long long scanned_adds;
 static unsigned long long pruned_subs;
 static char executable[PATH_MAX];
+static struct receipt receipts[MAX_RECEIPTS];
+static atomic_size_t receipts_used;
 
 void luge_registry_lock(void)
 {
@@ -85,8 +99,52 @@ static bool is_same(const struct object *object, const struct dl_phdr_info *info
 	       object->fingerprint == luge_image_fingerprint(&image);
 }
 
+/* Made of what the loader tells both through a handle and through its list. Never 0. */
+static uint64_t receipt_key(const char *name, uintptr_t dynamic_section)
+{
+	return luge_hash_bytes(dynamic_section, name, strlen(name)) | 1;
+}
+
+static void issue_receipt(struct object *object, const struct luge_image *image)
+{
+	const ElfW(Phdr) *dynamic = luge_image_segment(image, PT_DYNAMIC);
+	size_t i = 0;
+
+	while (i < receipts_used && receipts[i].key)
+		i++;
+	if (!dynamic || i == MAX_RECEIPTS)
+		return;
+	object->receipt = &receipts[i];
+	receipts[i].witness = object->module.witness;
+	receipts[i].witness_kind = object->module.witness_kind;
+	receipts[i].key = receipt_key(object->name, object->load_bias + dynamic->p_vaddr);
+	if (i == receipts_used)
+		receipts_used++;
+}
+
+bool luge_registry_knows(const struct link_map *loaded)
+{
+	uint64_t key = receipt_key(loaded->l_name, (uintptr_t)loaded->l_ld);
+
+	for (size_t i = 0, count = receipts_used; i < count; i++) {
+		const uint8_t *witness;
+
+		if (receipts[i].key != key)
+			continue;
+		witness = receipts[i].witness;
+		/* If the entry has changed hands, its witness may be in code that is gone. */
+		if (receipts[i].key != key)
+			return false;
+		return !witness ||
+		       luge_sled_inspect(witness, receipts[i].witness_kind) == LUGE_SLED_OURS;
+	}
+	return false;
+}
+
 static void destroy(struct object *object)
 {
+	if (object->receipt)
+		object->receipt->key = 0;
 	luge_module_forget(&object->module);
 	if (object->path)
 		luge_release(&heap.allocator, object->path, strlen(object->path) + 1);
@@ -216,6 +274,7 @@ static int admit(struct dl_phdr_info *info, size_t size, void *context)
 	else if (luge_process_is_active())
 		luge_log(LUGE_LOG_DEBUG, "%s has no sleds", info->dlpi_name);
 	luge_functions_release(&arrival->table);
+	issue_receipt(arrival->object, &arrival->image);
 
 	while (*link)
 		link = &(*link)->next;

@@ -1,12 +1,20 @@
-/* The loaded objects, and which of them have been looked at. All callers are guests. */
+/* The loaded objects, and which of them have been looked at. Callers that lock are guests. */
 #pragma once
 
+#include <link.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 void luge_registry_init(void);
 
 /* Patches the objects that have been loaded since the last call. */
 void luge_registry_scan(void);
+
+/*
+ * Whether a scan has dealt with this load of the object; it may say no in error. It takes no lock,
+ * whereas a scan takes the loader's, which a forked child can inherit locked for ever.
+ */
+bool luge_registry_knows(const struct link_map *loaded);
 
 /* If code being made writable up to `end` means that LLVM's runtime wants a module, gives it up. */
 void luge_registry_yield_to_llvm(uintptr_t end);

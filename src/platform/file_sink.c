@@ -43,10 +43,13 @@ static int move_high(int fd)
 	return (int)moved;
 }
 
-static int reopen(struct luge_file_sink *file)
+static int ensure_open(struct luge_file_sink *file)
 {
-	int fd = luge_file_open(file->path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
+	int fd;
 
+	if (luge_file_is(file->fd, "", &file->identity))
+		return 0;
+	fd = luge_file_open(file->path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
 	if (fd < 0)
 		return fd;
 	if (!luge_file_is(fd, "", &file->identity)) {
@@ -60,7 +63,7 @@ static int reopen(struct luge_file_sink *file)
 /* Checks that the descriptor is still the trace's, and that the file may grow this far. */
 static int prepare(struct luge_file_sink *file, uint64_t end)
 {
-	int error = luge_file_is(file->fd, "", &file->identity) ? 0 : reopen(file);
+	int error = ensure_open(file);
 
 	file->sink.failure = error ? LUGE_STOP_REOPEN : LUGE_STOP_WRITE;
 	if (!error && end > soft_limit(RLIMIT_FSIZE)) {
@@ -120,6 +123,11 @@ static int map_file(struct luge_sink *sink, uint64_t offset, size_t bytes, void 
 	return 0;
 }
 
+static void retain_file(struct luge_sink *sink)
+{
+	ensure_open(file_of(sink));
+}
+
 static void close_file(struct luge_sink *sink, bool discard)
 {
 	struct luge_file_sink *file = file_of(sink);
@@ -134,6 +142,7 @@ static void close_file(struct luge_sink *sink, bool discard)
 static const struct luge_sink_ops file_ops = {
 	.write = write_file,
 	.map = map_file,
+	.retain = retain_file,
 	.close = close_file,
 };
 

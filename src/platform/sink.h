@@ -16,6 +16,8 @@ struct luge_sink_ops {
 	 * is at *address, or anywhere if that is NULL. The offset is a multiple of the page size.
 	 */
 	int (*map)(struct luge_sink *sink, uint64_t offset, size_t bytes, void **address);
+	/* Takes hold of the object again, if the program has closed it and that is possible. */
+	void (*retain)(struct luge_sink *sink);
 	/* Lets go of the object; mappings stay. With `discard`, nothing of it is kept. */
 	void (*close)(struct luge_sink *sink, bool discard);
 };

@@ -132,6 +132,14 @@ int luge_trace_add_ring(size_t ring_bytes, void **pages)
 	return error;
 }
 
+void luge_trace_retain(void)
+{
+	luge_lock_acquire(&lock);
+	if (sink && !stopped)
+		sink->ops->retain(sink);
+	luge_lock_release(&lock);
+}
+
 void luge_trace_count_lost(void)
 {
 	size_t index = (size_t)(luge_hash((uintptr_t)&luge_cursor, 16) % LUGE_LOST_COUNTERS);

@@ -20,6 +20,9 @@ int luge_trace_add_ring(size_t ring_bytes, void **pages);
 /* The size of a ring's mapping. The state is at its start, and the slots are at its end. */
 size_t luge_trace_ring_mapping_bytes(size_t ring_bytes);
 
+/* Opens the trace again now if the program has closed it. A failure shows at the next append. */
+void luge_trace_retain(void);
+
 /* Closes the gate, and says why in the trace and, once, on standard error. */
 void luge_trace_stop(enum luge_stop_cause cause, int error);
 

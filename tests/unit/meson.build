@@ -14,7 +14,6 @@ unit_tests = [
   'map',
   'output_path',
   'pack',
-  'queue',
   'settings',
   'skim',
   'sled_map',
@@ -31,13 +30,20 @@ unit_support = declare_dependency(
     agent_library,
     scalar_library,
   ],
-  dependencies: [tool_code, cmocka, dependency('threads')],
+  dependencies: [tool_code, cmocka],
 )
 
+unit_programs = {
+  # Without the agent's library: TSan's runtime would take dlsym from it, and call that too early.
+  'queue': executable('queue_test', 'queue_test.c', '../../src/queue/queue.c',
+    include_directories: source_includes,
+    dependencies: [cmocka, dependency('threads')],
+  ),
+}
 foreach name : unit_tests
-  test(name, executable(name + '_test', name + '_test.c', dependencies: unit_support),
-    protocol: 'tap',
-    timeout: 300,
-    env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'},
-  )
+  unit_programs += {name: executable(name + '_test', name + '_test.c', dependencies: unit_support)}
+endforeach
+
+foreach name, program : unit_programs
+  test(name, program, protocol: 'tap', timeout: 300, env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
 endforeach

@@ -69,7 +69,7 @@ TEST(a_full_chunk_of_arbitrary_slots_comes_back)
 static void try_in_every_lane(uint32_t word, int64_t move, uint64_t step)
 {
 	for (size_t odd = 8; odd < 16; odd++) {
-		uint64_t sp = 0x7f00001000, ticks = 0;
+		uint64_t sp = 0x7f00100000, ticks = 0;
 
 		for (size_t i = 0; i < 24; i++) {
 			sp += i == odd ? (uint64_t)move : 0;

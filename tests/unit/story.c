@@ -165,7 +165,7 @@ void story_garble(struct story *story, uint64_t seed, unsigned period)
 
 		if (random_below(&seed, period))
 			continue;
-		switch (random_below(&seed, 5)) {
+		switch (random_below(&seed, 6)) {
 		case 0:
 			slot->tag = (slot->tag & ~UINT64_C(0xff)) | random_below(&seed, 12);
 			break;
@@ -179,6 +179,9 @@ void story_garble(struct story *story, uint64_t seed, unsigned period)
 			*slot = luge_slot_make_stack((unsigned)random_below(&seed, 4),
 						     luge_slot_sp(slot) - 256,
 						     random_below(&seed, 1024));
+			break;
+		case 4:
+			slot->value ^= random_magnitude(&seed);
 			break;
 		default:
 			slot->value = random_next(&seed);

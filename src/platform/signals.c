@@ -42,9 +42,19 @@ void luge_signals_consume_for(int error, luge_signal_set pending_before)
 		LUGE_SYSCALL(rt_sigtimedwait, &raised, NULL, &no_wait, sizeof(raised));
 }
 
-void luge_signals_admit_credentials(void)
+bool luge_signals_admit_sandbox(void)
 {
-	luge_signal_set credentials = only(__SIGRTMIN + 1);
+	luge_signal_set blocked = 0;
 
-	LUGE_SYSCALL(rt_sigprocmask, SIG_UNBLOCK, &credentials, NULL, sizeof(credentials));
+	LUGE_SYSCALL(rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof(blocked));
+	return !(blocked & only(SIGSYS));
+}
+
+luge_signal_set luge_signals_leave_to_program(bool admit_sandbox)
+{
+	luge_signal_set blocked = ~(only(__SIGRTMIN + 1) | (admit_sandbox ? only(SIGSYS) : 0));
+	luge_signal_set previous = 0;
+
+	LUGE_SYSCALL(rt_sigprocmask, SIG_SETMASK, &blocked, &previous, sizeof(blocked));
+	return previous;
 }

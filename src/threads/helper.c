@@ -24,6 +24,11 @@ enum mood {
 static _Atomic unsigned life;
 static _Atomic uint32_t mood;
 static pthread_t helper;
+/*
+ * A sandbox needs SIGSYS admitted for the drain's system calls, and a program that waits for all
+ * signals needs it blocked. So the helper drains as the thread that asked it to would have.
+ */
+static atomic_bool notifier_admits_sandbox;
 
 /* One buffer from each thread in turn, so that a fast one starves no other. */
 static bool drain_round(struct luge_scratch *scratch)
@@ -57,17 +62,19 @@ static void *run(void *argument)
 
 	/* It never leaves: signals are for the program's threads. */
 	luge_guest_enter(&guest);
-	luge_signals_admit_credentials();
 	pthread_setname_np(pthread_self(), "luge");
 	for (;;) {
 		uint32_t expected = BUSY;
+		/* Sequentially consistent: a notice that this erases is for work that it sees. */
+		bool notified = atomic_exchange(&mood, BUSY) == NOTIFIED;
 
-		/* Sequentially consistent, so a notice that this erases is for work that it sees.
-		 */
-		atomic_store(&mood, BUSY);
 		if (life == ENDED)
 			return argument;
-		luge_guest_run(drain_backlog, NULL);
+		if (notified) {
+			luge_signals_leave_to_program(notifier_admits_sandbox);
+			luge_guest_run(drain_backlog, NULL);
+			luge_signals_leave_to_program(false);
+		}
 		if (atomic_compare_exchange_strong(&mood, &expected, ASLEEP))
 			luge_word_wait(&mood, ASLEEP);
 	}
@@ -76,12 +83,17 @@ static void *run(void *argument)
 void luge_helper_start(void)
 {
 	unsigned expected = NOT_STARTED;
+	luge_signal_set mask;
 	int error;
 
 	if (!atomic_compare_exchange_strong(&life, &expected, STARTING))
 		return;
+	/* An earlier notice came without the notifier's mask. */
+	mood = BUSY;
 	/* It inherits the caller's blocked signals. */
+	mask = luge_signals_leave_to_program(false);
 	error = pthread_create(&helper, NULL, run, NULL);
+	luge_signals_restore(mask);
 	if (error)
 		luge_log(LUGE_LOG_WARN, "cannot start the helper thread (%s); threads drain inline",
 			 luge_error_text(-error));
@@ -92,6 +104,8 @@ void luge_helper_start(void)
 
 void luge_helper_notify(void)
 {
+	if (life == STARTING || life == RUNNING)
+		notifier_admits_sandbox = luge_signals_admit_sandbox();
 	if (atomic_exchange(&mood, NOTIFIED) == ASLEEP)
 		luge_word_wake(&mood);
 }

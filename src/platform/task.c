@@ -93,8 +93,9 @@ static struct luge_stack_bounds thread_stack(uintptr_t descriptor)
 		uintptr_t low = words[i];
 		uintptr_t bytes = words[i + 1];
 
-		if (low < descriptor && bytes >= SMALLEST_STACK_BYTES && bytes < low &&
-		    bytes <= MAIN_STACK_MAX_BYTES &&
+		/* A small number and a pointer into the descriptor would add up as well. */
+		if (low >= DESCRIPTOR_REACH_BYTES && low < descriptor &&
+		    bytes >= SMALLEST_STACK_BYTES && bytes <= MAIN_STACK_MAX_BYTES &&
 		    low + bytes - descriptor - 1 < DESCRIPTOR_REACH_BYTES)
 			return (struct luge_stack_bounds){low, descriptor - low};
 	}

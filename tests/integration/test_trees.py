@@ -1,0 +1,144 @@
+"""Whole call trees, wherever control does not simply call and return."""
+
+import re
+
+import pytest
+
+import harness
+
+TAIL_CALLERS_MAX = 32
+COROUTINES = ["first(ping yield ping)", "second(pong yield pong)"]
+HANDLERS = "handler(note) handler(note)"
+
+# For each program in tests/programs/trees and each of its scenarios: what main() calls, and then
+# the trees on other stacks.
+TREES = {
+    "jumps.c": {
+        "retries": ["retries(attempt!unwound(fail!unwound)*3 after)"],
+        "returns_at_once": ["returns_at_once(attempt!unwound(fail!unwound))"],
+        "recursive": ["recursive(dive(dive(dive!unwound(dive!unwound(fail!unwound)) after) after)"
+                      " dive(dive(dive!unwound(dive!unwound(fail!unwound)))))"],
+        "thread_exits": ["thread_exits", "worker!unwound(quit!unwound)"],
+    },
+    "exceptions.cc": {
+        "rethrown": ["rethrown(rethrow!unwound(guarded!unwound(fail!unwound clean_up) handle)"
+                     " handle after)"],
+        "recursive": ["recursive(dive(dive(dive!unwound(dive!unwound(fail!unwound)) after)"
+                      " after))"],
+    },
+    "coroutines.c": {
+        "on_heap": ["on_heap(resume resume resume resume after)", *COROUTINES],
+        "in_frame": ["in_frame(resume resume resume resume after)", *COROUTINES],
+        "switched_by_hand": ["switched_by_hand(on_heap(resume resume resume resume after))",
+                             *COROUTINES],
+        "abandoned": ["abandoned(abandon(resume resume after) reuse(after))",
+                      "first!unwound(ping yield!unwound)", "second!unwound(pong yield!unwound)"],
+        # A stack is followed within one thread only.
+        "migrated": ["migrated(resume)", "first!open(ping yield!open)", "finish(resume)",
+                     "yield!cut ping first!cut"],
+    },
+    "handlers.c": {
+        "same_stack": ["same_stack(interrupted(handler(note) after)*2 after)"],
+        "own_stack": ["own_stack(interrupted(after) interrupted(after) after)", HANDLERS],
+        "in_frame": ["in_frame(interrupted(after) interrupted(after) after)", HANDLERS],
+        "escaping": ["escaping(interrupted!unwound interrupted!unwound after)",
+                     "handler!unwound(note) handler!unwound(note)"],
+    },
+}
+
+TAILS = {
+    "direct": "direct(first!tail(leaf middle!tail(last(leaf))) after)",
+    "indirect": "indirect(by_register!tail(last(leaf)) by_pointer!tail(last(leaf))"
+                " by_table!tail(last(leaf)) by_table!tail last(leaf))",
+    "across_objects": "across_objects(by_plt!tail(in_library) after by_plt!tail(in_library))",
+    "leaving": "leaving(to_untraced!tail after to_libc!tail after)",
+    "conditional": "conditional(gate gate!tail(leaf) gate after)",
+}
+
+
+def trees_of(box, program, scenario, *flags, **options):
+    trace = box.trace(program, scenario, **options)
+    assert trace.run.stdout == "ok\n"
+    return trace.trees(*flags)
+
+
+def build_tails(box, *flags, compiler=harness.DEFAULT_COMPILER):
+    box.compile_library("trees/tails.lib.c", compiler=compiler)
+    return box.compile("trees/tails.c", "-Os", "-rdynamic", "-ltails", *flags, compiler=compiler)
+
+
+@pytest.mark.parametrize("source", TREES)
+def test_skipped_frames_and_other_stacks(box, source, compiler):
+    program = box.compile(f"trees/{source}", "-rdynamic", compiler=compiler)
+    expected = {scenario: [f"main({own})", *others]
+                for scenario, (own, *others) in TREES[source].items()}
+    for settings in {}, {"clock": "monotonic"}:
+        assert {scenario: trees_of(box, program, scenario, settings=settings)
+                for scenario in expected} == expected
+
+
+def test_rust_panic(box):
+    box.run(harness.need("rustc"), "-O", "-Z", "instrument-xray=always",
+            harness.PROGRAMS / "trees" / "panic.rs", env={"RUSTC_BOOTSTRAP": "1"})
+    trace = box.trace(box.path / "panic", settings={"only": "tree_*"})
+    assert trace.run.stdout == "ok\n"
+    assert [tree.replace("tree_", "") for tree in trace.trees()] == [
+        "dive(dive(dive!unwound(dive!unwound clean_up) after) after)"]
+
+
+@pytest.mark.parametrize("flags", ["-Wl,-z,now", "-Wl,-z,now -fcf-protection -Wl,-z,ibtplt",
+                                   "-fno-plt", "-Wl,-z,now -fno-pie -no-pie"])
+def test_tail_calls(box, flags, compiler):
+    program = build_tails(box, *flags.split(), compiler=compiler)
+    expected = {scenario: [f"main({tree})"] for scenario, tree in TAILS.items()}
+    for settings in {}, {"clock": "monotonic"}:
+        assert {scenario: trees_of(box, program, scenario, settings=settings)
+                for scenario in expected} == expected
+
+
+def test_tail_call_ends_at_the_jump_until_the_loader_has_bound_it(box):
+    assert trees_of(box, build_tails(box, "-Wl,-z,lazy"), "across_objects") == [
+        "main(across_objects(by_plt!tail in_library after by_plt!tail(in_library)))"]
+
+
+def test_guaranteed_tail_calls_that_move_the_stack_pointer(box):
+    # One compiler only: clang 22 gets this program wrong even without sleds.
+    program = box.compile("trees/guaranteed.c", "-rdynamic")
+    # The compiler gives no sled to a return that pops arguments, so last() has no exit.
+    assert trees_of(box, program, "shifting") == [
+        "main(shifting(few!tail many!tail last!unwound(leaf) after))"]
+
+
+def test_thread_on_a_stack_at_a_low_address(box):
+    program = box.compile("trees/jumps.c", "-rdynamic", "-fno-pie", "-no-pie")
+    assert trees_of(box, program, "given_stack") == [
+        "main(given_stack)", "large_frame(retries(attempt!unwound(fail!unwound)*3 after))"]
+
+
+def test_tail_call_to_a_function_that_is_filtered_out(box):
+    assert trees_of(box, build_tails(box), "direct", settings={"skip": "last"}) == [
+        "main(direct(first!tail(leaf middle!tail) leaf after))"]
+
+
+@pytest.mark.slow
+def test_signal_between_a_jump_and_its_target(box):
+    [tree] = trees_of(box, build_tails(box), "under_signals", "--no-fold")
+    assert tree.count("tick") == 300
+    without_ticks = re.sub(r"\(tick\)|tick | tick", "", tree)
+    assert without_ticks.split(" ") == (
+        "main(under_signals(" + " ".join(["middle!tail(last(leaf))"] * 150000) + "))").split(" ")
+
+
+def test_endless_chain_of_tail_calls_has_bounded_depth(box, compiler):
+    [tree] = trees_of(box, build_tails(box, compiler=compiler), "endless")
+    pairs = TAIL_CALLERS_MAX // 2
+    assert tree == ("main(endless(" + "ping!tail(pong!tail(" * pairs +
+                    "ping!tail pong!tail " * (100000 - pairs) + "ping" + "))" * pairs + " after))")
+
+
+@pytest.mark.slow
+def test_100000_frames(box):
+    [tree] = trees_of(box, box.compile("trees/jumps.c", "-rdynamic"), "deep")
+    assert tree.split("(") == (
+        "main(deep(" + "down!unwound(" * 100000 + "fail!unwound" + ")" * 100000 + " " +
+        "down(" * 100000 + "after" + ")" * 100000 + "))").split("(")

@@ -1,0 +1,6 @@
+#include "check.h"
+
+TRACED void in_library(void)
+{
+	KEEP();
+}

@@ -1,6 +1,8 @@
 #include "modules/object_file.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <gnu/libc-version.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -31,9 +33,11 @@ static bool was_started_by_loader(void)
 	return !getauxval(AT_BASE);
 }
 
-/* The loader corrects this for the program that it starts. argv[0] can be anything. */
+/* argv[0] can be anything, but an older loader may leave its own path in AT_EXECFN. */
 static const char *started_as(void)
 {
+	if (was_started_by_loader() && strverscmp(gnu_get_libc_version(), "2.36") < 0)
+		return program_invocation_name;
 	return (const char *)getauxval(AT_EXECFN);
 }
 

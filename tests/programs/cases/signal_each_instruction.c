@@ -19,7 +19,9 @@ enum {
 
 static volatile long steps, chosen_step, burst, interruptions, outer_calls;
 static volatile bool stepping;
-static void *address_in_main;
+/* step_through() first, then main and its callers. */
+static void *outer_frames[MAX_FRAMES];
+static int outer_count;
 
 TRACED void interrupting(void)
 {
@@ -41,10 +43,10 @@ UNTRACED static bool unwinds_to_main(void)
 {
 	void *frames[MAX_FRAMES];
 	int count = backtrace(frames, MAX_FRAMES);
+	int shared = outer_count - 1;
 
-	while (count && frames[count - 1] != address_in_main)
-		count--;
-	return count;
+	return count > shared && !memcmp((void *)&frames[count - shared], (void *)&outer_frames[1],
+					 shared * sizeof(void *));
 }
 
 UNTRACED static void on_step(int signal, siginfo_t *info, void *context)
@@ -67,7 +69,8 @@ UNTRACED static void on_step(int signal, siginfo_t *info, void *context)
 
 UNTRACED static void step_through(void)
 {
-	address_in_main = __builtin_return_address(0);
+	outer_count = backtrace(outer_frames, MAX_FRAMES);
+	CHECK(outer_count > 2);
 	steps = 0;
 	stepping = true;
 	__asm__ volatile("int3" ::: "memory");
@@ -81,7 +84,6 @@ int main(void)
 	struct sigaction action = {.sa_sigaction = on_step, .sa_flags = SA_SIGINFO};
 	long longest = 0;
 
-	unwinds_to_main(); /* loads the unwinder outside the handler */
 	CHECK(!sigaction(SIGTRAP, &action, NULL));
 	/* Several times, since the slow path cuts some of the walks short. */
 	chosen_step = EVERY_STEP;

@@ -4,56 +4,50 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "modules/registry.h"
+#include "platform/system.h"
 #include "process.h"
-#include "queue/cursor.h"
 
 static atomic_bool started;
 
 /*
- * Other libraries' fork handlers can run between the agent's and make traced calls, so the thread
- * is a guest only inside each. It holds the registry's lock throughout, with signals blocked.
+ * The registry's lock is held across the fork, but signals are not held off: fork() waits for
+ * malloc's locks, whose holder a garbage collector may have stopped until this thread answers.
  */
-static LUGE_THREAD_LOCAL struct {
-	luge_signal_set mask;
-	bool locked;
-} forking;
-
 static void before_fork(void)
 {
+	static const struct timespec nap = {.tv_nsec = 100000};
 	struct luge_guest guest;
 
-	if (luge_guest_is_inside())
-		return;
-	forking.mask = luge_signals_block();
-	luge_guest_enter(&guest);
-	luge_registry_lock();
-	forking.locked = true;
-	luge_process_prepare_fork();
-	luge_guest_leave(&guest);
+	while (luge_guest_enter(&guest)) {
+		bool locked = luge_registry_try_lock();
+
+		if (locked)
+			luge_process_prepare_fork();
+		luge_guest_leave(&guest);
+		if (locked)
+			return;
+		LUGE_SYSCALL(nanosleep, &nap, NULL);
+	}
 }
 
 static void after_fork(void)
 {
-	if (!forking.locked)
-		return;
-	forking.locked = false;
-	luge_registry_unlock();
-	luge_signals_restore(forking.mask);
+	luge_guest_call(luge_registry_unlock);
 }
 
 static void after_fork_in_child(void)
 {
-	struct luge_guest guest;
-
-	if (luge_guest_enter(&guest)) {
-		luge_process_become_child();
-		luge_process_start_helper();
-		luge_guest_leave(&guest);
-	}
+	luge_guest_call(luge_process_become_child);
 	after_fork();
+}
+
+static void restart_helper(void)
+{
+	luge_guest_call(luge_process_start_helper);
 }
 
 /* Registered before the loader's own handler, so it runs after every destructor. */
@@ -93,8 +87,7 @@ void luge_agent_scan(void)
 	 * A privileged process must not take its caller's settings, nor write into its caller's
 	 * folder. And until the C library has been initialised there is no environment to read.
 	 */
-	if (getauxval(AT_SECURE) || (!started && !environ) || forking.locked ||
-	    !luge_guest_enter(&guest)) {
+	if (getauxval(AT_SECURE) || (!started && !environ) || !luge_guest_enter(&guest)) {
 		errno = saved_errno;
 		return;
 	}
@@ -112,4 +105,10 @@ void luge_agent_scan(void)
 __attribute__((constructor)) static void construct(void)
 {
 	luge_agent_scan();
+	/*
+	 * Creating a thread calls malloc, which a child can use only after that allocator's own
+	 * handler. Those run in the order of registration, and the scan has set the allocator up.
+	 */
+	if (started)
+		pthread_atfork(NULL, NULL, restart_helper);
 }

@@ -66,11 +66,9 @@ void luge_on_call(const struct luge_registers *registers)
 void luge_on_tail(const struct luge_registers *registers)
 {
 	uint32_t function = luge_decode_word(registers) >> 8;
-	unsigned kind = luge_decode_tail(registers);
+	uint32_t word = luge_slot_word(luge_decode_tail(registers), function);
 
-	if (kind != LUGE_SLOT_EMPTY)
-		record(luge_slot_make(luge_slot_word(kind, function), luge_decode_sp(registers),
-				      0));
+	record(luge_slot_make(word, luge_decode_sp(registers), 0));
 }
 
 void luge_events_declare_stack(enum luge_stack_kind kind, const void *low, size_t bytes)

@@ -131,12 +131,8 @@ LUGE_EXPORT int mprotect(void *address, size_t bytes, int protection)
 
 static void run_as_guest(void (*function)(void))
 {
-	struct luge_guest guest;
-
-	if (luge_process_is_active() && luge_guest_enter(&guest)) {
-		function();
-		luge_guest_leave(&guest);
-	}
+	if (luge_process_is_active())
+		luge_guest_call(function);
 }
 
 /* It runs no atfork handler. The child would be safe anyway, but might miss its open frames. */

@@ -1,8 +1,8 @@
 # Each folder adds its files to these.
 shared_sources = [] # for the agent and the command
-agent_sources = files('agent.c', 'config.c', 'hooks.c', 'log.c', 'process.c', 'xray_shared.c')
+agent_sources = files('agent.c', 'config.c', 'hooks.c', 'log.c', 'xray_shared.c')
 # Run from a trampoline before the program's vector registers are saved.
-scalar_sources = files('events.c')
+scalar_sources = files('events.c', 'process.c')
 
 subdir('base')
 subdir('clock')

@@ -232,8 +232,10 @@ static void flush(struct luge_scratch *scratch, void *context)
 void luge_process_prepare_fork(void)
 {
 	/* The child then finds its open frames in private memory, and need not race the parent. */
-	if (luge_gate_state() == LUGE_GATE_OPEN && luge_recorder_is_attached())
+	if (luge_gate_state() == LUGE_GATE_OPEN && luge_recorder_is_attached()) {
 		luge_process_pause(flush, NULL);
+		luge_recorder_mark_flushed();
+	}
 }
 
 void luge_process_become_child(void)

@@ -163,10 +163,14 @@ static int leave(struct luge_calls *calls, const struct luge_slot *slot)
 		kind = LUGE_SLOT_TAIL_OUT;
 	}
 	unwind(calls, stack, sp, ticks);
-	/* An exit that has no entry: it was lost, or made by another thread. */
-	if ((top(stack)->sp != sp || top(stack)->function != luge_slot_function(slot)) &&
-	    enter(calls, slot, false) < 0)
-		return -ENOMEM;
+	if (luge_slot_function(slot) == LUGE_FUNCTION_AT_SP && kind != LUGE_SLOT_EXIT) {
+		if (top(stack)->sp != sp)
+			return 0;
+	} else if (top(stack)->sp != sp || top(stack)->function != luge_slot_function(slot)) {
+		/* An exit that has no entry: it was lost, or made by another thread. */
+		if (enter(calls, slot, false) < 0)
+			return -ENOMEM;
+	}
 	if (kind == LUGE_SLOT_TAIL_INTO) {
 		top(stack)->state = FRAME_JUMPING;
 		return 0;

@@ -26,6 +26,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* In place of an id, in a tail call whose sled has no room for one. */
+#define LUGE_FUNCTION_AT_SP 0
 #define LUGE_FUNCTION_ID_LIMIT (UINT32_C(1) << 24)
 /* A slot keeps this much of the stack pointer, and of the clock. */
 #define LUGE_SP_MASK ((UINT64_C(1) << 40) - 1)

@@ -16,6 +16,7 @@
 #include "platform/heap.h"
 #include "platform/lock.h"
 #include "process.h"
+#include "queue/cursor.h"
 #include "writers/trace.h"
 
 /* Time for other threads to leave the sleds, before LLVM's runtime rewrites their bodies. */
@@ -52,6 +53,8 @@ struct arrival {
 };
 
 static struct luge_lock lock;
+/* Signal handlers and other fork handlers run while a forking thread has the lock. */
+static LUGE_THREAD_LOCAL unsigned lock_depth;
 static struct luge_heap heap;
 static struct object *objects; /* in the loader's order */
 static struct object *last_found;
@@ -61,14 +64,24 @@ static char executable[PATH_MAX];
 static struct receipt receipts[MAX_RECEIPTS];
 static atomic_size_t receipts_used;
 
-void luge_registry_lock(void)
+static void lock_registry(void)
 {
-	luge_lock_acquire(&lock);
+	if (!lock_depth++)
+		luge_lock_acquire(&lock);
+}
+
+bool luge_registry_try_lock(void)
+{
+	if (!lock_depth && !luge_lock_try(&lock))
+		return false;
+	lock_depth++;
+	return true;
 }
 
 void luge_registry_unlock(void)
 {
-	luge_lock_release(&lock);
+	if (!--lock_depth)
+		luge_lock_release(&lock);
 }
 
 void luge_registry_init(void)
@@ -229,7 +242,7 @@ static struct object *next_new_object(void)
 {
 	struct search search = {.complete = true};
 
-	luge_registry_lock();
+	lock_registry();
 	dl_iterate_phdr(find_new, &search);
 	if (!search.found && search.complete)
 		scanned_adds = search.adds;
@@ -290,7 +303,7 @@ void luge_registry_scan(void)
 
 		arrival.has_file =
 			luge_object_file_open(&arrival.file, object->name, object->fingerprint);
-		luge_registry_lock();
+		lock_registry();
 		dl_iterate_phdr(admit, &arrival);
 		if (arrival.object)
 			destroy(arrival.object);
@@ -325,7 +338,7 @@ void luge_registry_yield_to_llvm(uintptr_t end)
 	static const struct timespec grace = {.tv_nsec = YIELD_GRACE_NS};
 
 	/* The lock is kept through the wait, so that a second caller waits too. */
-	luge_registry_lock();
+	lock_registry();
 	if (dl_iterate_phdr(yield_if_wanted, (void *)end) && !__libc_single_threaded)
 		LUGE_SYSCALL(nanosleep, &grace, NULL);
 	luge_registry_unlock();
@@ -333,7 +346,7 @@ void luge_registry_yield_to_llvm(uintptr_t end)
 
 void luge_registry_report_unmatched(void)
 {
-	luge_registry_lock();
+	lock_registry();
 	luge_unmatched_warn(&luge_config.filter);
 	luge_registry_unlock();
 }

@@ -23,5 +23,5 @@ void luge_registry_yield_to_llvm(uintptr_t end);
 void luge_registry_report_unmatched(void);
 
 /* Held across fork: a child forked during dl_iterate_phdr() would hang in its first dlopen(). */
-void luge_registry_lock(void);
+bool luge_registry_try_lock(void);
 void luge_registry_unlock(void);

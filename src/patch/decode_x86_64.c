@@ -8,14 +8,6 @@ enum {
 	ALWAYS = 16, /* not one of the processor's sixteen conditions */
 };
 
-enum {
-	CARRY = 1 << 0,
-	PARITY = 1 << 2,
-	ZERO = 1 << 6,
-	SIGN = 1 << 7,
-	OVERFLOW = 1 << 11,
-};
-
 struct jump {
 	unsigned condition;
 	const uint8_t *target;  /* of a direct jump */
@@ -52,18 +44,6 @@ static bool decode_jump(const uint8_t *code, struct jump *jump)
 		jump->target = code + 6 + read_int32(code + 2);
 	}
 	return jump->target || jump->operand;
-}
-
-static bool is_taken(unsigned condition, uint64_t flags)
-{
-	static const uint16_t tested[] = {OVERFLOW, CARRY,  ZERO, CARRY | ZERO,
-					  SIGN,     PARITY, 0,    ZERO};
-	bool less = !(flags & SIGN) != !(flags & OVERFLOW);
-
-	if (condition == ALWAYS)
-		return true;
-	/* They come in pairs, the second being the opposite; the last two pairs include "less". */
-	return ((flags & tested[condition / 2]) || (condition >= 12 && less)) != (condition & 1);
 }
 
 static bool is_rip_relative(const uint8_t *operand)
@@ -141,10 +121,23 @@ static bool decode_plt(const uint8_t *code, struct jump *jump)
 	return decode_jump(code, jump) && jump->operand && is_rip_relative(jump->operand);
 }
 
+/* Only in the conditional form does a no-op follow the call. */
+static bool is_conditional_form(const struct luge_registers *registers)
+{
+	return *registers->return_address == 0x0f;
+}
+
+static const uint8_t *calling_sled(const struct luge_registers *registers)
+{
+	return registers->return_address - LUGE_SLED_CALL_BYTES -
+	       (is_conditional_form(registers) ? LUGE_SLED_HEAD_BYTES : 0);
+}
+
 uint32_t luge_decode_word(const struct luge_registers *registers)
 {
-	return (uint32_t)read_int32(registers->return_address - LUGE_SLED_CALL_BYTES +
-				    LUGE_SLED_WORD_OFFSET);
+	if (is_conditional_form(registers))
+		return luge_slot_word(LUGE_SLOT_ENTRY, LUGE_FUNCTION_AT_SP);
+	return (uint32_t)read_int32(calling_sled(registers) + LUGE_SLED_WORD_OFFSET);
 }
 
 uint64_t luge_decode_sp(const struct luge_registers *registers)
@@ -157,15 +150,21 @@ unsigned luge_decode_tail(const struct luge_registers *registers)
 	const uint8_t *target;
 	struct jump jump;
 
-	if (!decode_jump(registers->return_address - LUGE_SLED_CALL_BYTES + LUGE_SLED_BYTES, &jump))
+	if (!decode_jump(calling_sled(registers) + LUGE_SLED_BYTES, &jump))
 		return LUGE_SLOT_TAIL_OUT;
-	/* clang 14 puts the sled between a compare and its conditional jump. */
-	if (!is_taken(jump.condition, registers->flags))
-		return LUGE_SLOT_EMPTY;
 	target = jump_target(&jump, registers->general);
 	if (decode_plt(target, &jump))
 		target = jump_target(&jump, registers->general);
 	return is_traced_function(target) ? LUGE_SLOT_TAIL_INTO : LUGE_SLOT_TAIL_OUT;
+}
+
+bool luge_decode_condition(const uint8_t *sled, unsigned *condition)
+{
+	struct jump jump;
+
+	decode_jump(sled + LUGE_SLED_BYTES, &jump);
+	*condition = jump.condition;
+	return jump.condition != ALWAYS;
 }
 
 enum luge_route luge_decode_route(const uint8_t *sled)

@@ -7,7 +7,7 @@ enum luge_route {
 	LUGE_ROUTE_CALL,
 	LUGE_ROUTE_TAIL_OUT,
 	LUGE_ROUTE_TAIL_INTO,
-	LUGE_ROUTE_TAIL_VARIES, /* whether and where it jumps is known only as it runs */
+	LUGE_ROUTE_TAIL_VARIES, /* where it jumps is known only as it runs */
 	LUGE_ROUTE_COUNT,
 };
 

@@ -29,6 +29,10 @@ enum luge_sled_state luge_sled_inspect(const uint8_t *sled, enum luge_sled_kind 
 	    sled[LUGE_SLED_CALL_BYTES] == (is_exit ? LUGE_OPCODE_RETURN : LUGE_OPCODE_SHORT_JUMP) &&
 	    sled[LUGE_SLED_WORD_OFFSET] == (is_exit ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY))
 		return LUGE_SLED_OURS;
+	if (kind == LUGE_SLED_TAIL &&
+	    (head & ~0xfU) == ((LUGE_SLED_HEAD_SKIP & 0xff00) | LUGE_OPCODE_SHORT_JUMP_IF) &&
+	    (sled[2] | sled[3] << 8) == LUGE_SLED_HEAD_CALL)
+		return LUGE_SLED_OURS;
 	if (!is_exit)
 		return head == LUGE_SLED_HEAD_SKIP ? LUGE_SLED_IDLE : LUGE_SLED_UNEXPECTED;
 	/* A return alone proves little: code may follow it. LLVM's runtime leaves its second byte.

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "format/slot.h"
+#include "patch/decode.h"
 #include "patch/sled_x86_64.h"
 #include "patch/writer.h"
 
@@ -20,15 +21,37 @@ static void set_head(uint8_t *sled, uint16_t head)
 	atomic_store_explicit((_Atomic uint16_t *)(void *)sled, head, memory_order_release);
 }
 
+/* The operand of a call through the route, for an instruction at this address. */
+static void write_distance(uint8_t *call, const struct luge_island *island, enum luge_route route)
+{
+	int32_t distance = (int32_t)((uintptr_t)&island->routes[route] -
+				     (uintptr_t)(call + LUGE_SLED_CALL_BYTES));
+
+	memcpy(call + LUGE_SLED_HEAD_BYTES, &distance, sizeof(distance));
+}
+
+static void patch_conditional(uint8_t *sled, unsigned condition, const struct luge_island *island)
+{
+	static const uint8_t body[] = {0xff, 0x15, 0, 0, 0, 0, 0x0f, 0x1f, 0x00};
+	unsigned opposite = condition ^ 1;
+
+	memcpy(sled + LUGE_SLED_HEAD_BYTES, body, sizeof(body));
+	write_distance(sled + LUGE_SLED_HEAD_BYTES, island, LUGE_ROUTE_TAIL_VARIES);
+	set_head(sled, (uint16_t)(sizeof(body) << 8 | LUGE_OPCODE_SHORT_JUMP_IF | opposite));
+}
+
 void luge_sled_patch(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,
 		     const struct luge_island *island, enum luge_route route)
 {
 	bool is_exit = kind == LUGE_SLED_EXIT;
-	int32_t distance = (int32_t)((uintptr_t)&island->routes[route] -
-				     (uintptr_t)(sled + LUGE_SLED_CALL_BYTES));
 	uint32_t word = luge_slot_word(is_exit ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY, function);
+	unsigned condition;
 
-	memcpy(sled + sizeof(uint16_t), &distance, sizeof(distance));
+	if (kind == LUGE_SLED_TAIL && luge_decode_condition(sled, &condition)) {
+		patch_conditional(sled, condition, island);
+		return;
+	}
+	write_distance(sled, island, route);
 	sled[LUGE_SLED_CALL_BYTES] = is_exit ? LUGE_OPCODE_RETURN : LUGE_OPCODE_SHORT_JUMP;
 	memcpy(sled + LUGE_SLED_WORD_OFFSET, &word, sizeof(word));
 	set_head(sled, LUGE_SLED_HEAD_CALL);

@@ -56,6 +56,16 @@ void luge_guest_leave(const struct luge_guest *guest)
 	luge_signals_restore(guest->mask);
 }
 
+void luge_guest_call(void (*function)(void))
+{
+	struct luge_guest guest;
+
+	if (luge_guest_enter(&guest)) {
+		function();
+		luge_guest_leave(&guest);
+	}
+}
+
 bool luge_guest_is_inside(void)
 {
 	return self.inside;

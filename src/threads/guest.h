@@ -18,6 +18,9 @@ struct luge_guest {
 bool luge_guest_enter(struct luge_guest *guest);
 void luge_guest_leave(const struct luge_guest *guest);
 
+/* Calls the function as a guest; or not at all, if the thread is one already. */
+void luge_guest_call(void (*function)(void));
+
 bool luge_guest_is_inside(void);
 
 /* Where the thread's next event goes, once it has left. */

@@ -22,6 +22,8 @@ static bool has_exit_key;
 static LUGE_THREAD_LOCAL struct {
 	struct luge_thread *thread;
 	unsigned fork_count; /* `thread` is the parent's unless this is current */
+	/* From the queue's head to here, there is nothing but the agent's own pause. */
+	uint64_t eventless_end;
 	struct luge_slot *inherited;
 	size_t inherited_count;
 } self;
@@ -119,6 +121,7 @@ void luge_recorder_attach(struct luge_scratch *scratch)
 		return;
 	self.thread = luge_pool_acquire(process_id, scratch);
 	self.fork_count = fork_count;
+	self.eventless_end = 0;
 	if (!self.thread)
 		return;
 	luge_cursor.slots = (char *)self.thread->stream.queue.slots;
@@ -172,6 +175,11 @@ void luge_recorder_flush(struct luge_scratch *scratch)
 	luge_lock_release(&stream->drain_lock);
 }
 
+void luge_recorder_mark_flushed(void)
+{
+	self.eventless_end = *luge_guest_position();
+}
+
 /*
  * Follows the slots that were not yet drained at the fork. They are in pages shared with the
  * parent, which runs on, so a copy counts only if the parent had not freed them by its end.
@@ -180,9 +188,10 @@ static bool catch_up(struct luge_stream *stream, struct luge_scratch *scratch)
 {
 	const struct luge_queue *queue = &stream->queue;
 	struct luge_slot *copy = scratch->checkpoint;
+	uint64_t head = queue->head;
 	uint64_t end = *luge_guest_position();
 
-	for (uint64_t position = queue->head; position < end;) {
+	for (uint64_t position = LUGE_MAX(head, self.eventless_end); position < end;) {
 		uint64_t first = position;
 		size_t count = 0;
 
@@ -199,8 +208,10 @@ static bool catch_up(struct luge_stream *stream, struct luge_scratch *scratch)
 
 static void set_frames_aside(struct luge_stream *stream, struct luge_scratch *scratch)
 {
-	/* If the helper held the lock at the fork, the frames are half updated. */
-	if (!luge_lock_try(&stream->drain_lock))
+	/* If the helper held the lock at the fork and had work, the frames are half updated. */
+	bool locked = luge_lock_try(&stream->drain_lock);
+
+	if (!locked && luge_queue_backlog_bytes(&stream->queue))
 		return;
 	if (catch_up(stream, scratch)) {
 		self.inherited_count = luge_calls_checkpoint_count(&stream->calls);
@@ -208,7 +219,8 @@ static void set_frames_aside(struct luge_stream *stream, struct luge_scratch *sc
 	}
 	if (self.inherited)
 		luge_calls_checkpoint(&stream->calls, 0, self.inherited);
-	luge_lock_release(&stream->drain_lock);
+	if (locked)
+		luge_lock_release(&stream->drain_lock);
 }
 
 void luge_recorder_disown(struct luge_scratch *scratch, uint32_t pid, bool keep_frames)

@@ -24,6 +24,9 @@ void luge_recorder_end_thread(struct luge_scratch *scratch);
 /* Moves all that the thread has recorded into chunks. */
 void luge_recorder_flush(struct luge_scratch *scratch);
 
+/* After a flush and its pause: spares a forked child from reading the pause in the shared ring. */
+void luge_recorder_mark_flushed(void);
+
 /*
  * In a forked child, gives up all rings. With `keep_frames`, the caller's open frames are set
  * aside, and become the first slots of its next ring.

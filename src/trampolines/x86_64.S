@@ -1,6 +1,6 @@
 /*
  * See trampolines.h. A signal handler may unwind from any instruction here, so the CFI is exact
- * at each. The red zone is free at entry, exit and tail sleds.
+ * at each. The red zone is free wherever a patched sled makes its call.
  */
 #include <cet.h>
 

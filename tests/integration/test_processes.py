@@ -191,3 +191,9 @@ def test_child_that_cannot_open_its_file_runs_untraced(box, step):
     assert ["child" in warning for warning in process["warnings"]] == [True]
     assert trace.calls() == {"main": 1, "work": MANY}
     assert list(box.path.glob("jail/*")) == []
+
+
+@pytest.mark.parametrize("drain", ["inline", "thread"])
+def test_children_keep_their_stack_while_the_parent_runs_on(box, drain):
+    trace = box.trace(box.compile("processes/prefork.c"), settings={"drain": drain})
+    assert trace.trees() == ["main(prefork)"] + ["main!cut(prefork!cut(serve))"] * 20

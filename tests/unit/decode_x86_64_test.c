@@ -1,5 +1,6 @@
 #include "patch/code_ranges.h"
 #include "patch/decode.h"
+#include "patch/sled.h"
 #include "patch/sled_x86_64.h"
 #include "unit.h"
 
@@ -93,22 +94,6 @@ static void assert_based_on(unsigned base, int64_t offset)
 	scramble_registers();
 }
 
-/* Asks the processor itself which of the conditions hold, in the order of their encoding. */
-static void evaluate_conditions(uint64_t flags, uint8_t (*holds)[16])
-{
-	__asm__("lea -128(%%rsp), %%rsp\n" /* past the red zone */
-		"push %[flags]\n"
-		"popf\n"
-		"lea 128(%%rsp), %%rsp\n"
-		".irp condition, o, no, b, ae, e, ne, be, a, s, ns, p, np, l, ge, le, g\n"
-		"set\\condition (%[out])\n"
-		"lea 1(%[out]), %[out]\n"
-		".endr"
-		: "=m"(*holds), [out] "+&r"(holds)
-		: [flags] "r"(flags)
-		: "cc");
-}
-
 TEST(the_word_and_the_stack_pointer_are_read)
 {
 	registers.general[RSP] = 0x7ff0;
@@ -130,29 +115,26 @@ TEST(direct_jumps_go_both_ways)
 	assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_ROUTE_TAIL_OUT);
 }
 
-TEST(all_conditions_agree_with_the_processor)
+TEST(each_condition_is_read_in_both_encodings)
 {
-	const uint64_t tested_flags = 0x8c5; /* OF, SF, ZF, PF and CF */
+	const uint8_t *sled = code.jump - luge_sled_bytes;
+	unsigned found;
 
-	for (uint64_t flags = 0; flags <= tested_flags; flags++) {
-		uint8_t holds[16];
-
-		if (flags & ~tested_flags)
-			continue;
-		evaluate_conditions(flags, &holds);
-		registers.flags = flags;
-		for (uint8_t condition = 0; condition < 16; condition++) {
-			unsigned kind = holds[condition] ? LUGE_SLOT_TAIL_INTO : LUGE_SLOT_EMPTY;
-
-			code.jump[0] = 0x70 | condition;
-			put_rel8(code.jump + 1, code.traced);
-			assert_decodes(kind, LUGE_ROUTE_TAIL_VARIES);
-			code.jump[0] = 0x0f;
-			code.jump[1] = 0x80 | condition;
-			put_rel32(code.jump + 2, code.traced_before);
-			assert_decodes(kind, LUGE_ROUTE_TAIL_VARIES);
-		}
+	for (uint8_t condition = 0; condition < 16; condition++) {
+		code.jump[0] = 0x70 | condition;
+		put_rel8(code.jump + 1, code.traced);
+		assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_ROUTE_TAIL_VARIES);
+		assert_true(luge_decode_condition(sled, &found));
+		assert_int_equal(found, condition);
+		code.jump[0] = 0x0f;
+		code.jump[1] = 0x80 | condition;
+		put_rel32(code.jump + 2, code.untraced);
+		assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_ROUTE_TAIL_VARIES);
+		assert_true(luge_decode_condition(sled, &found));
+		assert_int_equal(found, condition);
 	}
+	put_rel32(PUT(code.jump, "\xe9"), code.traced);
+	assert_false(luge_decode_condition(sled, &found));
 }
 
 TEST(a_jump_through_each_register)
@@ -267,7 +249,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_word_and_the_stack_pointer_are_read),
 		cmocka_unit_test(direct_jumps_go_both_ways),
-		cmocka_unit_test(all_conditions_agree_with_the_processor),
+		cmocka_unit_test(each_condition_is_read_in_both_encodings),
 		cmocka_unit_test(a_jump_through_each_register),
 		cmocka_unit_test(a_base_register_with_each_displacement),
 		cmocka_unit_test(a_sib_byte_without_an_index),

@@ -2,4 +2,5 @@ tool_sources += files(
   'histogram.c',
   'outline.c',
   'profile.c',
+  'tree.c',
 )

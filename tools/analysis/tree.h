@@ -1,0 +1,29 @@
+/* The calling-context tree: one node for each distinct path of calls, summed over a walk. */
+#pragma once
+
+#include "reader/walk.h"
+
+/* The parent of the outermost calls. It is no function's, and no node's child or sibling. */
+#define LUGE_TREE_ROOT 0
+
+struct luge_tree_node {
+	uint32_t function; /* an index in the recording's functions */
+	uint32_t depth;    /* the root's children have 0 */
+	/* Indexes of nodes. A parent comes before its children, and LUGE_TREE_ROOT ends a list. */
+	uint32_t parent;
+	uint32_t first_child;
+	uint32_t next_sibling;
+	uint64_t calls;
+	uint64_t total_ns;
+	uint64_t self_ns;
+};
+
+/* Pass `visitor` to a walk. It uses each call's `user`. */
+struct luge_tree {
+	struct luge_visitor visitor;
+	LUGE_ARRAY(struct luge_tree_node) nodes;
+	struct luge_map children; /* by parent and function */
+};
+
+void luge_tree_init(struct luge_tree *tree);
+void luge_tree_release(struct luge_tree *tree);

@@ -5,6 +5,7 @@ tool_dependencies = [shared_code]
 subdir('analysis')
 subdir('cli')
 subdir('commands')
+subdir('export')
 subdir('reader')
 subdir('record')
 subdir('ui')

@@ -1,5 +1,6 @@
 tool_sources += files(
   'agent_path.c',
+  'export.c',
   'info.c',
   'list.c',
   'record.c',

@@ -1,0 +1,6 @@
+tool_dependencies += dependency('zlib')
+tool_sources += files(
+  'csv.c',
+  'output.c',
+  'protobuf.c',
+)

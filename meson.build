@@ -38,4 +38,5 @@ xxhash = dependency('libxxhash').partial_dependency(compile_args: true, includes
 
 subdir('src')
 subdir('tools')
+subdir('docs')
 subdir('tests')

@@ -29,6 +29,10 @@ agent=$(luge agent-path)
 [[ -f $agent && $(realpath -- "$agent") == "$prefix"/*/libluge.so ]] ||
 	fail "luge agent-path printed '$agent', which is not the agent under $prefix"
 
+for file in man/man1/luge.1 man/man7/libluge.7 bash-completion/completions/luge; do
+	[[ -s $prefix/share/$file ]] || fail "$file was not installed"
+done
+
 luge record example/server
 report=$(luge report)
 for function in handle_request cache_lookup; do

@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import reading
 from programs import BenchError, build, default_clang, run
 from rows import DUKTAPE_ROWS, LEAF_ROWS, Recording, Row, Size
 
@@ -103,7 +104,7 @@ def positive(text: str) -> int:
 
 
 def parse_arguments() -> argparse.Namespace:
-    names = [row.name for row in (*LEAF_ROWS, *DUKTAPE_ROWS)]
+    names = [row.name for row in (*LEAF_ROWS, *DUKTAPE_ROWS)] + [reading.NAME]
     parser = argparse.ArgumentParser(prog="tools/bench.sh", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW",
                         help=f"of {', '.join(names)} (default: all)")
@@ -134,6 +135,8 @@ def benchmark(arguments: argparse.Namespace, build_dir: Path, scratch: Path) -> 
             build(program, arguments.clang, scratch)
         if rows:
             print_table(title, unit, measure(rows, run_row, arguments.rounds))
+    if not arguments.rows or reading.NAME in arguments.rows:
+        reading.compare_reports(runner.luge, arguments.clang, scratch, min(arguments.rounds, 7))
 
 
 def main() -> int:

@@ -9,6 +9,7 @@
 #include "record/folder.h"
 #include "record/outcome.h"
 #include "record/settings_flags.h"
+#include "ui/now.h"
 
 /* A pattern that is relative to the folder, which may itself have a % in it. */
 static char *pattern_in(const char *folder, const char *pattern)

@@ -5,6 +5,7 @@
 
 #include "reader/meanings.h"
 #include "reader/runs.h"
+#include "ui/progress.h"
 
 enum {
 	REPEAT_SEARCH_STRIDE = 15,
@@ -33,6 +34,7 @@ struct walker {
 	struct luge_selection *selection;
 	struct luge_visitor *visitor;
 	struct luge_walk_totals totals;
+	struct luge_progress progress;
 
 	struct luge_trace *trace;
 	uint64_t trace_start_ns;
@@ -380,6 +382,7 @@ static void walk_thread(struct walker *walker, struct luge_runs *runs)
 	while (walker->now_ns <= walker->selection->to_ns && luge_runs_next(runs, &run)) {
 		if (run.follows_gap)
 			cross_gap(walker, &calls);
+		luge_progress_add(&walker->progress, run.count);
 		set_anchor(walker, run.anchor_ticks);
 		if (feed(walker, &calls, &run) < 0) {
 			luge_trace_warn(trace, "thread %u has more open calls than luge can follow",
@@ -433,6 +436,23 @@ static void walk_trace(struct walker *walker, struct luge_trace *trace)
 	luge_meanings_release(&walker->meanings);
 }
 
+static uint64_t count_events(const struct luge_recording *recording,
+			     const struct luge_selection *selection)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < recording->traces.count; i++) {
+		const struct luge_trace *trace = &recording->traces.items[i];
+
+		for (size_t t = 0; t < trace->threads.count; t++) {
+			if (luge_selection_has_process(selection, trace) &&
+			    luge_selection_has_thread(selection, &trace->threads.items[t]))
+				count += trace->threads.items[t].event_count;
+		}
+	}
+	return count;
+}
+
 struct luge_walk_totals luge_walk(struct luge_recording *recording,
 				  struct luge_selection *selection, struct luge_visitor *visitor)
 {
@@ -444,10 +464,12 @@ struct luge_walk_totals luge_walk(struct luge_recording *recording,
 		.open_elsewhere.allocator = &luge_libc_allocator,
 	};
 
+	luge_progress_begin(&walker.progress, count_events(recording, selection));
 	for (size_t i = 0; i < recording->traces.count; i++) {
 		if (luge_selection_has_process(selection, &recording->traces.items[i]))
 			walk_trace(&walker, &recording->traces.items[i]);
 	}
+	luge_progress_end(&walker.progress);
 	for (size_t i = 0; i < walker.lanes.capacity; i++)
 		free(walker.lanes.items[i].frames.items);
 	free(walker.lanes.items);

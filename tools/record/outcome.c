@@ -7,12 +7,12 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <sys/xattr.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "reader/recording.h"
 #include "record/binary.h"
 #include "ui/human.h"
+#include "ui/now.h"
 
 struct summary {
 	size_t traces;
@@ -106,14 +106,6 @@ static void note_ending(const char *path, int wait_status)
 		luge_say("warning: cannot note in %s how the program ended", path);
 	if (fd >= 0)
 		close(fd);
-}
-
-uint64_t luge_now_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * LUGE_NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
 static bool gains_privileges(const char *path)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdint.h>
-#include <time.h>
 
 #include "record/child.h"
 
@@ -19,5 +18,3 @@ struct luge_outcome {
  * what was recorded and what to run next, or why nothing was.
  */
 void luge_outcome_report(const struct luge_outcome *outcome);
-
-uint64_t luge_now_ns(clockid_t clock);

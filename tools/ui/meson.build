@@ -3,6 +3,7 @@ tool_sources += files(
   'fail.c',
   'human.c',
   'json.c',
+  'progress.c',
   'table.c',
   'terminal.c',
 )

@@ -1,4 +1,5 @@
 tool_sources += files(
   'flags.c',
   'reading.c',
+  'target.c',
 )

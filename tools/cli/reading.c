@@ -36,6 +36,12 @@ static const char *add_threads(const struct luge_flag *flag, const char *text)
 	return NULL;
 }
 
+static const char *add_symbols(const struct luge_flag *flag, const char *text)
+{
+	return luge_symbol_files_add(flag->target, text) < 0 ? "a file or folder that can be read"
+							     : NULL;
+}
+
 struct luge_operands luge_reading_parse(struct luge_reading *reading,
 					const struct luge_command *command, int argc, char **argv,
 					const struct luge_flag *flags)
@@ -57,6 +63,9 @@ struct luge_operands luge_reading_parse(struct luge_reading *reading,
 		 &selection->min_ns},
 		{"max-depth", 0, "N", "keep only N levels of calls", luge_flag_count,
 		 &selection->max_depth},
+		{"symbols", 0, "PATH",
+		 "also look for names and source lines in this binary,\ndebug file or folder; may be repeated",
+		 add_symbols, &reading->symbol_files},
 		{0},
 	};
 	struct luge_operands operands;
@@ -97,6 +106,10 @@ void luge_reading_load(struct luge_reading *reading, struct luge_operands traces
 	if (luge_recording_load(&reading->recording, traces.items, traces.count, &problem) < 0)
 		luge_fail(LUGE_EXIT_FAILURE, "%s", problem.text);
 	check_threads_selected(reading);
+	reading->recording.symbol_files = &reading->symbol_files;
+	for (size_t i = 0; i < reading->recording.traces.count; i++)
+		luge_symbol_files_match(&reading->symbol_files,
+					&reading->recording.traces.items[i]);
 }
 
 void luge_reading_walk(struct luge_reading *reading, struct luge_visitor *visitor)
@@ -122,6 +135,8 @@ void luge_reading_finish(struct luge_reading *reading)
 			luge_say("warning: the pattern '%s' matched no function that was called",
 				 filter->patterns[i].text);
 	}
+	luge_symbol_files_warn(&reading->symbol_files);
 	luge_recording_release(&reading->recording);
+	luge_symbol_files_release(&reading->symbol_files);
 	luge_selection_release(&reading->selection);
 }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "cli/flags.h"
+#include "reader/debug_files.h"
 #include "reader/walk.h"
 #include "ui/table.h"
 
 struct luge_reading {
 	struct luge_selection selection;
+	struct luge_symbol_files symbol_files;
 	struct luge_recording recording;
 	struct luge_walk_totals totals; /* of the latest walk */
 };

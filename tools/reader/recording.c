@@ -8,6 +8,7 @@
 
 #include "format/names.h"
 #include "options/demangle.h"
+#include "reader/sources.h"
 
 struct search {
 	struct luge_recording *recording;
@@ -121,58 +122,84 @@ void luge_recording_release(struct luge_recording *recording)
 		free(recording->functions.items[i].name);
 		free(recording->functions.items[i].symbol);
 	}
+	luge_sources_release(recording->sources);
 	free(recording->traces.items);
 	free(recording->functions.items);
 	luge_map_release(&recording->function_numbers);
 }
 
 /* All but the demangled name. */
-static struct luge_named_function identify(const struct luge_trace *trace, uint32_t id)
+static struct luge_named_function identify(struct luge_recording *recording,
+					   const struct luge_trace *trace, uint32_t id)
 {
-	const struct luge_trace_function *known = luge_trace_function(trace, id);
+	const struct luge_trace_function *recorded = luge_trace_function(trace, id);
 	struct luge_named_function function = {.origin = luge_trace_module(trace, id)};
+	struct luge_trace_function known;
 	struct luge_stand_in stand_in;
 
 	function.module_path = function.origin ? function.origin->path : "?";
 	function.module = luge_base_name(function.module_path);
-	if (!known) {
+	if (!recorded) {
 		function.origin = NULL;
 		function.symbol = luge_print("function#%u", id);
 		return function;
 	}
-	function.address = known->address;
-	function.namesakes = known->namesakes;
-	function.symbol =
-		luge_copy(*known->symbol ? known->symbol
-					 : luge_stand_in_name(&stand_in, function.module_path,
-							      known->address));
+	known = *recorded;
+	if (function.origin)
+		luge_sources_name(recording, trace, function.origin, &known);
+	if (function.origin && !*known.symbol)
+		function.build = luge_sources_build(recording, trace, function.origin);
+	function.address = known.address;
+	function.namesakes = known.namesakes;
+	function.symbol = luge_copy(
+		*known.symbol ? known.symbol
+			      : luge_stand_in_name(&stand_in, function.module_path, known.address));
 	return function;
 }
 
 static bool is_same(const struct luge_named_function *a, const struct luge_named_function *b)
 {
-	return a->namesakes == b->namesakes && !strcmp(a->symbol, b->symbol) &&
-	       !strcmp(a->module, b->module);
+	return a->namesakes == b->namesakes && a->build == b->build &&
+	       !strcmp(a->symbol, b->symbol) && !strcmp(a->module, b->module);
+}
+
+/* The key that the function has in `function_numbers`, or the free one that it would get. */
+static uint64_t key_of(const struct luge_recording *recording,
+		       const struct luge_named_function *function)
+{
+	uint64_t key = luge_hash_bytes(function->build + function->namesakes, function->symbol,
+				       strlen(function->symbol));
+	const uint32_t *number;
+
+	key = luge_hash_bytes(key, function->module, strlen(function->module));
+	while ((number = luge_map_find(&recording->function_numbers, key)) &&
+	       !is_same(&recording->functions.items[*number - 1], function))
+		key++;
+	return key;
+}
+
+bool luge_recording_find(const struct luge_recording *recording,
+			 const struct luge_named_function *function, uint32_t *index)
+{
+	const uint32_t *number =
+		luge_map_find(&recording->function_numbers, key_of(recording, function));
+
+	if (number)
+		*index = *number - 1;
+	return number;
 }
 
 uint32_t luge_recording_function(struct luge_recording *recording, const struct luge_trace *trace,
 				 uint32_t id)
 {
-	struct luge_named_function function = identify(trace, id);
+	struct luge_named_function function = identify(recording, trace, id);
 	struct luge_bytes name = {.allocator = &luge_libc_allocator};
-	uint64_t key =
-		luge_hash_bytes(function.namesakes, function.symbol, strlen(function.symbol));
-	uint32_t *number;
+	uint32_t *number = luge_need(
+		luge_map_insert(&recording->function_numbers, key_of(recording, &function)));
 
-	key = luge_hash_bytes(key, function.module, strlen(function.module));
-	for (;; key++) {
-		number = luge_need(luge_map_insert(&recording->function_numbers, key));
-		if (!*number)
-			break;
-		if (is_same(&recording->functions.items[*number - 1], &function)) {
-			free(function.symbol);
-			return *number - 1;
-		}
+	if (*number) {
+		free(function.symbol);
+		return *number - 1;
 	}
 	function.name = luge_copy(luge_demangle(function.symbol, LUGE_DEMANGLE_SIGNATURE, &name)
 					  ? (const char *)name.data

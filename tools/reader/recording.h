@@ -14,6 +14,7 @@ struct luge_named_function {
 	const struct luge_trace_module *origin;
 	uint64_t address;
 	uint32_t namesakes; /* tells static functions of one name apart */
+	uint64_t build; /* 0, unless it has no symbol: an address means nothing in another build */
 };
 
 struct luge_recording {
@@ -22,6 +23,9 @@ struct luge_recording {
 	/* Only those met so far: a walk adds each function as it first comes across it. */
 	LUGE_ARRAY(struct luge_named_function) functions;
 	struct luge_map function_numbers; /* from a hash to the index plus one */
+	/* Where else to look for binaries, or NULL. Set it before the first walk. */
+	const struct luge_symbol_files *symbol_files;
+	struct luge_sources *sources; /* what has been read of them */
 };
 
 /*
@@ -39,6 +43,10 @@ bool luge_is_trace_name(const char *name);
 /* The index in `functions` for one trace's function id. */
 uint32_t luge_recording_function(struct luge_recording *recording, const struct luge_trace *trace,
 				 uint32_t id);
+
+/* Finds a function of another recording among those met so far. Returns false if it is not. */
+bool luge_recording_find(const struct luge_recording *recording,
+			 const struct luge_named_function *function, uint32_t *index);
 
 uint64_t luge_recording_lost_events(const struct luge_recording *recording);
 

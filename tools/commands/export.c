@@ -5,13 +5,18 @@
 #include "export/exporter.h"
 #include "export/output.h"
 
-extern const struct luge_exporter luge_csv_exporter;
+extern const struct luge_exporter luge_perfetto_exporter, luge_chrome_exporter, luge_fxt_exporter,
+	luge_xray_exporter, luge_csv_exporter;
 
 static const struct format {
 	const struct luge_exporter *exporter;
 	bool is_binary;
 } formats[] = {
+	{.exporter = &luge_perfetto_exporter, .is_binary = true},
+	{.exporter = &luge_chrome_exporter},
+	{.exporter = &luge_fxt_exporter, .is_binary = true},
 	{.exporter = &luge_csv_exporter},
+	{.exporter = &luge_xray_exporter, .is_binary = true},
 };
 
 /* "one|two|three", as a string to free. */

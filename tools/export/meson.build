@@ -1,6 +1,13 @@
 tool_dependencies += dependency('zlib')
 tool_sources += files(
+  'chrome.c',
   'csv.c',
+  'fxt.c',
   'output.c',
+  'perfetto.c',
   'protobuf.c',
+  'sorter.c',
+  'timeline.c',
+  'xray.c',
+  'xray_map.c',
 )

@@ -1,0 +1,279 @@
+#include "export/timeline.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ui/human.h"
+
+enum {
+	FIRST_SPARE_ID = 1 << 22 /* Linux's PID_MAX_LIMIT */
+};
+
+struct stack_track {
+	struct luge_track track;
+	enum luge_stack_kind kind;
+};
+
+/* Labels, processes and tracks are numbered on first use, so that none of them is empty. */
+struct layout {
+	struct luge_visitor visitor;
+	struct luge_timeline *timeline;
+	const struct luge_recording *recording;
+	bool has_many_hosts;
+
+	LUGE_ARRAY(struct luge_label) labels; /* by function */
+	struct luge_label pause_label, gap_label;
+	uint32_t label_count;
+	struct luge_map module_numbers; /* by the hash of the name */
+
+	struct luge_map taken_ids;
+	uint32_t spare_id_count;
+	uint32_t track_count;
+
+	const struct luge_trace *trace;
+	uint32_t pid; /* 0 until it is announced */
+	bool has_main_track;
+
+	const struct luge_trace_thread *thread;
+	LUGE_ARRAY(struct stack_track) stacks; /* by id */
+	/* A call can be announced after a pause inside it, so the two cannot share a track. */
+	struct luge_track agent_track;
+
+	uint64_t call_count;
+	bool warned_of_depth;
+};
+
+static struct layout *layout_of(struct luge_visitor *visitor)
+{
+	return LUGE_CONTAINER_OF(visitor, struct layout, visitor);
+}
+
+static uint32_t spare_id(struct layout *layout)
+{
+	return FIRST_SPARE_ID + layout->spare_id_count++;
+}
+
+static uint32_t claim_id(struct layout *layout, uint32_t id)
+{
+	uint32_t *claims = luge_need(luge_map_insert(&layout->taken_ids, id));
+
+	return (*claims)++ || !id || id >= FIRST_SPARE_ID ? spare_id(layout) : id;
+}
+
+static void announce_process(struct layout *layout)
+{
+	const struct luge_trace *trace = layout->trace;
+	const char *program = luge_base_name(trace->executable);
+	char *name;
+
+	layout->pid = claim_id(layout, trace->process.pid);
+	layout->has_main_track = false;
+	if (layout->has_many_hosts || layout->pid != trace->process.pid)
+		name = luge_print("%s (pid %u on %s)", program, trace->process.pid, trace->host);
+	else
+		name = luge_copy(program);
+	if (layout->timeline->process)
+		layout->timeline->process(layout->timeline, layout->pid, name);
+	free(name);
+}
+
+static uint32_t claim_thread_id(struct layout *layout)
+{
+	if (layout->thread->tid != layout->trace->process.pid || layout->has_main_track)
+		return claim_id(layout, layout->thread->tid);
+	layout->has_main_track = true;
+	return layout->pid;
+}
+
+/* `role` is NULL for the thread's own stack. */
+static struct luge_track announce_track(struct layout *layout, const char *role)
+{
+	const struct luge_trace_thread *thread = layout->thread;
+	struct luge_track track = {.number = ++layout->track_count};
+	char *name;
+
+	if (!layout->pid)
+		announce_process(layout);
+	track.pid = layout->pid;
+	track.tid = role ? spare_id(layout) : claim_thread_id(layout);
+	if (track.tid == thread->tid && !role)
+		name = luge_copy(thread->name);
+	else
+		name = luge_print("%s (tid %u)%s%s", thread->name, thread->tid, role ? ": " : "",
+				  role ? role : "");
+	if (layout->timeline->track)
+		layout->timeline->track(layout->timeline, &track, name);
+	free(name);
+	return track;
+}
+
+static const struct luge_track *track_of(struct layout *layout, const struct luge_call *call)
+{
+	struct stack_track *stack;
+
+	LUGE_RESERVE(&layout->stacks, (size_t)call->stack + 1);
+	layout->stacks.count = LUGE_MAX(layout->stacks.count, (size_t)call->stack + 1);
+	stack = &layout->stacks.items[call->stack];
+	/* After a gap, an id can come back as another kind of stack. */
+	if (!stack->track.number || (!call->depth && stack->kind != call->stack_kind)) {
+		char *role = luge_print("%s stack %u", luge_stack_kind_name(call->stack_kind),
+					call->stack);
+
+		stack->track = announce_track(layout, call->stack ? role : NULL);
+		stack->kind = call->stack_kind;
+		free(role);
+	}
+	return &stack->track;
+}
+
+static void number_label(struct layout *layout, struct luge_label *label)
+{
+	uint32_t *module_number = luge_need(luge_map_insert(
+		&layout->module_numbers, luge_hash_bytes(0, label->module, strlen(label->module))));
+
+	if (!*module_number)
+		*module_number = (uint32_t)layout->module_numbers.count;
+	label->module_number = *module_number;
+	label->number = ++layout->label_count;
+}
+
+static const struct luge_label *label_of(struct layout *layout, uint32_t function)
+{
+	struct luge_label *label;
+
+	LUGE_RESERVE(&layout->labels, (size_t)function + 1);
+	label = &layout->labels.items[function];
+	if (!label->number) {
+		label->name = layout->recording->functions.items[function].name;
+		label->module = layout->recording->functions.items[function].module;
+		label->function = function;
+		number_label(layout, label);
+	}
+	return label;
+}
+
+/* It warns as soon as it knows, since the rest of a large export can take a while. */
+static void check_limits(struct layout *layout, const struct luge_call *call)
+{
+	const struct luge_timeline *timeline = layout->timeline;
+
+	if (layout->call_count++ == timeline->max_calls)
+		luge_say(
+			"warning: over %s calls may be too many for %s; keep fewer with --min-time, "
+			"or a window with --from and --to",
+			luge_human_count(timeline->max_calls).text, timeline->viewer);
+	if (call->depth >= timeline->max_depth && !layout->warned_of_depth) {
+		luge_say("warning: calls nest too deep for %s; keep fewer with --max-depth %u or "
+			 "--min-time",
+			 timeline->viewer, timeline->max_depth);
+		layout->warned_of_depth = true;
+	}
+}
+
+static void emit_call(struct layout *layout, const struct luge_call *call,
+		      struct luge_timeline_event event)
+{
+	event.track = track_of(layout, call);
+	event.label = label_of(layout, call->function);
+	layout->timeline->event(layout->timeline, &event);
+}
+
+static void emit_agent(struct layout *layout, struct luge_label *label, enum luge_phase phase,
+		       uint64_t ns)
+{
+	const struct luge_timeline_event event = {
+		.phase = phase, .track = &layout->agent_track, .label = label, .ns = ns};
+
+	if (layout->timeline->calls_only)
+		return;
+	if (!layout->agent_track.number)
+		layout->agent_track = announce_track(layout, "luge");
+	if (!label->number)
+		number_label(layout, label);
+	layout->timeline->event(layout->timeline, &event);
+}
+
+static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *trace,
+			 const struct luge_trace_thread *thread)
+{
+	struct layout *layout = layout_of(visitor);
+
+	if (trace != layout->trace)
+		layout->pid = 0;
+	layout->trace = trace;
+	layout->thread = thread;
+	layout->agent_track.number = 0;
+	while (layout->stacks.count)
+		layout->stacks.items[--layout->stacks.count].track.number = 0;
+}
+
+static void enter(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
+{
+	(void)parent;
+	check_limits(layout_of(visitor), call);
+	emit_call(layout_of(visitor), call,
+		  (struct luge_timeline_event){.phase = LUGE_PHASE_BEGIN, .ns = call->start_ns});
+}
+
+static void leave(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
+{
+	(void)parent;
+	emit_call(layout_of(visitor), call,
+		  (struct luge_timeline_event){
+			  .phase = LUGE_PHASE_END, .ns = call->end_ns, .end = call->end});
+}
+
+static void show_pause(struct luge_visitor *visitor, uint64_t start_ns, uint64_t end_ns)
+{
+	struct layout *layout = layout_of(visitor);
+
+	emit_agent(layout, &layout->pause_label, LUGE_PHASE_BEGIN, start_ns);
+	emit_agent(layout, &layout->pause_label, LUGE_PHASE_END, end_ns);
+}
+
+static void show_gap(struct luge_visitor *visitor, uint64_t at_ns)
+{
+	struct layout *layout = layout_of(visitor);
+
+	emit_agent(layout, &layout->gap_label, LUGE_PHASE_INSTANT, at_ns);
+}
+
+static bool has_many_hosts(const struct luge_recording *recording)
+{
+	for (size_t i = 1; i < recording->traces.count; i++) {
+		if (strcmp(recording->traces.items[i].host, recording->traces.items[0].host))
+			return true;
+	}
+	return false;
+}
+
+static struct luge_label agent_label(const char *name)
+{
+	return (struct luge_label){.name = name, .module = "luge", .function = LUGE_NO_FUNCTION};
+}
+
+void luge_timeline_walk(struct luge_timeline *timeline, struct luge_reading *reading)
+{
+	struct layout layout = {
+		.visitor = {.thread_begin = begin_thread,
+			    .enter = enter,
+			    .leave = leave,
+			    .pause = show_pause,
+			    .gap = show_gap},
+		.timeline = timeline,
+		.recording = &reading->recording,
+		.has_many_hosts = has_many_hosts(&reading->recording),
+		.pause_label = agent_label("[luge pause]"),
+		.gap_label = agent_label("[events missing]"),
+		.module_numbers.allocator = &luge_libc_allocator,
+		.taken_ids.allocator = &luge_libc_allocator,
+	};
+
+	luge_reading_walk(reading, &layout.visitor);
+	if (!layout.call_count)
+		luge_say("warning: the export has no calls; luge info shows what the trace holds");
+	free(layout.labels.items);
+	free(layout.stacks.items);
+	luge_map_release(&layout.module_numbers);
+	luge_map_release(&layout.taken_ids);
+}

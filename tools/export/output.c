@@ -119,6 +119,7 @@ static mode_t mode_for(const char *path)
 static int open_draft(struct output *output, const char *path)
 {
 	char *target = realpath(path, NULL);
+	sigset_t all, previous;
 	char *draft;
 	int fd;
 
@@ -130,10 +131,14 @@ static int open_draft(struct output *output, const char *path)
 	draft = luge_print("%.*s.luge-export-XXXXXX",
 			   (int)(luge_base_name(output->final_path) - output->final_path),
 			   output->final_path);
+	/* No signal may find a draft that is not yet on the list. */
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &previous);
 	fd = mkostemp(draft, O_CLOEXEC);
 	if (fd < 0)
 		fail_to_write(output);
 	output->draft_path = draft;
+	sigprocmask(SIG_SETMASK, &previous, NULL);
 	/* Where a file system has no modes, the export is still worth having. */
 	(void)fchmod(fd, mode_for(output->final_path));
 	return fd;

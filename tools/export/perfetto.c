@@ -1,6 +1,9 @@
 /* Perfetto's TrackEvent protocol. The file is one sequence, so each name is interned once. */
+#include <stdlib.h>
+
 #include "export/protobuf.h"
 #include "export/timeline.h"
+#include "reader/sources.h"
 
 /* Field numbers, as MESSAGE_FIELD. */
 enum {
@@ -51,7 +54,7 @@ struct perfetto {
 	struct luge_recording *recording;
 	struct luge_bytes packet;
 	size_t packet_opened;
-	uint32_t interned_labels;
+	LUGE_ARRAY(bool) has_source; /* for each label that is interned, by its number less one */
 	uint32_t interned_modules;
 };
 
@@ -114,13 +117,29 @@ static size_t open_entry(struct luge_bytes *packet, unsigned table, uint32_t iid
 	return entry;
 }
 
+/* Returns whether the label has a source. */
+static bool intern_source(struct perfetto *perfetto, const struct luge_label *label)
+{
+	struct luge_source source = {0};
+	size_t entry;
+
+	if (label->function != LUGE_NO_FUNCTION)
+		source = luge_function_source(perfetto->recording, label->function);
+	if (!source.file)
+		return false;
+	entry = open_entry(&perfetto->packet, INTERNED_SOURCES, label->number, source.file);
+	luge_proto_number(&perfetto->packet, SOURCE_LINE, source.line);
+	luge_proto_close(&perfetto->packet, entry);
+	return true;
+}
+
 static void intern(struct perfetto *perfetto, const struct luge_label *label)
 {
 	struct luge_bytes *packet = &perfetto->packet;
 	size_t data = luge_proto_open(packet, PACKET_INTERNED_DATA);
 
 	luge_proto_close(packet, open_entry(packet, INTERNED_NAMES, label->number, label->name));
-	perfetto->interned_labels = label->number;
+	*LUGE_PUSH(&perfetto->has_source) = intern_source(perfetto, label);
 	if (label->module_number > perfetto->interned_modules) {
 		luge_proto_close(packet, open_entry(packet, INTERNED_CATEGORIES,
 						    label->module_number, label->module));
@@ -148,7 +167,7 @@ static void write_event(struct luge_timeline *timeline, const struct luge_timeli
 	size_t track_event;
 
 	luge_proto_number(packet, PACKET_TIMESTAMP, event->ns);
-	if (label->number > perfetto->interned_labels)
+	if (label->number > perfetto->has_source.count)
 		intern(perfetto, label);
 	if (event->phase != LUGE_PHASE_END)
 		luge_proto_number(packet, PACKET_SEQUENCE_FLAGS, SEQUENCE_NEEDS_STATE);
@@ -158,6 +177,8 @@ static void write_event(struct luge_timeline *timeline, const struct luge_timeli
 	if (event->phase != LUGE_PHASE_END) {
 		luge_proto_number(packet, EVENT_NAME_IID, label->number);
 		luge_proto_number(packet, EVENT_CATEGORY_IID, label->module_number);
+		if (perfetto->has_source.items[label->number - 1])
+			luge_proto_number(packet, EVENT_SOURCE_IID, label->number);
 	}
 	if (event->end != LUGE_END_RETURN)
 		annotate(packet, "end", luge_end_name(event->end));
@@ -183,6 +204,7 @@ static void write_perfetto(struct luge_export *export)
 	send_packet(&perfetto);
 	luge_timeline_walk(&perfetto.timeline, export->reading);
 	luge_bytes_release(&perfetto.packet);
+	free(perfetto.has_source.items);
 }
 
 const struct luge_exporter luge_perfetto_exporter = {

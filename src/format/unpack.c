@@ -6,6 +6,10 @@
 #include <string.h>
 #include <zstd.h>
 
+enum {
+	GROUP_SLOTS = 16
+};
+
 struct luge_unpacker {
 	ZSTD_DCtx *zstd;
 	struct luge_columns columns;
@@ -81,34 +85,84 @@ static int read_columns(struct luge_unpacker *unpacker, struct luge_input *input
 	return 0;
 }
 
+/* The long forms that have not been used yet. */
+struct long_forms {
+	const uint64_t *keys;
+	size_t key_count;
+	struct luge_input steps;
+};
+
+static inline struct luge_slot next_slot(struct luge_slot previous, uint64_t key, uint64_t step)
+{
+	return (struct luge_slot){.value = previous.value + luge_step_to_difference(step),
+				  .tag = key + luge_key_base(previous.tag)};
+}
+
+/* Returns false if the long keys run out. */
+static bool expand_each(const uint32_t *codes, const uint8_t *steps, struct long_forms *longs,
+			struct luge_slot slot, struct luge_slot *slots, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		uint64_t key = luge_code_to_key(codes[i]);
+		uint64_t step = steps[i];
+
+		if (LUGE_UNLIKELY(codes[i] == LUGE_CODE_LONG)) {
+			if (!longs->key_count--)
+				return false;
+			key = *longs->keys++;
+		}
+		if (LUGE_UNLIKELY(step == LUGE_STEP_LONG))
+			step = luge_input_varint(&longs->steps);
+		slots[i] = slot = next_slot(slot, key, step);
+	}
+	return true;
+}
+
+/*
+ * Does expand_each() for a group, unless a slot has a long form. With a fixed length and no branch,
+ * the first loop becomes vector code.
+ */
+static bool expand_group(const uint32_t *codes, const uint8_t *steps, struct luge_slot slot,
+			 struct luge_slot *slots)
+{
+	uint64_t keys[GROUP_SLOTS];
+	uint8_t has_long = 0;
+
+	for (size_t i = 0; i < GROUP_SLOTS; i++) {
+		keys[i] = luge_code_to_key(codes[i]);
+		has_long |= (codes[i] == LUGE_CODE_LONG) | (steps[i] == LUGE_STEP_LONG);
+	}
+	if (has_long)
+		return false;
+#pragma GCC unroll 16
+	for (size_t i = 0; i < GROUP_SLOTS; i++)
+		slots[i] = slot = next_slot(slot, keys[i], steps[i]);
+	return true;
+}
+
 int luge_unpacker_slots(struct luge_unpacker *unpacker, struct luge_input *input,
 			struct luge_slot *slots, size_t count)
 {
 	const struct luge_columns *columns = &unpacker->columns;
-	struct luge_input long_steps = {.data = columns->long_steps};
-	struct luge_slot slot = {0};
+	struct long_forms longs = {.keys = columns->long_keys, .steps.data = columns->long_steps};
 	size_t bytes[LUGE_COLUMN_COUNT];
-	size_t keys_used = 0;
 
 	if (read_columns(unpacker, input, bytes) < 0 || bytes[LUGE_COLUMN_STEPS] != count ||
 	    bytes[LUGE_COLUMN_CODES] != count * sizeof(columns->codes[0]))
 		return -EBADMSG;
-	long_steps.size = bytes[LUGE_COLUMN_LONG_STEPS];
+	longs.key_count = bytes[LUGE_COLUMN_LONG_KEYS] / sizeof(columns->long_keys[0]);
+	longs.steps.size = bytes[LUGE_COLUMN_LONG_STEPS];
 
-	for (size_t i = 0; i < count; i++) {
-		uint64_t key = luge_code_to_key(columns->codes[i]);
-		uint64_t step = columns->steps[i];
+	for (size_t i = 0; i < count; i += GROUP_SLOTS) {
+		struct luge_slot previous = i ? slots[i - 1] : (struct luge_slot){0};
+		size_t length = LUGE_MIN(count - i, GROUP_SLOTS);
+		const uint32_t *codes = &columns->codes[i];
+		const uint8_t *steps = &columns->steps[i];
 
-		if (LUGE_UNLIKELY(columns->codes[i] == LUGE_CODE_LONG)) {
-			if (keys_used == bytes[LUGE_COLUMN_LONG_KEYS] / sizeof(key))
-				return -EBADMSG;
-			key = columns->long_keys[keys_used++];
-		}
-		if (LUGE_UNLIKELY(step == LUGE_STEP_LONG))
-			step = luge_input_varint(&long_steps);
-		slot.value += luge_step_to_difference(step);
-		slot.tag = key + luge_key_base(slot.tag);
-		slots[i] = slot;
+		if (length == GROUP_SLOTS && expand_group(codes, steps, previous, &slots[i]))
+			continue;
+		if (!expand_each(codes, steps, &longs, previous, &slots[i], length))
+			return -EBADMSG;
 	}
-	return long_steps.failed ? -EBADMSG : 0;
+	return longs.steps.failed ? -EBADMSG : 0;
 }

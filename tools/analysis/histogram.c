@@ -4,27 +4,21 @@
 
 #include "ui/fail.h"
 
-/* Row 0 holds 0 to 63 and row 1 holds 64 to 127, both exactly. Each later row is twice as wide. */
-static unsigned shift_of(unsigned row)
-{
-	return row ? row - 1 : 0;
-}
-
 static void add_to_bucket(struct luge_histogram *histogram, uint64_t value)
 {
-	unsigned row = 64 - LUGE_HISTOGRAM_ROW_BITS -
-		       (unsigned)__builtin_clzll(value | (LUGE_HISTOGRAM_ROW_SIZE - 1));
+	unsigned row = luge_histogram_row(value);
 
-	if (LUGE_UNLIKELY(!histogram->rows[row]))
+	if (!histogram->rows[row])
 		histogram->rows[row] = luge_new(LUGE_HISTOGRAM_ROW_SIZE, sizeof(uint64_t));
-	histogram->rows[row][(value >> shift_of(row)) % LUGE_HISTOGRAM_ROW_SIZE]++;
+	histogram->rows[row][luge_histogram_column(value, row)]++;
 }
 
 static uint64_t bucket_middle(unsigned row, unsigned column)
 {
-	uint64_t low = (uint64_t)(column + (row ? LUGE_HISTOGRAM_ROW_SIZE : 0)) << shift_of(row);
+	unsigned shift = luge_histogram_shift(row);
+	uint64_t low = (uint64_t)(column + (row ? LUGE_HISTOGRAM_ROW_SIZE : 0)) << shift;
 
-	return low + (UINT64_C(1) << shift_of(row)) / 2;
+	return low + (UINT64_C(1) << shift) / 2;
 }
 
 static void add_exactly(struct luge_histogram *histogram, uint64_t value)
@@ -36,14 +30,14 @@ static void add_exactly(struct luge_histogram *histogram, uint64_t value)
 	histogram->exact[i] = value;
 }
 
-void luge_histogram_add(struct luge_histogram *histogram, uint64_t value)
+void luge_histogram_add_slowly(struct luge_histogram *histogram, uint64_t value)
 {
-	if (LUGE_UNLIKELY(histogram->count == LUGE_HISTOGRAM_EXACT_MAX)) {
+	if (histogram->count == LUGE_HISTOGRAM_EXACT_MAX) {
 		histogram->rows = (uint64_t **)luge_new(LUGE_HISTOGRAM_ROWS, sizeof(uint64_t *));
 		for (size_t i = 0; i < LUGE_HISTOGRAM_EXACT_MAX; i++)
 			add_to_bucket(histogram, histogram->exact[i]);
 	}
-	if (LUGE_LIKELY(histogram->rows))
+	if (histogram->rows)
 		add_to_bucket(histogram, value);
 	else
 		add_exactly(histogram, value);
@@ -77,4 +71,22 @@ uint64_t luge_histogram_percentile(const struct luge_histogram *histogram, unsig
 		}
 	}
 	return histogram->max;
+}
+
+uint64_t luge_histogram_count_up_to(const struct luge_histogram *histogram, uint64_t last)
+{
+	uint64_t count = 0;
+
+	if (!histogram->rows) {
+		while (count < histogram->count && histogram->exact[count] <= last)
+			count++;
+		return count;
+	}
+	for (unsigned row = 0; row < LUGE_HISTOGRAM_ROWS; row++) {
+		for (unsigned column = 0; histogram->rows[row] && column < LUGE_HISTOGRAM_ROW_SIZE;
+		     column++)
+			count += bucket_middle(row, column) <= last ? histogram->rows[row][column]
+								    : 0;
+	}
+	return count;
 }

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/macros.h"
+
 enum {
 	LUGE_HISTOGRAM_EXACT_MAX = 16,
 	/* Each power of two has this many buckets, so a bucket's middle is within 1/128 of all of
@@ -22,8 +24,44 @@ struct luge_histogram {
 	uint64_t **rows; /* of bucket counts; a row exists once a value has fallen in it */
 };
 
-void luge_histogram_add(struct luge_histogram *histogram, uint64_t value);
+/* Row 0 holds 0 to 63 and row 1 holds 64 to 127, both exactly. Each later row is twice as wide. */
+static inline unsigned luge_histogram_row(uint64_t value)
+{
+	return 64 - LUGE_HISTOGRAM_ROW_BITS -
+	       (unsigned)__builtin_clzll(value | (LUGE_HISTOGRAM_ROW_SIZE - 1));
+}
+
+/* A bucket of this row is 2^shift wide. */
+static inline unsigned luge_histogram_shift(unsigned row)
+{
+	return row ? row - 1 : 0;
+}
+
+static inline unsigned luge_histogram_column(uint64_t value, unsigned row)
+{
+	return (value >> luge_histogram_shift(row)) % LUGE_HISTOGRAM_ROW_SIZE;
+}
+
+/* For luge_histogram_add(): it takes any value, including one that needs memory or is a record. */
+void luge_histogram_add_slowly(struct luge_histogram *histogram, uint64_t value);
+
+static inline void luge_histogram_add(struct luge_histogram *histogram, uint64_t value)
+{
+	unsigned row = luge_histogram_row(value);
+
+	if (LUGE_UNLIKELY(!histogram->rows || !histogram->rows[row] || value < histogram->min ||
+			  value > histogram->max)) {
+		luge_histogram_add_slowly(histogram, value);
+		return;
+	}
+	histogram->rows[row][luge_histogram_column(value, row)]++;
+	histogram->count++;
+}
+
 void luge_histogram_release(struct luge_histogram *histogram);
 
 /* The least value that this many in a hundred do not exceed. There is at least one value. */
 uint64_t luge_histogram_percentile(const struct luge_histogram *histogram, unsigned percent);
+
+/* How many values do not exceed `last`. It is exact if `last` is the end of a bucket. */
+uint64_t luge_histogram_count_up_to(const struct luge_histogram *histogram, uint64_t last);

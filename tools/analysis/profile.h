@@ -19,4 +19,9 @@ struct luge_profile {
 };
 
 void luge_profile_init(struct luge_profile *profile);
+
+/* For a visitor that groups calls by something other than their function. */
+void luge_profile_add(struct luge_profile *profile, size_t index, const struct luge_call *call);
+
+/* Empties the profile, which stays usable. */
 void luge_profile_release(struct luge_profile *profile);

@@ -8,6 +8,7 @@ subdir('commands')
 subdir('export')
 subdir('reader')
 subdir('record')
+subdir('report')
 subdir('ui')
 
 # The command finds the agent from where it is itself, so that an installation can be moved.

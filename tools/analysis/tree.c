@@ -48,3 +48,69 @@ void luge_tree_release(struct luge_tree *tree)
 	free(tree->nodes.items);
 	luge_map_release(&tree->children);
 }
+
+uint32_t luge_tree_next(const struct luge_tree *tree, uint32_t node)
+{
+	const struct luge_tree_node *nodes = tree->nodes.items;
+
+	if (nodes[node].first_child)
+		return nodes[node].first_child;
+	while (node && !nodes[node].next_sibling)
+		node = nodes[node].parent;
+	return nodes[node].next_sibling;
+}
+
+/* Links the first `limit` nodes in this order to their parents, and drops the rest. */
+static void relink(struct luge_tree *tree, luge_tree_order *order, void *context, uint64_t limit)
+{
+	struct luge_tree_node *nodes = tree->nodes.items;
+	uint32_t *ranked = luge_new(tree->nodes.count, sizeof(*ranked));
+	size_t count = 0;
+
+	for (uint32_t node = LUGE_TREE_ROOT; (node = luge_tree_next(tree, node));)
+		ranked[count++] = node;
+	qsort_r(ranked, count, sizeof(*ranked), order, context);
+	for (size_t i = 0; i < tree->nodes.count; i++)
+		nodes[i].first_child = LUGE_TREE_ROOT;
+	for (size_t i = (size_t)LUGE_MIN(count, limit); i--;) {
+		struct luge_tree_node *node = &nodes[ranked[i]];
+
+		node->next_sibling = nodes[node->parent].first_child;
+		nodes[node->parent].first_child = ranked[i];
+	}
+	free(ranked);
+}
+
+void luge_tree_sort(struct luge_tree *tree, luge_tree_order *order, void *context)
+{
+	relink(tree, order, context, UINT64_MAX);
+}
+
+/* On a tie the earlier node wins, so a caller always comes before its callees. */
+static int by_total_time(const void *left, const void *right, void *context)
+{
+	const struct luge_tree_node *nodes = context;
+	const struct luge_tree_node *a = &nodes[*(const uint32_t *)left];
+	const struct luge_tree_node *b = &nodes[*(const uint32_t *)right];
+
+	if (a->total_ns != b->total_ns)
+		return a->total_ns > b->total_ns ? -1 : 1;
+	return (a > b) - (a < b);
+}
+
+void luge_tree_keep_heaviest(struct luge_tree *tree, uint64_t count)
+{
+	relink(tree, by_total_time, tree->nodes.items, count);
+}
+
+void luge_tree_keep_levels(struct luge_tree *tree, uint64_t levels)
+{
+	for (size_t i = LUGE_TREE_ROOT + 1; i < tree->nodes.count; i++) {
+		struct luge_tree_node *node = &tree->nodes.items[i];
+
+		if (node->depth == levels - 1) {
+			node->first_child = LUGE_TREE_ROOT;
+			node->self_ns = node->total_ns;
+		}
+	}
+}

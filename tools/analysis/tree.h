@@ -27,3 +27,19 @@ struct luge_tree {
 
 void luge_tree_init(struct luge_tree *tree);
 void luge_tree_release(struct luge_tree *tree);
+
+/* The node after this one, callers before their callees. LUGE_TREE_ROOT comes first and last. */
+uint32_t luge_tree_next(const struct luge_tree *tree, uint32_t node);
+
+/* Compares two node indexes, each a uint32_t, as for qsort_r(). */
+typedef int luge_tree_order(const void *left, const void *right, void *context);
+
+/* These change the lists of children, once the walk is over. No node's index changes. */
+
+void luge_tree_sort(struct luge_tree *tree, luge_tree_order *order, void *context);
+
+/* Keeps the `count` nodes with the most total time; those include all their callers. */
+void luge_tree_keep_heaviest(struct luge_tree *tree, uint64_t count);
+
+/* Keeps this many levels. The time of deeper calls becomes self time on the last. */
+void luge_tree_keep_levels(struct luge_tree *tree, uint64_t levels);

@@ -7,6 +7,8 @@
 
 extern const struct luge_exporter luge_perfetto_exporter, luge_chrome_exporter, luge_fxt_exporter,
 	luge_xray_exporter, luge_csv_exporter;
+extern const struct luge_exporter luge_pprof_exporter, luge_folded_exporter,
+	luge_flamegraph_exporter;
 
 static const struct format {
 	const struct luge_exporter *exporter;
@@ -15,6 +17,9 @@ static const struct format {
 	{.exporter = &luge_perfetto_exporter, .is_binary = true},
 	{.exporter = &luge_chrome_exporter},
 	{.exporter = &luge_fxt_exporter, .is_binary = true},
+	{.exporter = &luge_pprof_exporter, .is_binary = true},
+	{.exporter = &luge_folded_exporter},
+	{.exporter = &luge_flamegraph_exporter},
 	{.exporter = &luge_csv_exporter},
 	{.exporter = &luge_xray_exporter, .is_binary = true},
 };

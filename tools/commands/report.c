@@ -1,102 +1,74 @@
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "report/labels.h"
+#include "report/view.h"
 
-#include "analysis/profile.h"
-#include "cli/reading.h"
-#include "ui/human.h"
-
-struct row {
-	const struct luge_named_function *function;
-	const struct luge_figures *figures;
+enum {
+	SORT_UNSET = LUGE_SORT_NAME + 1
 };
 
-static const struct luge_table_column columns[] = {
-	{"name", "Function", LUGE_CELL_NAME},    {"module", NULL, LUGE_CELL_TEXT},
-	{"calls", "Calls", LUGE_CELL_COUNT},     {"total_ns", "Total", LUGE_CELL_DURATION},
-	{"self_ns", "Self", LUGE_CELL_DURATION}, {"min_ns", "Min", LUGE_CELL_DURATION},
-	{"p50_ns", "p50", LUGE_CELL_DURATION},   {"p90_ns", "p90", LUGE_CELL_DURATION},
-	{"p99_ns", "p99", LUGE_CELL_DURATION},   {"max_ns", "Max", LUGE_CELL_DURATION},
-	{"muted", NULL, LUGE_CELL_FLAG},
+struct view_flags {
+	unsigned by; /* in the order of "function|thread" */
+	bool tree;
+	const char *callers;
+	const char *histogram;
 };
 
-static int by_self_time(const void *left, const void *right)
+typedef void view_printer(struct luge_report *report);
+
+/* Also completes the report's settings for that view, and refuses those that it cannot honour. */
+static view_printer *choose_view(const struct luge_command *command, const struct view_flags *flags,
+				 struct luge_report *report)
 {
-	const struct row *a = left, *b = right;
+	if (flags->by + flags->tree + !!flags->callers + !!flags->histogram > 1)
+		luge_misuse(command, "give only one of --by thread, --tree, --callers and "
+				     "--histogram; --thread picks threads for any of them");
+	if (flags->histogram && report->sort != SORT_UNSET)
+		luge_misuse(command, "a histogram is in order of duration; leave out --sort");
+	if (flags->tree && report->sort >= LUGE_SORT_MIN && report->sort <= LUGE_SORT_MAX)
+		luge_misuse(command,
+			    "the tree has no percentiles; sort it by calls, total, self or name");
+	if (report->sort == SORT_UNSET)
+		report->sort = flags->tree || flags->callers ? LUGE_SORT_TOTAL : LUGE_SORT_SELF;
+	report->function = flags->callers ? flags->callers : flags->histogram;
 
-	if (a->figures->self_ns != b->figures->self_ns)
-		return a->figures->self_ns > b->figures->self_ns ? -1 : 1;
-	return strcmp(a->function->name, b->function->name);
-}
-
-static void add_row(struct luge_table *table, const struct row *row)
-{
-	const struct luge_histogram *durations = &row->figures->durations;
-	static const unsigned percents[] = {50, 90, 99};
-
-	luge_table_text(table, row->function->name);
-	luge_table_text(table, row->function->module);
-	luge_table_number(table, row->figures->calls);
-	luge_table_number(table, row->figures->total_ns);
-	luge_table_number(table, row->figures->self_ns);
-	if (durations->count) {
-		luge_table_number(table, durations->min);
-		for (size_t i = 0; i < LUGE_COUNT_OF(percents); i++)
-			luge_table_number(table, luge_histogram_percentile(durations, percents[i]));
-		luge_table_number(table, durations->max);
-	} else {
-		for (size_t i = 0; i < LUGE_COUNT_OF(percents) + 2; i++)
-			luge_table_absent(table);
-	}
-	luge_table_number(table, false);
-}
-
-static void fill(struct luge_table *table, const struct luge_recording *recording,
-		 const struct luge_profile *profile)
-{
-	struct row *rows = luge_new(profile->functions.count, sizeof(*rows));
-	size_t count = 0;
-
-	for (size_t i = 0; i < profile->functions.count; i++) {
-		if (profile->functions.items[i].seen)
-			rows[count++] = (struct row){&recording->functions.items[i],
-						     &profile->functions.items[i]};
-	}
-	qsort(rows, count, sizeof(*rows), by_self_time);
-	for (size_t i = 0; i < count; i++)
-		add_row(table, &rows[i]);
-	free(rows);
+	if (flags->tree)
+		return luge_report_tree;
+	if (flags->callers)
+		return luge_report_callers;
+	if (flags->histogram)
+		return luge_report_histogram;
+	return flags->by ? luge_report_threads : luge_report_functions;
 }
 
 static int run(const struct luge_command *command, int argc, char **argv)
 {
-	struct luge_table table = LUGE_TABLE_OF(columns);
-	unsigned format = LUGE_FORMAT_TEXT;
-	const struct luge_flag flags[] = {LUGE_FORMAT_FLAG(&format), {0}};
-	struct luge_reading reading;
-	struct luge_profile profile;
-	struct luge_json json;
+	struct luge_report report = {.sort = SORT_UNSET, .limit = UINT64_MAX};
+	struct view_flags view = {0};
+	const struct luge_flag flags[] = {
+		{"by", 0, "function|thread", "give each thread a table of its own",
+		 luge_flag_choice, &view.by},
+		{"tree", 0, NULL, "show each path of calls below its caller", luge_flag_switch,
+		 &view.tree},
+		{"callers", 0, "FUNCTION", "split this function's calls by their caller",
+		 luge_flag_text, (void *)&view.callers},
+		{"histogram", 0, "FUNCTION", "show how long this function's calls took",
+		 luge_flag_text, (void *)&view.histogram},
+		{"sort", 0, LUGE_SORT_CHOICES,
+		 "the order of the rows (default: self, or total\nfor --tree and --callers)",
+		 luge_flag_choice, &report.sort},
+		{"limit", 0, "N", "show at most N rows", luge_flag_count, &report.limit},
+		{"source", 0, NULL, "show each function's file and line in text too",
+		 luge_flag_switch, &report.with_source},
+		LUGE_FORMAT_FLAG(&report.format),
+		{0},
+	};
+	struct luge_operands traces =
+		luge_reading_parse(&report.reading, command, argc, argv, flags);
+	view_printer *print_view = choose_view(command, &view, &report);
 
-	luge_reading_load(&reading, luge_reading_parse(&reading, command, argc, argv, flags));
-	luge_profile_init(&profile);
-	luge_reading_walk(&reading, &profile.visitor);
-	fill(&table, &reading.recording, &profile);
-	if (format == LUGE_FORMAT_JSON) {
-		luge_reading_open_json(&reading, &json);
-		luge_table_print_json(&table, &json, "functions");
-		luge_json_close(&json, '}');
-	} else if (format == LUGE_FORMAT_CSV) {
-		luge_table_print_csv(&table);
-	} else {
-		luge_table_print_text(&table);
-		printf("\n%s call%s. The times leave out %s that the agent paused threads for.\n",
-		       luge_human_count(reading.totals.calls).text,
-		       luge_plural(reading.totals.calls),
-		       luge_human_duration(reading.totals.paused_ns).text);
-	}
-	luge_table_release(&table);
-	luge_profile_release(&profile);
-	luge_reading_finish(&reading);
+	luge_reading_load(&report.reading, traces);
+	print_view(&report);
+	luge_labels_free(report.labels);
+	luge_reading_finish(&report.reading);
 	return 0;
 }
 

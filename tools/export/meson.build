@@ -2,6 +2,9 @@ tool_dependencies += dependency('zlib')
 tool_sources += files(
   'chrome.c',
   'csv.c',
+  'folded.c',
+  'paths.c',
+  'pprof.c',
   'fxt.c',
   'output.c',
   'perfetto.c',
@@ -11,3 +14,4 @@ tool_sources += files(
   'xray.c',
   'xray_map.c',
 )
+subdir('flamegraph')

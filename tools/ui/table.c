@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "ui/escape.h"
 #include "ui/human.h"
@@ -9,13 +10,20 @@
 
 enum {
 	GAP_COLUMNS = 2,
-	TEXT_MAX_COLUMNS = 28, /* on a terminal, so that one long module leaves room for names */
+	TEXT_MAX_COLUMNS = 28,  /* on a terminal, so that one long module leaves room for names */
+	NAME_ROOM_PERCENT = 40, /* of the terminal; spare columns go until names have this much */
 };
 
 void luge_table_text(struct luge_table *table, const char *text)
 {
 	*LUGE_PUSH(&table->cells) =
 		(struct luge_cell){.present = text, .text = text ? luge_copy(text) : NULL};
+}
+
+void luge_table_indented(struct luge_table *table, const char *name, size_t indent)
+{
+	luge_table_text(table, name);
+	table->cells.items[table->cells.count - 1].number = indent;
 }
 
 void luge_table_number(struct luge_table *table, uint64_t number)
@@ -31,6 +39,17 @@ void luge_table_percent(struct luge_table *table, double percent)
 void luge_table_absent(struct luge_table *table)
 {
 	luge_table_text(table, NULL);
+}
+
+static bool has_title(const struct luge_table_column *column, const char *title)
+{
+	return column->title && !strcmp(column->title, title);
+}
+
+void luge_table_hide(struct luge_table *table, const char *title)
+{
+	for (size_t c = 0; c < table->column_count; c++)
+		table->hidden |= (uint64_t)has_title(&table->columns[c], title) << c;
 }
 
 static bool is_text(enum luge_cell_type type)
@@ -53,14 +72,25 @@ static struct luge_figure exact(const struct luge_cell *cell, enum luge_cell_typ
 	return figure;
 }
 
+static char *indented_name(const struct luge_cell *cell, size_t columns)
+{
+	size_t indent = (size_t)cell->number;
+	char *name = luge_fit_name(cell->text, columns - LUGE_MIN(columns, indent));
+	char *text = luge_print("%*s%s", (int)indent, "", name);
+
+	free(name);
+	return text;
+}
+
 static char *readable(const struct luge_cell *cell, enum luge_cell_type type, size_t columns)
 {
 	if (!cell->present)
 		return luge_copy("-");
 	switch (type) {
 	case LUGE_CELL_TEXT:
-	case LUGE_CELL_NAME:
 		return luge_fit_name(cell->text, columns);
+	case LUGE_CELL_NAME:
+		return indented_name(cell, columns);
 	case LUGE_CELL_COUNT:
 		return luge_copy(luge_human_count(cell->number).text);
 	case LUGE_CELL_DURATION:
@@ -75,33 +105,64 @@ static char *readable(const struct luge_cell *cell, enum luge_cell_type type, si
 }
 
 struct layout {
-	size_t *widths;
+	size_t *widths; /* 0 for a column that is not shown */
 	size_t text_columns;
 	size_t name_columns;
 };
+
+static size_t widest_cell(const struct luge_table *table, size_t column, size_t limit)
+{
+	size_t width = luge_text_columns(table->columns[column].title);
+
+	for (size_t i = column; i < table->cells.count; i += table->column_count) {
+		char *text = readable(&table->cells.items[i], table->columns[column].type, limit);
+		size_t columns = luge_text_columns(text);
+
+		width = LUGE_MAX(width, columns);
+		free(text);
+	}
+	return width;
+}
+
+/* Returns how many of the terminal's columns that frees. */
+static size_t drop_column(const struct luge_table *table, struct layout *layout, const char *title)
+{
+	size_t freed = 0;
+
+	if (table->kept_title && !strcmp(title, table->kept_title))
+		return 0;
+	for (size_t c = 0; c < table->column_count; c++) {
+		if (layout->widths[c] && has_title(&table->columns[c], title)) {
+			freed += layout->widths[c] + GAP_COLUMNS;
+			layout->widths[c] = 0;
+		}
+	}
+	return freed;
+}
 
 static struct layout lay_out(const struct luge_table *table)
 {
 	size_t terminal = luge_terminal_columns();
 	struct layout layout = {.widths = luge_new(table->column_count, sizeof(size_t)),
 				.text_columns = terminal == SIZE_MAX ? SIZE_MAX : TEXT_MAX_COLUMNS};
+	size_t name_room = 0;
 	size_t used = 0;
 
 	for (size_t c = 0; c < table->column_count; c++) {
-		const struct luge_table_column *column = &table->columns[c];
-
-		if (!column->title || column->type == LUGE_CELL_NAME)
+		if (!table->columns[c].title || table->hidden >> c & 1)
 			continue;
-		layout.widths[c] = luge_text_columns(column->title);
-		for (size_t i = c; i < table->cells.count; i += table->column_count) {
-			char *text =
-				readable(&table->cells.items[i], column->type, layout.text_columns);
-
-			layout.widths[c] = LUGE_MAX(layout.widths[c], luge_text_columns(text));
-			free(text);
+		if (table->columns[c].type == LUGE_CELL_NAME) {
+			name_room = layout.widths[c] = widest_cell(table, c, SIZE_MAX);
+		} else {
+			layout.widths[c] = widest_cell(table, c, layout.text_columns);
+			used += layout.widths[c] + GAP_COLUMNS;
 		}
-		used += layout.widths[c] + GAP_COLUMNS;
 	}
+	if (terminal != SIZE_MAX)
+		name_room = LUGE_MIN(name_room, terminal * NAME_ROOM_PERCENT / 100);
+	for (const char *const *title = table->spare_titles;
+	     title && *title && used + name_room > terminal; title++)
+		used -= drop_column(table, &layout, *title);
 	layout.name_columns = terminal - LUGE_MIN(terminal, used);
 	return layout;
 }
@@ -119,14 +180,18 @@ static void print_text_row(const struct luge_table *table, const struct layout *
 		size_t padding;
 		char *text;
 
-		if (!column->title || is_name != (i >= table->column_count))
+		if (!layout->widths[c] || is_name != (i >= table->column_count))
 			continue;
 		text = row ? readable(&row[c], column->type,
 				      is_name ? layout->name_columns : layout->text_columns)
 			   : luge_copy(column->title);
 		padding = is_name ? 0 : layout->widths[c] - luge_text_columns(text);
-		printf("%*s%s", (int)(owed + (is_text(column->type) ? 0 : padding)), "", text);
-		owed = GAP_COLUMNS + (is_text(column->type) ? padding : 0);
+		owed += is_text(column->type) ? 0 : padding;
+		if (*text) {
+			printf("%*s%s", (int)owed, "", text);
+			owed = 0;
+		}
+		owed += GAP_COLUMNS + (is_text(column->type) ? padding : 0);
 		free(text);
 	}
 }
@@ -202,6 +267,5 @@ void luge_table_release(struct luge_table *table)
 	for (size_t i = 0; i < table->cells.count; i++)
 		free(table->cells.items[i].text);
 	free(table->cells.items);
-	*table =
-		(struct luge_table){.columns = table->columns, .column_count = table->column_count};
+	memset(&table->cells, 0, sizeof(table->cells));
 }

@@ -30,17 +30,24 @@ struct luge_table_column {
 };
 
 struct luge_cell {
-	bool present; /* if not: null, an empty field, or a dash */
-	uint64_t number;
+	bool present;    /* if not: null, an empty field, or a dash */
+	uint64_t number; /* for a name, its indent */
 	double percent;
 	char *text;
 };
 
-/* Set the columns, and zero the rest. A table has at most one name column. */
+/* Set the columns, and zero the rest. A table has at most 64 columns, and one for names. */
 struct luge_table {
 	const struct luge_table_column *columns;
 	size_t column_count;
 	LUGE_ARRAY(struct luge_cell) cells;
+	/*
+	 * Optional, and ended by NULL: the titles of the columns that a narrow terminal goes
+	 * without, least useful first, so that names have room.
+	 */
+	const char *const *spare_titles;
+	const char *kept_title; /* optional: one of those that stays after all */
+	uint64_t hidden;        /* a bit for each column that text leaves out */
 };
 
 #define LUGE_TABLE_OF(list) \
@@ -48,9 +55,14 @@ struct luge_table {
 
 /* Cells are added row by row, one for every column. Text is copied, and NULL is absent. */
 void luge_table_text(struct luge_table *table, const char *text);
+/* A name that text indents by this many columns. */
+void luge_table_indented(struct luge_table *table, const char *name, size_t indent);
 void luge_table_number(struct luge_table *table, uint64_t number);
 void luge_table_percent(struct luge_table *table, double percent);
 void luge_table_absent(struct luge_table *table);
+
+/* Leaves the column with this title out of text. */
+void luge_table_hide(struct luge_table *table, const char *title);
 
 void luge_table_print_text(const struct luge_table *table);
 void luge_table_print_csv(const struct luge_table *table);

@@ -1,0 +1,9 @@
+tool_sources += files(
+  'call_tree.c',
+  'callers.c',
+  'durations.c',
+  'functions.c',
+  'labels.c',
+  'rows.c',
+  'view.c',
+)

@@ -1,0 +1,97 @@
+#include "report/rows.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static struct luge_row row_of(uint32_t function, const struct luge_figures *figures)
+{
+	const struct luge_histogram *durations = &figures->durations;
+	struct luge_row row = {.function = function,
+			       .has_durations = durations->count,
+			       .figures = {[LUGE_SORT_CALLS] = figures->calls,
+					   [LUGE_SORT_TOTAL] = figures->total_ns,
+					   [LUGE_SORT_SELF] = figures->self_ns}};
+
+	if (row.has_durations) {
+		row.figures[LUGE_SORT_MIN] = durations->min;
+		row.figures[LUGE_SORT_P50] = luge_histogram_percentile(durations, 50);
+		row.figures[LUGE_SORT_P90] = luge_histogram_percentile(durations, 90);
+		row.figures[LUGE_SORT_P99] = luge_histogram_percentile(durations, 99);
+		row.figures[LUGE_SORT_MAX] = durations->max;
+	}
+	return row;
+}
+
+struct luge_rows luge_rows_of(const struct luge_profile *profile)
+{
+	struct luge_rows rows = {0};
+	size_t seen = 0;
+
+	for (size_t i = 0; i < profile->functions.count; i++)
+		seen += profile->functions.items[i].seen;
+	rows.items = luge_new(seen, sizeof(*rows.items));
+	for (uint32_t i = 0; i < profile->functions.count; i++) {
+		const struct luge_figures *figures = &profile->functions.items[i];
+
+		if (!figures->seen)
+			continue;
+		rows.items[rows.count++] = row_of(i, figures);
+		rows.total_ns += figures->total_ns;
+		rows.self_ns += figures->self_ns;
+	}
+	return rows;
+}
+
+static int by_sort_key(const void *left, const void *right, void *context)
+{
+	const struct luge_report *report = context;
+	const struct luge_row *a = left, *b = right;
+	unsigned key = report->sort;
+
+	if (key != LUGE_SORT_NAME && a->figures[key] != b->figures[key])
+		return a->figures[key] > b->figures[key] ? -1 : 1;
+	return strcmp(luge_report_label(report, a->function),
+		      luge_report_label(report, b->function));
+}
+
+size_t luge_rows_select(struct luge_rows *rows, const struct luge_report *report)
+{
+	size_t left_out = rows->count - (size_t)LUGE_MIN(rows->count, report->limit);
+
+	qsort_r(rows->items, rows->count, sizeof(*rows->items), by_sort_key, (void *)report);
+	rows->count -= left_out;
+	return left_out;
+}
+
+void luge_rows_add_cells(const struct luge_rows *rows, size_t index, enum luge_sort_key share,
+			 struct luge_report *report, struct luge_table *table)
+{
+	const struct luge_row *row = &rows->items[index];
+
+	luge_report_name_cells(report, table, row->function);
+	for (unsigned key = LUGE_SORT_CALLS; key <= LUGE_SORT_SELF; key++)
+		luge_table_number(table, row->figures[key]);
+	luge_report_share_cell(table, row->figures[share],
+			       share == LUGE_SORT_SELF ? rows->self_ns : rows->total_ns);
+	for (unsigned key = LUGE_SORT_MIN; key <= LUGE_SORT_MAX; key++) {
+		if (row->has_durations)
+			luge_table_number(table, row->figures[key]);
+		else
+			luge_table_absent(table);
+	}
+	luge_table_number(table, false); /* muted: every call of a trace is recorded */
+	luge_report_origin_cells(report, table, row->function,
+				 luge_report_label(report, row->function), 0);
+}
+
+void luge_rows_print(struct luge_rows *rows, enum luge_sort_key share, struct luge_report *report,
+		     struct luge_table *table, const char *key)
+{
+	size_t left_out = luge_rows_select(rows, report);
+
+	for (size_t i = 0; i < rows->count; i++)
+		luge_rows_add_cells(rows, i, share, report, table);
+	luge_report_print(report, table, key, left_out);
+	luge_table_release(table);
+	free(rows->items);
+}

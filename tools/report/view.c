@@ -1,0 +1,155 @@
+#include "report/view.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "reader/sources.h"
+#include "report/labels.h"
+#include "ui/human.h"
+#include "ui/terminal.h"
+
+enum {
+	MAX_SUBJECT_NAMES = 5
+};
+
+void luge_report_walk(struct luge_report *report, struct luge_visitor *visitor)
+{
+	luge_reading_walk(&report->reading, visitor);
+	report->labels = luge_labels_make(&report->reading.recording);
+}
+
+const char *luge_report_label(const struct luge_report *report, uint32_t function)
+{
+	return function == LUGE_NO_FUNCTION ? "(no traced caller)" : report->labels[function];
+}
+
+static const struct luge_named_function *named(const struct luge_report *report, uint32_t function)
+{
+	static const struct luge_named_function nameless;
+
+	return function == LUGE_NO_FUNCTION ? &nameless
+					    : &report->reading.recording.functions.items[function];
+}
+
+void luge_report_name_cells(struct luge_report *report, struct luge_table *table, uint32_t function)
+{
+	luge_table_text(table, named(report, function)->name);
+	luge_table_text(table, named(report, function)->module);
+}
+
+void luge_report_origin_cells(struct luge_report *report, struct luge_table *table,
+			      uint32_t function, const char *label, size_t indent)
+{
+	struct luge_recording *recording = &report->reading.recording;
+	struct luge_source source = {0};
+	char *place = NULL;
+
+	/* Reading DWARF is slow, so it is done only for what will be shown. */
+	if (function != LUGE_NO_FUNCTION && report->format != LUGE_FORMAT_TEXT)
+		source = luge_function_source(recording, function);
+	else if (function != LUGE_NO_FUNCTION && report->with_source)
+		place = luge_label_source(recording, function);
+
+	luge_table_text(table, named(report, function)->symbol);
+	luge_table_text(table, source.file);
+	if (source.file)
+		luge_table_number(table, source.line);
+	else
+		luge_table_absent(table);
+	luge_table_text(table, named(report, function)->module);
+	luge_table_text(table, place);
+	luge_table_indented(table, label, indent);
+	free(place);
+}
+
+void luge_report_share_cell(struct luge_table *table, uint64_t part, uint64_t whole)
+{
+	if (whole)
+		luge_table_percent(table, 100 * (double)part / (double)whole);
+	else
+		luge_table_absent(table);
+}
+
+void luge_report_print_subject(const struct luge_report *report, struct luge_target *target,
+			       const char *what)
+{
+	size_t matched = 0;
+
+	if (report->format != LUGE_FORMAT_TEXT)
+		return;
+	for (uint32_t function = 0; report->labels[function]; function++) {
+		const char *lead = matched ? "and" : what;
+		char *name;
+
+		if (!luge_target_matches(target, function) || ++matched > MAX_SUBJECT_NAMES)
+			continue;
+		name = luge_fit_name(report->labels[function],
+				     luge_terminal_columns() - strlen(what) - strlen(" of "));
+		printf("%*s of %s\n", (int)strlen(what), lead, name);
+		free(name);
+	}
+	if (matched > MAX_SUBJECT_NAMES)
+		printf("%*s of %zu more\n", (int)strlen(what), "and", matched - MAX_SUBJECT_NAMES);
+	putchar('\n');
+}
+
+static bool has_several_modules(const struct luge_recording *recording)
+{
+	for (size_t i = 1; i < recording->functions.count; i++) {
+		if (strcmp(recording->functions.items[i].module,
+			   recording->functions.items[0].module))
+			return true;
+	}
+	return false;
+}
+
+void luge_report_print_text(const struct luge_report *report, struct luge_table *table)
+{
+	static const char *const spare_titles[] = {"Min", "p90", "Module", "Max",
+						   "p50", "p99", NULL};
+	static const char *const sorted_titles[LUGE_SORT_NAME + 1] = {
+		[LUGE_SORT_MIN] = "Min", [LUGE_SORT_P50] = "p50", [LUGE_SORT_P90] = "p90",
+		[LUGE_SORT_P99] = "p99", [LUGE_SORT_MAX] = "Max",
+	};
+
+	table->spare_titles = spare_titles;
+	table->kept_title = sorted_titles[report->sort];
+	if (!report->with_source)
+		luge_table_hide(table, "Source");
+	if (!has_several_modules(&report->reading.recording))
+		luge_table_hide(table, "Module");
+	luge_table_print_text(table);
+}
+
+void luge_report_print(const struct luge_report *report, struct luge_table *table, const char *key,
+		       uint64_t rows_left_out)
+{
+	struct luge_json json;
+
+	if (report->format == LUGE_FORMAT_JSON) {
+		luge_reading_open_json(&report->reading, &json);
+		luge_table_print_json(table, &json, key);
+		luge_json_close(&json, '}');
+	} else if (report->format == LUGE_FORMAT_CSV) {
+		luge_table_print_csv(table);
+	} else {
+		luge_report_print_text(report, table);
+		luge_report_print_closing(report, rows_left_out);
+	}
+}
+
+void luge_report_print_closing(const struct luge_report *report, uint64_t rows_left_out)
+{
+	const struct luge_walk_totals *totals = &report->reading.totals;
+
+	printf("\n%s%s call%s in %s thread%s.", luge_style(LUGE_STYLE_DIM),
+	       luge_human_count(totals->calls).text, luge_plural(totals->calls),
+	       luge_human_count(totals->threads).text, luge_plural(totals->threads));
+	if (rows_left_out)
+		printf(" --limit leaves out %s row%s.", luge_human_count(rows_left_out).text,
+		       luge_plural(rows_left_out));
+	printf("\nThe times leave out %s that the agent paused threads for.\n"
+	       "Self time includes waiting and untraced callees.%s\n",
+	       luge_human_duration(totals->paused_ns).text, luge_style(LUGE_STYLE_PLAIN));
+}

@@ -110,6 +110,13 @@ int luge_parse_duration(struct luge_span text, uint64_t *ns)
 	return parse(text, units, ns);
 }
 
+int luge_parse_percent(struct luge_span text, uint64_t *ppm)
+{
+	static const struct unit units[] = {{"%", 10000}, {NULL, 0}};
+
+	return parse(text, units, ppm);
+}
+
 int luge_parse_count(struct luge_span text, uint64_t *count)
 {
 	struct number number;

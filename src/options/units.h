@@ -11,6 +11,8 @@
 int luge_parse_size(struct luge_span text, uint64_t *bytes);
 /* "5us", "1.5 ms", "2min". Only zero may come without a unit. */
 int luge_parse_duration(struct luge_span text, uint64_t *ns);
+/* "10%", "2.5 %", in parts per million. Only zero may come without the sign. */
+int luge_parse_percent(struct luge_span text, uint64_t *ppm);
 /* A whole number. */
 int luge_parse_count(struct luge_span text, uint64_t *count);
 /* The index of a keyword in "one|two|three". */

@@ -1,6 +1,9 @@
 tool_sources += files(
+  'diff.c',
+  'excess.c',
   'histogram.c',
   'outline.c',
   'profile.c',
+  'slowest.c',
   'tree.c',
 )

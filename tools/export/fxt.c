@@ -35,9 +35,9 @@ enum {
 /* The string table. Each of an event's strings has a range of its own, so none evicts another. */
 enum {
 	STRING_PROCESS_KEY = 1,
-	STRING_END_KEY,
-	STRING_OBJECT_NAME,
-	STRING_FIRST_END,
+	STRING_END_KEY = 2,
+	STRING_OBJECT_NAME = 3,
+	STRING_FIRST_END = 4,
 	STRING_FIRST_MODULE = STRING_FIRST_END + LUGE_END_CUT + 1,
 	STRING_FIRST_NAME = 1024,
 };

@@ -171,18 +171,19 @@ static void try_path(struct search *search, const char *path, bool follows_link)
 {
 	Elf *elf = open_elf(path);
 	struct luge_build_id id = build_id_of(elf);
-	const char *link;
 	GElf_Word checksum; /* the build id is a better test, and costs no pass over the file */
 
-	if (LUGE_MIN(id.size, LUGE_BUILD_ID_MAX_BYTES) == search->id.size &&
+	if (id.bytes && LUGE_MIN(id.size, LUGE_BUILD_ID_MAX_BYTES) == search->id.size &&
 	    !memcmp(id.bytes, search->id.bytes, search->id.size)) {
-		/* Given a descriptor, elf_begin() adds a reference to it. */
+		const char *link = follows_link ? dwelf_elf_gnu_debuglink(elf, &checksum) : NULL;
+
+		/* Given an open Elf, elf_begin() adds a reference to it. */
 		if (!search->found.symbols && has_section(elf, ".symtab"))
 			search->found.symbols = elf_begin(-1, ELF_C_READ_MMAP, elf);
 		if (!search->found.dwarf &&
 		    (has_section(elf, ".debug_line") || has_section(elf, ".zdebug_line")))
 			search->found.dwarf = elf_begin(-1, ELF_C_READ_MMAP, elf);
-		if (follows_link && (link = dwelf_elf_gnu_debuglink(elf, &checksum)))
+		if (link)
 			add_link_paths(search, path, link);
 	}
 	elf_end(elf);

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <zstd.h>
 
+#include "base/wide.h"
+
 enum {
 	GROUP_SLOTS = 16
 };
@@ -120,24 +122,53 @@ static bool expand_each(const uint32_t *codes, const uint8_t *steps, struct long
 
 /*
  * Does expand_each() for a group, unless a slot has a long form. With a fixed length and no branch,
- * the first loop becomes vector code.
+ * the first two loops become vector code.
  */
-static bool expand_group(const uint32_t *codes, const uint8_t *steps, struct luge_slot slot,
-			 struct luge_slot *slots)
+static LUGE_ALWAYS_INLINE bool expand_group(const uint32_t *codes, const uint8_t *steps,
+					    struct luge_slot slot, struct luge_slot *slots)
 {
 	uint64_t keys[GROUP_SLOTS];
-	uint8_t has_long = 0;
+	uint32_t long_codes = 0;
+	uint8_t long_steps = 0;
 
+	for (size_t i = 0; i < GROUP_SLOTS; i++)
+		long_steps += steps[i] == LUGE_STEP_LONG;
+	if (long_steps)
+		return false;
+#pragma GCC unroll 4
 	for (size_t i = 0; i < GROUP_SLOTS; i++) {
 		keys[i] = luge_code_to_key(codes[i]);
-		has_long |= (codes[i] == LUGE_CODE_LONG) | (steps[i] == LUGE_STEP_LONG);
+		long_codes += codes[i] == LUGE_CODE_LONG;
 	}
-	if (has_long)
+	if (long_codes)
 		return false;
 #pragma GCC unroll 16
 	for (size_t i = 0; i < GROUP_SLOTS; i++)
 		slots[i] = slot = next_slot(slot, keys[i], steps[i]);
 	return true;
+}
+
+static LUGE_ALWAYS_INLINE bool expand(const struct luge_columns *columns, struct long_forms *longs,
+				      struct luge_slot *slots, size_t count)
+{
+	for (size_t i = 0; i < count; i += GROUP_SLOTS) {
+		struct luge_slot previous = i ? slots[i - 1] : (struct luge_slot){0};
+		size_t length = LUGE_MIN(count - i, GROUP_SLOTS);
+		const uint32_t *codes = &columns->codes[i];
+		const uint8_t *steps = &columns->steps[i];
+
+		if (length == GROUP_SLOTS && expand_group(codes, steps, previous, &slots[i]))
+			continue;
+		if (!expand_each(codes, steps, longs, previous, &slots[i], length))
+			return false;
+	}
+	return !longs->steps.failed;
+}
+
+LUGE_WIDE static bool expand_wide(const struct luge_columns *columns, struct long_forms *longs,
+				  struct luge_slot *slots, size_t count)
+{
+	return expand(columns, longs, slots, count);
 }
 
 int luge_unpacker_slots(struct luge_unpacker *unpacker, struct luge_input *input,
@@ -152,17 +183,7 @@ int luge_unpacker_slots(struct luge_unpacker *unpacker, struct luge_input *input
 		return -EBADMSG;
 	longs.key_count = bytes[LUGE_COLUMN_LONG_KEYS] / sizeof(columns->long_keys[0]);
 	longs.steps.size = bytes[LUGE_COLUMN_LONG_STEPS];
-
-	for (size_t i = 0; i < count; i += GROUP_SLOTS) {
-		struct luge_slot previous = i ? slots[i - 1] : (struct luge_slot){0};
-		size_t length = LUGE_MIN(count - i, GROUP_SLOTS);
-		const uint32_t *codes = &columns->codes[i];
-		const uint8_t *steps = &columns->steps[i];
-
-		if (length == GROUP_SLOTS && expand_group(codes, steps, previous, &slots[i]))
-			continue;
-		if (!expand_each(codes, steps, &longs, previous, &slots[i], length))
-			return -EBADMSG;
-	}
-	return longs.steps.failed ? -EBADMSG : 0;
+	if (LUGE_HAS_WIDE())
+		return expand_wide(columns, &longs, slots, count) ? 0 : -EBADMSG;
+	return expand(columns, &longs, slots, count) ? 0 : -EBADMSG;
 }

@@ -6,7 +6,7 @@
 
 static void add_to_bucket(struct luge_histogram *histogram, uint64_t value)
 {
-	unsigned row = luge_histogram_row(value);
+	size_t row = luge_histogram_row(value);
 
 	if (!histogram->rows[row])
 		histogram->rows[row] = luge_new(LUGE_HISTOGRAM_ROW_SIZE, sizeof(uint64_t));

@@ -25,29 +25,31 @@ struct luge_histogram {
 };
 
 /* Row 0 holds 0 to 63 and row 1 holds 64 to 127, both exactly. Each later row is twice as wide. */
-static inline unsigned luge_histogram_row(uint64_t value)
+static inline size_t luge_histogram_row(uint64_t value)
 {
-	return 64 - LUGE_HISTOGRAM_ROW_BITS -
-	       (unsigned)__builtin_clzll(value | (LUGE_HISTOGRAM_ROW_SIZE - 1));
+	size_t top_bit = 63 ^ (size_t)__builtin_clzll(value | (LUGE_HISTOGRAM_ROW_SIZE - 1));
+
+	return top_bit + 1 - LUGE_HISTOGRAM_ROW_BITS;
 }
 
 /* A bucket of this row is 2^shift wide. */
-static inline unsigned luge_histogram_shift(unsigned row)
+static inline unsigned luge_histogram_shift(size_t row)
 {
-	return row ? row - 1 : 0;
+	return row ? (unsigned)row - 1 : 0;
 }
 
-static inline unsigned luge_histogram_column(uint64_t value, unsigned row)
+static inline unsigned luge_histogram_column(uint64_t value, size_t row)
 {
 	return (value >> luge_histogram_shift(row)) % LUGE_HISTOGRAM_ROW_SIZE;
 }
 
-/* For luge_histogram_add(): it takes any value, including one that needs memory or is a record. */
+/* For luge_histogram_add(): it takes any value, including one that needs memory or is an extreme.
+ */
 void luge_histogram_add_slowly(struct luge_histogram *histogram, uint64_t value);
 
 static inline void luge_histogram_add(struct luge_histogram *histogram, uint64_t value)
 {
-	unsigned row = luge_histogram_row(value);
+	size_t row = luge_histogram_row(value);
 
 	if (LUGE_UNLIKELY(!histogram->rows || !histogram->rows[row] || value < histogram->min ||
 			  value > histogram->max)) {

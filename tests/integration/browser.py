@@ -58,8 +58,8 @@ class Browser:
             self.send(f"{domain}.enable")
         self.events.clear()
         self.send("Page.navigate", url=path.as_uri())
-        while not (self.seen("Page.loadEventFired") and self.evaluate("location.protocol") == "file:"
-                   and self.evaluate("document.readyState") == "complete"):
+        loaded = "location.protocol === 'file:' && document.readyState === 'complete'"
+        while not (self.seen("Page.loadEventFired") and self.evaluate(loaded)):
             self.receive()
 
     def evaluate(self, expression):

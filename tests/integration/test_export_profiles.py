@@ -191,6 +191,17 @@ def test_the_flame_graph_scrolls_through_100000_levels(deep, browser):
     graph.check_it_kept_to_itself()
 
 
+@pytest.mark.parametrize("room, label", [
+    (40, "std::map<K, V>::operator<(K const&)"),
+    (20, "std::map::operator<"),
+    (12, "…::operator<"),
+])
+def test_a_narrow_frame_keeps_the_end_of_a_qualified_name(work, browser, room, label):
+    Graph(browser, work)
+    assert browser.evaluate(
+        f"labelOf({{name: 'std::map<K, V>::operator<(K const&)'}}, {room})") == label
+
+
 def test_an_empty_selection_gives_empty_exports(work, browser):
     assert export(work, "folded", "-", "--from", "1000s").stdout == ""
     graph = Graph(browser, work, "--from", "1000s")

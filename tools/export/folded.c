@@ -18,11 +18,12 @@ struct stack_text {
 /* Replaces the levels from `depth` on. Returns the length of the stack's text. */
 static size_t set_level(struct stack_text *text, uint32_t depth, const char *name)
 {
-	size_t start = depth ? text->ends.items[depth - 1] + 1 : 0;
-	size_t end = start + strlen(name);
+	size_t start, end;
 
-	LUGE_RESERVE(&text->bytes, end + 1);
 	LUGE_RESERVE(&text->ends, (size_t)depth + 1);
+	start = depth ? text->ends.items[depth - 1] + 1 : 0;
+	end = start + strlen(name);
+	LUGE_RESERVE(&text->bytes, end + 1);
 	memcpy(&text->bytes.items[start], name, end - start);
 	text->bytes.items[end] = ';';
 	text->ends.items[depth] = end;

@@ -106,7 +106,7 @@ static bool has_several_modules(const struct luge_recording *recording)
 
 void luge_report_print_text(const struct luge_report *report, struct luge_table *table)
 {
-	static const char *const spare_titles[] = {"Min", "p90", "Module", "Max",
+	static const char *const spare_titles[] = {"Min", "p90", "Max", "Module",
 						   "p50", "p99", NULL};
 	static const char *const sorted_titles[LUGE_SORT_NAME + 1] = {
 		[LUGE_SORT_MIN] = "Min", [LUGE_SORT_P50] = "p50", [LUGE_SORT_P90] = "p90",

@@ -104,6 +104,22 @@ static void collapse(char *name, size_t kept)
 	*out = '\0';
 }
 
+/* Removes each "<...>", unless it is the last sign that the name has been shortened. */
+static void remove_collapsed(char *name)
+{
+	static const char collapsed[] = "<...>";
+	size_t length = strlen(collapsed);
+	char *out = name;
+
+	while (*name) {
+		if (!strncmp(name, collapsed, length) && strstr(name + length, ellipsis))
+			name += length;
+		else
+			*out++ = *name++;
+	}
+	*out = '\0';
+}
+
 static void cut_middle(char *name, size_t columns)
 {
 	size_t head_columns = (columns - ELLIPSIS_COLUMNS) / 3;
@@ -128,6 +144,8 @@ char *luge_fit_name(const char *name, size_t columns)
 	columns = LUGE_MAX(columns, NAME_MIN_COLUMNS);
 	for (size_t kept = 4; kept-- && luge_text_columns(fitted) > columns;)
 		collapse(fitted, kept);
+	if (luge_text_columns(fitted) > columns)
+		remove_collapsed(fitted);
 	if (luge_text_columns(fitted) > columns)
 		cut_middle(fitted, columns);
 	return fitted;

@@ -23,7 +23,7 @@ int main()
 {
 	std::map<std::string, int> sides;
 	Base *shape = new Shape;
-	Square square;
+	const Square square{};
 
 	delete shape;
 	sides["square"] = 4;

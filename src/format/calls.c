@@ -182,6 +182,22 @@ static int leave(struct luge_calls *calls, const struct luge_slot *slot)
 	return 0;
 }
 
+static bool is_repeated_checkpoint(struct luge_calls *calls, const struct luge_slot *slot)
+{
+	unsigned kind = luge_slot_kind(slot);
+	bool had_begun = calls->has_begun;
+
+	calls->has_begun = true;
+	if (kind == LUGE_SLOT_CHECKPOINT) {
+		calls->checkpoint_slots_left = had_begun ? slot->value : 0;
+		return true;
+	}
+	if (!calls->checkpoint_slots_left || luge_slot_is_event(kind))
+		return false;
+	calls->checkpoint_slots_left--;
+	return true;
+}
+
 /* Handles any slot. feed() has a short cut for the two commonest. */
 static int step(struct luge_calls *calls, const struct luge_slot *slot)
 {
@@ -189,6 +205,8 @@ static int step(struct luge_calls *calls, const struct luge_slot *slot)
 	uint64_t sp = luge_slot_sp(slot);
 	int error;
 
+	if (is_repeated_checkpoint(calls, slot))
+		return 0;
 	calls->event_count += luge_slot_is_event(kind);
 	if (kind == LUGE_SLOT_STACK)
 		return declare_stack(calls, slot);

@@ -41,6 +41,9 @@ struct luge_calls {
 	uint64_t window_low;
 	uint64_t window_bytes;
 	uint64_t event_count;
+	/* A checkpoint among the slots is passed over, unless it is the first thing fed. */
+	bool has_begun;
+	uint64_t checkpoint_slots_left;
 	uint64_t last_ticks; /* of the latest slot that had a time */
 };
 

@@ -26,6 +26,7 @@ enum {
 	LUGE_RING_STATE_BYTES = 128, /* whole cache lines, so that it shares none with a slot */
 	LUGE_THREAD_NAME_BYTES = 16,
 	LUGE_BUILD_ID_MAX_BYTES = 64,
+	LUGE_CONTROL_TEXT_BYTES = 1792,
 
 	/* Limits that the agent keeps to and the reader enforces. */
 	LUGE_PAYLOAD_MAX_BYTES = 16 << 20,
@@ -42,6 +43,7 @@ enum luge_ending {
 	LUGE_ENDING_UNKNOWN, /* still running, killed, or gone through _exit() or exec */
 	LUGE_ENDING_EXIT,
 	LUGE_ENDING_SIGNAL,
+	LUGE_ENDING_SNAPSHOT, /* the file is a copy, and the process went on */
 };
 
 enum luge_stop_cause {
@@ -59,6 +61,35 @@ struct luge_lost_counter {
 	uint8_t padding[56];
 };
 
+enum luge_request {
+	LUGE_REQUEST_STATUS,
+	LUGE_REQUEST_START,
+	LUGE_REQUEST_STOP,
+	LUGE_REQUEST_ONLY,
+	LUGE_REQUEST_SKIP,
+};
+
+/*
+ * How `luge ctl` talks to the helper thread. Whoever may write the file may control the process.
+ * docs/format.md has the protocol. The three counters are futex words, shared between processes.
+ */
+struct luge_control {
+	_Atomic uint32_t doorbell;
+	_Atomic uint32_t requested;
+	_Atomic uint32_t completed;
+	_Atomic uint32_t is_served; /* 0 when no thread will answer */
+	uint32_t request;           /* enum luge_request */
+	/* The answer. */
+	uint32_t failed;
+	uint32_t is_recording;
+	uint32_t functions_selected;
+	uint32_t functions_loaded;
+	uint32_t reserved;
+	/* In a request, the globs. In the answer, lines for the user, or the reason for a failure.
+	 */
+	char text[LUGE_CONTROL_TEXT_BYTES];
+};
+
 /* The first page. The agent maps it and changes it in place, so it has no checksum. */
 struct luge_header {
 	char magic[8];
@@ -73,7 +104,11 @@ struct luge_header {
 	_Atomic uint32_t stop_cause; /* enum luge_stop_cause */
 	uint32_t stop_errno;
 	_Atomic uint32_t untraced_children;
-	uint8_t reserved[1996];
+	_Atomic uint32_t snapshots_written;
+	_Atomic uint32_t triggers_held_back; /* by the rate limit or the cap */
+	uint32_t unused;
+	struct luge_control control;
+	uint8_t reserved[152];
 	/* Events that came after the recording stopped. */
 	struct luge_lost_counter lost[LUGE_LOST_COUNTERS];
 };
@@ -87,6 +122,7 @@ enum luge_chunk_type {
 	LUGE_CHUNK_NOTE,
 	LUGE_CHUNK_UNMATCHED,
 	LUGE_CHUNK_SWITCH,
+	LUGE_CHUNK_SNAPSHOT,
 };
 
 struct luge_chunk {
@@ -112,6 +148,7 @@ enum luge_clock_source {
 
 enum luge_mode {
 	LUGE_MODE_TRACE,
+	LUGE_MODE_RING,
 };
 
 /* Followed by pairs of terminated texts, a key and its value. */
@@ -189,10 +226,12 @@ struct luge_events_record {
 };
 
 enum luge_switch_reason {
-	LUGE_SWITCH_LLVM, /* LLVM's runtime took the sleds */
+	LUGE_SWITCH_LLVM, /* LLVM's runtime took the sleds of a range of functions, for good */
+	/* For all functions. From an OFF to the next ON, any sled may be unpatched. */
+	LUGE_SWITCH_OFF,
+	LUGE_SWITCH_ON,
 };
 
-/* A range of functions stopped being recorded. */
 struct luge_switch_record {
 	uint64_t ticks;
 	uint32_t first_function;
@@ -201,6 +240,26 @@ struct luge_switch_record {
 	uint32_t reserved;
 };
 
+enum luge_snapshot_cause {
+	LUGE_SNAPSHOT_BY_COMMAND,
+	LUGE_SNAPSHOT_BY_PROGRAM,
+	LUGE_SNAPSHOT_BY_TRIGGER,
+};
+
+/* Followed by the terminated trigger, as it was typed; empty for the other causes. */
+struct luge_snapshot_record {
+	uint32_t cause;  /* enum luge_snapshot_cause */
+	uint32_t number; /* among those that the agent wrote, from 1; 0 for a command's */
+	/* The call that set the trigger off. */
+	uint32_t function;
+	uint32_t thread_serial;
+	uint64_t entry_ticks;
+	uint64_t exit_ticks;
+	uint64_t needed_ring_bytes; /* the least LUGE_BUFFER that is sure to hold all of it */
+};
+
+_Static_assert(sizeof(struct luge_snapshot_record) == 40, "part of the file format");
+_Static_assert(offsetof(struct luge_header, control) == 64, "part of the file format");
 _Static_assert(sizeof(struct luge_header) == LUGE_HEADER_BYTES, "part of the file format");
 _Static_assert(sizeof(struct luge_chunk) == 24, "part of the file format");
 _Static_assert(sizeof(struct luge_process_record) == 56, "part of the file format");

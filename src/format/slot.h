@@ -17,9 +17,14 @@
 #define LUGE_SLOT_PAUSE_BEGIN 7
 #define LUGE_SLOT_PAUSE_END 8
 #define LUGE_SLOT_THREAD_END 9
+#define LUGE_SLOT_MARK 10 /* the id is the length of the text in the TEXT slots that follow */
 /* From here on, a slot's value is not a time. */
 #define LUGE_SLOT_FIRST_UNTIMED 128
 #define LUGE_SLOT_STACK 129
+#define LUGE_SLOT_CHECKPOINT 130 /* the value is how many slots of checkpoint follow */
+#define LUGE_SLOT_TEXT 131       /* the value is the next eight bytes */
+
+#define LUGE_MARK_MAX_BYTES 256
 
 #ifndef __ASSEMBLER__
 

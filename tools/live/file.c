@@ -1,0 +1,53 @@
+#include "live/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "reader/chunks.h"
+
+static uint32_t read_pid(int fd)
+{
+	struct luge_bytes payload = {.allocator = &luge_libc_allocator};
+	struct luge_process_record process = {0};
+	struct luge_chunk chunk;
+
+	if (!luge_chunk_read(fd, LUGE_HEADER_BYTES, &chunk, &payload) &&
+	    chunk.type == LUGE_CHUNK_PROCESS && payload.size >= sizeof(process))
+		memcpy(&process, payload.data, sizeof(process));
+	luge_bytes_release(&payload);
+	return process.pid;
+}
+
+int luge_live_file_open(struct luge_live_file *file, const char *path, int access)
+{
+	struct luge_header header;
+	struct stat status;
+	int fd;
+
+	/* Merely opening a device can have effects. */
+	if (!stat(path, &status) && !S_ISREG(status.st_mode))
+		return -EBADMSG;
+	fd = open(path, access | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	*file = (struct luge_live_file){.fd = fd};
+	if (fd < 0)
+		return -errno;
+	if (luge_read_at(fd, 0, &header, sizeof(header)) < sizeof(header) ||
+	    memcmp(header.magic, LUGE_FILE_MAGIC, sizeof(header.magic)) != 0) {
+		close(fd);
+		return -EBADMSG;
+	}
+	file->pid = read_pid(fd);
+	file->ending = header.ending;
+	file->major = header.major;
+	return 0;
+}
+
+bool luge_live_file_is_live(const struct luge_live_file *file)
+{
+	struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_len = 1};
+
+	return !fcntl(file->fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+}

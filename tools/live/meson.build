@@ -1,0 +1,4 @@
+tool_sources += files(
+  'attach.c',
+  'file.c',
+)

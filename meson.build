@@ -37,6 +37,11 @@ libiberty = cc.find_library('iberty', static: true, has_headers: 'libiberty/dema
 xxhash = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
 
 subdir('src')
+install_headers('include/luge.h')
+import('pkgconfig').generate(
+  name: 'luge',
+  description: 'The header for programs that take part in their own tracing; nothing to link',
+)
 subdir('tools')
 subdir('docs')
 subdir('tests')

@@ -7,9 +7,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "config.h"
+#include "live/control.h"
+#include "live/snapshot.h"
 #include "modules/registry.h"
 #include "platform/system.h"
 #include "process.h"
+#include "threads/helper.h"
+#include "writers/trace.h"
 
 static atomic_bool started;
 
@@ -45,9 +50,27 @@ static void after_fork_in_child(void)
 	after_fork();
 }
 
+static void serve(struct luge_scratch *scratch, void *context)
+{
+	(void)context;
+	luge_control_serve();
+	luge_snapshot_write_pending(scratch);
+}
+
+static void start_helper(void)
+{
+	if (!luge_process_is_active() || !luge_config.wants_helper)
+		return;
+	/* Control goes through the trace, so a child cannot wait for its first event to make one.
+	 */
+	if (luge_config.wants_control && !luge_trace_control())
+		luge_process_pause(NULL, NULL);
+	luge_helper_start(serve, luge_config.wants_control ? luge_trace_control() : NULL);
+}
+
 static void restart_helper(void)
 {
-	luge_guest_call(luge_process_start_helper);
+	luge_guest_call(start_helper);
 }
 
 /* Registered before the loader's own handler, so it runs after every destructor. */
@@ -95,7 +118,7 @@ void luge_agent_scan(void)
 	if (!started)
 		start();
 	luge_registry_scan();
-	luge_process_start_helper();
+	start_helper();
 	luge_guest_leave(&guest);
 	pthread_setcancelstate(cancel_state, NULL);
 	errno = saved_errno;

@@ -11,11 +11,14 @@
 #include "log.h"
 #include "options/filter_file.h"
 #include "platform/heap.h"
+#include "writers/writer.h"
 
 /* The smallest ring that keeps a drain's fixed costs low; it still fits a core's cache. */
 #define INLINE_RING_BYTES (256 * LUGE_KIB)
-#define HELPER_RING_BYTES LUGE_MIB
+#define LARGER_RING_BYTES LUGE_MIB
 #define HELPER_BUFFERS 4
+/* Ring mode gives up its history a buffer at a time. */
+#define RING_BUFFERS 8
 #define COMMAND_LINE_MAX_BYTES (64 * LUGE_KIB)
 
 struct luge_config luge_config;
@@ -79,17 +82,54 @@ static void anchor_filter_file(struct luge_settings *settings)
 		settings->filter_file = (const char *)path.data;
 }
 
+static void choose_threads(struct luge_config *config)
+{
+	const struct luge_settings *settings = &config->settings;
+
+	config->writer = settings->mode == LUGE_MODE_RING ? &luge_ring_writer : &luge_chunk_writer;
+	config->is_recording = settings->start;
+	config->wants_control = settings->control || !settings->start;
+	config->wants_helper =
+		config->wants_control || settings->snapshot_on ||
+		(settings->drain == LUGE_DRAIN_THREAD && config->writer->consumes_early);
+	config->helper_drains = config->wants_helper && config->writer->consumes_early &&
+				settings->drain != LUGE_DRAIN_INLINE;
+}
+
 static void size_buffers(struct luge_config *config)
 {
+	size_t buffers = config->helper_drains ? HELPER_BUFFERS : 1;
 	uint64_t asked = config->settings.buffer_bytes;
 
-	config->wants_helper = config->settings.drain == LUGE_DRAIN_THREAD;
+	if (config->settings.mode == LUGE_MODE_RING)
+		buffers = RING_BUFFERS;
 	if (!asked)
-		asked = config->wants_helper ? HELPER_RING_BYTES : INLINE_RING_BYTES;
+		asked = buffers > 1 ? LARGER_RING_BYTES : INLINE_RING_BYTES;
 	config->ring_bytes = (size_t)luge_power_of_two(asked);
-	config->buffer_bytes =
-		LUGE_MIN(config->ring_bytes / (config->wants_helper ? HELPER_BUFFERS : 1),
-			 (size_t)LUGE_BUFFER_MAX_SLOTS * LUGE_SLOT_BYTES);
+	config->buffer_bytes = LUGE_MIN(config->ring_bytes / buffers,
+					(size_t)LUGE_BUFFER_MAX_SLOTS * LUGE_SLOT_BYTES);
+}
+
+uint64_t luge_config_ring_to_hold(uint64_t bytes)
+{
+	/* A forked child's positions can jump, and an entry is a slot before its position. */
+	bytes = LUGE_MIN(bytes, LUGE_GIB << 20) + LUGE_SLOT_BYTES;
+	return luge_power_of_two(
+		LUGE_MAX(bytes + bytes / (RING_BUFFERS - 1) + 1, LUGE_RING_MIN_BYTES));
+}
+
+static int load_filters(struct luge_config *config, struct luge_problem *problem)
+{
+	luge_filter_init(&config->filter, &heap.allocator);
+	luge_filter_init(&config->trigger_filter, &heap.allocator);
+	if (luge_triggers_parse(&config->triggers, config->settings.snapshot_on, problem) < 0)
+		return -EINVAL;
+	for (size_t i = 0; i < config->triggers.count; i++) {
+		if (luge_filter_add(&config->trigger_filter, LUGE_FILTER_ONLY,
+				    config->triggers.items[i].glob) < 0)
+			return luge_problem_set(problem, "there is no memory for the triggers");
+	}
+	return luge_filter_add_settings(&config->filter, &config->settings, problem);
 }
 
 static void add_fact(const char *key, const char *value)
@@ -135,11 +175,12 @@ bool luge_config_load(const char *executable)
 	if (!parse_variables(&config->settings))
 		return false;
 	anchor_filter_file(&config->settings);
-	luge_filter_init(&config->filter, &heap.allocator);
-	if (luge_filter_add_settings(&config->filter, &config->settings, &problem) < 0) {
+	if (luge_settings_check(&config->settings, &problem) < 0 ||
+	    load_filters(config, &problem) < 0) {
 		luge_log(LUGE_LOG_WARN, "%s; the program runs untraced", problem.text);
 		return false;
 	}
+	choose_threads(config);
 	size_buffers(config);
 	gather_facts(executable);
 	if (variables.failed || config->facts.failed) {

@@ -3,14 +3,25 @@
 
 #include "options/filter.h"
 #include "options/settings.h"
+#include "options/triggers.h"
 #include "platform/system.h"
+
+struct luge_writer;
 
 struct luge_config {
 	struct luge_settings settings;
-	struct luge_filter filter; /* used under the registry's lock */
+	/* These three change, under the registry's lock. */
+	struct luge_filter filter;
+	struct luge_filter trigger_filter; /* a pattern for each trigger, in order */
+	_Atomic bool is_recording;
+
+	struct luge_triggers triggers;
+	const struct luge_writer *writer;
 	size_t ring_bytes;
 	size_t buffer_bytes;
 	bool wants_helper;
+	bool wants_control;
+	bool helper_drains;
 	const char *program; /* its file name */
 	const char *host;
 	const char *folder; /* the working directory at the start */
@@ -26,3 +37,6 @@ void luge_config_capture(void);
 
 /* Interprets them. Returns false, after saying why, if the program must run untraced. */
 bool luge_config_load(const char *executable);
+
+/* The least LUGE_BUFFER whose ring is sure to keep this many bytes of slots. */
+uint64_t luge_config_ring_to_hold(uint64_t bytes);

@@ -1,6 +1,7 @@
 #include "events.h"
 
 #include "clock/clock.h"
+#include "live/watch.h"
 #include "patch/decode.h"
 #include "process.h"
 #include "queue/cursor.h"
@@ -69,6 +70,30 @@ void luge_on_tail(const struct luge_registers *registers)
 	uint32_t word = luge_slot_word(luge_decode_tail(registers), function);
 
 	record(luge_slot_make(word, luge_decode_sp(registers), 0));
+}
+
+void luge_on_watched_call(const struct luge_registers *registers)
+{
+	uint32_t word = luge_decode_word(registers);
+
+	luge_on_call(registers);
+	if (luge_guest_is_inside())
+		return;
+	if ((uint8_t)word == LUGE_SLOT_ENTRY)
+		luge_watch_entry(word >> 8, luge_decode_sp(registers));
+	else
+		luge_watch_exit(luge_decode_sp(registers));
+}
+
+void luge_on_watched_tail(const struct luge_registers *registers)
+{
+	luge_on_tail(registers);
+	if (luge_guest_is_inside())
+		return;
+	if (luge_decode_is_direct_tail(registers))
+		luge_watch_jump(luge_decode_sp(registers));
+	else
+		luge_watch_exit(luge_decode_sp(registers));
 }
 
 void luge_events_declare_stack(enum luge_stack_kind kind, const void *low, size_t bytes)

@@ -7,6 +7,7 @@ scalar_sources = files('events.c', 'process.c')
 subdir('base')
 subdir('clock')
 subdir('format')
+subdir('live')
 subdir('modules')
 subdir('options')
 subdir('patch')
@@ -30,7 +31,7 @@ scalar_library = static_library('luge-scalar', scalar_sources,
   c_args: ['-mgeneral-regs-only', '-fno-builtin'],
   override_options: ['b_lto=false'],
 )
-agent_library = static_library('luge-agent', agent_sources)
+agent_library = static_library('luge-agent', agent_sources, include_directories: '../include')
 
 version_script = meson.current_source_dir() / 'libluge.map'
 agent = shared_library('luge',

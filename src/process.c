@@ -7,6 +7,7 @@
 #include "clock/clock.h"
 #include "config.h"
 #include "format/chunk.h"
+#include "live/snapshot.h"
 #include "log.h"
 #include "options/output_path.h"
 #include "platform/file_sink.h"
@@ -49,7 +50,7 @@ static void append_process_chunk(const struct luge_process_record *record)
 	memcpy((char *)(chunk + 1) + sizeof(*record), facts->data, facts->size);
 	luge_chunk_seal(chunk, LUGE_CHUNK_PROCESS, payload_bytes, 0);
 	luge_trace_append(chunk);
-	luge_memory_unmap(chunk, sizeof(*chunk) + payload_bytes);
+	luge_snapshot_init(file.path, chunk);
 }
 
 static int create_trace(const struct luge_process_record *record, char path[PATH_MAX])
@@ -102,6 +103,8 @@ static bool open_trace(void)
 		return false;
 	}
 	luge_log(LUGE_LOG_INFO, "recording process %u to %s", process_id, file.path);
+	/* A request can wait for a helper that is about to start. A child may never get one. */
+	luge_trace_control()->is_served = luge_config.wants_control && !is_child;
 	append_process_chunk(&record);
 	luge_catalog_replay();
 	if (luge_gate_state() != LUGE_GATE_STOPPED)
@@ -171,7 +174,7 @@ static void at_thread_exit(void *value)
 		luge_guest_run(end_thread, NULL);
 	/* Only after the main thread has left could the helper be the last one. */
 	if (luge_task_id(luge_task_pid()) == luge_task_pid())
-		luge_helper_stop();
+		luge_helper_leave_behind(luge_config.wants_control || luge_config.triggers.count);
 	luge_guest_leave(&guest);
 }
 
@@ -195,6 +198,8 @@ static void activate(struct luge_scratch *scratch, void *executable)
 	/* The process may have forked while it had no sleds. */
 	process_id = luge_task_pid();
 	luge_recorder_disown(scratch, process_id, false);
+	if (!luge_config.is_recording)
+		luge_catalog_add_switch(LUGE_SWITCH_OFF, 0, 0);
 	if (open_trace())
 		activation = ACTIVE;
 }
@@ -215,12 +220,6 @@ bool luge_process_activate(const char *executable)
 bool luge_process_is_active(void)
 {
 	return activation == ACTIVE;
-}
-
-void luge_process_start_helper(void)
-{
-	if (luge_process_is_active() && luge_config.wants_helper)
-		luge_helper_start();
 }
 
 static void flush(struct luge_scratch *scratch, void *context)
@@ -269,6 +268,7 @@ void luge_process_prepare_confinement(void)
 
 static void settle(struct luge_scratch *scratch, void *status)
 {
+	luge_snapshot_write_pending(scratch);
 	/* Chunks have checksums, and rings do not. */
 	luge_recorder_flush(scratch);
 	luge_pool_settle(process_id, scratch);

@@ -14,9 +14,6 @@ void luge_process_init(void);
 bool luge_process_activate(const char *executable);
 bool luge_process_is_active(void);
 
-/* Starts the helper thread, if there is to be one. The caller is a guest and holds no lock. */
-void luge_process_start_helper(void);
-
 /*
  * For a guest, once active: runs the job, if there is one, with the trace open unless it cannot
  * be, and records the time taken as a pause.

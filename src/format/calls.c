@@ -357,6 +357,25 @@ void luge_calls_checkpoint(const struct luge_calls *calls, uint64_t ticks, struc
 		describe_stack(calls->current, ticks, slots);
 }
 
+size_t luge_calls_checkpoint_within(const struct luge_calls *calls, struct luge_slot *slots,
+				    size_t room)
+{
+	size_t count = calls->stacks.count < room ? luge_calls_checkpoint_count(calls) : SIZE_MAX;
+	struct luge_stack outer = calls->stacks.own;
+	struct luge_stack inner = outer;
+
+	if (count <= room) {
+		luge_calls_checkpoint(calls, calls->last_ticks, slots);
+		return count;
+	}
+	outer.depth = LUGE_MIN(outer.depth, (room - 1) / 2);
+	inner.depth = LUGE_MIN(inner.depth - outer.depth, (room - 1) / 2);
+	inner.frames += calls->stacks.own.depth - inner.depth;
+	describe_frames(&inner, calls->last_ticks,
+			describe_stack(&outer, calls->last_ticks, slots));
+	return 1 + outer.depth + inner.depth;
+}
+
 int luge_calls_init(struct luge_calls *calls, struct luge_allocator *allocator,
 		    struct luge_calls_observer *observer)
 {

@@ -86,7 +86,7 @@ static void add_names(struct luge_functions *table, const struct luge_map *by_ad
 		if (!function->symbol ||
 		    (symbol.binding == STB_GLOBAL && function->binding != STB_GLOBAL)) {
 			function->symbol = symbol.name;
-			function->binding = symbol.binding;
+			function->binding = (uint8_t)symbol.binding;
 		}
 	}
 }
@@ -119,17 +119,25 @@ void luge_functions_release(struct luge_functions *table)
 	*table = (struct luge_functions){.allocator = table->allocator};
 }
 
+bool luge_function_matches(const struct luge_function *function, struct luge_filter *filter,
+			   const char *module_path)
+{
+	struct luge_stand_in stand_in;
+	const char *name = function->symbol
+				   ? function->symbol
+				   : luge_stand_in_name(&stand_in, module_path, function->address);
+
+	return luge_filter_selects(filter, name, module_path);
+}
+
 void luge_functions_select(struct luge_functions *table, struct luge_filter *filter,
 			   const char *module_path)
 {
 	for (size_t i = 0; i < table->count; i++) {
 		struct luge_function *function = &table->functions[i];
-		struct luge_stand_in stand_in;
-		const char *name = function->symbol ? function->symbol
-						    : luge_stand_in_name(&stand_in, module_path,
-									 function->address);
 
-		if (luge_filter_selects(filter, name, module_path))
+		function->flags &= ~(unsigned)LUGE_FUNCTION_SELECTED;
+		if (luge_function_matches(function, filter, module_path))
 			function->flags |= LUGE_FUNCTION_SELECTED;
 	}
 }

@@ -10,8 +10,9 @@
 struct luge_function {
 	uint64_t address;   /* at link time */
 	const char *symbol; /* NULL when stripped; it points into the file or the image */
-	unsigned binding;
-	unsigned flags; /* enum luge_function_flags */
+	uint8_t binding;
+	bool is_watched; /* for LUGE_SNAPSHOT_ON */
+	unsigned flags;  /* enum luge_function_flags */
 };
 
 struct luge_sled {
@@ -43,6 +44,10 @@ int luge_functions_read(struct luge_functions *table, struct luge_allocator *all
 			const struct luge_image *image, const struct luge_elf_file *file);
 void luge_functions_release(struct luge_functions *table);
 
-/* Sets LUGE_FUNCTION_SELECTED where the filter says so. */
+/* A stripped function goes by its stand-in name. */
+bool luge_function_matches(const struct luge_function *function, struct luge_filter *filter,
+			   const char *module_path);
+
+/* Sets LUGE_FUNCTION_SELECTED where the filter says so, and clears it elsewhere. */
 void luge_functions_select(struct luge_functions *table, struct luge_filter *filter,
 			   const char *module_path);

@@ -1,2 +1,3 @@
 shared_sources += files('elf_file.c', 'functions.c', 'image.c', 'sled_map.c', 'symbols.c')
 agent_sources += files('module.c', 'object_file.c', 'registry.c', 'unmatched.c')
+scalar_sources += files('watched.c')

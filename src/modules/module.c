@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/map.h"
-#include "clock/clock.h"
 #include "config.h"
 #include "log.h"
+#include "modules/watched.h"
 #include "patch/code_ranges.h"
 #include "patch/decode.h"
 #include "patch/guard.h"
@@ -54,7 +54,7 @@ static void describe(const struct luge_module *module, const char *path,
 	struct luge_module_record record = {
 		.load_bias = image->load_bias,
 		.first_function = module->first_function,
-		.function_count = module->function_count,
+		.function_count = (uint32_t)table->count,
 		.sleds_patched = sleds_patched,
 		.sleds_unexpected = table->unexpected_sleds,
 		.sleds_foreign = table->foreign_sleds,
@@ -75,42 +75,125 @@ static void describe(const struct luge_module *module, const char *path,
 			path, table->unexpected_sleds);
 }
 
-static void patch_sleds(struct luge_module *module, const struct luge_image *image,
-			const struct luge_functions *table, const struct luge_island *island,
-			bool tails)
+/* It must be the same every time, so a target that a new filter can unpatch is left to run time. */
+static enum luge_route route_for(const struct luge_functions *table, const struct luge_sled *sled,
+				 const uint8_t *code)
 {
+	bool is_tail = sled->kind == LUGE_SLED_TAIL;
+
+	if (table->functions[sled->function].is_watched)
+		return is_tail ? LUGE_ROUTE_WATCHED_TAIL : LUGE_ROUTE_WATCHED_CALL;
+	if (!is_tail)
+		return LUGE_ROUTE_CALL;
+	return luge_config.wants_control ? LUGE_ROUTE_TAIL_VARIES : luge_decode_route(code);
+}
+
+static bool is_wanted(const struct luge_module *module, const struct luge_sled *sled)
+{
+	return luge_config.is_recording && should_patch(&module->table, sled);
+}
+
+/* A folded function's sleds are listed twice, and need no change by the second time. */
+static bool needs_change(const struct luge_module *module, const struct luge_image *image,
+			 const struct luge_sled *sled)
+{
+	return luge_sled_inspect(code_at(image, sled->address), sled->kind) ==
+	       (is_wanted(module, sled) ? LUGE_SLED_IDLE : LUGE_SLED_OURS);
+}
+
+static void write_sleds(struct luge_module *module, const struct luge_image *image, bool tails)
+{
+	const struct luge_functions *table = &module->table;
+
 	for (size_t i = 0; i < table->sled_count; i++) {
 		const struct luge_sled *sled = &table->sleds[i];
 		uint8_t *code = code_at(image, sled->address);
 
-		/* A folded function's sleds are listed twice, and are ours by the second time. */
-		if ((sled->kind == LUGE_SLED_TAIL) != tails || !should_patch(table, sled) ||
-		    luge_sled_inspect(code, sled->kind) != LUGE_SLED_IDLE)
+		if ((sled->kind == LUGE_SLED_TAIL) != tails || !needs_change(module, image, sled))
 			continue;
-		luge_sled_patch(code, sled->kind, module->first_function + sled->function, island,
-				tails ? luge_decode_route(code) : LUGE_ROUTE_CALL);
-		module->witness = code;
-		module->witness_kind = sled->kind;
+		if (is_wanted(module, sled))
+			luge_sled_patch(code, sled->kind, module->first_function + sled->function,
+					module->island, route_for(table, sled, code));
+		else
+			luge_sled_unpatch(code, sled->kind);
 	}
 }
 
-/* Returns the island, with the guard open; or NULL, having said why. */
-static const struct luge_island *prepare(struct luge_guard *guard, const char *path,
-					 const struct luge_image *image, uintptr_t low,
-					 uintptr_t high)
+/* The guard is open. Tail sleds come last, because their routes depend on the entries. */
+static void write_all_sleds(struct luge_module *module, const struct luge_image *image)
 {
-	const struct luge_island *island = luge_island_near(low, high);
-	int error = island ? luge_guard_open(guard, image) : 0;
+	write_sleds(module, image, false);
+	write_sleds(module, image, true);
+	module->witness = NULL;
+	for (size_t i = 0; i < module->table.sled_count && !module->witness; i++) {
+		const struct luge_sled *sled = &module->table.sleds[i];
 
-	if (!island)
+		if (is_wanted(module, sled)) {
+			module->witness = code_at(image, sled->address);
+			module->witness_kind = sled->kind;
+		}
+	}
+}
+
+int luge_module_refresh(struct luge_module *module, const struct luge_image *image)
+{
+	struct luge_guard guard;
+	size_t i = 0;
+	int error;
+
+	while (module->island && i < module->table.sled_count &&
+	       !needs_change(module, image, &module->table.sleds[i]))
+		i++;
+	if (!module->island || i == module->table.sled_count)
+		return 0;
+	error = luge_guard_open(&guard, image);
+	if (error)
+		return error;
+	write_all_sleds(module, image);
+	luge_guard_close(&guard);
+	return 0;
+}
+
+/* Finds the island, and opens the guard if there is anything to patch now; or says why not. */
+static void prepare(struct luge_module *module, struct luge_guard *guard, const char *path,
+		    const struct luge_image *image)
+{
+	struct luge_range code = luge_image_code(image);
+	uintptr_t low = (uintptr_t)code_at(image, code.address);
+	const struct luge_island *island = luge_island_near(low, low + (uintptr_t)code.bytes);
+	int error = island && luge_config.is_recording ? luge_guard_open(guard, image) : 0;
+
+	if (!island) {
 		luge_catalog_warn(
 			"%s is not recorded: there is no free page near it for a jump island; raise the memory limit (ulimit -v)",
 			path);
-	else if (error)
+	} else if (error) {
 		luge_catalog_warn(
 			"%s is not recorded: its code cannot be made writable (%s); lift the policy against writable code, such as MemoryDenyWriteExecute or SELinux's execmod",
 			path, luge_error_text(error));
-	return error ? NULL : island;
+	} else {
+		module->island = island;
+		module->code_low = low;
+		luge_code_ranges_add(low, low + (uintptr_t)code.bytes);
+	}
+}
+
+/* The symbols point into the object's file, which is about to be unmapped. */
+static void keep_names(struct luge_module *module)
+{
+	struct luge_functions *table = &module->table;
+	struct luge_input names;
+
+	module->names.allocator = table->allocator;
+	for (size_t i = 0; i < table->count && luge_config.wants_control; i++)
+		luge_bytes_put_text(&module->names,
+				    table->functions[i].symbol ? table->functions[i].symbol : "");
+	names = (struct luge_input){.data = module->names.data, .size = module->names.size};
+	for (size_t i = 0; i < table->count; i++) {
+		const char *name = names.size ? luge_input_text(&names) : "";
+
+		table->functions[i].symbol = *name ? name : NULL;
+	}
 }
 
 static uint32_t count_sleds_to_patch(const struct luge_functions *table)
@@ -133,48 +216,48 @@ static int assign_ids(struct luge_module *module, uint64_t key, struct luge_allo
 		module->first_function = *first;
 		return 0;
 	}
-	if (!first || module->function_count > LUGE_FUNCTION_ID_LIMIT - next_function)
+	if (!first || module->table.count > LUGE_FUNCTION_ID_LIMIT - next_function)
 		return -ENOSPC;
 	module->first_function = *first = next_function;
-	next_function += module->function_count;
+	next_function += (uint32_t)module->table.count;
 	return 1;
 }
 
-void luge_module_adopt(struct luge_module *module, const char *path, const struct luge_image *image,
-		       struct luge_functions *table, struct luge_packer *packer)
+static void set_up(struct luge_module *module, const char *path, const struct luge_image *image,
+		   struct luge_packer *packer)
 {
-	struct luge_range code = luge_image_code(image);
-	uintptr_t low = (uintptr_t)code_at(image, code.address);
-	uintptr_t high = low + (uintptr_t)code.bytes;
-	const struct luge_island *island = NULL;
-	struct luge_guard guard;
-	uint32_t sled_count;
-	int is_new;
+	struct luge_functions *table = &module->table;
+	int is_new = assign_ids(module, digest(path, image, table), table->allocator);
+	uint32_t sled_count = count_sleds_to_patch(table);
+	struct luge_guard guard = {0};
 
-	*module = (struct luge_module){.map = table->map, .function_count = (uint32_t)table->count};
-	luge_functions_select(table, &luge_config.filter, path);
-	is_new = assign_ids(module, digest(path, image, table), table->allocator);
 	if (is_new < 0) {
 		luge_catalog_warn(
 			"%s is not recorded: the process has loaded over %u instrumented functions; instrument fewer",
 			path, LUGE_FUNCTION_ID_LIMIT - 1);
 		return;
 	}
-	sled_count = count_sleds_to_patch(table);
-	if (sled_count)
-		island = prepare(&guard, path, image, low, high);
+	luge_watched_mark(table, module->first_function, path, image);
+	if (sled_count || luge_config.wants_control)
+		prepare(module, &guard, path, image);
 	/* The names are in the file before any event that needs them. */
 	if (is_new) {
-		describe(module, path, image, table, island ? sled_count : 0);
+		describe(module, path, image, table, guard.count ? sled_count : 0);
 		luge_catalog_add_functions(table, module->first_function, packer);
 	}
-	if (!island)
-		return;
-	module->code_low = low;
-	luge_code_ranges_add(low, high);
-	patch_sleds(module, image, table, island, false);
-	patch_sleds(module, image, table, island, true);
+	if (guard.count)
+		write_all_sleds(module, image);
 	luge_guard_close(&guard);
+}
+
+void luge_module_adopt(struct luge_module *module, const char *path, const struct luge_image *image,
+		       struct luge_functions *table, struct luge_packer *packer)
+{
+	*module = (struct luge_module){.table = *table};
+	*table = (struct luge_functions){.allocator = table->allocator};
+	luge_functions_select(&module->table, &luge_config.filter, path);
+	set_up(module, path, image, packer);
+	keep_names(module);
 }
 
 bool luge_module_is_current(const struct luge_module *module)
@@ -183,8 +266,10 @@ bool luge_module_is_current(const struct luge_module *module)
 	       luge_sled_inspect(module->witness, module->witness_kind) != LUGE_SLED_IDLE;
 }
 
-void luge_module_forget(const struct luge_module *module)
+void luge_module_forget(struct luge_module *module)
 {
+	luge_functions_release(&module->table);
+	luge_bytes_release(&module->names);
 	if (module->code_low)
 		luge_code_ranges_remove(module->code_low);
 }
@@ -193,8 +278,8 @@ void luge_module_forget(const struct luge_module *module)
 static bool next_entry(const struct luge_module *module, const struct luge_image *image,
 		       uint64_t *offset, struct luge_sled_entry *entry)
 {
-	while (*offset + LUGE_SLED_ENTRY_BYTES <= module->map.bytes) {
-		uint64_t address = module->map.address + *offset;
+	while (*offset + LUGE_SLED_ENTRY_BYTES <= module->table.map.bytes) {
+		uint64_t address = module->table.map.address + *offset;
 
 		*offset += LUGE_SLED_ENTRY_BYTES;
 		if (luge_sled_map_read(image, address, entry))
@@ -209,7 +294,7 @@ bool luge_module_is_wanted_by_llvm(const struct luge_module *module, const struc
 	uint64_t last_sled = end - luge_llvm_sled_bytes - image->load_bias;
 	struct luge_sled_entry entry;
 
-	if (!module->witness || !luge_image_bytes(image, last_sled, 1, PF_X))
+	if (!module->island || !luge_image_bytes(image, last_sled, 1, PF_X))
 		return false;
 	for (uint64_t offset = 0; next_entry(module, image, &offset, &entry);) {
 		if (entry.sled == last_sled)
@@ -220,16 +305,13 @@ bool luge_module_is_wanted_by_llvm(const struct luge_module *module, const struc
 
 void luge_module_yield(struct luge_module *module, const char *path, const struct luge_image *image)
 {
-	struct luge_switch_record record = {.ticks = luge_clock_ticks(),
-					    .first_function = module->first_function,
-					    .function_count = module->function_count,
-					    .reason = LUGE_SWITCH_LLVM};
 	struct luge_sled_entry entry;
 	struct luge_guard guard;
 
 	if (luge_guard_open(&guard, image) < 0)
 		return;
-	luge_catalog_add(LUGE_CHUNK_SWITCH, &record, sizeof(record), NULL, 0);
+	luge_catalog_add_switch(LUGE_SWITCH_LLVM, module->first_function,
+				(uint32_t)module->table.count);
 	luge_catalog_warn(
 		"%s: the program gave its sleds to LLVM's XRay runtime, so its later calls are not recorded; to record them, do not call __xray_patch",
 		path);
@@ -242,4 +324,5 @@ void luge_module_yield(struct luge_module *module, const char *path, const struc
 	}
 	luge_guard_close(&guard);
 	module->witness = NULL;
+	module->island = NULL;
 }

@@ -7,26 +7,34 @@
 
 #include "format/pack.h"
 #include "modules/functions.h"
+#include "patch/island.h"
 
 struct luge_module {
-	struct luge_range map;
-	uintptr_t code_low;
+	/* Its symbols are in `names` if the filters can change, and otherwise NULL. */
+	struct luge_functions table;
+	struct luge_bytes names;
 	uint32_t first_function;
-	uint32_t function_count;
+	uintptr_t code_low;
+	/* NULL if the module is never to be patched, or never again. */
+	const struct luge_island *island;
 	/* One of the patched sleds. If it is idle again, the object has been loaded anew. */
 	const uint8_t *witness;
 	enum luge_sled_kind witness_kind;
 };
 
-/* Filters the table, describes the module in the trace, and then patches it. */
+/* Takes the table over, filters it, describes the module in the trace, and then patches it. */
 void luge_module_adopt(struct luge_module *module, const char *path, const struct luge_image *image,
 		       struct luge_functions *table, struct luge_packer *packer);
+
+/* Patches and unpatches to match the selection, and whether recording is on. Returns 0 or a
+ * negative errno value. */
+int luge_module_refresh(struct luge_module *module, const struct luge_image *image);
 
 /* For an object that still looks the same: whether it is the same load. */
 bool luge_module_is_current(const struct luge_module *module);
 
 /* For an object that is gone. */
-void luge_module_forget(const struct luge_module *module);
+void luge_module_forget(struct luge_module *module);
 
 /* Whether unprotecting code up to this address is how LLVM's runtime begins to patch the module. */
 bool luge_module_is_wanted_by_llvm(const struct luge_module *module, const struct luge_image *image,

@@ -7,7 +7,6 @@
 #include <time.h>
 
 #include "base/map.h"
-#include "config.h"
 #include "log.h"
 #include "modules/module.h"
 #include "modules/object_file.h"
@@ -15,6 +14,7 @@
 #include "patch/sled.h"
 #include "platform/heap.h"
 #include "platform/lock.h"
+#include "platform/system.h"
 #include "process.h"
 #include "queue/cursor.h"
 #include "writers/trace.h"
@@ -64,7 +64,7 @@ static char executable[PATH_MAX];
 static struct receipt receipts[MAX_RECEIPTS];
 static atomic_size_t receipts_used;
 
-static void lock_registry(void)
+void luge_registry_lock(void)
 {
 	if (!lock_depth++)
 		luge_lock_acquire(&lock);
@@ -242,7 +242,7 @@ static struct object *next_new_object(void)
 {
 	struct search search = {.complete = true};
 
-	lock_registry();
+	luge_registry_lock();
 	dl_iterate_phdr(find_new, &search);
 	if (!search.found && search.complete)
 		scanned_adds = search.adds;
@@ -263,7 +263,7 @@ static void adopt(struct luge_scratch *scratch, void *context)
 		return;
 	}
 	luge_module_adopt(&object->module, path, &arrival->image, &arrival->table, scratch->packer);
-	luge_unmatched_record(&luge_config.filter);
+	luge_unmatched_record();
 }
 
 static int admit(struct dl_phdr_info *info, size_t size, void *context)
@@ -303,7 +303,7 @@ void luge_registry_scan(void)
 
 		arrival.has_file =
 			luge_object_file_open(&arrival.file, object->name, object->fingerprint);
-		lock_registry();
+		luge_registry_lock();
 		dl_iterate_phdr(admit, &arrival);
 		if (arrival.object)
 			destroy(arrival.object);
@@ -338,15 +338,42 @@ void luge_registry_yield_to_llvm(uintptr_t end)
 	static const struct timespec grace = {.tv_nsec = YIELD_GRACE_NS};
 
 	/* The lock is kept through the wait, so that a second caller waits too. */
-	lock_registry();
+	luge_registry_lock();
 	if (dl_iterate_phdr(yield_if_wanted, (void *)end) && !__libc_single_threaded)
 		LUGE_SYSCALL(nanosleep, &grace, NULL);
 	luge_registry_unlock();
 }
 
+struct visit {
+	luge_module_visitor *visitor;
+	void *context;
+};
+
+static int visit_module(struct dl_phdr_info *info, size_t size, void *context)
+{
+	struct luge_image image = luge_image_of_loaded(info);
+	const struct visit *visit = context;
+	struct object *object = find(info);
+
+	(void)size;
+	if (!object || !object->path || !is_same(object, info))
+		return 0;
+	visit->visitor(&object->module, object->path, &image, visit->context);
+	if (object->receipt) {
+		object->receipt->witness_kind = object->module.witness_kind;
+		object->receipt->witness = object->module.witness;
+	}
+	return 0;
+}
+
+void luge_registry_each_module(luge_module_visitor *visitor, void *context)
+{
+	dl_iterate_phdr(visit_module, &(struct visit){visitor, context});
+}
+
 void luge_registry_report_unmatched(void)
 {
-	lock_registry();
-	luge_unmatched_warn(&luge_config.filter);
+	luge_registry_lock();
+	luge_unmatched_warn();
 	luge_registry_unlock();
 }

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "modules/module.h"
+
 void luge_registry_init(void);
 
 /* Patches the objects that have been loaded since the last call. */
@@ -19,9 +21,16 @@ bool luge_registry_knows(const struct link_map *loaded);
 /* If code being made writable up to `end` means that LLVM's runtime wants a module, gives it up. */
 void luge_registry_yield_to_llvm(uintptr_t end);
 
+typedef void luge_module_visitor(struct luge_module *module, const char *path,
+				 const struct luge_image *image, void *context);
+
+/* Visits the instrumented objects that are loaded. The caller holds the lock. */
+void luge_registry_each_module(luge_module_visitor *visitor, void *context);
+
 /* Warns of the filter patterns that have matched nothing. */
 void luge_registry_report_unmatched(void);
 
 /* Held across fork: a child forked during dl_iterate_phdr() would hang in its first dlopen(). */
+void luge_registry_lock(void);
 bool luge_registry_try_lock(void);
 void luge_registry_unlock(void);

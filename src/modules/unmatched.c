@@ -1,5 +1,6 @@
 #include "modules/unmatched.h"
 
+#include "config.h"
 #include "log.h"
 #include "writers/catalog.h"
 
@@ -8,31 +9,43 @@ enum {
 	WARNINGS_MAX = 10,
 };
 
-/* It only shrinks, after the first time. */
-static size_t recorded_bytes;
+static uint64_t recorded_hash; /* 0 for an empty list */
 
-void luge_unmatched_record(const struct luge_filter *filter)
+/* The filter's patterns, and then the triggers'. Returns NULL after the last. */
+static const struct luge_pattern *pattern_at(size_t index)
 {
-	struct luge_bytes list = {.allocator = filter->allocator};
+	if (index < luge_config.filter.count)
+		return &luge_config.filter.patterns[index];
+	index -= luge_config.filter.count;
+	return index < luge_config.trigger_filter.count
+		       ? &luge_config.trigger_filter.patterns[index]
+		       : NULL;
+}
 
-	for (size_t i = 0; i < filter->count && list.size < LUGE_NAMES_MAX_BYTES; i++) {
-		if (!filter->patterns[i].matched)
-			luge_bytes_put_text(&list, filter->patterns[i].text);
+void luge_unmatched_record(void)
+{
+	struct luge_bytes list = {.allocator = luge_config.filter.allocator};
+	uint64_t hash;
+
+	for (size_t i = 0; pattern_at(i) && list.size < LUGE_NAMES_MAX_BYTES; i++) {
+		if (!pattern_at(i)->matched)
+			luge_bytes_put_text(&list, pattern_at(i)->text);
 	}
-	if (!list.failed && list.size != recorded_bytes && list.size <= LUGE_PAYLOAD_MAX_BYTES) {
+	hash = list.size ? luge_hash_bytes(0, list.data, list.size) : 0;
+	if (!list.failed && hash != recorded_hash && list.size <= LUGE_PAYLOAD_MAX_BYTES) {
 		luge_catalog_add(LUGE_CHUNK_UNMATCHED, NULL, 0, list.data, list.size);
-		recorded_bytes = list.size;
+		recorded_hash = hash;
 	}
 	luge_bytes_release(&list);
 }
 
-void luge_unmatched_warn(const struct luge_filter *filter)
+void luge_unmatched_warn(void)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < filter->count; i++) {
-		if (!filter->patterns[i].matched && count++ < WARNINGS_MAX)
-			luge_log(LUGE_LOG_WARN, LUGE_UNMATCHED_MESSAGE, filter->patterns[i].text);
+	for (size_t i = 0; pattern_at(i); i++) {
+		if (!pattern_at(i)->matched && count++ < WARNINGS_MAX)
+			luge_log(LUGE_LOG_WARN, LUGE_UNMATCHED_MESSAGE, pattern_at(i)->text);
 	}
 	if (count > WARNINGS_MAX)
 		luge_log(LUGE_LOG_WARN, "%zu more patterns matched no function",

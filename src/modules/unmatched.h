@@ -1,12 +1,10 @@
 /*
- * Filter patterns that match nothing. A plugin may yet supply the function, so the agent warns only
- * at exit, and keeps the list current in the trace in case there is none.
+ * Filter and trigger patterns that match nothing. A plugin may yet supply the function, so the
+ * agent warns only at exit, and keeps the list current in the trace in case there is none.
  */
 #pragma once
 
-#include "options/filter.h"
-
 /* Updates the trace's list, if it has changed. The caller holds the registry's lock. */
-void luge_unmatched_record(const struct luge_filter *filter);
+void luge_unmatched_record(void);
 
-void luge_unmatched_warn(const struct luge_filter *filter);
+void luge_unmatched_warn(void);

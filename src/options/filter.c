@@ -13,11 +13,26 @@ void luge_filter_init(struct luge_filter *filter, struct luge_allocator *allocat
 		filter->demangled[i].allocator = allocator;
 }
 
+void luge_filter_remove(struct luge_filter *filter, enum luge_verdict verdict)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < filter->count; i++) {
+		struct luge_pattern pattern = filter->patterns[i];
+
+		if (pattern.verdict == verdict)
+			luge_release(filter->allocator, pattern.text, strlen(pattern.text) + 1);
+		else
+			filter->patterns[kept++] = pattern;
+	}
+	filter->count = kept;
+	filter->has_only &= verdict != LUGE_FILTER_ONLY;
+}
+
 void luge_filter_release(struct luge_filter *filter)
 {
-	for (size_t i = 0; i < filter->count; i++)
-		luge_release(filter->allocator, filter->patterns[i].text,
-			     strlen(filter->patterns[i].text) + 1);
+	luge_filter_remove(filter, LUGE_FILTER_ONLY);
+	luge_filter_remove(filter, LUGE_FILTER_SKIP);
 	luge_release(filter->allocator, filter->patterns,
 		     filter->capacity * sizeof(*filter->patterns));
 	for (size_t i = 0; i < LUGE_COUNT_OF(filter->demangled); i++)
@@ -71,15 +86,20 @@ static const char *find_separator(const char *list)
 	return first_comma ? first_comma : list;
 }
 
+struct luge_span luge_list_next(const char **list)
+{
+	const char *end = find_separator(*list);
+	struct luge_span item = {*list, (size_t)(end - *list)};
+
+	*list = end + (*end == ',');
+	return item;
+}
+
 int luge_filter_add_list(struct luge_filter *filter, enum luge_verdict verdict, const char *list)
 {
 	while (list && *list) {
-		const char *end = find_separator(list);
-
-		if (luge_filter_add(filter, verdict,
-				    (struct luge_span){list, (size_t)(end - list)}) < 0)
+		if (luge_filter_add(filter, verdict, luge_list_next(&list)) < 0)
 			return -ENOMEM;
-		list = end + (*end == ',');
 	}
 	return 0;
 }
@@ -126,12 +146,12 @@ bool luge_filter_selects(struct luge_filter *filter, const char *symbol, const c
 	for (size_t i = 0; i < filter->count; i++) {
 		struct luge_pattern *pattern = &filter->patterns[i];
 
-		if (matches_any(pattern->name, names, name_count) &&
-		    (!pattern->module.length ||
-		     matches_any(pattern->module, modules, LUGE_COUNT_OF(modules)))) {
-			pattern->matched = true;
-			matched[pattern->verdict] = true;
-		}
+		pattern->matched_last =
+			matches_any(pattern->name, names, name_count) &&
+			(!pattern->module.length ||
+			 matches_any(pattern->module, modules, LUGE_COUNT_OF(modules)));
+		pattern->matched |= pattern->matched_last;
+		matched[pattern->verdict] |= pattern->matched_last;
 	}
 	return !matched[LUGE_FILTER_SKIP] && (matched[LUGE_FILTER_ONLY] || !filter->has_only);
 }

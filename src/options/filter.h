@@ -18,7 +18,8 @@ struct luge_pattern {
 	struct luge_span name;
 	struct luge_span module; /* empty for any module */
 	enum luge_verdict verdict;
-	bool matched; /* by some function so far */
+	bool matched;      /* by some function so far */
+	bool matched_last; /* by the one that was tested last */
 };
 
 struct luge_filter {
@@ -39,6 +40,12 @@ int luge_filter_add(struct luge_filter *filter, enum luge_verdict verdict,
 		    struct luge_span pattern);
 /* Splits at commas, except those inside brackets, as in "map<int, int>::*". NULL adds nothing. */
 int luge_filter_add_list(struct luge_filter *filter, enum luge_verdict verdict, const char *list);
+
+/* Removes the patterns that have this verdict. */
+void luge_filter_remove(struct luge_filter *filter, enum luge_verdict verdict);
+
+/* Consumes one item of such a list, which is not at its end. */
+struct luge_span luge_list_next(const char **list);
 
 /*
  * A pattern matches the symbol, its demangled name, or that with its parameters; and the module's

@@ -5,5 +5,6 @@ shared_sources += files(
   'glob.c',
   'output_path.c',
   'settings.c',
+  'triggers.c',
   'units.c',
 )

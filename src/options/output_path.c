@@ -82,14 +82,19 @@ int luge_output_expand(const char *pattern, const struct luge_output_facts *fact
 	return builder.length < PATH_MAX ? 0 : -ENAMETOOLONG;
 }
 
+size_t luge_output_stem_length(const char *path)
+{
+	const char *dot = strrchr(path, '.');
+
+	return dot && !strcmp(dot, extension) ? (size_t)(dot - path) : strlen(path);
+}
+
 int luge_output_number(const char *path, unsigned number, char numbered[PATH_MAX])
 {
 	struct builder builder = {.path = numbered};
-	size_t stem = strlen(path);
+	size_t stem = luge_output_stem_length(path);
 
 	numbered[0] = '\0';
-	if (stem >= strlen(extension) && !strcmp(path + stem - strlen(extension), extension))
-		stem -= strlen(extension);
 	add(&builder, "%.*s.%u%s", (int)stem, path, number, path + stem);
 	return builder.length < PATH_MAX ? 0 : -ENAMETOOLONG;
 }

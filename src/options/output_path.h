@@ -23,3 +23,6 @@ int luge_output_expand(const char *pattern, const struct luge_output_facts *fact
 
 /* Makes "a.luge" into "a.1.luge", and "a" into "a.1". Returns 0 or -ENAMETOOLONG. */
 int luge_output_number(const char *path, unsigned number, char numbered[PATH_MAX]);
+
+/* The length of the path without its ".luge". */
+size_t luge_output_stem_length(const char *path);

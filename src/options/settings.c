@@ -5,9 +5,11 @@
 
 #include "format/layout.h"
 #include "options/output_path.h"
+#include "options/triggers.h"
 #include "options/units.h"
 
 #define DEFAULT_MAX_SIZE_BYTES (4 * LUGE_GIB)
+#define DEFAULT_SNAPSHOT_LIMIT 10
 
 static int parse_text(const struct luge_option *option, const char *value, void *field,
 		      struct luge_problem *problem)
@@ -48,13 +50,50 @@ static int parse_size(const struct luge_option *option, const char *value, void 
 	return 0;
 }
 
+static int parse_triggers(const struct luge_option *option, const char *value, void *field,
+			  struct luge_problem *problem)
+{
+	struct luge_triggers triggers;
+
+	if (luge_triggers_parse(&triggers, value, problem) < 0)
+		return -EINVAL;
+	return parse_text(option, value, field, problem);
+}
+
+static int parse_switch(const struct luge_option *option, const char *value, void *field,
+			struct luge_problem *problem)
+{
+	if (luge_parse_switch(luge_span_of(value), field) < 0)
+		return luge_problem_set(problem, "use %s", option->value);
+	return 0;
+}
+
+static int parse_count(const struct luge_option *option, const char *value, void *field,
+		       struct luge_problem *problem)
+{
+	(void)option;
+	if (luge_parse_count(luge_span_of(value), field) < 0)
+		return luge_problem_set(problem, "use a whole number");
+	return 0;
+}
+
+static int parse_duration(const struct luge_option *option, const char *value, void *field,
+			  struct luge_problem *problem)
+{
+	(void)option;
+	if (luge_parse_duration(luge_span_of(value), field) < 0)
+		return luge_problem_set(problem, "use a time with its unit, such as 500ms");
+	return 0;
+}
+
 #define FIELD(parser, name) .parse = (parser), .field_offset = offsetof(struct luge_settings, name)
 
 const struct luge_option luge_options[] = {
 	{"LUGE_OUTPUT", "output", "PATH",
 	 "the trace file, with %e program, %p pid, %h host, %t start time", LUGE_DEFAULT_OUTPUT,
 	 FIELD(parse_output, output)},
-	{"LUGE_MODE", "mode", "trace", "what to keep", "trace", FIELD(parse_choice, mode)},
+	{"LUGE_MODE", "mode", "trace|ring", "what to keep: every call, or each thread's latest",
+	 "trace", FIELD(parse_choice, mode)},
 	{"LUGE_ONLY", "only", "GLOBS", "trace only these: NAME or NAME@MODULE, comma-separated",
 	 "all", FIELD(parse_text, only), .is_list = true},
 	{"LUGE_SKIP", "skip", "GLOBS", "never trace these", NULL, FIELD(parse_text, skip),
@@ -62,8 +101,9 @@ const struct luge_option luge_options[] = {
 	{"LUGE_FILTER_FILE", "filter-file", "FILE",
 	 "the same from a file: [always], [never] and fun:GLOB lines", NULL,
 	 FIELD(parse_text, filter_file)},
-	{"LUGE_BUFFER", "buffer", "SIZE", "buffer memory per thread, rounded up to a power of two",
-	 "256K, or 1M with the helper thread", FIELD(parse_size, buffer_bytes),
+	{"LUGE_BUFFER", "buffer", "SIZE",
+	 "buffer memory per thread; in ring mode, the history kept",
+	 "256K, or 1M for a ring or a helper", FIELD(parse_size, buffer_bytes),
 	 .least = LUGE_RING_MIN_BYTES, .most = LUGE_RING_MAX_BYTES},
 	{"LUGE_MAX_SIZE", "max-size", "SIZE", "stop recording at this file size", "4G",
 	 FIELD(parse_size, max_size_bytes), .least = 16 * LUGE_KIB, .most = LUGE_GIB << 20},
@@ -73,6 +113,18 @@ const struct luge_option luge_options[] = {
 	{"LUGE_CLOCK", "clock", "auto|cycles|monotonic",
 	 "the time source; auto takes the cycle counter if it is steady", "auto",
 	 FIELD(parse_choice, clock)},
+	{"LUGE_CONTROL", "control", LUGE_SWITCH_CHOICES, "accept luge ctl", "off",
+	 FIELD(parse_switch, control)},
+	{"LUGE_START", "start", LUGE_SWITCH_CHOICES,
+	 "off starts with nothing patched, and implies control", "on", FIELD(parse_switch, start)},
+	{"LUGE_SNAPSHOT_ON", "snapshot-on", "TRIGGERS",
+	 "in ring mode, write a snapshot after GLOB or GLOB>TIME", NULL,
+	 FIELD(parse_triggers, snapshot_on), .is_list = true},
+	{"LUGE_SNAPSHOT_LIMIT", "snapshot-limit", "N", "the most snapshots that triggers write",
+	 "10", FIELD(parse_count, snapshot_limit)},
+	{"LUGE_SNAPSHOT_INTERVAL", "snapshot-interval", "TIME",
+	 "the least time between them, but for a call twice as slow", "1s",
+	 FIELD(parse_duration, snapshot_interval_ns)},
 	{"LUGE_LOG", "log", "quiet|warn|info|debug", "how much the agent says on standard error",
 	 "warn", FIELD(parse_choice, log)},
 	{0},
@@ -83,6 +135,9 @@ void luge_settings_init(struct luge_settings *settings)
 	*settings = (struct luge_settings){
 		.output = LUGE_DEFAULT_OUTPUT,
 		.max_size_bytes = DEFAULT_MAX_SIZE_BYTES,
+		.snapshot_limit = DEFAULT_SNAPSHOT_LIMIT,
+		.snapshot_interval_ns = LUGE_NS_PER_SECOND,
+		.start = true,
 		.log = LUGE_LOG_WARN,
 	};
 }
@@ -97,6 +152,14 @@ int luge_settings_set(struct luge_settings *settings, const struct luge_option *
 	if (option->parse(option, value, (char *)settings + option->field_offset, &accepted) < 0)
 		return luge_problem_set(problem, "%s cannot be '%.200s': %s", shown_as, value,
 					accepted.text);
+	return 0;
+}
+
+int luge_settings_check(const struct luge_settings *settings, struct luge_problem *problem)
+{
+	if (settings->snapshot_on && settings->mode != LUGE_MODE_RING)
+		return luge_problem_set(
+			problem, "LUGE_SNAPSHOT_ON needs a ring; add LUGE_MODE=ring (--mode ring)");
 	return 0;
 }
 

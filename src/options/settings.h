@@ -35,6 +35,11 @@ struct luge_settings {
 	const char *only;
 	const char *skip;
 	const char *filter_file;
+	const char *snapshot_on;
+	uint64_t snapshot_limit;
+	uint64_t snapshot_interval_ns;
+	bool control;
+	bool start;
 	uint64_t buffer_bytes; /* 0 when unset: the default depends on the drain */
 	uint64_t max_size_bytes;
 	unsigned mode;  /* enum luge_mode */
@@ -77,5 +82,8 @@ int luge_settings_set(struct luge_settings *settings, const struct luge_option *
  */
 int luge_settings_apply(struct luge_settings *settings, const char *entry,
 			struct luge_problem *problem);
+
+/* Checks that the values go together. Returns 0, or -EINVAL with a problem. */
+int luge_settings_check(const struct luge_settings *settings, struct luge_problem *problem);
 
 bool luge_settings_owns(const char *entry);

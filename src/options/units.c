@@ -142,3 +142,13 @@ int luge_parse_choice(struct luge_span text, const char *keywords, unsigned *ind
 	}
 	return -EINVAL;
 }
+
+int luge_parse_switch(struct luge_span text, bool *value)
+{
+	unsigned index;
+
+	if (luge_parse_choice(text, "off|on|0|1|false|true|no|yes", &index) < 0)
+		return -EINVAL;
+	*value = index % 2;
+	return 0;
+}

@@ -17,3 +17,7 @@ int luge_parse_percent(struct luge_span text, uint64_t *ppm);
 int luge_parse_count(struct luge_span text, uint64_t *count);
 /* The index of a keyword in "one|two|three". */
 int luge_parse_choice(struct luge_span text, const char *keywords, unsigned *index);
+
+#define LUGE_SWITCH_CHOICES "on|off"
+/* Also 1/0, true/false and yes/no. */
+int luge_parse_switch(struct luge_span text, bool *value);

@@ -17,5 +17,10 @@ unsigned luge_decode_tail(const struct luge_registers *registers);
 /* Whether the jump after a tail sled has a condition, and then the processor's number for it. */
 bool luge_decode_condition(const uint8_t *sled, unsigned *condition);
 
+/* Where the jump after a tail sled goes; NULL unless it is direct. */
+const uint8_t *luge_decode_direct_target(const uint8_t *sled);
+/* Whether the jump that is about to be taken goes straight to a traced function. */
+bool luge_decode_is_direct_tail(const struct luge_registers *registers);
+
 /* The route for a tail sled, once its object's entry sleds are patched. */
 enum luge_route luge_decode_route(const uint8_t *sled);

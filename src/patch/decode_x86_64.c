@@ -158,6 +158,19 @@ unsigned luge_decode_tail(const struct luge_registers *registers)
 	return is_traced_function(target) ? LUGE_SLOT_TAIL_INTO : LUGE_SLOT_TAIL_OUT;
 }
 
+const uint8_t *luge_decode_direct_target(const uint8_t *sled)
+{
+	struct jump jump;
+
+	decode_jump(sled + LUGE_SLED_BYTES, &jump);
+	return jump.target;
+}
+
+bool luge_decode_is_direct_tail(const struct luge_registers *registers)
+{
+	return is_traced_function(luge_decode_direct_target(calling_sled(registers)));
+}
+
 bool luge_decode_condition(const uint8_t *sled, unsigned *condition)
 {
 	struct jump jump;

@@ -8,6 +8,8 @@ enum luge_route {
 	LUGE_ROUTE_TAIL_OUT,
 	LUGE_ROUTE_TAIL_INTO,
 	LUGE_ROUTE_TAIL_VARIES, /* where it jumps is known only as it runs */
+	LUGE_ROUTE_WATCHED_CALL,
+	LUGE_ROUTE_WATCHED_TAIL,
 	LUGE_ROUTE_COUNT,
 };
 

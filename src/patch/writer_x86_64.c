@@ -30,14 +30,19 @@ static void write_distance(uint8_t *call, const struct luge_island *island, enum
 	memcpy(call + LUGE_SLED_HEAD_BYTES, &distance, sizeof(distance));
 }
 
-static void patch_conditional(uint8_t *sled, unsigned condition, const struct luge_island *island)
+static void patch_conditional(uint8_t *sled, unsigned condition, const struct luge_island *island,
+			      enum luge_route route)
 {
-	static const uint8_t body[] = {0xff, 0x15, 0, 0, 0, 0, 0x0f, 0x1f, 0x00};
+	static const uint8_t no_op[] = {0x0f, 0x1f, 0x00};
+	const uint16_t opcode = LUGE_SLED_HEAD_CALL;
+	uint8_t *call = sled + LUGE_SLED_HEAD_BYTES;
 	unsigned opposite = condition ^ 1;
 
-	memcpy(sled + LUGE_SLED_HEAD_BYTES, body, sizeof(body));
-	write_distance(sled + LUGE_SLED_HEAD_BYTES, island, LUGE_ROUTE_TAIL_VARIES);
-	set_head(sled, (uint16_t)(sizeof(body) << 8 | LUGE_OPCODE_SHORT_JUMP_IF | opposite));
+	memcpy(call, &opcode, sizeof(opcode));
+	write_distance(call, island, route);
+	memcpy(call + LUGE_SLED_CALL_BYTES, no_op, sizeof(no_op));
+	set_head(sled,
+		 (uint16_t)((LUGE_SLED_HEAD_SKIP & 0xff00) | LUGE_OPCODE_SHORT_JUMP_IF | opposite));
 }
 
 void luge_sled_patch(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,
@@ -48,7 +53,7 @@ void luge_sled_patch(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,
 	unsigned condition;
 
 	if (kind == LUGE_SLED_TAIL && luge_decode_condition(sled, &condition)) {
-		patch_conditional(sled, condition, island);
+		patch_conditional(sled, condition, island, route);
 		return;
 	}
 	write_distance(sled, island, route);

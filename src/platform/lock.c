@@ -1,6 +1,7 @@
 #include "platform/lock.h"
 
 #include <linux/futex.h>
+#include <time.h>
 
 #include "platform/system.h"
 
@@ -10,14 +11,16 @@ enum {
 	WANTED, /* held, and someone may be asleep on it */
 };
 
-void luge_word_wait(_Atomic uint32_t *word, uint32_t value)
+void luge_shared_word_wait(_Atomic uint32_t *word, uint32_t value, long timeout_ns)
 {
-	LUGE_SYSCALL(futex, word, FUTEX_WAIT_PRIVATE, value);
+	struct timespec timeout = {.tv_nsec = timeout_ns};
+
+	LUGE_SYSCALL(futex, word, FUTEX_WAIT, value, timeout_ns ? &timeout : NULL);
 }
 
-void luge_word_wake(_Atomic uint32_t *word)
+void luge_shared_word_wake(_Atomic uint32_t *word)
 {
-	LUGE_SYSCALL(futex, word, FUTEX_WAKE_PRIVATE, 1);
+	LUGE_SYSCALL(futex, word, FUTEX_WAKE, INT32_MAX);
 }
 
 bool luge_lock_try(struct luge_lock *lock)
@@ -34,11 +37,11 @@ void luge_lock_acquire(struct luge_lock *lock)
 	if (luge_lock_try(lock))
 		return;
 	while (atomic_exchange_explicit(&lock->state, WANTED, memory_order_acquire) != FREE)
-		luge_word_wait(&lock->state, WANTED);
+		LUGE_SYSCALL(futex, &lock->state, FUTEX_WAIT_PRIVATE, WANTED);
 }
 
 void luge_lock_release(struct luge_lock *lock)
 {
 	if (atomic_exchange_explicit(&lock->state, FREE, memory_order_release) == WANTED)
-		luge_word_wake(&lock->state);
+		LUGE_SYSCALL(futex, &lock->state, FUTEX_WAKE_PRIVATE, 1);
 }

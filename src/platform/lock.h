@@ -2,7 +2,8 @@
  * A sleeping lock, and waiting on a word. A holder keeps signals blocked, so no handler can meet a
  * lock that its own thread holds. A forked child zeroes every lock. Order, outermost first:
  *
- *   the loader's lock > registry > the loader's list lock > gate > a thread's drain > trace
+ *   the loader's lock > registry > the loader's list lock > gate > snapshot > a thread's drain >
+ * trace
  */
 #pragma once
 
@@ -19,6 +20,7 @@ void luge_lock_acquire(struct luge_lock *lock);
 bool luge_lock_try(struct luge_lock *lock);
 void luge_lock_release(struct luge_lock *lock);
 
-/* Sleeps if the word has this value. It may return early. */
-void luge_word_wait(_Atomic uint32_t *word, uint32_t value);
-void luge_word_wake(_Atomic uint32_t *word);
+/* Sleeps if the word, which another process may share, has this value. It may return early. A
+ * timeout of 0 is none; it is under a second. */
+void luge_shared_word_wait(_Atomic uint32_t *word, uint32_t value, long timeout_ns);
+void luge_shared_word_wake(_Atomic uint32_t *word);

@@ -1,6 +1,7 @@
 #include "platform/task.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -46,6 +47,17 @@ uint32_t luge_task_id(uint32_t pid)
 bool luge_task_is_gone(uint32_t pid, uint32_t tid)
 {
 	return LUGE_SYSCALL(tgkill, pid, tid, 0) == -ESRCH;
+}
+
+unsigned luge_task_count(void)
+{
+	struct stat status;
+
+	/* A folder has a link from each of its subfolders, and two more. This takes no descriptor.
+	 */
+	if (luge_file_status(AT_FDCWD, "/proc/self/task", &status) < 0 || status.st_nlink < 2)
+		return 0;
+	return (unsigned)status.st_nlink - 2;
 }
 
 void luge_task_own_name(char name[LUGE_THREAD_NAME_BYTES])

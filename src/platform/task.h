@@ -21,6 +21,9 @@ uint32_t luge_task_id(uint32_t pid);
 
 bool luge_task_is_gone(uint32_t pid, uint32_t tid);
 
+/* With a main thread that has left. Returns 0 if /proc cannot tell. */
+unsigned luge_task_count(void);
+
 void luge_task_own_name(char name[LUGE_THREAD_NAME_BYTES]);
 /* Leaves the name as it is if /proc cannot give it. */
 void luge_task_name(uint32_t tid, char name[LUGE_THREAD_NAME_BYTES]);

@@ -39,8 +39,9 @@ enum luge_gate_state {
 /* The kernel zeroes this in a child, even one that runs no atfork handler. */
 struct luge_gate {
 	_Alignas(LUGE_GATE_BYTES) _Atomic uint64_t ring_mask;
-	_Atomic unsigned state; /* enum luge_gate_state */
-	struct luge_lock lock;  /* for leaving the first two states */
+	_Atomic unsigned state;          /* enum luge_gate_state */
+	_Atomic uint64_t triggers_fired; /* each process has its own allowance */
+	struct luge_lock lock;           /* for leaving the first two states */
 };
 
 extern LUGE_HIDDEN LUGE_THREAD_LOCAL struct luge_cursor luge_cursor;

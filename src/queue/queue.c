@@ -6,7 +6,7 @@
  */
 #define FIRST_STRETCH_BYTES ((uint64_t)16 * LUGE_SLOT_BYTES)
 
-_Static_assert(FIRST_STRETCH_BYTES <= LUGE_RING_MIN_BYTES / 4, "it must fit the smallest buffer");
+_Static_assert(FIRST_STRETCH_BYTES <= LUGE_RING_MIN_BYTES / 8, "it must fit the smallest buffer");
 
 /* Stores with this order reach the file after all that precedes them, wherever the process dies. */
 #define IN_FILE_ORDER memory_order_release
@@ -84,8 +84,9 @@ uint64_t luge_queue_backlog_bytes(const struct luge_queue *queue)
 
 static uint64_t head_buffer_rest_bytes(const struct luge_queue *queue)
 {
-	return queue->buffer_bytes -
-	       atomic_load_explicit(&queue->head, memory_order_relaxed) % queue->buffer_bytes;
+	uint64_t head = atomic_load_explicit(&queue->head, memory_order_relaxed);
+
+	return luge_queue_buffer_end(queue, head) - head;
 }
 
 bool luge_queue_has_full_buffer(const struct luge_queue *queue)

@@ -18,7 +18,7 @@ struct luge_queue {
 	size_t ring_bytes;
 	size_t buffer_bytes; /* a power of two, at most the ring */
 	uint64_t first;
-	uint64_t limit;             /* the producer's */
+	_Atomic uint64_t limit;     /* the producer's */
 	_Atomic uint64_t published; /* the producer's */
 	_Atomic uint64_t head;      /* the consumer's */
 };
@@ -31,9 +31,16 @@ static inline struct luge_slot *luge_queue_slot(const struct luge_queue *queue, 
 	return &queue->slots[(position & (queue->ring_bytes - 1)) / LUGE_SLOT_BYTES];
 }
 
+/* The end of the buffer that holds the position. */
+static inline uint64_t luge_queue_buffer_end(const struct luge_queue *queue, uint64_t position)
+{
+	return luge_align_down(position, queue->buffer_bytes) + queue->buffer_bytes;
+}
+
 /* For the producer. */
 
-/* The position of the first empty slot, which is `limit` if there is none. */
+/* The position of the first empty slot, which is `limit` if there is none. The consumer may ask
+ * too, for a lower bound. */
 uint64_t luge_queue_next(const struct luge_queue *queue);
 /* Hands the slots before the position to the consumer. */
 void luge_queue_publish(struct luge_queue *queue, uint64_t position);

@@ -1,86 +1,80 @@
 #include "threads/helper.h"
 
 #include <pthread.h>
-#include <signal.h>
 
+#include "config.h"
 #include "log.h"
+#include "platform/task.h"
 #include "queue/cursor.h"
-#include "threads/guest.h"
 #include "threads/pool.h"
 
 enum life {
 	NOT_STARTED,
 	STARTING,
 	RUNNING,
+	OUTLIVING, /* running, after the main thread has left */
 	ENDED,
 };
 
-enum mood {
-	BUSY,
-	ASLEEP,
-	NOTIFIED,
+enum {
+	LONELINESS_CHECK_NS = 20000000,
+	/* Itself, and what is left of the main thread. */
+	THREADS_WHEN_ALONE = 2,
 };
 
 static _Atomic unsigned life;
-static _Atomic uint32_t mood;
 static pthread_t helper;
+static luge_job *other_duties;
+static struct luge_control *control;
+/* Whoever has work for the helper sets it out, then adds to this and wakes it. */
+static _Atomic uint32_t private_doorbell;
+static _Atomic uint32_t *_Atomic doorbell = &private_doorbell;
 /*
  * A sandbox needs SIGSYS admitted for the drain's system calls, and a program that waits for all
- * signals needs it blocked. So the helper drains as the thread that asked it to would have.
+ * signals needs it blocked. So the helper works as the thread that asked it to would have.
  */
 static atomic_bool notifier_admits_sandbox;
 
-/* One buffer from each thread in turn, so that a fast one starves no other. */
-static bool drain_round(struct luge_scratch *scratch)
+static void work(struct luge_scratch *scratch, void *context)
 {
-	bool drained = false;
-
-	for (struct luge_thread *thread = luge_pool_first(); thread; thread = thread->next) {
-		struct luge_stream *stream = &thread->stream;
-
-		if (!luge_queue_backlog_bytes(&stream->queue) ||
-		    !luge_lock_try(&stream->drain_lock))
-			continue;
-		if (thread->in_trace && luge_queue_has_full_buffer(&stream->queue) &&
-		    !luge_stream_drain(stream, scratch))
-			drained = true;
-		luge_lock_release(&stream->drain_lock);
-	}
-	return drained;
+	do
+		other_duties(scratch, context);
+	while (life != ENDED && luge_config.helper_drains && luge_gate_state() == LUGE_GATE_OPEN &&
+	       luge_pool_drain_round(scratch));
 }
 
-static void drain_backlog(struct luge_scratch *scratch, void *context)
+static void end_service(void)
 {
-	(void)context;
-	while (life != ENDED && luge_gate_state() == LUGE_GATE_OPEN && drain_round(scratch))
-		;
+	life = ENDED;
+	if (control)
+		control->is_served = false;
 }
 
 static void *run(void *argument)
 {
 	struct luge_guest guest;
 
-	/* It never leaves: signals are for the program's threads. */
 	luge_guest_enter(&guest);
 	pthread_setname_np(pthread_self(), "luge");
 	for (;;) {
-		uint32_t expected = BUSY;
-		/* Sequentially consistent: a notice that this erases is for work that it sees. */
-		bool notified = atomic_exchange(&mood, BUSY) == NOTIFIED;
+		/* Read before the work: a ring that comes after it cuts the sleep short. */
+		uint32_t rings = atomic_load(doorbell);
+		bool outlives = life == OUTLIVING;
 
-		if (life == ENDED)
-			return argument;
-		if (notified) {
-			luge_signals_leave_to_program(notifier_admits_sandbox);
-			luge_guest_run(drain_backlog, NULL);
-			luge_signals_leave_to_program(false);
-		}
-		if (atomic_compare_exchange_strong(&mood, &expected, ASLEEP))
-			luge_word_wait(&mood, ASLEEP);
+		if (life == ENDED || (outlives && luge_task_count() <= THREADS_WHEN_ALONE))
+			break;
+		luge_signals_leave_to_program(atomic_exchange(&notifier_admits_sandbox, false));
+		luge_guest_run(work, NULL);
+		luge_signals_leave_to_program(false);
+		luge_shared_word_wait(doorbell, rings, outlives ? LONELINESS_CHECK_NS : 0);
 	}
+	end_service();
+	/* As the last thread it runs the program's exit handlers, whose calls are the program's. */
+	luge_guest_leave(&guest);
+	return argument;
 }
 
-void luge_helper_start(void)
+void luge_helper_start(luge_job *duties, struct luge_control *control_block)
 {
 	unsigned expected = NOT_STARTED;
 	luge_signal_set mask;
@@ -88,39 +82,60 @@ void luge_helper_start(void)
 
 	if (!atomic_compare_exchange_strong(&life, &expected, STARTING))
 		return;
-	/* An earlier notice came without the notifier's mask. */
-	mood = BUSY;
+	other_duties = duties;
+	control = control_block;
+	if (control) {
+		doorbell = &control->doorbell;
+		control->is_served = true;
+	}
 	/* It inherits the caller's blocked signals. */
 	mask = luge_signals_leave_to_program(false);
 	error = pthread_create(&helper, NULL, run, NULL);
 	luge_signals_restore(mask);
-	if (error)
-		luge_log(LUGE_LOG_WARN, "cannot start the helper thread (%s); threads drain inline",
-			 luge_error_text(-error));
+	if (error) {
+		luge_log(
+			LUGE_LOG_WARN,
+			"cannot start the helper thread (%s); threads drain inline, and there is no control",
+			luge_error_text(-error));
+		end_service();
+		return;
+	}
 	expected = STARTING;
-	if (!atomic_compare_exchange_strong(&life, &expected, error ? ENDED : RUNNING) && !error)
+	if (!atomic_compare_exchange_strong(&life, &expected, RUNNING) && expected == ENDED)
 		pthread_join(helper, NULL);
 }
 
-void luge_helper_notify(void)
+static void ring(void)
 {
-	if (life == STARTING || life == RUNNING)
-		notifier_admits_sandbox = luge_signals_admit_sandbox();
-	if (atomic_exchange(&mood, NOTIFIED) == ASLEEP)
-		luge_word_wake(&mood);
+	atomic_fetch_add(doorbell, 1);
+	luge_shared_word_wake(doorbell);
 }
 
-void luge_helper_stop(void)
+bool luge_helper_notify(void)
 {
-	unsigned was = atomic_exchange(&life, ENDED);
+	if (life == NOT_STARTED || life == ENDED)
+		return false;
+	notifier_admits_sandbox = luge_signals_admit_sandbox();
+	ring();
+	return true;
+}
 
-	luge_helper_notify();
-	if (was == RUNNING)
+void luge_helper_leave_behind(bool outlives)
+{
+	unsigned was = atomic_load(&life);
+
+	outlives = outlives && (was == STARTING || was == RUNNING);
+	was = atomic_exchange(&life, outlives ? OUTLIVING : ENDED);
+	if (was == NOT_STARTED || was == ENDED)
+		return;
+	ring();
+	if (was == RUNNING && !outlives)
 		pthread_join(helper, NULL);
 }
 
 void luge_helper_forget(void)
 {
 	life = NOT_STARTED;
-	mood = BUSY;
+	control = NULL;
+	doorbell = &private_doorbell;
 }

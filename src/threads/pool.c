@@ -4,6 +4,7 @@
 #include "platform/memory.h"
 #include "platform/task.h"
 #include "writers/trace.h"
+#include "writers/writer.h"
 
 /* Threads that end without a destructor are found by asking about a few others at each start. */
 #define PROBES_PER_START 2
@@ -52,13 +53,33 @@ static bool take_over(struct luge_thread *thread, uint32_t pid, uint32_t tid)
 	return true;
 }
 
+/* Of the exiting threads that began after this serial number, the one that began first. */
+static struct luge_thread *oldest_exiting(uint32_t after)
+{
+	struct luge_thread *oldest = NULL;
+
+	for (struct luge_thread *thread = luge_pool_first(); thread; thread = thread->next) {
+		if (thread->exiting && thread->serial > after &&
+		    (!oldest || thread->serial < oldest->serial))
+			oldest = thread;
+	}
+	return oldest;
+}
+
 static struct luge_thread *find_record(uint32_t pid, uint32_t tid)
 {
 	struct luge_thread *thread = atomic_load(&candidates) ? luge_pool_first() : NULL;
 
 	for (; thread; thread = thread->next) {
-		if ((!atomic_load(&thread->tid) || atomic_load(&thread->exiting)) &&
-		    take_over(thread, pid, tid))
+		if (!atomic_load(&thread->tid) && take_over(thread, pid, tid))
+			return thread;
+	}
+	for (uint32_t after = 0; atomic_load(&candidates) > luge_config.writer->spare_rings;
+	     after = thread->serial) {
+		thread = oldest_exiting(after);
+		if (!thread)
+			break;
+		if (take_over(thread, pid, tid))
 			return thread;
 	}
 	for (int i = 0; i < PROBES_PER_START; i++) {
@@ -67,7 +88,7 @@ static struct luge_thread *find_record(uint32_t pid, uint32_t tid)
 		if (!thread)
 			break;
 		atomic_store(&next_to_probe, thread->next);
-		if (take_over(thread, pid, tid))
+		if (!thread->exiting && take_over(thread, pid, tid))
 			return thread;
 	}
 	return NULL;
@@ -90,12 +111,12 @@ static int map_ring(struct luge_thread *thread)
 }
 
 /* The caller has taken over from the dead producer, and holds the drain lock. */
-static int drain_remains(struct luge_thread *thread, struct luge_scratch *scratch)
+static struct luge_stream *remains_of(struct luge_thread *thread)
 {
 	struct luge_queue *queue = &thread->stream.queue;
 
 	luge_queue_publish(queue, luge_queue_next(queue));
-	return luge_stream_drain_all(&thread->stream, scratch);
+	return &thread->stream;
 }
 
 struct luge_thread *luge_pool_acquire(uint32_t pid, struct luge_scratch *scratch)
@@ -111,9 +132,10 @@ struct luge_thread *luge_pool_acquire(uint32_t pid, struct luge_scratch *scratch
 		luge_trace_stop(LUGE_STOP_MEMORY, 0);
 		return NULL;
 	}
-	identity.serial = atomic_fetch_add(&last_serial, 1) + 1;
+	thread->serial = identity.serial = atomic_fetch_add(&last_serial, 1) + 1;
 	luge_lock_acquire(&thread->stream.drain_lock);
-	error = thread->in_trace ? drain_remains(thread, scratch) : map_ring(thread);
+	error = thread->in_trace ? luge_config.writer->retire(remains_of(thread), scratch)
+				 : map_ring(thread);
 	if (!error)
 		error = luge_stream_restart(&thread->stream, &identity);
 	luge_lock_release(&thread->stream.drain_lock);
@@ -133,7 +155,7 @@ void luge_pool_settle(uint32_t pid, struct luge_scratch *scratch)
 
 		luge_lock_acquire(&thread->stream.drain_lock);
 		if (thread->in_trace && gone) {
-			drain_remains(thread, scratch);
+			luge_config.writer->settle(remains_of(thread), scratch);
 		} else if (thread->in_trace) {
 			struct luge_thread_record *owner = &thread->stream.queue.state->thread;
 
@@ -145,6 +167,25 @@ void luge_pool_settle(uint32_t pid, struct luge_scratch *scratch)
 			atomic_store(&thread->tid, 0);
 		}
 	}
+}
+
+/* One buffer from each thread in turn, so that a fast one starves no other. */
+bool luge_pool_drain_round(struct luge_scratch *scratch)
+{
+	bool drained = false;
+
+	for (struct luge_thread *thread = luge_pool_first(); thread; thread = thread->next) {
+		struct luge_stream *stream = &thread->stream;
+
+		if (!luge_queue_backlog_bytes(&stream->queue) ||
+		    !luge_lock_try(&stream->drain_lock))
+			continue;
+		if (thread->in_trace && luge_queue_has_full_buffer(&stream->queue) &&
+		    !luge_config.writer->consume(stream, scratch))
+			drained = true;
+		luge_lock_release(&stream->drain_lock);
+	}
+	return drained;
 }
 
 void luge_pool_disown(void)

@@ -9,9 +9,10 @@
 struct luge_thread {
 	struct luge_thread *next; /* constant; records are never freed */
 	_Atomic uint32_t tid;     /* of the owner, or 0 */
+	_Atomic uint32_t serial;
 	atomic_bool exiting;
-	void *pages;   /* the ring's mapping, or NULL */
-	bool in_trace; /* false while those pages are not part of this process's trace */
+	void *pages;          /* the ring's mapping, or NULL */
+	atomic_bool in_trace; /* false while those pages are not part of this process's trace */
 	struct luge_stream stream;
 };
 
@@ -26,6 +27,10 @@ void luge_pool_mark_exiting(struct luge_thread *thread);
 
 /* Drains the rings of threads that are gone, and updates the names of the others. */
 void luge_pool_settle(uint32_t pid, struct luge_scratch *scratch);
+
+/* For the helper: drains one full buffer of each ring that it can. Returns whether there was any.
+ */
+bool luge_pool_drain_round(struct luge_scratch *scratch);
 
 /* In a forked child, cuts every ring off from the parent's trace and frees it. */
 void luge_pool_disown(void);

@@ -1,8 +1,10 @@
 #include "threads/recorder.h"
 
 #include <pthread.h>
+#include <string.h>
 
 #include "clock/clock.h"
+#include "config.h"
 #include "platform/memory.h"
 #include "platform/task.h"
 #include "queue/cursor.h"
@@ -10,6 +12,7 @@
 #include "threads/helper.h"
 #include "threads/pool.h"
 #include "trampolines/machine.h"
+#include "writers/writer.h"
 
 /* glibc stores these in the thread's descriptor, and would call malloc for a later key. */
 #define KEYS_WITHOUT_MALLOC 32
@@ -22,7 +25,8 @@ static bool has_exit_key;
 static LUGE_THREAD_LOCAL struct {
 	struct luge_thread *thread;
 	unsigned fork_count; /* `thread` is the parent's unless this is current */
-	/* From the queue's head to here, there is nothing but the agent's own pause. */
+	/* From where the frames were followed to here, there is nothing but the agent's own pause.
+	 */
 	uint64_t eventless_end;
 	struct luge_slot *inherited;
 	size_t inherited_count;
@@ -55,17 +59,27 @@ static bool is_recording(void)
  */
 static bool extend(struct luge_stream *stream, struct luge_scratch *scratch)
 {
+	const struct luge_writer *writer = luge_config.writer;
 	struct luge_queue *queue = &stream->queue;
+	uint64_t position = queue->limit;
+	bool has_preface =
+		writer->preface && position > queue->first && position % queue->buffer_bytes == 0;
+	size_t preface_count = 0;
 	int error = 0;
 
-	luge_queue_publish(queue, queue->limit);
-	if (luge_queue_has_full_buffer(queue))
+	luge_queue_publish(queue, position);
+	if (luge_config.helper_drains && luge_queue_has_full_buffer(queue))
 		luge_helper_notify();
-	if (luge_queue_extend(queue))
+	if (!has_preface && luge_queue_extend(queue))
 		return true;
 	luge_lock_acquire(&stream->drain_lock);
+	if (has_preface)
+		error = writer->preface(stream, scratch, &preface_count);
 	while (!error && !luge_queue_extend(queue))
-		error = luge_stream_drain(stream, scratch);
+		error = writer->consume(stream, scratch);
+	for (size_t i = 0; i < preface_count && !error; i++, position += LUGE_SLOT_BYTES)
+		luge_slot_commit(luge_queue_slot(queue, position), position,
+				 scratch->checkpoint[i]);
 	luge_lock_release(&stream->drain_lock);
 	return !error;
 }
@@ -76,7 +90,9 @@ static uint64_t make_room(struct luge_scratch *scratch)
 	struct luge_stream *stream = &self.thread->stream;
 	uint64_t position = luge_queue_next(&stream->queue);
 
-	return position < stream->queue.limit || extend(stream, scratch) ? position : 0;
+	if (position < stream->queue.limit)
+		return position;
+	return extend(stream, scratch) ? luge_queue_next(&stream->queue) : 0;
 }
 
 static void put(struct luge_scratch *scratch, struct luge_slot slot)
@@ -152,6 +168,25 @@ void luge_recorder_end_pause(struct luge_scratch *scratch, uint64_t begin_ticks)
 		put_moment(scratch, LUGE_SLOT_PAUSE_END, luge_clock_ticks());
 }
 
+uint32_t luge_recorder_serial(void)
+{
+	return luge_recorder_is_attached() ? self.thread->serial : 0;
+}
+
+void luge_recorder_mark(struct luge_scratch *scratch, const char *text, size_t length,
+			uint64_t ticks)
+{
+	if (!is_recording())
+		return;
+	put(scratch, luge_slot_make(luge_slot_word(LUGE_SLOT_MARK, (uint32_t)length), 0, ticks));
+	for (size_t done = 0; done < length; done += sizeof(uint64_t)) {
+		struct luge_slot piece = {.tag = LUGE_SLOT_TEXT};
+
+		memcpy(&piece.value, text + done, LUGE_MIN(length - done, sizeof(piece.value)));
+		put(scratch, piece);
+	}
+}
+
 void luge_recorder_end_thread(struct luge_scratch *scratch)
 {
 	if (!is_recording())
@@ -171,7 +206,7 @@ void luge_recorder_flush(struct luge_scratch *scratch)
 	luge_task_own_name(stream->queue.state->thread.name);
 	luge_queue_publish(&stream->queue, luge_queue_next(&stream->queue));
 	luge_lock_acquire(&stream->drain_lock);
-	luge_stream_drain_all(stream, scratch);
+	luge_config.writer->settle(stream, scratch);
 	luge_lock_release(&stream->drain_lock);
 }
 
@@ -188,10 +223,9 @@ static bool catch_up(struct luge_stream *stream, struct luge_scratch *scratch)
 {
 	const struct luge_queue *queue = &stream->queue;
 	struct luge_slot *copy = scratch->checkpoint;
-	uint64_t head = queue->head;
 	uint64_t end = *luge_guest_position();
 
-	for (uint64_t position = LUGE_MAX(head, self.eventless_end); position < end;) {
+	for (uint64_t position = LUGE_MAX(stream->followed, self.eventless_end); position < end;) {
 		uint64_t first = position;
 		size_t count = 0;
 
@@ -211,7 +245,7 @@ static void set_frames_aside(struct luge_stream *stream, struct luge_scratch *sc
 	/* If the helper held the lock at the fork and had work, the frames are half updated. */
 	bool locked = luge_lock_try(&stream->drain_lock);
 
-	if (!locked && luge_queue_backlog_bytes(&stream->queue))
+	if (!locked && stream->followed != stream->queue.published)
 		return;
 	if (catch_up(stream, scratch)) {
 		self.inherited_count = luge_calls_checkpoint_count(&stream->calls);

@@ -19,9 +19,14 @@ void luge_recorder_attach(struct luge_scratch *scratch);
 /* Records the time since `begin_ticks` as the agent's, and leaves room for an event. */
 void luge_recorder_end_pause(struct luge_scratch *scratch, uint64_t begin_ticks);
 
+uint32_t luge_recorder_serial(void);
+
+void luge_recorder_mark(struct luge_scratch *scratch, const char *text, size_t length,
+			uint64_t ticks);
+
 void luge_recorder_end_thread(struct luge_scratch *scratch);
 
-/* Moves all that the thread has recorded into chunks. */
+/* Has the writer deal with all that the thread has recorded. */
 void luge_recorder_flush(struct luge_scratch *scratch);
 
 /* After a flush and its pause: spares a forked child from reading the pause in the shared ring. */

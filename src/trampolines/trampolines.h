@@ -16,10 +16,15 @@ void luge_trampoline_tail_out(void);
 void luge_trampoline_tail_into(void);
 void luge_trampoline_general_call(void);
 void luge_trampoline_general_tail(void);
+/* General ones that also time the call, for LUGE_SNAPSHOT_ON. */
+void luge_trampoline_watched_call(void);
+void luge_trampoline_watched_tail(void);
 
 /* Called by the general trampolines, which have saved the general registers and no others. */
 void luge_on_call(const struct luge_registers *registers);
 void luge_on_tail(const struct luge_registers *registers);
+void luge_on_watched_call(const struct luge_registers *registers);
+void luge_on_watched_tail(const struct luge_registers *registers);
 
 /* Learns what state the processor has. Call it once, before luge_call_on_stack(). */
 void luge_trampolines_init(void);

@@ -166,6 +166,8 @@ fast_trampoline luge_trampoline_tail_out, luge_trampoline_general_tail, LUGE_SLO
 fast_trampoline luge_trampoline_tail_into, luge_trampoline_general_tail, LUGE_SLOT_TAIL_INTO
 general_trampoline luge_trampoline_general_call, luge_on_call
 general_trampoline luge_trampoline_general_tail, luge_on_tail
+general_trampoline luge_trampoline_watched_call, luge_on_watched_call
+general_trampoline luge_trampoline_watched_tail, luge_on_watched_tail
 
 #define CPUID_OSXSAVE (1 << 27)
 #define FXSAVE_BYTES 512

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "clock/clock.h"
 #include "format/chunk.h"
 #include "log.h"
 #include "platform/heap.h"
@@ -31,10 +32,21 @@ void luge_catalog_init(void)
 	luge_heap_init(&heap);
 }
 
-void luge_catalog_replay(void)
+void luge_catalog_each(void (*visit)(const struct luge_chunk *chunk, void *context), void *context)
 {
 	for (const struct entry *entry = first; entry; entry = entry->next)
-		luge_trace_append(&entry->chunk);
+		visit(&entry->chunk, context);
+}
+
+static void append(const struct luge_chunk *chunk, void *context)
+{
+	(void)context;
+	luge_trace_append(chunk);
+}
+
+void luge_catalog_replay(void)
+{
+	luge_catalog_each(append, NULL);
 }
 
 void luge_catalog_add(enum luge_chunk_type type, const void *record, size_t record_bytes,
@@ -100,6 +112,17 @@ void luge_catalog_add_functions(const struct luge_functions *table, uint32_t fir
 	}
 	luge_bytes_release(&names);
 	luge_bytes_release(&block);
+}
+
+void luge_catalog_add_switch(enum luge_switch_reason reason, uint32_t first_function,
+			     uint32_t function_count)
+{
+	struct luge_switch_record record = {.ticks = luge_clock_ticks(),
+					    .first_function = first_function,
+					    .function_count = function_count,
+					    .reason = reason};
+
+	luge_catalog_add(LUGE_CHUNK_SWITCH, &record, sizeof(record), NULL, 0);
 }
 
 void luge_catalog_warn(const char *format, ...)

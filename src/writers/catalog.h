@@ -11,6 +11,9 @@
 
 void luge_catalog_init(void);
 
+/* It takes no lock, and may miss what is being added. */
+void luge_catalog_each(void (*visit)(const struct luge_chunk *chunk, void *context), void *context);
+
 /* Writes all that has been added to a new trace. */
 void luge_catalog_replay(void);
 
@@ -21,6 +24,10 @@ void luge_catalog_add(enum luge_chunk_type type, const void *record, size_t reco
 /* Adds the names and flags of a table whose ids begin at `first_function`. */
 void luge_catalog_add_functions(const struct luge_functions *table, uint32_t first_function,
 				struct luge_packer *packer);
+
+/* Notes that it happens now. The range of functions is for LUGE_SWITCH_LLVM. */
+void luge_catalog_add_switch(enum luge_switch_reason reason, uint32_t first_function,
+			     uint32_t function_count);
 
 /* Warns on standard error and in the trace, for whoever reads it later. */
 void luge_catalog_warn(const char *format, ...) LUGE_PRINTF(1, 2);

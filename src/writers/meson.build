@@ -1,2 +1,2 @@
-agent_sources += files('catalog.c', 'stream.c')
+agent_sources += files('catalog.c', 'chunks.c', 'ring.c', 'stream.c')
 scalar_sources += files('trace.c')

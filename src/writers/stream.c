@@ -7,9 +7,6 @@
 #include "format/skim.h"
 #include "writers/trace.h"
 
-/* A checkpoint is written once this many slots have passed for each of its own. */
-#define SLOTS_PER_CHECKPOINT_SLOT 64
-
 static int out_of_memory(void)
 {
 	luge_trace_stop(LUGE_STOP_MEMORY, 0);
@@ -28,71 +25,41 @@ int luge_stream_restart(struct luge_stream *stream, const struct luge_thread_rec
 	luge_calls_release(&stream->calls);
 	if (luge_calls_init(&stream->calls, &stream->heap.allocator, NULL) < 0)
 		return out_of_memory();
-	stream->slots_since_checkpoint = 0;
 	luge_queue_restart(&stream->queue, thread);
+	stream->followed = stream->checkpoint_position = stream->queue.first;
+	stream->checkpoint_events = 0;
+	stream->frozen.from = stream->frozen.to = 0;
 	return 0;
 }
 
-/* Lets a reader pick up the open frames here, after damage. Returns its number of slots. */
-static size_t pack_checkpoint(struct luge_stream *stream, struct luge_scratch *scratch)
+int luge_stream_follow(struct luge_stream *stream, uint64_t position)
 {
-	size_t count;
+	while (stream->followed < position) {
+		uint64_t end =
+			LUGE_MIN(position, luge_queue_buffer_end(&stream->queue, stream->followed));
 
-	if (stream->calls.stacks.count > LUGE_CHECKPOINT_MAX_SLOTS)
-		return 0;
-	count = luge_calls_checkpoint_count(&stream->calls);
-	if (count > LUGE_CHECKPOINT_MAX_SLOTS ||
-	    count * SLOTS_PER_CHECKPOINT_SLOT > stream->slots_since_checkpoint)
-		return 0;
-	luge_calls_checkpoint(&stream->calls, stream->calls.last_ticks, scratch->checkpoint);
-	luge_packer_add(scratch->packer, scratch->checkpoint, count);
-	stream->slots_since_checkpoint = 0;
-	return count;
+		if (luge_calls_skim(&stream->calls,
+				    luge_queue_slot(&stream->queue, stream->followed),
+				    (size_t)(end - stream->followed) / LUGE_SLOT_BYTES) < 0)
+			return out_of_memory();
+		stream->followed = end;
+	}
+	return 0;
 }
 
-int luge_stream_drain(struct luge_stream *stream, struct luge_scratch *scratch)
+struct luge_events_record luge_stream_describe(const struct luge_stream *stream, uint64_t position)
 {
-	struct luge_events_record *record = &scratch->events;
-	struct luge_queue *queue = &stream->queue;
-	uint64_t head = atomic_load_explicit(&queue->head, memory_order_relaxed);
-	size_t count;
-	const struct luge_slot *slots = luge_queue_peek(queue, &count);
-	const uint8_t *end;
-
-	if (!count)
-		return 0;
-	*record = (struct luge_events_record){
-		.thread = queue->state->thread,
-		.sequence = (head - queue->first) / LUGE_SLOT_BYTES,
-		.events_before = stream->calls.event_count,
+	return (struct luge_events_record){
+		.thread = stream->queue.state->thread,
+		.sequence = (position - stream->queue.first) / LUGE_SLOT_BYTES,
 		.anchor = luge_clock_anchor(),
-		.slot_count = (uint32_t)count,
 	};
-	luge_packer_begin(scratch->packer);
-	record->checkpoint_count = (uint32_t)pack_checkpoint(stream, scratch);
-	luge_packer_add(scratch->packer, slots, count);
-	end = luge_packer_finish(scratch->packer, scratch->packed);
-
-	if (luge_calls_skim(&stream->calls, slots, count) < 0)
-		return out_of_memory();
-	stream->slots_since_checkpoint += count;
-	record->event_count = (uint32_t)(stream->calls.event_count - record->events_before);
-
-	/* Until the release, the slots are in the file twice. The sequence number tells readers so.
-	 */
-	luge_chunk_seal(&scratch->chunk, LUGE_CHUNK_EVENTS,
-			sizeof(*record) + (size_t)(end - scratch->packed), 0);
-	if (luge_trace_append(&scratch->chunk) < 0)
-		return -ECANCELED;
-	luge_queue_release(queue, count, stream->calls.event_count);
-	return 0;
 }
 
-int luge_stream_drain_all(struct luge_stream *stream, struct luge_scratch *scratch)
+void luge_stream_seal(struct luge_scratch *scratch)
 {
-	int error = 0;
+	const uint8_t *end = luge_packer_finish(scratch->packer, scratch->packed);
 
-	while (!error && luge_queue_backlog_bytes(&stream->queue))
-		error = luge_stream_drain(stream, scratch);
-	return error;
+	luge_chunk_seal(&scratch->chunk, LUGE_CHUNK_EVENTS,
+			sizeof(scratch->events) + (size_t)(end - scratch->packed), 0);
 }

@@ -1,4 +1,4 @@
-/* Trace mode's consumer: it turns a thread's full buffers into chunks of the trace. */
+/* One thread's slots, and what the writers know about them. */
 #pragma once
 
 #include "format/calls.h"
@@ -12,19 +12,34 @@ struct luge_stream {
 	/* Its holder is the queue's consumer, and owns the fields below. */
 	struct luge_lock drain_lock;
 	struct luge_heap heap;
-	struct luge_calls calls; /* as of the queue's head */
-	uint64_t slots_since_checkpoint;
+	struct luge_calls calls;
+	uint64_t followed; /* the position that `calls` has reached */
+
+	/* As of the latest checkpoint. */
+	uint64_t checkpoint_position;
+	uint64_t checkpoint_events;
+
+	/* The history that a snapshot wants, and that is not yet copied. */
+	struct {
+		uint64_t generation;
+		uint64_t from;
+		uint64_t to;
+		uint64_t events_before;
+	} frozen;
 };
 
 /* Forgets the open frames, and anything that a fork may have left half changed. */
 void luge_stream_init(struct luge_stream *stream);
 
-/* The rest need the drain lock, and return 0 or, once the recording has stopped, -ECANCELED. */
+/* These two need the drain lock, and return 0 or, once the recording has stopped, -ECANCELED. */
 
 /* Begins the stream of another thread. */
 int luge_stream_restart(struct luge_stream *stream, const struct luge_thread_record *thread);
+/* Follows the open frames up to a published position. */
+int luge_stream_follow(struct luge_stream *stream, uint64_t position);
 
-/* Writes the oldest published slots, at most a buffer, as one chunk. */
-int luge_stream_drain(struct luge_stream *stream, struct luge_scratch *scratch);
-/* Writes all that is published. */
-int luge_stream_drain_all(struct luge_stream *stream, struct luge_scratch *scratch);
+/* The record for the slots from a position on. The counts are the caller's to fill in. */
+struct luge_events_record luge_stream_describe(const struct luge_stream *stream, uint64_t position);
+
+/* Makes the scratch's chunk from its record, and from the slots that its packer has been given. */
+void luge_stream_seal(struct luge_scratch *scratch);

@@ -21,6 +21,26 @@ static uint64_t size_bytes;
 static uint64_t size_limit_bytes;
 static bool stopped;
 
+void luge_trace_sign_header(struct luge_header *page, uint64_t committed_bytes)
+{
+	page->major = LUGE_FORMAT_MAJOR;
+	page->minor = LUGE_FORMAT_MINOR;
+	page->header_bytes = LUGE_HEADER_BYTES;
+	atomic_store_explicit(&page->committed_bytes, committed_bytes, memory_order_relaxed);
+	atomic_thread_fence(memory_order_release);
+	memcpy(page->magic, LUGE_FILE_MAGIC, sizeof(page->magic));
+}
+
+struct luge_header *luge_trace_header(void)
+{
+	return header;
+}
+
+struct luge_control *luge_trace_control(void)
+{
+	return sink ? &header->control : NULL;
+}
+
 int luge_trace_open(struct luge_sink *new_sink, uint64_t max_bytes)
 {
 	void *page = NULL;
@@ -33,12 +53,7 @@ int luge_trace_open(struct luge_sink *new_sink, uint64_t max_bytes)
 	if (header)
 		luge_memory_unmap(header, LUGE_HEADER_BYTES);
 	header = page;
-	header->major = LUGE_FORMAT_MAJOR;
-	header->minor = LUGE_FORMAT_MINOR;
-	header->header_bytes = LUGE_HEADER_BYTES;
-	atomic_store_explicit(&header->committed_bytes, LUGE_HEADER_BYTES, memory_order_relaxed);
-	atomic_thread_fence(memory_order_release);
-	memcpy(header->magic, LUGE_FILE_MAGIC, sizeof(header->magic));
+	luge_trace_sign_header(header, LUGE_HEADER_BYTES);
 
 	sink = new_sink;
 	size_bytes = LUGE_HEADER_BYTES;

@@ -10,6 +10,14 @@
 /* Writes the header. Returns 0, or a negative errno value with the sink discarded. */
 int luge_trace_open(struct luge_sink *sink, uint64_t max_bytes);
 
+/* Makes a zeroed header a valid one. */
+void luge_trace_sign_header(struct luge_header *page, uint64_t committed_bytes);
+
+/* The mapped header, once the gate has been open. */
+struct luge_header *luge_trace_header(void);
+/* NULL unless this process has a trace of its own. */
+struct luge_control *luge_trace_control(void);
+
 /* These return 0, or -ECANCELED once the recording has stopped. */
 
 /* The chunk is sealed. */

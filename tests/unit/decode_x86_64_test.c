@@ -1,6 +1,5 @@
 #include "patch/code_ranges.h"
 #include "patch/decode.h"
-#include "patch/sled.h"
 #include "patch/sled_x86_64.h"
 #include "unit.h"
 
@@ -117,7 +116,7 @@ TEST(direct_jumps_go_both_ways)
 
 TEST(each_condition_is_read_in_both_encodings)
 {
-	const uint8_t *sled = code.jump - luge_sled_bytes;
+	const uint8_t *sled = code.sled;
 	unsigned found;
 
 	for (uint8_t condition = 0; condition < 16; condition++) {

@@ -68,14 +68,38 @@ void luge_misuse(const struct luge_command *command, const char *format, ...)
 	luge_fail(LUGE_EXIT_USAGE, "%s (see luge %s --help)", problem.text, command->name);
 }
 
+/* A flag that takes on or off may also stand alone, for on. */
+static bool is_on_or_off(const struct luge_flag *flag)
+{
+	return flag->value && !strcmp(flag->value, LUGE_SWITCH_CHOICES);
+}
+
+static int argument_rule(const struct luge_flag *flag)
+{
+	if (!flag->value)
+		return no_argument;
+	return is_on_or_off(flag) ? optional_argument : required_argument;
+}
+
+static const char *take_value(const struct luge_flag *flag, char **argv)
+{
+	bool ignored;
+
+	if (optarg || !is_on_or_off(flag))
+		return optarg;
+	return argv[optind] && !luge_parse_switch(luge_span_of(argv[optind]), &ignored)
+		       ? argv[optind++]
+		       : "on";
+}
+
 static void add_flags(struct parser *parser, const struct luge_flag *flag)
 {
 	for (; flag && flag->name && parser->count < FLAGS_MAX; flag++) {
 		char *letters = strchr(parser->letters, '\0');
 
 		parser->options[parser->count] =
-			(struct option){flag->name, flag->value ? required_argument : no_argument,
-					NULL, FIRST_LONG_CODE + (int)parser->count};
+			(struct option){flag->name, argument_rule(flag), NULL,
+					FIRST_LONG_CODE + (int)parser->count};
 		parser->flags[parser->count++] = *flag;
 		letters[0] = flag->letter;
 		letters[1] = flag->letter && flag->value ? ':' : '\0';
@@ -158,7 +182,7 @@ struct luge_operands luge_flags_parse(const struct luge_command *command, int ar
 			print_help(command, &parser);
 			exit(0);
 		}
-		advice = flag->set(flag, optarg);
+		advice = flag->set(flag, take_value(flag, argv));
 		if (advice)
 			luge_misuse(command, "--%s cannot be '%s': use %s", flag->name, optarg,
 				    advice);

@@ -24,7 +24,7 @@ TRACED void on_even(void)
 
 TRACED static void *work(void *name)
 {
-	long value = *(const char *)name;
+	long value = *(const unsigned char *)name;
 
 	pthread_setname_np(pthread_self(), name);
 	for (long i = 0; i < rounds; i++) {

@@ -18,5 +18,6 @@ int main(void)
 		if (strstr(line, "/protections\n"))
 			printf("%.4s ", permissions);
 	}
+	fclose(maps);
 	printf("\n%d\n", (int)tasks.st_nlink - 2);
 }

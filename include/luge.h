@@ -1,0 +1,92 @@
+/*
+ * For programs that want to take part in their own tracing. There is nothing to link: each call
+ * finds the agent if it is preloaded, and otherwise does nothing.
+ *
+ * The first call in each source file uses dlsym(). After that, all are safe in a signal handler.
+ * None changes errno. Those that return int give 0, or a negative errno value; it is -ENOSYS when
+ * there is no agent, or it is not tracing this process.
+ */
+#ifndef LUGE_H
+#define LUGE_H
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+#define LUGE_API_CAST(type, value) static_cast<type>(value)
+extern "C" {
+#else
+#define LUGE_API_CAST(type, value) ((type)(value))
+#endif
+
+/* These are not part of the program's own call tree. */
+#ifdef __clang__
+#define LUGE_API_INLINE static __inline__ __attribute__((unused, xray_never_instrument))
+#else
+#define LUGE_API_INLINE static __inline__ __attribute__((unused))
+#endif
+
+/* The agent exports one of these as `luge_api`. Later versions only add to its end. */
+struct luge_api {
+	size_t size;
+	int (*start)(void);
+	int (*stop)(void);
+	int (*snapshot)(void);
+	void (*mark)(const char *text);
+};
+
+LUGE_API_INLINE const struct luge_api *luge_find_api(void)
+{
+	static const struct luge_api absent = {0, NULL, NULL, NULL, NULL};
+	static const struct luge_api *cached;
+	const struct luge_api *api = __atomic_load_n(&cached, __ATOMIC_RELAXED);
+
+	if (!api) {
+		int saved_errno = errno;
+
+		/* A null handle is RTLD_DEFAULT, which needs _GNU_SOURCE to be named. */
+		api = LUGE_API_CAST(const struct luge_api *, dlsym(NULL, "luge_api"));
+		if (!api) {
+			dlerror();
+			api = &absent;
+		}
+		__atomic_store_n(&cached, api, __ATOMIC_RELAXED);
+		errno = saved_errno;
+	}
+	return api;
+}
+
+/* Patches the sleds of the selected functions, for all threads. See LUGE_START. */
+LUGE_API_INLINE int luge_start(void)
+{
+	return luge_find_api()->size ? luge_find_api()->start() : -ENOSYS;
+}
+
+/* Restores the original instructions. */
+LUGE_API_INLINE int luge_stop(void)
+{
+	return luge_find_api()->size ? luge_find_api()->stop() : -ENOSYS;
+}
+
+/* Writes every thread's history beside the ring, and waits for it. -ENOTSUP outside ring mode. */
+LUGE_API_INLINE int luge_snapshot(void)
+{
+	return luge_find_api()->size ? luge_find_api()->snapshot() : -ENOSYS;
+}
+
+/* Puts the first 256 bytes of a text on the calling thread's timeline, unless stopped. */
+LUGE_API_INLINE void luge_mark(const char *text)
+{
+	if (luge_find_api()->size)
+		luge_find_api()->mark(text);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#undef LUGE_API_CAST
+#undef LUGE_API_INLINE
+
+#endif

@@ -1,0 +1,197 @@
+#include "live/control.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "config.h"
+#include "modules/registry.h"
+#include "modules/unmatched.h"
+#include "modules/watched.h"
+#include "platform/lock.h"
+#include "queue/cursor.h"
+#include "writers/catalog.h"
+#include "writers/trace.h"
+
+struct survey {
+	bool refilters;
+	uint32_t selected;
+	uint32_t loaded;
+	int error;
+};
+
+static void note_switch(enum luge_switch_reason reason)
+{
+	luge_watched_note_switch();
+	luge_catalog_add_switch(reason, 0, 0);
+}
+
+static void refresh(struct luge_module *module, const char *path, const struct luge_image *image,
+		    void *context)
+{
+	struct survey *survey = context;
+	int error;
+
+	if (survey->refilters)
+		luge_functions_select(&module->table, &luge_config.filter, path);
+	error = luge_module_refresh(module, image);
+	survey->error = error ? error : survey->error;
+}
+
+/* The trace says "off" for as long as any sled may differ from what the settings ask for. */
+static int change(bool recording, bool refilters)
+{
+	struct survey survey = {.refilters = refilters};
+
+	if (luge_config.is_recording)
+		note_switch(LUGE_SWITCH_OFF);
+	luge_config.is_recording = recording;
+	luge_registry_each_module(refresh, &survey);
+	if (recording)
+		note_switch(LUGE_SWITCH_ON);
+	return survey.error;
+}
+
+int luge_control_set_recording(bool recording)
+{
+	int error = 0;
+
+	luge_registry_lock();
+	if (recording && luge_gate_state() == LUGE_GATE_STOPPED)
+		error = -ECANCELED;
+	else if (recording != luge_config.is_recording)
+		error = change(recording, false);
+	luge_registry_unlock();
+	return error;
+}
+
+static int set_patterns(enum luge_verdict verdict, const char *list)
+{
+	int error;
+
+	luge_registry_lock();
+	luge_filter_remove(&luge_config.filter, verdict);
+	error = luge_filter_add_list(&luge_config.filter, verdict, list);
+	if (!error)
+		error = change(luge_config.is_recording, true);
+	luge_unmatched_record();
+	luge_registry_unlock();
+	return error;
+}
+
+static void count(struct luge_module *module, const char *path, const struct luge_image *image,
+		  void *context)
+{
+	struct survey *survey = context;
+
+	(void)path;
+	(void)image;
+	survey->loaded += (uint32_t)module->table.count;
+	for (size_t i = 0; i < module->table.count; i++)
+		survey->selected += !!(module->table.functions[i].flags & LUGE_FUNCTION_SELECTED);
+}
+
+/* What does not fit is left off. */
+LUGE_PRINTF(2, 3) static void say(char text[LUGE_CONTROL_TEXT_BYTES], const char *format, ...)
+{
+	size_t length = strlen(text);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text + length, LUGE_CONTROL_TEXT_BYTES - length, format, arguments);
+	va_end(arguments);
+}
+
+static void describe_filter(char text[LUGE_CONTROL_TEXT_BYTES])
+{
+	static const char *const titles[] = {
+		[LUGE_FILTER_ONLY] = "only: ", [LUGE_FILTER_SKIP] = "skip: "};
+	const struct luge_filter *filter = &luge_config.filter;
+
+	for (size_t i = 0; i < filter->count; i++) {
+		if (!filter->patterns[i].matched)
+			say(text, "the pattern '%s' matches no function\n",
+			    filter->patterns[i].text);
+	}
+	for (size_t verdict = 0; verdict < LUGE_COUNT_OF(titles); verdict++) {
+		const char *separator = titles[verdict];
+
+		for (size_t i = 0; i < filter->count; i++) {
+			if (filter->patterns[i].verdict == verdict) {
+				say(text, "%s%s", separator, filter->patterns[i].text);
+				separator = ",";
+			}
+		}
+		if (separator != titles[verdict])
+			say(text, "\n");
+	}
+}
+
+static int perform(uint32_t request, const char *globs)
+{
+	switch (request) {
+	case LUGE_REQUEST_STATUS:
+		return 0;
+	case LUGE_REQUEST_START:
+	case LUGE_REQUEST_STOP:
+		return luge_control_set_recording(request == LUGE_REQUEST_START);
+	case LUGE_REQUEST_ONLY:
+		return set_patterns(LUGE_FILTER_ONLY, globs);
+	case LUGE_REQUEST_SKIP:
+		return set_patterns(LUGE_FILTER_SKIP, globs);
+	default:
+		return -ENOSYS;
+	}
+}
+
+static void describe_failure(char text[LUGE_CONTROL_TEXT_BYTES], int error)
+{
+	if (error == -ENOSYS)
+		say(text, "its agent does not know this request; use the luge that it came with");
+	else if (error == -ECANCELED)
+		say(text, "its recording has stopped for good; luge info says why");
+	else
+		say(text,
+		    "its code could not be changed (%s); lift any policy against writable code, or limit on memory",
+		    luge_error_text(error));
+}
+
+static void answer(struct luge_control *control, int error)
+{
+	char text[LUGE_CONTROL_TEXT_BYTES] = "";
+	struct survey survey = {0};
+
+	luge_registry_lock();
+	luge_registry_each_module(count, &survey);
+	if (error)
+		describe_failure(text, error);
+	else
+		describe_filter(text);
+	control->is_recording = luge_config.is_recording && luge_gate_state() == LUGE_GATE_OPEN;
+	luge_registry_unlock();
+	control->failed = error != 0;
+	control->functions_selected = survey.selected;
+	control->functions_loaded = survey.loaded;
+	memcpy(control->text, text, sizeof(text));
+}
+
+void luge_control_serve(void)
+{
+	struct luge_control *control = luge_trace_control();
+	char globs[LUGE_CONTROL_TEXT_BYTES];
+	uint32_t ticket;
+
+	if (!control || !luge_config.wants_control)
+		return;
+	/* Pairs with the client's increment, which follows its writing of the request. */
+	ticket = atomic_load_explicit(&control->requested, memory_order_acquire);
+	if (ticket == atomic_load_explicit(&control->completed, memory_order_relaxed))
+		return;
+	/* Another process can change the block at any time, so only a copy is read twice. */
+	memcpy(globs, control->text, sizeof(globs));
+	globs[sizeof(globs) - 1] = '\0';
+	answer(control, perform(control->request, globs));
+	atomic_store_explicit(&control->completed, ticket, memory_order_release);
+	luge_shared_word_wake(&control->completed);
+}

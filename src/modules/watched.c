@@ -1,0 +1,103 @@
+#include "modules/watched.h"
+
+#include "config.h"
+#include "patch/decode.h"
+#include "platform/memory.h"
+#include "writers/catalog.h"
+#include "writers/trace.h"
+
+/* By function id, the trigger's index plus one. Only the pages that are used cost memory. */
+static uint8_t *trigger_numbers;
+static _Atomic uint32_t switch_count;
+
+/* Of the triggers that match the function just tested, the one that fires soonest. */
+static uint8_t matching_trigger(void)
+{
+	const struct luge_trigger *triggers = luge_config.triggers.items;
+	uint8_t number = 0;
+
+	for (size_t i = 0; i < luge_config.triggers.count; i++) {
+		if (luge_config.trigger_filter.patterns[i].matched_last &&
+		    (!number || triggers[i].min_ns < triggers[number - 1].min_ns))
+			number = (uint8_t)(i + 1);
+	}
+	return number;
+}
+
+/* Returns whether that made one more function watched. */
+static bool watch_target(struct luge_functions *table, const struct luge_image *image,
+			 const struct luge_sled *sled)
+{
+	const uint8_t *code = (const uint8_t *)(uintptr_t)(image->load_bias + sled->address);
+	uint64_t target = (uintptr_t)luge_decode_direct_target(code) - image->load_bias;
+
+	for (size_t i = 0; i < table->count; i++) {
+		if (table->functions[i].address == target && !table->functions[i].is_watched) {
+			table->functions[i].is_watched = true;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void watch_tail_callees(struct luge_functions *table, const struct luge_image *image)
+{
+	for (bool grew = true; grew;) {
+		grew = false;
+		for (size_t i = 0; i < table->sled_count; i++) {
+			const struct luge_sled *sled = &table->sleds[i];
+
+			if (sled->kind == LUGE_SLED_TAIL && sled->state == LUGE_SLED_IDLE &&
+			    table->functions[sled->function].is_watched)
+				grew |= watch_target(table, image, sled);
+		}
+	}
+}
+
+void luge_watched_mark(struct luge_functions *table, uint32_t first_function, const char *path,
+		       const struct luge_image *image)
+{
+	size_t named = 0, selected = 0;
+
+	if (!luge_config.triggers.count)
+		return;
+	if (!trigger_numbers)
+		trigger_numbers = luge_memory_map(LUGE_FUNCTION_ID_LIMIT);
+	if (!trigger_numbers) {
+		luge_trace_stop(LUGE_STOP_MEMORY, 0);
+		return;
+	}
+	for (size_t i = 0; i < table->count; i++) {
+		struct luge_function *function = &table->functions[i];
+
+		if (!luge_function_matches(function, &luge_config.trigger_filter, path))
+			continue;
+		function->is_watched = true;
+		trigger_numbers[first_function + i] = matching_trigger();
+		named++;
+		selected += !!(function->flags & LUGE_FUNCTION_SELECTED);
+	}
+	if (named && !selected)
+		luge_catalog_warn(
+			"%s: the filters leave out what LUGE_SNAPSHOT_ON names, so it cannot fire; select those functions",
+			path);
+	if (named < table->count)
+		watch_tail_callees(table, image);
+}
+
+const struct luge_trigger *luge_watched_trigger(uint32_t function)
+{
+	uint8_t number = trigger_numbers[function];
+
+	return number ? &luge_config.triggers.items[number - 1] : NULL;
+}
+
+void luge_watched_note_switch(void)
+{
+	atomic_fetch_add_explicit(&switch_count, 1, memory_order_relaxed);
+}
+
+uint32_t luge_watched_switch_count(void)
+{
+	return atomic_load_explicit(&switch_count, memory_order_relaxed);
+}

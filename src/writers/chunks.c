@@ -1,0 +1,69 @@
+/* Trace mode: every buffer becomes a chunk of the trace. */
+#include <errno.h>
+
+#include "writers/trace.h"
+#include "writers/writer.h"
+
+/* A checkpoint is written once this many slots have passed for each of its own. */
+#define SLOTS_PER_CHECKPOINT_SLOT 64
+
+/* Lets a reader pick up the open frames here, after damage. Returns its number of slots. */
+static size_t pack_checkpoint(struct luge_stream *stream, struct luge_scratch *scratch)
+{
+	uint64_t slots_since = (stream->followed - stream->checkpoint_position) / LUGE_SLOT_BYTES;
+	size_t count;
+
+	if (stream->calls.stacks.count > LUGE_CHECKPOINT_MAX_SLOTS)
+		return 0;
+	count = luge_calls_checkpoint_count(&stream->calls);
+	if (count > LUGE_CHECKPOINT_MAX_SLOTS || count * SLOTS_PER_CHECKPOINT_SLOT > slots_since)
+		return 0;
+	luge_calls_checkpoint(&stream->calls, stream->calls.last_ticks, scratch->checkpoint);
+	luge_packer_add(scratch->packer, scratch->checkpoint, count);
+	stream->checkpoint_position = stream->followed;
+	return count;
+}
+
+static int drain(struct luge_stream *stream, struct luge_scratch *scratch)
+{
+	struct luge_events_record *record = &scratch->events;
+	struct luge_queue *queue = &stream->queue;
+	uint64_t head = atomic_load_explicit(&queue->head, memory_order_relaxed);
+	size_t count;
+	const struct luge_slot *slots = luge_queue_peek(queue, &count);
+
+	if (!count)
+		return 0;
+	*record = luge_stream_describe(stream, head);
+	record->events_before = stream->calls.event_count;
+	record->slot_count = (uint32_t)count;
+	luge_packer_begin(scratch->packer);
+	record->checkpoint_count = (uint32_t)pack_checkpoint(stream, scratch);
+	luge_packer_add(scratch->packer, slots, count);
+	if (luge_stream_follow(stream, head + count * LUGE_SLOT_BYTES) < 0)
+		return -ECANCELED;
+	record->event_count = (uint32_t)(stream->calls.event_count - record->events_before);
+	luge_stream_seal(scratch);
+
+	/* Until the release, the slots are in the file twice. Their sequence number says so. */
+	if (luge_trace_append(&scratch->chunk) < 0)
+		return -ECANCELED;
+	luge_queue_release(queue, count, stream->calls.event_count);
+	return 0;
+}
+
+static int drain_all(struct luge_stream *stream, struct luge_scratch *scratch)
+{
+	int error = 0;
+
+	while (!error && luge_queue_backlog_bytes(&stream->queue))
+		error = drain(stream, scratch);
+	return error;
+}
+
+const struct luge_writer luge_chunk_writer = {
+	.consume = drain,
+	.settle = drain_all,
+	.retire = drain_all,
+	.consumes_early = true,
+};

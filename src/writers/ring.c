@@ -1,0 +1,165 @@
+#include "writers/ring.h"
+
+#include <string.h>
+
+#include "platform/memory.h"
+#include "writers/writer.h"
+
+enum {
+	/* A checkpoint takes at most this many slots, and this share of a buffer. */
+	CHECKPOINT_MAX_SLOTS = 512,
+	BUFFER_PER_CHECKPOINT = 4,
+	SPARE_RINGS = 8,
+};
+
+static _Atomic uint64_t generation;       /* odd while history is frozen */
+static struct luge_piece *_Atomic pieces; /* the latest first */
+
+static size_t piece_bytes(size_t slot_count)
+{
+	return sizeof(struct luge_piece) + slot_count * sizeof(struct luge_slot);
+}
+
+/* Whether the stream has frozen slots that are not yet copied. The caller holds the drain lock. */
+static bool is_frozen(struct luge_stream *stream)
+{
+	uint64_t now = atomic_load(&generation);
+
+	if (now % 2 && stream->frozen.generation != now) {
+		stream->frozen.generation = now;
+		stream->frozen.from =
+			atomic_load_explicit(&stream->queue.head, memory_order_relaxed);
+		stream->frozen.to = luge_queue_next(&stream->queue);
+		stream->frozen.events_before = stream->queue.state->events_before;
+		/* The tags were seen first, so the times that were stored before them are there. */
+		atomic_thread_fence(memory_order_acquire);
+	}
+	return stream->frozen.generation == now && stream->frozen.from < stream->frozen.to;
+}
+
+static void copy_oldest_frozen(struct luge_stream *stream)
+{
+	uint64_t from = stream->frozen.from;
+	uint64_t to = LUGE_MIN(stream->frozen.to, luge_queue_buffer_end(&stream->queue, from));
+	const struct luge_slot *slots = luge_queue_slot(&stream->queue, from);
+	struct luge_events_record record = luge_stream_describe(stream, from);
+	struct luge_piece *piece;
+
+	record.slot_count = (uint32_t)((to - from) / LUGE_SLOT_BYTES);
+	record.events_before = stream->frozen.events_before;
+	for (size_t i = 0; i < record.slot_count; i++)
+		record.event_count += luge_slot_is_event(luge_slot_kind(&slots[i]));
+	stream->frozen.from = to;
+	stream->frozen.events_before += record.event_count;
+
+	piece = luge_memory_map(piece_bytes(record.slot_count));
+	if (!piece)
+		return;
+	piece->generation = stream->frozen.generation;
+	piece->record = record;
+	memcpy(piece->slots, slots, (size_t)(to - from));
+	piece->next = atomic_load(&pieces);
+	while (!atomic_compare_exchange_weak(&pieces, &piece->next, piece))
+		;
+}
+
+void luge_ring_freeze(void)
+{
+	/* A forked child may find it odd already. */
+	atomic_store(&generation, (atomic_load(&generation) + 1) | 1);
+}
+
+void luge_ring_collect(struct luge_stream *stream)
+{
+	for (bool more = true; more;) {
+		luge_lock_acquire(&stream->drain_lock);
+		more = stream->queue.state && is_frozen(stream);
+		if (more)
+			copy_oldest_frozen(stream);
+		luge_lock_release(&stream->drain_lock);
+	}
+}
+
+struct luge_piece *luge_ring_thaw(void)
+{
+	uint64_t frozen = atomic_fetch_add(&generation, 1);
+	struct luge_piece *piece = atomic_exchange(&pieces, NULL);
+	struct luge_piece *ordered = NULL;
+
+	while (piece) {
+		struct luge_piece *next = piece->next;
+
+		/* A thread that began during a snapshot can add its piece too late for that one. */
+		if (piece->generation == frozen) {
+			piece->next = ordered;
+			ordered = piece;
+		} else {
+			luge_ring_free_piece(piece);
+		}
+		piece = next;
+	}
+	return ordered;
+}
+
+struct luge_piece *luge_ring_free_piece(struct luge_piece *piece)
+{
+	struct luge_piece *next = piece->next;
+
+	luge_memory_unmap(piece, piece_bytes(piece->record.slot_count));
+	return next;
+}
+
+static int follow_all(struct luge_stream *stream, struct luge_scratch *scratch)
+{
+	(void)scratch;
+	return luge_stream_follow(
+		stream, atomic_load_explicit(&stream->queue.published, memory_order_relaxed));
+}
+
+static int discard_oldest(struct luge_stream *stream, struct luge_scratch *scratch)
+{
+	struct luge_queue *queue = &stream->queue;
+	uint64_t end =
+		atomic_load_explicit(&queue->head, memory_order_relaxed) + queue->buffer_bytes;
+	/* The next buffer's first slot has counted this one's events. */
+	uint32_t events = luge_slot_function(luge_queue_slot(queue, end));
+
+	(void)scratch;
+	if (is_frozen(stream) && stream->frozen.from < end)
+		copy_oldest_frozen(stream);
+	luge_queue_release(queue, queue->buffer_bytes / LUGE_SLOT_BYTES,
+			   queue->state->events_before + events);
+	return 0;
+}
+
+static int retire(struct luge_stream *stream, struct luge_scratch *scratch)
+{
+	(void)scratch;
+	while (is_frozen(stream))
+		copy_oldest_frozen(stream);
+	return 0;
+}
+
+/* Any buffer may come to be the oldest, so each begins with the frames that are open. */
+static int write_checkpoint(struct luge_stream *stream, struct luge_scratch *scratch, size_t *count)
+{
+	size_t room = LUGE_MIN(stream->queue.buffer_bytes / LUGE_SLOT_BYTES / BUFFER_PER_CHECKPOINT,
+			       CHECKPOINT_MAX_SLOTS);
+	int error = follow_all(stream, scratch);
+	uint64_t events = stream->calls.event_count - stream->checkpoint_events;
+	size_t slots = luge_calls_checkpoint_within(&stream->calls, scratch->checkpoint + 1, room);
+
+	scratch->checkpoint[0] = (struct luge_slot){
+		.value = slots, .tag = luge_slot_word(LUGE_SLOT_CHECKPOINT, (uint32_t)events)};
+	stream->checkpoint_events = stream->calls.event_count;
+	*count = 1 + slots;
+	return error;
+}
+
+const struct luge_writer luge_ring_writer = {
+	.consume = discard_oldest,
+	.settle = follow_all,
+	.retire = retire,
+	.preface = write_checkpoint,
+	.spare_rings = SPARE_RINGS,
+};

@@ -1,0 +1,24 @@
+/* What becomes of a thread's full buffers. There is one of these for each LUGE_MODE. */
+#pragma once
+
+#include "writers/stream.h"
+
+/* The functions need the drain lock. They return 0 or, once the recording has stopped, -ECANCELED.
+ */
+struct luge_writer {
+	/* Frees the oldest published slots, at most a buffer. */
+	int (*consume)(struct luge_stream *stream, struct luge_scratch *scratch);
+	/* Brings the open frames, and the trace, up to date with all that is published. */
+	int (*settle)(struct luge_stream *stream, struct luge_scratch *scratch);
+	/* The same, before the ring goes to another thread. */
+	int (*retire)(struct luge_stream *stream, struct luge_scratch *scratch);
+	/* Optional: puts the slots that the next buffer begins with in the scratch's checkpoint. */
+	int (*preface)(struct luge_stream *stream, struct luge_scratch *scratch, size_t *count);
+	/* Whether the helper should consume buffers as soon as they are full. */
+	bool consumes_early;
+	/* How many rings of threads that are gone keep their slots, before one is used again. */
+	unsigned spare_rings;
+};
+
+extern const struct luge_writer luge_chunk_writer;
+extern const struct luge_writer luge_ring_writer;

@@ -6,4 +6,5 @@ tool_sources += files(
   'profile.c',
   'slowest.c',
   'tree.c',
+  'triggers.c',
 )

@@ -5,7 +5,8 @@
 enum stage {
 	STAGE_NEW,
 	STAGE_RANK,
-	/* Only the first walk shows which calls never end, and so hide no candidate. */
+	/* Only the first walk shows which calls never end, and so hide no candidate, and which set
+	 * off a trigger. */
 	STAGE_RANK_AGAIN,
 	STAGE_SAMPLE,
 	STAGE_BREAK_DOWN,
@@ -38,8 +39,28 @@ static struct luge_slowest *slowest_of(struct luge_visitor *visitor)
 static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *trace,
 			 const struct luge_trace_thread *thread)
 {
-	slowest_of(visitor)->trace = trace;
-	slowest_of(visitor)->thread = thread;
+	struct luge_slowest *slowest = slowest_of(visitor);
+
+	slowest->trace = trace;
+	slowest->thread = thread;
+	if (slowest->stage == STAGE_RANK)
+		luge_triggers_begin_thread(&slowest->triggers, trace, thread);
+}
+
+/* The trigger that gives an open or cut call its duration, once the first walk has found it. */
+static const struct luge_trigger *trigger_of(const struct luge_slowest *slowest, uint64_t serial)
+{
+	return slowest->stage == STAGE_RANK ? NULL : luge_triggers_find(&slowest->triggers, serial);
+}
+
+static bool has_partial_trigger(const struct luge_slowest *slowest)
+{
+	for (size_t i = 0; i < slowest->triggers.all.count; i++) {
+		if (slowest->triggers.all.items[i].serial &&
+		    !slowest->triggers.all.items[i].is_whole)
+			return true;
+	}
+	return false;
 }
 
 /* Returns 0 for a call of another function. */
@@ -56,7 +77,8 @@ static void mark(struct luge_visitor *visitor, struct luge_call *call, struct lu
 	call->user = serial << MARK_BITS;
 	if (parent && parent->user & (MARK_CANDIDATE | MARK_INSIDE))
 		call->user |= MARK_INSIDE;
-	else if (serial && !luge_map_find(&slowest->partial_calls, serial))
+	else if (serial &&
+		 (!luge_map_find(&slowest->partial_serials, serial) || trigger_of(slowest, serial)))
 		call->user |= MARK_CANDIDATE;
 }
 
@@ -99,12 +121,22 @@ static void rank(struct luge_visitor *visitor, struct luge_call *call, struct lu
 {
 	struct luge_slowest *slowest = slowest_of(visitor);
 	uint64_t serial = call->user >> MARK_BITS;
+	const struct luge_trigger *trigger;
 
 	(void)parent;
 	if (!serial)
 		return;
-	if (!luge_call_is_whole(call)) {
-		luge_need(luge_map_insert(&slowest->partial_calls, serial));
+	if (slowest->stage == STAGE_RANK)
+		luge_triggers_offer(&slowest->triggers, call, serial);
+	trigger = luge_call_is_whole(call) ? NULL : trigger_of(slowest, serial);
+	if (trigger && call->user & MARK_CANDIDATE) {
+		struct luge_call whole = *call;
+
+		whole.duration_ns = trigger->snapshot->snapshot.call_ns;
+		add_candidate(slowest, &whole);
+	} else if (!luge_call_is_whole(call)) {
+		luge_need(luge_map_insert(&slowest->partial_serials, serial));
+		slowest->partial_calls++;
 		slowest->longest_partial_ns =
 			LUGE_MAX(slowest->longest_partial_ns, call->duration_ns);
 	} else if (call->user & MARK_CANDIDATE) {
@@ -121,6 +153,8 @@ static void forget_ranking(struct luge_slowest *slowest)
 	slowest->calls.count = 0;
 	slowest->whole_calls = 0;
 	slowest->nested_calls = 0;
+	slowest->partial_calls = 0;
+	slowest->longest_partial_ns = 0;
 }
 
 static void finish_ranking(struct luge_slowest *slowest)
@@ -133,6 +167,7 @@ static void finish_ranking(struct luge_slowest *slowest)
 		uint32_t *index = luge_need(luge_map_insert(&slowest->slow_indexes, slow->serial));
 
 		*index = (uint32_t)i;
+		slow->trigger = luge_triggers_find(&slowest->triggers, slow->serial);
 		slow->root = luge_breakdowns_add_root(&slowest->breakdowns, slow->call.function);
 		if (candidates->typical.root || candidates->durations.count == 1)
 			continue;
@@ -151,7 +186,7 @@ static void sample(struct luge_visitor *visitor, struct luge_call *call, struct 
 	uint64_t margin_ns;
 
 	(void)parent;
-	if (!(call->user & MARK_CANDIDATE))
+	if (!(call->user & MARK_CANDIDATE) || !luge_call_is_whole(call))
 		return;
 	/* The file of a live process can have changed since the first walk. */
 	LUGE_RESERVE(&slowest->candidates, (size_t)call->function + 1);
@@ -254,8 +289,9 @@ struct luge_visitor *luge_slowest_next_walk(struct luge_slowest *slowest)
 		return begin_stage(slowest, STAGE_RANK);
 	case STAGE_RANK:
 	case STAGE_RANK_AGAIN:
-		if (slowest->stage == STAGE_RANK && slowest->partial_calls.count &&
-		    slowest->nested_calls) {
+		if (slowest->stage == STAGE_RANK &&
+		    ((slowest->partial_calls && slowest->nested_calls) ||
+		     has_partial_trigger(slowest))) {
 			forget_ranking(slowest);
 			return begin_stage(slowest, STAGE_RANK_AGAIN);
 		}
@@ -270,13 +306,15 @@ struct luge_visitor *luge_slowest_next_walk(struct luge_slowest *slowest)
 	}
 }
 
-void luge_slowest_init(struct luge_slowest *slowest, uint64_t limit,
-		       bool (*is_wanted)(void *context, uint32_t function), void *context)
+void luge_slowest_init(struct luge_slowest *slowest, struct luge_recording *recording,
+		       uint64_t limit, bool (*is_wanted)(void *context, uint32_t function),
+		       void *context)
 {
 	*slowest = (struct luge_slowest){.limit = limit,
 					 .is_wanted = is_wanted,
 					 .context = context,
-					 .partial_calls.allocator = &luge_libc_allocator,
+					 .triggers.recording = recording,
+					 .partial_serials.allocator = &luge_libc_allocator,
 					 .slow_indexes.allocator = &luge_libc_allocator,
 					 .typical_calls.allocator = &luge_libc_allocator};
 	luge_breakdowns_init(&slowest->breakdowns);
@@ -292,7 +330,8 @@ void luge_slowest_release(struct luge_slowest *slowest)
 	free(slowest->calls.items);
 	free(slowest->candidates.items);
 	free(slowest->paths.items);
-	luge_map_release(&slowest->partial_calls);
+	free(slowest->triggers.all.items);
+	luge_map_release(&slowest->partial_serials);
 	luge_map_release(&slowest->slow_indexes);
 	luge_map_release(&slowest->typical_calls);
 	luge_breakdowns_release(&slowest->breakdowns);

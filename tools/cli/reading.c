@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "options/units.h"
+#include "ui/human.h"
 
 static const char *add_patterns(const struct luge_flag *flag, const char *text)
 {
@@ -117,6 +118,35 @@ void luge_reading_walk(struct luge_reading *reading, struct luge_visitor *visito
 	reading->totals = luge_walk(&reading->recording, &reading->selection, visitor);
 }
 
+uint64_t luge_reading_off_ns(const struct luge_reading *reading)
+{
+	uint64_t off_ns = 0;
+
+	for (size_t i = 0; i < reading->recording.traces.count; i++) {
+		const struct luge_trace *trace = &reading->recording.traces.items[i];
+
+		if (!trace->is_superseded && luge_selection_has_process(&reading->selection, trace))
+			off_ns += trace->off_ns;
+	}
+	return off_ns;
+}
+
+/* Once for the command, even one that reads two recordings. */
+static void note_overwritten_history(const struct luge_reading *reading)
+{
+	static bool is_said;
+
+	for (size_t i = 0; i < reading->recording.traces.count && !is_said; i++) {
+		const struct luge_trace *trace = &reading->recording.traces.items[i];
+
+		is_said = trace->overwritten_events &&
+			  luge_selection_has_process(&reading->selection, trace);
+		if (is_said)
+			luge_say(
+				"note: a ring holds only each thread's latest calls, and earlier ones were overwritten; LUGE_BUFFER sets how many it keeps");
+	}
+}
+
 void luge_reading_open_json(const struct luge_reading *reading, struct luge_json *json)
 {
 	*json = (struct luge_json){0};
@@ -128,8 +158,14 @@ void luge_reading_open_json(const struct luge_reading *reading, struct luge_json
 void luge_reading_finish(struct luge_reading *reading)
 {
 	const struct luge_filter *filter = &reading->selection.functions;
+	uint64_t off_ns = luge_reading_off_ns(reading);
 
 	luge_recording_warn(&reading->recording);
+	note_overwritten_history(reading);
+	if (off_ns)
+		luge_say(
+			"note: recording was stopped for %s of the run; calls in that time are missing or cut",
+			luge_human_duration(off_ns).text);
 	for (size_t i = 0; i < filter->count; i++) {
 		if (!filter->patterns[i].matched)
 			luge_say("warning: the pattern '%s' matched no function that was called",

@@ -32,6 +32,9 @@ void luge_reading_load(struct luge_reading *reading, struct luge_operands traces
 
 void luge_reading_walk(struct luge_reading *reading, struct luge_visitor *visitor);
 
+/* For how long recording was switched off, summed over the selected processes. */
+uint64_t luge_reading_off_ns(const struct luge_reading *reading);
+
 /* Opens the top-level object of a command's JSON, with the figures that all of them give. */
 void luge_reading_open_json(const struct luge_reading *reading, struct luge_json *json);
 

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "cli/reading.h"
+#include "report/trigger.h"
 #include "ui/escape.h"
 #include "ui/human.h"
 #include "ui/terminal.h"
@@ -13,6 +14,7 @@ static const struct luge_table_column thread_columns[] = {
 	{"name", "Name", LUGE_CELL_NAME},
 	{"events", "Events", LUGE_CELL_COUNT},
 	{"lost_events", "Lost", LUGE_CELL_COUNT},
+	{"overwritten_events", "Overwritten", LUGE_CELL_COUNT},
 };
 
 static const struct luge_table_column module_columns[] = {
@@ -25,18 +27,36 @@ static const struct luge_table_column module_columns[] = {
 };
 
 static const struct luge_table_column process_columns[] = {
-	{"file", NULL, LUGE_CELL_TEXT},          {"host", NULL, LUGE_CELL_TEXT},
-	{"pid", NULL, LUGE_CELL_NUMBER},         {"parent_pid", NULL, LUGE_CELL_NUMBER},
-	{"executable", NULL, LUGE_CELL_TEXT},    {"machine", NULL, LUGE_CELL_TEXT},
-	{"clock", NULL, LUGE_CELL_TEXT},         {"start_unix_ns", NULL, LUGE_CELL_NUMBER},
-	{"duration_ns", NULL, LUGE_CELL_NUMBER}, {"ending", NULL, LUGE_CELL_TEXT},
-	{"status", NULL, LUGE_CELL_NUMBER},      {"events", NULL, LUGE_CELL_NUMBER},
-	{"lost_events", NULL, LUGE_CELL_NUMBER}, {"file_bytes", NULL, LUGE_CELL_NUMBER},
+	{"file", NULL, LUGE_CELL_TEXT},
+	{"host", NULL, LUGE_CELL_TEXT},
+	{"pid", NULL, LUGE_CELL_NUMBER},
+	{"parent_pid", NULL, LUGE_CELL_NUMBER},
+	{"executable", NULL, LUGE_CELL_TEXT},
+	{"machine", NULL, LUGE_CELL_TEXT},
+	{"clock", NULL, LUGE_CELL_TEXT},
+	{"start_unix_ns", NULL, LUGE_CELL_NUMBER},
+	{"duration_ns", NULL, LUGE_CELL_NUMBER},
+	{"ending", NULL, LUGE_CELL_TEXT},
+	{"status", NULL, LUGE_CELL_NUMBER},
+	{"events", NULL, LUGE_CELL_NUMBER},
+	{"lost_events", NULL, LUGE_CELL_NUMBER},
+	{"file_bytes", NULL, LUGE_CELL_NUMBER},
+	{"mode", NULL, LUGE_CELL_TEXT},
+	{"overwritten_events", NULL, LUGE_CELL_NUMBER},
+	{"off_periods", NULL, LUGE_CELL_NUMBER},
+	{"off_ns", NULL, LUGE_CELL_NUMBER},
+	{"snapshots_written", NULL, LUGE_CELL_NUMBER},
+	{"triggers_held_back", NULL, LUGE_CELL_NUMBER},
 };
 
 static const char *clock_name(const struct luge_trace *trace)
 {
 	return trace->process.clock == LUGE_CLOCK_CYCLES ? "cycles" : "monotonic";
+}
+
+static const char *mode_name(const struct luge_trace *trace)
+{
+	return trace->process.mode == LUGE_MODE_RING ? "ring" : "trace";
 }
 
 /* A later image with the same pid and parent on the same host can only have come by exec. */
@@ -45,7 +65,8 @@ static bool was_replaced(const struct luge_recording *recording, const struct lu
 	for (const struct luge_trace *later = trace + 1;
 	     later < recording->traces.items + recording->traces.count; later++) {
 		if (later->process.pid == trace->process.pid && !strcmp(later->host, trace->host) &&
-		    later->process.parent_pid == trace->process.parent_pid)
+		    later->process.parent_pid == trace->process.parent_pid &&
+		    !luge_traces_overlap(later, trace))
 			return true;
 	}
 	return false;
@@ -54,6 +75,8 @@ static bool was_replaced(const struct luge_recording *recording, const struct lu
 static const char *ending_name(const struct luge_recording *recording,
 			       const struct luge_trace *trace)
 {
+	if (trace->ending == LUGE_ENDING_SNAPSHOT)
+		return "snapshot";
 	if (trace->ending)
 		return trace->ending == LUGE_ENDING_EXIT ? "exit" : "signal";
 	if (trace->is_live)
@@ -75,7 +98,10 @@ static struct luge_table list_threads(const struct luge_reading *reading,
 		luge_table_text(&table, thread->name);
 		luge_table_number(&table, thread->event_count);
 		luge_table_number(&table, thread->lost_events);
+		luge_table_number(&table, thread->overwritten_events);
 	}
+	if (trace->process.mode != LUGE_MODE_RING)
+		luge_table_hide(&table, "Overwritten");
 	return table;
 }
 
@@ -112,13 +138,19 @@ static void add_process(struct luge_table *table, const struct luge_recording *r
 	luge_table_number(table, trace->process.start_unix_ns);
 	luge_table_number(table, trace->duration_ns);
 	luge_table_text(table, ending_name(recording, trace));
-	if (trace->ending)
+	if (trace->ending && trace->ending != LUGE_ENDING_SNAPSHOT)
 		luge_table_number(table, trace->status);
 	else
 		luge_table_absent(table);
 	luge_table_number(table, trace->event_count);
 	luge_table_number(table, trace->lost_events);
 	luge_table_number(table, trace->file_bytes);
+	luge_table_text(table, mode_name(trace));
+	luge_table_number(table, trace->overwritten_events);
+	luge_table_number(table, trace->off_periods.count);
+	luge_table_number(table, trace->off_ns);
+	luge_table_number(table, trace->snapshots_written);
+	luge_table_number(table, trace->triggers_held_back);
 }
 
 static void print_json_texts(struct luge_json *json, const char *key, const char *const *texts,
@@ -130,7 +162,39 @@ static void print_json_texts(struct luge_json *json, const char *key, const char
 	luge_json_close(json, ']');
 }
 
-static void print_json(const struct luge_reading *reading, const struct luge_trace *trace,
+static const char *cause_name(const struct luge_trace *trace)
+{
+	if (luge_trace_has_trigger(trace))
+		return "trigger";
+	return trace->snapshot.record.cause == LUGE_SNAPSHOT_BY_PROGRAM ? "program" : "command";
+}
+
+static const char *trigger_function(struct luge_recording *recording,
+				    const struct luge_trace *trace)
+{
+	uint32_t index = luge_recording_function(recording, trace, trace->snapshot.record.function);
+
+	return recording->functions.items[index].name;
+}
+
+static void print_json_snapshot(struct luge_recording *recording, const struct luge_trace *trace,
+				struct luge_json *json)
+{
+	if (!trace->snapshot.trigger) {
+		luge_json_text(json, "snapshot", NULL);
+		return;
+	}
+	luge_json_open(json, "snapshot", '{');
+	luge_json_text(json, "cause", cause_name(trace));
+	luge_json_number(json, "number", trace->snapshot.record.number);
+	if (luge_trace_has_trigger(trace)) {
+		luge_json_text(json, "function", trigger_function(recording, trace));
+		luge_trigger_print_json(trace, trace->snapshot.covered_ns, json);
+	}
+	luge_json_close(json, '}');
+}
+
+static void print_json(struct luge_reading *reading, const struct luge_trace *trace,
 		       struct luge_json *json)
 {
 	struct luge_table tables[] = {LUGE_TABLE_OF(process_columns), list_threads(reading, trace),
@@ -139,6 +203,7 @@ static void print_json(const struct luge_reading *reading, const struct luge_tra
 	add_process(&tables[0], &reading->recording, trace);
 	luge_json_open(json, NULL, '{');
 	luge_table_print_json_row(&tables[0], json, 0);
+	print_json_snapshot(&reading->recording, trace, json);
 	print_json_texts(json, "command", trace->arguments.items, trace->arguments.count);
 	print_json_texts(json, "settings", trace->settings.items, trace->settings.count);
 	print_json_texts(json, "warnings", (const char *const *)trace->warnings.items,
@@ -176,6 +241,8 @@ static void print_life(const struct luge_recording *recording, const struct luge
 	else if (trace->ending == LUGE_ENDING_SIGNAL)
 		printf("by signal %u%s%s\n", trace->status, signal ? ", SIG" : "",
 		       signal ? signal : "");
+	else if (trace->ending == LUGE_ENDING_SNAPSHOT)
+		puts("not in this file: it is a snapshot");
 	else if (trace->is_live)
 		puts("not yet: it is still running");
 	else if (was_replaced(recording, trace))
@@ -184,7 +251,44 @@ static void print_life(const struct luge_recording *recording, const struct luge
 		puts("without running its exit handlers: by a signal, _exit or exec");
 }
 
-static void print_text(const struct luge_reading *reading, const struct luge_trace *trace)
+static void print_snapshot(struct luge_recording *recording, const struct luge_trace *trace)
+{
+	const struct luge_trace_snapshot *snapshot = &trace->snapshot;
+
+	if (luge_trace_has_trigger(trace)) {
+		printf("Snapshot  number %u, for a call of ", snapshot->record.number);
+		luge_put_visible(stdout, trigger_function(recording, trace));
+		putchar('\n');
+		print_words("Trigger", (const char *const[]){snapshot->trigger}, 1);
+		fputs("Covers    ", stdout);
+		luge_trigger_print_coverage(trace, snapshot->covered_ns);
+		putchar('\n');
+	} else if (snapshot->record.cause == LUGE_SNAPSHOT_BY_PROGRAM) {
+		printf("Snapshot  number %u, by luge_snapshot()\n", snapshot->record.number);
+	} else {
+		puts("Snapshot  by luge snapshot");
+	}
+}
+
+static void print_mode(const struct luge_trace *trace)
+{
+	printf("Mode      %s", mode_name(trace));
+	if (trace->overwritten_events)
+		printf("; %s earlier events were overwritten",
+		       luge_human_count(trace->overwritten_events).text);
+	putchar('\n');
+	if (trace->off_periods.count)
+		printf("Stopped   %s time%s, for %s in all\n",
+		       luge_human_count(trace->off_periods.count).text,
+		       luge_plural(trace->off_periods.count),
+		       luge_human_duration(trace->off_ns).text);
+	if (trace->snapshots_written || trace->triggers_held_back)
+		printf("Snapshots %u written by the agent; its limits held back %u trigger%s\n",
+		       trace->snapshots_written, trace->triggers_held_back,
+		       luge_plural(trace->triggers_held_back));
+}
+
+static void print_text(struct luge_reading *reading, const struct luge_trace *trace)
 {
 	struct luge_table tables[] = {list_threads(reading, trace), list_modules(trace)};
 
@@ -200,6 +304,9 @@ static void print_text(const struct luge_reading *reading, const struct luge_tra
 	printf("Clock     %s, at %.3f GHz\n", clock_name(trace), 1 / trace->ns_per_tick);
 	printf("Events    %s recorded, %s lost\n", luge_human_count(trace->event_count).text,
 	       luge_human_count(trace->lost_events).text);
+	print_mode(trace);
+	if (trace->snapshot.trigger)
+		print_snapshot(&reading->recording, trace);
 	for (size_t i = 0; i < trace->warnings.count; i++)
 		print_words("Note", (const char *const *)&trace->warnings.items[i], 1);
 	for (size_t i = 0; i < LUGE_COUNT_OF(tables); i++) {
@@ -238,7 +345,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 			print_text(&reading, trace);
 			putchar('\n');
 		}
-		shown++;
+		shown += !trace->is_superseded;
 	}
 	if (format == LUGE_FORMAT_JSON) {
 		luge_json_close(&json, ']');

@@ -8,4 +8,5 @@ tool_sources += files(
   'replay.c',
   'report.c',
   'slowest.c',
+  'snapshot.c',
 )

@@ -98,16 +98,40 @@ static void leave(struct luge_visitor *visitor, struct luge_call *call, struct l
 		luge_outline_leave(&replay->outline, call);
 }
 
-static void gap(struct luge_visitor *visitor, uint64_t at_ns)
+/* A line between the calls. `text` is untrusted. */
+static void print_remark(struct replay *replay, uint64_t at_ns, enum luge_style style,
+			 const char *remark, const char *text)
 {
-	struct replay *replay = replay_of(visitor);
-
 	if (replay->calls_to_skip)
 		return;
 	print_heading(replay);
 	luge_outline_flush(&replay->outline);
-	printf("%10.3fms %9s  %s-- events are missing here%s\n", (double)at_ns / 1e6, "",
-	       luge_style(LUGE_STYLE_RED), luge_style(LUGE_STYLE_PLAIN));
+	printf("%10.3fms %9s  %s-- %s", (double)at_ns / 1e6, "", luge_style(style), remark);
+	luge_put_visible(stdout, text);
+	puts(luge_style(LUGE_STYLE_PLAIN));
+	replay->outline.lines_printed++;
+}
+
+static void gap(struct luge_visitor *visitor, uint64_t at_ns)
+{
+	print_remark(replay_of(visitor), at_ns, LUGE_STYLE_RED, "events are missing here", "");
+}
+
+static void overwritten(struct luge_visitor *visitor, uint64_t at_ns)
+{
+	print_remark(replay_of(visitor), at_ns, LUGE_STYLE_YELLOW,
+		     "the ring overwrote the calls from here to the next file", "");
+}
+
+static void switched_off(struct luge_visitor *visitor, uint64_t start_ns, uint64_t end_ns)
+{
+	print_remark(replay_of(visitor), start_ns, LUGE_STYLE_YELLOW, "recording was off for ",
+		     luge_human_duration(end_ns - start_ns).text);
+}
+
+static void mark(struct luge_visitor *visitor, uint64_t at_ns, const char *text)
+{
+	print_remark(replay_of(visitor), at_ns, LUGE_STYLE_BOLD, "mark: ", text);
 }
 
 static void print_open_calls(const struct replay *replay)
@@ -168,6 +192,9 @@ static int run(const struct luge_command *command, int argc, char **argv)
 					       .enter = enter,
 					       .leave = leave,
 					       .gap = gap,
+					       .overwritten = overwritten,
+					       .switched_off = switched_off,
+					       .mark = mark,
 					       .thread_end = end_thread};
 	luge_reading_walk(&reading, &replay.visitor);
 	printf("\nDurations leave out %s that the agent paused threads for.\n",

@@ -6,6 +6,7 @@
 #include "cli/replay_hint.h"
 #include "cli/target.h"
 #include "reader/sources.h"
+#include "report/trigger.h"
 #include "ui/escape.h"
 #include "ui/human.h"
 #include "ui/terminal.h"
@@ -61,10 +62,34 @@ static uint64_t excess_of(const struct inquiry *inquiry, const struct luge_slow_
 	       LUGE_MIN(slow->call.duration_ns, typical_of(inquiry, slow)->duration_ns);
 }
 
+/* A triggering call can have begun before the oldest slot that its ring kept. */
+static uint64_t start_of(const struct luge_slow_call *slow)
+{
+	return luge_call_is_whole(&slow->call) ? slow->call.start_ns : slow->trigger->entry_ns;
+}
+
+static uint64_t covered_ns_of(const struct luge_slow_call *slow)
+{
+	uint64_t call_ns = slow->trigger->snapshot->snapshot.call_ns;
+
+	return luge_call_is_whole(&slow->call)
+		       ? call_ns
+		       : LUGE_MIN(call_ns, slow->call.end_ns - slow->call.start_ns);
+}
+
+/* A part of a call cannot be compared with the whole of a typical one. */
+static const struct luge_typical *baseline_of(const struct inquiry *inquiry,
+					      const struct luge_slow_call *slow)
+{
+	static const struct luge_typical none;
+
+	return luge_call_is_whole(&slow->call) ? typical_of(inquiry, slow) : &none;
+}
+
 static luge_causes causes_of(const struct inquiry *inquiry, const struct luge_slow_call *slow)
 {
 	return luge_explain_excess(&inquiry->slowest.breakdowns, slow->root,
-				   typical_of(inquiry, slow));
+				   baseline_of(inquiry, slow));
 }
 
 /* Returns NULL if there is no call to show, and otherwise a string to free. */
@@ -88,8 +113,8 @@ static void add_call(struct luge_table *table, const struct inquiry *inquiry,
 	luge_table_number(table, slow->trace->process.pid);
 	luge_table_number(table, slow->thread->tid);
 	luge_table_text(table, slow->thread->name);
-	luge_table_number(table, slow->call.start_ns);
-	luge_table_number(table, inquiry->reading.recording.start_unix_ns + slow->call.start_ns);
+	luge_table_number(table, start_of(slow));
+	luge_table_number(table, inquiry->reading.recording.start_unix_ns + start_of(slow));
 	luge_table_text(table, luge_end_name(slow->call.end));
 	luge_table_number(table, slow->call.duration_ns);
 	if (typical_of(inquiry, slow)->calls)
@@ -142,7 +167,7 @@ static struct luge_table list_causes(const struct inquiry *inquiry,
 	luge_causes causes = causes_of(inquiry, slow);
 
 	for (size_t i = 0; i < causes.count; i++)
-		add_cause(&table, inquiry, &causes.items[i], typical_of(inquiry, slow)->calls);
+		add_cause(&table, inquiry, &causes.items[i], baseline_of(inquiry, slow)->calls);
 	free(causes.items);
 	return table;
 }
@@ -163,6 +188,14 @@ static void print_json_call(struct inquiry *inquiry, const struct luge_slow_call
 		luge_json_number(json, "line", source.line);
 	else
 		luge_json_text(json, "line", NULL);
+	if (slow->trigger) {
+		luge_json_open(json, "snapshot", '{');
+		luge_json_text(json, "file", slow->trigger->snapshot->path);
+		luge_trigger_print_json(slow->trigger->snapshot, covered_ns_of(slow), json);
+		luge_json_close(json, '}');
+	} else {
+		luge_json_text(json, "snapshot", NULL);
+	}
 	luge_json_open(json, "callers", '[');
 	for (size_t i = 0; i < slow->callers.count; i++)
 		luge_json_text(json, NULL, function_at(inquiry, slow->callers.items[i])->name);
@@ -182,7 +215,7 @@ static void print_json(struct inquiry *inquiry)
 	luge_reading_open_json(&inquiry->reading, &json);
 	luge_json_number(&json, "whole_calls", slowest->whole_calls);
 	luge_json_number(&json, "nested_calls", slowest->nested_calls);
-	luge_json_number(&json, "partial_calls", slowest->partial_calls.count);
+	luge_json_number(&json, "partial_calls", slowest->partial_calls);
 	luge_json_number(&json, "longest_partial_ns", slowest->longest_partial_ns);
 	luge_json_text(&json, "replay", replay);
 	luge_json_open(&json, "slowest", '[');
@@ -211,7 +244,7 @@ static void print_csv(const struct inquiry *inquiry)
 		for (size_t c = 0; c < causes.count; c++) {
 			add_call(&table, inquiry, slow);
 			add_cause(&table, inquiry, &causes.items[c],
-				  typical_of(inquiry, slow)->calls);
+				  baseline_of(inquiry, slow)->calls);
 		}
 		if (!causes.count)
 			add_call(&table, inquiry, slow);
@@ -250,7 +283,9 @@ static void print_heading(const struct inquiry *inquiry, const struct luge_slow_
 	print_label("Took");
 	printf("%s%s%s", luge_style(LUGE_STYLE_YELLOW),
 	       luge_human_duration(slow->call.duration_ns).text, luge_style(LUGE_STYLE_PLAIN));
-	if (!typical->calls)
+	if (!typical->calls && !luge_call_is_whole(&slow->call))
+		fputs("; there is no typical call to compare it with", stdout);
+	else if (!typical->calls)
 		fputs("; it is the only call, so all its time counts as excess", stdout);
 	else if (!excess_of(inquiry, slow))
 		printf(", no more than a typical call (%s)",
@@ -261,11 +296,27 @@ static void print_heading(const struct inquiry *inquiry, const struct luge_slow_
 		       luge_human_duration(typical->duration_ns).text);
 }
 
+static void print_trigger(const struct luge_slow_call *slow)
+{
+	const struct luge_trace *snapshot = slow->trigger->snapshot;
+
+	print_label("Trigger");
+	luge_put_visible(stdout, snapshot->snapshot.trigger);
+	fputs(", in ", stdout);
+	luge_put_visible(stdout, snapshot->path);
+	print_label("Covers");
+	luge_trigger_print_coverage(snapshot, covered_ns_of(slow));
+	if (!luge_call_is_whole(&slow->call)) {
+		print_label("");
+		fputs("The causes below are shares of the part that is covered.", stdout);
+	}
+}
+
 static void print_when(const struct inquiry *inquiry, const struct luge_slow_call *slow)
 {
-	uint64_t unix_ns = inquiry->reading.recording.start_unix_ns + slow->call.start_ns;
+	uint64_t unix_ns = inquiry->reading.recording.start_unix_ns + start_of(slow);
 	time_t seconds = (time_t)(unix_ns / LUGE_NS_PER_SECOND);
-	char *start = luge_exact_time(slow->call.start_ns);
+	char *start = luge_exact_time(start_of(slow));
 	char date[32] = "";
 	struct tm parts;
 
@@ -322,11 +373,11 @@ static void print_counts(const struct inquiry *inquiry)
 		printf("They include %s nested call%s.\n",
 		       luge_human_count(slowest->nested_calls).text,
 		       luge_plural(slowest->nested_calls));
-	if (slowest->partial_calls.count)
+	if (slowest->partial_calls)
 		printf("Left out: %s open or cut call%s, seen for up to %s; "
 		       "luge replay shows where.\n",
-		       luge_human_count(slowest->partial_calls.count).text,
-		       luge_plural(slowest->partial_calls.count),
+		       luge_human_count(slowest->partial_calls).text,
+		       luge_plural(slowest->partial_calls),
 		       luge_human_duration(slowest->longest_partial_ns).text);
 }
 
@@ -340,6 +391,8 @@ static void print_text(struct inquiry *inquiry)
 		struct luge_table causes = list_causes(inquiry, slow);
 
 		print_heading(inquiry, slow);
+		if (slow->trigger)
+			print_trigger(slow);
 		print_when(inquiry, slow);
 		print_where(inquiry, slow);
 		if (causes.cells.count) {
@@ -381,7 +434,8 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	inquiry.traces = (struct luge_operands){operands.items + 1, operands.count - 1};
 	luge_target_init(&inquiry.target, &inquiry.reading.recording, operands.items[0]);
 	luge_reading_load(&inquiry.reading, inquiry.traces);
-	luge_slowest_init(&inquiry.slowest, limit, is_target, &inquiry.target);
+	luge_slowest_init(&inquiry.slowest, &inquiry.reading.recording, limit, is_target,
+			  &inquiry.target);
 	for (struct luge_visitor *visitor; (visitor = luge_slowest_next_walk(&inquiry.slowest));)
 		luge_reading_walk(&inquiry.reading, visitor);
 	luge_target_require(&inquiry.target);

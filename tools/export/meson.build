@@ -9,6 +9,7 @@ tool_sources += files(
   'output.c',
   'perfetto.c',
   'protobuf.c',
+  'snapshot.c',
   'sorter.c',
   'timeline.c',
   'xray.c',

@@ -20,6 +20,7 @@ struct output {
 	/* Both are NULL when it is written in place. */
 	char *draft_path;
 	char *final_path;
+	bool is_trace;
 	gzFile file;
 	FILE *stream;
 };
@@ -94,7 +95,7 @@ static void refuse_traces(const char *path, const struct luge_recording *inputs)
 		    input.st_ino == target.st_ino)
 			luge_fail(
 				LUGE_EXIT_FAILURE,
-				"the export would overwrite the trace %s; name another file with -o",
+				"the output would overwrite the trace %s; name another file with -o",
 				trace);
 	}
 }
@@ -140,7 +141,7 @@ static int open_draft(struct output *output, const char *path)
 	output->draft_path = draft;
 	sigprocmask(SIG_SETMASK, &previous, NULL);
 	/* Where a file system has no modes, the export is still worth having. */
-	(void)fchmod(fd, mode_for(output->final_path));
+	(void)fchmod(fd, output->is_trace ? S_IRUSR | S_IWUSR : mode_for(output->final_path));
 	return fd;
 }
 
@@ -153,9 +154,9 @@ static int open_descriptor(struct output *output, const char *path)
 	return open_draft(output, path);
 }
 
-FILE *luge_output_open(const char *path, const struct luge_recording *inputs)
+static FILE *open_output(const char *path, const struct luge_recording *inputs, bool is_trace)
 {
-	const char *suffix = path ? strrchr(path, '.') : NULL;
+	const char *suffix = path && !is_trace ? strrchr(path, '.') : NULL;
 	struct output *output;
 	int fd;
 
@@ -164,6 +165,7 @@ FILE *luge_output_open(const char *path, const struct luge_recording *inputs)
 		guard_drafts();
 	output = luge_new(1, sizeof(*output));
 	output->name = luge_copy(path ? path : "the output");
+	output->is_trace = is_trace;
 	output->next = outputs;
 	outputs = output;
 	fd = open_descriptor(output, path);
@@ -176,6 +178,16 @@ FILE *luge_output_open(const char *path, const struct luge_recording *inputs)
 		luge_need(fopencookie(output, "w", (cookie_io_functions_t){.write = write_stream}));
 	__fsetlocking(output->stream, FSETLOCKING_BYCALLER);
 	return output->stream;
+}
+
+FILE *luge_output_open(const char *path, const struct luge_recording *inputs)
+{
+	return open_output(path, inputs, false);
+}
+
+FILE *luge_output_open_trace(const char *path, const struct luge_recording *inputs)
+{
+	return open_output(path, inputs, true);
 }
 
 void luge_output_commit_all(void)

@@ -22,7 +22,7 @@ struct layout {
 	bool has_many_hosts;
 
 	LUGE_ARRAY(struct luge_label) labels; /* by function */
-	struct luge_label pause_label, gap_label;
+	struct luge_label pause_label, gap_label, overwritten_label, off_label;
 	uint32_t label_count;
 	struct luge_map module_numbers; /* by the hash of the name */
 
@@ -38,6 +38,8 @@ struct layout {
 	LUGE_ARRAY(struct stack_track) stacks; /* by id */
 	/* A call can be announced after a pause inside it, so the two cannot share a track. */
 	struct luge_track agent_track;
+	/* An off period is announced with its end, and pauses can still fall inside it. */
+	struct luge_track off_track;
 
 	uint64_t call_count;
 	bool warned_of_depth;
@@ -181,13 +183,15 @@ static void emit_call(struct layout *layout, const struct luge_call *call,
 static void emit_agent(struct layout *layout, struct luge_label *label, enum luge_phase phase,
 		       uint64_t ns)
 {
+	bool is_off = label == &layout->off_label;
+	struct luge_track *track = is_off ? &layout->off_track : &layout->agent_track;
 	const struct luge_timeline_event event = {
-		.phase = phase, .track = &layout->agent_track, .label = label, .ns = ns};
+		.phase = phase, .track = track, .label = label, .ns = ns};
 
 	if (layout->timeline->calls_only)
 		return;
-	if (!layout->agent_track.number)
-		layout->agent_track = announce_track(layout, "luge");
+	if (!track->number)
+		*track = announce_track(layout, is_off ? "recording" : "luge");
 	if (!label->number)
 		number_label(layout, label);
 	layout->timeline->event(layout->timeline, &event);
@@ -198,11 +202,11 @@ static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *
 {
 	struct layout *layout = layout_of(visitor);
 
-	if (trace != layout->trace)
+	if (trace != layout->trace && !(layout->trace && luge_traces_overlap(trace, layout->trace)))
 		layout->pid = 0;
 	layout->trace = trace;
 	layout->thread = thread;
-	layout->agent_track.number = 0;
+	layout->agent_track.number = layout->off_track.number = 0;
 	while (layout->stacks.count)
 		layout->stacks.items[--layout->stacks.count].track.number = 0;
 }
@@ -238,6 +242,29 @@ static void show_gap(struct luge_visitor *visitor, uint64_t at_ns)
 	emit_agent(layout, &layout->gap_label, LUGE_PHASE_INSTANT, at_ns);
 }
 
+static void show_overwritten(struct luge_visitor *visitor, uint64_t at_ns)
+{
+	struct layout *layout = layout_of(visitor);
+
+	emit_agent(layout, &layout->overwritten_label, LUGE_PHASE_INSTANT, at_ns);
+}
+
+static void show_off_period(struct luge_visitor *visitor, uint64_t start_ns, uint64_t end_ns)
+{
+	struct layout *layout = layout_of(visitor);
+
+	emit_agent(layout, &layout->off_label, LUGE_PHASE_BEGIN, start_ns);
+	emit_agent(layout, &layout->off_label, LUGE_PHASE_END, end_ns);
+}
+
+/* Its category keeps a program's text from passing for one of luge's own labels. */
+static void show_mark(struct luge_visitor *visitor, uint64_t at_ns, const char *text)
+{
+	struct luge_label label = {.name = text, .module = "mark", .function = LUGE_NO_FUNCTION};
+
+	emit_agent(layout_of(visitor), &label, LUGE_PHASE_INSTANT, at_ns);
+}
+
 static bool has_many_hosts(const struct luge_recording *recording)
 {
 	for (size_t i = 1; i < recording->traces.count; i++) {
@@ -259,12 +286,17 @@ void luge_timeline_walk(struct luge_timeline *timeline, struct luge_reading *rea
 			    .enter = enter,
 			    .leave = leave,
 			    .pause = show_pause,
-			    .gap = show_gap},
+			    .gap = show_gap,
+			    .overwritten = show_overwritten,
+			    .switched_off = show_off_period,
+			    .mark = show_mark},
 		.timeline = timeline,
 		.recording = &reading->recording,
 		.has_many_hosts = has_many_hosts(&reading->recording),
 		.pause_label = agent_label("[luge pause]"),
 		.gap_label = agent_label("[events missing]"),
+		.overwritten_label = agent_label("[calls overwritten]"),
+		.off_label = agent_label("[recording off]"),
 		.module_numbers.allocator = &luge_libc_allocator,
 		.taken_ids.allocator = &luge_libc_allocator,
 	};

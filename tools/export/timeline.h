@@ -14,7 +14,7 @@ struct luge_track {
 	uint32_t tid;
 };
 
-/* What a slice is called. The texts are untrusted, and last as long as the recording. */
+/* What a slice or an instant is called. The texts are untrusted, and last for the event. */
 struct luge_label {
 	uint32_t number;        /* from 1, in the order of first use */
 	uint32_t module_number; /* likewise */
@@ -48,7 +48,7 @@ struct luge_timeline {
 		      const char *name);
 	void (*event)(struct luge_timeline *timeline, const struct luge_timeline_event *event);
 
-	bool calls_only; /* no pauses and no gaps */
+	bool calls_only; /* no pauses, gaps, marks or off periods */
 	/* Past these, the user is warned that the viewer may not cope. */
 	const char *viewer;
 	uint64_t max_calls;

@@ -21,7 +21,7 @@ struct luge_loader {
 	uint64_t names_bytes;
 	struct luge_anchor first_anchor; /* ns is 0 until there is one */
 	struct luge_anchor last_anchor;
-	uint64_t last_ticks; /* of any slot that is still in a ring; 0 if none */
+	uint64_t last_ticks; /* of any switch, or slot that is still in a ring; 0 if none */
 };
 
 /*
@@ -32,8 +32,17 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 
 #define LUGE_ALL_NAMES_MAX_BYTES LUGE_GIB
 
+/* How many of the thread's events precede its next slot. */
+static inline uint64_t luge_events_so_far(const struct luge_trace_thread *thread)
+{
+	return thread->overwritten_events + thread->lost_events + thread->event_count;
+}
+
 struct luge_trace_thread *luge_loader_thread(struct luge_loader *loader,
 					     const struct luge_thread_record *record);
+/* Accounts for the events between what the thread has so far and its next slots. */
+void luge_loader_skip_to(struct luge_loader *loader, struct luge_trace_thread *thread,
+			 uint64_t sequence, uint64_t events_before);
 void luge_loader_note_anchor(struct luge_loader *loader, struct luge_anchor anchor);
 
 /* Reads the state of each ring, and copies the slots if they can still change. */

@@ -8,6 +8,7 @@
 
 #include "format/names.h"
 #include "options/demangle.h"
+#include "reader/overlap.h"
 #include "reader/sources.h"
 
 struct search {
@@ -82,12 +83,23 @@ static int add_path(struct search *search, char *path)
 	return error;
 }
 
+/* The files of one process are adjacent: its snapshots by their end, and then its own trace. */
 static int by_start(const void *left, const void *right)
 {
 	const struct luge_trace *a = left, *b = right;
+	int host_order = strcmp(a->host, b->host);
+	bool a_is_copy = a->ending == LUGE_ENDING_SNAPSHOT;
 
 	if (a->process.start_unix_ns != b->process.start_unix_ns)
 		return a->process.start_unix_ns < b->process.start_unix_ns ? -1 : 1;
+	if (host_order)
+		return host_order;
+	if (a->process.pid != b->process.pid)
+		return a->process.pid < b->process.pid ? -1 : 1;
+	if (a_is_copy != (b->ending == LUGE_ENDING_SNAPSHOT))
+		return a_is_copy ? -1 : 1;
+	if (a->duration_ns != b->duration_ns)
+		return a->duration_ns < b->duration_ns ? -1 : 1;
 	return strcmp(a->path, b->path);
 }
 
@@ -108,6 +120,7 @@ int luge_recording_load(struct luge_recording *recording, char *const *paths, si
 		return luge_problem_set(problem, "none of those files is a trace that can be read");
 	qsort(recording->traces.items, recording->traces.count, sizeof(struct luge_trace),
 	      by_start);
+	luge_join_overlaps(recording);
 	/* A trace whose start is lost has 0 there. */
 	for (size_t i = 0; i < recording->traces.count && !recording->start_unix_ns; i++)
 		recording->start_unix_ns = recording->traces.items[i].process.start_unix_ns;
@@ -214,9 +227,23 @@ uint64_t luge_recording_lost_events(const struct luge_recording *recording)
 {
 	uint64_t lost = 0;
 
-	for (size_t i = 0; i < recording->traces.count; i++)
-		lost += recording->traces.items[i].lost_events;
+	for (size_t i = 0; i < recording->traces.count; i++) {
+		const struct luge_trace *trace = &recording->traces.items[i];
+
+		/* In trace mode, a later file has all that an earlier one has, losses included. */
+		if (!trace->is_superseded || trace->process.mode == LUGE_MODE_RING)
+			lost += trace->lost_events;
+	}
 	return lost;
+}
+
+uint64_t luge_recording_start_of(const struct luge_recording *recording,
+				 const struct luge_trace *trace)
+{
+	uint64_t start_unix_ns = LUGE_MAX(trace->process.start_unix_ns, recording->start_unix_ns);
+
+	/* The limit keeps the arithmetic of times from overflowing on a damaged trace. */
+	return LUGE_MIN(start_unix_ns - recording->start_unix_ns, UINT64_C(1) << 60);
 }
 
 void luge_recording_warn(const struct luge_recording *recording)

@@ -30,8 +30,8 @@ struct luge_recording {
 
 /*
  * Loads files, and the *.luge files of folders and their subfolders; with no paths, the default
- * folder. A file named twice counts once. Returns 0, or a negative errno value with a problem.
- * Release it in either case.
+ * folder. A file named twice counts once, and so does a call that a ring and its snapshots share.
+ * Returns 0, or a negative errno value with a problem. Release it in either case.
  */
 int luge_recording_load(struct luge_recording *recording, char *const *paths, size_t count,
 			struct luge_problem *problem);
@@ -49,6 +49,10 @@ bool luge_recording_find(const struct luge_recording *recording,
 			 const struct luge_named_function *function, uint32_t *index);
 
 uint64_t luge_recording_lost_events(const struct luge_recording *recording);
+
+/* The time from the recording's start to that of one of its traces. */
+uint64_t luge_recording_start_of(const struct luge_recording *recording,
+				 const struct luge_trace *trace);
 
 /* Prints every trace's warnings on standard error, each distinct one once. */
 void luge_recording_warn(const struct luge_recording *recording);

@@ -136,7 +136,6 @@ static int parse_events(struct luge_loader *loader, struct luge_input *input, ui
 {
 	struct luge_events_record record;
 	struct luge_trace_thread *thread;
-	uint64_t expected;
 
 	luge_input_copy(input, &record, sizeof(record));
 	if (input->failed || record.slot_count > LUGE_BUFFER_MAX_SLOTS ||
@@ -144,12 +143,16 @@ static int parse_events(struct luge_loader *loader, struct luge_input *input, ui
 	    record.event_count > record.slot_count)
 		return -EBADMSG;
 	thread = luge_loader_thread(loader, &record.thread);
-	expected = thread->event_count + thread->lost_events;
-	if (record.sequence < thread->next_sequence || record.events_before < expected)
+	if (record.sequence < thread->next_sequence ||
+	    record.events_before < luge_events_so_far(thread))
 		return -EBADMSG;
-	*LUGE_PUSH(&thread->chunk_offsets) = offset;
+	luge_loader_skip_to(loader, thread, record.sequence, record.events_before);
 	thread->next_sequence = record.sequence + record.slot_count;
-	thread->lost_events += record.events_before - expected;
+	*LUGE_PUSH(&thread->chunks) =
+		(struct luge_trace_chunk){.offset = offset,
+					  .end_sequence = thread->next_sequence,
+					  .anchor_ticks = record.anchor.ticks,
+					  .has_checkpoint = record.checkpoint_count};
 	thread->event_count += record.event_count;
 	luge_loader_note_anchor(loader, record.anchor);
 	return 0;
@@ -162,6 +165,53 @@ static void parse_unmatched(struct luge_trace *trace, struct luge_input *input)
 		free(trace->unmatched_patterns.items[--trace->unmatched_patterns.count]);
 	while (input->size && !input->failed)
 		*LUGE_PUSH(&trace->unmatched_patterns) = luge_copy(luge_input_text(input));
+}
+
+/* A switch that changes nothing is dropped, and so is a period that ended before a fork. */
+static void add_switch(struct luge_trace *trace, bool is_on, uint64_t ticks)
+{
+	size_t count = trace->off_periods.count;
+	struct luge_off_period *last = count ? &trace->off_periods.items[count - 1] : NULL;
+	bool was_off = last && last->on_ticks == LUGE_NEVER;
+
+	if (!is_on && !was_off) {
+		ticks = LUGE_MAX(ticks, last ? last->on_ticks : 0);
+		*LUGE_PUSH(&trace->off_periods) = (struct luge_off_period){ticks, LUGE_NEVER};
+	} else if (is_on && was_off && ticks <= trace->process.start.ticks) {
+		trace->off_periods.count--;
+	} else if (is_on && was_off) {
+		last->on_ticks = LUGE_MAX(ticks, last->off_ticks);
+	}
+}
+
+static int parse_switch(struct luge_loader *loader, struct luge_input *input)
+{
+	struct luge_switch_record record;
+
+	luge_input_copy(input, &record, sizeof(record));
+	if (input->failed)
+		return -EBADMSG;
+	if (record.reason == LUGE_SWITCH_LLVM) {
+		*LUGE_PUSH(&loader->trace->switches) = record;
+	} else if (record.reason == LUGE_SWITCH_OFF || record.reason == LUGE_SWITCH_ON) {
+		add_switch(loader->trace, record.reason == LUGE_SWITCH_ON, record.ticks);
+		loader->last_ticks = LUGE_MAX(loader->last_ticks, record.ticks);
+	}
+	return 0;
+}
+
+static int parse_snapshot(struct luge_trace *trace, struct luge_input *input)
+{
+	struct luge_snapshot_record record;
+	const char *trigger;
+
+	luge_input_copy(input, &record, sizeof(record));
+	trigger = luge_input_text(input);
+	if (input->failed || trace->snapshot.trigger || record.function >= LUGE_FUNCTION_ID_LIMIT)
+		return -EBADMSG;
+	trace->snapshot =
+		(struct luge_trace_snapshot){.record = record, .trigger = luge_copy(trigger)};
+	return 0;
 }
 
 int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct luge_chunk *chunk)
@@ -188,9 +238,9 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 		parse_unmatched(trace, &input);
 		return 0;
 	case LUGE_CHUNK_SWITCH:
-		luge_input_copy(&input, LUGE_PUSH(&trace->switches),
-				sizeof(struct luge_switch_record));
-		return 0;
+		return parse_switch(loader, &input);
+	case LUGE_CHUNK_SNAPSHOT:
+		return parse_snapshot(trace, &input);
 	default: /* from a newer minor version */
 		return 0;
 	}
@@ -211,6 +261,19 @@ struct luge_trace_thread *luge_loader_thread(struct luge_loader *loader,
 	thread = &trace->threads.items[*number - 1];
 	memcpy(thread->name, record->name, sizeof(record->name));
 	return thread;
+}
+
+void luge_loader_skip_to(struct luge_loader *loader, struct luge_trace_thread *thread,
+			 uint64_t sequence, uint64_t events_before)
+{
+	uint64_t skipped = events_before - LUGE_MIN(events_before, luge_events_so_far(thread));
+
+	if (loader->trace->process.mode == LUGE_MODE_RING && !thread->chunks.count) {
+		thread->first_sequence = sequence;
+		thread->overwritten_events = skipped;
+	} else {
+		thread->lost_events += skipped;
+	}
 }
 
 void luge_loader_note_anchor(struct luge_loader *loader, struct luge_anchor anchor)

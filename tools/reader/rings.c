@@ -1,7 +1,9 @@
 /* The slots that are still in rings: all that a killed or running process has not drained. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/live_ring.h"
 #include "reader/loader.h"
 
 size_t luge_tail_read(int fd, const struct luge_trace_tail *tail, uint64_t first,
@@ -62,46 +64,67 @@ static uint64_t measure(struct luge_loader *loader, struct luge_trace_tail *tail
 	return events;
 }
 
-/*
- * A slot's time is stored before its tag, but a copy may take them in either order, so the filled
- * slots are found first and copied afterwards. Whatever the thread overwrites meanwhile it has
- * drained, and the chunks that are read next replace that part of the copy.
- */
-static bool copy_live(struct luge_loader *loader, struct luge_loaded_ring *ring)
+static bool is_credible(const struct luge_loaded_ring *ring)
 {
-	struct luge_trace_tail tail = whole_tail(ring);
-	struct luge_ring_state after;
-	uint64_t copied = 0;
-	uint64_t ticks;
+	const struct luge_ring_state *state = &ring->state;
 
-	measure(loader, &tail, &ticks);
-	ring->copy = luge_new((size_t)tail.count, sizeof(*ring->copy));
-	for (size_t count = 1; count; copied += count)
-		count = luge_tail_read(loader->chunks.fd, &tail, copied, ring->copy + copied);
-	ring->state.limit = ring->state.head + copied * LUGE_SLOT_BYTES;
-	return read_state(loader->chunks.fd, &ring->record, &after) && after.head <= after.limit &&
-	       after.first == ring->state.first && after.thread.serial == ring->state.thread.serial;
+	return state->limit - state->head <= ring->record.ring_bytes &&
+	       state->head >= state->first &&
+	       (state->head | state->limit | state->first) % LUGE_SLOT_BYTES == 0 &&
+	       state->events_before <=
+		       (state->head - state->first) / LUGE_SLOT_BYTES + LUGE_BUFFER_MAX_SLOTS;
+}
+
+static void warn_of_failed_copy(struct luge_trace *trace, uint32_t tid, int error)
+{
+	char *warning =
+		error == -EAGAIN
+			? luge_print(
+				  "thread %u is left out: it overwrote its ring faster than luge could copy it; try again, or raise LUGE_BUFFER",
+				  tid)
+			: luge_print(
+				  "a thread's latest calls are left out: its ring cannot be read (%s); read the file once the process has ended",
+				  luge_error_text(error));
+
+	luge_trace_warn(trace, "%s", warning);
+	*LUGE_PUSH(&trace->copy_failures) = warning;
+}
+
+static void read_live(struct luge_loader *loader, struct luge_loaded_ring *ring)
+{
+	int error =
+		luge_live_ring_copy(loader->chunks.fd, &ring->record, &ring->state, &ring->copy);
+	/* In trace mode what a thread overwrites is in the chunks that are read next. */
+	bool is_drained = error == -EAGAIN && loader->trace->process.mode != LUGE_MODE_RING;
+
+	if (!error && !is_credible(ring))
+		error = -EBADMSG;
+	ring->is_read = !error;
+	if (error && error != -ENOENT && !is_drained)
+		warn_of_failed_copy(loader->trace, ring->state.thread.tid, error);
+}
+
+static void read_at_rest(struct luge_loader *loader, struct luge_loaded_ring *ring)
+{
+	const struct luge_ring_state *state = &ring->state;
+	uint64_t offset = ring->record.state_offset;
+
+	/* Otherwise it has no owner yet, or is between two. */
+	if (!read_state(loader->chunks.fd, &ring->record, &ring->state) || !state->thread.serial ||
+	    state->head > state->limit)
+		return;
+	ring->is_read = is_credible(ring);
+	if (!ring->is_read)
+		luge_warn_of_damage(loader->trace, offset, offset + sizeof(*state));
 }
 
 void luge_loader_read_rings(struct luge_loader *loader)
 {
 	for (size_t i = 0; i < loader->rings.count; i++) {
-		struct luge_loaded_ring *ring = &loader->rings.items[i];
-		const struct luge_ring_state *state = &ring->state;
-		uint64_t offset = ring->record.state_offset;
-
-		/* Otherwise it has no owner yet, or is between two. */
-		if (!read_state(loader->chunks.fd, &ring->record, &ring->state) ||
-		    !state->thread.serial || state->head > state->limit)
-			continue;
-		if (state->limit - state->head <= ring->record.ring_bytes &&
-		    state->head >= state->first &&
-		    (state->head | state->limit | state->first) % LUGE_SLOT_BYTES == 0 &&
-		    state->events_before <=
-			    (state->head - state->first) / LUGE_SLOT_BYTES + LUGE_BUFFER_MAX_SLOTS)
-			ring->is_read = !loader->trace->is_live || copy_live(loader, ring);
-		else if (!loader->trace->is_live)
-			luge_warn_of_damage(loader->trace, offset, offset + sizeof(*state));
+		if (loader->trace->is_live)
+			read_live(loader, &loader->rings.items[i]);
+		else
+			read_at_rest(loader, &loader->rings.items[i]);
 	}
 }
 
@@ -121,7 +144,6 @@ static void drop_drained(struct luge_trace_tail *tail, uint64_t next_sequence)
 static void attach(struct luge_loader *loader, struct luge_loaded_ring *ring)
 {
 	struct luge_trace_thread *thread = luge_loader_thread(loader, &ring->state.thread);
-	uint64_t expected = thread->event_count + thread->lost_events;
 	struct luge_trace_tail *tail = &thread->tail;
 	uint64_t ticks = 0;
 
@@ -131,8 +153,9 @@ static void attach(struct luge_loader *loader, struct luge_loaded_ring *ring)
 	ring->copy = NULL;
 	if (tail->sequence <= thread->next_sequence)
 		drop_drained(tail, thread->next_sequence);
-	else if (ring->state.events_before > expected)
-		thread->lost_events += ring->state.events_before - expected;
+	else
+		luge_loader_skip_to(loader, thread, tail->sequence, ring->state.events_before);
+	tail->events_before = luge_events_so_far(thread);
 	thread->event_count += measure(loader, tail, &ticks);
 	if (!tail->anchor.ns)
 		tail->anchor = loader->last_anchor;

@@ -8,20 +8,30 @@
 #include "format/chunk.h"
 #include "reader/loader.h"
 
-void luge_runs_open(struct luge_runs *runs, struct luge_trace *trace)
+static void use_file(struct luge_runs *runs, struct luge_trace *trace)
 {
-	*runs = (struct luge_runs){
-		.trace = trace,
-		.unpacker = luge_need(luge_unpacker_create()),
-		.payload.allocator = &luge_libc_allocator,
-		.slots = luge_new(LUGE_CHUNK_MAX_SLOTS, sizeof(*runs->slots)),
-	};
+	if (trace == runs->trace)
+		return;
+	if (runs->fd >= 0)
+		close(runs->fd);
+	runs->trace = trace;
 	runs->fd = open(trace->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (runs->fd < 0)
 		luge_trace_warn(
 			trace,
 			"it can no longer be opened (%s); leave it in place while luge reads",
 			luge_error_text(-errno));
+}
+
+void luge_runs_open(struct luge_runs *runs, struct luge_trace *trace)
+{
+	*runs = (struct luge_runs){
+		.home = trace,
+		.fd = -1,
+		.unpacker = luge_need(luge_unpacker_create()),
+		.payload.allocator = &luge_libc_allocator,
+		.slots = luge_new(LUGE_CHUNK_MAX_SLOTS, sizeof(*runs->slots)),
+	};
 }
 
 void luge_runs_close(struct luge_runs *runs)
@@ -33,12 +43,40 @@ void luge_runs_close(struct luge_runs *runs)
 	free(runs->slots);
 }
 
-void luge_runs_start(struct luge_runs *runs, const struct luge_trace_thread *thread)
+static void begin_piece(struct luge_runs *runs)
 {
-	runs->thread = thread;
+	const struct luge_thread_piece *piece =
+		runs->whole->pieces.count ? &runs->whole->pieces.items[runs->pieces_begun] : NULL;
+
+	use_file(runs, piece ? piece->trace : runs->home);
+	runs->thread = piece ? piece->thread : runs->whole;
+	runs->pieces_begun++;
 	runs->chunks_read = 0;
 	runs->tail_slots_read = 0;
-	runs->sequence = 0;
+}
+
+void luge_runs_start(struct luge_runs *runs, const struct luge_trace_thread *thread)
+{
+	runs->whole = thread;
+	runs->pieces_begun = 0;
+	begin_piece(runs);
+	runs->sequence = runs->thread->first_sequence;
+	runs->wants_checkpoint = true;
+}
+
+/* A chunk's anchor was read after its slots were filled, and so after its checkpoint's time. */
+void luge_runs_seek(struct luge_runs *runs, uint64_t ns)
+{
+	const struct luge_trace_chunk *chunks = runs->thread->chunks.items;
+
+	for (size_t i = 1; i < runs->thread->chunks.count; i++) {
+		if (luge_trace_ns(runs->home, chunks[i].anchor_ticks, chunks[i].anchor_ticks) >= ns)
+			break;
+		if (chunks[i].has_checkpoint && chunks[i].offset) {
+			runs->chunks_read = i;
+			runs->sequence = chunks[i - 1].end_sequence;
+		}
+	}
 }
 
 /* Takes the chunk out of the index, so that a later walk does not count its loss again. */
@@ -47,25 +85,44 @@ static void lose_chunk(struct luge_runs *runs, size_t index, uint64_t bytes, uin
 	struct luge_trace *trace = runs->trace;
 	struct luge_trace_thread *thread =
 		&trace->threads.items[runs->thread - trace->threads.items];
-	uint64_t offset = thread->chunk_offsets.items[index];
+	uint64_t offset = thread->chunks.items[index].offset;
 
 	luge_warn_of_damage(trace, offset, offset + bytes);
-	thread->chunk_offsets.items[index] = 0;
+	thread->chunks.items[index].offset = 0;
 	thread->event_count -= event_count;
 	thread->lost_events += event_count;
 	trace->event_count -= event_count;
 	trace->lost_events += event_count;
 }
 
+/* Makes a run of what is new among the slots just read: a checkpoint's, and then the thread's. */
+static void take_slots(struct luge_runs *runs, struct luge_run *run, uint64_t sequence,
+		       size_t checkpoint_count, size_t count)
+{
+	bool follows_gap = sequence > runs->sequence;
+	size_t skipped = 0;
+
+	if (!follows_gap && !runs->wants_checkpoint)
+		skipped = checkpoint_count + (size_t)LUGE_MIN(runs->sequence - sequence, count);
+	*run = (struct luge_run){
+		.slots = runs->slots + skipped,
+		.count = checkpoint_count + count - skipped,
+		.follows_gap = follows_gap,
+		.gap_is_overwritten = follows_gap && sequence == runs->thread->first_sequence,
+	};
+	runs->sequence = sequence + count;
+	runs->wants_checkpoint = false;
+}
+
 static bool read_chunk(struct luge_runs *runs, size_t index, struct luge_run *run)
 {
-	uint64_t offset = runs->thread->chunk_offsets.items[index];
+	uint64_t offset = runs->thread->chunks.items[index].offset;
 	struct luge_events_record record;
 	struct luge_input input;
 	struct luge_chunk chunk;
-	size_t count, skipped;
+	size_t count;
 
-	if (!offset)
+	if (!offset || runs->thread->chunks.items[index].end_sequence <= runs->sequence)
 		return false;
 	/* It was sound when the trace was loaded, so the file has changed since. */
 	if (luge_chunk_read(runs->fd, offset, &chunk, &runs->payload) < 0) {
@@ -79,32 +136,40 @@ static bool read_chunk(struct luge_runs *runs, size_t index, struct luge_run *ru
 		lose_chunk(runs, index, luge_chunk_span(&chunk), record.event_count);
 		return false;
 	}
-	skipped = record.sequence == runs->sequence ? record.checkpoint_count : 0;
-	*run = (struct luge_run){.slots = runs->slots + skipped,
-				 .count = count - LUGE_MIN(count, skipped),
-				 .anchor_ticks = record.anchor.ticks,
-				 .follows_gap = record.sequence != runs->sequence};
-	runs->sequence = record.sequence + record.slot_count;
+	take_slots(runs, run, record.sequence, record.checkpoint_count, record.slot_count);
+	run->anchor_ticks = record.anchor.ticks;
+	return true;
+}
+
+static bool read_tail(struct luge_runs *runs, struct luge_run *run)
+{
+	const struct luge_trace_tail *tail = &runs->thread->tail;
+	size_t count;
+
+	if (runs->sequence > tail->sequence)
+		runs->tail_slots_read =
+			LUGE_MAX(runs->tail_slots_read, runs->sequence - tail->sequence);
+	if (runs->tail_slots_read >= tail->count)
+		return false;
+	count = luge_tail_read(runs->fd, tail, runs->tail_slots_read, runs->slots);
+	if (!count)
+		return false;
+	take_slots(runs, run, tail->sequence + runs->tail_slots_read, 0, count);
+	run->anchor_ticks = tail->anchor.ticks;
+	runs->tail_slots_read += count;
 	return true;
 }
 
 bool luge_runs_next(struct luge_runs *runs, struct luge_run *run)
 {
-	const struct luge_trace_thread *thread = runs->thread;
-	const struct luge_trace_tail *tail = &thread->tail;
-
-	while (runs->fd >= 0 && runs->chunks_read < thread->chunk_offsets.count) {
-		if (read_chunk(runs, runs->chunks_read++, run))
+	for (;; begin_piece(runs)) {
+		while (runs->fd >= 0 && runs->chunks_read < runs->thread->chunks.count) {
+			if (read_chunk(runs, runs->chunks_read++, run))
+				return true;
+		}
+		if (read_tail(runs, run))
 			return true;
+		if (runs->pieces_begun >= runs->whole->pieces.count)
+			return false;
 	}
-	if (runs->tail_slots_read == tail->count)
-		return false;
-	*run = (struct luge_run){
-		.slots = runs->slots,
-		.count = luge_tail_read(runs->fd, tail, runs->tail_slots_read, runs->slots),
-		.anchor_ticks = tail->anchor.ticks,
-		.follows_gap = !runs->tail_slots_read && tail->sequence != runs->sequence,
-	};
-	runs->tail_slots_read += run->count;
-	return run->count;
 }

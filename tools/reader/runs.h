@@ -1,4 +1,7 @@
-/* A thread's slots in order, each exactly once: those of its chunks, and then those of its ring. */
+/*
+ * A thread's slots in order, each exactly once: those of its chunks, and then those of its ring,
+ * from each file that has a piece of it.
+ */
 #pragma once
 
 #include "format/unpack.h"
@@ -10,19 +13,24 @@ struct luge_run {
 	uint64_t anchor_ticks;
 	/* Slots are missing before these, which then begin with a checkpoint if there is one. */
 	bool follows_gap;
+	bool gap_is_overwritten; /* by the ring between two snapshots, and so not lost */
 };
 
 struct luge_runs {
-	struct luge_trace *trace;
+	struct luge_trace *home;  /* as it was opened */
+	struct luge_trace *trace; /* that `fd` reads */
 	int fd;
 	struct luge_unpacker *unpacker;
 	struct luge_bytes payload;
 	struct luge_slot *slots;
 
-	const struct luge_trace_thread *thread;
+	const struct luge_trace_thread *whole; /* as it was started */
+	size_t pieces_begun;
+	const struct luge_trace_thread *thread; /* the piece in `trace` */
 	size_t chunks_read;
 	uint64_t tail_slots_read;
-	uint64_t sequence;
+	uint64_t sequence;     /* of the next slot to give */
+	bool wants_checkpoint; /* no slot has been given yet */
 };
 
 /* If the file can no longer be read, the trace gets a warning and its threads seem empty. */
@@ -30,5 +38,10 @@ void luge_runs_open(struct luge_runs *runs, struct luge_trace *trace);
 void luge_runs_close(struct luge_runs *runs);
 
 void luge_runs_start(struct luge_runs *runs, const struct luge_trace_thread *thread);
+/*
+ * Right after the start: passes over the chunks before the last checkpoint that is surely earlier
+ * than a time, counted from the trace's start. That makes no gap.
+ */
+void luge_runs_seek(struct luge_runs *runs, uint64_t ns);
 /* Returns false at the end of the thread. A chunk that will not unpack is a warning and a gap. */
 bool luge_runs_next(struct luge_runs *runs, struct luge_run *run);

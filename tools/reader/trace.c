@@ -98,12 +98,16 @@ static void take_ending(struct luge_trace *trace, const struct luge_header *head
 {
 	trace->major = header->major;
 	trace->minor = header->minor;
-	trace->ending = header->ending <= LUGE_ENDING_SIGNAL ? header->ending : LUGE_ENDING_UNKNOWN;
+	trace->ending =
+		header->ending <= LUGE_ENDING_SNAPSHOT ? header->ending : LUGE_ENDING_UNKNOWN;
 	trace->status = header->status;
 	trace->stop_cause = header->stop_cause;
+	trace->stop_errno = header->stop_errno;
 	trace->untraced_children = header->untraced_children;
+	trace->snapshots_written = header->snapshots_written;
+	trace->triggers_held_back = header->triggers_held_back;
 	for (size_t i = 0; i < LUGE_LOST_COUNTERS && header->stop_cause; i++)
-		trace->lost_events += header->lost[i].events;
+		trace->late_events += header->lost[i].events;
 }
 
 /* Returns UINT64_MAX if the thread has no slot with a time. */
@@ -163,6 +167,44 @@ static void calibrate(struct luge_loader *loader, const struct luge_header *head
 		LUGE_MAX(end_ns - LUGE_MIN(end_ns, trace->process.start.ns), last_slot_ns);
 }
 
+static void sum_off_periods(struct luge_trace *trace)
+{
+	for (size_t i = 0; i < trace->off_periods.count; i++) {
+		const struct luge_off_period *period = &trace->off_periods.items[i];
+		uint64_t off_ns = luge_trace_ns(trace, period->off_ticks, period->off_ticks);
+		uint64_t on_ns = period->on_ticks == LUGE_NEVER
+					 ? trace->duration_ns
+					 : luge_trace_ns(trace, period->on_ticks, period->on_ticks);
+
+		trace->off_ns += on_ns - LUGE_MIN(on_ns, off_ns);
+	}
+}
+
+static void measure_trigger(struct luge_trace *trace)
+{
+	struct luge_trace_snapshot *snapshot = &trace->snapshot;
+	const struct luge_snapshot_record *record = &snapshot->record;
+	uint64_t entry_ns = luge_trace_ns(trace, record->entry_ticks, record->entry_ticks);
+	uint64_t exit_ns = luge_trace_ns(trace, record->exit_ticks, record->exit_ticks);
+	uint64_t first_ns = exit_ns;
+	struct luge_runs runs;
+
+	luge_runs_open(&runs, trace);
+	for (size_t i = 0; i < trace->threads.count; i++) {
+		const struct luge_trace_thread *thread = &trace->threads.items[i];
+		uint64_t ticks;
+
+		if (thread->serial != record->thread_serial)
+			continue;
+		ticks = thread->first_sequence ? first_ticks(&runs, thread) : record->entry_ticks;
+		if (ticks != UINT64_MAX)
+			first_ns = luge_trace_ns(trace, ticks, ticks);
+	}
+	luge_runs_close(&runs);
+	snapshot->call_ns = exit_ns - LUGE_MIN(exit_ns, entry_ns);
+	snapshot->covered_ns = LUGE_MIN(snapshot->call_ns, exit_ns - LUGE_MIN(exit_ns, first_ns));
+}
+
 static int by_serial(const void *left, const void *right)
 {
 	const struct luge_trace_thread *a = left, *b = right;
@@ -170,7 +212,7 @@ static int by_serial(const void *left, const void *right)
 	return (a->serial > b->serial) - (a->serial < b->serial);
 }
 
-static void warn_of_losses(struct luge_loader *loader, const struct luge_header *header)
+static void warn_of_losses(struct luge_loader *loader)
 {
 	struct luge_trace *trace = loader->trace;
 	uint64_t in_gaps = 0;
@@ -178,6 +220,7 @@ static void warn_of_losses(struct luge_loader *loader, const struct luge_header 
 
 	for (size_t i = 0; i < trace->threads.count; i++) {
 		trace->event_count += trace->threads.items[i].event_count;
+		trace->overwritten_events += trace->threads.items[i].overwritten_events;
 		in_gaps += trace->threads.items[i].lost_events;
 	}
 	if (loader->chunks.committed_bytes > trace->file_bytes) {
@@ -193,11 +236,11 @@ static void warn_of_losses(struct luge_loader *loader, const struct luge_header 
 			trace, "%s events are missing, and the calls around them are marked as cut",
 			luge_human_count(in_gaps).text);
 	if (trace->stop_cause) {
-		luge_stop_describe(&stop, trace->stop_cause, -(int)(header->stop_errno & 0xffff));
+		luge_stop_describe(&stop, trace->stop_cause, -(int)(trace->stop_errno & 0xffff));
 		luge_trace_warn(trace, "recording stopped, and %s later events are missing: %s",
-				luge_human_count(trace->lost_events).text, stop.text);
+				luge_human_count(trace->late_events).text, stop.text);
 	}
-	trace->lost_events += in_gaps;
+	trace->lost_events = in_gaps + trace->late_events;
 	if (trace->untraced_children)
 		luge_trace_warn(
 			trace,
@@ -225,13 +268,17 @@ static int load(struct luge_loader *loader, struct luge_problem *problem)
 		error = read_header(loader, &header, problem);
 		error = error ? error : read_chunks(loader, problem);
 	}
+	trace->read_bytes = loader->chunks.offset;
 	take_ending(trace, &header);
 	luge_loader_attach_rings(loader);
 	if (trace->threads.count)
 		qsort(trace->threads.items, trace->threads.count, sizeof(*trace->threads.items),
 		      by_serial);
-	warn_of_losses(loader, &header);
+	warn_of_losses(loader);
 	calibrate(loader, &header);
+	sum_off_periods(trace);
+	if (luge_trace_has_trigger(trace))
+		measure_trigger(trace);
 	return error;
 }
 
@@ -289,20 +336,32 @@ void luge_trace_release(struct luge_trace *trace)
 		free(trace->names.items[i].text);
 	}
 	for (size_t i = 0; i < trace->threads.count; i++) {
-		free(trace->threads.items[i].chunk_offsets.items);
+		free(trace->threads.items[i].chunks.items);
+		free(trace->threads.items[i].pieces.items);
 		free(trace->threads.items[i].tail.copy);
 	}
 	free_texts(trace->unmatched_patterns.items, trace->unmatched_patterns.count);
+	free_texts(trace->copy_failures.items, trace->copy_failures.count);
 	free_texts(trace->warnings.items, trace->warnings.count);
 	free(trace->modules.items);
 	free(trace->names.items);
 	free(trace->threads.items);
 	free(trace->switches.items);
+	free(trace->off_periods.items);
+	free(trace->snapshot.trigger);
 	free((void *)trace->arguments.items);
 	free((void *)trace->settings.items);
 	free(trace->facts);
 	free(trace->path);
 	*trace = (struct luge_trace){0};
+}
+
+bool luge_traces_overlap(const struct luge_trace *a, const struct luge_trace *b)
+{
+	return a->facts && b->facts && a->process.pid == b->process.pid &&
+	       a->process.start_unix_ns == b->process.start_unix_ns && !strcmp(a->host, b->host) &&
+	       (a->process.mode == LUGE_MODE_RING || a->ending == LUGE_ENDING_SNAPSHOT ||
+		b->ending == LUGE_ENDING_SNAPSHOT);
 }
 
 static int id_in_names(const void *id, const void *names)

@@ -29,32 +29,76 @@ struct luge_trace_tail {
 	uint64_t position;
 	uint64_t sequence;
 	uint64_t count;
+	uint64_t events_before;
 	struct luge_anchor anchor;
 	struct luge_slot *copy; /* of a live ring, from `position` on; otherwise NULL */
+};
+
+/* Where an events chunk is, and what is needed to pass it over unread. */
+struct luge_trace_chunk {
+	uint64_t offset; /* 0 if it would not unpack */
+	uint64_t end_sequence;
+	uint64_t anchor_ticks;
+	bool has_checkpoint;
+};
+
+/* What one file has of a thread. */
+struct luge_thread_piece {
+	struct luge_trace *trace;
+	struct luge_trace_thread *thread;
 };
 
 struct luge_trace_thread {
 	uint32_t serial;
 	uint32_t tid;
 	char name[LUGE_THREAD_NAME_BYTES + 1];
-	LUGE_ARRAY(uint64_t) chunk_offsets; /* 0 for one that would not unpack */
+	LUGE_ARRAY(struct luge_trace_chunk) chunks;
 	struct luge_trace_tail tail;
-	uint64_t next_sequence; /* after the last chunk */
-	uint64_t event_count;   /* that can be read */
-	uint64_t lost_events;   /* in its gaps */
+	uint64_t first_sequence;     /* 0, unless its ring overwrote the slots before */
+	uint64_t next_sequence;      /* after the last chunk */
+	uint64_t event_count;        /* that can be read */
+	uint64_t lost_events;        /* in its gaps */
+	uint64_t overwritten_events; /* history that its ring did not keep, which is no loss */
+
+	/* If a recording has it in several files, the latest lists them all, by their first slot.
+	 */
+	LUGE_ARRAY(struct luge_thread_piece) pieces;
+	bool is_superseded; /* it is read as a piece of a later file's thread */
+};
+
+#define LUGE_NEVER UINT64_MAX
+
+/* A time for which recording was switched off. */
+struct luge_off_period {
+	uint64_t off_ticks;
+	uint64_t on_ticks; /* or LUGE_NEVER */
+};
+
+struct luge_trace_snapshot {
+	struct luge_snapshot_record record;
+	char *trigger; /* as it was typed; NULL if the file has no snapshot chunk */
+	/* The call that set a trigger off, and how much of its end the file holds. */
+	uint64_t call_ns;
+	uint64_t covered_ns;
 };
 
 struct luge_trace {
 	char *path;
 	uint64_t file_bytes;
-	bool is_live; /* its process still has it mapped */
+	uint64_t read_bytes; /* the end of the last chunk that was read */
+	bool is_superseded;  /* the recording has a later file of the same process */
+	bool is_live;        /* its process still has it mapped */
 	bool is_damaged;
 
 	uint16_t major, minor;
 	enum luge_ending ending;
 	uint32_t status;
 	enum luge_stop_cause stop_cause;
+	uint32_t stop_errno;
 	uint32_t untraced_children;
+	uint32_t snapshots_written;
+	uint32_t triggers_held_back;
+	struct luge_trace_snapshot snapshot;
 
 	struct luge_process_record process;
 	const char *host;
@@ -69,12 +113,18 @@ struct luge_trace {
 	uint64_t duration_ns; /* to the process's end, or the last sign of life */
 	uint64_t event_count;
 	uint64_t lost_events;
+	uint64_t late_events; /* of the lost ones, those that came after the stop */
+	uint64_t overwritten_events;
+	uint64_t off_ns; /* the sum of the off periods */
 
 	LUGE_ARRAY(struct luge_trace_module) modules;
-	LUGE_ARRAY(struct luge_trace_names) names;    /* by id */
-	LUGE_ARRAY(struct luge_trace_thread) threads; /* in the order in which they began */
-	LUGE_ARRAY(struct luge_switch_record) switches;
+	LUGE_ARRAY(struct luge_trace_names) names;      /* by id */
+	LUGE_ARRAY(struct luge_trace_thread) threads;   /* in the order in which they began */
+	LUGE_ARRAY(struct luge_switch_record) switches; /* those of LUGE_SWITCH_LLVM */
+	LUGE_ARRAY(struct luge_off_period) off_periods; /* in order */
 	LUGE_ARRAY(char *) unmatched_patterns;
+	/* Of the warnings, those about live rings that could not be copied. */
+	LUGE_ARRAY(char *) copy_failures;
 	/* What is missing or damaged, and what the agent noted. Each is a sentence for the user. */
 	LUGE_ARRAY(char *) warnings;
 };
@@ -88,6 +138,14 @@ int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_prob
 void luge_trace_release(struct luge_trace *trace);
 
 void luge_trace_warn(struct luge_trace *trace, const char *format, ...) LUGE_PRINTF(2, 3);
+
+/* Whether they are files of one process that can hold the same slots. */
+bool luge_traces_overlap(const struct luge_trace *a, const struct luge_trace *b);
+
+static inline bool luge_trace_has_trigger(const struct luge_trace *trace)
+{
+	return trace->snapshot.trigger && trace->snapshot.record.cause == LUGE_SNAPSHOT_BY_TRIGGER;
+}
 
 /* Both return NULL for an id whose chunk is lost. */
 const struct luge_trace_function *luge_trace_function(const struct luge_trace *trace, uint32_t id);

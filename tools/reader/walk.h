@@ -51,6 +51,12 @@ struct luge_visitor {
 	void (*pause)(struct luge_visitor *visitor, uint64_t start_ns, uint64_t end_ns);
 	/* Events are missing here. The calls that were open have just been left as cut. */
 	void (*gap)(struct luge_visitor *visitor, uint64_t at_ns);
+	/* The same, but they are history that the ring overwrote between two of its snapshots. */
+	void (*overwritten)(struct luge_visitor *visitor, uint64_t at_ns);
+	/* Recording was off, from now on. The calls that were open have just been left as cut. */
+	void (*switched_off)(struct luge_visitor *visitor, uint64_t start_ns, uint64_t end_ns);
+	/* The program called luge_mark(). The text is untrusted, and lasts for the callback. */
+	void (*mark)(struct luge_visitor *visitor, uint64_t at_ns, const char *text);
 	void (*thread_end)(struct luge_visitor *visitor);
 };
 

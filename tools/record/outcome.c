@@ -16,8 +16,11 @@
 
 struct summary {
 	size_t traces;
+	size_t snapshots;
+	size_t started_traces; /* whose recording was on at some time */
 	size_t threads;
 	uint64_t events;
+	uint64_t overwritten_events;
 	uint64_t lost_events;
 	uint64_t bytes;
 	uint64_t selected_functions;
@@ -45,10 +48,23 @@ static char *glob_for(const char *pattern)
 	return luge_need(glob.failed ? NULL : glob.data);
 }
 
+/* With LUGE_START=off, the first switch is an off. */
+static bool was_never_started(const struct luge_trace *trace)
+{
+	return !trace->event_count && trace->off_periods.count == 1 &&
+	       trace->off_periods.items[0].on_ticks == LUGE_NEVER;
+}
+
 static void add_trace(struct summary *summary, const struct luge_outcome *outcome,
 		      const struct luge_trace *trace)
 {
+	if (trace->ending == LUGE_ENDING_SNAPSHOT) {
+		summary->snapshots++;
+		return;
+	}
 	summary->traces++;
+	summary->started_traces += !was_never_started(trace);
+	summary->overwritten_events += trace->overwritten_events;
 	summary->threads += trace->threads.count;
 	summary->events += trace->event_count;
 	summary->lost_events += trace->lost_events;
@@ -144,6 +160,9 @@ static void explain_no_events(const struct summary *summary, const char *program
 {
 	if (!summary->traces)
 		luge_say("nothing was recorded: %s %s", program, why_no_trace(program));
+	else if (!summary->started_traces)
+		luge_say(
+			"nothing was recorded: recording was never started; run luge ctl PID start while the program runs, or call luge_start() in it");
 	else if (!summary->selected_functions && !summary->lost_events && !summary->warning)
 		luge_say(
 			"nothing was recorded: the filters left no function to trace; luge list %s shows what they select",
@@ -193,18 +212,24 @@ static void say_what_was_recorded(const struct luge_outcome *outcome, const stru
 	char *lost = summary->lost_events ? luge_print(", and lost %s",
 						       luge_human_count(summary->lost_events).text)
 					  : luge_copy("");
+	char *snapshots = summary->snapshots
+				  ? luge_print(", and %zu snapshot%s", summary->snapshots,
+					       luge_plural(summary->snapshots))
+				  : luge_copy("");
 	char *death = killed ? luge_print("; the program died of signal %d (%s)",
 					  WTERMSIG(outcome->child.wait_status),
 					  strsignal(WTERMSIG(outcome->child.wait_status)))
 			     : luge_copy("");
 
 	luge_say(
-		"recorded %s event%s from %zu thread%s of %zu process%s (%s)%s%s; next: luge %s %s",
+		"recorded %s%s event%s from %zu thread%s of %zu process%s (%s)%s%s%s; next: luge %s %s",
+		summary->overwritten_events ? "the latest " : "",
 		luge_human_count(summary->events).text, luge_plural(summary->events),
 		summary->threads, luge_plural(summary->threads), summary->traces,
-		summary->traces == 1 ? "" : "es", luge_human_size(summary->bytes).text, lost, death,
-		killed ? "replay --last 20" : "report", operand);
+		summary->traces == 1 ? "" : "es", luge_human_size(summary->bytes).text, snapshots,
+		lost, death, killed ? "replay --last 20" : "report", operand);
 	free(death);
+	free(snapshots);
 	free(lost);
 	free(operand);
 }

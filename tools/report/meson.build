@@ -5,5 +5,6 @@ tool_sources += files(
   'functions.c',
   'labels.c',
   'rows.c',
+  'trigger.c',
   'view.c',
 )

@@ -142,6 +142,7 @@ void luge_report_print(const struct luge_report *report, struct luge_table *tabl
 void luge_report_print_closing(const struct luge_report *report, uint64_t rows_left_out)
 {
 	const struct luge_walk_totals *totals = &report->reading.totals;
+	uint64_t off_ns = luge_reading_off_ns(&report->reading);
 
 	printf("\n%s%s call%s in %s thread%s.", luge_style(LUGE_STYLE_DIM),
 	       luge_human_count(totals->calls).text, luge_plural(totals->calls),
@@ -149,6 +150,9 @@ void luge_report_print_closing(const struct luge_report *report, uint64_t rows_l
 	if (rows_left_out)
 		printf(" --limit leaves out %s row%s.", luge_human_count(rows_left_out).text,
 		       luge_plural(rows_left_out));
+	if (off_ns)
+		printf(" Recording was stopped for %s of the run.",
+		       luge_human_duration(off_ns).text);
 	printf("\nThe times leave out %s that the agent paused threads for.\n"
 	       "Self time includes waiting and untraced callees.%s\n",
 	       luge_human_duration(totals->paused_ns).text, luge_style(LUGE_STYLE_PLAIN));

@@ -1,0 +1,313 @@
+/* Follows a thread's open calls, and tells the visitor of those that the selection keeps. */
+#include <errno.h>
+#include <string.h>
+
+#include "reader/walker.h"
+
+enum {
+	REPEAT_SEARCH_STRIDE = 15
+};
+
+static struct walker *walker_of(struct luge_calls_observer *observer)
+{
+	return LUGE_CONTAINER_OF(observer, struct walker, observer);
+}
+
+static inline uint32_t *open_count(struct walker *walker, const struct frame *frame)
+{
+	if (LUGE_LIKELY(!frame->call.stack))
+		return &frame->meaning->open_on_own_stack;
+	return luge_need(luge_map_insert(&walker->open_elsewhere,
+					 (uint64_t)frame->call.stack << 32 | frame->id));
+}
+
+static inline size_t *hidden_count(struct lane *lane)
+{
+	return lane->frames.count ? &lane->frames.items[lane->frames.count - 1].hidden_above
+				  : &lane->hidden_below;
+}
+
+static inline struct luge_call *parent_of(struct frame *frame)
+{
+	return frame->call.depth ? &frame[-1].call : NULL;
+}
+
+static inline uint64_t age_ns(const struct walker *walker, const struct frame *frame)
+{
+	return in_window(walker, walker->now_ns) - frame->call.start_ns -
+	       (walker->paused_ns - frame->paused_before_ns);
+}
+
+/* Tells the visitor of the frames that are by now known to qualify. Callers are never younger. */
+static inline void announce(struct walker *walker, struct lane *lane)
+{
+	if (walker->now_ns < walker->selection->from_ns)
+		return;
+	for (; lane->announced < lane->frames.count; lane->announced++) {
+		struct frame *frame = &lane->frames.items[lane->announced];
+
+		if (walker->selection->min_ns && age_ns(walker, frame) < walker->selection->min_ns)
+			return;
+		walker->totals.calls += frame->call.entered;
+		if (walker->visitor->enter)
+			walker->visitor->enter(walker->visitor, &frame->call, parent_of(frame));
+	}
+}
+
+static void on_enter(struct luge_calls_observer *observer, const struct luge_stack *stack,
+		     uint32_t id, uint64_t ticks, bool entered)
+{
+	struct walker *walker = walker_of(observer);
+	const struct luge_selection *selection = walker->selection;
+	struct luge_meaning *meaning = luge_meaning_of(&walker->meanings, id);
+	uint64_t now_ns = advance(walker, ticks);
+	struct frame *frame;
+	struct lane *lane;
+
+	LUGE_RESERVE(&walker->lanes, (size_t)stack->id + 1);
+	lane = &walker->lanes.items[stack->id];
+	if (!meaning->selected || lane->frames.count >= selection->max_depth ||
+	    now_ns > selection->to_ns) {
+		++*hidden_count(lane);
+		return;
+	}
+	frame = LUGE_PUSH(&lane->frames);
+	frame->call.function = meaning->function;
+	frame->call.depth = (uint32_t)lane->frames.count - 1;
+	frame->call.stack = stack->id;
+	frame->call.stack_kind = stack->kind;
+	frame->call.start_ns = in_window(walker, now_ns);
+	frame->call.entered = entered && now_ns >= selection->from_ns;
+	frame->call.user = 0;
+	frame->meaning = meaning;
+	frame->id = id;
+	frame->paused_before_ns = walker->paused_ns;
+	frame->children_ns = 0;
+	frame->hidden_above = 0;
+	frame->call.outermost = !(*open_count(walker, frame))++;
+	announce(walker, lane);
+}
+
+/* A missing exit proves nothing about a function whose exit sled was not patched by then. */
+static bool exit_went_unrecorded(const struct walker *walker, const struct frame *frame)
+{
+	for (size_t i = 0; i < walker->trace->switches.count; i++) {
+		const struct luge_switch_record *change = &walker->trace->switches.items[i];
+
+		if (frame->id - change->first_function < change->function_count &&
+		    walker->trace_start_ns +
+				    luge_trace_ns(walker->trace, change->ticks, change->ticks) <=
+			    walker->now_ns)
+			return true;
+	}
+	return frame->meaning->lacks_exit;
+}
+
+static inline void finish(struct walker *walker, struct frame *frame, enum luge_end end)
+{
+	struct luge_call *call = &frame->call;
+
+	if (!call->entered || walker->is_off || walker->now_ns > walker->selection->to_ns ||
+	    (end > LUGE_END_TAIL && exit_went_unrecorded(walker, frame)))
+		end = LUGE_END_CUT;
+	call->end = end;
+	call->open_at_end = walker->at_thread_end;
+	call->end_ns = in_window(walker, walker->now_ns);
+	call->duration_ns = age_ns(walker, frame);
+	call->self_ns = call->duration_ns - frame->children_ns;
+	if (call->depth)
+		frame[-1].children_ns += call->duration_ns;
+	if (walker->visitor->leave)
+		walker->visitor->leave(walker->visitor, call, parent_of(frame));
+}
+
+static void on_leave(struct luge_calls_observer *observer, const struct luge_stack *stack,
+		     uint64_t ticks, enum luge_end end)
+{
+	struct walker *walker = walker_of(observer);
+	struct lane *lane = &walker->lanes.items[stack->id];
+	size_t *hidden = hidden_count(lane);
+	struct frame *frame;
+
+	advance(walker, ticks);
+	if (*hidden) {
+		--*hidden;
+		return;
+	}
+	frame = &lane->frames.items[lane->frames.count - 1];
+	announce(walker, lane);
+	if (lane->announced == lane->frames.count) {
+		finish(walker, frame, end);
+		lane->announced--;
+	}
+	--*open_count(walker, frame);
+	lane->frames.count--;
+}
+
+/* It began with the slot before, so a lost or stray PAUSE_BEGIN cannot make it swallow a call. */
+static void end_pause(struct walker *walker, uint64_t ticks)
+{
+	uint64_t start_ns = in_window(walker, walker->now_ns);
+	uint64_t end_ns = in_window(walker, advance(walker, ticks));
+
+	if (end_ns == start_ns)
+		return;
+	walker->paused_ns += end_ns - start_ns;
+	walker->totals.paused_ns += end_ns - start_ns;
+	walker->totals.pauses++;
+	if (walker->lanes.capacity)
+		announce(walker, &walker->lanes.items[0]);
+	if (walker->visitor->pause)
+		walker->visitor->pause(walker->visitor, start_ns, end_ns);
+}
+
+/* A mark whose text is not all in the trace is never shown. */
+static void show_mark_if_whole(struct walker *walker)
+{
+	struct pending_mark *mark = &walker->mark;
+
+	if (mark->filled < mark->length)
+		return;
+	mark->is_begun = false;
+	mark->text[mark->length] = '\0';
+	if (!walker->visitor->mark || !is_in_window(walker))
+		return;
+	if (walker->lanes.capacity)
+		announce(walker, &walker->lanes.items[0]);
+	walker->visitor->mark(walker->visitor, walker->now_ns, mark->text);
+}
+
+static void begin_mark(struct walker *walker, const struct luge_slot *slot)
+{
+	advance(walker, luge_slot_ticks(slot));
+	walker->mark.is_begun = true;
+	walker->mark.length = LUGE_MIN(luge_slot_function(slot), LUGE_MARK_MAX_BYTES);
+	walker->mark.filled = 0;
+	show_mark_if_whole(walker);
+}
+
+static void continue_mark(struct walker *walker, const struct luge_slot *slot)
+{
+	_Static_assert(LUGE_MARK_MAX_BYTES % sizeof(slot->value) == 0, "the last piece must fit");
+
+	memcpy(walker->mark.text + walker->mark.filled, &slot->value, sizeof(slot->value));
+	walker->mark.filled += sizeof(slot->value);
+	show_mark_if_whole(walker);
+}
+
+static void on_other(struct luge_calls_observer *observer, const struct luge_slot *slot)
+{
+	struct walker *walker = walker_of(observer);
+	unsigned kind = luge_slot_kind(slot);
+
+	if (kind == LUGE_SLOT_PAUSE_END && walker->in_pause)
+		end_pause(walker, luge_slot_ticks(slot));
+	else if (kind == LUGE_SLOT_PAUSE_BEGIN)
+		advance(walker, luge_slot_ticks(slot));
+	else if (kind == LUGE_SLOT_MARK)
+		begin_mark(walker, slot);
+	else if (kind == LUGE_SLOT_TEXT && walker->mark.is_begun)
+		continue_mark(walker, slot);
+	else if (kind == LUGE_SLOT_THREAD_END)
+		walker->thread_has_ended = true;
+	walker->in_pause = kind == LUGE_SLOT_PAUSE_BEGIN;
+}
+
+/* Whether the two slots are the same call and return as the two before them. */
+static inline bool is_repeat(const struct luge_slot *pair)
+{
+	return pair[0].tag == pair[-2].tag && pair[1].tag == pair[-1].tag &&
+	       !(uint8_t)((pair[0].value ^ pair[-2].value) | (pair[1].value ^ pair[-1].value));
+}
+
+static bool is_leaf_call(const struct luge_slot *pair)
+{
+	return luge_slot_kind(pair) == LUGE_SLOT_ENTRY &&
+	       pair[1].tag == (pair[0].tag ^ LUGE_SLOT_ENTRY ^ LUGE_SLOT_EXIT) &&
+	       luge_slot_sp(&pair[1]) == luge_slot_sp(pair);
+}
+
+/*
+ * A loop around a leaf function gives the largest traces. Its calls change no frame, so they go
+ * straight to the visitor. The two slots before `slot` were such a call. Returns the first slot
+ * that is not another, or is one that the selection has something to say about.
+ */
+static const struct luge_slot *pass_repeats(struct walker *walker, const struct luge_stack *stack,
+					    const struct luge_slot *slot,
+					    const struct luge_slot *end)
+{
+	const struct luge_meaning *meaning =
+		luge_meaning_of(&walker->meanings, luge_slot_function(slot));
+	const struct luge_selection *selection = walker->selection;
+	const struct luge_visitor visitor = *walker->visitor;
+	struct lane *lane = &walker->lanes.items[stack->id];
+	size_t depth = lane->frames.count;
+	struct frame *caller = depth ? &lane->frames.items[depth - 1] : NULL;
+	struct luge_call *parent = caller ? &caller->call : NULL;
+	struct luge_call call = {.function = meaning->function,
+				 .depth = (uint32_t)depth,
+				 .entered = true,
+				 .outermost = !meaning->open_on_own_stack,
+				 .end_ns = walker->now_ns};
+	const struct luge_slot *first = slot;
+	uint64_t total_ns = 0;
+
+	if (stack->id || walker->is_off || !meaning->selected || depth >= selection->max_depth ||
+	    selection->min_ns || walker->now_ns < selection->from_ns ||
+	    selection->to_ns != UINT64_MAX)
+		return slot;
+	for (; end - slot >= 2 && is_repeat(slot); slot += 2) {
+		call.start_ns = time_at(walker, call.end_ns, luge_slot_ticks(&slot[0]));
+		call.end_ns = time_at(walker, call.start_ns, luge_slot_ticks(&slot[1]));
+		call.self_ns = call.duration_ns = call.end_ns - call.start_ns;
+		call.user = 0;
+		total_ns += call.duration_ns;
+		if (visitor.enter)
+			visitor.enter(walker->visitor, &call, parent);
+		if (visitor.leave)
+			visitor.leave(walker->visitor, &call, parent);
+	}
+	if (caller)
+		caller->children_ns += total_ns;
+	walker->now_ns = call.end_ns;
+	walker->totals.calls += (uint64_t)(slot - first) / 2;
+	return slot;
+}
+
+int luge_walker_feed(struct walker *walker, const struct luge_slot *slots, size_t count)
+{
+	struct luge_calls *calls = &walker->calls;
+	const struct luge_slot *end = slots + count;
+	const struct luge_slot *unfed = slots;
+
+	/* Looking at every few slots is enough to find a long loop. An odd stride meets its
+	 * entries. */
+	for (size_t at = 2; at + 2 <= count; at += REPEAT_SEARCH_STRIDE) {
+		const struct luge_slot *slot = slots + at;
+
+		if (!is_repeat(slot) || !is_leaf_call(slot))
+			continue;
+		if (luge_calls_feed(calls, unfed, (size_t)(slot - unfed)) < 0)
+			return -ENOMEM;
+		unfed = pass_repeats(walker, calls->current, slot, end);
+		at = (size_t)(unfed - slots);
+	}
+	return luge_calls_feed(calls, unfed, (size_t)(end - unfed));
+}
+
+void luge_walker_restart(struct walker *walker)
+{
+	walker->observer = (struct luge_calls_observer){
+		.enter = on_enter, .leave = on_leave, .other = on_other};
+	luge_calls_release(&walker->calls);
+	if (luge_calls_init(&walker->calls, &luge_libc_allocator, &walker->observer) < 0)
+		luge_need(NULL);
+	walker->in_pause = false;
+	walker->mark.is_begun = false;
+}
+
+void luge_walker_end_calls(struct walker *walker, enum luge_end end)
+{
+	set_anchor(walker, walker->trace->process.start.ticks);
+	luge_calls_end_all(&walker->calls, walker->anchor_ticks, end);
+}

@@ -1,0 +1,108 @@
+/*
+ * Cuts a thread's calls where recording was switched off or on. Sleds change one at a time, so
+ * there can be events between an off and its on, but they cannot be trusted to pair up.
+ */
+#include <errno.h>
+
+#include "reader/walker.h"
+
+static uint64_t ns_of(const struct walker *walker, uint64_t ticks)
+{
+	const struct luge_trace *trace = walker->trace;
+
+	return walker->trace_start_ns +
+	       (ticks == LUGE_NEVER ? trace->duration_ns : luge_trace_ns(trace, ticks, ticks));
+}
+
+static uint64_t next_switch_ticks(const struct walker *walker)
+{
+	const struct luge_off_period *period;
+
+	if (walker->period >= walker->trace->off_periods.count)
+		return LUGE_NEVER;
+	period = &walker->trace->off_periods.items[walker->period];
+	return walker->is_off ? period->on_ticks : period->off_ticks;
+}
+
+static void switch_off(struct walker *walker)
+{
+	const struct luge_off_period *period = &walker->trace->off_periods.items[walker->period];
+	uint64_t start_ns, end_ns;
+
+	walker->now_ns = LUGE_MAX(walker->now_ns, ns_of(walker, period->off_ticks));
+	luge_walker_end_calls(walker, LUGE_END_CUT);
+	walker->is_off = true;
+	start_ns = in_window(walker, walker->now_ns);
+	end_ns = in_window(walker, ns_of(walker, period->on_ticks));
+	if (walker->visitor->switched_off && start_ns < end_ns)
+		walker->visitor->switched_off(walker->visitor, start_ns, end_ns);
+}
+
+/* A call that began while recording was off ends with the last that was seen of its thread. */
+static void switch_on(struct walker *walker)
+{
+	uint64_t on_ns = ns_of(walker, next_switch_ticks(walker));
+
+	luge_walker_end_calls(walker, LUGE_END_CUT);
+	walker->now_ns = LUGE_MAX(walker->now_ns, on_ns);
+	walker->is_off = false;
+	walker->period++;
+}
+
+void luge_walker_pass_switches(struct walker *walker, uint64_t ticks)
+{
+	while (next_switch_ticks(walker) <= LUGE_MIN(ticks, LUGE_NEVER - 1)) {
+		if (walker->is_off)
+			switch_on(walker);
+		else
+			switch_off(walker);
+	}
+}
+
+/* A search, so that a short-lived thread does not pay for all the switches before it. */
+static size_t first_period_not_over(const struct luge_trace *trace, uint64_t ticks)
+{
+	size_t low = 0, high = trace->off_periods.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (trace->off_periods.items[middle].on_ticks <= ticks)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static int feed_part(struct walker *walker, const struct luge_run *run, size_t first, size_t end)
+{
+	set_anchor(walker, run->anchor_ticks);
+	return luge_walker_feed(walker, run->slots + first, end - first);
+}
+
+int luge_walker_feed_run(struct walker *walker, const struct luge_run *run)
+{
+	size_t unfed = 0;
+
+	for (size_t i = 0; i < run->count && walker->trace->off_periods.count; i++) {
+		uint64_t ticks;
+
+		if (luge_slot_kind(&run->slots[i]) >= LUGE_SLOT_FIRST_UNTIMED)
+			continue;
+		ticks = run->anchor_ticks +
+			(uint64_t)luge_ticks_since(luge_slot_ticks(&run->slots[i]),
+						   run->anchor_ticks);
+		if (walker->period == SIZE_MAX)
+			walker->period = first_period_not_over(walker->trace, ticks);
+		if (next_switch_ticks(walker) == LUGE_NEVER)
+			break;
+		if (ticks < next_switch_ticks(walker))
+			continue;
+		if (feed_part(walker, run, unfed, i) < 0)
+			return -ENOMEM;
+		unfed = i;
+		luge_walker_pass_switches(walker, ticks);
+	}
+	return feed_part(walker, run, unfed, run->count);
+}

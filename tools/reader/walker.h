@@ -1,0 +1,110 @@
+/* The state shared by the files that make a walk. */
+#pragma once
+
+#include "reader/meanings.h"
+#include "reader/runs.h"
+#include "reader/walk.h"
+#include "ui/progress.h"
+
+/* A call that has passed the function and depth filters. */
+struct frame {
+	struct luge_call call;
+	struct luge_meaning *meaning;
+	uint32_t id;
+	uint64_t paused_before_ns;
+	uint64_t children_ns;
+	size_t hidden_above; /* how many open calls above it, and below the next frame, have not */
+};
+
+struct lane {
+	LUGE_ARRAY(struct frame) frames;
+	size_t announced; /* the visitor has been told of this many frames */
+	size_t hidden_below;
+};
+
+/* A mark whose text is still arriving. */
+struct pending_mark {
+	bool is_begun;
+	size_t length;
+	size_t filled;
+	char text[LUGE_MARK_MAX_BYTES + 1];
+};
+
+struct walker {
+	struct luge_calls_observer observer;
+	struct luge_recording *recording;
+	struct luge_selection *selection;
+	struct luge_visitor *visitor;
+	struct luge_walk_totals totals;
+	struct luge_progress progress;
+
+	struct luge_trace *trace;
+	uint64_t trace_start_ns;
+	struct luge_meanings meanings;
+
+	LUGE_ARRAY(struct lane) lanes;  /* by stack id */
+	struct luge_map open_elsewhere; /* by stack and function id: as open_on_own_stack */
+	double ns_per_tick;
+	uint64_t anchor_ticks;
+	int64_t anchor_ns;
+	uint64_t now_ns; /* never goes back */
+	bool in_pause;
+	bool at_thread_end;
+	bool thread_has_ended;
+	uint64_t paused_ns;
+	struct pending_mark mark;
+
+	struct luge_calls calls;
+	/* The first off period that is not over, or SIZE_MAX until the thread's time is known. */
+	size_t period;
+	bool is_off; /* that period has begun */
+};
+
+/* Cores can disagree by a few ticks, and a thread's time must not go back. */
+static inline uint64_t time_at(const struct walker *walker, uint64_t earliest_ns, uint64_t ticks)
+{
+	int64_t ns = walker->anchor_ns +
+		     (int64_t)((double)luge_ticks_since(ticks, walker->anchor_ticks) *
+			       walker->ns_per_tick);
+
+	return (uint64_t)LUGE_MAX((int64_t)earliest_ns, ns);
+}
+
+static inline uint64_t advance(struct walker *walker, uint64_t ticks)
+{
+	walker->now_ns = time_at(walker, walker->now_ns, ticks);
+	return walker->now_ns;
+}
+
+static inline void set_anchor(struct walker *walker, uint64_t ticks)
+{
+	walker->anchor_ticks = ticks;
+	walker->anchor_ns =
+		(int64_t)(walker->trace_start_ns + luge_trace_ns(walker->trace, ticks, ticks));
+}
+
+static inline uint64_t in_window(const struct walker *walker, uint64_t ns)
+{
+	return LUGE_MIN(LUGE_MAX(ns, walker->selection->from_ns), walker->selection->to_ns);
+}
+
+static inline bool is_in_window(const struct walker *walker)
+{
+	return walker->now_ns == in_window(walker, walker->now_ns);
+}
+
+/* frames.c: from slots to the visitor's calls, pauses and marks. */
+
+/* Forgets the thread's stacks. No call may be open. */
+void luge_walker_restart(struct walker *walker);
+/* Returns 0, or -ENOMEM with some of the slots unread. */
+int luge_walker_feed(struct walker *walker, const struct luge_slot *slots, size_t count);
+/* Ends the open calls at the walker's present time. */
+void luge_walker_end_calls(struct walker *walker, enum luge_end end);
+
+/* switches.c: the times when recording was off. */
+
+/* Feeds a run, and cuts the open calls at each switch that falls in it. Returns 0 or -ENOMEM. */
+int luge_walker_feed_run(struct walker *walker, const struct luge_run *run);
+/* Acts on the switches up to and including that time. */
+void luge_walker_pass_switches(struct walker *walker, uint64_t ticks);

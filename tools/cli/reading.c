@@ -100,6 +100,19 @@ static void check_threads_selected(const struct luge_reading *reading)
 			  has_process ? "--thread" : "--pid");
 }
 
+static void sum_what_was_not_kept(struct luge_reading *reading)
+{
+	for (size_t i = 0; i < reading->recording.traces.count; i++) {
+		const struct luge_trace *trace = &reading->recording.traces.items[i];
+
+		if (!luge_selection_has_process(&reading->selection, trace))
+			continue;
+		reading->has_overwritten_events |= trace->overwritten_events > 0;
+		if (!trace->is_superseded)
+			reading->off_ns += trace->off_ns;
+	}
+}
+
 void luge_reading_load(struct luge_reading *reading, struct luge_operands traces)
 {
 	struct luge_problem problem;
@@ -107,6 +120,7 @@ void luge_reading_load(struct luge_reading *reading, struct luge_operands traces
 	if (luge_recording_load(&reading->recording, traces.items, traces.count, &problem) < 0)
 		luge_fail(LUGE_EXIT_FAILURE, "%s", problem.text);
 	check_threads_selected(reading);
+	sum_what_was_not_kept(reading);
 	reading->recording.symbol_files = &reading->symbol_files;
 	for (size_t i = 0; i < reading->recording.traces.count; i++)
 		luge_symbol_files_match(&reading->symbol_files,
@@ -116,35 +130,6 @@ void luge_reading_load(struct luge_reading *reading, struct luge_operands traces
 void luge_reading_walk(struct luge_reading *reading, struct luge_visitor *visitor)
 {
 	reading->totals = luge_walk(&reading->recording, &reading->selection, visitor);
-}
-
-uint64_t luge_reading_off_ns(const struct luge_reading *reading)
-{
-	uint64_t off_ns = 0;
-
-	for (size_t i = 0; i < reading->recording.traces.count; i++) {
-		const struct luge_trace *trace = &reading->recording.traces.items[i];
-
-		if (!trace->is_superseded && luge_selection_has_process(&reading->selection, trace))
-			off_ns += trace->off_ns;
-	}
-	return off_ns;
-}
-
-/* Once for the command, even one that reads two recordings. */
-static void note_overwritten_history(const struct luge_reading *reading)
-{
-	static bool is_said;
-
-	for (size_t i = 0; i < reading->recording.traces.count && !is_said; i++) {
-		const struct luge_trace *trace = &reading->recording.traces.items[i];
-
-		is_said = trace->overwritten_events &&
-			  luge_selection_has_process(&reading->selection, trace);
-		if (is_said)
-			luge_say(
-				"note: a ring holds only each thread's latest calls, and earlier ones were overwritten; LUGE_BUFFER sets how many it keeps");
-	}
 }
 
 void luge_reading_open_json(const struct luge_reading *reading, struct luge_json *json)
@@ -158,14 +143,15 @@ void luge_reading_open_json(const struct luge_reading *reading, struct luge_json
 void luge_reading_finish(struct luge_reading *reading)
 {
 	const struct luge_filter *filter = &reading->selection.functions;
-	uint64_t off_ns = luge_reading_off_ns(reading);
 
 	luge_recording_warn(&reading->recording);
-	note_overwritten_history(reading);
-	if (off_ns)
+	if (reading->has_overwritten_events)
+		luge_say(
+			"note: a ring holds only each thread's latest calls, and earlier ones were overwritten; LUGE_BUFFER sets how many it keeps");
+	if (reading->off_ns)
 		luge_say(
 			"note: recording was stopped for %s of the run; calls in that time are missing or cut",
-			luge_human_duration(off_ns).text);
+			luge_human_duration(reading->off_ns).text);
 	for (size_t i = 0; i < filter->count; i++) {
 		if (!filter->patterns[i].matched)
 			luge_say("warning: the pattern '%s' matched no function that was called",

@@ -11,6 +11,9 @@ struct luge_reading {
 	struct luge_symbol_files symbol_files;
 	struct luge_recording recording;
 	struct luge_walk_totals totals; /* of the latest walk */
+	/* Of the selected processes, in every recording that was loaded. */
+	bool has_overwritten_events;
+	uint64_t off_ns;
 };
 
 #define LUGE_TRACE_HELP                                                                              \
@@ -31,9 +34,6 @@ struct luge_operands luge_reading_parse(struct luge_reading *reading,
 void luge_reading_load(struct luge_reading *reading, struct luge_operands traces);
 
 void luge_reading_walk(struct luge_reading *reading, struct luge_visitor *visitor);
-
-/* For how long recording was switched off, summed over the selected processes. */
-uint64_t luge_reading_off_ns(const struct luge_reading *reading);
 
 /* Opens the top-level object of a command's JSON, with the figures that all of them give. */
 void luge_reading_open_json(const struct luge_reading *reading, struct luge_json *json);

@@ -142,7 +142,7 @@ void luge_report_print(const struct luge_report *report, struct luge_table *tabl
 void luge_report_print_closing(const struct luge_report *report, uint64_t rows_left_out)
 {
 	const struct luge_walk_totals *totals = &report->reading.totals;
-	uint64_t off_ns = luge_reading_off_ns(&report->reading);
+	uint64_t off_ns = report->reading.off_ns;
 
 	printf("\n%s%s call%s in %s thread%s.", luge_style(LUGE_STYLE_DIM),
 	       luge_human_count(totals->calls).text, luge_plural(totals->calls),

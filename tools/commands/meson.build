@@ -1,5 +1,6 @@
 tool_sources += files(
   'agent_path.c',
+  'ctl.c',
   'diff.c',
   'export.c',
   'info.c',
@@ -9,4 +10,5 @@ tool_sources += files(
   'report.c',
   'slowest.c',
   'snapshot.c',
+  'top.c',
 )

@@ -1,0 +1,35 @@
+/* What each function of a running process costs per second, over the latest part of its trace. */
+#pragma once
+
+#include "cli/reading.h"
+
+enum luge_rate {
+	LUGE_RATE_CALLS,
+	LUGE_RATE_SELF,
+	LUGE_RATE_TOTAL,
+	LUGE_RATE_P50,
+	LUGE_RATE_P99,
+	LUGE_RATE_COUNT,
+};
+
+struct luge_function_rates {
+	const struct luge_named_function *function;
+	/* Calls and nanoseconds per second, summed over threads; the percentiles are durations. */
+	double figures[LUGE_RATE_COUNT];
+	bool has_percentiles; /* some call began and ended in the window */
+};
+
+struct luge_rates {
+	LUGE_ARRAY(struct luge_function_rates) rows;
+	uint64_t window_ns;   /* the interval, unless the process is younger */
+	size_t short_threads; /* whose rings hold less than that */
+	uint64_t shortest_ns; /* the least that one of them holds */
+};
+
+/*
+ * Loads the trace into the reading, in place of any earlier one, and measures its last interval.
+ * The rows, which replace any earlier ones, point into the reading. Zero the rates to begin, and
+ * free the rows' items to end.
+ */
+void luge_rates_measure(struct luge_rates *rates, struct luge_reading *reading, char *path,
+			uint64_t interval_ns);

@@ -142,6 +142,17 @@ def test_a_snapshot_in_trace_mode_has_every_call(box, rounds):
     assert Trace(box, path).calls("copy.luge") == Trace(box, path).calls()
 
 
+def test_snapshots_in_trace_mode_join_chunks_and_ring(box, rounds):
+    """The size limit bounds the file, however long the snapshots take."""
+    with spinning(box, rounds, only="spin,spell", buffer="4K", max_size="64M") as (_, path):
+        for number in range(5):
+            box.luge("snapshot", "-o", f"copy{number}.luge", path)
+    for number in range(5):
+        [process] = Trace(box, f"copy{number}.luge").info()["processes"]
+        assert [thread["lost_events"] for thread in process["threads"]] == [0, 0]
+        assert process["events"] > 20000
+
+
 def test_killed_readers_leave_the_program_recording(box, rounds):
     with spinning(box, rounds, mode="ring", buffer="1M") as (process, path):
         for step in range(30):

@@ -63,9 +63,14 @@ static uint64_t excess_of(const struct inquiry *inquiry, const struct luge_slow_
 }
 
 /* A triggering call can have begun before the oldest slot that its ring kept. */
+static bool is_partly_covered(const struct luge_slow_call *slow)
+{
+	return slow->trigger && !luge_call_is_whole(&slow->call);
+}
+
 static uint64_t start_of(const struct luge_slow_call *slow)
 {
-	return luge_call_is_whole(&slow->call) ? slow->call.start_ns : slow->trigger->entry_ns;
+	return is_partly_covered(slow) ? slow->trigger->entry_ns : slow->call.start_ns;
 }
 
 static uint64_t covered_ns_of(const struct luge_slow_call *slow)
@@ -83,7 +88,7 @@ static const struct luge_typical *baseline_of(const struct inquiry *inquiry,
 {
 	static const struct luge_typical none;
 
-	return luge_call_is_whole(&slow->call) ? typical_of(inquiry, slow) : &none;
+	return is_partly_covered(slow) ? &none : typical_of(inquiry, slow);
 }
 
 static luge_causes causes_of(const struct inquiry *inquiry, const struct luge_slow_call *slow)
@@ -283,7 +288,7 @@ static void print_heading(const struct inquiry *inquiry, const struct luge_slow_
 	print_label("Took");
 	printf("%s%s%s", luge_style(LUGE_STYLE_YELLOW),
 	       luge_human_duration(slow->call.duration_ns).text, luge_style(LUGE_STYLE_PLAIN));
-	if (!typical->calls && !luge_call_is_whole(&slow->call))
+	if (!typical->calls && is_partly_covered(slow))
 		fputs("; there is no typical call to compare it with", stdout);
 	else if (!typical->calls)
 		fputs("; it is the only call, so all its time counts as excess", stdout);
@@ -306,7 +311,7 @@ static void print_trigger(const struct luge_slow_call *slow)
 	luge_put_visible(stdout, snapshot->path);
 	print_label("Covers");
 	luge_trigger_print_coverage(snapshot, covered_ns_of(slow));
-	if (!luge_call_is_whole(&slow->call)) {
+	if (is_partly_covered(slow)) {
 		print_label("");
 		fputs("The causes below are shares of the part that is covered.", stdout);
 	}

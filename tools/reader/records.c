@@ -148,11 +148,7 @@ static int parse_events(struct luge_loader *loader, struct luge_input *input, ui
 		return -EBADMSG;
 	luge_loader_skip_to(loader, thread, record.sequence, record.events_before);
 	thread->next_sequence = record.sequence + record.slot_count;
-	*LUGE_PUSH(&thread->chunks) =
-		(struct luge_trace_chunk){.offset = offset,
-					  .end_sequence = thread->next_sequence,
-					  .anchor_ticks = record.anchor.ticks,
-					  .has_checkpoint = record.checkpoint_count};
+	*LUGE_PUSH(&thread->chunk_offsets) = offset;
 	thread->event_count += record.event_count;
 	luge_loader_note_anchor(loader, record.anchor);
 	return 0;
@@ -268,7 +264,7 @@ void luge_loader_skip_to(struct luge_loader *loader, struct luge_trace_thread *t
 {
 	uint64_t skipped = events_before - LUGE_MIN(events_before, luge_events_so_far(thread));
 
-	if (loader->trace->process.mode == LUGE_MODE_RING && !thread->chunks.count) {
+	if (loader->trace->process.mode == LUGE_MODE_RING && !thread->chunk_offsets.count) {
 		thread->first_sequence = sequence;
 		thread->overwritten_events = skipped;
 	} else {

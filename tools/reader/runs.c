@@ -32,6 +32,7 @@ void luge_runs_open(struct luge_runs *runs, struct luge_trace *trace)
 		.payload.allocator = &luge_libc_allocator,
 		.slots = luge_new(LUGE_CHUNK_MAX_SLOTS, sizeof(*runs->slots)),
 	};
+	use_file(runs, trace);
 }
 
 void luge_runs_close(struct luge_runs *runs)
@@ -67,14 +68,18 @@ void luge_runs_start(struct luge_runs *runs, const struct luge_trace_thread *thr
 /* A chunk's anchor was read after its slots were filled, and so after its checkpoint's time. */
 void luge_runs_seek(struct luge_runs *runs, uint64_t ns)
 {
-	const struct luge_trace_chunk *chunks = runs->thread->chunks.items;
+	for (size_t i = runs->thread->chunk_offsets.count; i-- > 1;) {
+		uint64_t offset = runs->thread->chunk_offsets.items[i];
+		struct luge_events_record record;
 
-	for (size_t i = 1; i < runs->thread->chunks.count; i++) {
-		if (luge_trace_ns(runs->home, chunks[i].anchor_ticks, chunks[i].anchor_ticks) >= ns)
-			break;
-		if (chunks[i].has_checkpoint && chunks[i].offset) {
+		if (offset &&
+		    luge_read_at(runs->fd, offset + sizeof(struct luge_chunk), &record,
+				 sizeof(record)) == sizeof(record) &&
+		    record.checkpoint_count &&
+		    luge_trace_ns(runs->home, record.anchor.ticks, record.anchor.ticks) < ns) {
 			runs->chunks_read = i;
-			runs->sequence = chunks[i - 1].end_sequence;
+			runs->sequence = record.sequence;
+			return;
 		}
 	}
 }
@@ -85,10 +90,10 @@ static void lose_chunk(struct luge_runs *runs, size_t index, uint64_t bytes, uin
 	struct luge_trace *trace = runs->trace;
 	struct luge_trace_thread *thread =
 		&trace->threads.items[runs->thread - trace->threads.items];
-	uint64_t offset = thread->chunks.items[index].offset;
+	uint64_t offset = thread->chunk_offsets.items[index];
 
 	luge_warn_of_damage(trace, offset, offset + bytes);
-	thread->chunks.items[index].offset = 0;
+	thread->chunk_offsets.items[index] = 0;
 	thread->event_count -= event_count;
 	thread->lost_events += event_count;
 	trace->event_count -= event_count;
@@ -116,13 +121,13 @@ static void take_slots(struct luge_runs *runs, struct luge_run *run, uint64_t se
 
 static bool read_chunk(struct luge_runs *runs, size_t index, struct luge_run *run)
 {
-	uint64_t offset = runs->thread->chunks.items[index].offset;
+	uint64_t offset = runs->thread->chunk_offsets.items[index];
 	struct luge_events_record record;
 	struct luge_input input;
 	struct luge_chunk chunk;
 	size_t count;
 
-	if (!offset || runs->thread->chunks.items[index].end_sequence <= runs->sequence)
+	if (!offset)
 		return false;
 	/* It was sound when the trace was loaded, so the file has changed since. */
 	if (luge_chunk_read(runs->fd, offset, &chunk, &runs->payload) < 0) {
@@ -131,6 +136,9 @@ static bool read_chunk(struct luge_runs *runs, size_t index, struct luge_run *ru
 	}
 	input = (struct luge_input){.data = runs->payload.data, .size = runs->payload.size};
 	luge_input_copy(&input, &record, sizeof(record));
+	/* An earlier file had all of it. */
+	if (record.sequence + record.slot_count <= runs->sequence)
+		return false;
 	count = (size_t)record.checkpoint_count + record.slot_count;
 	if (luge_unpacker_slots(runs->unpacker, &input, runs->slots, count) < 0) {
 		lose_chunk(runs, index, luge_chunk_span(&chunk), record.event_count);
@@ -163,7 +171,7 @@ static bool read_tail(struct luge_runs *runs, struct luge_run *run)
 bool luge_runs_next(struct luge_runs *runs, struct luge_run *run)
 {
 	for (;; begin_piece(runs)) {
-		while (runs->fd >= 0 && runs->chunks_read < runs->thread->chunks.count) {
+		while (runs->fd >= 0 && runs->chunks_read < runs->thread->chunk_offsets.count) {
 			if (read_chunk(runs, runs->chunks_read++, run))
 				return true;
 		}

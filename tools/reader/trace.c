@@ -336,7 +336,7 @@ void luge_trace_release(struct luge_trace *trace)
 		free(trace->names.items[i].text);
 	}
 	for (size_t i = 0; i < trace->threads.count; i++) {
-		free(trace->threads.items[i].chunks.items);
+		free(trace->threads.items[i].chunk_offsets.items);
 		free(trace->threads.items[i].pieces.items);
 		free(trace->threads.items[i].tail.copy);
 	}

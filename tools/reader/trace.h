@@ -34,14 +34,6 @@ struct luge_trace_tail {
 	struct luge_slot *copy; /* of a live ring, from `position` on; otherwise NULL */
 };
 
-/* Where an events chunk is, and what is needed to pass it over unread. */
-struct luge_trace_chunk {
-	uint64_t offset; /* 0 if it would not unpack */
-	uint64_t end_sequence;
-	uint64_t anchor_ticks;
-	bool has_checkpoint;
-};
-
 /* What one file has of a thread. */
 struct luge_thread_piece {
 	struct luge_trace *trace;
@@ -52,7 +44,7 @@ struct luge_trace_thread {
 	uint32_t serial;
 	uint32_t tid;
 	char name[LUGE_THREAD_NAME_BYTES + 1];
-	LUGE_ARRAY(struct luge_trace_chunk) chunks;
+	LUGE_ARRAY(uint64_t) chunk_offsets; /* 0 for one that would not unpack */
 	struct luge_trace_tail tail;
 	uint64_t first_sequence;     /* 0, unless its ring overwrote the slots before */
 	uint64_t next_sequence;      /* after the last chunk */

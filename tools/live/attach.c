@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "reader/recording.h"
@@ -19,6 +20,7 @@ struct search {
 	uint32_t inner_pid; /* in the process's own namespace, as its trace has it */
 	char *task;         /* the folder of the thread that is being asked */
 	bool has_memory;
+	bool has_agent;
 	bool is_denied;
 	bool has_lost_file; /* it maps a file with a trace's name, and no path leads there */
 	char *found;
@@ -143,6 +145,7 @@ static void search_task(struct search *search)
 	read_inner_pid(search);
 	while (!search->found && getline(&line, &capacity, maps) > 0) {
 		search->has_memory = true;
+		search->has_agent |= strstr(line, "/libluge.so") != NULL;
 		if (parse_mapping(line, &mapping))
 			try_mapping(search, &mapping);
 	}
@@ -163,12 +166,17 @@ static _Noreturn void explain_failure(const struct search *search)
 			LUGE_EXIT_FAILURE,
 			"the trace of process %s was deleted, and its descriptor closed; root may still reach it",
 			search->pid);
+	if (search->has_agent)
+		luge_fail(
+			LUGE_EXIT_FAILURE,
+			"process %s has the agent, but no trace yet; look for a warning on its standard error",
+			search->pid);
 	luge_fail(LUGE_EXIT_FAILURE,
 		  "process %s is not traced; start it with luge record, or preload libluge.so",
 		  search->pid);
 }
 
-static char *trace_of_process(const char *pid)
+static struct search search_process(const char *pid)
 {
 	struct search search = {.pid = pid};
 	char *path = luge_print("/proc/%s/task", pid);
@@ -187,6 +195,22 @@ static char *trace_of_process(const char *pid)
 	if (tasks)
 		closedir(tasks);
 	free(path);
+	return search;
+}
+
+/* A process that has just been started or forked has the agent a moment before it has a trace. */
+static char *trace_of_process(const char *pid)
+{
+	enum {
+		RETRIES = 50,
+		RETRY_NS = 20000000
+	};
+	struct search search = search_process(pid);
+
+	for (int i = 0; i < RETRIES && !search.found && search.has_agent; i++) {
+		nanosleep(&(struct timespec){.tv_nsec = RETRY_NS}, NULL);
+		search = search_process(pid);
+	}
 	if (!search.found)
 		explain_failure(&search);
 	return search.found;

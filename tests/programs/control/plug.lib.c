@@ -1,0 +1,7 @@
+/* What puppet.c loads. */
+#include "check.h"
+
+TRACED void plug(void)
+{
+	KEEP();
+}

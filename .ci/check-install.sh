@@ -33,6 +33,11 @@ for file in man/man1/luge.1 man/man7/libluge.7 bash-completion/completions/luge;
 	[[ -s $prefix/share/$file ]] || fail "$file was not installed"
 done
 
+# The header must be found through pkg-config, and need nothing linked.
+read -ra cflags < <(PKG_CONFIG_PATH=${agent%/*}/pkgconfig pkg-config --cflags --libs luge)
+cc "${cflags[@]}" "$root/tests/programs/triggers/api.c" -o api
+./api >/dev/null
+
 luge record example/server
 report=$(luge report)
 for function in handle_request cache_lookup; do

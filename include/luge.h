@@ -57,29 +57,38 @@ LUGE_API_INLINE const struct luge_api *luge_find_api(void)
 	return api;
 }
 
-/* Patches the sleds of the selected functions, for all threads. See LUGE_START. */
+/* Patches the sleds of the selected functions, for all threads. See LUGE_START. This and
+ * luge_stop() give -EBUSY if another thread stays in fork() or dlopen() for half a second. */
 LUGE_API_INLINE int luge_start(void)
 {
-	return luge_find_api()->size ? luge_find_api()->start() : -ENOSYS;
+	const struct luge_api *api = luge_find_api();
+
+	return api->start ? api->start() : -ENOSYS;
 }
 
 /* Restores the original instructions. */
 LUGE_API_INLINE int luge_stop(void)
 {
-	return luge_find_api()->size ? luge_find_api()->stop() : -ENOSYS;
+	const struct luge_api *api = luge_find_api();
+
+	return api->stop ? api->stop() : -ENOSYS;
 }
 
 /* Writes every thread's history beside the ring, and waits for it. -ENOTSUP outside ring mode. */
 LUGE_API_INLINE int luge_snapshot(void)
 {
-	return luge_find_api()->size ? luge_find_api()->snapshot() : -ENOSYS;
+	const struct luge_api *api = luge_find_api();
+
+	return api->snapshot ? api->snapshot() : -ENOSYS;
 }
 
 /* Puts the first 256 bytes of a text on the calling thread's timeline, unless stopped. */
 LUGE_API_INLINE void luge_mark(const char *text)
 {
-	if (luge_find_api()->size)
-		luge_find_api()->mark(text);
+	const struct luge_api *api = luge_find_api();
+
+	if (api->mark)
+		api->mark(text);
 }
 
 #ifdef __cplusplus

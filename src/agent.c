@@ -13,6 +13,7 @@
 #include "modules/registry.h"
 #include "platform/system.h"
 #include "process.h"
+#include "queue/cursor.h"
 #include "threads/helper.h"
 #include "writers/trace.h"
 
@@ -57,15 +58,25 @@ static void serve(struct luge_scratch *scratch, void *context)
 	luge_snapshot_write_pending(scratch);
 }
 
+/*
+ * Control goes through the trace, so a child cannot wait for its first event to make one. It does
+ * wait a moment, so that a fork which leads straight to exec leaves no file.
+ */
+static struct luge_control *open_control(void)
+{
+	static const struct timespec moment = {.tv_nsec = 20000000};
+
+	if (luge_gate_state() == LUGE_GATE_NO_FILE) {
+		LUGE_SYSCALL(nanosleep, &moment, NULL);
+		luge_process_pause(NULL, NULL);
+	}
+	return luge_trace_control();
+}
+
 static void start_helper(void)
 {
-	if (!luge_process_is_active() || !luge_config.wants_helper)
-		return;
-	/* Control goes through the trace, so a child cannot wait for its first event to make one.
-	 */
-	if (luge_config.wants_control && !luge_trace_control())
-		luge_process_pause(NULL, NULL);
-	luge_helper_start(serve, luge_config.wants_control ? luge_trace_control() : NULL);
+	if (luge_process_is_active() && luge_config.wants_helper)
+		luge_helper_start(serve, luge_config.wants_control ? open_control : NULL);
 }
 
 static void restart_helper(void)

@@ -103,8 +103,9 @@ static bool open_trace(void)
 		return false;
 	}
 	luge_log(LUGE_LOG_INFO, "recording process %u to %s", process_id, file.path);
-	/* A request can wait for a helper that is about to start. A child may never get one. */
-	luge_trace_control()->is_served = luge_config.wants_control && !is_child;
+	/* A request can wait for a helper that is about to look. */
+	luge_trace_control()->is_served =
+		luge_config.wants_control && luge_helper_is_expected(is_child);
 	append_process_chunk(&record);
 	luge_catalog_replay();
 	if (luge_gate_state() != LUGE_GATE_STOPPED)
@@ -119,6 +120,7 @@ static void disown_parent(struct luge_scratch *scratch, void *context)
 	is_child = true;
 	luge_guest_forget_others();
 	luge_helper_forget();
+	luge_snapshot_forget();
 	luge_recorder_disown(scratch, process_id, luge_trace_disown());
 	luge_gate_set(LUGE_GATE_NO_FILE, 0);
 }

@@ -13,7 +13,7 @@ sources() {
 }
 
 lint_format() {
-	sources src tools tests examples \( -name '*.[ch]' -o -name '*.cc' \) |
+	sources include src tools tests examples \( -name '*.[ch]' -o -name '*.cc' \) |
 		xargs -0 clang-format-19 --dry-run --Werror
 }
 
@@ -26,7 +26,7 @@ tidy() {
 
 lint_tidy() {
 	local status=0
-	local standalone=(-D_GNU_SOURCE -Itests/programs -Isrc -Itools -I/usr/share/duktape)
+	local standalone=(-D_GNU_SOURCE -Itests/programs -Iinclude -Isrc -Itools -I/usr/share/duktape)
 
 	configure -Dtests=enabled && quietly ninja -C "$build_dir" build.ninja || return
 	sources src tools tests/unit -name '*.c' | tidy -p "$build_dir" || status=1

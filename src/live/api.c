@@ -2,14 +2,20 @@
 #include <errno.h>
 #include <luge.h>
 #include <string.h>
+#include <time.h>
 
 #include "clock/clock.h"
 #include "config.h"
 #include "live/control.h"
 #include "live/snapshot.h"
+#include "modules/registry.h"
 #include "process.h"
 #include "queue/cursor.h"
 #include "threads/recorder.h"
+
+enum {
+	MAX_NAPS = 500,
+};
 
 struct call {
 	const char *text;
@@ -32,16 +38,33 @@ static int run(luge_job *job, struct call call)
 	return call.result;
 }
 
+/* A signal handler may have interrupted what the lock's holder is waiting for, so it gives up in
+ * time. */
+static int set_recording(bool recording)
+{
+	static const struct timespec nap = {.tv_nsec = 1000000};
+	int result;
+
+	for (int naps = 0; !luge_registry_try_lock(); naps++) {
+		if (naps == MAX_NAPS)
+			return -EBUSY;
+		LUGE_SYSCALL(nanosleep, &nap, NULL);
+	}
+	result = luge_control_set_recording(recording);
+	luge_registry_unlock();
+	return result;
+}
+
 static void start_job(struct luge_scratch *scratch, void *call)
 {
 	(void)scratch;
-	((struct call *)call)->result = luge_control_set_recording(true);
+	((struct call *)call)->result = set_recording(true);
 }
 
 static void stop_job(struct luge_scratch *scratch, void *call)
 {
 	(void)scratch;
-	((struct call *)call)->result = luge_control_set_recording(false);
+	((struct call *)call)->result = set_recording(false);
 }
 
 static void snapshot_job(struct luge_scratch *scratch, void *context)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "clock/clock.h"
 #include "config.h"
 #include "modules/registry.h"
 #include "modules/unmatched.h"
@@ -12,6 +13,7 @@
 #include "platform/lock.h"
 #include "queue/cursor.h"
 #include "writers/catalog.h"
+#include "writers/stream.h"
 #include "writers/trace.h"
 
 struct survey {
@@ -21,9 +23,13 @@ struct survey {
 	int error;
 };
 
+/* Whether some sleds are not as the last change wanted them. Under the registry's lock. */
+static bool is_incomplete;
+
 static void note_switch(enum luge_switch_reason reason)
 {
 	luge_watched_note_switch();
+	luge_stream_note_switch(luge_clock_ticks());
 	luge_catalog_add_switch(reason, 0, 0);
 }
 
@@ -36,6 +42,10 @@ static void refresh(struct luge_module *module, const char *path, const struct l
 	if (survey->refilters)
 		luge_functions_select(&module->table, &luge_config.filter, path);
 	error = luge_module_refresh(module, image);
+	if (error && !is_incomplete)
+		luge_catalog_warn(
+			"%s could not be started or stopped: its code cannot be made writable (%s); lift the policy against writable code",
+			path, luge_error_text(error));
 	survey->error = error ? error : survey->error;
 }
 
@@ -50,6 +60,7 @@ static int change(bool recording, bool refilters)
 	luge_registry_each_module(refresh, &survey);
 	if (recording)
 		note_switch(LUGE_SWITCH_ON);
+	is_incomplete = survey.error;
 	return survey.error;
 }
 
@@ -60,7 +71,7 @@ int luge_control_set_recording(bool recording)
 	luge_registry_lock();
 	if (recording && luge_gate_state() == LUGE_GATE_STOPPED)
 		error = -ECANCELED;
-	else if (recording != luge_config.is_recording)
+	else if (recording != luge_config.is_recording || is_incomplete)
 		error = change(recording, false);
 	luge_registry_unlock();
 	return error;

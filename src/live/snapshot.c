@@ -22,7 +22,6 @@ enum phase {
 };
 
 struct output {
-	struct luge_file_sink file;
 	uint64_t size_bytes;
 	uint64_t committed_bytes;
 	int error;
@@ -30,6 +29,7 @@ struct output {
 
 static _Atomic unsigned phase;
 static struct luge_lock writing;
+static struct luge_file_sink draft_file;
 static uint32_t last_number;
 static const char *ring_path;
 static const struct luge_chunk *process;
@@ -43,14 +43,19 @@ void luge_snapshot_init(const char *trace_path, const struct luge_chunk *process
 {
 	ring_path = trace_path;
 	process = process_chunk;
+}
+
+void luge_snapshot_forget(void)
+{
 	last_number = 0;
 	writing = (struct luge_lock){0};
-	/* A forked child may have inherited a snapshot in the making. */
-	if (atomic_exchange(&phase, IDLE) != IDLE) {
-		luge_ring_freeze();
-		for (struct luge_piece *piece = luge_ring_thaw(); piece;)
-			piece = luge_ring_free_piece(piece);
-	}
+	if (atomic_exchange(&phase, IDLE) == IDLE)
+		return;
+	if (draft_file.sink.ops)
+		draft_file.sink.ops->close(&draft_file.sink, false);
+	luge_ring_freeze();
+	for (struct luge_piece *piece = luge_ring_thaw(); piece;)
+		piece = luge_ring_free_piece(piece);
 }
 
 bool luge_snapshot_request(const struct luge_snapshot_record *record, struct luge_span trigger)
@@ -72,8 +77,7 @@ bool luge_snapshot_request(const struct luge_snapshot_record *record, struct lug
 static void put(struct output *output, uint64_t offset, const void *data, size_t bytes)
 {
 	if (!output->error)
-		output->error =
-			output->file.sink.ops->write(&output->file.sink, offset, data, bytes);
+		output->error = draft_file.sink.ops->write(&draft_file.sink, offset, data, bytes);
 }
 
 static void append(const struct luge_chunk *chunk, void *context)
@@ -133,17 +137,17 @@ static int write_file(const struct luge_piece *pieces, uint64_t taken_ns,
 	int stem = (int)luge_output_stem_length(ring_path);
 	int length = snprintf(path, PATH_MAX, "%.*s.snapshot-%u.luge.part", stem, ring_path,
 			      request.record.number);
-	int error = length < PATH_MAX ? luge_file_sink_create(&output.file, path, false)
-				      : -ENAMETOOLONG;
+	int error =
+		length < PATH_MAX ? luge_file_sink_create(&draft_file, path, false) : -ENAMETOOLONG;
 
 	if (error)
 		return error;
 	snprintf(wanted, sizeof(wanted), "%.*s", length - (int)strlen(".part"), path);
 	write_content(&output, pieces, taken_ns, scratch);
-	output.file.sink.ops->close(&output.file.sink, false);
-	error = output.error ? output.error : publish(output.file.path, wanted, path);
-	if (luge_file_is(AT_FDCWD, output.file.path, &output.file.identity))
-		LUGE_SYSCALL(unlinkat, AT_FDCWD, output.file.path, 0);
+	draft_file.sink.ops->close(&draft_file.sink, false);
+	error = output.error ? output.error : publish(draft_file.path, wanted, path);
+	if (luge_file_is(AT_FDCWD, draft_file.path, &draft_file.identity))
+		LUGE_SYSCALL(unlinkat, AT_FDCWD, draft_file.path, 0);
 	return error;
 }
 

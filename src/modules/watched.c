@@ -24,12 +24,17 @@ static uint8_t matching_trigger(void)
 	return number;
 }
 
+static const uint8_t *target_of(const struct luge_image *image, const struct luge_sled *sled)
+{
+	return luge_decode_direct_target(
+		(const uint8_t *)(uintptr_t)(image->load_bias + sled->address));
+}
+
 /* Returns whether that made one more function watched. */
 static bool watch_target(struct luge_functions *table, const struct luge_image *image,
 			 const struct luge_sled *sled)
 {
-	const uint8_t *code = (const uint8_t *)(uintptr_t)(image->load_bias + sled->address);
-	uint64_t target = (uintptr_t)luge_decode_direct_target(code) - image->load_bias;
+	uint64_t target = (uintptr_t)target_of(image, sled) - image->load_bias;
 
 	for (size_t i = 0; i < table->count; i++) {
 		if (table->functions[i].address == target && !table->functions[i].is_watched) {
@@ -50,6 +55,23 @@ static void watch_tail_callees(struct luge_functions *table, const struct luge_i
 			if (sled->kind == LUGE_SLED_TAIL && sled->state == LUGE_SLED_IDLE &&
 			    table->functions[sled->function].is_watched)
 				grew |= watch_target(table, image, sled);
+		}
+	}
+}
+
+static void warn_of_indirect_tails(const struct luge_functions *table,
+				   const struct luge_image *image, const char *path)
+{
+	for (size_t i = 0; i < table->sled_count; i++) {
+		const struct luge_sled *sled = &table->sleds[i];
+		const struct luge_function *function = &table->functions[sled->function];
+
+		if (sled->kind == LUGE_SLED_TAIL && function->is_watched &&
+		    !target_of(image, sled)) {
+			luge_catalog_warn(
+				"%s: a trigger cannot time %s past its indirect tail call; name the callee too, or build with -fno-optimize-sibling-calls",
+				path, function->symbol ? function->symbol : "a function");
+			return;
 		}
 	}
 }
@@ -81,8 +103,10 @@ void luge_watched_mark(struct luge_functions *table, uint32_t first_function, co
 		luge_catalog_warn(
 			"%s: the filters leave out what LUGE_SNAPSHOT_ON names, so it cannot fire; select those functions",
 			path);
-	if (named < table->count)
+	if (named < table->count) {
 		watch_tail_callees(table, image);
+		warn_of_indirect_tails(table, image, path);
+	}
 }
 
 const struct luge_trigger *luge_watched_trigger(uint32_t function)

@@ -199,7 +199,13 @@ int luge_file_sink_create(struct luge_file_sink *file, const char *path, bool ma
 		fd = create_numbered(file, path);
 	if (fd < 0)
 		return fd;
+	/* By the path: another thread may already have closed the descriptor, or put its own there.
+	 */
+	file->fd = -1;
+	if (luge_file_identify(AT_FDCWD, file->path, &file->identity) < 0 ||
+	    !luge_file_is(fd, "", &file->identity))
+		return -EBADF;
 	file->fd = move_high(fd);
 	LUGE_SYSCALL(fcntl, file->fd, F_OFD_SETLK, &live);
-	return luge_file_identify(file->fd, "", &file->identity);
+	return 0;
 }

@@ -7,6 +7,7 @@
 #include "platform/task.h"
 #include "queue/cursor.h"
 #include "threads/pool.h"
+#include "writers/trace.h"
 
 enum life {
 	NOT_STARTED,
@@ -25,6 +26,7 @@ enum {
 static _Atomic unsigned life;
 static pthread_t helper;
 static luge_job *other_duties;
+static struct luge_control *(*get_control)(void);
 static struct luge_control *control;
 /* Whoever has work for the helper sets it out, then adds to this and wakes it. */
 static _Atomic uint32_t private_doorbell;
@@ -56,6 +58,12 @@ static void *run(void *argument)
 
 	luge_guest_enter(&guest);
 	pthread_setname_np(pthread_self(), "luge");
+	if (get_control)
+		control = get_control();
+	if (control) {
+		doorbell = &control->doorbell;
+		control->is_served = true;
+	}
 	for (;;) {
 		/* Read before the work: a ring that comes after it cuts the sleep short. */
 		uint32_t rings = atomic_load(doorbell);
@@ -74,7 +82,7 @@ static void *run(void *argument)
 	return argument;
 }
 
-void luge_helper_start(luge_job *duties, struct luge_control *control_block)
+void luge_helper_start(luge_job *duties, struct luge_control *(*open_control)(void))
 {
 	unsigned expected = NOT_STARTED;
 	luge_signal_set mask;
@@ -83,11 +91,7 @@ void luge_helper_start(luge_job *duties, struct luge_control *control_block)
 	if (!atomic_compare_exchange_strong(&life, &expected, STARTING))
 		return;
 	other_duties = duties;
-	control = control_block;
-	if (control) {
-		doorbell = &control->doorbell;
-		control->is_served = true;
-	}
+	get_control = open_control;
 	/* It inherits the caller's blocked signals. */
 	mask = luge_signals_leave_to_program(false);
 	error = pthread_create(&helper, NULL, run, NULL);
@@ -97,12 +101,18 @@ void luge_helper_start(luge_job *duties, struct luge_control *control_block)
 			LUGE_LOG_WARN,
 			"cannot start the helper thread (%s); threads drain inline, and there is no control",
 			luge_error_text(-error));
+		control = luge_trace_control();
 		end_service();
 		return;
 	}
 	expected = STARTING;
 	if (!atomic_compare_exchange_strong(&life, &expected, RUNNING) && expected == ENDED)
 		pthread_join(helper, NULL);
+}
+
+bool luge_helper_is_expected(bool in_child)
+{
+	return life == NOT_STARTED ? !in_child : life != ENDED;
 }
 
 static void ring(void)

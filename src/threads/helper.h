@@ -4,11 +4,17 @@
 #include "threads/guest.h"
 
 /*
- * Starts it unless it runs already. It runs `duties` whenever it is woken. With a control block, it
- * sleeps on that block's doorbell. The caller is a guest and holds no lock: creating a thread calls
- * malloc. If it cannot start, the program's threads do its work, and there is no control.
+ * Starts it unless it runs already. It runs `duties` whenever it is woken. The caller is a guest
+ * and holds no lock: creating a thread calls malloc. If it cannot start, the program's threads do
+ * its work, and there is no control.
+ *
+ * `open_control` is NULL without control. Otherwise the helper calls it once, and from then on
+ * sleeps on the doorbell of the block that it returns, if any.
  */
-void luge_helper_start(luge_job *duties, struct luge_control *control);
+void luge_helper_start(luge_job *duties, struct luge_control *(*open_control)(void));
+
+/* Whether it runs or is about to. A child that has run no fork handler has none coming. */
+bool luge_helper_is_expected(bool in_child);
 
 /* Tells it that there is work. Returns false if there is no helper to do it. */
 bool luge_helper_notify(void);

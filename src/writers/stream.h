@@ -14,6 +14,7 @@ struct luge_stream {
 	struct luge_heap heap;
 	struct luge_calls calls;
 	uint64_t followed; /* the position that `calls` has reached */
+	uint64_t passed_switch_ticks;
 
 	/* As of the latest checkpoint. */
 	uint64_t checkpoint_position;
@@ -30,6 +31,10 @@ struct luge_stream {
 
 /* Forgets the open frames, and anything that a fork may have left half changed. */
 void luge_stream_init(struct luge_stream *stream);
+
+/* Recording starts or stops now. Frames that are open may return unseen, so checkpoints drop them.
+ */
+void luge_stream_note_switch(uint64_t ticks);
 
 /* These two need the drain lock, and return 0 or, once the recording has stopped, -ECANCELED. */
 

@@ -73,7 +73,8 @@ def measure(rows: Sequence[Row], run_row: Callable[[Row], Sample],
 
 
 def bytes_per_event(samples: Sequence[Sample]) -> str:
-    densities = [each.size.file_bytes / each.size.events for each in samples if each.size]
+    densities = [each.size.file_bytes / each.size.events for each in samples
+                 if each.size and each.size.file_bytes]
     return f"{statistics.median(densities):.2f}" if densities else "-"
 
 

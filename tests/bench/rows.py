@@ -42,6 +42,16 @@ def check_luge(recording: Recording) -> Size:
     return size
 
 
+def check_ring(recording: Recording) -> Size:
+    """A ring keeps only the latest events, so its size says nothing about them."""
+    info = json.loads(run([recording.luge, "info", "--format", "json", recording.folder]))
+    threads = [thread for process in info["processes"] for thread in process["threads"]]
+    events = sum(thread["events"] + thread["overwritten_events"] for thread in threads)
+    if events < 2 * (recording.leaf_calls or 1):
+        raise BenchError(f"the ring saw only {events} events")
+    return Size(events, file_bytes=0)
+
+
 def check_records(pattern: str, record_bytes: int) -> Check:
     """For a format with one record of a fixed size per event."""
     def check(recording: Recording) -> Size:
@@ -74,9 +84,11 @@ def luge_row(name: str, program: Program, **variables: str) -> Row:
 LEAF_ROWS = (
     Row("floor", LEAF_FLOOR),
     Row("untraced", LEAF),
+    Row("luge-off", LEAF, {"LUGE_START": "off", "LUGE_MODE": "ring"}, preloads_agent=True),
     luge_row("luge", LEAF),
     luge_row("luge-thread", LEAF, LUGE_DRAIN="thread"),
     luge_row("luge-monotonic", LEAF, LUGE_CLOCK="monotonic"),
+    Row("luge-ring", LEAF, {"LUGE_MODE": "ring"}, preloads_agent=True, check=check_ring),
     Row("uftrace", LEAF, launcher=("uftrace", "record", "--no-libcall", "-P", "."),
         calls_divisor=4, check=check_records("uftrace.data/[0-9]*.dat", 16)),
     Row("xray-basic", LEAF_BASIC,
@@ -92,4 +104,5 @@ LEAF_ROWS = (
 DUKTAPE_ROWS = (
     Row("duktape-untraced", SCRIPT),
     luge_row("duktape-luge", SCRIPT),
+    Row("duktape-off", SCRIPT, {"LUGE_START": "off", "LUGE_MODE": "ring"}, preloads_agent=True),
 )

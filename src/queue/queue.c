@@ -1,5 +1,7 @@
 #include "queue/queue.h"
 
+#include "base/wide.h"
+
 /*
  * A thread's first stretches are short and double in length. One that makes few calls touches few
  * pages, and comes back soon enough for the agent to see the name it gives itself.
@@ -56,6 +58,24 @@ void luge_queue_publish(struct luge_queue *queue, uint64_t position)
 	atomic_store_explicit(&queue->published, position, memory_order_release);
 }
 
+static LUGE_ALWAYS_INLINE void stamp(struct luge_slot *slots, uint64_t position, uint64_t bytes)
+{
+	typedef uint64_t two_slots
+		__attribute__((vector_size(2 * LUGE_SLOT_BYTES), aligned(8), may_alias));
+	two_slots stamps = {0, position, 0, position + LUGE_SLOT_BYTES};
+
+#pragma GCC unroll 4
+	for (size_t i = 0; i < bytes / sizeof(stamps); i++) {
+		((two_slots *)slots)[i] = stamps;
+		stamps += (two_slots){0, sizeof(stamps), 0, sizeof(stamps)};
+	}
+}
+
+LUGE_WIDE static void stamp_wide(struct luge_slot *slots, uint64_t position, uint64_t bytes)
+{
+	stamp(slots, position, bytes);
+}
+
 bool luge_queue_extend(struct luge_queue *queue)
 {
 	uint64_t position = queue->limit;
@@ -67,9 +87,10 @@ bool luge_queue_extend(struct luge_queue *queue)
 
 	if (position + bytes - head > queue->ring_bytes)
 		return false;
-#pragma GCC unroll 8
-	for (size_t i = 0; i < bytes / LUGE_SLOT_BYTES; i++)
-		slots[i].tag = position + i * LUGE_SLOT_BYTES;
+	if (LUGE_HAS_WIDE())
+		stamp_wide(slots, position, bytes);
+	else
+		stamp(slots, position, bytes);
 	queue->limit += bytes;
 	atomic_store_explicit(&queue->state->limit, queue->limit, IN_FILE_ORDER);
 	return true;

@@ -64,52 +64,54 @@
 /*
  * The hot path. `kind` replaces the sled's kind, which for a tail sled says "entry".
  *
- * Nothing is reserved. From the reading of the clock to the store of the tag, which commits the
+ * Nothing is reserved. From the load of the position to the store of the tag, which commits the
  * event, this is a restartable sequence: on a signal or a preemption the kernel resumes at `abort`,
  * and the general trampoline records instead. If a handler records after the commit, the store of
  * the position is stale, and the next event finds no matching stamp.
  */
 .macro fast_trampoline name, general, kind=0
 function \name
-	save	rax, rcx, rdx, rsi, rdi
+	save	rax, rdx, rdi
 	save_flags
-	mov	luge_cursor@gottpoff(%rip), %rsi
 	mov	rseq_offset(%rip), %rax
 	lea	.L\name\()_sequence(%rip), %rdx
 	mov	%rdx, %fs:RSEQ_CS(%rax)
 .L\name\()_start:
-	rdtsc
-	mov	%fs:LUGE_CURSOR_POSITION(%rsi), %rcx
+	mov	luge_cursor@gottpoff(%rip), %rdx
+	mov	%fs:LUGE_CURSOR_POSITION(%rdx), %rax
 	mov	luge_gate + LUGE_GATE_RING_MASK(%rip), %rdi
-	and	%rcx, %rdi
+	and	%rax, %rdi
 	jz	.L\name\()_abort
-	add	%fs:LUGE_CURSOR_SLOTS(%rsi), %rdi
-	cmp	%rcx, SLOT_TAG(%rdi)
+	add	%fs:LUGE_CURSOR_SLOTS(%rdx), %rdi
+	cmp	%rax, SLOT_TAG(%rdi)
 	jne	.L\name\()_abort
 
+	rdtsc
 	shl	$40, %rdx
 	shl	$8, %rax
 	or	%rax, %rdx		/* value: ticks ... */
-	lea	56(%rsp), %rax		/* the stack pointer at the sled */
+	lea	40(%rsp), %rax		/* the stack pointer at the sled */
 	rol	$32, %rax
 	mov	%al, %dl		/* ... and its bits 32 to 39 */
 	mov	%rdx, SLOT_VALUE(%rdi)
 
-	mov	48(%rsp), %rdx
+	mov	32(%rsp), %rdx
 	mov	WORD_FROM_RETURN_ADDRESS(%rdx), %edx
 .if \kind
 	xor	$(LUGE_SLOT_ENTRY ^ \kind), %edx
 .endif
 	xor	%eax, %edx		/* cancels rax's low half in the next line */
 	xor	%rdx, %rax		/* tag: its bits 0 to 31, function and kind */
+	mov	SLOT_TAG(%rdi), %rdx	/* the position again */
 	mov	%rax, SLOT_TAG(%rdi)
 .L\name\()_committed:
-	add	$LUGE_SLOT_BYTES, %rcx
-	mov	%rcx, %fs:LUGE_CURSOR_POSITION(%rsi)
+	mov	luge_cursor@gottpoff(%rip), %rax
+	add	$LUGE_SLOT_BYTES, %rdx
+	mov	%rdx, %fs:LUGE_CURSOR_POSITION(%rax)
 
 	.cfi_remember_state
 	restore_flags
-	restore	rdi, rsi, rdx, rcx, rax
+	restore	rdi, rdx, rax
 	ret
 
 	.cfi_restore_state
@@ -117,7 +119,7 @@ function \name
 	.long	RSEQ_SIGNATURE
 .L\name\()_abort:
 	restore_flags
-	restore	rdi, rsi, rdx, rcx, rax
+	restore	rdi, rdx, rax
 	jmp	\general
 end \name
 

@@ -75,7 +75,7 @@ static bool try_path(struct search *search, const struct mapping *mapping, char 
 	search->is_denied |= error == -EACCES;
 	if (!error) {
 		/* A forked child can still have its parent's trace mapped. */
-		if (file.pid == search->inner_pid && luge_live_file_is_live(&file))
+		if (file.pid == search->inner_pid && luge_trace_is_live(file.fd))
 			search->found = luge_copy(path);
 		close(file.fd);
 	}
@@ -234,7 +234,7 @@ static bool is_live_trace(const char *path, bool *is_denied)
 	*is_denied |= error == -EACCES;
 	if (error)
 		return false;
-	is_live = file.ending != LUGE_ENDING_SNAPSHOT && luge_live_file_is_live(&file);
+	is_live = file.ending != LUGE_ENDING_SNAPSHOT && luge_trace_is_live(file.fd);
 	close(file.fd);
 	return is_live;
 }
@@ -305,7 +305,7 @@ void luge_live_attach(struct luge_live_file *file, const char *target, int acces
 		luge_fail(LUGE_EXIT_FAILURE,
 			  "%s is a snapshot; name the running process, or its own trace file",
 			  path);
-	if (!luge_live_file_is_live(file))
+	if (!luge_trace_is_live(file->fd))
 		luge_fail(LUGE_EXIT_FAILURE,
 			  "the process of %s has ended; luge report reads what it recorded", path);
 	free(path);

@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "reader/trace.h"
 #include "ui/fail.h"
 #include "ui/human.h"
 #include "ui/now.h"
@@ -42,7 +43,7 @@ static void pause_briefly(void)
 
 static void require_life(const struct client *client)
 {
-	if (!luge_live_file_is_live(client->file))
+	if (!luge_trace_is_live(client->file->fd))
 		luge_fail(LUGE_EXIT_FAILURE,
 			  "process %u ended before it answered; luge report reads what it recorded",
 			  client->file->pid);

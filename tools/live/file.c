@@ -44,10 +44,3 @@ int luge_live_file_open(struct luge_live_file *file, const char *path, int acces
 	file->major = header.major;
 	return 0;
 }
-
-bool luge_live_file_is_live(const struct luge_live_file *file)
-{
-	struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_len = 1};
-
-	return !fcntl(file->fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
-}

@@ -17,6 +17,3 @@ struct luge_live_file {
  * whole header, or another negative errno value. On success the caller closes `fd`.
  */
 int luge_live_file_open(struct luge_live_file *file, const char *path, int access);
-
-/* Whether its process still has it mapped. */
-bool luge_live_file_is_live(const struct luge_live_file *file);

@@ -34,7 +34,7 @@ void luge_trace_warn(struct luge_trace *trace, const char *format, ...)
 	*LUGE_PUSH(&trace->warnings) = luge_copy(warning.text);
 }
 
-static bool is_locked_by_writer(int fd)
+bool luge_trace_is_live(int fd)
 {
 	struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_len = 1};
 
@@ -257,7 +257,7 @@ static int load(struct luge_loader *loader, struct luge_problem *problem)
 	struct luge_header header;
 	int error;
 
-	trace->is_live = is_locked_by_writer(loader->chunks.fd);
+	trace->is_live = luge_trace_is_live(loader->chunks.fd);
 	error = read_header(loader, &header, problem);
 	if (!error)
 		error = read_chunks(loader, problem);

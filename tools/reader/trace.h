@@ -129,6 +129,9 @@ struct luge_trace {
 int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_problem *problem);
 void luge_trace_release(struct luge_trace *trace);
 
+/* Whether the process of an open trace file still has it mapped. */
+bool luge_trace_is_live(int fd);
+
 void luge_trace_warn(struct luge_trace *trace, const char *format, ...) LUGE_PRINTF(2, 3);
 
 /* Whether they are files of one process that can hold the same slots. */

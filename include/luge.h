@@ -57,8 +57,10 @@ LUGE_API_INLINE const struct luge_api *luge_find_api(void)
 	return api;
 }
 
-/* Patches the sleds of the selected functions, for all threads. See LUGE_START. This and
- * luge_stop() give -EBUSY if another thread stays in fork() or dlopen() for half a second. */
+/*
+ * Patches the sleds of the selected functions, for all threads. See LUGE_START. This and
+ * luge_stop() give -EBUSY if another thread stays in fork() or dlopen() for half a second.
+ */
 LUGE_API_INLINE int luge_start(void)
 {
 	const struct luge_api *api = luge_find_api();

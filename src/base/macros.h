@@ -44,7 +44,8 @@ static inline uint64_t luge_power_of_two(uint64_t value)
 	return value <= 1 ? 1 : UINT64_C(2) << (63 - __builtin_clzll(value - 1));
 }
 
-/* Fibonacci hashing, to 1 to 64 bits: the top bits of the product depend on every bit of the key.
+/*
+ * Fibonacci hashing, to 1 to 64 bits: the top bits of the product depend on every bit of the key.
  */
 static inline uint64_t luge_hash(uint64_t key, unsigned bits)
 {

@@ -60,8 +60,10 @@ void luge_calls_end_all(struct luge_calls *calls, uint64_t ticks, enum luge_end 
 
 /* A checkpoint is the slots that rebuild the stacks and open frames from nothing. */
 size_t luge_calls_checkpoint_count(const struct luge_calls *calls);
-/* As much as fits, which is at least 3 slots: perhaps only the two ends of the thread's own stack.
- * Returns the count. */
+/*
+ * As much as fits, which is at least 3 slots: perhaps only the two ends of the thread's own stack.
+ * Returns the count.
+ */
 size_t luge_calls_checkpoint_within(const struct luge_calls *calls, struct luge_slot *slots,
 				    size_t room);
 void luge_calls_checkpoint(const struct luge_calls *calls, uint64_t ticks, struct luge_slot *slots);

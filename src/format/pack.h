@@ -1,4 +1,5 @@
-/* Compresses slots and names. It allocates nothing and takes no lock, so the slow path may run it.
+/*
+ * Compresses slots and names. It allocates nothing and takes no lock, so the slow path may run it.
  */
 #pragma once
 

@@ -38,8 +38,10 @@ static int run(luge_job *job, struct call call)
 	return call.result;
 }
 
-/* A signal handler may have interrupted what the lock's holder is waiting for, so it gives up in
- * time. */
+/*
+ * A signal handler may have interrupted what the lock's holder is waiting for, so it gives up in
+ * time.
+ */
 static int set_recording(bool recording)
 {
 	static const struct timespec nap = {.tv_nsec = 1000000};

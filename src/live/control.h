@@ -1,4 +1,5 @@
-/* Starting, stopping and filtering a running process. Callers are inside a job, and hold no lock.
+/*
+ * Starting, stopping and filtering a running process. Callers are inside a job, and hold no lock.
  */
 #pragma once
 

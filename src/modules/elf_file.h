@@ -1,4 +1,5 @@
-/* What only an object's section headers can tell: where its sled map and its full symbol table are.
+/*
+ * What only an object's section headers can tell: where its sled map and its full symbol table are.
  */
 #pragma once
 

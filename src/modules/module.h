@@ -26,8 +26,10 @@ struct luge_module {
 void luge_module_adopt(struct luge_module *module, const char *path, const struct luge_image *image,
 		       struct luge_functions *table, struct luge_packer *packer);
 
-/* Patches and unpatches to match the selection, and whether recording is on. Returns 0 or a
- * negative errno value. */
+/*
+ * Patches and unpatches to match the selection, and whether recording is on. Returns 0 or a
+ * negative errno value.
+ */
 int luge_module_refresh(struct luge_module *module, const struct luge_image *image);
 
 /* For an object that still looks the same: whether it is the same load. */

@@ -1,4 +1,5 @@
-/* Which functions the user asked for, by LUGE_ONLY, LUGE_SKIP and LUGE_FILTER_FILE or their flags.
+/*
+ * Which functions the user asked for, by LUGE_ONLY, LUGE_SKIP and LUGE_FILTER_FILE or their flags.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* The agent's settings. One table drives the variables, the flags of `luge record`, and the help.
+/*
+ * The agent's settings. One table drives the variables, the flags of `luge record`, and the help.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* Recognising sleds. Each architecture implements this in sled_ARCH.c, which the command links too.
+/*
+ * Recognising sleds. Each architecture implements this in sled_ARCH.c, which the command links too.
  */
 #pragma once
 

@@ -35,7 +35,8 @@ enum luge_sled_state luge_sled_inspect(const uint8_t *sled, enum luge_sled_kind 
 		return LUGE_SLED_OURS;
 	if (!is_exit)
 		return head == LUGE_SLED_HEAD_SKIP ? LUGE_SLED_IDLE : LUGE_SLED_UNEXPECTED;
-	/* A return alone proves little: code may follow it. LLVM's runtime leaves its second byte.
+	/*
+	 * A return alone proves little: code may follow it. LLVM's runtime leaves its second byte.
 	 */
 	if (sled[0] == LUGE_OPCODE_RETURN &&
 	    (starts_no_op(sled + 1) || sled[1] == LUGE_SLED_HEAD_LLVM >> 8))

@@ -199,7 +199,8 @@ int luge_file_sink_create(struct luge_file_sink *file, const char *path, bool ma
 		fd = create_numbered(file, path);
 	if (fd < 0)
 		return fd;
-	/* By the path: another thread may already have closed the descriptor, or put its own there.
+	/*
+	 * By the path: another thread may already have closed the descriptor, or put its own there.
 	 */
 	file->fd = -1;
 	if (luge_file_identify(AT_FDCWD, file->path, &file->identity) < 0 ||

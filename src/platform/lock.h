@@ -20,7 +20,9 @@ void luge_lock_acquire(struct luge_lock *lock);
 bool luge_lock_try(struct luge_lock *lock);
 void luge_lock_release(struct luge_lock *lock);
 
-/* Sleeps if the word, which another process may share, has this value. It may return early. A
- * timeout of 0 is none; it is under a second. */
+/*
+ * Sleeps if the word, which another process may share, has this value. It may return early. A
+ * timeout of 0 is none; it is under a second.
+ */
 void luge_shared_word_wait(_Atomic uint32_t *word, uint32_t value, long timeout_ns);
 void luge_shared_word_wake(_Atomic uint32_t *word);

@@ -39,8 +39,10 @@ static inline uint64_t luge_queue_buffer_end(const struct luge_queue *queue, uin
 
 /* For the producer. */
 
-/* The position of the first empty slot, which is `limit` if there is none. The consumer may ask
- * too, for a lower bound. */
+/*
+ * The position of the first empty slot, which is `limit` if there is none. The consumer may ask
+ * too, for a lower bound.
+ */
 uint64_t luge_queue_next(const struct luge_queue *queue);
 /* Hands the slots before the position to the consumer. */
 void luge_queue_publish(struct luge_queue *queue, uint64_t position);

@@ -38,7 +38,8 @@ static struct luge_thread *add_record(uint32_t tid)
 	return thread;
 }
 
-/* Takes the record if it is free or its owner is gone. A dead owner's id may now be the caller's.
+/*
+ * Takes the record if it is free or its owner is gone. A dead owner's id may now be the caller's.
  */
 static bool take_over(struct luge_thread *thread, uint32_t pid, uint32_t tid)
 {
@@ -195,8 +196,10 @@ void luge_pool_disown(void)
 	for (struct luge_thread *thread = luge_pool_first(); thread; thread = thread->next) {
 		struct luge_stream *stream = &thread->stream;
 
-		/* Not unmapped: a fork in a signal handler returns to a trampoline that points
-		 * here. */
+		/*
+		 * Not unmapped: a fork in a signal handler returns to a trampoline that points
+		 * here.
+		 */
 		if (thread->in_trace)
 			luge_memory_replace(thread->pages,
 					    luge_trace_ring_mapping_bytes(luge_config.ring_bytes));

@@ -25,7 +25,8 @@ static bool has_exit_key;
 static LUGE_THREAD_LOCAL struct {
 	struct luge_thread *thread;
 	unsigned fork_count; /* `thread` is the parent's unless this is current */
-	/* From where the frames were followed to here, there is nothing but the agent's own pause.
+	/*
+	 * From where the frames were followed to here, there is nothing but the agent's own pause.
 	 */
 	uint64_t eventless_end;
 	struct luge_slot *inherited;
@@ -55,7 +56,8 @@ static bool is_recording(void)
 	return luge_recorder_is_attached() && luge_gate_state() == LUGE_GATE_OPEN;
 }
 
-/* Stamps more slots. When the ring is full the owner drains it: overload slows, and drops nothing.
+/*
+ * Stamps more slots. When the ring is full the owner drains it: overload slows, and drops nothing.
  */
 static bool extend(struct luge_stream *stream, struct luge_scratch *scratch)
 {

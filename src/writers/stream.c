@@ -40,8 +40,10 @@ void luge_stream_note_switch(uint64_t ticks)
 	atomic_store(&switch_ticks, ticks);
 }
 
-/* The index of the first slot from after the latest switch, if the frames have yet to pass it; or
- * `count`. */
+/*
+ * The index of the first slot from after the latest switch, if the frames have yet to pass it; or
+ * `count`.
+ */
 static size_t find_switch(struct luge_stream *stream, const struct luge_slot *slots, size_t count)
 {
 	uint64_t ticks = atomic_load(&switch_ticks);

@@ -32,7 +32,8 @@ struct luge_stream {
 /* Forgets the open frames, and anything that a fork may have left half changed. */
 void luge_stream_init(struct luge_stream *stream);
 
-/* Recording starts or stops now. Frames that are open may return unseen, so checkpoints drop them.
+/*
+ * Recording starts or stops now. Frames that are open may return unseen, so checkpoints drop them.
  */
 void luge_stream_note_switch(uint64_t ticks);
 

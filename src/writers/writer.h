@@ -3,7 +3,8 @@
 
 #include "writers/stream.h"
 
-/* The functions need the drain lock. They return 0 or, once the recording has stopped, -ECANCELED.
+/*
+ * The functions need the drain lock. They return 0 or, once the recording has stopped, -ECANCELED.
  */
 struct luge_writer {
 	/* Frees the oldest published slots, at most a buffer. */

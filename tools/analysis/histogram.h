@@ -8,8 +8,10 @@
 
 enum {
 	LUGE_HISTOGRAM_EXACT_MAX = 16,
-	/* Each power of two has this many buckets, so a bucket's middle is within 1/128 of all of
-	 * it. */
+	/*
+	 * Each power of two has this many buckets, so a bucket's middle is within 1/128 of all of
+	 * it.
+	 */
 	LUGE_HISTOGRAM_ROW_BITS = 6,
 	LUGE_HISTOGRAM_ROW_SIZE = 1 << LUGE_HISTOGRAM_ROW_BITS,
 	LUGE_HISTOGRAM_ROWS = 64 - LUGE_HISTOGRAM_ROW_BITS + 1,
@@ -43,7 +45,8 @@ static inline unsigned luge_histogram_column(uint64_t value, size_t row)
 	return (value >> luge_histogram_shift(row)) % LUGE_HISTOGRAM_ROW_SIZE;
 }
 
-/* For luge_histogram_add(): it takes any value, including one that needs memory or is an extreme.
+/*
+ * For luge_histogram_add(): it takes any value, including one that needs memory or is an extreme.
  */
 void luge_histogram_add_slowly(struct luge_histogram *histogram, uint64_t value);
 

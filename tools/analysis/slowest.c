@@ -5,8 +5,10 @@
 enum stage {
 	STAGE_NEW,
 	STAGE_RANK,
-	/* Only the first walk shows which calls never end, and so hide no candidate, and which set
-	 * off a trigger. */
+	/*
+	 * Only the first walk shows which calls never end, and so hide no candidate, and which set
+	 * off a trigger.
+	 */
 	STAGE_RANK_AGAIN,
 	STAGE_SAMPLE,
 	STAGE_BREAK_DOWN,

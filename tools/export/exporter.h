@@ -7,8 +7,10 @@
 
 struct luge_export {
 	struct luge_reading *reading; /* loaded, and not yet walked */
-	/* It compresses if the name asks for that, so it cannot seek. The command checks for
-	 * errors. */
+	/*
+	 * It compresses if the name asks for that, so it cannot seek. The command checks for
+	 * errors.
+	 */
 	FILE *out;
 	const char *path; /* NULL for standard output */
 };

@@ -280,8 +280,10 @@ int luge_walker_feed(struct walker *walker, const struct luge_slot *slots, size_
 	const struct luge_slot *end = slots + count;
 	const struct luge_slot *unfed = slots;
 
-	/* Looking at every few slots is enough to find a long loop. An odd stride meets its
-	 * entries. */
+	/*
+	 * Looking at every few slots is enough to find a long loop. An odd stride meets its
+	 * entries.
+	 */
 	for (size_t at = 2; at + 2 <= count; at += REPEAT_SEARCH_STRIDE) {
 		const struct luge_slot *slot = slots + at;
 

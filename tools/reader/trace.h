@@ -52,7 +52,8 @@ struct luge_trace_thread {
 	uint64_t lost_events;        /* in its gaps */
 	uint64_t overwritten_events; /* history that its ring did not keep, which is no loss */
 
-	/* If a recording has it in several files, the latest lists them all, by their first slot.
+	/*
+	 * If a recording has it in several files, the latest lists them all, by their first slot.
 	 */
 	LUGE_ARRAY(struct luge_thread_piece) pieces;
 	bool is_superseded; /* it is read as a piece of a later file's thread */

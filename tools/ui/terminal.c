@@ -82,7 +82,8 @@ static size_t operator_length(const char *text)
 	return length + (strncmp(text + length, "()", 2) ? strspn(text + length, "<>-=") : 2);
 }
 
-/* Replaces what lies deeper than `kept` brackets with an ellipsis, in place, where that is shorter.
+/*
+ * Replaces what lies deeper than `kept` brackets with an ellipsis, in place, where that is shorter.
  */
 static void collapse(char *name, size_t kept)
 {

@@ -36,12 +36,20 @@ static LUGE_THREAD_LOCAL struct {
 	struct workspace *last_used; /* likely still in this core's cache */
 } self;
 
+/* Overflows the stack now, if at all: with SIGSEGV blocked the program could not recover. */
+__attribute__((noinline)) static void probe_stack(void)
+{
+	volatile char room[STACK_PROBE_BYTES];
+
+	room[0] = 0;
+	(void)room[0];
+}
+
 bool luge_guest_enter(struct luge_guest *guest)
 {
 	if (self.inside)
 		return false;
-	/* Overflow the stack now, if at all: with SIGSEGV blocked the program could not recover. */
-	(void)*((volatile const char *)__builtin_frame_address(0) - STACK_PROBE_BYTES);
+	probe_stack();
 	guest->mask = luge_signals_block();
 	self.inside = true;
 	self.position = luge_cursor.position;

@@ -126,6 +126,21 @@ def test_a_process_without_sleds_is_left_alone(box):
     assert not trace.path.exists()
 
 
+@pytest.mark.slow
+def test_valgrind_finds_no_fault_in_a_traced_program(box):
+    trace = box.trace(need("valgrind"), "--quiet", box.compile("basic/nested.c"))
+    assert (trace.run.stdout, trace.run.stderr) == ("ok\n", "")
+    assert trace.trees() == NESTED_TREE
+
+
+@pytest.mark.parametrize("sanitizer", ["address", "undefined"])
+def test_a_sanitized_program(box, sanitizer):
+    program = box.compile("basic/nested.c", f"-fsanitize={sanitizer}", "-fno-xray-link-deps")
+    trace = box.trace(program, settings={"skip": "asan.*"})
+    assert trace.run.stdout == "ok\n"
+    assert trace.trees() == NESTED_TREE
+
+
 def test_the_agent_exports_only_what_its_version_script_lists(box):
     listed = re.findall(r"^\t(\w+);$", (ROOT / "src" / "libluge.map").read_text(), re.MULTILINE)
     assert set(symbols(box, agent_path(), "--dynamic")) == set(listed)

@@ -202,3 +202,8 @@ def test_patch_premain(box, compiler):
 def test_code_made_writable_for_another_reason_stays_traced(box, compiler):
     trace = box.trace(box.compile("loading/llvm_user.c", compiler=compiler), "writable")
     assert quiet(trace).trees() == ["main(work*10)"]
+
+
+def test_a_binary_replaced_in_mid_run_keeps_its_names_in_a_child(box):
+    trace = box.trace(box.compile("loading/vanishing.c"))
+    assert trace.trees() == ["main(afterwards)", "main!cut(afterwards)"]

@@ -12,7 +12,7 @@ build_packages=(
 example_packages=(clang-19 libclang-rt-19-dev)
 test_packages=(
 	libcmocka-dev python3-pytest python3-pytest-xdist
-	lld-19 g++ duktape-dev binutils
+	lld-19 g++ duktape-dev binutils procps
 )
 bench_packages=(python3 time duktape-dev uftrace)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck flake8)
@@ -20,7 +20,7 @@ lint_packages=(clang-format-19 clang-tidy-19 shellcheck flake8)
 matrix_packages=(
 	clang-14 libclang-rt-14-dev lld-14
 	clang-22 libclang-rt-22-dev lld-22
-	mold gdb valgrind
+	mold valgrind
 )
 # What reads the exports.
 consumer_packages=(llvm-14 llvm-22 golang-go chromium clickhouse-server clickhouse-client)

@@ -85,6 +85,7 @@ def test_with_defaults(box, build, case, compiler):
     case.check(box, build(case, compiler))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case, variant", [
     case.parameter(variant) for case in CASES for variant in VARIANTS
     if not (variant == "helper" and case.header["helper"] == ["no"])])

@@ -114,8 +114,7 @@ def test_xray_shared_plugin_loads_in_any_host(box, sleds):
 
 def link(box, compiler, linker, *flags):
     # Each clang's bitcode needs a linker that is at least as new.
-    path = need(f"ld.lld-{compiler.split('-')[1]}" if linker == "lld" and "-flto" in flags
-                else f"ld.{linker}")
+    path = need(f"ld.lld-{compiler.split('-')[1]}" if linker == "lld" else f"ld.{linker}")
     return box.compile("loading/linked.c", f"-fuse-ld={linker}", f"--ld-path={path}",
                        "-ffunction-sections", without_runtime(compiler), *flags, compiler=compiler)
 

@@ -226,3 +226,13 @@ def test_a_sealed_chunk_that_will_not_unpack_is_lost_once(box, sound):
     assert reading.damage() == [(chunk.offset, chunk.end)]
     assert reading.lost == reading.process["lost_events"] == chunk.events.event_count
     assert reading.process["events"] + reading.lost == sound.events
+
+
+def test_a_damaged_end_time_does_not_stretch_open_calls(box):
+    trace = box.trace(box.compile("basic/timed.c"), "die", status=-9)
+    path, = trace.files()
+    with open(path, "r+b") as file:
+        file.seek(24)
+        file.write(b"\xff" * 8 + (2).to_bytes(4, "little"))
+    functions = trace.functions()
+    assert functions["nap"]["total_ns"] <= functions["main"]["total_ns"] < 10**12

@@ -165,6 +165,9 @@ static void calibrate(struct luge_loader *loader, const struct luge_header *head
 			       : 0;
 	trace->duration_ns =
 		LUGE_MAX(end_ns - LUGE_MIN(end_ns, trace->process.start.ns), last_slot_ns);
+	/* No process runs for a century: the end is from a damaged header or ring. */
+	if (trace->duration_ns >= LUGE_TRACE_MAX_NS)
+		trace->duration_ns = last_slot_ns;
 }
 
 static void sum_off_periods(struct luge_trace *trace)

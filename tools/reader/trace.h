@@ -4,6 +4,9 @@
 #include "format/layout.h"
 #include "ui/fail.h"
 
+/* Times below this can be added without overflow. */
+#define LUGE_TRACE_MAX_NS (UINT64_C(1) << 62)
+
 struct luge_trace_module {
 	struct luge_module_record record;
 	char *path;
@@ -156,5 +159,5 @@ static inline uint64_t luge_trace_ns(const struct luge_trace *trace, uint64_t an
 	double ns = (double)(int64_t)elapsed * trace->ns_per_tick;
 
 	/* Damage can give any number, and converting one that is too large is undefined. */
-	return ns > 0 && ns < 0x1p62 ? (uint64_t)(int64_t)ns : 0;
+	return ns > 0 && ns < (double)LUGE_TRACE_MAX_NS ? (uint64_t)(int64_t)ns : 0;
 }

@@ -43,6 +43,7 @@ TRACED static void *serve(void *listener)
 	int connection = accept(*(int *)listener, NULL, NULL);
 	int batch[BATCH];
 
+	CHECK(connection >= 0);
 	while (recv(connection, batch, sizeof(batch), MSG_WAITALL) == sizeof(batch)) {
 		for (int i = 0; i < BATCH; i++)
 			batch[i] = handle_request(batch[i]);

@@ -1,7 +1,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "cli/reading.h"
 #include "report/trigger.h"
@@ -227,14 +226,10 @@ static void print_words(const char *label, const char *const *words, size_t coun
 
 static void print_life(const struct luge_recording *recording, const struct luge_trace *trace)
 {
-	time_t start = (time_t)(trace->process.start_unix_ns / LUGE_NS_PER_SECOND);
 	const char *signal = trace->status < 128 ? sigabbrev_np((int)trace->status) : NULL;
-	char date[64] = "";
-	struct tm parts;
 
-	if (gmtime_r(&start, &parts))
-		strftime(date, sizeof(date), "%F %T UTC", &parts);
-	printf("Started   %s, and ran for %s\nEnded     ", date,
+	printf("Started   %s UTC, and ran for %s\nEnded     ",
+	       luge_human_date(trace->process.start_unix_ns).text,
 	       luge_human_duration(trace->duration_ns).text);
 	if (trace->ending == LUGE_ENDING_EXIT)
 		printf("with exit status %u\n", trace->status);

@@ -1,6 +1,5 @@
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "analysis/slowest.h"
 #include "cli/replay_hint.h"
@@ -320,15 +319,10 @@ static void print_trigger(const struct luge_slow_call *slow)
 static void print_when(const struct inquiry *inquiry, const struct luge_slow_call *slow)
 {
 	uint64_t unix_ns = inquiry->reading.recording.start_unix_ns + start_of(slow);
-	time_t seconds = (time_t)(unix_ns / LUGE_NS_PER_SECOND);
 	char *start = luge_exact_time(start_of(slow));
-	char date[32] = "";
-	struct tm parts;
 
-	if (gmtime_r(&seconds, &parts))
-		strftime(date, sizeof(date), "%F %T", &parts);
 	print_label("When");
-	printf("%s into the recording, at %s.%06u UTC", start, date,
+	printf("%s into the recording, at %s.%06u UTC", start, luge_human_date(unix_ns).text,
 	       (unsigned)(unix_ns % LUGE_NS_PER_SECOND / 1000));
 	free(start);
 }

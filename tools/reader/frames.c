@@ -154,7 +154,6 @@ static void end_pause(struct walker *walker, uint64_t ticks)
 		return;
 	walker->paused_ns += end_ns - start_ns;
 	walker->totals.paused_ns += end_ns - start_ns;
-	walker->totals.pauses++;
 	if (walker->lanes.capacity)
 		announce(walker, &walker->lanes.items[0]);
 	if (walker->visitor->pause)

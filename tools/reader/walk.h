@@ -63,7 +63,6 @@ struct luge_visitor {
 struct luge_walk_totals {
 	uint64_t threads;
 	uint64_t calls;
-	uint64_t pauses;
 	uint64_t paused_ns;
 };
 

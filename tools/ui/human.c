@@ -1,6 +1,9 @@
 #include "ui/human.h"
 
 #include <stdio.h>
+#include <time.h>
+
+#include "base/macros.h"
 
 static struct luge_figure scale(uint64_t amount, double step, const char *const units[4])
 {
@@ -38,6 +41,17 @@ struct luge_figure luge_human_count(uint64_t count)
 			*out++ = ',';
 		*out++ = digits[i];
 	}
+	return figure;
+}
+
+struct luge_figure luge_human_date(uint64_t unix_ns)
+{
+	time_t seconds = (time_t)(unix_ns / LUGE_NS_PER_SECOND);
+	struct luge_figure figure = {""};
+	struct tm parts;
+
+	if (gmtime_r(&seconds, &parts))
+		strftime(figure.text, sizeof(figure.text), "%F %T", &parts);
 	return figure;
 }
 

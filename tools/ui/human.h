@@ -14,5 +14,8 @@ struct luge_figure luge_human_size(uint64_t bytes);
 /* "1,234,567". */
 struct luge_figure luge_human_count(uint64_t count);
 
+/* "2026-12-25 08:10:49", in UTC. */
+struct luge_figure luge_human_date(uint64_t unix_ns);
+
 /* "" for one, and "s" for any other count. */
 const char *luge_plural(uint64_t count);

@@ -3,6 +3,7 @@ shared_sources = [] # for the agent and the command
 agent_sources = files('agent.c', 'config.c', 'hooks.c', 'log.c', 'xray_shared.c')
 # Run from a trampoline before the program's vector registers are saved.
 scalar_sources = files('events.c', 'process.c')
+shared_scalar_sources = []
 
 subdir('base')
 subdir('clock')
@@ -20,17 +21,22 @@ subdir('writers')
 source_includes = include_directories('.')
 shared_dependencies = [libelf, libzstd, liblz4, libiberty, xxhash]
 
+# Link-time optimisation would mix these with code that is built without the restriction.
+scalar_options = {
+  'c_args': ['-mgeneral-regs-only', '-fno-builtin'],
+  'override_options': ['b_lto=false'],
+}
+
 shared_code = declare_dependency(
-  link_with: static_library('luge-shared', shared_sources, dependencies: shared_dependencies),
+  link_with: [
+    static_library('luge-shared', shared_sources, dependencies: shared_dependencies),
+    static_library('luge-shared-scalar', shared_scalar_sources, kwargs: scalar_options),
+  ],
   include_directories: source_includes,
   dependencies: shared_dependencies,
 )
 
-# Link-time optimisation would mix these with code that is built without the restriction.
-scalar_library = static_library('luge-scalar', scalar_sources,
-  c_args: ['-mgeneral-regs-only', '-fno-builtin'],
-  override_options: ['b_lto=false'],
-)
+scalar_library = static_library('luge-scalar', scalar_sources, kwargs: scalar_options)
 agent_library = static_library('luge-agent', agent_sources, include_directories: '../include')
 
 version_script = meson.current_source_dir() / 'libluge.map'

@@ -63,6 +63,15 @@ void *luge_memory_map_shared(void *address, size_t bytes, int fd, uint64_t offse
 	return map_writable(address, bytes, MAP_SHARED | (address ? MAP_FIXED : 0), fd, offset);
 }
 
+int luge_memory_view(int fd, uint64_t offset, size_t bytes, bool is_writable, void **address)
+{
+	long result = LUGE_SYSCALL(mmap, NULL, bytes, PROT_READ | (is_writable ? PROT_WRITE : 0),
+				   MAP_SHARED, fd, offset);
+
+	*address = as_address(result);
+	return *address ? 0 : (int)result;
+}
+
 const void *luge_memory_map_file(const char *path, size_t *bytes)
 {
 	int fd = luge_file_open(path, O_RDONLY | O_NONBLOCK);

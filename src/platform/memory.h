@@ -18,6 +18,8 @@ void luge_memory_unmap(const void *address, size_t bytes);
 
 /* Shares part of a file, in place of what is at the address, or anywhere if that is NULL. */
 void *luge_memory_map_shared(void *address, size_t bytes, int fd, uint64_t offset);
+/* The same anywhere, for a file of another process. Returns 0 or a negative errno value. */
+int luge_memory_view(int fd, uint64_t offset, size_t bytes, bool is_writable, void **address);
 /* A whole regular file, read-only. */
 const void *luge_memory_map_file(const char *path, size_t *bytes);
 

@@ -1,2 +1,3 @@
-agent_sources += files('file_sink.c', 'heap.c', 'lock.c', 'mappings.c', 'system.c', 'task.c')
-scalar_sources += files('memory.c', 'signals.c')
+agent_sources += files('file_sink.c', 'heap.c', 'lock.c', 'mappings.c', 'task.c')
+shared_sources += files('system.c')
+shared_scalar_sources += files('memory.c', 'signals.c')

@@ -6,17 +6,16 @@
 #include <linux/futex.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "platform/memory.h"
 #include "reader/trace.h"
 #include "ui/fail.h"
 #include "ui/human.h"
 #include "ui/now.h"
 
 enum {
-	CLIENT_LOCK_BYTE = 1,
 	/* Neither a death nor a freed lock wakes a futex, so both are polled for. */
 	LIFE_CHECK_NS = 50000000,
 	RETRY_NS = 1000000,
@@ -66,7 +65,7 @@ static void await_server(const struct client *client)
 static void await_turn(const struct client *client)
 {
 	struct flock lock = {
-		.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = CLIENT_LOCK_BYTE, .l_len = 1};
+		.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = LUGE_BYTE_CONTROL, .l_len = 1};
 
 	while (fcntl(client->file->fd, F_OFD_SETLK, &lock) < 0) {
 		if (errno != EAGAIN && errno != EACCES)
@@ -126,14 +125,14 @@ void luge_control_ask(const struct luge_live_file *file, enum luge_request reque
 	static const char unchanged[] = "nothing was changed";
 	struct client client = {
 		.file = file, .began_ns = luge_now_ns(CLOCK_MONOTONIC), .timeout_ns = timeout_ns};
-	struct luge_header *header =
-		mmap(NULL, sizeof(*header), PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, 0);
+	void *header;
+	int error = luge_memory_view(file->fd, 0, LUGE_HEADER_BYTES, true, &header);
 
-	if (header == MAP_FAILED)
+	if (error)
 		luge_fail(LUGE_EXIT_FAILURE,
 			  "cannot map the trace: %s; set LUGE_OUTPUT to a local file system",
-			  luge_error_text(-errno));
-	client.control = &header->control;
+			  luge_error_text(error));
+	client.control = &((struct luge_header *)header)->control;
 	await_server(&client);
 	await_turn(&client);
 	await_completion(&client, unchanged);
@@ -149,5 +148,5 @@ void luge_control_ask(const struct luge_live_file *file, enum luge_request reque
 				       .functions_selected = client.control->functions_selected,
 				       .functions_loaded = client.control->functions_loaded};
 	memcpy(answer->text, client.control->text, sizeof(client.control->text));
-	munmap(header, sizeof(*header));
+	luge_memory_unmap(header, LUGE_HEADER_BYTES);
 }

@@ -17,10 +17,9 @@
 #include <errno.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
+#include "platform/memory.h"
 #include "ui/fail.h"
 
 enum {
@@ -140,14 +139,14 @@ static int copy_with_retries(const struct mapped_ring *ring, struct luge_ring_st
 	return -EAGAIN;
 }
 
-int luge_live_ring_copy(int fd, const struct luge_ring_record *ring, struct luge_ring_state *state,
-			struct luge_slot **slots)
+int luge_live_ring_copy(int fd, const struct luge_mapped_record *ring,
+			struct luge_ring_state *state, struct luge_slot **slots)
 {
-	uint64_t start = luge_align_down(ring->state_offset, (uint64_t)sysconf(_SC_PAGESIZE));
-	uint64_t end = ring->state_offset + LUGE_RING_STATE_BYTES + ring->ring_bytes;
+	uint64_t start = luge_align_down(ring->state_offset, luge_page_bytes());
+	uint64_t end = ring->state_offset + LUGE_STATE_BYTES + ring->content_bytes;
 	const char *shared;
 	struct stat status;
-	char *mapping;
+	void *mapping;
 	int error;
 
 	/* The agent is still making room for it. Touching a page past the end would be fatal. */
@@ -155,17 +154,17 @@ int luge_live_ring_copy(int fd, const struct luge_ring_record *ring, struct luge
 		return -ENOENT;
 	if (ring->state_offset % _Alignof(struct luge_ring_state))
 		return -EBADMSG;
-	mapping = mmap(NULL, (size_t)(end - start), PROT_READ, MAP_SHARED, fd, (off_t)start);
-	if (mapping == MAP_FAILED)
-		return -errno;
-	shared = mapping + (ring->state_offset - start);
-	*slots = luge_need(malloc((size_t)ring->ring_bytes));
+	error = luge_memory_view(fd, start, (size_t)(end - start), false, &mapping);
+	if (error)
+		return error;
+	shared = (const char *)mapping + (ring->state_offset - start);
+	*slots = luge_need(malloc((size_t)ring->content_bytes));
 	error = copy_with_retries(
 		&(struct mapped_ring){.state = (const void *)shared,
-				      .slots = (const void *)(shared + LUGE_RING_STATE_BYTES),
-				      .bytes = ring->ring_bytes},
+				      .slots = (const void *)(shared + LUGE_STATE_BYTES),
+				      .bytes = ring->content_bytes},
 		state, *slots);
-	munmap(mapping, (size_t)(end - start));
+	luge_memory_unmap(mapping, (size_t)(end - start));
 	if (error) {
 		free(*slots);
 		*slots = NULL;

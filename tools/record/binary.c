@@ -1,42 +1,26 @@
 #include "record/binary.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "platform/memory.h"
 #include "ui/fail.h"
-
-static int map_file(const char *path, void **bytes, size_t *size)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	int error = -ENOEXEC;
-	struct stat status;
-
-	if (fd < 0)
-		return -errno;
-	if (!fstat(fd, &status) && S_ISREG(status.st_mode) && status.st_size) {
-		*size = (size_t)status.st_size;
-		*bytes = mmap(NULL, *size, PROT_READ, MAP_PRIVATE, fd, 0);
-		error = *bytes == MAP_FAILED ? -errno : 0;
-	}
-	close(fd);
-	return error;
-}
 
 int luge_binary_open(struct luge_binary *binary, const char *path, struct luge_problem *problem)
 {
-	void *bytes = NULL;
 	size_t size = 0;
-	int error = map_file(path, &bytes, &size);
+	const void *bytes = luge_memory_map_file(path, &size);
+	int error;
 
-	if (!error) {
+	if (!bytes) {
+		error = access(path, R_OK) < 0 ? -errno : -ENOEXEC;
+	} else {
 		error = luge_elf_file_parse(&binary->file, bytes, size);
 		if (error)
-			munmap(bytes, size);
+			luge_memory_unmap(bytes, size);
 	}
 	if (error == -ENOEXEC)
 		luge_problem_set(problem, "%s is not an ELF executable or shared library; name one",
@@ -56,7 +40,7 @@ int luge_binary_open(struct luge_binary *binary, const char *path, struct luge_p
 void luge_binary_close(struct luge_binary *binary)
 {
 	luge_functions_release(&binary->functions);
-	munmap((void *)binary->file.image.file, binary->file.image.file_bytes);
+	luge_memory_unmap(binary->file.image.file, binary->file.image.file_bytes);
 }
 
 static int check_runnable(const char *path)

@@ -10,6 +10,7 @@
 #include "format/layout.h"
 #include "log.h"
 #include "options/filter_file.h"
+#include "options/output_path.h"
 #include "platform/heap.h"
 #include "writers/writer.h"
 
@@ -84,11 +85,17 @@ static void anchor_filter_file(struct luge_settings *settings)
 
 static void choose_threads(struct luge_config *config)
 {
+	static const struct luge_writer *const writers[] = {
+		[LUGE_MODE_TRACE] = &luge_chunk_writer,
+		[LUGE_MODE_RING] = &luge_ring_writer,
+		[LUGE_MODE_PROFILE] = &luge_profile_writer,
+		[LUGE_MODE_COUNT] = &luge_count_writer,
+	};
 	const struct luge_settings *settings = &config->settings;
 
-	config->writer = settings->mode == LUGE_MODE_RING ? &luge_ring_writer : &luge_chunk_writer;
+	config->writer = writers[settings->mode];
 	config->is_recording = settings->start;
-	config->wants_control = settings->control || !settings->start;
+	config->wants_control = luge_settings_want_control(settings);
 	config->wants_helper =
 		config->wants_control || settings->snapshot_on ||
 		(settings->drain == LUGE_DRAIN_THREAD && config->writer->consumes_early);
@@ -101,6 +108,8 @@ static void size_buffers(struct luge_config *config)
 	size_t buffers = config->helper_drains ? HELPER_BUFFERS : 1;
 	uint64_t asked = config->settings.buffer_bytes;
 
+	if (config->settings.mode == LUGE_MODE_COUNT)
+		return;
 	if (config->settings.mode == LUGE_MODE_RING)
 		buffers = RING_BUFFERS;
 	if (!asked)
@@ -180,6 +189,7 @@ bool luge_config_load(const char *executable)
 		luge_log(LUGE_LOG_WARN, "%s; the program runs untraced", problem.text);
 		return false;
 	}
+	config->is_shared = luge_output_is_shared(config->settings.output);
 	choose_threads(config);
 	size_buffers(config);
 	gather_facts(executable);

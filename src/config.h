@@ -17,8 +17,9 @@ struct luge_config {
 
 	struct luge_triggers triggers;
 	const struct luge_writer *writer;
-	size_t ring_bytes;
+	size_t ring_bytes; /* 0 in count mode, where threads have no slots */
 	size_t buffer_bytes;
+	bool is_shared; /* LUGE_OUTPUT asks to add into one file */
 	bool wants_helper;
 	bool wants_control;
 	bool helper_drains;

@@ -1,6 +1,7 @@
 #include "events.h"
 
 #include "clock/clock.h"
+#include "config.h"
 #include "live/watch.h"
 #include "patch/decode.h"
 #include "process.h"
@@ -16,8 +17,14 @@ static void attach(struct luge_scratch *scratch, void *context)
 		luge_recorder_attach(scratch);
 }
 
+static void add_counter(struct luge_scratch *scratch, void *function)
+{
+	if (luge_gate_state() == LUGE_GATE_OPEN)
+		luge_recorder_add_counter(scratch, *(const uint32_t *)function);
+}
+
 /* The slow path. Returns false if the slot is to be dropped. */
-static bool make_room(unsigned kind)
+static bool make_room(unsigned kind, luge_job *job, void *context)
 {
 	struct luge_guest guest;
 
@@ -29,7 +36,7 @@ static bool make_room(unsigned kind)
 		return false;
 	}
 	luge_guest_enter(&guest);
-	luge_process_pause(attach, NULL);
+	luge_process_pause(job, context);
 	luge_guest_leave(&guest);
 	return true;
 }
@@ -56,7 +63,7 @@ static void record(struct luge_slot slot)
 			luge_cursor.position = position + LUGE_SLOT_BYTES;
 			return;
 		}
-	} while (make_room(kind));
+	} while (make_room(kind, attach, NULL));
 }
 
 void luge_on_call(const struct luge_registers *registers)
@@ -70,6 +77,22 @@ void luge_on_tail(const struct luge_registers *registers)
 	uint32_t word = luge_slot_word(luge_decode_tail(registers), function);
 
 	record(luge_slot_make(word, luge_decode_sp(registers), 0));
+}
+
+void luge_on_count(const struct luge_registers *registers)
+{
+	uint32_t function = luge_decode_word(registers) >> 8;
+
+	do {
+		uint64_t key = atomic_load_explicit(&luge_gate.count_key, memory_order_relaxed);
+
+		if (key && key + function < luge_cursor.position) {
+			atomic_fetch_add_explicit((_Atomic uint64_t *)(void *)luge_cursor.slots +
+							  function,
+						  1, memory_order_relaxed);
+			return;
+		}
+	} while (make_room(LUGE_SLOT_ENTRY, add_counter, &function));
 }
 
 void luge_on_watched_call(const struct luge_registers *registers)
@@ -98,5 +121,6 @@ void luge_on_watched_tail(const struct luge_registers *registers)
 
 void luge_events_declare_stack(enum luge_stack_kind kind, const void *low, size_t bytes)
 {
-	record(luge_slot_make_stack(kind, (uintptr_t)low, bytes));
+	if (luge_config.ring_bytes)
+		record(luge_slot_make_stack(kind, (uintptr_t)low, bytes));
 }

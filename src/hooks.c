@@ -14,7 +14,7 @@
 #include "modules/registry.h"
 #include "patch/code_ranges.h"
 #include "patch/writer.h"
-#include "platform/system.h"
+#include "platform/task.h"
 #include "process.h"
 #include "threads/recorder.h"
 #include "trampolines/trampolines.h"
@@ -157,7 +157,7 @@ LUGE_EXPORT int chroot(const char *path)
 static void before_changing_user(void)
 {
 	/* Any other user may be about to gain access, and had better wait for it. */
-	if (luge_process_is_active() && LUGE_SYSCALL(geteuid, 0) == 0)
+	if (luge_process_is_active() && luge_task_user() == 0)
 		run_as_guest(luge_process_prepare_confinement);
 }
 

@@ -1,7 +1,5 @@
 #include "process.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
 #include "clock/clock.h"
@@ -9,8 +7,7 @@
 #include "format/chunk.h"
 #include "live/snapshot.h"
 #include "log.h"
-#include "options/output_path.h"
-#include "platform/file_sink.h"
+#include "output.h"
 #include "platform/memory.h"
 #include "platform/task.h"
 #include "queue/cursor.h"
@@ -26,6 +23,11 @@ enum activation {
 	REFUSED,
 };
 
+struct first_sleds {
+	const char *executable;
+	const struct luge_image *image;
+};
+
 struct pause {
 	luge_job *job;
 	void *context;
@@ -33,10 +35,9 @@ struct pause {
 
 static _Atomic unsigned activation;
 static uint32_t process_id;
-static bool is_child;
-static struct luge_file_sink file;
+static uint32_t fork_count; /* between the process that began the recording and this one */
 
-static void append_process_chunk(const struct luge_process_record *record)
+static void append_process_chunk(const struct luge_process_record *record, const char *trace_name)
 {
 	const struct luge_bytes *facts = &luge_config.facts;
 	size_t payload_bytes = sizeof(*record) + facts->size;
@@ -50,35 +51,7 @@ static void append_process_chunk(const struct luge_process_record *record)
 	memcpy((char *)(chunk + 1) + sizeof(*record), facts->data, facts->size);
 	luge_chunk_seal(chunk, LUGE_CHUNK_PROCESS, payload_bytes, 0);
 	luge_trace_append(chunk);
-	luge_snapshot_init(file.path, chunk);
-}
-
-static int create_trace(const struct luge_process_record *record, char path[PATH_MAX])
-{
-	const struct luge_config *config = &luge_config;
-	struct luge_output_facts facts = {
-		.folder = config->folder,
-		.program = config->program,
-		.host = config->host,
-		.pid = record->pid,
-		.start_unix_seconds = record->start_unix_ns / LUGE_NS_PER_SECOND,
-	};
-	int error = luge_output_expand(config->settings.output, &facts, path);
-
-	/* After chroot, the path's folders would be built again inside the jail. */
-	if (!error)
-		error = luge_file_sink_create(&file, path,
-					      luge_file_is(AT_FDCWD, "/", &config->root));
-	return error ? error : luge_trace_open(&file.sink, config->settings.max_size_bytes);
-}
-
-static const char *remedy_for(int error)
-{
-	if (error == -EMFILE || error == -ENFILE)
-		return "leave a descriptor free (ulimit -n)";
-	if (error == -EFBIG)
-		return "raise the file size limit (ulimit -f)";
-	return "set LUGE_OUTPUT to a file that it can write";
+	luge_snapshot_init(trace_name, chunk);
 }
 
 /* Leaves the gate open or stopped. Returns whether there is a trace. */
@@ -89,27 +62,27 @@ static bool open_trace(void)
 		.parent_pid = (uint32_t)LUGE_SYSCALL(getppid, 0),
 		.mode = luge_config.settings.mode,
 	};
-	char path[PATH_MAX];
-	int error;
+	const char *name;
 
 	luge_clock_describe(&record);
-	error = create_trace(&record, path);
-	if (error) {
-		luge_log(LUGE_LOG_WARN, "cannot create %s: %s; %s %u runs untraced; %s", path,
-			 luge_error_text(error), is_child ? "child process" : "process", process_id,
-			 remedy_for(error));
+	name = luge_output_open(&record, fork_count);
+	if (!name) {
 		luge_trace_count_untraced_child();
-		luge_gate_set(LUGE_GATE_STOPPED, 0);
+		luge_gate_close(LUGE_GATE_STOPPED);
 		return false;
 	}
-	luge_log(LUGE_LOG_INFO, "recording process %u to %s", process_id, file.path);
+	luge_log(LUGE_LOG_INFO, "recording process %u to %s", process_id, name);
 	/* A request can wait for a helper that is about to look. */
 	luge_trace_control()->is_served =
-		luge_config.wants_control && luge_helper_is_expected(is_child);
-	append_process_chunk(&record);
+		luge_config.wants_control && luge_helper_is_expected(fork_count);
+	append_process_chunk(&record, name);
 	luge_catalog_replay();
-	if (luge_gate_state() != LUGE_GATE_STOPPED)
-		luge_gate_set(LUGE_GATE_OPEN, luge_config.ring_bytes - 1);
+	if (luge_gate_state() == LUGE_GATE_STOPPED)
+		return true;
+	if (luge_config.ring_bytes)
+		luge_gate_open(luge_config.ring_bytes - 1, 0);
+	else
+		luge_gate_open(0, luge_gate_count_key(fork_count));
 	return true;
 }
 
@@ -117,12 +90,12 @@ static void disown_parent(struct luge_scratch *scratch, void *context)
 {
 	(void)context;
 	process_id = luge_task_pid();
-	is_child = true;
+	fork_count++;
 	luge_guest_forget_others();
 	luge_helper_forget();
 	luge_snapshot_forget();
 	luge_recorder_disown(scratch, process_id, luge_trace_disown());
-	luge_gate_set(LUGE_GATE_NO_FILE, 0);
+	luge_gate_close(LUGE_GATE_NO_FILE);
 }
 
 /* A child gets its file only now, so one that goes straight to exec leaves none. */
@@ -190,10 +163,13 @@ void luge_process_init(void)
 	luge_recorder_watch_exit();
 }
 
-static void activate(struct luge_scratch *scratch, void *executable)
+static void activate(struct luge_scratch *scratch, void *context)
 {
-	if (!luge_config_load(executable))
+	const struct first_sleds *first = context;
+
+	if (!luge_config_load(first->executable))
 		return;
+	luge_output_init(first->image);
 	luge_clock_init(luge_config.settings.clock);
 	luge_catalog_init();
 	luge_memory_wipe_on_fork(&luge_gate, sizeof(luge_gate));
@@ -206,13 +182,13 @@ static void activate(struct luge_scratch *scratch, void *executable)
 		activation = ACTIVE;
 }
 
-bool luge_process_activate(const char *executable)
+bool luge_process_activate(const char *executable, const struct luge_image *image)
 {
 	if (activation == DORMANT) {
 		if (luge_guest_init() < 0)
 			luge_log(LUGE_LOG_WARN, "out of memory; the program runs untraced");
 		else
-			luge_guest_run(activate, (void *)executable);
+			luge_guest_run(activate, &(struct first_sleds){executable, image});
 		if (activation == DORMANT)
 			activation = REFUSED;
 	}
@@ -284,5 +260,5 @@ bool luge_process_exit(int status)
 	    luge_task_pid() != process_id)
 		return false;
 	luge_guest_run(settle, &status);
-	return !is_child;
+	return !fork_count;
 }

@@ -1,17 +1,18 @@
 /* The recording of one process image, from its first sleds, through forks, to its exit. */
 #pragma once
 
+#include "modules/image.h"
 #include "threads/guest.h"
 
 /* Call on the main thread, before anything else. It leaves no mark on the process. */
 void luge_process_init(void);
 
 /*
- * Reads the settings and creates the trace, when the first sleds are found. The caller is a guest
- * and holds the registry's lock. Returns false, then and ever after, if the program must run
- * untraced.
+ * Reads the settings and creates the trace, when the first sleds are found in this image. The
+ * caller is a guest and holds the registry's lock. Returns false, then and ever after, if the
+ * program must run untraced.
  */
-bool luge_process_activate(const char *executable);
+bool luge_process_activate(const char *executable, const struct luge_image *image);
 bool luge_process_is_active(void);
 
 /*

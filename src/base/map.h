@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/allocator.h"
+#include "base/macros.h"
 
 struct luge_map_entry {
 	uint64_t key;
@@ -19,8 +20,23 @@ struct luge_map {
 	unsigned bits; /* there are 2^bits entries */
 };
 
+/* The key's entry, or the free one where it belongs. The map has entries, and is never full. */
+static inline struct luge_map_entry *luge_map_probe(const struct luge_map *map, uint64_t key)
+{
+	size_t index = (size_t)luge_hash(key, map->bits);
+
+	while (LUGE_UNLIKELY(map->entries[index].key != key) && map->entries[index].used)
+		index = (index + 1) & (((size_t)1 << map->bits) - 1);
+	return &map->entries[index];
+}
+
 /* Returns the key's value, or NULL. The pointer lasts until the next insertion. */
-uint32_t *luge_map_find(const struct luge_map *map, uint64_t key);
+static inline uint32_t *luge_map_find(const struct luge_map *map, uint64_t key)
+{
+	struct luge_map_entry *entry = map->entries ? luge_map_probe(map, key) : NULL;
+
+	return entry && entry->used ? &entry->value : NULL;
+}
 
 /* The same, but a missing key is added with the value 0. Returns NULL when out of memory. */
 uint32_t *luge_map_insert(struct luge_map *map, uint64_t key);

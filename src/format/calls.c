@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "base/macros.h"
+#include "format/plain_calls.h"
 
 enum frame_state {
 	FRAME_RUNNING,
@@ -198,8 +198,7 @@ static bool is_repeated_checkpoint(struct luge_calls *calls, const struct luge_s
 	return true;
 }
 
-/* Handles any slot. feed() has a short cut for the two commonest. */
-static int step(struct luge_calls *calls, const struct luge_slot *slot)
+int luge_calls_step(struct luge_calls *calls, const struct luge_slot *slot)
 {
 	unsigned kind = luge_slot_kind(slot);
 	uint64_t sp = luge_slot_sp(slot);
@@ -231,58 +230,18 @@ static int step(struct luge_calls *calls, const struct luge_slot *slot)
 	return error;
 }
 
-/*
- * Takes plain calls and returns on the current stack, and stops at the first other slot. It is
- * inlined twice, so that the agent's copy has no test for an observer.
- */
-static LUGE_ALWAYS_INLINE const struct luge_slot *feed(struct luge_calls *calls,
-						       struct luge_calls_observer *observer,
-						       const struct luge_slot *slot,
-						       const struct luge_slot *end)
-{
-	struct luge_stack *stack = calls->current;
-	struct luge_frame *frame = top(stack);
-	const struct luge_frame *last = &stack->frames[stack->capacity - 1];
-	const struct luge_slot *first = slot;
-	uint64_t window_low = calls->window_low;
-	uint64_t window_bytes = calls->window_bytes;
-
-	for (; slot < end; slot++) {
-		uint32_t function = luge_slot_function(slot);
-		uint64_t sp = luge_slot_sp(slot);
-
-		if (sp - window_low >= window_bytes)
-			break;
-		if (luge_slot_kind(slot) == LUGE_SLOT_ENTRY && sp < frame->sp && frame < last) {
-			*++frame = (struct luge_frame){.sp = sp, .function = function};
-			if (observer)
-				observer->enter(observer, stack, function, luge_slot_ticks(slot),
-						true);
-		} else if (luge_slot_kind(slot) == LUGE_SLOT_EXIT && sp == frame->sp &&
-			   function == frame->function && !frame->tail_callers) {
-			frame--;
-			if (observer)
-				observer->leave(observer, stack, luge_slot_ticks(slot),
-						LUGE_END_RETURN);
-		} else {
-			break;
-		}
-	}
-	stack->depth = (size_t)(frame - stack->frames);
-	calls->event_count += (uint64_t)(slot - first);
-	if (slot > first)
-		calls->last_ticks = luge_slot_ticks(slot - 1);
-	return slot;
-}
-
 int luge_calls_feed(struct luge_calls *calls, const struct luge_slot *slots, size_t count)
 {
 	const struct luge_slot *end = slots + count;
 
 	while (slots < end) {
-		slots = calls->observer ? feed(calls, calls->observer, slots, end)
-					: feed(calls, NULL, slots, end);
-		if (slots < end && step(calls, slots++) < 0)
+		struct luge_calls_observer *observer = calls->observer;
+
+		/* Inlined twice, so that the copy without an observer has no test for one. */
+		slots = observer ? luge_calls_feed_plain(calls, observer->enter, observer->leave,
+							 slots, end)
+				 : luge_calls_feed_plain(calls, NULL, NULL, slots, end);
+		if (slots < end && luge_calls_step(calls, slots++) < 0)
 			return -ENOMEM;
 	}
 	return 0;
@@ -313,6 +272,13 @@ void luge_calls_end_all(struct luge_calls *calls, uint64_t ticks, enum luge_end 
 	end_frames(calls, &calls->stacks.own, ticks, end);
 }
 
+void luge_calls_pass_switch(struct luge_calls *calls, const struct luge_switch_record *change,
+			    uint64_t ticks)
+{
+	if (change->reason == LUGE_SWITCH_OFF || change->reason == LUGE_SWITCH_ON)
+		luge_calls_end_all(calls, ticks, LUGE_END_CUT);
+}
+
 size_t luge_calls_checkpoint_count(const struct luge_calls *calls)
 {
 	size_t count = 0;
@@ -323,57 +289,60 @@ size_t luge_calls_checkpoint_count(const struct luge_calls *calls)
 	return count;
 }
 
-static struct luge_slot *describe_frames(const struct luge_stack *stack, uint64_t ticks,
-					 struct luge_slot *slot)
+static struct luge_slot describe_frame(const struct luge_frame *frame, uint64_t ticks)
 {
-	for (const struct luge_frame *frame = stack->frames + 1; frame <= top(stack); frame++) {
-		unsigned kind =
-			frame->state == FRAME_RUNNING ? LUGE_SLOT_OPEN : LUGE_SLOT_OPEN_TAIL;
+	unsigned kind = frame->state == FRAME_RUNNING ? LUGE_SLOT_OPEN : LUGE_SLOT_OPEN_TAIL;
 
-		*slot++ = luge_slot_make(luge_slot_word(kind, frame->function), frame->sp, ticks);
-	}
+	return luge_slot_make(luge_slot_word(kind, frame->function), frame->sp, ticks);
+}
+
+static struct luge_slot *describe_stack(const struct luge_calls *calls,
+					const struct luge_stack *stack, struct luge_slot *slot)
+{
+	const struct luge_calls_observer *observer = calls->observer;
+
+	if (stack->kind != LUGE_STACK_INFERRED)
+		*slot++ = luge_slot_make_stack(stack->kind, stack->low, stack->high - stack->low);
+	for (size_t depth = 1; depth <= stack->depth; depth++)
+		*slot++ = describe_frame(&stack->frames[depth],
+					 observer && observer->stamp
+						 ? observer->stamp(observer, stack, depth)
+						 : calls->last_ticks);
 	return slot;
 }
 
-static struct luge_slot *describe_stack(const struct luge_stack *stack, uint64_t ticks,
-					struct luge_slot *slot)
-{
-	if (stack->kind != LUGE_STACK_INFERRED)
-		*slot++ = luge_slot_make_stack(stack->kind, stack->low, stack->high - stack->low);
-	return describe_frames(stack, ticks, slot);
-}
-
-void luge_calls_checkpoint(const struct luge_calls *calls, uint64_t ticks, struct luge_slot *slots)
+void luge_calls_checkpoint(const struct luge_calls *calls, struct luge_slot *slots)
 {
 	const struct luge_stacks *stacks = &calls->stacks;
 
 	/* The order matters: a frame on one stack can prove another stack dead. */
-	slots = describe_stack(&stacks->own, ticks, slots);
+	slots = describe_stack(calls, &stacks->own, slots);
 	for (size_t i = 0; i < stacks->count; i++) {
 		if (stacks->others[i] != calls->current)
-			slots = describe_stack(stacks->others[i], ticks, slots);
+			slots = describe_stack(calls, stacks->others[i], slots);
 	}
 	if (calls->current != &stacks->own)
-		describe_stack(calls->current, ticks, slots);
+		describe_stack(calls, calls->current, slots);
 }
 
 size_t luge_calls_checkpoint_within(const struct luge_calls *calls, struct luge_slot *slots,
 				    size_t room)
 {
 	size_t count = calls->stacks.count < room ? luge_calls_checkpoint_count(calls) : SIZE_MAX;
-	struct luge_stack outer = calls->stacks.own;
-	struct luge_stack inner = outer;
+	const struct luge_stack *own = &calls->stacks.own;
+	struct luge_stack outer = *own;
+	size_t inner_count;
 
 	if (count <= room) {
-		luge_calls_checkpoint(calls, calls->last_ticks, slots);
+		luge_calls_checkpoint(calls, slots);
 		return count;
 	}
 	outer.depth = LUGE_MIN(outer.depth, (room - 1) / 2);
-	inner.depth = LUGE_MIN(inner.depth - outer.depth, (room - 1) / 2);
-	inner.frames += calls->stacks.own.depth - inner.depth;
-	describe_frames(&inner, calls->last_ticks,
-			describe_stack(&outer, calls->last_ticks, slots));
-	return 1 + outer.depth + inner.depth;
+	inner_count = LUGE_MIN(own->depth - outer.depth, (room - 1) / 2);
+	slots = describe_stack(calls, &outer, slots);
+	for (size_t depth = own->depth - inner_count + 1; depth <= own->depth; depth++)
+		*slots++ = describe_frame(&own->frames[depth], calls->last_ticks);
+	return 1 + outer.depth + inner_count;
 }
 
 int luge_calls_init(struct luge_calls *calls, struct luge_allocator *allocator,

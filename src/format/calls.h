@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "format/layout.h"
 #include "format/stacks.h"
 
 enum luge_end {
@@ -19,18 +20,27 @@ enum {
 	LUGE_TAIL_CALLERS_MAX = 32,
 };
 
+struct luge_calls_observer;
+
+/* `entered` is false for a frame whose entry is not in the stream. */
+typedef void luge_enter_function(struct luge_calls_observer *observer,
+				 const struct luge_stack *stack, uint32_t function, uint64_t ticks,
+				 bool entered);
+typedef void luge_leave_function(struct luge_calls_observer *observer,
+				 const struct luge_stack *stack, uint64_t ticks, enum luge_end end);
+
 /*
  * On each stack, enters and leaves nest properly. Of a stack, only `id` and `kind` are current.
  * Ticks are cut to LUGE_TICKS_BITS.
  */
 struct luge_calls_observer {
-	/* `entered` is false for a frame whose entry is not in the stream. */
-	void (*enter)(struct luge_calls_observer *observer, const struct luge_stack *stack,
-		      uint32_t function, uint64_t ticks, bool entered);
-	void (*leave)(struct luge_calls_observer *observer, const struct luge_stack *stack,
-		      uint64_t ticks, enum luge_end end);
+	luge_enter_function *enter;
+	luge_leave_function *leave;
 	/* A slot that says nothing about frames or stacks. */
 	void (*other)(struct luge_calls_observer *observer, const struct luge_slot *slot);
+	/* Optional: what a checkpoint keeps for a frame in place of the time. Depths are from 1. */
+	uint64_t (*stamp)(const struct luge_calls_observer *observer,
+			  const struct luge_stack *stack, size_t depth);
 };
 
 struct luge_calls {
@@ -58,6 +68,10 @@ int luge_calls_feed(struct luge_calls *calls, const struct luge_slot *slots, siz
 /* Ends every open frame, innermost first. */
 void luge_calls_end_all(struct luge_calls *calls, uint64_t ticks, enum luge_end end);
 
+/* Ends the frames whose exits the switch may hide, as cut at this time. */
+void luge_calls_pass_switch(struct luge_calls *calls, const struct luge_switch_record *change,
+			    uint64_t ticks);
+
 /* A checkpoint is the slots that rebuild the stacks and open frames from nothing. */
 size_t luge_calls_checkpoint_count(const struct luge_calls *calls);
 /*
@@ -66,4 +80,4 @@ size_t luge_calls_checkpoint_count(const struct luge_calls *calls);
  */
 size_t luge_calls_checkpoint_within(const struct luge_calls *calls, struct luge_slot *slots,
 				    size_t room);
-void luge_calls_checkpoint(const struct luge_calls *calls, uint64_t ticks, struct luge_slot *slots);
+void luge_calls_checkpoint(const struct luge_calls *calls, struct luge_slot *slots);

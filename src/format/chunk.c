@@ -3,14 +3,14 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-__attribute__((nonnull)) static uint32_t checksum(const void *data, size_t bytes)
+uint64_t luge_digest(uint64_t seed, const void *data, size_t bytes)
 {
-	return (uint32_t)XXH64(data, bytes, 0);
+	return XXH64(data, bytes, seed);
 }
 
 static uint32_t header_checksum(const struct luge_chunk *chunk)
 {
-	return checksum(chunk, offsetof(struct luge_chunk, header_checksum));
+	return luge_checksum(chunk, offsetof(struct luge_chunk, header_checksum));
 }
 
 void luge_chunk_seal(struct luge_chunk *chunk, enum luge_chunk_type type, size_t payload_bytes,
@@ -20,7 +20,7 @@ void luge_chunk_seal(struct luge_chunk *chunk, enum luge_chunk_type type, size_t
 	chunk->type = type;
 	chunk->payload_bytes = (uint32_t)payload_bytes;
 	chunk->mapped_bytes = (uint32_t)mapped_bytes;
-	chunk->payload_checksum = checksum(chunk + 1, payload_bytes);
+	chunk->payload_checksum = luge_checksum(chunk + 1, payload_bytes);
 	chunk->header_checksum = header_checksum(chunk);
 }
 
@@ -32,7 +32,7 @@ bool luge_chunk_header_is_sound(const struct luge_chunk *chunk)
 
 bool luge_chunk_payload_is_sound(const struct luge_chunk *chunk, const void *payload)
 {
-	return chunk->payload_checksum == checksum(payload, chunk->payload_bytes);
+	return chunk->payload_checksum == luge_checksum(payload, chunk->payload_bytes);
 }
 
 uint64_t luge_chunk_span(const struct luge_chunk *chunk)

@@ -6,6 +6,14 @@
 
 #include "format/layout.h"
 
+/* XXH64. Pass the previous result as the seed to cover several pieces. */
+__attribute__((nonnull)) uint64_t luge_digest(uint64_t seed, const void *data, size_t bytes);
+
+static inline uint32_t luge_checksum(const void *data, size_t bytes)
+{
+	return (uint32_t)luge_digest(0, data, bytes);
+}
+
 /* Fills in the header of a chunk whose payload already follows it in memory. */
 void luge_chunk_seal(struct luge_chunk *chunk, enum luge_chunk_type type, size_t payload_bytes,
 		     size_t mapped_bytes);

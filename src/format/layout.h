@@ -23,7 +23,8 @@ enum {
 	LUGE_HEADER_BYTES = 4096,
 	LUGE_CHUNK_ALIGNMENT = 8,
 	LUGE_LOST_COUNTERS = 32,
-	LUGE_RING_STATE_BYTES = 128, /* whole cache lines, so that it shares none with a slot */
+	/* What a mapped part begins with. Whole cache lines, so that it shares none with a slot. */
+	LUGE_STATE_BYTES = 128,
 	LUGE_THREAD_NAME_BYTES = 16,
 	LUGE_BUILD_ID_MAX_BYTES = 64,
 	LUGE_CONTROL_TEXT_BYTES = 1792,
@@ -35,6 +36,8 @@ enum {
 	LUGE_CHUNK_MAX_SLOTS = LUGE_BUFFER_MAX_SLOTS + LUGE_CHECKPOINT_MAX_SLOTS,
 	LUGE_RING_MIN_BYTES = 4096,
 	LUGE_RING_MAX_BYTES = 1 << 30,
+	LUGE_JOURNAL_MAX_BYTES = 1 << 30, /* of one of a profile's two areas */
+	LUGE_PATHS_MAX = 4000000,
 	LUGE_NAME_MAX_BYTES = 65535,
 	LUGE_NAMES_MAX_BYTES = 1 << 20,
 };
@@ -53,6 +56,24 @@ enum luge_stop_cause {
 	LUGE_STOP_WRITE,
 	LUGE_STOP_REOPEN,
 	LUGE_STOP_MEMORY,
+	LUGE_STOP_COLLECTOR_LIMIT,
+	LUGE_STOP_UNANSWERED_LIMIT,
+	LUGE_STOP_OBJECT_CLOSED,
+};
+
+enum luge_header_flags {
+	/* What lies past the committed bytes means nothing, and readers do not look there. */
+	LUGE_HEADER_BOUNDED = 1 << 0,
+	/* The file adds up several processes. Its process chunk describes the first. */
+	LUGE_HEADER_SUMMED = 1 << 1,
+};
+
+/* The bytes of a trace file that locks are taken on. A lease is on the first byte of its counters.
+ */
+enum luge_locked_byte {
+	LUGE_BYTE_LIVE,
+	LUGE_BYTE_CONTROL,
+	LUGE_BYTE_APPEND,
 };
 
 /* On a cache line of its own, so that threads can count at once. */
@@ -107,9 +128,11 @@ struct luge_header {
 	_Atomic uint32_t untraced_children;
 	_Atomic uint32_t snapshots_written;
 	_Atomic uint32_t triggers_held_back; /* by the rate limit or the cap */
-	uint32_t unused;
+	uint32_t flags;                      /* enum luge_header_flags */
 	struct luge_control control;
-	uint8_t reserved[152];
+	uint64_t signature;         /* of the build that may add to the file; or 0 */
+	_Atomic uint64_t processes; /* that a summed file adds up */
+	uint8_t reserved[136];
 	/* Events that came after the recording stopped. */
 	struct luge_lost_counter lost[LUGE_LOST_COUNTERS];
 };
@@ -124,6 +147,9 @@ enum luge_chunk_type {
 	LUGE_CHUNK_UNMATCHED,
 	LUGE_CHUNK_SWITCH,
 	LUGE_CHUNK_SNAPSHOT,
+	LUGE_CHUNK_COUNTERS,
+	LUGE_CHUNK_CLAIM,
+	LUGE_CHUNK_PROFILE,
 };
 
 struct luge_chunk {
@@ -150,6 +176,8 @@ enum luge_clock_source {
 enum luge_mode {
 	LUGE_MODE_TRACE,
 	LUGE_MODE_RING,
+	LUGE_MODE_PROFILE,
+	LUGE_MODE_COUNT,
 };
 
 /* Followed by pairs of terminated texts, a key and its value. */
@@ -193,10 +221,36 @@ struct luge_thread_record {
 	char name[LUGE_THREAD_NAME_BYTES]; /* need not be terminated */
 };
 
-/* The mapped part of the chunk holds padding, a struct luge_ring_state, and the slots. */
-struct luge_ring_record {
+/*
+ * The payload of a chunk that has a mapped part: padding, LUGE_STATE_BYTES of state, and content.
+ *
+ *   ring       a struct luge_ring_state, and slots; their size is a power of two
+ *   counters   zeros, and a 64-bit count of calls for each function id from 0
+ *   profile    a struct luge_profile_state, and two areas of equal size
+ */
+struct luge_mapped_record {
 	uint64_t state_offset; /* in the file */
-	uint64_t ring_bytes;   /* a power of two */
+	uint64_t content_bytes;
+};
+
+/* In a file that processes share: the ids that they all give to one module's functions. */
+struct luge_claim_record {
+	uint64_t module_key;
+	uint32_t first_function;
+	uint32_t function_count;
+};
+
+struct luge_profile_state {
+	/*
+	 * The upper half is a generation, and area number generation % 2 holds the journal. The
+	 * lower half is the journal's size, or 0 while the chunk holds nothing.
+	 */
+	_Atomic uint64_t commit;
+	/*
+	 * The state of the ring that it is folded from, or 0 for none. Of one ring's profile
+	 * chunks, only the last that holds something counts.
+	 */
+	uint64_t ring_offset;
 };
 
 /*
@@ -266,7 +320,8 @@ _Static_assert(sizeof(struct luge_chunk) == 24, "part of the file format");
 _Static_assert(sizeof(struct luge_process_record) == 56, "part of the file format");
 _Static_assert(sizeof(struct luge_module_record) == 96, "part of the file format");
 _Static_assert(sizeof(struct luge_functions_record) == 8, "part of the file format");
-_Static_assert(sizeof(struct luge_ring_record) == 16, "part of the file format");
+_Static_assert(sizeof(struct luge_mapped_record) == 16, "part of the file format");
+_Static_assert(sizeof(struct luge_claim_record) == 16, "part of the file format");
 _Static_assert(sizeof(struct luge_ring_state) == 96, "part of the file format");
 _Static_assert(sizeof(struct luge_events_record) == 72, "part of the file format");
 _Static_assert(sizeof(struct luge_switch_record) == 24, "part of the file format");

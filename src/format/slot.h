@@ -29,6 +29,7 @@
 #ifndef __ASSEMBLER__
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* In place of an id, in a tail call whose sled has no room for one. */
@@ -104,6 +105,17 @@ static inline bool luge_slot_is_event(unsigned kind)
 static inline int64_t luge_ticks_since(uint64_t ticks, uint64_t reference)
 {
 	return (int64_t)((ticks - reference) << (64 - LUGE_TICKS_BITS)) >> (64 - LUGE_TICKS_BITS);
+}
+
+/* How many of the slots come before the first that has this time or a later one. */
+static inline size_t luge_slots_before(const struct luge_slot *slots, size_t count, uint64_t ticks)
+{
+	size_t i = 0;
+
+	while (i < count && (luge_slot_kind(&slots[i]) >= LUGE_SLOT_FIRST_UNTIMED ||
+			     luge_ticks_since(luge_slot_ticks(&slots[i]), ticks) < 0))
+		i++;
+	return i;
 }
 
 /* Declares a stack's bounds. The size is kept in units of 8 bytes, below 32 GiB. */

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "clock/clock.h"
 #include "config.h"
 #include "modules/registry.h"
 #include "modules/unmatched.h"
@@ -13,7 +12,6 @@
 #include "platform/lock.h"
 #include "queue/cursor.h"
 #include "writers/catalog.h"
-#include "writers/stream.h"
 #include "writers/trace.h"
 
 struct survey {
@@ -29,7 +27,6 @@ static bool is_incomplete;
 static void note_switch(enum luge_switch_reason reason)
 {
 	luge_watched_note_switch();
-	luge_stream_note_switch(luge_clock_ticks());
 	luge_catalog_add_switch(reason, 0, 0);
 }
 

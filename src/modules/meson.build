@@ -1,3 +1,4 @@
 shared_sources += files('elf_file.c', 'functions.c', 'image.c', 'sled_map.c', 'symbols.c')
-agent_sources += files('module.c', 'object_file.c', 'registry.c', 'unmatched.c')
+agent_sources += files('ids.c', 'module.c', 'object_file.c', 'registry.c', 'signature.c')
+agent_sources += files('unmatched.c')
 scalar_sources += files('watched.c')

@@ -3,19 +3,15 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/map.h"
 #include "config.h"
 #include "log.h"
+#include "modules/ids.h"
 #include "modules/watched.h"
 #include "patch/code_ranges.h"
 #include "patch/decode.h"
 #include "patch/guard.h"
 #include "patch/writer.h"
 #include "writers/catalog.h"
-
-static uint32_t next_function = 1;
-/* From a digest of a module to its first id, so that endless reloading cannot use the ids up. */
-static struct luge_map earlier_loads;
 
 static uint8_t *code_at(const struct luge_image *image, uint64_t address)
 {
@@ -26,24 +22,10 @@ static bool should_patch(const struct luge_functions *table, const struct luge_s
 {
 	unsigned flags = table->functions[sled->function].flags;
 
+	if (luge_config.settings.mode == LUGE_MODE_COUNT && !luge_sled_is_entry(sled->kind))
+		return false;
 	return sled->state == LUGE_SLED_IDLE && (flags & LUGE_FUNCTION_SELECTED) &&
 	       !(flags & LUGE_FUNCTION_NO_ENTRY);
-}
-
-/* Covers all that the trace says about the functions. */
-static uint64_t digest(const char *path, const struct luge_image *image,
-		       const struct luge_functions *table)
-{
-	uint64_t hash = luge_hash_bytes(luge_image_fingerprint(image), path, strlen(path));
-
-	for (size_t i = 0; i < table->count; i++) {
-		const struct luge_function *function = &table->functions[i];
-
-		hash = luge_hash(hash + function->address, 64) + function->flags;
-		if (function->symbol)
-			hash = luge_hash_bytes(hash, function->symbol, strlen(function->symbol));
-	}
-	return hash;
 }
 
 static void describe(const struct luge_module *module, const char *path,
@@ -52,7 +34,8 @@ static void describe(const struct luge_module *module, const char *path,
 {
 	struct luge_span build_id = luge_image_build_id(image);
 	struct luge_module_record record = {
-		.load_bias = image->load_bias,
+		/* Every process that shares a file must describe the module alike. */
+		.load_bias = luge_config.is_shared ? 0 : image->load_bias,
 		.first_function = module->first_function,
 		.function_count = (uint32_t)table->count,
 		.sleds_patched = sleds_patched,
@@ -81,6 +64,8 @@ static enum luge_route route_for(const struct luge_functions *table, const struc
 {
 	bool is_tail = sled->kind == LUGE_SLED_TAIL;
 
+	if (luge_config.settings.mode == LUGE_MODE_COUNT)
+		return LUGE_ROUTE_COUNTED_CALL;
 	if (table->functions[sled->function].is_watched)
 		return is_tail ? LUGE_ROUTE_WATCHED_TAIL : LUGE_ROUTE_WATCHED_CALL;
 	if (!is_tail)
@@ -205,29 +190,11 @@ static uint32_t count_sleds_to_patch(const struct luge_functions *table)
 	return count;
 }
 
-/* Returns 1 for new ids, 0 for those of an earlier load, or -ENOSPC. */
-static int assign_ids(struct luge_module *module, uint64_t key, struct luge_allocator *allocator)
-{
-	uint32_t *first;
-
-	earlier_loads.allocator = allocator;
-	first = luge_map_insert(&earlier_loads, key);
-	if (first && *first) {
-		module->first_function = *first;
-		return 0;
-	}
-	if (!first || module->table.count > LUGE_FUNCTION_ID_LIMIT - next_function)
-		return -ENOSPC;
-	module->first_function = *first = next_function;
-	next_function += (uint32_t)module->table.count;
-	return 1;
-}
-
 static void set_up(struct luge_module *module, const char *path, const struct luge_image *image,
 		   struct luge_packer *packer)
 {
 	struct luge_functions *table = &module->table;
-	int is_new = assign_ids(module, digest(path, image, table), table->allocator);
+	int is_new = luge_ids_assign(path, image, table, &module->first_function);
 	uint32_t sled_count = count_sleds_to_patch(table);
 	struct luge_guard guard = {0};
 

@@ -10,6 +10,7 @@
 #include "log.h"
 #include "modules/module.h"
 #include "modules/object_file.h"
+#include "modules/signature.h"
 #include "modules/unmatched.h"
 #include "patch/sled.h"
 #include "platform/heap.h"
@@ -88,6 +89,7 @@ void luge_registry_init(void)
 {
 	luge_heap_init(&heap);
 	luge_object_path("", executable);
+	luge_signature_note_start();
 }
 
 static struct object *find(const struct dl_phdr_info *info)
@@ -282,7 +284,7 @@ static int admit(struct dl_phdr_info *info, size_t size, void *context)
 		luge_log(LUGE_LOG_WARN, "out of memory; %s is not recorded",
 			 *info->dlpi_name ? info->dlpi_name : executable);
 	else if ((arrival->table.count || arrival->table.unexpected_sleds) &&
-		 luge_process_activate(executable))
+		 luge_process_activate(executable, &arrival->image))
 		luge_process_pause(adopt, arrival);
 	else if (luge_process_is_active())
 		luge_log(LUGE_LOG_DEBUG, "%s has no sleds", info->dlpi_name);

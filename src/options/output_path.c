@@ -12,6 +12,7 @@ static const char extension[] = ".luge";
 struct builder {
 	char *path;
 	size_t length; /* PATH_MAX or more once it has overflowed */
+	bool has_signature;
 };
 
 LUGE_PRINTF(2, 3) static void add(struct builder *builder, const char *format, ...)
@@ -48,6 +49,10 @@ static bool add_pattern(struct builder *builder, const char *pattern,
 		case 't':
 			add(builder, "%llu", (unsigned long long)facts->start_unix_seconds);
 			break;
+		case 'm':
+			add(builder, "%016llx", (unsigned long long)facts->signature);
+			builder->has_signature = true;
+			break;
 		case '%':
 			add(builder, "%%");
 			break;
@@ -58,14 +63,23 @@ static bool add_pattern(struct builder *builder, const char *pattern,
 	return true;
 }
 
+static const struct luge_output_facts no_facts = {.program = "", .host = ""};
+
 int luge_output_check(const char *pattern, struct luge_problem *problem)
 {
 	struct builder discard = {.length = PATH_MAX};
 
-	if (!add_pattern(&discard, pattern, &(struct luge_output_facts){.program = "", .host = ""}))
+	if (!add_pattern(&discard, pattern, &no_facts))
 		return luge_problem_set(problem,
-					"use a path with only %%e, %%p, %%h, %%t and %%%%");
+					"use a path with only %%e, %%p, %%h, %%t, %%m and %%%%");
 	return 0;
+}
+
+bool luge_output_is_shared(const char *pattern)
+{
+	struct builder discard = {.length = PATH_MAX};
+
+	return add_pattern(&discard, pattern, &no_facts) && discard.has_signature;
 }
 
 int luge_output_expand(const char *pattern, const struct luge_output_facts *facts,

@@ -12,10 +12,14 @@ struct luge_output_facts {
 	const char *host;
 	uint32_t pid;
 	uint64_t start_unix_seconds;
+	uint64_t signature;
 };
 
 /* Returns 0, or -EINVAL with what is accepted as the problem. */
 int luge_output_check(const char *pattern, struct luge_problem *problem);
+
+/* Whether it has %m, with which the runs of one build add into one file. */
+bool luge_output_is_shared(const char *pattern);
 
 /* A pattern that ends in a slash gets the default name. Returns 0 or -ENAMETOOLONG. */
 int luge_output_expand(const char *pattern, const struct luge_output_facts *facts,

@@ -9,6 +9,7 @@
 #include "options/units.h"
 
 #define DEFAULT_MAX_SIZE_BYTES (4 * LUGE_GIB)
+#define DEFAULT_MAX_PATHS 100000
 #define DEFAULT_SNAPSHOT_LIMIT 10
 
 static int parse_text(const struct luge_option *option, const char *value, void *field,
@@ -71,9 +72,16 @@ static int parse_switch(const struct luge_option *option, const char *value, voi
 static int parse_count(const struct luge_option *option, const char *value, void *field,
 		       struct luge_problem *problem)
 {
-	(void)option;
-	if (luge_parse_count(luge_span_of(value), field) < 0)
+	uint64_t count;
+	int error = luge_parse_count(luge_span_of(value), &count);
+
+	if (option->most && (error || count < option->least || count > option->most))
+		return luge_problem_set(problem, "use a whole number from %llu to %llu",
+					(unsigned long long)option->least,
+					(unsigned long long)option->most);
+	if (error)
 		return luge_problem_set(problem, "use a whole number");
+	*(uint64_t *)field = count;
 	return 0;
 }
 
@@ -90,10 +98,11 @@ static int parse_duration(const struct luge_option *option, const char *value, v
 
 const struct luge_option luge_options[] = {
 	{"LUGE_OUTPUT", "output", "PATH",
-	 "the trace file, with %e program, %p pid, %h host, %t start time", LUGE_DEFAULT_OUTPUT,
-	 FIELD(parse_output, output)},
-	{"LUGE_MODE", "mode", "trace|ring", "what to keep: every call, or each thread's latest",
-	 "trace", FIELD(parse_choice, mode)},
+	 "the file, with %e program, %p pid, %h host, %t start time, %m build; or unix:SOCKET",
+	 LUGE_DEFAULT_OUTPUT, FIELD(parse_output, output)},
+	{"LUGE_MODE", "mode", "trace|ring|profile|count",
+	 "what to keep: every call, each thread's latest, a call tree, or counts", "trace",
+	 FIELD(parse_choice, mode)},
 	{"LUGE_ONLY", "only", "GLOBS", "trace only these: NAME or NAME@MODULE, comma-separated",
 	 "all", FIELD(parse_text, only), .is_list = true},
 	{"LUGE_SKIP", "skip", "GLOBS", "never trace these", NULL, FIELD(parse_text, skip),
@@ -107,6 +116,8 @@ const struct luge_option luge_options[] = {
 	 .least = LUGE_RING_MIN_BYTES, .most = LUGE_RING_MAX_BYTES},
 	{"LUGE_MAX_SIZE", "max-size", "SIZE", "stop recording at this file size", "4G",
 	 FIELD(parse_size, max_size_bytes), .least = 16 * LUGE_KIB, .most = LUGE_GIB << 20},
+	{"LUGE_MAX_PATHS", "max-paths", "N", "in profile mode, the most call paths per thread",
+	 "100000", FIELD(parse_count, max_paths), .least = 1, .most = LUGE_PATHS_MAX},
 	{"LUGE_DRAIN", "drain", "auto|inline|thread",
 	 "who compresses full buffers: their own thread, or a helper", "auto",
 	 FIELD(parse_choice, drain)},
@@ -135,6 +146,7 @@ void luge_settings_init(struct luge_settings *settings)
 	*settings = (struct luge_settings){
 		.output = LUGE_DEFAULT_OUTPUT,
 		.max_size_bytes = DEFAULT_MAX_SIZE_BYTES,
+		.max_paths = DEFAULT_MAX_PATHS,
 		.snapshot_limit = DEFAULT_SNAPSHOT_LIMIT,
 		.snapshot_interval_ns = LUGE_NS_PER_SECOND,
 		.start = true,
@@ -160,6 +172,14 @@ int luge_settings_check(const struct luge_settings *settings, struct luge_proble
 	if (settings->snapshot_on && settings->mode != LUGE_MODE_RING)
 		return luge_problem_set(
 			problem, "LUGE_SNAPSHOT_ON needs a ring; add LUGE_MODE=ring (--mode ring)");
+	if (luge_output_is_shared(settings->output) && settings->mode != LUGE_MODE_COUNT)
+		return luge_problem_set(
+			problem,
+			"only counts can add into one file, as %%m in LUGE_OUTPUT asks; set LUGE_MODE=count, or use %%p and then luge merge");
+	if (luge_output_is_shared(settings->output) && luge_settings_want_control(settings))
+		return luge_problem_set(
+			problem,
+			"a file that processes share cannot control one of them; take %%m out of LUGE_OUTPUT, or unset LUGE_CONTROL and LUGE_START");
 	return 0;
 }
 

@@ -43,6 +43,7 @@ struct luge_settings {
 	bool start;
 	uint64_t buffer_bytes; /* 0 when unset: the default depends on the drain */
 	uint64_t max_size_bytes;
+	uint64_t max_paths;
 	unsigned mode;  /* enum luge_mode */
 	unsigned drain; /* enum luge_drain */
 	unsigned clock; /* enum luge_clock_choice */
@@ -86,5 +87,10 @@ int luge_settings_apply(struct luge_settings *settings, const char *entry,
 
 /* Checks that the values go together. Returns 0, or -EINVAL with a problem. */
 int luge_settings_check(const struct luge_settings *settings, struct luge_problem *problem);
+
+static inline bool luge_settings_want_control(const struct luge_settings *settings)
+{
+	return settings->control || !settings->start;
+}
 
 bool luge_settings_owns(const char *entry);

@@ -28,6 +28,7 @@ static void add(struct luge_island *island)
 	island->routes[LUGE_ROUTE_TAIL_VARIES] = luge_trampoline_general_tail;
 	island->routes[LUGE_ROUTE_WATCHED_CALL] = luge_trampoline_watched_call;
 	island->routes[LUGE_ROUTE_WATCHED_TAIL] = luge_trampoline_watched_tail;
+	island->routes[LUGE_ROUTE_COUNTED_CALL] = luge_trampoline_count;
 	island->next = islands;
 	islands = island;
 }

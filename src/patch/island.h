@@ -10,6 +10,7 @@ enum luge_route {
 	LUGE_ROUTE_TAIL_VARIES, /* where it jumps is known only as it runs */
 	LUGE_ROUTE_WATCHED_CALL,
 	LUGE_ROUTE_WATCHED_TAIL,
+	LUGE_ROUTE_COUNTED_CALL,
 	LUGE_ROUTE_COUNT,
 };
 

@@ -8,11 +8,9 @@
 #include "options/output_path.h"
 #include "platform/memory.h"
 #include "platform/signals.h"
+#include "platform/task.h"
 
 enum {
-	/* Higher would only enlarge the descriptor table. */
-	HIGHEST_FD = 1024,
-	FD_HEADROOM = 24,
 	MAX_NUMBERED_NAMES = 1000000,
 };
 
@@ -21,34 +19,14 @@ static struct luge_file_sink *file_of(struct luge_sink *sink)
 	return LUGE_CONTAINER_OF(sink, struct luge_file_sink, sink);
 }
 
-static uint64_t soft_limit(int resource)
-{
-	struct rlimit64 limit = {RLIM64_INFINITY, RLIM64_INFINITY};
-
-	LUGE_SYSCALL(prlimit64, 0, resource, NULL, &limit);
-	return limit.rlim_cur;
-}
-
-/* Out of the way of a program that counts on getting the lowest free number. */
-static int move_high(int fd)
-{
-	uint64_t limit = soft_limit(RLIMIT_NOFILE);
-	uint64_t ceiling = LUGE_MIN(limit, HIGHEST_FD);
-	long moved = LUGE_SYSCALL(fcntl, fd, F_DUPFD_CLOEXEC,
-				  ceiling - LUGE_MIN(ceiling / 4 + 1, FD_HEADROOM));
-
-	if (moved < 0)
-		return fd;
-	luge_file_close(fd);
-	return (int)moved;
-}
-
 static int ensure_open(struct luge_file_sink *file)
 {
 	int fd;
 
 	if (luge_file_is(file->fd, "", &file->identity))
 		return 0;
+	if (file->is_locked)
+		return -EBADF;
 	fd = luge_file_open(file->path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
 	if (fd < 0)
 		return fd;
@@ -56,17 +34,16 @@ static int ensure_open(struct luge_file_sink *file)
 		luge_file_close(fd);
 		return -ESTALE;
 	}
-	file->fd = move_high(fd);
+	file->fd = luge_file_move_high(fd);
 	return 0;
 }
 
-/* Checks that the descriptor is still the trace's, and that the file may grow this far. */
-static int prepare(struct luge_file_sink *file, uint64_t end)
+int luge_file_sink_prepare(struct luge_file_sink *file, uint64_t bytes)
 {
 	int error = ensure_open(file);
 
 	file->sink.failure = error ? LUGE_STOP_REOPEN : LUGE_STOP_WRITE;
-	if (!error && end > soft_limit(RLIMIT_FSIZE)) {
+	if (!error && bytes > luge_soft_limit(RLIMIT_FSIZE)) {
 		file->sink.failure = LUGE_STOP_FILE_SIZE_LIMIT;
 		return -EFBIG;
 	}
@@ -76,7 +53,7 @@ static int prepare(struct luge_file_sink *file, uint64_t end)
 static int write_file(struct luge_sink *sink, uint64_t offset, const void *data, size_t bytes)
 {
 	struct luge_file_sink *file = file_of(sink);
-	int error = prepare(file, offset + bytes);
+	int error = luge_file_sink_prepare(file, offset + bytes);
 
 	return error ? error : luge_file_write(file->fd, data, bytes, (int64_t)offset);
 }
@@ -107,7 +84,7 @@ static int reserve(int fd, uint64_t offset, size_t bytes)
 static int map_file(struct luge_sink *sink, uint64_t offset, size_t bytes, void **address)
 {
 	struct luge_file_sink *file = file_of(sink);
-	int error = prepare(file, offset + bytes);
+	int error = luge_file_sink_prepare(file, offset + bytes);
 	void *mapped;
 
 	if (!error)
@@ -183,30 +160,52 @@ static int create_numbered(struct luge_file_sink *file, const char *path)
 	return fd;
 }
 
-int luge_file_sink_create(struct luge_file_sink *file, const char *path, bool make_folders)
+static int open_path(struct luge_file_sink *file, const char *path, int flags, bool make_folders)
 {
-	/* Tells readers that the trace is live. The mappings keep it after any close(). */
-	struct flock live = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1};
-	int fd = create(path);
+	int fd = luge_file_open(path, O_RDWR | O_CREAT | flags);
 
-	file->sink = (struct luge_sink){.ops = &file_ops, .name = file->path};
+	*file = (struct luge_file_sink){.sink = {.ops = &file_ops, .name = file->path}, .fd = -1};
 	memcpy(file->path, path, strlen(path) + 1);
 	if (fd == -ENOENT && make_folders) {
 		fd = make_parents(file->path);
-		fd = fd < 0 ? fd : create(path);
+		fd = fd < 0 ? fd : luge_file_open(path, O_RDWR | O_CREAT | flags);
 	}
-	if (fd == -EEXIST)
-		fd = create_numbered(file, path);
+	return fd;
+}
+
+static int take_hold(struct luge_file_sink *file, int fd, int live_lock_type)
+{
 	if (fd < 0)
 		return fd;
 	/*
 	 * By the path: another thread may already have closed the descriptor, or put its own there.
 	 */
-	file->fd = -1;
 	if (luge_file_identify(AT_FDCWD, file->path, &file->identity) < 0 ||
 	    !luge_file_is(fd, "", &file->identity))
 		return -EBADF;
-	file->fd = move_high(fd);
-	LUGE_SYSCALL(fcntl, file->fd, F_OFD_SETLK, &live);
+	file->fd = luge_file_move_high(fd);
+	/* Tells readers that the trace is live. The mappings keep it after any close(). */
+	luge_file_lock_byte(file->fd, F_OFD_SETLK, live_lock_type, LUGE_BYTE_LIVE);
 	return 0;
+}
+
+int luge_file_sink_create(struct luge_file_sink *file, const char *path, bool make_folders)
+{
+	int fd = open_path(file, path, O_EXCL, make_folders);
+
+	return take_hold(file, fd == -EEXIST ? create_numbered(file, path) : fd, F_WRLCK);
+}
+
+int luge_file_sink_share(struct luge_file_sink *file, const char *path, bool make_folders)
+{
+	int fd = open_path(file, path, O_NOFOLLOW | O_NONBLOCK, make_folders);
+	struct stat status;
+
+	/* Another user could cut it short, and so kill the program. */
+	if (fd >= 0 && !luge_file_status(fd, "", &status) &&
+	    (!S_ISREG(status.st_mode) || status.st_uid != luge_task_user())) {
+		luge_file_close(fd);
+		return -EPERM;
+	}
+	return take_hold(file, fd, F_RDLCK);
 }

@@ -9,6 +9,7 @@
 struct luge_file_sink {
 	struct luge_sink sink;
 	int fd;
+	bool is_locked; /* the lock goes with the descriptor, so another will not do */
 	struct luge_file_identity identity;
 	char path[PATH_MAX];
 };
@@ -18,3 +19,9 @@ struct luge_file_sink {
  * follows a link there, and never replaces anything. Returns 0 or a negative errno value.
  */
 int luge_file_sink_create(struct luge_file_sink *file, const char *path, bool make_folders);
+
+/* The same, but a regular file of the same user that is already there is opened, as it is. */
+int luge_file_sink_share(struct luge_file_sink *file, const char *path, bool make_folders);
+
+/* Checks that the descriptor is still the file's, and that the file may grow to this size. */
+int luge_file_sink_prepare(struct luge_file_sink *file, uint64_t bytes);

@@ -2,8 +2,24 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 
+#include "base/macros.h"
 #include "platform/signals.h"
+
+enum {
+	/* Higher would only enlarge the descriptor table. */
+	HIGHEST_FD = 1024,
+	FD_HEADROOM = 24,
+};
+
+uint64_t luge_soft_limit(int resource)
+{
+	struct rlimit64 limit = {RLIM64_INFINITY, RLIM64_INFINITY};
+
+	LUGE_SYSCALL(prlimit64, 0, resource, NULL, &limit);
+	return limit.rlim_cur;
+}
 
 int luge_file_open(const char *path, int flags)
 {
@@ -14,6 +30,19 @@ int luge_file_open(const char *path, int flags)
 void luge_file_close(int fd)
 {
 	LUGE_SYSCALL(close, fd);
+}
+
+int luge_file_move_high(int fd)
+{
+	uint64_t limit = luge_soft_limit(RLIMIT_NOFILE);
+	uint64_t ceiling = LUGE_MIN(limit, HIGHEST_FD);
+	long moved = LUGE_SYSCALL(fcntl, fd, F_DUPFD_CLOEXEC,
+				  ceiling - LUGE_MIN(ceiling / 4 + 1, FD_HEADROOM));
+
+	if (moved < 0)
+		return fd;
+	luge_file_close(fd);
+	return (int)moved;
 }
 
 int luge_file_status(int fd, const char *path, struct stat *status)
@@ -75,4 +104,22 @@ int luge_file_write(int fd, const void *data, size_t bytes, int64_t offset)
 		done += (size_t)wrote;
 	}
 	return 0;
+}
+
+ssize_t luge_file_read_at(int fd, void *data, size_t bytes, uint64_t offset)
+{
+	return LUGE_SYSCALL(pread64, fd, data, bytes, offset);
+}
+
+int luge_file_resize(int fd, uint64_t bytes)
+{
+	return (int)LUGE_SYSCALL(ftruncate, fd, bytes);
+}
+
+int luge_file_lock_byte(int fd, int command, int type, uint64_t offset)
+{
+	struct flock lock = {
+		.l_type = (short)type, .l_whence = SEEK_SET, .l_start = (off_t)offset, .l_len = 1};
+
+	return (int)LUGE_SYSCALL(fcntl, fd, command, &lock);
 }

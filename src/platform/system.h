@@ -19,11 +19,16 @@ struct luge_file_identity {
 	ino_t inode;
 };
 
+/* Of an RLIMIT_ resource. */
+uint64_t luge_soft_limit(int resource);
+
 /* Those that return int give 0, or a descriptor, or a negative errno value. */
 
 /* Adds O_CLOEXEC and O_NOCTTY. A new file is private to its owner. */
 int luge_file_open(const char *path, int flags);
 void luge_file_close(int fd);
+/* Out of the way of a program that counts on getting the lowest free number, if it can be. */
+int luge_file_move_high(int fd);
 /* Of the path, not following a final link; or of the descriptor, if the path is empty. */
 int luge_file_status(int fd, const char *path, struct stat *status);
 int luge_file_identify(int fd, const char *path, struct luge_file_identity *identity);
@@ -37,3 +42,10 @@ ssize_t luge_file_read(const char *path, char *text, size_t capacity);
  * be blocked. A SIGPIPE or SIGXFSZ that the write raises is consumed.
  */
 int luge_file_write(int fd, const void *data, size_t bytes, int64_t offset);
+
+/* Returns how many bytes there were, or -errno. */
+ssize_t luge_file_read_at(int fd, void *data, size_t bytes, uint64_t offset);
+int luge_file_resize(int fd, uint64_t bytes);
+
+/* `command` is F_SETLK or F_OFD_SETLK, and `type` is F_RDLCK, F_WRLCK or F_UNLCK. */
+int luge_file_lock_byte(int fd, int command, int type, uint64_t offset);

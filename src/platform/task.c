@@ -29,6 +29,11 @@ void luge_task_init(void)
 	main_thread = pthread_self();
 }
 
+uint32_t luge_task_user(void)
+{
+	return (uint32_t)LUGE_SYSCALL(geteuid, 0);
+}
+
 uint32_t luge_task_pid(void)
 {
 	return (uint32_t)LUGE_SYSCALL(getpid, 0);

@@ -15,6 +15,8 @@ struct luge_stack_bounds {
 void luge_task_init(void);
 
 uint32_t luge_task_pid(void);
+/* The effective one. */
+uint32_t luge_task_user(void);
 
 /* The calling thread's id in process `pid`. A vfork child gives that of the thread it borrows. */
 uint32_t luge_task_id(uint32_t pid);

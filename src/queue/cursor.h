@@ -4,12 +4,17 @@
  * A thread's next slot is at `slots + (position & ring_mask)`. Where that offset is zero the event
  * takes the slow path, so one test covers a new thread, a thread inside the agent, a forked child
  * and a stopped recording.
+ *
+ * In count mode `slots` is an array of counters, and `position` is the gate's count key plus their
+ * number. A key has its top bit set and is larger in every child, so an id is in the array if the
+ * key plus the id has that bit, and is below the position.
  */
 #pragma once
 
 #define LUGE_CURSOR_POSITION 0
 #define LUGE_CURSOR_SLOTS 8
 #define LUGE_GATE_RING_MASK 0
+#define LUGE_GATE_COUNT_KEY 8
 
 #ifndef __ASSEMBLER__
 
@@ -39,6 +44,7 @@ enum luge_gate_state {
 /* The kernel zeroes this in a child, even one that runs no atfork handler. */
 struct luge_gate {
 	_Alignas(LUGE_GATE_BYTES) _Atomic uint64_t ring_mask;
+	_Atomic uint64_t count_key;
 	_Atomic unsigned state;          /* enum luge_gate_state */
 	_Atomic uint64_t triggers_fired; /* each process has its own allowance */
 	struct luge_lock lock;           /* for leaving the first two states */
@@ -50,17 +56,32 @@ extern LUGE_HIDDEN struct luge_gate luge_gate;
 _Static_assert(offsetof(struct luge_cursor, position) == LUGE_CURSOR_POSITION, "for assembly");
 _Static_assert(offsetof(struct luge_cursor, slots) == LUGE_CURSOR_SLOTS, "for assembly");
 _Static_assert(offsetof(struct luge_gate, ring_mask) == LUGE_GATE_RING_MASK, "for assembly");
+_Static_assert(offsetof(struct luge_gate, count_key) == LUGE_GATE_COUNT_KEY, "for assembly");
 
 static inline enum luge_gate_state luge_gate_state(void)
 {
-	/* Pairs with luge_gate_set(): whoever sees a state sees the set-up that led to it. */
+	/* Pairs with the stores below: whoever sees a state sees the set-up that led to it. */
 	return atomic_load_explicit(&luge_gate.state, memory_order_acquire);
 }
 
-static inline void luge_gate_set(enum luge_gate_state state, uint64_t ring_mask)
+/* One of the two is zero. */
+static inline void luge_gate_open(uint64_t ring_mask, uint64_t count_key)
 {
 	atomic_store_explicit(&luge_gate.ring_mask, ring_mask, memory_order_relaxed);
+	atomic_store_explicit(&luge_gate.count_key, count_key, memory_order_relaxed);
+	atomic_store_explicit(&luge_gate.state, LUGE_GATE_OPEN, memory_order_release);
+}
+
+static inline void luge_gate_close(enum luge_gate_state state)
+{
+	atomic_store_explicit(&luge_gate.ring_mask, 0, memory_order_relaxed);
+	atomic_store_explicit(&luge_gate.count_key, 0, memory_order_relaxed);
 	atomic_store_explicit(&luge_gate.state, state, memory_order_release);
+}
+
+static inline uint64_t luge_gate_count_key(uint32_t fork_count)
+{
+	return UINT64_C(1) << 63 | (uint64_t)fork_count << 32;
 }
 
 #endif

@@ -95,22 +95,6 @@ static struct luge_thread *find_record(uint32_t pid, uint32_t tid)
 	return NULL;
 }
 
-static int map_ring(struct luge_thread *thread)
-{
-	struct luge_queue *queue = &thread->stream.queue;
-	size_t ring_bytes = luge_config.ring_bytes;
-	int error = luge_trace_add_ring(ring_bytes, &thread->pages);
-
-	if (error)
-		return error;
-	queue->state = thread->pages;
-	queue->slots = (void *)((char *)thread->pages + LUGE_RING_STATE_BYTES);
-	queue->ring_bytes = ring_bytes;
-	queue->buffer_bytes = luge_config.buffer_bytes;
-	thread->in_trace = true;
-	return 0;
-}
-
 /* The caller has taken over from the dead producer, and holds the drain lock. */
 static struct luge_stream *remains_of(struct luge_thread *thread)
 {
@@ -136,9 +120,11 @@ struct luge_thread *luge_pool_acquire(uint32_t pid, struct luge_scratch *scratch
 	thread->serial = identity.serial = atomic_fetch_add(&last_serial, 1) + 1;
 	luge_lock_acquire(&thread->stream.drain_lock);
 	error = thread->in_trace ? luge_config.writer->retire(remains_of(thread), scratch)
-				 : map_ring(thread);
-	if (!error)
-		error = luge_stream_restart(&thread->stream, &identity);
+				 : luge_config.writer->open(&thread->stream);
+	if (!error) {
+		thread->in_trace = true;
+		error = luge_config.writer->begin(&thread->stream, &identity);
+	}
 	luge_lock_release(&thread->stream.drain_lock);
 	return error ? NULL : thread;
 }
@@ -157,7 +143,7 @@ void luge_pool_settle(uint32_t pid, struct luge_scratch *scratch)
 		luge_lock_acquire(&thread->stream.drain_lock);
 		if (thread->in_trace && gone) {
 			luge_config.writer->settle(remains_of(thread), scratch);
-		} else if (thread->in_trace) {
+		} else if (thread->in_trace && luge_config.ring_bytes) {
 			struct luge_thread_record *owner = &thread->stream.queue.state->thread;
 
 			luge_task_name(owner->tid, owner->name);
@@ -196,18 +182,12 @@ void luge_pool_disown(void)
 	for (struct luge_thread *thread = luge_pool_first(); thread; thread = thread->next) {
 		struct luge_stream *stream = &thread->stream;
 
-		/*
-		 * Not unmapped: a fork in a signal handler returns to a trampoline that points
-		 * here.
-		 */
 		if (thread->in_trace)
-			luge_memory_replace(thread->pages,
-					    luge_trace_ring_mapping_bytes(luge_config.ring_bytes));
+			luge_config.writer->disown(stream);
 		if (luge_lock_try(&stream->drain_lock))
 			luge_lock_release(&stream->drain_lock);
 		else
 			luge_stream_init(stream);
-		luge_queue_publish(&stream->queue, stream->queue.head);
 		thread->in_trace = false;
 		thread->exiting = false;
 		thread->tid = 0;

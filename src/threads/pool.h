@@ -11,8 +11,8 @@ struct luge_thread {
 	_Atomic uint32_t tid;     /* of the owner, or 0 */
 	_Atomic uint32_t serial;
 	atomic_bool exiting;
-	void *pages;          /* the ring's mapping, or NULL */
-	atomic_bool in_trace; /* false while those pages are not part of this process's trace */
+	atomic_bool
+		in_trace; /* false while the stream's pages are not part of this process's trace */
 	struct luge_stream stream;
 };
 

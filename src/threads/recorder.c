@@ -12,6 +12,7 @@
 #include "threads/helper.h"
 #include "threads/pool.h"
 #include "trampolines/machine.h"
+#include "writers/counters.h"
 #include "writers/writer.h"
 
 /* glibc stores these in the thread's descriptor, and would call malloc for a later key. */
@@ -53,7 +54,8 @@ bool luge_recorder_is_attached(void)
 
 static bool is_recording(void)
 {
-	return luge_recorder_is_attached() && luge_gate_state() == LUGE_GATE_OPEN;
+	return luge_recorder_is_attached() && luge_config.ring_bytes &&
+	       luge_gate_state() == LUGE_GATE_OPEN;
 }
 
 /*
@@ -142,12 +144,27 @@ void luge_recorder_attach(struct luge_scratch *scratch)
 	self.eventless_end = 0;
 	if (!self.thread)
 		return;
-	luge_cursor.slots = (char *)self.thread->stream.queue.slots;
 	luge_recorder_watch_exit();
+	if (!luge_config.ring_bytes)
+		return;
+	luge_cursor.slots = (char *)self.thread->stream.queue.slots;
 	if (self.inherited)
 		put_inherited(scratch);
 	put_stack(scratch, LUGE_STACK_THREAD, luge_task_stack());
 	put_stack(scratch, LUGE_STACK_SIGNAL, luge_task_signal_stack());
+}
+
+void luge_recorder_add_counter(struct luge_scratch *scratch, uint32_t function)
+{
+	const struct luge_mapped *slab;
+
+	luge_recorder_attach(scratch);
+	slab = self.thread ? luge_counters_for(&self.thread->stream, function) : NULL;
+	if (!slab)
+		return;
+	luge_cursor.slots = luge_mapped_content(slab);
+	*luge_guest_position() = atomic_load_explicit(&luge_gate.count_key, memory_order_relaxed) +
+				 slab->record.content_bytes / sizeof(uint64_t);
 }
 
 /* What a reader needs of a thread that is killed before its next drain. */
@@ -191,11 +208,12 @@ void luge_recorder_mark(struct luge_scratch *scratch, const char *text, size_t l
 
 void luge_recorder_end_thread(struct luge_scratch *scratch)
 {
-	if (!is_recording())
-		return;
-	put_moment(scratch, LUGE_SLOT_THREAD_END, luge_clock_ticks());
-	update_state(self.thread->stream.queue.state);
-	luge_pool_mark_exiting(self.thread);
+	if (is_recording()) {
+		put_moment(scratch, LUGE_SLOT_THREAD_END, luge_clock_ticks());
+		update_state(self.thread->stream.queue.state);
+	}
+	if (luge_recorder_is_attached())
+		luge_pool_mark_exiting(self.thread);
 }
 
 void luge_recorder_flush(struct luge_scratch *scratch)
@@ -254,14 +272,14 @@ static void set_frames_aside(struct luge_stream *stream, struct luge_scratch *sc
 		self.inherited = luge_memory_map(self.inherited_count * sizeof(*self.inherited));
 	}
 	if (self.inherited)
-		luge_calls_checkpoint(&stream->calls, 0, self.inherited);
+		luge_calls_checkpoint(&stream->calls, self.inherited);
 	if (locked)
 		luge_lock_release(&stream->drain_lock);
 }
 
 void luge_recorder_disown(struct luge_scratch *scratch, uint32_t pid, bool keep_frames)
 {
-	if (keep_frames && luge_recorder_is_attached())
+	if (keep_frames && luge_recorder_is_attached() && luge_config.ring_bytes)
 		set_frames_aside(&self.thread->stream, scratch);
 	luge_pool_disown();
 	*luge_guest_position() = 0;

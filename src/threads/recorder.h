@@ -14,6 +14,9 @@ bool luge_recorder_is_attached(void);
 /* Gives the thread a ring if it has none. The gate is open. */
 void luge_recorder_attach(struct luge_scratch *scratch);
 
+/* The same for count mode, where it gets a counter for this function. */
+void luge_recorder_add_counter(struct luge_scratch *scratch, uint32_t function);
+
 /* The rest do nothing for a thread that has no ring, or once the recording has stopped. */
 
 /* Records the time since `begin_ticks` as the agent's, and leaves room for an event. */

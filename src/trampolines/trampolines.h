@@ -16,6 +16,8 @@ void luge_trampoline_tail_out(void);
 void luge_trampoline_tail_into(void);
 void luge_trampoline_general_call(void);
 void luge_trampoline_general_tail(void);
+/* For count mode. It needs neither, and has a general one for when the thread lacks a counter. */
+void luge_trampoline_count(void);
 /* General ones that also time the call, for LUGE_SNAPSHOT_ON. */
 void luge_trampoline_watched_call(void);
 void luge_trampoline_watched_tail(void);
@@ -23,6 +25,7 @@ void luge_trampoline_watched_tail(void);
 /* Called by the general trampolines, which have saved the general registers and no others. */
 void luge_on_call(const struct luge_registers *registers);
 void luge_on_tail(const struct luge_registers *registers);
+void luge_on_count(const struct luge_registers *registers);
 void luge_on_watched_call(const struct luge_registers *registers);
 void luge_on_watched_tail(const struct luge_registers *registers);
 

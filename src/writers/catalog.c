@@ -16,16 +16,16 @@
 _Static_assert(NAMES_CHUNK_BYTES + 2 * (uint64_t)LUGE_NAME_MAX_BYTES <= LUGE_NAMES_MAX_BYTES,
 	       "the last name of a chunk must fit");
 
-struct entry {
+struct luge_catalog_entry {
 	/* Set last, so that a child forked in mid-addition finds a whole list. */
-	struct entry *_Atomic next;
-	struct luge_chunk chunk;
+	struct luge_catalog_entry *_Atomic next;
+	_Alignas(LUGE_CHUNK_ALIGNMENT) struct luge_chunk chunk;
 	uint8_t payload[];
 };
 
 static struct luge_heap heap;
-static struct entry *_Atomic first;
-static struct entry *_Atomic *last_link = &first;
+static struct luge_catalog_entry *_Atomic first;
+static struct luge_catalog_entry *_Atomic *last_link = &first;
 
 void luge_catalog_init(void)
 {
@@ -34,8 +34,28 @@ void luge_catalog_init(void)
 
 void luge_catalog_each(void (*visit)(const struct luge_chunk *chunk, void *context), void *context)
 {
-	for (const struct entry *entry = first; entry; entry = entry->next)
+	for (const struct luge_catalog_entry *entry = first; entry; entry = entry->next)
 		visit(&entry->chunk, context);
+}
+
+static const struct luge_catalog_entry *after(const struct luge_catalog_cursor *cursor)
+{
+	return cursor->passed ? cursor->passed->next : first;
+}
+
+const struct luge_switch_record *luge_catalog_next_switch(struct luge_catalog_cursor *cursor)
+{
+	for (const struct luge_catalog_entry *entry; (entry = after(cursor));
+	     cursor->passed = entry) {
+		if (entry->chunk.type == LUGE_CHUNK_SWITCH)
+			return (const void *)entry->payload;
+	}
+	return NULL;
+}
+
+void luge_catalog_advance(struct luge_catalog_cursor *cursor)
+{
+	cursor->passed = after(cursor);
 }
 
 static void append(const struct luge_chunk *chunk, void *context)
@@ -52,7 +72,7 @@ void luge_catalog_replay(void)
 void luge_catalog_add(enum luge_chunk_type type, const void *record, size_t record_bytes,
 		      const void *tail, size_t tail_bytes)
 {
-	struct entry *entry =
+	struct luge_catalog_entry *entry =
 		luge_allocate(&heap.allocator, sizeof(*entry) + record_bytes + tail_bytes);
 
 	if (!entry) {

@@ -9,10 +9,20 @@
 #include "format/pack.h"
 #include "modules/functions.h"
 
+/* A place among the chunks. Zero is before the first. */
+struct luge_catalog_cursor {
+	const struct luge_catalog_entry *passed;
+};
+
 void luge_catalog_init(void);
 
 /* It takes no lock, and may miss what is being added. */
 void luge_catalog_each(void (*visit)(const struct luge_chunk *chunk, void *context), void *context);
+
+/* Moves the cursor up to the next switch record, and returns that or NULL. It takes no lock. */
+const struct luge_switch_record *luge_catalog_next_switch(struct luge_catalog_cursor *cursor);
+/* Moves it past that record. */
+void luge_catalog_advance(struct luge_catalog_cursor *cursor);
 
 /* Writes all that has been added to a new trace. */
 void luge_catalog_replay(void);

@@ -18,7 +18,7 @@ static size_t pack_checkpoint(struct luge_stream *stream, struct luge_scratch *s
 	count = luge_calls_checkpoint_count(&stream->calls);
 	if (count > LUGE_CHECKPOINT_MAX_SLOTS || count * SLOTS_PER_CHECKPOINT_SLOT > slots_since)
 		return 0;
-	luge_calls_checkpoint(&stream->calls, stream->calls.last_ticks, scratch->checkpoint);
+	luge_calls_checkpoint(&stream->calls, scratch->checkpoint);
 	luge_packer_add(scratch->packer, scratch->checkpoint, count);
 	stream->checkpoint_position = stream->followed;
 	return count;
@@ -62,6 +62,9 @@ static int drain_all(struct luge_stream *stream, struct luge_scratch *scratch)
 }
 
 const struct luge_writer luge_chunk_writer = {
+	.open = luge_stream_open,
+	.begin = luge_stream_begin,
+	.disown = luge_stream_disown,
 	.consume = drain,
 	.settle = drain_all,
 	.retire = drain_all,

@@ -1,2 +1,10 @@
-agent_sources += files('catalog.c', 'chunks.c', 'ring.c', 'stream.c')
+agent_sources += files(
+  'catalog.c',
+  'chunks.c',
+  'counters.c',
+  'profile.c',
+  'ring.c',
+  'sharing.c',
+  'stream.c',
+)
 scalar_sources += files('trace.c')

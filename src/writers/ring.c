@@ -157,6 +157,9 @@ static int write_checkpoint(struct luge_stream *stream, struct luge_scratch *scr
 }
 
 const struct luge_writer luge_ring_writer = {
+	.open = luge_stream_open,
+	.begin = luge_stream_begin,
+	.disown = luge_stream_disown,
 	.consume = discard_oldest,
 	.settle = follow_all,
 	.retire = retire,

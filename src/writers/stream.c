@@ -3,13 +3,12 @@
 #include <errno.h>
 
 #include "clock/clock.h"
+#include "config.h"
 #include "format/chunk.h"
 #include "format/skim.h"
-#include "writers/trace.h"
+#include "platform/memory.h"
 
-static _Atomic uint64_t switch_ticks;
-
-static int out_of_memory(void)
+int luge_stream_out_of_memory(void)
 {
 	luge_trace_stop(LUGE_STOP_MEMORY, 0);
 	return -ECANCELED;
@@ -19,43 +18,52 @@ void luge_stream_init(struct luge_stream *stream)
 {
 	stream->drain_lock = (struct luge_lock){0};
 	stream->calls = (struct luge_calls){0};
-	luge_heap_init(&stream->heap);
+	stream->fold = NULL;
+	stream->entry = (struct luge_bytes){.allocator = luge_heap_init(&stream->heap)};
 }
 
-int luge_stream_restart(struct luge_stream *stream, const struct luge_thread_record *thread)
+int luge_stream_open(struct luge_stream *stream)
+{
+	struct luge_queue *queue = &stream->queue;
+	int error = luge_trace_add_mapped(LUGE_CHUNK_RING, luge_config.ring_bytes, &stream->ring);
+
+	if (error)
+		return error;
+	queue->state = stream->ring.pages;
+	queue->slots = luge_mapped_content(&stream->ring);
+	queue->ring_bytes = luge_config.ring_bytes;
+	queue->buffer_bytes = luge_config.buffer_bytes;
+	stream->switches = (struct luge_catalog_cursor){0};
+	return 0;
+}
+
+int luge_stream_begin(struct luge_stream *stream, const struct luge_thread_record *thread)
 {
 	luge_calls_release(&stream->calls);
 	if (luge_calls_init(&stream->calls, &stream->heap.allocator, NULL) < 0)
-		return out_of_memory();
+		return luge_stream_out_of_memory();
 	luge_queue_restart(&stream->queue, thread);
 	stream->followed = stream->checkpoint_position = stream->queue.first;
-	stream->passed_switch_ticks = atomic_load(&switch_ticks);
 	stream->checkpoint_events = 0;
 	stream->frozen.from = stream->frozen.to = 0;
 	return 0;
 }
 
-void luge_stream_note_switch(uint64_t ticks)
+void luge_stream_disown(struct luge_stream *stream)
 {
-	atomic_store(&switch_ticks, ticks);
+	/* Not unmapped: a fork in a signal handler returns to a trampoline that points here. */
+	luge_memory_replace(stream->ring.pages, luge_mapped_bytes(&stream->ring));
+	luge_queue_publish(&stream->queue, stream->queue.head);
 }
 
-/*
- * The index of the first slot from after the latest switch, if the frames have yet to pass it; or
- * `count`.
- */
-static size_t find_switch(struct luge_stream *stream, const struct luge_slot *slots, size_t count)
+/* Frames that are open at a switch may return unseen, so checkpoints must not keep them. */
+static void pass_switch(struct luge_stream *stream, const struct luge_switch_record *change)
 {
-	uint64_t ticks = atomic_load(&switch_ticks);
-
-	for (size_t i = 0; i < count && ticks != stream->passed_switch_ticks; i++) {
-		if (luge_slot_is_event(luge_slot_kind(&slots[i])) &&
-		    luge_ticks_since(luge_slot_ticks(&slots[i]), ticks) >= 0) {
-			stream->passed_switch_ticks = ticks;
-			return i;
-		}
-	}
-	return count;
+	if (stream->fold)
+		luge_fold_pass_switch(stream->fold, change);
+	else
+		luge_calls_pass_switch(&stream->calls, change, 0);
+	luge_catalog_advance(&stream->switches);
 }
 
 int luge_stream_follow(struct luge_stream *stream, uint64_t position)
@@ -64,14 +72,17 @@ int luge_stream_follow(struct luge_stream *stream, uint64_t position)
 		uint64_t end =
 			LUGE_MIN(position, luge_queue_buffer_end(&stream->queue, stream->followed));
 		const struct luge_slot *slots = luge_queue_slot(&stream->queue, stream->followed);
+		const struct luge_switch_record *change =
+			luge_catalog_next_switch(&stream->switches);
 		size_t count = (size_t)(end - stream->followed) / LUGE_SLOT_BYTES;
-		size_t before_switch = find_switch(stream, slots, count);
+		size_t before = change ? luge_slots_before(slots, count, change->ticks) : count;
 
-		if (luge_calls_skim(&stream->calls, slots, before_switch) < 0)
-			return out_of_memory();
-		if (before_switch < count)
-			luge_calls_end_all(&stream->calls, 0, LUGE_END_CUT);
-		stream->followed += before_switch * LUGE_SLOT_BYTES;
+		if ((stream->fold ? luge_fold_feed(stream->fold, slots, before)
+				  : luge_calls_skim(&stream->calls, slots, before)) < 0)
+			return luge_stream_out_of_memory();
+		if (before < count)
+			pass_switch(stream, change);
+		stream->followed += before * LUGE_SLOT_BYTES;
 	}
 	return 0;
 }

@@ -1,20 +1,28 @@
 /* One thread's slots, and what the writers know about them. */
 #pragma once
 
-#include "format/calls.h"
+#include "format/fold.h"
 #include "platform/heap.h"
 #include "platform/lock.h"
 #include "queue/queue.h"
+#include "writers/catalog.h"
 #include "writers/scratch.h"
+#include "writers/trace.h"
+
+enum {
+	/* Each is at least twice the size of the last, from a page up to a counter for every id. */
+	LUGE_SLABS_MAX = 16,
+};
 
 struct luge_stream {
+	struct luge_mapped ring;
 	struct luge_queue queue;
 	/* Its holder is the queue's consumer, and owns the fields below. */
 	struct luge_lock drain_lock;
 	struct luge_heap heap;
 	struct luge_calls calls;
 	uint64_t followed; /* the position that `calls` has reached */
-	uint64_t passed_switch_ticks;
+	struct luge_catalog_cursor switches;
 
 	/* As of the latest checkpoint. */
 	uint64_t checkpoint_position;
@@ -27,20 +35,31 @@ struct luge_stream {
 		uint64_t to;
 		uint64_t events_before;
 	} frozen;
+
+	/* Profile mode. */
+	struct luge_fold *fold;
+	struct luge_mapped journal;
+	uint64_t journal_commit;
+	struct luge_bytes entry;
+
+	/* Count mode. The last slab is in use; a signal handler may have left a call in another. */
+	struct luge_mapped slabs[LUGE_SLABS_MAX];
+	size_t slab_count;
 };
 
 /* Forgets the open frames, and anything that a fork may have left half changed. */
 void luge_stream_init(struct luge_stream *stream);
 
-/*
- * Recording starts or stops now. Frames that are open may return unseen, so checkpoints drop them.
- */
-void luge_stream_note_switch(uint64_t ticks);
+/* Stops the recording, and returns -ECANCELED. */
+int luge_stream_out_of_memory(void);
 
-/* These two need the drain lock, and return 0 or, once the recording has stopped, -ECANCELED. */
+/* These need the drain lock, and return 0 or, once the recording has stopped, -ECANCELED. */
 
-/* Begins the stream of another thread. */
-int luge_stream_restart(struct luge_stream *stream, const struct luge_thread_record *thread);
+/* A ring's part of the writer's functions with these names. */
+int luge_stream_open(struct luge_stream *stream);
+int luge_stream_begin(struct luge_stream *stream, const struct luge_thread_record *thread);
+void luge_stream_disown(struct luge_stream *stream);
+
 /* Follows the open frames up to a published position. */
 int luge_stream_follow(struct luge_stream *stream, uint64_t position);
 

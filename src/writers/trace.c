@@ -9,6 +9,7 @@
 #include "platform/lock.h"
 #include "platform/memory.h"
 #include "queue/cursor.h"
+#include "writers/sharing.h"
 
 /*
  * Appends take a lock, as the file system would anyway. Only the last chunk can then be torn, and
@@ -20,6 +21,7 @@ static struct luge_header *header;
 static uint64_t size_bytes;
 static uint64_t size_limit_bytes;
 static bool stopped;
+static bool is_shared;
 
 void luge_trace_sign_header(struct luge_header *page, uint64_t committed_bytes)
 {
@@ -41,19 +43,25 @@ struct luge_control *luge_trace_control(void)
 	return sink ? &header->control : NULL;
 }
 
-int luge_trace_open(struct luge_sink *new_sink, uint64_t max_bytes)
+int luge_trace_open(struct luge_sink *new_sink, uint64_t max_bytes, unsigned flags)
 {
 	void *page = NULL;
 	int error = new_sink->ops->map(new_sink, 0, LUGE_HEADER_BYTES, &page);
 
+	is_shared = flags & LUGE_HEADER_SUMMED;
 	if (error) {
-		new_sink->ops->close(new_sink, true);
+		new_sink->ops->close(new_sink, !is_shared);
 		return error;
 	}
 	if (header)
 		luge_memory_unmap(header, LUGE_HEADER_BYTES);
 	header = page;
-	luge_trace_sign_header(header, LUGE_HEADER_BYTES);
+	if (is_shared) {
+		atomic_fetch_add_explicit(&header->processes, 1, memory_order_relaxed);
+	} else {
+		header->flags = flags;
+		luge_trace_sign_header(header, LUGE_HEADER_BYTES);
+	}
 
 	sink = new_sink;
 	size_bytes = LUGE_HEADER_BYTES;
@@ -71,7 +79,7 @@ static void stop_locked(enum luge_stop_cause cause, int error)
 	stopped = true;
 	header->stop_errno = (uint32_t)-error;
 	atomic_store_explicit(&header->stop_cause, cause, memory_order_release);
-	luge_gate_set(LUGE_GATE_STOPPED, 0);
+	luge_gate_close(LUGE_GATE_STOPPED);
 	luge_stop_describe(&problem, cause, error);
 	luge_log(LUGE_LOG_WARN, "%s: recording stopped and the program runs on: %s", sink->name,
 		 problem.text);
@@ -84,29 +92,51 @@ void luge_trace_stop(enum luge_stop_cause cause, int error)
 	luge_lock_release(&lock);
 }
 
-/* The chunk's mapped part, if it has one, ends with `mapping_bytes` that go to *pages. */
-static int append_locked(const struct luge_chunk *chunk, size_t mapping_bytes, void **pages)
+static int check(int error)
 {
-	uint64_t end = size_bytes + luge_chunk_span(chunk);
-	int error = 0;
+	if (error)
+		stop_locked(sink->failure, error);
+	return error ? -ECANCELED : 0;
+}
 
-	if (end > size_limit_bytes)
-		stop_locked(LUGE_STOP_MAX_SIZE, 0);
+/* Takes the lock, and in a shared file the turn to append. Call end_turn() in any case. */
+static int begin_turn(void)
+{
+	luge_lock_acquire(&lock);
 	if (stopped || !sink)
 		return -ECANCELED;
-	if (pages)
-		error = sink->ops->map(sink, end - mapping_bytes, mapping_bytes, pages);
-	if (!error)
-		error = sink->ops->write(sink, size_bytes, chunk,
-					 sizeof(*chunk) + chunk->payload_bytes);
-	if (error) {
-		stop_locked(sink->failure, error);
+	return is_shared ? check(luge_sharing_begin_turn(&size_bytes)) : 0;
+}
+
+static int end_turn(int result)
+{
+	if (sink && is_shared)
+		luge_sharing_end_turn();
+	luge_lock_release(&lock);
+	return result;
+}
+
+static int map(struct luge_mapped *mapped)
+{
+	return check(sink->ops->map(sink, mapped->record.state_offset, luge_mapped_bytes(mapped),
+				    &mapped->pages));
+}
+
+/* `mapped` is NULL unless the chunk has a mapped part. */
+static int append_in_turn(const struct luge_chunk *chunk, struct luge_mapped *mapped)
+{
+	uint64_t end = size_bytes + luge_chunk_span(chunk);
+	size_t bytes = sizeof(*chunk) + chunk->payload_bytes;
+
+	if (end > size_limit_bytes) {
+		stop_locked(LUGE_STOP_MAX_SIZE, 0);
 		return -ECANCELED;
 	}
+	if ((mapped && map(mapped) < 0) ||
+	    check(sink->ops->write(sink, size_bytes, chunk, bytes)) < 0)
+		return -ECANCELED;
 	/* Not `end`: the padding is in the file only once another chunk follows. */
-	atomic_store_explicit(&header->committed_bytes,
-			      size_bytes + sizeof(*chunk) + chunk->payload_bytes +
-				      chunk->mapped_bytes,
+	atomic_store_explicit(&header->committed_bytes, size_bytes + bytes + chunk->mapped_bytes,
 			      memory_order_release);
 	size_bytes = end;
 	return 0;
@@ -114,37 +144,63 @@ static int append_locked(const struct luge_chunk *chunk, size_t mapping_bytes, v
 
 int luge_trace_append(const struct luge_chunk *chunk)
 {
-	int error;
+	int error = begin_turn();
 
-	luge_lock_acquire(&lock);
-	error = append_locked(chunk, 0, NULL);
-	luge_lock_release(&lock);
-	return error;
+	if (!error && !(is_shared && luge_sharing_has(chunk)))
+		error = append_in_turn(chunk, NULL);
+	return end_turn(error);
 }
 
-size_t luge_trace_ring_mapping_bytes(size_t ring_bytes)
+static int append_mapped(enum luge_chunk_type type, size_t content_bytes,
+			 struct luge_mapped *mapped)
 {
-	return LUGE_RING_STATE_BYTES + ring_bytes;
-}
-
-int luge_trace_add_ring(size_t ring_bytes, void **pages)
-{
-	size_t mapping_bytes = luge_trace_ring_mapping_bytes(ring_bytes);
 	struct {
 		struct luge_chunk chunk;
-		struct luge_ring_record record;
-	} ring = {.record.ring_bytes = ring_bytes};
-	uint64_t payload_end;
-	int error;
+		struct luge_mapped_record record;
+	} added;
+	uint64_t payload_end = size_bytes + sizeof(added);
 
-	luge_lock_acquire(&lock);
-	payload_end = size_bytes + sizeof(ring);
-	ring.record.state_offset = luge_align_up(payload_end, luge_page_bytes());
-	luge_chunk_seal(&ring.chunk, LUGE_CHUNK_RING, sizeof(ring.record),
-			(size_t)(ring.record.state_offset - payload_end) + mapping_bytes);
-	error = append_locked(&ring.chunk, mapping_bytes, pages);
-	luge_lock_release(&lock);
-	return error;
+	added.record = mapped->record = (struct luge_mapped_record){
+		luge_align_up(payload_end, luge_page_bytes()), content_bytes};
+	luge_chunk_seal(&added.chunk, type, sizeof(added.record),
+			(size_t)(added.record.state_offset - payload_end) +
+				luge_mapped_bytes(mapped));
+	return append_in_turn(&added.chunk, mapped);
+}
+
+int luge_trace_add_mapped(enum luge_chunk_type type, size_t content_bytes,
+			  struct luge_mapped *mapped)
+{
+	int error = begin_turn();
+
+	if (error)
+		return end_turn(error);
+	if (is_shared && luge_sharing_lease_spare(content_bytes, &mapped->record))
+		return end_turn(map(mapped));
+	error = append_mapped(type, content_bytes, mapped);
+	/* Nobody else can see the chunk before this turn ends. */
+	if (!error && is_shared)
+		error = check(luge_sharing_lease(&mapped->record));
+	return end_turn(error);
+}
+
+int luge_trace_claim(struct luge_claim_record *claim)
+{
+	struct {
+		struct luge_chunk chunk;
+		struct luge_claim_record record;
+	} added;
+	int error = begin_turn();
+
+	if (error || !is_shared)
+		return end_turn(-ECANCELED);
+	if (luge_sharing_find_claim(claim))
+		return end_turn(0);
+	if (claim->function_count > LUGE_FUNCTION_ID_LIMIT - claim->first_function)
+		return end_turn(-ENOSPC);
+	added.record = *claim;
+	luge_chunk_seal(&added.chunk, LUGE_CHUNK_CLAIM, sizeof(added.record), 0);
+	return end_turn(append_in_turn(&added.chunk, NULL));
 }
 
 void luge_trace_retain(void)
@@ -165,7 +221,7 @@ void luge_trace_count_lost(void)
 
 void luge_trace_mark_exit(int status, uint64_t now_ns)
 {
-	if (!sink)
+	if (!sink || is_shared)
 		return;
 	header->end_ns = now_ns;
 	header->status = (uint8_t)status;

@@ -7,8 +7,27 @@
 #include "format/layout.h"
 #include "platform/sink.h"
 
-/* Writes the header. Returns 0, or a negative errno value with the sink discarded. */
-int luge_trace_open(struct luge_sink *sink, uint64_t max_bytes);
+/* A chunk's mapped part, from its state on. */
+struct luge_mapped {
+	void *pages;
+	struct luge_mapped_record record;
+};
+
+static inline size_t luge_mapped_bytes(const struct luge_mapped *mapped)
+{
+	return LUGE_STATE_BYTES + (size_t)mapped->record.content_bytes;
+}
+
+static inline void *luge_mapped_content(const struct luge_mapped *mapped)
+{
+	return (char *)mapped->pages + LUGE_STATE_BYTES;
+}
+
+/*
+ * Writes the header, with these luge_header_flags; but LUGE_HEADER_SUMMED is for the file that
+ * luge_sharing_join() has opened. Returns 0, or a negative errno value with the sink discarded.
+ */
+int luge_trace_open(struct luge_sink *sink, uint64_t max_bytes, unsigned flags);
 
 /* Makes a zeroed header a valid one. */
 void luge_trace_sign_header(struct luge_header *page, uint64_t committed_bytes);
@@ -20,13 +39,19 @@ struct luge_control *luge_trace_control(void);
 
 /* These return 0, or -ECANCELED once the recording has stopped. */
 
-/* The chunk is sealed. */
+/* The chunk is sealed. A shared file gets no second copy of one. */
 int luge_trace_append(const struct luge_chunk *chunk);
-/* Adds and maps a ring: in place of the pages at *pages, or anywhere if that is NULL. */
-int luge_trace_add_ring(size_t ring_bytes, void **pages);
-
-/* The size of a ring's mapping. The state is at its start, and the slots are at its end. */
-size_t luge_trace_ring_mapping_bytes(size_t ring_bytes);
+/*
+ * Adds a chunk with a zeroed mapped part, and maps that: in place of `mapped->pages`, or anywhere
+ * if that is NULL. A shared file may lend counters instead, larger ones too, that nobody is using.
+ */
+int luge_trace_add_mapped(enum luge_chunk_type type, size_t content_bytes,
+			  struct luge_mapped *mapped);
+/*
+ * Sets the first id that all who share the file give to the module. It also returns -ECANCELED if
+ * the file is not shared, and -ENOSPC if it has no ids left.
+ */
+int luge_trace_claim(struct luge_claim_record *claim);
 
 /* Opens the trace again now if the program has closed it. A failure shows at the next append. */
 void luge_trace_retain(void);

@@ -1,4 +1,5 @@
-/* What becomes of a thread's full buffers. There is one of these for each LUGE_MODE. */
+/* Where a thread records, and what becomes of its full buffers. There is one of these for each
+ * LUGE_MODE. */
 #pragma once
 
 #include "writers/stream.h"
@@ -7,6 +8,12 @@
  * The functions need the drain lock. They return 0 or, once the recording has stopped, -ECANCELED.
  */
 struct luge_writer {
+	/* Gives the stream its place in this process's trace. */
+	int (*open)(struct luge_stream *stream);
+	/* Hands it to a new thread. */
+	int (*begin)(struct luge_stream *stream, const struct luge_thread_record *thread);
+	/* In a forked child, cuts it off from the parent's trace. It needs no lock. */
+	void (*disown)(struct luge_stream *stream);
 	/* Frees the oldest published slots, at most a buffer. */
 	int (*consume)(struct luge_stream *stream, struct luge_scratch *scratch);
 	/* Brings the open frames, and the trace, up to date with all that is published. */
@@ -23,3 +30,5 @@ struct luge_writer {
 
 extern const struct luge_writer luge_chunk_writer;
 extern const struct luge_writer luge_ring_writer;
+extern const struct luge_writer luge_profile_writer;
+extern const struct luge_writer luge_count_writer;

@@ -138,7 +138,7 @@ static void rebuild(const struct luge_calls *calls, struct luge_calls *rebuilt)
 	struct luge_slot *slots = calloc(count, sizeof(*slots));
 
 	assert_non_null(slots);
-	luge_calls_checkpoint(calls, calls->last_ticks, slots);
+	luge_calls_checkpoint(calls, slots);
 	assert_false(luge_slot_is_empty(&slots[count - 1]));
 	assert_int_equal(luge_calls_init(rebuilt, &memory.allocator, NULL), 0);
 	assert_int_equal(luge_calls_feed(rebuilt, slots, count), 0);

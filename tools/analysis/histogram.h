@@ -5,16 +5,10 @@
 #include <stdint.h>
 
 #include "base/macros.h"
+#include "format/buckets.h"
 
 enum {
 	LUGE_HISTOGRAM_EXACT_MAX = 16,
-	/*
-	 * Each power of two has this many buckets, so a bucket's middle is within 1/128 of all of
-	 * it.
-	 */
-	LUGE_HISTOGRAM_ROW_BITS = 6,
-	LUGE_HISTOGRAM_ROW_SIZE = 1 << LUGE_HISTOGRAM_ROW_BITS,
-	LUGE_HISTOGRAM_ROWS = 64 - LUGE_HISTOGRAM_ROW_BITS + 1,
 };
 
 /* Zero it to begin. */
@@ -25,25 +19,6 @@ struct luge_histogram {
 	uint64_t exact[LUGE_HISTOGRAM_EXACT_MAX]; /* sorted; used until `rows` is */
 	uint64_t **rows; /* of bucket counts; a row exists once a value has fallen in it */
 };
-
-/* Row 0 holds 0 to 63 and row 1 holds 64 to 127, both exactly. Each later row is twice as wide. */
-static inline size_t luge_histogram_row(uint64_t value)
-{
-	size_t top_bit = 63 ^ (size_t)__builtin_clzll(value | (LUGE_HISTOGRAM_ROW_SIZE - 1));
-
-	return top_bit + 1 - LUGE_HISTOGRAM_ROW_BITS;
-}
-
-/* A bucket of this row is 2^shift wide. */
-static inline unsigned luge_histogram_shift(size_t row)
-{
-	return row ? (unsigned)row - 1 : 0;
-}
-
-static inline unsigned luge_histogram_column(uint64_t value, size_t row)
-{
-	return (value >> luge_histogram_shift(row)) % LUGE_HISTOGRAM_ROW_SIZE;
-}
 
 /*
  * For luge_histogram_add(): it takes any value, including one that needs memory or is an extreme.

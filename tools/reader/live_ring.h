@@ -9,5 +9,5 @@
  * -EAGAIN if its thread always overtook the copy, or another negative errno value. In the last two
  * cases the state still names the thread, if that is known.
  */
-int luge_live_ring_copy(int fd, const struct luge_ring_record *ring, struct luge_ring_state *state,
-			struct luge_slot **slots);
+int luge_live_ring_copy(int fd, const struct luge_mapped_record *ring,
+			struct luge_ring_state *state, struct luge_slot **slots);

@@ -5,7 +5,7 @@
 #include "reader/chunks.h"
 
 struct luge_loaded_ring {
-	struct luge_ring_record record;
+	struct luge_mapped_record record;
 	struct luge_ring_state state;
 	struct luge_slot *copy;
 	bool is_read;

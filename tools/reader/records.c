@@ -119,13 +119,13 @@ static int parse_ring(struct luge_loader *loader, struct luge_input *input, uint
 		      const struct luge_chunk *chunk)
 {
 	uint64_t mapped = offset + sizeof(*chunk) + chunk->payload_bytes;
-	struct luge_ring_record ring;
+	struct luge_mapped_record ring;
 
 	luge_input_copy(input, &ring, sizeof(ring));
-	if (ring.ring_bytes < LUGE_RING_MIN_BYTES || ring.ring_bytes > LUGE_RING_MAX_BYTES ||
-	    ring.ring_bytes != luge_power_of_two(ring.ring_bytes) ||
+	if (ring.content_bytes < LUGE_RING_MIN_BYTES || ring.content_bytes > LUGE_RING_MAX_BYTES ||
+	    ring.content_bytes != luge_power_of_two(ring.content_bytes) ||
 	    ring.state_offset - mapped > chunk->mapped_bytes ||
-	    ring.state_offset - mapped + LUGE_RING_STATE_BYTES + ring.ring_bytes >
+	    ring.state_offset - mapped + LUGE_STATE_BYTES + ring.content_bytes >
 		    chunk->mapped_bytes)
 		return -EBADMSG;
 	*LUGE_PUSH(&loader->rings) = (struct luge_loaded_ring){.record = ring};

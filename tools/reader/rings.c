@@ -9,20 +9,21 @@
 size_t luge_tail_read(int fd, const struct luge_trace_tail *tail, uint64_t first,
 		      struct luge_slot *slots)
 {
-	uint64_t offset = (tail->position + first * LUGE_SLOT_BYTES) & (tail->ring.ring_bytes - 1);
+	uint64_t offset =
+		(tail->position + first * LUGE_SLOT_BYTES) & (tail->ring.content_bytes - 1);
 	size_t count = (size_t)LUGE_MIN(tail->count - first, LUGE_BUFFER_MAX_SLOTS);
 
 	if (tail->copy) {
 		memcpy(slots, tail->copy + first, count * sizeof(*slots));
 		return count;
 	}
-	count = (size_t)LUGE_MIN(count, (tail->ring.ring_bytes - offset) / LUGE_SLOT_BYTES);
-	return luge_read_at(fd, tail->ring.state_offset + LUGE_RING_STATE_BYTES + offset, slots,
+	count = (size_t)LUGE_MIN(count, (tail->ring.content_bytes - offset) / LUGE_SLOT_BYTES);
+	return luge_read_at(fd, tail->ring.state_offset + LUGE_STATE_BYTES + offset, slots,
 			    count * sizeof(*slots)) /
 	       sizeof(*slots);
 }
 
-static bool read_state(int fd, const struct luge_ring_record *ring, struct luge_ring_state *state)
+static bool read_state(int fd, const struct luge_mapped_record *ring, struct luge_ring_state *state)
 {
 	return luge_read_at(fd, ring->state_offset, state, sizeof(*state)) == sizeof(*state);
 }
@@ -68,7 +69,7 @@ static bool is_credible(const struct luge_loaded_ring *ring)
 {
 	const struct luge_ring_state *state = &ring->state;
 
-	return state->limit - state->head <= ring->record.ring_bytes &&
+	return state->limit - state->head <= ring->record.content_bytes &&
 	       state->head >= state->first &&
 	       (state->head | state->limit | state->first) % LUGE_SLOT_BYTES == 0 &&
 	       state->events_before <=
@@ -147,7 +148,7 @@ static void attach(struct luge_loader *loader, struct luge_loaded_ring *ring)
 	struct luge_trace_tail *tail = &thread->tail;
 	uint64_t ticks = 0;
 
-	if (tail->ring.ring_bytes)
+	if (tail->ring.content_bytes)
 		return;
 	*tail = whole_tail(ring);
 	ring->copy = NULL;

@@ -28,7 +28,7 @@ struct luge_trace_names {
 
 /* A thread's latest slots, which never left its ring. */
 struct luge_trace_tail {
-	struct luge_ring_record ring;
+	struct luge_mapped_record ring;
 	uint64_t position;
 	uint64_t sequence;
 	uint64_t count;

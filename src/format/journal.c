@@ -1,0 +1,223 @@
+#include "format/journal.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "format/chunk.h"
+
+struct entry_head {
+	uint32_t bytes; /* that follow */
+	uint32_t checksum;
+};
+
+/* The numbers that every entry begins with. */
+#define STATE_FIELDS(sums, progress)                                                   \
+	{&(sums)->max_paths,        &(sums)->paused_ticks,      &(sums)->event_count,  \
+	 &(sums)->thread_count,     &(progress)->thread_serial, &(progress)->sequence, \
+	 &(progress)->switch_count, &(progress)->last_ticks,    &(progress)->is_off,   \
+	 &(progress)->in_pause}
+
+static void put_numbers(struct luge_bytes *out, const uint64_t *numbers, size_t count)
+{
+	uint8_t *at = luge_bytes_extend(out, count * LUGE_VARINT_MAX_BYTES);
+
+	if (!at)
+		return;
+	for (size_t i = 0; i < count; i++)
+		at = luge_varint_write(at, numbers[i]);
+	out->size = (size_t)(at - out->data);
+}
+
+#define PUT(out, ...)                                     \
+	put_numbers(out, (const uint64_t[]){__VA_ARGS__}, \
+		    sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+
+/* The list of changes runs from the latest back, but a reader needs parents first. */
+static uint32_t reverse_changes(struct luge_sums *sums)
+{
+	uint32_t reversed = LUGE_NO_CHANGE;
+
+	while (sums->changed_paths != LUGE_NO_CHANGE) {
+		uint32_t index = sums->changed_paths;
+
+		sums->changed_paths = sums->paths[index].next_changed;
+		sums->paths[index].next_changed = reversed;
+		reversed = index;
+	}
+	return reversed;
+}
+
+static void write_path(const struct luge_sums *sums, uint32_t index, struct luge_bytes *out)
+{
+	const struct luge_path *path = &sums->paths[index];
+
+	PUT(out, index, path->parent, path->function, path->calls, path->total_ticks,
+	    path->min_ticks + 1, path->max_ticks);
+}
+
+static void write_paths(struct luge_sums *sums, bool whole, struct luge_bytes *out)
+{
+	for (uint32_t index = reverse_changes(sums), next; index != LUGE_NO_CHANGE; index = next) {
+		next = sums->paths[index].next_changed;
+		sums->paths[index].next_changed = 0;
+		if (!whole)
+			write_path(sums, index, out);
+	}
+	for (uint32_t index = LUGE_PATH_FIRST; whole && index < sums->path_count; index++)
+		write_path(sums, index, out);
+	PUT(out, 0);
+}
+
+static void write_bucket(const struct luge_bucket *bucket, struct luge_bytes *out)
+{
+	if (bucket->count)
+		PUT(out, bucket->count, bucket->function, bucket->number);
+}
+
+static void write_buckets(struct luge_sums *sums, bool whole, struct luge_bytes *out)
+{
+	while (sums->changed_buckets != LUGE_NO_CHANGE) {
+		struct luge_bucket *bucket = &sums->buckets[sums->changed_buckets];
+
+		sums->changed_buckets = bucket->next_changed;
+		bucket->next_changed = 0;
+		if (!whole)
+			write_bucket(bucket, out);
+	}
+	for (size_t index = 1; whole && index < sums->bucket_count; index++)
+		write_bucket(&sums->buckets[index], out);
+	PUT(out, 0);
+}
+
+static void write_open_calls(const struct luge_fold *fold, struct luge_bytes *out)
+{
+	size_t bytes = fold->progress.thread_serial
+			       ? luge_calls_checkpoint_count(fold->calls) * sizeof(struct luge_slot)
+			       : 0;
+	size_t padding = (size_t)luge_align_up(out->size, sizeof(uint64_t)) - out->size;
+	uint8_t *room = luge_bytes_extend(out, padding + bytes);
+
+	if (!room || !bytes) {
+		out->size -= room ? padding : 0;
+		return;
+	}
+	luge_calls_checkpoint(fold->calls, (struct luge_slot *)(void *)(room + padding));
+	memmove(room, room + padding, bytes);
+	out->size -= padding;
+}
+
+void luge_journal_write(struct luge_fold *fold, bool whole, struct luge_bytes *out)
+{
+	const uint64_t *fields[] = STATE_FIELDS(&fold->sums, &fold->progress);
+	size_t start = out->size;
+	struct entry_head head = {0};
+
+	luge_bytes_put(out, &head, sizeof(head));
+	for (size_t i = 0; i < LUGE_COUNT_OF(fields); i++)
+		PUT(out, *fields[i]);
+	write_paths(&fold->sums, whole, out);
+	write_buckets(&fold->sums, whole, out);
+	write_open_calls(fold, out);
+	if (out->failed)
+		return;
+	head.bytes = (uint32_t)(out->size - start - sizeof(head));
+	head.checksum = luge_checksum(out->data + start + sizeof(head), head.bytes);
+	memcpy(out->data + start, &head, sizeof(head));
+}
+
+static int read_paths(struct luge_sums *sums, struct luge_input *input)
+{
+	for (uint64_t index; (index = luge_input_varint(input));) {
+		uint64_t parent = luge_input_varint(input);
+		uint64_t function = luge_input_varint(input);
+		struct luge_path *path;
+		uint32_t found;
+
+		if (parent >= sums->path_count || function >= LUGE_FUNCTION_ID_LIMIT)
+			return -EBADMSG;
+		found = luge_sums_add_path(sums, (uint32_t)parent, (uint32_t)function);
+		if (found != index)
+			return found ? -EBADMSG : -ENOMEM;
+		path = &sums->paths[found];
+		path->calls = luge_input_varint(input);
+		path->total_ticks = luge_input_varint(input);
+		path->min_ticks = luge_input_varint(input) - 1;
+		path->max_ticks = luge_input_varint(input);
+	}
+	return 0;
+}
+
+static int read_buckets(struct luge_sums *sums, struct luge_input *input)
+{
+	for (uint64_t count; (count = luge_input_varint(input));) {
+		uint64_t function = luge_input_varint(input);
+		uint64_t number = luge_input_varint(input);
+		uint32_t index;
+
+		if (function >= LUGE_FUNCTION_ID_LIMIT || number >= LUGE_HISTOGRAM_BUCKETS)
+			return -EBADMSG;
+		index = luge_sums_add_bucket(sums, (uint32_t)function, (uint32_t)number);
+		if (!index)
+			return -ENOMEM;
+		sums->buckets[index].count = count;
+	}
+	return 0;
+}
+
+/* Leaves the checkpoint as the rest of the entry. */
+static int read_entry(struct luge_sums *sums, struct luge_fold_progress *progress,
+		      struct luge_input *entry)
+{
+	uint64_t *fields[] = STATE_FIELDS(sums, progress);
+	int error;
+
+	for (size_t i = 0; i < LUGE_COUNT_OF(fields); i++)
+		*fields[i] = luge_input_varint(entry);
+	error = read_paths(sums, entry);
+	if (!error)
+		error = read_buckets(sums, entry);
+	return !error && entry->failed ? -EBADMSG : error;
+}
+
+static int resume(struct luge_fold *fold, const struct luge_fold_progress *progress,
+		  struct luge_input checkpoint)
+{
+	/* The copy is aligned. */
+	struct luge_bytes slots = {.allocator = fold->sums.allocator};
+	int error = -ENOMEM;
+
+	if (checkpoint.size)
+		luge_bytes_put(&slots, checkpoint.data, checkpoint.size);
+	if (!slots.failed)
+		error = luge_fold_resume(fold, progress, (const void *)slots.data,
+					 slots.size / sizeof(struct luge_slot));
+	luge_bytes_release(&slots);
+	return error;
+}
+
+int luge_journal_read(struct luge_fold *fold, const void *journal, size_t bytes)
+{
+	struct luge_input input = {.data = journal, .size = bytes};
+	struct luge_fold_progress progress = {0};
+	struct luge_input checkpoint = {0};
+	int error = 0;
+
+	while (input.size && !error) {
+		struct entry_head head;
+		struct luge_input entry;
+
+		luge_input_copy(&input, &head, sizeof(head));
+		entry = (struct luge_input){.data = luge_input_take(&input, head.bytes),
+					    .size = head.bytes};
+		if (input.failed || !entry.data ||
+		    head.checksum != luge_checksum(entry.data, entry.size))
+			error = -EBADMSG;
+		else
+			error = read_entry(&fold->sums, &progress, &entry);
+		if (!error)
+			checkpoint = entry;
+	}
+	if (error != -ENOMEM && resume(fold, &progress, checkpoint) < 0)
+		return -ENOMEM;
+	return error;
+}

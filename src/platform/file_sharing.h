@@ -1,0 +1,21 @@
+/* What processes need to share a file sink. Each returns 0 or a negative errno value. */
+#pragma once
+
+#include "platform/file_sink.h"
+
+/*
+ * Waits until no other process is appending, and gives up with -ETIMEDOUT after a few seconds,
+ * since the holder may have been stopped. The lock is the process's, so no child inherits it.
+ */
+int luge_shared_file_lock(struct luge_file_sink *file);
+/* Does nothing unless the lock is held. */
+void luge_shared_file_unlock(struct luge_file_sink *file);
+
+/* The rest need the lock. */
+
+/* What is past the end of the file is left as it was. */
+int luge_shared_file_read(struct luge_file_sink *file, uint64_t offset, void *data, size_t bytes);
+/* Cuts off whatever follows. Returns -EBADMSG if the file is shorter. */
+int luge_shared_file_end_at(struct luge_file_sink *file, uint64_t bytes);
+/* Locks a byte until the descriptor and every mapping made through it are gone. */
+int luge_shared_file_lease(struct luge_file_sink *file, uint64_t offset);

@@ -1,0 +1,34 @@
+/*
+ * A count file that the processes of one build add to, at once and one after another. They take
+ * turns to append, and each thread counts in a slab that it has a lease on. The kernel ends both
+ * when a process dies, and neither leaves anything half done that a reader would count.
+ *
+ * Callers hold the trace's lock, or have yet to open the trace.
+ */
+#pragma once
+
+#include "platform/file_sink.h"
+
+/* Those that return int give 0, or a negative errno value with the sink's `failure` set. */
+
+/*
+ * Gives the open file a header if it is empty, and reads it. Returns -EMEDIUMTYPE for a file that
+ * is not this build's, and -EBADMSG for a damaged one.
+ */
+int luge_sharing_join(struct luge_file_sink *file, uint64_t signature);
+
+/* Waits for the turn, and learns what others have added. Sets where the next chunk goes. */
+int luge_sharing_begin_turn(uint64_t *end_bytes);
+void luge_sharing_end_turn(void);
+
+/* The rest are for a turn. */
+
+/* Whether the file has this chunk, or one that stands for it. */
+bool luge_sharing_has(const struct luge_chunk *chunk);
+
+/* Sets the first id of the module's claim and returns true, or else sets the first free id. */
+bool luge_sharing_find_claim(struct luge_claim_record *claim);
+
+/* A lease lasts for as long as the slab is mapped. */
+int luge_sharing_lease(const struct luge_mapped_record *slab);
+bool luge_sharing_lease_spare(size_t least_bytes, struct luge_mapped_record *slab);

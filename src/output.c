@@ -5,15 +5,18 @@
 #include <string.h>
 
 #include "config.h"
+#include "format/stop.h"
 #include "log.h"
 #include "modules/ids.h"
 #include "modules/signature.h"
 #include "options/output_path.h"
 #include "platform/file_sink.h"
+#include "publish.h"
 #include "writers/sharing.h"
 #include "writers/trace.h"
 
 static struct luge_file_sink file;
+static struct luge_memory_sink object;
 static uint64_t signature;
 /* The file that gave the ids. A forked child has those ids, so it can add to no other. */
 static struct {
@@ -108,6 +111,40 @@ static const char *remedy_for(int error)
 	return "set LUGE_OUTPUT to a file that it can write";
 }
 
+static const char *open_file(const struct luge_output_facts *facts, bool is_child)
+{
+	char path[PATH_MAX];
+	int error = luge_output_expand(luge_config.settings.output, facts, path);
+
+	if (*joined.path)
+		memcpy(path, joined.path, sizeof(path));
+	if (!error)
+		error = luge_config.is_shared ? join_or_create_file(path, facts->pid)
+					      : create_file(path);
+	if (error)
+		luge_log(LUGE_LOG_WARN, "cannot create %s: %s; %s %u runs untraced; %s", path,
+			 luge_error_text(error), is_child ? "child process" : "process", facts->pid,
+			 remedy_for(error));
+	return error ? NULL : file.path;
+}
+
+static const char *open_object(const char *socket, const struct luge_output_facts *facts)
+{
+	struct luge_problem problem;
+	int error;
+
+	if (luge_publish_trace(&object, socket, facts) < 0)
+		return NULL;
+	error = luge_trace_open(&object.sink, luge_config.settings.max_size_bytes,
+				LUGE_HEADER_BOUNDED);
+	if (!error)
+		return object.name;
+	luge_stop_describe(&problem, object.sink.failure, error);
+	luge_log(LUGE_LOG_WARN, "cannot begin %s, so the process runs untraced: %s", object.name,
+		 problem.text);
+	return NULL;
+}
+
 const char *luge_output_open(const struct luge_process_record *process, bool is_child)
 {
 	const struct luge_config *config = &luge_config;
@@ -119,17 +156,7 @@ const char *luge_output_open(const struct luge_process_record *process, bool is_
 		.start_unix_seconds = process->start_unix_ns / LUGE_NS_PER_SECOND,
 		.signature = signature,
 	};
-	char path[PATH_MAX];
-	int error = luge_output_expand(config->settings.output, &facts, path);
+	const char *socket = luge_output_socket(config->settings.output);
 
-	if (*joined.path)
-		memcpy(path, joined.path, sizeof(path));
-	if (!error)
-		error = config->is_shared ? join_or_create_file(path, process->pid)
-					  : create_file(path);
-	if (error)
-		luge_log(LUGE_LOG_WARN, "cannot create %s: %s; %s %u runs untraced; %s", path,
-			 luge_error_text(error), is_child ? "child process" : "process",
-			 process->pid, remedy_for(error));
-	return error ? NULL : file.path;
+	return socket ? open_object(socket, &facts) : open_file(&facts, is_child);
 }

@@ -4,6 +4,7 @@ tool_dependencies = [shared_code]
 
 subdir('analysis')
 subdir('cli')
+subdir('collect')
 subdir('commands')
 subdir('export')
 subdir('live')

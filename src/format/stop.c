@@ -17,6 +17,15 @@ static const struct {
 			      "keep its path reachable for the program, with a descriptor free"},
 	[LUGE_STOP_MEMORY] = {"the agent ran out of memory",
 			      "raise the limit (ulimit -v), or lower LUGE_BUFFER"},
+	[LUGE_STOP_COLLECTOR_LIMIT] =
+		{"the trace reached the size that the collector allows",
+		 "raise luge collect --max-size, or trace less with LUGE_ONLY or LUGE_SKIP"},
+	[LUGE_STOP_UNANSWERED_LIMIT] =
+		{"the trace reached the size that it may have without a collector's answer",
+		 "keep luge collect running while the program starts"},
+	[LUGE_STOP_OBJECT_CLOSED] =
+		{"the program closed the memory object, and this system cannot fill it without",
+		 "use Linux 5.14 or later, with no emulator, or set LUGE_OUTPUT to a file"},
 };
 
 void luge_stop_describe(struct luge_problem *problem, unsigned cause, int error)

@@ -7,9 +7,12 @@
 
 #include "clock/clock.h"
 #include "format/chunk.h"
+#include "format/stop.h"
 #include "log.h"
 #include "options/output_path.h"
+#include "platform/draft.h"
 #include "platform/file_sink.h"
+#include "publish.h"
 #include "threads/pool.h"
 #include "writers/catalog.h"
 #include "writers/ring.h"
@@ -21,7 +24,13 @@ enum phase {
 	PENDING,
 };
 
+struct history {
+	struct luge_piece *pieces;
+	uint64_t taken_ns;
+};
+
 struct output {
+	struct luge_sink *sink;
 	uint64_t size_bytes;
 	uint64_t committed_bytes;
 	int error;
@@ -30,8 +39,9 @@ struct output {
 static _Atomic unsigned phase;
 static struct luge_lock writing;
 static struct luge_file_sink draft_file;
+static struct luge_memory_sink draft_object;
 static uint32_t last_number;
-static const char *ring_path;
+static const char *ring_name;
 static const struct luge_chunk *process;
 static struct {
 	struct luge_chunk chunk;
@@ -39,9 +49,9 @@ static struct {
 	char trigger[1024];
 } request;
 
-void luge_snapshot_init(const char *trace_path, const struct luge_chunk *process_chunk)
+void luge_snapshot_init(const char *trace_name, const struct luge_chunk *process_chunk)
 {
-	ring_path = trace_path;
+	ring_name = trace_name;
 	process = process_chunk;
 }
 
@@ -53,6 +63,8 @@ void luge_snapshot_forget(void)
 		return;
 	if (draft_file.sink.ops)
 		draft_file.sink.ops->close(&draft_file.sink, false);
+	if (draft_object.sink.ops)
+		draft_object.sink.ops->close(&draft_object.sink, false);
 	luge_ring_freeze();
 	for (struct luge_piece *piece = luge_ring_thaw(); piece;)
 		piece = luge_ring_free_piece(piece);
@@ -77,7 +89,7 @@ bool luge_snapshot_request(const struct luge_snapshot_record *record, struct lug
 static void put(struct output *output, uint64_t offset, const void *data, size_t bytes)
 {
 	if (!output->error)
-		output->error = draft_file.sink.ops->write(&draft_file.sink, offset, data, bytes);
+		output->error = output->sink->ops->write(output->sink, offset, data, bytes);
 }
 
 static void append(const struct luge_chunk *chunk, void *context)
@@ -89,71 +101,80 @@ static void append(const struct luge_chunk *chunk, void *context)
 	output->size_bytes += luge_chunk_span(chunk);
 }
 
-static void write_content(struct output *output, const struct luge_piece *pieces, uint64_t taken_ns,
-			  struct luge_scratch *scratch)
+static int write_content(struct luge_sink *sink, const struct history *history,
+			 struct luge_scratch *scratch)
 {
-	struct luge_header header = {.end_ns = taken_ns, .ending = LUGE_ENDING_SNAPSHOT};
+	struct luge_header header = {.end_ns = history->taken_ns, .ending = LUGE_ENDING_SNAPSHOT};
+	struct output output = {.sink = sink, .size_bytes = LUGE_HEADER_BYTES};
 
-	output->size_bytes = LUGE_HEADER_BYTES;
-	append(process, output);
-	luge_catalog_each(append, output);
-	append(&request.chunk, output);
-	for (const struct luge_piece *piece = pieces; piece && !output->error;
+	append(process, &output);
+	luge_catalog_each(append, &output);
+	append(&request.chunk, &output);
+	for (const struct luge_piece *piece = history->pieces; piece && !output.error;
 	     piece = piece->next) {
 		scratch->events = piece->record;
 		luge_packer_begin(scratch->packer);
 		luge_packer_add(scratch->packer, piece->slots, piece->record.slot_count);
 		luge_stream_seal(scratch);
-		append(&scratch->chunk, output);
+		append(&scratch->chunk, &output);
 	}
-	luge_trace_sign_header(&header, output->committed_bytes);
-	put(output, 0, &header, sizeof(header));
+	luge_trace_sign_header(&header, output.committed_bytes);
+	put(&output, 0, &header, sizeof(header));
+	return output.error;
 }
 
-/* Gives the finished draft the first free name, which is left in `path`. */
-static int publish(const char *draft, const char *wanted, char path[PATH_MAX])
+static int write_file(const struct history *history, struct luge_scratch *scratch,
+		      char path[PATH_MAX])
 {
-	int error = -EEXIST;
+	char wanted[PATH_MAX];
+	int error;
 
-	memcpy(path, wanted, strlen(wanted) + 1);
-	for (unsigned number = 1; error == -EEXIST; number++) {
-		error = (int)LUGE_SYSCALL(renameat2, AT_FDCWD, draft, AT_FDCWD, path,
-					  RENAME_NOREPLACE);
-		/* Some network file systems have links, but not that flag. */
-		if (error == -EINVAL)
-			error = (int)LUGE_SYSCALL(linkat, AT_FDCWD, draft, AT_FDCWD, path, 0);
-		if (error == -EEXIST && luge_output_number(wanted, number, path) < 0)
-			error = -ENAMETOOLONG;
+	memcpy(wanted, path, strlen(path) + 1);
+	error = snprintf(path, PATH_MAX, "%s.part", wanted) < PATH_MAX
+			? luge_file_sink_create(&draft_file, path, false)
+			: -ENAMETOOLONG;
+	if (!error) {
+		error = write_content(&draft_file.sink, history, scratch);
+		draft_file.sink.ops->close(&draft_file.sink, false);
+		error = error ? error : luge_draft_name(draft_file.path, wanted, path);
+		if (luge_file_is(AT_FDCWD, draft_file.path, &draft_file.identity))
+			LUGE_SYSCALL(unlinkat, AT_FDCWD, draft_file.path, 0);
 	}
+	if (error)
+		luge_log(
+			LUGE_LOG_WARN,
+			"cannot write the snapshot %s: %s; give the process room and write access beside its ring",
+			path, luge_error_text(error));
 	return error;
 }
 
-/* It is written under another name, so that whoever watches the folder never sees half of it. */
-static int write_file(const struct luge_piece *pieces, uint64_t taken_ns,
-		      struct luge_scratch *scratch, char path[PATH_MAX])
+static int write_object(const struct history *history, struct luge_scratch *scratch,
+			const char *name)
 {
-	struct output output = {0};
-	char wanted[PATH_MAX];
-	int stem = (int)luge_output_stem_length(ring_path);
-	int length = snprintf(path, PATH_MAX, "%.*s.snapshot-%u.luge.part", stem, ring_path,
-			      request.record.number);
-	int error =
-		length < PATH_MAX ? luge_file_sink_create(&draft_file, path, false) : -ENAMETOOLONG;
+	struct luge_problem problem;
+	int error = luge_publish_prepare(&draft_object, name);
 
-	if (error)
+	if (error) {
+		luge_log(
+			LUGE_LOG_WARN,
+			"cannot create the snapshot %s: %s; leave the process memory, and two descriptors free",
+			name, luge_error_text(error));
 		return error;
-	snprintf(wanted, sizeof(wanted), "%.*s", length - (int)strlen(".part"), path);
-	write_content(&output, pieces, taken_ns, scratch);
-	draft_file.sink.ops->close(&draft_file.sink, false);
-	error = output.error ? output.error : publish(draft_file.path, wanted, path);
-	if (luge_file_is(AT_FDCWD, draft_file.path, &draft_file.identity))
-		LUGE_SYSCALL(unlinkat, AT_FDCWD, draft_file.path, 0);
+	}
+	error = write_content(&draft_object.sink, history, scratch);
+	if (error) {
+		luge_stop_describe(&problem, draft_object.sink.failure, error);
+		luge_log(LUGE_LOG_WARN, "cannot write the snapshot %s: %s", name, problem.text);
+	} else {
+		error = luge_publish_complete(&draft_object);
+	}
+	draft_object.sink.ops->close(&draft_object.sink, false);
 	return error;
 }
 
 static int write_requested(struct luge_scratch *scratch)
 {
-	struct luge_piece *pieces;
+	struct history history;
 	char path[PATH_MAX];
 	int error;
 
@@ -161,16 +182,16 @@ static int write_requested(struct luge_scratch *scratch)
 		if (thread->in_trace)
 			luge_ring_collect(&thread->stream);
 	}
-	pieces = luge_ring_thaw();
-	error = write_file(pieces, luge_clock_monotonic_ns(), scratch, path);
-	while (pieces)
-		pieces = luge_ring_free_piece(pieces);
-	if (error) {
-		luge_log(
-			LUGE_LOG_WARN,
-			"cannot write the snapshot %s: %s; give the process room and write access beside its ring",
-			path, luge_error_text(error));
-	} else {
+	history.pieces = luge_ring_thaw();
+	history.taken_ns = luge_clock_monotonic_ns();
+	/* A path that is cut short here has no room for a draft's suffix either. */
+	snprintf(path, sizeof(path), "%.*s.snapshot-%u.luge",
+		 (int)luge_output_stem_length(ring_name), ring_name, request.record.number);
+	error = luge_publish_is_chosen() ? write_object(&history, scratch, path)
+					 : write_file(&history, scratch, path);
+	while (history.pieces)
+		history.pieces = luge_ring_free_piece(history.pieces);
+	if (!error) {
 		atomic_fetch_add(&luge_trace_header()->snapshots_written, 1);
 		luge_log(LUGE_LOG_INFO, "wrote the snapshot %s", path);
 	}

@@ -1,11 +1,12 @@
-/* Snapshots that the process writes of itself, beside its ring. Callers are inside a job. */
+/* Snapshots that the process writes of itself. They go where its ring does. Callers are in a job.
+ */
 #pragma once
 
 #include "base/text.h"
 #include "writers/scratch.h"
 
 /* For each new trace. Both must last as long as it does. */
-void luge_snapshot_init(const char *trace_path, const struct luge_chunk *process_chunk);
+void luge_snapshot_init(const char *trace_name, const struct luge_chunk *process_chunk);
 
 /* For a forked child, which may have inherited a snapshot in the making. */
 void luge_snapshot_forget(void);

@@ -65,13 +65,28 @@ static bool add_pattern(struct builder *builder, const char *pattern,
 
 static const struct luge_output_facts no_facts = {.program = "", .host = ""};
 
+const char *luge_output_socket(const char *pattern)
+{
+	struct luge_span rest = luge_span_of(pattern);
+
+	return luge_span_skip(&rest, "unix:") ? rest.text : NULL;
+}
+
 int luge_output_check(const char *pattern, struct luge_problem *problem)
 {
+	const char *socket = luge_output_socket(pattern);
 	struct builder discard = {.length = PATH_MAX};
 
 	if (!add_pattern(&discard, pattern, &no_facts))
 		return luge_problem_set(problem,
 					"use a path with only %%e, %%p, %%h, %%t, %%m and %%%%");
+	if (socket && !*luge_base_name(socket))
+		return luge_problem_set(problem,
+					"use unix: with the path of luge collect's socket");
+	if (socket && discard.has_signature)
+		return luge_problem_set(
+			problem,
+			"use unix: without %%m, and luge merge on the files that are saved");
 	return 0;
 }
 

@@ -18,6 +18,9 @@ struct luge_output_facts {
 /* Returns 0, or -EINVAL with what is accepted as the problem. */
 int luge_output_check(const char *pattern, struct luge_problem *problem);
 
+/* The pattern of the path in "unix:PATH", or NULL if it names a file. */
+const char *luge_output_socket(const char *pattern);
+
 /* Whether it has %m, with which the runs of one build add into one file. */
 bool luge_output_is_shared(const char *pattern);
 

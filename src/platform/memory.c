@@ -1,9 +1,11 @@
 #include "platform/memory.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "base/macros.h"
 #include "platform/system.h"
 
 #define PRIVATE_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
@@ -48,6 +50,11 @@ void *luge_memory_replace(void *address, size_t bytes)
 	return map_writable(address, bytes, PRIVATE_FLAGS | MAP_FIXED, -1, 0);
 }
 
+void *luge_memory_map_inherited(size_t bytes)
+{
+	return map_writable(NULL, bytes, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+}
+
 void *luge_memory_remap(void *address, size_t old_bytes, size_t new_bytes)
 {
 	return as_address(LUGE_SYSCALL(mremap, address, old_bytes, new_bytes, MREMAP_MAYMOVE));
@@ -86,6 +93,40 @@ const void *luge_memory_map_file(const char *path, size_t *bytes)
 	}
 	luge_file_close(fd);
 	return mapped;
+}
+
+int luge_memory_alias(void *known, uint64_t distance, size_t bytes, void **address)
+{
+	long result;
+
+	/* After mlockall(), the alias would be locked too, and so filled from end to end. */
+	LUGE_SYSCALL(munlock, known, 1);
+	/* An old size of 0 leaves the old mapping in place. */
+	result = LUGE_SYSCALL(mremap, known, 0, distance + bytes, MREMAP_MAYMOVE);
+	if (!as_address(result))
+		return (int)result;
+	if (distance)
+		luge_memory_unmap((void *)result, distance);
+	*address = (char *)result + distance;
+	return 0;
+}
+
+int luge_memory_move(void *address, size_t bytes, void *destination)
+{
+	long result = LUGE_SYSCALL(mremap, address, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
+				   destination);
+
+	return as_address(result) ? 0 : (int)result;
+}
+
+int luge_memory_populate(void *address, size_t bytes)
+{
+	uintptr_t first = luge_align_down((uintptr_t)address, luge_page_bytes());
+	long error = LUGE_SYSCALL(madvise, first, (uintptr_t)address + bytes - first,
+				  MADV_POPULATE_WRITE);
+
+	/* That is how it reports the SIGBUS that a store would have raised. */
+	return error == -EFAULT ? -ENOMEM : (int)error;
 }
 
 int luge_memory_protect(uintptr_t address, size_t bytes, int protection)

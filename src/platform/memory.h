@@ -13,6 +13,8 @@ void *luge_memory_map(size_t bytes);
 void *luge_memory_map_at(uintptr_t address, size_t bytes);
 /* The same, in place of what is there, with no moment at which the range is unmapped. */
 void *luge_memory_replace(void *address, size_t bytes);
+/* Zeroed, and the same memory in this process and in those that it forks. */
+void *luge_memory_map_inherited(size_t bytes);
 void *luge_memory_remap(void *address, size_t old_bytes, size_t new_bytes);
 void luge_memory_unmap(const void *address, size_t bytes);
 
@@ -22,6 +24,18 @@ void *luge_memory_map_shared(void *address, size_t bytes, int fd, uint64_t offse
 int luge_memory_view(int fd, uint64_t offset, size_t bytes, bool is_writable, void **address);
 /* A whole regular file, read-only. */
 const void *luge_memory_map_file(const char *path, size_t *bytes);
+
+/* These three return 0 or a negative errno value. */
+
+/*
+ * Maps more of the object that is shared at `known`, from `distance` bytes past that page. It needs
+ * no descriptor, and for a moment the address space of the distance too.
+ */
+int luge_memory_alias(void *known, uint64_t distance, size_t bytes, void **address);
+/* Moves a mapping, in place of what is at the destination. */
+int luge_memory_move(void *address, size_t bytes, void *destination);
+/* Gives the pages of a range storage, so that a store to them cannot raise SIGBUS. */
+int luge_memory_populate(void *address, size_t bytes);
 
 /* `protection` is made of PROT_ flags. Returns 0 or a negative errno value. */
 int luge_memory_protect(uintptr_t address, size_t bytes, int protection);

@@ -1,5 +1,6 @@
 tool_sources += files(
   'agent_path.c',
+  'collect.c',
   'ctl.c',
   'diff.c',
   'export.c',

@@ -47,7 +47,7 @@ static size_t sweep(const char *path, bool remove)
 	return count;
 }
 
-static void make_folders(const char *folder)
+void luge_folder_make(const char *folder)
 {
 	char *path = luge_print("%s/", folder);
 
@@ -80,7 +80,7 @@ char *luge_folder_prepare(const char *folder)
 {
 	char *path;
 
-	make_folders(folder);
+	luge_folder_make(folder);
 	path = realpath(folder, NULL);
 	if (!path)
 		fail_on("use", folder);

@@ -1,5 +1,8 @@
-/* The folder that `luge record` records into. */
+/* The folder that a command records into. */
 #pragma once
+
+/* Creates it and its parents, private to their owner, unless they exist. Exits if it cannot. */
+void luge_folder_make(const char *folder);
 
 /*
  * Makes the folder empty, and returns its absolute path as a string to free. An earlier recording

@@ -1,0 +1,1 @@
+tool_sources += files('admission.c', 'collector.c', 'listener.c', 'save.c')

@@ -238,9 +238,9 @@ int luge_calls_feed(struct luge_calls *calls, const struct luge_slot *slots, siz
 		struct luge_calls_observer *observer = calls->observer;
 
 		/* Inlined twice, so that the copy without an observer has no test for one. */
-		slots = observer ? luge_calls_feed_plain(calls, observer->enter, observer->leave,
-							 slots, end)
-				 : luge_calls_feed_plain(calls, NULL, NULL, slots, end);
+		slots = observer ? luge_calls_feed_plain(calls, observer, observer->enter,
+							 observer->leave, slots, end)
+				 : luge_calls_feed_plain(calls, NULL, NULL, NULL, slots, end);
 		if (slots < end && luge_calls_step(calls, slots++) < 0)
 			return -ENOMEM;
 	}

@@ -4,20 +4,47 @@
 
 #include "format/plain_calls.h"
 
+enum {
+	/* Odd, so that a batch in a long loop can end after a return. */
+	BATCH_SLOTS = 511,
+	SHORT_CALL_TICKS = 256,
+};
+
+struct whole_call {
+	uint32_t path;
+	uint32_t bucket;
+	uint64_t ticks;
+};
+
+/* The part of a fold that changes with every slot, where the compiler can keep it in registers. */
+struct batch {
+	struct luge_calls_observer observer;
+	struct luge_fold *fold;
+	struct luge_fold_frame *top;
+	struct whole_call *next;
+	uint64_t now;
+	uint64_t last_ticks;
+};
+
 static struct luge_fold *fold_of(const struct luge_calls_observer *observer)
 {
 	return LUGE_CONTAINER_OF(observer, struct luge_fold, observer);
 }
 
 /* How long it has been since the last slot. A counter that steps back is taken to stand still. */
-static inline uint64_t elapse(struct luge_fold *fold, uint64_t ticks)
+static inline uint64_t elapse(uint64_t *last_ticks, uint64_t ticks)
 {
-	int64_t elapsed = luge_ticks_since(ticks, fold->progress.last_ticks);
+	int64_t elapsed = luge_ticks_since(ticks, *last_ticks);
 
 	if (LUGE_UNLIKELY(elapsed < 0))
 		return 0;
-	fold->progress.last_ticks = ticks;
+	*last_ticks = ticks;
 	return (uint64_t)elapsed;
+}
+
+static uint64_t advance(struct luge_fold *fold, uint64_t ticks)
+{
+	return fold->now += elapse(&fold->progress.last_ticks, ticks);
 }
 
 /* Makes sure that the stack's lane is as deep as the stack can be without growing. */
@@ -35,53 +62,151 @@ static int reserve_lane(struct luge_fold *fold, const struct luge_stack *stack)
 }
 
 /* Out of memory, the call goes to the root, which nobody reads. */
-static LUGE_ALWAYS_INLINE struct luge_fold_frame *
-push(struct luge_fold *fold, const struct luge_stack *stack, uint32_t function)
+static LUGE_ALWAYS_INLINE void open_frame(struct luge_fold *fold, struct luge_fold_frame *frame,
+					  uint32_t function, uint64_t start, bool entered)
 {
-	struct luge_fold_lane *lane = &fold->lanes[stack->id];
-	struct luge_fold_frame *frame = &lane->frames[++lane->depth];
+	uint32_t path = luge_sums_path(&fold->sums, frame[-1].path, function);
 
-	frame->path = luge_sums_path(&fold->sums, frame[-1].path, function);
-	if (LUGE_UNLIKELY(!frame->path))
+	*frame = (struct luge_fold_frame){.path = path, .entered = entered, .start = start};
+	if (LUGE_UNLIKELY(!path))
 		fold->is_out_of_memory = true;
-	return frame;
 }
 
-static LUGE_ALWAYS_INLINE void enter_plainly(struct luge_calls_observer *observer,
-					     const struct luge_stack *stack, uint32_t function,
-					     uint64_t ticks, bool entered)
+static inline void add_alike(struct luge_sums *sums, struct whole_call call, uint64_t count)
 {
-	struct luge_fold *fold = fold_of(observer);
-	struct luge_fold_frame *frame = push(fold, stack, function);
+	struct luge_path *path = luge_sums_change_path(sums, call.path);
 
-	frame->entered = entered;
-	frame->start = fold->now += elapse(fold, ticks);
-	luge_sums_change_path(&fold->sums, frame->path)->calls += entered;
+	luge_sums_change_bucket(sums, call.bucket)->count += count;
+	path->calls += count;
+	path->total_ticks += count * call.ticks;
+	if (LUGE_UNLIKELY(call.ticks < path->min_ticks))
+		path->min_ticks = call.ticks;
+	if (LUGE_UNLIKELY(call.ticks > path->max_ticks))
+		path->max_ticks = call.ticks;
 }
 
-static LUGE_ALWAYS_INLINE void leave_plainly(struct luge_calls_observer *observer,
-					     const struct luge_stack *stack, uint64_t ticks,
-					     enum luge_end end)
+static inline bool find_bucket(struct luge_fold *fold, struct whole_call *call)
 {
-	struct luge_fold *fold = fold_of(observer);
-	struct luge_fold_lane *lane = &fold->lanes[stack->id];
-	const struct luge_fold_frame *frame = &lane->frames[lane->depth--];
-	uint64_t duration = (fold->now += elapse(fold, ticks)) - frame->start;
+	call->bucket = luge_sums_bucket(&fold->sums, fold->sums.paths[call->path].function,
+					luge_histogram_bucket(call->ticks));
+	if (LUGE_UNLIKELY(!call->bucket))
+		fold->is_out_of_memory = true;
+	return call->bucket;
+}
+
+static void add_calls(struct luge_fold *fold, uint32_t path, uint64_t ticks, uint64_t count)
+{
+	struct whole_call call = {.path = path, .ticks = ticks};
+
+	if (find_bucket(fold, &call))
+		add_alike(&fold->sums, call, count);
+}
+
+/*
+ * Adds whole calls. Finding a bucket takes a chain of loads, and a processor that may not speculate
+ * past a store would run those chains one by one. So all are found before any is stored to.
+ */
+static void add_whole_calls(struct luge_fold *fold, struct whole_call *calls, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (!find_bucket(fold, &calls[i]))
+			return;
+	}
+	for (size_t i = 0; i < count; i++)
+		add_alike(&fold->sums, calls[i], 1);
+}
+
+static void add_partial_call(struct luge_fold *fold, const struct luge_fold_frame *frame,
+			     uint64_t now)
+{
 	struct luge_path *path = luge_sums_change_path(&fold->sums, frame->path);
-	uint32_t bucket;
 
-	path->total_ticks += duration;
-	if (LUGE_UNLIKELY(!frame->entered || end >= LUGE_END_OPEN))
+	path->calls += frame->entered;
+	path->total_ticks += now - frame->start;
+}
+
+static LUGE_ALWAYS_INLINE void enter_in_batch(struct luge_calls_observer *observer,
+					      const struct luge_stack *stack, uint32_t function,
+					      uint64_t ticks, bool entered)
+{
+	struct batch *batch = LUGE_CONTAINER_OF(observer, struct batch, observer);
+
+	(void)stack;
+	batch->now += elapse(&batch->last_ticks, ticks);
+	open_frame(batch->fold, ++batch->top, function, batch->now, entered);
+}
+
+static LUGE_ALWAYS_INLINE void leave_in_batch(struct luge_calls_observer *observer,
+					      const struct luge_stack *stack, uint64_t ticks,
+					      enum luge_end end)
+{
+	struct batch *batch = LUGE_CONTAINER_OF(observer, struct batch, observer);
+	const struct luge_fold_frame *frame = batch->top--;
+
+	(void)stack;
+	(void)end;
+	batch->now += elapse(&batch->last_ticks, ticks);
+	if (LUGE_UNLIKELY(!frame->entered)) {
+		add_partial_call(batch->fold, frame, batch->now);
 		return;
-	if (LUGE_UNLIKELY(duration < path->min_ticks))
-		path->min_ticks = duration;
-	if (LUGE_UNLIKELY(duration > path->max_ticks))
-		path->max_ticks = duration;
-	bucket = luge_sums_bucket(&fold->sums, path->function, luge_histogram_bucket(duration));
-	if (LUGE_LIKELY(bucket))
-		luge_sums_change_bucket(&fold->sums, bucket)->count++;
-	else
-		fold->is_out_of_memory = true;
+	}
+	batch->next->path = frame->path;
+	batch->next++->ticks = batch->now - frame->start;
+}
+
+/* Takes plain calls and returns, up to BATCH_SLOTS of them. Returns the first slot that is left. */
+static const struct luge_slot *feed_batch(struct luge_fold *fold, const struct luge_slot *slot,
+					  const struct luge_slot *end)
+{
+	struct luge_fold_lane *lane = &fold->lanes[fold->calls->current->id];
+	struct whole_call calls[BATCH_SLOTS];
+	struct batch batch = {.fold = fold,
+			      .top = &lane->frames[lane->depth],
+			      .next = calls,
+			      .now = fold->now,
+			      .last_ticks = fold->progress.last_ticks};
+
+	slot = luge_calls_feed_plain(fold->calls, &batch.observer, enter_in_batch, leave_in_batch,
+				     slot, slot + LUGE_MIN(end - slot, BATCH_SLOTS));
+	lane->depth = (size_t)(batch.top - lane->frames);
+	fold->now = batch.now;
+	fold->progress.last_ticks = batch.last_ticks;
+	add_whole_calls(fold, calls, (size_t)(batch.next - calls));
+	return slot;
+}
+
+/*
+ * A loop around a leaf function makes calls fastest, and they change no frame. The two slots before
+ * `slot` were such a call. Returns the first slot that is not another.
+ */
+static const struct luge_slot *feed_repeats(struct luge_fold *fold, const struct luge_slot *slot,
+					    const struct luge_slot *end)
+{
+	const struct luge_fold_lane *lane = &fold->lanes[fold->calls->current->id];
+	uint32_t path = luge_sums_path(&fold->sums, lane->frames[lane->depth].path,
+				       luge_slot_function(slot - 2));
+	uint32_t counts[SHORT_CALL_TICKS] = {0};
+	uint64_t last_ticks = fold->progress.last_ticks;
+	const struct luge_slot *first = slot;
+
+	for (; end - slot >= 2 && luge_slots_repeat(slot); slot += 2) {
+		uint64_t ticks;
+
+		elapse(&last_ticks, luge_slot_ticks(&slot[0]));
+		ticks = elapse(&last_ticks, luge_slot_ticks(&slot[1]));
+		if (LUGE_LIKELY(ticks < SHORT_CALL_TICKS))
+			counts[ticks]++;
+		else
+			add_calls(fold, path, ticks, 1);
+	}
+	for (uint64_t ticks = 0; ticks < SHORT_CALL_TICKS; ticks++) {
+		if (counts[ticks])
+			add_calls(fold, path, ticks, counts[ticks]);
+	}
+	advance(fold, last_ticks);
+	fold->calls->event_count += (uint64_t)(slot - first);
+	fold->calls->last_ticks = luge_slot_ticks(slot - 1);
+	return slot;
 }
 
 static bool has_lane(struct luge_fold *fold, const struct luge_stack *stack)
@@ -91,20 +216,36 @@ static bool has_lane(struct luge_fold *fold, const struct luge_stack *stack)
 	return !fold->is_out_of_memory;
 }
 
+static void push(struct luge_fold *fold, const struct luge_stack *stack, uint32_t function,
+		 uint64_t start, bool entered)
+{
+	if (has_lane(fold, stack)) {
+		struct luge_fold_lane *lane = &fold->lanes[stack->id];
+
+		open_frame(fold, &lane->frames[++lane->depth], function, start, entered);
+	}
+}
+
 static void on_enter(struct luge_calls_observer *observer, const struct luge_stack *stack,
 		     uint32_t function, uint64_t ticks, bool entered)
 {
-	if (has_lane(fold_of(observer), stack))
-		enter_plainly(observer, stack, function, ticks, entered);
+	push(fold_of(observer), stack, function, advance(fold_of(observer), ticks), entered);
 }
 
 static void on_leave(struct luge_calls_observer *observer, const struct luge_stack *stack,
 		     uint64_t ticks, enum luge_end end)
 {
 	struct luge_fold *fold = fold_of(observer);
+	uint64_t now = advance(fold, ticks);
+	const struct luge_fold_frame *frame;
 
-	if (!fold->is_out_of_memory)
-		leave_plainly(observer, stack, ticks, fold->progress.is_off ? LUGE_END_CUT : end);
+	if (fold->is_out_of_memory)
+		return;
+	frame = &fold->lanes[stack->id].frames[fold->lanes[stack->id].depth--];
+	if (!frame->entered || end >= LUGE_END_OPEN || fold->progress.is_off)
+		add_partial_call(fold, frame, now);
+	else
+		add_calls(fold, frame->path, now - frame->start, 1);
 }
 
 static void on_other(struct luge_calls_observer *observer, const struct luge_slot *slot)
@@ -113,9 +254,10 @@ static void on_other(struct luge_calls_observer *observer, const struct luge_slo
 	unsigned kind = luge_slot_kind(slot);
 
 	if (kind == LUGE_SLOT_PAUSE_END && fold->progress.in_pause)
-		fold->sums.paused_ticks += elapse(fold, luge_slot_ticks(slot));
+		fold->sums.paused_ticks +=
+			elapse(&fold->progress.last_ticks, luge_slot_ticks(slot));
 	else if (kind == LUGE_SLOT_PAUSE_BEGIN)
-		fold->now += elapse(fold, luge_slot_ticks(slot));
+		advance(fold, luge_slot_ticks(slot));
 	fold->progress.in_pause = kind == LUGE_SLOT_PAUSE_BEGIN;
 }
 
@@ -133,14 +275,9 @@ static void on_reopen(struct luge_calls_observer *observer, const struct luge_st
 		      uint32_t function, uint64_t stamped, bool entered)
 {
 	struct luge_fold *fold = fold_of(observer);
-	struct luge_fold_frame *frame;
 
 	(void)entered;
-	if (!has_lane(fold, stack))
-		return;
-	frame = push(fold, stack, function);
-	frame->entered = stamped & 1;
-	frame->start = fold->now - (stamped >> 1);
+	push(fold, stack, function, fold->now - (stamped >> 1), stamped & 1);
 }
 
 int luge_fold_init(struct luge_fold *fold, struct luge_calls *calls,
@@ -193,11 +330,15 @@ int luge_fold_feed(struct luge_fold *fold, const struct luge_slot *slots, size_t
 
 	start_clock(fold, slots, count);
 	while (slots < end && has_lane(fold, calls->current)) {
-		if (!fold->progress.is_off)
-			slots = luge_calls_feed_plain(calls, enter_plainly, leave_plainly, slots,
-						      end);
-		if (slots < end && luge_calls_step(calls, slots++) < 0)
+		const struct luge_slot *rest =
+			fold->progress.is_off ? slots : feed_batch(fold, slots, end);
+
+		if (rest - slots == BATCH_SLOTS && luge_slots_are_leaf_call(rest - 2))
+			rest = feed_repeats(fold, rest, end);
+		else if (rest < end && rest - slots < BATCH_SLOTS &&
+			 luge_calls_step(calls, rest++) < 0)
 			fold->is_out_of_memory = true;
+		slots = rest;
 	}
 	fold->progress.sequence += count;
 	fold->sums.event_count += calls->event_count - events_before;

@@ -9,14 +9,13 @@ int luge_calls_step(struct luge_calls *calls, const struct luge_slot *slot);
 
 /*
  * Takes plain calls and returns on the current stack, and returns the first other slot. The
- * functions are the observer's, or NULL if there is none.
+ * observer's functions are passed apart so that they can be inlined; all three may be NULL.
  */
 static LUGE_ALWAYS_INLINE const struct luge_slot *
-luge_calls_feed_plain(struct luge_calls *calls, luge_enter_function *enter,
-		      luge_leave_function *leave, const struct luge_slot *slot,
-		      const struct luge_slot *end)
+luge_calls_feed_plain(struct luge_calls *calls, struct luge_calls_observer *observer,
+		      luge_enter_function *enter, luge_leave_function *leave,
+		      const struct luge_slot *slot, const struct luge_slot *end)
 {
-	struct luge_calls_observer *observer = calls->observer;
 	struct luge_stack *stack = calls->current;
 	struct luge_frame *frame = &stack->frames[stack->depth];
 	const struct luge_frame *last = &stack->frames[stack->capacity - 1];

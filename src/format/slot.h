@@ -107,6 +107,21 @@ static inline int64_t luge_ticks_since(uint64_t ticks, uint64_t reference)
 	return (int64_t)((ticks - reference) << (64 - LUGE_TICKS_BITS)) >> (64 - LUGE_TICKS_BITS);
 }
 
+/* Whether the two slots are a call and its return. */
+static inline bool luge_slots_are_leaf_call(const struct luge_slot *pair)
+{
+	return luge_slot_kind(pair) == LUGE_SLOT_ENTRY &&
+	       pair[1].tag == (pair[0].tag ^ LUGE_SLOT_ENTRY ^ LUGE_SLOT_EXIT) &&
+	       luge_slot_sp(&pair[1]) == luge_slot_sp(pair);
+}
+
+/* Whether the two slots are, but for their times, the same as the two before them. */
+static inline bool luge_slots_repeat(const struct luge_slot *pair)
+{
+	return pair[0].tag == pair[-2].tag && pair[1].tag == pair[-1].tag &&
+	       !(uint8_t)((pair[0].value ^ pair[-2].value) | (pair[1].value ^ pair[-1].value));
+}
+
 /* How many of the slots come before the first that has this time or a later one. */
 static inline size_t luge_slots_before(const struct luge_slot *slots, size_t count, uint64_t ticks)
 {

@@ -46,6 +46,7 @@ uint32_t luge_sums_add_path(struct luge_sums *sums, uint32_t parent, uint32_t fu
 	*index = (uint32_t)sums->path_count++;
 	sums->paths[*index] =
 		(struct luge_path){.parent = parent, .function = function, .min_ticks = UINT64_MAX};
+	luge_sums_change_path(sums, *index);
 	return *index;
 }
 

@@ -20,7 +20,7 @@ struct luge_path {
 	uint32_t function;
 	/* Those that have changed since the last journal entry are listed: 0 unless it is. */
 	uint32_t next_changed;
-	uint64_t calls; /* entries, finished or not */
+	uint64_t calls; /* that were entered and have been left, whole or not */
 	uint64_t total_ticks;
 	/* Of whole calls. The least is above the most while there has been none. */
 	uint64_t min_ticks;

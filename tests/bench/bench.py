@@ -48,14 +48,15 @@ class Runner:
         return Sample(seconds * 1000, size)
 
     def _run(self, row: Row, leaf_calls: int | None) -> tuple[str, float, Size | None]:
-        arguments = [] if leaf_calls is None else [str(leaf_calls)]
+        arguments = [] if leaf_calls is None else [str(leaf_calls), str(row.threads)]
+        all_calls = leaf_calls and leaf_calls * row.threads
         command = [*row.launcher, str(self.scratch / row.program.name), *arguments]
         preload = {"LD_PRELOAD": self.agent} if row.preloads_agent else {}
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
             started = time.perf_counter()
             output = run(command, Path(folder), {**row.variables, **preload})
             seconds = time.perf_counter() - started
-            size = row.check(Recording(self.luge, Path(folder), leaf_calls)) if row.check else None
+            size = row.check(Recording(self.luge, Path(folder), all_calls)) if row.check else None
         return output, seconds, size
 
 

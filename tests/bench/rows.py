@@ -42,6 +42,16 @@ def check_luge(recording: Recording) -> Size:
     return size
 
 
+def check_sums(recording: Recording) -> Size:
+    """The size of counts and profiles says nothing about the events either."""
+    report = json.loads(run([recording.luge, "report", "--format", "json", recording.folder]))
+    calls = {each["name"]: each["calls"] for each in report["functions"]}
+    if report["lost_events"] or not calls or calls.get("leaf") != recording.leaf_calls:
+        raise BenchError(f"it has {calls.get('leaf')} of {recording.leaf_calls} calls of leaf, "
+                         f"and lost {report['lost_events']} events")
+    return Size(2 * sum(calls.values()), file_bytes=0)
+
+
 def check_ring(recording: Recording) -> Size:
     """A ring keeps only the latest events, so its size says nothing about them."""
     info = json.loads(run([recording.luge, "info", "--format", "json", recording.folder]))
@@ -73,11 +83,13 @@ class Row:
     preloads_agent: bool = False
     # A slow tracer makes this many times fewer calls, so that every run takes about as long.
     calls_divisor: int = 1
+    threads: int = 1
     check: Check | None = None
 
 
-def luge_row(name: str, program: Program, **variables: str) -> Row:
-    return Row(name, program, variables, preloads_agent=True, check=check_luge)
+def luge_row(name: str, program: Program, check: Check = check_luge, threads: int = 1,
+             **variables: str) -> Row:
+    return Row(name, program, variables, preloads_agent=True, threads=threads, check=check)
 
 
 # The first row of each table is what the others are divided by.
@@ -88,7 +100,12 @@ LEAF_ROWS = (
     luge_row("luge", LEAF),
     luge_row("luge-thread", LEAF, LUGE_DRAIN="thread"),
     luge_row("luge-monotonic", LEAF, LUGE_CLOCK="monotonic"),
-    Row("luge-ring", LEAF, {"LUGE_MODE": "ring"}, preloads_agent=True, check=check_ring),
+    luge_row("luge-ring", LEAF, check_ring, LUGE_MODE="ring"),
+    luge_row("luge-profile", LEAF, check_sums, LUGE_MODE="profile"),
+    luge_row("luge-count", LEAF, check_sums, LUGE_MODE="count"),
+    Row("untraced-2", LEAF, threads=2),
+    luge_row("luge-2", LEAF, threads=2),
+    luge_row("luge-count-2", LEAF, check_sums, threads=2, LUGE_MODE="count"),
     Row("uftrace", LEAF, launcher=("uftrace", "record", "--no-libcall", "-P", "."),
         calls_divisor=4, check=check_records("uftrace.data/[0-9]*.dat", 16)),
     Row("xray-basic", LEAF_BASIC,
@@ -104,5 +121,7 @@ LEAF_ROWS = (
 DUKTAPE_ROWS = (
     Row("duktape-untraced", SCRIPT),
     luge_row("duktape-luge", SCRIPT),
+    luge_row("duktape-profile", SCRIPT, check_sums, LUGE_MODE="profile"),
+    luge_row("duktape-count", SCRIPT, check_sums, LUGE_MODE="count"),
     Row("duktape-off", SCRIPT, {"LUGE_START": "off", "LUGE_MODE": "ring"}, preloads_agent=True),
 )

@@ -85,16 +85,16 @@ class Box:
         name = name or Path(source).name.split(".")[0]
         return self.compile(source, "-shared", "-fPIC", *flags, output=f"lib{name}.so", **options)
 
-    def agent_environment(self, **settings):
+    def agent_environment(self, name="%e.%p.luge", **settings):
         """Returns a new folder, and the variables that record into it; only="f" sets LUGE_ONLY."""
         self.recordings += 1
         folder = self.path / f"traces{self.recordings}"
-        return folder, {"LD_PRELOAD": str(agent_path()), "LUGE_OUTPUT": f"{folder}/%e.%p.luge",
-                        **{f"LUGE_{name.upper()}": str(value) for name, value in settings.items()}}
+        return folder, {"LD_PRELOAD": str(agent_path()), "LUGE_OUTPUT": f"{folder}/{name}",
+                        **{f"LUGE_{key.upper()}": str(value) for key, value in settings.items()}}
 
-    def trace(self, *command, settings=None, env=None, **options):
+    def trace(self, *command, settings=None, env=None, name="%e.%p.luge", **options):
         """Runs a program under the bare agent."""
-        folder, variables = self.agent_environment(**(settings or {}))
+        folder, variables = self.agent_environment(name, **(settings or {}))
         return Trace(self, folder, self.run(*command, env={**variables, **(env or {})}, **options))
 
 

@@ -24,6 +24,10 @@ VARIANTS = {
     "helper": {"settings": {"drain": "thread"}},
     "monotonic": {"settings": {"clock": "monotonic"}},
     "small_buffer": {"settings": {"buffer": "4K"}},
+    "profile": {"settings": {"mode": "profile"}},
+    "profile_small_buffer": {"settings": {"mode": "profile", "buffer": "4K"}},
+    "count": {"settings": {"mode": "count"}},
+    "count_shared": {"settings": {"mode": "count"}, "name": "%m.luge"},
     "no_rseq": {"env": {"GLIBC_TUNABLES": "glibc.pthread.rseq=0"}},
 }
 

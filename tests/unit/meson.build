@@ -7,6 +7,7 @@ unit_tests = [
   'escape',
   'filter',
   'filter_file',
+  'fold',
   'glob',
   'guard',
   'heap',

@@ -4,6 +4,7 @@
 #include <sys/rseq.h>
 
 #include "clock/clock.h"
+#include "config.h"
 #include "patch/writer.h"
 #include "platform/memory.h"
 #include "trampolines/trampolines.h"
@@ -28,7 +29,8 @@ static void add(struct luge_island *island)
 	island->routes[LUGE_ROUTE_TAIL_VARIES] = luge_trampoline_general_tail;
 	island->routes[LUGE_ROUTE_WATCHED_CALL] = luge_trampoline_watched_call;
 	island->routes[LUGE_ROUTE_WATCHED_TAIL] = luge_trampoline_watched_tail;
-	island->routes[LUGE_ROUTE_COUNTED_CALL] = luge_trampoline_count;
+	island->routes[LUGE_ROUTE_COUNTED_CALL] =
+		luge_config.is_shared ? luge_trampoline_shared_count : luge_trampoline_count;
 	island->next = islands;
 	islands = island;
 }

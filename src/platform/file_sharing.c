@@ -49,16 +49,23 @@ int luge_shared_file_read(struct luge_file_sink *file, uint64_t offset, void *da
 	return (int)LUGE_MIN(got, 0);
 }
 
-int luge_shared_file_end_at(struct luge_file_sink *file, uint64_t bytes)
+int luge_shared_file_size(struct luge_file_sink *file, uint64_t *bytes)
 {
-	struct stat status;
+	struct stat status = {0};
 	int error = luge_file_sink_prepare(file, 0);
 
 	if (!error)
 		error = luge_file_status(file->fd, "", &status);
-	if (error || (uint64_t)status.st_size == bytes)
-		return error;
-	return (uint64_t)status.st_size < bytes ? -EBADMSG : luge_file_resize(file->fd, bytes);
+	*bytes = (uint64_t)status.st_size;
+	return error;
+}
+
+int luge_shared_file_clear(struct luge_file_sink *file, uint64_t start, uint64_t end)
+{
+	uint64_t bytes;
+	int error = luge_shared_file_size(file, &bytes);
+
+	return error ? error : luge_file_write_zeros(file->fd, start, LUGE_MIN(end, bytes));
 }
 
 int luge_shared_file_lease(struct luge_file_sink *file, uint64_t offset)

@@ -15,7 +15,8 @@ void luge_shared_file_unlock(struct luge_file_sink *file);
 
 /* What is past the end of the file is left as it was. */
 int luge_shared_file_read(struct luge_file_sink *file, uint64_t offset, void *data, size_t bytes);
-/* Cuts off whatever follows. Returns -EBADMSG if the file is shorter. */
-int luge_shared_file_end_at(struct luge_file_sink *file, uint64_t bytes);
-/* Locks a byte until the descriptor and every mapping made through it are gone. */
+int luge_shared_file_size(struct luge_file_sink *file, uint64_t *bytes);
+/* Zeroes as much of the range as the file has. */
+int luge_shared_file_clear(struct luge_file_sink *file, uint64_t start, uint64_t end);
+/* Locks a byte until the descriptor and, except on overlayfs, the mappings made by it are gone. */
 int luge_shared_file_lease(struct luge_file_sink *file, uint64_t offset);

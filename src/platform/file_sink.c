@@ -58,27 +58,23 @@ static int write_file(struct luge_sink *sink, uint64_t offset, const void *data,
 	return error ? error : luge_file_write(file->fd, data, bytes, (int64_t)offset);
 }
 
-static int write_zeros(int fd, uint64_t offset, size_t bytes)
-{
-	static const char zeros[4096];
-	int error = 0;
-
-	for (size_t done = 0; done < bytes && !error; done += sizeof(zeros))
-		error = luge_file_write(fd, zeros, LUGE_MIN(sizeof(zeros), bytes - done),
-					(int64_t)(offset + done));
-	return error;
-}
-
 /* A store to a hole raises SIGBUS when the disk is full. */
 static int reserve(int fd, uint64_t offset, size_t bytes)
 {
+	struct stat status;
+	uint64_t start;
 	int error;
 
 	do
 		error = (int)LUGE_SYSCALL(fallocate, fd, 0, offset, bytes);
 	while (error == -EINTR);
 	luge_signals_consume_for(error, 0);
-	return error == -EOPNOTSUPP || error == -ENOSYS ? write_zeros(fd, offset, bytes) : error;
+	if (error != -EOPNOTSUPP && error != -ENOSYS)
+		return error;
+	/* What a shared file already has is others' counts. */
+	error = luge_file_status(fd, "", &status);
+	start = LUGE_MAX(offset, (uint64_t)status.st_size);
+	return error ? error : luge_file_write_zeros(fd, start, offset + bytes);
 }
 
 static int map_file(struct luge_sink *sink, uint64_t offset, size_t bytes, void **address)

@@ -116,6 +116,17 @@ int luge_file_resize(int fd, uint64_t bytes)
 	return (int)LUGE_SYSCALL(ftruncate, fd, bytes);
 }
 
+int luge_file_write_zeros(int fd, uint64_t start, uint64_t end)
+{
+	static const char zeros[4096];
+	int error = 0;
+
+	for (; start < end && !error; start += sizeof(zeros))
+		error = luge_file_write(fd, zeros, (size_t)LUGE_MIN(sizeof(zeros), end - start),
+					(int64_t)start);
+	return error;
+}
+
 int luge_file_lock_byte(int fd, int command, int type, uint64_t offset)
 {
 	struct flock lock = {

@@ -267,6 +267,8 @@ static void set_frames_aside(struct luge_stream *stream, struct luge_scratch *sc
 
 	if (!locked && stream->followed != stream->queue.published)
 		return;
+	/* The calls so far are the parent's to fold. */
+	stream->calls.observer = NULL;
 	if (catch_up(stream, scratch)) {
 		self.inherited_count = luge_calls_checkpoint_count(&stream->calls);
 		self.inherited = luge_memory_map(self.inherited_count * sizeof(*self.inherited));

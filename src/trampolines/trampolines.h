@@ -18,6 +18,7 @@ void luge_trampoline_general_call(void);
 void luge_trampoline_general_tail(void);
 /* For count mode. It needs neither, and has a general one for when the thread lacks a counter. */
 void luge_trampoline_count(void);
+void luge_trampoline_shared_count(void); /* atomic, for a file that processes share */
 /* General ones that also time the call, for LUGE_SNAPSHOT_ON. */
 void luge_trampoline_watched_call(void);
 void luge_trampoline_watched_tail(void);

@@ -131,6 +131,31 @@ end \name
 	.popsection
 .endm
 
+/* The flags are dead at an entry. One instruction counts, so no signal can lose a call. */
+.macro count_trampoline name, prefix
+function \name
+	save	rax, rdx
+	mov	16(%rsp), %rax
+	mov	WORD_FROM_RETURN_ADDRESS(%rax), %eax
+	shr	$8, %eax
+	mov	luge_cursor@gottpoff(%rip), %rdx
+	add	luge_gate + LUGE_GATE_COUNT_KEY(%rip), %rax
+	jns	1f
+	cmp	%fs:LUGE_CURSOR_POSITION(%rdx), %rax
+	jae	1f
+	mov	%fs:LUGE_CURSOR_SLOTS(%rdx), %rdx
+	mov	%eax, %eax
+	\prefix	incq (%rdx, %rax, 8)
+	.cfi_remember_state
+	restore	rdx, rax
+	ret
+
+	.cfi_restore_state
+1:	restore	rdx, rax
+	jmp	luge_trampoline_general_count
+end \name
+.endm
+
 /* Builds a struct luge_registers and passes it to the handler. */
 .macro general_trampoline name, handler
 function \name
@@ -163,29 +188,8 @@ end \name
 
 	.text
 
-/* The flags are dead at an entry. One instruction counts, so no signal can lose a call. */
-function luge_trampoline_count
-	save	rax, rdx
-	mov	16(%rsp), %rax
-	mov	WORD_FROM_RETURN_ADDRESS(%rax), %eax
-	shr	$8, %eax
-	mov	luge_cursor@gottpoff(%rip), %rdx
-	add	luge_gate + LUGE_GATE_COUNT_KEY(%rip), %rax
-	jns	1f
-	cmp	%fs:LUGE_CURSOR_POSITION(%rdx), %rax
-	jae	1f
-	mov	%fs:LUGE_CURSOR_SLOTS(%rdx), %rdx
-	mov	%eax, %eax
-	incq	(%rdx, %rax, 8)
-	.cfi_remember_state
-	restore	rdx, rax
-	ret
-
-	.cfi_restore_state
-1:	restore	rdx, rax
-	jmp	luge_trampoline_general_count
-end luge_trampoline_count
-
+count_trampoline luge_trampoline_count
+count_trampoline luge_trampoline_shared_count, lock
 fast_trampoline luge_trampoline_call, luge_trampoline_general_call
 fast_trampoline luge_trampoline_tail_out, luge_trampoline_general_tail, LUGE_SLOT_TAIL_OUT
 fast_trampoline luge_trampoline_tail_into, luge_trampoline_general_tail, LUGE_SLOT_TAIL_INTO

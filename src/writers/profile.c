@@ -126,6 +126,7 @@ static int open_profile(struct luge_stream *stream)
 	struct luge_allocator *allocator = &stream->heap.allocator;
 
 	/* A forked child starts with its parent's. */
+	luge_bytes_release(&stream->entry);
 	if (stream->fold)
 		luge_fold_release(stream->fold);
 	else

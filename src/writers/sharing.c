@@ -10,6 +10,11 @@
 #include "platform/memory.h"
 #include "writers/trace.h"
 
+enum {
+	/* Once every slab has been tried, a search tries only this many again. */
+	RETRIES = 4,
+};
+
 /* What this process has read of the file. */
 static struct {
 	struct luge_file_sink *file;
@@ -23,6 +28,7 @@ static struct {
 	size_t slab_capacity;
 	/* By offset. The kernel would grant a process its own lease a second time. */
 	struct luge_map leases;
+	size_t slabs_tried; /* it goes round and round */
 } shared;
 
 /* The first process speaks for all. */
@@ -94,19 +100,21 @@ static int learn_chunk(void)
 	return error;
 }
 
-/* Also drops what a killed process left past the end, which would otherwise become counts. */
-static int catch_up(void)
+static int catch_up(uint64_t *committed)
 {
-	uint64_t committed = 0;
+	uint64_t file_bytes = 0;
 	int error =
 		luge_shared_file_read(shared.file, offsetof(struct luge_header, committed_bytes),
-				      &committed, sizeof(committed));
+				      committed, sizeof(*committed));
 
-	while (!error && shared.read_bytes < committed)
+	while (!error && shared.read_bytes < *committed)
 		error = learn_chunk();
-	if (!error && shared.read_bytes != luge_align_up(committed, LUGE_CHUNK_ALIGNMENT))
+	if (!error)
+		error = luge_shared_file_size(shared.file, &file_bytes);
+	if (!error && (shared.read_bytes != luge_align_up(*committed, LUGE_CHUNK_ALIGNMENT) ||
+		       file_bytes < *committed))
 		error = -EBADMSG;
-	return error ? error : luge_shared_file_end_at(shared.file, committed);
+	return error;
 }
 
 static int check_header(uint64_t signature)
@@ -115,11 +123,11 @@ static int check_header(uint64_t signature)
 				     .signature = signature};
 	struct luge_sink *sink = &shared.file->sink;
 	struct luge_header found = {0};
-	struct stat status;
-	int error = luge_file_status(shared.file->fd, "", &status);
+	uint64_t file_bytes;
+	int error = luge_shared_file_size(shared.file, &file_bytes);
 
 	luge_trace_sign_header(&wanted, LUGE_HEADER_BYTES);
-	if (!error && !status.st_size)
+	if (!error && !file_bytes)
 		return sink->ops->write(sink, 0, &wanted, sizeof(wanted));
 	if (!error)
 		error = luge_shared_file_read(shared.file, 0, &found, sizeof(found));
@@ -146,19 +154,16 @@ int luge_sharing_join(struct luge_file_sink *file, uint64_t signature)
 	if (!error)
 		error = check_header(signature);
 	if (!error)
-		error = catch_up();
+		error = catch_up(&(uint64_t){0});
 	luge_shared_file_unlock(file);
 	return error;
 }
 
-int luge_sharing_begin_turn(uint64_t *end_bytes)
+int luge_sharing_begin_turn(uint64_t *committed_bytes)
 {
 	int error = luge_shared_file_lock(shared.file);
 
-	if (!error)
-		error = catch_up();
-	*end_bytes = shared.read_bytes;
-	return error;
+	return error ? error : catch_up(committed_bytes);
 }
 
 void luge_sharing_end_turn(void)
@@ -179,19 +184,28 @@ bool luge_sharing_find_claim(struct luge_claim_record *claim)
 	return first;
 }
 
-int luge_sharing_lease(const struct luge_mapped_record *slab)
+static bool lease(const struct luge_mapped_record *slab)
 {
-	int error = luge_shared_file_lease(shared.file, slab->state_offset);
+	return !luge_map_find(&shared.leases, slab->state_offset) &&
+	       !luge_shared_file_lease(shared.file, slab->state_offset) &&
+	       luge_map_insert(&shared.leases, slab->state_offset);
+}
 
-	return error || luge_map_insert(&shared.leases, slab->state_offset) ? error : -ENOMEM;
+int luge_sharing_prepare_slab(const struct luge_mapped_record *slab)
+{
+	lease(slab);
+	/* A killed process may have left part of a chunk here. */
+	return luge_shared_file_clear(shared.file, slab->state_offset,
+				      slab->state_offset + LUGE_STATE_BYTES + slab->content_bytes);
 }
 
 bool luge_sharing_lease_spare(size_t least_bytes, struct luge_mapped_record *slab)
 {
-	for (size_t i = 0; i < shared.slab_count; i++) {
-		*slab = shared.slabs[i];
-		if (slab->content_bytes >= least_bytes &&
-		    !luge_map_find(&shared.leases, slab->state_offset) && !luge_sharing_lease(slab))
+	size_t untried = shared.slab_count - LUGE_MIN(shared.slab_count, shared.slabs_tried);
+
+	for (size_t tries = LUGE_MIN(untried + RETRIES, shared.slab_count); tries; tries--) {
+		*slab = shared.slabs[shared.slabs_tried++ % shared.slab_count];
+		if (slab->content_bytes >= least_bytes && lease(slab))
 			return true;
 	}
 	return false;

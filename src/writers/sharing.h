@@ -17,8 +17,8 @@
  */
 int luge_sharing_join(struct luge_file_sink *file, uint64_t signature);
 
-/* Waits for the turn, and learns what others have added. Sets where the next chunk goes. */
-int luge_sharing_begin_turn(uint64_t *end_bytes);
+/* Waits for the turn, and learns what others have added. Sets where that ends. */
+int luge_sharing_begin_turn(uint64_t *committed_bytes);
 void luge_sharing_end_turn(void);
 
 /* The rest are for a turn. */
@@ -29,6 +29,9 @@ bool luge_sharing_has(const struct luge_chunk *chunk);
 /* Sets the first id of the module's claim and returns true, or else sets the first free id. */
 bool luge_sharing_find_claim(struct luge_claim_record *claim);
 
-/* A lease lasts for as long as the slab is mapped. */
-int luge_sharing_lease(const struct luge_mapped_record *slab);
+/*
+ * A lease keeps other processes off a slab's cache lines. A program can lose it by closing
+ * descriptors, so counts stay exact only because they are added atomically.
+ */
+int luge_sharing_prepare_slab(const struct luge_mapped_record *slab);
 bool luge_sharing_lease_spare(size_t least_bytes, struct luge_mapped_record *slab);

@@ -18,17 +18,17 @@
 static struct luge_lock lock;
 static struct luge_sink *sink; /* NULL unless this process has a trace of its own */
 static struct luge_header *header;
-static uint64_t size_bytes;
+static uint64_t committed_bytes;
 static uint64_t size_limit_bytes;
 static bool stopped;
 static bool is_shared;
 
-void luge_trace_sign_header(struct luge_header *page, uint64_t committed_bytes)
+void luge_trace_sign_header(struct luge_header *page, uint64_t bytes)
 {
 	page->major = LUGE_FORMAT_MAJOR;
 	page->minor = LUGE_FORMAT_MINOR;
 	page->header_bytes = LUGE_HEADER_BYTES;
-	atomic_store_explicit(&page->committed_bytes, committed_bytes, memory_order_relaxed);
+	atomic_store_explicit(&page->committed_bytes, bytes, memory_order_relaxed);
 	atomic_thread_fence(memory_order_release);
 	memcpy(page->magic, LUGE_FILE_MAGIC, sizeof(page->magic));
 }
@@ -64,7 +64,7 @@ int luge_trace_open(struct luge_sink *new_sink, uint64_t max_bytes, unsigned fla
 	}
 
 	sink = new_sink;
-	size_bytes = LUGE_HEADER_BYTES;
+	committed_bytes = LUGE_HEADER_BYTES;
 	size_limit_bytes = max_bytes;
 	stopped = false;
 	return 0;
@@ -105,7 +105,7 @@ static int begin_turn(void)
 	luge_lock_acquire(&lock);
 	if (stopped || !sink)
 		return -ECANCELED;
-	return is_shared ? check(luge_sharing_begin_turn(&size_bytes)) : 0;
+	return is_shared ? check(luge_sharing_begin_turn(&committed_bytes)) : 0;
 }
 
 static int end_turn(int result)
@@ -122,23 +122,32 @@ static int map(struct luge_mapped *mapped)
 				    &mapped->pages));
 }
 
+static uint64_t next_offset(void)
+{
+	return luge_align_up(committed_bytes, LUGE_CHUNK_ALIGNMENT);
+}
+
 /* `mapped` is NULL unless the chunk has a mapped part. */
 static int append_in_turn(const struct luge_chunk *chunk, struct luge_mapped *mapped)
 {
-	uint64_t end = size_bytes + luge_chunk_span(chunk);
 	size_t bytes = sizeof(*chunk) + chunk->payload_bytes;
+	uint64_t end = next_offset() + bytes + chunk->mapped_bytes;
 
 	if (end > size_limit_bytes) {
 		stop_locked(LUGE_STOP_MAX_SIZE, 0);
 		return -ECANCELED;
 	}
 	if ((mapped && map(mapped) < 0) ||
-	    check(sink->ops->write(sink, size_bytes, chunk, bytes)) < 0)
+	    check(sink->ops->write(sink, next_offset(), chunk, bytes)) < 0)
 		return -ECANCELED;
-	/* Not `end`: the padding is in the file only once another chunk follows. */
-	atomic_store_explicit(&header->committed_bytes, size_bytes + bytes + chunk->mapped_bytes,
-			      memory_order_release);
-	size_bytes = end;
+	/* A program that closes the descriptor ends the turn, and another process may have had one.
+	 */
+	if (is_shared &&
+	    !atomic_compare_exchange_strong(&header->committed_bytes, &committed_bytes, end))
+		return check(-EBADF);
+	if (!is_shared)
+		atomic_store_explicit(&header->committed_bytes, end, memory_order_release);
+	committed_bytes = end;
 	return 0;
 }
 
@@ -158,13 +167,15 @@ static int append_mapped(enum luge_chunk_type type, size_t content_bytes,
 		struct luge_chunk chunk;
 		struct luge_mapped_record record;
 	} added;
-	uint64_t payload_end = size_bytes + sizeof(added);
+	uint64_t payload_end = next_offset() + sizeof(added);
 
 	added.record = mapped->record = (struct luge_mapped_record){
 		luge_align_up(payload_end, luge_page_bytes()), content_bytes};
 	luge_chunk_seal(&added.chunk, type, sizeof(added.record),
 			(size_t)(added.record.state_offset - payload_end) +
 				luge_mapped_bytes(mapped));
+	if (is_shared && check(luge_sharing_prepare_slab(&added.record)) < 0)
+		return -ECANCELED;
 	return append_in_turn(&added.chunk, mapped);
 }
 
@@ -177,11 +188,7 @@ int luge_trace_add_mapped(enum luge_chunk_type type, size_t content_bytes,
 		return end_turn(error);
 	if (is_shared && luge_sharing_lease_spare(content_bytes, &mapped->record))
 		return end_turn(map(mapped));
-	error = append_mapped(type, content_bytes, mapped);
-	/* Nobody else can see the chunk before this turn ends. */
-	if (!error && is_shared)
-		error = check(luge_sharing_lease(&mapped->record));
-	return end_turn(error);
+	return end_turn(append_mapped(type, content_bytes, mapped));
 }
 
 int luge_trace_claim(struct luge_claim_record *claim)

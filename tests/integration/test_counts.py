@@ -221,3 +221,20 @@ def test_settings_that_cannot_share_a_file(box, tally, settings, remedy):
     trace = box.trace(tally, "threads", 1, 1, settings=settings, name="%m.luge")
     assert remedy in trace.run.stderr and trace.run.stdout == "ok\n"
     assert not trace.path.exists()
+
+
+def test_counts_are_exact_even_if_leases_are_lost(box, shared, tally):
+    lacking = box.compile_library("counts/lacking.lib.c", sleds=False)
+    shared.variables["LD_PRELOAD"] += f":{lacking}"
+    shared.variables["LACKING"] = "leases"
+    shared.run(tally, "threads", 2, 2)
+    processes = [shared.start(tally, "threads", "400", "2") for _ in range(3)]
+    assert [process.communicate()[1] for process in processes] == [""] * 3
+    assert shared.trace.calls() == {"step": 1202 * STEPS}
+
+
+def test_a_file_system_without_fallocate(box, shared, tally):
+    shared.variables["LD_PRELOAD"] += f":{box.compile_library('counts/lacking.lib.c', sleds=False)}"
+    shared.variables["LACKING"] = "fallocate"
+    assert [shared.run(tally, "threads", 2, 2).stderr for _ in range(3)] == [""] * 3
+    assert shared.trace.calls() == {"step": 6 * STEPS}

@@ -9,6 +9,7 @@ import signal
 import socket
 import struct
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -203,6 +204,7 @@ def test_live_commands_reach_the_object_by_pid(box, collector):
         assert puppet.ctl("start")["recording"]
         puppet.do("work")
         box.luge("snapshot", "-o", "copy.luge", puppet.pid)
+        assert "alpha" in box.luge("top", "--count", "1", "--interval", "60s", puppet.pid).stdout
         puppet.finish()
     assert Trace(box, "copy.luge").calls() == {"alpha": ROUNDS, "beta": ROUNDS}
     assert collector.saved().calls() == {"alpha": ROUNDS, "beta": ROUNDS}
@@ -285,8 +287,9 @@ def test_a_stop_saves_what_running_processes_have(box, steps, mode, number):
 def test_a_copy_of_busy_threads_is_consistent(box, collector, mode):
     with puppet_in(box, output="unix:socket", mode=mode) as puppet:
         puppet.do("spin")
-        wait_until(lambda: box.luge("snapshot", "-o", "copy.luge", puppet.pid) and
-                   Trace(box, "copy.luge").functions().get("churn", {}).get("calls", 0) > 10)
+        (path,) = [link for link in Path(f"/proc/{puppet.pid}/fd").iterdir()
+                   if "memfd:" in os.readlink(link)]
+        wait_until(lambda: Trace(box, path).functions().get("churn", {}).get("calls", 0) > 10)
         calls = collector.stop().calls()
     assert "damaged" not in box.luge("report", "saved").stderr
     if mode != "count":  # whose counters are each read at their own moment

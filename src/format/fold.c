@@ -307,7 +307,7 @@ static int restart_calls(struct luge_fold *fold)
 
 int luge_fold_begin_thread(struct luge_fold *fold, uint32_t serial)
 {
-	fold->progress.thread_serial = serial;
+	fold->progress.thread_serial = fold->progress.latest_serial = serial;
 	fold->progress.sequence = fold->progress.in_pause = 0;
 	fold->sums.thread_count++;
 	return restart_calls(fold);

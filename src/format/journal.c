@@ -15,7 +15,7 @@ struct entry_head {
 	{&(sums)->max_paths,        &(sums)->paused_ticks,      &(sums)->event_count,  \
 	 &(sums)->thread_count,     &(progress)->thread_serial, &(progress)->sequence, \
 	 &(progress)->switch_count, &(progress)->last_ticks,    &(progress)->is_off,   \
-	 &(progress)->in_pause}
+	 &(progress)->in_pause,     &(progress)->latest_serial}
 
 static void put_numbers(struct luge_bytes *out, const uint64_t *numbers, size_t count)
 {

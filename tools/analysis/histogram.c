@@ -4,21 +4,18 @@
 
 #include "ui/fail.h"
 
-static void add_to_bucket(struct luge_histogram *histogram, uint64_t value)
+static void add_to_bucket(struct luge_histogram *histogram, uint64_t value, uint64_t count)
 {
 	size_t row = luge_histogram_row(value);
 
 	if (!histogram->rows[row])
 		histogram->rows[row] = luge_new(LUGE_HISTOGRAM_ROW_SIZE, sizeof(uint64_t));
-	histogram->rows[row][luge_histogram_column(value, row)]++;
+	histogram->rows[row][luge_histogram_column(value, row)] += count;
 }
 
 static uint64_t bucket_middle(unsigned row, unsigned column)
 {
-	unsigned shift = luge_histogram_shift(row);
-	uint64_t low = (uint64_t)(column + (row ? LUGE_HISTOGRAM_ROW_SIZE : 0)) << shift;
-
-	return low + (UINT64_C(1) << shift) / 2;
+	return luge_histogram_middle(row * LUGE_HISTOGRAM_ROW_SIZE + column);
 }
 
 static void add_exactly(struct luge_histogram *histogram, uint64_t value)
@@ -30,19 +27,54 @@ static void add_exactly(struct luge_histogram *histogram, uint64_t value)
 	histogram->exact[i] = value;
 }
 
+static void use_buckets(struct luge_histogram *histogram)
+{
+	if (histogram->rows)
+		return;
+	histogram->rows = (uint64_t **)luge_new(LUGE_HISTOGRAM_ROWS, sizeof(uint64_t *));
+	for (size_t i = 0; i < histogram->count; i++)
+		add_to_bucket(histogram, histogram->exact[i], 1);
+}
+
+void luge_histogram_widen(struct luge_histogram *histogram, uint64_t min, uint64_t max)
+{
+	histogram->min = histogram->has_extremes ? LUGE_MIN(histogram->min, min) : min;
+	histogram->max = LUGE_MAX(histogram->max, max);
+	histogram->has_extremes = true;
+}
+
 void luge_histogram_add_slowly(struct luge_histogram *histogram, uint64_t value)
 {
-	if (histogram->count == LUGE_HISTOGRAM_EXACT_MAX) {
-		histogram->rows = (uint64_t **)luge_new(LUGE_HISTOGRAM_ROWS, sizeof(uint64_t *));
-		for (size_t i = 0; i < LUGE_HISTOGRAM_EXACT_MAX; i++)
-			add_to_bucket(histogram, histogram->exact[i]);
-	}
+	if (histogram->count == LUGE_HISTOGRAM_EXACT_MAX)
+		use_buckets(histogram);
 	if (histogram->rows)
-		add_to_bucket(histogram, value);
+		add_to_bucket(histogram, value, 1);
 	else
 		add_exactly(histogram, value);
-	histogram->min = histogram->count++ ? LUGE_MIN(histogram->min, value) : value;
-	histogram->max = LUGE_MAX(histogram->max, value);
+	histogram->count++;
+	luge_histogram_widen(histogram, value, value);
+}
+
+void luge_histogram_add_estimates(struct luge_histogram *histogram, uint64_t value, uint64_t count)
+{
+	use_buckets(histogram);
+	add_to_bucket(histogram, value, count);
+	histogram->count += count;
+}
+
+void luge_histogram_subtract(struct luge_histogram *histogram, const struct luge_histogram *earlier)
+{
+	for (size_t row = 0; histogram->rows && earlier->rows && row < LUGE_HISTOGRAM_ROWS; row++) {
+		uint64_t *counts = histogram->rows[row];
+		const uint64_t *old_counts = earlier->rows[row];
+
+		for (size_t i = 0; counts && old_counts && i < LUGE_HISTOGRAM_ROW_SIZE; i++) {
+			uint64_t taken = LUGE_MIN(counts[i], old_counts[i]);
+
+			counts[i] -= taken;
+			histogram->count -= taken;
+		}
+	}
 }
 
 void luge_histogram_release(struct luge_histogram *histogram)
@@ -77,6 +109,9 @@ uint64_t luge_histogram_count_up_to(const struct luge_histogram *histogram, uint
 {
 	uint64_t count = 0;
 
+	/* An estimate can lie just outside the extremes. */
+	if (last < histogram->min || last >= histogram->max)
+		return last < histogram->min ? 0 : histogram->count;
 	if (!histogram->rows) {
 		while (count < histogram->count && histogram->exact[count] <= last)
 			count++;

@@ -14,6 +14,7 @@ enum {
 /* Zero it to begin. */
 struct luge_histogram {
 	uint64_t count;
+	bool has_extremes; /* it has a value, or has been widened */
 	uint64_t min;
 	uint64_t max;
 	uint64_t exact[LUGE_HISTOGRAM_EXACT_MAX]; /* sorted; used until `rows` is */
@@ -37,6 +38,17 @@ static inline void luge_histogram_add(struct luge_histogram *histogram, uint64_t
 	histogram->rows[row][luge_histogram_column(value, row)]++;
 	histogram->count++;
 }
+
+/*
+ * A profile has exact extremes, and apart from them how many values were about so large. Such an
+ * estimate leaves the extremes as they are.
+ */
+void luge_histogram_widen(struct luge_histogram *histogram, uint64_t min, uint64_t max);
+void luge_histogram_add_estimates(struct luge_histogram *histogram, uint64_t value, uint64_t count);
+
+/* Takes away what an earlier reading of the same estimates had. The extremes stay. */
+void luge_histogram_subtract(struct luge_histogram *histogram,
+			     const struct luge_histogram *earlier);
 
 void luge_histogram_release(struct luge_histogram *histogram);
 

@@ -6,6 +6,7 @@
 
 struct luge_figures {
 	bool seen;
+	bool lacks_durations; /* of some whole calls, it has only the extremes */
 	uint64_t calls;
 	uint64_t total_ns; /* a recursive function's time counts once */
 	uint64_t self_ns;
@@ -22,6 +23,15 @@ void luge_profile_init(struct luge_profile *profile);
 
 /* For a visitor that groups calls by something other than their function. */
 void luge_profile_add(struct luge_profile *profile, size_t index, const struct luge_call *call);
+
+/* The same for a sum, which may or may not be followed by its durations. */
+void luge_profile_add_sum(struct luge_profile *profile, size_t index,
+			  const struct luge_call_sum *sum, bool has_durations);
+
+static inline bool luge_figures_have_percentiles(const struct luge_figures *figures)
+{
+	return figures->durations.count && !figures->lacks_durations;
+}
 
 /* Empties the profile, which stays usable. */
 void luge_profile_release(struct luge_profile *profile);

@@ -7,38 +7,63 @@ static struct luge_tree *tree_of(struct luge_visitor *visitor)
 	return LUGE_CONTAINER_OF(visitor, struct luge_tree, visitor);
 }
 
-static void enter(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
+static uint32_t child_of(struct luge_tree *tree, uint64_t caller, uint32_t function)
 {
-	struct luge_tree *tree = tree_of(visitor);
-	uint64_t above = parent ? parent->user : LUGE_TREE_ROOT;
-	uint32_t *index = luge_need(luge_map_insert(&tree->children, above << 32 | call->function));
+	uint32_t above = tree->is_flat ? LUGE_TREE_ROOT : (uint32_t)caller;
+	uint32_t *index =
+		luge_need(luge_map_insert(&tree->children, (uint64_t)above << 32 | function));
 
 	if (!*index) {
-		struct luge_tree_node node = {.function = call->function,
-					      .depth = call->depth,
-					      .parent = (uint32_t)above,
-					      .next_sibling = tree->nodes.items[above].first_child};
+		struct luge_tree_node *parent = &tree->nodes.items[above];
+		struct luge_tree_node node = {.function = function,
+					      .depth = above ? parent->depth + 1 : 0,
+					      .parent = above,
+					      .next_sibling = parent->first_child};
 
-		*index = tree->nodes.items[above].first_child = (uint32_t)tree->nodes.count;
+		*index = parent->first_child = (uint32_t)tree->nodes.count;
 		*LUGE_PUSH(&tree->nodes) = node;
 	}
-	call->user = *index;
+	return *index;
+}
+
+static void add(struct luge_tree *tree, uint64_t node, uint64_t calls, uint64_t total_ns,
+		uint64_t self_ns)
+{
+	struct luge_tree_node *nodes = tree->nodes.items;
+
+	nodes[node].calls += calls;
+	nodes[node].total_ns += total_ns;
+	nodes[node].self_ns += self_ns;
+	if (nodes[node].parent == LUGE_TREE_ROOT)
+		nodes[LUGE_TREE_ROOT].total_ns += total_ns;
+}
+
+static void enter(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
+{
+	call->user =
+		child_of(tree_of(visitor), parent ? parent->user : LUGE_TREE_ROOT, call->function);
 }
 
 static void leave(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
 {
-	struct luge_tree_node *nodes = tree_of(visitor)->nodes.items;
+	(void)parent;
+	add(tree_of(visitor), call->user, call->entered, call->duration_ns, call->self_ns);
+}
 
-	nodes[call->user].calls += call->entered;
-	nodes[call->user].total_ns += call->duration_ns;
-	nodes[call->user].self_ns += call->self_ns;
-	if (!parent)
-		nodes[LUGE_TREE_ROOT].total_ns += call->duration_ns;
+static void add_sum(struct luge_visitor *visitor, struct luge_call_sum *sum,
+		    const struct luge_call_sum *parent)
+{
+	struct luge_tree *tree = tree_of(visitor);
+
+	if (!sum->is_placed && !tree->is_flat)
+		return;
+	sum->user = child_of(tree, parent ? parent->user : LUGE_TREE_ROOT, sum->function);
+	add(tree, sum->user, sum->calls, sum->total_ns, sum->self_ns);
 }
 
 void luge_tree_init(struct luge_tree *tree)
 {
-	*tree = (struct luge_tree){.visitor = {.enter = enter, .leave = leave},
+	*tree = (struct luge_tree){.visitor = {.enter = enter, .leave = leave, .sum = add_sum},
 				   .children.allocator = &luge_libc_allocator};
 	*LUGE_PUSH(&tree->nodes) = (struct luge_tree_node){0};
 }

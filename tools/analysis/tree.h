@@ -23,6 +23,7 @@ struct luge_tree {
 	struct luge_visitor visitor;
 	LUGE_ARRAY(struct luge_tree_node) nodes;
 	struct luge_map children; /* by parent and function */
+	bool is_flat; /* set before the walk, it makes every function a child of the root */
 };
 
 void luge_tree_init(struct luge_tree *tree);

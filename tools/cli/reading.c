@@ -72,11 +72,60 @@ struct luge_operands luge_reading_parse(struct luge_reading *reading,
 	struct luge_operands operands;
 
 	*reading = (struct luge_reading){0};
+	reading->detail = LUGE_DETAIL_CALLS;
 	luge_selection_init(selection);
 	operands = luge_flags_parse(command, argc, argv, flags, shared);
 	if (selection->from_ns >= selection->to_ns)
 		luge_misuse(command, "--from must be earlier than --to");
 	return operands;
+}
+
+void luge_reading_require(const struct luge_reading *reading, enum luge_detail detail,
+			  const char *what)
+{
+	const struct luge_trace *lacking = NULL;
+	bool some_have_it = false;
+
+	for (size_t i = 0; i < reading->recording.traces.count; i++) {
+		const struct luge_trace *trace = &reading->recording.traces.items[i];
+
+		if (!luge_selection_has_process(&reading->selection, trace))
+			continue;
+		if (luge_trace_detail(trace) >= detail)
+			some_have_it = true;
+		else if (!lacking)
+			lacking = trace;
+	}
+	if (lacking)
+		luge_fail(LUGE_EXIT_FAILURE,
+			  "%s needs %s, and %s is from %s mode; %srecord with LUGE_MODE=%s", what,
+			  detail == LUGE_DETAIL_CALLS ? "each call" : "times or callers",
+			  lacking->path, luge_trace_mode_name(lacking),
+			  some_have_it ? "name only the other files, or " : "",
+			  detail == LUGE_DETAIL_CALLS ? "trace or ring" : "profile, trace or ring");
+}
+
+static void check_modes_allow_selection(const struct luge_reading *reading)
+{
+	const struct luge_selection *selection = &reading->selection;
+
+	for (size_t i = 0; i < reading->recording.traces.count && selection->pids.count; i++) {
+		if (reading->recording.traces.items[i].is_summed)
+			luge_fail(
+				LUGE_EXIT_FAILURE,
+				"--pid needs a file for each process, and %s adds up several; read files that were not merged, and have %%p in LUGE_OUTPUT",
+				reading->recording.traces.items[i].path);
+	}
+	if (selection->threads.count)
+		luge_reading_require(reading, LUGE_DETAIL_CALLS, "--thread");
+	if (selection->from_ns)
+		luge_reading_require(reading, LUGE_DETAIL_CALLS, "--from");
+	if (selection->to_ns != UINT64_MAX)
+		luge_reading_require(reading, LUGE_DETAIL_CALLS, "--to");
+	if (selection->min_ns)
+		luge_reading_require(reading, LUGE_DETAIL_CALLS, "--min-time");
+	if (selection->max_depth != UINT64_MAX)
+		luge_reading_require(reading, LUGE_DETAIL_PATHS, "--max-depth");
 }
 
 static void check_threads_selected(const struct luge_reading *reading)
@@ -107,6 +156,8 @@ static void sum_what_was_not_kept(struct luge_reading *reading)
 
 		if (!luge_selection_has_process(&reading->selection, trace))
 			continue;
+		reading->detail = LUGE_MIN(reading->detail, luge_trace_detail(trace));
+		reading->has_times_somewhere |= luge_trace_detail(trace) > LUGE_DETAIL_COUNTS;
 		reading->has_overwritten_events |= trace->overwritten_events > 0;
 		if (!trace->is_superseded)
 			reading->off_ns += trace->off_ns;
@@ -119,6 +170,7 @@ void luge_reading_load(struct luge_reading *reading, struct luge_operands traces
 
 	if (luge_recording_load(&reading->recording, traces.items, traces.count, &problem) < 0)
 		luge_fail(LUGE_EXIT_FAILURE, "%s", problem.text);
+	check_modes_allow_selection(reading);
 	check_threads_selected(reading);
 	sum_what_was_not_kept(reading);
 	reading->recording.symbol_files = &reading->symbol_files;
@@ -132,12 +184,35 @@ void luge_reading_walk(struct luge_reading *reading, struct luge_visitor *visito
 	reading->totals = luge_walk(&reading->recording, &reading->selection, visitor);
 }
 
+void luge_reading_print_pauses(const struct luge_reading *reading, uint64_t paused_ns,
+			       struct luge_json *json)
+{
+	if (luge_reading_has_times(reading))
+		luge_json_number(json, "paused_ns", paused_ns);
+	else
+		luge_json_text(json, "paused_ns", NULL);
+}
+
 void luge_reading_open_json(const struct luge_reading *reading, struct luge_json *json)
 {
 	*json = (struct luge_json){0};
 	luge_json_open(json, NULL, '{');
 	luge_json_number(json, "lost_events", luge_recording_lost_events(&reading->recording));
-	luge_json_number(json, "paused_ns", reading->totals.paused_ns);
+	luge_reading_print_pauses(reading, reading->totals.paused_ns, json);
+	luge_json_number(json, "unplaced_calls", reading->totals.unplaced_calls);
+}
+
+void luge_reading_warn_of_unplaced(const struct luge_reading *reading,
+				   const struct luge_walk_totals *totals)
+{
+	if (totals->unplaced_calls)
+		luge_say(
+			"warning: the profile had no room for the paths of %s call%s: %s, and their time is the self time of the last caller that has a path; raise LUGE_MAX_PATHS, or record fewer functions",
+			luge_human_count(totals->unplaced_calls).text,
+			luge_plural(totals->unplaced_calls),
+			reading->selection.max_depth == UINT64_MAX
+				? "they count only in their function's calls and durations"
+				: "--max-depth leaves them out");
 }
 
 void luge_reading_finish(struct luge_reading *reading)
@@ -145,6 +220,10 @@ void luge_reading_finish(struct luge_reading *reading)
 	const struct luge_filter *filter = &reading->selection.functions;
 
 	luge_recording_warn(&reading->recording);
+	luge_reading_warn_of_unplaced(reading, &reading->totals);
+	if (!luge_reading_has_times(reading) && reading->has_times_somewhere)
+		luge_say(
+			"note: some of the files are from count mode, so there are no times; name only the others for those");
 	if (reading->has_overwritten_events)
 		luge_say(
 			"note: a ring holds only each thread's latest calls, and earlier ones were overwritten; LUGE_BUFFER sets how many it keeps");

@@ -13,6 +13,8 @@ struct luge_reading {
 	struct luge_walk_totals totals; /* of the latest walk */
 	/* Of the selected processes, in every recording that was loaded. */
 	bool has_overwritten_events;
+	enum luge_detail detail; /* the least that one of them has */
+	bool has_times_somewhere;
 	uint64_t off_ns;
 };
 
@@ -33,10 +35,27 @@ struct luge_operands luge_reading_parse(struct luge_reading *reading,
 /* Loads traces into the reading's recording, or says why not and exits. */
 void luge_reading_load(struct luge_reading *reading, struct luge_operands traces);
 
+/* Exits unless all the selected traces have this detail. `what` is the command or flag. */
+void luge_reading_require(const struct luge_reading *reading, enum luge_detail detail,
+			  const char *what);
+
+static inline bool luge_reading_has_times(const struct luge_reading *reading)
+{
+	return reading->detail > LUGE_DETAIL_COUNTS;
+}
+
 void luge_reading_walk(struct luge_reading *reading, struct luge_visitor *visitor);
+
+/* The member that says how long the agent paused threads, which is null for counts. */
+void luge_reading_print_pauses(const struct luge_reading *reading, uint64_t paused_ns,
+			       struct luge_json *json);
 
 /* Opens the top-level object of a command's JSON, with the figures that all of them give. */
 void luge_reading_open_json(const struct luge_reading *reading, struct luge_json *json);
+
+/* Says what a walk's figures lack, if a profile was full. */
+void luge_reading_warn_of_unplaced(const struct luge_reading *reading,
+				   const struct luge_walk_totals *totals);
 
 /* Warns of what the traces lack and of selections that matched nothing, and frees everything. */
 void luge_reading_finish(struct luge_reading *reading);

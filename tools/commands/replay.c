@@ -182,6 +182,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	struct luge_reading reading;
 
 	luge_reading_load(&reading, luge_reading_parse(&reading, command, argc, argv, flags));
+	luge_reading_require(&reading, LUGE_DETAIL_CALLS, "luge replay");
 	replay.outline = (struct luge_outline){.recording = &reading.recording, .folds = !unfolded};
 	if (replay.last) {
 		replay.visitor =

@@ -26,8 +26,6 @@ static view_printer *choose_view(const struct luge_command *command, const struc
 	if (flags->tree && report->sort >= LUGE_SORT_MIN && report->sort <= LUGE_SORT_MAX)
 		luge_misuse(command,
 			    "the tree has no percentiles; sort it by calls, total, self or name");
-	if (report->sort == SORT_UNSET)
-		report->sort = flags->tree || flags->callers ? LUGE_SORT_TOTAL : LUGE_SORT_SELF;
 	report->function = flags->callers ? flags->callers : flags->histogram;
 
 	if (flags->tree)
@@ -37,6 +35,28 @@ static view_printer *choose_view(const struct luge_command *command, const struc
 	if (flags->histogram)
 		return luge_report_histogram;
 	return flags->by ? luge_report_threads : luge_report_functions;
+}
+
+/* Once the traces are loaded: refuses what their modes lack, and settles the order. */
+static void fit_modes(const struct view_flags *flags, struct luge_report *report)
+{
+	const struct luge_reading *reading = &report->reading;
+
+	if (flags->by)
+		luge_reading_require(reading, LUGE_DETAIL_CALLS, "--by thread");
+	if (flags->tree)
+		luge_reading_require(reading, LUGE_DETAIL_PATHS, "--tree");
+	if (report->function)
+		luge_reading_require(reading, LUGE_DETAIL_PATHS,
+				     flags->callers ? "--callers" : "--histogram");
+	if (flags->callers && report->sort >= LUGE_SORT_P50 && report->sort <= LUGE_SORT_P99)
+		luge_reading_require(reading, LUGE_DETAIL_CALLS, "a percentile by caller");
+	if (report->sort > LUGE_SORT_CALLS && report->sort < LUGE_SORT_NAME)
+		luge_reading_require(reading, LUGE_DETAIL_PATHS, "--sort by a time");
+	if (report->sort == SORT_UNSET && !luge_reading_has_times(reading))
+		report->sort = LUGE_SORT_CALLS;
+	else if (report->sort == SORT_UNSET)
+		report->sort = flags->tree || flags->callers ? LUGE_SORT_TOTAL : LUGE_SORT_SELF;
 }
 
 static int run(const struct luge_command *command, int argc, char **argv)
@@ -66,6 +86,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	view_printer *print_view = choose_view(command, &view, &report);
 
 	luge_reading_load(&report.reading, traces);
+	fit_modes(&view, &report);
 	print_view(&report);
 	luge_labels_free(report.labels);
 	luge_reading_finish(&report.reading);

@@ -433,6 +433,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	inquiry.traces = (struct luge_operands){operands.items + 1, operands.count - 1};
 	luge_target_init(&inquiry.target, &inquiry.reading.recording, operands.items[0]);
 	luge_reading_load(&inquiry.reading, inquiry.traces);
+	luge_reading_require(&inquiry.reading, LUGE_DETAIL_CALLS, "luge slowest");
 	luge_slowest_init(&inquiry.slowest, &inquiry.reading.recording, limit, is_target,
 			  &inquiry.target);
 	for (struct luge_visitor *visitor; (visitor = luge_slowest_next_walk(&inquiry.slowest));)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "options/units.h"
 #include "reader/loader.h"
 
 /* Two varints and a terminator. */
@@ -24,6 +25,19 @@ static void take_fact(struct luge_trace *trace, const char *key, const char *val
 		*LUGE_PUSH(&trace->settings) = value;
 }
 
+/* A ring that has no journal yet is folded within the limit that its agent would have kept. */
+static void take_path_limit(struct luge_loader *loader)
+{
+	for (size_t i = 0; i < loader->trace->settings.count; i++) {
+		struct luge_span setting = luge_span_of(loader->trace->settings.items[i]);
+		uint64_t limit;
+
+		if (luge_span_skip(&setting, "LUGE_MAX_PATHS=") &&
+		    !luge_parse_count(setting, &limit))
+			loader->max_paths = limit;
+	}
+}
+
 static int parse_process(struct luge_loader *loader, struct luge_input *input)
 {
 	struct luge_trace *trace = loader->trace;
@@ -40,6 +54,7 @@ static int parse_process(struct luge_loader *loader, struct luge_input *input)
 
 		take_fact(trace, key, luge_input_text(input));
 	}
+	take_path_limit(loader);
 	return 0;
 }
 
@@ -58,13 +73,16 @@ static int parse_module(struct luge_loader *loader, struct luge_input *input)
 	if (input->failed || module.record.build_id_bytes > sizeof(module.record.build_id) ||
 	    !is_id_range(module.record.first_function, module.record.function_count))
 		return -EBADMSG;
+	/* Processes that share a file can each describe a module, under the same ids. */
+	if (loader->trace->is_summed &&
+	    luge_trace_module(loader->trace, module.record.first_function))
+		return 0;
 	module.path = luge_copy(path);
 	*LUGE_PUSH(&loader->trace->modules) = module;
-	luge_map_release(&loader->symbol_counts);
 	return 0;
 }
 
-static bool parse_names(struct luge_loader *loader, struct luge_trace_names *names, size_t bytes)
+static bool parse_names(struct luge_trace_names *names, size_t bytes)
 {
 	struct luge_input input = {.data = (const uint8_t *)names->text, .size = bytes};
 	uint64_t address = 0;
@@ -72,64 +90,149 @@ static bool parse_names(struct luge_loader *loader, struct luge_trace_names *nam
 	names->functions = luge_new(names->record.function_count, sizeof(*names->functions));
 	for (size_t i = 0; i < names->record.function_count; i++) {
 		struct luge_trace_function *function = &names->functions[i];
-		uint32_t *count;
-		size_t length;
 
 		address += luge_input_varint(&input);
 		function->address = address;
 		function->flags = (uint32_t)luge_input_varint(&input);
 		function->symbol = luge_input_text(&input);
-		length = strlen(function->symbol);
-		if (length > LUGE_NAME_MAX_BYTES)
+		if (strlen(function->symbol) > LUGE_NAME_MAX_BYTES)
 			return false;
-		count = luge_need(luge_map_insert(&loader->symbol_counts,
-						  luge_hash_bytes(0, function->symbol, length)));
-		function->namesakes = *function->symbol ? (*count)++ : 0;
 	}
 	return !input.failed;
+}
+
+void luge_loader_count_namesakes(struct luge_loader *loader)
+{
+	struct luge_map counts = {.allocator = &luge_libc_allocator};
+	const struct luge_trace *trace = loader->trace;
+	const struct luge_trace_module *module = NULL;
+
+	for (size_t i = 0; i < trace->names.count; i++) {
+		const struct luge_trace_names *names = &trace->names.items[i];
+		const struct luge_trace_module *previous = module;
+
+		module = luge_trace_module(trace, names->record.first_function);
+		if (module != previous)
+			luge_map_release(&counts);
+		for (size_t f = 0; f < names->record.function_count; f++) {
+			const char *symbol = names->functions[f].symbol;
+			uint32_t *count = luge_need(luge_map_insert(
+				&counts, luge_hash_bytes(0, symbol, strlen(symbol))));
+
+			names->functions[f].namesakes = *symbol ? (*count)++ : 0;
+		}
+	}
+	luge_map_release(&counts);
+}
+
+static uint32_t end_of(const struct luge_functions_record *record)
+{
+	return record->first_function + record->function_count;
+}
+
+/*
+ * Keeps the names in order of id, in which processes that share a file need not write them.
+ * Returns false if some of the ids have names already.
+ */
+static bool insert_names(struct luge_trace *trace, const struct luge_trace_names *names)
+{
+	size_t place = trace->names.count;
+
+	while (place &&
+	       trace->names.items[place - 1].record.first_function >= end_of(&names->record))
+		place--;
+	if (place && end_of(&trace->names.items[place - 1].record) > names->record.first_function)
+		return false;
+	LUGE_RESERVE(&trace->names, trace->names.count + 1);
+	memmove(&trace->names.items[place + 1], &trace->names.items[place],
+		(trace->names.count++ - place) * sizeof(*names));
+	trace->names.items[place] = *names;
+	return true;
 }
 
 static int parse_functions(struct luge_loader *loader, struct luge_input *input)
 {
 	struct luge_trace *trace = loader->trace;
-	const struct luge_functions_record *last =
-		trace->names.count ? &trace->names.items[trace->names.count - 1].record : NULL;
 	struct luge_trace_names names = {.text = luge_need(malloc(LUGE_NAMES_MAX_BYTES))};
+	bool is_sound = false;
 	size_t bytes = 0;
 
 	luge_input_copy(input, &names.record, sizeof(names.record));
 	if (!luge_unpacker_block(loader->unpacker, input, names.text, LUGE_NAMES_MAX_BYTES,
 				 &bytes) &&
 	    is_id_range(names.record.first_function, names.record.function_count) &&
-	    names.record.function_count <= bytes / FUNCTION_MIN_BYTES &&
-	    (!last || names.record.first_function >= last->first_function + last->function_count)) {
+	    names.record.function_count <= bytes / FUNCTION_MIN_BYTES) {
 		names.text = luge_need(realloc(names.text, bytes + 1));
 		loader->names_bytes += bytes;
-		if (parse_names(loader, &names, bytes)) {
-			*LUGE_PUSH(&trace->names) = names;
-			return loader->names_bytes > LUGE_ALL_NAMES_MAX_BYTES ? -EFBIG : 0;
-		}
+		is_sound = parse_names(&names, bytes);
 	}
+	if (is_sound && insert_names(trace, &names))
+		return loader->names_bytes > LUGE_ALL_NAMES_MAX_BYTES ? -EFBIG : 0;
 	free(names.functions);
 	free(names.text);
-	return -EBADMSG;
+	return is_sound && trace->is_summed ? 0 : -EBADMSG;
 }
 
-static int parse_ring(struct luge_loader *loader, struct luge_input *input, uint64_t offset,
+static bool is_inside(const struct luge_mapped_record *record, uint64_t offset,
 		      const struct luge_chunk *chunk)
 {
-	uint64_t mapped = offset + sizeof(*chunk) + chunk->payload_bytes;
-	struct luge_mapped_record ring;
+	uint64_t padding = record->state_offset - (offset + sizeof(*chunk) + chunk->payload_bytes);
 
-	luge_input_copy(input, &ring, sizeof(ring));
-	if (ring.content_bytes < LUGE_RING_MIN_BYTES || ring.content_bytes > LUGE_RING_MAX_BYTES ||
-	    ring.content_bytes != luge_power_of_two(ring.content_bytes) ||
-	    ring.state_offset - mapped > chunk->mapped_bytes ||
-	    ring.state_offset - mapped + LUGE_STATE_BYTES + ring.content_bytes >
-		    chunk->mapped_bytes)
+	return padding <= chunk->mapped_bytes && record->content_bytes <= chunk->mapped_bytes &&
+	       padding + LUGE_STATE_BYTES + record->content_bytes <= chunk->mapped_bytes;
+}
+
+static int add_ring(struct luge_loader *loader, const struct luge_mapped_record *ring)
+{
+	if (ring->content_bytes < LUGE_RING_MIN_BYTES ||
+	    ring->content_bytes > LUGE_RING_MAX_BYTES ||
+	    ring->content_bytes != luge_power_of_two(ring->content_bytes))
 		return -EBADMSG;
-	*LUGE_PUSH(&loader->rings) = (struct luge_loaded_ring){.record = ring};
+	*LUGE_PUSH(&loader->rings) = (struct luge_loaded_ring){.record = *ring};
 	return 0;
+}
+
+/* Such a chunk tells the mode, if the process chunk is lost. */
+static bool fits_mode(struct luge_trace *trace, enum luge_mode mode)
+{
+	if (!trace->facts && !trace->threads.count && luge_trace_detail(trace) == LUGE_DETAIL_CALLS)
+		trace->process.mode = mode;
+	return trace->process.mode == mode;
+}
+
+static int add_slab(struct luge_loader *loader, const struct luge_mapped_record *slab)
+{
+	if ((slab->state_offset | slab->content_bytes) % sizeof(uint64_t) ||
+	    slab->content_bytes / sizeof(uint64_t) > LUGE_FUNCTION_ID_LIMIT ||
+	    !fits_mode(loader->trace, LUGE_MODE_COUNT))
+		return -EBADMSG;
+	*LUGE_PUSH(&loader->slabs) = *slab;
+	return 0;
+}
+
+static int add_journal(struct luge_loader *loader, const struct luge_mapped_record *journal)
+{
+	uint64_t area_bytes = journal->content_bytes / 2;
+
+	if ((journal->state_offset | area_bytes) % sizeof(uint64_t) || !area_bytes ||
+	    area_bytes > LUGE_JOURNAL_MAX_BYTES || !fits_mode(loader->trace, LUGE_MODE_PROFILE))
+		return -EBADMSG;
+	*LUGE_PUSH(&loader->journals) = *journal;
+	return 0;
+}
+
+static int parse_mapped(struct luge_loader *loader, struct luge_input *input, uint64_t offset,
+			const struct luge_chunk *chunk)
+{
+	struct luge_mapped_record record;
+
+	luge_input_copy(input, &record, sizeof(record));
+	if (!is_inside(&record, offset, chunk))
+		return -EBADMSG;
+	if (chunk->type == LUGE_CHUNK_RING)
+		return add_ring(loader, &record);
+	return chunk->type == LUGE_CHUNK_COUNTERS ? add_slab(loader, &record)
+						  : add_journal(loader, &record);
 }
 
 static int parse_events(struct luge_loader *loader, struct luge_input *input, uint64_t offset)
@@ -140,7 +243,8 @@ static int parse_events(struct luge_loader *loader, struct luge_input *input, ui
 	luge_input_copy(input, &record, sizeof(record));
 	if (input->failed || record.slot_count > LUGE_BUFFER_MAX_SLOTS ||
 	    record.checkpoint_count > LUGE_CHECKPOINT_MAX_SLOTS ||
-	    record.event_count > record.slot_count)
+	    record.event_count > record.slot_count ||
+	    luge_trace_detail(loader->trace) != LUGE_DETAIL_CALLS)
 		return -EBADMSG;
 	thread = luge_loader_thread(loader, &record.thread);
 	if (record.sequence < thread->next_sequence ||
@@ -187,6 +291,7 @@ static int parse_switch(struct luge_loader *loader, struct luge_input *input)
 	luge_input_copy(input, &record, sizeof(record));
 	if (input->failed)
 		return -EBADMSG;
+	*LUGE_PUSH(&loader->switches) = record;
 	if (record.reason == LUGE_SWITCH_LLVM) {
 		*LUGE_PUSH(&loader->trace->switches) = record;
 	} else if (record.reason == LUGE_SWITCH_OFF || record.reason == LUGE_SWITCH_ON) {
@@ -224,7 +329,9 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 	case LUGE_CHUNK_FUNCTIONS:
 		return parse_functions(loader, &input);
 	case LUGE_CHUNK_RING:
-		return parse_ring(loader, &input, offset, chunk);
+	case LUGE_CHUNK_COUNTERS:
+	case LUGE_CHUNK_PROFILE:
+		return parse_mapped(loader, &input, offset, chunk);
 	case LUGE_CHUNK_EVENTS:
 		return parse_events(loader, &input, offset);
 	case LUGE_CHUNK_NOTE:
@@ -237,7 +344,7 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 		return parse_switch(loader, &input);
 	case LUGE_CHUNK_SNAPSHOT:
 		return parse_snapshot(trace, &input);
-	default: /* from a newer minor version */
+	default: /* a claim, which is for writers, or from a newer minor version */
 		return 0;
 	}
 }
@@ -270,6 +377,19 @@ void luge_loader_skip_to(struct luge_loader *loader, struct luge_trace_thread *t
 	} else {
 		thread->lost_events += skipped;
 	}
+}
+
+bool luge_loader_view(struct luge_loader *loader, const struct luge_mapped_record *record,
+		      struct luge_view *view)
+{
+	int error = luge_view_open(view, loader->chunks.fd, record, loader->trace->is_live);
+
+	if (error)
+		luge_trace_warn(
+			loader->trace,
+			"calls are left out: a part of the file cannot be mapped (%s); read it once the process has ended",
+			luge_error_text(error));
+	return !error;
 }
 
 void luge_loader_note_anchor(struct luge_loader *loader, struct luge_anchor anchor)

@@ -95,7 +95,7 @@ static void read_live(struct luge_loader *loader, struct luge_loaded_ring *ring)
 {
 	int error =
 		luge_live_ring_copy(loader->chunks.fd, &ring->record, &ring->state, &ring->copy);
-	/* In trace mode what a thread overwrites is in the chunks that are read next. */
+	/* In the other modes, what a thread overwrites is in the chunks that are read next. */
 	bool is_drained = error == -EAGAIN && loader->trace->process.mode != LUGE_MODE_RING;
 
 	if (!error && !is_credible(ring))
@@ -142,6 +142,30 @@ static void drop_drained(struct luge_trace_tail *tail, uint64_t next_sequence)
 			(size_t)tail->count * sizeof(*tail->copy));
 }
 
+static void note_times(struct luge_loader *loader, struct luge_trace_tail *tail, uint64_t ticks)
+{
+	const struct luge_trace *trace = loader->trace;
+
+	if (!tail->anchor.ns)
+		tail->anchor = loader->last_anchor;
+	/* A process that exited wrote a later anchor with its events, where it has a checksum. */
+	if (trace->ending != LUGE_ENDING_EXIT || trace->process.mode == LUGE_MODE_PROFILE)
+		luge_loader_note_anchor(loader, tail->anchor);
+	if (ticks) {
+		ticks = tail->anchor.ticks + (uint64_t)luge_ticks_since(ticks, tail->anchor.ticks);
+		loader->last_ticks = LUGE_MAX(loader->last_ticks, ticks);
+	}
+}
+
+static void keep_for_folding(struct luge_loader *loader, struct luge_loaded_ring *ring)
+{
+	uint64_t ticks = 0;
+
+	ring->tail = whole_tail(ring);
+	ring->tail_events = measure(loader, &ring->tail, &ticks);
+	note_times(loader, &ring->tail, ticks);
+}
+
 static void attach(struct luge_loader *loader, struct luge_loaded_ring *ring)
 {
 	struct luge_trace_thread *thread = luge_loader_thread(loader, &ring->state.thread);
@@ -158,21 +182,17 @@ static void attach(struct luge_loader *loader, struct luge_loaded_ring *ring)
 		luge_loader_skip_to(loader, thread, tail->sequence, ring->state.events_before);
 	tail->events_before = luge_events_so_far(thread);
 	thread->event_count += measure(loader, tail, &ticks);
-	if (!tail->anchor.ns)
-		tail->anchor = loader->last_anchor;
-	/* A process that exited wrote a later anchor in a chunk, where it has a checksum. */
-	if (loader->trace->ending != LUGE_ENDING_EXIT)
-		luge_loader_note_anchor(loader, tail->anchor);
-	if (ticks) {
-		ticks = tail->anchor.ticks + (uint64_t)luge_ticks_since(ticks, tail->anchor.ticks);
-		loader->last_ticks = LUGE_MAX(loader->last_ticks, ticks);
-	}
+	note_times(loader, tail, ticks);
 }
 
 void luge_loader_attach_rings(struct luge_loader *loader)
 {
 	for (size_t i = 0; i < loader->rings.count; i++) {
-		if (loader->rings.items[i].is_read)
-			attach(loader, &loader->rings.items[i]);
+		struct luge_loaded_ring *ring = &loader->rings.items[i];
+
+		if (ring->is_read && luge_trace_detail(loader->trace) == LUGE_DETAIL_CALLS)
+			attach(loader, ring);
+		else if (ring->is_read)
+			keep_for_folding(loader, ring);
 	}
 }

@@ -34,9 +34,23 @@ void luge_trace_warn(struct luge_trace *trace, const char *format, ...)
 	*LUGE_PUSH(&trace->warnings) = luge_copy(warning.text);
 }
 
+const char *luge_trace_mode_name(const struct luge_trace *trace)
+{
+	static const char *const names[] = {
+		[LUGE_MODE_TRACE] = "trace",
+		[LUGE_MODE_RING] = "ring",
+		[LUGE_MODE_PROFILE] = "profile",
+		[LUGE_MODE_COUNT] = "count",
+	};
+
+	return names[trace->process.mode < LUGE_COUNT_OF(names) ? trace->process.mode
+								: LUGE_MODE_TRACE];
+}
+
+/* Asking about a write lock also finds the read locks of processes that share a file. */
 bool luge_trace_is_live(int fd)
 {
-	struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_len = 1};
+	struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1};
 
 	return !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
 }
@@ -67,8 +81,12 @@ static int read_header(struct luge_loader *loader, struct luge_header *header,
 			trace->path, header->major, LUGE_FORMAT_MAJOR);
 		return -ENOTSUP;
 	}
-	trace->file_bytes = loader->chunks.file_bytes = (uint64_t)status.st_size;
 	loader->chunks.committed_bytes = LUGE_MAX(header->committed_bytes, LUGE_HEADER_BYTES);
+	trace->file_bytes = (uint64_t)status.st_size;
+	if (header->flags & LUGE_HEADER_BOUNDED)
+		trace->file_bytes = LUGE_MIN(trace->file_bytes, loader->chunks.committed_bytes);
+	loader->chunks.file_bytes = trace->file_bytes;
+	trace->is_summed = header->flags & LUGE_HEADER_SUMMED;
 	return 0;
 }
 
@@ -101,12 +119,13 @@ static void take_ending(struct luge_trace *trace, const struct luge_header *head
 	trace->ending =
 		header->ending <= LUGE_ENDING_SNAPSHOT ? header->ending : LUGE_ENDING_UNKNOWN;
 	trace->status = header->status;
+	trace->process_count = trace->is_summed ? header->processes : 1;
 	trace->stop_cause = header->stop_cause;
 	trace->stop_errno = header->stop_errno;
 	trace->untraced_children = header->untraced_children;
 	trace->snapshots_written = header->snapshots_written;
 	trace->triggers_held_back = header->triggers_held_back;
-	for (size_t i = 0; i < LUGE_LOST_COUNTERS && header->stop_cause; i++)
+	for (size_t i = 0; i < LUGE_LOST_COUNTERS && (header->stop_cause || trace->is_summed); i++)
 		trace->late_events += header->lost[i].events;
 }
 
@@ -243,6 +262,9 @@ static void warn_of_losses(struct luge_loader *loader)
 		luge_trace_warn(trace, "recording stopped, and %s later events are missing: %s",
 				luge_human_count(trace->late_events).text, stop.text);
 	}
+	if (!trace->stop_cause && trace->late_events)
+		luge_trace_warn(trace, "%s events were missing from the files that it adds up",
+				luge_human_count(trace->late_events).text);
 	trace->lost_events = in_gaps + trace->late_events;
 	if (trace->untraced_children)
 		luge_trace_warn(
@@ -252,6 +274,18 @@ static void warn_of_losses(struct luge_loader *loader)
 	for (size_t i = 0; i < LUGE_MIN(trace->unmatched_patterns.count, UNMATCHED_WARNINGS_MAX);
 	     i++)
 		luge_trace_warn(trace, LUGE_UNMATCHED_MESSAGE, trace->unmatched_patterns.items[i]);
+}
+
+static void read_sums(struct luge_loader *loader)
+{
+	struct luge_trace *trace = loader->trace;
+
+	luge_tally_init(&trace->sums);
+	if (trace->process.mode == LUGE_MODE_COUNT)
+		luge_loader_read_counters(loader);
+	else
+		luge_loader_read_profiles(loader);
+	trace->event_count = trace->sums.event_count;
 }
 
 static int load(struct luge_loader *loader, struct luge_problem *problem)
@@ -273,12 +307,15 @@ static int load(struct luge_loader *loader, struct luge_problem *problem)
 	}
 	trace->read_bytes = loader->chunks.offset;
 	take_ending(trace, &header);
+	luge_loader_count_namesakes(loader);
 	luge_loader_attach_rings(loader);
 	if (trace->threads.count)
 		qsort(trace->threads.items, trace->threads.count, sizeof(*trace->threads.items),
 		      by_serial);
 	warn_of_losses(loader);
 	calibrate(loader, &header);
+	if (luge_trace_detail(trace) != LUGE_DETAIL_CALLS)
+		read_sums(loader);
 	sum_off_periods(trace);
 	if (luge_trace_has_trigger(trace))
 		measure_trigger(trace);
@@ -293,7 +330,7 @@ int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_prob
 			   .offset = LUGE_HEADER_BYTES,
 			   .payload.allocator = &luge_libc_allocator},
 		.threads_by_serial.allocator = &luge_libc_allocator,
-		.symbol_counts.allocator = &luge_libc_allocator,
+		.max_paths = LUGE_PATHS_MAX,
 	};
 	int error = -errno;
 
@@ -316,10 +353,12 @@ int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_prob
 	luge_bytes_release(&loader.chunks.payload);
 	luge_unpacker_destroy(loader.unpacker);
 	luge_map_release(&loader.threads_by_serial);
-	luge_map_release(&loader.symbol_counts);
 	for (size_t i = 0; i < loader.rings.count; i++)
 		free(loader.rings.items[i].copy);
 	free(loader.rings.items);
+	free(loader.slabs.items);
+	free(loader.journals.items);
+	free(loader.switches.items);
 	return error;
 }
 
@@ -346,6 +385,8 @@ void luge_trace_release(struct luge_trace *trace)
 	free_texts(trace->unmatched_patterns.items, trace->unmatched_patterns.count);
 	free_texts(trace->copy_failures.items, trace->copy_failures.count);
 	free_texts(trace->warnings.items, trace->warnings.count);
+	if (trace->sums.allocator)
+		luge_sums_release(&trace->sums);
 	free(trace->modules.items);
 	free(trace->names.items);
 	free(trace->threads.items);

@@ -2,10 +2,18 @@
 #pragma once
 
 #include "format/layout.h"
+#include "format/sums.h"
 #include "ui/fail.h"
 
 /* Times below this can be added without overflow. */
 #define LUGE_TRACE_MAX_NS (UINT64_C(1) << 62)
+
+/* How much a mode keeps. Each has all that those before it have. */
+enum luge_detail {
+	LUGE_DETAIL_COUNTS, /* of calls, by function */
+	LUGE_DETAIL_PATHS,  /* the call tree, and times */
+	LUGE_DETAIL_CALLS,  /* each call, with its thread and its moment */
+};
 
 struct luge_trace_module {
 	struct luge_module_record record;
@@ -85,6 +93,9 @@ struct luge_trace {
 	bool is_superseded;  /* the recording has a later file of the same process */
 	bool is_live;        /* its process still has it mapped */
 	bool is_damaged;
+	/* It adds up processes, and has no one pid, ending or duration. `process` is the first. */
+	bool is_summed;
+	uint64_t process_count;
 
 	uint16_t major, minor;
 	enum luge_ending ending;
@@ -112,6 +123,9 @@ struct luge_trace {
 	uint64_t late_events; /* of the lost ones, those that came after the stop */
 	uint64_t overwritten_events;
 	uint64_t off_ns; /* the sum of the off periods */
+
+	/* In profile and count mode, in place of threads. A count is an unplaced path. */
+	struct luge_sums sums;
 
 	LUGE_ARRAY(struct luge_trace_module) modules;
 	LUGE_ARRAY(struct luge_trace_names) names;      /* by id */
@@ -141,6 +155,16 @@ void luge_trace_warn(struct luge_trace *trace, const char *format, ...) LUGE_PRI
 /* Whether they are files of one process that can hold the same slots. */
 bool luge_traces_overlap(const struct luge_trace *a, const struct luge_trace *b);
 
+static inline enum luge_detail luge_trace_detail(const struct luge_trace *trace)
+{
+	if (trace->process.mode == LUGE_MODE_COUNT)
+		return LUGE_DETAIL_COUNTS;
+	return trace->process.mode == LUGE_MODE_PROFILE ? LUGE_DETAIL_PATHS : LUGE_DETAIL_CALLS;
+}
+
+/* As LUGE_MODE has it. */
+const char *luge_trace_mode_name(const struct luge_trace *trace);
+
 static inline bool luge_trace_has_trigger(const struct luge_trace *trace)
 {
 	return trace->snapshot.trigger && trace->snapshot.record.cause == LUGE_SNAPSHOT_BY_TRIGGER;
@@ -149,6 +173,16 @@ static inline bool luge_trace_has_trigger(const struct luge_trace *trace)
 /* Both return NULL for an id whose chunk is lost. */
 const struct luge_trace_function *luge_trace_function(const struct luge_trace *trace, uint32_t id);
 const struct luge_trace_module *luge_trace_module(const struct luge_trace *trace, uint32_t id);
+
+/* The length of so many ticks. */
+static inline uint64_t luge_trace_span_ns(const struct luge_trace *trace, uint64_t ticks)
+{
+	double ns = (double)ticks * trace->ns_per_tick;
+
+	if (trace->process.clock == LUGE_CLOCK_MONOTONIC)
+		return LUGE_MIN(ticks, LUGE_TRACE_MAX_NS);
+	return ns < (double)LUGE_TRACE_MAX_NS ? (uint64_t)ns : LUGE_TRACE_MAX_NS;
+}
 
 /* The time from the trace's start to a tick count near the anchor; 0 if it is before the start. */
 static inline uint64_t luge_trace_ns(const struct luge_trace *trace, uint64_t anchor_ticks,

@@ -104,6 +104,8 @@ static void walk_trace(struct walker *walker, struct luge_trace *trace)
 	walker->meanings = (struct luge_meanings){.recording = walker->recording,
 						  .trace = trace,
 						  .filter = &walker->selection->functions};
+	if (luge_trace_detail(trace) != LUGE_DETAIL_CALLS)
+		luge_walker_visit_sums(walker);
 	luge_runs_open(&runs, trace);
 	for (size_t i = 0; i < trace->threads.count; i++) {
 		const struct luge_trace_thread *thread = &trace->threads.items[i];

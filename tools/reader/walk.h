@@ -31,6 +31,23 @@ static inline bool luge_call_is_whole(const struct luge_call *call)
 	return call->end != LUGE_END_OPEN && call->end != LUGE_END_CUT;
 }
 
+/* The calls of one function by one path, as a profile has them. Several may share a path. */
+struct luge_call_sum {
+	uint32_t function;
+	uint32_t depth;
+	/* If not, their path and their total time are not known, as with any counted call. */
+	bool is_placed;
+	bool outermost;
+	bool has_extremes;  /* some call was whole, and so min_ns and max_ns are known */
+	bool has_durations; /* the visitor is to be told of all the function's durations */
+	uint64_t calls;
+	uint64_t total_ns;
+	uint64_t self_ns;
+	uint64_t min_ns;
+	uint64_t max_ns;
+	uint64_t user; /* zero at first, and the visitor's to use */
+};
+
 const char *luge_end_name(enum luge_end end);
 const char *luge_stack_kind_name(enum luge_stack_kind kind);
 
@@ -58,12 +75,20 @@ struct luge_visitor {
 	/* The program called luge_mark(). The text is untrusted, and lasts for the callback. */
 	void (*mark)(struct luge_visitor *visitor, uint64_t at_ns, const char *text);
 	void (*thread_end)(struct luge_visitor *visitor);
+
+	/* A profile or a file of counts has only these two. Callers come before their callees. */
+	void (*sum)(struct luge_visitor *visitor, struct luge_call_sum *sum,
+		    const struct luge_call_sum *parent);
+	/* After the file's sums: so many whole calls of the function took about this long. */
+	void (*durations)(struct luge_visitor *visitor, uint32_t function, uint64_t ns,
+			  uint64_t count);
 };
 
 struct luge_walk_totals {
 	uint64_t threads;
 	uint64_t calls;
 	uint64_t paused_ns;
+	uint64_t unplaced_calls; /* of selected functions, that a profile's tree had no room for */
 };
 
 /* It may be repeated, and gives the same calls each time. */

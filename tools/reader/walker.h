@@ -102,6 +102,9 @@ int luge_walker_feed(struct walker *walker, const struct luge_slot *slots, size_
 /* Ends the open calls at the walker's present time. */
 void luge_walker_end_calls(struct walker *walker, enum luge_end end);
 
+/* sum_walk.c: tells the visitor of the sums that the trace has in place of threads. */
+void luge_walker_visit_sums(struct walker *walker);
+
 /* switches.c: the times when recording was off. */
 
 /* Feeds a run, and cuts the open calls at each switch that falls in it. Returns 0 or -ENOMEM. */

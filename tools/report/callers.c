@@ -18,10 +18,21 @@ static void leave(struct luge_visitor *visitor, struct luge_call *call, struct l
 				 call);
 }
 
+/* A profile's durations are by function, so a caller's row gets only the extremes. */
+static void add_sum(struct luge_visitor *visitor, struct luge_call_sum *sum,
+		    const struct luge_call_sum *parent)
+{
+	struct callers *callers = LUGE_CONTAINER_OF(visitor, struct callers, visitor);
+
+	if (luge_target_matches(&callers->target, sum->function) && sum->is_placed)
+		luge_profile_add_sum(&callers->profile, parent ? (size_t)parent->function + 1 : 0,
+				     sum, false);
+}
+
 void luge_report_callers(struct luge_report *report)
 {
 	struct luge_table table = LUGE_TABLE_OF(columns);
-	struct callers callers = {.visitor.leave = leave};
+	struct callers callers = {.visitor = {.leave = leave, .sum = add_sum}};
 	struct luge_rows rows;
 
 	luge_target_init(&callers.target, &report->reading.recording, report->function);

@@ -21,15 +21,42 @@ struct durations {
 	struct luge_visitor visitor;
 	struct luge_target target;
 	struct luge_histogram histogram;
+	bool is_partial; /* a profile's durations include calls that the selection leaves out */
 };
+
+static struct durations *durations_of(struct luge_visitor *visitor)
+{
+	return LUGE_CONTAINER_OF(visitor, struct durations, visitor);
+}
 
 static void leave(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
 {
-	struct durations *durations = LUGE_CONTAINER_OF(visitor, struct durations, visitor);
+	struct durations *durations = durations_of(visitor);
 
 	(void)parent;
 	if (luge_target_matches(&durations->target, call->function) && luge_call_is_whole(call))
 		luge_histogram_add(&durations->histogram, call->duration_ns);
+}
+
+static void add_sum(struct luge_visitor *visitor, struct luge_call_sum *sum,
+		    const struct luge_call_sum *parent)
+{
+	struct durations *durations = durations_of(visitor);
+
+	(void)parent;
+	if (luge_target_matches(&durations->target, sum->function) && sum->has_extremes) {
+		luge_histogram_widen(&durations->histogram, sum->min_ns, sum->max_ns);
+		durations->is_partial |= !sum->has_durations;
+	}
+}
+
+static void add_estimates(struct luge_visitor *visitor, uint32_t function, uint64_t ns,
+			  uint64_t count)
+{
+	struct durations *durations = durations_of(visitor);
+
+	if (luge_target_matches(&durations->target, function))
+		luge_histogram_add_estimates(&durations->histogram, ns, count);
 }
 
 /*
@@ -73,7 +100,8 @@ static void add_row(struct luge_table *table, const struct luge_histogram *histo
 
 	/* Rounded up, since the one slow call is what people look for. */
 	if (calls)
-		memset(bar, '#', (size_t)((calls * BAR_COLUMNS + tallest - 1) / tallest));
+		memset(bar, '#',
+		       (size_t)(((unsigned __int128)calls * BAR_COLUMNS + tallest - 1) / tallest));
 	luge_table_number(table, bin.first);
 	luge_table_number(table, bin.last + 1);
 	luge_table_number(table, calls);
@@ -119,11 +147,15 @@ static void print_summary(const struct luge_histogram *histogram)
 void luge_report_histogram(struct luge_report *report)
 {
 	struct luge_table table = LUGE_TABLE_OF(columns);
-	struct durations durations = {.visitor.leave = leave};
+	struct durations durations = {
+		.visitor = {.leave = leave, .sum = add_sum, .durations = add_estimates}};
 
 	luge_target_init(&durations.target, &report->reading.recording, report->function);
 	luge_report_walk(report, &durations.visitor);
 	luge_target_require(&durations.target);
+	if (durations.is_partial)
+		luge_reading_require(&report->reading, LUGE_DETAIL_CALLS,
+				     "a histogram of the calls above --max-depth");
 	if (durations.histogram.count)
 		add_rows(&table, &durations.histogram,
 			 report->limit == UINT64_MAX ? DEFAULT_MAX_BINS : report->limit);

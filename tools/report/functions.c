@@ -8,6 +8,8 @@
 
 static const struct luge_table_column function_columns[] = {LUGE_ROW_COLUMNS("Function", "Self%")};
 
+static const struct luge_table_column count_columns[] = {LUGE_ROW_COLUMNS("Function", "Calls%")};
+
 static const struct luge_table_column thread_columns[] = {
 	{"host", NULL, LUGE_CELL_TEXT},        {"pid", NULL, LUGE_CELL_NUMBER},
 	{"tid", NULL, LUGE_CELL_NUMBER},       {"thread", NULL, LUGE_CELL_TEXT},
@@ -16,7 +18,9 @@ static const struct luge_table_column thread_columns[] = {
 
 void luge_report_functions(struct luge_report *report)
 {
-	struct luge_table table = LUGE_TABLE_OF(function_columns);
+	bool has_times = luge_reading_has_times(&report->reading);
+	struct luge_table table =
+		has_times ? LUGE_TABLE_OF(function_columns) : LUGE_TABLE_OF(count_columns);
 	struct luge_profile profile;
 	struct luge_rows rows;
 
@@ -24,7 +28,10 @@ void luge_report_functions(struct luge_report *report)
 	luge_report_walk(report, &profile.visitor);
 	rows = luge_rows_of(&profile);
 	luge_profile_release(&profile);
-	luge_rows_print(&rows, LUGE_SORT_SELF, report, &table, "functions");
+	if (!has_times)
+		luge_table_hide_durations(&table);
+	luge_rows_print(&rows, has_times ? LUGE_SORT_SELF : LUGE_SORT_CALLS, report, &table,
+			"functions");
 }
 
 struct section {

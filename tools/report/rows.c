@@ -7,17 +7,18 @@ static struct luge_row row_of(uint32_t function, const struct luge_figures *figu
 {
 	const struct luge_histogram *durations = &figures->durations;
 	struct luge_row row = {.function = function,
-			       .has_durations = durations->count,
+			       .has_extremes = durations->has_extremes,
+			       .has_percentiles = luge_figures_have_percentiles(figures),
 			       .figures = {[LUGE_SORT_CALLS] = figures->calls,
 					   [LUGE_SORT_TOTAL] = figures->total_ns,
 					   [LUGE_SORT_SELF] = figures->self_ns}};
 
-	if (row.has_durations) {
-		row.figures[LUGE_SORT_MIN] = durations->min;
+	row.figures[LUGE_SORT_MIN] = durations->min;
+	row.figures[LUGE_SORT_MAX] = durations->max;
+	if (row.has_percentiles) {
 		row.figures[LUGE_SORT_P50] = luge_histogram_percentile(durations, 50);
 		row.figures[LUGE_SORT_P90] = luge_histogram_percentile(durations, 90);
 		row.figures[LUGE_SORT_P99] = luge_histogram_percentile(durations, 99);
-		row.figures[LUGE_SORT_MAX] = durations->max;
 	}
 	return row;
 }
@@ -36,8 +37,9 @@ struct luge_rows luge_rows_of(const struct luge_profile *profile)
 		if (!figures->seen)
 			continue;
 		rows.items[rows.count++] = row_of(i, figures);
-		rows.total_ns += figures->total_ns;
-		rows.self_ns += figures->self_ns;
+		rows.sums[LUGE_SORT_CALLS] += figures->calls;
+		rows.sums[LUGE_SORT_TOTAL] += figures->total_ns;
+		rows.sums[LUGE_SORT_SELF] += figures->self_ns;
 	}
 	return rows;
 }
@@ -63,22 +65,34 @@ size_t luge_rows_select(struct luge_rows *rows, const struct luge_report *report
 	return left_out;
 }
 
+static void add_figure(struct luge_table *table, const struct luge_row *row, unsigned key,
+		       bool has_times)
+{
+	bool is_known = has_times;
+
+	if (key >= LUGE_SORT_P50 && key <= LUGE_SORT_P99)
+		is_known &= row->has_percentiles;
+	else if (key >= LUGE_SORT_MIN)
+		is_known &= row->has_extremes;
+	if (is_known)
+		luge_table_number(table, row->figures[key]);
+	else
+		luge_table_absent(table);
+}
+
 void luge_rows_add_cells(const struct luge_rows *rows, size_t index, enum luge_sort_key share,
 			 struct luge_report *report, struct luge_table *table)
 {
 	const struct luge_row *row = &rows->items[index];
+	bool has_times = luge_reading_has_times(&report->reading);
 
 	luge_report_name_cells(report, table, row->function);
-	for (unsigned key = LUGE_SORT_CALLS; key <= LUGE_SORT_SELF; key++)
-		luge_table_number(table, row->figures[key]);
-	luge_report_share_cell(table, row->figures[share],
-			       share == LUGE_SORT_SELF ? rows->self_ns : rows->total_ns);
-	for (unsigned key = LUGE_SORT_MIN; key <= LUGE_SORT_MAX; key++) {
-		if (row->has_durations)
-			luge_table_number(table, row->figures[key]);
-		else
-			luge_table_absent(table);
-	}
+	luge_table_number(table, row->figures[LUGE_SORT_CALLS]);
+	for (unsigned key = LUGE_SORT_TOTAL; key <= LUGE_SORT_SELF; key++)
+		add_figure(table, row, key, has_times);
+	luge_report_share_cell(table, row->figures[share], rows->sums[share]);
+	for (unsigned key = LUGE_SORT_MIN; key <= LUGE_SORT_MAX; key++)
+		add_figure(table, row, key, has_times);
 	luge_table_number(table, false); /* muted: every call of a trace is recorded */
 	luge_report_origin_cells(report, table, row->function,
 				 luge_report_label(report, row->function), 0);

@@ -6,16 +6,16 @@
 
 struct luge_row {
 	uint32_t function;
-	bool has_durations; /* false if no call was whole: min to max are then 0 */
+	bool has_extremes;    /* if not, min and max are 0 */
+	bool has_percentiles; /* likewise */
 	uint64_t figures[LUGE_SORT_NAME];
 };
 
 struct luge_rows {
 	struct luge_row *items; /* to free */
 	size_t count;
-	/* What shares are of. Both include the rows that the limit leaves out. */
-	uint64_t total_ns;
-	uint64_t self_ns;
+	/* What shares are of. They include the rows that the limit leaves out. */
+	uint64_t sums[LUGE_SORT_SELF + 1];
 };
 
 /* clang-format off */
@@ -40,7 +40,7 @@ struct luge_rows luge_rows_of(const struct luge_profile *profile);
 /* Sorts the rows and applies the limit, as the report asks. Returns how many it left out. */
 size_t luge_rows_select(struct luge_rows *rows, const struct luge_report *report);
 
-/* The cells of LUGE_ROW_COLUMNS. `share` is LUGE_SORT_TOTAL or LUGE_SORT_SELF. */
+/* The cells of LUGE_ROW_COLUMNS. `share` is the calls, or the total or self time. */
 void luge_rows_add_cells(const struct luge_rows *rows, size_t index, enum luge_sort_key share,
 			 struct luge_report *report, struct luge_table *table);
 

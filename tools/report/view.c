@@ -142,18 +142,30 @@ void luge_report_print(const struct luge_report *report, struct luge_table *tabl
 void luge_report_print_closing(const struct luge_report *report, uint64_t rows_left_out)
 {
 	const struct luge_walk_totals *totals = &report->reading.totals;
+	bool has_times = luge_reading_has_times(&report->reading);
 	uint64_t off_ns = report->reading.off_ns;
 
-	printf("\n%s%s call%s in %s thread%s.", luge_style(LUGE_STYLE_DIM),
-	       luge_human_count(totals->calls).text, luge_plural(totals->calls),
-	       luge_human_count(totals->threads).text, luge_plural(totals->threads));
+	printf("\n%s%s call%s", luge_style(LUGE_STYLE_DIM), luge_human_count(totals->calls).text,
+	       luge_plural(totals->calls));
+	if (has_times)
+		printf(" in %s thread%s", luge_human_count(totals->threads).text,
+		       luge_plural(totals->threads));
+	putchar('.');
 	if (rows_left_out)
 		printf(" --limit leaves out %s row%s.", luge_human_count(rows_left_out).text,
 		       luge_plural(rows_left_out));
 	if (off_ns)
 		printf(" Recording was stopped for %s of the run.",
 		       luge_human_duration(off_ns).text);
-	printf("\nThe times leave out %s that the agent paused threads for.\n"
-	       "Self time includes waiting and untraced callees.%s\n",
-	       luge_human_duration(totals->paused_ns).text, luge_style(LUGE_STYLE_PLAIN));
+	if (totals->unplaced_calls)
+		printf("\nThe tree had no room for %s call%s; raise LUGE_MAX_PATHS.",
+		       luge_human_count(totals->unplaced_calls).text,
+		       luge_plural(totals->unplaced_calls));
+	if (has_times)
+		printf("\nThe times leave out %s that the agent paused threads for.\n"
+		       "Self time includes waiting and untraced callees.",
+		       luge_human_duration(totals->paused_ns).text);
+	else
+		fputs("\nCounts have no times; LUGE_MODE=profile records those too.", stdout);
+	puts(luge_style(LUGE_STYLE_PLAIN));
 }

@@ -46,6 +46,14 @@ static bool has_title(const struct luge_table_column *column, const char *title)
 	return column->title && !strcmp(column->title, title);
 }
 
+void luge_table_hide_durations(struct luge_table *table)
+{
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (table->columns[i].type == LUGE_CELL_DURATION)
+			table->hidden |= UINT64_C(1) << i;
+	}
+}
+
 void luge_table_hide(struct luge_table *table, const char *title)
 {
 	for (size_t c = 0; c < table->column_count; c++)

@@ -64,6 +64,9 @@ void luge_table_absent(struct luge_table *table);
 /* Leaves the column with this title out of text. */
 void luge_table_hide(struct luge_table *table, const char *title);
 
+/* The same for every column of durations. */
+void luge_table_hide_durations(struct luge_table *table);
+
 void luge_table_print_text(const struct luge_table *table);
 void luge_table_print_csv(const struct luge_table *table);
 /* As an array of objects. */

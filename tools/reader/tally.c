@@ -1,0 +1,78 @@
+#include "reader/tally.h"
+
+#include <stdlib.h>
+
+#include "ui/fail.h"
+
+void luge_tally_init(struct luge_sums *sums)
+{
+	if (luge_sums_init(sums, &luge_libc_allocator, UINT64_MAX) < 0)
+		luge_need(NULL);
+}
+
+uint32_t luge_tally_path(struct luge_sums *sums, uint32_t parent, const struct luge_path *path)
+{
+	uint32_t index = luge_sums_add_path(sums, parent, path->function);
+	struct luge_path *sum = luge_need(index ? &sums->paths[index] : NULL);
+
+	sum->calls += path->calls;
+	sum->total_ticks += path->total_ticks;
+	if (luge_path_has_whole_call(path)) {
+		sum->min_ticks = LUGE_MIN(sum->min_ticks, path->min_ticks);
+		sum->max_ticks = LUGE_MAX(sum->max_ticks, path->max_ticks);
+	}
+	return index;
+}
+
+static struct luge_path translate_path(struct luge_translation *translation, struct luge_path path)
+{
+	path.function = translation->function(translation, path.function);
+	path.total_ticks = translation->ticks(translation, path.total_ticks);
+	if (luge_path_has_whole_call(&path)) {
+		path.min_ticks = translation->ticks(translation, path.min_ticks);
+		path.max_ticks = translation->ticks(translation, path.max_ticks);
+	}
+	return path;
+}
+
+static void add_paths(struct luge_sums *sums, const struct luge_sums *more,
+		      struct luge_translation *translation)
+{
+	uint32_t *places = luge_new(more->path_count, sizeof(*places));
+
+	places[LUGE_PATH_UNPLACED] = LUGE_PATH_UNPLACED;
+	for (size_t i = LUGE_PATH_FIRST; i < more->path_count; i++) {
+		struct luge_path path =
+			translation ? translate_path(translation, more->paths[i]) : more->paths[i];
+
+		places[i] = luge_tally_path(sums, places[path.parent], &path);
+	}
+	free(places);
+}
+
+static void add_bucket(struct luge_sums *sums, struct luge_bucket bucket,
+		       struct luge_translation *translation)
+{
+	uint32_t index;
+
+	if (translation) {
+		bucket.function = translation->function(translation, bucket.function);
+		bucket.number = luge_histogram_bucket(
+			translation->ticks(translation, luge_histogram_middle(bucket.number)));
+	}
+	index = luge_sums_add_bucket(sums, bucket.function, bucket.number);
+	luge_need(index ? sums : NULL);
+	sums->buckets[index].count += bucket.count;
+}
+
+void luge_tally_add(struct luge_sums *sums, const struct luge_sums *more,
+		    struct luge_translation *translation)
+{
+	add_paths(sums, more, translation);
+	for (size_t i = 1; i < more->bucket_count; i++)
+		add_bucket(sums, more->buckets[i], translation);
+	sums->paused_ticks += translation ? translation->ticks(translation, more->paused_ticks)
+					  : more->paused_ticks;
+	sums->event_count += more->event_count;
+	sums->thread_count += more->thread_count;
+}

@@ -1,0 +1,25 @@
+/* Adds profiles to one another. All of these exit when memory runs out. */
+#pragma once
+
+#include "format/sums.h"
+
+/* Begins an empty profile with no limit on its paths. */
+void luge_tally_init(struct luge_sums *sums);
+
+/* Adds the figures of a path from elsewhere to a child of `parent`, and returns that child. */
+uint32_t luge_tally_path(struct luge_sums *sums, uint32_t parent, const struct luge_path *path);
+
+/* How a profile's function ids and ticks are to be understood in another. */
+struct luge_translation {
+	uint32_t (*function)(struct luge_translation *translation, uint32_t id);
+	uint64_t (*ticks)(struct luge_translation *translation, uint64_t ticks);
+};
+
+/* With no translation, both have the same functions and clock. */
+void luge_tally_add(struct luge_sums *sums, const struct luge_sums *more,
+		    struct luge_translation *translation);
+
+static inline bool luge_path_has_whole_call(const struct luge_path *path)
+{
+	return path->min_ticks <= path->max_ticks;
+}

@@ -292,6 +292,7 @@ def test_a_copy_of_busy_threads_is_consistent(box, collector, mode):
         wait_until(lambda: Trace(box, path).functions().get("churn", {}).get("calls", 0) > 10)
         calls = collector.stop().calls()
     assert "damaged" not in box.luge("report", "saved").stderr
+    assert calls["churn"] > 10
     if mode != "count":  # whose counters are each read at their own moment
         assert abs(calls["relay"] - calls["halve"]) <= 3 and calls["relay"] >= ROUNDS
 

@@ -9,13 +9,12 @@
 #include <unistd.h>
 
 #include "collect/admission.h"
-#include "export/snapshot.h"
+#include "collect/live_copy.h"
 #include "options/output_path.h"
 #include "platform/draft.h"
 #include "platform/memory_sink.h"
 #include "reader/chunks.h"
 #include "ui/human.h"
-#include "ui/now.h"
 
 enum {
 	BLOCK_BYTES = 1 << 16,
@@ -74,23 +73,6 @@ static void copy_at_rest(int object, uint64_t bytes, FILE *out)
 	free(block);
 }
 
-/* A plain copy could tear a ring. Returns false, with nothing written, if it is no sound trace. */
-static bool copy_running(int object, FILE *out)
-{
-	char *path = luge_descriptor_path(object);
-	uint64_t now_ns = luge_now_ns(CLOCK_MONOTONIC);
-	struct luge_problem problem;
-	struct luge_trace trace;
-	bool is_sound = !luge_trace_load(&trace, path, &problem);
-
-	if (is_sound)
-		luge_snapshot_write(
-			&trace, LUGE_MAX(now_ns, trace.process.start.ns + trace.duration_ns), out);
-	luge_trace_release(&trace);
-	free(path);
-	return is_sound;
-}
-
 static int write_draft(const struct luge_save *save, uint64_t bytes, const char *draft)
 {
 	int fd = luge_file_open(draft, O_WRONLY | O_CREAT | O_EXCL);
@@ -100,7 +82,8 @@ static int write_draft(const struct luge_save *save, uint64_t bytes, const char 
 	if (fd < 0)
 		return fd;
 	out = luge_need(fdopen(fd, "w"));
-	if (!save->is_running || bytes > save->max_bytes || !copy_running(save->object, out))
+	if (!save->is_running || bytes > save->max_bytes ||
+	    !luge_live_copy(save->object, save->max_bytes, out))
 		copy_at_rest(save->object, LUGE_MIN(bytes, save->max_bytes), out);
 	/* It is about to be the only copy. */
 	error = fflush(out) || ferror(out) || fdatasync(fd) < 0 ? -errno : 0;

@@ -1,0 +1,9 @@
+/* Copies the trace of a process that is still writing it. A plain copy could tear it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* The stream must seek. Returns false, with nothing written, if the object is no sound trace. */
+bool luge_live_copy(int object, uint64_t max_bytes, FILE *out);

@@ -24,12 +24,12 @@ struct luge_fold_lane {
 /* How far a fold has come. With the open calls, it is all that another needs to go on. */
 struct luge_fold_progress {
 	uint64_t thread_serial; /* 0 between threads */
-	uint64_t latest_serial; /* the same, but it stays when the thread ends */
 	uint64_t sequence;      /* how many of the thread's slots are folded */
 	uint64_t switch_count;  /* how many of the trace's switch records are passed */
 	uint64_t last_ticks;    /* 0 until a slot has had a time */
 	uint64_t is_off;
 	uint64_t in_pause;
+	uint64_t latest_serial; /* as thread_serial, but it stays when the thread ends */
 };
 
 struct luge_fold {

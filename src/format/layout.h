@@ -66,6 +66,8 @@ enum luge_header_flags {
 	LUGE_HEADER_BOUNDED = 1 << 0,
 	/* The file adds up several processes. Its process chunk describes the first. */
 	LUGE_HEADER_SUMMED = 1 << 1,
+	/* It was merged from a file that lacked a part of its run. Its notes say why. */
+	LUGE_HEADER_PARTIAL = 1 << 2,
 };
 
 /* The bytes of a trace file that locks are taken on. A lease is on the first byte of its counters.

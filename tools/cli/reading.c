@@ -184,13 +184,14 @@ void luge_reading_walk(struct luge_reading *reading, struct luge_visitor *visito
 	reading->totals = luge_walk(&reading->recording, &reading->selection, visitor);
 }
 
-void luge_reading_print_pauses(const struct luge_reading *reading, uint64_t paused_ns,
-			       struct luge_json *json)
+void luge_print_json_totals(const struct luge_walk_totals *totals, bool has_times,
+			    struct luge_json *json)
 {
-	if (luge_reading_has_times(reading))
-		luge_json_number(json, "paused_ns", paused_ns);
+	if (has_times)
+		luge_json_number(json, "paused_ns", totals->paused_ns);
 	else
 		luge_json_text(json, "paused_ns", NULL);
+	luge_json_number(json, "unplaced_calls", totals->unplaced_calls);
 }
 
 void luge_reading_open_json(const struct luge_reading *reading, struct luge_json *json)
@@ -198,8 +199,7 @@ void luge_reading_open_json(const struct luge_reading *reading, struct luge_json
 	*json = (struct luge_json){0};
 	luge_json_open(json, NULL, '{');
 	luge_json_number(json, "lost_events", luge_recording_lost_events(&reading->recording));
-	luge_reading_print_pauses(reading, reading->totals.paused_ns, json);
-	luge_json_number(json, "unplaced_calls", reading->totals.unplaced_calls);
+	luge_print_json_totals(&reading->totals, luge_reading_has_times(reading), json);
 }
 
 void luge_reading_warn_of_unplaced(const struct luge_reading *reading,

@@ -46,9 +46,9 @@ static inline bool luge_reading_has_times(const struct luge_reading *reading)
 
 void luge_reading_walk(struct luge_reading *reading, struct luge_visitor *visitor);
 
-/* The member that says how long the agent paused threads, which is null for counts. */
-void luge_reading_print_pauses(const struct luge_reading *reading, uint64_t paused_ns,
-			       struct luge_json *json);
+/* The members that say what a walk's times leave out. */
+void luge_print_json_totals(const struct luge_walk_totals *totals, bool has_times,
+			    struct luge_json *json);
 
 /* Opens the top-level object of a command's JSON, with the figures that all of them give. */
 void luge_reading_open_json(const struct luge_reading *reading, struct luge_json *json);

@@ -8,12 +8,15 @@
 #include "ui/human.h"
 
 enum {
-	PERCENT_SHOWN_MAX = 1000
+	PERCENT_SHOWN_MAX = 1000,
+	CELLS_PER_METRIC = 4,
+	METRIC_UNSET = LUGE_METRIC_COUNT,
 };
 
 struct gate {
 	const char *limit; /* as typed; NULL when nothing is to fail */
 	struct luge_growth_rule rule;
+	bool has_times; /* on both sides */
 };
 
 struct side {
@@ -66,13 +69,11 @@ static const char *set_limit(const struct luge_flag *flag, const char *text)
 		       : NULL;
 }
 
-/* What the floor is counted in depends on --metric, which may come after it. */
+/* What the floor is counted in depends on the metric. */
 static void set_floor(const struct luge_command *command, struct gate *gate, const char *text)
 {
 	bool is_count = gate->rule.metric == LUGE_METRIC_CALLS;
 
-	if (!gate->limit)
-		luge_misuse(command, "--floor has no effect without --fail-above");
 	if ((is_count ? luge_parse_count : luge_parse_duration)(luge_span_of(text),
 								&gate->rule.floor) < 0)
 		luge_misuse(command, "--floor cannot be '%s': use %s", text,
@@ -81,17 +82,21 @@ static void set_floor(const struct luge_command *command, struct gate *gate, con
 }
 
 /* The side takes the recording over, so that both are read with one selection. */
-static void read_side(struct side *side, struct luge_reading *reading, char *path)
+static void read_side(struct side *side, struct luge_reading *reading, char *path, unsigned metric)
 {
 	side->path = path;
 	luge_reading_load(reading, (struct luge_operands){(char *[]){path, NULL}, 1});
+	if (metric == LUGE_METRIC_TOTAL || metric == LUGE_METRIC_SELF)
+		luge_reading_require(reading, LUGE_DETAIL_PATHS, "a --metric of time");
 	luge_profile_init(&side->profile);
 	luge_reading_walk(reading, &side->profile.visitor);
 	side->recording = reading->recording;
 	side->totals = reading->totals;
+	reading->totals = (struct luge_walk_totals){0};
 	reading->recording =
 		(struct luge_recording){.function_numbers.allocator = &luge_libc_allocator};
 	luge_recording_warn(&side->recording);
+	luge_reading_warn_of_unplaced(reading, &side->totals);
 }
 
 static void release_side(struct side *side)
@@ -144,8 +149,20 @@ static uint32_t *count_of_name(struct luge_map *counts, const struct luge_change
 	return luge_need(luge_map_insert(counts, luge_hash_bytes(0, name, strlen(name))));
 }
 
+static void add_metric(struct luge_table *table, const struct luge_change *change,
+		       enum luge_metric metric)
+{
+	luge_table_number(table, change->old[metric]);
+	luge_table_number(table, change->new[metric]);
+	if (change->old[metric])
+		luge_table_percent(table, percent_of(change, metric));
+	else
+		luge_table_absent(table);
+	luge_table_text(table, readable_change(change, metric).text);
+}
+
 static void add_row(struct luge_table *table, const struct luge_change *change, bool is_ambiguous,
-		    bool failed)
+		    const struct gate *gate)
 {
 	const struct luge_named_function *function = change->function;
 	char *label = is_ambiguous ? luge_print("%s@%s", function->name, function->module)
@@ -155,16 +172,14 @@ static void add_row(struct luge_table *table, const struct luge_change *change, 
 	luge_table_text(table, function->module);
 	luge_table_text(table, label);
 	luge_table_text(table, status_of(change));
-	for (enum luge_metric metric = 0; metric < LUGE_METRIC_COUNT; metric++) {
-		luge_table_number(table, change->old[metric]);
-		luge_table_number(table, change->new[metric]);
-		if (change->old[metric])
-			luge_table_percent(table, percent_of(change, metric));
-		else
-			luge_table_absent(table);
-		luge_table_text(table, readable_change(change, metric).text);
+	add_metric(table, change, LUGE_METRIC_CALLS);
+	if (gate->has_times) {
+		add_metric(table, change, LUGE_METRIC_TOTAL);
+		add_metric(table, change, LUGE_METRIC_SELF);
 	}
-	luge_table_number(table, failed);
+	for (int i = 0; !gate->has_times && i < 2 * CELLS_PER_METRIC; i++)
+		luge_table_absent(table);
+	luge_table_number(table, fails(gate, change));
 	free(label);
 }
 
@@ -174,22 +189,28 @@ static struct luge_table tabulate(const luge_changes *changes, const struct gate
 	struct luge_map counts = {.allocator = &luge_libc_allocator};
 
 	table.spare_titles = spare_titles[gate->rule.metric];
+	if (!gate->has_times) {
+		luge_table_hide_durations(&table);
+		luge_table_hide(&table, "Total");
+		luge_table_hide(&table, "Self");
+	}
 	for (size_t i = 0; i < changes->count; i++)
 		++*count_of_name(&counts, &changes->items[i]);
 	for (size_t i = 0; i < changes->count; i++)
 		add_row(&table, &changes->items[i], *count_of_name(&counts, &changes->items[i]) > 1,
-			fails(gate, &changes->items[i]));
+			gate);
 	luge_map_release(&counts);
 	return table;
 }
 
-static void print_json_side(struct luge_json *json, const char *key, const struct side *side)
+static void print_json_side(struct luge_json *json, const char *key, const struct side *side,
+			    bool has_times)
 {
 	luge_json_open(json, key, '{');
 	luge_json_text(json, "path", side->path);
 	luge_json_number(json, "calls", side->totals.calls);
 	luge_json_number(json, "lost_events", luge_recording_lost_events(&side->recording));
-	luge_json_number(json, "paused_ns", side->totals.paused_ns);
+	luge_print_json_totals(&side->totals, has_times, json);
 	luge_json_close(json, '}');
 }
 
@@ -201,20 +222,21 @@ static void print(const struct side *old, const struct side *new, const luge_cha
 
 	if (format == LUGE_FORMAT_JSON) {
 		luge_json_open(&json, NULL, '{');
-		print_json_side(&json, "old", old);
-		print_json_side(&json, "new", new);
+		print_json_side(&json, "old", old, gate->has_times);
+		print_json_side(&json, "new", new, gate->has_times);
 		luge_table_print_json(&table, &json, "functions");
 		luge_json_close(&json, '}');
 	} else if (format == LUGE_FORMAT_CSV) {
 		luge_table_print_csv(&table);
 	} else {
 		luge_table_print_text(&table);
-		printf("\n%s call%s, now %s. The largest changes in %s come first.\n"
-		       "The times leave out the agent's pauses: %s, now %s.\n",
+		printf("\n%s call%s, now %s. The largest changes in %s come first.\n",
 		       luge_human_count(old->totals.calls).text, luge_plural(old->totals.calls),
-		       luge_human_count(new->totals.calls).text, metric_names[gate->rule.metric],
-		       luge_human_duration(old->totals.paused_ns).text,
-		       luge_human_duration(new->totals.paused_ns).text);
+		       luge_human_count(new->totals.calls).text, metric_names[gate->rule.metric]);
+		if (gate->has_times)
+			printf("The times leave out the agent's pauses: %s, now %s.\n",
+			       luge_human_duration(old->totals.paused_ns).text,
+			       luge_human_duration(new->totals.paused_ns).text);
 	}
 	luge_table_release(&table);
 }
@@ -267,11 +289,12 @@ static int judge(const struct side *old, const struct side *new, const luge_chan
 
 static int run(const struct luge_command *command, int argc, char **argv)
 {
-	unsigned format = LUGE_FORMAT_TEXT, metric = LUGE_METRIC_TOTAL;
+	unsigned format = LUGE_FORMAT_TEXT, metric = METRIC_UNSET;
 	struct gate gate = {0};
 	const char *floor = NULL;
 	const struct luge_flag flags[] = {
-		{"metric", 0, LUGE_METRIC_CHOICES, "what to sort and judge by (default: total)",
+		{"metric", 0, LUGE_METRIC_CHOICES,
+		 "what to sort and judge by (default: total, or\ncalls for counts)",
 		 luge_flag_choice, &metric},
 		{"fail-above", 0, "PERCENT", "exit with 1 if a function grew by more than this",
 		 set_limit, &gate},
@@ -288,11 +311,16 @@ static int run(const struct luge_command *command, int argc, char **argv)
 
 	if (operands.count != 2)
 		luge_misuse(command, "name two recordings, OLD and NEW, each a file or a folder");
+	if (floor && !gate.limit)
+		luge_misuse(command, "--floor has no effect without --fail-above");
+	read_side(&old, &reading, operands.items[0], metric);
+	read_side(&new, &reading, operands.items[1], metric);
+	gate.has_times = luge_reading_has_times(&reading);
+	if (metric == METRIC_UNSET)
+		metric = gate.has_times ? LUGE_METRIC_TOTAL : LUGE_METRIC_CALLS;
 	gate.rule.metric = metric;
 	if (floor)
 		set_floor(command, &gate, floor);
-	read_side(&old, &reading, operands.items[0]);
-	read_side(&new, &reading, operands.items[1]);
 	changes = luge_diff((struct luge_diff_side){&old.recording, &old.profile},
 			    (struct luge_diff_side){&new.recording, &new.profile}, metric);
 	print(&old, &new, &changes, &gate, format);

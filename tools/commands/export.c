@@ -13,15 +13,16 @@ extern const struct luge_exporter luge_pprof_exporter, luge_folded_exporter,
 static const struct format {
 	const struct luge_exporter *exporter;
 	bool is_binary;
+	enum luge_detail needs;
 } formats[] = {
-	{.exporter = &luge_perfetto_exporter, .is_binary = true},
-	{.exporter = &luge_chrome_exporter},
-	{.exporter = &luge_fxt_exporter, .is_binary = true},
-	{.exporter = &luge_pprof_exporter, .is_binary = true},
-	{.exporter = &luge_folded_exporter},
-	{.exporter = &luge_flamegraph_exporter},
-	{.exporter = &luge_csv_exporter},
-	{.exporter = &luge_xray_exporter, .is_binary = true},
+	{.exporter = &luge_perfetto_exporter, .is_binary = true, .needs = LUGE_DETAIL_CALLS},
+	{.exporter = &luge_chrome_exporter, .needs = LUGE_DETAIL_CALLS},
+	{.exporter = &luge_fxt_exporter, .is_binary = true, .needs = LUGE_DETAIL_CALLS},
+	{.exporter = &luge_pprof_exporter, .is_binary = true, .needs = LUGE_DETAIL_COUNTS},
+	{.exporter = &luge_folded_exporter, .needs = LUGE_DETAIL_PATHS},
+	{.exporter = &luge_flamegraph_exporter, .needs = LUGE_DETAIL_PATHS},
+	{.exporter = &luge_csv_exporter, .needs = LUGE_DETAIL_CALLS},
+	{.exporter = &luge_xray_exporter, .is_binary = true, .needs = LUGE_DETAIL_CALLS},
 };
 
 /* "one|two|three", as a string to free. */
@@ -100,8 +101,11 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	struct luge_reading reading;
 	struct request request = parse_request(&reading, command, argc, argv);
 	struct luge_export export = {.reading = &reading, .path = request.path};
+	char *flag = luge_print("--format %s", request.format->exporter->name);
 
 	luge_reading_load(&reading, request.traces);
+	luge_reading_require(&reading, request.format->needs, flag);
+	free(flag);
 	export.out = luge_output_open(request.path, &reading.recording);
 	request.format->exporter->write(&export);
 	luge_output_commit_all();

@@ -46,16 +46,13 @@ static const struct luge_table_column process_columns[] = {
 	{"off_ns", NULL, LUGE_CELL_NUMBER},
 	{"snapshots_written", NULL, LUGE_CELL_NUMBER},
 	{"triggers_held_back", NULL, LUGE_CELL_NUMBER},
+	{"summed_processes", NULL, LUGE_CELL_NUMBER},
+	{"paths", NULL, LUGE_CELL_NUMBER},
 };
 
 static const char *clock_name(const struct luge_trace *trace)
 {
 	return trace->process.clock == LUGE_CLOCK_CYCLES ? "cycles" : "monotonic";
-}
-
-static const char *mode_name(const struct luge_trace *trace)
-{
-	return trace->process.mode == LUGE_MODE_RING ? "ring" : "trace";
 }
 
 /* A later image with the same pid and parent on the same host can only have come by exec. */
@@ -64,7 +61,7 @@ static bool was_replaced(const struct luge_recording *recording, const struct lu
 	for (const struct luge_trace *later = trace + 1;
 	     later < recording->traces.items + recording->traces.count; later++) {
 		if (later->process.pid == trace->process.pid && !strcmp(later->host, trace->host) &&
-		    later->process.parent_pid == trace->process.parent_pid &&
+		    later->process.parent_pid == trace->process.parent_pid && !later->is_summed &&
 		    !luge_traces_overlap(later, trace))
 			return true;
 	}
@@ -74,6 +71,8 @@ static bool was_replaced(const struct luge_recording *recording, const struct lu
 static const char *ending_name(const struct luge_recording *recording,
 			       const struct luge_trace *trace)
 {
+	if (trace->is_summed)
+		return trace->is_live ? "running" : NULL;
 	if (trace->ending == LUGE_ENDING_SNAPSHOT)
 		return "snapshot";
 	if (trace->ending)
@@ -124,32 +123,54 @@ static struct luge_table list_modules(const struct luge_trace *trace)
 	return table;
 }
 
+/* Count mode reads no clock, so only an ending tells how long it ran. */
+static bool has_duration(const struct luge_trace *trace)
+{
+	return !trace->is_summed && (trace->ending || trace->process.mode != LUGE_MODE_COUNT);
+}
+
+static uint64_t count_paths(const struct luge_sums *sums)
+{
+	uint64_t count = 0;
+
+	for (size_t i = LUGE_PATH_FIRST; i < sums->path_count; i++)
+		count += sums->paths[i].parent != LUGE_PATH_UNPLACED;
+	return count;
+}
+
+static void add_number_if(struct luge_table *table, bool is_known, uint64_t number)
+{
+	if (is_known)
+		luge_table_number(table, number);
+	else
+		luge_table_absent(table);
+}
+
 static void add_process(struct luge_table *table, const struct luge_recording *recording,
 			const struct luge_trace *trace)
 {
 	luge_table_text(table, trace->path);
 	luge_table_text(table, trace->host);
-	luge_table_number(table, trace->process.pid);
-	luge_table_number(table, trace->process.parent_pid);
+	add_number_if(table, !trace->is_summed, trace->process.pid);
+	add_number_if(table, !trace->is_summed, trace->process.parent_pid);
 	luge_table_text(table, trace->executable);
 	luge_table_text(table, trace->machine);
 	luge_table_text(table, clock_name(trace));
 	luge_table_number(table, trace->process.start_unix_ns);
-	luge_table_number(table, trace->duration_ns);
+	add_number_if(table, has_duration(trace), trace->duration_ns);
 	luge_table_text(table, ending_name(recording, trace));
-	if (trace->ending && trace->ending != LUGE_ENDING_SNAPSHOT)
-		luge_table_number(table, trace->status);
-	else
-		luge_table_absent(table);
+	add_number_if(table, trace->ending && trace->ending != LUGE_ENDING_SNAPSHOT, trace->status);
 	luge_table_number(table, trace->event_count);
 	luge_table_number(table, trace->lost_events);
 	luge_table_number(table, trace->file_bytes);
-	luge_table_text(table, mode_name(trace));
+	luge_table_text(table, luge_trace_mode_name(trace));
 	luge_table_number(table, trace->overwritten_events);
 	luge_table_number(table, trace->off_periods.count);
 	luge_table_number(table, trace->off_ns);
 	luge_table_number(table, trace->snapshots_written);
 	luge_table_number(table, trace->triggers_held_back);
+	add_number_if(table, trace->is_summed, trace->process_count);
+	add_number_if(table, trace->process.mode == LUGE_MODE_PROFILE, count_paths(&trace->sums));
 }
 
 static void print_json_texts(struct luge_json *json, const char *key, const char *const *texts,
@@ -228,9 +249,13 @@ static void print_life(const struct luge_recording *recording, const struct luge
 {
 	const char *signal = trace->status < 128 ? sigabbrev_np((int)trace->status) : NULL;
 
-	printf("Started   %s UTC, and ran for %s\nEnded     ",
-	       luge_human_date(trace->process.start_unix_ns).text,
-	       luge_human_duration(trace->duration_ns).text);
+	printf("Started   %s UTC", luge_human_date(trace->process.start_unix_ns).text);
+	if (has_duration(trace))
+		printf(", and ran for %s", luge_human_duration(trace->duration_ns).text);
+	putchar('\n');
+	if (trace->is_summed)
+		return;
+	fputs("Ended     ", stdout);
 	if (trace->ending == LUGE_ENDING_EXIT)
 		printf("with exit status %u\n", trace->status);
 	else if (trace->ending == LUGE_ENDING_SIGNAL)
@@ -267,7 +292,13 @@ static void print_snapshot(struct luge_recording *recording, const struct luge_t
 
 static void print_mode(const struct luge_trace *trace)
 {
-	printf("Mode      %s", mode_name(trace));
+	uint64_t paths = count_paths(&trace->sums);
+
+	printf("Mode      %s", luge_trace_mode_name(trace));
+	if (trace->process.mode == LUGE_MODE_PROFILE)
+		printf("; %s path%s, from %s thread%s", luge_human_count(paths).text,
+		       luge_plural(paths), luge_human_count(trace->sums.thread_count).text,
+		       luge_plural(trace->sums.thread_count));
 	if (trace->overwritten_events)
 		printf("; %s earlier events were overwritten",
 		       luge_human_count(trace->overwritten_events).text);
@@ -283,12 +314,28 @@ static void print_mode(const struct luge_trace *trace)
 		       luge_plural(trace->triggers_held_back));
 }
 
+static void print_identity(const struct luge_trace *trace)
+{
+	fputs(luge_style(LUGE_STYLE_BOLD), stdout);
+	if (trace->is_summed)
+		printf("Processes %s, summed%s; the first is described here",
+		       luge_human_count(trace->process_count).text,
+		       trace->is_live ? ", and some still run" : "");
+	else
+		printf("Process   %u, child of %u", trace->process.pid, trace->process.parent_pid);
+	puts(luge_style(LUGE_STYLE_PLAIN));
+}
+
+static void print_table(struct luge_table table)
+{
+	putchar('\n');
+	luge_table_print_text(&table);
+	luge_table_release(&table);
+}
+
 static void print_text(struct luge_reading *reading, const struct luge_trace *trace)
 {
-	struct luge_table tables[] = {list_threads(reading, trace), list_modules(trace)};
-
-	printf("%sProcess   %u, child of %u%s\n", luge_style(LUGE_STYLE_BOLD), trace->process.pid,
-	       trace->process.parent_pid, luge_style(LUGE_STYLE_PLAIN));
+	print_identity(trace);
 	print_words("Command", trace->arguments.items, trace->arguments.count);
 	print_words("Host", (const char *const[]){trace->host, trace->machine}, 2);
 	print_life(&reading->recording, trace);
@@ -296,7 +343,8 @@ static void print_text(struct luge_reading *reading, const struct luge_trace *tr
 	print_words("Trace", (const char *const[]){trace->path}, 1);
 	printf("Size      %s, in format %u.%u\n", luge_human_size(trace->file_bytes).text,
 	       trace->major, trace->minor);
-	printf("Clock     %s, at %.3f GHz\n", clock_name(trace), 1 / trace->ns_per_tick);
+	if (trace->process.mode != LUGE_MODE_COUNT)
+		printf("Clock     %s, at %.3f GHz\n", clock_name(trace), 1 / trace->ns_per_tick);
 	printf("Events    %s recorded, %s lost\n", luge_human_count(trace->event_count).text,
 	       luge_human_count(trace->lost_events).text);
 	print_mode(trace);
@@ -304,11 +352,9 @@ static void print_text(struct luge_reading *reading, const struct luge_trace *tr
 		print_snapshot(&reading->recording, trace);
 	for (size_t i = 0; i < trace->warnings.count; i++)
 		print_words("Note", (const char *const *)&trace->warnings.items[i], 1);
-	for (size_t i = 0; i < LUGE_COUNT_OF(tables); i++) {
-		putchar('\n');
-		luge_table_print_text(&tables[i]);
-		luge_table_release(&tables[i]);
-	}
+	if (luge_trace_detail(trace) == LUGE_DETAIL_CALLS)
+		print_table(list_threads(reading, trace));
+	print_table(list_modules(trace));
 }
 
 static int run(const struct luge_command *command, int argc, char **argv)
@@ -318,7 +364,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	const struct luge_flag flags[] = {LUGE_FORMAT_FLAG(&format), {0}};
 	struct luge_reading reading;
 	struct luge_json json;
-	size_t shown = 0;
+	uint64_t shown = 0;
 
 	luge_reading_load(&reading, luge_reading_parse(&reading, command, argc, argv, flags));
 	luge_reading_walk(&reading, &(struct luge_visitor){0});
@@ -340,7 +386,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 			print_text(&reading, trace);
 			putchar('\n');
 		}
-		shown += !trace->is_superseded;
+		shown += trace->is_superseded ? 0 : trace->process_count;
 	}
 	if (format == LUGE_FORMAT_JSON) {
 		luge_json_close(&json, ']');
@@ -348,10 +394,13 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	} else if (format == LUGE_FORMAT_CSV) {
 		luge_table_print_csv(&processes);
 	} else {
-		printf("%s call%s in %zu process%s. The agent paused threads for %s in all.\n",
-		       luge_human_count(reading.totals.calls).text,
-		       luge_plural(reading.totals.calls), shown, shown == 1 ? "" : "es",
-		       luge_human_duration(reading.totals.paused_ns).text);
+		printf("%s call%s in %s process%s.", luge_human_count(reading.totals.calls).text,
+		       luge_plural(reading.totals.calls), luge_human_count(shown).text,
+		       shown == 1 ? "" : "es");
+		if (luge_reading_has_times(&reading))
+			printf(" The agent paused threads for %s in all.",
+			       luge_human_duration(reading.totals.paused_ns).text);
+		putchar('\n');
 	}
 	luge_table_release(&processes);
 	luge_reading_finish(&reading);

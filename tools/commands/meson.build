@@ -6,6 +6,7 @@ tool_sources += files(
   'export.c',
   'info.c',
   'list.c',
+  'merge.c',
   'record.c',
   'replay.c',
   'report.c',

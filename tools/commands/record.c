@@ -9,7 +9,6 @@
 #include "record/folder.h"
 #include "record/outcome.h"
 #include "record/settings_flags.h"
-#include "ui/now.h"
 
 /* A pattern that is relative to the folder, which may itself have a % in it. */
 static char *pattern_in(const char *folder, const char *pattern)
@@ -86,7 +85,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 
 	outcome.program = path;
 	outcome.pattern = pattern;
-	outcome.start_unix_ns = luge_now_ns(CLOCK_REALTIME);
+	luge_outcome_begin(&outcome);
 	outcome.child = luge_child_run(path, program.items);
 	luge_outcome_report(&outcome);
 	free(pattern);

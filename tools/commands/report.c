@@ -2,7 +2,8 @@
 #include "report/view.h"
 
 enum {
-	SORT_UNSET = LUGE_SORT_NAME + 1
+	SORT_UNSET = LUGE_SORT_NAME + 1,
+	DEFAULT_HOTTEST = 10,
 };
 
 struct view_flags {
@@ -10,17 +11,42 @@ struct view_flags {
 	bool tree;
 	const char *callers;
 	const char *histogram;
+	bool never_called;
+	uint64_t hottest; /* 0 if it is not given */
 };
 
 typedef void view_printer(struct luge_report *report);
+
+static view_printer *choose_filter(const struct luge_command *command,
+				   const struct view_flags *flags, struct luge_report *report)
+{
+	if (report->sort != SORT_UNSET || report->limit != UINT64_MAX || report->format)
+		luge_misuse(command, "a filter has the --hottest functions by calls; leave out "
+				     "--sort, --limit and --format");
+	/* "--write-filter *.luge" would otherwise replace the first trace. */
+	if (!*report->filter_path || luge_is_trace_name(report->filter_path))
+		luge_misuse(command, "--write-filter takes the file to write, which is no trace");
+	report->sort = LUGE_SORT_CALLS;
+	report->limit = flags->hottest ? flags->hottest : DEFAULT_HOTTEST;
+	return luge_report_hottest;
+}
 
 /* Also completes the report's settings for that view, and refuses those that it cannot honour. */
 static view_printer *choose_view(const struct luge_command *command, const struct view_flags *flags,
 				 struct luge_report *report)
 {
-	if (flags->by + flags->tree + !!flags->callers + !!flags->histogram > 1)
-		luge_misuse(command, "give only one of --by thread, --tree, --callers and "
-				     "--histogram; --thread picks threads for any of them");
+	unsigned views = flags->by + flags->tree + !!flags->callers + !!flags->histogram +
+			 flags->never_called + !!report->filter_path;
+
+	if (views > 1)
+		luge_misuse(
+			command,
+			"give only one of --by thread, --tree, --callers, --histogram, "
+			"--never-called and --write-filter; --thread picks threads for any of them");
+	if (flags->hottest && !report->filter_path)
+		luge_misuse(command, "--hottest has no effect without --write-filter");
+	if (flags->never_called && report->sort != SORT_UNSET)
+		luge_misuse(command, "--never-called is in order of name; leave out --sort");
 	if (flags->histogram && report->sort != SORT_UNSET)
 		luge_misuse(command, "a histogram is in order of duration; leave out --sort");
 	if (flags->tree && report->sort >= LUGE_SORT_MIN && report->sort <= LUGE_SORT_MAX)
@@ -28,6 +54,10 @@ static view_printer *choose_view(const struct luge_command *command, const struc
 			    "the tree has no percentiles; sort it by calls, total, self or name");
 	report->function = flags->callers ? flags->callers : flags->histogram;
 
+	if (report->filter_path)
+		return choose_filter(command, flags, report);
+	if (flags->never_called)
+		return luge_report_never_called;
 	if (flags->tree)
 		return luge_report_tree;
 	if (flags->callers)
@@ -72,8 +102,15 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		 luge_flag_text, (void *)&view.callers},
 		{"histogram", 0, "FUNCTION", "show how long this function's calls took",
 		 luge_flag_text, (void *)&view.histogram},
+		{"never-called", 0, NULL, "list the functions that were never called",
+		 luge_flag_switch, &view.never_called},
+		{"write-filter", 0, "FILE",
+		 "write a filter file that skips the functions with\nthe most calls; - is standard output",
+		 luge_flag_text, (void *)&report.filter_path},
+		{"hottest", 0, "N", "how many functions that skips (default: 10)", luge_flag_count,
+		 &view.hottest},
 		{"sort", 0, LUGE_SORT_CHOICES,
-		 "the order of the rows (default: self, or total\nfor --tree and --callers)",
+		 "the order of the rows (default: self, or total\nfor --tree and --callers, or calls for counts)",
 		 luge_flag_choice, &report.sort},
 		{"limit", 0, "N", "show at most N rows", luge_flag_count, &report.limit},
 		{"source", 0, NULL, "show each function's file and line in text too",

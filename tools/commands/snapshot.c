@@ -6,8 +6,24 @@
 #include "cli/flags.h"
 #include "export/output.h"
 #include "live/attach.h"
+#include "merge/merge.h"
+#include "reader/tally.h"
 #include "ui/human.h"
 #include "ui/now.h"
+
+static void say_what_was_copied(const struct luge_trace *trace, const char *path)
+{
+	uint64_t calls = luge_tally_calls(&trace->sums);
+
+	if (luge_trace_detail(trace) == LUGE_DETAIL_CALLS)
+		luge_say("copied %s event%s from %zu thread%s of process %u to %s",
+			 luge_human_count(trace->event_count).text, luge_plural(trace->event_count),
+			 trace->threads.count, luge_plural(trace->threads.count),
+			 trace->process.pid, path);
+	else
+		luge_say("copied the sums of %s call%s to %s", luge_human_count(calls).text,
+			 luge_plural(calls), path);
+}
 
 static int run(const struct luge_command *command, int argc, char **argv)
 {
@@ -22,6 +38,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	struct luge_problem problem;
 	uint64_t end_ns;
 	char *source;
+	FILE *out;
 
 	if (!*path || operands.count != 1)
 		luge_misuse(command, "give -o FILE and one TARGET");
@@ -34,12 +51,14 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	trace = recording.traces.items;
 	end_ns =
 		LUGE_MAX(trace->is_live ? end_ns : 0, trace->process.start.ns + trace->duration_ns);
-	luge_snapshot_write(trace, end_ns, luge_output_open_trace(path, &recording));
+	out = luge_output_open_trace(path, &recording);
+	if (luge_trace_detail(trace) == LUGE_DETAIL_CALLS)
+		luge_snapshot_write(trace, end_ns, out);
+	else
+		luge_merge_write(&recording, out);
 	luge_output_commit_all();
 	luge_recording_warn(&recording);
-	luge_say("copied %s event%s from %zu thread%s of process %u to %s",
-		 luge_human_count(trace->event_count).text, luge_plural(trace->event_count),
-		 trace->threads.count, luge_plural(trace->threads.count), trace->process.pid, path);
+	say_what_was_copied(trace, path);
 	luge_recording_release(&recording);
 	free(source);
 	return 0;

@@ -20,7 +20,8 @@ static const char sort_keys[] = "cst59n";
 #define MAX_INTERVAL_NS (LUGE_NS_PER_SECOND * 3600)
 
 enum {
-	SORT_BY_NAME = LUGE_RATE_COUNT
+	SORT_BY_NAME = LUGE_RATE_COUNT,
+	SORT_UNSET,
 };
 
 static const struct luge_table_column columns[] = {
@@ -41,6 +42,7 @@ struct top {
 	uint64_t count; /* 0 for no end */
 	unsigned sort;
 	unsigned format;
+	bool has_times;
 
 	uint64_t refreshes;
 	uint64_t next_refresh_ns;
@@ -51,10 +53,17 @@ static struct luge_trace *trace_of(const struct top *top)
 	return &top->reading.recording.traces.items[0];
 }
 
+static bool can_sort_by(const struct top *top, unsigned sort)
+{
+	return top->has_times || sort == LUGE_RATE_CALLS || sort == SORT_BY_NAME;
+}
+
 static void refresh(struct top *top)
 {
-	top->next_refresh_ns = luge_now_ns(CLOCK_MONOTONIC) + top->interval_ns;
+	uint64_t began_ns = luge_now_ns(CLOCK_MONOTONIC);
+
 	luge_rates_measure(&top->rates, &top->reading, top->path, top->interval_ns);
+	top->next_refresh_ns = LUGE_MAX(began_ns, top->rates.baseline_ns) + top->interval_ns;
 	top->refreshes++;
 }
 
@@ -89,11 +98,14 @@ static struct luge_table table_of(struct top *top, size_t max_rows)
 
 	table.spare_titles = spare_titles;
 	table.kept_title = columns[top->sort].title;
+	if (!top->has_times)
+		luge_table_hide_durations(&table);
 	if (rows)
 		qsort_r(rows, top->rates.rows.count, sizeof(*rows), compare_rows, &top->sort);
 	for (size_t i = 0; rows && i < LUGE_MIN(top->rates.rows.count, max_rows); i++) {
 		for (size_t rate = 0; rate < LUGE_RATE_COUNT; rate++) {
-			if (rate >= LUGE_RATE_P50 && !rows[i].has_percentiles)
+			if ((rate != LUGE_RATE_CALLS && !top->has_times) ||
+			    (rate >= LUGE_RATE_P50 && !rows[i].has_percentiles))
 				luge_table_absent(&table);
 			else
 				luge_table_number(&table,
@@ -112,7 +124,10 @@ static size_t print_heading(const struct top *top)
 	const struct luge_rates *rates = &top->rates;
 	const char *state = state_of(trace);
 
-	printf("Process %u (", trace->process.pid);
+	if (trace->is_summed)
+		fputs("All processes (", stdout);
+	else
+		printf("Process %u (", trace->process.pid);
 	luge_put_visible(stdout, luge_base_name(trace->executable));
 	printf("): %s%s%s. The last %s, by %s.\n",
 	       luge_style(strcmp(state, "recording") ? LUGE_STYLE_RED : LUGE_STYLE_GREEN), state,
@@ -135,7 +150,10 @@ static void print_json(const struct top *top, const struct luge_table *table)
 	struct luge_json json;
 
 	luge_reading_open_json(&top->reading, &json);
-	luge_json_number(&json, "pid", trace_of(top)->process.pid);
+	if (trace_of(top)->is_summed)
+		luge_json_text(&json, "pid", NULL);
+	else
+		luge_json_number(&json, "pid", trace_of(top)->process.pid);
 	luge_json_text(&json, "state", state_of(trace_of(top)));
 	luge_json_number(&json, "window_ns", top->rates.window_ns);
 	luge_json_number(&json, "short_threads", top->rates.short_threads);
@@ -187,8 +205,9 @@ static void draw(struct top *top)
 
 	luge_table_print_text(&table);
 	luge_table_release(&table);
-	printf("%sq quit   Sort: c calls  s self  t total  5 p50  9 p99  n name%s",
-	       luge_style(LUGE_STYLE_DIM), luge_style(LUGE_STYLE_PLAIN));
+	printf("%sq quit   Sort: c calls  %sn name%s", luge_style(LUGE_STYLE_DIM),
+	       top->has_times ? "s self  t total  5 p50  9 p99  " : "",
+	       luge_style(LUGE_STYLE_PLAIN));
 	luge_screen_end_frame();
 }
 
@@ -204,7 +223,7 @@ static void run_on_screen(struct top *top)
 				break;
 			refresh(top);
 		}
-		if (sort_key)
+		if (sort_key && can_sort_by(top, (unsigned)(sort_key - sort_keys)))
 			top->sort = (unsigned)(sort_key - sort_keys);
 		draw(top);
 		waits_for_user = !trace_of(top)->is_live && !top->count;
@@ -215,13 +234,14 @@ static void run_on_screen(struct top *top)
 
 static int run(const struct luge_command *command, int argc, char **argv)
 {
-	struct top top = {.interval_ns = LUGE_NS_PER_SECOND, .sort = LUGE_RATE_SELF};
+	struct top top = {.interval_ns = LUGE_NS_PER_SECOND, .sort = SORT_UNSET};
 	const struct luge_flag flags[] = {
 		{"interval", 0, "TIME",
 		 "how often to refresh, and how far back to look (default: 1s)", luge_flag_duration,
 		 &top.interval_ns},
 		{"count", 0, "N", "quit after N tables", luge_flag_count, &top.count},
-		{"sort", 0, SORT_CHOICES, "the column to sort by (default: self)", luge_flag_choice,
+		{"sort", 0, SORT_CHOICES,
+		 "the column to sort by (default: self, or calls\nfor counts)", luge_flag_choice,
 		 &top.sort},
 		LUGE_FORMAT_FLAG(&top.format),
 		{0},
@@ -235,6 +255,13 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	if (top.interval_ns < MIN_INTERVAL_NS || top.interval_ns > MAX_INTERVAL_NS)
 		luge_misuse(command, "--interval must be from 1ms to 3600s");
 	luge_live_attach(&file, operands.items[0], O_RDONLY);
+	top.has_times = file.mode != LUGE_MODE_COUNT;
+	if (top.sort == SORT_UNSET)
+		top.sort = top.has_times ? LUGE_RATE_SELF : LUGE_RATE_CALLS;
+	if (!can_sort_by(&top, top.sort))
+		luge_fail(
+			LUGE_EXIT_FAILURE,
+			"count mode has no times to sort by; record with LUGE_MODE=profile, trace or ring");
 	/* This name outlasts the process, and a rename or a deletion of the file. */
 	top.path = luge_print("/proc/self/fd/%d", file.fd);
 	if (top.format == LUGE_FORMAT_TEXT && luge_screen_open())
@@ -245,7 +272,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	free(trace_of(&top)->path);
 	trace_of(&top)->path = luge_copy(operands.items[0]);
 	luge_reading_finish(&top.reading);
-	free(top.rates.rows.items);
+	luge_rates_release(&top.rates);
 	free(top.path);
 	close(file.fd);
 	return 0;
@@ -259,6 +286,7 @@ const struct luge_command luge_top_command = {
 		"Shows each function's calls, self time and total time per second, summed over threads, and\n"
 		"its percentiles. A thread whose ring holds less than the interval is measured over what it\n"
 		"holds. The keys c, s, t, 5, 9 and n sort by each column, and q quits. Off a terminal it prints\n"
-		"one table after another, until the process ends.\n" LUGE_TARGET_HELP,
+		"one table after another, until the process ends. A profile or counts are compared with the table\n"
+		"before.\n" LUGE_TARGET_HELP,
 	.run = run,
 };

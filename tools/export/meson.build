@@ -1,6 +1,7 @@
 tool_dependencies += dependency('zlib')
 tool_sources += files(
   'chrome.c',
+  'chunks.c',
   'csv.c',
   'folded.c',
   'paths.c',

@@ -21,6 +21,7 @@ static int by_label(const void *left, const void *right, void *context)
 void luge_paths_gather(struct luge_paths *paths, struct luge_export *export)
 {
 	luge_tree_init(&paths->tree);
+	paths->tree.is_flat = export->reading->detail == LUGE_DETAIL_COUNTS;
 	luge_reading_walk(export->reading, &paths->tree.visitor);
 	paths->labels = luge_labels_make(&export->reading->recording);
 	luge_tree_sort(&paths->tree, by_label, paths);

@@ -9,6 +9,7 @@ struct luge_paths {
 	char **labels;         /* by the recording's index */
 };
 
+/* Counts have no callers, so with any of those each function is a path of its own. */
 void luge_paths_gather(struct luge_paths *paths, struct luge_export *export);
 void luge_paths_release(struct luge_paths *paths);
 

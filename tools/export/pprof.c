@@ -53,6 +53,7 @@ struct writer {
 	FILE *out;
 	struct luge_recording *recording;
 	struct luge_paths paths;
+	bool has_times;
 	struct luge_bytes message;
 	uint64_t string_count;
 	LUGE_ARRAY(const char *) mappings; /* module names; a mapping's id is its index plus one */
@@ -143,7 +144,8 @@ static void put_sample(struct writer *writer, uint32_t id)
 	luge_proto_close(message, packed);
 	packed = luge_proto_open(message, SAMPLE_VALUES);
 	luge_bytes_put_varint(message, nodes[id].calls);
-	luge_bytes_put_varint(message, nodes[id].self_ns);
+	if (writer->has_times)
+		luge_bytes_put_varint(message, nodes[id].self_ns);
 	luge_proto_close(message, packed);
 	luge_proto_close(message, sample);
 	luge_proto_flush(message, writer->out);
@@ -162,6 +164,7 @@ static void write_pprof(struct luge_export *export)
 {
 	struct writer writer = {.out = export->out,
 				.recording = &export->reading->recording,
+				.has_times = luge_reading_has_times(export->reading),
 				.message = LUGE_PROTO_EMPTY};
 
 	luge_paths_gather(&writer.paths, export);
@@ -170,7 +173,9 @@ static void write_pprof(struct luge_export *export)
 
 	put_string(&writer, "");
 	put_sample_type(&writer, "calls", "count");
-	put_sample_type(&writer, "wall", "nanoseconds"); /* the last is the default view */
+	/* The last is the default view. */
+	if (writer.has_times)
+		put_sample_type(&writer, "wall", "nanoseconds");
 	luge_proto_number(&writer.message, PROFILE_TIME_NANOS, writer.recording->start_unix_ns);
 	luge_proto_flush(&writer.message, writer.out);
 	for (uint32_t function = 0; function < writer.recording->functions.count; function++)

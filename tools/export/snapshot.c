@@ -6,13 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "export/chunks.h"
 #include "format/chunk.h"
-#include "format/pack.h"
 #include "reader/loader.h"
-
-enum {
-	PACKER_ALIGNMENT = 64
-};
 
 struct writer {
 	const struct luge_trace *trace;
@@ -28,23 +24,6 @@ static const char padding[LUGE_CHUNK_ALIGNMENT];
 static size_t padding_bytes(const struct luge_chunk *chunk)
 {
 	return (size_t)luge_chunk_span(chunk) - sizeof(*chunk) - chunk->payload_bytes;
-}
-
-/* The payload is a record and its tail. */
-static void add_chunk(struct writer *writer, enum luge_chunk_type type, const void *record,
-		      size_t record_bytes, const void *tail, size_t tail_bytes)
-{
-	struct luge_chunk *chunk = luge_need(
-		luge_bytes_extend(&writer->added, sizeof(*chunk) + record_bytes + tail_bytes));
-
-	memcpy(mempcpy(chunk + 1, record, record_bytes), tail, tail_bytes);
-	luge_chunk_seal(chunk, type, record_bytes + tail_bytes, 0);
-	luge_bytes_put(&writer->added, padding, padding_bytes(chunk));
-}
-
-static void add_note(struct writer *writer, const char *text)
-{
-	add_chunk(writer, LUGE_CHUNK_NOTE, text, strlen(text), "", 1);
 }
 
 static void add_tail(struct writer *writer, const struct luge_trace_thread *thread)
@@ -72,8 +51,8 @@ static void add_tail(struct writer *writer, const struct luge_trace_thread *thre
 		luge_packer_begin(writer->packer);
 		luge_packer_add(writer->packer, writer->slots, count);
 		end = luge_packer_finish(writer->packer, writer->packed);
-		add_chunk(writer, LUGE_CHUNK_EVENTS, &record, sizeof(record), writer->packed,
-			  (size_t)(end - writer->packed));
+		luge_put_chunk(&writer->added, LUGE_CHUNK_EVENTS, &record, sizeof(record),
+			       writer->packed, (size_t)(end - writer->packed));
 		record.sequence += count;
 		record.events_before += record.event_count;
 	}
@@ -85,14 +64,14 @@ static void add_chunks(struct writer *writer)
 	const struct luge_trace *trace = writer->trace;
 
 	if (!trace->snapshot.trigger)
-		add_chunk(writer, LUGE_CHUNK_SNAPSHOT, &record, sizeof(record), "", 1);
+		luge_put_chunk(&writer->added, LUGE_CHUNK_SNAPSHOT, &record, sizeof(record), "", 1);
 	if (trace->is_damaged)
-		add_note(writer, "it is a copy of a cut or damaged trace, and has what was sound");
+		luge_put_note(&writer->added,
+			      "it is a copy of a cut or damaged trace, and has what was sound");
 	for (size_t i = 0; i < trace->copy_failures.count; i++)
-		add_note(writer, trace->copy_failures.items[i]);
+		luge_put_note(&writer->added, trace->copy_failures.items[i]);
 	for (size_t i = 0; i < trace->threads.count; i++)
 		add_tail(writer, &trace->threads.items[i]);
-	luge_need(writer->added.failed ? NULL : writer);
 }
 
 /* The sound chunks that were loaded, less the rings. With no stream, it only gives their size. */
@@ -126,10 +105,7 @@ static void write_header(const struct luge_trace *trace, uint64_t end_ns, uint64
 			 FILE *out)
 {
 	struct luge_header header = {
-		.major = LUGE_FORMAT_MAJOR,
 		.minor = trace->minor,
-		.header_bytes = LUGE_HEADER_BYTES,
-		.committed_bytes = LUGE_HEADER_BYTES + chunk_bytes,
 		.end_ns = end_ns,
 		.ending = LUGE_ENDING_SNAPSHOT,
 		.stop_cause = trace->stop_cause,
@@ -140,17 +116,14 @@ static void write_header(const struct luge_trace *trace, uint64_t end_ns, uint64
 		.lost = {{.events = trace->late_events}},
 	};
 
-	memcpy(header.magic, LUGE_FILE_MAGIC, sizeof(header.magic));
-	fwrite(&header, sizeof(header), 1, out);
+	luge_write_header(&header, chunk_bytes, out);
 }
 
 void luge_snapshot_write(const struct luge_trace *trace, uint64_t end_ns, FILE *out)
 {
-	void *packer_memory = luge_need(aligned_alloc(
-		PACKER_ALIGNMENT, (size_t)luge_align_up(luge_packer_bytes(), PACKER_ALIGNMENT)));
 	struct writer writer = {
 		.trace = trace,
-		.packer = luge_packer_init(packer_memory),
+		.packer = luge_packer_new(),
 		.slots = luge_new(LUGE_BUFFER_MAX_SLOTS, sizeof(*writer.slots)),
 		.packed = luge_new(LUGE_PACKED_MAX_BYTES, 1),
 		.added.allocator = &luge_libc_allocator,
@@ -174,5 +147,5 @@ void luge_snapshot_write(const struct luge_trace *trace, uint64_t end_ns, FILE *
 	luge_bytes_release(&writer.added);
 	free(writer.packed);
 	free(writer.slots);
-	free(packer_memory);
+	free(writer.packer);
 }

@@ -75,7 +75,8 @@ static bool try_path(struct search *search, const struct mapping *mapping, char 
 	search->is_denied |= error == -EACCES;
 	if (!error) {
 		/* A forked child can still have its parent's trace mapped. */
-		if (file.pid == search->inner_pid && luge_trace_is_live(file.fd))
+		if ((file.is_summed || file.pid == search->inner_pid) &&
+		    luge_trace_is_live(file.fd))
 			search->found = luge_copy(path);
 		close(file.fd);
 	}

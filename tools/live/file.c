@@ -8,7 +8,7 @@
 
 #include "reader/chunks.h"
 
-static uint32_t read_pid(int fd)
+static struct luge_process_record read_process(int fd)
 {
 	struct luge_bytes payload = {.allocator = &luge_libc_allocator};
 	struct luge_process_record process = {0};
@@ -18,11 +18,12 @@ static uint32_t read_pid(int fd)
 	    chunk.type == LUGE_CHUNK_PROCESS && payload.size >= sizeof(process))
 		memcpy(&process, payload.data, sizeof(process));
 	luge_bytes_release(&payload);
-	return process.pid;
+	return process;
 }
 
 int luge_live_file_open(struct luge_live_file *file, const char *path, int access)
 {
+	struct luge_process_record process;
 	struct luge_header header;
 	struct stat status;
 	int fd;
@@ -39,7 +40,11 @@ int luge_live_file_open(struct luge_live_file *file, const char *path, int acces
 		close(fd);
 		return -EBADMSG;
 	}
-	file->pid = read_pid(fd);
+	process = read_process(fd);
+	file->pid = process.pid;
+	file->mode = process.mode;
+	file->is_summed = header.flags & LUGE_HEADER_SUMMED;
+	file->summed_processes = header.processes;
 	file->ending = header.ending;
 	file->major = header.major;
 	return 0;

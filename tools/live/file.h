@@ -10,6 +10,9 @@ struct luge_live_file {
 	uint32_t pid; /* as the process knows it, in its own namespace; 0 if that is lost */
 	enum luge_ending ending;
 	uint16_t major;
+	enum luge_mode mode;
+	bool is_summed; /* `pid` is then only the first of its processes */
+	uint64_t summed_processes;
 };
 
 /*

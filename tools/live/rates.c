@@ -1,8 +1,12 @@
 #include "live/rates.h"
 
-#include "analysis/profile.h"
+#include <stdlib.h>
+
+#include "live/growth.h"
 #include "reader/runs.h"
 #include "ui/now.h"
+
+#define FIRST_WAIT_MAX_NS (LUGE_NS_PER_SECOND / 4)
 
 struct window {
 	uint64_t from_ns;
@@ -93,29 +97,31 @@ static void end_thread(struct luge_visitor *visitor)
 	}
 }
 
+void luge_rates_add_row(struct luge_rates *rates, struct luge_function_rates row,
+			const struct luge_figures *figures)
+{
+	const struct luge_histogram *durations = &figures->durations;
+
+	row.has_percentiles = luge_figures_have_percentiles(figures);
+	if (row.has_percentiles) {
+		row.figures[LUGE_RATE_P50] = (double)luge_histogram_percentile(durations, 50);
+		row.figures[LUGE_RATE_P99] = (double)luge_histogram_percentile(durations, 99);
+	}
+	if (row.figures[LUGE_RATE_CALLS] > 0 || row.figures[LUGE_RATE_TOTAL] > 0)
+		*LUGE_PUSH(&rates->rows) = row;
+}
+
 /* Until now the rows were by the recording's index. Keeps those of functions that ran. */
 static void finish_rows(struct meter *meter, const struct luge_recording *recording)
 {
 	struct luge_rates *rates = meter->rates;
-	size_t kept = 0;
+	size_t count = rates->rows.count;
 
-	for (size_t i = 0; i < rates->rows.count; i++) {
-		const struct luge_histogram *durations =
-			&meter->profile.functions.items[i].durations;
-		struct luge_function_rates row = rates->rows.items[i];
-
-		row.function = &recording->functions.items[i];
-		row.has_percentiles = durations->count;
-		if (row.has_percentiles) {
-			row.figures[LUGE_RATE_P50] =
-				(double)luge_histogram_percentile(durations, 50);
-			row.figures[LUGE_RATE_P99] =
-				(double)luge_histogram_percentile(durations, 99);
-		}
-		if (row.figures[LUGE_RATE_CALLS] > 0 || row.figures[LUGE_RATE_TOTAL] > 0)
-			rates->rows.items[kept++] = row;
+	rates->rows.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		rates->rows.items[i].function = &recording->functions.items[i];
+		luge_rates_add_row(rates, rates->rows.items[i], &meter->profile.functions.items[i]);
 	}
-	rates->rows.count = kept;
 }
 
 /*
@@ -130,18 +136,13 @@ static void extend_to(struct luge_trace *trace, uint64_t monotonic_ns)
 		trace->duration_ns = now_ns;
 }
 
-void luge_rates_measure(struct luge_rates *rates, struct luge_reading *reading, char *path,
-			uint64_t interval_ns)
+static void measure_calls(struct luge_rates *rates, struct luge_reading *reading,
+			  uint64_t interval_ns, uint64_t began_ns)
 {
 	struct meter meter = {.rates = rates, .selection = &reading->selection};
+	struct luge_trace *trace = &reading->recording.traces.items[0];
 	uint64_t earliest_ns = reading->selection.from_ns;
-	struct luge_trace *trace;
-	uint64_t began_ns;
 
-	luge_recording_release(&reading->recording);
-	began_ns = luge_now_ns(CLOCK_MONOTONIC);
-	luge_reading_load(reading, (struct luge_operands){(char *[]){path, NULL}, 1});
-	trace = &reading->recording.traces.items[0];
 	if (trace->is_live)
 		extend_to(trace, began_ns);
 	meter.window.to_ns = LUGE_MIN(trace->duration_ns, reading->selection.to_ns);
@@ -159,4 +160,36 @@ void luge_rates_measure(struct luge_rates *rates, struct luge_reading *reading, 
 	finish_rows(&meter, &reading->recording);
 	luge_profile_release(&meter.profile);
 	luge_runs_close(&meter.runs);
+}
+
+/* Returns false if there is nothing yet to compare sums with. */
+static bool try_to_measure(struct luge_rates *rates, struct luge_reading *reading, char *path,
+			   uint64_t interval_ns)
+{
+	struct luge_recording earlier = reading->recording;
+	uint64_t began_ns = luge_now_ns(CLOCK_MONOTONIC);
+	bool is_measured = true;
+
+	luge_reading_load(reading, (struct luge_operands){(char *[]){path, NULL}, 1});
+	if (reading->detail == LUGE_DETAIL_CALLS)
+		measure_calls(rates, reading, interval_ns, began_ns);
+	else
+		is_measured = luge_rates_of_growth(rates, reading, &earlier, began_ns);
+	luge_recording_release(&earlier);
+	return is_measured;
+}
+
+void luge_rates_measure(struct luge_rates *rates, struct luge_reading *reading, char *path,
+			uint64_t interval_ns)
+{
+	struct timespec first_wait = {.tv_nsec = (long)LUGE_MIN(interval_ns, FIRST_WAIT_MAX_NS)};
+
+	while (!try_to_measure(rates, reading, path, interval_ns))
+		nanosleep(&first_wait, NULL);
+}
+
+void luge_rates_release(struct luge_rates *rates)
+{
+	luge_profile_release(&rates->baseline);
+	free(rates->rows.items);
 }

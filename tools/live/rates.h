@@ -1,6 +1,7 @@
 /* What each function of a running process costs per second, over the latest part of its trace. */
 #pragma once
 
+#include "analysis/profile.h"
 #include "cli/reading.h"
 
 enum luge_rate {
@@ -24,12 +25,20 @@ struct luge_rates {
 	uint64_t window_ns;   /* the interval, unless the process is younger */
 	size_t short_threads; /* whose rings hold less than that */
 	uint64_t shortest_ns; /* the least that one of them holds */
+	/* Of a profile or counts: the latest reading, and its time. */
+	struct luge_profile baseline;
+	uint64_t baseline_ns;
 };
 
 /*
  * Loads the trace into the reading, in place of any earlier one, and measures its last interval.
- * The rows, which replace any earlier ones, point into the reading. Zero the rates to begin, and
- * free the rows' items to end.
+ * The rows, which replace any earlier ones, point into the reading. Zero the rates to begin.
+ * A profile or counts are measured since the call before, so the first call takes a moment.
  */
 void luge_rates_measure(struct luge_rates *rates, struct luge_reading *reading, char *path,
 			uint64_t interval_ns);
+void luge_rates_release(struct luge_rates *rates);
+
+/* Adds the percentiles of these durations to the row, and keeps it if its function ran. */
+void luge_rates_add_row(struct luge_rates *rates, struct luge_function_rates row,
+			const struct luge_figures *figures);

@@ -24,6 +24,15 @@ uint32_t luge_tally_path(struct luge_sums *sums, uint32_t parent, const struct l
 	return index;
 }
 
+uint64_t luge_tally_calls(const struct luge_sums *sums)
+{
+	uint64_t calls = 0;
+
+	for (size_t i = LUGE_PATH_FIRST; i < sums->path_count; i++)
+		calls += sums->paths[i].calls;
+	return calls;
+}
+
 static struct luge_path translate_path(struct luge_translation *translation, struct luge_path path)
 {
 	path.function = translation->function(translation, path.function);

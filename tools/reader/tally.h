@@ -9,6 +9,8 @@ void luge_tally_init(struct luge_sums *sums);
 /* Adds the figures of a path from elsewhere to a child of `parent`, and returns that child. */
 uint32_t luge_tally_path(struct luge_sums *sums, uint32_t parent, const struct luge_path *path);
 
+uint64_t luge_tally_calls(const struct luge_sums *sums);
+
 /* How a profile's function ids and ticks are to be understood in another. */
 struct luge_translation {
 	uint32_t (*function)(struct luge_translation *translation, uint32_t id);

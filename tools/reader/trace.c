@@ -119,6 +119,7 @@ static void take_ending(struct luge_trace *trace, const struct luge_header *head
 	trace->ending =
 		header->ending <= LUGE_ENDING_SNAPSHOT ? header->ending : LUGE_ENDING_UNKNOWN;
 	trace->status = header->status;
+	trace->is_partial = header->flags & LUGE_HEADER_PARTIAL;
 	trace->process_count = trace->is_summed ? header->processes : 1;
 	trace->stop_cause = header->stop_cause;
 	trace->stop_errno = header->stop_errno;

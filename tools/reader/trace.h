@@ -95,6 +95,7 @@ struct luge_trace {
 	bool is_damaged;
 	/* It adds up processes, and has no one pid, ending or duration. `process` is the first. */
 	bool is_summed;
+	bool is_partial; /* as LUGE_HEADER_PARTIAL has it */
 	uint64_t process_count;
 
 	uint16_t major, minor;
@@ -164,6 +165,13 @@ static inline enum luge_detail luge_trace_detail(const struct luge_trace *trace)
 
 /* As LUGE_MODE has it. */
 const char *luge_trace_mode_name(const struct luge_trace *trace);
+
+/* Whether a selected function can have been called, while the file does not say so. */
+static inline bool luge_trace_may_lack_calls(const struct luge_trace *trace)
+{
+	return trace->is_partial || trace->is_damaged || trace->stop_cause || trace->lost_events ||
+	       trace->untraced_children || trace->off_periods.count;
+}
 
 static inline bool luge_trace_has_trigger(const struct luge_trace *trace)
 {

@@ -9,13 +9,19 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "live/file.h"
 #include "reader/recording.h"
+#include "reader/tally.h"
 #include "record/binary.h"
 #include "ui/human.h"
 #include "ui/now.h"
 
 struct summary {
 	size_t traces;
+	uint64_t processes;
+	const char *sum_verb; /* NULL unless the traces are counts or profiles */
+	uint64_t summed_calls;
+	bool has_earlier_runs;
 	size_t snapshots;
 	size_t started_traces; /* whose recording was on at some time */
 	size_t threads;
@@ -28,6 +34,7 @@ struct summary {
 	char *own_path; /* of the child's latest image */
 	uint64_t own_start_unix_ns;
 	bool own_has_ending;
+	bool own_is_summed; /* and so has no one ending */
 };
 
 /* Matches every name that the agent can make from the pattern, numbered ones included. */
@@ -63,6 +70,12 @@ static void add_trace(struct summary *summary, const struct luge_outcome *outcom
 		return;
 	}
 	summary->traces++;
+	summary->processes += trace->process_count;
+	if (luge_trace_detail(trace) != LUGE_DETAIL_CALLS)
+		summary->sum_verb = trace->process.mode == LUGE_MODE_COUNT ? "counted" : "profiled";
+	summary->summed_calls += luge_tally_calls(&trace->sums);
+	summary->has_earlier_runs |=
+		trace->is_summed && trace->process.start_unix_ns < outcome->start_unix_ns;
 	summary->started_traces += !was_never_started(trace);
 	summary->overwritten_events += trace->overwritten_events;
 	summary->threads += trace->threads.count;
@@ -76,33 +89,75 @@ static void add_trace(struct summary *summary, const struct luge_outcome *outcom
 	}
 	if (trace->warnings.count && !summary->warning)
 		summary->warning = luge_copy(trace->warnings.items[0]);
-	if (trace->process.pid == (uint32_t)outcome->child.pid &&
+	if ((trace->is_summed || trace->process.pid == (uint32_t)outcome->child.pid) &&
 	    trace->process.start_unix_ns >= summary->own_start_unix_ns) {
 		free(summary->own_path);
 		summary->own_path = luge_copy(trace->path);
 		summary->own_start_unix_ns = trace->process.start_unix_ns;
 		summary->own_has_ending = trace->ending;
+		summary->own_is_summed = trace->is_summed;
 	}
+}
+
+static glob_t find_traces(const struct luge_outcome *outcome)
+{
+	char *pattern = glob_for(outcome->pattern);
+	glob_t found = {0};
+
+	glob(pattern, GLOB_PERIOD, NULL, &found);
+	free(pattern);
+	return found;
+}
+
+static uint64_t summed_file_key(const char *path, uint64_t processes)
+{
+	return luge_hash_bytes(luge_hash_bytes(0, path, strlen(path)), &processes,
+			       sizeof(processes));
+}
+
+void luge_outcome_begin(struct luge_outcome *outcome)
+{
+	glob_t found = find_traces(outcome);
+
+	outcome->summed_files = (struct luge_map){.allocator = &luge_libc_allocator};
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		struct luge_live_file file;
+
+		if (luge_live_file_open(&file, found.gl_pathv[i], O_RDONLY) < 0)
+			continue;
+		if (file.is_summed)
+			luge_need(luge_map_insert(
+				&outcome->summed_files,
+				summed_file_key(found.gl_pathv[i], file.summed_processes)));
+		close(file.fd);
+	}
+	globfree(&found);
+	outcome->start_unix_ns = luge_now_ns(CLOCK_REALTIME);
+}
+
+static bool is_of_this_run(const struct luge_outcome *outcome, const struct luge_trace *trace)
+{
+	if (trace->is_summed)
+		return !luge_map_find(&outcome->summed_files,
+				      summed_file_key(trace->path, trace->process_count));
+	return outcome->folder || trace->process.start_unix_ns >= outcome->start_unix_ns;
 }
 
 static struct summary summarise(const struct luge_outcome *outcome)
 {
-	char *pattern = glob_for(outcome->pattern);
+	glob_t found = find_traces(outcome);
 	struct summary summary = {0};
-	glob_t found = {0};
 
-	glob(pattern, GLOB_PERIOD, NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		struct luge_problem ignored;
 		struct luge_trace trace;
 
 		if (!luge_trace_load(&trace, found.gl_pathv[i], &ignored) &&
-		    (outcome->folder || trace.process.start_unix_ns >= outcome->start_unix_ns))
+		    is_of_this_run(outcome, &trace))
 			add_trace(&summary, outcome, &trace);
 		luge_trace_release(&trace);
 	}
 	globfree(&found);
-	free(pattern);
 	return summary;
 }
 
@@ -205,10 +260,33 @@ static char *traces_operand(const struct luge_outcome *outcome, const struct sum
 	return operand;
 }
 
+/* The text is to be freed. */
+static char *describe_amount(const struct summary *summary)
+{
+	char *processes = luge_print("%s process%s", luge_human_count(summary->processes).text,
+				     summary->processes == 1 ? "" : "es");
+	char *amount;
+
+	if (summary->sum_verb)
+		amount = luge_print("%s %s call%s of %s%s", summary->sum_verb,
+				    luge_human_count(summary->summed_calls).text,
+				    luge_plural(summary->summed_calls), processes,
+				    summary->has_earlier_runs ? ", earlier runs included" : "");
+	else
+		amount = luge_print("recorded %s%s event%s from %zu thread%s of %s",
+				    summary->overwritten_events ? "the latest " : "",
+				    luge_human_count(summary->events).text,
+				    luge_plural(summary->events), summary->threads,
+				    luge_plural(summary->threads), processes);
+	free(processes);
+	return amount;
+}
+
 static void say_what_was_recorded(const struct luge_outcome *outcome, const struct summary *summary)
 {
 	bool killed = WIFSIGNALED(outcome->child.wait_status);
 	char *operand = traces_operand(outcome, summary);
+	char *amount = describe_amount(summary);
 	char *lost = summary->lost_events ? luge_print(", and lost %s",
 						       luge_human_count(summary->lost_events).text)
 					  : luge_copy("");
@@ -221,31 +299,29 @@ static void say_what_was_recorded(const struct luge_outcome *outcome, const stru
 					  strsignal(WTERMSIG(outcome->child.wait_status)))
 			     : luge_copy("");
 
-	luge_say(
-		"recorded %s%s event%s from %zu thread%s of %zu process%s (%s)%s%s%s; next: luge %s %s",
-		summary->overwritten_events ? "the latest " : "",
-		luge_human_count(summary->events).text, luge_plural(summary->events),
-		summary->threads, luge_plural(summary->threads), summary->traces,
-		summary->traces == 1 ? "" : "es", luge_human_size(summary->bytes).text, snapshots,
-		lost, death, killed ? "replay --last 20" : "report", operand);
+	luge_say("%s (%s)%s%s%s; next: luge %s %s", amount, luge_human_size(summary->bytes).text,
+		 snapshots, lost, death,
+		 killed && !summary->sum_verb ? "replay --last 20" : "report", operand);
+	free(amount);
 	free(death);
 	free(snapshots);
 	free(lost);
 	free(operand);
 }
 
-void luge_outcome_report(const struct luge_outcome *outcome)
+void luge_outcome_report(struct luge_outcome *outcome)
 {
 	struct summary summary = summarise(outcome);
 
 	/* A signal can still strike after the exit handlers. */
-	if (summary.own_path &&
+	if (summary.own_path && !summary.own_is_summed &&
 	    (!summary.own_has_ending || WIFSIGNALED(outcome->child.wait_status)))
 		note_ending(summary.own_path, outcome->child.wait_status);
 	if (summary.events)
 		say_what_was_recorded(outcome, &summary);
 	else
 		explain_no_events(&summary, outcome->program);
+	luge_map_release(&outcome->summed_files);
 	free(summary.warning);
 	free(summary.own_path);
 }

@@ -21,13 +21,8 @@ void luge_report_functions(struct luge_report *report)
 	bool has_times = luge_reading_has_times(&report->reading);
 	struct luge_table table =
 		has_times ? LUGE_TABLE_OF(function_columns) : LUGE_TABLE_OF(count_columns);
-	struct luge_profile profile;
-	struct luge_rows rows;
+	struct luge_rows rows = luge_rows_by_function(report);
 
-	luge_profile_init(&profile);
-	luge_report_walk(report, &profile.visitor);
-	rows = luge_rows_of(&profile);
-	luge_profile_release(&profile);
 	if (!has_times)
 		luge_table_hide_durations(&table);
 	luge_rows_print(&rows, has_times ? LUGE_SORT_SELF : LUGE_SORT_CALLS, report, &table,

@@ -1,10 +1,13 @@
 tool_sources += files(
   'call_tree.c',
   'callers.c',
+  'coverage.c',
   'durations.c',
   'functions.c',
+  'hottest.c',
   'labels.c',
   'rows.c',
+  'skip_list.c',
   'trigger.c',
   'view.c',
 )

@@ -44,6 +44,18 @@ struct luge_rows luge_rows_of(const struct luge_profile *profile)
 	return rows;
 }
 
+struct luge_rows luge_rows_by_function(struct luge_report *report)
+{
+	struct luge_profile profile;
+	struct luge_rows rows;
+
+	luge_profile_init(&profile);
+	luge_report_walk(report, &profile.visitor);
+	rows = luge_rows_of(&profile);
+	luge_profile_release(&profile);
+	return rows;
+}
+
 static int by_sort_key(const void *left, const void *right, void *context)
 {
 	const struct luge_report *report = context;

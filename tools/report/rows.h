@@ -37,6 +37,9 @@ struct luge_rows {
 /* One for each index that the profile has seen, which becomes the row's function. */
 struct luge_rows luge_rows_of(const struct luge_profile *profile);
 
+/* Walks the recording for them. */
+struct luge_rows luge_rows_by_function(struct luge_report *report);
+
 /* Sorts the rows and applies the limit, as the report asks. Returns how many it left out. */
 size_t luge_rows_select(struct luge_rows *rows, const struct luge_report *report);
 

@@ -26,7 +26,8 @@ struct luge_report {
 	uint64_t limit;  /* UINT64_MAX for none */
 	bool with_source;
 	const char *function; /* the operand of --callers or --histogram */
-	char **labels;        /* set by luge_report_walk() */
+	const char *filter_path;
+	char **labels; /* set by luge_report_walk() */
 };
 
 /* The views. Each walks the loaded recording and prints its answer. */
@@ -35,6 +36,9 @@ void luge_report_threads(struct luge_report *report);
 void luge_report_tree(struct luge_report *report);
 void luge_report_callers(struct luge_report *report);
 void luge_report_histogram(struct luge_report *report);
+void luge_report_never_called(struct luge_report *report);
+/* Writes the first rows as a filter file, and prints nothing. */
+void luge_report_hottest(struct luge_report *report);
 
 void luge_report_walk(struct luge_report *report, struct luge_visitor *visitor);
 

@@ -1,0 +1,26 @@
+/* Builds the parts of a trace file that a command writes. Out of memory, these exit. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/bytes.h"
+#include "format/layout.h"
+#include "format/pack.h"
+
+/* The result goes to free(). */
+struct luge_packer *luge_packer_new(void);
+
+/* Appends a chunk, with its padding. The payload is a record and its tail. */
+void luge_put_chunk(struct luge_bytes *out, enum luge_chunk_type type, const void *record,
+		    size_t record_bytes, const void *tail, size_t tail_bytes);
+void luge_put_note(struct luge_bytes *out, const char *text);
+
+/*
+ * Appends a chunk that has a mapped part, to all the chunks that precede it in the file. Returns
+ * its state and content, which are zeroed and last until the next addition.
+ */
+void *luge_put_mapped_chunk(struct luge_bytes *out, enum luge_chunk_type type,
+			    size_t content_bytes);
+
+/* Fills in what every header has, for so many bytes of chunks, and writes it. */
+void luge_write_header(struct luge_header *header, uint64_t chunk_bytes, FILE *out);

@@ -1,0 +1,152 @@
+#include "merge/merge.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "export/chunks.h"
+#include "format/journal.h"
+#include "merge/catalog.h"
+#include "reader/tally.h"
+#include "ui/human.h"
+
+struct merger {
+	struct luge_translation translation;
+	struct luge_merged_catalog catalog;
+	struct luge_sums sums;
+	struct luge_header header;
+	struct luge_bytes chunks;
+	struct luge_map notes; /* by a hash of their text */
+};
+
+static struct merger *merger_of(struct luge_translation *translation)
+{
+	return LUGE_CONTAINER_OF(translation, struct merger, translation);
+}
+
+static uint32_t new_id(struct luge_translation *translation, uint32_t id)
+{
+	return luge_merged_catalog_id(&merger_of(translation)->catalog, id);
+}
+
+static uint64_t to_ns(struct luge_translation *translation, uint64_t ticks)
+{
+	return luge_trace_span_ns(merger_of(translation)->catalog.latest, ticks);
+}
+
+static void put_facts(struct luge_bytes *facts, const char *key, const char *const *values,
+		      size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		luge_bytes_put_text(facts, key);
+		luge_bytes_put_text(facts, values[i]);
+	}
+}
+
+static void put_process(struct merger *merger, const struct luge_trace *first)
+{
+	struct luge_process_record record = {.pid = first->process.pid,
+					     .parent_pid = first->process.parent_pid,
+					     .mode = first->process.mode,
+					     .clock = LUGE_CLOCK_MONOTONIC,
+					     .start_unix_ns = first->process.start_unix_ns};
+	struct luge_bytes facts = {.allocator = &luge_libc_allocator};
+
+	put_facts(&facts, "version", &first->version, 1);
+	put_facts(&facts, "host", &first->host, 1);
+	put_facts(&facts, "machine", &first->machine, 1);
+	put_facts(&facts, "executable", &first->executable, 1);
+	put_facts(&facts, "argument", first->arguments.items, first->arguments.count);
+	put_facts(&facts, "setting", first->settings.items, first->settings.count);
+	luge_put_chunk(&merger->chunks, LUGE_CHUNK_PROCESS, &record, sizeof(record),
+		       luge_need(facts.failed ? NULL : facts.data), facts.size);
+	luge_bytes_release(&facts);
+}
+
+/* What many inputs say alike is kept once, unless it is about damage. */
+static void put_note(struct merger *merger, const struct luge_trace *trace, const char *text)
+{
+	char *note = luge_print("from %s: %s", trace->path, text);
+	const char *essence = trace->is_damaged ? note : text;
+	uint32_t *times = luge_need(
+		luge_map_insert(&merger->notes, luge_hash_bytes(0, essence, strlen(essence))));
+
+	if (!(*times)++)
+		luge_put_note(&merger->chunks, note);
+	free(note);
+}
+
+static void add_trace(struct merger *merger, const struct luge_trace *trace)
+{
+	luge_merged_catalog_add(&merger->catalog, trace);
+	luge_tally_add(&merger->sums, &trace->sums, &merger->translation);
+	merger->header.processes += trace->process_count;
+	merger->header.lost[0].events += trace->lost_events;
+	if (luge_trace_may_lack_calls(trace))
+		merger->header.flags |= LUGE_HEADER_PARTIAL;
+	for (size_t i = 0; i < trace->warnings.count; i++)
+		put_note(merger, trace, trace->warnings.items[i]);
+	if (trace->off_periods.count)
+		put_note(
+			merger, trace,
+			"recording was stopped for a part of the run; calls in that time are missing");
+}
+
+static void put_counters(struct merger *merger)
+{
+	uint64_t *counts = luge_put_mapped_chunk(&merger->chunks, LUGE_CHUNK_COUNTERS,
+						 merger->catalog.functions.count * sizeof(*counts));
+
+	counts += LUGE_STATE_BYTES / sizeof(*counts);
+	for (size_t i = LUGE_PATH_FIRST; i < merger->sums.path_count; i++)
+		counts[merger->sums.paths[i].function] += merger->sums.paths[i].calls;
+}
+
+static void put_profile(struct merger *merger)
+{
+	struct luge_bytes journal = {.allocator = &luge_libc_allocator};
+	struct luge_profile_state *state;
+
+	luge_journal_write(&(struct luge_fold){.sums = merger->sums}, true, &journal);
+	luge_need(journal.failed ? NULL : journal.data);
+	if (journal.size > LUGE_JOURNAL_MAX_BYTES)
+		luge_fail(LUGE_EXIT_FAILURE,
+			  "a profile can take %s, and these have too many paths; merge fewer",
+			  luge_human_size(LUGE_JOURNAL_MAX_BYTES).text);
+	state = luge_put_mapped_chunk(&merger->chunks, LUGE_CHUNK_PROFILE,
+				      2 * (size_t)luge_align_up(journal.size, sizeof(uint64_t)));
+	state->commit = journal.size;
+	memcpy((char *)state + LUGE_STATE_BYTES, journal.data, journal.size);
+	luge_bytes_release(&journal);
+}
+
+struct luge_merge_totals luge_merge_write(const struct luge_recording *recording, FILE *out)
+{
+	const struct luge_trace *first = recording->traces.items;
+	struct merger merger = {.translation = {new_id, to_ns},
+				.header = {.minor = LUGE_FORMAT_MINOR,
+					   .flags = LUGE_HEADER_BOUNDED | LUGE_HEADER_SUMMED},
+				.chunks.allocator = &luge_libc_allocator,
+				.notes.allocator = &luge_libc_allocator};
+	struct luge_merge_totals totals = {0};
+
+	luge_merged_catalog_init(&merger.catalog);
+	luge_tally_init(&merger.sums);
+	put_process(&merger, first);
+	for (size_t i = 0; i < recording->traces.count; i++)
+		add_trace(&merger, &recording->traces.items[i]);
+	luge_merged_catalog_put(&merger.catalog, &merger.chunks);
+	if (first->process.mode == LUGE_MODE_COUNT)
+		put_counters(&merger);
+	else
+		put_profile(&merger);
+	luge_write_header(&merger.header, merger.chunks.size, out);
+	fwrite(merger.chunks.data, 1, merger.chunks.size, out);
+
+	totals.calls = luge_tally_calls(&merger.sums);
+	totals.processes = merger.header.processes;
+	luge_map_release(&merger.notes);
+	luge_bytes_release(&merger.chunks);
+	luge_sums_release(&merger.sums);
+	luge_merged_catalog_release(&merger.catalog);
+	return totals;
+}

@@ -371,7 +371,7 @@ int luge_fold_resume(struct luge_fold *fold, const struct luge_fold_progress *pr
 	int error = restart_calls(fold);
 
 	fold->observer.enter = on_reopen;
-	if (!error)
+	if (!error && count)
 		error = luge_calls_feed(fold->calls, checkpoint, count);
 	fold->observer.enter = on_enter;
 	fold->progress = *progress;

@@ -62,6 +62,9 @@ seed_trace() {
 	quietly "${record[@]}" LUGE_SKIP=inner,unmatched "$work/sample"
 	# Killed, it leaves slots in its rings. Those are not compressed, so they mutate best.
 	("${record[@]}" LUGE_SKIP=inner "$work/sample" kill || (($? == 128 + 9))) 2>/dev/null
+	("${record[@]}" LUGE_MODE=profile "$work/sample" kill || (($? == 128 + 9))) 2>/dev/null
+	quietly "${record[@]}" LUGE_MODE=profile LUGE_MAX_PATHS=2 "$work/sample"
+	quietly "${record[@]}" LUGE_MODE=count LUGE_OUTPUT="$1/%m.luge" "$work/sample"
 }
 
 passed=0 failed=0

@@ -1,12 +1,43 @@
-/* Loads and walks a trace file. */
+/* Loads and walks a trace file, and merges it if it has counts or a profile. */
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "analysis/profile.h"
 #include "format/chunk.h"
 #include "fuzz.h"
-#include "reader/walk.h"
+#include "merge/merge.h"
+
+enum {
+	/* Merging takes memory for every function that a module claims to have. */
+	MERGED_FUNCTIONS_MAX = 100000
+};
 
 static uint64_t open_calls;
+
+/* An entry is a size, a checksum, and that many bytes. */
+static void reseal_entries(uint8_t *area, size_t size)
+{
+	for (uint32_t head[2]; size >= sizeof(head);) {
+		memcpy(head, area, sizeof(head));
+		size -= sizeof(head);
+		if (!head[0] || head[0] > size)
+			return;
+		head[1] = luge_checksum(area + sizeof(head), head[0]);
+		area = (uint8_t *)mempcpy(area, head, sizeof(head)) + head[0];
+		size -= head[0];
+	}
+}
+
+static void reseal_journals(uint8_t *file, size_t size, const struct luge_mapped_record *record)
+{
+	for (uint64_t area = 0; area < 2; area++) {
+		uint64_t offset = record->state_offset + LUGE_STATE_BYTES +
+				  area * (record->content_bytes / 2);
+
+		if (offset < size)
+			reseal_entries(file + offset, size - offset);
+	}
+}
 
 /* Mends the checksums, or hardly any mutation would get past them. A bad magic stays damage. */
 static void reseal(uint8_t *file, size_t size)
@@ -21,6 +52,9 @@ static void reseal(uint8_t *file, size_t size)
 		}
 		luge_chunk_seal(chunk, chunk->type, chunk->payload_bytes, chunk->mapped_bytes);
 		offset += luge_chunk_span(chunk);
+		if (chunk->type == LUGE_CHUNK_PROFILE &&
+		    chunk->payload_bytes >= sizeof(struct luge_mapped_record))
+			reseal_journals(file, size, (const void *)(chunk + 1));
 	}
 }
 
@@ -48,10 +82,19 @@ static void on_thread_end(struct luge_visitor *visitor)
 	REQUIRE(!open_calls);
 }
 
+static void on_sum(struct luge_visitor *visitor, struct luge_call_sum *sum,
+		   const struct luge_call_sum *parent)
+{
+	(void)visitor;
+	REQUIRE(sum->depth == (parent ? parent->depth + 1 : 0));
+	REQUIRE(sum->self_ns <= sum->total_ns && sum->min_ns <= sum->max_ns);
+	REQUIRE(sum->is_placed || (!parent && !sum->total_ns));
+}
+
 static void walk_twice(struct luge_recording *recording)
 {
 	struct luge_visitor visitor = {
-		.enter = on_enter, .leave = on_leave, .thread_end = on_thread_end};
+		.enter = on_enter, .leave = on_leave, .thread_end = on_thread_end, .sum = on_sum};
 	struct luge_selection selection;
 	uint64_t calls, lost_events;
 
@@ -61,9 +104,60 @@ static void walk_twice(struct luge_recording *recording)
 	selection.min_ns = 100;
 	selection.from_ns = 1000;
 	selection.max_depth = 3;
-	REQUIRE(luge_walk(recording, &selection, &visitor).calls <= calls);
+	/* A damaged sum can be any number, and their total can wrap. */
+	REQUIRE(luge_walk(recording, &selection, &visitor).calls <= calls ||
+		luge_trace_detail(recording->traces.items) != LUGE_DETAIL_CALLS);
 	REQUIRE(luge_recording_lost_events(recording) == lost_events);
 	luge_selection_release(&selection);
+}
+
+static uint64_t sum_up(struct luge_recording *recording)
+{
+	struct luge_selection selection;
+	struct luge_profile profile;
+	uint64_t calls;
+
+	luge_selection_init(&selection);
+	luge_profile_init(&profile);
+	calls = luge_walk(recording, &selection, &profile.visitor).calls;
+	for (size_t i = 0; i < profile.functions.count; i++) {
+		const struct luge_histogram *durations = &profile.functions.items[i].durations;
+
+		REQUIRE(!durations->count ||
+			luge_histogram_percentile(durations, 99) <= durations->max);
+	}
+	luge_profile_release(&profile);
+	luge_selection_release(&selection);
+	return calls;
+}
+
+static bool can_merge(const struct luge_trace *trace)
+{
+	uint64_t functions = 0;
+
+	for (size_t i = 0; i < trace->modules.count; i++)
+		functions += trace->modules.items[i].record.function_count;
+	return luge_trace_detail(trace) != LUGE_DETAIL_CALLS && functions < MERGED_FUNCTIONS_MAX;
+}
+
+/* Whatever was read, what is written of it is sound, and has the same calls and losses. */
+static void merge(struct luge_recording *recording)
+{
+	FILE *out = fdopen(memfd_create("merged", 0), "w");
+	struct luge_recording merged;
+	struct luge_problem problem;
+	char *path;
+
+	REQUIRE(out);
+	path = luge_print("/proc/self/fd/%d", fileno(out));
+	luge_merge_write(recording, out);
+	REQUIRE(!fflush(out) && !luge_recording_load(&merged, &path, 1, &problem));
+	REQUIRE(!merged.traces.items[0].is_damaged);
+	REQUIRE(sum_up(&merged) == sum_up(recording));
+	REQUIRE(luge_recording_lost_events(&merged) == luge_recording_lost_events(recording));
+	luge_recording_release(&merged);
+	fclose(out);
+	free(path);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -76,10 +170,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	reseal(file, size);
 	REQUIRE(fd >= 0 && write(fd, file, size) == (ssize_t)size);
-	if (luge_recording_load(&recording, &path, 1, &problem) < 0)
+	if (luge_recording_load(&recording, &path, 1, &problem) < 0) {
 		REQUIRE(strstr(problem.text, path));
-	else
+	} else {
 		walk_twice(&recording);
+		if (can_merge(recording.traces.items))
+			merge(&recording);
+	}
 	luge_recording_release(&recording);
 	free(file);
 	free(path);

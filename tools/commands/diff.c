@@ -69,15 +69,18 @@ static const char *set_limit(const struct luge_flag *flag, const char *text)
 		       : NULL;
 }
 
-/* What the floor is counted in depends on the metric. */
+/* What the floor is counted in depends on --metric, which may come after it. */
 static void set_floor(const struct luge_command *command, struct gate *gate, const char *text)
 {
 	bool is_count = gate->rule.metric == LUGE_METRIC_CALLS;
 
+	if (!gate->limit)
+		luge_misuse(command, "--floor has no effect without --fail-above");
 	if ((is_count ? luge_parse_count : luge_parse_duration)(luge_span_of(text),
 								&gate->rule.floor) < 0)
 		luge_misuse(command, "--floor cannot be '%s': use %s", text,
-			    is_count ? "a number of calls" : "a time with its unit, such as 5ms");
+			    is_count ? "a number of calls"
+				     : "a time with its unit, such as 5ms, or add --metric calls");
 	gate->rule.has_floor = true;
 }
 
@@ -87,7 +90,7 @@ static void read_side(struct side *side, struct luge_reading *reading, char *pat
 	side->path = path;
 	luge_reading_load(reading, (struct luge_operands){(char *[]){path, NULL}, 1});
 	if (metric == LUGE_METRIC_TOTAL || metric == LUGE_METRIC_SELF)
-		luge_reading_require(reading, LUGE_DETAIL_PATHS, "a --metric of time");
+		luge_reading_require(reading, LUGE_DETAIL_PATHS, "comparing times");
 	luge_profile_init(&side->profile);
 	luge_reading_walk(reading, &side->profile.visitor);
 	side->recording = reading->recording;
@@ -311,18 +314,20 @@ static int run(const struct luge_command *command, int argc, char **argv)
 
 	if (operands.count != 2)
 		luge_misuse(command, "name two recordings, OLD and NEW, each a file or a folder");
-	if (floor && !gate.limit)
-		luge_misuse(command, "--floor has no effect without --fail-above");
+	/* A floor has a unit, and so cannot wait for the modes to choose the metric. */
+	gate.rule.metric = metric == METRIC_UNSET ? LUGE_METRIC_TOTAL : metric;
+	if (floor) {
+		set_floor(command, &gate, floor);
+		metric = gate.rule.metric;
+	}
 	read_side(&old, &reading, operands.items[0], metric);
 	read_side(&new, &reading, operands.items[1], metric);
 	gate.has_times = luge_reading_has_times(&reading);
-	if (metric == METRIC_UNSET)
-		metric = gate.has_times ? LUGE_METRIC_TOTAL : LUGE_METRIC_CALLS;
-	gate.rule.metric = metric;
-	if (floor)
-		set_floor(command, &gate, floor);
-	changes = luge_diff((struct luge_diff_side){&old.recording, &old.profile},
-			    (struct luge_diff_side){&new.recording, &new.profile}, metric);
+	if (!gate.has_times)
+		gate.rule.metric = LUGE_METRIC_CALLS;
+	changes =
+		luge_diff((struct luge_diff_side){&old.recording, &old.profile},
+			  (struct luge_diff_side){&new.recording, &new.profile}, gate.rule.metric);
 	print(&old, &new, &changes, &gate, format);
 	/* In a log that has both streams, the verdict belongs after the table. */
 	fflush(stdout);

@@ -9,8 +9,11 @@
 
 #include "format/layout.h"
 #include "log.h"
+#include "modules/llvm_runtime.h"
+#include "options/arguments.h"
 #include "options/filter_file.h"
 #include "options/output_path.h"
+#include "options/xray_options.h"
 #include "platform/heap.h"
 #include "writers/writer.h"
 
@@ -26,15 +29,18 @@ struct luge_config luge_config;
 
 static struct luge_heap heap;
 static struct luge_bytes variables; /* terminated "LUGE_NAME=value" entries */
+static struct luge_bytes xray_variables;
 static char folder[PATH_MAX];
 static struct utsname machine;
 
 void luge_config_capture(void)
 {
-	variables.allocator = luge_heap_init(&heap);
+	variables.allocator = xray_variables.allocator = luge_heap_init(&heap);
 	for (char **entry = environ; *entry; entry++) {
 		if (luge_settings_owns(*entry))
 			luge_bytes_put_text(&variables, *entry);
+		if (luge_xray_options_own(*entry))
+			luge_bytes_put_text(&xray_variables, *entry);
 	}
 	if (LUGE_SYSCALL(getcwd, folder, sizeof(folder)) < 0 || folder[0] != '/')
 		memcpy(folder, ".", sizeof("."));
@@ -44,6 +50,23 @@ void luge_config_capture(void)
 static struct luge_input entries(void)
 {
 	return (struct luge_input){.data = variables.data, .size = variables.size};
+}
+
+/* In a program that has LLVM's runtime, they are meant for that. */
+static bool add_xray_variables(void)
+{
+	struct luge_problem problem;
+
+	if (!xray_variables.size || luge_llvm_runtime_is_linked())
+		return true;
+	luge_bytes_put(&xray_variables, variables.data, variables.size);
+	variables.failed |= xray_variables.failed;
+	if (!luge_xray_options_translate(
+		    (struct luge_input){.data = xray_variables.data, .size = xray_variables.size},
+		    &variables, &problem))
+		return true;
+	luge_log(LUGE_LOG_WARN, "%s; the program runs untraced", problem.text);
+	return false;
 }
 
 static bool parse_variables(struct luge_settings *settings)
@@ -127,18 +150,59 @@ uint64_t luge_config_ring_to_hold(uint64_t bytes)
 		LUGE_MAX(bytes + bytes / (RING_BUFFERS - 1) + 1, LUGE_RING_MIN_BYTES));
 }
 
+static int add_argument_choices(struct luge_config *config)
+{
+	config->argument_counts.allocator = &heap.allocator;
+	for (const char *list = config->settings.args; list && *list;) {
+		struct luge_argument_choice choice;
+
+		luge_argument_choice_parse(&choice, luge_list_next(&list));
+		if (choice.glob.length)
+			luge_bytes_put(&config->argument_counts, &(uint8_t){(uint8_t)choice.count},
+				       1);
+		if (config->argument_counts.failed ||
+		    luge_filter_add(&config->lists[LUGE_LIST_ARGS], LUGE_FILTER_ONLY, choice.glob) <
+			    0)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int load_lists(struct luge_config *config)
+{
+	struct luge_filter *lists = config->lists;
+	int error;
+
+	for (size_t i = 0; i < LUGE_LIST_COUNT; i++)
+		luge_filter_init(&lists[i], &heap.allocator);
+	error = add_argument_choices(config);
+	for (size_t i = 0; i < config->triggers.count && !error; i++)
+		error = luge_filter_add(&lists[LUGE_LIST_TRIGGERS], LUGE_FILTER_ONLY,
+					config->triggers.items[i].glob);
+	if (!error)
+		error = luge_filter_add_list(&lists[LUGE_LIST_BACKTRACE], LUGE_FILTER_ONLY,
+					     config->settings.backtrace);
+	return error ? error
+		     : luge_filter_add_list(&lists[LUGE_LIST_INSIDE], LUGE_FILTER_ONLY,
+					    config->settings.inside);
+}
+
 static int load_filters(struct luge_config *config, struct luge_problem *problem)
 {
+	const struct luge_settings *settings = &config->settings;
+
 	luge_filter_init(&config->filter, &heap.allocator);
-	luge_filter_init(&config->trigger_filter, &heap.allocator);
-	if (luge_triggers_parse(&config->triggers, config->settings.snapshot_on, problem) < 0)
+	if (luge_triggers_parse(&config->triggers, settings->snapshot_on, problem) < 0)
 		return -EINVAL;
-	for (size_t i = 0; i < config->triggers.count; i++) {
-		if (luge_filter_add(&config->trigger_filter, LUGE_FILTER_ONLY,
-				    config->triggers.items[i].glob) < 0)
-			return luge_problem_set(problem, "there is no memory for the triggers");
-	}
-	return luge_filter_add_settings(&config->filter, &config->settings, problem);
+	if (load_lists(config) < 0)
+		return luge_problem_set(problem, "there is no memory for the patterns");
+	config->sieve =
+		(struct luge_sieve_record){.min_ns = settings->min_time_ns,
+					   .max_depth = (uint32_t)settings->max_depth,
+					   .only_inside = !!config->lists[LUGE_LIST_INSIDE].count};
+	config->has_sieve =
+		config->sieve.min_ns || config->sieve.max_depth || config->sieve.only_inside;
+	return luge_filter_add_settings(&config->filter, settings, problem);
 }
 
 static void add_fact(const char *key, const char *value)
@@ -181,7 +245,7 @@ bool luge_config_load(const char *executable)
 	struct luge_config *config = &luge_config;
 	struct luge_problem problem;
 
-	if (!parse_variables(&config->settings))
+	if (!add_xray_variables() || !parse_variables(&config->settings))
 		return false;
 	anchor_filter_file(&config->settings);
 	if (luge_settings_check(&config->settings, &problem) < 0 ||

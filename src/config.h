@@ -1,6 +1,7 @@
 /* What the user asked of the agent, and the facts about the program that every trace repeats. */
 #pragma once
 
+#include "format/layout.h"
 #include "options/filter.h"
 #include "options/settings.h"
 #include "options/triggers.h"
@@ -8,13 +9,26 @@
 
 struct luge_writer;
 
+/* The settings that name functions for some purpose. Each has a pattern for each item, in order. */
+enum luge_list {
+	LUGE_LIST_TRIGGERS,
+	LUGE_LIST_ARGS,
+	LUGE_LIST_BACKTRACE,
+	LUGE_LIST_INSIDE,
+	LUGE_LIST_COUNT,
+};
+
 struct luge_config {
 	struct luge_settings settings;
-	/* These three change, under the registry's lock. */
+	/* These change, under the registry's lock. */
 	struct luge_filter filter;
-	struct luge_filter trigger_filter; /* a pattern for each trigger, in order */
+	struct luge_filter lists[LUGE_LIST_COUNT];
 	_Atomic bool is_recording;
+	bool holds_new_modules; /* the program is patching functions one by one */
 
+	struct luge_bytes argument_counts; /* one for each pattern of LUGE_LIST_ARGS */
+	struct luge_sieve_record sieve;
+	bool has_sieve;
 	struct luge_triggers triggers;
 	const struct luge_writer *writer;
 	size_t ring_bytes; /* 0 in count mode, where threads have no slots */

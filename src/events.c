@@ -3,7 +3,9 @@
 #include "clock/clock.h"
 #include "config.h"
 #include "live/watch.h"
+#include "modules/details.h"
 #include "patch/decode.h"
+#include "platform/peek.h"
 #include "process.h"
 #include "queue/cursor.h"
 #include "threads/recorder.h"
@@ -95,12 +97,34 @@ void luge_on_count(const struct luge_registers *registers)
 	} while (make_room(LUGE_SLOT_ENTRY, add_counter, &function));
 }
 
+static void record_details(const struct luge_registers *registers, uint32_t word)
+{
+	unsigned details = luge_details_of(word >> 8);
+	uint64_t sp = luge_decode_sp(registers);
+
+	if ((uint8_t)word != LUGE_SLOT_ENTRY) {
+		if (details & LUGE_DETAIL_RESULT)
+			record(luge_slot_make_detail(LUGE_SLOT_RESULT, 0, sp,
+						     luge_decode_result(registers)));
+		return;
+	}
+	for (unsigned i = 0; i < (details & LUGE_DETAIL_ARGUMENT_COUNT); i++)
+		record(luge_slot_make_detail(LUGE_SLOT_ARGUMENT, i, sp,
+					     luge_decode_argument(registers, i)));
+}
+
+static bool has_triggers(void)
+{
+	return luge_config.triggers.count && !luge_guest_is_inside();
+}
+
 void luge_on_watched_call(const struct luge_registers *registers)
 {
 	uint32_t word = luge_decode_word(registers);
 
+	record_details(registers, word);
 	luge_on_call(registers);
-	if (luge_guest_is_inside())
+	if (!has_triggers())
 		return;
 	if ((uint8_t)word == LUGE_SLOT_ENTRY)
 		luge_watch_entry(word >> 8, luge_decode_sp(registers));
@@ -111,12 +135,32 @@ void luge_on_watched_call(const struct luge_registers *registers)
 void luge_on_watched_tail(const struct luge_registers *registers)
 {
 	luge_on_tail(registers);
-	if (luge_guest_is_inside())
+	if (!has_triggers())
 		return;
 	if (luge_decode_is_direct_tail(registers))
 		luge_watch_jump(luge_decode_sp(registers));
 	else
 		luge_watch_exit(luge_decode_sp(registers));
+}
+
+static void record_event(struct luge_scratch *scratch, void *context)
+{
+	const struct luge_event *event = context;
+	unsigned kind = event->is_typed ? LUGE_SLOT_TYPED_EVENT : LUGE_SLOT_CUSTOM_EVENT;
+	uint8_t payload[LUGE_EVENT_MAX_BYTES];
+	size_t bytes = luge_peek(payload, event->address, LUGE_MIN(event->bytes, sizeof(payload)));
+
+	attach(scratch, NULL);
+	luge_recorder_note(scratch,
+			   luge_slot_make_note(kind, (uint32_t)bytes, event->type, event->bytes, 0),
+			   payload);
+}
+
+void luge_on_event(const struct luge_registers *registers)
+{
+	struct luge_event event = luge_decode_event(registers);
+
+	make_room(LUGE_SLOT_CUSTOM_EVENT, record_event, &event);
 }
 
 void luge_events_declare_stack(enum luge_stack_kind kind, const void *low, size_t bytes)

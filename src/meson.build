@@ -1,6 +1,6 @@
 # Each folder adds its files to these.
 shared_sources = [] # for the agent and the command
-agent_sources = files('agent.c', 'config.c', 'hooks.c', 'log.c', 'output.c', 'publish.c', 'xray_shared.c')
+agent_sources = files('agent.c', 'config.c', 'hooks.c', 'log.c', 'destination.c', 'publish.c')
 # Run from a trampoline before the program's vector registers are saved.
 scalar_sources = files('events.c', 'process.c')
 shared_scalar_sources = []

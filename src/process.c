@@ -4,10 +4,11 @@
 
 #include "clock/clock.h"
 #include "config.h"
+#include "destination.h"
 #include "format/chunk.h"
 #include "live/snapshot.h"
 #include "log.h"
-#include "output.h"
+#include "patch/island.h"
 #include "platform/memory.h"
 #include "platform/task.h"
 #include "queue/cursor.h"
@@ -65,7 +66,7 @@ static bool open_trace(void)
 	const char *name;
 
 	luge_clock_describe(&record);
-	name = luge_output_open(&record, fork_count);
+	name = luge_destination_open(&record, fork_count);
 	if (!name) {
 		luge_trace_count_untraced_child();
 		luge_gate_close(LUGE_GATE_STOPPED);
@@ -115,14 +116,12 @@ static void run_pause(struct luge_scratch *scratch, void *context)
 {
 	const struct pause *pause = context;
 	uint64_t begin_ticks = luge_clock_ticks();
-	bool was_attached;
 
 	ensure_trace(scratch);
-	was_attached = luge_recorder_is_attached();
+	luge_recorder_begin_pause(begin_ticks);
 	if (pause->job)
 		pause->job(scratch, pause->context);
-	/* A thread's stream cannot begin before its ring does. */
-	luge_recorder_end_pause(scratch, was_attached ? begin_ticks : luge_clock_ticks());
+	luge_recorder_end_pause(scratch);
 }
 
 void luge_process_pause(luge_job *job, void *context)
@@ -169,13 +168,18 @@ static void activate(struct luge_scratch *scratch, void *context)
 
 	if (!luge_config_load(first->executable))
 		return;
-	luge_output_init(first->image);
+	luge_destination_init(first->image);
 	luge_clock_init(luge_config.settings.clock);
 	luge_catalog_init();
+	if (luge_config.wants_control)
+		luge_islands_vary_tails();
 	luge_memory_wipe_on_fork(&luge_gate, sizeof(luge_gate));
 	/* The process may have forked while it had no sleds. */
 	process_id = luge_task_pid();
 	luge_recorder_disown(scratch, process_id, false);
+	if (luge_config.has_sieve)
+		luge_catalog_add(LUGE_CHUNK_SIEVE, &luge_config.sieve, sizeof(luge_config.sieve),
+				 NULL, 0);
 	if (!luge_config.is_recording)
 		luge_catalog_add_switch(LUGE_SWITCH_OFF, 0, 0);
 	if (open_trace())

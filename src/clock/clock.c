@@ -10,6 +10,7 @@ enum {
 	/* An anchor is good to some 20 ns, so the first rate is good to 0.01%. */
 	CALIBRATION_MIN_NS = 200000,
 	ANCHOR_TRIES = 3,
+	RATE_BITS = 16,
 };
 
 static enum luge_clock_source source;
@@ -64,6 +65,22 @@ struct luge_anchor luge_clock_anchor(void)
 		}
 	}
 	return anchor;
+}
+
+uint64_t luge_clock_ticks_in(uint64_t ns)
+{
+	struct luge_anchor now = luge_clock_anchor();
+	uint64_t ticks = now.ticks - calibration.ticks, passed_ns = now.ns - calibration.ns;
+	uint64_t product;
+
+	/* Integers only, since this file is built without floating-point registers. */
+	while (__builtin_mul_overflow(ns, ticks, &product)) {
+		if (ticks >> RATE_BITS == 0)
+			return INT64_MAX;
+		ticks /= 2;
+		passed_ns /= 2;
+	}
+	return product / LUGE_MAX(passed_ns, 1);
 }
 
 void luge_clock_init(enum luge_clock_choice choice)

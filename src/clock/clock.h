@@ -14,6 +14,9 @@ uint64_t luge_clock_ticks(void);
 uint64_t luge_clock_monotonic_ns(void);
 struct luge_anchor luge_clock_anchor(void);
 
+/* By the rate since luge_clock_init(), which is good once a process has been described. */
+uint64_t luge_clock_ticks_in(uint64_t ns);
+
 /*
  * Fills in the clock's part of a process record. The two anchors are far enough apart to give a
  * good rate even if the process is killed before it stores another; this may wait for that.

@@ -21,9 +21,17 @@ static struct luge_frame *top(const struct luge_stack *stack)
 static void pop(struct luge_calls *calls, struct luge_stack *stack, uint64_t ticks,
 		enum luge_end end)
 {
-	stack->depth--;
+	if (stack->frames[stack->depth--].is_cut)
+		end = LUGE_END_CUT;
 	if (calls->observer)
 		calls->observer->leave(calls->observer, stack, ticks, end);
+}
+
+/* The frames that jumped to one that is cut have lost their exit with it. */
+static void pop_cut_frames(struct luge_calls *calls, struct luge_stack *stack, uint64_t ticks)
+{
+	while (top(stack)->is_cut || top(stack)->state == FRAME_JUMPED)
+		pop(calls, stack, ticks, LUGE_END_CUT);
 }
 
 /* Ends the frames below the address, of which no exit was seen. */
@@ -198,6 +206,23 @@ static bool is_repeated_checkpoint(struct luge_calls *calls, const struct luge_s
 	return true;
 }
 
+static bool is_in_range(const struct luge_switch_record *change, uint32_t function)
+{
+	return function - change->first_function < change->function_count;
+}
+
+/* A thread that is inside an entry sled as that is removed records the entry after the switch. */
+static bool is_late_entry(struct luge_calls *calls, const struct luge_slot *event)
+{
+	size_t count = calls->switch_count;
+
+	calls->switch_count = 0;
+	while (count && !is_in_range(&calls->switches[count - 1], luge_slot_function(event)))
+		count--;
+	return count && calls->switches[count - 1].reason != LUGE_SWITCH_PATCHED &&
+	       luge_slot_kind(event) == LUGE_SLOT_ENTRY;
+}
+
 int luge_calls_step(struct luge_calls *calls, const struct luge_slot *slot)
 {
 	unsigned kind = luge_slot_kind(slot);
@@ -223,11 +248,18 @@ int luge_calls_step(struct luge_calls *calls, const struct luge_slot *slot)
 	    switch_stack(calls, sp, luge_slot_ticks(slot)) < 0)
 		return -ENOMEM;
 	if (kind != LUGE_SLOT_ENTRY && luge_slot_is_event(kind))
-		return leave(calls, slot);
-	error = enter(calls, slot, kind == LUGE_SLOT_ENTRY);
-	if (!error && kind == LUGE_SLOT_OPEN_TAIL)
+		error = leave(calls, slot);
+	else
+		error = enter(calls, slot, kind == LUGE_SLOT_ENTRY);
+	if (error)
+		return error;
+	if (kind == LUGE_SLOT_OPEN_TAIL)
 		top(calls->current)->state = FRAME_JUMPING;
-	return error;
+	if (calls->switch_count && is_late_entry(calls, slot))
+		top(calls->current)->is_cut = true;
+	if (top(calls->current)->is_cut)
+		pop_cut_frames(calls, calls->current, luge_slot_ticks(slot));
+	return 0;
 }
 
 int luge_calls_feed(struct luge_calls *calls, const struct luge_slot *slots, size_t count)
@@ -272,11 +304,36 @@ void luge_calls_end_all(struct luge_calls *calls, uint64_t ticks, enum luge_end 
 	end_frames(calls, &calls->stacks.own, ticks, end);
 }
 
+static void cut_frames(struct luge_calls *calls, struct luge_stack *stack,
+		       const struct luge_switch_record *change, uint64_t ticks)
+{
+	for (size_t depth = 1; depth <= stack->depth; depth++)
+		stack->frames[depth].is_cut |= is_in_range(change, stack->frames[depth].function);
+	if (stack->depth && top(stack)->is_cut)
+		pop_cut_frames(calls, stack, ticks);
+}
+
 void luge_calls_pass_switch(struct luge_calls *calls, const struct luge_switch_record *change,
 			    uint64_t ticks)
 {
+	struct luge_stacks *stacks = &calls->stacks;
+
 	if (change->reason == LUGE_SWITCH_OFF || change->reason == LUGE_SWITCH_ON)
 		luge_calls_end_all(calls, ticks, LUGE_END_CUT);
+	if (change->reason < LUGE_SWITCH_UNPATCHED || change->reason > LUGE_SWITCH_PATCHED ||
+	    !stacks->allocator)
+		return;
+	/* Out of memory, a late entry at worst ends as unwound. */
+	if (!luge_reserve(stacks->allocator, (void *)&calls->switches, &calls->switch_capacity,
+			  calls->switch_count + 1, sizeof(*change)))
+		calls->switches[calls->switch_count++] = *change;
+	/* Sends the next event through luge_calls_step(). */
+	calls->window_bytes = 0;
+	if (change->reason == LUGE_SWITCH_PATCHED)
+		return;
+	for (size_t i = 0; i < stacks->count; i++)
+		cut_frames(calls, stacks->others[i], change, ticks);
+	cut_frames(calls, &stacks->own, change, ticks);
 }
 
 size_t luge_calls_checkpoint_count(const struct luge_calls *calls)
@@ -354,5 +411,9 @@ int luge_calls_init(struct luge_calls *calls, struct luge_allocator *allocator,
 
 void luge_calls_release(struct luge_calls *calls)
 {
+	luge_release(calls->stacks.allocator, calls->switches,
+		     calls->switch_capacity * sizeof(*calls->switches));
+	calls->switches = NULL;
+	calls->switch_count = calls->switch_capacity = 0;
 	luge_stacks_release(&calls->stacks);
 }

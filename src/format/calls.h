@@ -55,6 +55,10 @@ struct luge_calls {
 	bool has_begun;
 	uint64_t checkpoint_slots_left;
 	uint64_t last_ticks; /* of the latest slot that had a time */
+	/* The switches of functions since the latest event. */
+	struct luge_switch_record *switches;
+	size_t switch_count;
+	size_t switch_capacity;
 };
 
 /* Returns 0 or -ENOMEM. Release it in either case. It must not be moved. */
@@ -68,7 +72,10 @@ int luge_calls_feed(struct luge_calls *calls, const struct luge_slot *slots, siz
 /* Ends every open frame, innermost first. */
 void luge_calls_end_all(struct luge_calls *calls, uint64_t ticks, enum luge_end end);
 
-/* Ends the frames whose exits the switch may hide, as cut at this time. */
+/*
+ * Ends the frames whose exits the switch may hide, as cut: at this time, or when the calls that
+ * they have made are over. Call it before the first slot from after the switch.
+ */
 void luge_calls_pass_switch(struct luge_calls *calls, const struct luge_switch_record *change,
 			    uint64_t ticks);
 

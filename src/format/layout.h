@@ -152,6 +152,7 @@ enum luge_chunk_type {
 	LUGE_CHUNK_COUNTERS,
 	LUGE_CHUNK_CLAIM,
 	LUGE_CHUNK_PROFILE,
+	LUGE_CHUNK_SIEVE,
 };
 
 struct luge_chunk {
@@ -182,6 +183,11 @@ enum luge_mode {
 	LUGE_MODE_COUNT,
 };
 
+static inline bool luge_mode_keeps_calls(unsigned mode)
+{
+	return mode == LUGE_MODE_TRACE || mode == LUGE_MODE_RING;
+}
+
 /* Followed by pairs of terminated texts, a key and its value. */
 struct luge_process_record {
 	uint32_t pid;
@@ -209,6 +215,7 @@ enum luge_function_flags {
 	LUGE_FUNCTION_SELECTED = 1 << 0, /* by the filters */
 	LUGE_FUNCTION_NO_ENTRY = 1 << 1, /* its entry sled cannot be patched */
 	LUGE_FUNCTION_NO_EXIT = 1 << 2,  /* one of its exit sleds cannot be patched */
+	LUGE_FUNCTION_INSIDE = 1 << 3,   /* LUGE_INSIDE names it */
 };
 
 /* Followed by a block that has, for each function: address step and flags (varints), and name. */
@@ -279,7 +286,18 @@ struct luge_events_record {
 	uint32_t slot_count;
 	uint32_t event_count;
 	uint32_t checkpoint_count;
-	uint32_t reserved;
+	/* Slots that the sieve took out. They count in the next sequence and in `event_count`. */
+	uint32_t dropped_count;
+};
+
+/*
+ * Which calls the user wants kept. The agent drops those that it can within one buffer, and readers
+ * hide the rest. Each stack is judged alone, and depth counts only the calls that are kept.
+ */
+struct luge_sieve_record {
+	uint64_t min_ns;
+	uint32_t max_depth;   /* 0 for no limit */
+	uint32_t only_inside; /* only calls of LUGE_FUNCTION_INSIDE, and what they call */
 };
 
 enum luge_switch_reason {
@@ -287,6 +305,14 @@ enum luge_switch_reason {
 	/* For all functions. From an OFF to the next ON, any sled may be unpatched. */
 	LUGE_SWITCH_OFF,
 	LUGE_SWITCH_ON,
+	/*
+	 * For a range of functions, whose open calls are cut. Their entry sleds are gone by the
+	 * time of the first two, and their exit sleds go next. The third comes before any is
+	 * patched.
+	 */
+	LUGE_SWITCH_UNPATCHED, /* by the program */
+	LUGE_SWITCH_MUTED,     /* for LUGE_BUDGET */
+	LUGE_SWITCH_PATCHED,
 };
 
 struct luge_switch_record {

@@ -34,7 +34,8 @@ luge_calls_feed_plain(struct luge_calls *calls, struct luge_calls_observer *obse
 			if (enter)
 				enter(observer, stack, function, luge_slot_ticks(slot), true);
 		} else if (luge_slot_kind(slot) == LUGE_SLOT_EXIT && sp == frame->sp &&
-			   function == frame->function && !frame->tail_callers) {
+			   function == frame->function && !frame->tail_callers &&
+			   !frame[-1].is_cut) {
 			frame--;
 			if (leave)
 				leave(observer, stack, luge_slot_ticks(slot), LUGE_END_RETURN);

@@ -18,13 +18,23 @@
 #define LUGE_SLOT_PAUSE_END 8
 #define LUGE_SLOT_THREAD_END 9
 #define LUGE_SLOT_MARK 10 /* the id is the length of the text in the TEXT slots that follow */
+/* The id is the length of the payload in the TEXT slots that follow. See luge_slot_make_note(). */
+#define LUGE_SLOT_CUSTOM_EVENT 11
+#define LUGE_SLOT_TYPED_EVENT 12
 /* From here on, a slot's value is not a time. */
 #define LUGE_SLOT_FIRST_UNTIMED 128
 #define LUGE_SLOT_STACK 129
 #define LUGE_SLOT_CHECKPOINT 130 /* the value is how many slots of checkpoint follow */
 #define LUGE_SLOT_TEXT 131       /* the value is the next eight bytes */
+/* Details come before the entry or exit that they belong to. See luge_slot_make_detail(). */
+#define LUGE_SLOT_ARGUMENT 132
+#define LUGE_SLOT_RESULT 133
+#define LUGE_SLOT_CALLER 134 /* a return address of the native stack, the innermost first */
 
 #define LUGE_MARK_MAX_BYTES 256
+#define LUGE_EVENT_MAX_BYTES 4096
+#define LUGE_ARGUMENTS_MAX 6
+#define LUGE_CALLERS_MAX 64
 
 #ifndef __ASSEMBLER__
 
@@ -131,6 +141,51 @@ static inline size_t luge_slots_before(const struct luge_slot *slots, size_t cou
 			     luge_ticks_since(luge_slot_ticks(&slots[i]), ticks) < 0))
 		i++;
 	return i;
+}
+
+/*
+ * The head of a mark, or of a program's own event. In place of a stack pointer it has the event's
+ * type, and the size that the program gave, which is more than `bytes` if the payload was too long
+ * or could not be read.
+ */
+static inline struct luge_slot luge_slot_make_note(unsigned kind, uint32_t bytes, uint16_t type,
+						   uint64_t given_bytes, uint64_t ticks)
+{
+	uint64_t most = LUGE_SP_MASK >> 16;
+
+	return luge_slot_make(luge_slot_word(kind, bytes),
+			      (given_bytes < most ? given_bytes : most) << 16 | type, ticks);
+}
+
+static inline uint16_t luge_slot_note_type(const struct luge_slot *slot)
+{
+	return (uint16_t)luge_slot_sp(slot);
+}
+
+static inline uint32_t luge_slot_note_given_bytes(const struct luge_slot *slot)
+{
+	return (uint32_t)(luge_slot_sp(slot) >> 16);
+}
+
+/*
+ * A signal handler can record between a detail and its event, so the low half of the stack pointer
+ * ties the two together. `index` counts the details of one kind from 0.
+ */
+static inline struct luge_slot luge_slot_make_detail(unsigned kind, uint32_t index, uint64_t sp,
+						     uint64_t value)
+{
+	return (struct luge_slot){.value = value, .tag = sp << 32 | luge_slot_word(kind, index)};
+}
+
+static inline bool luge_slot_is_detail(unsigned kind)
+{
+	return kind >= LUGE_SLOT_ARGUMENT && kind <= LUGE_SLOT_CALLER;
+}
+
+static inline bool luge_detail_belongs_to(const struct luge_slot *detail,
+					  const struct luge_slot *event)
+{
+	return detail->tag >> 32 == event->tag >> 32;
 }
 
 /* Declares a stack's bounds. The size is kept in units of 8 bytes, below 32 GiB. */

@@ -18,7 +18,8 @@ enum {
 struct luge_frame {
 	uint64_t sp;
 	uint32_t function;
-	uint16_t state;        /* private to calls.c; 0 for a frame that is simply running */
+	uint8_t state;         /* private to calls.c; 0 for a frame that is simply running */
+	bool is_cut;           /* its exit will not be seen, so it ends as soon as it is on top */
 	uint16_t tail_callers; /* how many of the frames just below reached this one by a jump */
 };
 

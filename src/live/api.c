@@ -2,9 +2,7 @@
 #include <errno.h>
 #include <luge.h>
 #include <string.h>
-#include <time.h>
 
-#include "clock/clock.h"
 #include "config.h"
 #include "live/control.h"
 #include "live/snapshot.h"
@@ -13,14 +11,9 @@
 #include "queue/cursor.h"
 #include "threads/recorder.h"
 
-enum {
-	MAX_NAPS = 500,
-};
-
 struct call {
 	const char *text;
 	size_t length;
-	uint64_t ticks;
 	int result;
 };
 
@@ -32,26 +25,17 @@ static int run(luge_job *job, struct call call)
 		return -ENOSYS;
 	if (!luge_guest_enter(&guest))
 		return -EBUSY;
-	call.ticks = luge_clock_ticks();
 	luge_process_pause(job, &call);
 	luge_guest_leave(&guest);
 	return call.result;
 }
 
-/*
- * A signal handler may have interrupted what the lock's holder is waiting for, so it gives up in
- * time.
- */
 static int set_recording(bool recording)
 {
-	static const struct timespec nap = {.tv_nsec = 1000000};
 	int result;
 
-	for (int naps = 0; !luge_registry_try_lock(); naps++) {
-		if (naps == MAX_NAPS)
-			return -EBUSY;
-		LUGE_SYSCALL(nanosleep, &nap, NULL);
-	}
+	if (!luge_registry_lock_patiently())
+		return -EBUSY;
 	result = luge_control_set_recording(recording);
 	luge_registry_unlock();
 	return result;
@@ -88,7 +72,9 @@ static void mark_job(struct luge_scratch *scratch, void *context)
 	if (luge_gate_state() != LUGE_GATE_OPEN)
 		return;
 	luge_recorder_attach(scratch);
-	luge_recorder_mark(scratch, call->text, call->length, call->ticks);
+	luge_recorder_note(scratch,
+			   luge_slot_make_note(LUGE_SLOT_MARK, (uint32_t)call->length, 0, 0, 0),
+			   call->text);
 }
 
 static int start(void)

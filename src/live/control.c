@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "config.h"
+#include "modules/patching.h"
 #include "modules/registry.h"
 #include "modules/unmatched.h"
 #include "modules/watched.h"
@@ -16,6 +17,7 @@
 
 struct survey {
 	bool refilters;
+	bool releases; /* the functions that the program has unpatched one by one */
 	uint32_t selected;
 	uint32_t loaded;
 	int error;
@@ -38,7 +40,9 @@ static void refresh(struct luge_module *module, const char *path, const struct l
 
 	if (survey->refilters)
 		luge_functions_select(&module->table, &luge_config.filter, path);
-	error = luge_module_refresh(module, image);
+	for (size_t i = 0; survey->releases && i < module->table.count; i++)
+		module->table.functions[i].holds &= (uint8_t)~LUGE_HELD_BY_PROGRAM;
+	error = luge_patching_refresh(module, image);
 	if (error && !is_incomplete)
 		luge_catalog_warn(
 			"%s could not be started or stopped: its code cannot be made writable (%s); lift the policy against writable code",
@@ -61,15 +65,33 @@ static int change(bool recording, bool refilters)
 	return survey.error;
 }
 
+static int release_functions(void)
+{
+	struct survey survey = {.releases = true};
+
+	luge_config.holds_new_modules = false;
+	luge_registry_each_module(refresh, &survey);
+	return survey.error;
+}
+
+int luge_control_resume(void)
+{
+	if (luge_gate_state() == LUGE_GATE_STOPPED)
+		return -ECANCELED;
+	return luge_config.is_recording && !is_incomplete ? 0 : change(true, false);
+}
+
 int luge_control_set_recording(bool recording)
 {
 	int error = 0;
 
 	luge_registry_lock();
-	if (recording && luge_gate_state() == LUGE_GATE_STOPPED)
-		error = -ECANCELED;
-	else if (recording != luge_config.is_recording || is_incomplete)
-		error = change(recording, false);
+	if (recording)
+		error = release_functions();
+	if (recording && !error)
+		error = luge_control_resume();
+	else if (!recording && (luge_config.is_recording || is_incomplete))
+		error = change(false, false);
 	luge_registry_unlock();
 	return error;
 }

@@ -26,10 +26,11 @@ static int find_or_add_function(struct luge_functions *table, struct luge_map *b
 static int add_sled(struct luge_functions *table, struct luge_map *by_address,
 		    const struct luge_image *image, const struct luge_sled_entry *entry)
 {
-	const uint8_t *code = luge_image_bytes(image, entry->sled, luge_sled_bytes, PF_X);
+	const uint8_t *code =
+		luge_image_bytes(image, entry->sled, luge_sled_size(entry->kind), PF_X);
 	struct luge_sled sled = {.address = entry->sled,
-				 .kind = (uint16_t)entry->kind,
-				 .state = (uint16_t)luge_sled_inspect(code, entry->kind)};
+				 .kind = (uint8_t)entry->kind,
+				 .state = (uint8_t)luge_sled_inspect(code, entry->kind)};
 	struct luge_function *function;
 
 	if (find_or_add_function(table, by_address, entry->function, &sled.function) < 0)
@@ -40,8 +41,8 @@ static int add_sled(struct luge_functions *table, struct luge_map *by_address,
 
 	function = &table->functions[sled.function];
 	if (sled.state == LUGE_SLED_IDLE && luge_sled_is_entry(entry->kind))
-		function->flags &= ~(unsigned)LUGE_FUNCTION_NO_ENTRY;
-	if (sled.state != LUGE_SLED_IDLE && !luge_sled_is_entry(entry->kind))
+		function->flags &= (uint8_t)~LUGE_FUNCTION_NO_ENTRY;
+	if (sled.state != LUGE_SLED_IDLE && luge_sled_is_exit(entry->kind))
 		function->flags |= LUGE_FUNCTION_NO_EXIT;
 	return 0;
 }
@@ -61,8 +62,7 @@ static int add_sleds(struct luge_functions *table, struct luge_map *by_address,
 
 		if (!luge_sled_map_read(image, map.address + i * LUGE_SLED_ENTRY_BYTES, &entry))
 			table->unexpected_sleds++;
-		else if (!luge_sled_is_event(entry.kind) &&
-			 add_sled(table, by_address, image, &entry) < 0)
+		else if (add_sled(table, by_address, image, &entry) < 0)
 			return -ENOMEM;
 	}
 	return 0;
@@ -136,7 +136,7 @@ void luge_functions_select(struct luge_functions *table, struct luge_filter *fil
 	for (size_t i = 0; i < table->count; i++) {
 		struct luge_function *function = &table->functions[i];
 
-		function->flags &= ~(unsigned)LUGE_FUNCTION_SELECTED;
+		function->flags &= (uint8_t)~LUGE_FUNCTION_SELECTED;
 		if (luge_function_matches(function, filter, module_path))
 			function->flags |= LUGE_FUNCTION_SELECTED;
 	}

@@ -12,17 +12,21 @@ struct luge_function {
 	const char *symbol; /* NULL when stripped; it points into the file or the image */
 	uint8_t binding;
 	bool is_watched; /* for LUGE_SNAPSHOT_ON */
-	unsigned flags;  /* enum luge_function_flags */
+	uint8_t details; /* enum luge_detail */
+	uint8_t holds;   /* enum luge_hold: why it is unpatched for now, though it is selected */
+	uint8_t noted_holds; /* as the trace last had them */
+	uint8_t flags;       /* enum luge_function_flags */
 };
 
 struct luge_sled {
 	uint64_t address;  /* at link time */
 	uint32_t function; /* an index */
-	uint16_t kind;     /* enum luge_sled_kind */
-	uint16_t state;    /* enum luge_sled_state, when the table was read */
+	uint8_t kind;      /* enum luge_sled_kind */
+	uint8_t state;     /* enum luge_sled_state, when the table was read */
+	bool is_written;   /* its body is the agent's, and must not change again */
 };
 
-/* Both arrays are in the map's order. Event sleds are left out. */
+/* Both arrays are in the map's order. */
 struct luge_functions {
 	struct luge_allocator *allocator;
 	struct luge_range map;

@@ -28,6 +28,12 @@ struct luge_image luge_image_of_loaded(const struct dl_phdr_info *info);
 const uint8_t *luge_image_bytes(const struct luge_image *image, uint64_t address, uint64_t bytes,
 				unsigned flags);
 
+/* For a loaded object. */
+static inline uint8_t *luge_image_code_at(const struct luge_image *image, uint64_t address)
+{
+	return (uint8_t *)(uintptr_t)(image->load_bias + address);
+}
+
 /* Empty when the object has none. */
 struct luge_span luge_image_build_id(const struct luge_image *image);
 

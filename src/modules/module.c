@@ -1,32 +1,18 @@
 #include "modules/module.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "config.h"
 #include "log.h"
+#include "modules/details.h"
 #include "modules/ids.h"
+#include "modules/patching.h"
 #include "modules/watched.h"
 #include "patch/code_ranges.h"
-#include "patch/decode.h"
 #include "patch/guard.h"
 #include "patch/writer.h"
 #include "writers/catalog.h"
-
-static uint8_t *code_at(const struct luge_image *image, uint64_t address)
-{
-	return (uint8_t *)(uintptr_t)(image->load_bias + address);
-}
-
-static bool should_patch(const struct luge_functions *table, const struct luge_sled *sled)
-{
-	unsigned flags = table->functions[sled->function].flags;
-
-	if (luge_config.settings.mode == LUGE_MODE_COUNT && !luge_sled_is_entry(sled->kind))
-		return false;
-	return sled->state == LUGE_SLED_IDLE && (flags & LUGE_FUNCTION_SELECTED) &&
-	       !(flags & LUGE_FUNCTION_NO_ENTRY);
-}
+#include "writers/trace.h"
 
 static void describe(const struct luge_module *module, const char *path,
 		     const struct luge_image *image, const struct luge_functions *table,
@@ -58,93 +44,12 @@ static void describe(const struct luge_module *module, const char *path,
 			path, table->unexpected_sleds);
 }
 
-/* It must be the same every time, so a target that a new filter can unpatch is left to run time. */
-static enum luge_route route_for(const struct luge_functions *table, const struct luge_sled *sled,
-				 const uint8_t *code)
-{
-	bool is_tail = sled->kind == LUGE_SLED_TAIL;
-
-	if (luge_config.settings.mode == LUGE_MODE_COUNT)
-		return LUGE_ROUTE_COUNTED_CALL;
-	if (table->functions[sled->function].is_watched)
-		return is_tail ? LUGE_ROUTE_WATCHED_TAIL : LUGE_ROUTE_WATCHED_CALL;
-	if (!is_tail)
-		return LUGE_ROUTE_CALL;
-	return luge_config.wants_control ? LUGE_ROUTE_TAIL_VARIES : luge_decode_route(code);
-}
-
-static bool is_wanted(const struct luge_module *module, const struct luge_sled *sled)
-{
-	return luge_config.is_recording && should_patch(&module->table, sled);
-}
-
-/* A folded function's sleds are listed twice, and need no change by the second time. */
-static bool needs_change(const struct luge_module *module, const struct luge_image *image,
-			 const struct luge_sled *sled)
-{
-	return luge_sled_inspect(code_at(image, sled->address), sled->kind) ==
-	       (is_wanted(module, sled) ? LUGE_SLED_IDLE : LUGE_SLED_OURS);
-}
-
-static void write_sleds(struct luge_module *module, const struct luge_image *image, bool tails)
-{
-	const struct luge_functions *table = &module->table;
-
-	for (size_t i = 0; i < table->sled_count; i++) {
-		const struct luge_sled *sled = &table->sleds[i];
-		uint8_t *code = code_at(image, sled->address);
-
-		if ((sled->kind == LUGE_SLED_TAIL) != tails || !needs_change(module, image, sled))
-			continue;
-		if (is_wanted(module, sled))
-			luge_sled_patch(code, sled->kind, module->first_function + sled->function,
-					module->island, route_for(table, sled, code));
-		else
-			luge_sled_unpatch(code, sled->kind);
-	}
-}
-
-/* The guard is open. Tail sleds come last, because their routes depend on the entries. */
-static void write_all_sleds(struct luge_module *module, const struct luge_image *image)
-{
-	write_sleds(module, image, false);
-	write_sleds(module, image, true);
-	module->witness = NULL;
-	for (size_t i = 0; i < module->table.sled_count && !module->witness; i++) {
-		const struct luge_sled *sled = &module->table.sleds[i];
-
-		if (is_wanted(module, sled)) {
-			module->witness = code_at(image, sled->address);
-			module->witness_kind = sled->kind;
-		}
-	}
-}
-
-int luge_module_refresh(struct luge_module *module, const struct luge_image *image)
-{
-	struct luge_guard guard;
-	size_t i = 0;
-	int error;
-
-	while (module->island && i < module->table.sled_count &&
-	       !needs_change(module, image, &module->table.sleds[i]))
-		i++;
-	if (!module->island || i == module->table.sled_count)
-		return 0;
-	error = luge_guard_open(&guard, image);
-	if (error)
-		return error;
-	write_all_sleds(module, image);
-	luge_guard_close(&guard);
-	return 0;
-}
-
 /* Finds the island, and opens the guard if there is anything to patch now; or says why not. */
 static void prepare(struct luge_module *module, struct luge_guard *guard, const char *path,
 		    const struct luge_image *image)
 {
 	struct luge_range code = luge_image_code(image);
-	uintptr_t low = (uintptr_t)code_at(image, code.address);
+	uintptr_t low = (uintptr_t)luge_image_code_at(image, code.address);
 	const struct luge_island *island = luge_island_near(low, low + (uintptr_t)code.bytes);
 	int error = island && luge_config.is_recording ? luge_guard_open(guard, image) : 0;
 
@@ -181,13 +86,16 @@ static void keep_names(struct luge_module *module)
 	}
 }
 
-static uint32_t count_sleds_to_patch(const struct luge_functions *table)
+static void set_holds(struct luge_module *module, bool is_new)
 {
-	uint32_t count = 0;
+	bool may_have_had_holds = !is_new && luge_islands_tails_vary();
 
-	for (size_t i = 0; i < table->sled_count; i++)
-		count += should_patch(table, &table->sleds[i]);
-	return count;
+	for (size_t i = 0; i < module->table.count; i++) {
+		struct luge_function *function = &module->table.functions[i];
+
+		function->holds = luge_config.holds_new_modules ? LUGE_HELD_BY_PROGRAM : 0;
+		function->noted_holds = may_have_had_holds ? LUGE_HOLDS_UNKNOWN : 0;
+	}
 }
 
 static void set_up(struct luge_module *module, const char *path, const struct luge_image *image,
@@ -195,7 +103,7 @@ static void set_up(struct luge_module *module, const char *path, const struct lu
 {
 	struct luge_functions *table = &module->table;
 	int is_new = luge_ids_assign(path, image, table, &module->first_function);
-	uint32_t sled_count = count_sleds_to_patch(table);
+	uint32_t sled_count = luge_patching_count(table);
 	struct luge_guard guard = {0};
 
 	if (is_new < 0) {
@@ -204,6 +112,9 @@ static void set_up(struct luge_module *module, const char *path, const struct lu
 			path, LUGE_FUNCTION_ID_LIMIT - 1);
 		return;
 	}
+	if (luge_details_publish(table, module->first_function) < 0)
+		luge_trace_stop(LUGE_STOP_MEMORY, 0);
+	set_holds(module, is_new);
 	luge_watched_mark(table, module->first_function, path, image);
 	if (sled_count || luge_config.wants_control)
 		prepare(module, &guard, path, image);
@@ -213,7 +124,7 @@ static void set_up(struct luge_module *module, const char *path, const struct lu
 		luge_catalog_add_functions(table, module->first_function, packer);
 	}
 	if (guard.count)
-		write_all_sleds(module, image);
+		luge_patching_write(module, image);
 	luge_guard_close(&guard);
 }
 
@@ -223,6 +134,7 @@ void luge_module_adopt(struct luge_module *module, const char *path, const struc
 	*module = (struct luge_module){.table = *table};
 	*table = (struct luge_functions){.allocator = table->allocator};
 	luge_functions_select(&module->table, &luge_config.filter, path);
+	luge_details_choose(&module->table, path);
 	set_up(module, path, image, packer);
 	keep_names(module);
 }
@@ -237,34 +149,19 @@ void luge_module_forget(struct luge_module *module)
 {
 	luge_functions_release(&module->table);
 	luge_bytes_release(&module->names);
+	luge_bytes_release(&module->originals);
+	luge_bytes_release(&module->xray_functions);
 	if (module->code_low)
 		luge_code_ranges_remove(module->code_low);
-}
-
-/* Reads the module's next sound map entry, from *offset on. Returns false at the end. */
-static bool next_entry(const struct luge_module *module, const struct luge_image *image,
-		       uint64_t *offset, struct luge_sled_entry *entry)
-{
-	while (*offset + LUGE_SLED_ENTRY_BYTES <= module->table.map.bytes) {
-		uint64_t address = module->table.map.address + *offset;
-
-		*offset += LUGE_SLED_ENTRY_BYTES;
-		if (luge_sled_map_read(image, address, entry))
-			return true;
-	}
-	return false;
 }
 
 bool luge_module_is_wanted_by_llvm(const struct luge_module *module, const struct luge_image *image,
 				   uintptr_t end)
 {
 	uint64_t last_sled = end - luge_llvm_sled_bytes - image->load_bias;
-	struct luge_sled_entry entry;
 
-	if (!module->island || !luge_image_bytes(image, last_sled, 1, PF_X))
-		return false;
-	for (uint64_t offset = 0; next_entry(module, image, &offset, &entry);) {
-		if (entry.sled == last_sled)
+	for (size_t i = 0; module->island && i < module->table.sled_count; i++) {
+		if (module->table.sleds[i].address == last_sled)
 			return true;
 	}
 	return false;
@@ -272,7 +169,6 @@ bool luge_module_is_wanted_by_llvm(const struct luge_module *module, const struc
 
 void luge_module_yield(struct luge_module *module, const char *path, const struct luge_image *image)
 {
-	struct luge_sled_entry entry;
 	struct luge_guard guard;
 
 	if (luge_guard_open(&guard, image) < 0)
@@ -282,14 +178,8 @@ void luge_module_yield(struct luge_module *module, const char *path, const struc
 	luge_catalog_warn(
 		"%s: the program gave its sleds to LLVM's XRay runtime, so its later calls are not recorded; to record them, do not call __xray_patch",
 		path);
-	for (uint64_t offset = 0; next_entry(module, image, &offset, &entry);) {
-		uint8_t *code = code_at(image, entry.sled);
-
-		if (!luge_sled_is_event(entry.kind) &&
-		    luge_sled_inspect(code, entry.kind) == LUGE_SLED_OURS)
-			luge_sled_unpatch(code, entry.kind);
-	}
+	module->is_yielded = true;
+	luge_patching_write(module, image);
 	luge_guard_close(&guard);
-	module->witness = NULL;
 	module->island = NULL;
 }

@@ -13,7 +13,13 @@ struct luge_module {
 	/* Its symbols are in `names` if the filters can change, and otherwise NULL. */
 	struct luge_functions table;
 	struct luge_bytes names;
+	struct luge_bytes originals; /* of the event sleds that have been rewritten */
+	/* For XRay's API: its number plus 1, and the table's index for each of LLVM's function ids.
+	 */
+	uint32_t xray_number;
+	struct luge_bytes xray_functions;
 	uint32_t first_function;
+	bool is_yielded;
 	uintptr_t code_low;
 	/* NULL if the module is never to be patched, or never again. */
 	const struct luge_island *island;
@@ -26,12 +32,6 @@ struct luge_module {
 void luge_module_adopt(struct luge_module *module, const char *path, const struct luge_image *image,
 		       struct luge_functions *table, struct luge_packer *packer);
 
-/*
- * Patches and unpatches to match the selection, and whether recording is on. Returns 0 or a
- * negative errno value.
- */
-int luge_module_refresh(struct luge_module *module, const struct luge_image *image);
-
 /* For an object that still looks the same: whether it is the same load. */
 bool luge_module_is_current(const struct luge_module *module);
 
@@ -42,6 +42,6 @@ void luge_module_forget(struct luge_module *module);
 bool luge_module_is_wanted_by_llvm(const struct luge_module *module, const struct luge_image *image,
 				   uintptr_t end);
 
-/* Unpatches the module for good, and says so. */
+/* Unpatches the module for good, and says so. Its event sleds are yet to be restored. */
 void luge_module_yield(struct luge_module *module, const char *path,
 		       const struct luge_image *image);

@@ -10,6 +10,7 @@
 #include "log.h"
 #include "modules/module.h"
 #include "modules/object_file.h"
+#include "modules/patching.h"
 #include "modules/signature.h"
 #include "modules/unmatched.h"
 #include "patch/sled.h"
@@ -24,6 +25,7 @@
 #define YIELD_GRACE_NS 20000000
 
 #define MAX_RECEIPTS 4096
+#define MAX_NAPS 500
 
 /* What luge_registry_knows() can read of an object without a lock. */
 struct receipt {
@@ -76,6 +78,18 @@ bool luge_registry_try_lock(void)
 	if (!lock_depth && !luge_lock_try(&lock))
 		return false;
 	lock_depth++;
+	return true;
+}
+
+bool luge_registry_lock_patiently(void)
+{
+	static const struct timespec nap = {.tv_nsec = 1000000};
+
+	for (int naps = 0; !luge_registry_try_lock(); naps++) {
+		if (naps == MAX_NAPS)
+			return false;
+		LUGE_SYSCALL(nanosleep, &nap, NULL);
+	}
 	return true;
 }
 
@@ -335,14 +349,32 @@ static int yield_if_wanted(struct dl_phdr_info *info, size_t size, void *end)
 	return 1;
 }
 
+static void restore_events(struct luge_module *module, const char *path,
+			   const struct luge_image *image, void *context)
+{
+	(void)path;
+	(void)context;
+	if (module->is_yielded)
+		luge_patching_restore_events(module, image);
+}
+
+static void restore_yielded_events(struct luge_scratch *scratch, void *context)
+{
+	(void)scratch;
+	luge_registry_each_module(restore_events, context);
+}
+
 void luge_registry_yield_to_llvm(uintptr_t end)
 {
 	static const struct timespec grace = {.tv_nsec = YIELD_GRACE_NS};
 
 	/* The lock is kept through the wait, so that a second caller waits too. */
 	luge_registry_lock();
-	if (dl_iterate_phdr(yield_if_wanted, (void *)end) && !__libc_single_threaded)
-		LUGE_SYSCALL(nanosleep, &grace, NULL);
+	if (dl_iterate_phdr(yield_if_wanted, (void *)end)) {
+		if (!__libc_single_threaded)
+			LUGE_SYSCALL(nanosleep, &grace, NULL);
+		luge_process_pause(restore_yielded_events, NULL);
+	}
 	luge_registry_unlock();
 }
 

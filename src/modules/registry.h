@@ -33,4 +33,6 @@ void luge_registry_report_unmatched(void);
 /* Held across fork: a child forked during dl_iterate_phdr() would hang in its first dlopen(). */
 void luge_registry_lock(void);
 bool luge_registry_try_lock(void);
+/* Gives up after half a second: a signal handler may have interrupted what the holder waits for. */
+bool luge_registry_lock_patiently(void);
 void luge_registry_unlock(void);

@@ -11,15 +11,17 @@ enum {
 
 static uint64_t recorded_hash; /* 0 for an empty list */
 
-/* The filter's patterns, and then the triggers'. Returns NULL after the last. */
+/* The filter's patterns, and then those of the lists. Returns NULL after the last. */
 static const struct luge_pattern *pattern_at(size_t index)
 {
 	if (index < luge_config.filter.count)
 		return &luge_config.filter.patterns[index];
 	index -= luge_config.filter.count;
-	return index < luge_config.trigger_filter.count
-		       ? &luge_config.trigger_filter.patterns[index]
-		       : NULL;
+	for (size_t i = 0; i < LUGE_LIST_COUNT; index -= luge_config.lists[i++].count) {
+		if (index < luge_config.lists[i].count)
+			return &luge_config.lists[i].patterns[index];
+	}
+	return NULL;
 }
 
 void luge_unmatched_record(void)

@@ -17,7 +17,7 @@ static uint8_t matching_trigger(void)
 	uint8_t number = 0;
 
 	for (size_t i = 0; i < luge_config.triggers.count; i++) {
-		if (luge_config.trigger_filter.patterns[i].matched_last &&
+		if (luge_config.lists[LUGE_LIST_TRIGGERS].patterns[i].matched_last &&
 		    (!number || triggers[i].min_ns < triggers[number - 1].min_ns))
 			number = (uint8_t)(i + 1);
 	}
@@ -26,8 +26,7 @@ static uint8_t matching_trigger(void)
 
 static const uint8_t *target_of(const struct luge_image *image, const struct luge_sled *sled)
 {
-	return luge_decode_direct_target(
-		(const uint8_t *)(uintptr_t)(image->load_bias + sled->address));
+	return luge_decode_direct_target(luge_image_code_at(image, sled->address));
 }
 
 /* Returns whether that made one more function watched. */
@@ -92,7 +91,7 @@ void luge_watched_mark(struct luge_functions *table, uint32_t first_function, co
 	for (size_t i = 0; i < table->count; i++) {
 		struct luge_function *function = &table->functions[i];
 
-		if (!luge_function_matches(function, &luge_config.trigger_filter, path))
+		if (!luge_function_matches(function, &luge_config.lists[LUGE_LIST_TRIGGERS], path))
 			continue;
 		function->is_watched = true;
 		trigger_numbers[first_function + i] = matching_trigger();

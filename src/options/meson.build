@@ -1,4 +1,5 @@
 shared_sources += files(
+  'arguments.c',
   'demangle.c',
   'filter.c',
   'filter_file.c',
@@ -7,4 +8,5 @@ shared_sources += files(
   'settings.c',
   'triggers.c',
   'units.c',
+  'xray_options.c',
 )

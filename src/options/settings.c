@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "format/layout.h"
+#include "options/arguments.h"
 #include "options/output_path.h"
 #include "options/triggers.h"
 #include "options/units.h"
@@ -61,6 +62,19 @@ static int parse_triggers(const struct luge_option *option, const char *value, v
 	return parse_text(option, value, field, problem);
 }
 
+static int parse_arguments(const struct luge_option *option, const char *value, void *field,
+			   struct luge_problem *problem)
+{
+	for (const char *list = value; *list;) {
+		struct luge_argument_choice choice;
+
+		if (luge_argument_choice_parse(&choice, luge_list_next(&list)) < 0)
+			return luge_problem_set(problem, "use GLOB, or GLOB/N with N from 0 to %d",
+						LUGE_ARGUMENTS_MAX);
+	}
+	return parse_text(option, value, field, problem);
+}
+
 static int parse_switch(const struct luge_option *option, const char *value, void *field,
 			struct luge_problem *problem)
 {
@@ -100,7 +114,7 @@ const struct luge_option luge_options[] = {
 	{"LUGE_OUTPUT", "output", "PATH",
 	 "the file, with %e program, %p pid, %h host, %t start time, %m build; or unix:SOCKET",
 	 LUGE_DEFAULT_OUTPUT, FIELD(parse_output, output)},
-	{"LUGE_MODE", "mode", "trace|ring|profile|count",
+	{"LUGE_MODE", "mode", LUGE_MODE_CHOICES,
 	 "what to keep: every call, each thread's latest, a call tree, or counts", "trace",
 	 FIELD(parse_choice, mode)},
 	{"LUGE_ONLY", "only", "GLOBS", "trace only these: NAME or NAME@MODULE, comma-separated",
@@ -110,6 +124,17 @@ const struct luge_option luge_options[] = {
 	{"LUGE_FILTER_FILE", "filter-file", "FILE",
 	 "the same from a file: [always], [never] and fun:GLOB lines", NULL,
 	 FIELD(parse_text, filter_file)},
+	{"LUGE_INSIDE", "inside", "GLOBS", "keep only these calls, and what runs inside them", NULL,
+	 FIELD(parse_text, inside), .is_list = true},
+	{"LUGE_MIN_TIME", "min-time", "TIME", "keep only calls that take this long", NULL,
+	 FIELD(parse_duration, min_time_ns)},
+	{"LUGE_MAX_DEPTH", "max-depth", "N", "keep only this many levels of calls", NULL,
+	 FIELD(parse_count, max_depth), .least = 1, .most = LUGE_FUNCTION_ID_LIMIT},
+	{"LUGE_ARGS", "args", "GLOBS",
+	 "record the result, and six arguments or as many as GLOB/N says", NULL,
+	 FIELD(parse_arguments, args), .is_list = true},
+	{"LUGE_BACKTRACE", "backtrace", "GLOBS", "record the native stack when these are called",
+	 NULL, FIELD(parse_text, backtrace), .is_list = true},
 	{"LUGE_BUFFER", "buffer", "SIZE",
 	 "buffer memory per thread; in ring mode, the history kept",
 	 "256K, or 1M for a ring or a helper", FIELD(parse_size, buffer_bytes),
@@ -167,8 +192,23 @@ int luge_settings_set(struct luge_settings *settings, const struct luge_option *
 	return 0;
 }
 
+/* The first variable that is set and is about single calls, or NULL. */
+static const char *variable_for_calls(const struct luge_settings *settings)
+{
+	if (settings->args || settings->backtrace)
+		return settings->args ? "LUGE_ARGS" : "LUGE_BACKTRACE";
+	if (settings->min_time_ns || settings->max_depth)
+		return settings->min_time_ns ? "LUGE_MIN_TIME" : "LUGE_MAX_DEPTH";
+	return settings->inside ? "LUGE_INSIDE" : NULL;
+}
+
 int luge_settings_check(const struct luge_settings *settings, struct luge_problem *problem)
 {
+	if (!luge_mode_keeps_calls(settings->mode) && variable_for_calls(settings))
+		return luge_problem_set(
+			problem,
+			"%s is about single calls, which only trace and ring mode keep; unset it, or change LUGE_MODE",
+			variable_for_calls(settings));
 	if (settings->snapshot_on && settings->mode != LUGE_MODE_RING)
 		return luge_problem_set(
 			problem, "LUGE_SNAPSHOT_ON needs a ring; add LUGE_MODE=ring (--mode ring)");

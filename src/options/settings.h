@@ -8,6 +8,7 @@
 #include "base/text.h"
 
 #define LUGE_VARIABLE_PREFIX "LUGE_"
+#define LUGE_MODE_CHOICES "trace|ring|profile|count"
 #define LUGE_DEFAULT_OUTPUT "%e.%p.luge"
 
 /* The values of these follow the order of the keywords in the table. */
@@ -36,6 +37,11 @@ struct luge_settings {
 	const char *only;
 	const char *skip;
 	const char *filter_file;
+	const char *inside;
+	const char *args;
+	const char *backtrace;
+	uint64_t min_time_ns;
+	uint64_t max_depth; /* 0 when unset */
 	const char *snapshot_on;
 	uint64_t snapshot_limit;
 	uint64_t snapshot_interval_ns;

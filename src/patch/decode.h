@@ -11,6 +11,20 @@
 uint32_t luge_decode_word(const struct luge_registers *registers);
 uint64_t luge_decode_sp(const struct luge_registers *registers);
 
+/* At an entry and at an exit: the registers in which integers and pointers are passed. */
+uint64_t luge_decode_argument(const struct luge_registers *registers, unsigned index);
+uint64_t luge_decode_result(const struct luge_registers *registers);
+
+/* What the program gave an event sled. None of it is to be trusted. */
+struct luge_event {
+	bool is_typed;
+	uint16_t type;
+	uintptr_t address;
+	uint32_t bytes; /* older compilers leave the rest of its register undefined */
+};
+
+struct luge_event luge_decode_event(const struct luge_registers *registers);
+
 /* The slot kind for the jump that is about to be taken. */
 unsigned luge_decode_tail(const struct luge_registers *registers);
 

@@ -145,6 +145,37 @@ uint64_t luge_decode_sp(const struct luge_registers *registers)
 	return registers->general[RSP];
 }
 
+uint64_t luge_decode_argument(const struct luge_registers *registers, unsigned index)
+{
+	static const uint8_t numbers[LUGE_ARGUMENTS_MAX] = {7, 6, 2, 1, 8, 9};
+
+	return registers->general[numbers[index]];
+}
+
+uint64_t luge_decode_result(const struct luge_registers *registers)
+{
+	return registers->general[0];
+}
+
+static uint64_t event_operand(const struct luge_registers *registers, unsigned index)
+{
+	const uint8_t *sources = registers->return_address + 2;
+	unsigned number = sources[index / 2] >> index % 2 * 4 & 0xf;
+
+	return registers->general[number] + (number == RSP ? LUGE_RED_ZONE_BYTES : 0);
+}
+
+struct luge_event luge_decode_event(const struct luge_registers *registers)
+{
+	/* A custom sled ends right after its two bytes of sources. */
+	bool is_typed = registers->return_address[1] > 2;
+
+	return (struct luge_event){.is_typed = is_typed,
+				   .type = is_typed ? (uint16_t)event_operand(registers, 0) : 0,
+				   .address = event_operand(registers, is_typed),
+				   .bytes = (uint32_t)event_operand(registers, is_typed + 1)};
+}
+
 unsigned luge_decode_tail(const struct luge_registers *registers)
 {
 	const uint8_t *target;

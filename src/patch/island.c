@@ -13,7 +13,8 @@
 
 /* The agent's own serves the libraries around it. */
 static struct luge_island home;
-static const struct luge_island *islands;
+static struct luge_island *islands;
+static bool tails_vary;
 
 static void add(struct luge_island *island)
 {
@@ -23,14 +24,15 @@ static void add(struct luge_island *island)
 	island->routes[LUGE_ROUTE_CALL] =
 		fast ? luge_trampoline_call : luge_trampoline_general_call;
 	island->routes[LUGE_ROUTE_TAIL_OUT] =
-		fast ? luge_trampoline_tail_out : luge_trampoline_general_tail;
+		fast && !tails_vary ? luge_trampoline_tail_out : luge_trampoline_general_tail;
 	island->routes[LUGE_ROUTE_TAIL_INTO] =
-		fast ? luge_trampoline_tail_into : luge_trampoline_general_tail;
+		fast && !tails_vary ? luge_trampoline_tail_into : luge_trampoline_general_tail;
 	island->routes[LUGE_ROUTE_TAIL_VARIES] = luge_trampoline_general_tail;
 	island->routes[LUGE_ROUTE_WATCHED_CALL] = luge_trampoline_watched_call;
 	island->routes[LUGE_ROUTE_WATCHED_TAIL] = luge_trampoline_watched_tail;
 	island->routes[LUGE_ROUTE_COUNTED_CALL] =
 		luge_config.is_shared ? luge_trampoline_shared_count : luge_trampoline_count;
+	island->routes[LUGE_ROUTE_EVENT] = luge_trampoline_event;
 	island->next = islands;
 	islands = island;
 }
@@ -75,4 +77,24 @@ const struct luge_island *luge_island_near(uintptr_t low, uintptr_t high)
 		luge_memory_protect((uintptr_t)mapped, sizeof(*mapped), PROT_READ);
 	}
 	return mapped;
+}
+
+void luge_islands_vary_tails(void)
+{
+	for (struct luge_island *island = islands; island && !tails_vary; island = island->next) {
+		if (island != &home && luge_memory_protect((uintptr_t)island, sizeof(*island),
+							   PROT_READ | PROT_WRITE) < 0)
+			continue;
+		for (size_t route = LUGE_ROUTE_TAIL_OUT; route <= LUGE_ROUTE_TAIL_INTO; route++)
+			__atomic_store_n(&island->routes[route],
+					 island->routes[LUGE_ROUTE_TAIL_VARIES], __ATOMIC_RELAXED);
+		if (island != &home)
+			luge_memory_protect((uintptr_t)island, sizeof(*island), PROT_READ);
+	}
+	tails_vary = true;
+}
+
+bool luge_islands_tails_vary(void)
+{
+	return tails_vary;
 }

@@ -1,6 +1,7 @@
 /* A table of the trampolines' addresses, near enough to an object for its sleds to call through. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum luge_route {
@@ -11,12 +12,13 @@ enum luge_route {
 	LUGE_ROUTE_WATCHED_CALL,
 	LUGE_ROUTE_WATCHED_TAIL,
 	LUGE_ROUTE_COUNTED_CALL,
+	LUGE_ROUTE_EVENT,
 	LUGE_ROUTE_COUNT,
 };
 
 struct luge_island {
 	void (*routes[LUGE_ROUTE_COUNT])(void);
-	const struct luge_island *next;
+	struct luge_island *next;
 };
 
 /*
@@ -24,3 +26,10 @@ struct luge_island {
  * NULL if there is no room. The caller holds the registry's lock, and the clock is chosen.
  */
 const struct luge_island *luge_island_near(uintptr_t low, uintptr_t high);
+
+/*
+ * From now on every tail sled finds out as it runs whether its target is traced. Call it, with the
+ * same lock, before single functions are patched or unpatched.
+ */
+void luge_islands_vary_tails(void);
+bool luge_islands_tails_vary(void);

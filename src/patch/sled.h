@@ -17,6 +17,10 @@ enum luge_sled_kind {
 	LUGE_SLED_TYPED_EVENT,
 };
 
+enum {
+	LUGE_SLED_MAX_BYTES = 36,
+};
+
 enum luge_sled_state {
 	LUGE_SLED_IDLE,
 	LUGE_SLED_OURS,
@@ -26,15 +30,20 @@ enum luge_sled_state {
 
 /* The EM_ number of the objects that this build understands. */
 extern const unsigned luge_sled_machine;
-/* The size of an entry, exit or tail sled. */
-extern const size_t luge_sled_bytes;
 
-/* The kind is not an event's. */
+size_t luge_sled_size(enum luge_sled_kind kind);
+
+/* An event sled is idle only if every instruction in it is understood. */
 enum luge_sled_state luge_sled_inspect(const uint8_t *sled, enum luge_sled_kind kind);
 
 static inline bool luge_sled_is_entry(enum luge_sled_kind kind)
 {
 	return kind == LUGE_SLED_ENTRY || kind == LUGE_SLED_ENTRY_WITH_ARGUMENT;
+}
+
+static inline bool luge_sled_is_exit(enum luge_sled_kind kind)
+{
+	return kind == LUGE_SLED_EXIT || kind == LUGE_SLED_TAIL;
 }
 
 static inline bool luge_sled_is_event(enum luge_sled_kind kind)

@@ -16,6 +16,16 @@
  * function goes on, with locals in the red zone that a call would overwrite. So the third form
  * calls only if the jump will be taken. It has no room for an id; the stack pointer names the
  * frame.
+ *
+ * An event sled has 17 bytes, or 22 if it is typed:
+ *
+ *   idle     eb 0f  push/nop..., mov..., call, pop/nop...
+ *   patched  66 90  48 8d 64 24 80  ff 15 rel32  eb 02  sources16
+ *            nop;   lea -128(%rsp), %rsp; call *island(%rip); jmp over the rest
+ *
+ * The compiler's own body overwrites the red zone, and its moves can destroy each other's sources.
+ * So it is never run: the patch steps over the red zone, and keeps the numbers of the registers
+ * that the moves would have read, four bits each.
  */
 #pragma once
 
@@ -24,11 +34,27 @@
 #define LUGE_SLED_WORD_OFFSET 7
 #define LUGE_SLED_HEAD_BYTES 2
 
+#define LUGE_CUSTOM_SLED_BYTES 17
+#define LUGE_TYPED_SLED_BYTES 22
+#define LUGE_RED_ZONE_BYTES 128
+
 /* The first two bytes, as a little-endian number. */
 #define LUGE_SLED_HEAD_SKIP 0x09eb
 #define LUGE_SLED_HEAD_CALL 0x15ff
 #define LUGE_SLED_HEAD_LLVM 0xba41
+#define LUGE_SLED_HEAD_NO_OP 0x9066
 
 #define LUGE_OPCODE_RETURN 0xc3
 #define LUGE_OPCODE_SHORT_JUMP 0xeb
 #define LUGE_OPCODE_SHORT_JUMP_IF 0x70 /* plus the condition */
+
+#ifndef __ASSEMBLER__
+
+#include "patch/sled.h"
+
+#define LUGE_SKIP_RED_ZONE "\x48\x8d\x64\x24\x80"
+
+/* The registers that hold an event's operands, the first in the low bits; or -1. */
+int luge_event_sled_sources(const uint8_t *sled, enum luge_sled_kind kind);
+
+#endif

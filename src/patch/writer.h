@@ -11,12 +11,11 @@ extern const uintptr_t luge_sled_reach_bytes;
  */
 extern const size_t luge_llvm_sled_bytes;
 
-/*
- * The pages are writable. The body is written first, and then the head, in one store. A sled that
- * is patched again must get the same arguments, since a thread may still be inside its body.
- */
-void luge_sled_patch(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,
-		     const struct luge_island *island, enum luge_route route);
+/* The pages are writable. A body is written once, since a thread may be inside it ever after. */
+void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,
+			  const struct luge_island *island, enum luge_route route);
+/* Between writing bodies and switching them on: makes every thread of the process see them. */
+void luge_sled_publish_bodies(uint8_t *low, uint8_t *high);
 
-/* Restores only the head, since a thread may be inside the body. */
-void luge_sled_unpatch(uint8_t *sled, enum luge_sled_kind kind);
+/* Changes only the head, in one store. */
+void luge_sled_switch(uint8_t *sled, enum luge_sled_kind kind, bool on);

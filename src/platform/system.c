@@ -111,11 +111,6 @@ ssize_t luge_file_read_at(int fd, void *data, size_t bytes, uint64_t offset)
 	return LUGE_SYSCALL(pread64, fd, data, bytes, offset);
 }
 
-int luge_file_resize(int fd, uint64_t bytes)
-{
-	return (int)LUGE_SYSCALL(ftruncate, fd, bytes);
-}
-
 int luge_file_write_zeros(int fd, uint64_t start, uint64_t end)
 {
 	static const char zeros[4096];

@@ -45,7 +45,6 @@ int luge_file_write(int fd, const void *data, size_t bytes, int64_t offset);
 
 /* Returns how many bytes there were, or -errno. */
 ssize_t luge_file_read_at(int fd, void *data, size_t bytes, uint64_t offset);
-int luge_file_resize(int fd, uint64_t bytes);
 int luge_file_write_zeros(int fd, uint64_t start, uint64_t end);
 
 /* `command` is F_SETLK or F_OFD_SETLK, and `type` is F_RDLCK, F_WRLCK or F_UNLCK. */

@@ -30,6 +30,7 @@ static LUGE_THREAD_LOCAL struct {
 	 * From where the frames were followed to here, there is nothing but the agent's own pause.
 	 */
 	uint64_t eventless_end;
+	uint64_t pause_ticks; /* 0 if the thread had no ring, since no stream begins before that */
 	struct luge_slot *inherited;
 	size_t inherited_count;
 } self;
@@ -177,12 +178,22 @@ static void update_state(struct luge_ring_state *state)
 	atomic_store_explicit(&state->current_anchor, spare, memory_order_release);
 }
 
-void luge_recorder_end_pause(struct luge_scratch *scratch, uint64_t begin_ticks)
+void luge_recorder_begin_pause(uint64_t ticks)
+{
+	self.pause_ticks = luge_recorder_is_attached() ? ticks : 0;
+}
+
+static uint64_t pause_ticks(void)
+{
+	return self.pause_ticks ? self.pause_ticks : luge_clock_ticks();
+}
+
+void luge_recorder_end_pause(struct luge_scratch *scratch)
 {
 	if (!is_recording())
 		return;
 	update_state(self.thread->stream.queue.state);
-	put_moment(scratch, LUGE_SLOT_PAUSE_BEGIN, begin_ticks);
+	put_moment(scratch, LUGE_SLOT_PAUSE_BEGIN, pause_ticks());
 	if (make_room(scratch))
 		put_moment(scratch, LUGE_SLOT_PAUSE_END, luge_clock_ticks());
 }
@@ -192,16 +203,18 @@ uint32_t luge_recorder_serial(void)
 	return luge_recorder_is_attached() ? self.thread->serial : 0;
 }
 
-void luge_recorder_mark(struct luge_scratch *scratch, const char *text, size_t length,
-			uint64_t ticks)
+void luge_recorder_note(struct luge_scratch *scratch, struct luge_slot head, const void *text)
 {
+	size_t length = luge_slot_function(&head);
+
 	if (!is_recording())
 		return;
-	put(scratch, luge_slot_make(luge_slot_word(LUGE_SLOT_MARK, (uint32_t)length), 0, ticks));
+	put(scratch, luge_slot_make((uint32_t)head.tag, luge_slot_sp(&head), pause_ticks()));
 	for (size_t done = 0; done < length; done += sizeof(uint64_t)) {
 		struct luge_slot piece = {.tag = LUGE_SLOT_TEXT};
 
-		memcpy(&piece.value, text + done, LUGE_MIN(length - done, sizeof(piece.value)));
+		memcpy(&piece.value, (const char *)text + done,
+		       LUGE_MIN(length - done, sizeof(piece.value)));
 		put(scratch, piece);
 	}
 }

@@ -19,13 +19,14 @@ void luge_recorder_add_counter(struct luge_scratch *scratch, uint32_t function);
 
 /* The rest do nothing for a thread that has no ring, or once the recording has stopped. */
 
-/* Records the time since `begin_ticks` as the agent's, and leaves room for an event. */
-void luge_recorder_end_pause(struct luge_scratch *scratch, uint64_t begin_ticks);
+/* The second records the time between the two as the agent's, and leaves room for an event. */
+void luge_recorder_begin_pause(uint64_t ticks);
+void luge_recorder_end_pause(struct luge_scratch *scratch);
 
 uint32_t luge_recorder_serial(void);
 
-void luge_recorder_mark(struct luge_scratch *scratch, const char *text, size_t length,
-			uint64_t ticks);
+/* Within a pause: records a mark or a program's event, as of the start of that pause. */
+void luge_recorder_note(struct luge_scratch *scratch, struct luge_slot head, const void *text);
 
 void luge_recorder_end_thread(struct luge_scratch *scratch);
 

@@ -19,7 +19,8 @@ void luge_trampoline_general_tail(void);
 /* For count mode. It needs neither, and has a general one for when the thread lacks a counter. */
 void luge_trampoline_count(void);
 void luge_trampoline_shared_count(void); /* atomic, for a file that processes share */
-/* General ones that also time the call, for LUGE_SNAPSHOT_ON. */
+void luge_trampoline_event(void);
+/* General ones that also record details, and time the call for LUGE_SNAPSHOT_ON. */
 void luge_trampoline_watched_call(void);
 void luge_trampoline_watched_tail(void);
 
@@ -27,6 +28,7 @@ void luge_trampoline_watched_tail(void);
 void luge_on_call(const struct luge_registers *registers);
 void luge_on_tail(const struct luge_registers *registers);
 void luge_on_count(const struct luge_registers *registers);
+void luge_on_event(const struct luge_registers *registers);
 void luge_on_watched_call(const struct luge_registers *registers);
 void luge_on_watched_tail(const struct luge_registers *registers);
 

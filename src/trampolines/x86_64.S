@@ -1,6 +1,6 @@
 /*
  * See trampolines.h. A signal handler may unwind from any instruction here, so the CFI is exact
- * at each. The red zone is free wherever a patched sled makes its call.
+ * at each. The red zone is free, or stepped over, wherever a patched sled makes its call.
  */
 #include <cet.h>
 
@@ -156,9 +156,11 @@ function \name
 end \name
 .endm
 
-/* Builds a struct luge_registers and passes it to the handler. */
-.macro general_trampoline name, handler
+/* Builds a struct luge_registers and passes it to the handler. The sled has `skipped` some stack. */
+.macro general_trampoline name, handler, skipped=0
 function \name
+	.cfi_adjust_cfa_offset \skipped
+	.cfi_offset %rip, -8 - \skipped
 	pushf
 	.cfi_adjust_cfa_offset 8
 	save	r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp
@@ -182,7 +184,11 @@ function \name
 	restore	rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
 	popf
 	.cfi_adjust_cfa_offset -8
+.if \skipped
+	ret	$\skipped
+.else
 	ret
+.endif
 end \name
 .endm
 
@@ -196,6 +202,7 @@ fast_trampoline luge_trampoline_tail_into, luge_trampoline_general_tail, LUGE_SL
 general_trampoline luge_trampoline_general_call, luge_on_call
 general_trampoline luge_trampoline_general_tail, luge_on_tail
 general_trampoline luge_trampoline_general_count, luge_on_count
+general_trampoline luge_trampoline_event, luge_on_event, LUGE_RED_ZONE_BYTES
 general_trampoline luge_trampoline_watched_call, luge_on_watched_call
 general_trampoline luge_trampoline_watched_tail, luge_on_watched_tail
 

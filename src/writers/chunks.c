@@ -1,6 +1,7 @@
 /* Trace mode: every buffer becomes a chunk of the trace. */
 #include <errno.h>
 
+#include "config.h"
 #include "writers/trace.h"
 #include "writers/writer.h"
 
@@ -27,6 +28,7 @@ static size_t pack_checkpoint(struct luge_stream *stream, struct luge_scratch *s
 static int drain(struct luge_stream *stream, struct luge_scratch *scratch)
 {
 	struct luge_events_record *record = &scratch->events;
+	struct luge_sieve *sieve = luge_config.has_sieve ? &scratch->sieve : NULL;
 	struct luge_queue *queue = &stream->queue;
 	uint64_t head = atomic_load_explicit(&queue->head, memory_order_relaxed);
 	size_t count;
@@ -36,12 +38,15 @@ static int drain(struct luge_stream *stream, struct luge_scratch *scratch)
 		return 0;
 	*record = luge_stream_describe(stream, head);
 	record->events_before = stream->calls.event_count;
-	record->slot_count = (uint32_t)count;
 	luge_packer_begin(scratch->packer);
 	record->checkpoint_count = (uint32_t)pack_checkpoint(stream, scratch);
-	luge_packer_add(scratch->packer, slots, count);
-	if (luge_stream_follow(stream, head + count * LUGE_SLOT_BYTES) < 0)
+	if (sieve)
+		sieve->count = 0;
+	if (luge_stream_follow(stream, head + count * LUGE_SLOT_BYTES, sieve) < 0)
 		return -ECANCELED;
+	record->slot_count = (uint32_t)(sieve ? sieve->count : count);
+	record->dropped_count = (uint32_t)count - record->slot_count;
+	luge_packer_add(scratch->packer, sieve ? sieve->slots : slots, record->slot_count);
 	record->event_count = (uint32_t)(stream->calls.event_count - record->events_before);
 	luge_stream_seal(scratch);
 

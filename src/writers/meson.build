@@ -5,6 +5,7 @@ agent_sources += files(
   'profile.c',
   'ring.c',
   'sharing.c',
+  'sieve.c',
   'stream.c',
 )
 scalar_sources += files('trace.c')

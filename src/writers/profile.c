@@ -96,7 +96,7 @@ static int fold_buffer(struct luge_stream *stream, struct luge_scratch *scratch)
 		return 0;
 	/* After a failure the fold is ahead of the journal, and must add nothing more to it. */
 	if (luge_gate_state() == LUGE_GATE_STOPPED ||
-	    luge_stream_follow(stream, stream->followed + count * LUGE_SLOT_BYTES) < 0 ||
+	    luge_stream_follow(stream, stream->followed + count * LUGE_SLOT_BYTES, NULL) < 0 ||
 	    commit(stream) < 0)
 		return -ECANCELED;
 	luge_queue_release(&stream->queue, count, stream->calls.event_count);

@@ -113,7 +113,7 @@ static int follow_all(struct luge_stream *stream, struct luge_scratch *scratch)
 {
 	(void)scratch;
 	return luge_stream_follow(
-		stream, atomic_load_explicit(&stream->queue.published, memory_order_relaxed));
+		stream, atomic_load_explicit(&stream->queue.published, memory_order_relaxed), NULL);
 }
 
 static int discard_oldest(struct luge_stream *stream, struct luge_scratch *scratch)

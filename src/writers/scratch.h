@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/pack.h"
+#include "writers/sieve.h"
 
 struct luge_scratch {
 	struct luge_packer *packer;
@@ -9,6 +10,7 @@ struct luge_scratch {
 	struct luge_events_record events;
 	uint8_t packed[LUGE_PACKED_MAX_BYTES];
 	struct luge_slot checkpoint[LUGE_CHECKPOINT_MAX_SLOTS];
+	struct luge_sieve sieve;
 };
 
 _Static_assert(offsetof(struct luge_scratch, packed) - offsetof(struct luge_scratch, chunk) ==

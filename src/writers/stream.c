@@ -66,7 +66,16 @@ static void pass_switch(struct luge_stream *stream, const struct luge_switch_rec
 	luge_catalog_advance(&stream->switches);
 }
 
-int luge_stream_follow(struct luge_stream *stream, uint64_t position)
+static int feed(struct luge_stream *stream, struct luge_sieve *sieve, const struct luge_slot *slots,
+		size_t count)
+{
+	if (sieve)
+		return luge_sieve_feed(sieve, &stream->calls, slots, count);
+	return stream->fold ? luge_fold_feed(stream->fold, slots, count)
+			    : luge_calls_skim(&stream->calls, slots, count);
+}
+
+int luge_stream_follow(struct luge_stream *stream, uint64_t position, struct luge_sieve *sieve)
 {
 	while (stream->followed < position) {
 		uint64_t end =
@@ -77,8 +86,7 @@ int luge_stream_follow(struct luge_stream *stream, uint64_t position)
 		size_t count = (size_t)(end - stream->followed) / LUGE_SLOT_BYTES;
 		size_t before = change ? luge_slots_before(slots, count, change->ticks) : count;
 
-		if ((stream->fold ? luge_fold_feed(stream->fold, slots, before)
-				  : luge_calls_skim(&stream->calls, slots, before)) < 0)
+		if (feed(stream, sieve, slots, before) < 0)
 			return luge_stream_out_of_memory();
 		if (before < count)
 			pass_switch(stream, change);

@@ -60,8 +60,8 @@ int luge_stream_open(struct luge_stream *stream);
 int luge_stream_begin(struct luge_stream *stream, const struct luge_thread_record *thread);
 void luge_stream_disown(struct luge_stream *stream);
 
-/* Follows the open frames up to a published position. */
-int luge_stream_follow(struct luge_stream *stream, uint64_t position);
+/* Follows the open frames up to a published position, through the sieve if there is one. */
+int luge_stream_follow(struct luge_stream *stream, uint64_t position, struct luge_sieve *sieve);
 
 /* The record for the slots from a position on. The counts are the caller's to fill in. */
 struct luge_events_record luge_stream_describe(const struct luge_stream *stream, uint64_t position);

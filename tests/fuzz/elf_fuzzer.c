@@ -9,7 +9,8 @@ static void read_functions(const struct luge_image *image, const struct luge_elf
 	REQUIRE(!luge_functions_read(&table, &luge_libc_allocator, image, file));
 	for (size_t i = 0; i < table.sled_count; i++) {
 		REQUIRE(table.sleds[i].function < table.count);
-		REQUIRE(luge_image_bytes(image, table.sleds[i].address, luge_sled_bytes, PF_X));
+		REQUIRE(luge_image_bytes(image, table.sleds[i].address,
+					 luge_sled_size(table.sleds[i].kind), PF_X));
 	}
 	for (size_t i = 0; i < table.count; i++)
 		REQUIRE(!table.functions[i].symbol || strlen(table.functions[i].symbol));

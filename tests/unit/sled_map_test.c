@@ -127,8 +127,8 @@ TEST(unknown_versions_and_kinds_are_refused)
 TEST(the_whole_sled_and_its_function_must_be_in_code)
 {
 	load();
-	assert_true(accepts(2, LUGE_SLED_EXIT, DATA - luge_sled_bytes, CODE));
-	assert_false(accepts(2, LUGE_SLED_EXIT, DATA - luge_sled_bytes + 1, CODE));
+	assert_true(accepts(2, LUGE_SLED_EXIT, DATA - luge_sled_size(LUGE_SLED_EXIT), CODE));
+	assert_false(accepts(2, LUGE_SLED_EXIT, DATA - luge_sled_size(LUGE_SLED_EXIT) + 1, CODE));
 	assert_false(accepts(2, LUGE_SLED_EXIT, CODE - 1, CODE));
 	assert_false(accepts(2, LUGE_SLED_EXIT, SLED, DATA));
 	assert_false(accepts(0, LUGE_SLED_EXIT, 0, 0));

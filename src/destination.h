@@ -5,10 +5,10 @@
 #include "modules/image.h"
 
 /* Call once, with the settings loaded and nothing patched. */
-void luge_output_init(const struct luge_image *first_instrumented);
+void luge_destination_init(const struct luge_image *first_instrumented);
 
 /*
  * Opens the sink, and the trace in it. Returns the trace's name, which lasts as long as it does;
  * or NULL, after saying why the process runs untraced.
  */
-const char *luge_output_open(const struct luge_process_record *process, bool is_child);
+const char *luge_destination_open(const struct luge_process_record *process, bool is_child);

@@ -1,4 +1,4 @@
-#include "output.h"
+#include "destination.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,7 +24,7 @@ static struct {
 	struct luge_file_identity identity;
 } joined;
 
-void luge_output_init(const struct luge_image *first_instrumented)
+void luge_destination_init(const struct luge_image *first_instrumented)
 {
 	if (luge_config.is_shared)
 		signature = luge_signature_of_run(first_instrumented, &luge_config.filter);
@@ -145,7 +145,7 @@ static const char *open_object(const char *socket, const struct luge_output_fact
 	return NULL;
 }
 
-const char *luge_output_open(const struct luge_process_record *process, bool is_child)
+const char *luge_destination_open(const struct luge_process_record *process, bool is_child)
 {
 	const struct luge_config *config = &luge_config;
 	struct luge_output_facts facts = {

@@ -1,0 +1,234 @@
+#include "modules/patching.h"
+
+#include <string.h>
+
+#include "config.h"
+#include "modules/details.h"
+#include "patch/decode.h"
+#include "patch/guard.h"
+#include "patch/writer.h"
+#include "writers/catalog.h"
+
+struct original {
+	uint64_t address;
+	size_t bytes;
+	uint8_t code[LUGE_SLED_MAX_BYTES];
+};
+
+static bool is_selected(const struct luge_functions *table, const struct luge_sled *sled)
+{
+	unsigned flags = table->functions[sled->function].flags;
+	unsigned mode = luge_config.settings.mode;
+
+	if (sled->state != LUGE_SLED_IDLE || !(flags & LUGE_FUNCTION_SELECTED))
+		return false;
+	/* A function too small for an entry sled can still have events. */
+	if (luge_sled_is_event(sled->kind))
+		return luge_mode_keeps_calls(mode);
+	return !(flags & LUGE_FUNCTION_NO_ENTRY) &&
+	       (mode != LUGE_MODE_COUNT || luge_sled_is_entry(sled->kind));
+}
+
+uint32_t luge_patching_count(const struct luge_functions *table)
+{
+	uint32_t count = 0;
+
+	for (size_t i = 0; i < table->sled_count; i++)
+		count += is_selected(table, &table->sleds[i]);
+	return count;
+}
+
+static bool is_wanted(const struct luge_module *module, const struct luge_sled *sled)
+{
+	unsigned holds = module->table.functions[sled->function].holds;
+
+	/* The budget mutes calls, and no event that the program has asked for. */
+	if (luge_sled_is_event(sled->kind))
+		holds &= LUGE_HELD_BY_PROGRAM;
+	return !holds && !module->is_yielded && luge_config.is_recording &&
+	       is_selected(&module->table, sled);
+}
+
+/* A folded function's sleds are listed twice, and need no change by the second time. */
+static bool needs_change(const struct luge_module *module, const struct luge_image *image,
+			 const struct luge_sled *sled)
+{
+	return luge_sled_inspect(luge_image_code_at(image, sled->address), sled->kind) ==
+	       (is_wanted(module, sled) ? LUGE_SLED_IDLE : LUGE_SLED_OURS);
+}
+
+static enum luge_route route_for(const struct luge_function *function, enum luge_sled_kind kind,
+				 const uint8_t *code)
+{
+	unsigned details = kind == LUGE_SLED_EXIT
+				   ? LUGE_DETAIL_RESULT
+				   : LUGE_DETAIL_ARGUMENT_COUNT | LUGE_DETAIL_BACKTRACE;
+
+	if (luge_config.settings.mode == LUGE_MODE_COUNT)
+		return LUGE_ROUTE_COUNTED_CALL;
+	if (luge_sled_is_event(kind))
+		return LUGE_ROUTE_EVENT;
+	if (kind != LUGE_SLED_TAIL)
+		return function->is_watched || function->details & details ? LUGE_ROUTE_WATCHED_CALL
+									   : LUGE_ROUTE_CALL;
+	if (function->is_watched)
+		return LUGE_ROUTE_WATCHED_TAIL;
+	return luge_islands_tails_vary() ? LUGE_ROUTE_TAIL_VARIES : luge_decode_route(code);
+}
+
+static bool keep_original(struct luge_module *module, const struct luge_sled *sled,
+			  const uint8_t *code)
+{
+	struct original original = {sled->address, luge_sled_size(sled->kind), {0}};
+
+	memcpy(original.code, code, original.bytes);
+	module->originals.allocator = module->table.allocator;
+	luge_bytes_put(&module->originals, &original, sizeof(original));
+	return !module->originals.failed;
+}
+
+static void write_body(struct luge_module *module, struct luge_sled *sled, uint8_t *code)
+{
+	if (luge_sled_is_event(sled->kind) && !keep_original(module, sled, code))
+		return;
+	luge_sled_write_body(code, sled->kind, module->first_function + sled->function,
+			     module->island,
+			     route_for(&module->table.functions[sled->function], sled->kind, code));
+	sled->is_written = true;
+}
+
+static void patch(struct luge_module *module, const struct luge_image *image, bool entries)
+{
+	const struct luge_functions *table = &module->table;
+	struct luge_range range = luge_image_code(image);
+	bool has_written = false;
+
+	for (struct luge_sled *sled = table->sleds; sled < table->sleds + table->sled_count;
+	     sled++) {
+		if (luge_sled_is_entry(sled->kind) == entries && !sled->is_written &&
+		    is_wanted(module, sled) && needs_change(module, image, sled)) {
+			write_body(module, sled, luge_image_code_at(image, sled->address));
+			has_written = true;
+		}
+	}
+	if (has_written)
+		luge_sled_publish_bodies(luge_image_code_at(image, range.address),
+					 luge_image_code_at(image, range.address + range.bytes));
+	for (struct luge_sled *sled = table->sleds; sled < table->sleds + table->sled_count;
+	     sled++) {
+		if (luge_sled_is_entry(sled->kind) == entries && sled->is_written &&
+		    is_wanted(module, sled) && needs_change(module, image, sled))
+			luge_sled_switch(luge_image_code_at(image, sled->address), sled->kind,
+					 true);
+	}
+}
+
+static void unpatch(struct luge_module *module, const struct luge_image *image, bool entries)
+{
+	for (size_t i = 0; i < module->table.sled_count; i++) {
+		const struct luge_sled *sled = &module->table.sleds[i];
+
+		if (sled->is_written && luge_sled_is_entry(sled->kind) == entries &&
+		    !is_wanted(module, sled) && needs_change(module, image, sled))
+			luge_sled_switch(luge_image_code_at(image, sled->address), sled->kind,
+					 false);
+	}
+}
+
+static bool has_changed_holds(const struct luge_function *function)
+{
+	return function->holds != function->noted_holds;
+}
+
+/* Neighbours that change alike share a record. */
+static void note_holds(struct luge_module *module)
+{
+	struct luge_function *functions = module->table.functions;
+
+	for (size_t first = 0, end = 0; first < module->table.count;
+	     first = LUGE_MAX(end, first + 1)) {
+		unsigned holds = functions[first].holds;
+
+		for (end = first; end < module->table.count && functions[end].holds == holds &&
+				  has_changed_holds(&functions[end]);
+		     end++)
+			functions[end].noted_holds = (uint8_t)holds;
+		if (end == first)
+			continue;
+		luge_catalog_add_switch(holds & LUGE_HELD_BY_PROGRAM ? LUGE_SWITCH_UNPATCHED
+					: holds                      ? LUGE_SWITCH_MUTED
+								     : LUGE_SWITCH_PATCHED,
+					module->first_function + (uint32_t)first,
+					(uint32_t)(end - first));
+	}
+}
+
+static void choose_witness(struct luge_module *module, const struct luge_image *image)
+{
+	module->witness = NULL;
+	for (size_t i = 0; i < module->table.sled_count && !module->witness; i++) {
+		const struct luge_sled *sled = &module->table.sleds[i];
+
+		if (sled->is_written && is_wanted(module, sled)) {
+			module->witness = luge_image_code_at(image, sled->address);
+			module->witness_kind = sled->kind;
+		}
+	}
+}
+
+/*
+ * Entries go first and come back last, so a call that is entered finds its exits. The exception is
+ * for tail sleds with fixed routes, which are chosen by looking at the entries.
+ */
+void luge_patching_write(struct luge_module *module, const struct luge_image *image)
+{
+	bool entries_first = !luge_islands_tails_vary();
+
+	unpatch(module, image, true);
+	note_holds(module);
+	unpatch(module, image, false);
+	patch(module, image, entries_first);
+	patch(module, image, !entries_first);
+	choose_witness(module, image);
+}
+
+int luge_patching_refresh(struct luge_module *module, const struct luge_image *image)
+{
+	struct luge_guard guard;
+	size_t i = 0;
+	int error;
+
+	if (!module->island)
+		return 0;
+	while (i < module->table.sled_count &&
+	       !needs_change(module, image, &module->table.sleds[i]))
+		i++;
+	if (i == module->table.sled_count) {
+		note_holds(module);
+		return 0;
+	}
+	error = luge_guard_open(&guard, image);
+	if (error)
+		return error;
+	luge_patching_write(module, image);
+	luge_guard_close(&guard);
+	return 0;
+}
+
+void luge_patching_restore_events(struct luge_module *module, const struct luge_image *image)
+{
+	const struct original *originals = (const void *)module->originals.data;
+	struct luge_guard guard;
+
+	if (!originals || luge_guard_open(&guard, image) < 0)
+		return;
+	/* Backwards, since of a sled that is listed twice only the first copy is the compiler's. */
+	for (size_t i = module->originals.size / sizeof(*originals); i--;) {
+		uint8_t *code = luge_image_code_at(image, originals[i].address);
+
+		memcpy(code, originals[i].code, originals[i].bytes);
+		luge_sled_publish_bodies(code, code + originals[i].bytes);
+	}
+	luge_guard_close(&guard);
+	luge_bytes_release(&module->originals);
+}

@@ -1,0 +1,26 @@
+/* Making a module's sleds what its table and the settings ask for. Callers are as in module.h. */
+#pragma once
+
+#include "modules/module.h"
+
+/* Why a selected function is unpatched for now. */
+enum luge_hold {
+	LUGE_HELD_BY_PROGRAM = 1 << 0,
+	LUGE_HELD_BY_BUDGET = 1 << 1,
+	/* Only among the noted ones: an earlier load of the module may have had any. */
+	LUGE_HOLDS_UNKNOWN = 1 << 7,
+};
+
+/* How many sleds the filters and the mode call for. */
+uint32_t luge_patching_count(const struct luge_functions *table);
+
+/*
+ * Patches and unpatches to match the selection, the holds, and whether recording is on, and notes
+ * changed holds in the trace. Returns 0 or a negative errno value.
+ */
+int luge_patching_refresh(struct luge_module *module, const struct luge_image *image);
+/* The same, where the caller has opened the guard. */
+void luge_patching_write(struct luge_module *module, const struct luge_image *image);
+
+/* Gives the event sleds the compiler's bodies back. They are off, and no thread is inside one. */
+void luge_patching_restore_events(struct luge_module *module, const struct luge_image *image);

@@ -153,6 +153,8 @@ enum luge_chunk_type {
 	LUGE_CHUNK_CLAIM,
 	LUGE_CHUNK_PROFILE,
 	LUGE_CHUNK_SIEVE,
+	LUGE_CHUNK_OBJECT,
+	LUGE_CHUNK_SYMBOLS,
 };
 
 struct luge_chunk {
@@ -222,6 +224,23 @@ enum luge_function_flags {
 struct luge_functions_record {
 	uint32_t first_function;
 	uint32_t function_count;
+};
+
+/* One load of an object, with sleds or not, for backtraces. Followed by the terminated path. */
+struct luge_object_record {
+	uint64_t ticks; /* when the agent saw it */
+	uint64_t load_bias;
+	uint64_t address; /* of its code, as loaded */
+	uint64_t bytes;
+	uint64_t build_key; /* loads that have the same symbols share it */
+	uint32_t build_id_bytes;
+	uint32_t reserved;
+	uint8_t build_id[LUGE_BUILD_ID_MAX_BYTES];
+};
+
+/* Followed by a block that has, for each function: address and size (varints), and name. */
+struct luge_symbols_record {
+	uint64_t build_key;
 };
 
 struct luge_thread_record {
@@ -348,6 +367,7 @@ _Static_assert(sizeof(struct luge_chunk) == 24, "part of the file format");
 _Static_assert(sizeof(struct luge_process_record) == 56, "part of the file format");
 _Static_assert(sizeof(struct luge_module_record) == 96, "part of the file format");
 _Static_assert(sizeof(struct luge_functions_record) == 8, "part of the file format");
+_Static_assert(sizeof(struct luge_object_record) == 112, "part of the file format");
 _Static_assert(sizeof(struct luge_mapped_record) == 16, "part of the file format");
 _Static_assert(sizeof(struct luge_claim_record) == 16, "part of the file format");
 _Static_assert(sizeof(struct luge_ring_state) == 96, "part of the file format");

@@ -5,6 +5,7 @@
 
 #include "options/units.h"
 #include "reader/loader.h"
+#include "reader/objects.h"
 
 /* Two varints and a terminator. */
 #define FUNCTION_MIN_BYTES 3
@@ -328,6 +329,10 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 		return parse_module(loader, &input);
 	case LUGE_CHUNK_FUNCTIONS:
 		return parse_functions(loader, &input);
+	case LUGE_CHUNK_OBJECT:
+		return luge_objects_parse(loader, &input);
+	case LUGE_CHUNK_SYMBOLS:
+		return luge_objects_parse_symbols(loader, &input);
 	case LUGE_CHUNK_RING:
 	case LUGE_CHUNK_COUNTERS:
 	case LUGE_CHUNK_PROFILE:

@@ -12,6 +12,7 @@
 #include "format/stop.h"
 #include "options/filter.h"
 #include "reader/loader.h"
+#include "reader/objects.h"
 #include "reader/runs.h"
 #include "ui/human.h"
 
@@ -388,6 +389,7 @@ void luge_trace_release(struct luge_trace *trace)
 	free_texts(trace->warnings.items, trace->warnings.count);
 	if (trace->sums.allocator)
 		luge_sums_release(&trace->sums);
+	luge_objects_destroy(trace->objects);
 	free(trace->modules.items);
 	free(trace->names.items);
 	free(trace->threads.items);

@@ -128,6 +128,7 @@ struct luge_trace {
 	/* In profile and count mode, in place of threads. A count is an unplaced path. */
 	struct luge_sums sums;
 
+	struct luge_objects *objects; /* see objects.h; NULL without backtraces */
 	LUGE_ARRAY(struct luge_trace_module) modules;
 	LUGE_ARRAY(struct luge_trace_names) names;      /* by id */
 	LUGE_ARRAY(struct luge_trace_thread) threads;   /* in the order in which they began */

@@ -104,12 +104,12 @@ static void record_details(const struct luge_registers *registers, uint32_t word
 
 	if ((uint8_t)word != LUGE_SLOT_ENTRY) {
 		if (details & LUGE_DETAIL_RESULT)
-			record(luge_slot_make_detail(LUGE_SLOT_RESULT, 0, sp,
+			record(luge_slot_make_detail(LUGE_SLOT_RESULT, 0, word >> 8, sp,
 						     luge_decode_result(registers)));
 		return;
 	}
 	for (unsigned i = 0; i < (details & LUGE_DETAIL_ARGUMENT_COUNT); i++)
-		record(luge_slot_make_detail(LUGE_SLOT_ARGUMENT, i, sp,
+		record(luge_slot_make_detail(LUGE_SLOT_ARGUMENT, i, word >> 8, sp,
 					     luge_decode_argument(registers, i)));
 }
 

@@ -167,14 +167,31 @@ static inline uint32_t luge_slot_note_given_bytes(const struct luge_slot *slot)
 	return (uint32_t)(luge_slot_sp(slot) >> 16);
 }
 
+#define LUGE_DETAIL_INDEX_BITS 6
+_Static_assert(LUGE_CALLERS_MAX <= 1 << LUGE_DETAIL_INDEX_BITS, "an index must fit");
+
 /*
- * A signal handler can record between a detail and its event, so the low half of the stack pointer
- * ties the two together. `index` counts the details of one kind from 0.
+ * A signal handler can record between a detail and its event, and may never return. So the low
+ * half of the stack pointer, and as much of the function id as fits, tie the two together. `index`
+ * counts the details of one kind from 0.
  */
-static inline struct luge_slot luge_slot_make_detail(unsigned kind, uint32_t index, uint64_t sp,
-						     uint64_t value)
+static inline struct luge_slot luge_slot_make_detail(unsigned kind, uint32_t index,
+						     uint32_t function, uint64_t sp, uint64_t value)
 {
-	return (struct luge_slot){.value = value, .tag = sp << 32 | luge_slot_word(kind, index)};
+	return (struct luge_slot){
+		.value = value,
+		.tag = sp << 32 | luge_slot_word(kind, function << LUGE_DETAIL_INDEX_BITS | index)};
+}
+
+static inline unsigned luge_detail_index(const struct luge_slot *detail)
+{
+	return luge_slot_function(detail) % (1U << LUGE_DETAIL_INDEX_BITS);
+}
+
+/* Whether two details are for the same event. */
+static inline bool luge_details_are_siblings(const struct luge_slot *a, const struct luge_slot *b)
+{
+	return !((a->tag ^ b->tag) >> (8 + LUGE_DETAIL_INDEX_BITS));
 }
 
 static inline bool luge_slot_is_detail(unsigned kind)
@@ -185,7 +202,10 @@ static inline bool luge_slot_is_detail(unsigned kind)
 static inline bool luge_detail_belongs_to(const struct luge_slot *detail,
 					  const struct luge_slot *event)
 {
-	return detail->tag >> 32 == event->tag >> 32;
+	struct luge_slot own =
+		luge_slot_make_detail(0, 0, luge_slot_function(event), luge_slot_sp(event), 0);
+
+	return luge_details_are_siblings(detail, &own);
 }
 
 /* Declares a stack's bounds. The size is kept in units of 8 bytes, below 32 GiB. */

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "format/plain_calls.h"
 #include "reader/walker.h"
 
 enum {
@@ -54,6 +55,17 @@ static inline void announce(struct walker *walker, struct lane *lane)
 	}
 }
 
+static void take_details(struct walker *walker, struct frame *frame)
+{
+	if (frame->details) {
+		frame->details->has_result = true;
+		frame->details->result = walker->arriving->result;
+		return;
+	}
+	frame->call.details = frame->details = walker->arriving;
+	walker->arriving = NULL;
+}
+
 static void on_enter(struct luge_calls_observer *observer, const struct luge_stack *stack,
 		     uint32_t id, uint64_t ticks, bool entered)
 {
@@ -79,6 +91,9 @@ static void on_enter(struct luge_calls_observer *observer, const struct luge_sta
 	frame->call.start_ns = in_window(walker, now_ns);
 	frame->call.entered = entered && now_ns >= selection->from_ns;
 	frame->call.user = 0;
+	frame->call.details = frame->details = NULL;
+	if (walker->arriving && entered)
+		take_details(walker, frame);
 	frame->meaning = meaning;
 	frame->id = id;
 	frame->paused_before_ns = walker->paused_ns;
@@ -136,10 +151,14 @@ static void on_leave(struct luge_calls_observer *observer, const struct luge_sta
 	}
 	frame = &lane->frames.items[lane->frames.count - 1];
 	announce(walker, lane);
+	if (walker->arriving && end == LUGE_END_RETURN)
+		take_details(walker, frame);
 	if (lane->announced == lane->frames.count) {
 		finish(walker, frame, end);
 		lane->announced--;
 	}
+	if (frame->details)
+		luge_details_give_back(&walker->details, frame->details);
 	--*open_count(walker, frame);
 	lane->frames.count--;
 }
@@ -207,23 +226,11 @@ static void on_other(struct luge_calls_observer *observer, const struct luge_slo
 		begin_mark(walker, slot);
 	else if (kind == LUGE_SLOT_TEXT && walker->mark.is_begun)
 		continue_mark(walker, slot);
+	else if (luge_slot_is_detail(kind))
+		luge_details_add(&walker->details, slot);
 	else if (kind == LUGE_SLOT_THREAD_END)
 		walker->thread_has_ended = true;
 	walker->in_pause = kind == LUGE_SLOT_PAUSE_BEGIN;
-}
-
-/* Whether the two slots are the same call and return as the two before them. */
-static inline bool is_repeat(const struct luge_slot *pair)
-{
-	return pair[0].tag == pair[-2].tag && pair[1].tag == pair[-1].tag &&
-	       !(uint8_t)((pair[0].value ^ pair[-2].value) | (pair[1].value ^ pair[-1].value));
-}
-
-static bool is_leaf_call(const struct luge_slot *pair)
-{
-	return luge_slot_kind(pair) == LUGE_SLOT_ENTRY &&
-	       pair[1].tag == (pair[0].tag ^ LUGE_SLOT_ENTRY ^ LUGE_SLOT_EXIT) &&
-	       luge_slot_sp(&pair[1]) == luge_slot_sp(pair);
 }
 
 /*
@@ -255,7 +262,7 @@ static const struct luge_slot *pass_repeats(struct walker *walker, const struct 
 	    selection->min_ns || walker->now_ns < selection->from_ns ||
 	    selection->to_ns != UINT64_MAX)
 		return slot;
-	for (; end - slot >= 2 && is_repeat(slot); slot += 2) {
+	for (; end - slot >= 2 && luge_slots_repeat(slot); slot += 2) {
 		call.start_ns = time_at(walker, call.end_ns, luge_slot_ticks(&slot[0]));
 		call.end_ns = time_at(walker, call.start_ns, luge_slot_ticks(&slot[1]));
 		call.self_ns = call.duration_ns = call.end_ns - call.start_ns;
@@ -273,9 +280,38 @@ static const struct luge_slot *pass_repeats(struct walker *walker, const struct 
 	return slot;
 }
 
+static int feed_awaited_event(struct walker *walker, const struct luge_slot *event)
+{
+	int error;
+
+	walker->arriving = luge_details_claim(&walker->details, event);
+	error = luge_calls_feed(&walker->calls, event, 1);
+	if (walker->arriving)
+		luge_details_give_back(&walker->details, walker->arriving);
+	walker->arriving = NULL;
+	luge_details_expire(&walker->details, event, walker->calls.current);
+	return error;
+}
+
+/* As luge_calls_feed(), but slot by slot for as long as details wait for their event. */
+static int feed(struct walker *walker, const struct luge_slot *slot, const struct luge_slot *end)
+{
+	for (; slot < end; slot++) {
+		if (!walker->details.waiting_count)
+			slot = luge_calls_feed_plain(&walker->calls, &walker->observer, on_enter,
+						     on_leave, slot, end);
+		if (slot == end)
+			break;
+		if (walker->details.waiting_count && luge_slot_is_event(luge_slot_kind(slot))
+			    ? feed_awaited_event(walker, slot)
+			    : luge_calls_step(&walker->calls, slot))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 int luge_walker_feed(struct walker *walker, const struct luge_slot *slots, size_t count)
 {
-	struct luge_calls *calls = &walker->calls;
 	const struct luge_slot *end = slots + count;
 	const struct luge_slot *unfed = slots;
 
@@ -286,14 +322,14 @@ int luge_walker_feed(struct walker *walker, const struct luge_slot *slots, size_
 	for (size_t at = 2; at + 2 <= count; at += REPEAT_SEARCH_STRIDE) {
 		const struct luge_slot *slot = slots + at;
 
-		if (!is_repeat(slot) || !is_leaf_call(slot))
+		if (!luge_slots_repeat(slot) || !luge_slots_are_leaf_call(slot))
 			continue;
-		if (luge_calls_feed(calls, unfed, (size_t)(slot - unfed)) < 0)
+		if (feed(walker, unfed, slot) < 0)
 			return -ENOMEM;
-		unfed = pass_repeats(walker, calls->current, slot, end);
+		unfed = pass_repeats(walker, walker->calls.current, slot, end);
 		at = (size_t)(unfed - slots);
 	}
-	return luge_calls_feed(calls, unfed, (size_t)(end - unfed));
+	return feed(walker, unfed, end);
 }
 
 void luge_walker_restart(struct walker *walker)
@@ -305,6 +341,7 @@ void luge_walker_restart(struct walker *walker)
 		luge_need(NULL);
 	walker->in_pause = false;
 	walker->mark.is_begun = false;
+	walker->details.waiting_count = 0;
 }
 
 void luge_walker_end_calls(struct walker *walker, enum luge_end end)

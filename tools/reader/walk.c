@@ -160,5 +160,6 @@ struct luge_walk_totals luge_walk(struct luge_recording *recording,
 		free(walker.lanes.items[i].frames.items);
 	free(walker.lanes.items);
 	luge_calls_release(&walker.calls);
+	luge_details_release(&walker.details);
 	return walker.totals;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/calls.h"
+#include "reader/details.h"
 #include "reader/recording.h"
 #include "reader/selection.h"
 
@@ -16,6 +17,8 @@ struct luge_call {
 	bool entered;   /* its entry was recorded, in the window; only such a call is counted */
 	bool outermost; /* no call of the same function is open below it */
 	uint64_t user;  /* zero at enter, and the visitor's to use */
+	/* NULL for most calls. It lasts until leave, by when a result may have been added. */
+	const struct luge_call_details *details;
 
 	/* Set by the time of leave. */
 	enum luge_end end;

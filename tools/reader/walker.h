@@ -10,6 +10,7 @@
 struct frame {
 	struct luge_call call;
 	struct luge_meaning *meaning;
+	struct luge_call_details *details; /* those of the call */
 	uint32_t id;
 	uint64_t paused_before_ns;
 	uint64_t children_ns;
@@ -53,6 +54,8 @@ struct walker {
 	bool thread_has_ended;
 	uint64_t paused_ns;
 	struct pending_mark mark;
+	struct luge_details details;
+	struct luge_call_details *arriving; /* those of the slot that is being fed, until taken */
 
 	struct luge_calls calls;
 	/* The first off period that is not over, or SIZE_MAX until the thread's time is known. */

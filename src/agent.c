@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "budget/budget.h"
 #include "config.h"
 #include "live/control.h"
 #include "live/snapshot.h"
@@ -51,11 +52,11 @@ static void after_fork_in_child(void)
 	after_fork();
 }
 
-static void serve(struct luge_scratch *scratch, void *context)
+static long serve(struct luge_scratch *scratch)
 {
-	(void)context;
 	luge_control_serve();
 	luge_snapshot_write_pending(scratch);
+	return luge_budget_serve();
 }
 
 /*

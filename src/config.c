@@ -120,7 +120,7 @@ static void choose_threads(struct luge_config *config)
 	config->is_recording = settings->start;
 	config->wants_control = luge_settings_want_control(settings);
 	config->wants_helper =
-		config->wants_control || settings->snapshot_on ||
+		config->wants_control || settings->snapshot_on || settings->budget_ppm ||
 		(settings->drain == LUGE_DRAIN_THREAD && config->writer->consumes_early);
 	config->helper_drains = config->wants_helper && config->writer->consumes_early &&
 				settings->drain != LUGE_DRAIN_INLINE;
@@ -205,7 +205,7 @@ static int load_filters(struct luge_config *config, struct luge_problem *problem
 	return luge_filter_add_settings(&config->filter, settings, problem);
 }
 
-static void add_fact(const char *key, const char *value)
+void luge_config_add_fact(const char *key, const char *value)
 {
 	luge_bytes_put_text(&luge_config.facts, key);
 	luge_bytes_put_text(&luge_config.facts, value);
@@ -218,9 +218,9 @@ static void add_command_line(void)
 		text ? luge_file_read("/proc/self/cmdline", text, COMMAND_LINE_MAX_BYTES) : 0;
 
 	if (length <= 0)
-		add_fact("argument", program_invocation_name);
+		luge_config_add_fact("argument", program_invocation_name);
 	for (ssize_t at = 0; at < length; at += (ssize_t)strlen(text + at) + 1)
-		add_fact("argument", text + at);
+		luge_config_add_fact("argument", text + at);
 	luge_release(&heap.allocator, text, COMMAND_LINE_MAX_BYTES);
 }
 
@@ -231,13 +231,13 @@ static void gather_facts(const char *executable)
 	luge_config.folder = folder;
 	luge_config.program = luge_base_name(executable);
 	luge_config.facts.allocator = &heap.allocator;
-	add_fact("version", LUGE_VERSION);
-	add_fact("host", machine.nodename);
-	add_fact("machine", machine.machine);
-	add_fact("executable", executable);
+	luge_config_add_fact("version", LUGE_VERSION);
+	luge_config_add_fact("host", machine.nodename);
+	luge_config_add_fact("machine", machine.machine);
+	luge_config_add_fact("executable", executable);
 	add_command_line();
 	for (struct luge_input input = entries(); input.size;)
-		add_fact("setting", luge_input_text(&input));
+		luge_config_add_fact("setting", luge_input_text(&input));
 }
 
 bool luge_config_load(const char *executable)

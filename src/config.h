@@ -53,5 +53,8 @@ void luge_config_capture(void);
 /* Interprets them. Returns false, after saying why, if the program must run untraced. */
 bool luge_config_load(const char *executable);
 
+/* Before the first trace is opened. */
+void luge_config_add_fact(const char *key, const char *value);
+
 /* The least LUGE_BUFFER whose ring is sure to keep this many bytes of slots. */
 uint64_t luge_config_ring_to_hold(uint64_t bytes);

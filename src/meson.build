@@ -6,6 +6,7 @@ scalar_sources = files('events.c', 'process.c')
 shared_scalar_sources = []
 
 subdir('base')
+subdir('budget')
 subdir('clock')
 subdir('format')
 subdir('live')

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "budget/budget.h"
+#include "budget/cost.h"
 #include "clock/clock.h"
 #include "config.h"
 #include "destination.h"
@@ -76,6 +78,8 @@ static bool open_trace(void)
 	/* A request can wait for a helper that is about to look. */
 	luge_trace_control()->is_served =
 		luge_config.wants_control && luge_helper_is_expected(fork_count);
+	if (luge_config.settings.budget_ppm)
+		luge_budget_init();
 	append_process_chunk(&record, name);
 	luge_catalog_replay();
 	if (luge_gate_state() == LUGE_GATE_STOPPED)
@@ -148,7 +152,8 @@ static void at_thread_exit(void *value)
 		luge_guest_run(end_thread, NULL);
 	/* Only after the main thread has left could the helper be the last one. */
 	if (luge_task_id(luge_task_pid()) == luge_task_pid())
-		luge_helper_leave_behind(luge_config.wants_control || luge_config.triggers.count);
+		luge_helper_leave_behind(luge_config.wants_control || luge_config.triggers.count ||
+					 luge_config.settings.budget_ppm);
 	luge_guest_leave(&guest);
 }
 
@@ -174,6 +179,8 @@ static void activate(struct luge_scratch *scratch, void *context)
 	if (luge_config.wants_control)
 		luge_islands_vary_tails();
 	luge_memory_wipe_on_fork(&luge_gate, sizeof(luge_gate));
+	if (luge_config.ring_bytes)
+		luge_cost_measure();
 	/* The process may have forked while it had no sleds. */
 	process_id = luge_task_pid();
 	luge_recorder_disown(scratch, process_id, false);

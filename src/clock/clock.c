@@ -34,6 +34,11 @@ uint64_t luge_clock_monotonic_ns(void)
 	return read_ns(CLOCK_MONOTONIC);
 }
 
+uint64_t luge_clock_processor_ns(void)
+{
+	return read_ns(CLOCK_PROCESS_CPUTIME_ID);
+}
+
 enum luge_clock_source luge_clock_source(void)
 {
 	return source;

@@ -11,6 +11,7 @@ enum luge_detail {
 	LUGE_DETAIL_RESULT = 1 << 3,
 	LUGE_DETAIL_BACKTRACE = 1 << 4,
 	LUGE_DETAIL_INSIDE = 1 << 5,
+	LUGE_DETAIL_WATCHED = 1 << 6, /* for LUGE_SNAPSHOT_ON */
 };
 
 /* Both need the registry's lock. Sets the `details`, and LUGE_FUNCTION_INSIDE, in a new table. */

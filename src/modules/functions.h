@@ -11,7 +11,6 @@ struct luge_function {
 	uint64_t address;   /* at link time */
 	const char *symbol; /* NULL when stripped; it points into the file or the image */
 	uint8_t binding;
-	bool is_watched; /* for LUGE_SNAPSHOT_ON */
 	uint8_t details; /* enum luge_detail */
 	uint8_t holds;   /* enum luge_hold: why it is unpatched for now, though it is selected */
 	uint8_t noted_holds; /* as the trace last had them */

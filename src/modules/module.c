@@ -112,10 +112,10 @@ static void set_up(struct luge_module *module, const char *path, const struct lu
 			path, LUGE_FUNCTION_ID_LIMIT - 1);
 		return;
 	}
+	luge_watched_mark(table, module->first_function, path, image);
 	if (luge_details_publish(table, module->first_function) < 0)
 		luge_trace_stop(LUGE_STOP_MEMORY, 0);
 	set_holds(module, is_new);
-	luge_watched_mark(table, module->first_function, path, image);
 	if (sled_count || luge_config.wants_control)
 		prepare(module, &guard, path, image);
 	/* The names are in the file before any event that needs them. */

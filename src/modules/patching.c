@@ -60,18 +60,19 @@ static bool needs_change(const struct luge_module *module, const struct luge_ima
 static enum luge_route route_for(const struct luge_function *function, enum luge_sled_kind kind,
 				 const uint8_t *code)
 {
-	unsigned details = kind == LUGE_SLED_EXIT
-				   ? LUGE_DETAIL_RESULT
-				   : LUGE_DETAIL_ARGUMENT_COUNT | LUGE_DETAIL_BACKTRACE;
+	unsigned details = LUGE_DETAIL_WATCHED;
 
+	if (kind == LUGE_SLED_EXIT)
+		details |= LUGE_DETAIL_RESULT;
+	if (luge_sled_is_entry(kind))
+		details |= LUGE_DETAIL_ARGUMENT_COUNT | LUGE_DETAIL_BACKTRACE;
 	if (luge_config.settings.mode == LUGE_MODE_COUNT)
 		return LUGE_ROUTE_COUNTED_CALL;
 	if (luge_sled_is_event(kind))
 		return LUGE_ROUTE_EVENT;
 	if (kind != LUGE_SLED_TAIL)
-		return function->is_watched || function->details & details ? LUGE_ROUTE_WATCHED_CALL
-									   : LUGE_ROUTE_CALL;
-	if (function->is_watched)
+		return function->details & details ? LUGE_ROUTE_WATCHED_CALL : LUGE_ROUTE_CALL;
+	if (function->details & details)
 		return LUGE_ROUTE_WATCHED_TAIL;
 	return luge_islands_tails_vary() ? LUGE_ROUTE_TAIL_VARIES : luge_decode_route(code);
 }

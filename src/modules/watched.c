@@ -1,6 +1,7 @@
 #include "modules/watched.h"
 
 #include "config.h"
+#include "modules/details.h"
 #include "patch/decode.h"
 #include "platform/memory.h"
 #include "writers/catalog.h"
@@ -9,6 +10,11 @@
 /* By function id, the trigger's index plus one. Only the pages that are used cost memory. */
 static uint8_t *trigger_numbers;
 static _Atomic uint32_t switch_count;
+
+static bool is_watched(const struct luge_function *function)
+{
+	return function->details & LUGE_DETAIL_WATCHED;
+}
 
 /* Of the triggers that match the function just tested, the one that fires soonest. */
 static uint8_t matching_trigger(void)
@@ -36,8 +42,8 @@ static bool watch_target(struct luge_functions *table, const struct luge_image *
 	uint64_t target = (uintptr_t)target_of(image, sled) - image->load_bias;
 
 	for (size_t i = 0; i < table->count; i++) {
-		if (table->functions[i].address == target && !table->functions[i].is_watched) {
-			table->functions[i].is_watched = true;
+		if (table->functions[i].address == target && !is_watched(&table->functions[i])) {
+			table->functions[i].details |= LUGE_DETAIL_WATCHED;
 			return true;
 		}
 	}
@@ -52,7 +58,7 @@ static void watch_tail_callees(struct luge_functions *table, const struct luge_i
 			const struct luge_sled *sled = &table->sleds[i];
 
 			if (sled->kind == LUGE_SLED_TAIL && sled->state == LUGE_SLED_IDLE &&
-			    table->functions[sled->function].is_watched)
+			    is_watched(&table->functions[sled->function]))
 				grew |= watch_target(table, image, sled);
 		}
 	}
@@ -65,7 +71,7 @@ static void warn_of_indirect_tails(const struct luge_functions *table,
 		const struct luge_sled *sled = &table->sleds[i];
 		const struct luge_function *function = &table->functions[sled->function];
 
-		if (sled->kind == LUGE_SLED_TAIL && function->is_watched &&
+		if (sled->kind == LUGE_SLED_TAIL && is_watched(function) &&
 		    !target_of(image, sled)) {
 			luge_catalog_warn(
 				"%s: a trigger cannot time %s past its indirect tail call; name the callee too, or build with -fno-optimize-sibling-calls",
@@ -93,7 +99,7 @@ void luge_watched_mark(struct luge_functions *table, uint32_t first_function, co
 
 		if (!luge_function_matches(function, &luge_config.lists[LUGE_LIST_TRIGGERS], path))
 			continue;
-		function->is_watched = true;
+		function->details |= LUGE_DETAIL_WATCHED;
 		trigger_numbers[first_function + i] = matching_trigger();
 		named++;
 		selected += !!(function->flags & LUGE_FUNCTION_SELECTED);

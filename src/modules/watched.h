@@ -5,7 +5,7 @@
 #include "options/triggers.h"
 
 /*
- * Sets `is_watched` on the table's functions that a trigger names, and on those that they jump to
+ * Sets LUGE_DETAIL_WATCHED on the table's functions that a trigger names, and on those that they jump to
  * directly, whose exits are theirs too. The caller holds the registry's lock, and no sled of the
  * table is patched yet.
  */

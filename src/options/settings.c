@@ -108,6 +108,19 @@ static int parse_duration(const struct luge_option *option, const char *value, v
 	return 0;
 }
 
+static int parse_budget(const struct luge_option *option, const char *value, void *field,
+			struct luge_problem *problem)
+{
+	uint64_t ppm = 0;
+
+	(void)option;
+	if (!luge_span_is(luge_span_trim(luge_span_of(value)), "off") &&
+	    (luge_parse_percent(luge_span_of(value), &ppm) < 0 || !ppm))
+		return luge_problem_set(problem, "use a share above zero, such as 5%%, or off");
+	*(uint64_t *)field = ppm;
+	return 0;
+}
+
 #define FIELD(parser, name) .parse = (parser), .field_offset = offsetof(struct luge_settings, name)
 
 const struct luge_option luge_options[] = {
@@ -135,6 +148,9 @@ const struct luge_option luge_options[] = {
 	 FIELD(parse_arguments, args), .is_list = true},
 	{"LUGE_BACKTRACE", "backtrace", "GLOBS", "record the native stack when these are called",
 	 NULL, FIELD(parse_text, backtrace), .is_list = true},
+	{"LUGE_BUDGET", "budget", "PERCENT",
+	 "mute hot, short functions to hold the overhead under this", "off",
+	 FIELD(parse_budget, budget_ppm)},
 	{"LUGE_BUFFER", "buffer", "SIZE",
 	 "buffer memory per thread; in ring mode, the history kept",
 	 "256K, or 1M for a ring or a helper", FIELD(parse_size, buffer_bytes),
@@ -209,6 +225,10 @@ int luge_settings_check(const struct luge_settings *settings, struct luge_proble
 			problem,
 			"%s is about single calls, which only trace and ring mode keep; unset it, or change LUGE_MODE",
 			variable_for_calls(settings));
+	if (settings->budget_ppm && settings->mode == LUGE_MODE_COUNT)
+		return luge_problem_set(
+			problem,
+			"LUGE_BUDGET would make counts inexact; unset it, or change LUGE_MODE");
 	if (settings->snapshot_on && settings->mode != LUGE_MODE_RING)
 		return luge_problem_set(
 			problem, "LUGE_SNAPSHOT_ON needs a ring; add LUGE_MODE=ring (--mode ring)");

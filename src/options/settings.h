@@ -40,6 +40,7 @@ struct luge_settings {
 	const char *inside;
 	const char *args;
 	const char *backtrace;
+	uint64_t budget_ppm; /* 0 when unset */
 	uint64_t min_time_ns;
 	uint64_t max_depth; /* 0 when unset */
 	const char *snapshot_on;

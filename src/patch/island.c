@@ -61,12 +61,18 @@ static struct luge_island *map_near(uintptr_t low, uintptr_t high)
 	return pages;
 }
 
+const struct luge_island *luge_island_home(void)
+{
+	if (!islands)
+		add(&home);
+	return &home;
+}
+
 const struct luge_island *luge_island_near(uintptr_t low, uintptr_t high)
 {
 	struct luge_island *mapped;
 
-	if (!islands)
-		add(&home);
+	luge_island_home();
 	for (const struct luge_island *island = islands; island; island = island->next) {
 		if (reaches((uintptr_t)island, low, high))
 			return island;

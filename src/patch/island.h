@@ -21,6 +21,9 @@ struct luge_island {
 	struct luge_island *next;
 };
 
+/* The one in the agent itself. The conditions are as below. */
+const struct luge_island *luge_island_home(void);
+
 /*
  * Finds or maps an island within reach of all of a range of code. Islands last for ever. Returns
  * NULL if there is no room. The caller holds the registry's lock, and the clock is chosen.

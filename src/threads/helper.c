@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include "budget/meter.h"
+#include "clock/clock.h"
 #include "config.h"
 #include "log.h"
 #include "platform/task.h"
@@ -25,7 +27,7 @@ enum {
 
 static _Atomic unsigned life;
 static pthread_t helper;
-static luge_job *other_duties;
+static luge_helper_duties *other_duties;
 static struct luge_control *(*get_control)(void);
 static struct luge_control *control;
 /* Whoever has work for the helper sets it out, then adds to this and wakes it. */
@@ -37,12 +39,18 @@ static _Atomic uint32_t *_Atomic doorbell = &private_doorbell;
  */
 static atomic_bool notifier_admits_sandbox;
 
-static void work(struct luge_scratch *scratch, void *context)
+static void work(struct luge_scratch *scratch, void *timeout_ns)
 {
-	do
-		other_duties(scratch, context);
-	while (life != ENDED && luge_config.helper_drains && luge_gate_state() == LUGE_GATE_OPEN &&
-	       luge_pool_drain_round(scratch));
+	bool has_drained;
+
+	do {
+		uint64_t start = luge_clock_ticks();
+
+		*(long *)timeout_ns = other_duties(scratch);
+		has_drained = life != ENDED && luge_config.helper_drains &&
+			      luge_gate_state() == LUGE_GATE_OPEN && luge_pool_drain_round(scratch);
+		luge_meter_charge(luge_clock_ticks() - start);
+	} while (has_drained);
 }
 
 static void end_service(void)
@@ -68,13 +76,14 @@ static void *run(void *argument)
 		/* Read before the work: a ring that comes after it cuts the sleep short. */
 		uint32_t rings = atomic_load(doorbell);
 		bool outlives = life == OUTLIVING;
+		long timeout_ns;
 
 		if (life == ENDED || (outlives && luge_task_count() <= THREADS_WHEN_ALONE))
 			break;
 		luge_signals_leave_to_program(atomic_exchange(&notifier_admits_sandbox, false));
-		luge_guest_run(work, NULL);
+		luge_guest_run(work, &timeout_ns);
 		luge_signals_leave_to_program(false);
-		luge_shared_word_wait(doorbell, rings, outlives ? LONELINESS_CHECK_NS : 0);
+		luge_shared_word_wait(doorbell, rings, outlives ? LONELINESS_CHECK_NS : timeout_ns);
 	}
 	end_service();
 	/* As the last thread it runs the program's exit handlers, whose calls are the program's. */
@@ -82,7 +91,7 @@ static void *run(void *argument)
 	return argument;
 }
 
-void luge_helper_start(luge_job *duties, struct luge_control *(*open_control)(void))
+void luge_helper_start(luge_helper_duties *duties, struct luge_control *(*open_control)(void))
 {
 	unsigned expected = NOT_STARTED;
 	luge_signal_set mask;

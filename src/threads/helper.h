@@ -1,7 +1,11 @@
-/* The optional thread that drains full buffers, writes snapshots and serves control. */
+/* The optional thread that drains full buffers, writes snapshots, serves control and keeps the
+ * budget. */
 #pragma once
 
 #include "threads/guest.h"
+
+/* Returns how long it may sleep at most: under a second, in nanoseconds, or 0 for ever. */
+typedef long luge_helper_duties(struct luge_scratch *scratch);
 
 /*
  * Starts it unless it runs already. It runs `duties` whenever it is woken. The caller is a guest
@@ -11,7 +15,7 @@
  * `open_control` is NULL without control. Otherwise the helper calls it once, and from then on
  * sleeps on the doorbell of the block that it returns, if any.
  */
-void luge_helper_start(luge_job *duties, struct luge_control *(*open_control)(void));
+void luge_helper_start(luge_helper_duties *duties, struct luge_control *(*open_control)(void));
 
 /* Whether it runs or is about to. A child that has run no fork handler has none coming. */
 bool luge_helper_is_expected(bool in_child);

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "budget/meter.h"
 #include "clock/clock.h"
 #include "config.h"
 #include "platform/memory.h"
@@ -188,14 +189,26 @@ static uint64_t pause_ticks(void)
 	return self.pause_ticks ? self.pause_ticks : luge_clock_ticks();
 }
 
+static void charge_pause(uint64_t begin_ticks)
+{
+	if (!luge_config.helper_drains && luge_meter_is_ready())
+		luge_helper_notify();
+	luge_meter_charge(luge_clock_ticks() - begin_ticks);
+}
+
 void luge_recorder_end_pause(struct luge_scratch *scratch)
 {
+	uint64_t begin_ticks = pause_ticks();
+
 	if (!is_recording())
 		return;
 	update_state(self.thread->stream.queue.state);
-	put_moment(scratch, LUGE_SLOT_PAUSE_BEGIN, pause_ticks());
-	if (make_room(scratch))
-		put_moment(scratch, LUGE_SLOT_PAUSE_END, luge_clock_ticks());
+	put_moment(scratch, LUGE_SLOT_PAUSE_BEGIN, begin_ticks);
+	if (!make_room(scratch))
+		return;
+	if (luge_config.settings.budget_ppm)
+		charge_pause(begin_ticks);
+	put_moment(scratch, LUGE_SLOT_PAUSE_END, luge_clock_ticks());
 }
 
 uint32_t luge_recorder_serial(void)

@@ -32,6 +32,9 @@ void luge_on_event(const struct luge_registers *registers);
 void luge_on_watched_call(const struct luge_registers *registers);
 void luge_on_watched_tail(const struct luge_registers *registers);
 
+/* Calls one of the targets twice, each time as an entry sled would. */
+void luge_trampoline_rehearse(void (*trampoline)(void));
+
 /* Learns what state the processor has. Call it once, before luge_call_on_stack(). */
 void luge_trampolines_init(void);
 

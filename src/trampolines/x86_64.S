@@ -206,6 +206,14 @@ general_trampoline luge_trampoline_event, luge_on_event, LUGE_RED_ZONE_BYTES
 general_trampoline luge_trampoline_watched_call, luge_on_watched_call
 general_trampoline luge_trampoline_watched_tail, luge_on_watched_tail
 
+function luge_trampoline_rehearse
+.rept 2
+	call	*%rdi
+	.byte	LUGE_OPCODE_SHORT_JUMP, LUGE_SLOT_ENTRY, 0, 0, 0
+.endr
+	ret
+end luge_trampoline_rehearse
+
 #define CPUID_OSXSAVE (1 << 27)
 #define FXSAVE_BYTES 512
 #define XSAVE_HEADER_BYTES 64

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "budget/meter.h"
 #include "clock/clock.h"
 #include "config.h"
 #include "format/chunk.h"
@@ -69,6 +70,8 @@ static void pass_switch(struct luge_stream *stream, const struct luge_switch_rec
 static int feed(struct luge_stream *stream, struct luge_sieve *sieve, const struct luge_slot *slots,
 		size_t count)
 {
+	if (luge_config.settings.budget_ppm)
+		luge_meter_feed(slots, count);
 	if (sieve)
 		return luge_sieve_feed(sieve, &stream->calls, slots, count);
 	return stream->fold ? luge_fold_feed(stream->fold, slots, count)

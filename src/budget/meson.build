@@ -1,0 +1,1 @@
+agent_sources += files('budget.c', 'cost.c', 'meter.c', 'plan.c')

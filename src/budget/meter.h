@@ -1,0 +1,49 @@
+/*
+ * What tracing has cost, and which functions it was spent on, as seen in the buffers that are
+ * followed. All times are in ticks. Callers are inside a job.
+ */
+#pragma once
+
+#include "format/slot.h"
+
+struct luge_usage {
+	/* In the current window, and since the function was last muted. */
+	uint64_t window_events;
+	uint64_t muted_at;
+	/* In all that has been sampled. A call that leaves its buffer counts up to there. */
+	uint64_t calls;
+	uint64_t duration;
+	/* The budget's own. */
+	uint64_t due_at; /* of its next probe; 0 unless it is muted */
+	uint64_t returned_at;
+	unsigned relapses;
+};
+
+/* What has been sampled since the last luge_meter_close(). */
+struct luge_window {
+	struct luge_usage *usages; /* by function id */
+	size_t usage_count;
+	const uint32_t *functions; /* those that have window_events */
+	size_t function_count;
+	uint64_t events; /* with those of functions that have been muted since */
+	uint64_t span;   /* of the threads' own time */
+};
+
+/* For a forked child too, which keeps the functions' history if that is sound. */
+void luge_meter_init(void);
+
+/* Neither waits. While another thread has the meter, slots are counted and not sampled. */
+void luge_meter_feed(const struct luge_slot *slots, size_t count);
+/* For the agent's work outside the trampolines. */
+void luge_meter_charge(uint64_t ticks);
+
+/* Each returns what has been added since it was last called. */
+uint64_t luge_meter_take_events(void);
+uint64_t luge_meter_take_charges(void);
+
+/* Whether the window has seen enough to judge by. */
+bool luge_meter_is_ready(void);
+
+/* Gives the caller the meter, until it closes that. With `restart`, a new window then begins. */
+struct luge_window luge_meter_open(void);
+void luge_meter_close(bool restart);

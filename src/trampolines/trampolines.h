@@ -6,7 +6,8 @@
 #include "trampolines/machine.h"
 
 /*
- * Targets for sleds; not callable from C. All keep every register, the flags and errno.
+ * Targets for sleds; not callable from C. All keep every register, and errno. The general ones keep
+ * the arithmetic flags too, which are live at event sleds and before a conditional jump.
  *
  * The fast ones record in assembly, and need the cycle counter and restartable sequences. They pass
  * the event to a general one when they cannot. The general ones record through C, and need neither.

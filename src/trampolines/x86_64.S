@@ -1,6 +1,6 @@
 /*
  * See trampolines.h. A signal handler may unwind from any instruction here, so the CFI is exact
- * at each. The red zone is free, or stepped over, wherever a patched sled makes its call.
+ * at each. The flags are dead at the sleds that use the fast ones. The red zone is free, or stepped over, wherever a patched sled makes its call.
  */
 #include <cet.h>
 
@@ -46,21 +46,6 @@
 .endr
 .endm
 
-/* Several times faster than pushf and popf, and keeps all the arithmetic flags. Destroys rax. */
-.macro save_flags
-	lahf
-	seto	%al
-	push	%rax
-	.cfi_adjust_cfa_offset 8
-.endm
-
-.macro restore_flags
-	pop	%rax
-	.cfi_adjust_cfa_offset -8
-	add	$127, %al		/* overflows if and only if al is 1 */
-	sahf
-.endm
-
 /*
  * The hot path. `kind` replaces the sled's kind, which for a tail sled says "entry".
  *
@@ -72,7 +57,6 @@
 .macro fast_trampoline name, general, kind=0
 function \name
 	save	rax, rdx, rdi
-	save_flags
 	mov	rseq_offset(%rip), %rax
 	lea	.L\name\()_sequence(%rip), %rdx
 	mov	%rdx, %fs:RSEQ_CS(%rax)
@@ -90,12 +74,12 @@ function \name
 	shl	$40, %rdx
 	shl	$8, %rax
 	or	%rax, %rdx		/* value: ticks ... */
-	lea	40(%rsp), %rax		/* the stack pointer at the sled */
+	lea	32(%rsp), %rax		/* the stack pointer at the sled */
 	rol	$32, %rax
 	mov	%al, %dl		/* ... and its bits 32 to 39 */
 	mov	%rdx, SLOT_VALUE(%rdi)
 
-	mov	32(%rsp), %rdx
+	mov	24(%rsp), %rdx
 	mov	WORD_FROM_RETURN_ADDRESS(%rdx), %edx
 .if \kind
 	xor	$(LUGE_SLOT_ENTRY ^ \kind), %edx
@@ -110,7 +94,6 @@ function \name
 	mov	%rdx, %fs:LUGE_CURSOR_POSITION(%rax)
 
 	.cfi_remember_state
-	restore_flags
 	restore	rdi, rdx, rax
 	ret
 
@@ -118,7 +101,6 @@ function \name
 	.byte	0x0f, 0xb9, 0x3d	/* makes the signature the operand of a ud1 */
 	.long	RSEQ_SIGNATURE
 .L\name\()_abort:
-	restore_flags
 	restore	rdi, rdx, rax
 	jmp	\general
 end \name
@@ -131,7 +113,7 @@ end \name
 	.popsection
 .endm
 
-/* The flags are dead at an entry. One instruction counts, so no signal can lose a call. */
+/* One instruction counts, so no signal can lose a call. */
 .macro count_trampoline name, prefix
 function \name
 	save	rax, rdx

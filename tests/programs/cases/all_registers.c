@@ -1,4 +1,4 @@
-// Every general register, the flags, and all x87, vector and mask state that the processor has
+// Every general register, the direction flag, and all x87, vector and mask state that the processor has
 // cross entry, exit and tail sleds unchanged, through several drains. So does errno.
 // needs: xsave
 // exit: 0
@@ -13,8 +13,8 @@
 enum {
 	ROUNDS = 40000,
 	COMPONENTS = 0xe7, /* x87, SSE, AVX and the three parts of AVX-512 */
-	/* Carry, parity, adjust, zero, sign, direction and overflow. */
-	FLAGS = 0xcd5,
+	/* No calling convention keeps the arithmetic flags. */
+	FLAGS = 0x400,
 	/* Offsets in an xsave area. */
 	X87_TAGS = 4,
 	MXCSR = 24,

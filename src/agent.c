@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "budget/budget.h"
+#include "backtrace/backtrace.h"
 #include "config.h"
 #include "live/control.h"
 #include "live/snapshot.h"
@@ -130,6 +131,7 @@ void luge_agent_scan(void)
 	if (!started)
 		start();
 	luge_registry_scan();
+	luge_backtrace_start();
 	start_helper();
 	luge_guest_leave(&guest);
 	pthread_setcancelstate(cancel_state, NULL);

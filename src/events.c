@@ -1,5 +1,6 @@
 #include "events.h"
 
+#include "backtrace/backtrace.h"
 #include "clock/clock.h"
 #include "config.h"
 #include "live/watch.h"
@@ -97,6 +98,12 @@ void luge_on_count(const struct luge_registers *registers)
 	} while (make_room(LUGE_SLOT_ENTRY, add_counter, &function));
 }
 
+static void record_callers(struct luge_scratch *scratch, void *registers)
+{
+	attach(scratch, NULL);
+	luge_backtrace_record(scratch, registers);
+}
+
 static void record_details(const struct luge_registers *registers, uint32_t word)
 {
 	unsigned details = luge_details_of(word >> 8);
@@ -108,6 +115,8 @@ static void record_details(const struct luge_registers *registers, uint32_t word
 						     luge_decode_result(registers)));
 		return;
 	}
+	if (details & LUGE_DETAIL_BACKTRACE)
+		make_room(LUGE_SLOT_CALLER, record_callers, (void *)registers);
 	for (unsigned i = 0; i < (details & LUGE_DETAIL_ARGUMENT_COUNT); i++)
 		record(luge_slot_make_detail(LUGE_SLOT_ARGUMENT, i, word >> 8, sp,
 					     luge_decode_argument(registers, i)));

@@ -5,6 +5,7 @@ agent_sources = files('agent.c', 'config.c', 'hooks.c', 'log.c', 'destination.c'
 scalar_sources = files('events.c', 'process.c')
 shared_scalar_sources = []
 
+subdir('backtrace')
 subdir('base')
 subdir('budget')
 subdir('clock')
@@ -38,7 +39,10 @@ shared_code = declare_dependency(
 )
 
 scalar_library = static_library('luge-scalar', scalar_sources, kwargs: scalar_options)
-agent_library = static_library('luge-agent', agent_sources, include_directories: '../include')
+agent_library = static_library('luge-agent', agent_sources,
+  include_directories: '../include',
+  dependencies: libunwind_headers,
+)
 
 version_script = meson.current_source_dir() / 'libluge.map'
 agent = shared_library('luge',

@@ -7,14 +7,15 @@ set -euo pipefail
 build_packages=(
 	meson ninja-build pkg-config gcc libc6-dev
 	libelf-dev libdw-dev zlib1g-dev liblz4-dev libzstd-dev libiberty-dev libxxhash-dev
+	libunwind-dev
 )
 # What it takes to build a program with sleds.
 example_packages=(clang-19 libclang-rt-19-dev)
 test_packages=(
 	libcmocka-dev python3-pytest python3-pytest-xdist
-	lld-19 g++ duktape-dev binutils procps
+	lld-19 g++ duktape-dev binutils procps gdb
 )
-bench_packages=(python3 time duktape-dev uftrace)
+bench_packages=(python3 time g++ duktape-dev nlohmann-json3-dev libstb-dev uftrace)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck flake8)
 # The other compilers, linkers and tools that tools/test.sh --full tries.
 matrix_packages=(
@@ -47,7 +48,7 @@ want() {
 		example) wanted+=("${example_packages[@]}") ;;
 		test) want build example && wanted+=("${test_packages[@]}") ;;
 		bench) want build example && wanted+=("${bench_packages[@]}") ;;
-		lint) want test && wanted+=("${lint_packages[@]}") ;;
+		lint) want test bench && wanted+=("${lint_packages[@]}") ;;
 		matrix)
 			want test && wanted+=("${matrix_packages[@]}")
 			has_recent_rustc || wanted+=(rustc-web)

@@ -6,6 +6,8 @@
 #include <sys/single_threaded.h>
 #include <time.h>
 
+#include "backtrace/backtrace.h"
+#include "backtrace/objects.h"
 #include "base/map.h"
 #include "log.h"
 #include "modules/module.h"
@@ -282,8 +284,32 @@ static void adopt(struct luge_scratch *scratch, void *context)
 	luge_unmatched_record();
 }
 
+static void describe(struct luge_scratch *scratch, void *context)
+{
+	struct arrival *arrival = context;
+	char path[PATH_MAX];
+
+	luge_object_path(arrival->object->name, path);
+	luge_objects_describe(path, &arrival->image, arrival->has_file ? &arrival->file : NULL,
+			      scratch->packer);
+}
+
+/* For those that came before the first sleds, when there was no trace to describe them in. */
+static void admit_all_again(void)
+{
+	while (objects) {
+		struct object *object = objects;
+
+		objects = object->next;
+		destroy(object);
+	}
+	last_found = NULL;
+	scanned_adds = 0;
+}
+
 static int admit(struct dl_phdr_info *info, size_t size, void *context)
 {
+	bool was_active = luge_process_is_active();
 	struct arrival *arrival = context;
 	struct object **link = &objects;
 
@@ -303,6 +329,11 @@ static int admit(struct dl_phdr_info *info, size_t size, void *context)
 	else if (luge_process_is_active())
 		luge_log(LUGE_LOG_DEBUG, "%s has no sleds", info->dlpi_name);
 	luge_functions_release(&arrival->table);
+	if (luge_backtrace_is_wanted()) {
+		luge_process_pause(describe, arrival);
+		if (!was_active)
+			admit_all_again();
+	}
 	issue_receipt(arrival->object, &arrival->image);
 
 	while (*link)

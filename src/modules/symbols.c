@@ -13,6 +13,7 @@ bool luge_symbols_function(const struct luge_symbols *symbols, size_t index,
 		return false;
 	*symbol = (struct luge_symbol){.name = symbols->names + entry.st_name,
 				       .address = entry.st_value,
+				       .bytes = entry.st_size,
 				       .binding = ELF32_ST_BIND(entry.st_info)};
 	return symbol->name[0];
 }

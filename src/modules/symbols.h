@@ -13,6 +13,7 @@ struct luge_symbols {
 struct luge_symbol {
 	const char *name;
 	uint64_t address;
+	uint64_t bytes;
 	unsigned binding; /* STB_ */
 };
 

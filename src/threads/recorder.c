@@ -216,6 +216,12 @@ uint32_t luge_recorder_serial(void)
 	return luge_recorder_is_attached() ? self.thread->serial : 0;
 }
 
+void luge_recorder_put(struct luge_scratch *scratch, struct luge_slot slot)
+{
+	if (is_recording())
+		put(scratch, slot);
+}
+
 void luge_recorder_note(struct luge_scratch *scratch, struct luge_slot head, const void *text)
 {
 	size_t length = luge_slot_function(&head);

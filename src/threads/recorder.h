@@ -25,6 +25,9 @@ void luge_recorder_end_pause(struct luge_scratch *scratch);
 
 uint32_t luge_recorder_serial(void);
 
+/* Within a pause: records a slot that has no time. */
+void luge_recorder_put(struct luge_scratch *scratch, struct luge_slot slot);
+
 /* Within a pause: records a mark or a program's event, as of the start of that pause. */
 void luge_recorder_note(struct luge_scratch *scratch, struct luge_slot head, const void *text);
 

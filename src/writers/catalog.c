@@ -10,12 +10,6 @@
 #include "platform/heap.h"
 #include "writers/trace.h"
 
-/* Damage to one chunk costs this many bytes of names. */
-#define NAMES_CHUNK_BYTES (256 * LUGE_KIB)
-
-_Static_assert(NAMES_CHUNK_BYTES + 2 * (uint64_t)LUGE_NAME_MAX_BYTES <= LUGE_NAMES_MAX_BYTES,
-	       "the last name of a chunk must fit");
-
 struct luge_catalog_entry {
 	/* Set last, so that a child forked in mid-addition finds a whole list. */
 	struct luge_catalog_entry *_Atomic next;
@@ -89,6 +83,22 @@ void luge_catalog_add(enum luge_chunk_type type, const void *record, size_t reco
 	luge_trace_append(&entry->chunk);
 }
 
+bool luge_catalog_add_names(enum luge_chunk_type type, const void *record, size_t record_bytes,
+			    const struct luge_bytes *names, struct luge_packer *packer)
+{
+	struct luge_bytes block = {.allocator = &heap.allocator};
+	const uint8_t *end;
+
+	if (names->failed || !luge_bytes_extend(&block, LUGE_BLOCK_BOUND(names->size))) {
+		luge_trace_stop(LUGE_STOP_MEMORY, 0);
+		return false;
+	}
+	end = luge_packer_block(packer, block.data, names->data, names->size);
+	luge_catalog_add(type, record, record_bytes, block.data, (size_t)(end - block.data));
+	luge_bytes_release(&block);
+	return true;
+}
+
 /* Describes functions from `index` on, until a chunk is full. Returns the next index. */
 static size_t describe_functions(const struct luge_functions *table, size_t index,
 				 struct luge_bytes *names)
@@ -96,7 +106,7 @@ static size_t describe_functions(const struct luge_functions *table, size_t inde
 	uint64_t address = 0;
 
 	names->size = 0;
-	for (; index < table->count && names->size < NAMES_CHUNK_BYTES; index++) {
+	for (; index < table->count && names->size < LUGE_NAMES_CHUNK_BYTES; index++) {
 		const struct luge_function *function = &table->functions[index];
 		const char *symbol = function->symbol ? function->symbol : "";
 
@@ -113,25 +123,17 @@ void luge_catalog_add_functions(const struct luge_functions *table, uint32_t fir
 				struct luge_packer *packer)
 {
 	struct luge_bytes names = {.allocator = &heap.allocator};
-	struct luge_bytes block = {.allocator = &heap.allocator};
 
 	for (size_t index = 0, next; index < table->count; index = next) {
 		struct luge_functions_record record = {first_function + (uint32_t)index, 0};
-		const uint8_t *end;
 
 		next = describe_functions(table, index, &names);
 		record.function_count = (uint32_t)(next - index);
-		block.size = 0;
-		if (names.failed || !luge_bytes_extend(&block, LUGE_BLOCK_BOUND(names.size))) {
-			luge_trace_stop(LUGE_STOP_MEMORY, 0);
+		if (!luge_catalog_add_names(LUGE_CHUNK_FUNCTIONS, &record, sizeof(record), &names,
+					    packer))
 			break;
-		}
-		end = luge_packer_block(packer, block.data, names.data, names.size);
-		luge_catalog_add(LUGE_CHUNK_FUNCTIONS, &record, sizeof(record), block.data,
-				 (size_t)(end - block.data));
 	}
 	luge_bytes_release(&names);
-	luge_bytes_release(&block);
 }
 
 void luge_catalog_add_switch(enum luge_switch_reason reason, uint32_t first_function,

@@ -9,6 +9,12 @@
 #include "format/pack.h"
 #include "modules/functions.h"
 
+/* Damage to one chunk costs this many bytes of names. */
+#define LUGE_NAMES_CHUNK_BYTES (256 * LUGE_KIB)
+
+_Static_assert(LUGE_NAMES_CHUNK_BYTES + 2 * (uint64_t)LUGE_NAME_MAX_BYTES <= LUGE_NAMES_MAX_BYTES,
+	       "the last name of a chunk must fit");
+
 /* A place among the chunks. Zero is before the first. */
 struct luge_catalog_cursor {
 	const struct luge_catalog_entry *passed;
@@ -30,6 +36,11 @@ void luge_catalog_replay(void);
 /* Adds a chunk whose payload is a record and a tail. Out of memory, it stops the recording. */
 void luge_catalog_add(enum luge_chunk_type type, const void *record, size_t record_bytes,
 		      const void *tail, size_t tail_bytes);
+
+/* The same, with the names compressed as the tail. Returns false if there was no memory for that.
+ */
+bool luge_catalog_add_names(enum luge_chunk_type type, const void *record, size_t record_bytes,
+			    const struct luge_bytes *names, struct luge_packer *packer);
 
 /* Adds the names and flags of a table whose ids begin at `first_function`. */
 void luge_catalog_add_functions(const struct luge_functions *table, uint32_t first_function,

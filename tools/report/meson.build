@@ -6,6 +6,7 @@ tool_sources += files(
   'functions.c',
   'hottest.c',
   'labels.c',
+  'native_stacks.c',
   'rows.c',
   'skip_list.c',
   'trigger.c',

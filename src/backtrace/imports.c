@@ -1,0 +1,71 @@
+#include "backtrace/imports.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "modules/symbols.h"
+#include "platform/memory.h"
+
+#define SYMBOL_OF(info) (sizeof(void *) == 8 ? ELF64_R_SYM((uint64_t)(info)) : ELF32_R_SYM(info))
+
+/* The loader protects only the whole pages of that segment. */
+static bool is_protected(const struct luge_image *image, uint64_t address)
+{
+	const ElfW(Phdr) *relro = luge_image_segment(image, PT_GNU_RELRO);
+
+	return relro && address >= relro->p_vaddr &&
+	       address < luge_align_down(relro->p_vaddr + relro->p_memsz, luge_page_bytes());
+}
+
+static int store(const struct luge_image *image, uint64_t address, void *value)
+{
+	void *_Atomic *entry = (void *)luge_image_code_at(image, address);
+	uintptr_t page = (uintptr_t)luge_align_down((uintptr_t)entry, luge_page_bytes());
+	bool was_protected = is_protected(image, address);
+	int error = was_protected
+			    ? luge_memory_protect(page, luge_page_bytes(), PROT_READ | PROT_WRITE)
+			    : 0;
+
+	if (error)
+		return error;
+	*entry = value;
+	return was_protected ? luge_memory_protect(page, luge_page_bytes(), PROT_READ) : 0;
+}
+
+/* Both forms of relocation begin with an ElfW(Rel). */
+static int redirect_in(const struct luge_image *image, int table_tag, int size_tag,
+		       size_t entry_bytes, const char *name, void *replacement)
+{
+	uint64_t bytes = luge_image_dynamic_value(image, size_tag);
+	const uint8_t *table =
+		luge_image_bytes(image, luge_image_dynamic_address(image, table_tag), bytes, 0);
+	struct luge_symbols symbols = luge_symbols_dynamic(image);
+	int error = 0;
+
+	for (size_t offset = 0; table && offset < bytes && !error; offset += entry_bytes) {
+		ElfW(Rel) relocation;
+		ElfW(Sym) symbol;
+
+		memcpy(&relocation, table + offset, sizeof(relocation));
+		if (SYMBOL_OF(relocation.r_info) >= symbols.count)
+			continue;
+		memcpy(&symbol, symbols.entries + SYMBOL_OF(relocation.r_info) * sizeof(symbol),
+		       sizeof(symbol));
+		if (!strcmp(symbols.names + symbol.st_name, name))
+			error = store(image, relocation.r_offset, replacement);
+	}
+	return error;
+}
+
+int luge_imports_redirect(const struct luge_image *image, const char *name, void *replacement)
+{
+	bool has_addends = luge_image_dynamic_value(image, DT_RELASZ);
+	size_t entry_bytes = has_addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
+	int error = redirect_in(image, DT_JMPREL, DT_PLTRELSZ, entry_bytes, name, replacement);
+
+	/* A library that was built with -fno-plt has its calls among the other relocations. */
+	return error ? error
+		     : redirect_in(image, has_addends ? DT_RELA : DT_REL,
+				   has_addends ? DT_RELASZ : DT_RELSZ, entry_bytes, name,
+				   replacement);
+}

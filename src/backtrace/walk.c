@@ -1,0 +1,195 @@
+#include "backtrace/walk.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+
+#include "backtrace/library.h"
+#include "backtrace/turns.h"
+#include "patch/decode.h"
+
+#define CACHE_COUNT 16
+
+/*
+ * An address space of libunwind's, which remembers the rules for the frames that it has met. A walk
+ * borrows one whole, so none waits for its lock; and one that was busy at a fork stays so.
+ */
+struct cache {
+	_Alignas(64) atomic_bool busy;
+	unsigned generation;
+	unw_addr_space_t space;
+};
+
+struct walk {
+	const struct luge_registers *registers;
+	bool has_turn;
+	struct luge_reach reach;
+};
+
+static struct luge_libunwind libunwind;
+static struct cache caches[CACHE_COUNT];
+static unw_addr_space_t uncached; /* it has no state, so any number can share it */
+static atomic_uint generation;
+
+/* Given UNW_ENOINFO, libunwind would guess from the frame pointer, and might invent a caller. */
+static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *procedure,
+			  int needs_rules, void *context)
+{
+	struct walk *walk = context;
+	struct dl_find_object object;
+	unw_dyn_info_t table = {0};
+
+	if (_dl_find_object((void *)ip, &object) ||
+	    !luge_port_find_table(&object, &walk->reach, &table))
+		return -UNW_ESTOPUNWIND;
+	table.start_ip = (uintptr_t)object.dlfo_map_start;
+	table.end_ip = (uintptr_t)object.dlfo_map_end;
+	walk->has_turn = walk->has_turn || luge_turn_begin();
+	if (!walk->has_turn ||
+	    libunwind.search_table(space, ip, &table, procedure, needs_rules, walk) < 0)
+		return -UNW_ESTOPUNWIND;
+	return 0;
+}
+
+/* libunwind frees what its own search has allocated. */
+static void release_procedure(unw_addr_space_t space, unw_proc_info_t *procedure, void *context)
+{
+	(void)space;
+	(void)procedure;
+	(void)context;
+}
+
+static int find_registered_code(unw_addr_space_t space, unw_word_t *list, void *context)
+{
+	(void)space;
+	(void)context;
+	*list = 0;
+	return -UNW_ENOINFO;
+}
+
+static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int writes,
+		       void *context)
+{
+	struct walk *walk = context;
+
+	(void)space;
+	if (writes || !luge_reach_read(&walk->reach, address, value, sizeof(*value)))
+		return -UNW_EINVAL;
+	return 0;
+}
+
+static int read_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int writes,
+			 void *context)
+{
+	const struct walk *walk = context;
+
+	(void)space;
+	if (writes || !luge_port_caller_register(walk->registers, number, value))
+		return -UNW_EBADREG;
+	/* libunwind takes its first frame to be at an instruction, and that is to be the call. */
+	*value -= number == UNW_REG_IP;
+	return 0;
+}
+
+static int read_float_register(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t *value,
+			       int writes, void *context)
+{
+	(void)space;
+	(void)number;
+	(void)writes;
+	(void)context;
+	*value = (unw_fpreg_t){0};
+	return -UNW_EBADREG;
+}
+
+/* The first also has libunwind set itself up, while it may still allocate. */
+static unw_addr_space_t create_space(unw_caching_policy_t policy)
+{
+	unw_accessors_t accessors = {
+		.find_proc_info = find_procedure,
+		.put_unwind_info = release_procedure,
+		.get_dyn_info_list_addr = find_registered_code,
+		.access_mem = read_memory,
+		.access_reg = read_register,
+		.access_fpreg = read_float_register,
+	};
+	unw_addr_space_t space = libunwind.create_space(&accessors, 0);
+
+	return space && !libunwind.set_caching(space, policy) ? space : NULL;
+}
+
+int luge_walk_init(struct luge_problem *problem)
+{
+	int error = luge_libunwind_load(&libunwind, problem);
+
+	if (error)
+		return error;
+	uncached = create_space(UNW_CACHE_NONE);
+	error = uncached ? luge_turns_init() : -ENOMEM;
+	for (size_t i = 0; i < CACHE_COUNT && !error; i++) {
+		caches[i].space = create_space(UNW_CACHE_GLOBAL);
+		error = caches[i].space ? 0 : -ENOMEM;
+	}
+	return error ? luge_problem_set(problem, "out of memory") : 0;
+}
+
+void luge_walk_forget_rules(void)
+{
+	generation++;
+}
+
+/* Returns NULL if all are busy. */
+static struct cache *borrow_cache(void)
+{
+	unsigned current = generation;
+
+	for (struct cache *cache = caches; cache < caches + CACHE_COUNT; cache++) {
+		/* Pairs with the release in luge_walk_stack(). */
+		if (atomic_load_explicit(&cache->busy, memory_order_relaxed) ||
+		    atomic_exchange_explicit(&cache->busy, true, memory_order_acquire))
+			continue;
+		if (cache->generation != current)
+			libunwind.flush_cache(cache->space, 0, 0);
+		cache->generation = current;
+		return cache;
+	}
+	return NULL;
+}
+
+/* Returns the next caller, or 0 at the end. */
+static uintptr_t step(struct walk *walk, unw_cursor_t *cursor)
+{
+	bool is_interrupted =
+		!luge_port_marks_interrupted_frame && libunwind.is_signal_frame(cursor) > 0;
+	int result = libunwind.step(cursor);
+	unw_word_t ip = 0;
+
+	if (walk->has_turn)
+		luge_turn_end();
+	walk->has_turn = false;
+	if (result <= 0 || libunwind.get_register(cursor, UNW_REG_IP, &ip) < 0)
+		return 0;
+	if (luge_port_marks_interrupted_frame)
+		is_interrupted = libunwind.is_signal_frame(cursor) > 0;
+	return ip + is_interrupted;
+}
+
+size_t luge_walk_stack(const struct luge_registers *registers, uintptr_t callers[LUGE_CALLERS_MAX])
+{
+	struct walk walk = {.registers = registers};
+	struct cache *cache = borrow_cache();
+	unw_word_t caller = 0;
+	unw_cursor_t cursor;
+	size_t count = 0;
+	bool can_step;
+
+	luge_reach_init(&walk.reach, (uintptr_t)luge_decode_sp(registers));
+	luge_port_caller_register(registers, UNW_REG_IP, &caller);
+	can_step = !libunwind.begin(&cursor, cache ? cache->space : uncached, &walk);
+	while (caller) {
+		callers[count++] = caller;
+		caller = can_step && count < LUGE_CALLERS_MAX ? step(&walk, &cursor) : 0;
+	}
+	if (cache)
+		atomic_store_explicit(&cache->busy, false, memory_order_release);
+	return count;
+}

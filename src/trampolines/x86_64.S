@@ -220,7 +220,9 @@ function luge_trampolines_init
 	ret
 end luge_trampolines_init
 
+/* Unless a frame is marked as a signal's, gdb stops at one that lies above its caller's. */
 function luge_call_on_stack
+	.cfi_signal_frame
 	save	rbp
 	mov	%rsp, %rbp
 	.cfi_def_cfa_register %rbp

@@ -1,7 +1,7 @@
 /*
  * Whenever libunwind reads an unwind table, it allocates under a lock of its own, which a fork can
  * leave held. So threads take turns at that, and a child can tell whether a turn was cut short.
- * Callers are guests. A turn waits for nothing else, so it comes last in the order of locks.
+ * Callers are guests. A turn waits for nothing else, so it is innermost in the order of locks.
  */
 #pragma once
 

@@ -13,6 +13,7 @@ subdir('reader')
 subdir('record')
 subdir('report')
 subdir('ui')
+subdir('xray')
 
 # The command finds the agent from where it is itself, so that an installation can be moved.
 libdir_from_bindir = get_option('prefix') / get_option('libdir')

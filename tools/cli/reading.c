@@ -43,6 +43,15 @@ static const char *add_symbols(const struct luge_flag *flag, const char *text)
 							     : NULL;
 }
 
+static const char *add_instr_map(const struct luge_flag *flag, const char *text)
+{
+	struct luge_problem problem;
+
+	if (luge_xray_maps_add(flag->target, text, &problem) < 0)
+		luge_fail(LUGE_EXIT_FAILURE, "%s", problem.text);
+	return NULL;
+}
+
 struct luge_operands luge_reading_parse(struct luge_reading *reading,
 					const struct luge_command *command, int argc, char **argv,
 					const struct luge_flag *flags)
@@ -67,6 +76,9 @@ struct luge_operands luge_reading_parse(struct luge_reading *reading,
 		{"symbols", 0, "PATH",
 		 "also look for names and source lines in this binary,\ndebug file or folder; may be repeated",
 		 add_symbols, &reading->symbol_files},
+		{"instr-map", 0, "BINARY",
+		 "read XRay logs that this program wrote; repeat it\nfor libraries; LOG=BINARY is for one log or folder",
+		 add_instr_map, &reading->xray_maps},
 		{0},
 	};
 	struct luge_operands operands;
@@ -168,7 +180,8 @@ void luge_reading_load(struct luge_reading *reading, struct luge_operands traces
 {
 	struct luge_problem problem;
 
-	if (luge_recording_load(&reading->recording, traces.items, traces.count, &problem) < 0)
+	if (luge_recording_load_with_logs(&reading->recording, traces.items, traces.count,
+					  &reading->xray_maps, &problem) < 0)
 		luge_fail(LUGE_EXIT_FAILURE, "%s", problem.text);
 	check_modes_allow_selection(reading);
 	check_threads_selected(reading);
@@ -227,6 +240,9 @@ void luge_reading_finish(struct luge_reading *reading)
 	if (reading->has_overwritten_events)
 		luge_say(
 			"note: a ring holds only each thread's latest calls, and earlier ones were overwritten; LUGE_BUFFER sets how many it keeps");
+	if (reading->xray_maps.has_read_runtime_log)
+		luge_say(
+			"note: XRay drops calls under its duration threshold (by default 5 us), and their time is their callers' self time");
 	if (reading->off_ns)
 		luge_say(
 			"note: recording was stopped for %s of the run; calls in that time are missing or cut",
@@ -239,5 +255,6 @@ void luge_reading_finish(struct luge_reading *reading)
 	luge_symbol_files_warn(&reading->symbol_files);
 	luge_recording_release(&reading->recording);
 	luge_symbol_files_release(&reading->symbol_files);
+	luge_xray_maps_release(&reading->xray_maps);
 	luge_selection_release(&reading->selection);
 }

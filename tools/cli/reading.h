@@ -5,10 +5,12 @@
 #include "reader/debug_files.h"
 #include "reader/walk.h"
 #include "ui/table.h"
+#include "xray/maps.h"
 
 struct luge_reading {
 	struct luge_selection selection;
 	struct luge_symbol_files symbol_files;
+	struct luge_xray_maps xray_maps;
 	struct luge_recording recording;
 	struct luge_walk_totals totals; /* of the latest walk */
 	/* Of the selected processes, in every recording that was loaded. */

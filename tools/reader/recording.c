@@ -10,11 +10,14 @@
 #include "options/demangle.h"
 #include "reader/overlap.h"
 #include "reader/sources.h"
+#include "xray/convert.h"
+#include "xray/log.h"
 
 struct search {
 	struct luge_recording *recording;
 	struct luge_map seen; /* by device and inode */
 	struct luge_problem *problem;
+	struct luge_xray_maps *maps;
 };
 
 bool luge_is_trace_name(const char *name)
@@ -24,10 +27,52 @@ bool luge_is_trace_name(const char *name)
 	return dot && !strcmp(dot, ".luge");
 }
 
+static int add_trace(struct search *search, const char *path)
+{
+	struct luge_trace trace;
+	int error = luge_trace_load(&trace, path, search->problem);
+
+	if (error)
+		luge_trace_release(&trace);
+	else
+		*LUGE_PUSH(&search->recording->traces) = trace;
+	return error;
+}
+
+static int add_log(struct search *search, const char *log_path)
+{
+	struct luge_recording *recording = search->recording;
+	struct luge_xray_traces traces;
+	int error = luge_xray_convert(log_path, search->maps, &traces, search->problem);
+
+	for (size_t i = 0; i < traces.files.count; i++) {
+		char *path = luge_print("/proc/self/fd/%d", fileno(traces.files.items[i]));
+		size_t index = recording->traces.count;
+
+		error = error ? error : add_trace(search, path);
+		if (error) {
+			fclose(traces.files.items[i]);
+		} else {
+			recording->traces.items[index].log_path = luge_copy(log_path);
+			recording->traces.items[index].converted = traces.files.items[i];
+		}
+		free(path);
+	}
+	free((void *)traces.files.items);
+	return error;
+}
+
+static bool is_log(const struct search *search, const FTSENT *entry)
+{
+	bool is_named = entry->fts_level == FTS_ROOTLEVEL;
+
+	return (is_named || (search->maps && !luge_is_trace_name(entry->fts_name))) &&
+	       luge_xray_is_log(entry->fts_path, is_named);
+}
+
 static int add_file(struct search *search, const FTSENT *entry)
 {
 	const struct stat *status = entry->fts_statp;
-	struct luge_trace trace;
 	int error;
 
 	if (entry->fts_info == FTS_F) {
@@ -37,13 +82,8 @@ static int add_file(struct search *search, const FTSENT *entry)
 		if ((*seen)++)
 			return 0;
 	}
-	error = luge_trace_load(&trace, entry->fts_path, search->problem);
-	if (!error) {
-		*LUGE_PUSH(&search->recording->traces) = trace;
-		return 0;
-	}
-	luge_trace_release(&trace);
-	if (entry->fts_level == FTS_ROOTLEVEL || error == -ENOTSUP)
+	error = (is_log(search, entry) ? add_log : add_trace)(search, entry->fts_path);
+	if (!error || entry->fts_level == FTS_ROOTLEVEL || error == -ENOTSUP)
 		return error;
 	/* A process killed as it began leaves an empty file, which must not hide the others. */
 	luge_say("skipped: %s", search->problem->text);
@@ -69,7 +109,7 @@ static int add_path(struct search *search, char *path)
 				entry->fts_path, luge_error_text(-entry->fts_errno));
 		} else if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP &&
 			   (entry->fts_level == FTS_ROOTLEVEL ||
-			    luge_is_trace_name(entry->fts_name))) {
+			    luge_is_trace_name(entry->fts_name) || is_log(search, entry))) {
 			found = true;
 			error = add_file(search, entry);
 		}
@@ -100,13 +140,20 @@ static int by_start(const void *left, const void *right)
 		return a_is_copy ? -1 : 1;
 	if (a->duration_ns != b->duration_ns)
 		return a->duration_ns < b->duration_ns ? -1 : 1;
-	return strcmp(a->path, b->path);
+	return strcmp(luge_trace_name(a), luge_trace_name(b));
 }
 
 int luge_recording_load(struct luge_recording *recording, char *const *paths, size_t count,
 			struct luge_problem *problem)
 {
-	struct search search = {recording, {.allocator = &luge_libc_allocator}, problem};
+	return luge_recording_load_with_logs(recording, paths, count, NULL, problem);
+}
+
+int luge_recording_load_with_logs(struct luge_recording *recording, char *const *paths,
+				  size_t count, struct luge_xray_maps *maps,
+				  struct luge_problem *problem)
+{
+	struct search search = {recording, {.allocator = &luge_libc_allocator}, problem, maps};
 	char default_folder[] = LUGE_DEFAULT_FOLDER;
 	int error = 0;
 
@@ -261,7 +308,7 @@ void luge_recording_warn(const struct luge_recording *recording)
 			uint32_t *times = luge_need(luge_map_insert(&said, key));
 
 			if (!(*times)++)
-				luge_say("warning: %s: %s", trace->path, warning);
+				luge_say("warning: %s: %s", luge_trace_name(trace), warning);
 		}
 	}
 	luge_map_release(&said);

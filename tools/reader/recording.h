@@ -5,6 +5,8 @@
 
 #define LUGE_DEFAULT_FOLDER "luge.data"
 
+struct luge_xray_maps;
+
 struct luge_named_function {
 	char *name;         /* demangled, or MODULE+0xADDRESS */
 	char *symbol;       /* as in the binary; the same as the name when stripped */
@@ -35,6 +37,10 @@ struct luge_recording {
  */
 int luge_recording_load(struct luge_recording *recording, char *const *paths, size_t count,
 			struct luge_problem *problem);
+/* The same, and it also takes XRay logs, whether named or in folders, unless `maps` is NULL. */
+int luge_recording_load_with_logs(struct luge_recording *recording, char *const *paths,
+				  size_t count, struct luge_xray_maps *maps,
+				  struct luge_problem *problem);
 void luge_recording_release(struct luge_recording *recording);
 
 /* Whether it ends in ".luge". */

@@ -400,6 +400,9 @@ void luge_trace_release(struct luge_trace *trace)
 	free((void *)trace->settings.items);
 	free(trace->facts);
 	free(trace->path);
+	free(trace->log_path);
+	if (trace->converted)
+		fclose(trace->converted);
 	*trace = (struct luge_trace){0};
 }
 

@@ -1,6 +1,8 @@
 /* One trace file: all that it says about its process, and where each thread's slots are. */
 #pragma once
 
+#include <stdio.h>
+
 #include "format/layout.h"
 #include "format/sums.h"
 #include "ui/fail.h"
@@ -87,7 +89,10 @@ struct luge_trace_snapshot {
 };
 
 struct luge_trace {
-	char *path;
+	char *path; /* what to open; show luge_trace_name() */
+	/* If it was made from an XRay log: that, and the temporary file that `path` leads to. */
+	char *log_path;
+	FILE *converted;
 	uint64_t file_bytes;
 	uint64_t read_bytes; /* the end of the last chunk that was read */
 	bool is_superseded;  /* the recording has a later file of the same process */
@@ -148,6 +153,12 @@ struct luge_trace {
  */
 int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_problem *problem);
 void luge_trace_release(struct luge_trace *trace);
+
+/* The file that the user knows it as. */
+static inline const char *luge_trace_name(const struct luge_trace *trace)
+{
+	return trace->log_path ? trace->log_path : trace->path;
+}
 
 /* Whether the process of an open trace file still has it mapped. */
 bool luge_trace_is_live(int fd);

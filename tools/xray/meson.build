@@ -1,0 +1,10 @@
+tool_sources += files(
+  'basic.c',
+  'convert.c',
+  'fdr.c',
+  'instr_map.c',
+  'log.c',
+  'maps.c',
+  'names.c',
+  'thread.c',
+)

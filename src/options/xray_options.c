@@ -122,7 +122,7 @@ static bool find_number(struct translation *translation, const char *variable, c
 	struct option option = find(translation, variable, name);
 
 	if (option.value.text && (luge_parse_count(option.value, value) < 0 || *value > UINT32_MAX))
-		refuse(translation, &option, "a whole number");
+		refuse(translation, &option, "a whole number, up to 4294967295");
 	return option.value.text && !translation->error;
 }
 

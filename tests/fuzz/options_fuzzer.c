@@ -1,9 +1,13 @@
-/* Applies one environment entry, and reads its value as each kind of quantity. */
+/*
+ * Applies one environment entry, and reads its value as each kind of quantity. Then takes the input
+ * as a whole environment, and translates XRay's options in it.
+ */
 #include "format/layout.h"
 #include "fuzz.h"
 #include "options/output_path.h"
 #include "options/settings.h"
 #include "options/units.h"
+#include "options/xray_options.h"
 
 static void expand_output(const char *pattern)
 {
@@ -30,6 +34,31 @@ static void read_quantities(struct luge_span text)
 	}
 }
 
+/* What the translation gives is always a setting that luge accepts. */
+static void translate_xray_options(const char *entries, size_t size)
+{
+	struct luge_bytes out = {.allocator = &luge_libc_allocator};
+	struct luge_problem problem = {""};
+	struct luge_settings settings;
+
+	luge_settings_init(&settings);
+	if (luge_xray_options_translate(
+		    (struct luge_input){.data = (const void *)entries, .size = size}, &out,
+		    &problem) < 0) {
+		REQUIRE(strstr(problem.text, "XRAY_"));
+		out.size = 0;
+	}
+	for (struct luge_input input = {.data = out.data, .size = out.size}; input.size;) {
+		const char *entry = luge_input_text(&input);
+
+		REQUIRE(!input.failed && luge_settings_owns(entry));
+		/* Any path can be too long. */
+		REQUIRE(!luge_settings_apply(&settings, entry, &problem) ||
+			strlen(entry) > PATH_MAX / 2);
+	}
+	luge_bytes_release(&out);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const char *equals = memchr(data, '=', size);
@@ -46,6 +75,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (equals)
 		read_quantities((struct luge_span){
 			equals + 1, size - (size_t)(equals + 1 - (const char *)data)});
+	translate_xray_options(entry, size + 1);
 	free(entry);
 	return 0;
 }

@@ -20,6 +20,7 @@ unit_tests = [
   'sled_map',
   'text',
   'units',
+  'xray_options',
 ]
 
 # Not link_whole: a test must take only the modules that it calls, not the agent's start-up.

@@ -8,11 +8,10 @@
 
 static TRACED void hidden(void (*function)(void))
 {
-	volatile char frame[FRAME_BYTES];
+	char frame[FRAME_BYTES];
 
-	frame[0] = 0;
 	function();
-	frame[1] = frame[0];
+	__asm__ volatile("" : : "r"(frame) : "memory");
 }
 
 TRACED void RELAY(void (*function)(void))

@@ -4,7 +4,10 @@ import os
 import shlex
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+import tempfile
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +27,17 @@ class Program:
     compile_flags: tuple[str, ...] = XRAY
     link_flags: tuple[str, ...] = ()
 
+    def make_objects(self, clang: str, folder: Path) -> list[Path]:
+        objects = [folder / f"{self.name}-{source.stem}.o" for source in self.sources]
+        for source, output in zip(self.sources, objects):
+            run([clang, "-O2", *self.compile_flags, "-c", source, "-o", output])
+        return objects
+
+    def build(self, clang: str, folder: Path) -> None:
+        """Compiles and links apart, so that only the link flags bring in LLVM's runtime."""
+        run([clang, "-pthread", *self.make_objects(clang, folder), *self.link_flags,
+             "-o", folder / self.name])
+
 
 LEAF = Program("leaf", (HERE / "leaf.c",))
 LEAF_FLOOR = Program("leaf-floor", LEAF.sources, compile_flags=("-DFLOOR",))
@@ -32,6 +46,10 @@ LEAF_FDR = Program("leaf-fdr", (*LEAF.sources, HERE / "fdr.c"),
                    link_flags=(*XRAY, "-Wl,--wrap=main"))
 SCRIPT = Program("script", (HERE / "script.c", DUKTAPE / "duktape.c"),
                  compile_flags=(*XRAY, f"-I{DUKTAPE}"), link_flags=("-lm",))
+JSON = Program("json", (HERE / "json.cc",), link_flags=("-lstdc++", "-lm"))
+IMAGES = Program("images", (HERE / "images.c", HERE / "stb.c"), link_flags=("-lm",))
+CHURN = Program("churn", (HERE / "churn.c",))
+NO_SLEDS = Program("no-sleds", (HERE / "idle.c",), compile_flags=())
 
 
 def run(command: Sequence[str | Path], folder: Path | None = None,
@@ -54,9 +72,23 @@ def default_clang() -> str:
     return shutil.which("clang-19") or "clang"
 
 
-def build(program: Program, clang: str, folder: Path) -> None:
-    """Compiles and links apart, so that only the link flags bring in LLVM's runtime."""
-    objects = [folder / f"{program.name}-{source.stem}.o" for source in program.sources]
-    for source, output in zip(program.sources, objects):
-        run([clang, "-O2", *program.compile_flags, "-c", source, "-o", output])
-    run([clang, "-pthread", *objects, *program.link_flags, "-o", folder / program.name])
+def timed_run(command: Sequence[str | Path], folder: Path,
+              variables: Mapping[str, str] | None = None) -> tuple[str, float]:
+    """The standard output, and the seconds."""
+    started = time.perf_counter()
+    output = run(command, folder, variables)
+    return output, time.perf_counter() - started
+
+
+def peak_run(command: Sequence[str | Path], folder: Path) -> tuple[int, float]:
+    """The peak resident bytes, and the seconds. Our own child would start with Python's peak."""
+    with tempfile.NamedTemporaryFile("r") as peak:
+        _, seconds = timed_run(["/usr/bin/time", "--format=%M", f"--output={peak.name}", *command],
+                               folder)
+        return int(peak.read()) * 1024, seconds
+
+
+def build_all(programs: Iterable[Program], clang: str, folder: Path) -> None:
+    """Each program once, however often it is listed."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(lambda program: program.build(clang, folder), dict.fromkeys(programs)))

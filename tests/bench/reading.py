@@ -1,43 +1,42 @@
 """Measures the time and memory that a report takes, beside uftrace's on its own trace."""
 
-import statistics
-import time
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 
-from programs import LEAF, build, run
+from goals import Goal
+from layout import print_table
+from programs import LEAF, peak_run, run
+from rows import UFTRACE
+from runner import Runner, Table, scaled
 
 CALLS = 10_000_000
-NAME = "report"
 
 
-def cost(command: Sequence[str | Path], folder: Path) -> tuple[float, float]:
-    """Seconds, and the peak in MB. A child of this process would start with Python's peak."""
-    peak = folder / "peak"
-    started = time.perf_counter()
-    run(["/usr/bin/time", "--format=%M", f"--output={peak}", *command], folder)
-    return time.perf_counter() - started, int(peak.read_text()) * 1024 / 1e6
+def table(scale: float) -> Table:
+    calls = scaled(CALLS, scale)
 
+    def measure(runner: Runner, rounds: int) -> list[Goal]:
+        luge, leaf = runner.luge, runner.path(LEAF)
+        commands: dict[str, Sequence[str | Path]] = {
+            "uftrace": ["uftrace", "report"],
+            "luge": [luge, "report", "once"],
+            "luge, 10x events": [luge, "report", "tenfold"],
+        }
+        with runner.folder() as folder:
+            run([*UFTRACE, leaf, str(calls)], folder)
+            run([luge, "record", "-o", "once", leaf, str(calls)], folder)
+            run([luge, "record", "-o", "tenfold", leaf, str(10 * calls)], folder)
+            results = [{name: peak_run(command, folder) for name, command in commands.items()}
+                       for _ in range(rounds)]
 
-def compare_reports(luge: Path, clang: str, folder: Path, rounds: int) -> None:
-    build(LEAF, clang, folder)
-    leaf = folder / LEAF.name
-    run(["uftrace", "record", "--no-libcall", "-P", ".", leaf, str(CALLS)], folder)
-    run([luge, "record", "-o", "once", leaf, str(CALLS)], folder)
-    run([luge, "record", "-o", "tenfold", leaf, str(10 * CALLS)], folder)
-    commands: dict[str, Sequence[str | Path]] = {
-        "uftrace": ["uftrace", "report"],
-        "luge": [luge, "report", "once"],
-        "luge, 10x events": [luge, "report", "tenfold"],
-    }
-    results = [{name: cost(command, folder) for name, command in commands.items()}
-               for _ in range(rounds)]
+        lines = []
+        for name in commands:
+            peaks, times = zip(*(result[name] for result in results))
+            ratio = median(result["uftrace"][1] / result[name][1] for result in results)
+            lines.append((name, f"{median(times):.3f}", f"{ratio:.1f}", f"{max(peaks) / 1e6:.1f}"))
+        print_table(f"A report on {2 * calls:,} events of leaf.c",
+                    ("", "median s", "uftrace's time / this", "peak MB"), lines)
+        return []
 
-    line = "{:<18}{:>12}{:>22}{:>10}".format
-    print(f"\nA report on {2 * CALLS:,} events of leaf.c")
-    print(line("", "median s", "uftrace's time / this", "peak MB"))
-    for name in commands:
-        seconds = statistics.median(result[name][0] for result in results)
-        ratio = statistics.median(result["uftrace"][0] / result[name][0] for result in results)
-        peak = max(result[name][1] for result in results)
-        print(line(name, f"{seconds:.3f}", f"{ratio:.1f}", f"{peak:.1f}"), flush=True)
+    return Table("report", 3, [LEAF], measure)

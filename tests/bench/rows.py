@@ -1,77 +1,12 @@
-"""What the benchmark compares. To add a tracer or a setting, add a Row to a table below."""
+"""The tracers and settings that are compared on leaf.c and Duktape. To add one, add a Row."""
 
-import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from programs import LEAF, LEAF_BASIC, LEAF_FDR, LEAF_FLOOR, SCRIPT, BenchError, Program, run
+from checks import Check, check_luge, check_records, check_ring, check_sums, check_unwarned
+from programs import LEAF, LEAF_BASIC, LEAF_FDR, LEAF_FLOOR, SCRIPT, Program
 
-
-@dataclass(frozen=True)
-class Recording:
-    """What one run left behind."""
-
-    luge: Path
-    folder: Path
-    leaf_calls: int | None  # None for a program other than leaf
-
-
-@dataclass(frozen=True)
-class Size:
-    events: int
-    file_bytes: int
-
-
-# Raises BenchError unless every event was kept: dropping events is an easy way to look fast.
-Check = Callable[[Recording], Size]
-
-
-def check_luge(recording: Recording) -> Size:
-    info = json.loads(run([recording.luge, "info", "--format", "json", recording.folder]))
-    size = Size(events=sum(process["events"] for process in info["processes"]),
-                file_bytes=sum(process["file_bytes"] for process in info["processes"]))
-    if info["lost_events"] or not size.events:
-        raise BenchError(f"luge kept {size.events} events and lost {info['lost_events']}")
-    if recording.leaf_calls is not None:
-        report = json.loads(run([recording.luge, "report", "--format", "json", recording.folder]))
-        calls = sum(each["calls"] for each in report["functions"] if each["name"] == "leaf")
-        if calls != recording.leaf_calls or size.events < 2 * calls:
-            raise BenchError(f"the trace has {calls} of {recording.leaf_calls} calls, "
-                             f"in {size.events} events")
-    return size
-
-
-def check_sums(recording: Recording) -> Size:
-    """The size of counts and profiles says nothing about the events either."""
-    report = json.loads(run([recording.luge, "report", "--format", "json", recording.folder]))
-    calls = {each["name"]: each["calls"] for each in report["functions"]}
-    if report["lost_events"] or not calls or calls.get("leaf") != recording.leaf_calls:
-        raise BenchError(f"it has {calls.get('leaf')} of {recording.leaf_calls} calls of leaf, "
-                         f"and lost {report['lost_events']} events")
-    return Size(2 * sum(calls.values()), file_bytes=0)
-
-
-def check_ring(recording: Recording) -> Size:
-    """A ring keeps only the latest events, so its size says nothing about them."""
-    info = json.loads(run([recording.luge, "info", "--format", "json", recording.folder]))
-    threads = [thread for process in info["processes"] for thread in process["threads"]]
-    events = sum(thread["events"] + thread["overwritten_events"] for thread in threads)
-    if events < 2 * (recording.leaf_calls or 1):
-        raise BenchError(f"the ring saw only {events} events")
-    return Size(events, file_bytes=0)
-
-
-def check_records(pattern: str, record_bytes: int) -> Check:
-    """For a format with one record of a fixed size per event."""
-    def check(recording: Recording) -> Size:
-        assert recording.leaf_calls is not None
-        size = Size(events=2 * recording.leaf_calls,
-                    file_bytes=sum(path.stat().st_size for path in recording.folder.glob(pattern)))
-        if size.file_bytes < size.events * record_bytes:
-            raise BenchError(f"{size.file_bytes} bytes cannot hold {size.events} events")
-        return size
-    return check
+UFTRACE = ("uftrace", "record", "--no-libcall", "-P", ".")
 
 
 @dataclass(frozen=True)
@@ -83,6 +18,8 @@ class Row:
     preloads_agent: bool = False
     # A slow tracer makes this many times fewer calls, so that every run takes about as long.
     calls_divisor: int = 1
+    # A tracer that is too slow for every round takes part in the first ones only.
+    most_rounds: int | None = None
     threads: int = 1
     check: Check | None = None
 
@@ -99,6 +36,7 @@ LEAF_ROWS = (
     Row("luge-off", LEAF, {"LUGE_START": "off", "LUGE_MODE": "ring"}, preloads_agent=True),
     luge_row("luge", LEAF),
     luge_row("luge-thread", LEAF, LUGE_DRAIN="thread"),
+    luge_row("luge-details", LEAF, check_unwarned, LUGE_ARGS="spin", LUGE_BACKTRACE="spin"),
     luge_row("luge-monotonic", LEAF, LUGE_CLOCK="monotonic"),
     luge_row("luge-ring", LEAF, check_ring, LUGE_MODE="ring"),
     luge_row("luge-profile", LEAF, check_sums, LUGE_MODE="profile"),
@@ -106,8 +44,8 @@ LEAF_ROWS = (
     Row("untraced-2", LEAF, threads=2),
     luge_row("luge-2", LEAF, threads=2),
     luge_row("luge-count-2", LEAF, check_sums, threads=2, LUGE_MODE="count"),
-    Row("uftrace", LEAF, launcher=("uftrace", "record", "--no-libcall", "-P", "."),
-        calls_divisor=4, check=check_records("uftrace.data/[0-9]*.dat", 16)),
+    Row("uftrace", LEAF, launcher=UFTRACE, calls_divisor=4,
+        check=check_records("uftrace.data/[0-9]*.dat", 16)),
     Row("xray-basic", LEAF_BASIC,
         {"XRAY_OPTIONS": "patch_premain=true xray_mode=xray-basic",
          "XRAY_BASIC_OPTIONS": "func_duration_threshold_us=0"},
@@ -121,6 +59,7 @@ LEAF_ROWS = (
 DUKTAPE_ROWS = (
     Row("duktape-untraced", SCRIPT),
     luge_row("duktape-luge", SCRIPT),
+    luge_row("duktape-thread", SCRIPT, LUGE_DRAIN="thread"),
     luge_row("duktape-profile", SCRIPT, check_sums, LUGE_MODE="profile"),
     luge_row("duktape-count", SCRIPT, check_sums, LUGE_MODE="count"),
     Row("duktape-off", SCRIPT, {"LUGE_START": "off", "LUGE_MODE": "ring"}, preloads_agent=True),

@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=tools/common.sh
 source "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
 
-fuzzers=(elf filter options trace)
+fuzzers=(elf filter options trace xray)
 seconds=${1:-60}
 if [[ ! $seconds =~ ^[1-9][0-9]*$ ]]; then
 	cat >&2 <<-END
@@ -53,6 +53,11 @@ seed_options() {
 		ONLY=2.5ms; do
 		printf 'LUGE_%s' "$entry" >"$1/${entry%%=*}"
 	done
+	printf '%s\0' 'XRAY_OPTIONS=patch_premain=true:verbosity=1 xray_logfile_base="a %b"' \
+		XRAY_BASIC_OPTIONS=func_duration_threshold_us=5,max_stack_depth=9,thread_buffer_size=8 \
+		LUGE_LOG=warn >"$1/xray-basic"
+	printf '%s\0' 'XRAY_OPTIONS=xray_mode=xray-fdr xray_fdr_log=1' \
+		'XRAY_FDR_OPTIONS=buffer_size=4096 buffer_max=3' >"$1/xray-fdr"
 }
 
 seed_trace() {
@@ -65,6 +70,25 @@ seed_trace() {
 	("${record[@]}" LUGE_MODE=profile "$work/sample" kill || (($? == 128 + 9))) 2>/dev/null
 	quietly "${record[@]}" LUGE_MODE=profile LUGE_MAX_PATHS=2 "$work/sample"
 	quietly "${record[@]}" LUGE_MODE=count LUGE_OUTPUT="$1/%m.luge" "$work/sample"
+}
+
+seed_xray() {
+	local compile=(clang-19 -O2 -pthread -I"$root/tests/programs" -fxray-instrument
+		-fxray-instruction-threshold=1 "$root/tests/programs/xray_logs/scenes.c")
+	local every_call=func_duration_threshold_us=0 base="xray_logfile_base='$1/'" scene
+
+	clang-19 -c "$root/tests/bench/fdr.c" -o "$work/fdr.o"
+	"${compile[@]}" -o "$work/basic"
+	"${compile[@]}" "$work/fdr.o" -Wl,--wrap=main -o "$work/fdr"
+	for scene in jump forks arguments; do
+		quietly env XRAY_OPTIONS="$base patch_premain=true xray_mode=xray-basic" \
+			XRAY_BASIC_OPTIONS=$every_call "$work/basic" "$scene"
+	done
+	for scene in threads jump arguments custom typed; do
+		quietly env XRAY_OPTIONS="$base" \
+			XRAY_FDR_OPTIONS="$every_call buffer_size=256 buffer_max=8" "$work/fdr" "$scene"
+	done
+	compile_sample "$1/map" -Wl,-z,noseparate-code
 }
 
 passed=0 failed=0

@@ -69,6 +69,13 @@ static uint64_t find_opening(struct luge_xray_log *log, uint64_t offset)
 	return offset;
 }
 
+static bool is_empty_buffer(struct luge_xray_log *log, uint64_t offset)
+{
+	const uint8_t *bytes = luge_xray_log_at(log, offset, METADATA_BYTES);
+
+	return bytes && *bytes == EXTENT && !luge_xray_field(bytes + 1, 8);
+}
+
 /* Zeros and empty buffers are padding. */
 static void pass_between_buffers(struct luge_xray_log *log, uint64_t offset, uint64_t end)
 {
@@ -79,8 +86,7 @@ static void pass_between_buffers(struct luge_xray_log *log, uint64_t offset, uin
 
 		if (!*bytes) {
 			offset++;
-		} else if (is_extent && (bytes = luge_xray_log_at(log, offset, METADATA_BYTES)) &&
-			   !luge_xray_field(bytes + 1, 8)) {
+		} else if (is_empty_buffer(log, offset)) {
 			offset += METADATA_BYTES;
 		} else if (is_extent && log->file_bytes - offset < OPENING_BYTES) {
 			log->is_cut = true;

@@ -32,12 +32,13 @@ WORKLOADS = (Workload("duktape", SCRIPT, 100), Workload("json", JSON, 100),
 
 
 def long_functions(runner: Runner, program: Program, size: int) -> dict[str, str]:
-    """Names by symbol. An average includes the cost of tracing the callees, so this errs towards
-    more functions."""
+    """Their averages and names, by symbol. An average includes the cost of tracing the callees, so
+    this errs towards more functions."""
     row = luge_row("profile", program, check_sums, LUGE_MODE="profile")
     with runner.run_real(row, size) as done:
-        return {each["symbol"]: each["name"] for each in done.recording.ask("report")["functions"]
-                if each["total_ns"] >= LONG_NS * each["calls"] > 0}
+        functions = done.recording.ask("report")["functions"]
+    return {each["symbol"]: f"{each['total_ns'] / each['calls'] / 1000:.1f} us, {each['name']}"
+            for each in functions if each["total_ns"] >= LONG_NS * each["calls"] > 0}
 
 
 def size_for(runner: Runner, untraced: Row, small_size: int, seconds: float) -> int:

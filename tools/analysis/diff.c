@@ -24,10 +24,20 @@ static bool read_figures(struct luge_diff_side side, uint32_t function,
 	return figures->seen;
 }
 
+static bool is_partial_in(struct luge_diff_side side, const struct luge_named_function *function)
+{
+	uint32_t index;
+
+	return luge_recording_find(side.recording, function, &index) &&
+	       side.recording->functions.items[index].is_partial;
+}
+
 static struct luge_change compare(struct luge_diff_side old, struct luge_diff_side new,
 				  const struct luge_named_function *function)
 {
-	struct luge_change change = {.function = function};
+	struct luge_change change = {.function = function,
+				     .old_is_partial = is_partial_in(old, function),
+				     .new_is_partial = is_partial_in(new, function)};
 	uint32_t index;
 
 	change.in_old = luge_recording_find(old.recording, function, &index) &&
@@ -92,6 +102,6 @@ bool luge_change_is_regression(const struct luge_change *change,
 	uint64_t old = change->old[rule->metric];
 	uint64_t growth = LUGE_MAX(change->new[rule->metric], old) - old;
 
-	return growth > floor_of(change, rule) &&
+	return !change->old_is_partial && growth > floor_of(change, rule) &&
 	       (unsigned __int128)growth * 1000000 > (unsigned __int128)old * rule->allowed_ppm;
 }

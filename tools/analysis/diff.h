@@ -22,6 +22,9 @@ struct luge_change {
 	const struct luge_named_function *function;
 	bool in_old;
 	bool in_new;
+	/* The side has only some of its calls. */
+	bool old_is_partial;
+	bool new_is_partial;
 	uint64_t old[LUGE_METRIC_COUNT];
 	uint64_t new[LUGE_METRIC_COUNT];
 };
@@ -42,6 +45,9 @@ struct luge_growth_rule {
 luge_changes luge_diff(struct luge_diff_side old, struct luge_diff_side new,
 		       enum luge_metric metric);
 
-/* Whether it grew by more than both the allowed share and the floor. A new one grew from zero. */
+/*
+ * Whether it grew by more than both the allowed share and the floor. A new one grew from zero, and
+ * one whose old figures are partial cannot be shown to have grown.
+ */
 bool luge_change_is_regression(const struct luge_change *change,
 			       const struct luge_growth_rule *rule);

@@ -7,4 +7,5 @@ tool_sources += files(
   'slowest.c',
   'tree.c',
   'triggers.c',
+  'values.c',
 )

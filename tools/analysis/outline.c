@@ -2,7 +2,11 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "analysis/values.h"
+#include "options/demangle.h"
+#include "ui/escape.h"
 #include "ui/human.h"
 #include "ui/terminal.h"
 
@@ -26,22 +30,44 @@ static void print_times(const struct luge_outline_line *line)
 	       line->kind == LUGE_LINE_OPENING ? "" : luge_human_duration(call->duration_ns).text);
 }
 
+static size_t indent_of(const struct luge_call *call)
+{
+	return 2 * (size_t)LUGE_MIN(call->depth, INDENT_MAX_DEPTH);
+}
+
+/* Arguments stand in place of the parameters that a C++ name has. */
+static char *fit_name(const struct luge_outline *outline, const struct luge_outline_line *line)
+{
+	const struct luge_named_function *function =
+		&outline->recording->functions.items[line->call.function];
+	size_t used = TIME_COLUMNS + indent_of(&line->call) + SUFFIX_COLUMNS;
+	struct luge_bytes bare = {.allocator = &luge_libc_allocator};
+	bool is_bare = line->arguments && *line->arguments &&
+		       luge_demangle(function->symbol, LUGE_DEMANGLE_NAME, &bare);
+	char *name = luge_fit_name(is_bare ? (const char *)bare.data : function->name,
+				   outline->columns - LUGE_MIN(outline->columns, used));
+
+	luge_bytes_release(&bare);
+	return name;
+}
+
 static void print_line(const struct luge_outline *outline, const struct luge_outline_line *line)
 {
 	const struct luge_call *call = &line->call;
-	size_t indent = 2 * (size_t)LUGE_MIN(call->depth, INDENT_MAX_DEPTH);
-	size_t used = TIME_COLUMNS + indent + SUFFIX_COLUMNS;
-	char *name = luge_fit_name(outline->recording->functions.items[call->function].name,
-				   outline->columns - LUGE_MIN(outline->columns, used));
+	char *name = fit_name(outline, line);
 
 	print_times(line);
-	printf("%*s", (int)indent, "");
+	printf("%*s", (int)indent_of(call), "");
 	if (call->depth > INDENT_MAX_DEPTH)
 		printf("(depth %u) ", call->depth);
 	if (line->kind == LUGE_LINE_CLOSING)
 		printf("} %s%s%s", luge_style(LUGE_STYLE_DIM), name, luge_style(LUGE_STYLE_PLAIN));
 	else
 		fputs(name, stdout);
+	if (line->arguments)
+		fputs(line->arguments, stdout);
+	if (line->result && *line->result)
+		printf(" = %s", line->result);
 	if (line->repeats > 1)
 		printf(" x%s", luge_human_count(line->repeats).text);
 	if (line->kind == LUGE_LINE_OPENING)
@@ -50,7 +76,21 @@ static void print_line(const struct luge_outline *outline, const struct luge_out
 		printf(" %s[%s]%s", luge_style(LUGE_STYLE_YELLOW), luge_end_name(call->end),
 		       luge_style(LUGE_STYLE_PLAIN));
 	putchar('\n');
+	if (line->callers && *line->callers)
+		printf("%s%s%s", luge_style(LUGE_STYLE_DIM), line->callers,
+		       luge_style(LUGE_STYLE_PLAIN));
 	free(name);
+}
+
+static void drop_lines(struct luge_outline *outline, size_t count)
+{
+	while (count--) {
+		struct luge_outline_line *line = &outline->pending.items[--outline->pending.count];
+
+		free(line->arguments);
+		free(line->result);
+		free(line->callers);
+	}
 }
 
 void luge_outline_flush(struct luge_outline *outline)
@@ -60,7 +100,7 @@ void luge_outline_flush(struct luge_outline *outline)
 	for (size_t i = 0; i < outline->pending.count; i++)
 		print_line(outline, &outline->pending.items[i]);
 	outline->lines_printed += outline->pending.count;
-	outline->pending.count = 0;
+	drop_lines(outline, outline->pending.count);
 }
 
 static void move_to_stack(struct luge_outline *outline, const struct luge_call *call)
@@ -76,11 +116,43 @@ static void move_to_stack(struct luge_outline *outline, const struct luge_call *
 	       luge_stack_kind_name(call->stack_kind), call->stack, luge_style(LUGE_STYLE_PLAIN));
 }
 
+static char *list_callers(const struct luge_values *values, size_t indent)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = luge_need(open_memstream(&text, &size));
+
+	for (size_t i = 0; i < values->callers.count; i++) {
+		fprintf(out, "%*s  -- from ", (int)(TIME_COLUMNS + indent), "");
+		luge_put_visible(out, values->callers.items[i]);
+		fputc('\n', out);
+	}
+	return luge_need(fclose(out) ? NULL : text);
+}
+
+static void describe(const struct luge_outline *outline, struct luge_outline_line *line,
+		     enum luge_value_parts part)
+{
+	struct luge_values values =
+		luge_values_of(outline->recording, outline->trace, &line->call, part);
+
+	if (part == LUGE_VALUES_AT_EXIT) {
+		line->result = luge_values_result_text(&values);
+	} else {
+		line->arguments = luge_values_arguments_text(&values);
+		line->callers = list_callers(&values, indent_of(&line->call));
+	}
+	luge_values_release(&values);
+}
+
 void luge_outline_enter(struct luge_outline *outline, struct luge_call *call)
 {
+	struct luge_outline_line line = {.call = *call, .repeats = 1, .kind = LUGE_LINE_OPENING};
+
 	move_to_stack(outline, call);
-	*LUGE_PUSH(&outline->pending) =
-		(struct luge_outline_line){.call = *call, .repeats = 1, .kind = LUGE_LINE_OPENING};
+	if (call->details)
+		describe(outline, &line, LUGE_VALUES_AT_ENTRY);
+	*LUGE_PUSH(&outline->pending) = line;
 	call->user =
 		outline->lines_printed + outline->pending.count; /* its line's number, from 1 */
 }
@@ -90,11 +162,18 @@ static uint64_t mix(uint64_t hash, uint64_t value)
 	return luge_hash(hash ^ hash >> 29 ^ value, 64) + 1;
 }
 
+static uint64_t mix_text(uint64_t hash, const char *text)
+{
+	return text ? mix(hash, luge_hash_bytes(0, text, strlen(text))) : hash;
+}
+
 /* `last` is the call's last line, and its children's lines come just before it. */
 static uint64_t shape_of(const struct luge_outline_line *last)
 {
 	uint64_t shape = mix(mix(0, last->call.function), last->call.end);
+	const struct luge_outline_line *first = last - (last->span - 1);
 
+	shape = mix_text(mix_text(mix_text(shape, first->arguments), first->callers), last->result);
 	for (size_t back = 1; back + 1 < last->span; back += (last - back)->span)
 		shape = mix(mix(shape, (last - back)->shape), (last - back)->repeats);
 	return shape;
@@ -117,7 +196,7 @@ static void fold(struct luge_outline *outline)
 	for (size_t back = 0; back < span; back++)
 		(earlier - back)->call.duration_ns += (last - back)->call.duration_ns;
 	(earlier - (span - 1))->repeats = ++earlier->repeats;
-	outline->pending.count -= span;
+	drop_lines(outline, span);
 }
 
 void luge_outline_leave(struct luge_outline *outline, struct luge_call *call)
@@ -125,10 +204,14 @@ void luge_outline_leave(struct luge_outline *outline, struct luge_call *call)
 	struct luge_outline_line line = {.call = *call, .repeats = 1, .kind = LUGE_LINE_CLOSING};
 
 	move_to_stack(outline, call);
+	if (call->details)
+		describe(outline, &line, LUGE_VALUES_AT_EXIT);
 	if (call->user > outline->lines_printed) {
 		size_t opening = (size_t)(call->user - outline->lines_printed) - 1;
 
 		if (opening + 1 == outline->pending.count) {
+			line.arguments = outline->pending.items[opening].arguments;
+			line.callers = outline->pending.items[opening].callers;
 			outline->pending.count--;
 			line.kind = LUGE_LINE_LEAF;
 		}
@@ -141,5 +224,6 @@ void luge_outline_leave(struct luge_outline *outline, struct luge_call *call)
 
 void luge_outline_release(struct luge_outline *outline)
 {
+	drop_lines(outline, outline->pending.count);
 	free(outline->pending.items);
 }

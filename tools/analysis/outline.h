@@ -1,10 +1,13 @@
-/* Prints calls as an indented outline, folding a run of calls that have the same shape into one. */
+/* Prints calls as an indented outline, folding a run of calls that have the same shape and details.
+ */
 #pragma once
 
 #include "reader/walk.h"
 
 struct luge_outline_line {
 	struct luge_call call; /* with the durations of all that were folded into it */
+	/* NULL unless the call has details. `callers` is whole lines of visible text. */
+	char *arguments, *result, *callers;
 	uint64_t repeats;
 	uint64_t shape; /* a hash of a finished call and all inside it, with their repeats */
 	size_t span;    /* on a finished call's last line: how many lines it has */
@@ -15,9 +18,10 @@ struct luge_outline_line {
 	} kind;
 };
 
-/* Set the first two members, and zero the rest. */
+/* Set the first three members, and zero the rest. */
 struct luge_outline {
-	const struct luge_recording *recording;
+	struct luge_recording *recording;
+	const struct luge_trace *trace; /* of the calls that are to come */
 	bool folds;
 	size_t columns;
 	uint32_t stack; /* of the latest line */

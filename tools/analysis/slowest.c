@@ -115,6 +115,7 @@ static void add_candidate(struct luge_slowest *slowest, const struct luge_call *
 							      .trace = slowest->trace,
 							      .thread = slowest->thread,
 							      .serial = call->user >> MARK_BITS};
+	slowest->calls.items[slowest->calls.count - 1].call.details = NULL;
 	if (slowest->calls.count / 2 >= slowest->limit)
 		keep_slowest(slowest);
 }
@@ -256,13 +257,32 @@ static void enter_nodes(struct luge_visitor *visitor, struct luge_call *call,
 	call->user = nodes.user;
 }
 
+static int root_in_call(const void *root, const void *slow)
+{
+	uint32_t a = *(const uint32_t *)root, b = ((const struct luge_slow_call *)slow)->root;
+
+	return (a > b) - (a < b);
+}
+
+/* The roots were added in the order of the calls. */
+static void keep_values(struct luge_slowest *slowest, uint32_t node, const struct luge_call *call)
+{
+	struct luge_slow_call *slow = bsearch(&node, slowest->calls.items, slowest->calls.count,
+					      sizeof(*slow), root_in_call);
+
+	if (slow)
+		slow->values = luge_values_of(slowest->triggers.recording, slow->trace, call,
+					      LUGE_VALUES_AT_ENTRY | LUGE_VALUES_AT_EXIT);
+}
+
 static void leave_nodes(struct luge_visitor *visitor, struct luge_call *call,
 			struct luge_call *parent)
 {
 	struct luge_breakdowns *breakdowns = &slowest_of(visitor)->breakdowns;
 	union nodes nodes = {call->user};
 
-	(void)parent;
+	if (nodes.slow && call->details && !(parent && (union nodes){parent->user}.slow))
+		keep_values(slowest_of(visitor), nodes.slow, call);
 	if (nodes.slow)
 		luge_breakdowns_leave(breakdowns, nodes.slow, call);
 	if (nodes.typical)
@@ -324,8 +344,10 @@ void luge_slowest_init(struct luge_slowest *slowest, struct luge_recording *reco
 
 void luge_slowest_release(struct luge_slowest *slowest)
 {
-	for (size_t i = 0; i < slowest->calls.count; i++)
+	for (size_t i = 0; i < slowest->calls.count; i++) {
 		free(slowest->calls.items[i].callers.items);
+		luge_values_release(&slowest->calls.items[i].values);
+	}
 	for (size_t i = 0; i < slowest->paths.capacity; i++)
 		free(slowest->paths.items[i].items);
 	forget_ranking(slowest);

@@ -8,6 +8,7 @@
 #include "analysis/excess.h"
 #include "analysis/histogram.h"
 #include "analysis/triggers.h"
+#include "analysis/values.h"
 
 /* Typical calls are those this near to their function's median, which outliers cannot move. */
 #define LUGE_TYPICAL_PERCENT 10
@@ -20,6 +21,7 @@ struct luge_slow_call {
 	const struct luge_trace *trace;
 	const struct luge_trace_thread *thread;
 	luge_call_path callers;
+	struct luge_values values;
 	uint64_t serial; /* among the calls of the wanted functions, which is the same in every walk
 			  */
 	uint32_t root;   /* of its breakdown */

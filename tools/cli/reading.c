@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "options/units.h"
+#include "report/caveats.h"
 #include "ui/human.h"
 
 static const char *add_patterns(const struct luge_flag *flag, const char *text)
@@ -213,6 +214,7 @@ void luge_reading_open_json(const struct luge_reading *reading, struct luge_json
 	luge_json_open(json, NULL, '{');
 	luge_json_number(json, "lost_events", luge_recording_lost_events(&reading->recording));
 	luge_print_json_totals(&reading->totals, luge_reading_has_times(reading), json);
+	luge_caveats_print_json(&reading->recording, &reading->selection, json);
 }
 
 void luge_reading_warn_of_unplaced(const struct luge_reading *reading,
@@ -232,6 +234,8 @@ void luge_reading_finish(struct luge_reading *reading)
 {
 	const struct luge_filter *filter = &reading->selection.functions;
 
+	luge_caveats_print(&reading->recording, &reading->selection, "the recording",
+			   !reading->prints_text);
 	luge_recording_warn(&reading->recording);
 	luge_reading_warn_of_unplaced(reading, &reading->totals);
 	if (!luge_reading_has_times(reading) && reading->has_times_somewhere)

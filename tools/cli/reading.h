@@ -18,6 +18,7 @@ struct luge_reading {
 	enum luge_detail detail; /* the least that one of them has */
 	bool has_times_somewhere;
 	uint64_t off_ns;
+	bool prints_text; /* set by the command: caveats then end its output, and are not notes */
 };
 
 #define LUGE_TRACE_HELP                                                                              \

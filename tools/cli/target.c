@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "options/demangle.h"
+#include "report/caveats.h"
 
 enum {
 	SUGGESTIONS_MAX = 3,
@@ -104,6 +105,7 @@ void luge_target_require(struct luge_target *target)
 	if (target->found)
 		return;
 	luge_recording_warn(target->recording);
+	luge_caveats_print(target->recording, &(struct luge_selection){0}, "the recording", true);
 	for (uint32_t i = 0; i < target->recording->functions.count; i++) {
 		if (luge_target_matches(target, i))
 			luge_fail(LUGE_EXIT_FAILURE,

@@ -5,5 +5,5 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* The stream must seek. Returns false, with nothing written, if the object is no sound trace. */
+/* Returns false, with nothing written, if the object is no sound trace. */
 bool luge_live_copy(int object, uint64_t max_bytes, FILE *out);

@@ -5,6 +5,7 @@
 #include "analysis/diff.h"
 #include "cli/reading.h"
 #include "options/units.h"
+#include "report/caveats.h"
 #include "ui/human.h"
 
 enum {
@@ -21,6 +22,7 @@ struct gate {
 
 struct side {
 	const char *path;
+	const struct luge_selection *selection;
 	struct luge_recording recording;
 	struct luge_profile profile;
 	struct luge_walk_totals totals;
@@ -44,6 +46,7 @@ static const struct luge_table_column columns[] = {
 	{"self_change_percent", NULL, LUGE_CELL_PERCENT},
 	{NULL, "Self", LUGE_CELL_TEXT},
 	{"failed", NULL, LUGE_CELL_FLAG},
+	{"muted", NULL, LUGE_CELL_FLAG},
 };
 
 /* A narrow terminal keeps every change, and the old and new figures of the chosen metric. */
@@ -88,6 +91,7 @@ static void set_floor(const struct luge_command *command, struct gate *gate, con
 static void read_side(struct side *side, struct luge_reading *reading, char *path, unsigned metric)
 {
 	side->path = path;
+	side->selection = &reading->selection;
 	luge_reading_load(reading, (struct luge_operands){(char *[]){path, NULL}, 1});
 	if (metric == LUGE_METRIC_TOTAL || metric == LUGE_METRIC_SELF)
 		luge_reading_require(reading, LUGE_DETAIL_PATHS, "comparing times");
@@ -168,8 +172,10 @@ static void add_row(struct luge_table *table, const struct luge_change *change, 
 		    const struct gate *gate)
 {
 	const struct luge_named_function *function = change->function;
-	char *label = is_ambiguous ? luge_print("%s@%s", function->name, function->module)
-				   : luge_copy(function->name);
+	bool is_partial = change->old_is_partial || change->new_is_partial;
+	char *label = luge_print("%s%s%s%s", function->name, is_ambiguous ? "@" : "",
+				 is_ambiguous ? function->module : "",
+				 is_partial ? LUGE_PARTIAL_TAG : "");
 
 	luge_table_text(table, function->name);
 	luge_table_text(table, function->module);
@@ -183,6 +189,7 @@ static void add_row(struct luge_table *table, const struct luge_change *change, 
 	for (int i = 0; !gate->has_times && i < 2 * CELLS_PER_METRIC; i++)
 		luge_table_absent(table);
 	luge_table_number(table, fails(gate, change));
+	luge_table_number(table, is_partial);
 	free(label);
 }
 
@@ -214,6 +221,7 @@ static void print_json_side(struct luge_json *json, const char *key, const struc
 	luge_json_number(json, "calls", side->totals.calls);
 	luge_json_number(json, "lost_events", luge_recording_lost_events(&side->recording));
 	luge_print_json_totals(&side->totals, has_times, json);
+	luge_caveats_print_json(&side->recording, side->selection, json);
 	luge_json_close(json, '}');
 }
 
@@ -241,6 +249,8 @@ static void print(const struct side *old, const struct side *new, const luge_cha
 			       luge_human_duration(old->totals.paused_ns).text,
 			       luge_human_duration(new->totals.paused_ns).text);
 	}
+	luge_caveats_print(&old->recording, old->selection, old->path, format != LUGE_FORMAT_TEXT);
+	luge_caveats_print(&new->recording, new->selection, new->path, format != LUGE_FORMAT_TEXT);
 	luge_table_release(&table);
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/reading.h"
+#include "report/caveats.h"
 #include "report/trigger.h"
 #include "ui/escape.h"
 #include "ui/human.h"
@@ -23,6 +24,16 @@ static const struct luge_table_column module_columns[] = {
 	{"sleds_unexpected", "Unexpected", LUGE_CELL_COUNT},
 	{"sleds_held_by_llvm", "LLVM's", LUGE_CELL_COUNT},
 	{"build_id", "Build id", LUGE_CELL_TEXT},
+};
+
+static const struct luge_table_column partial_columns[] = {
+	{"name", "Partial function", LUGE_CELL_NAME}, {"module", NULL, LUGE_CELL_TEXT},
+	{"unpatched", "Unpatched", LUGE_CELL_FLAG},   {"muted", "Muted", LUGE_CELL_FLAG},
+	{"off_ns", "For", LUGE_CELL_DURATION},
+};
+
+enum {
+	PARTIAL_FUNCTIONS_SHOWN = 20
 };
 
 static const struct luge_table_column process_columns[] = {
@@ -48,6 +59,9 @@ static const struct luge_table_column process_columns[] = {
 	{"triggers_held_back", NULL, LUGE_CELL_NUMBER},
 	{"summed_processes", NULL, LUGE_CELL_NUMBER},
 	{"paths", NULL, LUGE_CELL_NUMBER},
+	{"filtered", NULL, LUGE_CELL_FLAG},
+	{"unpatched_functions", NULL, LUGE_CELL_NUMBER},
+	{"muted_functions", NULL, LUGE_CELL_NUMBER},
 };
 
 static const char *clock_name(const struct luge_trace *trace)
@@ -146,6 +160,35 @@ static void add_number_if(struct luge_table *table, bool is_known, uint64_t numb
 		luge_table_absent(table);
 }
 
+static uint64_t count_held(const struct luge_trace *trace, enum luge_hold_reason reason)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < trace->held_functions.count; i++)
+		count += !!(luge_trace_function(trace, trace->held_functions.items[i])->holds &
+			    reason);
+	return count;
+}
+
+static struct luge_table list_partial(struct luge_recording *recording,
+				      const struct luge_trace *trace, size_t limit)
+{
+	struct luge_table table = LUGE_TABLE_OF(partial_columns);
+
+	for (size_t i = 0; i < LUGE_MIN(trace->held_functions.count, limit); i++) {
+		uint32_t id = trace->held_functions.items[i];
+		const struct luge_trace_function *function = luge_trace_function(trace, id);
+		uint32_t index = luge_recording_function(recording, trace, id);
+
+		luge_table_text(&table, recording->functions.items[index].name);
+		luge_table_text(&table, recording->functions.items[index].module);
+		luge_table_number(&table, !!(function->holds & LUGE_HOLD_UNPATCHED));
+		luge_table_number(&table, !!(function->holds & LUGE_HOLD_MUTED));
+		add_number_if(&table, has_duration(trace), function->held_ns);
+	}
+	return table;
+}
+
 static void add_process(struct luge_table *table, const struct luge_recording *recording,
 			const struct luge_trace *trace)
 {
@@ -171,6 +214,9 @@ static void add_process(struct luge_table *table, const struct luge_recording *r
 	luge_table_number(table, trace->triggers_held_back);
 	add_number_if(table, trace->is_summed, trace->process_count);
 	add_number_if(table, trace->process.mode == LUGE_MODE_PROFILE, count_paths(&trace->sums));
+	luge_table_number(table, trace->is_sieved);
+	luge_table_number(table, count_held(trace, LUGE_HOLD_UNPATCHED));
+	luge_table_number(table, count_held(trace, LUGE_HOLD_MUTED));
 }
 
 static void print_json_texts(struct luge_json *json, const char *key, const char *const *texts,
@@ -218,7 +264,8 @@ static void print_json(struct luge_reading *reading, const struct luge_trace *tr
 		       struct luge_json *json)
 {
 	struct luge_table tables[] = {LUGE_TABLE_OF(process_columns), list_threads(reading, trace),
-				      list_modules(trace)};
+				      list_modules(trace),
+				      list_partial(&reading->recording, trace, SIZE_MAX)};
 
 	add_process(&tables[0], &reading->recording, trace);
 	luge_json_open(json, NULL, '{');
@@ -230,6 +277,7 @@ static void print_json(struct luge_reading *reading, const struct luge_trace *tr
 			 trace->warnings.count);
 	luge_table_print_json(&tables[1], json, "threads");
 	luge_table_print_json(&tables[2], json, "modules");
+	luge_table_print_json(&tables[3], json, "partial");
 	luge_json_close(json, '}');
 	for (size_t i = 0; i < LUGE_COUNT_OF(tables); i++)
 		luge_table_release(&tables[i]);
@@ -308,6 +356,18 @@ static void print_mode(const struct luge_trace *trace)
 		       luge_human_count(trace->off_periods.count).text,
 		       luge_plural(trace->off_periods.count),
 		       luge_human_duration(trace->off_ns).text);
+	if (trace->is_sieved) {
+		char *sieve = luge_sieve_text(trace);
+
+		print_words("Filtered", (const char *const[]){sieve}, 1);
+		free(sieve);
+	}
+	if (trace->held_functions.count)
+		printf("Partial   %s function%s: %s unpatched by the program, %s muted\n",
+		       luge_human_count(trace->held_functions.count).text,
+		       luge_plural(trace->held_functions.count),
+		       luge_human_count(count_held(trace, LUGE_HOLD_UNPATCHED)).text,
+		       luge_human_count(count_held(trace, LUGE_HOLD_MUTED)).text);
 	if (trace->snapshots_written || trace->triggers_held_back)
 		printf("Snapshots %u written by the agent; its limits held back %u trigger%s\n",
 		       trace->snapshots_written, trace->triggers_held_back,
@@ -355,6 +415,10 @@ static void print_text(struct luge_reading *reading, const struct luge_trace *tr
 	if (luge_trace_detail(trace) == LUGE_DETAIL_CALLS)
 		print_table(list_threads(reading, trace));
 	print_table(list_modules(trace));
+	if (trace->held_functions.count)
+		print_table(list_partial(&reading->recording, trace, PARTIAL_FUNCTIONS_SHOWN));
+	if (trace->held_functions.count > PARTIAL_FUNCTIONS_SHOWN)
+		puts("There are more; --format json lists them all.");
 }
 
 static int run(const struct luge_command *command, int argc, char **argv)
@@ -367,6 +431,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	uint64_t shown = 0;
 
 	luge_reading_load(&reading, luge_reading_parse(&reading, command, argc, argv, flags));
+	reading.prints_text = format == LUGE_FORMAT_TEXT;
 	luge_reading_walk(&reading, &(struct luge_visitor){0});
 	if (format == LUGE_FORMAT_JSON) {
 		luge_reading_open_json(&reading, &json);

@@ -124,6 +124,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 
 	luge_reading_load(&report.reading, traces);
 	fit_modes(&view, &report);
+	report.reading.prints_text = report.format == LUGE_FORMAT_TEXT && !report.filter_path;
 	print_view(&report);
 	luge_labels_free(report.labels);
 	luge_reading_finish(&report.reading);

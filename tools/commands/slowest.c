@@ -5,6 +5,7 @@
 #include "cli/replay_hint.h"
 #include "cli/target.h"
 #include "reader/sources.h"
+#include "report/caveats.h"
 #include "report/trigger.h"
 #include "ui/escape.h"
 #include "ui/human.h"
@@ -140,7 +141,8 @@ static void add_cause(struct luge_table *table, const struct inquiry *inquiry,
 		[LUGE_CAUSE_OTHERS] = {"others", "smaller callees of "},
 	};
 	const struct luge_named_function *function = function_at(inquiry, cause->function);
-	char *label = luge_print("%s%s", kinds[cause->kind].prefix, function->name);
+	char *label = luge_print("%s%s%s", kinds[cause->kind].prefix, function->name,
+				 function->is_partial ? LUGE_PARTIAL_TAG : "");
 	char *typical_calls = luge_print("%7.1f", cause->typical_calls);
 
 	luge_table_text(table, kinds[cause->kind].name);
@@ -176,6 +178,32 @@ static struct luge_table list_causes(const struct inquiry *inquiry,
 	return table;
 }
 
+static void print_json_value(struct luge_json *json, const char *key,
+			     const struct luge_value *value)
+{
+	luge_json_open(json, key, '{');
+	luge_json_text(json, "name", value->name);
+	luge_json_text(json, "type", value->type);
+	luge_json_text(json, "value", value->text);
+	luge_json_close(json, '}');
+}
+
+static void print_json_values(struct luge_json *json, const struct luge_values *values)
+{
+	luge_json_open(json, "arguments", '[');
+	for (size_t i = 0; i < values->arguments.count; i++)
+		print_json_value(json, NULL, &values->arguments.items[i]);
+	luge_json_close(json, ']');
+	if (values->has_result)
+		print_json_value(json, "result", &values->result);
+	else
+		luge_json_text(json, "result", NULL);
+	luge_json_open(json, "backtrace", '[');
+	for (size_t i = 0; i < values->callers.count; i++)
+		luge_json_text(json, NULL, values->callers.items[i]);
+	luge_json_close(json, ']');
+}
+
 static void print_json_call(struct inquiry *inquiry, const struct luge_slow_call *slow,
 			    struct luge_json *json)
 {
@@ -204,6 +232,8 @@ static void print_json_call(struct inquiry *inquiry, const struct luge_slow_call
 	for (size_t i = 0; i < slow->callers.count; i++)
 		luge_json_text(json, NULL, function_at(inquiry, slow->callers.items[i])->name);
 	luge_json_close(json, ']');
+	luge_json_bool(json, "muted", function_at(inquiry, slow->call.function)->is_partial);
+	print_json_values(json, &slow->values);
 	luge_table_print_json(&causes, json, "causes");
 	luge_json_close(json, '}');
 	luge_table_release(&call);
@@ -283,6 +313,8 @@ static void print_heading(const struct inquiry *inquiry, const struct luge_slow_
 	printf("\n%s#%-*zu", luge_style(LUGE_STYLE_BOLD), LABEL_COLUMNS - 1,
 	       (size_t)(slow - inquiry->slowest.calls.items) + 1);
 	print_name(inquiry, slow->call.function, 1);
+	if (function_at(inquiry, slow->call.function)->is_partial)
+		fputs(LUGE_PARTIAL_TAG, stdout);
 	fputs(luge_style(LUGE_STYLE_PLAIN), stdout);
 	print_label("Took");
 	printf("%s%s%s", luge_style(LUGE_STYLE_YELLOW),
@@ -298,6 +330,24 @@ static void print_heading(const struct inquiry *inquiry, const struct luge_slow_
 		printf(", which is %s more than a typical call (%s)",
 		       luge_human_duration(excess_of(inquiry, slow)).text,
 		       luge_human_duration(typical->duration_ns).text);
+}
+
+/* Frees the text. */
+static void print_if_any(const char *label, char *text)
+{
+	if (*text) {
+		print_label(label);
+		fputs(text, stdout);
+	}
+	free(text);
+}
+
+static void print_values(const struct luge_values *values)
+{
+	print_if_any("With", luge_values_arguments_text(values));
+	print_if_any("Result", luge_values_result_text(values));
+	for (size_t i = 0; i < values->callers.count; i++)
+		print_if_any(i ? "" : "From", luge_visible(values->callers.items[i]));
 }
 
 static void print_trigger(const struct luge_slow_call *slow)
@@ -390,6 +440,7 @@ static void print_text(struct inquiry *inquiry)
 		struct luge_table causes = list_causes(inquiry, slow);
 
 		print_heading(inquiry, slow);
+		print_values(&slow->values);
 		if (slow->trigger)
 			print_trigger(slow);
 		print_when(inquiry, slow);
@@ -439,6 +490,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	for (struct luge_visitor *visitor; (visitor = luge_slowest_next_walk(&inquiry.slowest));)
 		luge_reading_walk(&inquiry.reading, visitor);
 	luge_target_require(&inquiry.target);
+	inquiry.reading.prints_text = format == LUGE_FORMAT_TEXT;
 	if (format == LUGE_FORMAT_JSON)
 		print_json(&inquiry);
 	else if (format == LUGE_FORMAT_CSV)

@@ -6,7 +6,6 @@
 #include "cli/flags.h"
 #include "export/output.h"
 #include "live/attach.h"
-#include "merge/merge.h"
 #include "reader/tally.h"
 #include "ui/human.h"
 #include "ui/now.h"
@@ -36,26 +35,20 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	struct luge_recording recording;
 	const struct luge_trace *trace;
 	struct luge_problem problem;
-	uint64_t end_ns;
+	uint64_t loaded_ns;
 	char *source;
-	FILE *out;
 
 	if (!*path || operands.count != 1)
 		luge_misuse(command, "give -o FILE and one TARGET");
 	if (!strcmp(path, "-"))
 		luge_misuse(command, "a trace is read from a file; name one with -o");
 	source = luge_live_trace_path(operands.items[0]);
-	end_ns = luge_now_ns(CLOCK_MONOTONIC);
+	loaded_ns = luge_now_ns(CLOCK_MONOTONIC);
 	if (luge_recording_load(&recording, &source, 1, &problem) < 0)
 		luge_fail(LUGE_EXIT_FAILURE, "%s", problem.text);
 	trace = recording.traces.items;
-	end_ns =
-		LUGE_MAX(trace->is_live ? end_ns : 0, trace->process.start.ns + trace->duration_ns);
-	out = luge_output_open_trace(path, &recording);
-	if (luge_trace_detail(trace) == LUGE_DETAIL_CALLS)
-		luge_snapshot_write(trace, end_ns, out);
-	else
-		luge_merge_write(&recording, out);
+	luge_snapshot_write(trace, trace->is_live ? loaded_ns : 0, UINT64_MAX,
+			    luge_output_open_trace(path, &recording));
 	luge_output_commit_all();
 	luge_recording_warn(&recording);
 	say_what_was_copied(trace, path);

@@ -7,6 +7,7 @@
 #include "live/attach.h"
 #include "live/rates.h"
 #include "live/screen.h"
+#include "report/caveats.h"
 #include "ui/escape.h"
 #include "ui/human.h"
 #include "ui/now.h"
@@ -32,6 +33,7 @@ static const struct luge_table_column columns[] = {
 	[LUGE_RATE_P99] = {"p99_ns", "p99", LUGE_CELL_DURATION},
 	[SORT_BY_NAME] = {"name", "Function", LUGE_CELL_NAME},
 	{"module", "Module", LUGE_CELL_TEXT},
+	{"muted", NULL, LUGE_CELL_FLAG},
 };
 
 struct top {
@@ -103,6 +105,8 @@ static struct luge_table table_of(struct top *top, size_t max_rows)
 	if (rows)
 		qsort_r(rows, top->rates.rows.count, sizeof(*rows), compare_rows, &top->sort);
 	for (size_t i = 0; rows && i < LUGE_MIN(top->rates.rows.count, max_rows); i++) {
+		char *name;
+
 		for (size_t rate = 0; rate < LUGE_RATE_COUNT; rate++) {
 			if ((rate != LUGE_RATE_CALLS && !top->has_times) ||
 			    (rate >= LUGE_RATE_P50 && !rows[i].has_percentiles))
@@ -111,8 +115,14 @@ static struct luge_table table_of(struct top *top, size_t max_rows)
 				luge_table_number(&table,
 						  ((uint64_t)(2 * rows[i].figures[rate]) + 1) / 2);
 		}
-		luge_table_text(&table, rows[i].function->name);
+		name = luge_print("%s%s", rows[i].function->name,
+				  rows[i].function->is_partial && top->format == LUGE_FORMAT_TEXT
+					  ? LUGE_PARTIAL_TAG
+					  : "");
+		luge_table_text(&table, name);
 		luge_table_text(&table, rows[i].function->module);
+		luge_table_number(&table, rows[i].function->is_partial);
+		free(name);
 	}
 	return table;
 }
@@ -142,7 +152,9 @@ static size_t print_heading(const struct top *top)
 		luge_put_visible(stdout, trace->warnings.items[trace->warnings.count - 1]);
 		putchar('\n');
 	}
-	return 1U + (rates->short_threads > 0) + (trace->warnings.count > 0);
+	return 1U + (rates->short_threads > 0) + (trace->warnings.count > 0) +
+	       luge_caveats_print(&top->reading.recording, &top->reading.selection, "the recording",
+				  false);
 }
 
 static void print_json(const struct top *top, const struct luge_table *table)

@@ -60,10 +60,18 @@ static void write_event(struct luge_timeline *timeline, const struct luge_timeli
 	fprintf(out, ",\"ts\":%" PRIu64 ".%03" PRIu64, event->ns / 1000, event->ns % 1000);
 	if (event->phase == LUGE_PHASE_INSTANT)
 		fputs(",\"s\":\"t\"", out);
-	if (event->end == LUGE_END_RETURN)
-		fputc('}', out);
-	else
-		close_with_argument(out, "end", luge_end_name(event->end));
+	for (size_t i = 0; i < event->fields->count; i++) {
+		const struct luge_field *field = &event->fields->items[i];
+
+		fputs(i ? "," : ",\"args\":{", out);
+		luge_put_json(out, field->key);
+		fputc(':', out);
+		if (field->is_number)
+			fputs(field->text, out);
+		else
+			luge_put_json(out, field->text);
+	}
+	fputs(event->fields->count ? "}}" : "}", out);
 }
 
 static void write_chrome(struct luge_export *export)

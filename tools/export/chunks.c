@@ -38,6 +38,14 @@ void luge_put_note(struct luge_bytes *out, const char *text)
 	luge_put_chunk(out, LUGE_CHUNK_NOTE, text, strlen(text), "", 1);
 }
 
+void luge_put_command_snapshot(struct luge_bytes *out, const struct luge_trace *trace)
+{
+	const struct luge_snapshot_record record = {.cause = LUGE_SNAPSHOT_BY_COMMAND};
+
+	if (!trace->snapshot.trigger)
+		luge_put_chunk(out, LUGE_CHUNK_SNAPSHOT, &record, sizeof(record), "", 1);
+}
+
 void *luge_put_mapped_chunk(struct luge_bytes *out, enum luge_chunk_type type, size_t content_bytes)
 {
 	struct luge_mapped_record record = {.state_offset = LUGE_HEADER_BYTES + out->size +

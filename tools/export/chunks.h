@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "format/layout.h"
 #include "format/pack.h"
+#include "reader/trace.h"
 
 /* The result goes to free(). */
 struct luge_packer *luge_packer_new(void);
@@ -14,6 +15,8 @@ struct luge_packer *luge_packer_new(void);
 void luge_put_chunk(struct luge_bytes *out, enum luge_chunk_type type, const void *record,
 		    size_t record_bytes, const void *tail, size_t tail_bytes);
 void luge_put_note(struct luge_bytes *out, const char *text);
+/* Says that a command made this copy of the trace, unless that is a snapshot already. */
+void luge_put_command_snapshot(struct luge_bytes *out, const struct luge_trace *trace);
 
 /*
  * Appends a chunk that has a mapped part, to all the chunks that precede it in the file. Returns

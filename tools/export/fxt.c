@@ -21,6 +21,7 @@ enum {
 	OBJECT_PROCESS = 1,
 	OBJECT_THREAD = 2,
 
+	ARGUMENT_INTEGER = 3,
 	ARGUMENT_STRING = 6,
 	ARGUMENT_OBJECT_ID = 8,
 };
@@ -35,10 +36,10 @@ enum {
 /* The string table. Each of an event's strings has a range of its own, so none evicts another. */
 enum {
 	STRING_PROCESS_KEY = 1,
-	STRING_END_KEY = 2,
-	STRING_OBJECT_NAME = 3,
-	STRING_FIRST_END = 4,
-	STRING_FIRST_MODULE = STRING_FIRST_END + LUGE_END_CUT + 1,
+	STRING_OBJECT_NAME = 2,
+	STRING_FIRST_KEY = 3,
+	STRING_FIRST_VALUE = STRING_FIRST_KEY + LUGE_FIELDS_MAX,
+	STRING_FIRST_MODULE = STRING_FIRST_VALUE + LUGE_FIELDS_MAX,
 	STRING_FIRST_NAME = 1024,
 };
 
@@ -48,6 +49,7 @@ struct fxt {
 	/* The number of the track, module or label that has each index. */
 	uint32_t thread_owners[THREAD_INDEXES + 1];
 	uint32_t string_owners[LAST_STRING_INDEX + 1];
+	char *field_texts[STRING_FIRST_MODULE]; /* by index, as last defined */
 };
 
 static struct fxt *fxt_of(struct luge_timeline *timeline)
@@ -133,26 +135,62 @@ static void write_track(struct luge_timeline *timeline, const struct luge_track 
 	put_word(fxt, track->pid);
 }
 
+static void define_field_text(struct fxt *fxt, size_t index, const char *text)
+{
+	if (fxt->field_texts[index] && !strcmp(fxt->field_texts[index], text))
+		return;
+	free(fxt->field_texts[index]);
+	fxt->field_texts[index] = luge_copy(text);
+	define_string(fxt, index, text);
+}
+
+/* Returns how many words the fields will take. */
+static uint64_t define_fields(struct fxt *fxt, const struct luge_fields *fields)
+{
+	uint64_t words = fields->count;
+
+	for (size_t i = 0; i < fields->count; i++) {
+		define_field_text(fxt, STRING_FIRST_KEY + i, fields->items[i].key);
+		if (fields->items[i].is_number)
+			words++;
+		else
+			define_field_text(fxt, STRING_FIRST_VALUE + i, fields->items[i].text);
+	}
+	return words;
+}
+
+static void put_fields(struct fxt *fxt, const struct luge_fields *fields)
+{
+	for (uint64_t i = 0; i < fields->count; i++) {
+		if (fields->items[i].is_number) {
+			put_header(fxt, ARGUMENT_INTEGER, 1, STRING_FIRST_KEY + i);
+			put_word(fxt, (uint64_t)fields->items[i].number);
+		} else {
+			put_header(fxt, ARGUMENT_STRING, 0,
+				   (STRING_FIRST_KEY + i) | (STRING_FIRST_VALUE + i) << 16);
+		}
+	}
+}
+
 static void write_event(struct luge_timeline *timeline, const struct luge_timeline_event *event)
 {
 	static const unsigned kinds[] = {
 		[LUGE_PHASE_INSTANT] = 0, [LUGE_PHASE_BEGIN] = 2, [LUGE_PHASE_END] = 3};
 	struct fxt *fxt = fxt_of(timeline);
 	const struct luge_label *label = event->label;
-	uint64_t argument_count = event->end != LUGE_END_RETURN;
+	uint64_t argument_count = event->fields->count;
+	uint64_t argument_words = define_fields(fxt, event->fields);
 	uint64_t thread = thread_index(fxt, event->track);
 	uint64_t category = string_index(fxt, STRING_FIRST_MODULE, STRING_FIRST_NAME,
 					 label->module_number, label->module);
 	uint64_t name = string_index(fxt, STRING_FIRST_NAME, LAST_STRING_INDEX + 1, label->number,
 				     label->name);
 
-	put_header(fxt, RECORD_EVENT, 1 + argument_count,
+	put_header(fxt, RECORD_EVENT, 1 + argument_words,
 		   kinds[event->phase] | argument_count << 4 | thread << 8 | category << 16 |
 			   name << 32);
 	put_word(fxt, event->ns);
-	if (argument_count)
-		put_header(fxt, ARGUMENT_STRING, 0,
-			   STRING_END_KEY | (uint64_t)(STRING_FIRST_END + event->end) << 16);
+	put_fields(fxt, event->fields);
 }
 
 static void write_fxt(struct luge_export *export)
@@ -171,10 +209,9 @@ static void write_fxt(struct luge_export *export)
 	put_header(fxt, RECORD_INITIALIZATION, 1, 0);
 	put_word(fxt, ticks_per_second);
 	define_string(fxt, STRING_PROCESS_KEY, "process");
-	define_string(fxt, STRING_END_KEY, "end");
-	for (enum luge_end end = LUGE_END_TAIL; end <= LUGE_END_CUT; end++)
-		define_string(fxt, STRING_FIRST_END + end, luge_end_name(end));
 	luge_timeline_walk(&fxt->timeline, export->reading);
+	for (size_t i = 0; i < LUGE_COUNT_OF(fxt->field_texts); i++)
+		free(fxt->field_texts[i]);
 	free(fxt);
 }
 

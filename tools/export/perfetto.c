@@ -38,6 +38,7 @@ enum {
 	EVENT_NAME_IID = 10,
 	EVENT_TRACK_UUID = 11,
 	EVENT_SOURCE_IID = 34,
+	ANNOTATION_INTEGER = 4,
 	ANNOTATION_STRING = 6,
 	ANNOTATION_NAME = 10,
 };
@@ -148,12 +149,15 @@ static void intern(struct perfetto *perfetto, const struct luge_label *label)
 	luge_proto_close(packet, data);
 }
 
-static void annotate(struct luge_bytes *packet, const char *name, const char *value)
+static void annotate(struct luge_bytes *packet, const struct luge_field *field)
 {
 	size_t annotation = luge_proto_open(packet, EVENT_ANNOTATION);
 
-	luge_proto_text(packet, ANNOTATION_NAME, name);
-	luge_proto_text(packet, ANNOTATION_STRING, value);
+	luge_proto_text(packet, ANNOTATION_NAME, field->key);
+	if (field->is_number)
+		luge_proto_number(packet, ANNOTATION_INTEGER, (uint64_t)field->number);
+	else
+		luge_proto_text(packet, ANNOTATION_STRING, field->text);
 	luge_proto_close(packet, annotation);
 }
 
@@ -180,8 +184,8 @@ static void write_event(struct luge_timeline *timeline, const struct luge_timeli
 		if (perfetto->has_source.items[label->number - 1])
 			luge_proto_number(packet, EVENT_SOURCE_IID, label->number);
 	}
-	if (event->end != LUGE_END_RETURN)
-		annotate(packet, "end", luge_end_name(event->end));
+	for (size_t i = 0; i < event->fields->count; i++)
+		annotate(packet, &event->fields->items[i]);
 	luge_proto_close(packet, track_event);
 	send_packet(perfetto);
 }

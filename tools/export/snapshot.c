@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "export/chunks.h"
+#include "export/mapped_copy.h"
 #include "format/chunk.h"
 #include "reader/loader.h"
 
@@ -60,11 +61,9 @@ static void add_tail(struct writer *writer, const struct luge_trace_thread *thre
 
 static void add_chunks(struct writer *writer)
 {
-	const struct luge_snapshot_record record = {.cause = LUGE_SNAPSHOT_BY_COMMAND};
 	const struct luge_trace *trace = writer->trace;
 
-	if (!trace->snapshot.trigger)
-		luge_put_chunk(&writer->added, LUGE_CHUNK_SNAPSHOT, &record, sizeof(record), "", 1);
+	luge_put_command_snapshot(&writer->added, trace);
 	if (trace->is_damaged)
 		luge_put_note(&writer->added,
 			      "it is a copy of a cut or damaged trace, and has what was sound");
@@ -119,10 +118,11 @@ static void write_header(const struct luge_trace *trace, uint64_t end_ns, uint64
 	luge_write_header(&header, chunk_bytes, out);
 }
 
-void luge_snapshot_write(const struct luge_trace *trace, uint64_t end_ns, FILE *out)
+static void copy_calls(const struct luge_trace *trace, int fd, uint64_t end_ns, FILE *out)
 {
 	struct writer writer = {
 		.trace = trace,
+		.fd = fd,
 		.packer = luge_packer_new(),
 		.slots = luge_new(LUGE_BUFFER_MAX_SLOTS, sizeof(*writer.slots)),
 		.packed = luge_new(LUGE_PACKED_MAX_BYTES, 1),
@@ -130,11 +130,6 @@ void luge_snapshot_write(const struct luge_trace *trace, uint64_t end_ns, FILE *
 	};
 	uint64_t copied_bytes;
 
-	writer.fd = open(trace->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (writer.fd < 0)
-		luge_fail(LUGE_EXIT_FAILURE,
-			  "cannot open %s again: %s; leave it in place while luge reads",
-			  trace->path, luge_error_text(-errno));
 	add_chunks(&writer);
 	copied_bytes = copy_chunks(&writer, NULL);
 	write_header(trace, end_ns, copied_bytes + writer.added.size, out);
@@ -143,9 +138,25 @@ void luge_snapshot_write(const struct luge_trace *trace, uint64_t end_ns, FILE *
 			  trace->path);
 	if (writer.added.size)
 		fwrite(writer.added.data, 1, writer.added.size, out);
-	close(writer.fd);
 	luge_bytes_release(&writer.added);
 	free(writer.packed);
 	free(writer.slots);
 	free(writer.packer);
+}
+
+void luge_snapshot_write(const struct luge_trace *trace, uint64_t loaded_ns, uint64_t max_bytes,
+			 FILE *out)
+{
+	uint64_t end_ns = LUGE_MAX(loaded_ns, trace->process.start.ns + trace->duration_ns);
+	int fd = open(trace->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd < 0)
+		luge_fail(LUGE_EXIT_FAILURE,
+			  "cannot open %s again: %s; leave it in place while luge reads",
+			  trace->path, luge_error_text(-errno));
+	if (luge_trace_detail(trace) == LUGE_DETAIL_CALLS)
+		copy_calls(trace, fd, end_ns, out);
+	else
+		luge_mapped_copy(trace, fd, end_ns, max_bytes, out);
+	close(fd);
 }

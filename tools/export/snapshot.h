@@ -1,9 +1,14 @@
-/* Writes a loaded trace as a snapshot: a trace with no rings, all of it under checksums. */
+/* Writes a consistent copy of a loaded trace of any mode, which its process may still be writing.
+ */
 #pragma once
 
 #include <stdio.h>
 
 #include "reader/trace.h"
 
-/* `end_ns` is CLOCK_MONOTONIC at the moment that it stands for. The stream need not seek. */
-void luge_snapshot_write(const struct luge_trace *trace, uint64_t end_ns, FILE *out);
+/*
+ * `loaded_ns` is CLOCK_MONOTONIC from before the load, or 0 if the process had ended. Counts and
+ * profiles are read anew, and for them `max_bytes` bounds how far the file may have grown.
+ */
+void luge_snapshot_write(const struct luge_trace *trace, uint64_t loaded_ns, uint64_t max_bytes,
+			 FILE *out);

@@ -141,7 +141,8 @@ static struct merge begin_merge(struct luge_sorter *sorter)
 }
 
 void luge_sorter_drain(struct luge_sorter *sorter,
-		       void (*write)(FILE *out, const struct luge_timed_record *record), FILE *out)
+		       void (*write)(void *context, const struct luge_timed_record *record),
+		       void *context)
 {
 	if (sorter->spill) {
 		struct merge merge;
@@ -150,7 +151,7 @@ void luge_sorter_drain(struct luge_sorter *sorter,
 		for (merge = begin_merge(sorter); merge.count; sift_down(&merge, 0)) {
 			struct run *first = merge.heap;
 
-			write(out, &first->buffer[first->next++]);
+			write(context, &first->buffer[first->next++]);
 			if (first->next == first->buffered && !refill(&merge, first))
 				*first = merge.heap[--merge.count];
 		}
@@ -159,7 +160,7 @@ void luge_sorter_drain(struct luge_sorter *sorter,
 	} else {
 		sort_batch(sorter);
 		for (size_t i = 0; i < sorter->batch.count; i++)
-			write(out, &sorter->batch.items[i]);
+			write(context, &sorter->batch.items[i]);
 	}
 	free(sorter->batch.items);
 	*sorter = (struct luge_sorter){0};

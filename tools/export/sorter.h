@@ -22,4 +22,5 @@ void luge_sorter_add(struct luge_sorter *sorter, struct luge_timed_record record
 
 /* Passes on every record in order, and releases the sorter. */
 void luge_sorter_drain(struct luge_sorter *sorter,
-		       void (*write)(FILE *out, const struct luge_timed_record *record), FILE *out);
+		       void (*write)(void *context, const struct luge_timed_record *record),
+		       void *context);

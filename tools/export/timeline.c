@@ -18,7 +18,8 @@ struct stack_track {
 struct layout {
 	struct luge_visitor visitor;
 	struct luge_timeline *timeline;
-	const struct luge_recording *recording;
+	struct luge_recording *recording;
+	struct luge_fields fields; /* of the event that is being made */
 	bool has_many_hosts;
 
 	LUGE_ARRAY(struct luge_label) labels; /* by function */
@@ -172,12 +173,31 @@ static void check_limits(struct layout *layout, const struct luge_call *call)
 	}
 }
 
+static void emit(struct layout *layout, struct luge_timeline_event event)
+{
+	event.fields = &layout->fields;
+	layout->timeline->event(layout->timeline, &event);
+	luge_fields_release(&layout->fields);
+}
+
 static void emit_call(struct layout *layout, const struct luge_call *call,
 		      struct luge_timeline_event event)
 {
 	event.track = track_of(layout, call);
 	event.label = label_of(layout, call->function);
-	layout->timeline->event(layout->timeline, &event);
+	event.details = call->details;
+	if (event.end != LUGE_END_RETURN)
+		luge_fields_add_text(&layout->fields, "end", luge_end_name(event.end));
+	if (call->details && !layout->timeline->calls_only) {
+		struct luge_values values =
+			luge_values_of(layout->recording, layout->trace, call,
+				       event.phase == LUGE_PHASE_BEGIN ? LUGE_VALUES_AT_ENTRY
+								       : LUGE_VALUES_AT_EXIT);
+
+		luge_fields_add_values(&layout->fields, &values);
+		luge_values_release(&values);
+	}
+	emit(layout, event);
 }
 
 static void emit_agent(struct layout *layout, struct luge_label *label, enum luge_phase phase,
@@ -194,7 +214,7 @@ static void emit_agent(struct layout *layout, struct luge_label *label, enum lug
 		*track = announce_track(layout, is_off ? "recording" : "luge");
 	if (!label->number)
 		number_label(layout, label);
-	layout->timeline->event(layout->timeline, &event);
+	emit(layout, event);
 }
 
 static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *trace,
@@ -258,11 +278,20 @@ static void show_off_period(struct luge_visitor *visitor, uint64_t start_ns, uin
 }
 
 /* Its category keeps a program's text from passing for one of luge's own labels. */
-static void show_mark(struct luge_visitor *visitor, uint64_t at_ns, const char *text)
+static void show_note(struct luge_visitor *visitor, uint64_t at_ns, const struct luge_note *note)
 {
-	struct luge_label label = {.name = text, .module = "mark", .function = LUGE_NO_FUNCTION};
+	struct luge_label label = {.module = luge_note_kind_name(note->kind),
+				   .function = LUGE_NO_FUNCTION};
+	struct layout *layout = layout_of(visitor);
+	char *text;
 
-	emit_agent(layout_of(visitor), &label, LUGE_PHASE_INSTANT, at_ns);
+	if (layout->timeline->calls_only)
+		return;
+	text = luge_note_text(note);
+	label.name = note->kind == LUGE_NOTE_MARK ? note->payload : text;
+	luge_fields_add_note(&layout->fields, note);
+	emit_agent(layout, &label, LUGE_PHASE_INSTANT, at_ns);
+	free(text);
 }
 
 static bool has_many_hosts(const struct luge_recording *recording)
@@ -289,7 +318,7 @@ void luge_timeline_walk(struct luge_timeline *timeline, struct luge_reading *rea
 			    .gap = show_gap,
 			    .overwritten = show_overwritten,
 			    .switched_off = show_off_period,
-			    .mark = show_mark},
+			    .note = show_note},
 		.timeline = timeline,
 		.recording = &reading->recording,
 		.has_many_hosts = has_many_hosts(&reading->recording),

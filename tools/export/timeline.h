@@ -6,6 +6,7 @@
 #pragma once
 
 #include "export/exporter.h"
+#include "export/fields.h"
 
 /* One stack of a thread, or what the agent did to a thread. */
 struct luge_track {
@@ -38,6 +39,8 @@ struct luge_timeline_event {
 	const struct luge_label *label;
 	uint64_t ns;       /* real time, from the recording's start */
 	enum luge_end end; /* LUGE_END_RETURN except at the end of a call that did not return */
+	const struct luge_fields *fields;        /* among them such an end */
+	const struct luge_call_details *details; /* of a call, as they were recorded */
 };
 
 /* A process is announced before its tracks, and a track before its events. */
@@ -48,7 +51,7 @@ struct luge_timeline {
 		      const char *name);
 	void (*event)(struct luge_timeline *timeline, const struct luge_timeline_event *event);
 
-	bool calls_only; /* no pauses, gaps, marks or off periods */
+	bool calls_only; /* no pauses, gaps, notes, off periods or fields */
 	/* Past these, the user is warned that the viewer may not cope. */
 	const char *viewer;
 	uint64_t max_calls;

@@ -92,7 +92,8 @@ static void add_module(struct luge_merged_catalog *catalog, const struct luge_tr
 		if (!function)
 			continue;
 		*merged = (struct luge_merged_function){function,
-							joined_flags(merged, function->flags)};
+							joined_flags(merged, function->flags),
+							merged->holds | function->holds};
 		*new_id_of(catalog, id) = *first + n;
 	}
 }
@@ -151,6 +152,24 @@ static void put_range(const struct luge_merged_catalog *catalog, uint32_t id, ui
 							: id + 1;
 }
 
+/* A summed file has no times, so a switch only says that it happened. */
+static void put_holds(const struct luge_merged_catalog *catalog, enum luge_hold_reason hold,
+		      enum luge_switch_reason reason, struct luge_bytes *out)
+{
+	struct luge_switch_record record = {.reason = reason};
+
+	for (uint32_t id = 0; id <= catalog->functions.count; id++) {
+		if (id < catalog->functions.count && catalog->functions.items[id].holds & hold) {
+			record.function_count++;
+			continue;
+		}
+		if (record.function_count)
+			luge_put_chunk(out, LUGE_CHUNK_SWITCH, &record, sizeof(record), "", 0);
+		record.first_function = id + 1;
+		record.function_count = 0;
+	}
+}
+
 void luge_merged_catalog_put(const struct luge_merged_catalog *catalog, struct luge_bytes *out)
 {
 	struct luge_packer *packer = luge_packer_new();
@@ -167,5 +186,7 @@ void luge_merged_catalog_put(const struct luge_merged_catalog *catalog, struct l
 		put_range(catalog, module->record.first_function, end, packer, out);
 	}
 	put_range(catalog, end, (uint32_t)catalog->functions.count, packer, out);
+	put_holds(catalog, LUGE_HOLD_UNPATCHED, LUGE_SWITCH_UNPATCHED, out);
+	put_holds(catalog, LUGE_HOLD_MUTED, LUGE_SWITCH_MUTED, out);
 	free(packer);
 }

@@ -6,6 +6,7 @@
 struct luge_merged_function {
 	const struct luge_trace_function *known; /* NULL if its name is lost */
 	uint32_t flags;
+	uint32_t holds; /* in any of the traces */
 };
 
 /* It points into the traces. */
@@ -25,5 +26,5 @@ void luge_merged_catalog_add(struct luge_merged_catalog *catalog, const struct l
 /* The new id of a function of the trace that was added last. */
 uint32_t luge_merged_catalog_id(struct luge_merged_catalog *catalog, uint32_t id);
 
-/* Appends the chunks of the modules and their functions. */
+/* Appends the chunks of the modules and their functions, and of the holds on those. */
 void luge_merged_catalog_put(const struct luge_merged_catalog *catalog, struct luge_bytes *out);

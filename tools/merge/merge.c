@@ -132,8 +132,10 @@ struct luge_merge_totals luge_merge_write(const struct luge_recording *recording
 	luge_merged_catalog_init(&merger.catalog);
 	luge_tally_init(&merger.sums);
 	put_process(&merger, first);
-	for (size_t i = 0; i < recording->traces.count; i++)
-		add_trace(&merger, &recording->traces.items[i]);
+	for (size_t i = 0; i < recording->traces.count; i++) {
+		if (!recording->traces.items[i].is_superseded)
+			add_trace(&merger, &recording->traces.items[i]);
+	}
 	luge_merged_catalog_put(&merger.catalog, &merger.chunks);
 	if (first->process.mode == LUGE_MODE_COUNT)
 		put_counters(&merger);

@@ -1,6 +1,5 @@
 /* Follows a thread's open calls, and tells the visitor of those that the selection keeps. */
 #include <errno.h>
-#include <string.h>
 
 #include "format/plain_calls.h"
 #include "reader/walker.h"
@@ -39,6 +38,25 @@ static inline uint64_t age_ns(const struct walker *walker, const struct frame *f
 	       (walker->paused_ns - frame->paused_before_ns);
 }
 
+static inline uint64_t unpaused_now_ns(const struct walker *walker)
+{
+	return walker->now_ns - walker->all_paused_ns;
+}
+
+static inline bool is_too_young(const struct walker *walker, const struct frame *frame)
+{
+	return unpaused_now_ns(walker) - frame->unpaused_start_ns < walker->sieve_min_ns ||
+	       (walker->selection->min_ns && age_ns(walker, frame) < walker->selection->min_ns);
+}
+
+/* Whether the sieve, but for its least time, keeps a call that is entered now. */
+static inline bool fits_sieve(const struct walker *walker, const struct lane *lane,
+			      const struct luge_meaning *meaning)
+{
+	return (meaning->is_root || lane->inside_depth) &&
+	       lane->inside_depth < walker->sieve_max_depth;
+}
+
 /* Tells the visitor of the frames that are by now known to qualify. Callers are never younger. */
 static inline void announce(struct walker *walker, struct lane *lane)
 {
@@ -47,7 +65,7 @@ static inline void announce(struct walker *walker, struct lane *lane)
 	for (; lane->announced < lane->frames.count; lane->announced++) {
 		struct frame *frame = &lane->frames.items[lane->announced];
 
-		if (walker->selection->min_ns && age_ns(walker, frame) < walker->selection->min_ns)
+		if (is_too_young(walker, frame))
 			return;
 		walker->totals.calls += frame->call.entered;
 		if (walker->visitor->enter)
@@ -75,10 +93,13 @@ static void on_enter(struct luge_calls_observer *observer, const struct luge_sta
 	uint64_t now_ns = advance(walker, ticks);
 	struct frame *frame;
 	struct lane *lane;
+	bool is_kept;
 
 	LUGE_RESERVE(&walker->lanes, (size_t)stack->id + 1);
 	lane = &walker->lanes.items[stack->id];
-	if (!meaning->selected || lane->frames.count >= selection->max_depth ||
+	is_kept = fits_sieve(walker, lane, meaning);
+	lane->inside_depth += meaning->is_root || lane->inside_depth;
+	if (!is_kept || !meaning->selected || lane->frames.count >= selection->max_depth ||
 	    now_ns > selection->to_ns) {
 		++*hidden_count(lane);
 		return;
@@ -97,6 +118,7 @@ static void on_enter(struct luge_calls_observer *observer, const struct luge_sta
 	frame->meaning = meaning;
 	frame->id = id;
 	frame->paused_before_ns = walker->paused_ns;
+	frame->unpaused_start_ns = unpaused_now_ns(walker);
 	frame->children_ns = 0;
 	frame->hidden_above = 0;
 	frame->call.outermost = !(*open_count(walker, frame))++;
@@ -145,6 +167,7 @@ static void on_leave(struct luge_calls_observer *observer, const struct luge_sta
 	struct frame *frame;
 
 	advance(walker, ticks);
+	lane->inside_depth -= lane->inside_depth > 0;
 	if (*hidden) {
 		--*hidden;
 		return;
@@ -166,9 +189,13 @@ static void on_leave(struct luge_calls_observer *observer, const struct luge_sta
 /* It began with the slot before, so a lost or stray PAUSE_BEGIN cannot make it swallow a call. */
 static void end_pause(struct walker *walker, uint64_t ticks)
 {
-	uint64_t start_ns = in_window(walker, walker->now_ns);
+	uint64_t began_ns = walker->now_ns;
+	uint64_t start_ns = in_window(walker, began_ns);
 	uint64_t end_ns = in_window(walker, advance(walker, ticks));
 
+	walker->all_paused_ns += walker->now_ns - began_ns;
+	if (walker->now_ns > end_ns)
+		walker->paused_after_window_ns += walker->now_ns - LUGE_MAX(began_ns, end_ns);
 	if (end_ns == start_ns)
 		return;
 	walker->paused_ns += end_ns - start_ns;
@@ -179,38 +206,21 @@ static void end_pause(struct walker *walker, uint64_t ticks)
 		walker->visitor->pause(walker->visitor, start_ns, end_ns);
 }
 
-/* A mark whose text is not all in the trace is never shown. */
-static void show_mark_if_whole(struct walker *walker)
+/* A note is taken to be on the stack of the latest event. */
+static void add_to_note(struct walker *walker, const struct luge_slot *slot)
 {
-	struct pending_mark *mark = &walker->mark;
+	const struct luge_note *note = luge_note_reader_add(&walker->notes, slot);
+	uint32_t stack = walker->calls.current->id;
 
-	if (mark->filled < mark->length)
+	if (luge_slot_kind(slot) != LUGE_SLOT_TEXT)
+		advance(walker, luge_slot_ticks(slot));
+	if (!note || !walker->visitor->note || !is_in_window(walker))
 		return;
-	mark->is_begun = false;
-	mark->text[mark->length] = '\0';
-	if (!walker->visitor->mark || !is_in_window(walker))
+	LUGE_RESERVE(&walker->lanes, (size_t)stack + 1);
+	if (walker->trace->sieve.only_inside && !walker->lanes.items[stack].inside_depth)
 		return;
-	if (walker->lanes.capacity)
-		announce(walker, &walker->lanes.items[0]);
-	walker->visitor->mark(walker->visitor, walker->now_ns, mark->text);
-}
-
-static void begin_mark(struct walker *walker, const struct luge_slot *slot)
-{
-	advance(walker, luge_slot_ticks(slot));
-	walker->mark.is_begun = true;
-	walker->mark.length = LUGE_MIN(luge_slot_function(slot), LUGE_MARK_MAX_BYTES);
-	walker->mark.filled = 0;
-	show_mark_if_whole(walker);
-}
-
-static void continue_mark(struct walker *walker, const struct luge_slot *slot)
-{
-	_Static_assert(LUGE_MARK_MAX_BYTES % sizeof(slot->value) == 0, "the last piece must fit");
-
-	memcpy(walker->mark.text + walker->mark.filled, &slot->value, sizeof(slot->value));
-	walker->mark.filled += sizeof(slot->value);
-	show_mark_if_whole(walker);
+	announce(walker, &walker->lanes.items[stack]);
+	walker->visitor->note(walker->visitor, walker->now_ns, note);
 }
 
 static void on_other(struct luge_calls_observer *observer, const struct luge_slot *slot)
@@ -222,10 +232,8 @@ static void on_other(struct luge_calls_observer *observer, const struct luge_slo
 		end_pause(walker, luge_slot_ticks(slot));
 	else if (kind == LUGE_SLOT_PAUSE_BEGIN)
 		advance(walker, luge_slot_ticks(slot));
-	else if (kind == LUGE_SLOT_MARK)
-		begin_mark(walker, slot);
-	else if (kind == LUGE_SLOT_TEXT && walker->mark.is_begun)
-		continue_mark(walker, slot);
+	else if (luge_slot_is_note(kind) || kind == LUGE_SLOT_TEXT)
+		add_to_note(walker, slot);
 	else if (luge_slot_is_detail(kind))
 		luge_details_add(&walker->details, slot);
 	else if (kind == LUGE_SLOT_THREAD_END)
@@ -259,8 +267,8 @@ static const struct luge_slot *pass_repeats(struct walker *walker, const struct 
 	uint64_t total_ns = 0;
 
 	if (stack->id || walker->is_off || !meaning->selected || depth >= selection->max_depth ||
-	    selection->min_ns || walker->now_ns < selection->from_ns ||
-	    selection->to_ns != UINT64_MAX)
+	    !fits_sieve(walker, lane, meaning) || walker->sieve_min_ns || selection->min_ns ||
+	    walker->now_ns < selection->from_ns || selection->to_ns != UINT64_MAX)
 		return slot;
 	for (; end - slot >= 2 && luge_slots_repeat(slot); slot += 2) {
 		call.start_ns = time_at(walker, call.end_ns, luge_slot_ticks(&slot[0]));
@@ -340,7 +348,7 @@ void luge_walker_restart(struct walker *walker)
 	if (luge_calls_init(&walker->calls, &luge_libc_allocator, &walker->observer) < 0)
 		luge_need(NULL);
 	walker->in_pause = false;
-	walker->mark.is_begun = false;
+	walker->notes.is_begun = false;
 	walker->details.waiting_count = 0;
 }
 

@@ -178,20 +178,32 @@ static const char *from_build_folder(struct luge_lines *lines, Dwarf_Die *unit, 
 	return *LUGE_PUSH(&lines->joined_paths) = luge_print("%s/%s", folder, file);
 }
 
-struct luge_source luge_lines_find(struct luge_lines *lines, uint64_t address)
+bool luge_lines_function(struct luge_lines *lines, uint64_t address, Dwarf_Die *function)
 {
 	struct unit *unit = unit_at(lines, address);
-	struct luge_source source = {0};
 	const uint32_t *number;
 
 	if (!unit)
-		return source;
+		return false;
 	if (!unit->is_indexed)
 		dwarf_getfuncs(&unit->die, index_function, lines, 0);
 	unit->is_indexed = true;
 	number = luge_map_find(&lines->function_numbers, address);
 	if (number)
-		source = declared_at(&lines->functions.items[*number - 1]);
+		*function = lines->functions.items[*number - 1];
+	return number;
+}
+
+struct luge_source luge_lines_find(struct luge_lines *lines, uint64_t address)
+{
+	struct unit *unit = unit_at(lines, address);
+	struct luge_source source = {0};
+	Dwarf_Die function;
+
+	if (!unit)
+		return source;
+	if (luge_lines_function(lines, address, &function))
+		source = declared_at(&function);
 	if (!source.file)
 		source = first_line_at(&unit->die, address);
 	source.file = from_build_folder(lines, &unit->die, source.file);

@@ -42,6 +42,9 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 /* Once all chunks are in: numbers the functions of each module that have one symbol. */
 void luge_loader_count_namesakes(struct luge_loader *loader);
 
+/* Once the clock's rate is known: gives each function its holds. */
+void luge_loader_sum_holds(struct luge_loader *loader);
+
 #define LUGE_ALL_NAMES_MAX_BYTES LUGE_GIB
 
 /* How many of the thread's events precede its next slot. */

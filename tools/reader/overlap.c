@@ -19,13 +19,36 @@ static void add_piece(struct luge_thread_piece latest, struct luge_thread_piece 
 	earlier.thread->is_superseded = true;
 }
 
+static uint64_t reach_of(const struct luge_trace_thread *thread)
+{
+	return LUGE_MAX(thread->next_sequence, thread->tail.sequence + thread->tail.count);
+}
+
+/*
+ * One file can end inside a call that another has dropped, so sieved pieces cannot be joined. Each
+ * begins with the thread, and the longest has all that the others have.
+ */
+static void keep_longest_piece(struct luge_trace_thread *thread)
+{
+	struct luge_thread_piece *pieces = thread->pieces.items;
+
+	for (size_t i = 1; i < thread->pieces.count; i++) {
+		if (reach_of(pieces[i].thread) > reach_of(pieces[0].thread))
+			pieces[0] = pieces[i];
+	}
+	thread->pieces.count = LUGE_MIN(thread->pieces.count, 1);
+}
+
 static void join_process(struct luge_trace *traces, size_t count)
 {
 	struct luge_map numbers = {.allocator = &luge_libc_allocator}; /* by serial, from 1 */
 	LUGE_ARRAY(struct luge_thread_piece) latest = {0};
+	bool has_dropped_slots = false;
 
 	for (size_t i = count; i--;) {
 		traces[i].is_superseded = i + 1 < count;
+		has_dropped_slots |=
+			traces[i].is_sieved && traces[i].process.mode != LUGE_MODE_RING;
 		for (size_t t = 0; t < traces[i].threads.count; t++) {
 			struct luge_thread_piece piece = {&traces[i], &traces[i].threads.items[t]};
 			uint32_t *number =
@@ -42,7 +65,9 @@ static void join_process(struct luge_trace *traces, size_t count)
 	for (size_t i = 0; i < latest.count; i++) {
 		struct luge_trace_thread *thread = latest.items[i].thread;
 
-		if (thread->pieces.count)
+		if (has_dropped_slots)
+			keep_longest_piece(thread);
+		else if (thread->pieces.count)
 			qsort(thread->pieces.items, thread->pieces.count,
 			      sizeof(*thread->pieces.items), by_first_slot);
 	}

@@ -270,6 +270,16 @@ uint32_t luge_recording_function(struct luge_recording *recording, const struct 
 	return *number - 1;
 }
 
+void luge_recording_mark_partial(struct luge_recording *recording, const struct luge_trace *trace)
+{
+	for (size_t i = 0; i < trace->held_functions.count; i++) {
+		uint32_t index =
+			luge_recording_function(recording, trace, trace->held_functions.items[i]);
+
+		recording->functions.items[index].is_partial = true;
+	}
+}
+
 uint64_t luge_recording_lost_events(const struct luge_recording *recording)
 {
 	uint64_t lost = 0;

@@ -16,7 +16,8 @@ struct luge_named_function {
 	const struct luge_trace_module *origin;
 	uint64_t address;
 	uint32_t namesakes; /* tells static functions of one name apart */
-	uint64_t build; /* 0, unless it has no symbol: an address means nothing in another build */
+	uint64_t build;  /* 0, unless it has no symbol: an address means nothing in another build */
+	bool is_partial; /* it was unpatched or muted for a time; known once a walk is over */
 };
 
 struct luge_recording {
@@ -53,6 +54,9 @@ uint32_t luge_recording_function(struct luge_recording *recording, const struct 
 /* Finds a function of another recording among those met so far. Returns false if it is not. */
 bool luge_recording_find(const struct luge_recording *recording,
 			 const struct luge_named_function *function, uint32_t *index);
+
+/* Marks as partial the functions that have holds in the trace, adding any that are not yet met. */
+void luge_recording_mark_partial(struct luge_recording *recording, const struct luge_trace *trace);
 
 uint64_t luge_recording_lost_events(const struct luge_recording *recording);
 

@@ -243,8 +243,9 @@ static int parse_events(struct luge_loader *loader, struct luge_input *input, ui
 
 	luge_input_copy(input, &record, sizeof(record));
 	if (input->failed || record.slot_count > LUGE_BUFFER_MAX_SLOTS ||
+	    record.dropped_count > LUGE_BUFFER_MAX_SLOTS - record.slot_count ||
 	    record.checkpoint_count > LUGE_CHECKPOINT_MAX_SLOTS ||
-	    record.event_count > record.slot_count ||
+	    record.event_count > record.slot_count + record.dropped_count ||
 	    luge_trace_detail(loader->trace) != LUGE_DETAIL_CALLS)
 		return -EBADMSG;
 	thread = luge_loader_thread(loader, &record.thread);
@@ -252,7 +253,8 @@ static int parse_events(struct luge_loader *loader, struct luge_input *input, ui
 	    record.events_before < luge_events_so_far(thread))
 		return -EBADMSG;
 	luge_loader_skip_to(loader, thread, record.sequence, record.events_before);
-	thread->next_sequence = record.sequence + record.slot_count;
+	thread->next_sequence = record.sequence + record.slot_count + record.dropped_count;
+	loader->trace->is_sieved |= record.dropped_count > 0;
 	*LUGE_PUSH(&thread->chunk_offsets) = offset;
 	thread->event_count += record.event_count;
 	luge_loader_note_anchor(loader, record.anchor);
@@ -285,6 +287,14 @@ static void add_switch(struct luge_trace *trace, bool is_on, uint64_t ticks)
 	}
 }
 
+static void add_hold(struct luge_trace *trace, struct luge_switch_record record)
+{
+	if (trace->holds.count)
+		record.ticks =
+			LUGE_MAX(record.ticks, trace->holds.items[trace->holds.count - 1].ticks);
+	*LUGE_PUSH(&trace->holds) = record;
+}
+
 static int parse_switch(struct luge_loader *loader, struct luge_input *input)
 {
 	struct luge_switch_record record;
@@ -298,6 +308,25 @@ static int parse_switch(struct luge_loader *loader, struct luge_input *input)
 	} else if (record.reason == LUGE_SWITCH_OFF || record.reason == LUGE_SWITCH_ON) {
 		add_switch(loader->trace, record.reason == LUGE_SWITCH_ON, record.ticks);
 		loader->last_ticks = LUGE_MAX(loader->last_ticks, record.ticks);
+	} else if (record.reason <= LUGE_SWITCH_PATCHED) {
+		add_hold(loader->trace, record);
+		loader->last_ticks = LUGE_MAX(loader->last_ticks, record.ticks);
+	}
+	return 0;
+}
+
+/* Counts and profiles are never sieved. */
+static int parse_sieve(struct luge_trace *trace, struct luge_input *input)
+{
+	struct luge_sieve_record record;
+
+	luge_input_copy(input, &record, sizeof(record));
+	if (input->failed)
+		return -EBADMSG;
+	if (luge_trace_detail(trace) == LUGE_DETAIL_CALLS) {
+		trace->is_sieved = true;
+		trace->sieve = record;
+		trace->sieve.min_ns = LUGE_MIN(record.min_ns, LUGE_TRACE_MAX_NS);
 	}
 	return 0;
 }
@@ -349,6 +378,8 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 		return parse_switch(loader, &input);
 	case LUGE_CHUNK_SNAPSHOT:
 		return parse_snapshot(trace, &input);
+	case LUGE_CHUNK_SIEVE:
+		return parse_sieve(trace, &input);
 	default: /* a claim, which is for writers, or from a newer minor version */
 		return 0;
 	}

@@ -137,7 +137,7 @@ static bool read_chunk(struct luge_runs *runs, size_t index, struct luge_run *ru
 	input = (struct luge_input){.data = runs->payload.data, .size = runs->payload.size};
 	luge_input_copy(&input, &record, sizeof(record));
 	/* An earlier file had all of it. */
-	if (record.sequence + record.slot_count <= runs->sequence)
+	if (record.sequence + record.slot_count + record.dropped_count <= runs->sequence)
 		return false;
 	count = (size_t)record.checkpoint_count + record.slot_count;
 	if (luge_unpacker_slots(runs->unpacker, &input, runs->slots, count) < 0) {
@@ -145,6 +145,8 @@ static bool read_chunk(struct luge_runs *runs, size_t index, struct luge_run *ru
 		return false;
 	}
 	take_slots(runs, run, record.sequence, record.checkpoint_count, record.slot_count);
+	runs->sequence += record.dropped_count;
+	run->dropped_count = record.dropped_count;
 	run->anchor_ticks = record.anchor.ticks;
 	return true;
 }

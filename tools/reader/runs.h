@@ -10,6 +10,7 @@
 struct luge_run {
 	const struct luge_slot *slots; /* they last until the next call */
 	size_t count;
+	size_t dropped_count; /* by the sieve, from among these */
 	uint64_t anchor_ticks;
 	/* Slots are missing before these, which then begin with a checkpoint if there is one. */
 	bool follows_gap;

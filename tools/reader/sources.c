@@ -26,7 +26,14 @@ struct survey {
 	uint64_t layout; /* a hash of their addresses */
 };
 
+struct known_signature {
+	struct luge_signature *signature;
+	const struct luge_trace *trace; /* that it was last wanted for; NULL until it is read */
+	bool fits_trace;
+};
+
 struct luge_sources {
+	LUGE_ARRAY(struct known_signature) signatures; /* by function */
 	LUGE_ARRAY(struct binary) binaries;
 	struct luge_map binary_numbers; /* from a hash of build id and path to the index plus one */
 	LUGE_ARRAY(struct survey) surveys;
@@ -172,19 +179,67 @@ uint64_t luge_sources_build(struct luge_recording *recording, const struct luge_
 	return key ? key : survey_of(recording, trace, module).layout;
 }
 
-struct luge_source luge_function_source(struct luge_recording *recording, uint32_t function)
+/* Returns NULL if there is none, or it has no usable DWARF. */
+static const struct binary *dwarf_binary_of(struct luge_recording *recording,
+					    const struct luge_named_function *function)
 {
-	const struct luge_named_function *named = &recording->functions.items[function];
 	struct binary *binary;
 
-	if (!named->origin)
-		return (struct luge_source){0};
-	binary = binary_of(recording, named->origin);
+	if (!function->origin)
+		return NULL;
+	binary = binary_of(recording, function->origin);
 	if (!binary->has_read_lines && binary->files.dwarf)
 		binary->lines = luge_lines_open(binary->files.dwarf, recording->symbol_files);
 	binary->has_read_lines = true;
-	return binary->lines ? luge_lines_find(binary->lines, named->address)
-			     : (struct luge_source){0};
+	return binary->lines ? binary : NULL;
+}
+
+struct luge_source luge_function_source(struct luge_recording *recording, uint32_t function)
+{
+	const struct luge_named_function *named = &recording->functions.items[function];
+	const struct binary *binary = dwarf_binary_of(recording, named);
+
+	return binary ? luge_lines_find(binary->lines, named->address) : (struct luge_source){0};
+}
+
+/* A recording merges functions by name, and another build may give one other parameters. */
+static bool has_only_build_of(const struct luge_trace *trace,
+			      const struct luge_named_function *function)
+{
+	uint64_t build = luge_build_key(luge_module_build_id(function->origin));
+
+	for (size_t i = 0; i < trace->modules.count; i++) {
+		const struct luge_trace_module *module = &trace->modules.items[i];
+
+		if (!strcmp(luge_base_name(module->path), function->module) &&
+		    luge_build_key(luge_module_build_id(module)) != build)
+			return false;
+	}
+	return true;
+}
+
+const struct luge_signature *luge_function_signature(struct luge_recording *recording,
+						     const struct luge_trace *trace,
+						     uint32_t function)
+{
+	const struct luge_named_function *named = &recording->functions.items[function];
+	struct luge_sources *sources = sources_of(recording);
+	struct known_signature *known;
+
+	LUGE_RESERVE(&sources->signatures, (size_t)function + 1);
+	known = &sources->signatures.items[function];
+	if (!known->trace) {
+		const struct binary *binary = dwarf_binary_of(recording, named);
+		Dwarf_Die die;
+
+		if (binary && luge_lines_function(binary->lines, named->address, &die))
+			known->signature = luge_signature_read(binary->files.dwarf, &die,
+							       named->symbol, named->address);
+	}
+	if (known->trace != trace)
+		known->fits_trace = known->signature && has_only_build_of(trace, named);
+	known->trace = trace;
+	return known->fits_trace ? known->signature : NULL;
 }
 
 void luge_sources_release(struct luge_sources *sources)
@@ -200,6 +255,9 @@ void luge_sources_release(struct luge_sources *sources)
 		free(binary->names.items);
 		luge_map_release(&binary->name_numbers);
 	}
+	for (size_t i = 0; i < sources->signatures.capacity; i++)
+		luge_signature_destroy(sources->signatures.items[i].signature);
+	free(sources->signatures.items);
 	free(sources->binaries.items);
 	free(sources->surveys.items);
 	luge_map_release(&sources->binary_numbers);

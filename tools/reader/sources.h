@@ -1,14 +1,24 @@
-/* What the binaries add to a recording: source lines, and the names of stripped functions. */
+/* What the binaries add to a recording: source lines, signatures, and the names of stripped
+ * functions. */
 #pragma once
 
 #include "reader/lines.h"
 #include "reader/recording.h"
+#include "reader/signature.h"
 
 /*
  * Where a function of the recording is defined, according to a file with the build id of the module
  * where it was first met. The text lasts as long as the recording.
  */
 struct luge_source luge_function_source(struct luge_recording *recording, uint32_t function);
+
+/*
+ * From the same file. Returns NULL if that says too little, or if the trace is of another build.
+ * The result lasts as long as the recording.
+ */
+const struct luge_signature *luge_function_signature(struct luge_recording *recording,
+						     const struct luge_trace *trace,
+						     uint32_t function);
 
 /*
  * If its module was stripped, gives a function the symbol and namesakes that it would have had

@@ -1,10 +1,16 @@
 /*
- * Cuts a thread's calls where recording was switched off or on. Sleds change one at a time, so
- * there can be events between an off and its on, but they cannot be trusted to pair up.
+ * Cuts a thread's calls where recording was switched off or on, and where their functions were
+ * unpatched. Sleds change one at a time, so there can be events between an off and its on, but they
+ * cannot be trusted to pair up.
  */
 #include <errno.h>
 
 #include "reader/walker.h"
+
+enum {
+	/* These are always passed, for a thread that was inside an entry sled as it went. */
+	RECENT_HOLDS = 64
+};
 
 static uint64_t ns_of(const struct walker *walker, uint64_t ticks)
 {
@@ -49,14 +55,78 @@ static void switch_on(struct walker *walker)
 	walker->period++;
 }
 
+static uint64_t next_hold_ticks(const struct walker *walker)
+{
+	return walker->hold < walker->trace->holds.count
+		       ? walker->trace->holds.items[walker->hold].ticks
+		       : LUGE_NEVER;
+}
+
+static size_t first_hold_after(const struct luge_trace *trace, uint64_t ticks)
+{
+	size_t low = 0, high = trace->holds.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (trace->holds.items[middle].ticks <= ticks)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static bool may_be_cut(const struct luge_trace *trace, const struct luge_stack *stack)
+{
+	for (size_t depth = 1; depth <= stack->depth; depth++) {
+		const struct luge_trace_function *function =
+			luge_trace_function(trace, stack->frames[depth].function);
+
+		if (!stack->frames[depth].is_cut && (!function || function->holds))
+			return true;
+	}
+	return false;
+}
+
+static bool has_call_to_cut(const struct walker *walker)
+{
+	const struct luge_stacks *stacks = &walker->calls.stacks;
+
+	for (size_t i = 0; i < stacks->count; i++) {
+		if (may_be_cut(walker->trace, stacks->others[i]))
+			return true;
+	}
+	return may_be_cut(walker->trace, &stacks->own);
+}
+
+/* A thread that is new or asleep does not pay for the holds that mean nothing to it. */
+static void pass_holds(struct walker *walker, uint64_t ticks)
+{
+	size_t end = first_hold_after(walker->trace, ticks);
+
+	for (size_t passed = 0; walker->hold < end; passed++) {
+		const struct luge_switch_record *change;
+
+		if (end - walker->hold > RECENT_HOLDS && passed % RECENT_HOLDS == 0 &&
+		    !has_call_to_cut(walker))
+			walker->hold = end - RECENT_HOLDS;
+		change = &walker->trace->holds.items[walker->hold++];
+		set_anchor(walker, change->ticks);
+		luge_calls_pass_switch(&walker->calls, change, change->ticks);
+	}
+}
+
 void luge_walker_pass_switches(struct walker *walker, uint64_t ticks)
 {
 	while (next_switch_ticks(walker) <= LUGE_MIN(ticks, LUGE_NEVER - 1)) {
+		pass_holds(walker, next_switch_ticks(walker));
 		if (walker->is_off)
 			switch_on(walker);
 		else
 			switch_off(walker);
 	}
+	pass_holds(walker, ticks);
 }
 
 /* A search, so that a short-lived thread does not pay for all the switches before it. */
@@ -83,10 +153,11 @@ static int feed_part(struct walker *walker, const struct luge_run *run, size_t f
 
 int luge_walker_feed_run(struct walker *walker, const struct luge_run *run)
 {
+	bool has_switches = walker->trace->off_periods.count || walker->trace->holds.count;
 	size_t unfed = 0;
 
-	for (size_t i = 0; i < run->count && walker->trace->off_periods.count; i++) {
-		uint64_t ticks;
+	for (size_t i = 0; i < run->count && has_switches; i++) {
+		uint64_t ticks, next_ticks;
 
 		if (luge_slot_kind(&run->slots[i]) >= LUGE_SLOT_FIRST_UNTIMED)
 			continue;
@@ -95,9 +166,10 @@ int luge_walker_feed_run(struct walker *walker, const struct luge_run *run)
 						   run->anchor_ticks);
 		if (walker->period == SIZE_MAX)
 			walker->period = first_period_not_over(walker->trace, ticks);
-		if (next_switch_ticks(walker) == LUGE_NEVER)
+		next_ticks = LUGE_MIN(next_switch_ticks(walker), next_hold_ticks(walker));
+		if (next_ticks == LUGE_NEVER)
 			break;
-		if (ticks < next_switch_ticks(walker))
+		if (ticks < next_ticks)
 			continue;
 		if (feed_part(walker, run, unfed, i) < 0)
 			return -ENOMEM;

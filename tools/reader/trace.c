@@ -271,7 +271,7 @@ static void warn_of_losses(struct luge_loader *loader)
 	if (trace->untraced_children)
 		luge_trace_warn(
 			trace,
-			"%u forked child process(es) could not create a trace and ran untraced; set LUGE_OUTPUT to a place that they can write",
+			"%u forked child process(es) could not create a trace and ran untraced; set LUGE_OUTPUT to a folder that they can write, or to unix: and a socket of luge collect that they can reach",
 			trace->untraced_children);
 	for (size_t i = 0; i < LUGE_MIN(trace->unmatched_patterns.count, UNMATCHED_WARNINGS_MAX);
 	     i++)
@@ -319,6 +319,7 @@ static int load(struct luge_loader *loader, struct luge_problem *problem)
 	if (luge_trace_detail(trace) != LUGE_DETAIL_CALLS)
 		read_sums(loader);
 	sum_off_periods(trace);
+	luge_loader_sum_holds(loader);
 	if (luge_trace_has_trigger(trace))
 		measure_trigger(trace);
 	return error;
@@ -395,6 +396,8 @@ void luge_trace_release(struct luge_trace *trace)
 	free(trace->threads.items);
 	free(trace->switches.items);
 	free(trace->off_periods.items);
+	free(trace->holds.items);
+	free(trace->held_functions.items);
 	free(trace->snapshot.trigger);
 	free((void *)trace->arguments.items);
 	free((void *)trace->settings.items);

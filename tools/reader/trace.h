@@ -22,11 +22,19 @@ struct luge_trace_module {
 	char *path;
 };
 
+/* Why a function's sleds were out for a time, so that the trace has only some of its calls. */
+enum luge_hold_reason {
+	LUGE_HOLD_UNPATCHED = 1 << 0, /* by the program */
+	LUGE_HOLD_MUTED = 1 << 1,     /* for LUGE_BUDGET */
+};
+
 struct luge_trace_function {
 	uint64_t address;   /* at link time */
 	const char *symbol; /* "" when stripped */
 	uint32_t flags;     /* enum luge_function_flags */
 	uint32_t namesakes; /* how many earlier functions of its module have the same symbol */
+	uint32_t holds;     /* enum luge_hold_reason */
+	uint64_t held_ns;   /* means nothing in a summed file */
 };
 
 /* The functions of one chunk. */
@@ -130,6 +138,10 @@ struct luge_trace {
 	uint64_t overwritten_events;
 	uint64_t off_ns; /* the sum of the off periods */
 
+	/* Calls were filtered while recording. The record is all zeros if its chunk is lost. */
+	bool is_sieved;
+	struct luge_sieve_record sieve;
+
 	/* In profile and count mode, in place of threads. A count is an unplaced path. */
 	struct luge_sums sums;
 
@@ -139,6 +151,8 @@ struct luge_trace {
 	LUGE_ARRAY(struct luge_trace_thread) threads;   /* in the order in which they began */
 	LUGE_ARRAY(struct luge_switch_record) switches; /* those of LUGE_SWITCH_LLVM */
 	LUGE_ARRAY(struct luge_off_period) off_periods; /* in order */
+	LUGE_ARRAY(struct luge_switch_record) holds;    /* UNPATCHED, MUTED and PATCHED, in order */
+	LUGE_ARRAY(uint32_t) held_functions;            /* the ids of those that have holds */
 	LUGE_ARRAY(char *) unmatched_patterns;
 	/* Of the warnings, those about live rings that could not be copied. */
 	LUGE_ARRAY(char *) copy_failures;

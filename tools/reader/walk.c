@@ -44,13 +44,22 @@ static void cross_gap(struct walker *walker, bool is_overwritten)
 		tell(visitor, walker->now_ns);
 }
 
+/* Whether a call that is open at the window's end passes the sieve shows only later. */
+static bool is_past_window(const struct walker *walker)
+{
+	uint64_t to_ns = walker->selection->to_ns;
+
+	return walker->now_ns > to_ns &&
+	       walker->now_ns - to_ns > walker->sieve_min_ns + walker->paused_after_window_ns;
+}
+
 static void end_thread(struct walker *walker, const struct luge_trace_thread *thread)
 {
 	const struct luge_trace *trace = walker->trace;
 	/* Only a thread that is known to its end can be said to be still in its calls. */
 	bool is_known = !trace->stop_cause && (!trace->is_damaged || thread->tail.count);
 
-	if (is_known && !walker->thread_has_ended && walker->now_ns <= walker->selection->to_ns)
+	if (is_known && !walker->thread_has_ended && !is_past_window(walker))
 		luge_walker_pass_switches(walker, LUGE_NEVER);
 	walker->at_thread_end = true;
 	if (is_known && !walker->is_off) {
@@ -73,15 +82,18 @@ static void walk_thread(struct walker *walker, struct luge_runs *runs,
 	/* The main thread was there for every switch, even those before its first call. */
 	walker->period =
 		thread->tid == walker->trace->process.pid && !runs->sequence ? 0 : SIZE_MAX;
-	if (selection->from_ns > walker->trace_start_ns)
+	walker->hold = 0;
+	/* A checkpoint does not say how old its calls are, which a least time needs. */
+	if (selection->from_ns > walker->trace_start_ns && !walker->sieve_min_ns)
 		luge_runs_seek(runs, selection->from_ns - walker->trace_start_ns);
 	walker->now_ns = walker->trace_start_ns;
+	walker->all_paused_ns = walker->paused_after_window_ns = 0;
 	walker->at_thread_end = walker->thread_has_ended = walker->is_off = false;
 	luge_walker_restart(walker);
-	while (walker->now_ns <= selection->to_ns && luge_runs_next(runs, &run)) {
+	while (!is_past_window(walker) && luge_runs_next(runs, &run)) {
 		if (run.follows_gap)
 			cross_gap(walker, run.gap_is_overwritten);
-		luge_progress_add(&walker->progress, run.count);
+		luge_progress_add(&walker->progress, run.count + run.dropped_count);
 		if (luge_walker_feed_run(walker, &run) < 0) {
 			luge_trace_warn(walker->trace,
 					"thread %u has more open calls than luge can follow",
@@ -104,8 +116,11 @@ static void walk_trace(struct walker *walker, struct luge_trace *trace)
 	walker->meanings = (struct luge_meanings){.recording = walker->recording,
 						  .trace = trace,
 						  .filter = &walker->selection->functions};
-	if (luge_trace_detail(trace) != LUGE_DETAIL_CALLS)
+	walker->sieve_min_ns = trace->sieve.min_ns;
+	walker->sieve_max_depth = trace->sieve.max_depth ? trace->sieve.max_depth : SIZE_MAX;
+	if (luge_trace_detail(trace) != LUGE_DETAIL_CALLS && !trace->is_superseded)
 		luge_walker_visit_sums(walker);
+	luge_recording_mark_partial(walker->recording, trace);
 	luge_runs_open(&runs, trace);
 	for (size_t i = 0; i < trace->threads.count; i++) {
 		const struct luge_trace_thread *thread = &trace->threads.items[i];

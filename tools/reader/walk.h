@@ -3,6 +3,7 @@
 
 #include "format/calls.h"
 #include "reader/details.h"
+#include "reader/notes.h"
 #include "reader/recording.h"
 #include "reader/selection.h"
 
@@ -56,9 +57,9 @@ const char *luge_stack_kind_name(enum luge_stack_kind kind);
 
 /*
  * Any member may be NULL. Every enter has its leave before thread_end. On one stack they nest and
- * are in time order. So is all of a thread, unless the selection has a least duration or a window:
- * then a call is announced only once it is known to qualify. `parent` is NULL at depth 0. Both
- * pointers last only for the callback.
+ * are in time order. So is all of a thread, unless the selection or the trace's sieve has a least
+ * duration, or there is a window: then a call is announced only once it is known to qualify.
+ * `parent` is NULL at depth 0. Calls and notes last only for the callback.
  */
 struct luge_visitor {
 	void (*thread_begin)(struct luge_visitor *visitor, const struct luge_trace *trace,
@@ -75,8 +76,8 @@ struct luge_visitor {
 	void (*overwritten)(struct luge_visitor *visitor, uint64_t at_ns);
 	/* Recording was off, from now on. The calls that were open have just been left as cut. */
 	void (*switched_off)(struct luge_visitor *visitor, uint64_t start_ns, uint64_t end_ns);
-	/* The program called luge_mark(). The text is untrusted, and lasts for the callback. */
-	void (*mark)(struct luge_visitor *visitor, uint64_t at_ns, const char *text);
+	/* A mark or an event of the program's. One that is not all in the trace is never shown. */
+	void (*note)(struct luge_visitor *visitor, uint64_t at_ns, const struct luge_note *note);
 	void (*thread_end)(struct luge_visitor *visitor);
 
 	/* A profile or a file of counts has only these two. Callers come before their callees. */
@@ -94,6 +95,6 @@ struct luge_walk_totals {
 	uint64_t unplaced_calls; /* of selected functions, that a profile's tree had no room for */
 };
 
-/* It may be repeated, and gives the same calls each time. */
+/* A trace's sieve applies before the selection. Every walk gives the same calls. */
 struct luge_walk_totals luge_walk(struct luge_recording *recording,
 				  struct luge_selection *selection, struct luge_visitor *visitor);

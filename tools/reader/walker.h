@@ -13,6 +13,7 @@ struct frame {
 	struct luge_call_details *details; /* those of the call */
 	uint32_t id;
 	uint64_t paused_before_ns;
+	uint64_t unpaused_start_ns; /* not cut to the window, and less all pauses before it */
 	uint64_t children_ns;
 	size_t hidden_above; /* how many open calls above it, and below the next frame, have not */
 };
@@ -21,14 +22,7 @@ struct lane {
 	LUGE_ARRAY(struct frame) frames;
 	size_t announced; /* the visitor has been told of this many frames */
 	size_t hidden_below;
-};
-
-/* A mark whose text is still arriving. */
-struct pending_mark {
-	bool is_begun;
-	size_t length;
-	size_t filled;
-	char text[LUGE_MARK_MAX_BYTES + 1];
+	size_t inside_depth; /* how many calls are open, from the outermost root of the sieve */
 };
 
 struct walker {
@@ -42,6 +36,8 @@ struct walker {
 	struct luge_trace *trace;
 	uint64_t trace_start_ns;
 	struct luge_meanings meanings;
+	uint64_t sieve_min_ns;
+	size_t sieve_max_depth;
 
 	LUGE_ARRAY(struct lane) lanes;  /* by stack id */
 	struct luge_map open_elsewhere; /* by stack and function id: as open_on_own_stack */
@@ -53,7 +49,10 @@ struct walker {
 	bool at_thread_end;
 	bool thread_has_ended;
 	uint64_t paused_ns;
-	struct pending_mark mark;
+	/* These two go on counting outside the window, since the sieve judges whole calls. */
+	uint64_t all_paused_ns;
+	uint64_t paused_after_window_ns;
+	struct luge_note_reader notes;
 	struct luge_details details;
 	struct luge_call_details *arriving; /* those of the slot that is being fed, until taken */
 
@@ -61,6 +60,7 @@ struct walker {
 	/* The first off period that is not over, or SIZE_MAX until the thread's time is known. */
 	size_t period;
 	bool is_off; /* that period has begun */
+	size_t hold; /* the first of the trace's holds that is not passed */
 };
 
 /* Cores can disagree by a few ticks, and a thread's time must not go back. */
@@ -96,7 +96,7 @@ static inline bool is_in_window(const struct walker *walker)
 	return walker->now_ns == in_window(walker, walker->now_ns);
 }
 
-/* frames.c: from slots to the visitor's calls, pauses and marks. */
+/* frames.c: from slots to the visitor's calls, pauses and notes. */
 
 /* Forgets the thread's stacks. No call may be open. */
 void luge_walker_restart(struct walker *walker);
@@ -108,7 +108,7 @@ void luge_walker_end_calls(struct walker *walker, enum luge_end end);
 /* sum_walk.c: tells the visitor of the sums that the trace has in place of threads. */
 void luge_walker_visit_sums(struct walker *walker);
 
-/* switches.c: the times when recording was off. */
+/* switches.c: the times when recording was off, or some functions were unpatched. */
 
 /* Feeds a run, and cuts the open calls at each switch that falls in it. Returns 0 or -ENOMEM. */
 int luge_walker_feed_run(struct walker *walker, const struct luge_run *run);

@@ -18,7 +18,7 @@ static const struct luge_table_column columns[] = {
 	{"depth", NULL, LUGE_CELL_NUMBER},   LUGE_NAME_COLUMNS,
 	{"calls", "Calls", LUGE_CELL_COUNT}, {"total_ns", "Total", LUGE_CELL_DURATION},
 	{NULL, "Total%", LUGE_CELL_PERCENT}, {"self_ns", "Self", LUGE_CELL_DURATION},
-	LUGE_ORIGIN_COLUMNS("Function"),
+	LUGE_ORIGIN_COLUMNS("Function"),     {"muted", NULL, LUGE_CELL_FLAG},
 };
 
 struct view {
@@ -78,6 +78,7 @@ static void add_row(struct view *view, uint32_t id)
 	luge_report_origin_cells(view->report, table, node->function,
 				 with_depth ? with_depth : label,
 				 INDENT_COLUMNS * LUGE_MIN(node->depth, view->indent_levels));
+	luge_table_number(table, luge_report_is_partial(view->report, node->function));
 	free(with_depth);
 }
 

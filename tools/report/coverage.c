@@ -5,6 +5,7 @@
 
 #include "analysis/profile.h"
 #include "reader/meanings.h"
+#include "report/caveats.h"
 #include "report/labels.h"
 #include "report/view.h"
 #include "ui/human.h"
@@ -17,6 +18,7 @@ struct coverage {
 	LUGE_ARRAY(bool) is_listed;    /* by the recording's index */
 	LUGE_ARRAY(uint32_t) uncalled; /* indexes */
 	uint64_t called_count;
+	uint64_t unknown_count;
 };
 
 static bool was_called(const struct coverage *coverage, uint32_t function)
@@ -56,12 +58,31 @@ static void add_trace(struct coverage *coverage, struct luge_reading *reading,
 			LUGE_EXIT_FAILURE,
 			"--never-called needs the whole run, and the ring of %s has overwritten a part; record with LUGE_MODE=count, profile or trace",
 			trace->path);
+	if (trace->is_sieved)
+		luge_fail(
+			LUGE_EXIT_FAILURE,
+			"--never-called needs every call, and %s is filtered by %s; record without that, or with LUGE_MODE=count",
+			trace->path, luge_sieve_text(trace));
 	if (luge_trace_may_lack_calls(trace))
 		luge_trace_warn(trace,
 				"it lacks a part of the run, in which more may have been called");
 	for (size_t i = 0; i < trace->names.count; i++)
 		add_names(coverage, &meanings, &trace->names.items[i]);
 	luge_meanings_release(&meanings);
+}
+
+/* A function can have been called while it was unpatched, so nothing is claimed of it. */
+static void drop_partial(struct coverage *coverage, struct luge_reading *reading)
+{
+	struct luge_recording *recording = &reading->recording;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < coverage->uncalled.count; i++) {
+		if (!recording->functions.items[coverage->uncalled.items[i]].is_partial)
+			coverage->uncalled.items[kept++] = coverage->uncalled.items[i];
+	}
+	coverage->unknown_count = coverage->uncalled.count - kept;
+	coverage->uncalled.count = kept;
 }
 
 static int by_module_and_label(const void *left, const void *right, void *context)
@@ -91,16 +112,25 @@ static struct luge_table tabulate(struct luge_report *report, const struct cover
 	return table;
 }
 
+static uint64_t count_selected(const struct coverage *coverage)
+{
+	return coverage->called_count + coverage->uncalled.count + coverage->unknown_count;
+}
+
 /* Rounded down, so that only all of them is 100%. The text is to be freed. */
 static char *describe(const struct coverage *coverage)
 {
-	uint64_t total = coverage->called_count + coverage->uncalled.count;
+	uint64_t total = count_selected(coverage);
+	char unknown[64] = "";
 	unsigned permille = total ? (unsigned)(coverage->called_count * 1000 / total) : 0;
 
-	return luge_print("%s of %s function%s called (%u.%u%%)",
+	if (coverage->unknown_count)
+		snprintf(unknown, sizeof(unknown), ", and %s more may have been",
+			 luge_human_count(coverage->unknown_count).text);
+	return luge_print("%s of %s function%s called (%u.%u%%)%s",
 			  luge_human_count(coverage->called_count).text,
 			  luge_human_count(total).text, luge_plural(total), permille / 10,
-			  permille % 10);
+			  permille % 10, unknown);
 }
 
 static void print(struct luge_report *report, const struct coverage *coverage)
@@ -111,9 +141,9 @@ static void print(struct luge_report *report, const struct coverage *coverage)
 
 	if (report->format == LUGE_FORMAT_JSON) {
 		luge_reading_open_json(&report->reading, &json);
-		luge_json_number(&json, "functions_selected",
-				 coverage->called_count + coverage->uncalled.count);
+		luge_json_number(&json, "functions_selected", count_selected(coverage));
 		luge_json_number(&json, "functions_called", coverage->called_count);
+		luge_json_number(&json, "functions_unknown", coverage->unknown_count);
 		luge_table_print_json(&table, &json, "never_called");
 		luge_json_close(&json, '}');
 	} else if (report->format == LUGE_FORMAT_CSV) {
@@ -145,6 +175,7 @@ void luge_report_never_called(struct luge_report *report)
 		if (luge_selection_has_process(&reading->selection, trace))
 			add_trace(&coverage, reading, trace);
 	}
+	drop_partial(&coverage, reading);
 	report->labels = luge_labels_make(&reading->recording);
 	print(report, &coverage);
 	luge_profile_release(&coverage.profile);

@@ -1,6 +1,7 @@
 tool_sources += files(
   'call_tree.c',
   'callers.c',
+  'caveats.c',
   'coverage.c',
   'durations.c',
   'functions.c',

@@ -105,7 +105,7 @@ void luge_rows_add_cells(const struct luge_rows *rows, size_t index, enum luge_s
 	luge_report_share_cell(table, row->figures[share], rows->sums[share]);
 	for (unsigned key = LUGE_SORT_MIN; key <= LUGE_SORT_MAX; key++)
 		add_figure(table, row, key, has_times);
-	luge_table_number(table, false); /* muted: every call of a trace is recorded */
+	luge_table_number(table, luge_report_is_partial(report, row->function));
 	luge_report_origin_cells(report, table, row->function,
 				 luge_report_label(report, row->function), 0);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "reader/sources.h"
+#include "report/caveats.h"
 #include "report/labels.h"
 #include "ui/human.h"
 #include "ui/terminal.h"
@@ -32,6 +33,11 @@ static const struct luge_named_function *named(const struct luge_report *report,
 					    : &report->reading.recording.functions.items[function];
 }
 
+bool luge_report_is_partial(const struct luge_report *report, uint32_t function)
+{
+	return named(report, function)->is_partial;
+}
+
 void luge_report_name_cells(struct luge_report *report, struct luge_table *table, uint32_t function)
 {
 	luge_table_text(table, named(report, function)->name);
@@ -43,6 +49,8 @@ void luge_report_origin_cells(struct luge_report *report, struct luge_table *tab
 {
 	struct luge_recording *recording = &report->reading.recording;
 	struct luge_source source = {0};
+	char *tagged = luge_print("%s%s", label,
+				  luge_report_is_partial(report, function) ? LUGE_PARTIAL_TAG : "");
 	char *place = NULL;
 
 	/* Reading DWARF is slow, so it is done only for what will be shown. */
@@ -59,7 +67,8 @@ void luge_report_origin_cells(struct luge_report *report, struct luge_table *tab
 		luge_table_absent(table);
 	luge_table_text(table, named(report, function)->module);
 	luge_table_text(table, place);
-	luge_table_indented(table, label, indent);
+	luge_table_indented(table, tagged, indent);
+	free(tagged);
 	free(place);
 }
 

@@ -67,6 +67,8 @@ void luge_report_name_cells(struct luge_report *report, struct luge_table *table
 void luge_report_origin_cells(struct luge_report *report, struct luge_table *table,
 			      uint32_t function, const char *label, size_t indent);
 
+bool luge_report_is_partial(const struct luge_report *report, uint32_t function);
+
 /* A percentage, which is absent if the whole is 0. */
 void luge_report_share_cell(struct luge_table *table, uint64_t part, uint64_t whole);
 

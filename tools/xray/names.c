@@ -115,7 +115,7 @@ static void add_function(struct luge_merged_catalog *catalog,
 			 const struct luge_trace_function *function)
 {
 	*LUGE_PUSH(&catalog->functions) =
-		(struct luge_merged_function){function, LUGE_FUNCTION_SELECTED};
+		(struct luge_merged_function){.known = function, .flags = LUGE_FUNCTION_SELECTED};
 }
 
 void luge_xray_names_put(const struct luge_xray_names *names, struct luge_bytes *out)

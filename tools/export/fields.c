@@ -1,0 +1,76 @@
+#include "export/fields.h"
+
+#include <stdlib.h>
+
+#define EXACT_LIMIT (INT64_C(1) << 53)
+
+/* It takes over the texts. No two recorded arguments share a register, so there is room. */
+static void add(struct luge_fields *fields, struct luge_field field)
+{
+	field.is_number &= field.number > -EXACT_LIMIT && field.number < EXACT_LIMIT;
+	fields->items[fields->count++] = field;
+}
+
+void luge_fields_add_text(struct luge_fields *fields, const char *key, const char *text)
+{
+	add(fields, (struct luge_field){.key = luge_copy(key), .text = luge_copy(text)});
+}
+
+static void add_number(struct luge_fields *fields, const char *key, uint32_t number)
+{
+	add(fields, (struct luge_field){luge_copy(key), luge_print("%u", number), true, number});
+}
+
+static void add_value(struct luge_fields *fields, char *key, const struct luge_value *value)
+{
+	add(fields,
+	    (struct luge_field){key, luge_copy(value->text), value->is_number, value->number});
+}
+
+static void add_callers(struct luge_fields *fields, const struct luge_values *values)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = luge_need(open_memstream(&text, &size));
+
+	for (size_t i = 0; i < values->callers.count; i++)
+		fprintf(out, "%s%s", i ? " < " : "", values->callers.items[i]);
+	text = luge_need(fclose(out) ? NULL : text);
+	add(fields, (struct luge_field){.key = luge_copy("callers"), .text = text});
+}
+
+/* The prefix keeps a parameter called "end" or "result" apart from luge's own keys. */
+void luge_fields_add_values(struct luge_fields *fields, const struct luge_values *values)
+{
+	for (size_t i = 0; i < values->arguments.count; i++) {
+		const struct luge_value *value = &values->arguments.items[i];
+
+		if (value->text)
+			add_value(fields,
+				  value->name ? luge_print("arg_%s", value->name)
+					      : luge_print("arg_%zu", i),
+				  value);
+	}
+	if (values->callers.count)
+		add_callers(fields, values);
+	if (values->has_result)
+		add_value(fields, luge_copy("result"), &values->result);
+}
+
+void luge_fields_add_note(struct luge_fields *fields, const struct luge_note *note)
+{
+	if (note->kind == LUGE_NOTE_TYPED_EVENT)
+		add_number(fields, "type", note->type);
+	if (note->kind != LUGE_NOTE_MARK)
+		add_number(fields, "bytes", note->given_bytes);
+	if (luge_note_flaw(note))
+		luge_fields_add_text(fields, "payload", luge_note_flaw(note));
+}
+
+void luge_fields_release(struct luge_fields *fields)
+{
+	while (fields->count) {
+		free(fields->items[--fields->count].key);
+		free(fields->items[fields->count].text);
+	}
+}

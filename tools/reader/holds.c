@@ -1,0 +1,64 @@
+/* Which functions were unpatched or muted for a part of the run, and for how long. */
+#include <stdlib.h>
+
+#include "reader/loader.h"
+
+/* The state of a function, as the switches are gone through. */
+struct hold {
+	uint8_t reason; /* an enum luge_hold_reason, or 0 while it is patched */
+	uint64_t since_ns;
+};
+
+static unsigned reason_of(const struct luge_switch_record *change)
+{
+	if (change->reason == LUGE_SWITCH_PATCHED)
+		return 0;
+	return change->reason == LUGE_SWITCH_MUTED ? LUGE_HOLD_MUTED : LUGE_HOLD_UNPATCHED;
+}
+
+static void end_hold(struct luge_trace_function *function, const struct hold *hold, uint64_t ns)
+{
+	function->holds |= hold->reason;
+	if (hold->reason)
+		function->held_ns += ns - LUGE_MIN(ns, hold->since_ns);
+}
+
+static void follow_names(const struct luge_trace *trace, struct luge_trace_names *names)
+{
+	uint64_t first = names->record.first_function, count = names->record.function_count;
+	struct hold *holds = luge_new((size_t)count, sizeof(*holds));
+
+	for (size_t i = 0; i < trace->holds.count; i++) {
+		const struct luge_switch_record *change = &trace->holds.items[i];
+		uint64_t end = LUGE_MIN(first + count,
+					(uint64_t)change->first_function + change->function_count);
+		uint64_t ns = luge_trace_ns(trace, change->ticks, change->ticks);
+		/* A child's trace also has its parent's switches from before the fork. */
+		bool is_in_run = trace->is_summed || change->ticks > trace->process.start.ticks;
+
+		for (uint64_t id = LUGE_MAX(first, change->first_function); id < end; id++) {
+			if (is_in_run)
+				end_hold(&names->functions[id - first], &holds[id - first], ns);
+			holds[id - first] = (struct hold){(uint8_t)reason_of(change), ns};
+		}
+	}
+	for (size_t n = 0; n < count; n++)
+		end_hold(&names->functions[n], &holds[n], trace->duration_ns);
+	free(holds);
+}
+
+void luge_loader_sum_holds(struct luge_loader *loader)
+{
+	struct luge_trace *trace = loader->trace;
+
+	for (size_t i = 0; trace->holds.count && i < trace->names.count; i++) {
+		struct luge_trace_names *names = &trace->names.items[i];
+
+		follow_names(trace, names);
+		for (uint32_t n = 0; n < names->record.function_count; n++) {
+			if (names->functions[n].holds)
+				*LUGE_PUSH(&trace->held_functions) =
+					names->record.first_function + n;
+		}
+	}
+}

@@ -1,0 +1,46 @@
+/* What a program has put among its calls: marks, and XRay's custom and typed events. */
+#pragma once
+
+#include "format/slot.h"
+
+enum luge_note_kind {
+	LUGE_NOTE_MARK,
+	LUGE_NOTE_CUSTOM_EVENT,
+	LUGE_NOTE_TYPED_EVENT,
+};
+
+struct luge_note {
+	enum luge_note_kind kind;
+	uint16_t type; /* of a typed event */
+	uint32_t bytes;
+	/* More than `bytes` if an event's payload was too long, or could not be read. */
+	uint32_t given_bytes;
+	const char *payload; /* any bytes at all, and a terminator after them */
+};
+
+/* Puts a note together from its slots. Zero it to begin. */
+struct luge_note_reader {
+	struct luge_note note;
+	bool is_begun;
+	size_t filled;
+	char payload[LUGE_EVENT_MAX_BYTES + 1];
+};
+
+static inline bool luge_slot_is_note(unsigned kind)
+{
+	return kind >= LUGE_SLOT_MARK && kind <= LUGE_SLOT_TYPED_EVENT;
+}
+
+/* Takes a head or a TEXT slot. Returns the note if that made it whole, and otherwise NULL. */
+const struct luge_note *luge_note_reader_add(struct luge_note_reader *reader,
+					     const struct luge_slot *slot);
+
+/* "mark", "event" or "typed event". */
+const char *luge_note_kind_name(enum luge_note_kind kind);
+/*
+ * The payload as visible text, to be freed. In an event's, a backslash is doubled, so that \xNN
+ * always stands for one byte.
+ */
+char *luge_note_text(const struct luge_note *note);
+/* Why a part of the payload is missing, as "cut" or "unreadable"; NULL if none is. */
+const char *luge_note_flaw(const struct luge_note *note);

@@ -1,5 +1,5 @@
 # The pages take their flags and variables from the command, which must be able to run here.
-if meson.can_run_host_binaries()
+if not meson.is_cross_build()
   foreach page, section : {'luge.1': 'man1', 'libluge.7': 'man7'}
     custom_target(page,
       input: ['../tools/manual.py', 'man' / page + '.in'],

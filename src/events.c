@@ -6,9 +6,11 @@
 #include "live/watch.h"
 #include "modules/details.h"
 #include "patch/decode.h"
+#include "patch/tails.h"
 #include "platform/peek.h"
 #include "process.h"
 #include "queue/cursor.h"
+#include "queue/queue.h"
 #include "threads/recorder.h"
 #include "trampolines/trampolines.h"
 #include "writers/trace.h"
@@ -77,7 +79,7 @@ void luge_on_call(const struct luge_registers *registers)
 void luge_on_tail(const struct luge_registers *registers)
 {
 	uint32_t function = luge_decode_word(registers) >> 8;
-	uint32_t word = luge_slot_word(luge_decode_tail(registers), function);
+	uint32_t word = luge_slot_word(luge_tail_kind(registers), function);
 
 	record(luge_slot_make(word, luge_decode_sp(registers), 0));
 }
@@ -117,7 +119,8 @@ static void record_details(const struct luge_registers *registers, uint32_t word
 	}
 	if (details & LUGE_DETAIL_BACKTRACE)
 		make_room(LUGE_SLOT_CALLER, record_callers, (void *)registers);
-	for (unsigned i = 0; i < (details & LUGE_DETAIL_ARGUMENT_COUNT); i++)
+	for (unsigned i = 0;
+	     i < LUGE_MIN(details & LUGE_DETAIL_ARGUMENT_COUNT, luge_argument_registers); i++)
 		record(luge_slot_make_detail(LUGE_SLOT_ARGUMENT, i, word >> 8, sp,
 					     luge_decode_argument(registers, i)));
 }
@@ -146,7 +149,7 @@ void luge_on_watched_tail(const struct luge_registers *registers)
 	luge_on_tail(registers);
 	if (!has_triggers())
 		return;
-	if (luge_decode_is_direct_tail(registers))
+	if (luge_tail_is_direct(registers))
 		luge_watch_jump(luge_decode_sp(registers));
 	else
 		luge_watch_exit(luge_decode_sp(registers));

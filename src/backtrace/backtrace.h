@@ -1,7 +1,7 @@
 /* LUGE_BACKTRACE: the native stack at the entry of chosen functions. Callers are guests. */
 #pragma once
 
-#include "trampolines/machine.h"
+#include "machine/machine.h"
 #include "writers/scratch.h"
 
 bool luge_backtrace_is_wanted(void);

@@ -6,7 +6,7 @@
 #include <libunwind.h>
 
 #include "backtrace/reach.h"
-#include "trampolines/machine.h"
+#include "machine/machine.h"
 
 /* The library that has libunwind's remote interface for this architecture. */
 extern const char luge_port_library[];

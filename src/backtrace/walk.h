@@ -5,7 +5,8 @@
 #pragma once
 
 #include "base/text.h"
-#include "trampolines/machine.h"
+#include "format/slot.h"
+#include "machine/machine.h"
 
 /* For a guest that holds no lock. Returns 0, or -EINVAL with a problem. */
 int luge_walk_init(struct luge_problem *problem);

@@ -45,6 +45,22 @@ static inline uint64_t luge_power_of_two(uint64_t value)
 }
 
 /*
+ * value * numerator / denominator, rounded down, or UINT64_MAX if that is more. It is exact as long
+ * as the last two have a product that fits.
+ */
+static inline uint64_t luge_scale(uint64_t value, uint64_t numerator, uint64_t denominator)
+{
+	uint64_t rest = value % denominator;
+	uint64_t whole, part;
+
+	if (__builtin_mul_overflow(value / denominator, numerator, &whole))
+		return UINT64_MAX;
+	for (; __builtin_mul_overflow(rest, numerator, &part); rest /= 2)
+		denominator /= 2;
+	return __builtin_add_overflow(whole, part / denominator, &whole) ? UINT64_MAX : whole;
+}
+
+/*
  * Fibonacci hashing, to 1 to 64 bits: the top bits of the product depend on every bit of the key.
  */
 static inline uint64_t luge_hash(uint64_t key, unsigned bits)

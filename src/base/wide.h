@@ -1,8 +1,10 @@
 /*
- * Compiling a loop twice: for the baseline, and for the wider vectors that the build names in
+ * Compiling a loop twice: for the baseline, and for the wider vectors that the machine names in
  * LUGE_WIDE_TARGET. The choice is made at run time, without the loader's help.
  */
 #pragma once
+
+#include "machine/machine.h"
 
 #ifdef LUGE_WIDE_TARGET
 #define LUGE_WIDE __attribute__((target(LUGE_WIDE_TARGET)))

@@ -10,7 +10,6 @@ enum {
 	/* An anchor is good to some 20 ns, so the first rate is good to 0.01%. */
 	CALIBRATION_MIN_NS = 200000,
 	ANCHOR_TRIES = 3,
-	RATE_BITS = 16,
 };
 
 static enum luge_clock_source source;
@@ -75,17 +74,8 @@ struct luge_anchor luge_clock_anchor(void)
 uint64_t luge_clock_ticks_in(uint64_t ns)
 {
 	struct luge_anchor now = luge_clock_anchor();
-	uint64_t ticks = now.ticks - calibration.ticks, passed_ns = now.ns - calibration.ns;
-	uint64_t product;
 
-	/* Integers only, since this file is built without floating-point registers. */
-	while (__builtin_mul_overflow(ns, ticks, &product)) {
-		if (ticks >> RATE_BITS == 0)
-			return INT64_MAX;
-		ticks /= 2;
-		passed_ns /= 2;
-	}
-	return product / LUGE_MAX(passed_ns, 1);
+	return luge_scale(ns, now.ticks - calibration.ticks, LUGE_MAX(now.ns - calibration.ns, 1));
 }
 
 void luge_clock_init(enum luge_clock_choice choice)
@@ -93,7 +83,7 @@ void luge_clock_init(enum luge_clock_choice choice)
 	bool cycles = choice == LUGE_CHOOSE_AUTO ? luge_counter_is_steady()
 						 : choice == LUGE_CHOOSE_CYCLES;
 
-	source = cycles ? LUGE_CLOCK_CYCLES : LUGE_CLOCK_MONOTONIC;
+	source = cycles && luge_counter_exists ? LUGE_CLOCK_CYCLES : LUGE_CLOCK_MONOTONIC;
 	vdso_clock = luge_vdso_clock();
 	calibration = luge_clock_anchor();
 }

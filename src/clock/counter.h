@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Without one, LUGE_CLOCK=cycles gives the monotonic clock too. */
+extern const bool luge_counter_exists;
+
 /* Reads what the fast trampolines read. It touches no vector register. */
 uint64_t luge_counter_read(void);
 

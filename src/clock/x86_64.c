@@ -7,6 +7,7 @@
 #define CPUID_POWER_MANAGEMENT 0x80000007
 #define INVARIANT_TSC (1U << 8)
 
+const bool luge_counter_exists = true;
 const char luge_vdso_clock_name[] = "__vdso_clock_gettime";
 
 uint64_t luge_counter_read(void)

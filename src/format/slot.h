@@ -10,7 +10,7 @@
 #define LUGE_SLOT_EMPTY 0
 #define LUGE_SLOT_EXIT 1
 #define LUGE_SLOT_TAIL_OUT 2  /* a jump to code that is not traced, or not known to be */
-#define LUGE_SLOT_ENTRY 3     /* the x86-64 sled has a 3 in this place for another reason */
+#define LUGE_SLOT_ENTRY 3     /* a sled may have a 3 in this place for another reason */
 #define LUGE_SLOT_TAIL_INTO 4 /* a jump to a traced function, whose entry comes next */
 #define LUGE_SLOT_OPEN 5      /* a frame whose entry is not in this stream */
 #define LUGE_SLOT_OPEN_TAIL 6 /* the same, but it has tail-called the next frame */

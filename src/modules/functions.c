@@ -33,6 +33,10 @@ static int add_sled(struct luge_functions *table, struct luge_map *by_address,
 				 .state = (uint8_t)luge_sled_inspect(code, entry->kind)};
 	struct luge_function *function;
 
+	if (sled.kind == LUGE_SLED_EXIT &&
+	    luge_image_bytes(image, entry->sled, luge_sled_size(entry->kind) + 4, PF_X) &&
+	    luge_sled_precedes_jump(code))
+		sled.kind = LUGE_SLED_TAIL;
 	if (find_or_add_function(table, by_address, entry->function, &sled.function) < 0)
 		return -ENOMEM;
 	table->sleds[table->sled_count++] = sled;

@@ -23,6 +23,7 @@ struct luge_sled {
 	uint8_t kind;      /* enum luge_sled_kind */
 	uint8_t state;     /* enum luge_sled_state, when the table was read */
 	bool is_written;   /* its body is the agent's, and must not change again */
+	bool is_on;
 };
 
 /* Both arrays are in the map's order. */

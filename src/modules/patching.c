@@ -4,9 +4,10 @@
 
 #include "config.h"
 #include "modules/details.h"
-#include "patch/decode.h"
 #include "patch/guard.h"
+#include "patch/tails.h"
 #include "patch/writer.h"
+#include "platform/memory.h"
 #include "writers/catalog.h"
 
 struct original {
@@ -14,6 +15,25 @@ struct original {
 	size_t bytes;
 	uint8_t code[LUGE_SLED_MAX_BYTES];
 };
+
+/* From the first sled to the last that has been changed and not yet published. */
+struct changed {
+	uint8_t *low;
+	uint8_t *high;
+};
+
+static void include(struct changed *changed, uint8_t *sled, size_t bytes)
+{
+	changed->low = changed->low ? LUGE_MIN(changed->low, sled) : sled;
+	changed->high = LUGE_MAX(changed->high, sled + bytes);
+}
+
+static void publish(struct changed *changed)
+{
+	if (changed->low && luge_sled_needs_publishing)
+		luge_memory_publish_code(changed->low, changed->high);
+	*changed = (struct changed){0};
+}
 
 static bool is_selected(const struct luge_functions *table, const struct luge_sled *sled)
 {
@@ -49,12 +69,17 @@ static bool is_wanted(const struct luge_module *module, const struct luge_sled *
 	       is_selected(&module->table, sled);
 }
 
-/* A folded function's sleds are listed twice, and need no change by the second time. */
-static bool needs_change(const struct luge_module *module, const struct luge_image *image,
-			 const struct luge_sled *sled)
+/* A debugger or LLVM's runtime may have been there since, and a folded function's is listed twice.
+ */
+static bool is_in_state(const struct luge_image *image, const struct luge_sled *sled,
+			enum luge_sled_state state)
 {
-	return luge_sled_inspect(luge_image_code_at(image, sled->address), sled->kind) ==
-	       (is_wanted(module, sled) ? LUGE_SLED_IDLE : LUGE_SLED_OURS);
+	return luge_sled_inspect(luge_image_code_at(image, sled->address), sled->kind) == state;
+}
+
+static bool needs_change(const struct luge_module *module, const struct luge_sled *sled)
+{
+	return is_wanted(module, sled) != sled->is_on;
 }
 
 static enum luge_route route_for(const struct luge_function *function, enum luge_sled_kind kind,
@@ -74,7 +99,7 @@ static enum luge_route route_for(const struct luge_function *function, enum luge
 		return function->details & details ? LUGE_ROUTE_WATCHED_CALL : LUGE_ROUTE_CALL;
 	if (function->details & details)
 		return LUGE_ROUTE_WATCHED_TAIL;
-	return luge_islands_tails_vary() ? LUGE_ROUTE_TAIL_VARIES : luge_decode_route(code);
+	return luge_islands_tails_vary() ? LUGE_ROUTE_TAIL_VARIES : luge_tail_route(code);
 }
 
 static bool keep_original(struct luge_module *module, const struct luge_sled *sled,
@@ -98,42 +123,43 @@ static void write_body(struct luge_module *module, struct luge_sled *sled, uint8
 	sled->is_written = true;
 }
 
-static void patch(struct luge_module *module, const struct luge_image *image, bool entries)
+static void write_bodies(struct luge_module *module, const struct luge_image *image, bool entries)
 {
-	const struct luge_functions *table = &module->table;
-	struct luge_range range = luge_image_code(image);
-	bool has_written = false;
+	struct changed changed = {0};
 
-	for (struct luge_sled *sled = table->sleds; sled < table->sleds + table->sled_count;
-	     sled++) {
-		if (luge_sled_is_entry(sled->kind) == entries && !sled->is_written &&
-		    is_wanted(module, sled) && needs_change(module, image, sled)) {
+	for (size_t i = 0; i < module->table.sled_count; i++) {
+		struct luge_sled *sled = &module->table.sleds[i];
+
+		if (!sled->is_written && luge_sled_is_entry(sled->kind) == entries &&
+		    is_wanted(module, sled) && is_in_state(image, sled, LUGE_SLED_IDLE)) {
 			write_body(module, sled, luge_image_code_at(image, sled->address));
-			has_written = true;
+			include(&changed, luge_image_code_at(image, sled->address),
+				luge_sled_size(sled->kind));
 		}
 	}
-	if (has_written)
-		luge_sled_publish_bodies(luge_image_code_at(image, range.address),
-					 luge_image_code_at(image, range.address + range.bytes));
-	for (struct luge_sled *sled = table->sleds; sled < table->sleds + table->sled_count;
-	     sled++) {
-		if (luge_sled_is_entry(sled->kind) == entries && sled->is_written &&
-		    is_wanted(module, sled) && needs_change(module, image, sled))
-			luge_sled_switch(luge_image_code_at(image, sled->address), sled->kind,
-					 true);
-	}
+	publish(&changed);
 }
 
-static void unpatch(struct luge_module *module, const struct luge_image *image, bool entries)
+static void switch_sleds(struct luge_module *module, const struct luge_image *image, bool entries,
+			 bool on)
 {
-	for (size_t i = 0; i < module->table.sled_count; i++) {
-		const struct luge_sled *sled = &module->table.sleds[i];
+	struct changed changed = {0};
 
-		if (sled->is_written && luge_sled_is_entry(sled->kind) == entries &&
-		    !is_wanted(module, sled) && needs_change(module, image, sled))
-			luge_sled_switch(luge_image_code_at(image, sled->address), sled->kind,
-					 false);
+	if (on)
+		write_bodies(module, image, entries);
+	for (size_t i = 0; i < module->table.sled_count; i++) {
+		struct luge_sled *sled = &module->table.sleds[i];
+		uint8_t *code = luge_image_code_at(image, sled->address);
+
+		if (!sled->is_written || sled->is_on == on ||
+		    luge_sled_is_entry(sled->kind) != entries || !needs_change(module, sled))
+			continue;
+		if (is_in_state(image, sled, on ? LUGE_SLED_IDLE : LUGE_SLED_OURS))
+			luge_sled_switch(code, sled->kind, on);
+		sled->is_on = on;
+		include(&changed, code, luge_sled_size(sled->kind));
 	}
+	publish(&changed);
 }
 
 static bool has_changed_holds(const struct luge_function *function)
@@ -170,7 +196,7 @@ static void choose_witness(struct luge_module *module, const struct luge_image *
 	for (size_t i = 0; i < module->table.sled_count && !module->witness; i++) {
 		const struct luge_sled *sled = &module->table.sleds[i];
 
-		if (sled->is_written && is_wanted(module, sled)) {
+		if (sled->is_on) {
 			module->witness = luge_image_code_at(image, sled->address);
 			module->witness_kind = sled->kind;
 		}
@@ -185,11 +211,11 @@ void luge_patching_write(struct luge_module *module, const struct luge_image *im
 {
 	bool entries_first = !luge_islands_tails_vary();
 
-	unpatch(module, image, true);
+	switch_sleds(module, image, true, false);
 	note_holds(module);
-	unpatch(module, image, false);
-	patch(module, image, entries_first);
-	patch(module, image, !entries_first);
+	switch_sleds(module, image, false, false);
+	switch_sleds(module, image, entries_first, true);
+	switch_sleds(module, image, !entries_first, true);
 	choose_witness(module, image);
 }
 
@@ -201,8 +227,7 @@ int luge_patching_refresh(struct luge_module *module, const struct luge_image *i
 
 	if (!module->island)
 		return 0;
-	while (i < module->table.sled_count &&
-	       !needs_change(module, image, &module->table.sleds[i]))
+	while (i < module->table.sled_count && !needs_change(module, &module->table.sleds[i]))
 		i++;
 	if (i == module->table.sled_count) {
 		note_holds(module);
@@ -219,6 +244,7 @@ int luge_patching_refresh(struct luge_module *module, const struct luge_image *i
 void luge_patching_restore_events(struct luge_module *module, const struct luge_image *image)
 {
 	const struct original *originals = (const void *)module->originals.data;
+	struct changed changed = {0};
 	struct luge_guard guard;
 
 	if (!originals || luge_guard_open(&guard, image) < 0)
@@ -228,8 +254,9 @@ void luge_patching_restore_events(struct luge_module *module, const struct luge_
 		uint8_t *code = luge_image_code_at(image, originals[i].address);
 
 		memcpy(code, originals[i].code, originals[i].bytes);
-		luge_sled_publish_bodies(code, code + originals[i].bytes);
+		include(&changed, code, originals[i].bytes);
 	}
+	publish(&changed);
 	luge_guard_close(&guard);
 	luge_bytes_release(&module->originals);
 }

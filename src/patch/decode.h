@@ -1,17 +1,16 @@
-/*
- * Reading a patched sled, and the jump that follows a tail sled. Each architecture has a
- * decode_ARCH.c, which is built without vector instructions.
- */
+/* Reading the program's registers at a patched sled, and the jump that follows a tail sled. */
 #pragma once
 
-#include "patch/island.h"
-#include "trampolines/machine.h"
+#include "machine/machine.h"
 
-/* The kind and function id in the sled that called the trampoline. */
+/* The sled that called the trampoline, and the kind and function id in it. */
+const uint8_t *luge_decode_sled(const struct luge_registers *registers);
 uint32_t luge_decode_word(const struct luge_registers *registers);
+/* It is the same at a function's entry and at its exits. */
 uint64_t luge_decode_sp(const struct luge_registers *registers);
 
-/* At an entry and at an exit: the registers in which integers and pointers are passed. */
+/* How many registers pass integers and pointers, their values at an entry, and that at an exit. */
+extern const unsigned luge_argument_registers;
 uint64_t luge_decode_argument(const struct luge_registers *registers, unsigned index);
 uint64_t luge_decode_result(const struct luge_registers *registers);
 
@@ -25,16 +24,15 @@ struct luge_event {
 
 struct luge_event luge_decode_event(const struct luge_registers *registers);
 
-/* The slot kind for the jump that is about to be taken. */
-unsigned luge_decode_tail(const struct luge_registers *registers);
-
-/* Whether the jump after a tail sled has a condition, and then the processor's number for it. */
-bool luge_decode_condition(const uint8_t *sled, unsigned *condition);
-
 /* Where the jump after a tail sled goes; NULL unless it is direct. */
 const uint8_t *luge_decode_direct_target(const uint8_t *sled);
-/* Whether the jump that is about to be taken goes straight to a traced function. */
-bool luge_decode_is_direct_tail(const struct luge_registers *registers);
+bool luge_decode_is_conditional(const uint8_t *sled);
+/* Where the jump that is about to be taken goes; NULL if it is not understood. */
+const uint8_t *luge_decode_target(const struct luge_registers *registers);
 
-/* The route for a tail sled, once its object's entry sleds are patched. */
-enum luge_route luge_decode_route(const uint8_t *sled);
+/* Both take code that is readable, and read no more than the processor would. */
+
+/* The pointer that a PLT entry jumps through; NULL for any other code. */
+const uint8_t *const *luge_decode_stub(const uint8_t *code);
+/* Whether a function's entry sled is patched by the agent. */
+bool luge_decode_is_traced(const uint8_t *function);

@@ -5,6 +5,22 @@
 
 #include "platform/memory.h"
 
+/* An emulator may list its own view of the pages, in which none of the program's is executable. */
+static bool are_mappings_true(void)
+{
+	static enum {
+		UNKNOWN,
+		YES,
+		NO
+	} verdict;
+	uintptr_t own = (uintptr_t)are_mappings_true;
+	struct luge_mapping mapping;
+
+	if (verdict == UNKNOWN && luge_mappings_list(own, own + 1, &mapping, 1) == 1)
+		verdict = mapping.protection & PROT_EXEC ? YES : NO;
+	return verdict != NO;
+}
+
 static int list_segment(struct luge_guard *guard, size_t *count, const struct luge_image *image,
 			const ElfW(Phdr) * segment)
 {
@@ -19,6 +35,9 @@ static int list_segment(struct luge_guard *guard, size_t *count, const struct lu
 
 	if (listed == -E2BIG || !room)
 		return -E2BIG;
+	/* The check costs a second reading, so it is made only when there is a doubt. */
+	if (listed > 0 && !(guard->mappings[*count].protection & PROT_EXEC) && !are_mappings_true())
+		listed = 0;
 	/* Without /proc, the pages are taken to be as the loader left them. */
 	if (listed <= 0)
 		guard->mappings[*count] = whole;

@@ -1,7 +1,6 @@
 #include "patch/island.h"
 
 #include <sys/mman.h>
-#include <sys/rseq.h>
 
 #include "clock/clock.h"
 #include "config.h"
@@ -18,8 +17,7 @@ static bool tails_vary;
 
 static void add(struct luge_island *island)
 {
-	/* Emulators, valgrind and some sandboxes have no restartable sequences. */
-	bool fast = luge_clock_source() == LUGE_CLOCK_CYCLES && __rseq_size;
+	bool fast = luge_clock_source() == LUGE_CLOCK_CYCLES && luge_has_fast_trampolines();
 
 	island->routes[LUGE_ROUTE_CALL] =
 		fast ? luge_trampoline_call : luge_trampoline_general_call;
@@ -32,7 +30,8 @@ static void add(struct luge_island *island)
 	island->routes[LUGE_ROUTE_WATCHED_TAIL] = luge_trampoline_watched_tail;
 	island->routes[LUGE_ROUTE_COUNTED_CALL] =
 		luge_config.is_shared ? luge_trampoline_shared_count : luge_trampoline_count;
-	island->routes[LUGE_ROUTE_EVENT] = luge_trampoline_event;
+	for (size_t route = LUGE_ROUTE_EVENT; route < LUGE_ROUTE_COUNT; route++)
+		island->routes[route] = luge_trampoline_event;
 	island->next = islands;
 	islands = island;
 }

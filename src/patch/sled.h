@@ -1,5 +1,6 @@
 /*
- * Recognising sleds. Each architecture implements this in sled_ARCH.c, which the command links too.
+ * Recognising sleds. Each architecture implements this, writer.h and decode.h in ARCH.c, which is
+ * built without vector instructions, and which the command links too.
  */
 #pragma once
 
@@ -32,6 +33,9 @@ enum luge_sled_state {
 extern const unsigned luge_sled_machine;
 
 size_t luge_sled_size(enum luge_sled_kind kind);
+
+/* Some compilers list tail calls as plain exits. The 4 bytes that follow the sled are readable. */
+bool luge_sled_precedes_jump(const uint8_t *exit_sled);
 
 /* An event sled is idle only if every instruction in it is understood. */
 enum luge_sled_state luge_sled_inspect(const uint8_t *sled, enum luge_sled_kind kind);

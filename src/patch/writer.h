@@ -1,4 +1,4 @@
-/* Writing sleds, while other threads may run them. Each architecture has a writer_ARCH.c. */
+/* Writing sleds, while other threads may run them. */
 #pragma once
 
 #include "patch/island.h"
@@ -14,8 +14,8 @@ extern const size_t luge_llvm_sled_bytes;
 /* The pages are writable. A body is written once, since a thread may be inside it ever after. */
 void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,
 			  const struct luge_island *island, enum luge_route route);
-/* Between writing bodies and switching them on: makes every thread of the process see them. */
-void luge_sled_publish_bodies(uint8_t *low, uint8_t *high);
+/* Whether changed code must be published before it is sure to be what runs. */
+extern const bool luge_sled_needs_publishing;
 
 /* Changes only the head, in one store. */
 void luge_sled_switch(uint8_t *sled, enum luge_sled_kind kind, bool on);

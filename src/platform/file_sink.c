@@ -7,7 +7,6 @@
 
 #include "options/output_path.h"
 #include "platform/memory.h"
-#include "platform/signals.h"
 #include "platform/task.h"
 
 enum {
@@ -63,12 +62,8 @@ static int reserve(int fd, uint64_t offset, size_t bytes)
 {
 	struct stat status;
 	uint64_t start;
-	int error;
+	int error = luge_file_allocate(fd, offset, bytes);
 
-	do
-		error = (int)LUGE_SYSCALL(fallocate, fd, 0, offset, bytes);
-	while (error == -EINTR);
-	luge_signals_consume_for(error, 0);
 	if (error != -EOPNOTSUPP && error != -ENOSYS)
 		return error;
 	/* What a shared file already has is others' counts. */

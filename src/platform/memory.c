@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/membarrier.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 
 #include "base/macros.h"
 #include "platform/system.h"
@@ -23,8 +25,8 @@ static void *as_address(long result)
 
 static void *map_writable(void *address, size_t bytes, int flags, int fd, uint64_t offset)
 {
-	return as_address(
-		LUGE_SYSCALL(mmap, address, bytes, PROT_READ | PROT_WRITE, flags, fd, offset));
+	return as_address(LUGE_SYSCALL(mmap, address, bytes, PROT_READ | PROT_WRITE, flags, fd,
+				       LUGE_MMAP_OFFSET(offset)));
 }
 
 void *luge_memory_map(size_t bytes)
@@ -73,7 +75,7 @@ void *luge_memory_map_shared(void *address, size_t bytes, int fd, uint64_t offse
 int luge_memory_view(int fd, uint64_t offset, size_t bytes, bool is_writable, void **address)
 {
 	long result = LUGE_SYSCALL(mmap, NULL, bytes, PROT_READ | (is_writable ? PROT_WRITE : 0),
-				   MAP_SHARED, fd, offset);
+				   MAP_SHARED, fd, LUGE_MMAP_OFFSET(offset));
 
 	*address = as_address(result);
 	return *address ? 0 : (int)result;
@@ -132,6 +134,17 @@ int luge_memory_populate(void *address, size_t bytes)
 int luge_memory_protect(uintptr_t address, size_t bytes, int protection)
 {
 	return (int)LUGE_SYSCALL(mprotect, address, bytes, protection);
+}
+
+void luge_memory_publish_code(uint8_t *low, uint8_t *high)
+{
+	__builtin___clear_cache((char *)low, (char *)high);
+	if (__libc_single_threaded)
+		return;
+	/* Registering again costs nothing, and a forked child may have to. */
+	if (LUGE_SYSCALL(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE) < 0 ||
+	    LUGE_SYSCALL(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) < 0)
+		LUGE_SYSCALL(membarrier, MEMBARRIER_CMD_GLOBAL);
 }
 
 void luge_memory_wipe_on_fork(void *address, size_t bytes)

@@ -103,11 +103,8 @@ static int map_without_descriptor(struct luge_memory_sink *memory, uint64_t offs
 static int map_descriptor(int fd, uint64_t offset, size_t bytes, void **address)
 {
 	void *pages;
-	int error;
+	int error = luge_file_allocate(fd, offset, bytes);
 
-	do
-		error = (int)LUGE_SYSCALL(fallocate, fd, 0, offset, bytes);
-	while (error == -EINTR);
 	if (error)
 		return error;
 	pages = luge_memory_map_shared(*address, bytes, fd, offset);
@@ -208,8 +205,6 @@ static int create_object(const char *name)
 
 int luge_memory_sink_create(struct luge_memory_sink *memory, const char *name)
 {
-	struct flock live = {
-		.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = LUGE_BYTE_LIVE, .l_len = 1};
 	int fd, error;
 
 	*memory = (struct luge_memory_sink){.sink = {.ops = &memory_ops, .name = memory->name},
@@ -224,7 +219,7 @@ int luge_memory_sink_create(struct luge_memory_sink *memory, const char *name)
 		error = (int)LUGE_SYSCALL(fcntl, memory->fd, F_ADD_SEALS,
 					  F_SEAL_SHRINK | F_SEAL_SEAL);
 	if (!error)
-		error = (int)LUGE_SYSCALL(fcntl, memory->fd, F_OFD_SETLK, &live);
+		error = luge_file_lock_byte(memory->fd, F_OFD_SETLK, F_WRLCK, LUGE_BYTE_LIVE);
 	if (!error) {
 		memory->origin = luge_memory_map_shared(NULL, luge_page_bytes(), memory->fd, 0);
 		error = memory->origin ? 0 : -ENOMEM;
@@ -239,13 +234,10 @@ int luge_memory_sink_set_size(struct luge_memory_sink *memory, uint64_t bytes,
 {
 	uint64_t limit = luge_soft_limit(RLIMIT_FSIZE);
 	int fd = luge_memory_sink_descriptor(memory);
-	int error;
 
 	if (fd < 0)
 		return fd;
 	memory->cause_when_full = limit < bytes ? LUGE_STOP_FILE_SIZE_LIMIT : cause;
 	memory->size_bytes = LUGE_MIN(LUGE_MIN(limit, bytes), (uint64_t)INT64_MAX);
-	error = (int)LUGE_SYSCALL(ftruncate, fd, memory->size_bytes);
-	luge_signals_consume_for(error, 0);
-	return error;
+	return luge_file_resize(fd, memory->size_bytes);
 }

@@ -95,7 +95,7 @@ int luge_file_write(int fd, const void *data, size_t bytes, int64_t offset)
 		const char *rest = (const char *)data + done;
 		long wrote = offset < 0 ? LUGE_SYSCALL(write, fd, rest, bytes - done)
 					: LUGE_SYSCALL(pwrite64, fd, rest, bytes - done,
-						       offset + (int64_t)done);
+						       LUGE_ODD_64(offset + (int64_t)done));
 
 		if (wrote <= 0) {
 			luge_signals_consume_for((int)wrote, pending);
@@ -108,7 +108,27 @@ int luge_file_write(int fd, const void *data, size_t bytes, int64_t offset)
 
 ssize_t luge_file_read_at(int fd, void *data, size_t bytes, uint64_t offset)
 {
-	return LUGE_SYSCALL(pread64, fd, data, bytes, offset);
+	return LUGE_SYSCALL(pread64, fd, data, bytes, LUGE_ODD_64(offset));
+}
+
+int luge_file_allocate(int fd, uint64_t offset, uint64_t bytes)
+{
+	int error;
+
+	do
+		error = (int)LUGE_SYSCALL(fallocate, fd, 0, LUGE_EVEN_64(offset),
+					  LUGE_EVEN_64(bytes));
+	while (error == -EINTR);
+	luge_signals_consume_for(error, 0);
+	return error;
+}
+
+int luge_file_resize(int fd, uint64_t bytes)
+{
+	int error = (int)LUGE_SYSCALL(ftruncate, fd, LUGE_ODD_64(bytes));
+
+	luge_signals_consume_for(error, 0);
+	return error;
 }
 
 int luge_file_write_zeros(int fd, uint64_t start, uint64_t end)

@@ -1,12 +1,11 @@
-/* Raw system calls. See trampolines/machine.h for why the C library's wrappers will not do. */
+/* Raw system calls. See machine/machine.h for why the C library's wrappers will not do. */
 #pragma once
 
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/types.h>
 
 #include "base/bytes.h"
-#include "trampolines/machine.h"
+#include "machine/machine.h"
 
 /* LUGE_SYSCALL(getpid, 0): a name and one to six arguments. Returns the result or -errno. */
 #define LUGE_SYSCALL(name, ...) LUGE_SYSCALL_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
@@ -45,6 +44,9 @@ int luge_file_write(int fd, const void *data, size_t bytes, int64_t offset);
 
 /* Returns how many bytes there were, or -errno. */
 ssize_t luge_file_read_at(int fd, void *data, size_t bytes, uint64_t offset);
+/* Both consume a SIGXFSZ that they raise. The first gives a range storage. */
+int luge_file_allocate(int fd, uint64_t offset, uint64_t bytes);
+int luge_file_resize(int fd, uint64_t bytes);
 int luge_file_write_zeros(int fd, uint64_t start, uint64_t end);
 
 /* `command` is F_SETLK or F_OFD_SETLK, and `type` is F_RDLCK, F_WRLCK or F_UNLCK. */

@@ -14,7 +14,7 @@
 
 /* The kernel keeps at least this much free below the main stack, whatever its limit. */
 #define MAIN_STACK_MIN_BYTES (128 * LUGE_MIB)
-#define MAIN_STACK_MAX_BYTES (16 * LUGE_GIB)
+#define MAIN_STACK_MAX_BYTES (sizeof(void *) > 4 ? 16 * LUGE_GIB : LUGE_GIB)
 
 /* Less than the size of glibc's thread descriptor, and more than the offset of its stack block. */
 #define DESCRIPTOR_WORDS 256

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "format/layout.h"
+#include "machine/machine.h"
 
 struct luge_queue {
 	struct luge_ring_state *state; /* written for the reader, and never trusted */
@@ -38,6 +39,13 @@ static inline uint64_t luge_queue_buffer_end(const struct luge_queue *queue, uin
 }
 
 /* For the producer. */
+
+/* Fills the slot if it is empty and stamped with the position, whatever signals arrive. */
+static inline bool luge_slot_commit(struct luge_slot *slot, uint64_t position,
+				    struct luge_slot content)
+{
+	return luge_pair_commit((uint64_t *)slot, position, content.value, content.tag);
+}
 
 /*
  * The position of the first empty slot, which is `limit` if there is none. The consumer may ask

@@ -12,7 +12,6 @@
 #include "threads/guest.h"
 #include "threads/helper.h"
 #include "threads/pool.h"
-#include "trampolines/machine.h"
 #include "writers/counters.h"
 #include "writers/writer.h"
 

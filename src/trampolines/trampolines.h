@@ -3,14 +3,15 @@
 
 #include <stdint.h>
 
-#include "trampolines/machine.h"
+#include "machine/machine.h"
 
 /*
  * Targets for sleds; not callable from C. All keep every register, and errno. The general ones keep
  * the arithmetic flags too, which are live at event sleds and before a conditional jump.
  *
- * The fast ones record in assembly, and need the cycle counter and restartable sequences. They pass
- * the event to a general one when they cannot. The general ones record through C, and need neither.
+ * The fast ones record in assembly, and need the cycle counter and luge_has_fast_trampolines().
+ * They pass the event to a general one when they cannot. The general ones record through C, and
+ * need neither.
  */
 void luge_trampoline_call(void); /* an entry or an exit */
 void luge_trampoline_tail_out(void);

@@ -5,7 +5,7 @@
 #include <cet.h>
 
 #include "format/slot.h"
-#include "patch/sled_x86_64.h"
+#include "patch/x86_64.h"
 #include "queue/cursor.h"
 
 #define WORD_FROM_RETURN_ADDRESS (LUGE_SLED_WORD_OFFSET - LUGE_SLED_CALL_BYTES)

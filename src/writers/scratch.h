@@ -6,7 +6,7 @@
 
 struct luge_scratch {
 	struct luge_packer *packer;
-	struct luge_chunk chunk;
+	_Alignas(LUGE_CHUNK_ALIGNMENT) struct luge_chunk chunk;
 	struct luge_events_record events;
 	uint8_t packed[LUGE_PACKED_MAX_BYTES];
 	struct luge_slot checkpoint[LUGE_CHECKPOINT_MAX_SLOTS];

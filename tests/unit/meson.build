@@ -2,7 +2,6 @@
 unit_tests = [
   'bytes',
   'calls_property',
-  'decode_' + architecture,
   'demangle',
   'escape',
   'filter',
@@ -15,6 +14,7 @@ unit_tests = [
   'map',
   'output_path',
   'pack',
+  'patch_' + architecture,
   'settings',
   'skim',
   'sled_map',

@@ -103,5 +103,5 @@ bool luge_change_is_regression(const struct luge_change *change,
 	uint64_t growth = LUGE_MAX(change->new[rule->metric], old) - old;
 
 	return !change->old_is_partial && growth > floor_of(change, rule) &&
-	       (unsigned __int128)growth * 1000000 > (unsigned __int128)old * rule->allowed_ppm;
+	       growth > luge_scale(old, rule->allowed_ppm, 1000000);
 }

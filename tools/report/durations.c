@@ -101,7 +101,7 @@ static void add_row(struct luge_table *table, const struct luge_histogram *histo
 	/* Rounded up, since the one slow call is what people look for. */
 	if (calls)
 		memset(bar, '#',
-		       (size_t)(((unsigned __int128)calls * BAR_COLUMNS + tallest - 1) / tallest));
+		       BAR_COLUMNS - (size_t)luge_scale(tallest - calls, BAR_COLUMNS, tallest));
 	luge_table_number(table, bin.first);
 	luge_table_number(table, bin.last + 1);
 	luge_table_number(table, calls);

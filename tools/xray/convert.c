@@ -12,7 +12,7 @@
 
 /* The time of the log's first record, and how far from it another can be: about 100 days. */
 #define ORIGIN_NS (UINT64_C(1) << 54)
-#define REACH_NS (INT64_C(1) << 53)
+#define REACH_NS (UINT64_C(1) << 53)
 /* Without a cycle counter the runtime logs Unix time. No counter has run since this, in 2014. */
 #define EARLIEST_UNIX_NS (1400000000 * LUGE_NS_PER_SECOND)
 
@@ -148,15 +148,18 @@ static void write_threads(struct converter *converter)
 static uint64_t time_of(struct converter *converter, uint64_t ticks)
 {
 	uint64_t rate = converter->log.ticks_per_second;
-	__extension__ __int128 ns;
+	uint64_t ns;
+	bool is_early;
 
 	if (!converter->has_origin)
 		converter->origin_ticks = ticks;
 	converter->has_origin = true;
-	ns = (int64_t)(ticks - converter->origin_ticks);
+	is_early = (int64_t)(ticks - converter->origin_ticks) < 0;
+	ns = is_early ? converter->origin_ticks - ticks : ticks - converter->origin_ticks;
 	if (rate && rate != LUGE_NS_PER_SECOND)
-		ns = ns * LUGE_NS_PER_SECOND / rate;
-	return ORIGIN_NS + (uint64_t)LUGE_MAX(LUGE_MIN(ns, REACH_NS), -REACH_NS);
+		ns = luge_scale(ns, LUGE_NS_PER_SECOND, rate);
+	ns = LUGE_MIN(ns, REACH_NS);
+	return is_early ? ORIGIN_NS - ns : ORIGIN_NS + ns;
 }
 
 /* The empty chunk shows the gap even if nothing of the thread follows. */

@@ -47,14 +47,3 @@
 #define LUGE_OPCODE_RETURN 0xc3
 #define LUGE_OPCODE_SHORT_JUMP 0xeb
 #define LUGE_OPCODE_SHORT_JUMP_IF 0x70 /* plus the condition */
-
-#ifndef __ASSEMBLER__
-
-#include "patch/sled.h"
-
-#define LUGE_SKIP_RED_ZONE "\x48\x8d\x64\x24\x80"
-
-/* The registers that hold an event's operands, the first in the low bits; or -1. */
-int luge_event_sled_sources(const uint8_t *sled, enum luge_sled_kind kind);
-
-#endif

@@ -1,10 +1,10 @@
 /* See machine.h. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <sys/rseq.h>
 
-#include "format/slot.h"
+/* Not AVX-512, which can lower the clock of the core that the traced program runs on. */
+#define LUGE_WIDE_TARGET "avx2"
 
 /* The program's registers at a sled, as x86_64.S lays them out on the stack. */
 struct luge_registers {
@@ -26,15 +26,22 @@ static inline long luge_syscall(long number, long a, long b, long c, long d, lon
 	return number;
 }
 
-static inline bool luge_slot_commit(struct luge_slot *slot, uint64_t position,
-				    struct luge_slot content)
+static inline bool luge_pair_commit(uint64_t pair[2], uint64_t stamp, uint64_t first,
+				    uint64_t second)
 {
-	uint64_t value = slot->value;
+	uint64_t old_first = pair[0];
 	bool filled;
 
 	__asm__ volatile("cmpxchg16b %1"
-			 : "=@ccz"(filled), "+m"(*slot), "+a"(value), "+d"(position)
-			 : "b"(content.value), "c"(content.tag)
+			 : "=@ccz"(filled), "+m"(*(uint64_t(*)[2])pair), "+a"(old_first),
+			   "+d"(stamp)
+			 : "b"(first), "c"(second)
 			 : "memory");
 	return filled;
+}
+
+/* Emulators, valgrind and some sandboxes have no restartable sequences. */
+static inline bool luge_has_fast_trampolines(void)
+{
+	return __rseq_size;
 }

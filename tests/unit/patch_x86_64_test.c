@@ -1,6 +1,8 @@
+#include "format/slot.h"
 #include "patch/code_ranges.h"
 #include "patch/decode.h"
-#include "patch/sled_x86_64.h"
+#include "patch/tails.h"
+#include "patch/x86_64.h"
 #include "unit.h"
 
 enum {
@@ -66,8 +68,8 @@ static void put_rel32(uint8_t *at, const void *target)
 
 static void assert_decodes(unsigned kind, enum luge_route route)
 {
-	assert_int_equal(luge_decode_tail(&registers), kind);
-	assert_int_equal(luge_decode_route(code.sled), route);
+	assert_int_equal(luge_tail_kind(&registers), kind);
+	assert_int_equal(luge_tail_route(code.sled), route);
 }
 
 /* A wrong address is then very unlikely to be the right one too. */
@@ -117,23 +119,20 @@ TEST(direct_jumps_go_both_ways)
 TEST(each_condition_is_read_in_both_encodings)
 {
 	const uint8_t *sled = code.sled;
-	unsigned found;
 
 	for (uint8_t condition = 0; condition < 16; condition++) {
 		code.jump[0] = 0x70 | condition;
 		put_rel8(code.jump + 1, code.traced);
 		assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_ROUTE_TAIL_VARIES);
-		assert_true(luge_decode_condition(sled, &found));
-		assert_int_equal(found, condition);
+		assert_true(luge_decode_is_conditional(sled));
 		code.jump[0] = 0x0f;
 		code.jump[1] = 0x80 | condition;
 		put_rel32(code.jump + 2, code.untraced);
 		assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_ROUTE_TAIL_VARIES);
-		assert_true(luge_decode_condition(sled, &found));
-		assert_int_equal(found, condition);
+		assert_true(luge_decode_is_conditional(sled));
 	}
 	put_rel32(PUT(code.jump, "\xe9"), code.traced);
-	assert_false(luge_decode_condition(sled, &found));
+	assert_false(luge_decode_is_conditional(sled));
 }
 
 TEST(a_jump_through_each_register)

@@ -1,0 +1,15 @@
+#include "backtrace/port.h"
+
+const char luge_port_library[] = "libunwind-arm.so.8";
+const bool luge_port_marks_interrupted_frame = false;
+
+bool luge_port_caller_register(const struct luge_registers *registers, unw_regnum_t number,
+			       unw_word_t *value)
+{
+	if (number == UNW_ARM_R15)
+		number = UNW_ARM_R14;
+	if ((size_t)number >= LUGE_COUNT_OF(registers->general))
+		return false;
+	*value = registers->general[number];
+	return true;
+}

@@ -1,0 +1,314 @@
+/*
+ * The eight instructions of an AArch64 sled:
+ *
+ *   idle      b .+32, and seven no-ops
+ *   patched   nop; stp x0, x30, [sp, #-16]!; adrp x0, route; ldr x0, [x0, :lo12:route]; blr x0;
+ *             ldp x0, x30, [sp], #16; b .+8; the slot's kind and function id
+ *
+ * Only the first ever changes under a running thread, and only between a branch and a no-op, which
+ * Arm allows. No register changes. The function's own return or jump follows the sled.
+ *
+ * An event sled has six instructions, or nine if it is typed. The compiler's moves can destroy each
+ * other's sources, so they are never run. The patch is as above up to the ldp, but borrows the
+ * register that holds the address instead of x0. Which of the event routes it calls through tells
+ * the register of the size, and whether it is typed. If it is, a branch and the type's register
+ * follow.
+ */
+#include <elf.h>
+#include <stdatomic.h>
+
+#include "format/slot.h"
+#include "patch/decode.h"
+#include "patch/writer.h"
+
+#define NO_OP UINT32_C(0xd503201f)
+#define BRANCH(words) (UINT32_C(0x14000000) | (uint32_t)(words))
+#define PUSH_WITH_LINK UINT32_C(0xa9bf7be0) /* with the other register in the lowest five bits */
+#define POP_WITH_LINK UINT32_C(0xa8c17be0)
+#define PAGE_ADDRESS UINT32_C(0x90000000)
+#define LOAD UINT32_C(0xf9400000)
+#define CALL_REGISTER UINT32_C(0xd63f0000)
+
+enum {
+	/* The places of instructions in a sled. */
+	PUSH_AT = 1,
+	LOAD_AT = 3,
+	CALL_AT = 4,
+	RETURN_AT = 5,
+	DATA_AT = 7,
+	CALL_WORDS = 8,
+	CUSTOM_WORDS = 6,
+	TYPED_WORDS = 9,
+
+	REGISTER_MASK = 31,
+	LINK = 30,
+	STACK = 31, /* in other places, the number of the zero register */
+	EVENT_ROUTES = LUGE_ROUTE_COUNT - LUGE_ROUTE_EVENT,
+	TYPED_CHOICE = 32,
+};
+
+const unsigned luge_sled_machine = EM_AARCH64;
+const uintptr_t luge_sled_reach_bytes = INT32_MAX;
+const size_t luge_llvm_sled_bytes = CALL_WORDS * sizeof(uint32_t);
+const bool luge_sled_needs_publishing = true;
+const unsigned luge_argument_registers = LUGE_ARGUMENTS_MAX;
+
+/* A file's code need not be aligned in memory. */
+static uint32_t word_at(const uint8_t *code, size_t index)
+{
+	uint32_t word;
+
+	__builtin_memcpy(&word, code + index * sizeof(word), sizeof(word));
+	return word;
+}
+
+static int64_t signed_field(uint32_t word, unsigned lowest_bit, unsigned bits)
+{
+	return (int32_t)(word << (32 - lowest_bit - bits)) >> (32 - bits);
+}
+
+static unsigned base_register(uint32_t word)
+{
+	return word >> 5 & REGISTER_MASK;
+}
+
+static uint32_t load_offset(uint32_t load)
+{
+	return (load >> 10 & 0xfff) * 8;
+}
+
+/* Recognising */
+
+size_t luge_sled_size(enum luge_sled_kind kind)
+{
+	if (!luge_sled_is_event(kind))
+		return CALL_WORDS * sizeof(uint32_t);
+	return (kind == LUGE_SLED_TYPED_EVENT ? TYPED_WORDS : CUSTOM_WORDS) * sizeof(uint32_t);
+}
+
+static bool is_branch(uint32_t word)
+{
+	return (word & 0xfc000000) == BRANCH(0);
+}
+
+/* With those that authenticate the target first. */
+static bool is_register_branch(uint32_t word)
+{
+	return (word & 0xfefff000) == 0xd61f0000;
+}
+
+bool luge_sled_precedes_jump(const uint8_t *exit_sled)
+{
+	uint32_t next = word_at(exit_sled, CALL_WORDS);
+
+	return is_branch(next) || is_register_branch(next);
+}
+
+struct operands {
+	unsigned type, address, size;
+};
+
+/* The registers that an event's moves read. Returns false unless the body is the compiler's. */
+static bool find_operands(const uint8_t *sled, enum luge_sled_kind kind, struct operands *operands)
+{
+	bool is_typed = kind == LUGE_SLED_TYPED_EVENT;
+	unsigned *sources[] = {&operands->type, &operands->address, &operands->size};
+	size_t at = PUSH_AT + 1 + is_typed;
+
+	if (word_at(sled, PUSH_AT) != (is_typed ? 0xa9be07e0 : 0xa9bf07e0))
+		return false;
+	operands->type = 0;
+	for (unsigned target = 0; target < 2U + is_typed; target++, at++) {
+		if ((word_at(sled, at) & 0x7fe0ffff) != (0x2a0003e0 | target))
+			return false;
+		*sources[target + !is_typed] = word_at(sled, at) >> 16 & REGISTER_MASK;
+	}
+	return (word_at(sled, at) & 0xfc000000) == 0x94000000 && operands->address < LINK;
+}
+
+static bool has_our_body(const uint8_t *sled)
+{
+	uint32_t borrowed = word_at(sled, PUSH_AT) & REGISTER_MASK;
+
+	return word_at(sled, PUSH_AT) == (PUSH_WITH_LINK | borrowed) &&
+	       word_at(sled, CALL_AT) == (CALL_REGISTER | borrowed << 5);
+}
+
+enum luge_sled_state luge_sled_inspect(const uint8_t *sled, enum luge_sled_kind kind)
+{
+	uint32_t head = word_at(sled, 0);
+	struct operands operands;
+
+	if ((uintptr_t)sled % sizeof(head))
+		return LUGE_SLED_UNEXPECTED;
+	if (head == NO_OP && has_our_body(sled))
+		return LUGE_SLED_OURS;
+	if (head == (luge_sled_is_event(kind) ? NO_OP : PUSH_WITH_LINK))
+		return LUGE_SLED_FOREIGN;
+	if (head == BRANCH(luge_sled_size(kind) / sizeof(head)) &&
+	    (!luge_sled_is_event(kind) || has_our_body(sled) ||
+	     find_operands(sled, kind, &operands)))
+		return LUGE_SLED_IDLE;
+	return LUGE_SLED_UNEXPECTED;
+}
+
+/* Decoding */
+
+const uint8_t *luge_decode_sled(const struct luge_registers *registers)
+{
+	return (const uint8_t *)(registers->return_address - RETURN_AT);
+}
+
+uint32_t luge_decode_word(const struct luge_registers *registers)
+{
+	return word_at(luge_decode_sled(registers), DATA_AT);
+}
+
+uint64_t luge_decode_sp(const struct luge_registers *registers)
+{
+	return registers->general[STACK];
+}
+
+uint64_t luge_decode_argument(const struct luge_registers *registers, unsigned index)
+{
+	return registers->general[index];
+}
+
+uint64_t luge_decode_result(const struct luge_registers *registers)
+{
+	return registers->general[0];
+}
+
+/* The sled has put the borrowed register's own value on the stack. */
+static uint64_t event_operand(const struct luge_registers *registers, unsigned number)
+{
+	unsigned borrowed = word_at(luge_decode_sled(registers), PUSH_AT) & REGISTER_MASK;
+
+	if (number == STACK)
+		return 0;
+	return number == borrowed ? ((const uint64_t *)registers->general[STACK])[-2]
+				  : registers->general[number];
+}
+
+struct luge_event luge_decode_event(const struct luge_registers *registers)
+{
+	const uint8_t *sled = luge_decode_sled(registers);
+	unsigned choice = load_offset(word_at(sled, LOAD_AT)) / sizeof(void *) % EVENT_ROUTES;
+	bool is_typed = choice & TYPED_CHOICE;
+
+	return (struct luge_event){
+		.is_typed = is_typed,
+		.type = is_typed ? (uint16_t)event_operand(registers, word_at(sled, DATA_AT)) : 0,
+		.address = event_operand(registers, word_at(sled, PUSH_AT) & REGISTER_MASK),
+		.bytes = (uint32_t)event_operand(registers, choice & REGISTER_MASK),
+	};
+}
+
+const uint8_t *luge_decode_direct_target(const uint8_t *sled)
+{
+	uint32_t jump = word_at(sled, CALL_WORDS);
+
+	return is_branch(jump) ? sled + (CALL_WORDS + signed_field(jump, 0, 26)) * 4 : NULL;
+}
+
+bool luge_decode_is_conditional(const uint8_t *sled)
+{
+	(void)sled;
+	return false;
+}
+
+const uint8_t *luge_decode_target(const struct luge_registers *registers)
+{
+	const uint8_t *sled = luge_decode_sled(registers);
+	uint32_t jump = word_at(sled, CALL_WORDS);
+
+	return is_register_branch(jump) ? (const uint8_t *)registers->general[base_register(jump)]
+					: luge_decode_direct_target(sled);
+}
+
+static const uint8_t *skip_landing_pad(const uint8_t *code)
+{
+	return (word_at(code, 0) & ~UINT32_C(0xc0)) == 0xd503241f ? code + 4 : code;
+}
+
+/* adrp x16, page; ldr x17, [x16, #offset] */
+const uint8_t *const *luge_decode_stub(const uint8_t *code)
+{
+	uint32_t page;
+	int64_t pages;
+
+	code = skip_landing_pad(code);
+	page = word_at(code, 0);
+	if ((page & 0x9f00001f) != (PAGE_ADDRESS | 16) ||
+	    (word_at(code, 1) & 0xffc003ff) != (LOAD | 16 << 5 | 17))
+		return NULL;
+	pages = signed_field(page, 5, 19) * 4 + (page >> 29 & 3);
+	return (const void *)(((uintptr_t)code & ~(uintptr_t)0xfff) + (uintptr_t)(pages * 4096) +
+			      load_offset(word_at(code, 1)));
+}
+
+bool luge_decode_is_traced(const uint8_t *function)
+{
+	const uint8_t *code = skip_landing_pad(function);
+
+	return word_at(code, 0) == NO_OP && word_at(code, PUSH_AT) == PUSH_WITH_LINK &&
+	       has_our_body(code);
+}
+
+/* Writing */
+
+static void write_call(uint32_t *words, uint32_t borrowed, const void *route)
+{
+	uint32_t pages =
+		(uint32_t)(((uintptr_t)route >> 12) - ((uintptr_t)&words[PUSH_AT + 1] >> 12));
+
+	words[PUSH_AT] = PUSH_WITH_LINK | borrowed;
+	words[PUSH_AT + 1] =
+		PAGE_ADDRESS | (pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5 | borrowed;
+	words[LOAD_AT] =
+		LOAD | (uint32_t)((uintptr_t)route & 0xfff) / 8 << 10 | borrowed << 5 | borrowed;
+	words[CALL_AT] = CALL_REGISTER | borrowed << 5;
+	words[RETURN_AT] = POP_WITH_LINK | borrowed;
+}
+
+static void write_event(uint32_t *words, enum luge_sled_kind kind, const struct luge_island *island)
+{
+	void (*const *routes)(void) = &island->routes[LUGE_ROUTE_EVENT];
+	bool is_typed = kind == LUGE_SLED_TYPED_EVENT;
+	struct operands operands;
+	size_t choice;
+
+	/* A folded function's sled is in the map twice. */
+	if (!find_operands((const uint8_t *)words, kind, &operands))
+		return;
+	choice = operands.size | (is_typed ? TYPED_CHOICE : 0);
+	write_call(words, operands.address,
+		   (const void *)&routes[(choice - (uintptr_t)routes / sizeof(*routes)) %
+					 EVENT_ROUTES]);
+	if (is_typed) {
+		words[RETURN_AT + 1] = BRANCH(TYPED_WORDS - (RETURN_AT + 1));
+		words[DATA_AT] = operands.type;
+	}
+}
+
+void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,
+			  const struct luge_island *island, enum luge_route route)
+{
+	uint32_t *words = (uint32_t *)(void *)sled;
+
+	if (luge_sled_is_event(kind)) {
+		write_event(words, kind, island);
+		return;
+	}
+	write_call(words, 0, (const void *)&island->routes[route]);
+	words[RETURN_AT + 1] = BRANCH(CALL_WORDS - (RETURN_AT + 1));
+	words[DATA_AT] =
+		luge_slot_word(kind == LUGE_SLED_EXIT ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY, function);
+}
+
+void luge_sled_switch(uint8_t *sled, enum luge_sled_kind kind, bool on)
+{
+	atomic_store_explicit((_Atomic uint32_t *)(void *)sled,
+			      on ? NO_OP : BRANCH(luge_sled_size(kind) / sizeof(uint32_t)),
+			      memory_order_relaxed);
+}

@@ -1,0 +1,14 @@
+/* Whether a tail call goes to a traced function. tails.c is built without vector instructions. */
+#pragma once
+
+#include "machine/machine.h"
+#include "patch/island.h"
+
+/* The slot kind for the jump that is about to be taken. */
+unsigned luge_tail_kind(const struct luge_registers *registers);
+
+/* Whether that jump goes straight to a traced function. */
+bool luge_tail_is_direct(const struct luge_registers *registers);
+
+/* The route for a tail sled, once its object's entry sleds are patched. */
+enum luge_route luge_tail_route(const uint8_t *sled);

@@ -1,0 +1,410 @@
+/*
+ * See trampolines.h, and patch/aarch64.c for the sleds. Each has pushed x30 and one more register,
+ * which is x0 but for an event. A signal handler may unwind from any instruction here, so the CFI is
+ * exact at each. The return address has a column of its own, since the function's x30 is another.
+ */
+#include "format/slot.h"
+#include "queue/cursor.h"
+
+#define PC 32
+#define SLED_PUSH_BYTES 16
+#define WORD_FROM_RETURN_ADDRESS 8
+#define HWCAP_SVE_BIT 22
+#define HWCAP2_SME_BIT 23
+#define AT_HWCAP 16
+#define AT_HWCAP2 26
+
+	.arch_extension sve
+
+.macro function name, visibility=.hidden
+	.p2align 6
+	.globl	\name
+	\visibility \name
+	.type	\name, %function
+\name:
+	.cfi_startproc
+	hint	#34			/* bti c */
+.endm
+
+.macro trampoline name
+function \name
+	.cfi_return_column PC
+	.cfi_register PC, x30
+	.cfi_def_cfa_offset SLED_PUSH_BYTES
+	.cfi_offset x30, -8
+.endm
+
+.macro end name
+	.cfi_endproc
+	.size	\name, . - \name
+.endm
+
+.macro save_four
+	stp	x1, x2, [sp, #-32]!
+	.cfi_adjust_cfa_offset 32
+	stp	x3, x4, [sp, #16]
+.endm
+
+.macro restore_four
+	ldp	x3, x4, [sp, #16]
+	ldp	x1, x2, [sp], #32
+	.cfi_adjust_cfa_offset -32
+.endm
+
+.macro cursor_address register, scratch
+	adrp	\register, :gottprel:luge_cursor
+	ldr	\register, [\register, #:gottprel_lo12:luge_cursor]
+	mrs	\scratch, tpidr_el0
+	add	\register, \register, \scratch
+.endm
+
+/*
+ * The hot path. `kind` replaces the sled's kind, which for a tail sled says "entry".
+ *
+ * Nothing is reserved. A signal between the exclusive load and store makes the store fail, and one
+ * whose handler recorded before them has taken the stamp away. If a handler records after the
+ * commit, the store of the position is stale, and the next event finds no matching stamp.
+ */
+.macro fast_trampoline name, general, kind=0
+trampoline \name
+	save_four
+	stp	x5, x6, [sp, #-16]!
+	.cfi_adjust_cfa_offset 16
+	cursor_address x0, x1
+	ldp	x1, x2, [x0]		/* the position, and the slots */
+	adrp	x3, luge_gate
+	ldr	x3, [x3, #:lo12:luge_gate + LUGE_GATE_RING_MASK]
+	ands	x3, x3, x1
+	b.eq	1f
+	add	x2, x2, x3
+
+	mrs	x4, cntvct_el0
+	add	x5, sp, #48 + SLED_PUSH_BYTES
+	ubfx	x3, x5, #32, #8
+	orr	x3, x3, x4, lsl #8	/* value: ticks, and bits 32 to 39 of the stack pointer */
+	ldr	w4, [x30, #WORD_FROM_RETURN_ADDRESS]
+.if \kind
+	eor	w4, w4, #LUGE_SLOT_ENTRY ^ \kind
+.endif
+	orr	x4, x4, x5, lsl #32	/* tag: its bits 0 to 31, function and kind */
+
+	ldxp	x5, x6, [x2]
+	cmp	x6, x1
+	b.ne	1f
+	stxp	w5, x3, x4, [x2]
+	cbnz	w5, 1f
+	add	x1, x1, #LUGE_SLOT_BYTES
+	str	x1, [x0, #LUGE_CURSOR_POSITION]
+
+	.cfi_remember_state
+	ldp	x5, x6, [sp], #16
+	.cfi_adjust_cfa_offset -16
+	restore_four
+	ret
+
+	.cfi_restore_state
+1:	ldp	x5, x6, [sp], #16
+	.cfi_adjust_cfa_offset -16
+	restore_four
+	b	\general
+end \name
+.endm
+
+/* An exclusive pair counts, so neither a signal nor another process can lose a call. */
+.macro count_trampoline name
+trampoline \name
+	save_four
+	cursor_address x0, x1
+	ldp	x1, x2, [x0]
+	ldr	w4, [x30, #WORD_FROM_RETURN_ADDRESS]
+	adrp	x3, luge_gate
+	ldr	x3, [x3, #:lo12:luge_gate + LUGE_GATE_COUNT_KEY]
+	lsr	w4, w4, #8
+	adds	x3, x3, x4
+	b.pl	2f
+	cmp	x3, x1
+	b.hs	2f
+	add	x2, x2, x4, lsl #3
+1:	ldxr	x0, [x2]
+	add	x0, x0, #1
+	stxr	w1, x0, [x2]
+	cbnz	w1, 1b
+	.cfi_remember_state
+	restore_four
+	ret
+
+	.cfi_restore_state
+2:	restore_four
+	b	luge_trampoline_general_count
+end \name
+.endm
+
+#define REGISTERS_BYTES (34 * 8)
+
+/* Builds a struct luge_registers and passes it to the handler. */
+.macro general_trampoline name, handler, has_pushed_x0=1
+trampoline \name
+	sub	sp, sp, #REGISTERS_BYTES
+	.cfi_adjust_cfa_offset REGISTERS_BYTES
+	stp	x0, x1, [sp]
+	str	x30, [sp, #33 * 8]
+	.cfi_rel_offset PC, 33 * 8
+	ldp	x0, x1, [sp, #REGISTERS_BYTES]
+.if \has_pushed_x0
+	str	x0, [sp]
+.endif
+	add	x0, sp, #REGISTERS_BYTES + SLED_PUSH_BYTES
+	stp	x1, x0, [sp, #30 * 8]
+	adrp	x1, \handler
+	add	x1, x1, #:lo12:\handler
+	b	run_handler
+end \name
+.endm
+
+.macro each_general instruction
+	\instruction x2, x3, [sp, #2 * 8]
+	\instruction x4, x5, [sp, #4 * 8]
+	\instruction x6, x7, [sp, #6 * 8]
+	\instruction x8, x9, [sp, #8 * 8]
+	\instruction x10, x11, [sp, #10 * 8]
+	\instruction x12, x13, [sp, #12 * 8]
+	\instruction x14, x15, [sp, #14 * 8]
+	\instruction x16, x17, [sp, #16 * 8]
+	\instruction x18, x19, [sp, #18 * 8]
+	\instruction x20, x21, [sp, #20 * 8]
+	\instruction x22, x23, [sp, #22 * 8]
+	\instruction x24, x25, [sp, #24 * 8]
+	\instruction x26, x27, [sp, #26 * 8]
+	\instruction x28, x29, [sp, #28 * 8]
+.endm
+
+.macro each_vector instruction
+.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, \
+	16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+	\instruction z\n, [sp, #\n + 3, mul vl]
+.endr
+.endm
+
+.macro each_predicate instruction
+.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+	\instruction p\n, [sp, #\n, mul vl]
+.endr
+.endm
+
+.macro each_neon_pair instruction
+	\instruction q0, q1, [sp]
+	\instruction q2, q3, [sp, #32]
+	\instruction q4, q5, [sp, #64]
+	\instruction q6, q7, [sp, #96]
+	\instruction q8, q9, [sp, #128]
+	\instruction q10, q11, [sp, #160]
+	\instruction q12, q13, [sp, #192]
+	\instruction q14, q15, [sp, #224]
+	\instruction q16, q17, [sp, #256]
+	\instruction q18, q19, [sp, #288]
+	\instruction q20, q21, [sp, #320]
+	\instruction q22, q23, [sp, #352]
+	\instruction q24, q25, [sp, #384]
+	\instruction q26, q27, [sp, #416]
+	\instruction q28, q29, [sp, #448]
+	\instruction q30, q31, [sp, #480]
+.endm
+
+	.text
+
+fast_trampoline luge_trampoline_call, luge_trampoline_general_call
+fast_trampoline luge_trampoline_tail_out, luge_trampoline_general_tail, LUGE_SLOT_TAIL_OUT
+fast_trampoline luge_trampoline_tail_into, luge_trampoline_general_tail, LUGE_SLOT_TAIL_INTO
+count_trampoline luge_trampoline_count
+count_trampoline luge_trampoline_shared_count
+general_trampoline luge_trampoline_general_call, luge_on_call
+general_trampoline luge_trampoline_general_tail, luge_on_tail
+general_trampoline luge_trampoline_general_count, luge_on_count
+general_trampoline luge_trampoline_event, luge_on_event, 0
+general_trampoline luge_trampoline_watched_call, luge_on_watched_call
+general_trampoline luge_trampoline_watched_tail, luge_on_watched_tail
+
+/*
+ * The rest of a general trampoline, with the handler in x1. Any system call discards what SVE adds
+ * to the vector registers, and leaves streaming mode, so that state cannot wait for
+ * luge_call_on_stack(). x19 has its bit 0 set for streaming mode, and is 2 for plain SVE.
+ */
+	.p2align 4
+	.type	run_handler, %function
+run_handler:
+	.cfi_startproc
+	.cfi_return_column PC
+	.cfi_def_cfa_offset REGISTERS_BYTES + SLED_PUSH_BYTES
+	.cfi_offset x30, -8
+	.cfi_rel_offset PC, 33 * 8
+	each_general stp
+	.cfi_rel_offset x19, 19 * 8
+	.cfi_rel_offset x20, 20 * 8
+	.cfi_rel_offset x29, 29 * 8
+	mrs	x0, nzcv
+	str	x0, [sp, #32 * 8]
+	mov	x29, sp
+	.cfi_def_cfa_register x29
+
+	adrp	x2, features
+	add	x2, x2, #:lo12:features
+	ldp	x3, x4, [x2]
+	mov	x19, #0
+	tbz	x4, #HWCAP2_SME_BIT, 1f
+	mrs	x19, S3_3_C4_C2_2	/* svcr */
+	ands	x19, x19, #1
+	b.ne	2f
+1:	tbz	x3, #HWCAP_SVE_BIT, 4f
+	mov	x19, #2
+2:	mrs	x20, fpsr
+	addvl	sp, sp, #-32
+	addvl	sp, sp, #-3
+	each_vector str
+	each_predicate str
+	tbnz	x19, #0, 3f
+	rdffr	p0.b
+	str	p0, [sp, #16, mul vl]
+	b	4f
+3:	.inst	0xd503427f		/* smstop sm */
+
+4:	mov	x0, x29
+	blr	x1
+
+	cbz	x19, 7f
+	tbz	x19, #0, 5f
+	.inst	0xd503437f		/* smstart sm */
+	b	6f
+5:	ldr	p0, [sp, #16, mul vl]
+	wrffr	p0.b
+6:	each_predicate ldr
+	each_vector ldr
+	msr	fpsr, x20
+
+7:	mov	sp, x29
+	.cfi_def_cfa_register sp
+	ldp	x0, x30, [sp, #32 * 8]
+	msr	nzcv, x0
+	each_general ldp
+	ldp	x0, x1, [sp]
+	add	sp, sp, #REGISTERS_BYTES
+	.cfi_def_cfa_offset SLED_PUSH_BYTES
+	.cfi_register PC, x30
+	.cfi_restore x19
+	.cfi_restore x20
+	.cfi_restore x29
+	ret
+end run_handler
+
+function luge_trampoline_rehearse
+	mov	x1, x0
+.rept 2
+	stp	x0, x30, [sp, #-16]!
+	.cfi_adjust_cfa_offset 16
+	.cfi_offset x30, -8
+	blr	x1
+	ldp	x0, x30, [sp], #16
+	.cfi_adjust_cfa_offset -16
+	.cfi_restore x30
+	b	. + 8
+	.inst	LUGE_SLOT_ENTRY
+.endr
+	ret
+end luge_trampoline_rehearse
+
+.macro enter_frame bytes
+	hint	#25			/* paciasp */
+	.cfi_negate_ra_state
+	stp	x29, x30, [sp, #-\bytes]!
+	.cfi_def_cfa_offset \bytes
+	.cfi_offset x29, -\bytes
+	.cfi_offset x30, -\bytes + 8
+	mov	x29, sp
+.endm
+
+.macro leave_frame bytes
+	ldp	x29, x30, [sp], #\bytes
+	.cfi_def_cfa sp, 0
+	.cfi_restore x29
+	.cfi_restore x30
+	hint	#29			/* autiasp */
+	.cfi_negate_ra_state
+.endm
+
+function luge_trampolines_init
+	enter_frame 32
+	mov	x0, #AT_HWCAP
+	bl	getauxval
+	str	x0, [sp, #16]
+	mov	x0, #AT_HWCAP2
+	bl	getauxval
+	ldr	x1, [sp, #16]
+	adrp	x2, features
+	add	x2, x2, #:lo12:features
+	stp	x1, x0, [x2]
+	leave_frame 32
+	ret
+end luge_trampolines_init
+
+#define NEON_BYTES 512
+
+/* Unless a frame is marked as a signal's, gdb stops at one that lies above its caller's. */
+function luge_call_on_stack
+	.cfi_signal_frame
+	enter_frame 32
+	.cfi_def_cfa_register x29
+	mrs	x3, fpcr
+	mrs	x4, fpsr
+	stp	x3, x4, [x29, #16]
+	and	x2, x2, #-16
+	sub	sp, x2, #NEON_BYTES
+	each_neon_pair stp
+	msr	fpcr, xzr
+
+	mov	x2, x0
+	mov	x0, x1
+	blr	x2
+
+	each_neon_pair ldp
+	ldp	x3, x4, [x29, #16]
+	msr	fpcr, x3
+	msr	fpsr, x4
+	mov	sp, x29
+	leave_frame 32
+	ret
+end luge_call_on_stack
+
+/* Neither function takes a floating-point argument. */
+.macro interposer name, hook
+function \name, .globl
+	enter_frame 80
+	stp	x0, x1, [sp, #16]
+	stp	x2, x3, [sp, #32]
+	stp	x4, x5, [sp, #48]
+	stp	x6, x7, [sp, #64]
+	bl	\hook
+	mov	x16, x0
+	ldp	x0, x1, [sp, #16]
+	ldp	x2, x3, [sp, #32]
+	ldp	x4, x5, [sp, #48]
+	ldp	x6, x7, [sp, #64]
+	leave_frame 80
+	br	x16
+end \name
+.endm
+
+interposer dlsym, luge_before_dlsym
+interposer makecontext, luge_before_makecontext
+
+	.bss
+	.p2align 4
+features:				/* the two words of hardware capabilities */
+	.zero	16
+
+	/* A GNU property: this code is fit for branch target identification and signed returns. */
+	.section .note.gnu.property, "a"
+	.p2align 3
+	.long	4, 16, 5
+	.asciz	"GNU"
+	.long	0xc0000000, 4, 3, 0
+
+	.section .note.GNU-stack, "", %progbits

@@ -164,6 +164,14 @@ def test_every_reading_command_takes_a_log(box, build):
     assert abs(process["start_unix_ns"] / 1e9 - log.path.stat().st_mtime) < harness.TIMEOUT_SECONDS
 
 
+def test_commands_know_a_log_by_its_name(box, build):
+    log = run_logged(box, build(), "basic", "loop")
+    assert log.info()["processes"][0]["file"] == str(log.path)
+    assert "an XRay log does not say" in log.luge("info").stdout
+    assert f"--instr-map {build()} " in log.luge("slowest", "branch").stdout
+    assert "would overwrite" in log.luge("export", "--format=xray", "-o", log.path, status=1).stderr
+
+
 def test_diff_takes_a_build_for_each_log(box, build):
     other = box.compile(SOURCE, "-O0", output=build().name)
     old, new = run_logged(box, build(), "basic", "loop"), run_logged(box, other, "basic", "threads")

@@ -62,6 +62,10 @@ static void put_inherited_flags(FILE *out, const struct luge_reading *reading)
 		put_time(out, "--min-time", selection->min_ns);
 	if (selection->max_depth != UINT64_MAX)
 		fprintf(out, " --max-depth %" PRIu64, selection->max_depth);
+	for (size_t i = 0; i < reading->xray_maps.choices.count; i++) {
+		put_word(out, "--instr-map");
+		put_word(out, reading->xray_maps.choices.items[i].text);
+	}
 	for (size_t i = 0; i < reading->symbol_files.files.count; i++) {
 		if (reading->symbol_files.files.items[i].matched) {
 			put_word(out, "--symbols");

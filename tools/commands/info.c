@@ -93,7 +93,7 @@ static const char *ending_name(const struct luge_recording *recording,
 		return trace->ending == LUGE_ENDING_EXIT ? "exit" : "signal";
 	if (trace->is_live)
 		return "running";
-	return was_replaced(recording, trace) ? "exec" : "unknown";
+	return !trace->log_path && was_replaced(recording, trace) ? "exec" : "unknown";
 }
 
 static struct luge_table list_threads(const struct luge_reading *reading,
@@ -192,7 +192,7 @@ static struct luge_table list_partial(struct luge_recording *recording,
 static void add_process(struct luge_table *table, const struct luge_recording *recording,
 			const struct luge_trace *trace)
 {
-	luge_table_text(table, trace->path);
+	luge_table_text(table, luge_trace_name(trace));
 	luge_table_text(table, trace->host);
 	add_number_if(table, !trace->is_summed, trace->process.pid);
 	add_number_if(table, !trace->is_summed, trace->process.parent_pid);
@@ -311,6 +311,8 @@ static void print_life(const struct luge_recording *recording, const struct luge
 		       signal ? signal : "");
 	else if (trace->ending == LUGE_ENDING_SNAPSHOT)
 		puts("not in this file: it is a snapshot");
+	else if (trace->log_path)
+		puts("unknown: an XRay log does not say");
 	else if (trace->is_live)
 		puts("not yet: it is still running");
 	else if (was_replaced(recording, trace))
@@ -400,7 +402,7 @@ static void print_text(struct luge_reading *reading, const struct luge_trace *tr
 	print_words("Host", (const char *const[]){trace->host, trace->machine}, 2);
 	print_life(&reading->recording, trace);
 	print_words("Settings", trace->settings.items, trace->settings.count);
-	print_words("Trace", (const char *const[]){trace->path}, 1);
+	print_words("Trace", (const char *const[]){luge_trace_name(trace)}, 1);
 	printf("Size      %s, in format %u.%u\n", luge_human_size(trace->file_bytes).text,
 	       trace->major, trace->minor);
 	if (trace->process.mode != LUGE_MODE_COUNT)

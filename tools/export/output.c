@@ -89,7 +89,7 @@ static void refuse_traces(const char *path, const struct luge_recording *inputs)
 	if (path ? stat(path, &target) : fstat(STDOUT_FILENO, &target))
 		return;
 	for (size_t i = 0; i < inputs->traces.count; i++) {
-		const char *trace = inputs->traces.items[i].path;
+		const char *trace = luge_trace_name(&inputs->traces.items[i]);
 
 		if (!stat(trace, &input) && input.st_dev == target.st_dev &&
 		    input.st_ino == target.st_ino)

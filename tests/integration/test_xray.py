@@ -17,8 +17,9 @@ def with_agent(compiler):
 
 
 def build_events(box, compiler, runtime, *flags):
-    # clang 14's runtime hides the symbol that a library's events refer to.
-    library_flags = with_agent(compiler) if compiler == "clang-14" else []
+    # clang 14's runtime hides the symbol that a library's events refer to, and the compiler
+    # crashes on an optimised event whose operands are in their registers already.
+    library_flags = [*with_agent(compiler), "-O0"] if compiler == "clang-14" else []
     box.compile_library("xray/events.lib.c", *flags, *library_flags, compiler=compiler)
     link = with_agent(compiler) if runtime == "luge" else ["-DLLVM_RUNTIME"]
     return box.compile("xray/events.c", "-levents", *link, *flags, compiler=compiler)

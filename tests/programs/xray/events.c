@@ -7,8 +7,8 @@
 
 void library_event(const char *text, long bytes);
 
-/* Its operands arrive in each other's registers. Weak, so that it is not specialised. */
-__attribute__((weak)) TRACED long swapped(long bytes, const char *text)
+/* Its operands arrive in each other's registers. */
+TRACED long swapped(long bytes, const char *text)
 {
 	__xray_customevent(text, bytes);
 	return bytes;
@@ -44,6 +44,8 @@ UNTRACED static void shapes(char **arguments)
 
 UNTRACED static void wrong(char **arguments)
 {
+	/* Through a pointer, so that the compiler makes no copies for constant operands. */
+	long (*volatile send)(long, const char *) = swapped;
 	long page = sysconf(_SC_PAGESIZE);
 	char *pages =
 		mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -51,12 +53,12 @@ UNTRACED static void wrong(char **arguments)
 	(void)arguments;
 	CHECK(pages != MAP_FAILED && !mprotect(pages + page, page, PROT_NONE));
 	memcpy(pages + page - 9, "last-page", 9);
-	swapped(8, NULL);
-	swapped(8, pages + page);
-	swapped(8, (const char *)UINTPTR_MAX);
-	swapped(0, "nothing");
-	swapped(100, pages + page - 9);
-	swapped(-1, pages);
+	send(8, NULL);
+	send(8, pages + page);
+	send(8, (const char *)UINTPTR_MAX);
+	send(0, "nothing");
+	send(100, pages + page - 9);
+	send(-1, pages);
 }
 
 #ifdef LLVM_RUNTIME

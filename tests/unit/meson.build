@@ -3,6 +3,7 @@ unit_tests = [
   'bytes',
   'calls_property',
   'demangle',
+  'details',
   'escape',
   'filter',
   'filter_file',

@@ -103,17 +103,17 @@ void luge_outline_flush(struct luge_outline *outline)
 	drop_lines(outline, outline->pending.count);
 }
 
-static void move_to_stack(struct luge_outline *outline, const struct luge_call *call)
+void luge_outline_move(struct luge_outline *outline, uint32_t stack, enum luge_stack_kind kind)
 {
-	if (call->stack == outline->stack) {
+	if (stack == outline->stack) {
 		if (outline->pending.count >= PENDING_MAX)
 			luge_outline_flush(outline);
 		return;
 	}
 	luge_outline_flush(outline);
-	outline->stack = call->stack;
+	outline->stack = stack;
 	printf("%*s%s-- on %s stack %u%s\n", TIME_COLUMNS, "", luge_style(LUGE_STYLE_DIM),
-	       luge_stack_kind_name(call->stack_kind), call->stack, luge_style(LUGE_STYLE_PLAIN));
+	       luge_stack_kind_name(kind), stack, luge_style(LUGE_STYLE_PLAIN));
 }
 
 static char *list_callers(const struct luge_values *values, size_t indent)
@@ -149,7 +149,7 @@ void luge_outline_enter(struct luge_outline *outline, struct luge_call *call)
 {
 	struct luge_outline_line line = {.call = *call, .repeats = 1, .kind = LUGE_LINE_OPENING};
 
-	move_to_stack(outline, call);
+	luge_outline_move(outline, call->stack, call->stack_kind);
 	if (call->details)
 		describe(outline, &line, LUGE_VALUES_AT_ENTRY);
 	*LUGE_PUSH(&outline->pending) = line;
@@ -203,7 +203,7 @@ void luge_outline_leave(struct luge_outline *outline, struct luge_call *call)
 {
 	struct luge_outline_line line = {.call = *call, .repeats = 1, .kind = LUGE_LINE_CLOSING};
 
-	move_to_stack(outline, call);
+	luge_outline_move(outline, call->stack, call->stack_kind);
 	if (call->details)
 		describe(outline, &line, LUGE_VALUES_AT_EXIT);
 	if (call->user > outline->lines_printed) {

@@ -33,6 +33,9 @@ struct luge_outline {
 void luge_outline_enter(struct luge_outline *outline, struct luge_call *call);
 void luge_outline_leave(struct luge_outline *outline, struct luge_call *call);
 
+/* Says so if the next line is on another stack than the last. */
+void luge_outline_move(struct luge_outline *outline, uint32_t stack, enum luge_stack_kind kind);
+
 /* Prints the lines that were held back for folding. */
 void luge_outline_flush(struct luge_outline *outline);
 void luge_outline_release(struct luge_outline *outline);

@@ -13,6 +13,8 @@ enum {
 
 struct held_note {
 	uint64_t at_ns;
+	uint32_t stack;
+	enum luge_stack_kind stack_kind;
 	char *text;
 };
 
@@ -102,6 +104,10 @@ static void print_first_note(struct replay *replay)
 {
 	struct held_note *note = &replay->notes[replay->notes_printed++ % HELD_NOTES_MAX];
 
+	if (!replay->calls_to_skip) {
+		print_heading(replay);
+		luge_outline_move(&replay->outline, note->stack, note->stack_kind);
+	}
 	print_remark(replay, note->at_ns, LUGE_STYLE_BOLD, note->text, "");
 	free(note->text);
 }
@@ -193,7 +199,7 @@ static void hold_note(struct luge_visitor *visitor, uint64_t at_ns, const struct
 	if (replay->notes_held - replay->notes_printed == HELD_NOTES_MAX)
 		print_first_note(replay);
 	replay->notes[replay->notes_held++ % HELD_NOTES_MAX] =
-		(struct held_note){at_ns, describe_note(note)};
+		(struct held_note){at_ns, note->stack, note->stack_kind, describe_note(note)};
 	if (!replay->selection->min_ns && !replay->trace->sieve.min_ns)
 		print_first_note(replay);
 }

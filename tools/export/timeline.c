@@ -288,7 +288,10 @@ static void show_note(struct luge_visitor *visitor, uint64_t at_ns, const struct
 	if (layout->timeline->calls_only)
 		return;
 	text = luge_note_text(note);
-	label.name = note->kind == LUGE_NOTE_MARK ? note->payload : text;
+	if (note->kind == LUGE_NOTE_MARK)
+		label.name = note->payload;
+	else
+		label.name = note->bytes ? text : "[no payload]";
 	luge_fields_add_note(&layout->fields, note);
 	emit_agent(layout, &label, LUGE_PHASE_INSTANT, at_ns);
 	free(text);

@@ -206,20 +206,30 @@ static void end_pause(struct walker *walker, uint64_t ticks)
 		walker->visitor->pause(walker->visitor, start_ns, end_ns);
 }
 
-/* A note is taken to be on the stack of the latest event. */
+/* A note has no stack pointer. It is on the stack of the latest event, unless that ended a handler.
+ */
+static const struct luge_stack *stack_of_note(const struct luge_calls *calls)
+{
+	return calls->current->kind == LUGE_STACK_SIGNAL && !calls->current->depth
+		       ? &calls->stacks.own
+		       : calls->current;
+}
+
 static void add_to_note(struct walker *walker, const struct luge_slot *slot)
 {
-	const struct luge_note *note = luge_note_reader_add(&walker->notes, slot);
-	uint32_t stack = walker->calls.current->id;
+	struct luge_note *note = luge_note_reader_add(&walker->notes, slot);
+	const struct luge_stack *stack = stack_of_note(&walker->calls);
 
 	if (luge_slot_kind(slot) != LUGE_SLOT_TEXT)
 		advance(walker, luge_slot_ticks(slot));
 	if (!note || !walker->visitor->note || !is_in_window(walker))
 		return;
-	LUGE_RESERVE(&walker->lanes, (size_t)stack + 1);
-	if (walker->trace->sieve.only_inside && !walker->lanes.items[stack].inside_depth)
+	LUGE_RESERVE(&walker->lanes, (size_t)stack->id + 1);
+	if (walker->trace->sieve.only_inside && !walker->lanes.items[stack->id].inside_depth)
 		return;
-	announce(walker, &walker->lanes.items[stack]);
+	note->stack = stack->id;
+	note->stack_kind = stack->kind;
+	announce(walker, &walker->lanes.items[stack->id]);
 	walker->visitor->note(walker->visitor, walker->now_ns, note);
 }
 

@@ -26,8 +26,8 @@ static void begin(struct luge_note_reader *reader, const struct luge_slot *head)
 	reader->filled = 0;
 }
 
-const struct luge_note *luge_note_reader_add(struct luge_note_reader *reader,
-					     const struct luge_slot *slot)
+struct luge_note *luge_note_reader_add(struct luge_note_reader *reader,
+				       const struct luge_slot *slot)
 {
 	if (luge_slot_kind(slot) != LUGE_SLOT_TEXT) {
 		begin(reader, slot);

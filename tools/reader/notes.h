@@ -1,7 +1,7 @@
 /* What a program has put among its calls: marks, and XRay's custom and typed events. */
 #pragma once
 
-#include "format/slot.h"
+#include "format/stacks.h"
 
 enum luge_note_kind {
 	LUGE_NOTE_MARK,
@@ -16,6 +16,8 @@ struct luge_note {
 	/* More than `bytes` if an event's payload was too long, or could not be read. */
 	uint32_t given_bytes;
 	const char *payload; /* any bytes at all, and a terminator after them */
+	uint32_t stack;      /* as a call has it */
+	enum luge_stack_kind stack_kind;
 };
 
 /* Puts a note together from its slots. Zero it to begin. */
@@ -32,8 +34,8 @@ static inline bool luge_slot_is_note(unsigned kind)
 }
 
 /* Takes a head or a TEXT slot. Returns the note if that made it whole, and otherwise NULL. */
-const struct luge_note *luge_note_reader_add(struct luge_note_reader *reader,
-					     const struct luge_slot *slot);
+struct luge_note *luge_note_reader_add(struct luge_note_reader *reader,
+				       const struct luge_slot *slot);
 
 /* "mark", "event" or "typed event". */
 const char *luge_note_kind_name(enum luge_note_kind kind);

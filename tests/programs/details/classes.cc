@@ -1,0 +1,39 @@
+/* What C++ adds to a calling convention. */
+#define FIXED __attribute__((weak, noinline))
+
+struct Owner {
+	long handle;
+	~Owner()
+	{
+		__asm__ volatile("" : : "m"(handle));
+	}
+};
+
+struct Plain {
+	int x, y;
+};
+
+struct Shape {
+	enum class Side : unsigned char {
+		left,
+		right = 200
+	};
+
+	FIXED Owner grow(int by, Side side) const
+	{
+		return {size + by + static_cast<int>(side)};
+	}
+
+	long size;
+};
+
+FIXED Plain mix(Owner owner, Plain plain, const long &amount)
+{
+	return {plain.x + static_cast<int>(owner.handle + amount), plain.y};
+}
+
+int main()
+{
+	Shape{1}.grow(-4, Shape::Side::right);
+	mix({1}, {2, 3}, 4);
+}

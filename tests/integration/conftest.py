@@ -1,21 +1,42 @@
 import os
+import shlex
 from pathlib import Path
 
 import pytest
 
 import harness
+from architectures import ARCHITECTURES, NATIVE, architecture_of
 
 
 def pytest_addoption(parser):
     parser.addoption("--build-dir", default=str(harness.ROOT / "build"))
     parser.addoption("--full", action="store_true",
                      help="try every compiler, run the slow tests, and fail on a missing tool")
+    parser.addoption("--arch", choices=ARCHITECTURES, default=NATIVE,
+                     help="what --build-dir is built for; another's programs run under qemu")
+
+
+def write_emulated_command():
+    script = harness.luge_path()
+    text = f'#!/bin/sh\nexec {shlex.join(harness.command_line(harness.luge_binary()))} "$@"\n'
+    if not script.exists() or script.read_text() != text:
+        script.parent.mkdir(exist_ok=True)
+        script.write_text(text)
+        script.chmod(0o755)
 
 
 def pytest_configure(config):
     harness.Settings.full = config.getoption("--full")
     harness.Settings.build_dir = Path(config.getoption("--build-dir")).resolve()
+    harness.Settings.arch = config.getoption("--arch")
+    if architecture_of(harness.luge_binary()) != harness.Settings.arch:
+        raise pytest.UsageError(f"{harness.Settings.build_dir} holds no build for "
+                                f"{harness.Settings.arch}: see --build-dir and --arch")
+    if harness.emulated():
+        write_emulated_command()
     config.addinivalue_line("markers", "slow: runs only with --full")
+    config.addinivalue_line("markers", "native(reason): skips under emulation")
+    config.addinivalue_line("markers", "arch(*names, reason): skips on the other architectures")
     for name in [name for name in os.environ if name.startswith(("LUGE_", "XRAY_"))]:
         del os.environ[name]
 
@@ -31,6 +52,13 @@ def pytest_collection_modifyitems(config, items):
     if not harness.Settings.full:
         config.hook.pytest_deselected(items=[item for item in items if "slow" in item.keywords])
         items[:] = [item for item in items if "slow" not in item.keywords]
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("arch"):
+        harness.need_arch(*marker.args, **marker.kwargs)
+    for marker in item.iter_markers("native"):
+        harness.need_native(*marker.args, **marker.kwargs)
 
 
 @pytest.fixture

@@ -10,12 +10,15 @@ from pathlib import Path
 
 import pytest
 
+from architectures import ARCHITECTURES, NATIVE, emulator_for, for_guest_only
+
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
 COMPILERS = ["clang-14", "clang-19", "clang-22"]
 DEFAULT_COMPILER = "clang-19"
 XRAY_FLAGS = ["-fxray-instrument", "-fxray-instruction-threshold=1"]
 TIMEOUT_SECONDS = 120
+CROSS_TOOLS = {"gcc", "g++", "nm", "objcopy", "objdump", "strip"}
 
 REPLAY_LINE = re.compile(
     r".{24}(?P<indent> *)(\(depth (?P<depth>\d+)\) )?(?P<closing>\} )?(?P<name>.+?)"
@@ -25,10 +28,20 @@ REPLAY_LINE = re.compile(
 class Settings:
     full = False
     build_dir = None
+    arch = NATIVE
+
+
+def emulated():
+    return Settings.arch != NATIVE
+
+
+def luge_binary():
+    return Settings.build_dir / "tools" / "luge"
 
 
 def luge_path():
-    return Settings.build_dir / "tools" / "luge"
+    """What runs the command: under emulation, a script that conftest.py writes."""
+    return Settings.build_dir / "emulated" / "luge" if emulated() else luge_binary()
 
 
 def agent_path():
@@ -44,6 +57,41 @@ def missing(what):
 
 def need(tool):
     return shutil.which(tool) or missing(tool)
+
+
+def need_native(reason):
+    """Skips the test under emulation. The marker `native` does the same."""
+    if emulated():
+        pytest.skip(f"under qemu: {reason}")
+
+
+def need_arch(*names, reason):
+    """Skips the test on the other architectures. The marker `arch` does the same."""
+    if Settings.arch not in names:
+        pytest.skip(f"on {Settings.arch}: {reason}")
+
+
+def command_line(program, *arguments, cwd="."):
+    """Puts qemu before a foreign program, and takes gcc and binutils from the cross toolchain."""
+    if emulated() and Path(program).name in CROSS_TOOLS:
+        program = f"{ARCHITECTURES[Settings.arch].triplet}-{Path(program).name}"
+    return [str(word) for word in (*emulator_for(Path(cwd, program)), program, *arguments)]
+
+
+def for_target(variables):
+    return for_guest_only(variables) if emulated() else variables
+
+
+def environment_with(variables):
+    return {**os.environ, **for_target(variables)}
+
+
+def target_flags(compiler):
+    if not emulated():
+        return []
+    # Only the default compiler has LLVM's runtime installed for the other architectures.
+    runtime = [] if compiler == DEFAULT_COMPILER else [without_runtime(compiler)]
+    return [*ARCHITECTURES[Settings.arch].clang_flags, *runtime]
 
 
 def without_runtime(compiler):
@@ -63,8 +111,8 @@ class Box:
         options = {"cwd": self.path, "timeout": TIMEOUT_SECONDS, "encoding": "utf-8",
                    "errors": "replace", "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
                    **options}
-        result = subprocess.run([str(word) for word in command],
-                                env={**os.environ, **(env or {})}, **options)
+        result = subprocess.run(command_line(*command, cwd=options["cwd"]),
+                                env=environment_with(env or {}), **options)
         assert status is None or result.returncode == status, result.stderr
         return result
 
@@ -76,8 +124,9 @@ class Box:
         source = PROGRAMS / source
         output = self.path / (output or source.stem)
         self.run(need(compiler), *(["--driver-mode=g++"] if source.suffix == ".cc" else []),
-                 "-O2", "-pthread", "-D_GNU_SOURCE", f"-I{PROGRAMS}", f"-L{self.path}",
-                 "-Wl,-rpath,$ORIGIN", *(XRAY_FLAGS if sleds else []), source, *flags, "-o", output)
+                 *target_flags(compiler), "-O2", "-pthread", "-D_GNU_SOURCE", f"-I{PROGRAMS}",
+                 f"-L{self.path}", "-Wl,-rpath,$ORIGIN", *(XRAY_FLAGS if sleds else []), source,
+                 *flags, "-o", output)
         return output
 
     def compile_library(self, source, *flags, name=None, **options):

@@ -9,7 +9,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import DEFAULT_COMPILER, TIMEOUT_SECONDS, Trace
+from harness import (DEFAULT_COMPILER, TIMEOUT_SECONDS, Trace, command_line, environment_with,
+                     for_target)
 
 ROUNDS = 100  # how often "work" calls each function
 
@@ -28,10 +29,10 @@ def thread_states(pid):
 
 
 @contextlib.contextmanager
-def running(*command, **options):
+def running(*command, env=None, **options):
     """The process, and its children, do not outlive the block."""
-    with subprocess.Popen([str(word) for word in command], start_new_session=True,
-                          **options) as process:
+    with subprocess.Popen(command_line(*command), env=environment_with(env or {}),
+                          start_new_session=True, **options) as process:
         try:
             yield process
         finally:
@@ -75,7 +76,7 @@ class Puppet:
 def puppet_in(box, *launcher, compiler=DEFAULT_COMPILER, **settings):
     program = box.compile("control/puppet.c", compiler=compiler)
     folder, variables = box.agent_environment(**settings)
-    with running(*launcher, "env", *(f"{name}={value}" for name, value in variables.items()),
-                 program, cwd=box.path, bufsize=0, stdin=subprocess.PIPE,
-                 stdout=subprocess.PIPE) as process:
+    assignments = [f"{name}={value}" for name, value in for_target(variables).items()]
+    with running(*launcher, "env", *assignments, *command_line(program), cwd=box.path, bufsize=0,
+                 stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         yield Puppet(box, process, folder)

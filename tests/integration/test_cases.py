@@ -8,6 +8,8 @@ comment lines at its top give the rest:
     calls: f=N...         exact entries over all threads and processes; for N = @ the program
                           prints "count f N"
     needs: FEATURE        of the processor
+    arch: NAME... (WHY)   the only architectures that it is for
+    native: WHY           it cannot run under qemu
     helper: no            it must be the only thread
     slow: yes             it runs only with --full
 """
@@ -40,8 +42,13 @@ class Case:
             self.header[key] += words.split()
 
     def parameter(self, *values):
-        return pytest.param(self, *values, id="-".join([self.source.stem, *values]),
-                            marks=[pytest.mark.slow] if self.header["slow"] else [])
+        marks = [pytest.mark.slow] if self.header["slow"] else []
+        if self.header["arch"]:
+            names, _, reason = " ".join(self.header["arch"]).removesuffix(")").partition(" (")
+            marks.append(pytest.mark.arch(*names.split(), reason=reason or f"it is for {names}"))
+        if self.header["native"]:
+            marks.append(pytest.mark.native(" ".join(self.header["native"])))
+        return pytest.param(self, *values, id="-".join([self.source.stem, *values]), marks=marks)
 
     def build(self, box, compiler):
         flags = list(self.header["flags"])

@@ -39,7 +39,7 @@ def environment(path="socket", **settings):
 @contextlib.contextmanager
 def waiting(box, *command, **settings):
     """A program that has come to its step "wait"."""
-    with running(*command, cwd=box.path, env={**os.environ, **environment(**settings)}, text=True,
+    with running(*command, cwd=box.path, env=environment(**settings), text=True,
                  stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline() == "waiting\n"
         yield process

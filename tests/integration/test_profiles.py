@@ -156,7 +156,7 @@ def endless(box, paths, rounds_per_thread, **settings):
             return sum(struct.unpack(f"{LANES}q", os.pread(counts.fileno(), 8 * LANES, 0)))
 
         with running(paths, "endless", rounds_per_thread, stdin=counts,
-                     env={**os.environ, **variables}) as process:
+                     env=variables) as process:
             wait_until(finished)
             yield process, Trace(box, folder), finished
 

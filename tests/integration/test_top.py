@@ -84,7 +84,7 @@ def test_memory_does_not_grow(box):
         puppet.do("hold", "spin")
         with running(luge_path(), "top", "--interval", "1ms", puppet.pid, text=True,
                      stdout=subprocess.PIPE,
-                     env={**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0"}) as top:
+                     env={"ASAN_OPTIONS": "quarantine_size_mb=0"}) as top:
             # A refresh frees what it took, so the least of several samples is the one to compare.
             early, late = (min(data_kib_after(20) for _ in range(20)) for _ in range(2))
     assert late < early + 4096
@@ -128,7 +128,7 @@ def top_on_terminal(puppet, *flags, launcher=()):
     try:
         with running(*launcher, luge_path(), "top", *flags, puppet.pid, stdin=terminal.slave,
                      stdout=terminal.slave, stderr=terminal.slave, preexec_fn=take_terminal,
-                     env={**os.environ, "TERM": "xterm"}) as top:
+                     env={"TERM": "xterm"}) as top:
             terminal.read_to(TAKEN)
             assert terminal.modes() != terminal.original_modes
             yield terminal, top

@@ -9,11 +9,14 @@ static size_t capacity(const struct luge_map *map)
 	return map->entries ? (size_t)1 << map->bits : 0;
 }
 
-static bool grow(struct luge_map *map)
+bool luge_map_reserve(struct luge_map *map, size_t count)
 {
 	struct luge_map grown = *map;
 
-	grown.bits = map->entries ? map->bits + 1 : INITIAL_BITS;
+	if (2 * count <= capacity(map))
+		return true;
+	for (grown.bits = INITIAL_BITS; (size_t)1 << (grown.bits - 1) < count;)
+		grown.bits++;
 	grown.entries = luge_allocate(map->allocator, sizeof(*grown.entries) << grown.bits);
 	if (!grown.entries)
 		return false;
@@ -33,7 +36,7 @@ uint32_t *luge_map_insert(struct luge_map *map, uint64_t key)
 
 	if (value)
 		return value;
-	if ((!map->entries || 2 * map->count >= capacity(map)) && !grow(map))
+	if (!luge_map_reserve(map, map->count + 1))
 		return NULL;
 	entry = luge_map_probe(map, key);
 	*entry = (struct luge_map_entry){.key = key, .used = true};

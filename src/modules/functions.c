@@ -5,12 +5,20 @@
 #include "base/map.h"
 #include "format/names.h"
 
+enum {
+	USUAL_SLEDS_PER_FUNCTION = 2,
+};
+
 /* Folded functions are in the map twice, and must still have one index. */
 static int find_or_add_function(struct luge_functions *table, struct luge_map *by_address,
 				uint64_t address, uint32_t *index)
 {
-	uint32_t *number = luge_map_insert(by_address, address);
+	uint32_t *number;
 
+	*index = table->sled_count ? table->sleds[table->sled_count - 1].function : 0;
+	if (table->sled_count && table->functions[*index].address == address)
+		return 0;
+	number = luge_map_insert(by_address, address);
 	if (!number || luge_reserve(table->allocator, (void *)&table->functions, &table->capacity,
 				    table->count + 1, sizeof(*table->functions)) < 0)
 		return -ENOMEM;
@@ -59,7 +67,8 @@ static int add_sleds(struct luge_functions *table, struct luge_map *by_address,
 	if (!luge_image_bytes(image, map.address, map.bytes, 0))
 		return 0;
 	if (luge_reserve(table->allocator, (void *)&table->sleds, &table->sled_capacity, count,
-			 sizeof(*table->sleds)) < 0)
+			 sizeof(*table->sleds)) < 0 ||
+	    !luge_map_reserve(by_address, count / USUAL_SLEDS_PER_FUNCTION))
 		return -ENOMEM;
 	for (size_t i = 0; i < count; i++) {
 		struct luge_sled_entry entry;

@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "config.h"
+#include "format/chunk.h"
 #include "modules/signature.h"
 #include "writers/trace.h"
 
@@ -26,7 +27,7 @@ static uint64_t digest(const char *path, const struct luge_image *image,
 
 		hash = luge_hash(hash + function->address, 64) + function->flags;
 		if (function->symbol)
-			hash = luge_hash_bytes(hash, function->symbol, strlen(function->symbol));
+			hash = luge_digest(hash, function->symbol, strlen(function->symbol));
 	}
 	return hash;
 }

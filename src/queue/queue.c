@@ -10,6 +10,12 @@
 
 _Static_assert(FIRST_STRETCH_BYTES <= LUGE_RING_MIN_BYTES / 8, "it must fit the smallest buffer");
 
+/*
+ * The consumer stamps a buffer for its next lap, while it has that in its cache. It leaves out this
+ * much at the start, so that the producer still takes the slow path there.
+ */
+#define LATCH_BYTES ((uint64_t)4 * LUGE_SLOT_BYTES)
+
 /* Stores with this order reach the file after all that precedes them, wherever the process dies. */
 #define IN_FILE_ORDER memory_order_release
 
@@ -76,21 +82,27 @@ LUGE_WIDE static void stamp_wide(struct luge_slot *slots, uint64_t position, uin
 	stamp(slots, position, bytes);
 }
 
+static void stamp_range(const struct luge_queue *queue, uint64_t position, uint64_t bytes)
+{
+	if (LUGE_HAS_WIDE())
+		stamp_wide(luge_queue_slot(queue, position), position, bytes);
+	else
+		stamp(luge_queue_slot(queue, position), position, bytes);
+}
+
 bool luge_queue_extend(struct luge_queue *queue)
 {
 	uint64_t position = queue->limit;
 	uint64_t bytes = LUGE_MIN(LUGE_MAX(position - queue->first, FIRST_STRETCH_BYTES),
 				  queue->buffer_bytes);
-	struct luge_slot *slots = luge_queue_slot(queue, position);
+	uint64_t last = position + bytes - LUGE_SLOT_BYTES;
 	/* Pairs with the release in luge_queue_release(): the consumer is done with these slots. */
 	uint64_t head = atomic_load_explicit(&queue->head, memory_order_acquire);
 
 	if (position + bytes - head > queue->ring_bytes)
 		return false;
-	if (LUGE_HAS_WIDE())
-		stamp_wide(slots, position, bytes);
-	else
-		stamp(slots, position, bytes);
+	stamp_range(queue, position,
+		    luge_queue_slot(queue, last)->tag == last ? LATCH_BYTES : bytes);
 	queue->limit += bytes;
 	atomic_store_explicit(&queue->state->limit, queue->limit, IN_FILE_ORDER);
 	return true;
@@ -132,5 +144,11 @@ void luge_queue_release(struct luge_queue *queue, size_t count, uint64_t event_c
 
 	queue->state->events_before = event_count;
 	atomic_store_explicit(&queue->state->head, head, IN_FILE_ORDER);
+	if (count * LUGE_SLOT_BYTES == queue->buffer_bytes) {
+		/* Whoever copies the ring sees the head move before any slot changes. */
+		atomic_thread_fence(memory_order_release);
+		stamp_range(queue, head - queue->buffer_bytes + queue->ring_bytes + LATCH_BYTES,
+			    queue->buffer_bytes - LATCH_BYTES);
+	}
 	atomic_store_explicit(&queue->head, head, memory_order_release);
 }

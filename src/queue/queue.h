@@ -2,7 +2,7 @@
  * One thread's ring of slots: a queue of buffers with one producer and one consumer, and no lock.
  *
  *   head          published       next           limit
- *    | to be drained | being filled | empty, stamped | stale, from an earlier lap
+ *    | to be drained | being filled | empty, stamped | not yet the producer's
  *
  * An empty slot is stamped with its position, and positions never repeat, so a writer with an
  * out-of-date position cannot fill anything. The ring and its state are pages of the trace, and

@@ -21,6 +21,8 @@ enum life {
 
 enum {
 	LONELINESS_CHECK_NS = 20000000,
+	BUSY_NS = 600000,
+	DOZE_NS = 80000,
 	/* Itself, and what is left of the main thread. */
 	THREADS_WHEN_ALONE = 2,
 };
@@ -35,22 +37,43 @@ static _Atomic uint32_t private_doorbell;
 static _Atomic uint32_t *_Atomic doorbell = &private_doorbell;
 /*
  * A sandbox needs SIGSYS admitted for the drain's system calls, and a program that waits for all
- * signals needs it blocked. So the helper works as the thread that asked it to would have.
+ * signals needs it blocked. So the helper works as the thread that last asked it to would have.
  */
 static atomic_bool notifier_admits_sandbox;
+static atomic_bool is_dozing;
+static uint64_t last_drain_ns;
 
-static void work(struct luge_scratch *scratch, void *timeout_ns)
-{
+struct shift {
+	long timeout_ns;
 	bool has_drained;
+};
 
-	do {
+static void work(struct luge_scratch *scratch, void *context)
+{
+	struct shift *shift = context;
+
+	for (bool has_more = true; has_more; shift->has_drained |= has_more) {
 		uint64_t start = luge_clock_ticks();
 
-		*(long *)timeout_ns = other_duties(scratch);
-		has_drained = life != ENDED && luge_config.helper_drains &&
-			      luge_gate_state() == LUGE_GATE_OPEN && luge_pool_drain_round(scratch);
+		shift->timeout_ns = other_duties(scratch);
+		has_more = life != ENDED && luge_config.helper_drains &&
+			   luge_gate_state() == LUGE_GATE_OPEN && luge_pool_drain_round(scratch);
 		luge_meter_charge(luge_clock_ticks() - start);
-	} while (has_drained);
+	}
+}
+
+/* Waking a thread costs the waker microseconds, so while buffers come fast the helper wakes itself.
+ */
+static void rest(uint32_t rings, struct shift shift)
+{
+	uint64_t now_ns = luge_clock_monotonic_ns();
+	bool is_busy = now_ns - last_drain_ns < BUSY_NS;
+
+	last_drain_ns = shift.has_drained ? now_ns : last_drain_ns;
+	/* Whoever misses this store has changed the doorbell first, and the wait then ends at once.
+	 */
+	is_dozing = is_busy;
+	luge_shared_word_wait(doorbell, rings, is_busy ? DOZE_NS : shift.timeout_ns);
 }
 
 static void end_service(void)
@@ -76,14 +99,15 @@ static void *run(void *argument)
 		/* Read before the work: a ring that comes after it cuts the sleep short. */
 		uint32_t rings = atomic_load(doorbell);
 		bool outlives = life == OUTLIVING;
-		long timeout_ns;
+		struct shift shift = {0};
 
 		if (life == ENDED || (outlives && luge_task_count() <= THREADS_WHEN_ALONE))
 			break;
-		luge_signals_leave_to_program(atomic_exchange(&notifier_admits_sandbox, false));
-		luge_guest_run(work, &timeout_ns);
+		luge_signals_leave_to_program(notifier_admits_sandbox);
+		luge_guest_run(work, &shift);
 		luge_signals_leave_to_program(false);
-		luge_shared_word_wait(doorbell, rings, outlives ? LONELINESS_CHECK_NS : timeout_ns);
+		shift.timeout_ns = outlives ? LONELINESS_CHECK_NS : shift.timeout_ns;
+		rest(rings, shift);
 	}
 	end_service();
 	/* As the last thread it runs the program's exit handlers, whose calls are the program's. */
@@ -127,7 +151,8 @@ bool luge_helper_is_expected(bool in_child)
 static void ring(void)
 {
 	atomic_fetch_add(doorbell, 1);
-	luge_shared_word_wake(doorbell);
+	if (!is_dozing)
+		luge_shared_word_wake(doorbell);
 }
 
 bool luge_helper_notify(void)
@@ -155,6 +180,7 @@ void luge_helper_leave_behind(bool outlives)
 void luge_helper_forget(void)
 {
 	life = NOT_STARTED;
+	is_dozing = false;
 	control = NULL;
 	doorbell = &private_doorbell;
 }

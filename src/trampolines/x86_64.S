@@ -67,6 +67,7 @@ function \name
 	and	%rax, %rdi
 	jz	.L\name\()_abort
 	add	%fs:LUGE_CURSOR_SLOTS(%rdx), %rdi
+	prefetchw 512(%rdi)
 	cmp	%rax, SLOT_TAG(%rdi)
 	jne	.L\name\()_abort
 

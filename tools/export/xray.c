@@ -28,6 +28,10 @@ enum {
 	VALUE_FUNCTION,
 	VALUE_TID,
 	VALUE_PID,
+};
+
+/* An argument has the thread of its entry, and so the room for its value. */
+enum {
 	VALUE_ARGUMENT_LOW = VALUE_TID,
 	VALUE_ARGUMENT_HIGH = VALUE_PID,
 };

@@ -171,6 +171,7 @@ long luge_budget_serve(void)
 	probes = account.next_due && account.next_due <= now &&
 		 account.credit >= credit_for(MOST_CREDIT_SECONDS / 2);
 	if ((probes || luge_meter_is_ready()) && decide(now, probes)) {
+		luge_registry_await_loader();
 		luge_registry_lock();
 		luge_islands_vary_tails();
 		luge_registry_each_module(apply, NULL);

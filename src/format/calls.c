@@ -170,6 +170,9 @@ static int leave(struct luge_calls *calls, const struct luge_slot *slot)
 		sp = top(stack)->sp;
 		kind = LUGE_SLOT_TAIL_OUT;
 	}
+	/* Its target may have lost its entry sled before the jump landed. */
+	if (kind == LUGE_SLOT_TAIL_INTO && (calls->is_changing || calls->switch_count))
+		kind = LUGE_SLOT_TAIL_OUT;
 	unwind(calls, stack, sp, ticks);
 	if (luge_slot_function(slot) == LUGE_FUNCTION_AT_SP && kind != LUGE_SLOT_EXIT) {
 		if (top(stack)->sp != sp)
@@ -320,9 +323,14 @@ void luge_calls_pass_switch(struct luge_calls *calls, const struct luge_switch_r
 
 	if (change->reason == LUGE_SWITCH_OFF || change->reason == LUGE_SWITCH_ON)
 		luge_calls_end_all(calls, ticks, LUGE_END_CUT);
-	if (change->reason < LUGE_SWITCH_UNPATCHED || change->reason > LUGE_SWITCH_PATCHED ||
+	if (change->reason < LUGE_SWITCH_UNPATCHED || change->reason > LUGE_SWITCH_CHANGING ||
 	    !stacks->allocator)
 		return;
+	calls->is_changing = change->reason == LUGE_SWITCH_CHANGING;
+	if (calls->is_changing && top(calls->current)->state == FRAME_JUMPING) {
+		top(calls->current)->is_cut = true;
+		pop_cut_frames(calls, calls->current, ticks);
+	}
 	/* Out of memory, a late entry at worst ends as unwound. */
 	if (!luge_reserve(stacks->allocator, (void *)&calls->switches, &calls->switch_capacity,
 			  calls->switch_count + 1, sizeof(*change)))

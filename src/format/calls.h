@@ -59,6 +59,7 @@ struct luge_calls {
 	struct luge_switch_record *switches;
 	size_t switch_count;
 	size_t switch_capacity;
+	bool is_changing; /* see LUGE_SWITCH_CHANGING */
 };
 
 /* Returns 0 or -ENOMEM. Release it in either case. It must not be moved. */

@@ -332,6 +332,8 @@ enum luge_switch_reason {
 	LUGE_SWITCH_UNPATCHED, /* by the program */
 	LUGE_SWITCH_MUTED,     /* for LUGE_BUDGET */
 	LUGE_SWITCH_PATCHED,
+	/* With no range. From here to the next of those, entry sleds are being removed. */
+	LUGE_SWITCH_CHANGING,
 };
 
 struct luge_switch_record {

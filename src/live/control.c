@@ -221,6 +221,7 @@ void luge_control_serve(void)
 	/* Another process can change the block at any time, so only a copy is read twice. */
 	memcpy(globs, control->text, sizeof(globs));
 	globs[sizeof(globs) - 1] = '\0';
+	luge_registry_await_loader();
 	answer(control, perform(control->request, globs));
 	atomic_store_explicit(&control->completed, ticket, memory_order_release);
 	luge_shared_word_wake(&control->completed);

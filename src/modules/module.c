@@ -139,12 +139,6 @@ void luge_module_adopt(struct luge_module *module, const char *path, const struc
 	keep_names(module);
 }
 
-bool luge_module_is_current(const struct luge_module *module)
-{
-	return !module->witness ||
-	       luge_sled_inspect(module->witness, module->witness_kind) != LUGE_SLED_IDLE;
-}
-
 void luge_module_forget(struct luge_module *module)
 {
 	luge_functions_release(&module->table);
@@ -182,4 +176,5 @@ void luge_module_yield(struct luge_module *module, const char *path, const struc
 	luge_patching_write(module, image);
 	luge_guard_close(&guard);
 	module->island = NULL;
+	module->witness = (struct luge_witness){0};
 }

@@ -5,9 +5,31 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "format/pack.h"
 #include "modules/functions.h"
 #include "patch/island.h"
+
+/* A sled whose body the agent has written. If that has changed, the object has been loaded anew. */
+struct luge_witness {
+	const uint8_t *code; /* NULL if there is none */
+	uint32_t word;
+};
+
+/* On every architecture, these bytes are past the head and differ from the compiler's. */
+static inline uint32_t luge_witness_read(const uint8_t *code)
+{
+	uint32_t word;
+
+	memcpy(&word, code + sizeof(word), sizeof(word));
+	return word;
+}
+
+static inline bool luge_witness_holds(struct luge_witness witness)
+{
+	return !witness.code || luge_witness_read(witness.code) == witness.word;
+}
 
 struct luge_module {
 	/* Its symbols are in `names` if the filters can change, and otherwise NULL. */
@@ -23,17 +45,12 @@ struct luge_module {
 	uintptr_t code_low;
 	/* NULL if the module is never to be patched, or never again. */
 	const struct luge_island *island;
-	/* One of the patched sleds. If it is idle again, the object has been loaded anew. */
-	const uint8_t *witness;
-	enum luge_sled_kind witness_kind;
+	struct luge_witness witness;
 };
 
 /* Takes the table over, filters it, describes the module in the trace, and then patches it. */
 void luge_module_adopt(struct luge_module *module, const char *path, const struct luge_image *image,
 		       struct luge_functions *table, struct luge_packer *packer);
-
-/* For an object that still looks the same: whether it is the same load. */
-bool luge_module_is_current(const struct luge_module *module);
 
 /* For an object that is gone. */
 void luge_module_forget(struct luge_module *module);

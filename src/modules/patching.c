@@ -9,6 +9,7 @@
 #include "patch/writer.h"
 #include "platform/memory.h"
 #include "writers/catalog.h"
+#include "writers/trace.h"
 
 struct original {
 	uint64_t address;
@@ -115,12 +116,16 @@ static bool keep_original(struct luge_module *module, const struct luge_sled *sl
 
 static void write_body(struct luge_module *module, struct luge_sled *sled, uint8_t *code)
 {
-	if (luge_sled_is_event(sled->kind) && !keep_original(module, sled, code))
+	if (luge_sled_is_event(sled->kind) && !keep_original(module, sled, code)) {
+		luge_trace_stop(LUGE_STOP_MEMORY, 0);
 		return;
+	}
 	luge_sled_write_body(code, sled->kind, module->first_function + sled->function,
 			     module->island,
 			     route_for(&module->table.functions[sled->function], sled->kind, code));
 	sled->is_written = true;
+	if (!module->witness.code)
+		module->witness = (struct luge_witness){code, luge_witness_read(code)};
 }
 
 static void write_bodies(struct luge_module *module, const struct luge_image *image, bool entries)
@@ -190,17 +195,13 @@ static void note_holds(struct luge_module *module)
 	}
 }
 
-static void choose_witness(struct luge_module *module, const struct luge_image *image)
+static bool is_losing_entries(const struct luge_functions *table)
 {
-	module->witness = NULL;
-	for (size_t i = 0; i < module->table.sled_count && !module->witness; i++) {
-		const struct luge_sled *sled = &module->table.sleds[i];
-
-		if (sled->is_on) {
-			module->witness = luge_image_code_at(image, sled->address);
-			module->witness_kind = sled->kind;
-		}
+	for (size_t i = 0; i < table->count; i++) {
+		if (table->functions[i].holds && !table->functions[i].noted_holds)
+			return true;
 	}
+	return false;
 }
 
 /*
@@ -211,12 +212,13 @@ void luge_patching_write(struct luge_module *module, const struct luge_image *im
 {
 	bool entries_first = !luge_islands_tails_vary();
 
+	if (module->witness.code && is_losing_entries(&module->table))
+		luge_catalog_add_switch(LUGE_SWITCH_CHANGING, 0, 0);
 	switch_sleds(module, image, true, false);
 	note_holds(module);
 	switch_sleds(module, image, false, false);
 	switch_sleds(module, image, entries_first, true);
 	switch_sleds(module, image, !entries_first, true);
-	choose_witness(module, image);
 }
 
 int luge_patching_refresh(struct luge_module *module, const struct luge_image *image)

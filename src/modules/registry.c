@@ -15,9 +15,9 @@
 #include "modules/patching.h"
 #include "modules/signature.h"
 #include "modules/unmatched.h"
-#include "patch/sled.h"
 #include "platform/heap.h"
 #include "platform/lock.h"
+#include "platform/peek.h"
 #include "platform/system.h"
 #include "process.h"
 #include "queue/cursor.h"
@@ -33,7 +33,7 @@
 struct receipt {
 	_Atomic uint64_t key; /* 0 when the entry is free, and set last */
 	const uint8_t *_Atomic witness;
-	_Atomic unsigned witness_kind;
+	_Atomic uint32_t witness_word;
 };
 
 struct object {
@@ -130,10 +130,37 @@ static bool is_same(const struct object *object, const struct dl_phdr_info *info
 	       object->fingerprint == luge_image_fingerprint(&image);
 }
 
+static bool is_current(const struct object *object, const struct dl_phdr_info *info)
+{
+	return is_same(object, info) && luge_witness_holds(object->module.witness);
+}
+
+/*
+ * The instrumented object, if the agent has dealt with this load of it. A signal handler that has
+ * interrupted dlclose() can find one in the loader's list that is no longer mapped.
+ */
+static struct object *find_instrumented(const struct dl_phdr_info *info)
+{
+	struct object *object = find(info);
+
+	return object && object->path && luge_is_readable((uintptr_t)info->dlpi_phdr) &&
+			       is_current(object, info)
+		       ? object
+		       : NULL;
+}
+
 /* Made of what the loader tells both through a handle and through its list. Never 0. */
 static uint64_t receipt_key(const char *name, uintptr_t dynamic_section)
 {
 	return luge_hash_bytes(dynamic_section, name, strlen(name)) | 1;
+}
+
+static void update_receipt(const struct object *object)
+{
+	if (object->receipt) {
+		object->receipt->witness_word = object->module.witness.word;
+		object->receipt->witness = object->module.witness.code;
+	}
 }
 
 static void issue_receipt(struct object *object, const struct luge_image *image)
@@ -146,8 +173,7 @@ static void issue_receipt(struct object *object, const struct luge_image *image)
 	if (!dynamic || i == MAX_RECEIPTS)
 		return;
 	object->receipt = &receipts[i];
-	receipts[i].witness = object->module.witness;
-	receipts[i].witness_kind = object->module.witness_kind;
+	update_receipt(object);
 	receipts[i].key = receipt_key(object->name, object->load_bias + dynamic->p_vaddr);
 	if (i == receipts_used)
 		receipts_used++;
@@ -166,8 +192,7 @@ bool luge_registry_knows(const struct link_map *loaded)
 		/* If the entry has changed hands, its witness may be in code that is gone. */
 		if (receipts[i].key != key)
 			return false;
-		return !witness ||
-		       luge_sled_inspect(witness, receipts[i].witness_kind) == LUGE_SLED_OURS;
+		return luge_witness_holds((struct luge_witness){witness, receipts[i].witness_word});
 	}
 	return false;
 }
@@ -189,7 +214,7 @@ static int mark_present(struct dl_phdr_info *info, size_t size, void *context)
 	(void)size;
 	(void)context;
 	if (object)
-		object->present = is_same(object, info) && luge_module_is_current(&object->module);
+		object->present = is_current(object, info);
 	pruned_subs = info->dlpi_subs;
 	return 0;
 }
@@ -370,13 +395,15 @@ static void yield(struct luge_scratch *scratch, void *context)
 
 static int yield_if_wanted(struct dl_phdr_info *info, size_t size, void *end)
 {
-	struct arrival arrival = {.object = find(info), .image = luge_image_of_loaded(info)};
+	struct arrival arrival = {.object = find_instrumented(info),
+				  .image = luge_image_of_loaded(info)};
 
 	(void)size;
-	if (!arrival.object || !is_same(arrival.object, info) ||
+	if (!arrival.object ||
 	    !luge_module_is_wanted_by_llvm(&arrival.object->module, &arrival.image, (uintptr_t)end))
 		return 0;
 	luge_process_pause(yield, &arrival);
+	update_receipt(arrival.object);
 	return 1;
 }
 
@@ -418,22 +445,32 @@ static int visit_module(struct dl_phdr_info *info, size_t size, void *context)
 {
 	struct luge_image image = luge_image_of_loaded(info);
 	const struct visit *visit = context;
-	struct object *object = find(info);
+	struct object *object = find_instrumented(info);
 
 	(void)size;
-	if (!object || !object->path || !is_same(object, info))
+	if (!object)
 		return 0;
 	visit->visitor(&object->module, object->path, &image, visit->context);
-	if (object->receipt) {
-		object->receipt->witness_kind = object->module.witness_kind;
-		object->receipt->witness = object->module.witness;
-	}
+	update_receipt(object);
 	return 0;
 }
 
 void luge_registry_each_module(luge_module_visitor *visitor, void *context)
 {
 	dl_iterate_phdr(visit_module, &(struct visit){visitor, context});
+}
+
+static int look_no_further(struct dl_phdr_info *info, size_t size, void *context)
+{
+	(void)info;
+	(void)size;
+	(void)context;
+	return 1;
+}
+
+void luge_registry_await_loader(void)
+{
+	dl_iterate_phdr(look_no_further, NULL);
 }
 
 void luge_registry_report_unmatched(void)

@@ -27,6 +27,12 @@ typedef void luge_module_visitor(struct luge_module *module, const char *path,
 /* Visits the instrumented objects that are loaded. The caller holds the lock. */
 void luge_registry_each_module(luge_module_visitor *visitor, void *context);
 
+/*
+ * Returns once the loader's list is free, which in a forked child may be never. The helper waits
+ * for that with no lock held, rather than later with this one, which fork() needs.
+ */
+void luge_registry_await_loader(void);
+
 /* Warns of the filter patterns that have matched nothing. */
 void luge_registry_report_unmatched(void);
 

@@ -10,8 +10,10 @@
 #include "platform/task.h"
 
 /* The kernel reads the set before it finds that there is no such operation. */
-static bool is_readable(uintptr_t page)
+bool luge_is_readable(uintptr_t address)
 {
+	uintptr_t page = (uintptr_t)luge_align_down(address, luge_page_bytes());
+
 	return page &&
 	       LUGE_SYSCALL(rt_sigprocmask, -1, page, NULL, sizeof(luge_signal_set)) == -EINVAL;
 }
@@ -24,7 +26,7 @@ static bool peek_within_page(void *copy, uintptr_t address, size_t bytes)
 	if (got >= 0 || got == -EFAULT)
 		return got == (long)bytes;
 	/* Emulators and sandboxes lack that call. This way races only with an unmapping. */
-	if (!is_readable((uintptr_t)luge_align_down(address, luge_page_bytes())))
+	if (!luge_is_readable(address))
 		return false;
 	memcpy(copy, (const void *)address, bytes);
 	return true;

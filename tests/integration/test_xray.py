@@ -105,6 +105,23 @@ def test_switching_functions_under_running_threads_unwinds_nothing(box, patcher)
     assert {row["end"] for row in rows} == {"return", "tail", "cut"}
 
 
+@pytest.mark.parametrize("mode", ["trace", "profile"])
+def test_a_jump_that_misses_its_target_adopts_no_other_call(box, patcher, mode):
+    trace = box.trace(patcher, "missed_jumps", settings={"mode": mode})
+    folded = box.luge("export", "--format", "folded", "-o", "-", trace.path).stdout
+    assert "jumper;two " in folded and ";one" not in folded and "jumper;jumper" not in folded
+
+
+def test_a_library_that_is_reloaded_while_unpatched(box, patcher):
+    trace = box.trace(patcher, "reload_while_off", box.compile_library("xray/step.lib.c"))
+    assert trace.calls() == {"library_step": 3}
+
+
+def test_patching_from_a_handler_that_interrupts_dlclose(box, patcher):
+    trace = box.trace(patcher, "patch_during_dlclose", box.compile_library("xray/step.lib.c"))
+    assert trace.calls() == {"one": 1}
+
+
 def test_a_sanitized_program_patches_through_luge(box):
     compiler = harness.DEFAULT_COMPILER
     program = build_patcher(box, compiler, "-fsanitize=address", *with_agent(compiler))

@@ -308,7 +308,7 @@ static int parse_switch(struct luge_loader *loader, struct luge_input *input)
 	} else if (record.reason == LUGE_SWITCH_OFF || record.reason == LUGE_SWITCH_ON) {
 		add_switch(loader->trace, record.reason == LUGE_SWITCH_ON, record.ticks);
 		loader->last_ticks = LUGE_MAX(loader->last_ticks, record.ticks);
-	} else if (record.reason <= LUGE_SWITCH_PATCHED) {
+	} else if (record.reason <= LUGE_SWITCH_CHANGING) {
 		add_hold(loader->trace, record);
 		loader->last_ticks = LUGE_MAX(loader->last_ticks, record.ticks);
 	}

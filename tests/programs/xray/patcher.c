@@ -1,7 +1,10 @@
 /* Uses XRay's patching API, from whichever runtime it is linked with. */
+#include <dlfcn.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <sys/time.h>
 
 #include "processes/scenario.h"
 
@@ -135,6 +138,57 @@ UNTRACED static void flicker(char **arguments)
 		CHECK(!pthread_join(threads[i], NULL));
 }
 
+UNTRACED static void *run_jumps(void *unused)
+{
+	while (!is_over) {
+		jumper();
+		one();
+	}
+	return unused;
+}
+
+/* Takes the target of a tail call away while the jump is under way. */
+UNTRACED static void missed_jumps(char **arguments)
+{
+	int id = id_of(two);
+	pthread_t thread;
+
+	(void)arguments;
+	CHECK(!pthread_create(&thread, NULL, run_jumps, NULL));
+	for (int i = 0; i < 200; i++) {
+		CHECK(__xray_unpatch_function(id) == SUCCESS && !usleep(50));
+		CHECK(__xray_patch_function(id) == SUCCESS && !usleep(50));
+	}
+	is_over = 1;
+	CHECK(!pthread_join(thread, NULL));
+}
+
+UNTRACED static void reload_while_off(char **paths)
+{
+	void *library = dlopen(paths[0], RTLD_NOW);
+
+	CHECK(library && __xray_unpatch() == SUCCESS && !dlclose(library));
+	library = dlopen(paths[0], RTLD_NOW);
+	CHECK(library && __xray_patch() == SUCCESS);
+	repeat((void (*)(void))dlsym(library, "library_step"), 3);
+}
+
+UNTRACED static void patch_on_signal(int signal)
+{
+	(void)signal;
+	__xray_patch();
+}
+
+UNTRACED static void patch_during_dlclose(char **paths)
+{
+	const struct itimerval often = {{0, 500}, {0, 500}};
+
+	CHECK(signal(SIGALRM, patch_on_signal) != SIG_ERR && !setitimer(ITIMER_REAL, &often, NULL));
+	for (int i = 0; i < 600; i++)
+		CHECK(!dlclose(dlopen(paths[0], RTLD_NOW)));
+	one();
+}
+
 UNTRACED static void late(char **arguments)
 {
 	(void)arguments;
@@ -146,8 +200,15 @@ UNTRACED static void late(char **arguments)
 UNTRACED int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
-		{"numbers", numbers}, {"steps", steps}, {"tree", tree},
-		{"flicker", flicker}, {"late", late},   {NULL, NULL},
+		{"numbers", numbers},
+		{"steps", steps},
+		{"tree", tree},
+		{"flicker", flicker},
+		{"late", late},
+		{"missed_jumps", missed_jumps},
+		{"reload_while_off", reload_while_off},
+		{"patch_during_dlclose", patch_during_dlclose},
+		{NULL, NULL},
 	};
 
 	CHECK(argc > 1);

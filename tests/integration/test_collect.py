@@ -371,7 +371,7 @@ def test_misuse(box, arguments, status, words):
 
 def test_only_the_platform_layer_maps_memory():
     names = "mmap(64)?|munmap|mremap|(pkey_)?mprotect|madvise|shmat"
-    call = re.compile(rf"\b({names})\((?!\)|void )|(SYSCALL\(\s*|SYS_|__NR_)({names})\b")
+    call = re.compile(rf"\b({names})\((?!\)|void )|(SYSCALL\(\s*|\((SYS|__NR)_)({names})\b")
     folders = {file.parent for top in ("src", "tools", "include")
                for file in (ROOT / top).rglob("*.[chS]") if call.search(file.read_text())}
     assert folders == {ROOT / "src" / "platform"}

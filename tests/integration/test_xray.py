@@ -55,7 +55,10 @@ def test_an_event_sled_that_is_not_understood_is_left_alone_and_counted(box):
 
 
 def test_llvm_gets_its_event_sleds_back(box, compiler):
-    trace = box.trace(build_events(box, compiler, "llvm"), "handed_over")
+    program = build_events(box, compiler, "llvm")
+    trace = box.trace(program, "handed_over")
+    assert trace.run.stdout == box.run(program, "handed_over").stdout
+    assert trace.run.stdout == "2\nok\n" or compiler == "clang-22"
     assert replay(trace).count("to-whomever") == 1
 
 

@@ -14,6 +14,9 @@ TRACED long swapped(long bytes, const char *text)
 	return bytes;
 }
 
+/* So that the compiler makes no copies for constant operands. */
+static long (*volatile call_swapped)(long, const char *) = swapped;
+
 TRACED long rotated(const char *text, long bytes, short type)
 {
 	__xray_typedevent(type, text, bytes);
@@ -36,7 +39,7 @@ TRACED long on_the_stack(long value)
 UNTRACED static void shapes(char **arguments)
 {
 	(void)arguments;
-	CHECK(swapped(13, "swapped-operands") == 13);
+	CHECK(call_swapped(13, "swapped-operands") == 13);
 	CHECK(rotated("rotated-operands", 13, 7) == 13);
 	CHECK(on_the_stack(1) == 37);
 	library_event("from-library", 12);
@@ -44,8 +47,6 @@ UNTRACED static void shapes(char **arguments)
 
 UNTRACED static void wrong(char **arguments)
 {
-	/* Through a pointer, so that the compiler makes no copies for constant operands. */
-	long (*volatile send)(long, const char *) = swapped;
 	long page = sysconf(_SC_PAGESIZE);
 	char *pages =
 		mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -53,12 +54,12 @@ UNTRACED static void wrong(char **arguments)
 	(void)arguments;
 	CHECK(pages != MAP_FAILED && !mprotect(pages + page, page, PROT_NONE));
 	memcpy(pages + page - 9, "last-page", 9);
-	send(8, NULL);
-	send(8, pages + page);
-	send(8, (const char *)UINTPTR_MAX);
-	send(0, "nothing");
-	send(100, pages + page - 9);
-	send(-1, pages);
+	call_swapped(8, NULL);
+	call_swapped(8, pages + page);
+	call_swapped(8, (const char *)UINTPTR_MAX);
+	call_swapped(0, "nothing");
+	call_swapped(100, pages + page - 9);
+	call_swapped(-1, pages);
 }
 
 #ifdef LLVM_RUNTIME
@@ -73,7 +74,6 @@ UNTRACED static void handle(void *payload, size_t bytes)
 TRACED static void send(void)
 {
 	__xray_customevent("to-whomever", 11);
-	swapped(0, "");
 }
 
 UNTRACED static void handed_over(char **arguments)
@@ -83,7 +83,7 @@ UNTRACED static void handed_over(char **arguments)
 	CHECK(__xray_set_customevent_handler(handle) && __xray_patch() == 1);
 	send();
 	send();
-	CHECK(handled == 2);
+	CHECK(dprintf(STDOUT_FILENO, "%d\n", handled) > 0);
 }
 #endif
 

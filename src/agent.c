@@ -7,17 +7,17 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "budget/budget.h"
 #include "backtrace/backtrace.h"
+#include "budget/budget.h"
 #include "config.h"
 #include "live/control.h"
-#include "live/snapshot.h"
-#include "modules/registry.h"
+#include "output/snapshot.h"
 #include "platform/system.h"
 #include "process.h"
 #include "queue/cursor.h"
+#include "registry/registry.h"
 #include "threads/helper.h"
-#include "writers/trace.h"
+#include "trace/trace.h"
 
 static atomic_bool started;
 

@@ -7,9 +7,9 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "elf/llvm_runtime.h"
 #include "format/layout.h"
 #include "log.h"
-#include "modules/llvm_runtime.h"
 #include "options/arguments.h"
 #include "options/filter_file.h"
 #include "options/output_path.h"

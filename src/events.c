@@ -12,8 +12,8 @@
 #include "queue/cursor.h"
 #include "queue/queue.h"
 #include "threads/recorder.h"
+#include "trace/trace.h"
 #include "trampolines/trampolines.h"
-#include "writers/trace.h"
 
 static void attach(struct luge_scratch *scratch, void *context)
 {
@@ -130,7 +130,7 @@ static bool has_triggers(void)
 	return luge_config.triggers.count && !luge_guest_is_inside();
 }
 
-void luge_on_watched_call(const struct luge_registers *registers)
+void luge_on_detailed_call(const struct luge_registers *registers)
 {
 	uint32_t word = luge_decode_word(registers);
 
@@ -144,7 +144,7 @@ void luge_on_watched_call(const struct luge_registers *registers)
 		luge_watch_exit(luge_decode_sp(registers));
 }
 
-void luge_on_watched_tail(const struct luge_registers *registers)
+void luge_on_detailed_tail(const struct luge_registers *registers)
 {
 	luge_on_tail(registers);
 	if (!has_triggers())

@@ -11,11 +11,11 @@
 
 #include "agent.h"
 #include "events.h"
-#include "modules/registry.h"
 #include "patch/code_ranges.h"
 #include "patch/writer.h"
 #include "platform/task.h"
 #include "process.h"
+#include "registry/registry.h"
 #include "threads/recorder.h"
 #include "trampolines/trampolines.h"
 

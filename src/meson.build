@@ -1,22 +1,28 @@
 # Each folder adds its files to these.
 shared_sources = [] # for the agent and the command
-agent_sources = files('agent.c', 'config.c', 'hooks.c', 'log.c', 'destination.c', 'publish.c')
+agent_sources = files('agent.c', 'config.c', 'hooks.c', 'log.c')
 # Run from a trampoline before the program's vector registers are saved.
 scalar_sources = files('events.c', 'process.c')
 shared_scalar_sources = []
 
+subdir('api')
 subdir('backtrace')
 subdir('base')
 subdir('budget')
 subdir('clock')
+subdir('elf')
 subdir('format')
 subdir('live')
+subdir('meter')
 subdir('modules')
 subdir('options')
+subdir('output')
 subdir('patch')
 subdir('platform')
 subdir('queue')
+subdir('registry')
 subdir('threads')
+subdir('trace')
 subdir('trampolines')
 subdir('writers')
 

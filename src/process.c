@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "budget/budget.h"
-#include "budget/cost.h"
 #include "clock/clock.h"
 #include "config.h"
-#include "destination.h"
 #include "format/chunk.h"
-#include "live/snapshot.h"
 #include "log.h"
+#include "meter/cost.h"
+#include "output/destination.h"
+#include "output/snapshot.h"
 #include "patch/island.h"
 #include "platform/memory.h"
 #include "platform/task.h"
@@ -17,8 +17,8 @@
 #include "threads/helper.h"
 #include "threads/pool.h"
 #include "threads/recorder.h"
-#include "writers/catalog.h"
-#include "writers/trace.h"
+#include "trace/catalog.h"
+#include "trace/trace.h"
 
 enum activation {
 	DORMANT, /* no sleds so far */

@@ -1,7 +1,7 @@
 /* The recording of one process image, from its first sleds, through forks, to its exit. */
 #pragma once
 
-#include "modules/image.h"
+#include "elf/image.h"
 #include "threads/guest.h"
 
 /* Call on the main thread, before anything else. It leaves no mark on the process. */

@@ -2,11 +2,11 @@
 
 #include "backtrace/walk.h"
 #include "config.h"
-#include "modules/registry.h"
 #include "patch/decode.h"
 #include "process.h"
+#include "registry/registry.h"
 #include "threads/recorder.h"
-#include "writers/catalog.h"
+#include "trace/catalog.h"
 
 static atomic_bool has_started;
 /* Set last: a thread that sees it also sees all that a walk needs. */

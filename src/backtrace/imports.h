@@ -1,7 +1,7 @@
 /* Changing what one library calls, and no other. */
 #pragma once
 
-#include "modules/image.h"
+#include "elf/image.h"
 
 /*
  * Sends a loaded and fully bound object's calls of a function elsewhere. Returns 0, even if it

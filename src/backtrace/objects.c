@@ -8,8 +8,8 @@
 #include "base/map.h"
 #include "clock/clock.h"
 #include "platform/heap.h"
-#include "writers/catalog.h"
-#include "writers/trace.h"
+#include "trace/catalog.h"
+#include "trace/trace.h"
 
 static struct luge_heap heap;
 static struct luge_map described_builds;

@@ -1,7 +1,7 @@
 /* Reading the program's memory during one walk, at addresses that a corrupt stack can supply. */
 #pragma once
 
-#include "modules/image.h"
+#include "elf/image.h"
 
 enum {
 	LUGE_REACH_BLOCK_BYTES = 1024 /* divides a page */

@@ -11,7 +11,7 @@
 #include "platform/system.h"
 #include "queue/cursor.h"
 #include "threads/guest.h"
-#include "writers/trace.h"
+#include "trace/trace.h"
 
 /* A turn waits this long for a fork() to end, and no longer: the fork may be waiting for it. */
 #define NAP_NS 100000

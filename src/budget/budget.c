@@ -5,15 +5,15 @@
  */
 #include "budget/budget.h"
 
-#include "budget/cost.h"
 #include "budget/plan.h"
 #include "clock/clock.h"
 #include "config.h"
+#include "meter/cost.h"
 #include "modules/details.h"
 #include "modules/patching.h"
-#include "modules/registry.h"
 #include "queue/cursor.h"
-#include "writers/catalog.h"
+#include "registry/registry.h"
+#include "trace/catalog.h"
 
 /* Parts of the budget. The cost of an event is measured where caches and predictors are warm. */
 #define EARNING_PART 0.8

@@ -1,1 +1,1 @@
-agent_sources += files('budget.c', 'cost.c', 'meter.c', 'plan.c')
+agent_sources += files('budget.c', 'plan.c')

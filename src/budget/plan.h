@@ -1,7 +1,7 @@
 /* Which functions to mute, and when to let them try again. It only decides; times are in ticks. */
 #pragma once
 
-#include "budget/meter.h"
+#include "meter/meter.h"
 
 struct luge_plan {
 	uint64_t now;

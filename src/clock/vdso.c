@@ -4,7 +4,7 @@
 #include <sys/auxv.h>
 
 #include "clock/counter.h"
-#include "modules/symbols.h"
+#include "elf/symbols.h"
 
 luge_clock_function *luge_vdso_clock(void)
 {

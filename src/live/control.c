@@ -7,13 +7,13 @@
 
 #include "config.h"
 #include "modules/patching.h"
-#include "modules/registry.h"
 #include "modules/unmatched.h"
 #include "modules/watched.h"
 #include "platform/lock.h"
 #include "queue/cursor.h"
-#include "writers/catalog.h"
-#include "writers/trace.h"
+#include "registry/registry.h"
+#include "trace/catalog.h"
+#include "trace/trace.h"
 
 struct survey {
 	bool refilters;

@@ -1,3 +1,2 @@
-agent_sources += files('api.c', 'control.c', 'snapshot.c')
+agent_sources += files('control.c')
 scalar_sources += files('watch.c')
-agent_sources += files('xray_api.c', 'xray_objects.c', 'xray_symbols.c')

@@ -2,13 +2,13 @@
 
 #include "clock/clock.h"
 #include "config.h"
-#include "live/snapshot.h"
 #include "modules/watched.h"
+#include "output/snapshot.h"
 #include "process.h"
 #include "queue/cursor.h"
 #include "threads/helper.h"
 #include "threads/recorder.h"
-#include "writers/trace.h"
+#include "trace/trace.h"
 
 enum {
 	OPEN_CALLS_MAX = 16,

@@ -4,7 +4,7 @@
 
 #include "config.h"
 #include "platform/memory.h"
-#include "writers/catalog.h"
+#include "trace/catalog.h"
 
 /* By function id. Only the pages that are used cost memory. */
 static uint8_t *_Atomic details;

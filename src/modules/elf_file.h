@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "modules/symbols.h"
+#include "elf/symbols.h"
 
 /* Everything points into the file's bytes. */
 struct luge_elf_file {

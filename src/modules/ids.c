@@ -7,7 +7,7 @@
 #include "config.h"
 #include "format/chunk.h"
 #include "modules/signature.h"
-#include "writers/trace.h"
+#include "trace/trace.h"
 
 static _Atomic uint32_t ids_end = 1;
 static atomic_bool has_own_ids;

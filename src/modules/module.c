@@ -11,8 +11,8 @@
 #include "patch/code_ranges.h"
 #include "patch/guard.h"
 #include "patch/writer.h"
-#include "writers/catalog.h"
-#include "writers/trace.h"
+#include "trace/catalog.h"
+#include "trace/trace.h"
 
 static void describe(const struct luge_module *module, const char *path,
 		     const struct luge_image *image, const struct luge_functions *table,

@@ -8,8 +8,8 @@
 #include "patch/tails.h"
 #include "patch/writer.h"
 #include "platform/memory.h"
-#include "writers/catalog.h"
-#include "writers/trace.h"
+#include "trace/catalog.h"
+#include "trace/trace.h"
 
 struct original {
 	uint64_t address;
@@ -97,9 +97,9 @@ static enum luge_route route_for(const struct luge_function *function, enum luge
 	if (luge_sled_is_event(kind))
 		return LUGE_ROUTE_EVENT;
 	if (kind != LUGE_SLED_TAIL)
-		return function->details & details ? LUGE_ROUTE_WATCHED_CALL : LUGE_ROUTE_CALL;
+		return function->details & details ? LUGE_ROUTE_DETAILED_CALL : LUGE_ROUTE_CALL;
 	if (function->details & details)
-		return LUGE_ROUTE_WATCHED_TAIL;
+		return LUGE_ROUTE_DETAILED_TAIL;
 	return luge_islands_tails_vary() ? LUGE_ROUTE_TAIL_VARIES : luge_tail_route(code);
 }
 

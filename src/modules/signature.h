@@ -1,7 +1,7 @@
 /* What tells one build from another, so that their counts are never added into one file. */
 #pragma once
 
-#include "modules/image.h"
+#include "elf/image.h"
 #include "options/filter.h"
 
 /* Call once, before the program can load anything. */

@@ -1,7 +1,7 @@
 /* The table in which the compiler lists an object's sleds. */
 #pragma once
 
-#include "modules/image.h"
+#include "elf/image.h"
 #include "patch/sled.h"
 
 #define LUGE_SLED_ENTRY_BYTES (4 * sizeof(void *))

@@ -2,7 +2,7 @@
 
 #include "config.h"
 #include "log.h"
-#include "writers/catalog.h"
+#include "trace/catalog.h"
 
 enum {
 	/* A generated filter file can have thousands. */

@@ -4,8 +4,8 @@
 #include "modules/details.h"
 #include "patch/decode.h"
 #include "platform/memory.h"
-#include "writers/catalog.h"
-#include "writers/trace.h"
+#include "trace/catalog.h"
+#include "trace/trace.h"
 
 /* By function id, the trigger's index plus one. Only the pages that are used cost memory. */
 static uint8_t *trigger_numbers;

@@ -43,7 +43,7 @@ enum {
 	REGISTER_MASK = 31,
 	LINK = 30,
 	STACK = 31, /* in other places, the number of the zero register */
-	EVENT_ROUTES = LUGE_ROUTE_COUNT - LUGE_ROUTE_EVENT,
+	EVENT_ROUTES = LUGE_ROUTE_LIMIT - LUGE_ROUTE_EVENT,
 	TYPED_CHOICE = 32,
 };
 

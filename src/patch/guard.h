@@ -1,7 +1,7 @@
 /* Makes an object's code writable for a while. It stays executable throughout. */
 #pragma once
 
-#include "modules/image.h"
+#include "elf/image.h"
 #include "platform/mappings.h"
 
 struct luge_guard {

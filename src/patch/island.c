@@ -26,11 +26,11 @@ static void add(struct luge_island *island)
 	island->routes[LUGE_ROUTE_TAIL_INTO] =
 		fast && !tails_vary ? luge_trampoline_tail_into : luge_trampoline_general_tail;
 	island->routes[LUGE_ROUTE_TAIL_VARIES] = luge_trampoline_general_tail;
-	island->routes[LUGE_ROUTE_WATCHED_CALL] = luge_trampoline_watched_call;
-	island->routes[LUGE_ROUTE_WATCHED_TAIL] = luge_trampoline_watched_tail;
+	island->routes[LUGE_ROUTE_DETAILED_CALL] = luge_trampoline_detailed_call;
+	island->routes[LUGE_ROUTE_DETAILED_TAIL] = luge_trampoline_detailed_tail;
 	island->routes[LUGE_ROUTE_COUNTED_CALL] =
 		luge_config.is_shared ? luge_trampoline_shared_count : luge_trampoline_count;
-	for (size_t route = LUGE_ROUTE_EVENT; route < LUGE_ROUTE_COUNT; route++)
+	for (size_t route = LUGE_ROUTE_EVENT; route < LUGE_ROUTE_LIMIT; route++)
 		island->routes[route] = luge_trampoline_event;
 	island->next = islands;
 	islands = island;

@@ -9,16 +9,16 @@ enum luge_route {
 	LUGE_ROUTE_TAIL_OUT,
 	LUGE_ROUTE_TAIL_INTO,
 	LUGE_ROUTE_TAIL_VARIES, /* where it jumps is known only as it runs */
-	LUGE_ROUTE_WATCHED_CALL,
-	LUGE_ROUTE_WATCHED_TAIL,
+	LUGE_ROUTE_DETAILED_CALL,
+	LUGE_ROUTE_DETAILED_TAIL,
 	LUGE_ROUTE_COUNTED_CALL,
 	/* All alike. A sled that has no room for data can keep six bits in its choice of one. */
 	LUGE_ROUTE_EVENT,
-	LUGE_ROUTE_COUNT = LUGE_ROUTE_EVENT + 64,
+	LUGE_ROUTE_LIMIT = LUGE_ROUTE_EVENT + 64,
 };
 
 struct luge_island {
-	void (*routes[LUGE_ROUTE_COUNT])(void);
+	void (*routes[LUGE_ROUTE_LIMIT])(void);
 	struct luge_island *next;
 };
 

@@ -2,14 +2,14 @@
 
 #include <pthread.h>
 
-#include "budget/meter.h"
 #include "clock/clock.h"
 #include "config.h"
 #include "log.h"
+#include "meter/meter.h"
 #include "platform/task.h"
 #include "queue/cursor.h"
 #include "threads/pool.h"
-#include "writers/trace.h"
+#include "trace/trace.h"
 
 enum life {
 	NOT_STARTED,

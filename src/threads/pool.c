@@ -3,7 +3,7 @@
 #include "config.h"
 #include "platform/memory.h"
 #include "platform/task.h"
-#include "writers/trace.h"
+#include "trace/trace.h"
 #include "writers/writer.h"
 
 /* Threads that end without a destructor are found by asking about a few others at each start. */

@@ -3,9 +3,9 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "budget/meter.h"
 #include "clock/clock.h"
 #include "config.h"
+#include "meter/meter.h"
 #include "platform/memory.h"
 #include "platform/task.h"
 #include "queue/cursor.h"

@@ -221,8 +221,8 @@ general_trampoline luge_trampoline_general_call, luge_on_call
 general_trampoline luge_trampoline_general_tail, luge_on_tail
 general_trampoline luge_trampoline_general_count, luge_on_count
 general_trampoline luge_trampoline_event, luge_on_event, 0
-general_trampoline luge_trampoline_watched_call, luge_on_watched_call
-general_trampoline luge_trampoline_watched_tail, luge_on_watched_tail
+general_trampoline luge_trampoline_detailed_call, luge_on_detailed_call
+general_trampoline luge_trampoline_detailed_tail, luge_on_detailed_tail
 
 /*
  * The rest of a general trampoline, with the handler in x1. Any system call discards what SVE adds

@@ -23,16 +23,16 @@ void luge_trampoline_count(void);
 void luge_trampoline_shared_count(void); /* atomic, for a file that processes share */
 void luge_trampoline_event(void);
 /* General ones that also record details, and time the call for LUGE_SNAPSHOT_ON. */
-void luge_trampoline_watched_call(void);
-void luge_trampoline_watched_tail(void);
+void luge_trampoline_detailed_call(void);
+void luge_trampoline_detailed_tail(void);
 
 /* Called by the general trampolines, which have saved the general registers and no others. */
 void luge_on_call(const struct luge_registers *registers);
 void luge_on_tail(const struct luge_registers *registers);
 void luge_on_count(const struct luge_registers *registers);
 void luge_on_event(const struct luge_registers *registers);
-void luge_on_watched_call(const struct luge_registers *registers);
-void luge_on_watched_tail(const struct luge_registers *registers);
+void luge_on_detailed_call(const struct luge_registers *registers);
+void luge_on_detailed_tail(const struct luge_registers *registers);
 
 /* Calls one of the targets twice, each time as an entry sled would. */
 void luge_trampoline_rehearse(void (*trampoline)(void));

@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "config.h"
-#include "writers/trace.h"
+#include "trace/trace.h"
 #include "writers/writer.h"
 
 /* A checkpoint is written once this many slots have passed for each of its own. */

@@ -2,11 +2,11 @@
 
 #include <errno.h>
 
-#include "budget/meter.h"
 #include "clock/clock.h"
 #include "config.h"
 #include "format/chunk.h"
 #include "format/skim.h"
+#include "meter/meter.h"
 #include "platform/memory.h"
 
 int luge_stream_out_of_memory(void)

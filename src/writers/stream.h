@@ -5,9 +5,9 @@
 #include "platform/heap.h"
 #include "platform/lock.h"
 #include "queue/queue.h"
-#include "writers/catalog.h"
+#include "trace/catalog.h"
+#include "trace/trace.h"
 #include "writers/scratch.h"
-#include "writers/trace.h"
 
 enum {
 	/* Each is at least twice the size of the last, from a page up to a counter for every id. */

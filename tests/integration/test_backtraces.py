@@ -225,7 +225,7 @@ ROUTES = {
     "count": ({"mode": "count"}, "count general_count"),
     "shared": ({"mode": "count"}, "shared_count"),
     "watched": ({"backtrace": "*", "mode": "ring", "snapshot_on": "jumps_*>100s"},
-                "watched_call watched_tail"),
+                "detailed_call detailed_tail"),
 }
 
 

@@ -1,4 +1,4 @@
-#include "modules/image.h"
+#include "elf/image.h"
 
 #include <string.h>
 

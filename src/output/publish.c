@@ -1,4 +1,4 @@
-#include "publish.h"
+#include "output/publish.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,7 +1,7 @@
 /* A view of an ELF symbol table, which may be malformed. */
 #pragma once
 
-#include "modules/image.h"
+#include "elf/image.h"
 
 struct luge_symbols {
 	const uint8_t *entries; /* not necessarily aligned */

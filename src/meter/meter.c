@@ -1,4 +1,4 @@
-#include "budget/meter.h"
+#include "meter/meter.h"
 
 #include "base/macros.h"
 #include "platform/heap.h"

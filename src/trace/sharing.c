@@ -1,4 +1,4 @@
-#include "writers/sharing.h"
+#include "trace/sharing.h"
 
 #include <errno.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 #include "platform/file_sharing.h"
 #include "platform/heap.h"
 #include "platform/memory.h"
-#include "writers/trace.h"
+#include "trace/trace.h"
 
 enum {
 	/* Once every slab has been tried, a search tries only this many again. */

@@ -5,12 +5,12 @@
 #include <errno.h>
 
 #include "agent.h"
+#include "api/xray_objects.h"
 #include "config.h"
 #include "live/control.h"
-#include "live/xray_objects.h"
 #include "modules/patching.h"
-#include "modules/registry.h"
 #include "process.h"
+#include "registry/registry.h"
 
 enum status {
 	NOT_INITIALIZED,

@@ -5,10 +5,10 @@
 
 #include "config.h"
 #include "live/control.h"
-#include "live/snapshot.h"
-#include "modules/registry.h"
+#include "output/snapshot.h"
 #include "process.h"
 #include "queue/cursor.h"
+#include "registry/registry.h"
 #include "threads/recorder.h"
 
 struct call {

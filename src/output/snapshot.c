@@ -1,4 +1,4 @@
-#include "live/snapshot.h"
+#include "output/snapshot.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,13 +10,13 @@
 #include "format/stop.h"
 #include "log.h"
 #include "options/output_path.h"
+#include "output/publish.h"
 #include "platform/draft.h"
 #include "platform/file_sink.h"
-#include "publish.h"
 #include "threads/pool.h"
-#include "writers/catalog.h"
+#include "trace/catalog.h"
+#include "trace/trace.h"
 #include "writers/ring.h"
-#include "writers/trace.h"
 
 enum phase {
 	IDLE,

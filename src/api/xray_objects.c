@@ -1,8 +1,8 @@
-#include "live/xray_objects.h"
+#include "api/xray_objects.h"
 
 #include <sys/auxv.h>
 
-#include "modules/registry.h"
+#include "registry/registry.h"
 
 enum {
 	/* A packed id has eight bits for it. */

@@ -1,4 +1,4 @@
-#include "modules/registry.h"
+#include "registry/registry.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -21,7 +21,7 @@
 #include "platform/system.h"
 #include "process.h"
 #include "queue/cursor.h"
-#include "writers/trace.h"
+#include "trace/trace.h"
 
 /* Time for other threads to leave the sleds, before LLVM's runtime rewrites their bodies. */
 #define YIELD_GRACE_NS 20000000

@@ -1,4 +1,4 @@
-#include "destination.h"
+#include "output/destination.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,10 +10,10 @@
 #include "modules/ids.h"
 #include "modules/signature.h"
 #include "options/output_path.h"
+#include "output/publish.h"
 #include "platform/file_sink.h"
-#include "publish.h"
-#include "writers/sharing.h"
-#include "writers/trace.h"
+#include "trace/sharing.h"
+#include "trace/trace.h"
 
 static struct luge_file_sink file;
 static struct luge_memory_sink object;

@@ -1,4 +1,4 @@
-#include "writers/catalog.h"
+#include "trace/catalog.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -8,7 +8,7 @@
 #include "format/chunk.h"
 #include "log.h"
 #include "platform/heap.h"
-#include "writers/trace.h"
+#include "trace/trace.h"
 
 struct luge_catalog_entry {
 	/* Set last, so that a child forked in mid-addition finds a whole list. */

@@ -1,8 +1,8 @@
-#include "modules/llvm_runtime.h"
+#include "elf/llvm_runtime.h"
 
 #include <string.h>
 
-#include "modules/image.h"
+#include "elf/image.h"
 
 /* The runtime exports nothing and may be stripped, but it has the name of each of its options. */
 static const char rare_option[] = "xray_fdr_log_grace_period_us";

@@ -1,8 +1,8 @@
 /* Where LUGE_OUTPUT says that a process's trace goes. Callers are inside a job. */
 #pragma once
 
+#include "elf/image.h"
 #include "format/layout.h"
-#include "modules/image.h"
 
 /* Call once, with the settings loaded and nothing patched. */
 void luge_destination_init(const struct luge_image *first_instrumented);

@@ -1,4 +1,4 @@
-#include "budget/cost.h"
+#include "meter/cost.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "modules/symbols.h"
+#include "elf/symbols.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "writers/trace.h"
+#include "trace/trace.h"
 
 #include <errno.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 #include "platform/lock.h"
 #include "platform/memory.h"
 #include "queue/cursor.h"
-#include "writers/sharing.h"
+#include "trace/sharing.h"
 
 /*
  * Appends take a lock, as the file system would anyway. Only the last chunk can then be torn, and

@@ -1,0 +1,1 @@
+agent_sources += files('api.c', 'xray_api.c', 'xray_objects.c', 'xray_symbols.c')

@@ -1,0 +1,1 @@
+agent_sources += files('cost.c', 'meter.c')

@@ -1,0 +1,1 @@
+agent_sources += files('destination.c', 'publish.c', 'snapshot.c')

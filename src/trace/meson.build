@@ -1,0 +1,2 @@
+agent_sources += files('catalog.c', 'sharing.c')
+scalar_sources += files('trace.c')

@@ -8,11 +8,12 @@ subdir('collect')
 subdir('commands')
 subdir('export')
 subdir('live')
-subdir('merge')
+subdir('os')
 subdir('reader')
 subdir('record')
 subdir('report')
 subdir('ui')
+subdir('writer')
 subdir('xray')
 
 # The command finds the agent from where it is itself, so that an installation can be moved.

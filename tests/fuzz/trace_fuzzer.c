@@ -5,7 +5,8 @@
 #include "analysis/profile.h"
 #include "format/chunk.h"
 #include "fuzz.h"
-#include "merge/merge.h"
+#include "writer/merge.h"
+#include "reader/search.h"
 
 enum {
 	/* Merging takes memory for every function that a module claims to have. */
@@ -151,7 +152,7 @@ static void merge(struct luge_recording *recording)
 	REQUIRE(out);
 	path = luge_print("/proc/self/fd/%d", fileno(out));
 	luge_merge_write(recording, out);
-	REQUIRE(!fflush(out) && !luge_recording_load(&merged, &path, 1, &problem));
+	REQUIRE(!fflush(out) && !luge_recording_load(&merged, &path, 1, NULL, &problem));
 	REQUIRE(!merged.traces.items[0].is_damaged);
 	REQUIRE(sum_up(&merged) == sum_up(recording));
 	REQUIRE(luge_recording_lost_events(&merged) == luge_recording_lost_events(recording));
@@ -170,7 +171,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	reseal(file, size);
 	REQUIRE(fd >= 0 && write(fd, file, size) == (ssize_t)size);
-	if (luge_recording_load(&recording, &path, 1, &problem) < 0) {
+	if (luge_recording_load(&recording, &path, 1, NULL, &problem) < 0) {
 		REQUIRE(strstr(problem.text, path));
 	} else {
 		walk_twice(&recording);

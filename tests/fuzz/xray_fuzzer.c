@@ -7,6 +7,7 @@
 #include "reader/walk.h"
 #include "xray/log.h"
 #include "xray/maps.h"
+#include "xray/import.h"
 
 enum {
 	FUNCTIONS = 8,
@@ -85,7 +86,7 @@ static void read_log(char *path)
 		*LUGE_PUSH(&map->sled_kinds) = (uint8_t)map->module.function_count;
 		*LUGE_PUSH(&map->indexes) = map->module.function_count;
 	}
-	if (luge_recording_load_with_logs(&recording, &path, 1, &maps, &problem) < 0)
+	if (luge_xray_load(&recording, &path, 1, &maps, &problem) < 0)
 		REQUIRE(strstr(problem.text, path));
 	else
 		walk(&recording, path);

@@ -2,7 +2,7 @@ tool_sources += files(
   'diff.c',
   'excess.c',
   'histogram.c',
-  'outline.c',
+  'labels.c',
   'profile.c',
   'slowest.c',
   'tree.c',

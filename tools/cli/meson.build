@@ -1,4 +1,5 @@
 tool_sources += files(
+  'caveats.c',
   'flags.c',
   'reading.c',
   'replay_hint.c',

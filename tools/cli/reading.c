@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "options/units.h"
-#include "report/caveats.h"
+#include "cli/caveats.h"
 #include "ui/human.h"
+#include "xray/import.h"
 
 static const char *add_patterns(const struct luge_flag *flag, const char *text)
 {
@@ -181,7 +182,7 @@ void luge_reading_load(struct luge_reading *reading, struct luge_operands traces
 {
 	struct luge_problem problem;
 
-	if (luge_recording_load_with_logs(&reading->recording, traces.items, traces.count,
+	if (luge_xray_load(&reading->recording, traces.items, traces.count,
 					  &reading->xray_maps, &problem) < 0)
 		luge_fail(LUGE_EXIT_FAILURE, "%s", problem.text);
 	check_modes_allow_selection(reading);

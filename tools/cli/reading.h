@@ -6,6 +6,7 @@
 #include "reader/walk.h"
 #include "ui/table.h"
 #include "xray/maps.h"
+#include "reader/search.h"
 
 struct luge_reading {
 	struct luge_selection selection;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "options/demangle.h"
-#include "report/caveats.h"
+#include "cli/caveats.h"
 
 enum {
 	SUGGESTIONS_MAX = 3,

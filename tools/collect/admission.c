@@ -11,11 +11,7 @@
 #include "platform/socket.h"
 #include "platform/system.h"
 #include "ui/fail.h"
-
-char *luge_descriptor_path(int fd)
-{
-	return luge_print("/proc/self/fd/%d", fd);
-}
+#include "os/files.h"
 
 /* The seals come first: only memory has them, and any other file could keep a caller waiting. */
 static bool is_sealed_memory(int fd)

@@ -18,6 +18,3 @@ int luge_admission_read(int socket, struct luge_offer *offer);
 
 /* A client that has stopped waiting does not hear it. */
 void luge_admission_answer(int socket, enum luge_admission status, uint64_t max_bytes);
-
-/* A path that opens the descriptor's file anew, in this process. The caller frees it. */
-char *luge_descriptor_path(int fd);

@@ -8,7 +8,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -19,7 +18,8 @@
 #include "collect/save.h"
 #include "reader/trace.h"
 #include "ui/human.h"
-#include "ui/now.h"
+#include "os/now.h"
+#include "os/files.h"
 
 #define HELLO_TIMEOUT_NS (2 * LUGE_NS_PER_SECOND)
 
@@ -333,16 +333,9 @@ static int catch_signals(void)
 /* Takes all the descriptors that it may, and lowers the limit on clients to what they serve. */
 static void fit_descriptors(struct luge_collection *collection)
 {
-	struct rlimit limit;
-	uint64_t most;
+	uint64_t limit = luge_descriptors_take_all();
+	uint64_t most = (limit - LUGE_MIN(limit, SPARE_DESCRIPTORS)) / DESCRIPTORS_PER_CLIENT;
 
-	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	if (setrlimit(RLIMIT_NOFILE, &limit) < 0)
-		getrlimit(RLIMIT_NOFILE, &limit);
-	most = (limit.rlim_cur - LUGE_MIN(limit.rlim_cur, SPARE_DESCRIPTORS)) /
-	       DESCRIPTORS_PER_CLIENT;
 	if (!most)
 		luge_fail(LUGE_EXIT_FAILURE, "there are too few descriptors; raise ulimit -n");
 	if (most >= collection->max_clients)

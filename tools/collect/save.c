@@ -15,6 +15,7 @@
 #include "platform/memory_sink.h"
 #include "reader/chunks.h"
 #include "ui/human.h"
+#include "os/files.h"
 
 enum {
 	BLOCK_BYTES = 1 << 16,
@@ -55,9 +56,7 @@ static uint64_t committed_bytes(int object)
 	struct luge_header header;
 	struct stat status;
 
-	if (luge_read_at(object, 0, &header, sizeof(header)) < sizeof(header) ||
-	    memcmp(header.magic, LUGE_FILE_MAGIC, sizeof(header.magic)) != 0 ||
-	    fstat(object, &status) < 0)
+	if (!luge_header_read(object, &header) || fstat(object, &status) < 0)
 		return 0;
 	return LUGE_MIN(LUGE_MAX(header.committed_bytes, sizeof(header)), (uint64_t)status.st_size);
 }

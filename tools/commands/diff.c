@@ -5,7 +5,7 @@
 #include "analysis/diff.h"
 #include "cli/reading.h"
 #include "options/units.h"
-#include "report/caveats.h"
+#include "cli/caveats.h"
 #include "ui/human.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "export/exporter.h"
-#include "export/output.h"
+#include "writer/output.h"
 
 extern const struct luge_exporter luge_perfetto_exporter, luge_chrome_exporter, luge_fxt_exporter,
 	luge_xray_exporter, luge_csv_exporter;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/reading.h"
-#include "report/caveats.h"
+#include "cli/caveats.h"
 #include "report/trigger.h"
 #include "ui/escape.h"
 #include "ui/human.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "reader/recording.h"
+#include "reader/search.h"
 #include "record/agent.h"
 #include "record/binary.h"
 #include "record/folder.h"
@@ -21,7 +21,7 @@ static char *pattern_in(const char *folder, const char *pattern)
 		luge_bytes_put(&path, *folder == '%' ? "%%" : folder, *folder == '%' ? 2 : 1);
 	luge_bytes_put(&path, "/", 1);
 	luge_bytes_put_text(&path, pattern);
-	return luge_need(path.failed ? NULL : path.data);
+	return luge_need_bytes(&path);
 }
 
 static char *absolute(const char *path)

@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/outline.h"
+#include "report/outline.h"
 #include "cli/reading.h"
 #include "ui/escape.h"
 #include "ui/human.h"

@@ -5,7 +5,7 @@
 #include "cli/replay_hint.h"
 #include "cli/target.h"
 #include "reader/sources.h"
-#include "report/caveats.h"
+#include "cli/caveats.h"
 #include "report/trigger.h"
 #include "ui/escape.h"
 #include "ui/human.h"

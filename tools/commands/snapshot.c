@@ -1,14 +1,15 @@
-#include "export/snapshot.h"
+#include "writer/snapshot.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/flags.h"
-#include "export/output.h"
+#include "writer/output.h"
 #include "live/attach.h"
 #include "reader/tally.h"
 #include "ui/human.h"
-#include "ui/now.h"
+#include "os/now.h"
+#include "xray/import.h"
 
 static void say_what_was_copied(const struct luge_trace *trace, const char *path)
 {
@@ -44,7 +45,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		luge_misuse(command, "a trace is read from a file; name one with -o");
 	source = luge_live_trace_path(operands.items[0]);
 	loaded_ns = luge_now_ns(CLOCK_MONOTONIC);
-	if (luge_recording_load(&recording, &source, 1, &problem) < 0)
+	if (luge_recording_load(&recording, &source, 1, &luge_xray_refuser, &problem) < 0)
 		luge_fail(LUGE_EXIT_FAILURE, "%s", problem.text);
 	trace = recording.traces.items;
 	luge_snapshot_write(trace, trace->is_live ? loaded_ns : 0, UINT64_MAX,

@@ -7,11 +7,12 @@
 #include "live/attach.h"
 #include "live/rates.h"
 #include "live/screen.h"
-#include "report/caveats.h"
+#include "cli/caveats.h"
 #include "ui/escape.h"
 #include "ui/human.h"
-#include "ui/now.h"
+#include "os/now.h"
 #include "ui/terminal.h"
+#include "os/files.h"
 
 /* Both in the order of enum luge_rate, and then the name. */
 #define SORT_CHOICES "calls|self|total|p50|p99|name"
@@ -275,7 +276,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 			LUGE_EXIT_FAILURE,
 			"count mode has no times to sort by; record with LUGE_MODE=profile, trace or ring");
 	/* This name outlasts the process, and a rename or a deletion of the file. */
-	top.path = luge_print("/proc/self/fd/%d", file.fd);
+	top.path = luge_descriptor_path(file.fd);
 	if (top.format == LUGE_FORMAT_TEXT && luge_screen_open())
 		run_on_screen(&top);
 	else

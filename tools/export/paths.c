@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/labels.h"
+#include "analysis/labels.h"
 #include "ui/human.h"
 
 enum {

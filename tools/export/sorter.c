@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+#include "os/files.h"
 
 enum {
 	BATCH_RECORDS = 256 * 1024
@@ -23,29 +24,11 @@ struct merge {
 	size_t count;
 };
 
-static const char *temporary_folder(void)
-{
-	const char *folder = getenv("TMPDIR");
-
-	return folder && *folder ? folder : P_tmpdir;
-}
-
 static _Noreturn void fail_to_spill(void)
 {
 	luge_fail(LUGE_EXIT_FAILURE,
 		  "cannot sort in a temporary file in %s: %s; set TMPDIR to a folder with room",
-		  temporary_folder(), strerror(errno));
-}
-
-static FILE *open_spill(void)
-{
-	char *path = luge_print("%s/luge-sort-XXXXXX", temporary_folder());
-	int fd = mkstemp(path);
-
-	if (fd < 0 || unlink(path))
-		fail_to_spill();
-	free(path);
-	return luge_need(fdopen(fd, "w+"));
+		 luge_temporary_folder(), strerror(errno));
 }
 
 static int compare(const void *left, const void *right)
@@ -66,8 +49,8 @@ static void sort_batch(struct luge_sorter *sorter)
 
 static void spill_batch(struct luge_sorter *sorter)
 {
-	if (!sorter->spill)
-		sorter->spill = open_spill();
+	if (!sorter->spill && luge_temporary_open(&sorter->spill) < 0)
+		fail_to_spill();
 	sort_batch(sorter);
 	if (fwrite(sorter->batch.items, sizeof(*sorter->batch.items), sorter->batch.count,
 		   sorter->spill) != sorter->batch.count ||

@@ -1,7 +1,7 @@
 /* XRay's basic log. It is sorted, as llvm-xray account rejects a record older than the first. */
 #include <stdlib.h>
 
-#include "export/output.h"
+#include "writer/output.h"
 #include "export/sorter.h"
 #include "export/timeline.h"
 #include "export/xray_map.h"

@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "reader/recording.h"
+#include "reader/search.h"
 
 #define NOT_YOURS "run luge as the user who owns the process, or as root"
 

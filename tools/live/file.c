@@ -35,8 +35,7 @@ int luge_live_file_open(struct luge_live_file *file, const char *path, int acces
 	*file = (struct luge_live_file){.fd = fd};
 	if (fd < 0)
 		return -errno;
-	if (luge_read_at(fd, 0, &header, sizeof(header)) < sizeof(header) ||
-	    memcmp(header.magic, LUGE_FILE_MAGIC, sizeof(header.magic)) != 0) {
+	if (!luge_header_read(fd, &header)) {
 		close(fd);
 		return -EBADMSG;
 	}

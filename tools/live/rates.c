@@ -4,7 +4,7 @@
 
 #include "live/growth.h"
 #include "reader/runs.h"
-#include "ui/now.h"
+#include "os/now.h"
 
 #define FIRST_WAIT_MAX_NS (LUGE_NS_PER_SECOND / 4)
 

@@ -2,22 +2,14 @@
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "format/chunk.h"
+#include "os/files.h"
 
-size_t luge_read_at(int fd, uint64_t offset, void *data, size_t bytes)
+bool luge_header_read(int fd, struct luge_header *header)
 {
-	size_t done = 0;
-
-	while (done < bytes && offset <= (uint64_t)INT64_MAX - bytes) {
-		ssize_t got = pread(fd, (char *)data + done, bytes - done, (off_t)(offset + done));
-
-		if (got <= 0)
-			break;
-		done += (size_t)got;
-	}
-	return done;
+	return luge_read_at(fd, 0, header, sizeof(*header)) == sizeof(*header) &&
+	       !memcmp(header->magic, LUGE_FILE_MAGIC, sizeof(header->magic));
 }
 
 int luge_chunk_read(int fd, uint64_t offset, struct luge_chunk *chunk, struct luge_bytes *payload)

@@ -11,8 +11,8 @@ struct luge_chunks {
 	struct luge_bytes payload;
 };
 
-/* Reads up to `bytes`, and returns how many the file has there. An error counts as its end. */
-size_t luge_read_at(int fd, uint64_t offset, void *data, size_t bytes);
+/* Returns false unless the file begins with the whole header of a trace. */
+bool luge_header_read(int fd, struct luge_header *header);
 
 /* Reads the chunk at an offset. Returns 0, -ENODATA if the file ends in it, or -EBADMSG. */
 int luge_chunk_read(int fd, uint64_t offset, struct luge_chunk *chunk, struct luge_bytes *payload);

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "platform/memory.h"
-#include "reader/chunks.h"
+#include "os/files.h"
 
 int luge_view_open(struct luge_view *view, int fd, const struct luge_mapped_record *record,
 		   bool is_live)

@@ -9,7 +9,7 @@
 
 #include "format/journal.h"
 #include "reader/loader.h"
-#include "ui/now.h"
+#include "os/now.h"
 
 enum {
 	COPY_ATTEMPTS_MAX = 1000

@@ -3,10 +3,6 @@
 
 #include "reader/trace.h"
 
-#define LUGE_DEFAULT_FOLDER "luge.data"
-
-struct luge_xray_maps;
-
 struct luge_named_function {
 	char *name;         /* demangled, or MODULE+0xADDRESS */
 	char *symbol;       /* as in the binary; the same as the name when stripped */
@@ -31,21 +27,7 @@ struct luge_recording {
 	struct luge_sources *sources; /* what has been read of them */
 };
 
-/*
- * Loads files, and the *.luge files of folders and their subfolders; with no paths, the default
- * folder. A file named twice counts once, and so does a call that a ring and its snapshots share.
- * Returns 0, or a negative errno value with a problem. Release it in either case.
- */
-int luge_recording_load(struct luge_recording *recording, char *const *paths, size_t count,
-			struct luge_problem *problem);
-/* The same, and it also takes XRay logs, whether named or in folders, unless `maps` is NULL. */
-int luge_recording_load_with_logs(struct luge_recording *recording, char *const *paths,
-				  size_t count, struct luge_xray_maps *maps,
-				  struct luge_problem *problem);
 void luge_recording_release(struct luge_recording *recording);
-
-/* Whether it ends in ".luge". */
-bool luge_is_trace_name(const char *name);
 
 /* The index in `functions` for one trace's function id. */
 uint32_t luge_recording_function(struct luge_recording *recording, const struct luge_trace *trace,

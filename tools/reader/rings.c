@@ -5,6 +5,7 @@
 
 #include "reader/live_ring.h"
 #include "reader/loader.h"
+#include "os/files.h"
 
 size_t luge_tail_read(int fd, const struct luge_trace_tail *tail, uint64_t first,
 		      struct luge_slot *slots)

@@ -7,6 +7,7 @@
 
 #include "format/chunk.h"
 #include "reader/loader.h"
+#include "os/files.h"
 
 static void use_file(struct luge_runs *runs, struct luge_trace *trace)
 {

@@ -17,6 +17,12 @@ struct luge_run {
 	bool gap_is_overwritten; /* by the ring between two snapshots, and so not lost */
 };
 
+/* The whole tick count of a slot that has a time. */
+static inline uint64_t luge_run_ticks(const struct luge_run *run, size_t index)
+{
+	return run->anchor_ticks + (uint64_t)luge_ticks_since(luge_slot_ticks(&run->slots[index]), run->anchor_ticks);
+}
+
 struct luge_runs {
 	struct luge_trace *home;  /* as it was opened */
 	struct luge_trace *trace; /* that `fd` reads */

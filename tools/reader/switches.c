@@ -161,9 +161,7 @@ int luge_walker_feed_run(struct walker *walker, const struct luge_run *run)
 
 		if (luge_slot_kind(&run->slots[i]) >= LUGE_SLOT_FIRST_UNTIMED)
 			continue;
-		ticks = run->anchor_ticks +
-			(uint64_t)luge_ticks_since(luge_slot_ticks(&run->slots[i]),
-						   run->anchor_ticks);
+		ticks = luge_run_ticks(run, i);
 		if (walker->period == SIZE_MAX)
 			walker->period = first_period_not_over(walker->trace, ticks);
 		next_ticks = LUGE_MIN(next_switch_ticks(walker), next_hold_ticks(walker));

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "reader/recording.h"
+#include "reader/search.h"
 
 static _Noreturn void fail_on(const char *action, const char *path)
 {

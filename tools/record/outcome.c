@@ -10,11 +10,11 @@
 #include <unistd.h>
 
 #include "live/file.h"
-#include "reader/recording.h"
+#include "reader/search.h"
 #include "reader/tally.h"
 #include "record/binary.h"
 #include "ui/human.h"
-#include "ui/now.h"
+#include "os/now.h"
 
 struct summary {
 	size_t traces;

@@ -5,8 +5,8 @@
 
 #include "analysis/profile.h"
 #include "reader/meanings.h"
-#include "report/caveats.h"
-#include "report/labels.h"
+#include "cli/caveats.h"
+#include "analysis/labels.h"
 #include "report/view.h"
 #include "ui/human.h"
 

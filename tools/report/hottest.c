@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "export/output.h"
+#include "writer/output.h"
 #include "report/rows.h"
 #include "report/skip_list.h"
 #include "ui/human.h"

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "reader/sources.h"
-#include "report/caveats.h"
-#include "report/labels.h"
+#include "cli/caveats.h"
+#include "analysis/labels.h"
 #include "ui/human.h"
 #include "ui/terminal.h"
 

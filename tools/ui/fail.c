@@ -50,6 +50,11 @@ void *luge_new(size_t count, size_t item_bytes)
 	return luge_need(calloc(LUGE_MAX(count, 1), item_bytes));
 }
 
+void *luge_need_bytes(const struct luge_bytes *bytes)
+{
+	return luge_need(bytes->failed ? NULL : bytes->data);
+}
+
 char *luge_copy(const char *text)
 {
 	return luge_need(strdup(text));

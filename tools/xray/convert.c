@@ -1,14 +1,12 @@
 #include "xray/convert.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
-#include "export/chunks.h"
+#include "writer/chunks.h"
 #include "xray/names.h"
 #include "xray/thread.h"
+#include "os/files.h"
 
 /* The time of the log's first record, and how far from it another can be: about 100 days. */
 #define ORIGIN_NS (UINT64_C(1) << 54)
@@ -45,7 +43,6 @@ struct converter {
 	struct luge_map thread_numbers;  /* from pid and tid to the index plus one */
 	size_t pending_slots;
 	struct luge_packer *packer;
-	uint8_t *scratch;
 	struct luge_bytes chunks; /* on their way to a file */
 	bool has_origin;
 	uint64_t origin_ticks;
@@ -53,47 +50,27 @@ struct converter {
 	bool was_clock_set_back;
 };
 
-static const char *temporary_folder(void)
-{
-	const char *folder = getenv("TMPDIR");
-
-	return folder && *folder ? folder : P_tmpdir;
-}
-
 static int fail_to_store(struct converter *converter, int reason)
 {
 	luge_problem_set(converter->problem, "cannot convert %s in a temporary file in %s: %s; %s",
-			 converter->path, temporary_folder(), luge_error_text(-reason),
+			 converter->path, luge_temporary_folder(), luge_error_text(-reason),
 			 reason == EMFILE ? "each process takes one, so raise ulimit -n"
 					  : "set TMPDIR to a folder with room");
 	return -ENOTSUP;
 }
 
-/* Each process holds a descriptor until the command ends. */
-static void allow_many_files(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 static int add_process(struct converter *converter, uint32_t pid)
 {
-	char *path = luge_print("%s/luge-xray-XXXXXX", temporary_folder());
-	int fd = mkostemp(path, O_CLOEXEC);
-	int reason = errno;
+	struct process process = {.pid = pid, .start_ns = UINT64_MAX};
+	int error = luge_temporary_open(&process.file);
 
-	if (fd >= 0)
-		unlink(path);
-	free(path);
-	if (fd < 0)
-		return fail_to_store(converter, reason);
-	lseek(fd, LUGE_HEADER_BYTES, SEEK_SET);
-	*LUGE_PUSH(&converter->processes) = (struct process){
-		.pid = pid, .file = luge_need(fdopen(fd, "w")), .start_ns = UINT64_MAX};
+	if (!error && fseek(process.file, LUGE_HEADER_BYTES, SEEK_SET) < 0) {
+		error = -errno;
+		fclose(process.file);
+	}
+	if (error)
+		return fail_to_store(converter, -error);
+	*LUGE_PUSH(&converter->processes) = process;
 	return 0;
 }
 
@@ -131,7 +108,7 @@ static void write_thread(struct converter *converter, struct thread *thread)
 {
 	converter->pending_slots -= thread->stream.slots.count;
 	converter->chunks.size = 0;
-	luge_xray_thread_put(&thread->stream, converter->packer, converter->scratch,
+	luge_xray_thread_put(&thread->stream, converter->packer,
 			     &converter->chunks);
 	write_chunks(&converter->processes.items[thread->process], &converter->chunks);
 }
@@ -234,15 +211,10 @@ static void write_process(struct converter *converter, struct process *process)
 		.start = {start_ns, start_ns},
 		.start_unix_ns = unix_time_of(converter, start_ns),
 	};
-	struct luge_bytes facts = {.allocator = &luge_libc_allocator};
 
-	luge_bytes_put_text(&facts, "executable");
-	luge_bytes_put_text(&facts, executable);
 	converter->chunks.size = 0;
-	luge_put_chunk(&converter->chunks, LUGE_CHUNK_PROCESS, &record, sizeof(record),
-		       luge_need(facts.failed ? NULL : facts.data), facts.size);
+	luge_put_process(&converter->chunks, &record, &(struct luge_trace){.executable = executable});
 	write_chunks(process, &converter->chunks);
-	luge_bytes_release(&facts);
 }
 
 static void warn_of_clock(struct converter *converter)
@@ -293,10 +265,10 @@ static int convert(struct converter *converter, const struct luge_xray_objects *
 {
 	int error;
 
-	allow_many_files();
+	/* Each process holds a descriptor until the command ends. */
+	luge_descriptors_take_all();
 	luge_xray_names_init(&converter->names, objects);
 	converter->packer = luge_packer_new();
-	converter->scratch = luge_need(malloc(LUGE_PACKED_MAX_BYTES));
 	error = luge_xray_log_read(&converter->log, &converter->sink);
 	if (!error && !converter->processes.count)
 		error = add_process(converter, 0);
@@ -306,7 +278,6 @@ static int convert(struct converter *converter, const struct luge_xray_objects *
 	for (size_t i = 0; i < converter->threads.count; i++)
 		luge_xray_thread_release(&converter->threads.items[i].stream);
 	free(converter->threads.items);
-	free(converter->scratch);
 	free(converter->packer);
 	luge_bytes_release(&converter->chunks);
 	luge_map_release(&converter->thread_numbers);
@@ -332,7 +303,7 @@ static int convert_with(struct converter *converter, struct luge_xray_maps *maps
 }
 
 int luge_xray_convert(const char *path, struct luge_xray_maps *maps,
-		      struct luge_xray_traces *traces, struct luge_problem *problem)
+		      luge_converted_files *files, struct luge_problem *problem)
 {
 	struct converter converter = {.sink.take = take,
 				      .path = path,
@@ -342,12 +313,6 @@ int luge_xray_convert(const char *path, struct luge_xray_maps *maps,
 				      .chunks.allocator = &luge_libc_allocator};
 	int error;
 
-	*traces = (struct luge_xray_traces){0};
-	if (!maps)
-		return luge_problem_set(
-			problem,
-			"%s is an XRay log, which this command does not take; read it with luge report --instr-map",
-			path);
 	error = luge_xray_log_open(&converter.log, path, problem);
 	if (!error)
 		error = convert_with(&converter, maps);
@@ -355,7 +320,7 @@ int luge_xray_convert(const char *path, struct luge_xray_maps *maps,
 		if (error)
 			fclose(converter.processes.items[i].file);
 		else
-			*LUGE_PUSH(&traces->files) = converter.processes.items[i].file;
+			*LUGE_PUSH(files) = converter.processes.items[i].file;
 	}
 	free(converter.processes.items);
 	luge_xray_log_close(&converter.log);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "merge/catalog.h"
+#include "writer/catalog.h"
 #include "patch/sled.h"
 
 #define DEFAULT_LOG_BASE "xray-log."

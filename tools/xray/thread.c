@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "export/chunks.h"
+#include "writer/chunks.h"
 
 enum {
 	FRAME_BYTES = 8,
@@ -43,7 +43,6 @@ static void add_event(struct luge_xray_thread *thread, unsigned kind, uint32_t f
 {
 	add_slot(thread, luge_slot_make(luge_slot_word(kind, function), next_sp(thread),
 					thread->latest_ns));
-	thread->next.event_count++;
 }
 
 static uint32_t *open_count(struct luge_xray_thread *thread, uint32_t function)
@@ -139,20 +138,10 @@ void luge_xray_thread_add_gap(struct luge_xray_thread *thread)
 }
 
 void luge_xray_thread_put(struct luge_xray_thread *thread, struct luge_packer *packer,
-			  uint8_t *scratch, struct luge_bytes *out)
+			  struct luge_bytes *out)
 {
-	struct luge_events_record *record = &thread->next;
-
-	record->anchor = (struct luge_anchor){thread->latest_ns, thread->latest_ns};
-	record->slot_count = (uint32_t)thread->slots.count;
-	luge_packer_begin(packer);
-	if (thread->slots.count)
-		luge_packer_add(packer, thread->slots.items, thread->slots.count);
-	luge_put_chunk(out, LUGE_CHUNK_EVENTS, record, sizeof(*record), scratch,
-		       (size_t)(luge_packer_finish(packer, scratch) - scratch));
-	record->sequence += record->slot_count;
-	record->events_before += record->event_count;
-	record->event_count = 0;
+	thread->next.anchor = (struct luge_anchor){thread->latest_ns, thread->latest_ns};
+	luge_put_events(out, packer, &thread->next, thread->slots.items, thread->slots.count);
 	free(thread->slots.items);
 	memset(&thread->slots, 0, sizeof(thread->slots));
 }

@@ -31,6 +31,6 @@ bool luge_xray_thread_add(struct luge_xray_thread *thread, const struct luge_xra
 /* It must have no slots. */
 void luge_xray_thread_add_gap(struct luge_xray_thread *thread);
 
-/* Appends its slots as a chunk, and frees them. `scratch` has LUGE_PACKED_MAX_BYTES. */
+/* Appends its slots as a chunk, and frees them. */
 void luge_xray_thread_put(struct luge_xray_thread *thread, struct luge_packer *packer,
-			  uint8_t *scratch, struct luge_bytes *out);
+			  struct luge_bytes *out);

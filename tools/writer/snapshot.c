@@ -1,4 +1,4 @@
-#include "export/snapshot.h"
+#include "writer/snapshot.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "export/chunks.h"
-#include "export/mapped_copy.h"
+#include "writer/chunks.h"
+#include "writer/mapped_copy.h"
 #include "format/chunk.h"
 #include "reader/loader.h"
 
@@ -16,7 +16,6 @@ struct writer {
 	int fd;
 	struct luge_packer *packer;
 	struct luge_slot *slots;
-	uint8_t *packed;
 	struct luge_bytes added; /* the chunks that the source does not have */
 };
 
@@ -40,22 +39,11 @@ static void add_tail(struct writer *writer, const struct luge_trace_thread *thre
 	while (record.sequence - tail->sequence < tail->count) {
 		size_t count = luge_tail_read(writer->fd, tail, record.sequence - tail->sequence,
 					      writer->slots);
-		const uint8_t *end;
 
 		if (!count)
 			luge_fail(LUGE_EXIT_FAILURE, "%s shrank while luge read it; try again",
 				  writer->trace->path);
-		record.slot_count = (uint32_t)count;
-		record.event_count = 0;
-		for (size_t i = 0; i < count; i++)
-			record.event_count += luge_slot_is_event(luge_slot_kind(&writer->slots[i]));
-		luge_packer_begin(writer->packer);
-		luge_packer_add(writer->packer, writer->slots, count);
-		end = luge_packer_finish(writer->packer, writer->packed);
-		luge_put_chunk(&writer->added, LUGE_CHUNK_EVENTS, &record, sizeof(record),
-			       writer->packed, (size_t)(end - writer->packed));
-		record.sequence += count;
-		record.events_before += record.event_count;
+		luge_put_events(&writer->added, writer->packer, &record, writer->slots, count);
 	}
 }
 
@@ -125,7 +113,6 @@ static void copy_calls(const struct luge_trace *trace, int fd, uint64_t end_ns, 
 		.fd = fd,
 		.packer = luge_packer_new(),
 		.slots = luge_new(LUGE_BUFFER_MAX_SLOTS, sizeof(*writer.slots)),
-		.packed = luge_new(LUGE_PACKED_MAX_BYTES, 1),
 		.added.allocator = &luge_libc_allocator,
 	};
 	uint64_t copied_bytes;
@@ -139,7 +126,6 @@ static void copy_calls(const struct luge_trace *trace, int fd, uint64_t end_ns, 
 	if (writer.added.size)
 		fwrite(writer.added.data, 1, writer.added.size, out);
 	luge_bytes_release(&writer.added);
-	free(writer.packed);
 	free(writer.slots);
 	free(writer.packer);
 }

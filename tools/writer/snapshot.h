@@ -1,5 +1,4 @@
-/* Writes a consistent copy of a loaded trace of any mode, which its process may still be writing.
- */
+/* Writes a consistent copy of a loaded trace, which its process may still be writing. */
 #pragma once
 
 #include <stdio.h>

@@ -1,9 +1,9 @@
-#include "merge/catalog.h"
+#include "writer/catalog.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "export/chunks.h"
+#include "writer/chunks.h"
 #include "ui/human.h"
 
 /* With the longest name after it, a chunk is still within the format's limit. */

@@ -1,5 +1,4 @@
-/* What every report must own up to: recording filters, and functions that were not always patched.
- */
+/* What every answer must own up to: recording filters, and partly recorded functions. */
 #pragma once
 
 #include "reader/recording.h"

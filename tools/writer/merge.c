@@ -1,11 +1,11 @@
-#include "merge/merge.h"
+#include "writer/merge.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "export/chunks.h"
+#include "writer/chunks.h"
 #include "format/journal.h"
-#include "merge/catalog.h"
+#include "writer/catalog.h"
 #include "reader/tally.h"
 #include "ui/human.h"
 
@@ -33,15 +33,6 @@ static uint64_t to_ns(struct luge_translation *translation, uint64_t ticks)
 	return luge_trace_span_ns(merger_of(translation)->catalog.latest, ticks);
 }
 
-static void put_facts(struct luge_bytes *facts, const char *key, const char *const *values,
-		      size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		luge_bytes_put_text(facts, key);
-		luge_bytes_put_text(facts, values[i]);
-	}
-}
-
 static void put_process(struct merger *merger, const struct luge_trace *first)
 {
 	struct luge_process_record record = {.pid = first->process.pid,
@@ -49,17 +40,8 @@ static void put_process(struct merger *merger, const struct luge_trace *first)
 					     .mode = first->process.mode,
 					     .clock = LUGE_CLOCK_MONOTONIC,
 					     .start_unix_ns = first->process.start_unix_ns};
-	struct luge_bytes facts = {.allocator = &luge_libc_allocator};
 
-	put_facts(&facts, "version", &first->version, 1);
-	put_facts(&facts, "host", &first->host, 1);
-	put_facts(&facts, "machine", &first->machine, 1);
-	put_facts(&facts, "executable", &first->executable, 1);
-	put_facts(&facts, "argument", first->arguments.items, first->arguments.count);
-	put_facts(&facts, "setting", first->settings.items, first->settings.count);
-	luge_put_chunk(&merger->chunks, LUGE_CHUNK_PROCESS, &record, sizeof(record),
-		       luge_need(facts.failed ? NULL : facts.data), facts.size);
-	luge_bytes_release(&facts);
+	luge_put_process(&merger->chunks, &record, first);
 }
 
 /* What many inputs say alike is kept once, unless it is about damage. */
@@ -107,7 +89,7 @@ static void put_profile(struct merger *merger)
 	struct luge_profile_state *state;
 
 	luge_journal_write(&(struct luge_fold){.sums = merger->sums}, true, &journal);
-	luge_need(journal.failed ? NULL : journal.data);
+	luge_need_bytes(&journal);
 	if (journal.size > LUGE_JOURNAL_MAX_BYTES)
 		luge_fail(LUGE_EXIT_FAILURE,
 			  "a profile can take %s, and these have too many paths; merge fewer",

@@ -1,4 +1,4 @@
-/* The modules of a merged file: each distinct build at each path once, with ids of its own. */
+/* The modules of a new file: each distinct build at each path once, with ids of its own. */
 #pragma once
 
 #include "reader/trace.h"

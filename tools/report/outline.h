@@ -1,5 +1,4 @@
-/* Prints calls as an indented outline, folding a run of calls that have the same shape and details.
- */
+/* Prints calls as an indented outline, folding a run of like calls into one. */
 #pragma once
 
 #include "reader/walk.h"

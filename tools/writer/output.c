@@ -1,4 +1,4 @@
-#include "export/output.h"
+#include "writer/output.h"
 
 #include <errno.h>
 #include <fcntl.h>

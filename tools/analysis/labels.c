@@ -1,4 +1,4 @@
-#include "report/labels.h"
+#include "analysis/labels.h"
 
 #include <libiberty/demangle.h>
 #include <stdlib.h>

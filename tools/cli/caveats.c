@@ -1,4 +1,4 @@
-#include "report/caveats.h"
+#include "cli/caveats.h"
 
 #include <stdlib.h>
 #include <string.h>

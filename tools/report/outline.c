@@ -1,4 +1,4 @@
-#include "analysis/outline.h"
+#include "report/outline.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -179,7 +179,10 @@ static uint64_t shape_of(const struct luge_outline_line *last)
 	return shape;
 }
 
-/* Adds the call that ends the pending lines to the one before it, if they are alike. */
+/*
+ * Adds the call that ends the pending lines to the one before it, if they are alike. One that has
+ * no entry is no repeat: it can be the rest of a call that was cut.
+ */
 static void fold(struct luge_outline *outline)
 {
 	struct luge_outline_line *last = &outline->pending.items[outline->pending.count - 1];
@@ -191,7 +194,7 @@ static void fold(struct luge_outline *outline)
 		return;
 	earlier = last - span;
 	if (earlier->span != span || earlier->shape != last->shape ||
-	    earlier->call.depth != last->call.depth)
+	    earlier->call.depth != last->call.depth || !earlier->call.entered || !last->call.entered)
 		return;
 	for (size_t back = 0; back < span; back++)
 		(earlier - back)->call.duration_ns += (last - back)->call.duration_ns;

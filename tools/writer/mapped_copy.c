@@ -3,13 +3,13 @@
  * journal, which has every slot that the ring has freed by then; and a journal's area is only added
  * to while its generation lasts.
  */
-#include "export/mapped_copy.h"
+#include "writer/mapped_copy.h"
 
 #include <string.h>
 
-#include "export/chunks.h"
+#include "writer/chunks.h"
 #include "format/chunk.h"
-#include "reader/chunks.h"
+#include "os/files.h"
 
 static uint64_t read_word(int fd, uint64_t offset)
 {
@@ -31,17 +31,12 @@ static uint64_t read_generation(int fd, uint64_t offset, const struct luge_chunk
 	return read_word(fd, state_offset + offsetof(struct luge_profile_state, commit)) >> 32;
 }
 
-static void *add_zeroed(struct luge_bytes *copy, size_t bytes)
-{
-	return memset(luge_need(luge_bytes_extend(copy, bytes)), 0, bytes);
-}
-
 /* Copying an area is far quicker than filling one, so a retry is rare. */
 static void copy_chunk(int fd, uint64_t offset, const struct luge_chunk *chunk,
 		       struct luge_bytes *copy)
 {
 	size_t bytes = (size_t)luge_chunk_span(chunk);
-	void *room = add_zeroed(copy, bytes);
+	void *room = luge_put_zeros(copy, bytes);
 	uint64_t generation;
 
 	do {
@@ -72,7 +67,7 @@ static void copy_with_damage(const struct luge_trace *trace, int fd, struct luge
 	size_t bytes = (size_t)(trace->file_bytes - LUGE_MIN(trace->file_bytes, LUGE_HEADER_BYTES));
 
 	if (bytes)
-		luge_read_at(fd, LUGE_HEADER_BYTES, add_zeroed(copy, bytes), bytes);
+		luge_read_at(fd, LUGE_HEADER_BYTES, luge_put_zeros(copy, bytes), bytes);
 }
 
 /* The header comes first and is known last, and the stream need not seek. */

@@ -1,1 +1,0 @@
-tool_sources += files('catalog.c', 'merge.c')

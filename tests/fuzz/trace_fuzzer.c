@@ -5,8 +5,8 @@
 #include "analysis/profile.h"
 #include "format/chunk.h"
 #include "fuzz.h"
-#include "writer/merge.h"
 #include "reader/search.h"
+#include "writer/merge.h"
 
 enum {
 	/* Merging takes memory for every function that a module claims to have. */

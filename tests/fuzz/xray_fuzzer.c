@@ -5,9 +5,9 @@
 
 #include "fuzz.h"
 #include "reader/walk.h"
+#include "xray/import.h"
 #include "xray/log.h"
 #include "xray/maps.h"
-#include "xray/import.h"
 
 enum {
 	FUNCTIONS = 8,

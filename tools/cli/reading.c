@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "options/units.h"
 #include "cli/caveats.h"
+#include "options/units.h"
 #include "ui/human.h"
 #include "xray/import.h"
 
@@ -182,8 +182,8 @@ void luge_reading_load(struct luge_reading *reading, struct luge_operands traces
 {
 	struct luge_problem problem;
 
-	if (luge_xray_load(&reading->recording, traces.items, traces.count,
-					  &reading->xray_maps, &problem) < 0)
+	if (luge_xray_load(&reading->recording, traces.items, traces.count, &reading->xray_maps,
+			   &problem) < 0)
 		luge_fail(LUGE_EXIT_FAILURE, "%s", problem.text);
 	check_modes_allow_selection(reading);
 	check_threads_selected(reading);

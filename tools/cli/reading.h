@@ -3,10 +3,10 @@
 
 #include "cli/flags.h"
 #include "reader/debug_files.h"
+#include "reader/search.h"
 #include "reader/walk.h"
 #include "ui/table.h"
 #include "xray/maps.h"
-#include "reader/search.h"
 
 struct luge_reading {
 	struct luge_selection selection;

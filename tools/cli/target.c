@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "options/demangle.h"
 #include "cli/caveats.h"
+#include "options/demangle.h"
 
 enum {
 	SUGGESTIONS_MAX = 3,

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "writer/snapshot.h"
-#include "os/now.h"
 #include "os/files.h"
+#include "ui/now.h"
+#include "writer/snapshot.h"
 
 bool luge_live_copy(int object, uint64_t max_bytes, FILE *out)
 {

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "analysis/diff.h"
+#include "cli/caveats.h"
 #include "cli/reading.h"
 #include "options/units.h"
-#include "cli/caveats.h"
 #include "ui/human.h"
 
 enum {

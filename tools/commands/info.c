@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/reading.h"
 #include "cli/caveats.h"
+#include "cli/reading.h"
 #include "report/trigger.h"
 #include "ui/escape.h"
 #include "ui/human.h"

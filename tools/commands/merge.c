@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "cli/reading.h"
-#include "writer/output.h"
 #include "ui/human.h"
+#include "writer/output.h"
 #include "xray/import.h"
 
 static void check_modes(const struct luge_recording *recording)
@@ -41,7 +41,8 @@ static int run(const struct luge_command *command, int argc, char **argv)
 
 	if (!*path || !strcmp(path, "-"))
 		luge_misuse(command, "name the file to write with -o");
-	if (luge_recording_load(&recording, traces.items, traces.count, &luge_xray_refuser, &problem) < 0)
+	if (luge_recording_load(&recording, traces.items, traces.count, &luge_xray_refuser,
+				&problem) < 0)
 		luge_fail(LUGE_EXIT_FAILURE, "%s", problem.text);
 	check_modes(&recording);
 	totals = luge_merge_write(&recording, luge_output_open_trace(path, &recording));

@@ -1,8 +1,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "report/outline.h"
 #include "cli/reading.h"
+#include "report/outline.h"
 #include "ui/escape.h"
 #include "ui/human.h"
 #include "ui/terminal.h"

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 
 #include "analysis/slowest.h"
+#include "cli/caveats.h"
 #include "cli/replay_hint.h"
 #include "cli/target.h"
 #include "reader/sources.h"
-#include "cli/caveats.h"
 #include "report/trigger.h"
 #include "ui/escape.h"
 #include "ui/human.h"

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "cli/flags.h"
-#include "writer/output.h"
 #include "live/attach.h"
 #include "reader/tally.h"
 #include "ui/human.h"
-#include "os/now.h"
+#include "ui/now.h"
+#include "writer/output.h"
 #include "xray/import.h"
 
 static void say_what_was_copied(const struct luge_trace *trace, const char *path)

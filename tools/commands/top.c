@@ -4,15 +4,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/caveats.h"
 #include "live/attach.h"
 #include "live/rates.h"
 #include "live/screen.h"
-#include "cli/caveats.h"
+#include "os/files.h"
 #include "ui/escape.h"
 #include "ui/human.h"
-#include "os/now.h"
+#include "ui/now.h"
 #include "ui/terminal.h"
-#include "os/files.h"
 
 /* Both in the order of enum luge_rate, and then the name. */
 #define SORT_CHOICES "calls|self|total|p50|p99|name"

@@ -28,7 +28,7 @@ static _Noreturn void fail_to_spill(void)
 {
 	luge_fail(LUGE_EXIT_FAILURE,
 		  "cannot sort in a temporary file in %s: %s; set TMPDIR to a folder with room",
-		 luge_temporary_folder(), strerror(errno));
+		  luge_temporary_folder(), strerror(errno));
 }
 
 static int compare(const void *left, const void *right)

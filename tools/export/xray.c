@@ -1,10 +1,10 @@
 /* XRay's basic log. It is sorted, as llvm-xray account rejects a record older than the first. */
 #include <stdlib.h>
 
-#include "writer/output.h"
 #include "export/sorter.h"
 #include "export/timeline.h"
 #include "export/xray_map.h"
+#include "writer/output.h"
 
 enum {
 	LOG_VERSION = 3,

@@ -13,7 +13,7 @@
 #include "reader/trace.h"
 #include "ui/fail.h"
 #include "ui/human.h"
-#include "os/now.h"
+#include "ui/now.h"
 
 enum {
 	/* Neither a death nor a freed lock wakes a futex, so both are polled for. */

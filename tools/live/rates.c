@@ -4,7 +4,7 @@
 
 #include "live/growth.h"
 #include "reader/runs.h"
-#include "os/now.h"
+#include "ui/now.h"
 
 #define FIRST_WAIT_MAX_NS (LUGE_NS_PER_SECOND / 4)
 

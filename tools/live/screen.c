@@ -11,7 +11,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "os/now.h"
+#include "ui/now.h"
 
 /* The alternate screen, the cursor, and the wrapping of long lines. */
 #define TAKE_SEQUENCE "\033[?1049h\033[?25l\033[?7l"

@@ -33,7 +33,9 @@ uint64_t luge_descriptors_take_all(void)
 
 	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
 		return UINT64_MAX;
-	return setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) < 0 ? limit.rlim_cur : limit.rlim_max;
+	return setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) < 0
+		       ? limit.rlim_cur
+		       : limit.rlim_max;
 }
 
 const char *luge_temporary_folder(void)

@@ -8,10 +8,10 @@
 
 #include "format/stop.h"
 #include "options/filter.h"
+#include "os/files.h"
 #include "reader/loader.h"
 #include "reader/runs.h"
 #include "ui/human.h"
-#include "os/files.h"
 
 enum {
 	UNMATCHED_WARNINGS_MAX = 5

@@ -9,7 +9,7 @@
 
 #include "format/journal.h"
 #include "reader/loader.h"
-#include "os/now.h"
+#include "ui/now.h"
 
 enum {
 	COPY_ATTEMPTS_MAX = 1000

@@ -20,7 +20,8 @@ struct luge_run {
 /* The whole tick count of a slot that has a time. */
 static inline uint64_t luge_run_ticks(const struct luge_run *run, size_t index)
 {
-	return run->anchor_ticks + (uint64_t)luge_ticks_since(luge_slot_ticks(&run->slots[index]), run->anchor_ticks);
+	return run->anchor_ticks +
+	       (uint64_t)luge_ticks_since(luge_slot_ticks(&run->slots[index]), run->anchor_ticks);
 }
 
 struct luge_runs {

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "reader/overlap.h"
 #include "os/files.h"
+#include "reader/overlap.h"
 
 struct search {
 	struct luge_recording *recording;
@@ -39,7 +39,8 @@ static int add_foreign(struct search *search, const char *foreign_path)
 {
 	struct luge_recording *recording = search->recording;
 	luge_converted_files files = {0};
-	int error = search->importer->convert(search->importer, foreign_path, &files, search->problem);
+	int error =
+		search->importer->convert(search->importer, foreign_path, &files, search->problem);
 
 	for (size_t i = 0; i < files.count; i++) {
 		char *path = luge_descriptor_path(fileno(files.items[i]));
@@ -139,9 +140,8 @@ static int by_start(const void *left, const void *right)
 	return strcmp(luge_trace_name(a), luge_trace_name(b));
 }
 
-int luge_recording_load(struct luge_recording *recording, char *const *paths,
-				  size_t count, const struct luge_importer *importer,
-				  struct luge_problem *problem)
+int luge_recording_load(struct luge_recording *recording, char *const *paths, size_t count,
+			const struct luge_importer *importer, struct luge_problem *problem)
 {
 	struct search search = {recording, {.allocator = &luge_libc_allocator}, problem, importer};
 	char default_folder[] = LUGE_DEFAULT_FOLDER;

@@ -13,8 +13,8 @@ struct luge_importer {
 	/* `is_named`: by the user, rather than found in a folder. */
 	bool (*takes)(const struct luge_importer *importer, const char *path, bool is_named);
 	/*
-	 * Returns 0 with files added, which are the caller's to close. Otherwise it gives a problem,
-	 * and -EINVAL if this log cannot be read, or -ENOTSUP if no other could be either.
+	 * Returns 0 with files added, which are the caller's to close. Otherwise it gives a
+	 * problem, and -EINVAL if this log cannot be read, or -ENOTSUP if no other could be either.
 	 */
 	int (*convert)(const struct luge_importer *importer, const char *path,
 		       luge_converted_files *files, struct luge_problem *problem);

@@ -98,7 +98,8 @@ struct luge_trace_snapshot {
 
 struct luge_trace {
 	char *path; /* what to open; show luge_trace_name() */
-	/* If it was made from another tracer's log: that, and the temporary file that `path` leads to. */
+	/* If it was made from another tracer's log: that, and the temporary file that `path` leads
+	 * to. */
 	char *log_path;
 	FILE *converted;
 	uint64_t file_bytes;

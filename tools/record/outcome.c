@@ -14,7 +14,7 @@
 #include "reader/tally.h"
 #include "record/binary.h"
 #include "ui/human.h"
-#include "os/now.h"
+#include "ui/now.h"
 
 struct summary {
 	size_t traces;

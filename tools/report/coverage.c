@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/profile.h"
-#include "reader/meanings.h"
-#include "cli/caveats.h"
 #include "analysis/labels.h"
+#include "analysis/profile.h"
+#include "cli/caveats.h"
+#include "reader/meanings.h"
 #include "report/view.h"
 #include "ui/human.h"
 

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "writer/output.h"
 #include "report/rows.h"
 #include "report/skip_list.h"
 #include "ui/human.h"
+#include "writer/output.h"
 
 /* Returns how many calls the rows have. */
 static uint64_t put_rows(const struct luge_recording *recording, const struct luge_rows *rows,

@@ -194,7 +194,8 @@ static void fold(struct luge_outline *outline)
 		return;
 	earlier = last - span;
 	if (earlier->span != span || earlier->shape != last->shape ||
-	    earlier->call.depth != last->call.depth || !earlier->call.entered || !last->call.entered)
+	    earlier->call.depth != last->call.depth || !earlier->call.entered ||
+	    !last->call.entered)
 		return;
 	for (size_t back = 0; back < span; back++)
 		(earlier - back)->call.duration_ns += (last - back)->call.duration_ns;

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reader/sources.h"
-#include "cli/caveats.h"
 #include "analysis/labels.h"
+#include "cli/caveats.h"
+#include "reader/sources.h"
 #include "ui/human.h"
 #include "ui/terminal.h"
 

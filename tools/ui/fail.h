@@ -18,7 +18,7 @@ _Noreturn void luge_fail(int status, const char *format, ...) LUGE_PRINTF(2, 3);
 /* These exit when memory runs out. Their results go to free(). */
 
 void *luge_need(void *allocated);
-void *luge_new(size_t count, size_t item_bytes); /* zeroed */
+void *luge_new(size_t count, size_t item_bytes);       /* zeroed */
 void *luge_need_bytes(const struct luge_bytes *bytes); /* their data; there must be some */
 char *luge_copy(const char *text);
 char *luge_print(const char *format, ...) LUGE_PRINTF(1, 2);

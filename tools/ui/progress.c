@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/macros.h"
-#include "os/now.h"
+#include "ui/now.h"
 
 enum {
 	FIRST_DRAW_NS = 500000000,

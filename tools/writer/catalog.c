@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "writer/chunks.h"
 #include "ui/human.h"
+#include "writer/chunks.h"
 
 /* With the longest name after it, a chunk is still within the format's limit. */
 #define NAMES_CHUNK_BYTES (LUGE_NAMES_MAX_BYTES / 4)

@@ -57,7 +57,8 @@ void luge_put_process(struct luge_bytes *out, const struct luge_process_record *
 	put_facts(&facts, "executable", &described->executable, 1);
 	put_facts(&facts, "argument", described->arguments.items, described->arguments.count);
 	put_facts(&facts, "setting", described->settings.items, described->settings.count);
-	luge_put_chunk(out, LUGE_CHUNK_PROCESS, record, sizeof(*record), luge_need_bytes(&facts), facts.size);
+	luge_put_chunk(out, LUGE_CHUNK_PROCESS, record, sizeof(*record), luge_need_bytes(&facts),
+		       facts.size);
 	luge_bytes_release(&facts);
 }
 

@@ -22,7 +22,8 @@ void luge_put_process(struct luge_bytes *out, const struct luge_process_record *
 		      const struct luge_trace *described);
 /* At most a buffer of slots. It counts them in the record, and moves that on to the next chunk. */
 void luge_put_events(struct luge_bytes *out, struct luge_packer *packer,
-		     struct luge_events_record *record, const struct luge_slot *slots, size_t count);
+		     struct luge_events_record *record, const struct luge_slot *slots,
+		     size_t count);
 void luge_put_note(struct luge_bytes *out, const char *text);
 /* Says that a command made this copy of the trace, unless that is a snapshot already. */
 void luge_put_command_snapshot(struct luge_bytes *out, const struct luge_trace *trace);

@@ -7,9 +7,9 @@
 
 #include <string.h>
 
-#include "writer/chunks.h"
 #include "format/chunk.h"
 #include "os/files.h"
+#include "writer/chunks.h"
 
 static uint64_t read_word(int fd, uint64_t offset)
 {

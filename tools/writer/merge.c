@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "writer/chunks.h"
 #include "format/journal.h"
-#include "writer/catalog.h"
 #include "reader/tally.h"
 #include "ui/human.h"
+#include "writer/catalog.h"
+#include "writer/chunks.h"
 
 struct merger {
 	struct luge_translation translation;

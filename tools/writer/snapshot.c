@@ -6,10 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "writer/chunks.h"
-#include "writer/mapped_copy.h"
 #include "format/chunk.h"
 #include "reader/loader.h"
+#include "writer/chunks.h"
+#include "writer/mapped_copy.h"
 
 struct writer {
 	const struct luge_trace *trace;

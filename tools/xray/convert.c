@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "os/files.h"
 #include "writer/chunks.h"
 #include "xray/names.h"
 #include "xray/thread.h"
-#include "os/files.h"
 
 /* The time of the log's first record, and how far from it another can be: about 100 days. */
 #define ORIGIN_NS (UINT64_C(1) << 54)
@@ -108,8 +108,7 @@ static void write_thread(struct converter *converter, struct thread *thread)
 {
 	converter->pending_slots -= thread->stream.slots.count;
 	converter->chunks.size = 0;
-	luge_xray_thread_put(&thread->stream, converter->packer,
-			     &converter->chunks);
+	luge_xray_thread_put(&thread->stream, converter->packer, &converter->chunks);
 	write_chunks(&converter->processes.items[thread->process], &converter->chunks);
 }
 
@@ -213,7 +212,8 @@ static void write_process(struct converter *converter, struct process *process)
 	};
 
 	converter->chunks.size = 0;
-	luge_put_process(&converter->chunks, &record, &(struct luge_trace){.executable = executable});
+	luge_put_process(&converter->chunks, &record,
+			 &(struct luge_trace){.executable = executable});
 	write_chunks(process, &converter->chunks);
 }
 
@@ -302,8 +302,8 @@ static int convert_with(struct converter *converter, struct luge_xray_maps *maps
 	return error;
 }
 
-int luge_xray_convert(const char *path, struct luge_xray_maps *maps,
-		      luge_converted_files *files, struct luge_problem *problem)
+int luge_xray_convert(const char *path, struct luge_xray_maps *maps, luge_converted_files *files,
+		      struct luge_problem *problem)
 {
 	struct converter converter = {.sink.take = take,
 				      .path = path,

@@ -17,7 +17,9 @@ static bool is_log(const struct luge_importer *importer, const char *path, bool 
 static int convert(const struct luge_importer *importer, const char *path,
 		   luge_converted_files *files, struct luge_problem *problem)
 {
-	return luge_xray_convert(path, LUGE_CONTAINER_OF(importer, struct mapped_importer, importer)->maps, files, problem);
+	return luge_xray_convert(
+		path, LUGE_CONTAINER_OF(importer, struct mapped_importer, importer)->maps, files,
+		problem);
 }
 
 int luge_xray_load(struct luge_recording *recording, char *const *paths, size_t count,

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/files.h"
 #include "ui/human.h"
 #include "xray/formats.h"
-#include "os/files.h"
 
 #define PROFILE_MAGIC UINT64_C(0x7872617970726f66)
 

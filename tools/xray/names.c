@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "writer/catalog.h"
 #include "patch/sled.h"
+#include "writer/catalog.h"
 
 #define DEFAULT_LOG_BASE "xray-log."
 #define RANDOM_SUFFIX ".XXXXXX"

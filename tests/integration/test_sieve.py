@@ -216,6 +216,12 @@ def test_an_unpatched_call_is_cut_where_it_was_unpatched(box, holds):
     assert trace.json("report", "--tree")["nodes"][0]["self_ns"] >= 10_000_000
 
 
+def test_the_rest_of_a_cut_call_is_no_repeat_in_replay(box, holds):
+    trace = box.trace(holds, "blink")
+    lines = box.luge("replay", trace.path).stdout.splitlines()
+    assert [line.split("  ")[-1] for line in lines if "quitter" in line] == ["quitter [cut]"] * 2
+
+
 @pytest.mark.parametrize("mode", ["trace", "ring", "profile", "count"])
 def test_an_unpatched_function_is_partial_in_every_mode(box, holds, mode):
     trace = box.trace(holds, "once", settings={"mode": mode})

@@ -107,14 +107,6 @@ size_t luge_caveats_print(const struct luge_recording *recording,
 	return caveats.sieved.count + (partial > 0);
 }
 
-static void print_limit(struct luge_json *json, const char *key, uint64_t limit)
-{
-	if (limit)
-		luge_json_number(json, key, limit);
-	else
-		luge_json_text(json, key, NULL);
-}
-
 void luge_caveats_print_json(const struct luge_recording *recording,
 			     const struct luge_selection *selection, struct luge_json *json)
 {
@@ -127,8 +119,9 @@ void luge_caveats_print_json(const struct luge_recording *recording,
 
 		luge_json_open(json, NULL, '{');
 		luge_json_text(json, "inside", inside_patterns(trace));
-		print_limit(json, "max_depth", trace->sieve.max_depth);
-		print_limit(json, "min_time_ns", trace->sieve.min_ns);
+		luge_json_number_if(json, "max_depth", trace->sieve.max_depth,
+				    trace->sieve.max_depth);
+		luge_json_number_if(json, "min_time_ns", trace->sieve.min_ns, trace->sieve.min_ns);
 		luge_json_close(json, '}');
 	}
 	luge_json_close(json, ']');

@@ -202,10 +202,7 @@ void luge_reading_walk(struct luge_reading *reading, struct luge_visitor *visito
 void luge_print_json_totals(const struct luge_walk_totals *totals, bool has_times,
 			    struct luge_json *json)
 {
-	if (has_times)
-		luge_json_number(json, "paused_ns", totals->paused_ns);
-	else
-		luge_json_text(json, "paused_ns", NULL);
+	luge_json_number_if(json, "paused_ns", has_times, totals->paused_ns);
 	luge_json_number(json, "unplaced_calls", totals->unplaced_calls);
 }
 

@@ -123,16 +123,15 @@ static struct luge_table list_modules(const struct luge_trace *trace)
 
 	for (size_t i = 0; i < trace->modules.count; i++) {
 		const struct luge_module_record *record = &trace->modules.items[i].record;
-		char build_id[2 * LUGE_BUILD_ID_MAX_BYTES + 1];
+		struct luge_build_hex build_id =
+			luge_build_hex(luge_module_build_id(&trace->modules.items[i]));
 
-		for (size_t b = 0; b < record->build_id_bytes; b++)
-			snprintf(build_id + 2 * b, 3, "%02x", record->build_id[b]);
 		luge_table_text(&table, trace->modules.items[i].path);
 		luge_table_number(&table, record->function_count);
 		luge_table_number(&table, record->sleds_patched);
 		luge_table_number(&table, record->sleds_unexpected);
 		luge_table_number(&table, record->sleds_foreign);
-		luge_table_text(&table, record->build_id_bytes ? build_id : NULL);
+		luge_table_text(&table, record->build_id_bytes ? build_id.text : NULL);
 	}
 	return table;
 }
@@ -150,14 +149,6 @@ static uint64_t count_paths(const struct luge_sums *sums)
 	for (size_t i = LUGE_PATH_FIRST; i < sums->path_count; i++)
 		count += sums->paths[i].parent != LUGE_PATH_UNPLACED;
 	return count;
-}
-
-static void add_number_if(struct luge_table *table, bool is_known, uint64_t number)
-{
-	if (is_known)
-		luge_table_number(table, number);
-	else
-		luge_table_absent(table);
 }
 
 static uint64_t count_held(const struct luge_trace *trace, enum luge_hold_reason reason)
@@ -184,7 +175,7 @@ static struct luge_table list_partial(struct luge_recording *recording,
 		luge_table_text(&table, recording->functions.items[index].module);
 		luge_table_number(&table, !!(function->holds & LUGE_HOLD_UNPATCHED));
 		luge_table_number(&table, !!(function->holds & LUGE_HOLD_MUTED));
-		add_number_if(&table, has_duration(trace), function->held_ns);
+		luge_table_number_if(&table, has_duration(trace), function->held_ns);
 	}
 	return table;
 }
@@ -194,15 +185,16 @@ static void add_process(struct luge_table *table, const struct luge_recording *r
 {
 	luge_table_text(table, luge_trace_name(trace));
 	luge_table_text(table, trace->host);
-	add_number_if(table, !trace->is_summed, trace->process.pid);
-	add_number_if(table, !trace->is_summed, trace->process.parent_pid);
+	luge_table_number_if(table, !trace->is_summed, trace->process.pid);
+	luge_table_number_if(table, !trace->is_summed, trace->process.parent_pid);
 	luge_table_text(table, trace->executable);
 	luge_table_text(table, trace->machine);
 	luge_table_text(table, clock_name(trace));
 	luge_table_number(table, trace->process.start_unix_ns);
-	add_number_if(table, has_duration(trace), trace->duration_ns);
+	luge_table_number_if(table, has_duration(trace), trace->duration_ns);
 	luge_table_text(table, ending_name(recording, trace));
-	add_number_if(table, trace->ending && trace->ending != LUGE_ENDING_SNAPSHOT, trace->status);
+	luge_table_number_if(table, trace->ending && trace->ending != LUGE_ENDING_SNAPSHOT,
+			     trace->status);
 	luge_table_number(table, trace->event_count);
 	luge_table_number(table, trace->lost_events);
 	luge_table_number(table, trace->file_bytes);
@@ -212,20 +204,12 @@ static void add_process(struct luge_table *table, const struct luge_recording *r
 	luge_table_number(table, trace->off_ns);
 	luge_table_number(table, trace->snapshots_written);
 	luge_table_number(table, trace->triggers_held_back);
-	add_number_if(table, trace->is_summed, trace->process_count);
-	add_number_if(table, trace->process.mode == LUGE_MODE_PROFILE, count_paths(&trace->sums));
+	luge_table_number_if(table, trace->is_summed, trace->process_count);
+	luge_table_number_if(table, trace->process.mode == LUGE_MODE_PROFILE,
+			     count_paths(&trace->sums));
 	luge_table_number(table, trace->is_sieved);
 	luge_table_number(table, count_held(trace, LUGE_HOLD_UNPATCHED));
 	luge_table_number(table, count_held(trace, LUGE_HOLD_MUTED));
-}
-
-static void print_json_texts(struct luge_json *json, const char *key, const char *const *texts,
-			     size_t count)
-{
-	luge_json_open(json, key, '[');
-	for (size_t i = 0; i < count; i++)
-		luge_json_text(json, NULL, texts[i]);
-	luge_json_close(json, ']');
 }
 
 static const char *cause_name(const struct luge_trace *trace)
@@ -271,10 +255,10 @@ static void print_json(struct luge_reading *reading, const struct luge_trace *tr
 	luge_json_open(json, NULL, '{');
 	luge_table_print_json_row(&tables[0], json, 0);
 	print_json_snapshot(&reading->recording, trace, json);
-	print_json_texts(json, "command", trace->arguments.items, trace->arguments.count);
-	print_json_texts(json, "settings", trace->settings.items, trace->settings.count);
-	print_json_texts(json, "warnings", (const char *const *)trace->warnings.items,
-			 trace->warnings.count);
+	luge_json_texts(json, "command", trace->arguments.items, trace->arguments.count);
+	luge_json_texts(json, "settings", trace->settings.items, trace->settings.count);
+	luge_json_texts(json, "warnings", (const char *const *)trace->warnings.items,
+			trace->warnings.count);
 	luge_table_print_json(&tables[1], json, "threads");
 	luge_table_print_json(&tables[2], json, "modules");
 	luge_table_print_json(&tables[3], json, "partial");

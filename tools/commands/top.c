@@ -163,10 +163,7 @@ static void print_json(const struct top *top, const struct luge_table *table)
 	struct luge_json json;
 
 	luge_reading_open_json(&top->reading, &json);
-	if (trace_of(top)->is_summed)
-		luge_json_text(&json, "pid", NULL);
-	else
-		luge_json_number(&json, "pid", trace_of(top)->process.pid);
+	luge_json_number_if(&json, "pid", !trace_of(top)->is_summed, trace_of(top)->process.pid);
 	luge_json_text(&json, "state", state_of(trace_of(top)));
 	luge_json_number(&json, "window_ns", top->rates.window_ns);
 	luge_json_number(&json, "short_threads", top->rates.short_threads);

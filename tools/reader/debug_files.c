@@ -30,6 +30,16 @@ uint64_t luge_build_key(struct luge_build_id id)
 		       : 0;
 }
 
+struct luge_build_hex luge_build_hex(struct luge_build_id id)
+{
+	const uint8_t *bytes = id.bytes;
+	struct luge_build_hex hex = {""};
+
+	for (size_t i = 0; i < LUGE_MIN(id.size, LUGE_BUILD_ID_MAX_BYTES); i++)
+		snprintf(hex.text + 2 * i, 3, "%02x", bytes[i]);
+	return hex;
+}
+
 /* Merely opening a device can have effects. The files of /proc that block have no size. */
 static bool is_safe_to_read(const struct stat *status)
 {
@@ -159,12 +169,9 @@ static void add_link_paths(struct search *search, const char *path, const char *
 
 static char *system_path(struct luge_build_id id)
 {
-	const uint8_t *bytes = id.bytes;
-	char hex[2 * LUGE_BUILD_ID_MAX_BYTES + 1] = "";
+	struct luge_build_hex hex = luge_build_hex(id);
 
-	for (size_t i = 0; i < LUGE_MIN(id.size, LUGE_BUILD_ID_MAX_BYTES); i++)
-		snprintf(hex + 2 * i, 3, "%02x", bytes[i]);
-	return luge_print(SYSTEM_FOLDER "/.build-id/%.2s/%s.debug", hex, hex + 2);
+	return luge_print(SYSTEM_FOLDER "/.build-id/%.2s/%s.debug", hex.text, hex.text + 2);
 }
 
 static void try_path(struct search *search, const char *path, bool follows_link)

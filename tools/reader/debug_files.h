@@ -10,6 +10,10 @@ struct luge_build_id {
 	size_t size; /* 0 when there is none, which matches nothing */
 };
 
+struct luge_build_hex {
+	char text[2 * LUGE_BUILD_ID_MAX_BYTES + 1];
+};
+
 struct luge_symbol_file {
 	char *path;
 	uint64_t build; /* luge_build_key() */
@@ -29,6 +33,7 @@ struct luge_debug_files {
 };
 
 struct luge_build_id luge_module_build_id(const struct luge_trace_module *module);
+struct luge_build_hex luge_build_hex(struct luge_build_id id);
 /* A hash of the id, and 0 for none. */
 uint64_t luge_build_key(struct luge_build_id id);
 

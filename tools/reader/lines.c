@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/sorted.h"
+
 struct unit {
 	Dwarf_Die die;
 	bool is_indexed;
@@ -108,19 +110,11 @@ void luge_lines_close(struct luge_lines *lines)
 
 static struct unit *unit_at(const struct luge_lines *lines, uint64_t address)
 {
-	size_t low = 0, high = lines->ranges.count;
+	size_t begun = LUGE_COUNT_UP_TO(&lines->ranges, start, address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (lines->ranges.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low || address >= lines->ranges.items[low - 1].end)
+	if (!begun || address >= lines->ranges.items[begun - 1].end)
 		return NULL;
-	return &lines->units.items[lines->ranges.items[low - 1].unit];
+	return &lines->units.items[lines->ranges.items[begun - 1].unit];
 }
 
 static int index_function(Dwarf_Die *die, void *context)

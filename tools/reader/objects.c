@@ -8,6 +8,7 @@
 
 #include "options/demangle.h"
 #include "reader/loader.h"
+#include "reader/sorted.h"
 
 /* What a place's text keeps of the two names, so that the rest always fits. */
 enum {
@@ -149,21 +150,14 @@ static int by_address(const void *left, const void *right)
 static const struct symbol *find_symbol(struct build *build, uint64_t address)
 {
 	const struct symbol *symbols = build->symbols.items;
-	size_t low = 0, high = build->symbols.count;
+	size_t begun;
 
-	if (high && !build->is_sorted)
-		qsort(build->symbols.items, high, sizeof(*symbols), by_address);
+	if (build->symbols.count && !build->is_sorted)
+		qsort(build->symbols.items, build->symbols.count, sizeof(*symbols), by_address);
 	build->is_sorted = true;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symbols[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low && address - symbols[low - 1].address < symbols[low - 1].bytes)
-		return &symbols[low - 1];
+	begun = LUGE_COUNT_UP_TO(&build->symbols, address, address);
+	if (begun && address - symbols[begun - 1].address < symbols[begun - 1].bytes)
+		return &symbols[begun - 1];
 	return NULL;
 }
 

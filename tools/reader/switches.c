@@ -5,6 +5,7 @@
  */
 #include <errno.h>
 
+#include "reader/sorted.h"
 #include "reader/walker.h"
 
 enum {
@@ -62,21 +63,6 @@ static uint64_t next_hold_ticks(const struct walker *walker)
 		       : LUGE_NEVER;
 }
 
-static size_t first_hold_after(const struct luge_trace *trace, uint64_t ticks)
-{
-	size_t low = 0, high = trace->holds.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (trace->holds.items[middle].ticks <= ticks)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 static bool may_be_cut(const struct luge_trace *trace, const struct luge_stack *stack)
 {
 	for (size_t depth = 1; depth <= stack->depth; depth++) {
@@ -103,7 +89,7 @@ static bool has_call_to_cut(const struct walker *walker)
 /* A thread that is new or asleep does not pay for the holds that mean nothing to it. */
 static void pass_holds(struct walker *walker, uint64_t ticks)
 {
-	size_t end = first_hold_after(walker->trace, ticks);
+	size_t end = LUGE_COUNT_UP_TO(&walker->trace->holds, ticks, ticks);
 
 	for (size_t passed = 0; walker->hold < end; passed++) {
 		const struct luge_switch_record *change;
@@ -129,22 +115,6 @@ void luge_walker_pass_switches(struct walker *walker, uint64_t ticks)
 	pass_holds(walker, ticks);
 }
 
-/* A search, so that a short-lived thread does not pay for all the switches before it. */
-static size_t first_period_not_over(const struct luge_trace *trace, uint64_t ticks)
-{
-	size_t low = 0, high = trace->off_periods.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (trace->off_periods.items[middle].on_ticks <= ticks)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 static int feed_part(struct walker *walker, const struct luge_run *run, size_t first, size_t end)
 {
 	set_anchor(walker, run->anchor_ticks);
@@ -162,8 +132,10 @@ int luge_walker_feed_run(struct walker *walker, const struct luge_run *run)
 		if (luge_slot_kind(&run->slots[i]) >= LUGE_SLOT_FIRST_UNTIMED)
 			continue;
 		ticks = luge_run_ticks(run, i);
+		/* A short-lived thread does not pay for all the switches before it. */
 		if (walker->period == SIZE_MAX)
-			walker->period = first_period_not_over(walker->trace, ticks);
+			walker->period =
+				LUGE_COUNT_UP_TO(&walker->trace->off_periods, on_ticks, ticks);
 		next_ticks = LUGE_MIN(next_switch_ticks(walker), next_hold_ticks(walker));
 		if (next_ticks == LUGE_NEVER)
 			break;

@@ -54,6 +54,23 @@ void luge_json_number(struct luge_json *json, const char *key, uint64_t number)
 	printf("%llu", (unsigned long long)number);
 }
 
+void luge_json_number_if(struct luge_json *json, const char *key, bool is_known, uint64_t number)
+{
+	if (is_known)
+		luge_json_number(json, key, number);
+	else
+		luge_json_text(json, key, NULL);
+}
+
+void luge_json_texts(struct luge_json *json, const char *key, const char *const *texts,
+		     size_t count)
+{
+	luge_json_open(json, key, '[');
+	for (size_t i = 0; i < count; i++)
+		luge_json_text(json, NULL, texts[i]);
+	luge_json_close(json, ']');
+}
+
 void luge_json_bool(struct luge_json *json, const char *key, bool value)
 {
 	luge_json_raw(json, key, value ? "true" : "false");

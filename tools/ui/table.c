@@ -41,6 +41,14 @@ void luge_table_absent(struct luge_table *table)
 	luge_table_text(table, NULL);
 }
 
+void luge_table_number_if(struct luge_table *table, bool is_known, uint64_t number)
+{
+	if (is_known)
+		luge_table_number(table, number);
+	else
+		luge_table_absent(table);
+}
+
 static bool has_title(const struct luge_table_column *column, const char *title)
 {
 	return column->title && !strcmp(column->title, title);

@@ -60,6 +60,8 @@ void luge_table_indented(struct luge_table *table, const char *name, size_t inde
 void luge_table_number(struct luge_table *table, uint64_t number);
 void luge_table_percent(struct luge_table *table, double percent);
 void luge_table_absent(struct luge_table *table);
+/* The cell is absent unless the number is known. */
+void luge_table_number_if(struct luge_table *table, bool is_known, uint64_t number);
 
 /* Leaves the column with this title out of text. */
 void luge_table_hide(struct luge_table *table, const char *title);

@@ -21,9 +21,13 @@ UNTRACED static void set_patched(void (*function)(void), int is_patched)
 	}
 }
 
+static int comes_back;
+
 TRACED static void quitter(void)
 {
 	set_patched(quitter, 0);
+	if (comes_back)
+		set_patched(quitter, 1);
 	KEEP();
 }
 
@@ -49,6 +53,13 @@ UNTRACED static void once(char **arguments)
 	set_patched(hidden, 0);
 	hidden();
 	outer();
+}
+
+UNTRACED static void blink(char **arguments)
+{
+	(void)arguments;
+	comes_back = 1;
+	quitter();
 }
 
 UNTRACED static void forked(char **arguments)
@@ -83,8 +94,11 @@ UNTRACED static void threads(char **arguments)
 
 UNTRACED int main(int argc, char **argv)
 {
-	static const struct scenario scenarios[] = {
-		{"once", once}, {"forked", forked}, {"threads", threads}, {NULL, NULL}};
+	static const struct scenario scenarios[] = {{"once", once},
+						    {"blink", blink},
+						    {"forked", forked},
+						    {"threads", threads},
+						    {NULL, NULL}};
 
 	CHECK(argc > 1);
 	play(scenarios, argv);

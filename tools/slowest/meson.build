@@ -1,0 +1,5 @@
+tool_sources += files(
+  'inquiry.c',
+  'tables.c',
+  'text.c',
+)

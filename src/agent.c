@@ -99,9 +99,15 @@ static void at_exit(int status, void *argument)
 	luge_guest_leave(&guest);
 }
 
+static void on_new_trace(void)
+{
+	if (luge_config.settings.budget_ppm)
+		luge_budget_init();
+}
+
 static void start(void)
 {
-	luge_process_init();
+	luge_process_init(on_new_trace);
 	luge_registry_init();
 	pthread_atfork(before_fork, after_fork, after_fork_in_child);
 	on_exit(at_exit, NULL);

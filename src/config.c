@@ -15,7 +15,6 @@
 #include "options/output_path.h"
 #include "options/xray_options.h"
 #include "platform/heap.h"
-#include "writers/writer.h"
 
 /* The smallest ring that keeps a drain's fixed costs low; it still fits a core's cache. */
 #define INLINE_RING_BYTES (256 * LUGE_KIB)
@@ -108,22 +107,17 @@ static void anchor_filter_file(struct luge_settings *settings)
 
 static void choose_threads(struct luge_config *config)
 {
-	static const struct luge_writer *const writers[] = {
-		[LUGE_MODE_TRACE] = &luge_chunk_writer,
-		[LUGE_MODE_RING] = &luge_ring_writer,
-		[LUGE_MODE_PROFILE] = &luge_profile_writer,
-		[LUGE_MODE_COUNT] = &luge_count_writer,
-	};
 	const struct luge_settings *settings = &config->settings;
+	/* A ring keeps its buffers for as long as it can, and count mode has none. */
+	bool drains = settings->mode == LUGE_MODE_TRACE || settings->mode == LUGE_MODE_PROFILE;
 
-	config->writer = writers[settings->mode];
-	config->is_recording = settings->start;
 	config->wants_control = luge_settings_want_control(settings);
-	config->wants_helper =
-		config->wants_control || settings->snapshot_on || settings->budget_ppm ||
-		(settings->drain == LUGE_DRAIN_THREAD && config->writer->consumes_early);
-	config->helper_drains = config->wants_helper && config->writer->consumes_early &&
-				settings->drain != LUGE_DRAIN_INLINE;
+	config->helper_has_duties =
+		config->wants_control || config->triggers.count || settings->budget_ppm;
+	config->wants_helper = config->helper_has_duties || settings->snapshot_on ||
+			       (drains && settings->drain == LUGE_DRAIN_THREAD);
+	config->helper_drains =
+		config->wants_helper && drains && settings->drain != LUGE_DRAIN_INLINE;
 }
 
 static void size_buffers(struct luge_config *config)
@@ -131,8 +125,6 @@ static void size_buffers(struct luge_config *config)
 	size_t buffers = config->helper_drains ? HELPER_BUFFERS : 1;
 	uint64_t asked = config->settings.buffer_bytes;
 
-	if (config->settings.mode == LUGE_MODE_COUNT)
-		return;
 	if (config->settings.mode == LUGE_MODE_RING)
 		buffers = RING_BUFFERS;
 	if (!asked)
@@ -173,7 +165,7 @@ static int load_lists(struct luge_config *config)
 	struct luge_filter *lists = config->lists;
 	int error;
 
-	for (size_t i = 0; i < LUGE_LIST_COUNT; i++)
+	for (size_t i = 0; i < LUGE_LIST_LIMIT; i++)
 		luge_filter_init(&lists[i], &heap.allocator);
 	error = add_argument_choices(config);
 	for (size_t i = 0; i < config->triggers.count && !error; i++)
@@ -254,8 +246,11 @@ bool luge_config_load(const char *executable)
 		return false;
 	}
 	config->is_shared = luge_output_is_shared(config->settings.output);
+	config->is_recording = config->settings.start;
+	config->has_rings = config->settings.mode != LUGE_MODE_COUNT;
 	choose_threads(config);
-	size_buffers(config);
+	if (config->has_rings)
+		size_buffers(config);
 	gather_facts(executable);
 	if (variables.failed || config->facts.failed) {
 		luge_log(LUGE_LOG_WARN, "out of memory; the program runs untraced");

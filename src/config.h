@@ -7,22 +7,20 @@
 #include "options/triggers.h"
 #include "platform/system.h"
 
-struct luge_writer;
-
 /* The settings that name functions for some purpose. Each has a pattern for each item, in order. */
 enum luge_list {
 	LUGE_LIST_TRIGGERS,
 	LUGE_LIST_ARGS,
 	LUGE_LIST_BACKTRACE,
 	LUGE_LIST_INSIDE,
-	LUGE_LIST_COUNT,
+	LUGE_LIST_LIMIT,
 };
 
 struct luge_config {
 	struct luge_settings settings;
 	/* These change, under the registry's lock. */
 	struct luge_filter filter;
-	struct luge_filter lists[LUGE_LIST_COUNT];
+	struct luge_filter lists[LUGE_LIST_LIMIT];
 	_Atomic bool is_recording;
 	bool holds_new_modules; /* the program is patching functions one by one */
 
@@ -30,14 +28,15 @@ struct luge_config {
 	struct luge_sieve_record sieve;
 	bool has_sieve;
 	struct luge_triggers triggers;
-	const struct luge_writer *writer;
-	size_t ring_bytes; /* 0 in count mode, where threads have no slots */
+	bool has_rings; /* threads record slots; otherwise they only add to counters */
+	size_t ring_bytes;
 	size_t buffer_bytes;
 	bool is_shared; /* LUGE_OUTPUT asks to add into one file */
 	bool wants_helper;
 	bool wants_control;
 	bool helper_drains;
-	const char *program; /* its file name */
+	bool helper_has_duties; /* that no thread of the program would do in its place */
+	const char *program;    /* its file name */
 	const char *host;
 	const char *folder; /* the working directory at the start */
 	struct luge_file_identity root;

@@ -31,8 +31,6 @@ static void add_counter(struct luge_scratch *scratch, void *function)
 /* The slow path. Returns false if the slot is to be dropped. */
 static bool make_room(unsigned kind, luge_job *job, void *context)
 {
-	struct luge_guest guest;
-
 	if (luge_guest_is_inside())
 		return false;
 	if (luge_gate_state() == LUGE_GATE_STOPPED) {
@@ -40,10 +38,7 @@ static bool make_room(unsigned kind, luge_job *job, void *context)
 			luge_trace_count_lost();
 		return false;
 	}
-	luge_guest_enter(&guest);
-	luge_process_pause(job, context);
-	luge_guest_leave(&guest);
-	return true;
+	return luge_process_try_pause(job, context);
 }
 
 /*
@@ -78,7 +73,7 @@ void luge_on_call(const struct luge_registers *registers)
 
 void luge_on_tail(const struct luge_registers *registers)
 {
-	uint32_t function = luge_decode_word(registers) >> 8;
+	uint32_t function = luge_word_function(luge_decode_word(registers));
 	uint32_t word = luge_slot_word(luge_tail_kind(registers), function);
 
 	record(luge_slot_make(word, luge_decode_sp(registers), 0));
@@ -86,7 +81,7 @@ void luge_on_tail(const struct luge_registers *registers)
 
 void luge_on_count(const struct luge_registers *registers)
 {
-	uint32_t function = luge_decode_word(registers) >> 8;
+	uint32_t function = luge_word_function(luge_decode_word(registers));
 
 	do {
 		uint64_t key = atomic_load_explicit(&luge_gate.count_key, memory_order_relaxed);
@@ -108,12 +103,13 @@ static void record_callers(struct luge_scratch *scratch, void *registers)
 
 static void record_details(const struct luge_registers *registers, uint32_t word)
 {
-	unsigned details = luge_details_of(word >> 8);
+	uint32_t function = luge_word_function(word);
+	unsigned details = luge_details_of(function);
 	uint64_t sp = luge_decode_sp(registers);
 
 	if ((uint8_t)word != LUGE_SLOT_ENTRY) {
 		if (details & LUGE_DETAIL_RESULT)
-			record(luge_slot_make_detail(LUGE_SLOT_RESULT, 0, word >> 8, sp,
+			record(luge_slot_make_detail(LUGE_SLOT_RESULT, 0, function, sp,
 						     luge_decode_result(registers)));
 		return;
 	}
@@ -121,7 +117,7 @@ static void record_details(const struct luge_registers *registers, uint32_t word
 		make_room(LUGE_SLOT_CALLER, record_callers, (void *)registers);
 	for (unsigned i = 0;
 	     i < LUGE_MIN(details & LUGE_DETAIL_ARGUMENT_COUNT, luge_argument_registers); i++)
-		record(luge_slot_make_detail(LUGE_SLOT_ARGUMENT, i, word >> 8, sp,
+		record(luge_slot_make_detail(LUGE_SLOT_ARGUMENT, i, function, sp,
 					     luge_decode_argument(registers, i)));
 }
 
@@ -139,7 +135,7 @@ void luge_on_detailed_call(const struct luge_registers *registers)
 	if (!has_triggers())
 		return;
 	if ((uint8_t)word == LUGE_SLOT_ENTRY)
-		luge_watch_entry(word >> 8, luge_decode_sp(registers));
+		luge_watch_entry(luge_word_function(word), luge_decode_sp(registers));
 	else
 		luge_watch_exit(luge_decode_sp(registers));
 }
@@ -177,6 +173,6 @@ void luge_on_event(const struct luge_registers *registers)
 
 void luge_events_declare_stack(enum luge_stack_kind kind, const void *low, size_t bytes)
 {
-	if (luge_config.ring_bytes)
+	if (luge_config.has_rings)
 		record(luge_slot_make_stack(kind, (uintptr_t)low, bytes));
 }

@@ -15,6 +15,7 @@
 #include "patch/writer.h"
 #include "platform/task.h"
 #include "process.h"
+#include "registry/receipts.h"
 #include "registry/registry.h"
 #include "threads/recorder.h"
 #include "trampolines/trampolines.h"
@@ -90,7 +91,7 @@ void *luge_before_dlsym(const void *handle)
 {
 	/* Wrappers of malloc look up these two while they set themselves up. */
 	if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && luge_agent_has_started() &&
-	    !luge_registry_knows(handle))
+	    !luge_receipt_exists(handle))
 		luge_agent_scan();
 	return next_dlsym();
 }

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "budget/budget.h"
 #include "clock/clock.h"
 #include "config.h"
 #include "format/chunk.h"
@@ -19,6 +18,7 @@
 #include "threads/recorder.h"
 #include "trace/catalog.h"
 #include "trace/trace.h"
+#include "trampolines/routes.h"
 
 enum activation {
 	DORMANT, /* no sleds so far */
@@ -37,6 +37,7 @@ struct pause {
 };
 
 static _Atomic unsigned activation;
+static void (*at_new_trace)(void);
 static uint32_t process_id;
 static uint32_t fork_count; /* between the process that began the recording and this one */
 
@@ -78,13 +79,12 @@ static bool open_trace(void)
 	/* A request can wait for a helper that is about to look. */
 	luge_trace_control()->is_served =
 		luge_config.wants_control && luge_helper_is_expected(fork_count);
-	if (luge_config.settings.budget_ppm)
-		luge_budget_init();
+	at_new_trace();
 	append_process_chunk(&record, name);
 	luge_catalog_replay();
 	if (luge_gate_state() == LUGE_GATE_STOPPED)
 		return true;
-	if (luge_config.ring_bytes)
+	if (luge_config.has_rings)
 		luge_gate_open(luge_config.ring_bytes - 1, 0);
 	else
 		luge_gate_open(0, luge_gate_count_key(fork_count));
@@ -135,6 +135,17 @@ void luge_process_pause(luge_job *job, void *context)
 	luge_guest_run(run_pause, &pause);
 }
 
+bool luge_process_try_pause(luge_job *job, void *context)
+{
+	struct luge_guest guest;
+
+	if (!luge_guest_enter(&guest))
+		return false;
+	luge_process_pause(job, context);
+	luge_guest_leave(&guest);
+	return true;
+}
+
 static void end_thread(struct luge_scratch *scratch, void *context)
 {
 	(void)context;
@@ -152,13 +163,13 @@ static void at_thread_exit(void *value)
 		luge_guest_run(end_thread, NULL);
 	/* Only after the main thread has left could the helper be the last one. */
 	if (luge_task_id(luge_task_pid()) == luge_task_pid())
-		luge_helper_leave_behind(luge_config.wants_control || luge_config.triggers.count ||
-					 luge_config.settings.budget_ppm);
+		luge_helper_leave_behind(luge_config.helper_has_duties);
 	luge_guest_leave(&guest);
 }
 
-void luge_process_init(void)
+void luge_process_init(void (*on_new_trace)(void))
 {
+	at_new_trace = on_new_trace;
 	process_id = luge_task_pid();
 	luge_task_init();
 	luge_log_init();
@@ -176,10 +187,11 @@ static void activate(struct luge_scratch *scratch, void *context)
 	luge_destination_init(first->image);
 	luge_clock_init(luge_config.settings.clock);
 	luge_catalog_init();
+	luge_routes_init(luge_config.is_shared);
 	if (luge_config.wants_control)
 		luge_islands_vary_tails();
 	luge_memory_wipe_on_fork(&luge_gate, sizeof(luge_gate));
-	if (luge_config.ring_bytes)
+	if (luge_config.has_rings)
 		luge_cost_measure();
 	/* The process may have forked while it had no sleds. */
 	process_id = luge_task_pid();

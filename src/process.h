@@ -4,8 +4,11 @@
 #include "elf/image.h"
 #include "threads/guest.h"
 
-/* Call on the main thread, before anything else. It leaves no mark on the process. */
-void luge_process_init(void);
+/*
+ * Call on the main thread, before anything else. It leaves no mark on the process. The callback
+ * runs in a job, before the first event of each trace: this process's, and a forked child's.
+ */
+void luge_process_init(void (*on_new_trace)(void));
 
 /*
  * Reads the settings and creates the trace, when the first sleds are found in this image. The
@@ -20,6 +23,8 @@ bool luge_process_is_active(void);
  * be, and records the time taken as a pause.
  */
 void luge_process_pause(luge_job *job, void *context);
+/* The same, as a guest for that long. Returns false, having done nothing, if it is one already. */
+bool luge_process_try_pause(luge_job *job, void *context);
 
 /* For a guest: before fork, and after it in the child. */
 void luge_process_prepare_fork(void);

@@ -19,15 +19,9 @@ struct call {
 
 static int run(luge_job *job, struct call call)
 {
-	struct luge_guest guest;
-
 	if (!luge_process_is_active())
 		return -ENOSYS;
-	if (!luge_guest_enter(&guest))
-		return -EBUSY;
-	luge_process_pause(job, &call);
-	luge_guest_leave(&guest);
-	return call.result;
+	return luge_process_try_pause(job, &call) ? call.result : -EBUSY;
 }
 
 static int set_recording(bool recording)

@@ -49,15 +49,9 @@ static void perform_with_lock(struct luge_scratch *scratch, void *context)
 
 static enum status run(struct request *request)
 {
-	struct luge_guest guest;
-
 	if (!luge_process_is_active())
 		return NOT_INITIALIZED;
-	if (!luge_guest_enter(&guest))
-		return ONGOING;
-	luge_process_pause(perform_with_lock, request);
-	luge_guest_leave(&guest);
-	if (request->error == -EBUSY)
+	if (!luge_process_try_pause(perform_with_lock, request) || request->error == -EBUSY)
 		return ONGOING;
 	/* A recording that has had to stop must not change what the program does. */
 	return request->error && request->error != -ECANCELED ? FAILED : SUCCESS;

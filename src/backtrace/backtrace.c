@@ -2,9 +2,9 @@
 
 #include "backtrace/walk.h"
 #include "config.h"
+#include "modules/registry_lock.h"
 #include "patch/decode.h"
 #include "process.h"
-#include "registry/registry.h"
 #include "threads/recorder.h"
 #include "trace/catalog.h"
 
@@ -41,7 +41,7 @@ void luge_backtrace_start(void)
 
 void luge_backtrace_record(struct luge_scratch *scratch, const struct luge_registers *registers)
 {
-	uint32_t function = luge_decode_word(registers) >> 8;
+	uint32_t function = luge_word_function(luge_decode_word(registers));
 	uint64_t sp = luge_decode_sp(registers);
 	uintptr_t callers[LUGE_CALLERS_MAX];
 	size_t count = is_ready ? luge_walk_stack(registers, callers) : 0;

@@ -70,8 +70,7 @@ enum luge_header_flags {
 	LUGE_HEADER_PARTIAL = 1 << 2,
 };
 
-/* The bytes of a trace file that locks are taken on. A lease is on the first byte of its counters.
- */
+/* The bytes of a trace that are locked. A lease is on the first byte of its counters. */
 enum luge_locked_byte {
 	LUGE_BYTE_LIVE,
 	LUGE_BYTE_CONTROL,

@@ -74,6 +74,11 @@ static inline uint32_t luge_slot_word(unsigned kind, uint32_t function)
 	return function << 8 | kind;
 }
 
+static inline uint32_t luge_word_function(uint32_t word)
+{
+	return word >> 8;
+}
+
 static inline struct luge_slot luge_slot_make(uint32_t word, uint64_t sp, uint64_t ticks)
 {
 	return (struct luge_slot){.value = ticks << 8 | (uint8_t)(sp >> 32),
@@ -92,7 +97,7 @@ static inline unsigned luge_slot_kind(const struct luge_slot *slot)
 
 static inline uint32_t luge_slot_function(const struct luge_slot *slot)
 {
-	return (uint32_t)slot->tag >> 8;
+	return luge_word_function((uint32_t)slot->tag);
 }
 
 static inline uint64_t luge_slot_sp(const struct luge_slot *slot)

@@ -139,7 +139,6 @@ static bool is_within_limits(uint64_t now_ns, uint64_t duration_ns)
 void luge_watch_exit(uint64_t sp)
 {
 	struct open_call *call = find(sp);
-	struct luge_guest guest;
 	struct firing firing;
 
 	if (!call)
@@ -152,12 +151,10 @@ void luge_watch_exit(uint64_t sp)
 	    luge_gate_state() == LUGE_GATE_OPEN) {
 		firing.exit_ticks = luge_clock_ticks();
 		firing.exit_position = luge_cursor.position;
-		if (!is_within_limits(firing.now_ns, firing.now_ns - call->entry_ns)) {
+		if (is_within_limits(firing.now_ns, firing.now_ns - call->entry_ns))
+			luge_process_try_pause(fire, &firing);
+		else
 			hold_back();
-		} else if (luge_guest_enter(&guest)) {
-			luge_process_pause(fire, &firing);
-			luge_guest_leave(&guest);
-		}
 	}
 	call->sp = 0;
 }

@@ -6,6 +6,7 @@
 #include "log.h"
 #include "modules/details.h"
 #include "modules/ids.h"
+#include "modules/names.h"
 #include "modules/patching.h"
 #include "modules/watched.h"
 #include "patch/code_ranges.h"
@@ -121,7 +122,7 @@ static void set_up(struct luge_module *module, const char *path, const struct lu
 	/* The names are in the file before any event that needs them. */
 	if (is_new) {
 		describe(module, path, image, table, guard.count ? sled_count : 0);
-		luge_catalog_add_functions(table, module->first_function, packer);
+		luge_names_record(table, module->first_function, packer);
 	}
 	if (guard.count)
 		luge_patching_write(module, image);

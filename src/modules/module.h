@@ -36,8 +36,7 @@ struct luge_module {
 	struct luge_functions table;
 	struct luge_bytes names;
 	struct luge_bytes originals; /* of the event sleds that have been rewritten */
-	/* For XRay's API: its number plus 1, and the table's index for each of LLVM's function ids.
-	 */
+	/* For XRay's API: its number plus 1, and the table's index for each of LLVM's ids. */
 	uint32_t xray_number;
 	struct luge_bytes xray_functions;
 	uint32_t first_function;

@@ -70,8 +70,7 @@ static bool is_wanted(const struct luge_module *module, const struct luge_sled *
 	       is_selected(&module->table, sled);
 }
 
-/* A debugger or LLVM's runtime may have been there since, and a folded function's is listed twice.
- */
+/* A debugger or LLVM's runtime may have changed it, and folded functions share their sleds. */
 static bool is_in_state(const struct luge_image *image, const struct luge_sled *sled,
 			enum luge_sled_state state)
 {

@@ -17,7 +17,7 @@ static const struct luge_pattern *pattern_at(size_t index)
 	if (index < luge_config.filter.count)
 		return &luge_config.filter.patterns[index];
 	index -= luge_config.filter.count;
-	for (size_t i = 0; i < LUGE_LIST_COUNT; index -= luge_config.lists[i++].count) {
+	for (size_t i = 0; i < LUGE_LIST_LIMIT; index -= luge_config.lists[i++].count) {
 		if (index < luge_config.lists[i].count)
 			return &luge_config.lists[i].patterns[index];
 	}

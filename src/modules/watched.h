@@ -5,8 +5,8 @@
 #include "options/triggers.h"
 
 /*
- * Sets LUGE_DETAIL_WATCHED on the table's functions that a trigger names, and on those that they jump to
- * directly, whose exits are theirs too. The caller holds the registry's lock, and no sled of the
+ * Sets LUGE_DETAIL_WATCHED on the functions that a trigger names, and on those that they jump
+ * to directly, whose exits are theirs too. The caller holds the registry's lock, and no sled of the
  * table is patched yet.
  */
 void luge_watched_mark(struct luge_functions *table, uint32_t first_function, const char *path,

@@ -7,8 +7,7 @@
 #include "options/output_path.h"
 #include "platform/memory_sink.h"
 
-/* Publishes the object of this process's trace, which goes on growing. `pattern` is the socket's.
- */
+/* Publishes this process's trace, which goes on growing. `pattern` gives the socket's path. */
 int luge_publish_trace(struct luge_memory_sink *object, const char *pattern,
 		       const struct luge_output_facts *facts);
 

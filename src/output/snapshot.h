@@ -1,5 +1,4 @@
-/* Snapshots that the process writes of itself. They go where its ring does. Callers are in a job.
- */
+/* The process's own snapshots, which go where its ring does. Callers are inside a job. */
 #pragma once
 
 #include "base/text.h"

@@ -2,11 +2,9 @@
 
 #include <sys/mman.h>
 
-#include "clock/clock.h"
-#include "config.h"
+#include "base/macros.h"
 #include "patch/writer.h"
 #include "platform/memory.h"
-#include "trampolines/trampolines.h"
 
 #define SEARCH_STEP_BYTES LUGE_MIB
 
@@ -15,23 +13,9 @@ static struct luge_island home;
 static struct luge_island *islands;
 static bool tails_vary;
 
-static void add(struct luge_island *island)
+static void add(struct luge_island *island, const struct luge_island *model)
 {
-	bool fast = luge_clock_source() == LUGE_CLOCK_CYCLES && luge_has_fast_trampolines();
-
-	island->routes[LUGE_ROUTE_CALL] =
-		fast ? luge_trampoline_call : luge_trampoline_general_call;
-	island->routes[LUGE_ROUTE_TAIL_OUT] =
-		fast && !tails_vary ? luge_trampoline_tail_out : luge_trampoline_general_tail;
-	island->routes[LUGE_ROUTE_TAIL_INTO] =
-		fast && !tails_vary ? luge_trampoline_tail_into : luge_trampoline_general_tail;
-	island->routes[LUGE_ROUTE_TAIL_VARIES] = luge_trampoline_general_tail;
-	island->routes[LUGE_ROUTE_DETAILED_CALL] = luge_trampoline_detailed_call;
-	island->routes[LUGE_ROUTE_DETAILED_TAIL] = luge_trampoline_detailed_tail;
-	island->routes[LUGE_ROUTE_COUNTED_CALL] =
-		luge_config.is_shared ? luge_trampoline_shared_count : luge_trampoline_count;
-	for (size_t route = LUGE_ROUTE_EVENT; route < LUGE_ROUTE_LIMIT; route++)
-		island->routes[route] = luge_trampoline_event;
+	*island = *model;
 	island->next = islands;
 	islands = island;
 }
@@ -60,10 +44,13 @@ static struct luge_island *map_near(uintptr_t low, uintptr_t high)
 	return pages;
 }
 
+void luge_islands_init(const struct luge_island *model)
+{
+	add(&home, model);
+}
+
 const struct luge_island *luge_island_home(void)
 {
-	if (!islands)
-		add(&home);
 	return &home;
 }
 
@@ -71,14 +58,13 @@ const struct luge_island *luge_island_near(uintptr_t low, uintptr_t high)
 {
 	struct luge_island *mapped;
 
-	luge_island_home();
 	for (const struct luge_island *island = islands; island; island = island->next) {
 		if (reaches((uintptr_t)island, low, high))
 			return island;
 	}
 	mapped = map_near(low, high);
 	if (mapped) {
-		add(mapped);
+		add(mapped, &home);
 		luge_memory_protect((uintptr_t)mapped, sizeof(*mapped), PROT_READ);
 	}
 	return mapped;

@@ -9,6 +9,7 @@ enum luge_route {
 	LUGE_ROUTE_TAIL_OUT,
 	LUGE_ROUTE_TAIL_INTO,
 	LUGE_ROUTE_TAIL_VARIES, /* where it jumps is known only as it runs */
+	/* For functions with an enum luge_detail: arguments, results, backtraces or triggers. */
 	LUGE_ROUTE_DETAILED_CALL,
 	LUGE_ROUTE_DETAILED_TAIL,
 	LUGE_ROUTE_COUNTED_CALL,
@@ -22,12 +23,15 @@ struct luge_island {
 	struct luge_island *next;
 };
 
-/* The one in the agent itself. The conditions are as below. */
+/* Call once, before the rest. Every island gets the routes of this one. */
+void luge_islands_init(const struct luge_island *model);
+
+/* The one in the agent itself. */
 const struct luge_island *luge_island_home(void);
 
 /*
  * Finds or maps an island within reach of all of a range of code. Islands last for ever. Returns
- * NULL if there is no room. The caller holds the registry's lock, and the clock is chosen.
+ * NULL if there is no room. The caller holds the registry's lock.
  */
 const struct luge_island *luge_island_near(uintptr_t low, uintptr_t high);
 

@@ -1,5 +1,4 @@
-/* A file is written under another name, so that whoever watches its folder never sees half of it.
- */
+/* A file is written under another name, so that nobody sees half of it. */
 #pragma once
 
 #include <limits.h>

@@ -28,8 +28,7 @@ struct luge_memory_sink {
 /* The object is empty, locked as live, and sealed against shrinking. */
 int luge_memory_sink_create(struct luge_memory_sink *memory, const char *name);
 
-/* Once, before the first write. `cause` is the failure at that size; RLIMIT_FSIZE may come first.
- */
+/* Once, before any write. `cause` is the failure at that size; RLIMIT_FSIZE may come first. */
 int luge_memory_sink_set_size(struct luge_memory_sink *memory, uint64_t bytes,
 			      enum luge_stop_cause cause);
 

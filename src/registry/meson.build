@@ -1,1 +1,1 @@
-agent_sources += files('registry.c')
+agent_sources += files('receipts.c', 'registry.c')

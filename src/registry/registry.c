@@ -8,7 +8,6 @@
 
 #include "backtrace/backtrace.h"
 #include "backtrace/objects.h"
-#include "base/map.h"
 #include "log.h"
 #include "modules/module.h"
 #include "modules/object_file.h"
@@ -16,25 +15,14 @@
 #include "modules/signature.h"
 #include "modules/unmatched.h"
 #include "platform/heap.h"
-#include "platform/lock.h"
 #include "platform/peek.h"
 #include "platform/system.h"
 #include "process.h"
-#include "queue/cursor.h"
+#include "registry/receipts.h"
 #include "trace/trace.h"
 
 /* Time for other threads to leave the sleds, before LLVM's runtime rewrites their bodies. */
 #define YIELD_GRACE_NS 20000000
-
-#define MAX_RECEIPTS 4096
-#define MAX_NAPS 500
-
-/* What luge_registry_knows() can read of an object without a lock. */
-struct receipt {
-	_Atomic uint64_t key; /* 0 when the entry is free, and set last */
-	const uint8_t *_Atomic witness;
-	_Atomic uint32_t witness_word;
-};
 
 struct object {
 	struct object *next;
@@ -43,7 +31,7 @@ struct object {
 	uint64_t fingerprint;
 	bool present;
 	struct luge_module module;
-	struct receipt *receipt;
+	struct luge_receipt *receipt;
 	char *path; /* of an instrumented object */
 	char name[];
 };
@@ -57,49 +45,12 @@ struct arrival {
 	struct luge_functions table;
 };
 
-static struct luge_lock lock;
-/* Signal handlers and other fork handlers run while a forking thread has the lock. */
-static LUGE_THREAD_LOCAL unsigned lock_depth;
 static struct luge_heap heap;
 static struct object *objects; /* in the loader's order */
 static struct object *last_found;
 static unsigned long long scanned_adds;
 static unsigned long long pruned_subs;
 static char executable[PATH_MAX];
-static struct receipt receipts[MAX_RECEIPTS];
-static atomic_size_t receipts_used;
-
-void luge_registry_lock(void)
-{
-	if (!lock_depth++)
-		luge_lock_acquire(&lock);
-}
-
-bool luge_registry_try_lock(void)
-{
-	if (!lock_depth && !luge_lock_try(&lock))
-		return false;
-	lock_depth++;
-	return true;
-}
-
-bool luge_registry_lock_patiently(void)
-{
-	static const struct timespec nap = {.tv_nsec = 1000000};
-
-	for (int naps = 0; !luge_registry_try_lock(); naps++) {
-		if (naps == MAX_NAPS)
-			return false;
-		LUGE_SYSCALL(nanosleep, &nap, NULL);
-	}
-	return true;
-}
-
-void luge_registry_unlock(void)
-{
-	if (!--lock_depth)
-		luge_lock_release(&lock);
-}
 
 void luge_registry_init(void)
 {
@@ -149,58 +100,9 @@ static struct object *find_instrumented(const struct dl_phdr_info *info)
 		       : NULL;
 }
 
-/* Made of what the loader tells both through a handle and through its list. Never 0. */
-static uint64_t receipt_key(const char *name, uintptr_t dynamic_section)
-{
-	return luge_hash_bytes(dynamic_section, name, strlen(name)) | 1;
-}
-
-static void update_receipt(const struct object *object)
-{
-	if (object->receipt) {
-		object->receipt->witness_word = object->module.witness.word;
-		object->receipt->witness = object->module.witness.code;
-	}
-}
-
-static void issue_receipt(struct object *object, const struct luge_image *image)
-{
-	const ElfW(Phdr) *dynamic = luge_image_segment(image, PT_DYNAMIC);
-	size_t i = 0;
-
-	while (i < receipts_used && receipts[i].key)
-		i++;
-	if (!dynamic || i == MAX_RECEIPTS)
-		return;
-	object->receipt = &receipts[i];
-	update_receipt(object);
-	receipts[i].key = receipt_key(object->name, object->load_bias + dynamic->p_vaddr);
-	if (i == receipts_used)
-		receipts_used++;
-}
-
-bool luge_registry_knows(const struct link_map *loaded)
-{
-	uint64_t key = receipt_key(loaded->l_name, (uintptr_t)loaded->l_ld);
-
-	for (size_t i = 0, count = receipts_used; i < count; i++) {
-		const uint8_t *witness;
-
-		if (receipts[i].key != key)
-			continue;
-		witness = receipts[i].witness;
-		/* If the entry has changed hands, its witness may be in code that is gone. */
-		if (receipts[i].key != key)
-			return false;
-		return luge_witness_holds((struct luge_witness){witness, receipts[i].witness_word});
-	}
-	return false;
-}
-
 static void destroy(struct object *object)
 {
-	if (object->receipt)
-		object->receipt->key = 0;
+	luge_receipt_cancel(object->receipt);
 	luge_module_forget(&object->module);
 	if (object->path)
 		luge_release(&heap.allocator, object->path, strlen(object->path) + 1);
@@ -359,7 +261,8 @@ static int admit(struct dl_phdr_info *info, size_t size, void *context)
 		if (!was_active)
 			admit_all_again();
 	}
-	issue_receipt(arrival->object, &arrival->image);
+	arrival->object->receipt = luge_receipt_issue(arrival->object->name, &arrival->image,
+						      arrival->object->module.witness);
 
 	while (*link)
 		link = &(*link)->next;
@@ -403,7 +306,7 @@ static int yield_if_wanted(struct dl_phdr_info *info, size_t size, void *end)
 	    !luge_module_is_wanted_by_llvm(&arrival.object->module, &arrival.image, (uintptr_t)end))
 		return 0;
 	luge_process_pause(yield, &arrival);
-	update_receipt(arrival.object);
+	luge_receipt_update(arrival.object->receipt, arrival.object->module.witness);
 	return 1;
 }
 
@@ -451,7 +354,7 @@ static int visit_module(struct dl_phdr_info *info, size_t size, void *context)
 	if (!object)
 		return 0;
 	visit->visitor(&object->module, object->path, &image, visit->context);
-	update_receipt(object);
+	luge_receipt_update(object->receipt, object->module.witness);
 	return 0;
 }
 

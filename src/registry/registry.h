@@ -6,17 +6,12 @@
 #include <stdint.h>
 
 #include "modules/module.h"
+#include "modules/registry_lock.h"
 
 void luge_registry_init(void);
 
 /* Patches the objects that have been loaded since the last call. */
 void luge_registry_scan(void);
-
-/*
- * Whether a scan has dealt with this load of the object; it may say no in error. It takes no lock,
- * whereas a scan takes the loader's, which a forked child can inherit locked for ever.
- */
-bool luge_registry_knows(const struct link_map *loaded);
 
 /* If code being made writable up to `end` means that LLVM's runtime wants a module, gives it up. */
 void luge_registry_yield_to_llvm(uintptr_t end);
@@ -35,10 +30,3 @@ void luge_registry_await_loader(void);
 
 /* Warns of the filter patterns that have matched nothing. */
 void luge_registry_report_unmatched(void);
-
-/* Held across fork: a child forked during dl_iterate_phdr() would hang in its first dlopen(). */
-void luge_registry_lock(void);
-bool luge_registry_try_lock(void);
-/* Gives up after half a second: a signal handler may have interrupted what the holder waits for. */
-bool luge_registry_lock_patiently(void);
-void luge_registry_unlock(void);

@@ -1,5 +1,4 @@
-/* The optional thread that drains full buffers, writes snapshots, serves control and keeps the
- * budget. */
+/* The optional thread that drains buffers, and serves snapshots, control and the budget. */
 #pragma once
 
 #include "threads/guest.h"

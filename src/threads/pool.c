@@ -75,7 +75,7 @@ static struct luge_thread *find_record(uint32_t pid, uint32_t tid)
 		if (!atomic_load(&thread->tid) && take_over(thread, pid, tid))
 			return thread;
 	}
-	for (uint32_t after = 0; atomic_load(&candidates) > luge_config.writer->spare_rings;
+	for (uint32_t after = 0; atomic_load(&candidates) > luge_writer_chosen()->spare_rings;
 	     after = thread->serial) {
 		thread = oldest_exiting(after);
 		if (!thread)
@@ -119,11 +119,11 @@ struct luge_thread *luge_pool_acquire(uint32_t pid, struct luge_scratch *scratch
 	}
 	thread->serial = identity.serial = atomic_fetch_add(&last_serial, 1) + 1;
 	luge_lock_acquire(&thread->stream.drain_lock);
-	error = thread->in_trace ? luge_config.writer->retire(remains_of(thread), scratch)
-				 : luge_config.writer->open(&thread->stream);
+	error = thread->in_trace ? luge_writer_chosen()->retire(remains_of(thread), scratch)
+				 : luge_writer_chosen()->open(&thread->stream);
 	if (!error) {
 		thread->in_trace = true;
-		error = luge_config.writer->begin(&thread->stream, &identity);
+		error = luge_writer_chosen()->begin(&thread->stream, &identity);
 	}
 	luge_lock_release(&thread->stream.drain_lock);
 	return error ? NULL : thread;
@@ -142,8 +142,8 @@ void luge_pool_settle(uint32_t pid, struct luge_scratch *scratch)
 
 		luge_lock_acquire(&thread->stream.drain_lock);
 		if (thread->in_trace && gone) {
-			luge_config.writer->settle(remains_of(thread), scratch);
-		} else if (thread->in_trace && luge_config.ring_bytes) {
+			luge_writer_chosen()->settle(remains_of(thread), scratch);
+		} else if (thread->in_trace && luge_config.has_rings) {
 			struct luge_thread_record *owner = &thread->stream.queue.state->thread;
 
 			luge_task_name(owner->tid, owner->name);
@@ -168,7 +168,7 @@ bool luge_pool_drain_round(struct luge_scratch *scratch)
 		    !luge_lock_try(&stream->drain_lock))
 			continue;
 		if (thread->in_trace && luge_queue_has_full_buffer(&stream->queue) &&
-		    !luge_config.writer->consume(stream, scratch))
+		    !luge_writer_chosen()->consume(stream, scratch))
 			drained = true;
 		luge_lock_release(&stream->drain_lock);
 	}
@@ -183,7 +183,7 @@ void luge_pool_disown(void)
 		struct luge_stream *stream = &thread->stream;
 
 		if (thread->in_trace)
-			luge_config.writer->disown(stream);
+			luge_writer_chosen()->disown(stream);
 		if (luge_lock_try(&stream->drain_lock))
 			luge_lock_release(&stream->drain_lock);
 		else

@@ -11,8 +11,7 @@ struct luge_thread {
 	_Atomic uint32_t tid;     /* of the owner, or 0 */
 	_Atomic uint32_t serial;
 	atomic_bool exiting;
-	atomic_bool
-		in_trace; /* false while the stream's pages are not part of this process's trace */
+	atomic_bool in_trace; /* whether the stream's pages are part of this process's trace */
 	struct luge_stream stream;
 };
 

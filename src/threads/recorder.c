@@ -55,7 +55,7 @@ bool luge_recorder_is_attached(void)
 
 static bool is_recording(void)
 {
-	return luge_recorder_is_attached() && luge_config.ring_bytes &&
+	return luge_recorder_is_attached() && luge_config.has_rings &&
 	       luge_gate_state() == LUGE_GATE_OPEN;
 }
 
@@ -64,7 +64,7 @@ static bool is_recording(void)
  */
 static bool extend(struct luge_stream *stream, struct luge_scratch *scratch)
 {
-	const struct luge_writer *writer = luge_config.writer;
+	const struct luge_writer *writer = luge_writer_chosen();
 	struct luge_queue *queue = &stream->queue;
 	uint64_t position = queue->limit;
 	bool has_preface =
@@ -146,7 +146,7 @@ void luge_recorder_attach(struct luge_scratch *scratch)
 	if (!self.thread)
 		return;
 	luge_recorder_watch_exit();
-	if (!luge_config.ring_bytes)
+	if (!luge_config.has_rings)
 		return;
 	luge_cursor.slots = (char *)self.thread->stream.queue.slots;
 	if (self.inherited)
@@ -257,7 +257,7 @@ void luge_recorder_flush(struct luge_scratch *scratch)
 	luge_task_own_name(stream->queue.state->thread.name);
 	luge_queue_publish(&stream->queue, luge_queue_next(&stream->queue));
 	luge_lock_acquire(&stream->drain_lock);
-	luge_config.writer->settle(stream, scratch);
+	luge_writer_chosen()->settle(stream, scratch);
 	luge_lock_release(&stream->drain_lock);
 }
 
@@ -312,7 +312,7 @@ static void set_frames_aside(struct luge_stream *stream, struct luge_scratch *sc
 
 void luge_recorder_disown(struct luge_scratch *scratch, uint32_t pid, bool keep_frames)
 {
-	if (keep_frames && luge_recorder_is_attached() && luge_config.ring_bytes)
+	if (keep_frames && luge_recorder_is_attached() && luge_config.has_rings)
 		set_frames_aside(&self.thread->stream, scratch);
 	luge_pool_disown();
 	*luge_guest_position() = 0;

@@ -23,6 +23,7 @@ void luge_recorder_add_counter(struct luge_scratch *scratch, uint32_t function);
 void luge_recorder_begin_pause(uint64_t ticks);
 void luge_recorder_end_pause(struct luge_scratch *scratch);
 
+/* The thread's number in the trace, or 0. */
 uint32_t luge_recorder_serial(void);
 
 /* Within a pause: records a slot that has no time. */

@@ -6,8 +6,10 @@
  */
 #pragma once
 
+#include "base/bytes.h"
+#include "base/text.h"
+#include "format/layout.h"
 #include "format/pack.h"
-#include "modules/functions.h"
 
 /* Damage to one chunk costs this many bytes of names. */
 #define LUGE_NAMES_CHUNK_BYTES (256 * LUGE_KIB)
@@ -37,14 +39,9 @@ void luge_catalog_replay(void);
 void luge_catalog_add(enum luge_chunk_type type, const void *record, size_t record_bytes,
 		      const void *tail, size_t tail_bytes);
 
-/* The same, with the names compressed as the tail. Returns false if there was no memory for that.
- */
+/* The same, with the names compressed as the tail. Returns false when out of memory. */
 bool luge_catalog_add_names(enum luge_chunk_type type, const void *record, size_t record_bytes,
 			    const struct luge_bytes *names, struct luge_packer *packer);
-
-/* Adds the names and flags of a table whose ids begin at `first_function`. */
-void luge_catalog_add_functions(const struct luge_functions *table, uint32_t first_function,
-				struct luge_packer *packer);
 
 /* Notes that it happens now. The range of functions is for LUGE_SWITCH_LLVM. */
 void luge_catalog_add_switch(enum luge_switch_reason reason, uint32_t first_function,

@@ -140,8 +140,7 @@ static int append_in_turn(const struct luge_chunk *chunk, struct luge_mapped *ma
 	if ((mapped && map(mapped) < 0) ||
 	    check(sink->ops->write(sink, next_offset(), chunk, bytes)) < 0)
 		return -ECANCELED;
-	/* A program that closes the descriptor ends the turn, and another process may have had one.
-	 */
+	/* If the program closed the descriptor, another process may have had a turn since. */
 	if (is_shared &&
 	    !atomic_compare_exchange_strong(&header->committed_bytes, &committed_bytes, end))
 		return check(-EBADF);

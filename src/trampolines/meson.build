@@ -1,1 +1,1 @@
-agent_sources += files(architecture + '.S')
+agent_sources += files('routes.c', architecture + '.S')

@@ -22,7 +22,7 @@ void luge_trampoline_general_tail(void);
 void luge_trampoline_count(void);
 void luge_trampoline_shared_count(void); /* atomic, for a file that processes share */
 void luge_trampoline_event(void);
-/* General ones that also record details, and time the call for LUGE_SNAPSHOT_ON. */
+/* General ones that also record arguments, results and callers, and time calls for triggers. */
 void luge_trampoline_detailed_call(void);
 void luge_trampoline_detailed_tail(void);
 

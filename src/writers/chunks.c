@@ -11,7 +11,8 @@
 /* Lets a reader pick up the open frames here, after damage. Returns its number of slots. */
 static size_t pack_checkpoint(struct luge_stream *stream, struct luge_scratch *scratch)
 {
-	uint64_t slots_since = (stream->followed - stream->checkpoint_position) / LUGE_SLOT_BYTES;
+	uint64_t slots_since =
+		(stream->followed - stream->chunks.checkpoint_position) / LUGE_SLOT_BYTES;
 	size_t count;
 
 	if (stream->calls.stacks.count > LUGE_CHECKPOINT_MAX_SLOTS)
@@ -21,7 +22,7 @@ static size_t pack_checkpoint(struct luge_stream *stream, struct luge_scratch *s
 		return 0;
 	luge_calls_checkpoint(&stream->calls, scratch->checkpoint);
 	luge_packer_add(scratch->packer, scratch->checkpoint, count);
-	stream->checkpoint_position = stream->followed;
+	stream->chunks.checkpoint_position = stream->followed;
 	return count;
 }
 
@@ -57,21 +58,19 @@ static int drain(struct luge_stream *stream, struct luge_scratch *scratch)
 	return 0;
 }
 
-static int drain_all(struct luge_stream *stream, struct luge_scratch *scratch)
+static int begin(struct luge_stream *stream, const struct luge_thread_record *thread)
 {
-	int error = 0;
-
-	while (!error && luge_queue_backlog_bytes(&stream->queue))
-		error = drain(stream, scratch);
-	return error;
+	if (luge_stream_begin(stream, thread) < 0)
+		return -ECANCELED;
+	stream->chunks.checkpoint_position = stream->queue.first;
+	return 0;
 }
 
 const struct luge_writer luge_chunk_writer = {
 	.open = luge_stream_open,
-	.begin = luge_stream_begin,
+	.begin = begin,
 	.disown = luge_stream_disown,
 	.consume = drain,
-	.settle = drain_all,
-	.retire = drain_all,
-	.consumes_early = true,
+	.settle = luge_writer_consume_all,
+	.retire = luge_writer_consume_all,
 };

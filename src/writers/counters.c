@@ -12,8 +12,8 @@ _Static_assert(SMALLEST_SLAB_BYTES << (LUGE_SLABS_MAX - 1) >=
 
 const struct luge_mapped *luge_counters_for(struct luge_stream *stream, uint32_t function)
 {
-	struct luge_mapped *slab = &stream->slabs[stream->slab_count];
-	uint64_t old_bytes = stream->slab_count ? slab[-1].record.content_bytes : 0;
+	struct luge_mapped *slab = &stream->counters.slabs[stream->counters.slab_count];
+	uint64_t old_bytes = stream->counters.slab_count ? slab[-1].record.content_bytes : 0;
 	/* Room for all that are loaded, so that it seldom has to grow. */
 	uint64_t bytes = (uint64_t)LUGE_MAX(luge_ids_end(), function + 1) * sizeof(uint64_t);
 
@@ -24,13 +24,13 @@ const struct luge_mapped *luge_counters_for(struct luge_stream *stream, uint32_t
 	*slab = (struct luge_mapped){0};
 	if (luge_trace_add_mapped(LUGE_CHUNK_COUNTERS, (size_t)bytes, slab) < 0)
 		return NULL;
-	stream->slab_count++;
+	stream->counters.slab_count++;
 	return slab;
 }
 
 static int open_counters(struct luge_stream *stream)
 {
-	stream->slab_count = 0;
+	stream->counters.slab_count = 0;
 	return 0;
 }
 
@@ -44,8 +44,9 @@ static int begin(struct luge_stream *stream, const struct luge_thread_record *th
 static void disown(struct luge_stream *stream)
 {
 	/* Not unmapped: a fork in a signal handler returns to a trampoline that points here. */
-	for (size_t i = 0; i < stream->slab_count; i++)
-		luge_memory_replace(stream->slabs[i].pages, luge_mapped_bytes(&stream->slabs[i]));
+	for (size_t i = 0; i < stream->counters.slab_count; i++)
+		luge_memory_replace(stream->counters.slabs[i].pages,
+				    luge_mapped_bytes(&stream->counters.slabs[i]));
 }
 
 static int leave_in_place(struct luge_stream *stream, struct luge_scratch *scratch)

@@ -22,41 +22,43 @@ enum {
 
 static size_t area_bytes(const struct luge_stream *stream)
 {
-	return (size_t)stream->journal.record.content_bytes / 2;
+	return (size_t)stream->profile.journal.record.content_bytes / 2;
 }
 
 static int encode(struct luge_stream *stream, bool whole)
 {
-	stream->entry.size = 0;
-	luge_journal_write(stream->fold, whole, &stream->entry);
-	return stream->entry.failed ? luge_stream_out_of_memory() : 0;
+	stream->profile.entry.size = 0;
+	luge_journal_write(stream->fold, whole, &stream->profile.entry);
+	return stream->profile.entry.failed ? luge_stream_out_of_memory() : 0;
 }
 
 static void append_entry(struct luge_stream *stream)
 {
-	struct luge_profile_state *state = stream->journal.pages;
-	uint8_t *area = (uint8_t *)luge_mapped_content(&stream->journal) +
-			stream->journal_commit / GENERATION % 2 * area_bytes(stream);
+	struct luge_profile_state *state = stream->profile.journal.pages;
+	uint8_t *area = (uint8_t *)luge_mapped_content(&stream->profile.journal) +
+			stream->profile.commit / GENERATION % 2 * area_bytes(stream);
 
 	/* A live reader that sees these bytes change also sees the commit that freed the area. */
 	atomic_thread_fence(memory_order_release);
-	memcpy(area + stream->journal_commit % GENERATION, stream->entry.data, stream->entry.size);
-	stream->journal_commit += stream->entry.size;
-	atomic_store_explicit(&state->commit, stream->journal_commit, memory_order_release);
+	memcpy(area + stream->profile.commit % GENERATION, stream->profile.entry.data,
+	       stream->profile.entry.size);
+	stream->profile.commit += stream->profile.entry.size;
+	atomic_store_explicit(&state->commit, stream->profile.commit, memory_order_release);
 }
 
 static void close_journal(struct luge_stream *stream)
 {
-	if (stream->journal.pages)
-		luge_memory_unmap(stream->journal.pages, luge_mapped_bytes(&stream->journal));
-	stream->journal = (struct luge_mapped){0};
+	if (stream->profile.journal.pages)
+		luge_memory_unmap(stream->profile.journal.pages,
+				  luge_mapped_bytes(&stream->profile.journal));
+	stream->profile.journal = (struct luge_mapped){0};
 }
 
 /* The chunk before stays in force until the new one has a commit. */
 static int move_to_larger_chunk(struct luge_stream *stream)
 {
-	uint64_t bytes = luge_power_of_two(
-		LUGE_MAX((uint64_t)stream->entry.size * AREA_PER_PROFILE, FIRST_AREA_BYTES));
+	uint64_t bytes = luge_power_of_two(LUGE_MAX(
+		(uint64_t)stream->profile.entry.size * AREA_PER_PROFILE, FIRST_AREA_BYTES));
 	struct luge_mapped larger = {0};
 
 	if (bytes > LUGE_JOURNAL_MAX_BYTES)
@@ -65,7 +67,7 @@ static int move_to_larger_chunk(struct luge_stream *stream)
 		return -ECANCELED;
 	((struct luge_profile_state *)larger.pages)->ring_offset = stream->ring.record.state_offset;
 	close_journal(stream);
-	stream->journal = larger;
+	stream->profile.journal = larger;
 	return 0;
 }
 
@@ -74,12 +76,12 @@ static int commit(struct luge_stream *stream)
 	int error = encode(stream, false);
 
 	if (!error &&
-	    stream->journal_commit % GENERATION + stream->entry.size > area_bytes(stream)) {
+	    stream->profile.commit % GENERATION + stream->profile.entry.size > area_bytes(stream)) {
 		error = encode(stream, true);
-		if (!error && stream->entry.size > area_bytes(stream) / AREA_PER_PROFILE)
+		if (!error && stream->profile.entry.size > area_bytes(stream) / AREA_PER_PROFILE)
 			error = move_to_larger_chunk(stream);
-		stream->journal_commit =
-			luge_align_down(stream->journal_commit, GENERATION) + GENERATION;
+		stream->profile.commit =
+			luge_align_down(stream->profile.commit, GENERATION) + GENERATION;
 	}
 	if (!error)
 		append_entry(stream);
@@ -103,18 +105,9 @@ static int fold_buffer(struct luge_stream *stream, struct luge_scratch *scratch)
 	return 0;
 }
 
-static int fold_all(struct luge_stream *stream, struct luge_scratch *scratch)
-{
-	int error = 0;
-
-	while (!error && luge_queue_backlog_bytes(&stream->queue))
-		error = fold_buffer(stream, scratch);
-	return error;
-}
-
 static int retire(struct luge_stream *stream, struct luge_scratch *scratch)
 {
-	if (luge_gate_state() == LUGE_GATE_STOPPED || fold_all(stream, scratch) < 0)
+	if (luge_gate_state() == LUGE_GATE_STOPPED || luge_writer_consume_all(stream, scratch) < 0)
 		return -ECANCELED;
 	if (luge_fold_end_thread(stream->fold, stream->fold->progress.last_ticks) < 0)
 		return luge_stream_out_of_memory();
@@ -126,11 +119,13 @@ static int open_profile(struct luge_stream *stream)
 	struct luge_allocator *allocator = &stream->heap.allocator;
 
 	/* A forked child starts with its parent's. */
-	luge_bytes_release(&stream->entry);
-	if (stream->fold)
+	if (stream->fold) {
+		luge_bytes_release(&stream->profile.entry);
 		luge_fold_release(stream->fold);
-	else
+	} else {
+		stream->profile.entry = (struct luge_bytes){.allocator = allocator};
 		stream->fold = luge_allocate(allocator, sizeof(*stream->fold));
+	}
 	if (!stream->fold || luge_fold_init(stream->fold, &stream->calls, allocator,
 					    luge_config.settings.max_paths) < 0)
 		return luge_stream_out_of_memory();
@@ -153,7 +148,7 @@ static void disown(struct luge_stream *stream)
 		close_journal(stream);
 		luge_lock_release(&stream->drain_lock);
 	}
-	stream->journal = (struct luge_mapped){0};
+	stream->profile.journal = (struct luge_mapped){0};
 	luge_stream_disown(stream);
 }
 
@@ -162,7 +157,6 @@ const struct luge_writer luge_profile_writer = {
 	.begin = begin,
 	.disown = disown,
 	.consume = fold_buffer,
-	.settle = fold_all,
+	.settle = luge_writer_consume_all,
 	.retire = retire,
-	.consumes_early = true,
 };

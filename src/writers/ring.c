@@ -1,5 +1,6 @@
 #include "writers/ring.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "platform/memory.h"
@@ -25,37 +26,39 @@ static bool is_frozen(struct luge_stream *stream)
 {
 	uint64_t now = atomic_load(&generation);
 
-	if (now % 2 && stream->frozen.generation != now) {
-		stream->frozen.generation = now;
-		stream->frozen.from =
+	if (now % 2 && stream->history.frozen.generation != now) {
+		stream->history.frozen.generation = now;
+		stream->history.frozen.from =
 			atomic_load_explicit(&stream->queue.head, memory_order_relaxed);
-		stream->frozen.to = luge_queue_next(&stream->queue);
-		stream->frozen.events_before = stream->queue.state->events_before;
+		stream->history.frozen.to = luge_queue_next(&stream->queue);
+		stream->history.frozen.events_before = stream->queue.state->events_before;
 		/* The tags were seen first, so the times that were stored before them are there. */
 		atomic_thread_fence(memory_order_acquire);
 	}
-	return stream->frozen.generation == now && stream->frozen.from < stream->frozen.to;
+	return stream->history.frozen.generation == now &&
+	       stream->history.frozen.from < stream->history.frozen.to;
 }
 
 static void copy_oldest_frozen(struct luge_stream *stream)
 {
-	uint64_t from = stream->frozen.from;
-	uint64_t to = LUGE_MIN(stream->frozen.to, luge_queue_buffer_end(&stream->queue, from));
+	uint64_t from = stream->history.frozen.from;
+	uint64_t to =
+		LUGE_MIN(stream->history.frozen.to, luge_queue_buffer_end(&stream->queue, from));
 	const struct luge_slot *slots = luge_queue_slot(&stream->queue, from);
 	struct luge_events_record record = luge_stream_describe(stream, from);
 	struct luge_piece *piece;
 
 	record.slot_count = (uint32_t)((to - from) / LUGE_SLOT_BYTES);
-	record.events_before = stream->frozen.events_before;
+	record.events_before = stream->history.frozen.events_before;
 	for (size_t i = 0; i < record.slot_count; i++)
 		record.event_count += luge_slot_is_event(luge_slot_kind(&slots[i]));
-	stream->frozen.from = to;
-	stream->frozen.events_before += record.event_count;
+	stream->history.frozen.from = to;
+	stream->history.frozen.events_before += record.event_count;
 
 	piece = luge_memory_map(piece_bytes(record.slot_count));
 	if (!piece)
 		return;
-	piece->generation = stream->frozen.generation;
+	piece->generation = stream->history.frozen.generation;
 	piece->record = record;
 	memcpy(piece->slots, slots, (size_t)(to - from));
 	piece->next = atomic_load(&pieces);
@@ -125,7 +128,7 @@ static int discard_oldest(struct luge_stream *stream, struct luge_scratch *scrat
 	uint32_t events = luge_slot_function(luge_queue_slot(queue, end));
 
 	(void)scratch;
-	if (is_frozen(stream) && stream->frozen.from < end)
+	if (is_frozen(stream) && stream->history.frozen.from < end)
 		copy_oldest_frozen(stream);
 	luge_queue_release(queue, queue->buffer_bytes / LUGE_SLOT_BYTES,
 			   queue->state->events_before + events);
@@ -146,19 +149,28 @@ static int write_checkpoint(struct luge_stream *stream, struct luge_scratch *scr
 	size_t room = LUGE_MIN(stream->queue.buffer_bytes / LUGE_SLOT_BYTES / BUFFER_PER_CHECKPOINT,
 			       CHECKPOINT_MAX_SLOTS);
 	int error = follow_all(stream, scratch);
-	uint64_t events = stream->calls.event_count - stream->checkpoint_events;
+	uint64_t events = stream->calls.event_count - stream->history.checkpoint_events;
 	size_t slots = luge_calls_checkpoint_within(&stream->calls, scratch->checkpoint + 1, room);
 
 	scratch->checkpoint[0] = (struct luge_slot){
 		.value = slots, .tag = luge_slot_word(LUGE_SLOT_CHECKPOINT, (uint32_t)events)};
-	stream->checkpoint_events = stream->calls.event_count;
+	stream->history.checkpoint_events = stream->calls.event_count;
 	*count = 1 + slots;
 	return error;
 }
 
+static int begin(struct luge_stream *stream, const struct luge_thread_record *thread)
+{
+	if (luge_stream_begin(stream, thread) < 0)
+		return -ECANCELED;
+	stream->history.checkpoint_events = 0;
+	stream->history.frozen.from = stream->history.frozen.to = 0;
+	return 0;
+}
+
 const struct luge_writer luge_ring_writer = {
 	.open = luge_stream_open,
-	.begin = luge_stream_begin,
+	.begin = begin,
 	.disown = luge_stream_disown,
 	.consume = discard_oldest,
 	.settle = follow_all,

@@ -20,7 +20,7 @@ void luge_stream_init(struct luge_stream *stream)
 	stream->drain_lock = (struct luge_lock){0};
 	stream->calls = (struct luge_calls){0};
 	stream->fold = NULL;
-	stream->entry = (struct luge_bytes){.allocator = luge_heap_init(&stream->heap)};
+	luge_heap_init(&stream->heap);
 }
 
 int luge_stream_open(struct luge_stream *stream)
@@ -44,9 +44,7 @@ int luge_stream_begin(struct luge_stream *stream, const struct luge_thread_recor
 	if (luge_calls_init(&stream->calls, &stream->heap.allocator, NULL) < 0)
 		return luge_stream_out_of_memory();
 	luge_queue_restart(&stream->queue, thread);
-	stream->followed = stream->checkpoint_position = stream->queue.first;
-	stream->checkpoint_events = 0;
-	stream->frozen.from = stream->frozen.to = 0;
+	stream->followed = stream->queue.first;
 	return 0;
 }
 

@@ -14,6 +14,33 @@ enum {
 	LUGE_SLABS_MAX = 16,
 };
 
+struct luge_chunk_writing {
+	uint64_t checkpoint_position; /* of the latest checkpoint */
+};
+
+struct luge_ring_writing {
+	uint64_t checkpoint_events; /* as of the latest checkpoint */
+	/* What a snapshot wants, and is not yet copied. */
+	struct {
+		uint64_t generation;
+		uint64_t from;
+		uint64_t to;
+		uint64_t events_before;
+	} frozen;
+};
+
+struct luge_profile_writing {
+	struct luge_mapped journal;
+	uint64_t commit;
+	struct luge_bytes entry;
+};
+
+struct luge_count_writing {
+	/* The last is in use; a signal handler may have left a call in another. */
+	struct luge_mapped slabs[LUGE_SLABS_MAX];
+	size_t slab_count;
+};
+
 struct luge_stream {
 	struct luge_mapped ring;
 	struct luge_queue queue;
@@ -23,28 +50,14 @@ struct luge_stream {
 	struct luge_calls calls;
 	uint64_t followed; /* the position that `calls` has reached */
 	struct luge_catalog_cursor switches;
-
-	/* As of the latest checkpoint. */
-	uint64_t checkpoint_position;
-	uint64_t checkpoint_events;
-
-	/* The history that a snapshot wants, and that is not yet copied. */
-	struct {
-		uint64_t generation;
-		uint64_t from;
-		uint64_t to;
-		uint64_t events_before;
-	} frozen;
-
-	/* Profile mode. */
-	struct luge_fold *fold;
-	struct luge_mapped journal;
-	uint64_t journal_commit;
-	struct luge_bytes entry;
-
-	/* Count mode. The last slab is in use; a signal handler may have left a call in another. */
-	struct luge_mapped slabs[LUGE_SLABS_MAX];
-	size_t slab_count;
+	struct luge_fold *fold; /* if set, it is fed the slots, and feeds `calls` in turn */
+	/* Only the chosen writer touches its member. It starts as zeros. */
+	union {
+		struct luge_chunk_writing chunks;
+		struct luge_ring_writing history;
+		struct luge_profile_writing profile;
+		struct luge_count_writing counters;
+	};
 };
 
 /* Forgets the open frames, and anything that a fork may have left half changed. */

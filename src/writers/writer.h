@@ -1,5 +1,4 @@
-/* Where a thread records, and what becomes of its full buffers. There is one of these for each
- * LUGE_MODE. */
+/* A mode: where a thread records, and what becomes of its full buffers. */
 #pragma once
 
 #include "writers/stream.h"
@@ -22,8 +21,6 @@ struct luge_writer {
 	int (*retire)(struct luge_stream *stream, struct luge_scratch *scratch);
 	/* Optional: puts the slots that the next buffer begins with in the scratch's checkpoint. */
 	int (*preface)(struct luge_stream *stream, struct luge_scratch *scratch, size_t *count);
-	/* Whether the helper should consume buffers as soon as they are full. */
-	bool consumes_early;
 	/* How many rings of threads that are gone keep their slots, before one is used again. */
 	unsigned spare_rings;
 };
@@ -32,3 +29,9 @@ extern const struct luge_writer luge_chunk_writer;
 extern const struct luge_writer luge_ring_writer;
 extern const struct luge_writer luge_profile_writer;
 extern const struct luge_writer luge_count_writer;
+
+/* The one that LUGE_MODE asks for. */
+const struct luge_writer *luge_writer_chosen(void);
+
+/* A `settle` for the writers that keep nothing in the ring: consumes all that is published. */
+int luge_writer_consume_all(struct luge_stream *stream, struct luge_scratch *scratch);

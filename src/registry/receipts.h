@@ -1,0 +1,20 @@
+/*
+ * Which loads of objects a scan has dealt with, in a form that can be read with no lock. A scan
+ * takes the loader's, which a forked child can inherit locked for ever.
+ */
+#pragma once
+
+#include <link.h>
+
+#include "modules/module.h"
+
+/* It may say no in error. */
+bool luge_receipt_exists(const struct link_map *loaded);
+
+/* The rest need the registry's lock. A receipt is NULL if none could be issued. */
+
+/* `name` is the loader's name for the object. */
+struct luge_receipt *luge_receipt_issue(const char *name, const struct luge_image *image,
+					struct luge_witness witness);
+void luge_receipt_update(struct luge_receipt *receipt, struct luge_witness witness);
+void luge_receipt_cancel(struct luge_receipt *receipt);

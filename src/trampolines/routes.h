@@ -1,0 +1,7 @@
+/* Which trampoline serves each of an island's routes. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Call once, when the clock is chosen. Counts are shared if other processes add to the file. */
+void luge_routes_init(bool counts_are_shared);

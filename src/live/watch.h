@@ -1,5 +1,5 @@
 /*
- * Timing the calls that LUGE_SNAPSHOT_ON names. Their sleds take trampolines of their own, so no
+ * Timing the calls that LUGE_SNAPSHOT_ON names. Their sleds take the detailed trampolines, so no
  * other function pays. watch.c is built without vector instructions.
  */
 #pragma once

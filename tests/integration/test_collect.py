@@ -375,3 +375,15 @@ def test_only_the_platform_layer_maps_memory():
     folders = {file.parent for top in ("src", "tools", "include")
                for file in (ROOT / top).rglob("*.[chS]") if call.search(file.read_text())}
     assert folders == {ROOT / "src" / "platform"}
+
+
+def test_record_publishes_even_from_another_working_folder(box, steps, collector):
+    result = box.luge("record", "--output", "unix:socket", "env", "-C", "/", steps)
+    assert "luge collect at socket" in only_message(result.stderr)
+    collector.saved()
+    assert sorted(path.name for path in box.path.iterdir()) == ["log", "saved", "socket"]
+
+
+def test_the_folder_of_record_wins_over_a_socket(box, steps):
+    box.luge("record", "--output", "unix:socket", "-o", "here", steps)
+    assert len(Trace(box, box.path / "here").files()) == 1

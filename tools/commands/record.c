@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "options/output_path.h"
 #include "reader/search.h"
 #include "record/agent.h"
 #include "record/binary.h"
@@ -48,6 +49,47 @@ static char *find_program(const char *name)
 	return path;
 }
 
+static void run_to_files(struct luge_outcome *outcome, char **arguments, const char *output)
+{
+	char *folder, *pattern;
+
+	if (!outcome->folder && !strcmp(output, LUGE_DEFAULT_OUTPUT))
+		outcome->folder = LUGE_DEFAULT_FOLDER;
+	/* The folder is what was asked for, whatever an inherited LUGE_OUTPUT says. */
+	if (luge_output_socket(output))
+		output = LUGE_DEFAULT_OUTPUT;
+	else if (outcome->folder && output[0] == '/')
+		output = luge_base_name(output);
+	folder = outcome->folder ? luge_folder_prepare(outcome->folder) : absolute(".");
+	pattern = pattern_in(folder, output);
+	setenv("LUGE_OUTPUT", pattern, 1);
+
+	outcome->pattern = pattern;
+	luge_outcome_begin(outcome);
+	outcome->child = luge_child_run(outcome->program, arguments);
+	luge_outcome_report(outcome);
+	free(pattern);
+	free(folder);
+}
+
+/* Only the collector sees these traces, so there is nothing to sum up. */
+static struct luge_child run_published(const char *program, char **arguments, const char *socket)
+{
+	char *folder = absolute(".");
+	char *pattern = pattern_in(folder, socket);
+	char *output = luge_print("unix:%s", pattern);
+	struct luge_child child;
+
+	setenv("LUGE_OUTPUT", output, 1);
+	child = luge_child_run(program, arguments);
+	luge_say("any traces went to the luge collect at %s, which says where it saves them",
+		 socket);
+	free(output);
+	free(pattern);
+	free(folder);
+	return child;
+}
+
 static int run(const struct luge_command *command, int argc, char **argv)
 {
 	struct luge_outcome outcome = {0};
@@ -60,7 +102,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	struct luge_filter filter;
 	struct luge_operands program =
 		luge_settings_flags_parse(command, argc, argv, flags, NULL, &settings, &filter);
-	char *path, *folder, *pattern;
+	char *path;
 
 	luge_filter_release(&filter);
 	if (!program.count)
@@ -74,22 +116,12 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		setenv("LUGE_FILTER_FILE", filter_file, 1);
 		free(filter_file);
 	}
-	if (!outcome.folder && !strcmp(settings.output, LUGE_DEFAULT_OUTPUT))
-		outcome.folder = LUGE_DEFAULT_FOLDER;
-	/* The folder is what was asked for, whatever an inherited LUGE_OUTPUT says. */
-	if (outcome.folder && settings.output[0] == '/')
-		settings.output = luge_base_name(settings.output);
-	folder = outcome.folder ? luge_folder_prepare(outcome.folder) : absolute(".");
-	pattern = pattern_in(folder, settings.output);
-	setenv("LUGE_OUTPUT", pattern, 1);
-
 	outcome.program = path;
-	outcome.pattern = pattern;
-	luge_outcome_begin(&outcome);
-	outcome.child = luge_child_run(path, program.items);
-	luge_outcome_report(&outcome);
-	free(pattern);
-	free(folder);
+	if (!outcome.folder && luge_output_socket(settings.output))
+		outcome.child =
+			run_published(path, program.items, luge_output_socket(settings.output));
+	else
+		run_to_files(&outcome, program.items, settings.output);
 	free(path);
 	return luge_child_status(&outcome.child);
 }

@@ -32,6 +32,8 @@ _luge() {
 		_luge_offer -W "${value//|/ }"
 	elif [[ -z $value && $current == -* ]]; then
 		_luge_offer -W "$(sed -nE 's/^ {2,6}(-., )?(--[a-z-]+).*/\2/p' <<<"$help")"
+	elif [[ -z $value && ${COMP_WORDS[1]} == ctl && $COMP_CWORD == 3 && $previous != -* ]]; then
+		_luge_offer -W "$("$1" ctl --help | sed -nE '1{s/ GLOBS//g; s/.* //; y/|/ /; p}')"
 	elif [[ -z $value && ${COMP_WORDS[1]} == record && -n $current && $current != */* ]]; then
 		_luge_offer -c
 	fi

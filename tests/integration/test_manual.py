@@ -36,6 +36,7 @@ def test_every_variable_is_in_the_agents_page_and_the_manual():
     (["export", "--format", "p"], ["perfetto", "pprof"]),
     (["record", "-o", "ca"], []),
     (["report", "lu"], []),
+    (["ctl", "42", "s"], ["start", "stop", "status", "skip"]),
 ], ids=str)
 def test_completion(box, words, offered):
     script = ('source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _luge "$1"; '

@@ -58,7 +58,7 @@ static int dispatch(int argc, char **argv)
 		puts("luge " LUGE_VERSION);
 		return 0;
 	}
-	if (!strcmp(argv[1], "help") && argc > 2) {
+	if (!strcmp(argv[1], "help") && argc > 2 && strcmp(argv[2], "help") != 0) {
 		command = find_command(argv[2]);
 		return command->run(command, 2, (char *[]){argv[2], help, NULL});
 	}

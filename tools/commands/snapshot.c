@@ -5,11 +5,11 @@
 
 #include "cli/flags.h"
 #include "live/attach.h"
+#include "reader/search.h"
 #include "reader/tally.h"
 #include "ui/human.h"
 #include "ui/now.h"
 #include "writer/output.h"
-#include "xray/import.h"
 
 static void say_what_was_copied(const struct luge_trace *trace, const char *path)
 {
@@ -45,7 +45,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		luge_misuse(command, "a trace is read from a file; name one with -o");
 	source = luge_live_trace_path(operands.items[0]);
 	loaded_ns = luge_now_ns(CLOCK_MONOTONIC);
-	if (luge_recording_load(&recording, &source, 1, &luge_xray_refuser, &problem) < 0)
+	if (luge_recording_load(&recording, &source, 1, NULL, &problem) < 0)
 		luge_fail(LUGE_EXIT_FAILURE, "%s", problem.text);
 	trace = recording.traces.items;
 	luge_snapshot_write(trace, trace->is_live ? loaded_ns : 0, UINT64_MAX,

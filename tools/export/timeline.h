@@ -24,8 +24,6 @@ struct luge_label {
 	uint32_t function; /* an index in the recording's functions, or LUGE_NO_FUNCTION */
 };
 
-#define LUGE_NO_FUNCTION UINT32_MAX
-
 enum luge_phase {
 	LUGE_PHASE_BEGIN,
 	LUGE_PHASE_END,

@@ -5,22 +5,16 @@
 #include "export/timeline.h"
 #include "export/xray_map.h"
 #include "writer/output.h"
+#include "xray/log.h"
 
 enum {
-	LOG_VERSION = 3,
-	TYPE_ARGUMENT = 1,
 	CONSTANT_AND_NONSTOP_CLOCK = 3,
 	/* llvm-xray loads the whole log, and needs some 2.4 GB for this many. */
 	MAX_CALLS = 10 * 1000 * 1000,
 };
 
-enum kind {
-	KIND_ENTRY,
-	KIND_EXIT,
-	KIND_TAIL_EXIT,
-	KIND_ENTRY_WITH_ARGUMENTS,
-	KIND_ARGUMENT, /* only in the sorter, where it follows its entry */
-};
+/* A kind that only the sorter has, where it follows its entry. The others are XRay's. */
+#define KIND_ARGUMENT UINT32_MAX
 
 /* What a record keeps in the sorter's values. */
 enum {
@@ -36,49 +30,21 @@ enum {
 	VALUE_ARGUMENT_HIGH = VALUE_PID,
 };
 
-struct log_header {
-	uint16_t version;
-	uint16_t type;
-	uint32_t flags;
-	uint64_t ticks_per_second;
-	uint8_t padding[16];
-};
-
-struct log_record {
-	uint16_t type;
-	uint8_t cpu;
-	uint8_t kind;
-	uint32_t function;
-	uint64_t ticks;
-	uint32_t tid;
-	uint32_t pid;
-	uint8_t padding[8];
-};
-
-struct log_argument {
-	uint16_t type;
-	uint16_t unused;
-	uint32_t function;
-	uint32_t tid;
-	uint32_t pid;
-	uint64_t value;
-	uint8_t padding[8];
-};
-
 struct xray {
 	FILE *out;
-	struct log_record latest; /* that was written */
+	union luge_xray_basic latest; /* that was written */
 	struct luge_timeline timeline;
 	struct luge_sorter sorter;
 	LUGE_ARRAY(const char *) names; /* by function id, less one */
 };
 
-static enum kind kind_of(const struct luge_timeline_event *event)
+static enum luge_xray_kind kind_of(const struct luge_timeline_event *event)
 {
 	if (event->phase == LUGE_PHASE_BEGIN)
-		return event->details && event->details->argument_count ? KIND_ENTRY_WITH_ARGUMENTS
-									: KIND_ENTRY;
-	return event->end == LUGE_END_TAIL ? KIND_TAIL_EXIT : KIND_EXIT;
+		return event->details && event->details->argument_count
+			       ? LUGE_XRAY_ENTRY_WITH_ARGUMENTS
+			       : LUGE_XRAY_ENTRY;
+	return event->end == LUGE_END_TAIL ? LUGE_XRAY_TAIL_EXIT : LUGE_XRAY_EXIT;
 }
 
 static void collect(struct luge_timeline *timeline, const struct luge_timeline_event *event)
@@ -95,7 +61,7 @@ static void collect(struct luge_timeline *timeline, const struct luge_timeline_e
 	if (event->label->number > xray->names.count)
 		*LUGE_PUSH(&xray->names) = event->label->name;
 	luge_sorter_add(&xray->sorter, record);
-	if (kind_of(event) != KIND_ENTRY_WITH_ARGUMENTS)
+	if (kind_of(event) != LUGE_XRAY_ENTRY_WITH_ARGUMENTS)
 		return;
 	record.values[VALUE_KIND] = KIND_ARGUMENT;
 	for (unsigned i = 0; i < event->details->argument_count; i++) {
@@ -107,12 +73,13 @@ static void collect(struct luge_timeline *timeline, const struct luge_timeline_e
 
 static void write_argument(const struct xray *xray, const uint32_t *values)
 {
-	const struct log_argument argument = {.type = TYPE_ARGUMENT,
-					      .function = xray->latest.function,
-					      .tid = xray->latest.tid,
-					      .pid = xray->latest.pid,
-					      .value = (uint64_t)values[VALUE_ARGUMENT_HIGH] << 32 |
-						       values[VALUE_ARGUMENT_LOW]};
+	const union luge_xray_basic argument = {
+		.argument = {.type = LUGE_XRAY_BASIC_ARGUMENT,
+			     .function = xray->latest.function,
+			     .tid = xray->latest.tid,
+			     .pid = xray->latest.pid,
+			     .value = (uint64_t)values[VALUE_ARGUMENT_HIGH] << 32 |
+				      values[VALUE_ARGUMENT_LOW]}};
 
 	fwrite(&argument, sizeof(argument), 1, xray->out);
 }
@@ -125,11 +92,11 @@ static void write_record(void *context, const struct luge_timed_record *sorted)
 		write_argument(xray, sorted->values);
 		return;
 	}
-	xray->latest = (struct log_record){.kind = (uint8_t)sorted->values[VALUE_KIND],
-					   .function = sorted->values[VALUE_FUNCTION],
-					   .ticks = sorted->ns,
-					   .tid = sorted->values[VALUE_TID],
-					   .pid = sorted->values[VALUE_PID]};
+	xray->latest = (union luge_xray_basic){.kind = (uint8_t)sorted->values[VALUE_KIND],
+					       .function = sorted->values[VALUE_FUNCTION],
+					       .ticks = sorted->ns,
+					       .tid = sorted->values[VALUE_TID],
+					       .pid = sorted->values[VALUE_PID]};
 	fwrite(&xray->latest, sizeof(xray->latest), 1, xray->out);
 }
 
@@ -152,9 +119,9 @@ static FILE *open_map(const struct luge_export *export)
 
 static void write_xray(struct luge_export *export)
 {
-	const struct log_header header = {.version = LOG_VERSION,
-					  .flags = CONSTANT_AND_NONSTOP_CLOCK,
-					  .ticks_per_second = 1000000000};
+	const struct luge_xray_header header = {.version = LUGE_XRAY_BASIC_VERSION,
+						.flags = CONSTANT_AND_NONSTOP_CLOCK,
+						.ticks_per_second = 1000000000};
 	struct xray xray = {.out = export->out,
 			    .timeline = {.event = collect,
 					 .calls_only = true,

@@ -16,6 +16,9 @@ struct luge_named_function {
 	bool is_partial; /* it was unpatched or muted for a time; known once a walk is over */
 };
 
+/* In place of an index in `functions`. */
+#define LUGE_NO_FUNCTION UINT32_MAX
+
 struct luge_recording {
 	LUGE_ARRAY(struct luge_trace) traces; /* by start time */
 	uint64_t start_unix_ns;               /* the earliest; a walk's times count from here */

@@ -42,9 +42,7 @@ void luge_report_hottest(struct luge_report *report);
 
 void luge_report_walk(struct luge_report *report, struct luge_visitor *visitor);
 
-/* Stands for the caller of an outermost call. */
-#define LUGE_NO_FUNCTION UINT32_MAX
-
+/* LUGE_NO_FUNCTION stands for the caller of an outermost call. */
 const char *luge_report_label(const struct luge_report *report, uint32_t function);
 
 /* A row says which function it is about in two groups of cells, before and after its figures. */

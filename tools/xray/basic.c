@@ -3,35 +3,8 @@
 
 #include "xray/formats.h"
 
-enum {
-	TYPE_FUNCTION,
-	TYPE_ARGUMENT,
-};
-
-union stored {
-	struct {
-		uint16_t type;
-		uint8_t cpu;
-		uint8_t kind;
-		uint32_t function;
-		uint64_t ticks;
-		uint32_t tid;
-		uint32_t pid;
-		uint8_t padding[8];
-	};
-	struct {
-		uint32_t type_and_padding;
-		uint32_t function;
-		uint32_t tid;
-		uint32_t pid;
-		uint64_t value;
-	} argument;
-};
-
-_Static_assert(sizeof(union stored) == 32, "XRay's layout");
-
 struct thread {
-	union stored latest;
+	union luge_xray_basic latest;
 	bool is_repeating;
 };
 
@@ -43,7 +16,7 @@ struct parser {
 	uint32_t previous_number;
 };
 
-static bool read_stored(struct luge_xray_log *log, uint64_t offset, union stored *stored)
+static bool read_stored(struct luge_xray_log *log, uint64_t offset, union luge_xray_basic *stored)
 {
 	const uint8_t *bytes = luge_xray_log_at(log, offset, sizeof(*stored));
 
@@ -52,13 +25,13 @@ static bool read_stored(struct luge_xray_log *log, uint64_t offset, union stored
 	return bytes;
 }
 
-static bool is_function(const union stored *stored)
+static bool is_function(const union luge_xray_basic *stored)
 {
-	return stored->type == TYPE_FUNCTION && stored->function &&
+	return stored->type == LUGE_XRAY_BASIC_FUNCTION && stored->function &&
 	       stored->kind <= LUGE_XRAY_ENTRY_WITH_ARGUMENTS;
 }
 
-static uint32_t *number_of(struct parser *parser, const union stored *stored)
+static uint32_t *number_of(struct parser *parser, const union luge_xray_basic *stored)
 {
 	return luge_need(luge_map_insert(&parser->thread_numbers,
 					 (uint64_t)stored->pid << 32 | stored->tid));
@@ -67,7 +40,7 @@ static uint32_t *number_of(struct parser *parser, const union stored *stored)
 /* Until its records are read, a thread's latest is the moment of its first. */
 static void list_threads(struct parser *parser)
 {
-	union stored stored;
+	union luge_xray_basic stored;
 
 	for (uint64_t offset = LUGE_XRAY_HEADER_BYTES; read_stored(parser->log, offset, &stored);
 	     offset += sizeof(stored)) {
@@ -82,8 +55,8 @@ static void list_threads(struct parser *parser)
 
 static int by_start(const void *left, const void *right)
 {
-	const union stored *a = &((const struct thread *)left)->latest;
-	const union stored *b = &((const struct thread *)right)->latest;
+	const union luge_xray_basic *a = &((const struct thread *)left)->latest;
+	const union luge_xray_basic *b = &((const struct thread *)right)->latest;
 
 	if (a->ticks != b->ticks)
 		return a->ticks < b->ticks ? -1 : 1;
@@ -100,7 +73,7 @@ static int announce_threads(struct parser *parser, struct luge_xray_sink *sink)
 		qsort(parser->threads.items, parser->threads.count, sizeof(struct thread),
 		      by_start);
 	for (uint32_t i = 0; i < parser->threads.count && !error; i++) {
-		const union stored *first = &parser->threads.items[i].latest;
+		const union luge_xray_basic *first = &parser->threads.items[i].latest;
 
 		*number_of(parser, first) = i + 1;
 		error = sink->take(sink, &(struct luge_xray_record){.kind = LUGE_XRAY_THREAD,
@@ -114,7 +87,7 @@ static int announce_threads(struct parser *parser, struct luge_xray_sink *sink)
  * A forked child inherits its parent's unwritten batch, and both write it. The later copy shows as
  * the thread's time going back, or if it is one record, as that record opening another batch.
  */
-static bool is_copy(struct parser *parser, const union stored *stored)
+static bool is_copy(struct parser *parser, const union luge_xray_basic *stored)
 {
 	uint32_t number = *number_of(parser, stored);
 	struct thread *thread;
@@ -137,8 +110,8 @@ static bool is_copy(struct parser *parser, const union stored *stored)
 static void read_arguments(struct luge_xray_log *log, uint64_t offset,
 			   struct luge_xray_record *entry)
 {
-	for (union stored stored;
-	     read_stored(log, offset, &stored) && stored.type == TYPE_ARGUMENT &&
+	for (union luge_xray_basic stored;
+	     read_stored(log, offset, &stored) && stored.type == LUGE_XRAY_BASIC_ARGUMENT &&
 	     stored.argument.function == entry->function && stored.argument.tid == entry->tid &&
 	     stored.argument.pid == entry->pid;
 	     offset += sizeof(stored))
@@ -149,7 +122,7 @@ int luge_xray_read_basic(struct luge_xray_log *log, struct luge_xray_sink *sink)
 {
 	struct parser parser = {.log = log, .thread_numbers.allocator = &luge_libc_allocator};
 	int error = announce_threads(&parser, sink);
-	union stored stored;
+	union luge_xray_basic stored;
 
 	for (uint64_t offset = LUGE_XRAY_HEADER_BYTES; !error && read_stored(log, offset, &stored);
 	     offset += sizeof(stored)) {
@@ -159,7 +132,7 @@ int luge_xray_read_basic(struct luge_xray_log *log, struct luge_xray_sink *sink)
 						  .ticks = stored.ticks};
 
 		/* Its entry has taken it, or was too deep for the runtime to log. */
-		if (stored.type == TYPE_ARGUMENT)
+		if (stored.type == LUGE_XRAY_BASIC_ARGUMENT)
 			continue;
 		if (!is_function(&stored)) {
 			luge_xray_log_skip_damage(log, offset, offset + sizeof(stored));

@@ -15,29 +15,12 @@
 #define PROFILE_MAGIC UINT64_C(0x7872617970726f66)
 
 enum {
-	TYPE_BASIC,
-	TYPE_FDR,
-};
-
-enum {
-	BASIC_VERSION = 3,
-	FDR_VERSION = 5,
 	LIKELY_VERSION_MAX = 15,
 	/* Small enough that reading the buffers of an FDR log out of order wastes little. */
 	WINDOW_BYTES = 16 * 1024,
 };
 
-struct header {
-	uint16_t version;
-	uint16_t type;
-	uint32_t flags;
-	uint64_t ticks_per_second;
-	uint8_t spare[16];
-};
-
-_Static_assert(sizeof(struct header) == LUGE_XRAY_HEADER_BYTES, "XRay's layout");
-
-static bool is_profile(const struct header *header)
+static bool is_profile(const struct luge_xray_header *header)
 {
 	return luge_xray_field((const uint8_t *)header, sizeof(uint64_t)) == PROFILE_MAGIC;
 }
@@ -50,7 +33,7 @@ static bool is_likely_rate(uint64_t ticks_per_second)
 
 bool luge_xray_is_log(const char *path, bool is_named)
 {
-	struct header header = {.type = UINT16_MAX};
+	struct luge_xray_header header = {.type = UINT16_MAX};
 	struct stat status;
 	int fd;
 
@@ -63,15 +46,17 @@ bool luge_xray_is_log(const char *path, bool is_named)
 	close(fd);
 	if (is_profile(&header))
 		return true;
-	return header.version && header.version <= LIKELY_VERSION_MAX && header.type <= TYPE_FDR &&
+	return header.version && header.version <= LIKELY_VERSION_MAX &&
+	       header.type <= LUGE_XRAY_LOG_FDR &&
 	       (is_named || is_likely_rate(header.ticks_per_second) ||
 		strstr(luge_base_name(path), "xray"));
 }
 
-static int check_header(const struct header *header, size_t bytes, const char *path,
+static int check_header(const struct luge_xray_header *header, size_t bytes, const char *path,
 			struct luge_problem *problem)
 {
-	unsigned version = header->type == TYPE_FDR ? FDR_VERSION : BASIC_VERSION;
+	unsigned version =
+		header->type == LUGE_XRAY_LOG_FDR ? LUGE_XRAY_FDR_VERSION : LUGE_XRAY_BASIC_VERSION;
 
 	if (is_profile(header))
 		return luge_problem_set(
@@ -82,7 +67,8 @@ static int check_header(const struct header *header, size_t bytes, const char *p
 		return luge_problem_set(
 			problem,
 			"%s is an XRay %s log of version %u, and luge reads only version %u; use the llvm-xray that came with its compiler",
-			path, header->type == TYPE_FDR ? "FDR" : "basic", header->version, version);
+			path, header->type == LUGE_XRAY_LOG_FDR ? "FDR" : "basic", header->version,
+			version);
 	if (bytes < sizeof(*header))
 		return luge_problem_set(
 			problem, "%s is an XRay log that is cut inside its header; copy it again",
@@ -92,7 +78,7 @@ static int check_header(const struct header *header, size_t bytes, const char *p
 
 int luge_xray_log_open(struct luge_xray_log *log, const char *path, struct luge_problem *problem)
 {
-	struct header header = {0};
+	struct luge_xray_header header = {0};
 	struct stat status;
 	size_t bytes;
 
@@ -104,7 +90,7 @@ int luge_xray_log_open(struct luge_xray_log *log, const char *path, struct luge_
 					"cannot open %s: %s; leave it in place while luge reads",
 					path, luge_error_text(-errno));
 	bytes = luge_read_at(log->fd, 0, &header, sizeof(header));
-	log->is_fdr = header.type == TYPE_FDR;
+	log->is_fdr = header.type == LUGE_XRAY_LOG_FDR;
 	log->ticks_per_second = header.ticks_per_second;
 	log->file_bytes = (uint64_t)status.st_size;
 	log->modified_unix_ns = (uint64_t)status.st_mtim.tv_sec * LUGE_NS_PER_SECOND +

@@ -3,6 +3,7 @@
 
 #include "format/slot.h"
 #include "ui/fail.h"
+#include "xray/layout.h"
 
 enum luge_xray_kind {
 	/* These four are numbered as in both formats. */
@@ -33,10 +34,6 @@ struct luge_xray_record {
 struct luge_xray_sink {
 	/* Each thread's records come in order. A negative result ends the reading. */
 	int (*take)(struct luge_xray_sink *sink, const struct luge_xray_record *record);
-};
-
-enum {
-	LUGE_XRAY_HEADER_BYTES = 32,
 };
 
 struct luge_xray_log {

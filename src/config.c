@@ -239,6 +239,12 @@ bool luge_config_load(const char *executable)
 
 	if (!add_xray_variables() || !parse_variables(&config->settings))
 		return false;
+	if (luge_llvm_runtime_goes_unseen()) {
+		luge_log(
+			LUGE_LOG_WARN,
+			"the program has LLVM's XRay runtime, and loads libluge.so too late to share the sleds with it; it runs untraced; preload libluge.so");
+		return false;
+	}
 	anchor_filter_file(&config->settings);
 	if (luge_settings_check(&config->settings, &problem) < 0 ||
 	    load_filters(config, &problem) < 0) {

@@ -39,6 +39,8 @@ enum hook {
 
 static void *_Atomic next_definitions[HOOK_COUNT];
 
+/* NULL if the agent comes after the C library, as a library's dependency does. No hook runs then.
+ */
 static void *next_dlsym(void)
 {
 	if (!next_definitions[DLSYM])
@@ -70,7 +72,10 @@ static void *next(enum hook hook)
 /* A lookup is not safe in a signal handler, so all are done ahead. Sanitizers call even earlier. */
 __attribute__((constructor)) static void look_up_all(void)
 {
-	next_dlsym();
+	if (!next_dlsym()) {
+		dlerror();
+		return;
+	}
 	for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
 		next(hook);
 }

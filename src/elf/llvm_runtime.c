@@ -1,5 +1,6 @@
 #include "elf/llvm_runtime.h"
 
+#include <gnu/libc-version.h>
 #include <string.h>
 
 #include "elf/image.h"
@@ -31,4 +32,22 @@ bool luge_llvm_runtime_is_linked(void)
 
 	dl_iterate_phdr(search_executable, &found);
 	return found;
+}
+
+/* Stops at the agent or at the C library, with a positive result only for the second. */
+static int find_first_of_two(struct dl_phdr_info *info, size_t size, void *context)
+{
+	struct luge_image image = luge_image_of_loaded(info);
+
+	(void)size;
+	(void)context;
+	if (luge_image_bytes(&image, (uintptr_t)rare_option - image.load_bias, 1, 0))
+		return -1;
+	return !!luge_image_bytes(&image, (uintptr_t)gnu_get_libc_version() - image.load_bias, 1,
+				  0);
+}
+
+bool luge_llvm_runtime_goes_unseen(void)
+{
+	return dl_iterate_phdr(find_first_of_two, NULL) > 0 && luge_llvm_runtime_is_linked();
 }

@@ -96,6 +96,19 @@ def test_linking_with_the_agent_needs_no_preload(box, patcher):
     assert harness.Trace(box, box.path / "linked.luge").calls()["one"] == 11
 
 
+@pytest.mark.parametrize("has_llvm", [False, True])
+def test_a_library_can_bring_the_agent_along(box, has_llvm):
+    compiler = harness.DEFAULT_COMPILER
+    box.compile_library("basic/counted.lib.c", "-Wl,--no-as-needed", *with_agent(compiler))
+    program = box.compile("basic/counted.c", "-lcounted",
+                          *([] if has_llvm else [harness.without_runtime(compiler)]))
+    messages = box.run(program, env={"LUGE_OUTPUT": "brought.luge"}).stderr
+    if has_llvm:
+        assert "preload libluge.so" in messages and not (box.path / "brought.luge").exists()
+    else:
+        assert harness.Trace(box, box.path / "brought.luge").calls()["library_step"] == 2000
+
+
 def test_an_unpatched_call_is_cut_and_a_jump_to_one_ends_its_caller(box, patcher):
     assert box.trace(patcher, "tree").trees() == [
         "outer(jumper!tail(two) jumper!tail quitter!cut(one) one)"]

@@ -45,6 +45,10 @@ static struct {
 	double events;
 } account;
 
+/* The helper's too, and a forked child inherits them. */
+static bool has_muted;
+static bool holds_are_stale; /* the modules' may differ from what the meter says */
+
 static double share(void)
 {
 	return (double)luge_config.settings.budget_ppm / 1e6;
@@ -57,7 +61,8 @@ static double credit_for(double seconds)
 
 void luge_budget_init(void)
 {
-	luge_meter_init();
+	if (!luge_meter_init())
+		holds_are_stale = has_muted;
 	account.second = (double)luge_clock_ticks_in(LUGE_NS_PER_SECOND);
 	account.credit = credit_for(FIRST_CREDIT_SECONDS);
 	account.settled_at = luge_clock_ticks();
@@ -140,8 +145,7 @@ static void apply(struct luge_module *module, const char *path, const struct lug
 	has_warned |= error != 0;
 }
 
-/* Returns whether any function is to change. */
-static bool decide(uint64_t now, bool probes)
+static void decide(uint64_t now, bool probes)
 {
 	struct luge_plan plan = make_plan(now);
 	struct luge_window window = luge_meter_open();
@@ -155,26 +159,37 @@ static bool decide(uint64_t now, bool probes)
 		/* The next probe finds out when the first is due. */
 		account.next_due = changes ? now : account.next_due;
 	}
+	/* Before the meter is free, so that a child that keeps its history has these too. */
+	has_muted |= changes > 0;
+	holds_are_stale |= changes > 0;
 	luge_meter_close(true);
 	account.processor_time = account.charges = account.events = 0;
-	return changes;
 }
 
 long luge_budget_serve(void)
 {
-	uint64_t now = luge_clock_ticks();
+	unsigned gate = luge_gate_state();
+	uint64_t now;
 	bool probes;
 
-	if (!luge_config.settings.budget_ppm || luge_gate_state() != LUGE_GATE_OPEN)
+	if (!luge_config.settings.budget_ppm)
 		return 0;
+	/* A child has no trace until its first event, and may never fill a buffer to wake this. */
+	if (gate != LUGE_GATE_OPEN)
+		return has_muted && gate != LUGE_GATE_STOPPED ? POLL_NS : 0;
+	/* Only now, or it could be earlier than the opening of a child's account. */
+	now = luge_clock_ticks();
 	settle(now);
 	probes = account.next_due && account.next_due <= now &&
 		 account.credit >= credit_for(MOST_CREDIT_SECONDS / 2);
-	if ((probes || luge_meter_is_ready()) && decide(now, probes)) {
+	if (probes || luge_meter_is_ready())
+		decide(now, probes);
+	if (holds_are_stale) {
 		luge_registry_await_loader();
 		luge_registry_lock();
 		luge_islands_vary_tails();
 		luge_registry_each_module(apply, NULL);
+		holds_are_stale = false;
 		luge_registry_unlock();
 	}
 	return account.next_due ? POLL_NS : 0;

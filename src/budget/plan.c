@@ -47,14 +47,17 @@ static uint64_t wait_after(const struct luge_plan *plan, unsigned relapses)
 
 static void mute(const struct luge_plan *plan, struct luge_usage *usage)
 {
+	usage->changed_at = plan->now;
+	usage->window_events = 0;
+	/* Calls go on until the sleds are out, and after a library is loaded again: no relapse. */
+	if (usage->due_at)
+		return;
 	if (usage->returned_at &&
 	    plan->now - usage->returned_at < wait_after(plan, usage->relapses + 1))
 		usage->relapses = LUGE_MIN(usage->relapses + 1, MAX_RELAPSES);
 	else
 		usage->relapses = 0;
-	usage->muted_at = plan->now;
 	usage->due_at = plan->now + wait_after(plan, usage->relapses);
-	usage->window_events = 0;
 }
 
 static bool is_candidate(const struct luge_plan *plan, const struct luge_window *window,
@@ -131,7 +134,7 @@ size_t luge_plan_probe(const struct luge_plan *plan, const struct luge_window *w
 
 		if (usage->due_at && usage->due_at <= plan->now) {
 			usage->due_at = 0;
-			usage->returned_at = plan->now;
+			usage->changed_at = usage->returned_at = plan->now;
 			count++;
 		}
 		if (usage->due_at && (!*next_due || usage->due_at < *next_due))

@@ -49,7 +49,8 @@ void luge_cost_measure(void)
 
 		least = LUGE_MIN(least, ticks);
 	}
-	event_ticks = (double)least / (2 * CALLS);
+	/* A coarse clock may not have moved, and the budget divides by this. */
+	event_ticks = (double)LUGE_MAX(least, 1) / (2 * CALLS);
 	snprintf(text, sizeof(text), "%llu", (unsigned long long)(event_ticks * 1000));
 	luge_config_add_fact("event_milliticks", text);
 }

@@ -10,6 +10,9 @@ enum {
 	MAX_DEPTH = 1024,
 };
 
+/* A slot's time wraps within a year, and a change that is months old then seems yet to come. */
+#define LONGEST_WAIT_TICKS (INT64_C(1) << 42)
+
 struct open_call {
 	uint64_t sp;
 	uint64_t start;
@@ -37,10 +40,12 @@ static struct {
 	uint64_t span;
 } meter;
 
-void luge_meter_init(void)
+bool luge_meter_init(void)
 {
 	/* If a thread of the parent had it at the fork, it may be half changed. */
-	if (!meter.heap.allocator.resize || !luge_lock_try(&lock)) {
+	bool is_kept = meter.heap.allocator.resize && luge_lock_try(&lock);
+
+	if (!is_kept) {
 		meter = (typeof(meter)){0};
 		luge_heap_init(&meter.heap);
 	}
@@ -48,6 +53,7 @@ void luge_meter_init(void)
 	untaken_events = untaken_charges = 0;
 	luge_meter_open();
 	luge_meter_close(true);
+	return is_kept;
 }
 
 static bool add_to_window(uint32_t function)
@@ -92,6 +98,14 @@ static void time_event(struct sampler *sampler, const struct luge_slot *slot)
 	sampler->is_jumping = kind == LUGE_SLOT_TAIL_INTO;
 }
 
+/* Buffers wait in the queue, and say nothing of what has been done about them since. */
+static bool is_outdated(const struct luge_usage *usage, const struct luge_slot *slot)
+{
+	int64_t age = luge_ticks_since(usage->changed_at, luge_slot_ticks(slot));
+
+	return usage->changed_at && age > 0 && age < LONGEST_WAIT_TICKS;
+}
+
 static void sample_event(struct sampler *sampler, const struct luge_slot *slot)
 {
 	uint32_t function = luge_slot_function(slot);
@@ -103,8 +117,7 @@ static void sample_event(struct sampler *sampler, const struct luge_slot *slot)
 		return;
 	usage = &meter.usages[function];
 	time_event(sampler, slot);
-	/* Buffers wait in the queue, and say nothing of what has been done about them since. */
-	if (usage->muted_at && luge_ticks_since(luge_slot_ticks(slot), usage->muted_at) < 0)
+	if (is_outdated(usage, slot))
 		return;
 	if (usage->window_events || add_to_window(function))
 		usage->window_events++;

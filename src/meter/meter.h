@@ -7,9 +7,9 @@
 #include "format/slot.h"
 
 struct luge_usage {
-	/* In the current window, and since the function was last muted. */
+	/* In the current window, and since the function was last muted or let back. */
 	uint64_t window_events;
-	uint64_t muted_at;
+	uint64_t changed_at;
 	/* In all that has been sampled. A call that leaves its buffer counts up to there. */
 	uint64_t calls;
 	uint64_t duration;
@@ -29,8 +29,9 @@ struct luge_window {
 	uint64_t span;   /* of the threads' own time */
 };
 
-/* For a forked child too, which keeps the functions' history if that is sound. */
-void luge_meter_init(void);
+/* For a forked child too. Returns whether that keeps the functions' history, as it does if sound.
+ */
+bool luge_meter_init(void);
 
 /* Neither waits. While another thread has the meter, slots are counted and not sampled. */
 void luge_meter_feed(const struct luge_slot *slots, size_t count);

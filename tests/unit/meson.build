@@ -1,5 +1,6 @@
 # NAME_test.c tests the module NAME.
 unit_tests = [
+  'budget',
   'bytes',
   'calls_property',
   'demangle',

@@ -1,0 +1,267 @@
+/* The meter, and the plans made from it. A tick is a nanosecond here. */
+#include "unit.h"
+
+#include "budget/plan.h"
+
+#define SECOND UINT64_C(1000000000)
+
+enum {
+	SHORT = 1,
+	MEDIUM,
+	LONG,
+	PROTECTED,
+	SP = 0x7000,
+	EVENT_COST = 10,
+};
+
+static uint64_t now;
+
+static struct luge_slot event(unsigned kind, uint32_t function, unsigned depth, uint64_t ticks)
+{
+	return luge_slot_make(luge_slot_word(kind, function), SP - 64 * depth, ticks);
+}
+
+static void call(uint32_t function, unsigned count, uint64_t duration)
+{
+	for (; count--; now += duration) {
+		const struct luge_slot slots[] = {
+			event(LUGE_SLOT_ENTRY, function, 0, now),
+			event(LUGE_SLOT_EXIT, function, 0, now + duration)};
+
+		luge_meter_feed(slots, LUGE_COUNT_OF(slots));
+	}
+}
+
+static struct luge_usage usage_of(uint32_t function)
+{
+	struct luge_window window = luge_meter_open();
+	struct luge_usage usage =
+		function < window.usage_count ? window.usages[function] : (struct luge_usage){0};
+
+	luge_meter_close(false);
+	return usage;
+}
+
+static bool is_protected(uint32_t function)
+{
+	return function == PROTECTED;
+}
+
+static struct luge_plan plan_for(double share)
+{
+	return (struct luge_plan){now, SECOND, EVENT_COST, share, UINT64_MAX, is_protected};
+}
+
+static size_t mute_by(struct luge_plan plan)
+{
+	struct luge_window window = luge_meter_open();
+	size_t count = luge_plan_mute(&plan, &window);
+
+	luge_meter_close(true);
+	return count;
+}
+
+static size_t probe(uint64_t *next_due)
+{
+	struct luge_plan plan = plan_for(0.05);
+	struct luge_window window = luge_meter_open();
+	size_t count = luge_plan_probe(&plan, &window, next_due);
+
+	luge_meter_close(true);
+	return count;
+}
+
+/* Returns how long it is to wait. */
+static uint64_t overheat(void)
+{
+	call(SHORT, 1000, 30);
+	assert_int_equal(mute_by(plan_for(0.05)), 1);
+	return usage_of(SHORT).due_at - now;
+}
+
+/* As in a child that was forked while another thread had the meter. */
+static int forget(void **state)
+{
+	(void)state;
+	luge_meter_open();
+	now = SECOND;
+	return luge_meter_init();
+}
+
+TEST(nested_and_tail_calls_are_timed)
+{
+	const struct luge_slot slots[] = {
+		event(LUGE_SLOT_ENTRY, LONG, 0, 100),       event(LUGE_SLOT_ENTRY, MEDIUM, 1, 110),
+		event(LUGE_SLOT_TAIL_INTO, MEDIUM, 1, 120), event(LUGE_SLOT_ENTRY, SHORT, 1, 130),
+		event(LUGE_SLOT_EXIT, SHORT, 1, 135),       event(LUGE_SLOT_PAUSE_BEGIN, 0, 0, 140),
+		event(LUGE_SLOT_EXIT, LONG, 0, 200),
+	};
+
+	luge_meter_feed(slots, LUGE_COUNT_OF(slots));
+	assert_int_equal(usage_of(SHORT).duration, 5);
+	assert_int_equal(usage_of(MEDIUM).duration, 25);
+	assert_int_equal(usage_of(LONG).duration, 100);
+	assert_int_equal(usage_of(MEDIUM).calls, 1);
+	assert_int_equal(luge_meter_take_events(), LUGE_COUNT_OF(slots));
+	assert_int_equal(luge_meter_take_events(), 0);
+}
+
+TEST(a_call_that_spans_buffers_counts_once_with_its_time_in_each)
+{
+	const struct luge_slot slots[] = {
+		event(LUGE_SLOT_ENTRY, LONG, 0, 100), event(LUGE_SLOT_ENTRY, SHORT, 1, 150),
+		event(LUGE_SLOT_EXIT, SHORT, 1, 160), event(LUGE_SLOT_EXIT, LONG, 0, 200)};
+
+	luge_meter_feed(slots, 2);
+	luge_meter_feed(slots + 2, 2);
+	assert_int_equal(usage_of(LONG).calls, 1);
+	assert_int_equal(usage_of(LONG).duration, 90);
+}
+
+TEST(any_depth_is_safe)
+{
+	static struct luge_slot slots[5000];
+
+	for (unsigned i = 0; i < LUGE_COUNT_OF(slots); i++)
+		slots[i] =
+			luge_slot_make(luge_slot_word(LUGE_SLOT_ENTRY, SHORT), 1000000 - 16 * i, i);
+	luge_meter_feed(slots, LUGE_COUNT_OF(slots));
+	assert_int_equal(usage_of(SHORT).window_events, LUGE_COUNT_OF(slots));
+	assert_int_equal(usage_of(SHORT).calls, 1024);
+}
+
+TEST(a_busy_meter_counts_and_does_not_wait)
+{
+	luge_meter_open();
+	call(SHORT, 3, 30);
+	luge_meter_close(false);
+	assert_int_equal(luge_meter_take_events(), 6);
+	assert_int_equal(usage_of(SHORT).calls, 0);
+}
+
+TEST(a_child_keeps_the_history_and_begins_a_window)
+{
+	call(SHORT, 3999, 30);
+	assert_false(luge_meter_is_ready());
+	call(SHORT, 1, 30);
+	assert_true(luge_meter_is_ready());
+	assert_true(luge_meter_init());
+	assert_false(luge_meter_is_ready());
+	assert_int_equal(usage_of(SHORT).calls, 4000);
+	assert_int_equal(usage_of(SHORT).window_events, 0);
+}
+
+TEST(nothing_is_muted_within_the_share)
+{
+	call(SHORT, 1000, 30);
+	call(LONG, 1, 1000000);
+	assert_int_equal(mute_by(plan_for(0.05)), 0);
+}
+
+TEST(time_asleep_earns_nothing)
+{
+	struct luge_plan plan;
+
+	call(SHORT, 1000, 30);
+	call(LONG, 1, 1000000);
+	plan = plan_for(0.05);
+	plan.most_time = 40000;
+	assert_int_equal(mute_by(plan), 1);
+}
+
+TEST(the_shortest_calls_go_first_and_no_more_than_is_needed)
+{
+	call(MEDIUM, 1000, 1000);
+	call(SHORT, 5000, 30);
+	assert_int_equal(mute_by(plan_for(0.05)), 1);
+	assert_true(usage_of(SHORT).due_at);
+	call(MEDIUM, 1000, 1000);
+	assert_int_equal(mute_by(plan_for(0.01)), 1);
+	assert_true(usage_of(MEDIUM).due_at);
+}
+
+TEST(protected_rare_and_long_functions_stay)
+{
+	call(PROTECTED, 100000, 30);
+	call(SHORT, 199, 30);
+	call(LONG, 1000, 20000);
+	assert_int_equal(mute_by(plan_for(0.002)), 0);
+	/* Now its own two events are over the share. */
+	call(LONG, 1000, 20000);
+	assert_int_equal(mute_by(plan_for(0.0005)), 1);
+	assert_true(usage_of(LONG).due_at);
+}
+
+TEST(each_relapse_makes_the_wait_four_times_longer_up_to_a_limit)
+{
+	static const uint64_t half_seconds[] = {1, 4, 16, 64, 256, 1024, 1024};
+	uint64_t next_due;
+
+	for (size_t i = 0; i < LUGE_COUNT_OF(half_seconds); i++) {
+		assert_int_equal(overheat(), half_seconds[i] * SECOND / 2);
+		assert_int_equal(probe(&next_due), 0);
+		assert_int_equal(next_due, usage_of(SHORT).due_at);
+		now = next_due;
+		assert_int_equal(probe(&next_due), 1);
+		assert_int_equal(next_due, 0);
+	}
+	now += 3000 * SECOND;
+	assert_int_equal(overheat(), SECOND / 2);
+}
+
+TEST(calls_before_the_sleds_are_out_are_no_relapse)
+{
+	uint64_t due_at;
+
+	now += overheat();
+	probe(&due_at);
+	overheat();
+	due_at = usage_of(SHORT).due_at;
+	overheat();
+	assert_int_equal(usage_of(SHORT).due_at, due_at);
+}
+
+TEST(a_late_buffer_does_not_end_a_probe)
+{
+	uint64_t wait = overheat(), muted_at = now, next_due;
+
+	now += wait;
+	assert_int_equal(probe(&next_due), 1);
+	now = muted_at;
+	call(SHORT, 1000, 30);
+	assert_int_equal(mute_by(plan_for(0.05)), 0);
+}
+
+TEST(a_function_can_be_muted_again_after_months)
+{
+	uint64_t next_due;
+
+	now += overheat();
+	probe(&next_due);
+	now += UINT64_C(3) << (LUGE_TICKS_BITS - 2);
+	assert_int_equal(overheat(), SECOND / 2);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup(nested_and_tail_calls_are_timed, forget),
+		cmocka_unit_test_setup(a_call_that_spans_buffers_counts_once_with_its_time_in_each,
+				       forget),
+		cmocka_unit_test_setup(any_depth_is_safe, forget),
+		cmocka_unit_test_setup(a_busy_meter_counts_and_does_not_wait, forget),
+		cmocka_unit_test_setup(a_child_keeps_the_history_and_begins_a_window, forget),
+		cmocka_unit_test_setup(nothing_is_muted_within_the_share, forget),
+		cmocka_unit_test_setup(time_asleep_earns_nothing, forget),
+		cmocka_unit_test_setup(the_shortest_calls_go_first_and_no_more_than_is_needed,
+				       forget),
+		cmocka_unit_test_setup(protected_rare_and_long_functions_stay, forget),
+		cmocka_unit_test_setup(each_relapse_makes_the_wait_four_times_longer_up_to_a_limit,
+				       forget),
+		cmocka_unit_test_setup(calls_before_the_sleds_are_out_are_no_relapse, forget),
+		cmocka_unit_test_setup(a_late_buffer_does_not_end_a_probe, forget),
+		cmocka_unit_test_setup(a_function_can_be_muted_again_after_months, forget),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

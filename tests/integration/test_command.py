@@ -49,7 +49,7 @@ def test_record_passes_on_the_status_and_says_what_to_run(box, nested):
     assert result.stdout == "ok\n"
     assert re.fullmatch(r"luge: recorded 24 events from 1 thread of 1 process \(.*\); "
                         r"next: luge report luge.data\n", result.stderr)
-    assert re.search(r"^ +7 .* leaf$", box.luge("report").stdout, re.MULTILINE)
+    assert re.search(r"^ +7 .* leaf( \*)?$", box.luge("report").stdout, re.MULTILINE)
 
 
 def test_record_notes_a_fatal_signal(box):

@@ -33,8 +33,14 @@ def variants(tmp_path_factory):
     return box.trace(box.compile("report/variants.cc", "-O0"))
 
 
+def without_estimates(report):
+    """What depends on the machine's speed is for test_overhead.py."""
+    return re.sub(r" \*$|^(Tracing cost|In the busiest|That is|A \* marks) .*\n", "", report,
+                  flags=re.MULTILINE)
+
+
 def text(trace, *flags):
-    return trace.box.luge("report", *flags, trace.path).stdout
+    return without_estimates(trace.box.luge("report", *flags, trace.path).stdout)
 
 
 def on_terminal(trace, columns, *flags, **variables):
@@ -256,7 +262,8 @@ def test_hostile_names_stay_text(box):
 def test_colour_is_only_for_a_terminal_that_wants_it(work):
     coloured = on_terminal(work, 200)
     assert coloured.startswith("\x1b[1m")
-    assert re.sub(r"\x1b\[\d+m", "", coloured) == on_terminal(work, 200, NO_COLOR="1") == text(work)
+    assert re.sub(r"\x1b\[\d+m", "", coloured) == on_terminal(work, 200, NO_COLOR="1") == (
+        work.box.luge("report", work.path).stdout)
 
 
 def test_a_narrow_terminal_loses_columns_and_shortens_names(variants):

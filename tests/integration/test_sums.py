@@ -29,6 +29,12 @@ def of_mode(tmp_path_factory, paths):
             for mode in ("count", "profile", "trace", "ring")}
 
 
+def measured(report):
+    """Without the estimates, for which a merged file has only the mean cost of an event."""
+    return {**report, "overhead": None, "functions": [
+        {**row, "tracer_ns": None, "mostly_tracer": None} for row in report["functions"]]}
+
+
 def merge(box, *traces, name="sum.luge"):
     result = box.luge("merge", "-o", name, *(trace.path for trace in traces))
     return Trace(box, box.path / name, result)
@@ -227,7 +233,7 @@ def test_a_merged_file_reads_like_its_inputs(box, mode):
     merged = merge(box, inputs)
     assert "of 4 processes" in merged.run.stderr
     assert merged.calls()["leaf"] == 2040
-    assert merged.json("report") == inputs.json("report")
+    assert measured(merged.json("report")) == measured(inputs.json("report"))
     assert merged.json("report", "--never-called") == inputs.json("report", "--never-called")
     process, = merged.info()["processes"]
     assert (process["mode"], process["summed_processes"], len(process["modules"])) == (mode, 4, 3)

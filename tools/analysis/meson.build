@@ -3,6 +3,7 @@ tool_sources += files(
   'excess.c',
   'histogram.c',
   'labels.c',
+  'overhead.c',
   'profile.c',
   'slowest.c',
   'tree.c',

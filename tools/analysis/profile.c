@@ -7,8 +7,10 @@ static inline void add(struct luge_figures *figures, const struct luge_call *cal
 	figures->seen = true;
 	figures->calls += call->entered;
 	figures->self_ns += call->self_ns;
-	if (LUGE_LIKELY(call->outermost))
+	if (LUGE_LIKELY(call->outermost)) {
 		figures->total_ns += call->duration_ns;
+		figures->tracer_ps += call->tracer_ps;
+	}
 	if (LUGE_LIKELY(luge_call_is_whole(call)))
 		luge_histogram_add(&figures->durations, call->duration_ns);
 }
@@ -51,8 +53,10 @@ void luge_profile_add_sum(struct luge_profile *profile, size_t index,
 	figures->seen = true;
 	figures->calls += sum->calls;
 	figures->self_ns += sum->self_ns;
-	if (sum->outermost)
+	if (sum->outermost) {
 		figures->total_ns += sum->total_ns;
+		figures->tracer_ps += sum->tracer_ps;
+	}
 	if (sum->has_extremes) {
 		luge_histogram_widen(&figures->durations, sum->min_ns, sum->max_ns);
 		figures->lacks_durations |= !has_durations;

@@ -10,6 +10,7 @@ struct luge_figures {
 	uint64_t calls;
 	uint64_t total_ns; /* a recursive function's time counts once */
 	uint64_t self_ns;
+	uint64_t tracer_ps;              /* of total_ns */
 	struct luge_histogram durations; /* of whole calls */
 };
 

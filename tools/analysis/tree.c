@@ -27,13 +27,14 @@ static uint32_t child_of(struct luge_tree *tree, uint64_t caller, uint32_t funct
 }
 
 static void add(struct luge_tree *tree, uint64_t node, uint64_t calls, uint64_t total_ns,
-		uint64_t self_ns)
+		uint64_t self_ns, uint64_t tracer_ps)
 {
 	struct luge_tree_node *nodes = tree->nodes.items;
 
 	nodes[node].calls += calls;
 	nodes[node].total_ns += total_ns;
 	nodes[node].self_ns += self_ns;
+	nodes[node].tracer_ps += tracer_ps;
 	if (nodes[node].parent == LUGE_TREE_ROOT)
 		nodes[LUGE_TREE_ROOT].total_ns += total_ns;
 }
@@ -47,7 +48,8 @@ static void enter(struct luge_visitor *visitor, struct luge_call *call, struct l
 static void leave(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
 {
 	(void)parent;
-	add(tree_of(visitor), call->user, call->entered, call->duration_ns, call->self_ns);
+	add(tree_of(visitor), call->user, call->entered, call->duration_ns, call->self_ns,
+	    call->tracer_ps);
 }
 
 static void add_sum(struct luge_visitor *visitor, struct luge_call_sum *sum,
@@ -58,7 +60,7 @@ static void add_sum(struct luge_visitor *visitor, struct luge_call_sum *sum,
 	if (!sum->is_placed && !tree->is_flat)
 		return;
 	sum->user = child_of(tree, parent ? parent->user : LUGE_TREE_ROOT, sum->function);
-	add(tree, sum->user, sum->calls, sum->total_ns, sum->self_ns);
+	add(tree, sum->user, sum->calls, sum->total_ns, sum->self_ns, sum->tracer_ps);
 }
 
 void luge_tree_init(struct luge_tree *tree)

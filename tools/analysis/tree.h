@@ -16,6 +16,7 @@ struct luge_tree_node {
 	uint64_t calls;
 	uint64_t total_ns;
 	uint64_t self_ns;
+	uint64_t tracer_ps; /* of total_ns */
 };
 
 /* Pass `visitor` to a walk. It uses each call's `user`. */

@@ -124,6 +124,11 @@ static const char *status_of(const struct luge_change *change)
 	return change->in_new ? "new" : "gone";
 }
 
+static bool is_partial(const struct luge_change *change)
+{
+	return change->old_is_partial || change->new_is_partial;
+}
+
 /* The old figure is not zero. */
 static double percent_of(const struct luge_change *change, enum luge_metric metric)
 {
@@ -134,7 +139,9 @@ static struct luge_figure readable_change(const struct luge_change *change, enum
 {
 	struct luge_figure figure;
 
-	if (!change->in_old || !change->in_new)
+	if (is_partial(change))
+		snprintf(figure.text, sizeof(figure.text), "%6s", "?");
+	else if (!change->in_old || !change->in_new)
 		snprintf(figure.text, sizeof(figure.text), "%6s", status_of(change));
 	else if (change->old[metric] == change->new[metric] || !change->old[metric])
 		snprintf(figure.text, sizeof(figure.text), "%6s",
@@ -161,7 +168,7 @@ static void add_metric(struct luge_table *table, const struct luge_change *chang
 {
 	luge_table_number(table, change->old[metric]);
 	luge_table_number(table, change->new[metric]);
-	if (change->old[metric])
+	if (change->old[metric] && !is_partial(change))
 		luge_table_percent(table, percent_of(change, metric));
 	else
 		luge_table_absent(table);
@@ -172,10 +179,9 @@ static void add_row(struct luge_table *table, const struct luge_change *change, 
 		    const struct gate *gate)
 {
 	const struct luge_named_function *function = change->function;
-	bool is_partial = change->old_is_partial || change->new_is_partial;
 	char *label = luge_print("%s%s%s%s", function->name, is_ambiguous ? "@" : "",
 				 is_ambiguous ? function->module : "",
-				 is_partial ? LUGE_PARTIAL_TAG : "");
+				 is_partial(change) ? LUGE_PARTIAL_TAG : "");
 
 	luge_table_text(table, function->name);
 	luge_table_text(table, function->module);
@@ -189,7 +195,7 @@ static void add_row(struct luge_table *table, const struct luge_change *change, 
 	for (int i = 0; !gate->has_times && i < 2 * CELLS_PER_METRIC; i++)
 		luge_table_absent(table);
 	luge_table_number(table, fails(gate, change));
-	luge_table_number(table, is_partial);
+	luge_table_number(table, is_partial(change));
 	free(label);
 }
 

@@ -4,6 +4,7 @@
 
 #include "cli/caveats.h"
 #include "cli/reading.h"
+#include "report/overhead.h"
 #include "report/trigger.h"
 #include "ui/escape.h"
 #include "ui/human.h"
@@ -27,8 +28,12 @@ static const struct luge_table_column module_columns[] = {
 };
 
 static const struct luge_table_column partial_columns[] = {
-	{"name", "Partial function", LUGE_CELL_NAME}, {"module", NULL, LUGE_CELL_TEXT},
-	{"unpatched", "Unpatched", LUGE_CELL_FLAG},   {"muted", "Muted", LUGE_CELL_FLAG},
+	{"name", "Partial function", LUGE_CELL_NAME},
+	{"module", NULL, LUGE_CELL_TEXT},
+	{"unpatched", "Unpatched", LUGE_CELL_FLAG},
+	{"muted", "Muted", LUGE_CELL_FLAG},
+	{"first_off_ns", "First at", LUGE_CELL_DURATION},
+	{"off_periods", "Times", LUGE_CELL_COUNT},
 	{"off_ns", "For", LUGE_CELL_DURATION},
 };
 
@@ -62,6 +67,7 @@ static const struct luge_table_column process_columns[] = {
 	{"filtered", NULL, LUGE_CELL_FLAG},
 	{"unpatched_functions", NULL, LUGE_CELL_NUMBER},
 	{"muted_functions", NULL, LUGE_CELL_NUMBER},
+	{"event_cost_ps", NULL, LUGE_CELL_NUMBER},
 };
 
 static const char *clock_name(const struct luge_trace *trace)
@@ -151,16 +157,6 @@ static uint64_t count_paths(const struct luge_sums *sums)
 	return count;
 }
 
-static uint64_t count_held(const struct luge_trace *trace, enum luge_hold_reason reason)
-{
-	uint64_t count = 0;
-
-	for (size_t i = 0; i < trace->held_functions.count; i++)
-		count += !!(luge_trace_function(trace, trace->held_functions.items[i])->holds &
-			    reason);
-	return count;
-}
-
 static struct luge_table list_partial(struct luge_recording *recording,
 				      const struct luge_trace *trace, size_t limit)
 {
@@ -175,6 +171,8 @@ static struct luge_table list_partial(struct luge_recording *recording,
 		luge_table_text(&table, recording->functions.items[index].module);
 		luge_table_number(&table, !!(function->holds & LUGE_HOLD_UNPATCHED));
 		luge_table_number(&table, !!(function->holds & LUGE_HOLD_MUTED));
+		luge_table_number_if(&table, has_duration(trace), function->first_held_ns);
+		luge_table_number_if(&table, has_duration(trace), function->times_held);
 		luge_table_number_if(&table, has_duration(trace), function->held_ns);
 	}
 	return table;
@@ -208,8 +206,9 @@ static void add_process(struct luge_table *table, const struct luge_recording *r
 	luge_table_number_if(table, trace->process.mode == LUGE_MODE_PROFILE,
 			     count_paths(&trace->sums));
 	luge_table_number(table, trace->is_sieved);
-	luge_table_number(table, count_held(trace, LUGE_HOLD_UNPATCHED));
-	luge_table_number(table, count_held(trace, LUGE_HOLD_MUTED));
+	luge_table_number(table, luge_trace_count_held(trace, LUGE_HOLD_UNPATCHED));
+	luge_table_number(table, luge_trace_count_held(trace, LUGE_HOLD_MUTED));
+	luge_table_number_if(table, trace->event_ps, trace->event_ps);
 }
 
 static const char *cause_name(const struct luge_trace *trace)
@@ -352,8 +351,8 @@ static void print_mode(const struct luge_trace *trace)
 		printf("Partial   %s function%s: %s unpatched by the program, %s muted\n",
 		       luge_human_count(trace->held_functions.count).text,
 		       luge_plural(trace->held_functions.count),
-		       luge_human_count(count_held(trace, LUGE_HOLD_UNPATCHED)).text,
-		       luge_human_count(count_held(trace, LUGE_HOLD_MUTED)).text);
+		       luge_human_count(luge_trace_count_held(trace, LUGE_HOLD_UNPATCHED)).text,
+		       luge_human_count(luge_trace_count_held(trace, LUGE_HOLD_MUTED)).text);
 	if (trace->snapshots_written || trace->triggers_held_back)
 		printf("Snapshots %u written by the agent; its limits held back %u trigger%s\n",
 		       trace->snapshots_written, trace->triggers_held_back,
@@ -422,6 +421,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	if (format == LUGE_FORMAT_JSON) {
 		luge_reading_open_json(&reading, &json);
 		luge_json_number(&json, "calls", reading.totals.calls);
+		luge_overhead_print_json(&reading, &json);
 		luge_json_open(&json, "processes", '[');
 	}
 	for (size_t i = 0; i < reading.recording.traces.count; i++) {
@@ -451,6 +451,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		if (luge_reading_has_times(&reading))
 			printf(" The agent paused threads for %s in all.",
 			       luge_human_duration(reading.totals.paused_ns).text);
+		luge_overhead_print(&reading);
 		putchar('\n');
 	}
 	luge_table_release(&processes);

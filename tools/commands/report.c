@@ -13,6 +13,7 @@ struct view_flags {
 	const char *histogram;
 	bool never_called;
 	uint64_t hottest; /* 0 if it is not given */
+	bool muted;
 };
 
 typedef void view_printer(struct luge_report *report);
@@ -26,9 +27,11 @@ static view_printer *choose_filter(const struct luge_command *command,
 	/* "--write-filter *.luge" would otherwise replace the first trace. */
 	if (!*report->filter_path || luge_is_trace_name(report->filter_path))
 		luge_misuse(command, "--write-filter takes the file to write, which is no trace");
+	if (flags->muted && flags->hottest)
+		luge_misuse(command, "give only one of --muted and --hottest");
 	report->sort = LUGE_SORT_CALLS;
 	report->limit = flags->hottest ? flags->hottest : DEFAULT_HOTTEST;
-	return luge_report_hottest;
+	return flags->muted ? luge_report_muted : luge_report_hottest;
 }
 
 /* Also completes the report's settings for that view, and refuses those that it cannot honour. */
@@ -43,8 +46,9 @@ static view_printer *choose_view(const struct luge_command *command, const struc
 			command,
 			"give only one of --by thread, --tree, --callers, --histogram, "
 			"--never-called and --write-filter; --thread picks threads for any of them");
-	if (flags->hottest && !report->filter_path)
-		luge_misuse(command, "--hottest has no effect without --write-filter");
+	if ((flags->hottest || flags->muted) && !report->filter_path)
+		luge_misuse(command, "%s has no effect without --write-filter",
+			    flags->muted ? "--muted" : "--hottest");
 	if (flags->never_called && report->sort != SORT_UNSET)
 		luge_misuse(command, "--never-called is in order of name; leave out --sort");
 	if (flags->histogram && report->sort != SORT_UNSET)
@@ -109,6 +113,8 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		 luge_flag_text, (void *)&report.filter_path},
 		{"hottest", 0, "N", "how many functions that skips (default: 10)", luge_flag_count,
 		 &view.hottest},
+		{"muted", 0, NULL, "make it skip those that LUGE_BUDGET muted instead",
+		 luge_flag_switch, &view.muted},
 		{"sort", 0, LUGE_SORT_CHOICES,
 		 "the order of the rows (default: self, or total\nfor --tree and --callers, or calls for counts)",
 		 luge_flag_choice, &report.sort},

@@ -1,8 +1,10 @@
 #include "export/paths.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/labels.h"
+#include "cli/caveats.h"
 #include "ui/human.h"
 
 enum {
@@ -18,12 +20,25 @@ static int by_label(const void *left, const void *right, void *context)
 		      paths->labels[nodes[*(const uint32_t *)right].function]);
 }
 
+static void tag_partial(char **labels, const struct luge_recording *recording)
+{
+	for (size_t i = 0; labels[i]; i++) {
+		char *plain = labels[i];
+
+		if (!recording->functions.items[i].is_partial)
+			continue;
+		labels[i] = luge_print("%s" LUGE_PARTIAL_TAG, plain);
+		free(plain);
+	}
+}
+
 void luge_paths_gather(struct luge_paths *paths, struct luge_export *export)
 {
 	luge_tree_init(&paths->tree);
 	paths->tree.is_flat = export->reading->detail == LUGE_DETAIL_COUNTS;
 	luge_reading_walk(export->reading, &paths->tree.visitor);
 	paths->labels = luge_labels_make(&export->reading->recording);
+	tag_partial(paths->labels, &export->reading->recording);
 	luge_tree_sort(&paths->tree, by_label, paths);
 }
 

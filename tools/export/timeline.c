@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/caveats.h"
 #include "ui/human.h"
 
 enum {
@@ -23,6 +24,7 @@ struct layout {
 	bool has_many_hosts;
 
 	LUGE_ARRAY(struct luge_label) labels; /* by function */
+	LUGE_ARRAY(char *) tagged_names;
 	struct luge_label pause_label, gap_label, overwritten_label, off_label;
 	uint32_t label_count;
 	struct luge_map module_numbers; /* by the hash of the name */
@@ -147,8 +149,15 @@ static const struct luge_label *label_of(struct layout *layout, uint32_t functio
 	LUGE_RESERVE(&layout->labels, (size_t)function + 1);
 	label = &layout->labels.items[function];
 	if (!label->number) {
-		label->name = layout->recording->functions.items[function].name;
-		label->module = layout->recording->functions.items[function].module;
+		const struct luge_named_function *named =
+			&layout->recording->functions.items[function];
+
+		label->name = named->name;
+		/* Viewers count slices by name. */
+		if (named->is_partial && !layout->timeline->calls_only)
+			label->name = *LUGE_PUSH(&layout->tagged_names) =
+				luge_print("%s" LUGE_PARTIAL_TAG, named->name);
+		label->module = named->module;
 		label->function = function;
 		number_label(layout, label);
 	}
@@ -336,6 +345,9 @@ void luge_timeline_walk(struct luge_timeline *timeline, struct luge_reading *rea
 	luge_reading_walk(reading, &layout.visitor);
 	if (!layout.call_count)
 		luge_say("warning: the export has no calls; luge info shows what the trace holds");
+	for (size_t i = 0; i < layout.tagged_names.count; i++)
+		free(layout.tagged_names.items[i]);
+	free((void *)layout.tagged_names.items);
 	free(layout.labels.items);
 	free(layout.stacks.items);
 	luge_map_release(&layout.module_numbers);

@@ -97,6 +97,7 @@ static void on_enter(struct luge_calls_observer *observer, const struct luge_sta
 
 	LUGE_RESERVE(&walker->lanes, (size_t)stack->id + 1);
 	lane = &walker->lanes.items[stack->id];
+	walker->calls_seen += entered && now_ns >= selection->from_ns && now_ns <= selection->to_ns;
 	is_kept = fits_sieve(walker, lane, meaning);
 	lane->inside_depth += meaning->is_root || lane->inside_depth;
 	if (!is_kept || !meaning->selected || lane->frames.count >= selection->max_depth ||
@@ -120,6 +121,7 @@ static void on_enter(struct luge_calls_observer *observer, const struct luge_sta
 	frame->paused_before_ns = walker->paused_ns;
 	frame->unpaused_start_ns = unpaused_now_ns(walker);
 	frame->children_ns = 0;
+	frame->calls_before = walker->calls_seen;
 	frame->hidden_above = 0;
 	frame->call.outermost = !(*open_count(walker, frame))++;
 	announce(walker, lane);
@@ -152,6 +154,8 @@ static inline void finish(struct walker *walker, struct frame *frame, enum luge_
 	call->end_ns = in_window(walker, walker->now_ns);
 	call->duration_ns = age_ns(walker, frame);
 	call->self_ns = call->duration_ns - frame->children_ns;
+	call->tracer_ps =
+		luge_tracer_ps(walker->trace, 1, walker->calls_seen - frame->calls_before);
 	if (call->depth)
 		frame[-1].children_ns += call->duration_ns;
 	if (walker->visitor->leave)
@@ -272,7 +276,8 @@ static const struct luge_slot *pass_repeats(struct walker *walker, const struct 
 				 .depth = (uint32_t)depth,
 				 .entered = true,
 				 .outermost = !meaning->open_on_own_stack,
-				 .end_ns = walker->now_ns};
+				 .end_ns = walker->now_ns,
+				 .tracer_ps = luge_tracer_ps(walker->trace, 1, 0)};
 	const struct luge_slot *first = slot;
 	uint64_t total_ns = 0;
 
@@ -295,6 +300,7 @@ static const struct luge_slot *pass_repeats(struct walker *walker, const struct 
 		caller->children_ns += total_ns;
 	walker->now_ns = call.end_ns;
 	walker->totals.calls += (uint64_t)(slot - first) / 2;
+	walker->calls_seen += (uint64_t)(slot - first) / 2;
 	return slot;
 }
 

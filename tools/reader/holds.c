@@ -18,9 +18,12 @@ static unsigned reason_of(const struct luge_switch_record *change)
 
 static void end_hold(struct luge_trace_function *function, const struct hold *hold, uint64_t ns)
 {
+	if (!hold->reason)
+		return;
 	function->holds |= hold->reason;
-	if (hold->reason)
-		function->held_ns += ns - LUGE_MIN(ns, hold->since_ns);
+	function->held_ns += ns - LUGE_MIN(ns, hold->since_ns);
+	if (!function->times_held++)
+		function->first_held_ns = hold->since_ns;
 }
 
 static void follow_names(const struct luge_trace *trace, struct luge_trace_names *names)
@@ -61,4 +64,14 @@ void luge_loader_sum_holds(struct luge_loader *loader)
 					names->record.first_function + n;
 		}
 	}
+}
+
+size_t luge_trace_count_held(const struct luge_trace *trace, enum luge_hold_reason reason)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < trace->held_functions.count; i++)
+		count += !!(luge_trace_function(trace, trace->held_functions.items[i])->holds &
+			    reason);
+	return count;
 }

@@ -275,6 +275,8 @@ static int load(struct luge_loader *loader, struct luge_problem *problem)
 		      by_serial);
 	warn_of_losses(loader);
 	calibrate(loader, &header);
+	/* Thousandths of ticks give thousandths of nanoseconds. */
+	trace->event_ps = luge_trace_span_ns(trace, trace->event_milliticks);
 	if (luge_trace_detail(trace) != LUGE_DETAIL_CALLS)
 		read_sums(loader);
 	sum_off_periods(trace);

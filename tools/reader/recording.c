@@ -5,6 +5,7 @@
 
 #include "format/names.h"
 #include "options/demangle.h"
+#include "reader/selection.h"
 #include "reader/sources.h"
 
 void luge_recording_release(struct luge_recording *recording)
@@ -103,13 +104,24 @@ uint32_t luge_recording_function(struct luge_recording *recording, const struct 
 	return *number - 1;
 }
 
-void luge_recording_mark_partial(struct luge_recording *recording, const struct luge_trace *trace)
+static void mark_partial(struct luge_recording *recording, const struct luge_trace *trace)
 {
 	for (size_t i = 0; i < trace->held_functions.count; i++) {
-		uint32_t index =
-			luge_recording_function(recording, trace, trace->held_functions.items[i]);
+		uint32_t id = trace->held_functions.items[i];
+		uint32_t index = luge_recording_function(recording, trace, id);
+		struct luge_named_function *function = &recording->functions.items[index];
 
-		recording->functions.items[index].is_partial = true;
+		function->is_partial = true;
+		function->was_muted |= !!(luge_trace_function(trace, id)->holds & LUGE_HOLD_MUTED);
+	}
+}
+
+void luge_recording_mark_partial(struct luge_recording *recording,
+				 const struct luge_selection *selection)
+{
+	for (size_t i = 0; i < recording->traces.count; i++) {
+		if (luge_selection_has_process(selection, &recording->traces.items[i]))
+			mark_partial(recording, &recording->traces.items[i]);
 	}
 }
 

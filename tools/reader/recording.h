@@ -3,6 +3,8 @@
 
 #include "reader/trace.h"
 
+struct luge_selection;
+
 struct luge_named_function {
 	char *name;         /* demangled, or MODULE+0xADDRESS */
 	char *symbol;       /* as in the binary; the same as the name when stripped */
@@ -13,7 +15,8 @@ struct luge_named_function {
 	uint64_t address;
 	uint32_t namesakes; /* tells static functions of one name apart */
 	uint64_t build;  /* 0, unless it has no symbol: an address means nothing in another build */
-	bool is_partial; /* it was unpatched or muted for a time; known once a walk is over */
+	bool is_partial; /* it was unpatched or muted for a time; known once a walk has begun */
+	bool was_muted;  /* likewise */
 };
 
 /* In place of an index in `functions`. */
@@ -40,8 +43,9 @@ uint32_t luge_recording_function(struct luge_recording *recording, const struct 
 bool luge_recording_find(const struct luge_recording *recording,
 			 const struct luge_named_function *function, uint32_t *index);
 
-/* Marks as partial the functions that have holds in the trace, adding any that are not yet met. */
-void luge_recording_mark_partial(struct luge_recording *recording, const struct luge_trace *trace);
+/* Marks the functions that have holds in the selected processes, adding any not yet met. */
+void luge_recording_mark_partial(struct luge_recording *recording,
+				 const struct luge_selection *selection);
 
 uint64_t luge_recording_lost_events(const struct luge_recording *recording);
 

@@ -24,6 +24,9 @@ static void take_fact(struct luge_trace *trace, const char *key, const char *val
 		*LUGE_PUSH(&trace->arguments) = value;
 	else if (!strcmp(key, "setting"))
 		*LUGE_PUSH(&trace->settings) = value;
+	else if (!strcmp(key, "event_milliticks") &&
+		 luge_parse_count(luge_span_of(value), &trace->event_milliticks) < 0)
+		trace->event_milliticks = 0;
 }
 
 /* A ring that has no journal yet is folded within the limit that its agent would have kept. */

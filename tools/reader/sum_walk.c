@@ -12,7 +12,8 @@ struct node {
 	uint32_t parent;
 	uint32_t first_child;
 	uint32_t next_sibling;
-	uint64_t levels; /* how many kept calls lead to it, with its own */
+	uint64_t levels;      /* how many kept calls lead to it, with its own */
+	uint64_t calls_below; /* whether they are kept or not */
 };
 
 static struct luge_call_sum sum_of(const struct luge_trace *trace, const struct luge_path *path,
@@ -72,6 +73,18 @@ static void select_paths(struct walker *walker, struct node *nodes)
 	}
 }
 
+static void estimate_tracer_time(const struct luge_trace *trace, struct node *nodes)
+{
+	for (size_t i = trace->sums.path_count; i-- > LUGE_PATH_FIRST;) {
+		const struct luge_path *path = &trace->sums.paths[i];
+
+		nodes[path->parent].calls_below += path->calls + nodes[i].calls_below;
+		if (nodes[i].sum.is_placed)
+			nodes[i].sum.tracer_ps =
+				luge_tracer_ps(trace, path->calls, nodes[i].calls_below);
+	}
+}
+
 static void visit(struct walker *walker, struct node *nodes, struct node *node)
 {
 	node->sum.outermost = !node->meaning->open_on_own_stack++;
@@ -119,6 +132,7 @@ void luge_walker_visit_sums(struct walker *walker)
 	struct node *nodes = luge_new(sums->path_count, sizeof(*nodes));
 
 	select_paths(walker, nodes);
+	estimate_tracer_time(walker->trace, nodes);
 	for (uint32_t index = LUGE_PATH_ROOT; (index = step(nodes, index));)
 		visit(walker, nodes, &nodes[index]);
 	free(nodes);

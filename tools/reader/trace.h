@@ -9,6 +9,7 @@
 
 /* Times below this can be added without overflow. */
 #define LUGE_TRACE_MAX_NS (UINT64_C(1) << 62)
+#define LUGE_PS_PER_NS 1000
 
 /* How much a mode keeps. Each has all that those before it have. */
 enum luge_detail {
@@ -34,7 +35,10 @@ struct luge_trace_function {
 	uint32_t flags;     /* enum luge_function_flags */
 	uint32_t namesakes; /* how many earlier functions of its module have the same symbol */
 	uint32_t holds;     /* enum luge_hold_reason */
-	uint64_t held_ns;   /* means nothing in a summed file */
+	/* These mean nothing in a summed file. */
+	uint32_t times_held;
+	uint64_t first_held_ns;
+	uint64_t held_ns;
 };
 
 /* The functions of one chunk. */
@@ -72,6 +76,7 @@ struct luge_trace_thread {
 	uint64_t event_count;        /* that can be read */
 	uint64_t lost_events;        /* in its gaps */
 	uint64_t overwritten_events; /* history that its ring did not keep, which is no loss */
+	uint64_t paused_ns;          /* as the latest walk found */
 
 	/*
 	 * If a recording has it in several files, the latest lists them all, by their first slot.
@@ -132,6 +137,9 @@ struct luge_trace {
 	char *facts; /* what those point into */
 
 	double ns_per_tick;
+	/* The agent's measure of what one event costs; 0 if there is none. */
+	uint64_t event_milliticks;
+	uint64_t event_ps;
 	uint64_t duration_ns; /* to the process's end, or the last sign of life */
 	uint64_t event_count;
 	uint64_t lost_events;
@@ -199,6 +207,9 @@ static inline bool luge_trace_may_lack_calls(const struct luge_trace *trace)
 	return trace->is_partial || trace->is_damaged || trace->stop_cause || trace->lost_events ||
 	       trace->untraced_children || trace->off_periods.count;
 }
+
+/* How many functions were held for this reason. */
+size_t luge_trace_count_held(const struct luge_trace *trace, enum luge_hold_reason reason);
 
 static inline bool luge_trace_has_trigger(const struct luge_trace *trace)
 {

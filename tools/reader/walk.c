@@ -120,10 +120,10 @@ static void walk_trace(struct walker *walker, struct luge_trace *trace)
 	walker->sieve_max_depth = trace->sieve.max_depth ? trace->sieve.max_depth : SIZE_MAX;
 	if (luge_trace_detail(trace) != LUGE_DETAIL_CALLS && !trace->is_superseded)
 		luge_walker_visit_sums(walker);
-	luge_recording_mark_partial(walker->recording, trace);
 	luge_runs_open(&runs, trace);
 	for (size_t i = 0; i < trace->threads.count; i++) {
-		const struct luge_trace_thread *thread = &trace->threads.items[i];
+		struct luge_trace_thread *thread = &trace->threads.items[i];
+		uint64_t paused_before_ns = walker->totals.paused_ns;
 
 		if (thread->is_superseded || !luge_selection_has_thread(walker->selection, thread))
 			continue;
@@ -131,6 +131,7 @@ static void walk_trace(struct walker *walker, struct luge_trace *trace)
 		if (visitor->thread_begin)
 			visitor->thread_begin(visitor, trace, thread);
 		walk_thread(walker, &runs, thread);
+		thread->paused_ns = walker->totals.paused_ns - paused_before_ns;
 		if (visitor->thread_end)
 			visitor->thread_end(visitor);
 	}
@@ -165,6 +166,7 @@ struct luge_walk_totals luge_walk(struct luge_recording *recording,
 		.open_elsewhere.allocator = &luge_libc_allocator,
 	};
 
+	luge_recording_mark_partial(recording, selection);
 	luge_progress_begin(&walker.progress, count_events(recording, selection));
 	for (size_t i = 0; i < recording->traces.count; i++) {
 		if (luge_selection_has_process(selection, &recording->traces.items[i]))

@@ -27,7 +27,18 @@ struct luge_call {
 	uint64_t end_ns;
 	uint64_t duration_ns; /* without the agent's pauses, as is self_ns */
 	uint64_t self_ns;
+	uint64_t tracer_ps; /* see luge_tracer_ps() */
 };
+
+/*
+ * The tracer's estimated part of some calls' time; 0 if the trace has no cost. An event reads the
+ * clock halfway through its work, so a call holds one event of its own, and two of each below it.
+ */
+static inline uint64_t luge_tracer_ps(const struct luge_trace *trace, uint64_t calls,
+				      uint64_t calls_below)
+{
+	return (calls + 2 * calls_below) * trace->event_ps;
+}
 
 /* Whether its duration is that of a whole call, and so belongs in percentiles. */
 static inline bool luge_call_is_whole(const struct luge_call *call)
@@ -47,6 +58,7 @@ struct luge_call_sum {
 	uint64_t calls;
 	uint64_t total_ns;
 	uint64_t self_ns;
+	uint64_t tracer_ps; /* of total_ns */
 	uint64_t min_ns;
 	uint64_t max_ns;
 	uint64_t user; /* zero at first, and the visitor's to use */

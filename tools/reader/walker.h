@@ -15,6 +15,7 @@ struct frame {
 	uint64_t paused_before_ns;
 	uint64_t unpaused_start_ns; /* not cut to the window, and less all pauses before it */
 	uint64_t children_ns;
+	uint64_t calls_before; /* the walker's calls_seen, with this one */
 	size_t hidden_above; /* how many open calls above it, and below the next frame, have not */
 };
 
@@ -48,6 +49,7 @@ struct walker {
 	bool in_pause;
 	bool at_thread_end;
 	bool thread_has_ended;
+	uint64_t calls_seen; /* in the window, whether they are selected or not */
 	uint64_t paused_ns;
 	/* These two go on counting outside the window, since the sieve judges whole calls. */
 	uint64_t all_paused_ns;

@@ -9,12 +9,18 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "analysis/overhead.h"
 #include "live/file.h"
+#include "options/units.h"
 #include "reader/search.h"
 #include "reader/tally.h"
 #include "record/binary.h"
 #include "ui/human.h"
 #include "ui/now.h"
+
+/* The overhead is worth a remark from this part of the run, and this much time. */
+#define HIGH_SHARE 0.1
+#define HIGH_NS 10e6
 
 struct summary {
 	size_t traces;
@@ -30,8 +36,11 @@ struct summary {
 	uint64_t lost_events;
 	uint64_t bytes;
 	uint64_t selected_functions;
-	char *warning;  /* the first */
-	char *own_path; /* of the child's latest image */
+	struct luge_overhead overhead;
+	bool has_budget;
+	size_t muted_functions; /* the most that one process has */
+	char *warning;          /* the first */
+	char *own_path;         /* of the child's latest image */
 	uint64_t own_start_unix_ns;
 	bool own_has_ending;
 	bool own_is_summed; /* and so has no one ending */
@@ -62,6 +71,18 @@ static bool was_never_started(const struct luge_trace *trace)
 	       trace->off_periods.items[0].on_ticks == LUGE_NEVER;
 }
 
+static bool has_budget(const struct luge_trace *trace)
+{
+	for (size_t i = 0; i < trace->settings.count; i++) {
+		struct luge_span setting = luge_span_of(trace->settings.items[i]);
+		uint64_t ppm;
+
+		if (luge_span_skip(&setting, "LUGE_BUDGET="))
+			return !luge_parse_percent(setting, &ppm);
+	}
+	return false;
+}
+
 static void add_trace(struct summary *summary, const struct luge_outcome *outcome,
 		      const struct luge_trace *trace)
 {
@@ -82,6 +103,10 @@ static void add_trace(struct summary *summary, const struct luge_outcome *outcom
 	summary->events += trace->event_count;
 	summary->lost_events += trace->lost_events;
 	summary->bytes += trace->file_bytes;
+	luge_overhead_add(&summary->overhead, trace, &LUGE_WHOLE_RUN);
+	summary->has_budget |= has_budget(trace);
+	summary->muted_functions =
+		LUGE_MAX(summary->muted_functions, luge_trace_count_held(trace, LUGE_HOLD_MUTED));
 	for (size_t i = 0; i < trace->names.count; i++) {
 		for (size_t f = 0; f < trace->names.items[i].record.function_count; f++)
 			summary->selected_functions += !!(trace->names.items[i].functions[f].flags &
@@ -282,11 +307,27 @@ static char *describe_amount(const struct summary *summary)
 	return amount;
 }
 
+/* The text is to be freed. The share lacks the pauses, which only a walk would find. */
+static char *describe_overhead(const struct summary *summary)
+{
+	double share = luge_overhead_share(&summary->overhead);
+
+	if (summary->has_budget)
+		return luge_print("; the budget muted %s function%s",
+				  luge_human_count(summary->muted_functions).text,
+				  luge_plural(summary->muted_functions));
+	if (share < HIGH_SHARE || summary->overhead.busiest_ns < HIGH_NS)
+		return luge_copy("");
+	return luge_print("; tracing took %u%% of the run or more, which --budget 5%% would limit",
+			  10 * LUGE_MIN((unsigned)(10 * share), 9U));
+}
+
 static void say_what_was_recorded(const struct luge_outcome *outcome, const struct summary *summary)
 {
 	bool killed = WIFSIGNALED(outcome->child.wait_status);
 	char *operand = traces_operand(outcome, summary);
 	char *amount = describe_amount(summary);
+	char *overhead = describe_overhead(summary);
 	char *lost = summary->lost_events ? luge_print(", and lost %s",
 						       luge_human_count(summary->lost_events).text)
 					  : luge_copy("");
@@ -299,10 +340,11 @@ static void say_what_was_recorded(const struct luge_outcome *outcome, const stru
 					  strsignal(WTERMSIG(outcome->child.wait_status)))
 			     : luge_copy("");
 
-	luge_say("%s (%s)%s%s%s; next: luge %s %s", amount, luge_human_size(summary->bytes).text,
-		 snapshots, lost, death,
+	luge_say("%s (%s)%s%s%s%s; next: luge %s %s", amount, luge_human_size(summary->bytes).text,
+		 snapshots, lost, overhead, death,
 		 killed && !summary->sum_verb ? "replay --last 20" : "report", operand);
 	free(amount);
+	free(overhead);
 	free(death);
 	free(snapshots);
 	free(lost);

@@ -18,7 +18,8 @@ static const struct luge_table_column columns[] = {
 	{"depth", NULL, LUGE_CELL_NUMBER},   LUGE_NAME_COLUMNS,
 	{"calls", "Calls", LUGE_CELL_COUNT}, {"total_ns", "Total", LUGE_CELL_DURATION},
 	{NULL, "Total%", LUGE_CELL_PERCENT}, {"self_ns", "Self", LUGE_CELL_DURATION},
-	LUGE_ORIGIN_COLUMNS("Function"),     {"muted", NULL, LUGE_CELL_FLAG},
+	LUGE_ORIGIN_COLUMNS("Function"),     LUGE_TRACER_COLUMNS,
+	{"muted", NULL, LUGE_CELL_FLAG},
 };
 
 struct view {
@@ -75,9 +76,10 @@ static void add_row(struct view *view, uint32_t id)
 	luge_table_number(table, node->total_ns);
 	luge_report_share_cell(table, node->total_ns, nodes[LUGE_TREE_ROOT].total_ns);
 	luge_table_number(table, node->self_ns);
-	luge_report_origin_cells(view->report, table, node->function,
-				 with_depth ? with_depth : label,
-				 INDENT_COLUMNS * LUGE_MIN(node->depth, view->indent_levels));
+	luge_report_timed_origin_cells(view->report, table, node->function,
+				       with_depth ? with_depth : label,
+				       INDENT_COLUMNS * LUGE_MIN(node->depth, view->indent_levels),
+				       (struct luge_total){node->total_ns, node->tracer_ps});
 	luge_table_number(table, luge_report_is_partial(view->report, node->function));
 	free(with_depth);
 }

@@ -51,7 +51,7 @@ static void print_with_stacks(struct luge_report *report, struct luge_rows *rows
 	for (size_t i = 0; i < rows->count; i++)
 		luge_rows_add_cells(rows, i, LUGE_SORT_TOTAL, report, table);
 	if (report->format == LUGE_FORMAT_JSON) {
-		luge_reading_open_json(&report->reading, &json);
+		luge_report_open_json(report, &json);
 		luge_table_print_json(table, &json, "callers");
 		luge_native_stacks_print_json(stacks, report, &json);
 		luge_json_close(&json, '}');

@@ -1,7 +1,7 @@
 /* A filter file that skips the functions with the most calls, since calls are what cost. */
 #include <stdlib.h>
-#include <string.h>
 
+#include "cli/caveats.h"
 #include "report/rows.h"
 #include "report/skip_list.h"
 #include "ui/human.h"
@@ -13,13 +13,12 @@ static uint64_t put_rows(const struct luge_recording *recording, const struct lu
 {
 	uint64_t calls = 0;
 
-	luge_skip_list_begin(
-		out,
-		"The functions with the most calls, for LUGE_FILTER_FILE or -fxray-attr-list.");
 	for (const struct luge_row *row = rows->items; row < rows->items + rows->count; row++) {
 		uint64_t count = row->figures[LUGE_SORT_CALLS];
-		char *remark =
-			luge_print("%s call%s", luge_human_count(count).text, luge_plural(count));
+		char *remark = luge_print(
+			"%s call%s%s", luge_human_count(count).text, luge_plural(count),
+			recording->functions.items[row->function].is_partial ? LUGE_PARTIAL_TAG
+									     : "");
 
 		luge_skip_list_add(out, &recording->functions.items[row->function], remark);
 		free(remark);
@@ -31,9 +30,9 @@ static uint64_t put_rows(const struct luge_recording *recording, const struct lu
 void luge_report_hottest(struct luge_report *report)
 {
 	const struct luge_recording *recording = &report->reading.recording;
-	const char *path = report->filter_path;
 	struct luge_rows rows = luge_rows_by_function(report);
 	uint64_t calls;
+	char *share;
 
 	if (!rows.sums[LUGE_SORT_CALLS])
 		luge_fail(
@@ -41,11 +40,11 @@ void luge_report_hottest(struct luge_report *report)
 			"there are no calls to choose from; check the selection, and see luge info");
 	luge_rows_select(&rows, report);
 	calls = put_rows(recording, &rows,
-			 luge_output_open(strcmp(path, "-") ? path : NULL, recording));
-	luge_output_commit_all();
-	luge_say(
-		"the filter skips %zu function%s, with %.1f%% of the calls; give it to luge record --filter-file, or to clang as -fxray-attr-list=FILE",
-		rows.count, luge_plural(rows.count),
-		100 * (double)calls / (double)rows.sums[LUGE_SORT_CALLS]);
+			 luge_skip_list_open(report->filter_path, recording,
+					     "The functions with the most calls"));
+	share = luge_print(", with %.1f%% of the calls",
+			   100 * (double)calls / (double)rows.sums[LUGE_SORT_CALLS]);
+	luge_skip_list_close(rows.count, share);
+	free(share);
 	free(rows.items);
 }

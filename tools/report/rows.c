@@ -9,6 +9,7 @@ static struct luge_row row_of(uint32_t function, const struct luge_figures *figu
 	struct luge_row row = {.function = function,
 			       .has_extremes = durations->has_extremes,
 			       .has_percentiles = luge_figures_have_percentiles(figures),
+			       .tracer_ps = figures->tracer_ps,
 			       .figures = {[LUGE_SORT_CALLS] = figures->calls,
 					   [LUGE_SORT_TOTAL] = figures->total_ns,
 					   [LUGE_SORT_SELF] = figures->self_ns}};
@@ -105,9 +106,11 @@ void luge_rows_add_cells(const struct luge_rows *rows, size_t index, enum luge_s
 	luge_report_share_cell(table, row->figures[share], rows->sums[share]);
 	for (unsigned key = LUGE_SORT_MIN; key <= LUGE_SORT_MAX; key++)
 		add_figure(table, row, key, has_times);
-	luge_table_number(table, luge_report_is_partial(report, row->function));
-	luge_report_origin_cells(report, table, row->function,
-				 luge_report_label(report, row->function), 0);
+	luge_table_number(table, report->is_subject_partial ||
+					 luge_report_is_partial(report, row->function));
+	luge_report_timed_origin_cells(
+		report, table, row->function, luge_report_label(report, row->function), 0,
+		(struct luge_total){row->figures[LUGE_SORT_TOTAL], row->tracer_ps});
 }
 
 void luge_rows_print(struct luge_rows *rows, enum luge_sort_key share, struct luge_report *report,

@@ -9,6 +9,7 @@ struct luge_row {
 	bool has_extremes;    /* if not, min and max are 0 */
 	bool has_percentiles; /* likewise */
 	uint64_t figures[LUGE_SORT_NAME];
+	uint64_t tracer_ps;
 };
 
 struct luge_rows {
@@ -31,7 +32,8 @@ struct luge_rows {
 	{"p99_ns", "p99", LUGE_CELL_DURATION},          \
 	{"max_ns", "Max", LUGE_CELL_DURATION},          \
 	{"muted", NULL, LUGE_CELL_FLAG},                \
-	LUGE_ORIGIN_COLUMNS(title)
+	LUGE_ORIGIN_COLUMNS(title),                     \
+	LUGE_TRACER_COLUMNS
 /* clang-format on */
 
 /* One for each index that the profile has seen, which becomes the row's function. */

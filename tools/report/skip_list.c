@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "ui/escape.h"
+#include "ui/human.h"
+#include "writer/output.h"
 
 /* On a line of its own, since clang takes no comment after a pattern. */
 static void put_comment(FILE *out, const char *text, const char *remark)
@@ -33,10 +35,13 @@ static void put_pattern(FILE *out, const char *symbol)
 	}
 }
 
-void luge_skip_list_begin(FILE *out, const char *title)
+FILE *luge_skip_list_open(const char *path, const struct luge_recording *recording,
+			  const char *title)
 {
-	put_comment(out, title, NULL);
-	fputs("[never]\n", out);
+	FILE *out = luge_output_open(strcmp(path, "-") ? path : NULL, recording);
+
+	fprintf(out, "# %s, for LUGE_FILTER_FILE or -fxray-attr-list.\n[never]\n", title);
+	return out;
 }
 
 void luge_skip_list_add(FILE *out, const struct luge_named_function *function, const char *remark)
@@ -45,4 +50,12 @@ void luge_skip_list_add(FILE *out, const struct luge_named_function *function, c
 	fputs("fun:", out);
 	put_pattern(out, function->symbol);
 	fputc('\n', out);
+}
+
+void luge_skip_list_close(size_t count, const char *which)
+{
+	luge_output_commit_all();
+	luge_say(
+		"the filter skips %zu function%s%s; give it to luge record --filter-file, or to clang as -fxray-attr-list=FILE",
+		count, luge_plural(count), which);
 }

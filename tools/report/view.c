@@ -5,8 +5,10 @@
 #include <string.h>
 
 #include "analysis/labels.h"
+#include "analysis/overhead.h"
 #include "cli/caveats.h"
 #include "reader/sources.h"
+#include "report/overhead.h"
 #include "ui/human.h"
 #include "ui/terminal.h"
 
@@ -14,10 +16,22 @@ enum {
 	MAX_SUBJECT_NAMES = 5
 };
 
+static bool has_event_costs(const struct luge_reading *reading)
+{
+	for (size_t i = 0; i < reading->recording.traces.count; i++) {
+		const struct luge_trace *trace = &reading->recording.traces.items[i];
+
+		if (!trace->event_ps && luge_selection_has_process(&reading->selection, trace))
+			return false;
+	}
+	return luge_reading_has_times(reading);
+}
+
 void luge_report_walk(struct luge_report *report, struct luge_visitor *visitor)
 {
 	luge_reading_walk(&report->reading, visitor);
 	report->labels = luge_labels_make(&report->reading.recording);
+	report->has_event_costs = has_event_costs(&report->reading);
 }
 
 const char *luge_report_label(const struct luge_report *report, uint32_t function)
@@ -44,13 +58,14 @@ void luge_report_name_cells(struct luge_report *report, struct luge_table *table
 	luge_table_text(table, named(report, function)->module);
 }
 
-void luge_report_origin_cells(struct luge_report *report, struct luge_table *table,
-			      uint32_t function, const char *label, size_t indent)
+static void origin_cells(struct luge_report *report, struct luge_table *table, uint32_t function,
+			 const char *label, const char *tag, size_t indent)
 {
 	struct luge_recording *recording = &report->reading.recording;
 	struct luge_source source = {0};
-	char *tagged = luge_print("%s%s", label,
-				  luge_report_is_partial(report, function) ? LUGE_PARTIAL_TAG : "");
+	char *tagged =
+		luge_print("%s%s%s", label,
+			   luge_report_is_partial(report, function) ? LUGE_PARTIAL_TAG : "", tag);
 	char *place = NULL;
 
 	/* Reading DWARF is slow, so it is done only for what will be shown. */
@@ -72,6 +87,29 @@ void luge_report_origin_cells(struct luge_report *report, struct luge_table *tab
 	free(place);
 }
 
+void luge_report_origin_cells(struct luge_report *report, struct luge_table *table,
+			      uint32_t function, const char *label, size_t indent)
+{
+	origin_cells(report, table, function, label, "", indent);
+}
+
+void luge_report_timed_origin_cells(struct luge_report *report, struct luge_table *table,
+				    uint32_t function, const char *label, size_t indent,
+				    struct luge_total total)
+{
+	uint64_t tracer_ns = luge_tracer_ns(total.tracer_ps, total.ns);
+	bool is_mostly_tracer = report->has_event_costs && tracer_ns > total.ns / 2;
+
+	origin_cells(report, table, function, label, is_mostly_tracer ? LUGE_TRACER_TAG : "",
+		     indent);
+	if (report->has_event_costs)
+		luge_table_number(table, tracer_ns);
+	else
+		luge_table_absent(table);
+	luge_table_number(table, is_mostly_tracer);
+	report->has_tracer_tags |= is_mostly_tracer;
+}
+
 void luge_report_share_cell(struct luge_table *table, uint64_t part, uint64_t whole)
 {
 	if (whole)
@@ -80,22 +118,27 @@ void luge_report_share_cell(struct luge_table *table, uint64_t part, uint64_t wh
 		luge_table_absent(table);
 }
 
-void luge_report_print_subject(const struct luge_report *report, struct luge_target *target,
+void luge_report_print_subject(struct luge_report *report, struct luge_target *target,
 			       const char *what)
 {
 	size_t matched = 0;
 
+	for (uint32_t function = 0; report->labels[function]; function++)
+		report->is_subject_partial |= luge_report_is_partial(report, function) &&
+					      luge_target_matches(target, function);
 	if (report->format != LUGE_FORMAT_TEXT)
 		return;
 	for (uint32_t function = 0; report->labels[function]; function++) {
 		const char *lead = matched ? "and" : what;
+		const char *tag = luge_report_is_partial(report, function) ? LUGE_PARTIAL_TAG : "";
 		char *name;
 
 		if (!luge_target_matches(target, function) || ++matched > MAX_SUBJECT_NAMES)
 			continue;
 		name = luge_fit_name(report->labels[function],
-				     luge_terminal_columns() - strlen(what) - strlen(" of "));
-		printf("%*s of %s\n", (int)strlen(what), lead, name);
+				     luge_terminal_columns() - strlen(what) - strlen(" of ") -
+					     strlen(tag));
+		printf("%*s of %s%s\n", (int)strlen(what), lead, name, tag);
 		free(name);
 	}
 	if (matched > MAX_SUBJECT_NAMES)
@@ -131,13 +174,21 @@ void luge_report_print_text(const struct luge_report *report, struct luge_table 
 	luge_table_print_text(table);
 }
 
+void luge_report_open_json(const struct luge_report *report, struct luge_json *json)
+{
+	luge_reading_open_json(&report->reading, json);
+	luge_overhead_print_json(&report->reading, json);
+	if (report->function)
+		luge_json_bool(json, "muted", report->is_subject_partial);
+}
+
 void luge_report_print(const struct luge_report *report, struct luge_table *table, const char *key,
 		       uint64_t rows_left_out)
 {
 	struct luge_json json;
 
 	if (report->format == LUGE_FORMAT_JSON) {
-		luge_reading_open_json(&report->reading, &json);
+		luge_report_open_json(report, &json);
 		luge_table_print_json(table, &json, key);
 		luge_json_close(&json, '}');
 	} else if (report->format == LUGE_FORMAT_CSV) {
@@ -170,11 +221,15 @@ void luge_report_print_closing(const struct luge_report *report, uint64_t rows_l
 		printf("\nThe tree had no room for %s call%s; raise LUGE_MAX_PATHS.",
 		       luge_human_count(totals->unplaced_calls).text,
 		       luge_plural(totals->unplaced_calls));
-	if (has_times)
-		printf("\nThe times leave out %s that the agent paused threads for.\n"
-		       "Self time includes waiting and untraced callees.",
+	if (has_times) {
+		printf("\nThe times leave out %s that the agent paused threads for.",
 		       luge_human_duration(totals->paused_ns).text);
-	else
+		luge_overhead_print(&report->reading);
+		if (report->has_tracer_tags)
+			fputs("\nA * marks a total that is mostly the tracer's own time.", stdout);
+		fputs("\nSelf time includes waiting and untraced callees.", stdout);
+	} else {
 		fputs("\nCounts have no times; LUGE_MODE=profile records those too.", stdout);
+	}
 	puts(luge_style(LUGE_STYLE_PLAIN));
 }

@@ -27,7 +27,17 @@ struct luge_report {
 	bool with_source;
 	const char *function; /* the operand of --callers or --histogram */
 	const char *filter_path;
-	char **labels; /* set by luge_report_walk() */
+	/* Set by luge_report_walk(). */
+	char **labels;
+	bool has_event_costs;
+	/* Set on the way to the output. */
+	bool is_subject_partial;
+	bool has_tracer_tags;
+};
+
+struct luge_total {
+	uint64_t ns;
+	uint64_t tracer_ps;
 };
 
 /* The views. Each walks the loaded recording and prints its answer. */
@@ -39,6 +49,8 @@ void luge_report_histogram(struct luge_report *report);
 void luge_report_never_called(struct luge_report *report);
 /* Writes the first rows as a filter file, and prints nothing. */
 void luge_report_hottest(struct luge_report *report);
+/* The same for the muted functions. */
+void luge_report_muted(struct luge_report *report);
 
 void luge_report_walk(struct luge_report *report, struct luge_visitor *visitor);
 
@@ -57,6 +69,9 @@ const char *luge_report_label(const struct luge_report *report, uint32_t functio
 	{NULL, "Module", LUGE_CELL_TEXT},     \
 	{NULL, "Source", LUGE_CELL_TEXT},     \
 	{NULL, title, LUGE_CELL_NAME}
+#define LUGE_TRACER_COLUMNS                   \
+	{"tracer_ns", NULL, LUGE_CELL_NUMBER}, \
+	{"mostly_tracer", NULL, LUGE_CELL_FLAG}
 /* clang-format on */
 
 void luge_report_name_cells(struct luge_report *report, struct luge_table *table,
@@ -65,17 +80,25 @@ void luge_report_name_cells(struct luge_report *report, struct luge_table *table
 void luge_report_origin_cells(struct luge_report *report, struct luge_table *table,
 			      uint32_t function, const char *label, size_t indent);
 
+/* Those cells and then the cells of LUGE_TRACER_COLUMNS, for a row that has a total time. */
+void luge_report_timed_origin_cells(struct luge_report *report, struct luge_table *table,
+				    uint32_t function, const char *label, size_t indent,
+				    struct luge_total total);
+
 bool luge_report_is_partial(const struct luge_report *report, uint32_t function);
 
 /* A percentage, which is absent if the whole is 0. */
 void luge_report_share_cell(struct luge_table *table, uint64_t part, uint64_t whole);
 
 /* In text, a heading such as "Calls of parse", which names what the operand matched. */
-void luge_report_print_subject(const struct luge_report *report, struct luge_target *target,
+void luge_report_print_subject(struct luge_report *report, struct luge_target *target,
 			       const char *what);
 
 /* Shows the source if asked, the module if there are several, and what else there is room for. */
 void luge_report_print_text(const struct luge_report *report, struct luge_table *table);
+
+/* As luge_reading_open_json(), with the members that every view has. */
+void luge_report_open_json(const struct luge_report *report, struct luge_json *json);
 
 /* In the chosen format; `key` names the array in JSON. Text gets luge_report_print_closing(). */
 void luge_report_print(const struct luge_report *report, struct luge_table *table, const char *key,

@@ -57,6 +57,12 @@ void luge_put_process(struct luge_bytes *out, const struct luge_process_record *
 	put_facts(&facts, "executable", &described->executable, 1);
 	put_facts(&facts, "argument", described->arguments.items, described->arguments.count);
 	put_facts(&facts, "setting", described->settings.items, described->settings.count);
+	if (described->event_milliticks) {
+		char *cost = luge_print("%llu", (unsigned long long)described->event_milliticks);
+
+		put_facts(&facts, "event_milliticks", (const char *const[]){cost}, 1);
+		free(cost);
+	}
 	luge_put_chunk(out, LUGE_CHUNK_PROCESS, record, sizeof(*record), luge_need_bytes(&facts),
 		       facts.size);
 	luge_bytes_release(&facts);

@@ -33,15 +33,37 @@ static uint64_t to_ns(struct luge_translation *translation, uint64_t ticks)
 	return luge_trace_span_ns(merger_of(translation)->catalog.latest, ticks);
 }
 
-static void put_process(struct merger *merger, const struct luge_trace *first)
+/* Over all events; 0 if a file has no cost. */
+static uint64_t mean_event_ps(const struct luge_recording *recording)
 {
+	double events = 0, ps = 0;
+
+	for (size_t i = 0; i < recording->traces.count; i++) {
+		const struct luge_trace *trace = &recording->traces.items[i];
+
+		if (!trace->event_ps)
+			return 0;
+		if (trace->is_superseded)
+			continue;
+		events += (double)trace->event_count;
+		ps += (double)trace->event_count * (double)trace->event_ps;
+	}
+	return events > 0 ? (uint64_t)(ps / events) : 0;
+}
+
+static void put_process(struct merger *merger, const struct luge_recording *recording)
+{
+	const struct luge_trace *first = recording->traces.items;
+	struct luge_trace described = *first;
 	struct luge_process_record record = {.pid = first->process.pid,
 					     .parent_pid = first->process.parent_pid,
 					     .mode = first->process.mode,
 					     .clock = LUGE_CLOCK_MONOTONIC,
 					     .start_unix_ns = first->process.start_unix_ns};
 
-	luge_put_process(&merger->chunks, &record, first);
+	/* The merged file's ticks are nanoseconds. */
+	described.event_milliticks = mean_event_ps(recording);
+	luge_put_process(&merger->chunks, &record, &described);
 }
 
 /* What many inputs say alike is kept once, unless it is about damage. */
@@ -113,7 +135,7 @@ struct luge_merge_totals luge_merge_write(const struct luge_recording *recording
 
 	luge_merged_catalog_init(&merger.catalog);
 	luge_tally_init(&merger.sums);
-	put_process(&merger, first);
+	put_process(&merger, recording);
 	for (size_t i = 0; i < recording->traces.count; i++) {
 		if (!recording->traces.items[i].is_superseded)
 			add_trace(&merger, &recording->traces.items[i]);

@@ -1,0 +1,99 @@
+"""The estimate of what tracing cost. Figures are held to the trace's own cost, not to a speed."""
+
+import pytest
+
+from harness import Box, Trace
+
+LEAVES, ROUNDS = 1000, 50
+CALLS_BELOW_WORK = ROUNDS * (1 + LEAVES) + 1
+EVENTS = 2 * (1 + CALLS_BELOW_WORK)
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return Box(tmp_path_factory.mktemp("overhead")).compile("budget/costs.c")
+
+
+def record(box, program, threads=1, **settings):
+    return box.trace(program, threads, ROUNDS, settings=settings)
+
+
+def event_ns(trace):
+    return trace.info()["processes"][0]["event_cost_ps"] / 1000
+
+
+@pytest.mark.parametrize("settings", [{}, {"mode": "profile"}, {"min_time": "1ms"},
+                                      {"mode": "ring", "buffer": "64K"}], ids=str)
+def test_every_event_is_charged_whether_it_was_kept_or_not(box, program, settings):
+    trace = record(box, program, **settings)
+    info = trace.info()
+    overhead = info["overhead"]
+    assert overhead == trace.json("report")["overhead"]
+    assert overhead["events"] == EVENTS
+    assert overhead["events_ns"] == pytest.approx(EVENTS * event_ns(trace), abs=1)
+    assert overhead["total_ns"] == pytest.approx(overhead["events_ns"] + info["paused_ns"], abs=1)
+    assert overhead["run_ns"] == info["processes"][0]["duration_ns"]
+    assert overhead["busiest_thread_ns"] == min(overhead["total_ns"], overhead["run_ns"])
+    for command in ("info", "report"):
+        text = box.luge(command, trace.path).stdout
+        assert f"{EVENTS:,} events at" in text and "\nThat is " in text
+
+
+def test_the_share_is_one_threads_and_the_cost_is_of_all(box, program):
+    trace = record(box, program, threads=3)
+    overhead = trace.info()["overhead"]
+    tids = [thread["tid"] for thread in trace.info()["processes"][0]["threads"] if thread["events"]]
+    each = [trace.json("report", "--thread", tid)["overhead"] for tid in tids]
+    assert [one["events"] for one in each] == [EVENTS] * 3 and overhead["events"] == 3 * EVENTS
+    assert overhead["busiest_thread_ns"] == max(one["busiest_thread_ns"] for one in each)
+    assert "In the busiest thread" in box.luge("report", trace.path).stdout
+
+
+def test_a_ring_and_its_snapshot_are_charged_once(box, program):
+    trace = record(box, program, mode="ring", buffer="64K", snapshot_on="nap>1ms")
+    assert len(trace.files()) == 2 and trace.info()["overhead"]["events"] == EVENTS
+
+
+def test_summed_threads_and_processes_have_a_cost_but_no_share(box, program):
+    traces = [record(box, program, threads, mode="profile") for threads in (1, 2)]
+    box.luge("merge", "-o", "sum.luge", *(trace.path for trace in traces))
+    merged = Trace(box, box.path / "sum.luge").info()["overhead"]
+    parts = [trace.info()["overhead"] for trace in traces]
+    assert merged["total_ns"] == pytest.approx(sum(part["total_ns"] for part in parts), rel=0.001)
+    assert [each["run_ns"] for each in (parts[1], merged)] == [None, None]
+
+
+def test_nothing_is_claimed_of_a_window_or_of_counts(box, program):
+    counts = record(box, program, mode="count")
+    for trace, flags in [(record(box, program), ["--from", "1us"]), (counts, [])]:
+        assert trace.json("report", *flags)["overhead"] is None
+        assert "Tracing cost" not in box.luge("info", *flags, trace.path).stdout
+    assert {(row["tracer_ns"], row["mostly_tracer"])
+            for row in counts.functions().values()} == {(None, False)}
+
+
+@pytest.mark.parametrize("mode", ["trace", "profile"])
+@pytest.mark.parametrize("flags", [[], ["--tree"], ["--skip", "leaf"], ["--max-depth", "1"]],
+                         ids=str)
+def test_a_call_holds_one_event_and_two_for_each_call_below(box, program, mode, flags):
+    trace = record(box, program, mode=mode)
+    events = {"leaf": ROUNDS * LEAVES, "loop": ROUNDS * (1 + 2 * LEAVES), "nap": 1,
+              "work": 1 + 2 * CALLS_BELOW_WORK}
+    rows = trace.json("report", *flags)["nodes" if "--tree" in flags else "functions"]
+    text = box.luge("report", *flags, trace.path).stdout
+    cost = event_ns(trace)
+    assert "work" in [row["name"] for row in rows]
+    for row in rows:
+        expected = min(events[row["name"]] * cost, row["total_ns"])
+        assert row["tracer_ns"] == pytest.approx(expected, abs=1)
+        assert row["mostly_tracer"] == (2 * row["tracer_ns"] > row["total_ns"])
+        assert (f" {row['name']} *\n" in text) == row["mostly_tracer"]
+    assert ("A * marks" in text) == any(row["mostly_tracer"] for row in rows)
+
+
+@pytest.mark.parametrize("rounds", [1, 3000])
+def test_record_suggests_a_budget_when_the_overhead_was_high(box, program, rounds):
+    said = box.luge("record", "--mode", "ring", program, 1, rounds).stderr
+    overhead = Trace(box, box.path / "luge.data").info()["overhead"]
+    is_high = overhead["events_ns"] >= max(10e6, overhead["run_ns"] / 10)
+    assert ("--budget 5% would" in said) == is_high

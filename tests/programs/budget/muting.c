@@ -1,0 +1,291 @@
+/*
+ * Scenes for LUGE_BUDGET, named by the first argument. Each watches its functions' entry sleds and
+ * goes on until they change, so none depends on how soon the helper thread runs.
+ */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "check.h"
+
+enum {
+	FEW = 100,
+	SLOW_CALLS = 300,
+	BURST = 20000,
+	THREADS = 3,
+	CHILDREN = 8,
+	LOADS = 3,
+	DEPTH = 20,
+	PATIENCE_SECONDS = 60,
+};
+
+struct sled {
+	const volatile uint8_t *code;
+	uint8_t patched[8]; /* the part of an entry sled that is switched */
+	;
+};
+
+static struct sled hot_sled, named_sled, leaf_sled, nest_sled;
+
+UNTRACED static struct sled sled_at(uintptr_t function)
+{
+	/* The lowest bit marks Thumb code. NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	struct sled sled = {.code = (const volatile uint8_t *)(function & ~(uintptr_t)1)};
+
+	for (size_t i = 0; i < sizeof(sled.patched); i++)
+		sled.patched[i] = sled.code[i];
+	return sled;
+}
+
+UNTRACED static bool is_muted(const struct sled *sled)
+{
+	for (size_t i = 0; i < sizeof(sled->patched); i++) {
+		if (sled->code[i] != sled->patched[i])
+			return true;
+	}
+	return false;
+}
+
+TRACED void hot(void)
+{
+	KEEP();
+}
+
+TRACED void named(void)
+{
+	KEEP();
+}
+
+TRACED void slow(void)
+{
+	usleep(50);
+	KEEP();
+}
+
+TRACED void few(void (*function)(void))
+{
+	for (int i = 0; i < FEW; i++)
+		function();
+	KEEP();
+}
+
+TRACED uint64_t leaf(uint64_t value)
+{
+	KEEP();
+	return value + 1;
+}
+
+static uint64_t (*volatile leaf_pointer)(uint64_t) = leaf;
+
+TRACED uint64_t jump_through(uint64_t value)
+{
+	__attribute__((musttail)) return leaf_pointer(value + 1);
+}
+
+TRACED uint64_t jump(uint64_t value)
+{
+	__attribute__((musttail)) return jump_through(value + 1);
+}
+
+TRACED uint64_t recurse(uint64_t depth) /* NOLINT(misc-no-recursion) */
+{
+	uint64_t sum = depth ? jump(recurse(depth - 1)) : 0;
+
+	KEEP();
+	return sum;
+}
+
+/* The outer call is still open when the inner ones get it muted. */
+TRACED void nest(bool is_outer) /* NOLINT(misc-no-recursion) */
+{
+	while (is_outer && !is_muted(&nest_sled))
+		nest(false);
+	KEEP();
+}
+
+/* An entry sled goes just before the trace is told. A fork waits until both are done. */
+UNTRACED static void await_helper(void)
+{
+	pid_t child = fork();
+
+	if (!child)
+		_exit(0);
+	CHECK(child > 0 && waitpid(child, NULL, 0) == child);
+}
+
+UNTRACED static void heat(void (*function)(void), const struct sled *sled)
+{
+	while (!is_muted(sled))
+		function();
+	await_helper();
+}
+
+UNTRACED static void mixed(void)
+{
+	for (int i = 0; i < SLOW_CALLS; i++)
+		slow();
+	for (unsigned i = 1; !is_muted(&hot_sled); i++)
+		(i % BURST ? hot : slow)();
+	await_helper();
+	few(slow);
+}
+
+UNTRACED static void pair(void)
+{
+	while (!is_muted(&hot_sled)) {
+		hot();
+		named();
+	}
+	for (int i = 0; i < BURST; i++)
+		named();
+	await_helper();
+}
+
+UNTRACED static void both(void)
+{
+	pair();
+	heat(named, &named_sled);
+}
+
+UNTRACED static void brief(void)
+{
+	for (int i = 0; i < 30; i++)
+		few(hot);
+}
+
+UNTRACED static void cut(void)
+{
+	nest(true);
+	await_helper();
+}
+
+UNTRACED static void cool(void)
+{
+	heat(hot, &hot_sled);
+	/* Work earns a probe sooner than sleep does. */
+	while (is_muted(&hot_sled))
+		KEEP();
+	await_helper();
+	few(hot);
+}
+
+UNTRACED static void killed(void)
+{
+	heat(hot, &hot_sled);
+	few(slow);
+	raise(SIGKILL);
+}
+
+/* It runs through a muting, a probe and another muting. */
+UNTRACED static void *spin(void *unused)
+{
+	static _Atomic unsigned changes;
+
+	for (unsigned seen; (seen = changes) < 3;) {
+		CHECK(recurse(DEPTH) == UINT64_C(3) * DEPTH);
+		if (is_muted(&leaf_sled) != seen % 2)
+			atomic_compare_exchange_strong(&changes, &seen, seen + 1);
+	}
+	return unused;
+}
+
+UNTRACED static void threads(void)
+{
+	pthread_t spinners[THREADS];
+
+	for (int i = 0; i < THREADS; i++)
+		CHECK(!pthread_create(&spinners[i], NULL, spin, NULL));
+	for (int i = 0; i < THREADS; i++)
+		CHECK(!pthread_join(spinners[i], NULL));
+	await_helper();
+}
+
+UNTRACED static void fork_children(void (*scene)(void))
+{
+	int status;
+
+	for (int i = 0; i < CHILDREN; i++) {
+		pid_t child = fork();
+
+		CHECK(child >= 0);
+		if (!child) {
+			alarm(PATIENCE_SECONDS);
+			scene();
+			_exit(0);
+		}
+	}
+	for (int i = 0; i < CHILDREN; i++)
+		CHECK(wait(&status) > 0 && !status);
+}
+
+/* Its first event comes once its helper is asleep, and it never fills a buffer. */
+UNTRACED static void quiet_child(void)
+{
+	usleep(50000);
+	slow();
+	while (is_muted(&hot_sled))
+		usleep(1000);
+	await_helper();
+	few(hot);
+}
+
+UNTRACED static void heirs(void)
+{
+	heat(hot, &hot_sled);
+	fork_children(quiet_child);
+}
+
+UNTRACED static void workers(void)
+{
+	fork_children(mixed);
+}
+
+UNTRACED static void reload(void)
+{
+	struct sled sled;
+
+	for (int i = 0; i < LOADS; i++) {
+		void *library = dlopen("./libplug.so", RTLD_NOW);
+		void (*plug)(void);
+
+		CHECK(library);
+		plug = (void (*)(void))dlsym(library, "plug");
+		/* Later loads may be muted again before this looks. */
+		sled = i ? sled : sled_at((uintptr_t)plug);
+		sled.code = sled_at((uintptr_t)plug).code;
+		heat(plug, &sled);
+		CHECK(!dlclose(library));
+	}
+	/* The probe that lets this back finds the library gone. */
+	cool();
+}
+
+static const struct {
+	const char *name;
+	void (*play)(void);
+} scenes[] = {
+	{"mixed", mixed}, {"pair", pair},       {"both", both},     {"brief", brief},
+	{"cut", cut},     {"cool", cool},       {"killed", killed}, {"threads", threads},
+	{"heirs", heirs}, {"workers", workers}, {"reload", reload},
+};
+
+UNTRACED int main(int argc, char **argv)
+{
+	size_t i = 0;
+
+	CHECK(argc == 2);
+	alarm(PATIENCE_SECONDS);
+	hot_sled = sled_at((uintptr_t)hot);
+	named_sled = sled_at((uintptr_t)named);
+	leaf_sled = sled_at((uintptr_t)leaf);
+	nest_sled = sled_at((uintptr_t)nest);
+	while (strcmp(argv[1], scenes[i].name) != 0)
+		CHECK(++i < sizeof(scenes) / sizeof(scenes[0]));
+	scenes[i].play();
+	return 0;
+}

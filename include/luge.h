@@ -68,7 +68,7 @@ LUGE_API_INLINE int luge_start(void)
 	return api->start ? api->start() : -ENOSYS;
 }
 
-/* Restores the original instructions. */
+/* Switches every sled off again. */
 LUGE_API_INLINE int luge_stop(void)
 {
 	const struct luge_api *api = luge_find_api();

@@ -116,7 +116,8 @@ void luge_watched_mark(struct luge_functions *table, uint32_t first_function, co
 
 const struct luge_trigger *luge_watched_trigger(uint32_t function)
 {
-	uint8_t number = trigger_numbers[function];
+	/* With no memory for the table, a function that has other details still comes here. */
+	uint8_t number = trigger_numbers ? trigger_numbers[function] : 0;
 
 	return number ? &luge_config.triggers.items[number - 1] : NULL;
 }

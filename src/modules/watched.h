@@ -12,7 +12,7 @@
 void luge_watched_mark(struct luge_functions *table, uint32_t first_function, const char *path,
 		       const struct luge_image *image);
 
-/* The trigger that names a watched function; NULL if it is only jumped to. */
+/* The trigger that names the function, or NULL. */
 const struct luge_trigger *luge_watched_trigger(uint32_t function);
 
 /* Counts starts and stops. An exit says nothing of an entry from before one. */

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import ROOT, Trace
+from harness import DEFAULT_COMPILER, ROOT, Trace, without_runtime
 
 INCLUDE = f"-I{ROOT / 'include'}"
 
@@ -151,3 +151,15 @@ def test_a_call_that_returned_while_stopped_is_in_no_later_checkpoint(box):
     trace = box.trace(box.compile("triggers/restart.c", INCLUDE),
                       settings={"mode": "ring", "buffer": "16K"})
     assert set(trace.functions()) == {"step"}
+
+
+@pytest.mark.native("the emulator needs the address space")
+def test_a_trigger_that_has_no_memory_does_no_harm(box):
+    """Some of these limits leave room for the trace, but not for the table of triggers."""
+    scenes = box.compile("triggers/scenes.c", without_runtime(DEFAULT_COMPILER))
+    complaints = []
+    for mebibytes in range(8, 48, 4):
+        run = record(box, "sh", "-c", f'ulimit -v {mebibytes << 10} && exec "$0" once', scenes,
+                     trigger="work", args="step").run
+        complaints.append(run.stderr)
+    assert any("recording stopped" in text for text in complaints)

@@ -171,6 +171,13 @@ static bool has_changed_holds(const struct luge_function *function)
 	return function->holds != function->noted_holds;
 }
 
+static enum luge_switch_reason reason_for(unsigned holds)
+{
+	if (holds & LUGE_HELD_BY_PROGRAM)
+		return LUGE_SWITCH_UNPATCHED;
+	return holds ? LUGE_SWITCH_MUTED : LUGE_SWITCH_PATCHED;
+}
+
 /* Neighbours that change alike share a record. */
 static void note_holds(struct luge_module *module)
 {
@@ -186,10 +193,7 @@ static void note_holds(struct luge_module *module)
 			functions[end].noted_holds = (uint8_t)holds;
 		if (end == first)
 			continue;
-		luge_catalog_add_switch(holds & LUGE_HELD_BY_PROGRAM ? LUGE_SWITCH_UNPATCHED
-					: holds                      ? LUGE_SWITCH_MUTED
-								     : LUGE_SWITCH_PATCHED,
-					module->first_function + (uint32_t)first,
+		luge_catalog_add_switch(reason_for(holds), module->first_function + (uint32_t)first,
 					(uint32_t)(end - first));
 	}
 }

@@ -15,6 +15,9 @@ enum luge_route {
 	LUGE_ROUTE_COUNTED_CALL,
 	/* All alike. A sled that has no room for data can keep six bits in its choice of one. */
 	LUGE_ROUTE_EVENT,
+};
+
+enum {
 	LUGE_ROUTE_LIMIT = LUGE_ROUTE_EVENT + 64,
 };
 

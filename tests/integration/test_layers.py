@@ -1,4 +1,4 @@
-"""The agent's includes point one way: down the table of layers in docs/architecture.md."""
+"""Includes point one way, as the tables of layers in docs/architecture.md have it."""
 
 import re
 
@@ -34,3 +34,15 @@ def test_no_layer_includes_one_above_it():
             if layer_of(header) not in allowed:
                 upward.append(f"{name} includes {header}")
     assert upward == []
+
+
+def test_a_folder_of_the_command_includes_only_those_listed_before_it():
+    manual = (ROOT / "docs/architecture.md").read_text()
+    rows = " ".join(re.findall(r"^\| (`tools/.*?) \|", manual, re.M))
+    order = re.findall(r"(\w+)/`", rows)
+    sources = {path: path.relative_to(ROOT / "tools").parts[0]
+               for path in (ROOT / "tools").rglob("*.[ch]")}
+    assert sorted(order) == sorted(set(sources.values()))
+    assert [f"{path} includes {included}/" for path, folder in sources.items()
+            for included in re.findall(r'^#include "(\w+)/', path.read_text(), re.M)
+            if included in order[order.index(folder) + 1:]] == []

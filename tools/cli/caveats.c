@@ -14,15 +14,11 @@ struct caveats {
 /* NULL if the sieve has none. */
 static const char *inside_patterns(const struct luge_trace *trace)
 {
-	static const char prefix[] = "LUGE_INSIDE=";
+	const char *patterns = luge_trace_setting(trace, "LUGE_INSIDE");
 
 	if (!trace->sieve.only_inside)
 		return NULL;
-	for (size_t i = 0; i < trace->settings.count; i++) {
-		if (!strncmp(trace->settings.items[i], prefix, strlen(prefix)))
-			return trace->settings.items[i] + strlen(prefix);
-	}
-	return "?";
+	return patterns ? patterns : "?";
 }
 
 static bool have_one_sieve(const struct luge_trace *a, const struct luge_trace *b)

@@ -32,14 +32,11 @@ static void take_fact(struct luge_trace *trace, const char *key, const char *val
 /* A ring that has no journal yet is folded within the limit that its agent would have kept. */
 static void take_path_limit(struct luge_loader *loader)
 {
-	for (size_t i = 0; i < loader->trace->settings.count; i++) {
-		struct luge_span setting = luge_span_of(loader->trace->settings.items[i]);
-		uint64_t limit;
+	const char *setting = luge_trace_setting(loader->trace, "LUGE_MAX_PATHS");
+	uint64_t limit;
 
-		if (luge_span_skip(&setting, "LUGE_MAX_PATHS=") &&
-		    !luge_parse_count(setting, &limit))
-			loader->max_paths = limit;
-	}
+	if (setting && !luge_parse_count(luge_span_of(setting), &limit))
+		loader->max_paths = limit;
 }
 
 static int parse_process(struct luge_loader *loader, struct luge_input *input)

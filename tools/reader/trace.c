@@ -26,6 +26,17 @@ void luge_trace_warn(struct luge_trace *trace, const char *format, ...)
 	*LUGE_PUSH(&trace->warnings) = luge_copy(warning.text);
 }
 
+const char *luge_trace_setting(const struct luge_trace *trace, const char *variable)
+{
+	for (size_t i = 0; i < trace->settings.count; i++) {
+		struct luge_span setting = luge_span_of(trace->settings.items[i]);
+
+		if (luge_span_skip(&setting, variable) && luge_span_skip(&setting, "="))
+			return setting.text;
+	}
+	return NULL;
+}
+
 const char *luge_trace_mode_name(const struct luge_trace *trace)
 {
 	static const char *const names[] = {

@@ -198,6 +198,9 @@ static inline enum luge_detail luge_trace_detail(const struct luge_trace *trace)
 	return trace->process.mode == LUGE_MODE_PROFILE ? LUGE_DETAIL_PATHS : LUGE_DETAIL_CALLS;
 }
 
+/* The value that a variable had, or NULL if it was not set. */
+const char *luge_trace_setting(const struct luge_trace *trace, const char *variable);
+
 /* As LUGE_MODE has it. */
 const char *luge_trace_mode_name(const struct luge_trace *trace);
 

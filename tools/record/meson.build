@@ -5,4 +5,5 @@ tool_sources += files(
   'folder.c',
   'outcome.c',
   'settings_flags.c',
+  'summary.c',
 )

@@ -1,0 +1,5 @@
+tool_sources += files(
+  'process.c',
+  'tables.c',
+  'text.c',
+)

@@ -12,6 +12,8 @@ from puppet import ROUNDS, puppet_in, wait_until
 
 FEW, CHILDREN, LOADS = 100, 8, 3  # as in muting.c
 in_each_mode = pytest.mark.parametrize("mode", ["trace", "ring", "profile"])
+in_each_mode_if_full = pytest.mark.parametrize("mode", [
+    "trace", *(pytest.param(mode, marks=pytest.mark.slow) for mode in ["ring", "profile"])])
 
 
 @pytest.fixture(scope="module")
@@ -80,8 +82,8 @@ def test_a_short_program_is_recorded_whole(box, program, mode):
     assert (trace.calls(), muted(trace)) == ({"few": 30, "hot": 30 * FEW}, {})
 
 
-@pytest.mark.parametrize("settings", [{}, pytest.param({"drain": "inline"}, marks=pytest.mark.slow),
-                                      {"mode": "ring", "buffer": "16M"}], ids=str)
+@pytest.mark.parametrize("settings", [{}, *(pytest.param(each, marks=pytest.mark.slow) for each in [
+    {"drain": "inline"}, {"mode": "ring", "buffer": "16M"}])], ids=str)
 def test_muting_and_probing_unwind_no_call(box, compiler, settings):
     trace = play(box, box.compile("budget/muting.c", compiler=compiler), "threads", **settings)
     assert muted(trace)["leaf"]["off_periods"] >= 2
@@ -99,7 +101,7 @@ def test_a_cut_call_stays_out_of_the_percentiles(box, program, mode):
         assert endings(trace) == {("nest", "return"): whole, ("nest", "cut"): row["calls"] - whole}
 
 
-@in_each_mode
+@in_each_mode_if_full
 def test_a_function_comes_back_once_it_is_cold(box, program, mode):
     trace = play(box, program, "cool", mode=mode)
     (process,) = trace.info()["processes"]
@@ -109,7 +111,7 @@ def test_a_function_comes_back_once_it_is_cold(box, program, mode):
     assert calls_by_few(trace, "hot") == FEW
 
 
-@in_each_mode
+@in_each_mode_if_full
 def test_each_child_keeps_a_budget_of_its_own(box, program, mode):
     processes = play(box, program, "workers", mode=mode).info()["processes"]
     assert [set(muted_in(each)) for each in processes] == [set()] + [{"hot"}] * CHILDREN

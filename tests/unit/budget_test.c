@@ -10,6 +10,9 @@ enum {
 	MEDIUM,
 	LONG,
 	PROTECTED,
+};
+
+enum {
 	SP = 0x7000,
 	EVENT_COST = 10,
 };

@@ -55,7 +55,7 @@ static inline uint64_t luge_scale(uint64_t value, uint64_t numerator, uint64_t d
 
 	if (__builtin_mul_overflow(value / denominator, numerator, &whole))
 		return UINT64_MAX;
-	for (; __builtin_mul_overflow(rest, numerator, &part); rest /= 2)
+	for (; __builtin_mul_overflow(rest, numerator, &part) && denominator > 1; rest /= 2)
 		denominator /= 2;
 	return __builtin_add_overflow(whole, part / denominator, &whole) ? UINT64_MAX : whole;
 }

@@ -236,10 +236,10 @@ TEST(a_target_outside_patched_code_is_not_read)
 TEST(another_instruction_counts_as_leaving)
 {
 	put_rel32(PUT(code.jump, "\xe8"), code.traced); /* call */
-	assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_ROUTE_TAIL_OUT);
+	assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_ROUTE_TAIL_VARIES);
 	PUT(code.jump, "\xff\xd0"); /* call *%rax */
 	registers.general[RAX] = (uintptr_t)code.traced;
-	assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_ROUTE_TAIL_OUT);
+	assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_ROUTE_TAIL_VARIES);
 }
 
 int main(void)

@@ -38,6 +38,7 @@ static struct {
 	double credit;
 	uint64_t settled_at;
 	uint64_t settled_processor_ns;
+	uint64_t settled_helper_ns;
 	uint64_t next_due;
 	/* Since the window began. */
 	double processor_time;
@@ -67,15 +68,25 @@ void luge_budget_init(void)
 	account.credit = credit_for(FIRST_CREDIT_SECONDS);
 	account.settled_at = luge_clock_ticks();
 	account.settled_processor_ns = luge_clock_processor_ns();
+	account.settled_helper_ns = 0;
 	account.processor_time = account.charges = account.events = 0;
+}
+
+/* Returns the ticks by which a clock has advanced, and notes its reading. */
+static double advance(uint64_t *settled_ns, uint64_t ns)
+{
+	uint64_t passed_ns = ns - *settled_ns;
+
+	*settled_ns = ns;
+	return (double)passed_ns * account.second / 1e9;
 }
 
 static void settle(uint64_t now)
 {
-	uint64_t processor_ns = luge_clock_processor_ns();
-	double used = (double)(processor_ns - account.settled_processor_ns) * account.second / 1e9;
+	double used = advance(&account.settled_processor_ns, luge_clock_processor_ns());
 	double events = (double)luge_meter_take_events();
-	double charges = (double)luge_meter_take_charges();
+	double charges = (double)luge_meter_take_charges() +
+			 advance(&account.settled_helper_ns, luge_clock_thread_ns());
 	double cost = events * luge_cost_event_ticks() + charges;
 	double worked = LUGE_MAX(used - cost, (double)(now - account.settled_at) * LEAST_LOAD);
 	double most = credit_for(MOST_CREDIT_SECONDS);
@@ -87,7 +98,6 @@ static void settle(uint64_t now)
 	account.charges += charges;
 	account.events += events;
 	account.settled_at = now;
-	account.settled_processor_ns = processor_ns;
 }
 
 static bool is_protected(uint32_t function)

@@ -38,6 +38,11 @@ uint64_t luge_clock_processor_ns(void)
 	return read_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
 
+uint64_t luge_clock_thread_ns(void)
+{
+	return read_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
 enum luge_clock_source luge_clock_source(void)
 {
 	return source;

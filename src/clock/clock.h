@@ -13,8 +13,9 @@ enum luge_clock_source luge_clock_source(void);
 uint64_t luge_clock_ticks(void);
 uint64_t luge_clock_monotonic_ns(void);
 struct luge_anchor luge_clock_anchor(void);
-/* The time for which all threads of the process have run. */
+/* The time for which all threads of the process have run, and that of the caller alone. */
 uint64_t luge_clock_processor_ns(void);
+uint64_t luge_clock_thread_ns(void);
 
 /* By the rate since luge_clock_init(), which is good once a process has been described. */
 uint64_t luge_clock_ticks_in(uint64_t ns);

@@ -5,7 +5,6 @@
 #include "clock/clock.h"
 #include "config.h"
 #include "log.h"
-#include "meter/meter.h"
 #include "platform/task.h"
 #include "queue/cursor.h"
 #include "threads/pool.h"
@@ -53,25 +52,20 @@ static void work(struct luge_scratch *scratch, void *context)
 	struct shift *shift = context;
 
 	for (bool has_more = true; has_more; shift->has_drained |= has_more) {
-		uint64_t start = luge_clock_ticks();
-
 		shift->timeout_ns = other_duties(scratch);
 		has_more = life != ENDED && luge_config.helper_drains &&
 			   luge_gate_state() == LUGE_GATE_OPEN && luge_pool_drain_round(scratch);
-		luge_meter_charge(luge_clock_ticks() - start);
 	}
 }
 
-/* Waking a thread costs the waker microseconds, so while buffers come fast the helper wakes itself.
- */
+/* A wake-up costs the waker microseconds, so while buffers come fast the helper wakes itself. */
 static void rest(uint32_t rings, struct shift shift)
 {
 	uint64_t now_ns = luge_clock_monotonic_ns();
 	bool is_busy = now_ns - last_drain_ns < BUSY_NS;
 
 	last_drain_ns = shift.has_drained ? now_ns : last_drain_ns;
-	/* Whoever misses this store has changed the doorbell first, and the wait then ends at once.
-	 */
+	/* Whoever misses this store has changed the doorbell, so the wait ends at once. */
 	is_dozing = is_busy;
 	luge_shared_word_wait(doorbell, rings, is_busy ? DOZE_NS : shift.timeout_ns);
 }

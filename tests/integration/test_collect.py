@@ -147,7 +147,8 @@ def test_it_grows_without_a_descriptor_or_without_aliases(box, steps, collector,
 
 
 def test_with_neither_the_recording_stops_and_says_why(box, steps, collector):
-    run = box.run(steps, 1, "no-alias", "close", MANY - 1, env=environment())
+    # However well they compress, small buffers outgrow the part of the object that is mapped.
+    run = box.run(steps, 1, "no-alias", "close", MANY - 1, env=environment(buffer="4K"))
     assert "Linux 5.14" in only_message(run.stderr)
     report = collector.saved().json("report")
     assert abs(2 * report["functions"][0]["calls"] + report["lost_events"] - 2 * MANY) <= 1

@@ -52,6 +52,7 @@ static bool find_functions(struct luge_libunwind *library, void *handle)
 	       FIND(begin, LUGE_UNWIND_SYMBOL(unw_init_remote)) &&
 	       FIND(step, LUGE_UNWIND_SYMBOL(unw_step)) &&
 	       FIND(get_register, LUGE_UNWIND_SYMBOL(unw_get_reg)) &&
+	       FIND(set_register, LUGE_UNWIND_SYMBOL(unw_set_reg)) &&
 	       FIND(is_signal_frame, LUGE_UNWIND_SYMBOL(unw_is_signal_frame)) &&
 	       FIND(search_table, luge_port_table_search);
 #undef FIND

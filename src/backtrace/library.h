@@ -11,6 +11,7 @@ struct luge_libunwind {
 	__typeof__(unw_init_remote) *begin;
 	__typeof__(unw_step) *step;
 	__typeof__(unw_get_reg) *get_register;
+	__typeof__(unw_set_reg) *set_register;
 	__typeof__(unw_is_signal_frame) *is_signal_frame;
 	/* It is exported for libunwind's own ptrace and core dump libraries, and has no header. */
 	int (*search_table)(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,

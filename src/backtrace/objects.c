@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "backtrace/reach.h"
+#include "backtrace/port.h"
 #include "backtrace/walk.h"
 #include "base/map.h"
 #include "clock/clock.h"
@@ -36,7 +36,7 @@ static void add_symbols(const struct luge_symbols *symbols, uint64_t build_key,
 		struct luge_symbol symbol;
 
 		if (luge_symbols_function(symbols, i, &symbol) && symbol.bytes) {
-			luge_bytes_put_varint(&names, symbol.address);
+			luge_bytes_put_varint(&names, luge_port_code_address(symbol.address));
 			luge_bytes_put_varint(&names, symbol.bytes);
 			luge_bytes_put(&names, symbol.name,
 				       strnlen(symbol.name, LUGE_NAME_MAX_BYTES));

@@ -21,7 +21,11 @@ struct cache {
 
 struct walk {
 	const struct luge_registers *registers;
+	unw_word_t first_pc;
+	uintptr_t caller;        /* the frame's instruction holds the byte before this */
+	const void *unwind_info; /* of the frame's procedure, once it is found */
 	bool has_turn;
+	bool has_failed_read;
 	struct luge_reach reach;
 };
 
@@ -38,6 +42,8 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 	struct dl_find_object object;
 	unw_dyn_info_t table = {0};
 
+	/* Not every port of libunwind steps back from a return address into its call. */
+	ip = walk->caller - 1;
 	if (_dl_find_object((void *)ip, &object) ||
 	    !luge_port_find_table(&object, &walk->reach, &table))
 		return -UNW_ESTOPUNWIND;
@@ -47,6 +53,8 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 	if (!walk->has_turn ||
 	    libunwind.search_table(space, ip, &table, procedure, needs_rules, walk) < 0)
 		return -UNW_ESTOPUNWIND;
+	if (needs_rules)
+		walk->unwind_info = procedure->unwind_info;
 	return 0;
 }
 
@@ -72,8 +80,14 @@ static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *v
 	struct walk *walk = context;
 
 	(void)space;
-	if (writes || !luge_reach_read(&walk->reach, address, value, sizeof(*value)))
+	if (writes)
 		return -UNW_EINVAL;
+	if (!luge_reach_read(&walk->reach, address, value, sizeof(*value))) {
+		walk->has_failed_read = true;
+		return -UNW_EINVAL;
+	}
+	if (walk->unwind_info)
+		*value = luge_port_mend_rules(walk->unwind_info, &walk->reach, address, *value);
 	return 0;
 }
 
@@ -85,8 +99,8 @@ static int read_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t
 	(void)space;
 	if (writes || !luge_port_caller_register(walk->registers, number, value))
 		return -UNW_EBADREG;
-	/* libunwind takes its first frame to be at an instruction, and that is to be the call. */
-	*value -= number == UNW_REG_IP;
+	if (number == luge_port_pc)
+		*value = walk->first_pc;
 	return 0;
 }
 
@@ -155,39 +169,66 @@ static struct cache *borrow_cache(void)
 	return NULL;
 }
 
+/* libunwind takes its first frame to be at an instruction: the call, or a handler's way back. */
+static bool begin(struct walk *walk, unw_cursor_t *cursor, unw_addr_space_t space)
+{
+	walk->first_pc = walk->caller;
+	if (!luge_port_marks_interrupted_frame && !libunwind.begin(cursor, space, walk) &&
+	    libunwind.is_signal_frame(cursor) > 0)
+		return true;
+	walk->first_pc--;
+	return !libunwind.begin(cursor, space, walk);
+}
+
+static unw_word_t register_of(unw_cursor_t *cursor, unw_regnum_t number)
+{
+	unw_word_t value = 0;
+
+	return libunwind.get_register(cursor, number, &value) < 0 ? 0 : value;
+}
+
 /* Returns the next caller, or 0 at the end. */
 static uintptr_t step(struct walk *walk, unw_cursor_t *cursor)
 {
 	bool is_interrupted =
 		!luge_port_marks_interrupted_frame && libunwind.is_signal_frame(cursor) > 0;
+	unw_word_t sp = register_of(cursor, UNW_REG_SP);
 	int result = libunwind.step(cursor);
-	unw_word_t ip = 0;
+	unw_word_t ip = register_of(cursor, UNW_REG_IP);
+	uintptr_t address = luge_port_code_address(ip);
 
 	if (walk->has_turn)
 		luge_turn_end();
 	walk->has_turn = false;
-	if (result <= 0 || libunwind.get_register(cursor, UNW_REG_IP, &ip) < 0)
+	walk->unwind_info = NULL;
+	/* When libunwind cannot follow the rules it guesses, often that the frame called itself. */
+	if (result <= 0 || walk->has_failed_read ||
+	    (address == walk->caller && register_of(cursor, UNW_REG_SP) == sp))
 		return 0;
+	/* The cursor takes the address, although the write to the program's stack is refused. */
+	if (address != ip)
+		libunwind.set_register(cursor, UNW_REG_IP, address);
 	if (luge_port_marks_interrupted_frame)
 		is_interrupted = libunwind.is_signal_frame(cursor) > 0;
-	return ip + is_interrupted;
+	return address + is_interrupted;
 }
 
 size_t luge_walk_stack(const struct luge_registers *registers, uintptr_t callers[LUGE_CALLERS_MAX])
 {
 	struct walk walk = {.registers = registers};
 	struct cache *cache = borrow_cache();
-	unw_word_t caller = 0;
+	unw_word_t return_address = 0;
 	unw_cursor_t cursor;
 	size_t count = 0;
 	bool can_step;
 
 	luge_reach_init(&walk.reach, (uintptr_t)luge_decode_sp(registers));
-	luge_port_caller_register(registers, UNW_REG_IP, &caller);
-	can_step = !libunwind.begin(&cursor, cache ? cache->space : uncached, &walk);
-	while (caller) {
-		callers[count++] = caller;
-		caller = can_step && count < LUGE_CALLERS_MAX ? step(&walk, &cursor) : 0;
+	luge_port_caller_register(registers, luge_port_pc, &return_address);
+	walk.caller = luge_port_code_address(return_address);
+	can_step = begin(&walk, &cursor, cache ? cache->space : uncached);
+	while (walk.caller) {
+		callers[count++] = walk.caller;
+		walk.caller = can_step && count < LUGE_CALLERS_MAX ? step(&walk, &cursor) : 0;
 	}
 	if (cache)
 		atomic_store_explicit(&cache->busy, false, memory_order_release);

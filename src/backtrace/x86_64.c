@@ -2,6 +2,7 @@
 #include "patch/decode.h"
 
 const char luge_port_library[] = "libunwind-x86_64.so.8";
+const unw_regnum_t luge_port_pc = UNW_X86_64_RIP;
 const bool luge_port_marks_interrupted_frame = true;
 
 bool luge_port_caller_register(const struct luge_registers *registers, unw_regnum_t number,
@@ -20,4 +21,18 @@ bool luge_port_caller_register(const struct luge_registers *registers, unw_regnu
 	else
 		return false;
 	return true;
+}
+
+uintptr_t luge_port_code_address(uintptr_t value)
+{
+	return value;
+}
+
+unw_word_t luge_port_mend_rules(const void *unwind_info, struct luge_reach *reach,
+				uintptr_t address, unw_word_t word)
+{
+	(void)unwind_info;
+	(void)reach;
+	(void)address;
+	return word;
 }

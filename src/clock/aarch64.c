@@ -7,8 +7,7 @@ uint64_t luge_counter_read(void)
 {
 	uint64_t ticks;
 
-	/* The barrier keeps the reading from being taken before the instructions that precede it.
-	 */
+	/* Without the barrier, the reading could be taken ahead of earlier instructions. */
 	__asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks));
 	return ticks;
 }

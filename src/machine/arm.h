@@ -48,7 +48,10 @@ static inline long luge_syscall(long number, long a, long b, long c, long d, lon
 	return r0;
 }
 
-/* Stores to `target` if `*check` is the stamp. A signal in between clears the monitor. */
+/*
+ * Stores to `target` if `*check` is the stamp. A signal in between clears the monitor. Arm advises
+ * against a load inside the pair, since it could evict the monitored line; this one is of that line.
+ */
 static inline bool luge_store_if(uint64_t *target, uint64_t value, const uint64_t *check,
 				 uint64_t stamp)
 {

@@ -17,7 +17,7 @@ struct original {
 	uint8_t code[LUGE_SLED_MAX_BYTES];
 };
 
-/* From the first sled to the last that has been changed and not yet published. */
+/* The latest run of changed sleds. It has no page without one, since that might be unmapped. */
 struct changed {
 	uint8_t *low;
 	uint8_t *high;
@@ -25,15 +25,23 @@ struct changed {
 
 static void include(struct changed *changed, uint8_t *sled, size_t bytes)
 {
-	changed->low = changed->low ? LUGE_MIN(changed->low, sled) : sled;
-	changed->high = LUGE_MAX(changed->high, sled + bytes);
+	if (!luge_sled_needs_publishing)
+		return;
+	if (changed->low && sled >= changed->low && sled < changed->high + luge_page_bytes()) {
+		changed->high = LUGE_MAX(changed->high, sled + bytes);
+		return;
+	}
+	if (changed->low)
+		luge_memory_flush_code(changed->low, changed->high);
+	*changed = (struct changed){sled, sled + bytes};
 }
 
-static void publish(struct changed *changed)
+static void publish(const struct changed *changed)
 {
-	if (changed->low && luge_sled_needs_publishing)
-		luge_memory_publish_code(changed->low, changed->high);
-	*changed = (struct changed){0};
+	if (!changed->low)
+		return;
+	luge_memory_flush_code(changed->low, changed->high);
+	luge_memory_publish_code();
 }
 
 static bool is_selected(const struct luge_functions *table, const struct luge_sled *sled)

@@ -16,6 +16,8 @@
  */
 #include <elf.h>
 #include <stdatomic.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 
 #include "format/slot.h"
 #include "patch/decode.h"
@@ -256,6 +258,20 @@ bool luge_decode_is_traced(const uint8_t *function)
 }
 
 /* Writing */
+
+/* After the note's header and name, each property has a type, a size, and data in whole pairs. */
+int luge_code_protection(const uint8_t *properties, size_t bytes)
+{
+	if (!(getauxval(AT_HWCAP2) & HWCAP2_BTI))
+		return 0;
+	for (size_t at = 4; at + 2 < bytes / sizeof(uint32_t);
+	     at += 2 + ((size_t)word_at(properties, at + 1) + 7) / 8 * 2) {
+		if (word_at(properties, at) == GNU_PROPERTY_AARCH64_FEATURE_1_AND &&
+		    word_at(properties, at + 2) & GNU_PROPERTY_AARCH64_FEATURE_1_BTI)
+			return PROT_BTI;
+	}
+	return 0;
+}
 
 static void write_call(uint32_t *words, uint32_t borrowed, const void *route)
 {

@@ -2,12 +2,14 @@
  * The seven instructions of a 32-bit ARM sled, which is never Thumb code:
  *
  *   idle      b .+28, and six no-ops
- *   patched   nop; push {r0, lr}; movw r0, target; movt r0, target; blx r0;
- *             the slot's kind and function id; pop {r0, lr}
+ *   patched   nop; push {pc}; ldr pc, target; b .+16; target; the slot's kind and function id
  *
- * The trampoline returns past the id. Only the first instruction ever changes under a running
- * thread, and only among branches and the no-op, which Arm allows. A return or a jump can have a
- * condition, and the sled before it then starts with a branch on the opposite one.
+ * The trampoline pops the address of the branch. So no register changes, and the stack pointer is
+ * wrong for the function's unwind table at one instruction only.
+ *
+ * Only the first instruction ever changes under a running thread, and only among branches and the
+ * no-op, which Arm allows. A return or a jump can have a condition, and the sled before it then
+ * starts with a branch on the opposite one.
  *
  * The address is in the sled itself, since no route here ever changes. Compilers emit no event
  * sleds.
@@ -21,16 +23,17 @@
 
 #define NO_OP UINT32_C(0xe320f000)
 #define SKIP_IF(condition) ((uint32_t)(condition) << 28 | 0x0a000005)
-#define PUSH UINT32_C(0xe92d4001)
-#define POP UINT32_C(0xe8bd4001)
-#define MOVE_LOW UINT32_C(0xe3000000)
-#define MOVE_HIGH UINT32_C(0xe3400000)
-#define CALL UINT32_C(0xe12fff30)
+#define PUSH UINT32_C(0xe52df004)
+#define JUMP UINT32_C(0xe59ff000)
+#define SKIP_DATA UINT32_C(0xea000002)
+#define LLVM_HEAD UINT32_C(0xe92d4001)
 
 enum {
 	/* The places of instructions in a sled. */
 	PUSH_AT = 1,
-	CALL_AT = 4,
+	JUMP_AT = 2,
+	RETURN_AT = 3,
+	TARGET_AT = 4,
 	DATA_AT = 5,
 	WORDS = 7,
 
@@ -94,21 +97,21 @@ enum luge_sled_state luge_sled_inspect(const uint8_t *sled, enum luge_sled_kind 
 	if (head == SKIP_IF(ALWAYS))
 		return LUGE_SLED_IDLE;
 	if ((head == NO_OP || head == SKIP_IF(condition_of(head))) &&
-	    word_at(sled, PUSH_AT) == PUSH && word_at(sled, CALL_AT) == CALL)
+	    word_at(sled, PUSH_AT) == PUSH && word_at(sled, JUMP_AT) == JUMP)
 		return LUGE_SLED_OURS;
-	return head == PUSH ? LUGE_SLED_FOREIGN : LUGE_SLED_UNEXPECTED;
+	return head == LLVM_HEAD ? LUGE_SLED_FOREIGN : LUGE_SLED_UNEXPECTED;
 }
 
 /* Decoding */
 
 const uint8_t *luge_decode_sled(const struct luge_registers *registers)
 {
-	return (const uint8_t *)(registers->return_address - DATA_AT);
+	return (const uint8_t *)(registers->return_address - RETURN_AT);
 }
 
 uint32_t luge_decode_word(const struct luge_registers *registers)
 {
-	return *registers->return_address;
+	return word_at(luge_decode_sled(registers), DATA_AT);
 }
 
 /* An exit sled comes before a return that also pops the last of the function's frame. */
@@ -195,24 +198,24 @@ bool luge_decode_is_traced(const uint8_t *function)
 
 /* Writing */
 
-static uint32_t with_constant(uint32_t move, uint16_t constant)
+int luge_code_protection(const uint8_t *properties, size_t bytes)
 {
-	return move | (uint32_t)(constant >> 12) << 16 | (constant & 0xfff);
+	(void)properties;
+	(void)bytes;
+	return 0;
 }
 
 void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,
 			  const struct luge_island *island, enum luge_route route)
 {
-	uintptr_t target = (uintptr_t)island->routes[route];
 	uint32_t *words = (uint32_t *)(void *)sled;
 
 	words[PUSH_AT] = PUSH;
-	words[PUSH_AT + 1] = with_constant(MOVE_LOW, (uint16_t)target);
-	words[PUSH_AT + 2] = with_constant(MOVE_HIGH, (uint16_t)(target >> 16));
-	words[CALL_AT] = CALL;
+	words[JUMP_AT] = JUMP;
+	words[RETURN_AT] = SKIP_DATA;
+	words[TARGET_AT] = (uintptr_t)island->routes[route];
 	words[DATA_AT] =
 		luge_slot_word(kind == LUGE_SLED_EXIT ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY, function);
-	words[DATA_AT + 1] = POP;
 }
 
 void luge_sled_switch(uint8_t *sled, enum luge_sled_kind kind, bool on)

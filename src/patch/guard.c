@@ -3,22 +3,25 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "patch/writer.h"
 #include "platform/memory.h"
 
-/* An emulator may list its own view of the pages, in which none of the program's is executable. */
+/* An emulator may list code and the read-only pages around it as one mapping, of either kind. */
 static bool are_mappings_true(void)
 {
-	static enum {
-		UNKNOWN,
-		YES,
-		NO
-	} verdict;
-	uintptr_t own = (uintptr_t)are_mappings_true;
-	struct luge_mapping mapping;
+	size_t page = luge_page_bytes();
+	char *pair = luge_memory_map(2 * page);
+	uintptr_t low = (uintptr_t)pair;
+	struct luge_mapping mappings[2];
+	bool are_merged;
 
-	if (verdict == UNKNOWN && luge_mappings_list(own, own + 1, &mapping, 1) == 1)
-		verdict = mapping.protection & PROT_EXEC ? YES : NO;
-	return verdict != NO;
+	if (!pair)
+		return true;
+	are_merged = !luge_memory_protect(low, page, PROT_READ) &&
+		     !luge_memory_protect(low + page, page, PROT_READ | PROT_EXEC) &&
+		     luge_mappings_list(low, low + 2 * page, mappings, 2) == 1;
+	luge_memory_unmap(pair, 2 * page);
+	return !are_merged;
 }
 
 static int list_segment(struct luge_guard *guard, size_t *count, const struct luge_image *image,
@@ -45,6 +48,18 @@ static int list_segment(struct luge_guard *guard, size_t *count, const struct lu
 	return 0;
 }
 
+static void add_unlisted_protection(struct luge_mapping *mappings, size_t count,
+				    const struct luge_image *image)
+{
+	const ElfW(Phdr) *segment = luge_image_segment(image, PT_GNU_PROPERTY);
+	const uint8_t *properties =
+		segment ? luge_image_bytes(image, segment->p_vaddr, segment->p_filesz, 0) : NULL;
+	int unlisted = properties ? luge_code_protection(properties, segment->p_filesz) : 0;
+
+	for (size_t i = 0; i < count; i++)
+		mappings[i].protection |= mappings[i].protection & PROT_EXEC ? unlisted : 0;
+}
+
 static int protect(const struct luge_mapping *mapping, int added)
 {
 	return luge_memory_protect(mapping->low, mapping->high - mapping->low,
@@ -63,6 +78,7 @@ int luge_guard_open(struct luge_guard *guard, const struct luge_image *image)
 		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) && segment->p_filesz)
 			error = list_segment(guard, &count, image, segment);
 	}
+	add_unlisted_protection(guard->mappings, count, image);
 	for (guard->count = 0; guard->count < count && !error; guard->count++)
 		error = protect(&guard->mappings[guard->count], PROT_READ | PROT_WRITE);
 	if (error)

@@ -11,6 +11,12 @@ extern const uintptr_t luge_sled_reach_bytes;
  */
 extern const size_t luge_llvm_sled_bytes;
 
+/*
+ * The PROT_ flags that the loader gives to the code of an object with this PT_GNU_PROPERTY segment,
+ * and that the list of mappings does not show. A change of protection that omits them drops them.
+ */
+int luge_code_protection(const uint8_t *properties, size_t bytes);
+
 /* The pages are writable. A body is written once, since a thread may be inside it ever after. */
 void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,
 			  const struct luge_island *island, enum luge_route route);

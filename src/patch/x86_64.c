@@ -345,6 +345,13 @@ bool luge_decode_is_conditional(const uint8_t *sled)
 
 /* Writing */
 
+int luge_code_protection(const uint8_t *properties, size_t bytes)
+{
+	(void)properties;
+	(void)bytes;
+	return 0;
+}
+
 /* The operand of a call through the route, for an instruction at this address. */
 static void write_distance(uint8_t *call, const struct luge_island *island, enum luge_route route)
 {

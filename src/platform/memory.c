@@ -136,9 +136,13 @@ int luge_memory_protect(uintptr_t address, size_t bytes, int protection)
 	return (int)LUGE_SYSCALL(mprotect, address, bytes, protection);
 }
 
-void luge_memory_publish_code(uint8_t *low, uint8_t *high)
+void luge_memory_flush_code(uint8_t *low, uint8_t *high)
 {
 	__builtin___clear_cache((char *)low, (char *)high);
+}
+
+void luge_memory_publish_code(void)
+{
 	if (__libc_single_threaded)
 		return;
 	/* Registering again costs nothing, and a forked child may have to. */

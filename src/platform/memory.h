@@ -40,8 +40,10 @@ int luge_memory_populate(void *address, size_t bytes);
 /* `protection` is made of PROT_ flags. Returns 0 or a negative errno value. */
 int luge_memory_protect(uintptr_t address, size_t bytes, int protection);
 
-/* Returns once no thread of the process can run what the range held before it was changed. */
-void luge_memory_publish_code(uint8_t *low, uint8_t *high);
+/* Takes changed code to where instructions are fetched from. All of it must be readable. */
+void luge_memory_flush_code(uint8_t *low, uint8_t *high);
+/* Returns once no thread of the process can run what flushed code held before. */
+void luge_memory_publish_code(void);
 
 /* Zeroes the pages, and has the kernel zero them again in every child. Some kernels will not. */
 void luge_memory_wipe_on_fork(void *address, size_t bytes);

@@ -35,7 +35,7 @@ void luge_queue_restart(struct luge_queue *queue, const struct luge_thread_recor
 
 	/* A head beyond the limit tells the reader to ignore the ring, while it has two owners. */
 	atomic_store_explicit(&state->head, first, IN_FILE_ORDER);
-	atomic_signal_fence(memory_order_seq_cst);
+	atomic_thread_fence(memory_order_release);
 	state->first = first;
 	state->events_before = 0;
 	state->thread = *thread;
@@ -84,6 +84,8 @@ LUGE_WIDE static void stamp_wide(struct luge_slot *slots, uint64_t position, uin
 
 static void stamp_range(const struct luge_queue *queue, uint64_t position, uint64_t bytes)
 {
+	/* A reader that sees a slot overwritten must also see that the head has passed it. */
+	atomic_thread_fence(memory_order_release);
 	if (LUGE_HAS_WIDE())
 		stamp_wide(luge_queue_slot(queue, position), position, bytes);
 	else
@@ -115,6 +117,23 @@ uint64_t luge_queue_backlog_bytes(const struct luge_queue *queue)
 	return atomic_load_explicit(&queue->published, memory_order_acquire) - head;
 }
 
+/* Slots can become visible out of order, so each is looked at. A tag acquires its value. */
+uint64_t luge_queue_visible_end(const struct luge_queue *queue)
+{
+	uint64_t position = atomic_load_explicit(&queue->published, memory_order_acquire);
+	uint64_t limit = queue->limit;
+
+	for (; position < limit; position += LUGE_SLOT_BYTES) {
+		struct luge_slot seen = {
+			.tag = __atomic_load_n(&luge_queue_slot(queue, position)->tag,
+					       __ATOMIC_ACQUIRE)};
+
+		if (luge_slot_is_empty(&seen))
+			break;
+	}
+	return position;
+}
+
 static uint64_t head_buffer_rest_bytes(const struct luge_queue *queue)
 {
 	uint64_t head = atomic_load_explicit(&queue->head, memory_order_relaxed);
@@ -144,11 +163,8 @@ void luge_queue_release(struct luge_queue *queue, size_t count, uint64_t event_c
 
 	queue->state->events_before = event_count;
 	atomic_store_explicit(&queue->state->head, head, IN_FILE_ORDER);
-	if (count * LUGE_SLOT_BYTES == queue->buffer_bytes) {
-		/* Whoever copies the ring sees the head move before any slot changes. */
-		atomic_thread_fence(memory_order_release);
+	if (count * LUGE_SLOT_BYTES == queue->buffer_bytes)
 		stamp_range(queue, head - queue->buffer_bytes + queue->ring_bytes + LATCH_BYTES,
 			    queue->buffer_bytes - LATCH_BYTES);
-	}
 	atomic_store_explicit(&queue->head, head, memory_order_release);
 }

@@ -47,10 +47,7 @@ static inline bool luge_slot_commit(struct luge_slot *slot, uint64_t position,
 	return luge_pair_commit((uint64_t *)slot, position, content.value, content.tag);
 }
 
-/*
- * The position of the first empty slot, which is `limit` if there is none. The consumer may ask
- * too, for a lower bound.
- */
+/* The position of the first empty slot, which is `limit` if there is none. */
 uint64_t luge_queue_next(const struct luge_queue *queue);
 /* Hands the slots before the position to the consumer. */
 void luge_queue_publish(struct luge_queue *queue, uint64_t position);
@@ -60,6 +57,8 @@ bool luge_queue_extend(struct luge_queue *queue);
 /* For the consumer. */
 
 uint64_t luge_queue_backlog_bytes(const struct luge_queue *queue);
+/* All slots before this position are filled and may be read, published or not. */
+uint64_t luge_queue_visible_end(const struct luge_queue *queue);
 /* Whether the buffer at the head is published to its end. */
 bool luge_queue_has_full_buffer(const struct luge_queue *queue);
 /* The oldest published slots: contiguous, at most a buffer, and perhaps none. */

@@ -174,6 +174,8 @@ static void update_state(struct luge_ring_state *state)
 	uint64_t spare = !atomic_load_explicit(&state->current_anchor, memory_order_relaxed);
 
 	luge_task_own_name(state->thread.name);
+	/* A reader that sees the spare change must also see that it is no longer current. */
+	atomic_thread_fence(memory_order_release);
 	state->anchors[spare] = luge_clock_anchor();
 	atomic_store_explicit(&state->current_anchor, spare, memory_order_release);
 }

@@ -1,16 +1,18 @@
 /*
  * See trampolines.h, and patch/aarch64.c for the sleds. Each has pushed x30 and one more register,
- * which is x0 but for an event. A signal handler may unwind from any instruction here, so the CFI is
- * exact at each. The return address has a column of its own, since the function's x30 is another.
+ * which is x0 but for an event. A signal handler may unwind from any instruction here, so the CFI
+ * is exact at each. The function's x30 is not the return address, so that takes the column of a
+ * register that no caller relies on: libgcc has none for the pc.
  */
 #include "format/slot.h"
 #include "queue/cursor.h"
 
-#define PC 32
+#define PC 15
 #define SLED_PUSH_BYTES 16
 #define WORD_FROM_RETURN_ADDRESS 8
 #define HWCAP_SVE_BIT 22
 #define HWCAP2_SME_BIT 23
+#define HWCAP2_SME_FA64_BIT 30
 #define AT_HWCAP 16
 #define AT_HWCAP2 26
 
@@ -37,6 +39,14 @@ function \name
 .macro end name
 	.cfi_endproc
 	.size	\name, . - \name
+.endm
+
+/* An unwinder that found the sled's own address in x30 would go round for ever. */
+.macro return_through_x0
+	mov	x0, x30
+	.cfi_register PC, x0
+	ldr	x30, [sp, #8]
+	ret	x0
 .endm
 
 .macro save_four
@@ -100,7 +110,7 @@ trampoline \name
 	ldp	x5, x6, [sp], #16
 	.cfi_adjust_cfa_offset -16
 	restore_four
-	ret
+	return_through_x0
 
 	.cfi_restore_state
 1:	ldp	x5, x6, [sp], #16
@@ -131,33 +141,11 @@ trampoline \name
 	cbnz	w1, 1b
 	.cfi_remember_state
 	restore_four
-	ret
+	return_through_x0
 
 	.cfi_restore_state
 2:	restore_four
 	b	luge_trampoline_general_count
-end \name
-.endm
-
-#define REGISTERS_BYTES (34 * 8)
-
-/* Builds a struct luge_registers and passes it to the handler. */
-.macro general_trampoline name, handler, has_pushed_x0=1
-trampoline \name
-	sub	sp, sp, #REGISTERS_BYTES
-	.cfi_adjust_cfa_offset REGISTERS_BYTES
-	stp	x0, x1, [sp]
-	str	x30, [sp, #33 * 8]
-	.cfi_rel_offset PC, 33 * 8
-	ldp	x0, x1, [sp, #REGISTERS_BYTES]
-.if \has_pushed_x0
-	str	x0, [sp]
-.endif
-	add	x0, sp, #REGISTERS_BYTES + SLED_PUSH_BYTES
-	stp	x1, x0, [sp, #30 * 8]
-	adrp	x1, \handler
-	add	x1, x1, #:lo12:\handler
-	b	run_handler
 end \name
 .endm
 
@@ -176,6 +164,45 @@ end \name
 	\instruction x24, x25, [sp, #24 * 8]
 	\instruction x26, x27, [sp, #26 * 8]
 	\instruction x28, x29, [sp, #28 * 8]
+.endm
+
+#define REGISTERS_BYTES (34 * 8)
+
+/* Builds a struct luge_registers and passes it to the handler. */
+.macro general_trampoline name, handler, has_pushed_x0=1
+trampoline \name
+	sub	sp, sp, #REGISTERS_BYTES
+	.cfi_adjust_cfa_offset REGISTERS_BYTES
+.if \has_pushed_x0
+	ldr	x0, [sp, #REGISTERS_BYTES]
+.endif
+	stp	x0, x1, [sp]
+	each_general stp
+	ldr	x0, [sp, #REGISTERS_BYTES + 8]
+	add	x1, sp, #REGISTERS_BYTES + SLED_PUSH_BYTES
+	stp	x0, x1, [sp, #30 * 8]
+	mrs	x0, nzcv
+	stp	x0, x30, [sp, #32 * 8]
+	.cfi_rel_offset PC, 33 * 8
+
+	mov	x0, sp
+	adrp	x1, \handler
+	add	x1, x1, #:lo12:\handler
+	bl	luge_run_handler
+
+	ldp	x0, x30, [sp, #32 * 8]
+	.cfi_register PC, x30
+	msr	nzcv, x0
+	each_general ldp
+	ldp	x0, x1, [sp]
+	add	sp, sp, #REGISTERS_BYTES
+	.cfi_adjust_cfa_offset -REGISTERS_BYTES
+.if \has_pushed_x0
+	return_through_x0
+.else
+	ret				/* a function that has an event has saved its x30 */
+.endif
+end \name
 .endm
 
 .macro each_vector instruction
@@ -224,77 +251,6 @@ general_trampoline luge_trampoline_event, luge_on_event, 0
 general_trampoline luge_trampoline_detailed_call, luge_on_detailed_call
 general_trampoline luge_trampoline_detailed_tail, luge_on_detailed_tail
 
-/*
- * The rest of a general trampoline, with the handler in x1. Any system call discards what SVE adds
- * to the vector registers, and leaves streaming mode, so that state cannot wait for
- * luge_call_on_stack(). x19 has its bit 0 set for streaming mode, and is 2 for plain SVE.
- */
-	.p2align 4
-	.type	run_handler, %function
-run_handler:
-	.cfi_startproc
-	.cfi_return_column PC
-	.cfi_def_cfa_offset REGISTERS_BYTES + SLED_PUSH_BYTES
-	.cfi_offset x30, -8
-	.cfi_rel_offset PC, 33 * 8
-	each_general stp
-	.cfi_rel_offset x19, 19 * 8
-	.cfi_rel_offset x20, 20 * 8
-	.cfi_rel_offset x29, 29 * 8
-	mrs	x0, nzcv
-	str	x0, [sp, #32 * 8]
-	mov	x29, sp
-	.cfi_def_cfa_register x29
-
-	adrp	x2, features
-	add	x2, x2, #:lo12:features
-	ldp	x3, x4, [x2]
-	mov	x19, #0
-	tbz	x4, #HWCAP2_SME_BIT, 1f
-	mrs	x19, S3_3_C4_C2_2	/* svcr */
-	ands	x19, x19, #1
-	b.ne	2f
-1:	tbz	x3, #HWCAP_SVE_BIT, 4f
-	mov	x19, #2
-2:	mrs	x20, fpsr
-	addvl	sp, sp, #-32
-	addvl	sp, sp, #-3
-	each_vector str
-	each_predicate str
-	tbnz	x19, #0, 3f
-	rdffr	p0.b
-	str	p0, [sp, #16, mul vl]
-	b	4f
-3:	.inst	0xd503427f		/* smstop sm */
-
-4:	mov	x0, x29
-	blr	x1
-
-	cbz	x19, 7f
-	tbz	x19, #0, 5f
-	.inst	0xd503437f		/* smstart sm */
-	b	6f
-5:	ldr	p0, [sp, #16, mul vl]
-	wrffr	p0.b
-6:	each_predicate ldr
-	each_vector ldr
-	msr	fpsr, x20
-
-7:	mov	sp, x29
-	.cfi_def_cfa_register sp
-	ldp	x0, x30, [sp, #32 * 8]
-	msr	nzcv, x0
-	each_general ldp
-	ldp	x0, x1, [sp]
-	add	sp, sp, #REGISTERS_BYTES
-	.cfi_def_cfa_offset SLED_PUSH_BYTES
-	.cfi_register PC, x30
-	.cfi_restore x19
-	.cfi_restore x20
-	.cfi_restore x29
-	ret
-end run_handler
-
 function luge_trampoline_rehearse
 	mov	x1, x0
 .rept 2
@@ -329,6 +285,58 @@ end luge_trampoline_rehearse
 	hint	#29			/* autiasp */
 	.cfi_negate_ra_state
 .endm
+
+/* What luge_run_handler has found and saved. */
+#define STREAMING_BIT 0
+#define FFR_BIT 1
+
+/*
+ * Calls the handler in x1. Any system call discards what SVE adds to the vector registers, and
+ * leaves streaming mode, so that state cannot wait for luge_call_on_stack().
+ */
+function luge_run_handler
+	enter_frame 32
+	.cfi_def_cfa_register x29
+	adrp	x2, features
+	add	x2, x2, #:lo12:features
+	ldp	x3, x4, [x2]
+	tbz	x4, #HWCAP2_SME_BIT, 1f
+	mrs	x2, S3_3_C4_C2_2	/* svcr */
+	ubfx	x4, x4, #HWCAP2_SME_FA64_BIT, #1
+	bfi	x2, x4, #FFR_BIT, #1
+	tbnz	x2, #STREAMING_BIT, 2f
+1:	mov	x2, #1 << FFR_BIT
+	tbnz	x3, #HWCAP_SVE_BIT, 2f
+	blr	x1
+	b	7f
+
+2:	mrs	x3, fpsr
+	stp	x2, x3, [x29, #16]
+	addvl	sp, sp, #-32
+	addvl	sp, sp, #-3
+	each_vector str
+	each_predicate str
+	tbz	x2, #FFR_BIT, 3f
+	rdffr	p0.b
+	str	p0, [sp, #16, mul vl]
+3:	tbz	x2, #STREAMING_BIT, 4f
+	.inst	0xd503427f		/* smstop sm */
+
+4:	blr	x1
+
+	ldp	x2, x3, [x29, #16]
+	tbz	x2, #STREAMING_BIT, 5f
+	.inst	0xd503437f		/* smstart sm */
+5:	tbz	x2, #FFR_BIT, 6f
+	ldr	p0, [sp, #16, mul vl]
+	wrffr	p0.b
+6:	each_predicate ldr
+	each_vector ldr
+	msr	fpsr, x3
+	mov	sp, x29
+7:	leave_frame 32
+	ret
+end luge_run_handler
 
 function luge_trampolines_init
 	enter_frame 32

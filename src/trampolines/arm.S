@@ -1,14 +1,15 @@
 /*
- * See trampolines.h, and patch/arm.c for the sleds. Each has pushed r0 and lr. Every event is
- * recorded through C.
+ * See trampolines.h, and patch/arm.c for the sleds. Each has pushed its return address, and changed
+ * no register. Every event is recorded through C.
  *
- * The exception tables describe a whole function at once, and only as it is at its calls. They
- * lead from a trampoline to the sled that called it. The CFI, which debuggers read, is exact.
+ * An exception table describes a function only as it is between its prologue and its epilogue, and
+ * a sled is outside those. So the tables here stop an unwinder, which would otherwise go astray in
+ * the traced function. The CFI, which debuggers read, is exact.
  */
 #include "format/slot.h"
 
-#define SLED_PUSH_BYTES 8
-#define REGISTERS_BYTES (17 * 4)
+#define SLED_PUSH_BYTES 4
+#define REGISTERS_BYTES (16 * 4) /* without the last member, which the sled has pushed */
 #define AT_HWCAP 16
 #define HWCAP_VFP_D32 (1 << 19)
 
@@ -26,6 +27,7 @@
 	.type	\name, %function
 \name:
 	.fnstart
+	.cantunwind
 	.cfi_startproc
 .endm
 
@@ -46,45 +48,37 @@
 .macro general_trampoline name, handler
 function \name
 	.cfi_return_column pc
-	.cfi_register pc, lr
 	.cfi_def_cfa_offset SLED_PUSH_BYTES
-	.cfi_offset lr, -4
-	.save	{r0, lr}
-	.save	{pc}
+	.cfi_offset pc, -SLED_PUSH_BYTES
 	sub	sp, sp, #REGISTERS_BYTES
 	.cfi_adjust_cfa_offset REGISTERS_BYTES
-	.pad	#REGISTERS_BYTES - 4 - 13 * 4
-	.save	{r0-r12}
 	stm	sp, {r0-r12}
 	.cfi_rel_offset r4, 4 * 4
-	str	lr, [sp, #16 * 4]
-	.cfi_rel_offset pc, 16 * 4
-	add	r1, sp, #REGISTERS_BYTES
-	ldm	r1!, {r0, r2}
-	str	r0, [sp]
-	mrs	r3, apsr
 	add	r0, sp, #13 * 4
-	stm	r0, {r1-r3}		/* the stack pointer and the link register, and the flags */
+	add	r1, sp, #REGISTERS_BYTES + SLED_PUSH_BYTES
+	mov	r2, lr
+	mrs	r3, apsr
+	stm	r0, {r1-r3}
+	.cfi_rel_offset lr, 14 * 4
 
 	mov	r4, sp
 	.cfi_def_cfa_register r4
-	.movsp	r4
 	mov	r0, sp
-	bic	sp, sp, #7
+	bic	r1, r0, #7
+	mov	sp, r1
 	bl	\handler
 	mov	sp, r4
 	.cfi_def_cfa_register sp
 
 	ldr	r0, [sp, #15 * 4]
 	msr	apsr_nzcvqg, r0
-	ldr	lr, [sp, #16 * 4]
+	ldr	lr, [sp, #14 * 4]
 	ldm	sp, {r0-r12}
 	add	sp, sp, #REGISTERS_BYTES
 	.cfi_def_cfa_offset SLED_PUSH_BYTES
-	.cfi_register pc, lr
 	.cfi_restore r4
-	add	lr, lr, #4		/* past the id */
-	bx	lr
+	.cfi_restore lr
+	pop	{pc}
 end \name
 .endm
 
@@ -103,7 +97,6 @@ alias luge_trampoline_shared_count, luge_trampoline_count
 
 .macro enter_frame registers:vararg
 	push	{\registers}
-	.save	{\registers}
 	.set	frame_bytes, 0
 .irp register, \registers
 	.cfi_adjust_cfa_offset 4
@@ -115,12 +108,11 @@ alias luge_trampoline_shared_count, luge_trampoline_count
 .endm
 
 function luge_trampoline_rehearse
-	.cantunwind
 .rept 2
-	push	{r0, lr}
-	blx	r0
-	.inst	LUGE_SLOT_ENTRY
-	pop	{r0, lr}
+	.inst	0xe52df004		/* push {pc} */
+	bx	r0
+	b	. + 12
+	.inst	0, LUGE_SLOT_ENTRY
 .endr
 	bx	lr
 end luge_trampoline_rehearse
@@ -146,7 +138,6 @@ function luge_call_on_stack
 	enter_frame r4, r5, r6, lr
 	mov	r4, sp
 	.cfi_def_cfa_register r4
-	.movsp	r4
 	bic	sp, r2, #7
 	address_of r6, features
 	ldr	r6, [r6]

@@ -30,10 +30,8 @@ static bool is_frozen(struct luge_stream *stream)
 		stream->history.frozen.generation = now;
 		stream->history.frozen.from =
 			atomic_load_explicit(&stream->queue.head, memory_order_relaxed);
-		stream->history.frozen.to = luge_queue_next(&stream->queue);
+		stream->history.frozen.to = luge_queue_visible_end(&stream->queue);
 		stream->history.frozen.events_before = stream->queue.state->events_before;
-		/* The tags were seen first, so the times that were stored before them are there. */
-		atomic_thread_fence(memory_order_acquire);
 	}
 	return stream->history.frozen.generation == now &&
 	       stream->history.frozen.from < stream->history.frozen.to;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -19,6 +20,16 @@ static ElfW(Phdr) segments[3];
 static struct luge_image image;
 static struct luge_guard guard;
 
+static size_t pretend_page_bytes;
+
+unsigned long __getauxval(unsigned long type); // NOLINT: the C library's other name for it
+
+/* Stands in for the C library's, from which the guard learns the page size. */
+unsigned long getauxval(unsigned long type)
+{
+	return type == AT_PAGESZ && pretend_page_bytes ? pretend_page_bytes : __getauxval(type);
+}
+
 static uint8_t *page(size_t index)
 {
 	return pages + index * luge_page_bytes();
@@ -26,9 +37,11 @@ static uint8_t *page(size_t index)
 
 static void load(size_t page_count)
 {
-	pages = mmap(NULL, page_count * luge_page_bytes(), CODE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
-		     0);
-	assert_ptr_not_equal(pages, MAP_FAILED);
+	size_t bytes = (page_count + 1) * luge_page_bytes();
+	void *mapped = mmap(NULL, bytes, CODE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	assert_ptr_not_equal(mapped, MAP_FAILED);
+	pages = (uint8_t *)(uintptr_t)luge_align_up((uintptr_t)mapped, luge_page_bytes());
 	image = (struct luge_image){.segments = segments, .load_bias = (uintptr_t)pages};
 }
 
@@ -79,8 +92,56 @@ static const char *protections(size_t page_count)
 	return text + 1;
 }
 
+static bool is_writable(const uint8_t *address)
+{
+	char text[8] = "";
+
+	append_protection(text, (uintptr_t)address);
+	return strchr(text, 'w');
+}
+
+static void need_true_mappings(void)
+{
+	load(2);
+	protect(0, PROT_READ);
+	if (!strcmp(protections(2), "r-- r-x"))
+		return;
+	print_message("# under qemu: /proc/self/maps does not tell code from read-only pages\n");
+	skip();
+}
+
+static int forget_page_size(void **state)
+{
+	(void)state;
+	pretend_page_bytes = 0;
+	return 0;
+}
+
+static void check_rounding(size_t page_bytes)
+{
+	pretend_page_bytes = page_bytes;
+	load(4);
+	/* Its ends are as near to each other as they can be, on two pages. */
+	add_segment(1, 2, PF_R | PF_X);
+	segments[0].p_vaddr = 2 * page_bytes - 4;
+	segments[0].p_filesz = 8;
+
+	assert_int_equal(luge_guard_open(&guard, &image), 0);
+	assert_true(is_writable(page(1)) && is_writable(page(3) - 1));
+	assert_false(is_writable(page(1) - 1) || is_writable(page(3)));
+	luge_guard_close(&guard);
+	assert_false(is_writable(page(1)) || is_writable(page(3) - 1));
+}
+
+TEST(whole_pages_of_any_size_are_opened_and_no_more)
+{
+	for (size_t page_bytes = (size_t)getpagesize(); page_bytes <= 65536; page_bytes *= 4)
+		check_rounding(page_bytes);
+}
+
 TEST(each_page_gets_its_own_protection_back)
 {
+	need_true_mappings();
 	load(5);
 	add_segment(0, 4, PF_R | PF_X);
 	protect(1, WRITABLE_CODE);
@@ -95,6 +156,7 @@ TEST(each_page_gets_its_own_protection_back)
 
 TEST(only_code_segments_are_opened)
 {
+	need_true_mappings();
 	load(5);
 	add_segment(1, 1, PF_R | PF_X);
 	add_segment(2, 2, PF_R);
@@ -108,6 +170,7 @@ TEST(only_code_segments_are_opened)
 
 TEST(a_page_in_two_segments_is_not_left_writable)
 {
+	need_true_mappings();
 	load(3);
 	add_segment(0, 1, PF_R | PF_X);
 	add_segment(1, 2, PF_R | PF_X);
@@ -121,8 +184,10 @@ TEST(a_page_in_two_segments_is_not_left_writable)
 TEST(a_refused_page_undoes_those_before_it)
 {
 	/* A shared mapping of a read-only descriptor can never be made writable. */
-	int fd = open("/proc/self/exe", O_RDONLY);
+	int fd;
 
+	need_true_mappings();
+	fd = open("/proc/self/exe", O_RDONLY);
 	load(2);
 	add_segment(0, 1, PF_R | PF_X);
 	assert_ptr_equal(mmap(page(1), luge_page_bytes(), PROT_READ, MAP_SHARED | MAP_FIXED, fd, 0),
@@ -137,6 +202,7 @@ TEST(too_many_mappings_change_nothing)
 {
 	size_t count = LUGE_COUNT_OF(guard.mappings) + 1;
 
+	need_true_mappings();
 	load(count);
 	add_segment(0, count - 1, PF_R | PF_X);
 	for (size_t i = 1; i < count; i += 2)
@@ -149,6 +215,8 @@ TEST(too_many_mappings_change_nothing)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_teardown(whole_pages_of_any_size_are_opened_and_no_more,
+ forget_page_size),
 		cmocka_unit_test(each_page_gets_its_own_protection_back),
 		cmocka_unit_test(only_code_segments_are_opened),
 		cmocka_unit_test(a_page_in_two_segments_is_not_left_writable),

@@ -79,7 +79,8 @@ static uint32_t take_number(struct luge_reach *reach, uintptr_t *at)
 static void skip_operands(struct luge_reach *reach, uintptr_t *at, uint8_t opcode)
 {
 	for (const char *operand = operands_of(opcode); *operand; operand++) {
-		uint32_t size = *operand <= '9' ? (uint32_t)(*operand - '0') : take_number(reach, at);
+		uint32_t size =
+			*operand <= '9' ? (uint32_t)(*operand - '0') : take_number(reach, at);
 
 		*at += *operand == 'n' ? 0 : size;
 	}

@@ -50,7 +50,8 @@ static inline long luge_syscall(long number, long a, long b, long c, long d, lon
 
 /*
  * Stores to `target` if `*check` is the stamp. A signal in between clears the monitor. Arm advises
- * against a load inside the pair, since it could evict the monitored line; this one is of that line.
+ * against a load inside the pair, since it could evict the monitored line; this one is of that
+ * line.
  */
 static inline bool luge_store_if(uint64_t *target, uint64_t value, const uint64_t *check,
 				 uint64_t stamp)

@@ -6,22 +6,23 @@
 #include "patch/writer.h"
 #include "platform/memory.h"
 
-/* An emulator may list code and the read-only pages around it as one mapping, of either kind. */
+/* An emulator may list its own pages, where the program's code is mere data, or is elsewhere. */
 static bool are_mappings_true(void)
 {
 	size_t page = luge_page_bytes();
 	char *pair = luge_memory_map(2 * page);
 	uintptr_t low = (uintptr_t)pair;
 	struct luge_mapping mappings[2];
-	bool are_merged;
+	bool are_true;
 
 	if (!pair)
 		return true;
-	are_merged = !luge_memory_protect(low, page, PROT_READ) &&
-		     !luge_memory_protect(low + page, page, PROT_READ | PROT_EXEC) &&
-		     luge_mappings_list(low, low + 2 * page, mappings, 2) == 1;
+	are_true = luge_memory_protect(low, page, PROT_READ) < 0 ||
+		   luge_memory_protect(low + page, page, PROT_READ | PROT_EXEC) < 0 ||
+		   (luge_mappings_list(low, low + 2 * page, mappings, 2) == 2 &&
+		    mappings[1].protection & PROT_EXEC);
 	luge_memory_unmap(pair, 2 * page);
-	return !are_merged;
+	return are_true;
 }
 
 static int list_segment(struct luge_guard *guard, size_t *count, const struct luge_image *image,

@@ -18,22 +18,27 @@
 
 	.arch_extension sve
 
-.macro function name, visibility=.hidden
+.macro begin name, visibility
 	.p2align 6
 	.globl	\name
 	\visibility \name
 	.type	\name, %function
 \name:
 	.cfi_startproc
+.endm
+
+.macro function name, visibility=.hidden
+begin \name, \visibility
 	hint	#34			/* bti c */
 .endm
 
 .macro trampoline name
-function \name
+begin \name, .hidden
 	.cfi_return_column PC
 	.cfi_register PC, x30
 	.cfi_def_cfa_offset SLED_PUSH_BYTES
 	.cfi_offset x30, -8
+	hint	#34			/* bti c */
 .endm
 
 .macro end name

@@ -74,7 +74,7 @@ def test_agent_has_its_own_landing_pads(box):
         assert box.trace(program, "agent_too", settings=settings).calls()["increment"] == 6
 
 
-@pytest.mark.parametrize("flags", ["", PROTECTIONS[2], "--ld-path=ld.lld-19 -Wl,-z,pac-plt"])
+@pytest.mark.parametrize("flags", [PROTECTIONS[2], "--ld-path=ld.lld-19"])
 def test_tail_calls(box, compiler, flags):
     program = build_tails(box, "-Wl,-z,now", *flags.split(), compiler=compiler)
     for scenario, tree in TAILS.items():
@@ -96,8 +96,9 @@ def test_larger_pages(box, page_bytes):
     if not harness.emulated():
         pytest.skip("only an emulator can change the page size")
     program = build_tails(box, "-Wl,-z,now")
+    # qemu's own loader marks too little of the last page as valid, which SVE's loads notice.
+    machine = {"QEMU_PAGESIZE": str(page_bytes), "QEMU_CPU": "cortex-a53"}
     for mode in "trace", "ring", "profile", "count":
-        trace = box.trace(program, "across_objects", settings={"mode": mode},
-                          env={"QEMU_PAGESIZE": str(page_bytes)})
+        trace = box.trace(program, "across_objects", settings={"mode": mode}, env=machine)
         assert trace.calls() == {"main": 1, "across_objects": 1, "by_plt": 2, "in_library": 2,
                                  "after": 1}

@@ -33,7 +33,8 @@ def test_processor_with_sixteen_vfp_registers(box, state):
 
 
 def build_conditions(box, *flags, **options):
-    return box.compile("machine/conditions.c", "-Os", "-rdynamic", THUMB, *flags, **options)
+    return box.compile("machine/conditions.c", "-Os", "-rdynamic", THUMB,
+                       harness.PROGRAMS / "machine/conditions_arm.S", *flags, **options)
 
 
 def test_conditional_returns_and_jumps(box, compiler):
@@ -103,7 +104,7 @@ def test_events_are_read_far_into_a_file(box, state, large, gibibytes):
 def test_counters_are_written_far_into_a_file(box, gibibytes):
     """Threads lease counters from a shared file, which grows when it has too few."""
     program = box.compile("backtraces/stacks.c", "-rdynamic", "-Wl,--unresolved-symbols=ignore-all")
-    folder, variables = box.agent_environment("%m.luge", mode="count")
+    folder, variables = box.agent_environment("%m.luge", mode="count", max_size="8G")
     box.run(program, "deep", env=variables)
     path, = folder.iterdir()
     try:

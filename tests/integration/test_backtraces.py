@@ -7,20 +7,22 @@ from collections import Counter
 import pytest
 
 import chunks
-from harness import PROGRAMS, Box, Trace, missing, need
+from harness import PROGRAMS, Box, Settings, Trace, missing, need
 
 OBJECT, SYMBOLS = 14, 15
 TARGET = {"backtrace": "target"}
 RELAYED = "near hidden relay"
+TABLES = "-funwind-tables"  # which C code for 32-bit ARM lacks by default
+single_steps = pytest.mark.arch("x86_64", reason="a program cannot single-step itself")
 
 
 def compile_relay(box, name, *flags, sleds=False):
-    return box.compile_library("backtraces/relay.lib.c", f"-DRELAY={name}", *flags, name=name,
-                               sleds=sleds)
+    return box.compile_library("backtraces/relay.lib.c", f"-DRELAY={name}", TABLES, *flags,
+                               name=name, sleds=sleds)
 
 
 def compile_stacks(box, *flags, **options):
-    return box.compile("backtraces/stacks.c", "-rdynamic", "-lrelay", *flags, **options)
+    return box.compile("backtraces/stacks.c", "-rdynamic", "-lrelay", TABLES, *flags, **options)
 
 
 @pytest.fixture(scope="module")
@@ -39,11 +41,17 @@ def name_of(frame):
     return name if frame["symbol"] else f"[{name}]"
 
 
+def is_systems(frame):
+    """The code that a signal handler returns to can be the kernel's, or qemu's."""
+    path = frame["path"] or ""
+    return "/libc.so" in path or Settings.arch != "x86_64" and path in ("", "[vdso]")
+
+
 def stacks(trace, function="target"):
     """Calls by stack, without the C library's frames, which depend on its build."""
     found = Counter()
     for stack in trace.json("report", "--callers", function)["stacks"]:
-        frames = [frame for frame in stack["frames"] if "/libc.so" not in (frame["path"] or "")]
+        frames = [frame for frame in stack["frames"] if not is_systems(frame)]
         found[" ".join(map(name_of, frames))] += stack["calls"]
     return found
 
@@ -132,6 +140,7 @@ def test_raw_children_have_whole_stacks_or_say_why_not(box, program):
     assert ("backtraces may end early" in warnings) == (found[whole] < 30)
 
 
+@pytest.mark.native("it maps each library at a new address")
 def test_another_library_at_the_same_address(box, program):
     trace = box.trace(program, "reloaded", settings=TARGET)
     assert "same address" in trace.run.stdout
@@ -146,7 +155,7 @@ def test_another_library_at_the_same_address(box, program):
 def test_objects_loaded_before_the_first_sleds(box):
     compile_relay(box, "relay")
     compile_relay(box, "first", sleds=True)
-    host = box.compile("backtraces/late.c", "-lrelay", sleds=False)
+    host = box.compile("backtraces/late.c", "-lrelay", TABLES, sleds=False)
     trace = box.trace(host, settings={"backtrace": "hidden"})
     assert stacks(trace, "hidden") == {"first load hidden relay main _start": 1}
 
@@ -189,7 +198,7 @@ def test_libunwind_is_private_and_only_there_when_asked_for(box, program):
 
 @pytest.mark.parametrize("is_library", [False, True])
 def test_unusable_libunwind_costs_one_message(box, program, is_library):
-    decoy = box.path / f"libunwind-{box.run('uname', '-m').stdout.strip()}.so.8"
+    decoy = box.path / f"libunwind-{Settings.arch}.so.8"
     decoy.write_bytes((program.parent / "libfirst.so").read_bytes() if is_library else b"")
     trace = box.trace(program, "two_ways", settings=TARGET, env={"LD_LIBRARY_PATH": str(box.path)})
     message, = trace.run.stderr.splitlines()
@@ -201,7 +210,8 @@ def test_unusable_libunwind_costs_one_message(box, program, is_library):
 def test_destructors_run_on_pthread_exit_and_cancellation(box, compiler):
     binary = box.compile("backtraces/destructors.cc", compiler=compiler)
     trace = box.trace(binary, settings=TARGET)
-    assert trace.run.stdout == "32\n"
+    # On 32-bit ARM, an asynchronous cancellation that finds a thread in the agent runs none.
+    assert int(trace.run.stdout) in (range(2, 33) if Settings.arch == "arm" else [32])
     assert set(stacks(trace)) == {"ways::exits", "ways::waits", "ways::spin ways::spins"}
 
 
@@ -239,12 +249,24 @@ def route_environment(box, route):
     return box.agent_environment(name, **ROUTES[route][0])[1]
 
 
+@pytest.mark.parametrize("route", ["fast", "general", "count"])
+def test_backtrace_from_a_timer(box, route):
+    program = box.compile("backtraces/interrupted.c", TABLES, "-fno-omit-frame-pointer")
+    # Otherwise qemu takes signals only at branches.
+    run = box.run(program, env={**route_environment(box, route), "QEMU_SINGLESTEP": "1"})
+    signals, whole, broken = map(int, run.stdout.split())
+    assert (signals, broken) == (600, 0)
+    assert whole == 0 if Settings.arch == "arm" else whole > 0
+
+
+@single_steps
 @pytest.mark.parametrize("route", ROUTES)
 def test_backtrace_walks_through_the_agent(box, stepped, route):
     steps, slow_walks = box.run(stepped, "check", env=route_environment(box, route)).stdout.split()
     assert int(steps) > 20 and slow_walks == "1"
 
 
+@single_steps
 @pytest.mark.parametrize("route", [route if route == "fast" else
                                    pytest.param(route, marks=pytest.mark.slow) for route in ROUTES])
 def test_gdb_walks_through_the_agent(box, stepped, route):

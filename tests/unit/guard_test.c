@@ -216,7 +216,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_teardown(whole_pages_of_any_size_are_opened_and_no_more,
- forget_page_size),
+					  forget_page_size),
 		cmocka_unit_test(each_page_gets_its_own_protection_back),
 		cmocka_unit_test(only_code_segments_are_opened),
 		cmocka_unit_test(a_page_in_two_segments_is_not_left_writable),

@@ -82,9 +82,9 @@ TEST(a_body_calls_through_its_route_on_either_side)
 	for (size_t i = 0; i < LUGE_COUNT_OF(islands); i++) {
 		lay_call(RET);
 		luge_sled_write_body(sled, LUGE_SLED_EXIT, FUNCTION, islands[i],
-				     LUGE_ROUTE_WATCHED_CALL);
+				     LUGE_ROUTE_DETAILED_CALL);
 		assert_int_equal(loaded_address(),
-				 (uintptr_t)&islands[i]->routes[LUGE_ROUTE_WATCHED_CALL]);
+				 (uintptr_t)&islands[i]->routes[LUGE_ROUTE_DETAILED_CALL]);
 		assert_int_equal(words[2] & 0x9f00001f, 0x90000000); /* adrp x0 */
 		assert_int_equal(words[3] & 0xffc003ff, 0xf9400000); /* ldr x0, [x0] */
 		assert_memory_equal(words, ((uint32_t[]){B(8), 0xa9bf7be0}), 8);
@@ -190,7 +190,7 @@ static void check_event(bool is_typed, uint32_t type, uint32_t address, uint32_t
 		lay_custom(address, size);
 	patch(is_typed ? LUGE_SLED_TYPED_EVENT : LUGE_SLED_CUSTOM_EVENT);
 	assert_in_range(loaded_address(), (uintptr_t)&memory.after.routes[LUGE_ROUTE_EVENT],
-			(uintptr_t)&memory.after.routes[LUGE_ROUTE_COUNT - 1]);
+			(uintptr_t)&memory.after.routes[LUGE_ROUTE_LIMIT - 1]);
 
 	for (uint32_t i = 0; i < ZERO_REGISTER; i++)
 		registers.general[i] = i == address ? 0xbad : value_in(i);

@@ -25,11 +25,7 @@ TRACED void pops_if(int condition)
 	}
 }
 
-TRACED void jumps_if(int condition)
-{
-	if (condition)
-		leaf();
-}
+void jumps_if(int condition);
 
 TRACED void conditions(void)
 {

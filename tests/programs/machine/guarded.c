@@ -30,7 +30,8 @@ UNTRACED static int guard_agent(struct dl_phdr_info *object, size_t size, void *
 
 		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
 			return !mprotect((void *)(object->dlpi_addr + segment->p_vaddr),
-					 segment->p_filesz, PROT_READ | PROT_EXEC | CHECKED_TARGETS);
+					 segment->p_filesz,
+					 PROT_READ | PROT_EXEC | CHECKED_TARGETS);
 	}
 	return 0;
 }

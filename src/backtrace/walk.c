@@ -202,7 +202,7 @@ static uintptr_t step(struct walk *walk, unw_cursor_t *cursor)
 	walk->has_turn = false;
 	walk->unwind_info = NULL;
 	/* When libunwind cannot follow the rules it guesses, often that the frame called itself. */
-	if (result <= 0 || walk->has_failed_read ||
+	if (result <= 0 || !address || walk->has_failed_read ||
 	    (address == walk->caller && register_of(cursor, UNW_REG_SP) == sp))
 		return 0;
 	/* The cursor takes the address, although the write to the program's stack is refused. */

@@ -49,11 +49,13 @@ def test_conditional_returns_and_jumps(box, compiler):
 
 def test_thumb_callers_and_callees(box, compiler):
     program = build_conditions(box, "-funwind-tables", compiler=compiler)
+    assert trees_of(box, program, "mixed") == [
+        "main(jumps_to_thumb!tail leaf jumps_through!tail leaf)"]
     trace = box.trace(program, "mixed", settings={"backtrace": "leaf"})
-    assert trace.trees() == ["main(jumps_to_thumb!tail leaf jumps_through!tail leaf)"]
     assert stacks(trace, "leaf") == {"thumb mixed main _start": 2}
     frame = trace.json("report", "--callers", "leaf")["stacks"][0]["frames"][0]
-    assert int(frame["address"], 16) % 2 == 0 == int(frame["place"].split("+")[1].split()[0], 16) % 2
+    assert int(frame["address"], 16) % 2 == 0
+    assert re.match(r"thumb\+0x\w*[02468ace] ", frame["place"])
 
 
 @pytest.mark.parametrize("linker, is_negative", [("ld.bfd", True), ("ld.lld-19", False)])

@@ -52,7 +52,10 @@ def stacks(trace, function="target"):
     found = Counter()
     for stack in trace.json("report", "--callers", function)["stacks"]:
         frames = [frame for frame in stack["frames"] if not is_systems(frame)]
-        found[" ".join(map(name_of, frames))] += stack["calls"]
+        names = " ".join(map(name_of, frames))
+        if Settings.arch == "arm":  # where that symbol has no size
+            names = re.sub(r"main \[[^ ]*\]$", "main _start", names)
+        found[names] += stack["calls"]
     return found
 
 
@@ -130,6 +133,7 @@ def test_children_forked_while_another_thread_unwinds(box, program):
     assert stacks(trace) == {f"{RELAYED} fork_children forked main _start": 30}
 
 
+@pytest.mark.native("a child of clone keeps the pages that are to be wiped")
 def test_raw_children_have_whole_stacks_or_say_why_not(box, program):
     trace = box.trace(program, "cloned", settings={"backtrace": "target,compare"})
     found = stacks(trace)
@@ -249,6 +253,7 @@ def route_environment(box, route):
     return box.agent_environment(name, **ROUTES[route][0])[1]
 
 
+@pytest.mark.arch("aarch64", "arm", reason="the next test steps through each instruction")
 @pytest.mark.parametrize("route", ["fast", "general", "count"])
 def test_backtrace_from_a_timer(box, route):
     program = box.compile("backtraces/interrupted.c", TABLES, "-fno-omit-frame-pointer")

@@ -71,6 +71,7 @@ def move_end(path, gibibytes, *later):
     """Lengthens a trace by holes, in chunks that a reader skips."""
     with open(path, "r+b") as file:
         end = chunks.committed_bytes(file.read(chunks.HEADER_BYTES))
+        end += -end % 8
         for _ in range(gibibytes):
             file.seek(end)
             end += file.write(chunks.seal(UNKNOWN_CHUNK, b"", mapped_bytes=GIB)) + GIB
@@ -113,6 +114,9 @@ def test_counters_are_written_far_into_a_file(box, gibibytes):
         end = move_end(path, gibibytes)
         assert box.run(program, "threaded", env=variables).stderr == ""
         assert list(folder.iterdir()) == [path] and path.stat().st_size > end
+        assert box.luge("report", path).stderr == ""
+        if gibibytes >= 4:
+            harness.need_native("it cuts the offset of a mapping to 32 bits")
         assert harness.Trace(box, path).calls() == {"main": 2, "target": 1 + 24 * 500}
     finally:
         path.unlink()

@@ -94,7 +94,8 @@ UNTRACED static void leave(int signal)
 
 UNTRACED static void handle(int signal, void (*function)(int), int flags)
 {
-	/* On 32-bit ARM, qemu leaves out of the other kind of frame the mark that libunwind seeks. */
+	/* On 32-bit ARM, qemu leaves out of the other kind of frame the mark that libunwind seeks.
+	 */
 	flags |= SA_SIGINFO;
 	CHECK(!sigaction(signal, &(struct sigaction){.sa_handler = function, .sa_flags = flags},
 			 NULL));

@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # Installs the Debian 12 packages that are missing from the named sets. The matrix also has two
 # programs from conda-forge, which go to ~/.cache/luge (or under XDG_CACHE_HOME).
-# Usage: tools/deps.sh build|example|test|matrix|bench|lint|ci...
+# Usage: tools/deps.sh build|example|test|matrix|bench|lint|aarch64|arm|ci...
 set -euo pipefail
 
-build_packages=(
-	meson ninja-build pkg-config gcc libc6-dev
-	libelf-dev libdw-dev zlib1g-dev liblz4-dev libzstd-dev libiberty-dev libxxhash-dev
+libraries=(
+	libc6-dev libelf-dev libdw-dev zlib1g-dev liblz4-dev libzstd-dev libiberty-dev libxxhash-dev
 	libunwind-dev
 )
+build_packages=(meson ninja-build pkg-config gcc "${libraries[@]}")
 # What it takes to build a program with sleds.
 example_packages=(clang-19 libclang-rt-19-dev)
 test_packages=(
@@ -25,6 +25,8 @@ matrix_packages=(
 )
 # What reads the exports.
 consumer_packages=(llvm-14 llvm-22 golang-go chromium clickhouse-server clickhouse-client)
+# What the tests need of another architecture, besides the libraries.
+guest_packages=(libcmocka-dev libclang-rt-19-dev libstdc++6)
 ci_packages=(git)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/luge
 
@@ -40,6 +42,15 @@ has_recent_rustc() {
 
 wanted=()
 wants_conda_forge=false
+foreign_architectures=()
+
+# Usage: want_cross DEBIAN_ARCHITECTURE TRIPLET
+want_cross() {
+	local packages=("${libraries[@]}" "${guest_packages[@]}")
+	foreign_architectures+=("$1")
+	wanted+=(qemu-user "gcc-$2" "g++-$2" "${packages[@]/%/:$1}")
+}
+
 want() {
 	local set
 	for set; do
@@ -56,19 +67,25 @@ want() {
 			command -v node >/dev/null || wanted+=(nodejs)
 			wants_conda_forge=true
 			;;
-		ci) want matrix lint && wanted+=("${ci_packages[@]}") ;;
+		aarch64) want test && want_cross arm64 aarch64-linux-gnu ;;
+		arm) want test && want_cross armhf arm-linux-gnueabihf ;;
+		ci) want matrix lint aarch64 arm && wanted+=("${ci_packages[@]}") ;;
 		*) usage ;;
 		esac
 	done
 }
 
 usage() {
-	echo "usage: tools/deps.sh build|example|test|matrix|bench|lint|ci..." >&2
+	echo "usage: tools/deps.sh build|example|test|matrix|bench|lint|aarch64|arm|ci..." >&2
 	exit 2
 }
 
+# A plain name means this machine's own package, though dpkg-query also lists the foreign ones.
 is_installed() {
-	dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -x installed >/dev/null
+	local architecture=$native_architecture
+	[[ $1 != *:* ]] || architecture=${1#*:}
+	dpkg-query --show --showformat='${db:Status-Status} ${Architecture}\n' "$1" 2>/dev/null |
+		grep -Ex "installed ($architecture|all)" >/dev/null
 }
 
 # Usage: from_conda_forge NAME PACKAGE [MICROMAMBA_FLAGS...] Installs it in $cache/NAME.
@@ -105,6 +122,7 @@ if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
 	exit 0
 fi
 
+native_architecture=$(dpkg --print-architecture)
 missing=()
 for package in "${wanted[@]}"; do
 	is_installed "$package" || missing+=("$package")
@@ -115,13 +133,19 @@ as_root=()
 apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
 if ((EUID != 0)); then
 	command -v sudo >/dev/null ||
-		fail "there is no sudo here. Run as root: apt-get install ${missing[*]}"
+		fail "there is no sudo here. Run as root:" \
+			"${foreign_architectures[@]/#/dpkg --add-architecture }" \
+			"apt-get update && apt-get install ${missing[*]}"
 	as_root=(sudo)
 fi
 
 # Standard input and output belong to the caller, which may be about to run a program on them.
 exec </dev/null >&2
 echo "deps.sh: installing ${missing[*]}"
+for architecture in "${foreign_architectures[@]}"; do
+	"${as_root[@]}" dpkg --add-architecture "$architecture" ||
+		fail "could not add the architecture $architecture"
+done
 # One unreachable third-party source fails the update, though Debian's own lists did arrive.
 "${as_root[@]}" "${apt[@]}" update || echo "deps.sh: apt-get update failed; trying the lists at hand"
 "${as_root[@]}" "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" ||

@@ -4,23 +4,54 @@ set -euo pipefail
 # shellcheck source=tools/common.sh
 source "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
 
-package_set="test"
-for argument; do
-	case $argument in
-	--full) package_set=matrix ;;
-	-h | --help)
-		cat <<-END
-			usage: tools/test.sh [--full] [PYTEST_ARGS...]
+usage() {
+	cat <<-END
+		usage: tools/test.sh [--full] [--arch aarch64|arm] [PYTEST_ARGS...]
 
-			--full adds every supported compiler and linker and the slow tests, and makes a missing
-			tool a failure. Other arguments go to pytest, as in: tools/test.sh -k filter
-		END
-		exit 0
+		--full adds every supported compiler and linker and the slow tests, and makes a missing
+		tool a failure. --arch builds for another architecture, and tests that under qemu.
+		Other arguments go to pytest, as in: tools/test.sh -k filter
+	END
+}
+
+package_sets=(test)
+arch=
+pytest_arguments=()
+while (($#)); do
+	case $1 in
+	--full) package_sets+=(matrix) && pytest_arguments+=("$1") ;;
+	--arch=*) set -- --arch "${1#*=}" "${@:2}" && continue ;;
+	--arch)
+		[[ -f $root/cross/${2-}.ini ]] || { usage >&2 && exit 2; }
+		arch=$2 && shift
 		;;
+	-h | --help) usage && exit ;;
+	*) pytest_arguments+=("$1") ;;
 	esac
+	shift
 done
+[[ $arch != "$(uname -m | sed 's/^arm.*/arm/')" ]] || arch=
 
-if ! "$root/tools/deps.sh" "$package_set" || ! configure -Dtests=enabled || ! build; then
+# The cross build goes beside the native one. That, and any other that is there, is brought up to
+# date as a peer: the tests check that each reads the other's traces.
+build_cross() {
+	local native_dir=$build_dir peers=("$build_dir") file other
+	for file in "$root"/cross/*.ini; do
+		other=$(basename -- "$file" .ini)
+		[[ $other == "$arch" || ! -f $native_dir-$other/build.ninja ]] ||
+			peers+=("$native_dir-$other")
+	done
+	for build_dir in "${peers[@]}"; do
+		build || return
+		pytest_arguments+=("--peer-build-dir=$build_dir")
+	done
+	build_dir=$native_dir-$arch
+	pytest_arguments+=("--arch=$arch")
+	[[ -f $build_dir/build.ninja ]] || configure --cross-file "$root/cross/$arch.ini"
+}
+
+if ! "$root/tools/deps.sh" "${package_sets[@]}" ${arch:+"$arch"} ||
+	{ [[ -n $arch ]] && ! build_cross; } || ! configure -Dtests=enabled || ! build; then
 	echo "0 passed, 1 failed"
 	exit 1
 fi
@@ -42,7 +73,7 @@ meson test -C "$build_dir" --no-rebuild --print-errorlogs || unit_status=$?
 
 integration_status=0
 "$python" -m pytest -n 2 tests/integration --build-dir "$build_dir" \
-	--junitxml "$results/integration.xml" "$@" || integration_status=$?
+	--junitxml "$results/integration.xml" "${pytest_arguments[@]}" || integration_status=$?
 
 "$python" tools/count_tests.py \
 	--suite "$unit_log.junit.xml" "$unit_status" \

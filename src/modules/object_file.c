@@ -10,8 +10,12 @@
 #include "platform/memory.h"
 #include "platform/system.h"
 
-/* It opens even when the executable has been deleted or replaced. */
-static const char own_executable[] = "/proc/thread-self/exe";
+/*
+ * They open even when the executable has been deleted or replaced. The first leads nowhere once the
+ * main thread has left, and under qemu-user the second leads to the emulator.
+ */
+static const char process_executable[] = "/proc/self/exe";
+static const char thread_executable[] = "/proc/thread-self/exe";
 
 static bool open_path(struct luge_elf_file *file, const char *path, uint64_t fingerprint)
 {
@@ -45,7 +49,8 @@ bool luge_object_file_open(struct luge_elf_file *file, const char *name, uint64_
 {
 	if (*name)
 		return open_path(file, name, fingerprint);
-	return open_path(file, own_executable, fingerprint) ||
+	return open_path(file, process_executable, fingerprint) ||
+	       open_path(file, thread_executable, fingerprint) ||
 	       open_path(file, started_as(), fingerprint);
 }
 
@@ -54,10 +59,10 @@ void luge_object_file_close(const struct luge_elf_file *file)
 	luge_memory_unmap(file->image.file, file->image.file_bytes);
 }
 
-static bool read_executable_link(char path[PATH_MAX])
+static bool read_executable_link(const char *link, char path[PATH_MAX])
 {
 	static const char deleted[] = " (deleted)";
-	long length = LUGE_SYSCALL(readlinkat, AT_FDCWD, own_executable, path, PATH_MAX - 1);
+	long length = LUGE_SYSCALL(readlinkat, AT_FDCWD, link, path, PATH_MAX - 1);
 	long kept = length - (long)strlen(deleted);
 
 	if (length <= 0)
@@ -72,7 +77,9 @@ void luge_object_path(const char *name, char path[PATH_MAX])
 {
 	size_t length = 0;
 
-	if (!*name && !was_started_by_loader() && read_executable_link(path))
+	if (!*name && !was_started_by_loader() &&
+	    (read_executable_link(process_executable, path) ||
+	     read_executable_link(thread_executable, path)))
 		return;
 	if (!*name)
 		name = started_as();

@@ -14,6 +14,8 @@ def pytest_addoption(parser):
                      help="try every compiler, run the slow tests, and fail on a missing tool")
     parser.addoption("--arch", choices=ARCHITECTURES, default=NATIVE,
                      help="what --build-dir is built for; another's programs run under qemu")
+    parser.addoption("--peer-build-dir", action="append", default=[],
+                     help="a build for another architecture, to exchange traces with")
 
 
 def write_emulated_command():
@@ -35,6 +37,8 @@ def pytest_configure(config):
     if harness.emulated():
         write_emulated_command()
     config.addinivalue_line("markers", "slow: runs only with --full")
+    config.addinivalue_line("markers", "portable: under emulation, runs only with --full")
+    config.addinivalue_line("markers", "sleds_differ: under emulation, tries every compiler")
     config.addinivalue_line("markers", "native(reason): skips under emulation")
     config.addinivalue_line("markers", "arch(*names, reason): skips on the other architectures")
     for name in [name for name in os.environ if name.startswith(("LUGE_", "XRAY_"))]:
@@ -44,14 +48,27 @@ def pytest_configure(config):
 def pytest_generate_tests(metafunc):
     """A test that takes `compiler` runs once for each."""
     if "compiler" in metafunc.fixturenames:
-        compilers = harness.COMPILERS if harness.Settings.full else [harness.DEFAULT_COMPILER]
-        metafunc.parametrize("compiler", compilers)
+        tries_all = harness.Settings.full or (
+            harness.emulated() and metafunc.definition.get_closest_marker("sleds_differ"))
+        metafunc.parametrize("compiler",
+                             harness.COMPILERS if tries_all else [harness.DEFAULT_COMPILER])
+    if "peer" in metafunc.fixturenames:
+        folders = [Path(folder).resolve() for folder in metafunc.config.option.peer_build_dir]
+        peers = [(architecture_of(folder / "tools" / "luge"), folder) for folder in folders]
+        skip = pytest.mark.skip("it takes a second architecture: see tools/test.sh --arch")
+        metafunc.parametrize("peer", [pytest.param(peer, id=peer[0]) for peer in peers] or
+                             [pytest.param(None, marks=skip)])
+
+
+def is_quick(item):
+    return not (item.get_closest_marker("slow") or
+                harness.emulated() and item.get_closest_marker("portable"))
 
 
 def pytest_collection_modifyitems(config, items):
     if not harness.Settings.full:
-        config.hook.pytest_deselected(items=[item for item in items if "slow" in item.keywords])
-        items[:] = [item for item in items if "slow" not in item.keywords]
+        config.hook.pytest_deselected(items=[item for item in items if not is_quick(item)])
+        items[:] = filter(is_quick, items)
 
 
 def pytest_runtest_setup(item):

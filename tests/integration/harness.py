@@ -24,6 +24,10 @@ REPLAY_LINE = re.compile(
     r".{24}(?P<indent> *)(\(depth (?P<depth>\d+)\) )?(?P<closing>\} )?(?P<name>.+?)"
     r"( x(?P<repeats>[\d,]+))?(?P<opening> \{)?( \[(?P<end>tail|unwound|open|cut)\])?")
 
+# What qemu-user cannot do.
+execs = pytest.mark.native("a guest cannot exec another without binfmt_misc")
+uses_seccomp = pytest.mark.native("a guest cannot install a seccomp filter")
+
 
 class Settings:
     full = False
@@ -56,6 +60,8 @@ def missing(what):
 
 
 def need(tool):
+    if tool == "rustc":
+        need_native("Rust's library is not installed for the guest")
     return shutil.which(tool) or missing(tool)
 
 
@@ -63,6 +69,11 @@ def need_native(reason):
     """Skips the test under emulation. The marker `native` does the same."""
     if emulated():
         pytest.skip(f"under qemu: {reason}")
+
+
+def scaled(count):
+    """The size of a loop, which is smaller under emulation."""
+    return max(count // 10, 1) if emulated() else count
 
 
 def need_arch(*names, reason):
@@ -117,7 +128,7 @@ class Box:
         return result
 
     def luge(self, *arguments, **options):
-        return self.run(luge_path(), *arguments, **options)
+        return self.run(luge_binary(), *arguments, **options)
 
     def compile(self, source, *flags, compiler=DEFAULT_COMPILER, output=None, sleds=True):
         """`source` is relative to tests/programs, or absolute."""

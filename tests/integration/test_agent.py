@@ -10,6 +10,8 @@ from harness import ROOT, Settings, agent_path, need, without_runtime
 
 NESTED_TREE = ["main(logged(branch(leaf*2)*3) leaf)"]
 DUKTAPE = Path("/usr/share/duktape")
+SLED_FLAGS = {"x86_64": ["-fcf-protection", "-march=silvermont"],
+              "aarch64": ["-mbranch-protection=standard"], "arm": ["-march=armv8-a"]}
 
 
 def symbols(box, path, *flags):
@@ -30,7 +32,8 @@ def test_every_way_of_linking(box, compiler, linker):
             assert trace.trees() == NESTED_TREE
 
 
-@pytest.mark.parametrize("flag", ["-O0", "-Os", "-fcf-protection", "-march=silvermont"])
+@pytest.mark.parametrize("flag", ["-O0", "-Os", *SLED_FLAGS[Settings.arch]])
+@pytest.mark.sleds_differ
 def test_every_shape_of_sled(box, compiler, flag):
     assert box.trace(box.compile("basic/nested.c", flag, compiler=compiler)).trees() == NESTED_TREE
 
@@ -127,6 +130,7 @@ def test_a_process_without_sleds_is_left_alone(box):
 
 
 @pytest.mark.slow
+@pytest.mark.native("Valgrind is not installed for the guest")
 def test_valgrind_finds_no_fault_in_a_traced_program(box):
     trace = box.trace(need("valgrind"), "--quiet", box.compile("basic/nested.c"))
     assert (trace.run.stdout, trace.run.stderr) == ("ok\n", "")
@@ -149,7 +153,7 @@ def test_the_agent_exports_only_what_its_version_script_lists(box):
 def test_the_agent_needs_only_libc_and_libelf(box):
     dynamic = box.run("readelf", "--dynamic", agent_path()).stdout
     needed = set(re.findall(r"NEEDED.*\[([\w-]+)", dynamic))
-    assert needed - {"ld-linux-x86-64"} == {"libc", "libelf"}
+    assert {name for name in needed if not name.startswith("ld-linux")} == {"libc", "libelf"}
 
 
 def test_a_real_interpreter(box):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, TIMEOUT_SECONDS, Box, Trace, agent_path, luge_path
+from harness import ROOT, TIMEOUT_SECONDS, Box, Trace, agent_path, execs, luge_path, uses_seccomp
 from puppet import ROUNDS, puppet_in, running, thread_states, wait_until
 
 MODES = ["trace", "ring", "profile", "count"]
@@ -139,13 +139,14 @@ def test_every_mode_is_saved_however_it_ends(box, steps, collector, mode, ending
     assert os.listdir(file.parent) == [file.name]
 
 
-@pytest.mark.parametrize("first", ["close", "no-alias"])
+@pytest.mark.parametrize("first", ["close", pytest.param("no-alias", marks=uses_seccomp)])
 def test_it_grows_without_a_descriptor_or_without_aliases(box, steps, collector, first):
     assert box.run(steps, first, MANY, "thread", MANY, env=environment()).stderr == ""
     assert collector.saved().calls() == {"work": 2 * MANY, "side_work": CALLS_EACH}
     assert collector.trace.files()[0].stat().st_size > 1 << 20
 
 
+@uses_seccomp
 def test_with_neither_the_recording_stops_and_says_why(box, steps, collector):
     # However well they compress, small buffers outgrow the part of the object that is mapped.
     run = box.run(steps, 1, "no-alias", "close", MANY - 1, env=environment(buffer="4K"))
@@ -168,6 +169,7 @@ def test_each_child_publishes_its_own(box, steps, collector, mode):
     assert collector.saved(1 + CHILDREN).calls() == {"work": 10, "side_work": CHILDREN * CALLS_EACH}
 
 
+@execs
 def test_exec_ends_a_trace_and_nothing_is_replaced(box, steps, collector):
     with waiting(box, steps, 5, "exec", steps, 6, "wait") as process:
         assert collector.saved().calls() == {"work": 5}

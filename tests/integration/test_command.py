@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from harness import Trace, agent_path, luge_path
+from harness import Trace, agent_path, execs, luge_path
 
 
 @pytest.fixture
@@ -44,6 +44,7 @@ def test_agent_path(box):
     assert os.path.basename(box.luge("agent-path").stdout.strip()) == agent_path().name
 
 
+@execs
 def test_record_passes_on_the_status_and_says_what_to_run(box, nested):
     result = box.luge("record", nested, 7, status=7)
     assert result.stdout == "ok\n"
@@ -52,6 +53,7 @@ def test_record_passes_on_the_status_and_says_what_to_run(box, nested):
     assert re.search(r"^ +7 .* leaf( \*)?$", box.luge("report").stdout, re.MULTILINE)
 
 
+@execs
 def test_record_notes_a_fatal_signal(box):
     result = box.luge("record", box.compile("basic/timed.c"), "die", status=128 + 9)
     assert "signal 9" in result.stderr and "replay --last" in result.stderr
@@ -61,6 +63,7 @@ def test_record_notes_a_fatal_signal(box):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
+@execs
 def test_record_passes_on_signals(box, number):
     with subprocess.Popen([luge_path(), "record", box.compile("basic/waiting.c")], cwd=box.path,
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
@@ -70,6 +73,7 @@ def test_record_passes_on_signals(box, number):
         assert process.wait(60) == number
 
 
+@execs
 def test_flags_are_the_variables(box, nested):
     (box.path / "filter").write_text("[never]\nfun:main\n")
     box.luge("record", "-o", "a b/100%", "--only", "main,leaf", "--only=branch", "--filter-file",
@@ -77,6 +81,7 @@ def test_flags_are_the_variables(box, nested):
     assert Trace(box, "a b/100%").calls() == {"branch": 6, "leaf": 14}
 
 
+@execs
 def test_record_to_a_pattern(box, nested):
     for _ in range(2):
         result = box.luge("record", "--output", "out/t.luge", nested)
@@ -89,6 +94,7 @@ def test_record_refuses_a_bad_variable(box, nested):
     assert "LUGE_CLOCK" in result.stderr and not result.stdout
 
 
+@execs
 def test_an_earlier_recording_becomes_old(box, nested):
     for status in range(3):
         box.luge("record", nested, status, status=status)
@@ -97,6 +103,7 @@ def test_an_earlier_recording_becomes_old(box, nested):
 
 
 @pytest.mark.parametrize("folder", ["luge.data", "luge.data.old"])
+@execs
 def test_a_folder_that_holds_anything_else_is_refused(box, nested, folder):
     for _ in range(2):
         box.luge("record", nested)
@@ -122,21 +129,25 @@ def why_nothing(box, *arguments):
     return line
 
 
+@execs
 def test_nothing_recorded_without_sleds(box):
     line = why_nothing(box, box.compile("basic/nested.c", sleds=False))
     assert "-fxray-instrument -fxray-instruction-threshold=1" in line and "200 instr" in line
 
 
+@execs
 def test_nothing_recorded_in_a_static_program(box):
     assert "statically linked" in why_nothing(box, box.compile("basic/nested.c", "-static"))
 
 
+@execs
 def test_nothing_recorded_through_filters(box, nested):
     assert "'laef' matched no function" in why_nothing(box, "--only", "laef", nested)
     assert "filters left no function" in why_nothing(box, "--skip", "*", nested)
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to another group")
+@execs
 def test_nothing_recorded_in_a_setgid_program(box, nested):
     if os.statvfs(box.path).f_flag & os.ST_NOSUID:
         pytest.skip("the temporary folder is mounted nosuid")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import TIMEOUT_SECONDS, Settings, luge_path, need
+from harness import TIMEOUT_SECONDS, Settings, luge_path, need, scaled
 from puppet import ROUNDS, puppet_in, running, thread_states, wait_until
 
 NOBODY = 65534
@@ -212,7 +212,7 @@ def test_control_neither_sends_a_signal_nor_takes_one(box):
 def test_starts_and_stops_under_busy_threads(box):
     with puppet_in(box, start="off", mode="ring") as puppet:
         puppet.do("spin")
-        for _ in range(10000 if Settings.full else 200):
+        for _ in range(10000 if Settings.full else scaled(200)):
             assert puppet.ctl("start")["recording"]
             assert not puppet.ctl("stop")["recording"]
         assert Code(puppet).patched_sleds() == []

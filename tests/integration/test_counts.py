@@ -1,7 +1,6 @@
 """Count mode in the agent, and the file that processes share with %m."""
 
 import fcntl
-import os
 import random
 import signal
 import subprocess
@@ -35,7 +34,8 @@ class Shared:
         return self.box.run(*command, env={**self.variables, **(env or {})}, **options)
 
     def start(self, *command):
-        return subprocess.Popen(command, env={**os.environ, **self.variables}, text=True,
+        return subprocess.Popen(harness.command_line(*command), text=True,
+                                env=harness.environment_with(self.variables),
                                 stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                 stderr=subprocess.PIPE)
 
@@ -223,6 +223,7 @@ def test_settings_that_cannot_share_a_file(box, tally, settings, remedy):
     assert not trace.path.exists()
 
 
+@harness.uses_seccomp
 def test_counts_are_exact_even_if_leases_are_lost(box, shared, tally):
     lacking = box.compile_library("counts/lacking.lib.c", sleds=False)
     shared.variables["LD_PRELOAD"] += f":{lacking}"
@@ -233,6 +234,7 @@ def test_counts_are_exact_even_if_leases_are_lost(box, shared, tally):
     assert shared.trace.calls() == {"step": 1202 * STEPS}
 
 
+@harness.uses_seccomp
 def test_a_file_system_without_fallocate(box, shared, tally):
     shared.variables["LD_PRELOAD"] += f":{box.compile_library('counts/lacking.lib.c', sleds=False)}"
     shared.variables["LACKING"] = "fallocate"

@@ -16,7 +16,7 @@ from collections import Counter
 
 import pytest
 
-from harness import Settings, Trace, agent_path
+from harness import Settings, Trace, agent_path, command_line, environment_with, execs, scaled
 
 MANY = 50000
 NOBODY = 65534
@@ -30,7 +30,7 @@ either_drain = pytest.mark.parametrize("drain", ["inline", "thread"])
 def started(box, *command, **settings):
     """Yields the process and its trace, once it has printed a line. It is killed at the end."""
     folder, variables = box.agent_environment(**settings)
-    with subprocess.Popen([str(word) for word in command], env={**os.environ, **variables},
+    with subprocess.Popen(command_line(*command), env=environment_with(variables),
                           cwd=box.path, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           stderr=subprocess.PIPE, bufsize=0) as process:
         try:
@@ -87,7 +87,7 @@ def test_kill_at_random_moments(box, drain):
     program = box.compile("faults/busy.c")
     moments = random.Random(drain)
     total = 0
-    for attempt in range(300 if Settings.full else 20):
+    for attempt in range(300 if Settings.full else scaled(20)):
         # With the smallest buffer, a thread spends most of its time draining.
         buffer = moments.choice(["4K", "4K", "32K", "256K"])
         with started(box, program, "counters", 2000000, drain=drain, buffer=buffer) as (_, trace):
@@ -102,7 +102,7 @@ def test_kill_at_random_moments(box, drain):
 @either_drain
 @pytest.mark.parametrize("buffer", [pytest.param("4K", marks=pytest.mark.slow), "256K"])
 def test_reading_while_the_program_writes(box, buffer, drain):
-    calls = 2000000 if Settings.full else 1000000
+    calls = 2000000 if Settings.full else scaled(1000000)
     with started(box, box.compile("faults/busy.c"), "counters", calls, drain=drain,
                  buffer=buffer) as (process, trace):
         finished = False
@@ -128,8 +128,8 @@ def check_stopped(trace, cause, total_events):
 
 
 def trace_varied(box, *wrapper, **options):
-    return box.trace(*wrapper, box.compile("faults/varied.c"), VARIED_THREADS, VARIED_CALLS,
-                     **options)
+    return box.trace(*wrapper, *command_line(box.compile("faults/varied.c")), VARIED_THREADS,
+                     VARIED_CALLS, **options)
 
 
 def check_varied_stopped(trace, cause):
@@ -204,6 +204,7 @@ def test_no_free_descriptor(box):
     check_stopped(trace, "Too many open files", 2 + 2 * MANY)
 
 
+@execs
 def test_policy_against_writable_code(box):
     deny = box.compile("faults/deny_writable_code.c", sleds=False)
     if box.run(deny, shutil.which("true"), status=None).returncode == 77:
@@ -265,6 +266,7 @@ def test_link_planted_before_reopening_is_not_written_to(box, plant):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+@pytest.mark.native("the kernel runs qemu, which is not set-group-ID")
 def test_privileged_process_takes_no_setting(box):
     program = box.compile("faults/privileged.c", "-Wl,--no-as-needed", agent_path(),
                           f"-Wl,-rpath,{agent_path().parent}")

@@ -7,12 +7,13 @@ import sys
 
 import pytest
 
-from harness import DEFAULT_COMPILER, need, without_runtime
+from architectures import ARCHITECTURES
+from harness import DEFAULT_COMPILER, Settings, need, without_runtime
 
 STEPS = 10
 ROUNDS = 100
 CHILDREN = 20
-LOADER = "/lib64/ld-linux-x86-64.so.2"
+ELFCLASS32 = 1
 LINKED_TREE = "main(twin_a single twin_b)"
 
 
@@ -87,6 +88,7 @@ def test_dlsym_does_not_wait_for_the_list_of_objects(box, sleds):
     assert quiet(trace).calls().get("red_step", 0) == (2 * STEPS if sleds else 0)
 
 
+@pytest.mark.native("Python is not installed for the guest")
 def test_plugin_in_python(box, compiler):
     script = f"import ctypes, sys; assert ctypes.CDLL(sys.argv[1]).run({STEPS}); print('ok')"
     trace = box.trace(sys.executable, "-c", script, plugin(box, "red", compiler=compiler))
@@ -158,8 +160,9 @@ def test_binary_replaced_before_the_agent_starts(box):
 def test_binary_without_section_headers(box, compiler):
     program = box.compile("loading/linked.c", "-rdynamic", compiler=compiler)
     image = bytearray(program.read_bytes())
-    struct.pack_into("<Q", image, 0x28, 0)  # e_shoff
-    struct.pack_into("<HH", image, 0x3c, 0, 0)  # e_shnum, e_shstrndx
+    word, e_shoff, e_shnum = ("<I", 0x20, 0x30) if image[4] == ELFCLASS32 else ("<Q", 0x28, 0x3c)
+    struct.pack_into(word, image, e_shoff, 0)
+    struct.pack_into("<HH", image, e_shnum, 0, 0)  # and e_shstrndx
     program.write_bytes(image)
     assert quiet(box.trace(program)).trees() == [LINKED_TREE]
 
@@ -168,7 +171,7 @@ def test_binary_without_section_headers(box, compiler):
 def test_program_started_by_the_loader(box, flags):
     program = box.compile("loading/linked.c")
     shutil.copy(box.compile("loading/host.c"), box.path / "other")
-    trace = quiet(box.trace(LOADER, *flags, "./linked"))
+    trace = quiet(box.trace(ARCHITECTURES[Settings.arch].loader, *flags, "./linked"))
     assert trace.trees() == [LINKED_TREE]
     assert trace.info()["processes"][0]["executable"] == str(program)
 

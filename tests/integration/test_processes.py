@@ -7,7 +7,7 @@ import os
 
 import pytest
 
-from harness import Trace
+from harness import Trace, execs
 
 MANY = 50000
 CHILDREN = 20
@@ -95,6 +95,7 @@ def test_fork_from_a_signal_handler(box, how, drain):
     ("spawn", ["main(in_parent)"]),
     ("fork_and_exec", ["main(in_parent)"]),
 ])
+@execs
 def test_spawned_program_has_its_own_file(box, scenario, trees, drain):
     trace = box.trace(box.compile("processes/forks.c"), scenario, settings={"drain": drain})
     parent, child = images(trace)
@@ -103,6 +104,7 @@ def test_spawned_program_has_its_own_file(box, scenario, trees, drain):
     assert process_of(child)["pid"] not in [row["tid"] for row in process_of(parent)["threads"]]
 
 
+@execs
 def test_exec_of_itself_gives_two_files(box):
     trace = box.trace(box.compile("processes/forks.c"), "exec")
     assert [image.trees() for image in images(trace)] == [

@@ -13,7 +13,8 @@ from contextlib import contextmanager
 import pytest
 
 import chunks
-from harness import TIMEOUT_SECONDS, Box, Settings, Trace, luge_path
+from harness import (TIMEOUT_SECONDS, Box, Settings, Trace, command_line, environment_with, execs,
+                     luge_path)
 
 BITS = 16
 RING_NOTE = "a ring holds only each thread's latest calls"
@@ -73,7 +74,7 @@ def check_sequence(thread):
 def spinning(box, rounds, **settings):
     """Gives the process and its trace, once its threads have wrapped their rings."""
     folder, variables = box.agent_environment(**settings)
-    with subprocess.Popen([rounds, "spin"], env={**os.environ, **variables}, text=True,
+    with subprocess.Popen(command_line(rounds, "spin"), env=environment_with(variables), text=True,
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         try:
             assert process.stdout.readline() == "ready\n"
@@ -208,6 +209,7 @@ def test_history_between_snapshots_is_marked_but_not_lost(box, rounds):
     assert box.luge("replay", trace.path).stdout.count("-- the ring overwrote") == 2
 
 
+@execs
 def test_record_tells_snapshots_from_processes(box, rounds):
     said = box.luge("record", "--mode", "ring", rounds, "snapshots", 5).stderr
     assert re.search(r"1 thread of 1 process \(.*\), and 2 snapshots", said)

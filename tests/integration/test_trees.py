@@ -7,6 +7,8 @@ import pytest
 import harness
 
 TAIL_CALLERS_MAX = 32
+GUARDED_PLT = {"x86_64": ["-Wl,-z,now -fcf-protection -Wl,-z,ibtplt"],
+               "aarch64": ["-Wl,-z,now -mbranch-protection=standard -Wl,-z,pac-plt"]}
 COROUTINES = ["first(ping yield ping)", "second(pong yield pong)"]
 HANDLERS = "handler(note) handler(note)"
 
@@ -86,8 +88,9 @@ def test_rust_panic(box):
         "dive(dive(dive!unwound(dive!unwound clean_up) after) after)"]
 
 
-@pytest.mark.parametrize("flags", ["-Wl,-z,now", "-Wl,-z,now -fcf-protection -Wl,-z,ibtplt",
-                                   "-fno-plt", "-Wl,-z,now -fno-pie -no-pie"])
+@pytest.mark.parametrize("flags", ["-Wl,-z,now", "-fno-plt", "-Wl,-z,now -fno-pie -no-pie",
+                                   *GUARDED_PLT.get(harness.Settings.arch, [])])
+@pytest.mark.sleds_differ
 def test_tail_calls(box, flags, compiler):
     program = build_tails(box, *flags.split(), compiler=compiler)
     expected = {scenario: [f"main({tree})"] for scenario, tree in TAILS.items()}

@@ -1,6 +1,7 @@
 // Every general register, the direction flag, and all x87, vector and mask state that the processor has
 // cross entry, exit and tail sleds unchanged, through several drains. So does errno.
 // needs: xsave
+// arch: x86_64 (it names the registers)
 // exit: 0
 // calls: empty=120000 jump_direct=40000 jump_indirect=40000 jump_out=40000
 #include <cpuid.h>

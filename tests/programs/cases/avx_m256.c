@@ -1,6 +1,7 @@
 // Eight __m256d arguments and a __m256d result: the upper halves of ymm0-7 are live.
 // flags: -mavx2
 // needs: avx2
+// arch: x86_64 (only it has AVX)
 // exit: 0
 // calls: avx_sum8=100000
 #include <immintrin.h>

@@ -1,6 +1,7 @@
 // Each calling convention, with enough arguments to fill its registers and spill to the stack, and
 // values that the caller keeps across the call. A compiler that lacks one uses the default.
 // flags: -Wno-unknown-attributes -Wno-ignored-attributes
+// arch: x86_64 (most of the conventions exist only there)
 // exit: 0
 // calls: by_sysv_abi=20000 by_ms_abi=20000 by_regcall=20000 by_vectorcall@@208=20000
 // calls: by_swiftcall=20000 by_swiftasynccall=20000 by_intel_ocl_bicc=20000

@@ -1,4 +1,5 @@
 // ms_abi (Wine, UEFI code): rsi, rdi and xmm6-15 belong to the caller.
+// arch: x86_64 (the convention exists only there)
 // exit: 0
 // calls: msabi_note=200000
 #include <pthread.h>

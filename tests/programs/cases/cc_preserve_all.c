@@ -1,4 +1,5 @@
 // preserve_all also keeps xmm0-15; no_caller_saved_registers keeps r11 too.
+// arch: x86_64 (it names the registers)
 // exit: 0
 // calls: pall_slow=100000 pall_no_caller_saved=100000
 #include <pthread.h>

@@ -1,4 +1,5 @@
 // The caller of a preserve_most function keeps values in every general register but r11.
+// arch: x86_64 (it names the registers)
 // exit: 0
 // calls: pmost_slow=100000
 #include <pthread.h>

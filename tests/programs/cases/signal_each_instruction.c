@@ -1,6 +1,7 @@
 // Single-steps through traced calls. First the handler unwinds to main at each instruction. Then,
 // for every N, it makes traced calls at the Nth: one, or enough to go round a small ring.
 // slow: yes
+// arch: x86_64 (it steps with the trap flag)
 // exit: 0
 // calls: stepped_outer=@ stepped_inner=@ interrupting=@
 #include <execinfo.h>

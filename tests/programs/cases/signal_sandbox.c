@@ -1,5 +1,6 @@
 // A seccomp filter on all threads hands each pwrite() to a SIGSYS handler, which does it by other
 // means. The kernel kills a thread that makes the call with that signal blocked.
+// arch: x86_64 (its handler names the registers)
 // exit: 0
 // calls: sandboxed=300000
 #include <errno.h>

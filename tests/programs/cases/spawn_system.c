@@ -1,4 +1,5 @@
 // posix_spawn of itself (instrumented), then system() and popen() of a plain shell.
+// native: a guest cannot exec another without binfmt_misc
 // exit: 0
 // calls: spawn_parent=300 spawn_child=1000
 #include <spawn.h>

@@ -70,7 +70,7 @@ UNTRACED static void wait_for_input(void)
 /* With no fork handlers and no traced call, the child keeps all of its parent's mappings. */
 UNTRACED static void leave_child_behind(void)
 {
-	if (!syscall(SYS_fork)) {
+	if (!syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)) {
 		wait_for_input();
 		_exit(0);
 	}

@@ -94,6 +94,9 @@ static struct luge_stack_bounds main_stack(void)
 
 	LUGE_SYSCALL(prlimit64, 0, RLIMIT_STACK, NULL, &limit);
 	bytes = LUGE_MAX(limit.rlim_cur, MAIN_STACK_MIN_BYTES - 8 * LUGE_MIB);
+	/* An emulator leaves no such gap, and can put the program itself there. */
+	if (top - getauxval(AT_PHDR) < bytes)
+		bytes = limit.rlim_cur;
 	bytes = LUGE_MIN(bytes, LUGE_MIN(MAIN_STACK_MAX_BYTES, top));
 	return (struct luge_stack_bounds){top - (uintptr_t)bytes, (size_t)bytes};
 }

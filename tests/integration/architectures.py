@@ -12,15 +12,18 @@ class Architecture:
     elf_machine: int
     clang_flags: tuple
     loader: str
+    qemu_cpu: str = "max"
 
 
-# By Meson's names, which are also qemu's. Clang puts no sleds in Thumb code.
+# By Meson's names, which are also qemu's. Arm's own algorithm for signing pointers is very slow to
+# emulate. Clang puts no sleds in Thumb code.
 ARCHITECTURES = {
     "x86_64": Architecture("x86_64-linux-gnu", 62, ("--target=x86_64-linux-gnu",),
                            "/lib64/ld-linux-x86-64.so.2"),
     "aarch64": Architecture("aarch64-linux-gnu", 183, ("--target=aarch64-linux-gnu",),
-                            "/lib/ld-linux-aarch64.so.1"),
-    "arm": Architecture("arm-linux-gnueabihf", 40, ("--target=armv7a-linux-gnueabihf", "-marm"),
+                            "/lib/ld-linux-aarch64.so.1", "max,pauth-impdef=on"),
+    "arm": Architecture("arm-linux-gnueabihf", 40,
+                        ("--target=arm-linux-gnueabihf", "-march=armv7-a", "-marm"),
                         "/lib/ld-linux-armhf.so.3"),
 }
 NATIVE = "arm" if platform.machine().startswith("arm") else platform.machine()

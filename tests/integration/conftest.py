@@ -37,7 +37,7 @@ def pytest_configure(config):
     if harness.emulated():
         write_emulated_command()
     config.addinivalue_line("markers", "slow: runs only with --full")
-    config.addinivalue_line("markers", "portable: under emulation, runs only with --full")
+    config.addinivalue_line("markers", "slow_under_emulation: there, runs only with --full")
     config.addinivalue_line("markers", "sleds_differ: under emulation, tries every compiler")
     config.addinivalue_line("markers", "native(reason): skips under emulation")
     config.addinivalue_line("markers", "arch(*names, reason): skips on the other architectures")
@@ -62,7 +62,7 @@ def pytest_generate_tests(metafunc):
 
 def is_quick(item):
     return not (item.get_closest_marker("slow") or
-                harness.emulated() and item.get_closest_marker("portable"))
+                harness.emulated() and item.get_closest_marker("slow_under_emulation"))
 
 
 def pytest_collection_modifyitems(config, items):

@@ -27,6 +27,12 @@ REPLAY_LINE = re.compile(
 # What qemu-user cannot do.
 execs = pytest.mark.native("a guest cannot exec another without binfmt_misc")
 uses_seccomp = pytest.mark.native("a guest cannot install a seccomp filter")
+uses_asan = pytest.mark.native("it takes gigabytes and minutes to map ASan's shadow memory")
+forks_among_threads = pytest.mark.native("it aborts if a threaded process's child starts a thread")
+forks_silently = pytest.mark.native("it ignores MADV_WIPEONFORK, by which such a child is noticed")
+aliases_memory = pytest.mark.native("mremap() cannot make a second mapping of the same pages")
+
+has_events = pytest.mark.arch("x86_64", "aarch64", reason="clang has no event sleds there")
 
 
 class Settings:
@@ -90,7 +96,9 @@ def command_line(program, *arguments, cwd="."):
 
 
 def for_target(variables):
-    return for_guest_only(variables) if emulated() else variables
+    if not emulated():
+        return variables
+    return {"QEMU_CPU": ARCHITECTURES[Settings.arch].qemu_cpu, **for_guest_only(variables)}
 
 
 def environment_with(variables):

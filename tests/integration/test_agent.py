@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, Settings, agent_path, need, without_runtime
+from harness import ROOT, Settings, agent_path, emulated, need, scaled, uses_asan, without_runtime
 
 NESTED_TREE = ["main(logged(branch(leaf*2)*3) leaf)"]
 DUKTAPE = Path("/usr/share/duktape")
@@ -55,11 +55,12 @@ def test_older_maps_and_a_sled_that_is_none(box, section, version, layout):
     {}, {"drain": "thread"}, {"buffer": "4k"}, {"drain": "thread", "buffer": "4k"},
     {"buffer": "3 MiB"}, {"clock": "monotonic"}], ids=str)
 def test_counts_equal_the_programs_own(box, settings):
+    rounds = scaled(200000)
     box.compile_library("basic/counted.lib.c")
-    trace = box.trace(box.compile("basic/counted.c", "-lcounted"), 200000, settings=settings)
+    trace = box.trace(box.compile("basic/counted.c", "-lcounted"), rounds, settings=settings)
     odd, even = map(int, trace.run.stdout.split())
     assert odd and even
-    assert trace.calls() == {"main": 1, "work": 2, "library_step": 400000, "on_odd": odd,
+    assert trace.calls() == {"main": 1, "work": 2, "library_step": 2 * rounds, "on_odd": odd,
                              "on_even": even}
 
 
@@ -73,7 +74,8 @@ def test_a_trace_explains_itself_with_the_binaries_gone(box):
     assert process["command"] == [str(program), "1", "two words"]
     assert process["host"] == socket.gethostname()
     assert (process["ending"], process["status"]) == ("exit", 0)
-    assert sorted(thread["name"] for thread in process["threads"]) == ["alpha", "beta", "counted"]
+    main = f"qemu-{Settings.arch}" if emulated() else "counted"
+    assert sorted(thread["name"] for thread in process["threads"]) == ["alpha", "beta", main]
     assert [module["path"] for module in process["modules"]] == [str(program), str(library)]
     assert process["modules"][1]["build_id"] == "feedbeef"
     assert trace.functions()["library_step"]["module"] == "libcounted.so"
@@ -110,7 +112,8 @@ def test_times_agree_with_the_programs_clock(box, clock, killed):
                       status=-9 * killed)
     inside, outside = map(int, trace.run.stdout.split())
     assert inside * 0.998 <= trace.functions()["nap"]["total_ns"] <= outside * 1.002
-    assert trace.info()["processes"][0]["clock"] == clock
+    assert trace.info()["processes"][0]["clock"] == (
+        "monotonic" if Settings.arch == "arm" else clock)
 
 
 def test_code_gets_its_protection_back_and_no_thread_starts_unasked(box):
@@ -119,7 +122,8 @@ def test_code_gets_its_protection_back_and_no_thread_starts_unasked(box):
     traced = box.trace(program)
     assert traced.run.stdout == untraced
     assert traced.calls() == {"main": 1}
-    assert box.trace(program, settings={"drain": "thread"}).run.stdout.split()[-1] == "2"
+    with_helper = box.trace(program, settings={"drain": "thread"}).run.stdout
+    assert int(with_helper.split()[-1]) == int(untraced.split()[-1]) + 1
 
 
 def test_a_process_without_sleds_is_left_alone(box):
@@ -137,7 +141,7 @@ def test_valgrind_finds_no_fault_in_a_traced_program(box):
     assert trace.trees() == NESTED_TREE
 
 
-@pytest.mark.parametrize("sanitizer", ["address", "undefined"])
+@pytest.mark.parametrize("sanitizer", [pytest.param("address", marks=uses_asan), "undefined"])
 def test_a_sanitized_program(box, sanitizer):
     program = box.compile("basic/nested.c", f"-fsanitize={sanitizer}", "-fno-xray-link-deps")
     trace = box.trace(program, settings={"skip": "asan.*"})
@@ -156,6 +160,7 @@ def test_the_agent_needs_only_libc_and_libelf(box):
     assert {name for name in needed if not name.startswith("ld-linux")} == {"libc", "libelf"}
 
 
+@pytest.mark.slow_under_emulation
 def test_a_real_interpreter(box):
     program = box.compile(ROOT / "tests/bench/script.c", f"-I{DUKTAPE}", DUKTAPE / "duktape.c",
                           "-O2" if Settings.full else "-O1", "-lm")

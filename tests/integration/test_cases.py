@@ -9,6 +9,7 @@ comment lines at its top give the rest:
                           prints "count f N"
     needs: FEATURE        of the processor
     arch: NAME... (WHY)   the only architectures that it is for
+    fails: NAME (WHY)     a known fault of luge on that architecture
     native: WHY           it cannot run under qemu
     helper: no            it must be the only thread
     slow: yes             it runs only with --full
@@ -41,11 +42,18 @@ class Case:
         for key, words in re.findall(r"^// (\w+): (.*)$", source.read_text(), re.MULTILINE):
             self.header[key] += words.split()
 
+    def names_and_reason(self, key):
+        names, _, reason = " ".join(self.header[key]).removesuffix(")").partition(" (")
+        return names.split(), reason
+
     def parameter(self, *values):
         marks = [pytest.mark.slow] if self.header["slow"] else []
         if self.header["arch"]:
-            names, _, reason = " ".join(self.header["arch"]).removesuffix(")").partition(" (")
-            marks.append(pytest.mark.arch(*names.split(), reason=reason or f"it is for {names}"))
+            names, reason = self.names_and_reason("arch")
+            marks.append(pytest.mark.arch(*names, reason=reason or f"it is for {names}"))
+        names, reason = self.names_and_reason("fails")
+        if harness.Settings.arch in names:
+            marks.append(pytest.mark.xfail(reason=reason))
         if self.header["native"]:
             marks.append(pytest.mark.native(" ".join(self.header["native"])))
         return pytest.param(self, *values, id="-".join([self.source.stem, *values]), marks=marks)

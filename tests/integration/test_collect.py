@@ -13,7 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, TIMEOUT_SECONDS, Box, Trace, agent_path, execs, luge_path, uses_seccomp
+from harness import (ROOT, TIMEOUT_SECONDS, Box, Trace, agent_path, aliases_memory, emulated, execs,
+                     luge_path, uses_seccomp)
 from puppet import ROUNDS, puppet_in, running, thread_states, wait_until
 
 MODES = ["trace", "ring", "profile", "count"]
@@ -120,6 +121,11 @@ def limited(which, most):
     return {"preexec_fn": lambda: resource.setrlimit(which, (most, most))}
 
 
+def closing():
+    """Without its descriptor the object grows by aliases, which qemu cannot make."""
+    return [] if emulated() else ["close"]
+
+
 def only_message(text):
     (line,) = text.splitlines()
     return line
@@ -128,7 +134,7 @@ def only_message(text):
 @pytest.mark.parametrize("ending, status", [([], 0), (["kill"], -signal.SIGKILL)], ids=str)
 @pytest.mark.parametrize("mode", MODES)
 def test_every_mode_is_saved_however_it_ends(box, steps, collector, mode, ending, status):
-    run = box.run(steps, 5000, "close", "thread", 5000, *ending, env=environment(mode=mode),
+    run = box.run(steps, 5000, *closing(), "thread", 5000, *ending, env=environment(mode=mode),
                   status=status)
     assert run.stderr == ""
     assert collector.saved().calls() == {"work": 10000, "side_work": CALLS_EACH}
@@ -139,7 +145,8 @@ def test_every_mode_is_saved_however_it_ends(box, steps, collector, mode, ending
     assert os.listdir(file.parent) == [file.name]
 
 
-@pytest.mark.parametrize("first", ["close", pytest.param("no-alias", marks=uses_seccomp)])
+@pytest.mark.parametrize("first", ["close", "no-alias"])
+@aliases_memory
 def test_it_grows_without_a_descriptor_or_without_aliases(box, steps, collector, first):
     assert box.run(steps, first, MANY, "thread", MANY, env=environment()).stderr == ""
     assert collector.saved().calls() == {"work": 2 * MANY, "side_work": CALLS_EACH}
@@ -164,7 +171,7 @@ def test_the_markup_names_the_file(box, steps, collector):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_each_child_publishes_its_own(box, steps, collector, mode):
-    run = box.run(steps, 7, "close", "chdir", "children", 3, env=environment(mode=mode))
+    run = box.run(steps, 7, *closing(), "chdir", "children", 3, env=environment(mode=mode))
     assert run.stderr == ""
     assert collector.saved(1 + CHILDREN).calls() == {"work": 10, "side_work": CHILDREN * CALLS_EACH}
 
@@ -195,7 +202,7 @@ def test_many_at_once_and_nothing_is_kept_of_them(box, steps, collector):
 
 
 def test_a_snapshot_is_saved_while_its_process_runs(box, steps, collector):
-    with waiting(box, steps, 5, "close", "snapshot", 6, "wait", mode="ring") as process:
+    with waiting(box, steps, 5, *closing(), "snapshot", 6, "wait", mode="ring") as process:
         assert collector.saved().calls() == {"work": 5}
         assert collector.trace.files()[0].name == f"steps.{process.pid}.snapshot-1.luge"
     assert collector.saved(2).calls() == {"work": 11}

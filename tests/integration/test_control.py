@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import TIMEOUT_SECONDS, Settings, luge_path, need, scaled
+from harness import TIMEOUT_SECONDS, Settings, forks_among_threads, luge_path, need, scaled
 from puppet import ROUNDS, puppet_in, running, thread_states, wait_until
 
 NOBODY = 65534
@@ -73,8 +73,9 @@ class Code:
         self.pid = puppet.pid
         self.address, self.original = section(r"\.text")
         map_address, entries = section("xray_instr_map")
-        self.sleds = [map_address + at + struct.unpack_from("q", entries, at)[0] - self.address
-                      for at in range(0, len(entries), 32)]
+        entry = struct.Struct("<i12x" if Settings.arch == "arm" else "<q24x")
+        self.sleds = [map_address + index * entry.size + distance - self.address
+                      for index, (distance,) in enumerate(entry.iter_unpack(entries))]
 
     def in_memory(self):
         maps = Path(f"/proc/{self.pid}/maps").read_text()
@@ -83,10 +84,14 @@ class Code:
             return os.pread(memory.fileno(), len(self.original), base + self.address)
 
     def patched_sleds(self):
-        """Those that no longer begin with their one-byte ret or two-byte jmp."""
+        """Those that no longer begin with their own first instruction."""
         code = self.in_memory()
-        return [at for at in self.sleds if not code.startswith(
-            self.original[at:at + (1 if self.original[at] == 0xc3 else 2)], at)]
+        return [at for at in self.sleds if not code.startswith(self.first_instruction(at), at)]
+
+    def first_instruction(self, at):
+        if Settings.arch == "x86_64":
+            return self.original[at:at + (1 if self.original[at] == 0xc3 else 2)]  # ret, or jmp
+        return self.original[at:at + 4]
 
 
 def test_stopped_means_the_original_instructions(box, compiler):
@@ -104,6 +109,7 @@ def test_stopped_means_the_original_instructions(box, compiler):
 
 
 @pytest.mark.parametrize("mode", ["trace", "ring"])
+@pytest.mark.slow_under_emulation
 def test_each_step_counts_from_its_acknowledgement(box, mode):
     steps = [(["status"], 1, 1), (["stop"], 0, 0), (["stop"], 0, 0), (["start"], 1, 1),
              (["start"], 1, 1), (["only", "alpha"], 1, 0), (["only", "bet?"], 0, 1),
@@ -174,6 +180,7 @@ def test_a_library_loaded_later_gets_the_new_filter(box, change, names):
         assert called(puppet.finish()) == dict.fromkeys(names, ROUNDS)
 
 
+@forks_among_threads
 def test_a_forked_child_is_controlled_apart_from_its_parent(box):
     with puppet_in(box, start="off") as puppet:
         puppet.ctl("only", "alpha")
@@ -187,7 +194,8 @@ def test_a_forked_child_is_controlled_apart_from_its_parent(box):
         assert called(puppet.finish()) == {"alpha": ROUNDS}
 
 
-@pytest.mark.parametrize("upset", ["close", "leave"])
+@pytest.mark.parametrize("upset", [
+    "close", pytest.param("leave", marks=pytest.mark.native("its own thread never ends"))])
 def test_control_outlasts_the_descriptors_and_the_main_thread(box, upset):
     with puppet_in(box, start="off") as puppet:
         puppet.do(upset)
@@ -198,6 +206,7 @@ def test_control_outlasts_the_descriptors_and_the_main_thread(box, upset):
         assert called(puppet.finish()) == {"alpha": ROUNDS, "beta": ROUNDS}
 
 
+@pytest.mark.native("it renumbers the real-time signals")
 def test_control_neither_sends_a_signal_nor_takes_one(box):
     with puppet_in(box, start="off") as puppet:
         puppet.do("block", "await")
@@ -209,6 +218,7 @@ def test_control_neither_sends_a_signal_nor_takes_one(box):
         puppet.finish()
 
 
+@pytest.mark.slow_under_emulation
 def test_starts_and_stops_under_busy_threads(box):
     with puppet_in(box, start="off", mode="ring") as puppet:
         puppet.do("spin")
@@ -222,6 +232,7 @@ def test_starts_and_stops_under_busy_threads(box):
         ("churn", "return"), ("relay", "tail"), ("scramble", "return"), ("halve", "return")}
 
 
+@pytest.mark.slow_under_emulation
 def test_clients_at_once_each_get_their_own_answer(box):
     globs = [f"alpha,client{number}x" for number in range(48)]
     with puppet_in(box, control="on") as puppet, ThreadPoolExecutor(8) as pool:
@@ -296,6 +307,7 @@ def test_a_pid_finds_its_trace_in_other_namespaces(box):
 
 
 @as_root
+@pytest.mark.native("the command is run through a descriptor")
 def test_another_user_is_refused(box):
     with puppet_in(box, start="off") as puppet, open(luge_path(), "rb") as command:
         puppet.trace.path.chmod(0o755)

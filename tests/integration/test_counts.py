@@ -88,6 +88,7 @@ def test_counters_grow_for_a_plugin(box, tally):
 
 
 @pytest.mark.parametrize("name", ["%p.luge", "%m.luge"])
+@harness.forks_silently
 def test_a_child_that_ran_no_fork_handler(box, tally, name):
     trace = box.trace(tally, "raw_fork", settings=COUNT, name=name)
     assert trace.calls() == {"step": 2 * STEPS, "in_child": STEPS}

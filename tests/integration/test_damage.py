@@ -11,6 +11,8 @@ import pytest
 import chunks
 from harness import Box, Trace
 
+pytestmark = pytest.mark.slow_under_emulation
+
 TRUE_CALLS = {"main": 1, "work": 2, "outer": 1400, "inner": 1400}
 UNKNOWN_TYPE = 1000
 UNUSED_ID = 1000

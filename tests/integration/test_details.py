@@ -13,6 +13,8 @@ INCLUDE = f"-I{harness.ROOT / 'include'}"
 EVERYTHING = {"args": "*"}
 RAW = r"0x[0-9a-f]+"
 
+has_64_bit_registers = pytest.mark.arch("x86_64", "aarch64", reason="it expects 64-bit registers")
+
 
 def lines_of(trace, *flags):
     """What replay prints, less the times."""
@@ -35,6 +37,7 @@ def notes(box, notes_program):
 
 
 @pytest.mark.parametrize("flags", [["-O2", "-g"], ["-O0", "-gdwarf-4"]])
+@pytest.mark.arch("x86_64", reason="it expects that convention's use of the registers")
 def test_values_are_named_and_read_by_their_types(box, compiler, flags):
     lines = lines_of(box.trace(box.compile("details/typed.c", *flags, compiler=compiler),
                                settings=EVERYTHING))
@@ -59,10 +62,11 @@ def test_values_are_named_and_read_by_their_types(box, compiler, flags):
                           "listed(int count = 1, ...) = (int) 1", "} parent = (int) 1"]
 
 
+@has_64_bit_registers
 def test_a_class_can_take_a_register_for_its_address(box, compiler):
     trace = box.trace(box.compile("details/classes.cc", "-g", compiler=compiler),
                       settings=EVERYTHING)
-    assert [re.sub(r"0x7\w{11}", "ADDRESS", line) for line in lines_of(trace)[1:3]] == [
+    assert [re.sub(r"0x[1-9a-f]\w{9,11}", "ADDRESS", line) for line in lines_of(trace)[1:3]] == [
         "Shape::grow(const Shape *this = ADDRESS, int by = -4, Side side = right)",
         "mix(Owner owner = {at ADDRESS}, Plain plain = {0x300000002}, "
         "const long &amount = ADDRESS) = (Plain) {0x300000007}"]
@@ -100,6 +104,7 @@ def test_another_build_does_not_borrow_the_first_ones_names(box):
         "floats(float scale = {0x1}, struct point point = {0x2, 0x3}, short count = 4) = (int) 21",
         "make(int seed = 2)",
         "structs(struct three three = {0x1, 0x2, 0x3}, ...)"])])
+@has_64_bit_registers
 def test_other_machines_have_their_own_conventions(box, target, expected):
     same_place = "-Wl,--build-id=0x0123456789abcdef,--section-start=probes=0x800000"
     linker = harness.need("ld.lld-19")
@@ -110,6 +115,7 @@ def test_other_machines_have_their_own_conventions(box, target, expected):
     assert lines_of(trace, "--symbols", foreign) == expected
 
 
+@harness.has_events
 def test_replay_shows_callers_marks_and_events(notes):
     lines = lines_of(notes, "--only", "speak")
     assert lines[0] == "speak(int end = -7, char letter = 'A') {"
@@ -132,6 +138,7 @@ def test_slowest_says_what_the_call_was_given(notes):
 
 
 @pytest.mark.parametrize("form", ["perfetto", "chrome", "fxt"])
+@harness.has_events
 def test_timelines_carry_them(notes, form):
     notes.box.luge("export", "--format", form, "-o", "exported", "--only", "speak", notes.path)
     rows = consumers.perfetto_rows(notes.box, "exported", """
@@ -154,6 +161,7 @@ def test_timelines_carry_them(notes, form):
 
 
 @pytest.mark.parametrize("llvm", ["llvm-xray-14", "llvm-xray-22"])
+@has_64_bit_registers
 def test_llvm_xray_reads_the_arguments(box, llvm):
     trace = box.trace(box.compile("details/typed.c"), settings={"args": "wide/3"})
     box.luge("export", "--format", "xray", "-o", "exported", trace.path)

@@ -6,6 +6,8 @@ import re
 
 import pytest
 
+pytestmark = pytest.mark.slow_under_emulation
+
 SOURCE = r"""
 #include <stdlib.h>
 #include <time.h>

@@ -9,6 +9,8 @@ from harness import Box, need
 from profiles import (HOSTILE_TEXT, HOSTILE_VISIBLE, build_work, by_path, plain, trace_deep,
                       trace_hostile)
 
+pytestmark = pytest.mark.slow_under_emulation
+
 ROW_PIXELS = 20
 MATCH_COLOUR = [0xe1, 0x7b, 0xf5, 0xff]
 

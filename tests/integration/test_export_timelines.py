@@ -21,6 +21,8 @@ import consumers
 import harness
 from harness import Box, Trace
 
+pytestmark = pytest.mark.slow_under_emulation
+
 PAUSE, GAP = "[luge pause]", "[events missing]"
 FIRST_SPARE_ID = 1 << 22
 NESTED_CALLS = {"main": 1, "logged": 1, "branch": 3, "leaf": 7}

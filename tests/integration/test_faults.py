@@ -16,7 +16,9 @@ from collections import Counter
 
 import pytest
 
-from harness import Settings, Trace, agent_path, command_line, environment_with, execs, scaled
+from harness import (Settings, Trace, agent_path, command_line, emulated, environment_with, execs,
+                     scaled)
+from puppet import wait_until
 
 MANY = 50000
 NOBODY = 65534
@@ -91,6 +93,7 @@ def test_kill_at_random_moments(box, drain):
         # With the smallest buffer, a thread spends most of its time draining.
         buffer = moments.choice(["4K", "4K", "32K", "256K"])
         with started(box, program, "counters", 2000000, drain=drain, buffer=buffer) as (_, trace):
+            wait_until(lambda: not emulated() or counted_events(box).total())
             time.sleep(moments.uniform(0, 0.02))
         counted = counted_events(box)
         check_between(counted, recorded_events(trace), counted, f"kill {attempt}: {trace.path}")
@@ -101,6 +104,7 @@ def test_kill_at_random_moments(box, drain):
 
 @either_drain
 @pytest.mark.parametrize("buffer", [pytest.param("4K", marks=pytest.mark.slow), "256K"])
+@pytest.mark.slow_under_emulation
 def test_reading_while_the_program_writes(box, buffer, drain):
     calls = 2000000 if Settings.full else scaled(1000000)
     with started(box, box.compile("faults/busy.c"), "counters", calls, drain=drain,
@@ -145,6 +149,7 @@ def check_untraced(trace, cause):
 
 @either_drain
 @pytest.mark.parametrize("buffer", ["16K", "64K", "1M"])
+@pytest.mark.slow_under_emulation
 def test_max_size(box, buffer, drain):
     trace = trace_varied(box, settings={"max_size": "128K", "buffer": buffer, "drain": drain})
     assert check_varied_stopped(trace, "LUGE_MAX_SIZE")["file_bytes"] <= 128 << 10
@@ -162,6 +167,7 @@ def test_file_size_limit_lowered_while_running(box):
     assert check_stopped(trace, "RLIMIT_FSIZE", 2 + 4 * MANY)["events"] > 2 * MANY
 
 
+@pytest.mark.native("qemu itself writes a file, to stand in for /proc/self/cmdline")
 def test_file_size_limit_of_zero(box):
     check_untraced(trace_varied(box, preexec_fn=limit(resource.RLIMIT_FSIZE, 0)), "ulimit -f")
 
@@ -180,6 +186,7 @@ def trace_on_small_disk(box, options, prepare=":", **settings):
 
 @either_drain
 @pytest.mark.parametrize("buffer", ["16K", "1M"])
+@pytest.mark.slow_under_emulation
 def test_disk_fills_up(box, buffer, drain):
     trace = trace_on_small_disk(box, "size=128k", buffer=buffer, drain=drain)
     check_varied_stopped(trace, "No space left")

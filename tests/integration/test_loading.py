@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from architectures import ARCHITECTURES
-from harness import DEFAULT_COMPILER, Settings, need, without_runtime
+from harness import DEFAULT_COMPILER, Settings, emulated, need, without_runtime
 
 STEPS = 10
 ROUNDS = 100
@@ -42,7 +42,8 @@ def test_plugins_that_take_turns_at_one_address(box, compiler, sleds):
     uses = " ".join(map(use_of, names))
     assert trace.trees() == [f"main({uses})" if sleds else uses]
     addresses = trace.run.stdout.split()[:-1]
-    assert len(set(addresses)) < len(addresses)
+    # qemu never gives an address out again at once.
+    assert len(set(addresses)) < len(addresses) or emulated()
 
 
 def test_plugin_rebuilt_under_the_same_name(box):
@@ -61,6 +62,7 @@ def test_dlopen_follows_the_runpath_of_its_caller(box):
 
 @pytest.mark.parametrize("drain", ["inline", "thread"])
 @pytest.mark.parametrize("scenario", ["at_once", "with_forks"])
+@pytest.mark.slow_under_emulation
 def test_threads_load_and_unload_at_once(box, scenario, drain):
     red, tan, sky = (plugin(box, name) for name in ["red", "tan", "sky"])
     trace = box.trace(box.compile("loading/host.c"), scenario, red, tan, sky, sky,

@@ -6,6 +6,8 @@ import pytest
 
 from harness import ROOT, Settings, luge_path
 
+pytestmark = pytest.mark.slow_under_emulation
+
 
 def page(name):
     return (Settings.build_dir / "docs" / name).read_text().replace("\\-", "-")

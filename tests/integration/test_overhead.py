@@ -4,6 +4,8 @@ import pytest
 
 from harness import Box, Trace
 
+pytestmark = pytest.mark.slow_under_emulation
+
 LEAVES, ROUNDS = 1000, 50
 CALLS_BELOW_WORK = ROUNDS * (1 + LEAVES) + 1
 EVENTS = 2 * (1 + CALLS_BELOW_WORK)

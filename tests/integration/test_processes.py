@@ -7,14 +7,17 @@ import os
 
 import pytest
 
-from harness import Trace, execs
+from harness import Trace, execs, forks_among_threads, forks_silently, need_native
 
 MANY = 50000
 CHILDREN = 20
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 either_drain = pytest.mark.parametrize("drain", ["inline", "thread"])
-any_fork = pytest.mark.parametrize("how", ["fork", "_Fork", "clone"])
+either_drain_in_a_child = pytest.mark.parametrize("drain", [
+    "inline", pytest.param("thread", marks=forks_among_threads)])
+any_fork = pytest.mark.parametrize("how", [
+    "fork", *(pytest.param(how, marks=forks_silently) for how in ["_Fork", "clone"])])
 
 
 def images(trace):
@@ -37,7 +40,7 @@ def need_namespaces(box, *flags):
         pytest.skip("this machine allows no such namespace")
 
 
-@either_drain
+@either_drain_in_a_child
 @any_fork
 def test_child_continues_under_the_stack_it_inherited(box, compiler, how, drain):
     program = box.compile("processes/forks.c", compiler=compiler)
@@ -50,7 +53,7 @@ def test_child_continues_under_the_stack_it_inherited(box, compiler, how, drain)
     assert child.trees() == [f"main!cut(split!cut(in_child*{MANY}))"]
 
 
-@either_drain
+@either_drain_in_a_child
 @pytest.mark.parametrize("calls_between", [0, 1])
 def test_grandchild_inherits_both_stacks(box, calls_between, drain):
     trace = box.trace(box.compile("processes/forks.c"), "twice", calls_between,
@@ -62,6 +65,7 @@ def test_grandchild_inherits_both_stacks(box, calls_between, drain):
 
 
 @either_drain
+@forks_among_threads
 def test_fork_from_a_threaded_parent(box, drain):
     trace = box.trace(box.compile("processes/forks.c"), "threads", settings={"drain": drain})
     parent, *children = images(trace)
@@ -70,7 +74,7 @@ def test_fork_from_a_threaded_parent(box, drain):
         [f"main!cut(in_child*{MANY})", "in_child*7"]] * CHILDREN
 
 
-@either_drain
+@either_drain_in_a_child
 @any_fork
 def test_fork_from_a_signal_handler(box, how, drain):
     trace = box.trace(box.compile("processes/forks.c"), "handler", how, settings={"drain": drain})
@@ -125,6 +129,8 @@ def check_steps(box, steps, **options):
 @pytest.mark.parametrize("steps", ["lowest", "close", "close work lowest", "chdir close",
                                    "fork close work close"])
 def test_recording_survives_closed_descriptors(box, steps, drain):
+    if "fork" in steps and drain == "thread":
+        need_native(*forks_among_threads.args)
     check_steps(box, steps, settings={"drain": drain})
 
 
@@ -171,6 +177,7 @@ def test_child_that_regains_privilege_before_its_first_call(box):
     check_steps(box, "seteuid fork regain")
 
 
+@pytest.mark.native("it has a thread of its own")
 def test_unshare_needs_a_process_without_threads(box):
     need_namespaces(box, "--user")
     check_steps(box, "unshare_user")
@@ -195,7 +202,7 @@ def test_child_that_cannot_open_its_file_runs_untraced(box, step):
     assert list(box.path.glob("jail/*")) == []
 
 
-@pytest.mark.parametrize("drain", ["inline", "thread"])
+@either_drain_in_a_child
 def test_children_keep_their_stack_while_the_parent_runs_on(box, drain):
     trace = box.trace(box.compile("processes/prefork.c"), settings={"drain": drain})
     assert trace.trees() == ["main(prefork)"] + ["main!cut(prefork!cut(serve))"] * 20

@@ -9,6 +9,8 @@ import pytest
 
 from harness import luge_path
 
+pytestmark = pytest.mark.slow_under_emulation
+
 
 @pytest.fixture
 def phases(box):

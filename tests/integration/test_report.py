@@ -17,6 +17,8 @@ from harness import PROGRAMS, Box, Trace, luge_path
 from profiles import (HOSTILE_TEXT, HOSTILE_VISIBLE, build_work, by_path, each_call, group,
                       trace_deep, trace_hostile)
 
+pytestmark = pytest.mark.slow_under_emulation
+
 VIEWS = [([], "functions"), (["--by", "thread"], "functions"), (["--tree"], "nodes"),
          (["--callers", "spin"], "callers"), (["--histogram", "spin"], "bins")]
 

@@ -8,6 +8,8 @@ import pytest
 
 from harness import luge_path
 
+pytestmark = pytest.mark.slow_under_emulation
+
 SOURCE = r"""
 #include <pthread.h>
 #include <stdlib.h>

@@ -8,6 +8,8 @@ import pytest
 
 from harness import need
 
+pytestmark = pytest.mark.slow_under_emulation
+
 SOURCE = """\
 #include "check.h"
 TRACED static void hidden(void)

@@ -13,6 +13,8 @@ import chunks
 from harness import PROGRAMS, Box, Trace, need
 from sums import TIMES, build_paths, calls_of_rounds, record, tree_of
 
+pytestmark = pytest.mark.slow_under_emulation
+
 MODES = pytest.mark.parametrize("mode", ["count", "profile"])
 FLAGS_OFFSET = 60
 

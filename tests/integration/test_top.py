@@ -16,6 +16,8 @@ import pytest
 from harness import TIMEOUT_SECONDS, luge_path
 from puppet import ROUNDS, puppet_in, running, thread_states, wait_until
 
+pytestmark = pytest.mark.slow_under_emulation
+
 WHOLE_LIFE = ["--interval", "3600s"]
 TAKEN, GIVEN_BACK, FRAME_END = "\033[?1049h", "\033[?1049l", "n name"
 

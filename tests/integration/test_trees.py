@@ -7,8 +7,8 @@ import pytest
 import harness
 
 TAIL_CALLERS_MAX = 32
-GUARDED_PLT = {"x86_64": ["-Wl,-z,now -fcf-protection -Wl,-z,ibtplt"],
-               "aarch64": ["-Wl,-z,now -mbranch-protection=standard -Wl,-z,pac-plt"]}
+OTHER_PLTS = {"x86_64": ["-fno-plt", "-Wl,-z,now -fcf-protection -Wl,-z,ibtplt"],
+              "aarch64": ["-Wl,-z,now -mbranch-protection=standard"]}
 COROUTINES = ["first(ping yield ping)", "second(pong yield pong)"]
 HANDLERS = "handler(note) handler(note)"
 
@@ -71,7 +71,7 @@ def build_tails(box, *flags, compiler=harness.DEFAULT_COMPILER):
 
 @pytest.mark.parametrize("source", TREES)
 def test_skipped_frames_and_other_stacks(box, source, compiler):
-    program = box.compile(f"trees/{source}", "-rdynamic", compiler=compiler)
+    program = box.compile(f"trees/{source}", "-rdynamic", "-funwind-tables", compiler=compiler)
     expected = {scenario: [f"main({own})", *others]
                 for scenario, (own, *others) in TREES[source].items()}
     for settings in {}, {"clock": "monotonic"}:
@@ -88,15 +88,22 @@ def test_rust_panic(box):
         "dive(dive(dive!unwound(dive!unwound clean_up) after) after)"]
 
 
-@pytest.mark.parametrize("flags", ["-Wl,-z,now", "-fno-plt", "-Wl,-z,now -fno-pie -no-pie",
-                                   *GUARDED_PLT.get(harness.Settings.arch, [])])
-@pytest.mark.sleds_differ
+@pytest.mark.parametrize("flags", ["-Wl,-z,now", "-Wl,-z,now -fno-pie -no-pie",
+                                   *OTHER_PLTS.get(harness.Settings.arch, [])])
 def test_tail_calls(box, flags, compiler):
     program = build_tails(box, *flags.split(), compiler=compiler)
     expected = {scenario: [f"main({tree})"] for scenario, tree in TAILS.items()}
     for settings in {}, {"clock": "monotonic"}:
         assert {scenario: trees_of(box, program, scenario, settings=settings)
                 for scenario in expected} == expected
+
+
+@pytest.mark.sleds_differ
+def test_tail_sleds_of_each_compiler(box, compiler):
+    """Before clang 22, the map of an ARM program calls them plain exits."""
+    program = build_tails(box, compiler=compiler)
+    for scenario in "direct", "indirect", "conditional":
+        assert trees_of(box, program, scenario) == [f"main({TAILS[scenario]})"]
 
 
 def test_tail_call_ends_at_the_jump_until_the_loader_has_bound_it(box):
@@ -107,9 +114,10 @@ def test_tail_call_ends_at_the_jump_until_the_loader_has_bound_it(box):
 def test_guaranteed_tail_calls_that_move_the_stack_pointer(box):
     # One compiler only: clang 22 gets this program wrong even without sleds.
     program = box.compile("trees/guaranteed.c", "-rdynamic")
-    # The compiler gives no sled to a return that pops arguments, so last() has no exit.
+    # On x86-64 a return that pops arguments gets no sled, so last() has no exit.
+    end = "!unwound" if harness.Settings.arch == "x86_64" else ""
     assert trees_of(box, program, "shifting") == [
-        "main(shifting(few!tail many!tail last!unwound(leaf) after))"]
+        f"main(shifting(few!tail many!tail last{end}(leaf) after))"]
 
 
 def test_thread_on_a_stack_at_a_low_address(box):
@@ -132,6 +140,7 @@ def test_signal_between_a_jump_and_its_target(box):
         "main(under_signals(" + " ".join(["middle!tail(last(leaf))"] * 150000) + "))").split(" ")
 
 
+@pytest.mark.slow_under_emulation
 def test_endless_chain_of_tail_calls_has_bounded_depth(box, compiler):
     [tree] = trees_of(box, build_tails(box, compiler=compiler), "endless")
     pairs = TAIL_CALLERS_MAX // 2

@@ -17,6 +17,8 @@ def with_agent(compiler):
 
 
 def build_events(box, compiler, runtime, *flags):
+    if compiler == "clang-14" or "-O0" in flags:
+        harness.need_arch("x86_64", reason="clang drops events at -O0, and clang 14 always")
     # clang 14's runtime hides the symbol that a library's events refer to, and the compiler
     # crashes on an optimised event whose operands are in their registers already.
     library_flags = [*with_agent(compiler), "-O0"] if compiler == "clang-14" else []
@@ -30,6 +32,7 @@ def replay(trace):
 
 
 @pytest.mark.parametrize("runtime, level", [("llvm", "-O2"), ("luge", "-O2"), ("luge", "-O0")])
+@harness.has_events
 def test_events_have_the_payloads_that_the_source_gave(box, compiler, runtime, level):
     trace = box.trace(build_events(box, compiler, runtime, level), "shapes")
     text = replay(trace)
@@ -38,12 +41,14 @@ def test_events_have_the_payloads_that_the_source_gave(box, compiler, runtime, l
         assert text.count(f'"{payload}"') == 1
 
 
+@harness.has_events
 def test_wrong_pointers_and_lengths_do_no_harm(box, compiler):
     trace = box.trace(build_events(box, compiler, "luge"), "wrong", settings={"buffer": "4K"})
     assert trace.calls() == {"swapped": 6}
     assert '"last-page"' in replay(trace)
 
 
+@pytest.mark.arch("x86_64", reason="it looks for the bytes of that sled")
 def test_an_event_sled_that_is_not_understood_is_left_alone_and_counted(box):
     program = build_events(box, harness.DEFAULT_COMPILER, "luge")
     code = program.read_bytes()
@@ -54,6 +59,7 @@ def test_an_event_sled_that_is_not_understood_is_left_alone_and_counted(box):
     assert "swapped-opera" not in replay(trace) and "rotated-opera" in replay(trace)
 
 
+@harness.has_events
 def test_llvm_gets_its_event_sleds_back(box, compiler):
     program = build_events(box, compiler, "llvm")
     trace = box.trace(program, "handed_over")
@@ -138,6 +144,7 @@ def test_patching_from_a_handler_that_interrupts_dlclose(box, patcher):
     assert trace.calls() == {"one": 1}
 
 
+@harness.uses_asan
 def test_a_sanitized_program_patches_through_luge(box):
     compiler = harness.DEFAULT_COMPILER
     program = build_patcher(box, compiler, "-fsanitize=address", *with_agent(compiler))

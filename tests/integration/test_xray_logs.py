@@ -11,6 +11,8 @@ import pytest
 import harness
 from harness import ROOT, Box, Trace, need
 
+pytestmark = pytest.mark.slow_under_emulation
+
 SOURCE = "xray_logs/scenes.c"
 EVERY_CALL = "func_duration_threshold_us=0"
 THREADS_CALLS = {"main": 1, "threads": 1, "work": 3, "branch": 1200, "jumper": 1200, "leaf": 3600}

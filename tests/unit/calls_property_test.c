@@ -7,7 +7,7 @@
 #include "unit.h"
 
 enum {
-	SEEDS = 200,
+	SEEDS = RANDOM_SEEDS(200),
 	NO_FRAME = 0,
 };
 

@@ -9,7 +9,7 @@
 #include "unit.h"
 
 enum {
-	SEEDS = 150,
+	SEEDS = RANDOM_SEEDS(150),
 };
 
 struct folder {

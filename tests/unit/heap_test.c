@@ -54,10 +54,11 @@ TEST(a_large_block_goes_back_to_the_system)
 {
 	struct luge_allocator *allocator = luge_heap_init(&heap);
 	uint8_t *block = allocate_filled(LUGE_MIB, 1);
+	unsigned char is_resident;
 
-	assert_int_equal(msync(block, LUGE_MIB, MS_ASYNC), 0);
+	assert_int_equal(mincore(block, 1, &is_resident), 0);
 	luge_release(allocator, block, LUGE_MIB);
-	assert_int_equal(msync(block, 1, MS_ASYNC), -1);
+	assert_int_equal(mincore(block, 1, &is_resident), -1);
 }
 
 TEST(resizing_keeps_the_content_and_zeroes_the_rest)
@@ -85,7 +86,7 @@ TEST(a_failed_resize_leaves_the_block)
 	for (size_t i = 0; i < LUGE_COUNT_OF(sizes); i++) {
 		uint8_t *block = allocate_filled(sizes[i], 7);
 
-		assert_null(allocator->resize(allocator, block, sizes[i], SIZE_MAX / 2));
+		assert_null(allocator->resize(allocator, block, sizes[i], SIZE_MAX - LUGE_MIB));
 		assert_filled(block, sizes[i], 7);
 	}
 }

@@ -27,6 +27,7 @@ unit_tests = [
 
 # Not link_whole: a test must take only the modules that it calls, not the agent's start-up.
 unit_support = declare_dependency(
+  compile_args: meson.is_cross_build() ? ['-DLUGE_TESTS_EMULATED'] : [],
   link_with: [
     static_library('unit-support', 'checked_allocator.c', 'story.c',
       dependencies: [shared_code, cmocka],

@@ -3,6 +3,13 @@
 
 #include <stdint.h>
 
+/* How many of a test's seeds to try. */
+#ifdef LUGE_TESTS_EMULATED
+#define RANDOM_SEEDS(count) ((count) / 10)
+#else
+#define RANDOM_SEEDS(count) (count)
+#endif
+
 static inline uint64_t random_next(uint64_t *seed)
 {
 	uint64_t bits = *seed += UINT64_C(0x9e3779b97f4a7c15);

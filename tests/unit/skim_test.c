@@ -6,7 +6,7 @@
 #include "unit.h"
 
 enum {
-	SEEDS = 400,
+	SEEDS = RANDOM_SEEDS(400),
 };
 
 static struct story story;

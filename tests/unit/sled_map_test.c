@@ -14,9 +14,9 @@ enum {
 
 /* The fields of an entry, after its two addresses. */
 enum {
-	KIND = 16,
-	VERSION = 18,
-	ENTRY_BYTES = 32,
+	KIND = 2 * sizeof(uintptr_t),
+	VERSION = KIND + 2,
+	ENTRY_BYTES = 4 * sizeof(uintptr_t),
 };
 
 static const ElfW(Phdr) segments[] = {
@@ -38,7 +38,13 @@ static struct luge_sled_entry entry;
 
 static void load(void)
 {
+#if defined(__aarch64__)
+	static const uint32_t idle_entry_sled[] = {0x14000008};
+#elif defined(__arm__)
+	static const uint32_t idle_entry_sled[] = {0xea000005};
+#else
 	static const uint8_t idle_entry_sled[] = {0xeb, 0x09, 0x66, 0x0f, 0x1f, 0x84};
+#endif
 
 	memset(object, 0, sizeof(object));
 	memcpy(object + SLED, idle_entry_sled, sizeof(idle_entry_sled));
@@ -58,9 +64,9 @@ static void open_as_file(void)
 /* Before version 2 the loader relocates the addresses. Since then they are relative. */
 static void put_entry(uint64_t at, uint8_t version, uint8_t kind, uint64_t sled, uint64_t function)
 {
-	uint64_t addresses[] = {
+	uintptr_t addresses[] = {
 		version < 2 ? image.load_bias + sled : sled - at,
-		version < 2 ? image.load_bias + function : function - (at + 8),
+		version < 2 ? image.load_bias + function : function - (at + sizeof(uintptr_t)),
 	};
 
 	memcpy(object + at, addresses, sizeof(addresses));

@@ -3,12 +3,13 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "reader/folders.h"
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
 
@@ -77,32 +78,26 @@ static struct luge_build_id build_id_of(Elf *elf)
 	return (struct luge_build_id){bytes, size > 0 ? (size_t)size : 0};
 }
 
-static void add_file(struct luge_symbol_files *files, const char *path, bool is_named)
+static int add_file(void *context, const struct luge_folder_entry *entry)
 {
-	Elf *elf = open_elf(path);
+	struct luge_symbol_files *files = context;
+	Elf *elf = open_elf(entry->path);
 	uint64_t build = luge_build_key(build_id_of(elf));
 
 	elf_end(elf);
-	if (build || is_named)
+	if (build || entry->is_root)
 		*LUGE_PUSH(&files->files) = (struct luge_symbol_file){
-			.path = luge_copy(path), .build = build, .is_named = is_named};
+			.path = luge_copy(entry->path), .build = build, .is_named = entry->is_root};
+	return 0;
 }
 
 int luge_symbol_files_add(struct luge_symbol_files *files, const char *path)
 {
-	FTS *walk;
-
 	if (access(path, R_OK) < 0)
 		return -errno;
 	/* Links to files count, as in a .build-id folder. Links to folders could lead anywhere. */
-	walk = luge_need(fts_open((char *[]){(char *)path, NULL},
-				  FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL));
-	for (const FTSENT *entry; (entry = fts_read(walk));) {
-		if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP)
-			add_file(files, entry->fts_path, entry->fts_level == FTS_ROOTLEVEL);
-	}
-	fts_close(walk);
-	return 0;
+	return luge_folder_walk(path,
+				&(struct luge_folder_visitor){.visit = add_file, .context = files});
 }
 
 void luge_symbol_files_match(struct luge_symbol_files *files, const struct luge_trace *trace)

@@ -4,6 +4,7 @@ tool_sources += files(
   'counters.c',
   'debug_files.c',
   'details.c',
+  'folders.c',
   'frames.c',
   'holds.c',
   'lines.c',

@@ -1,12 +1,12 @@
 #include "reader/search.h"
 
 #include <errno.h>
-#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "os/files.h"
+#include "reader/folders.h"
 #include "reader/overlap.h"
 
 struct search {
@@ -14,6 +14,7 @@ struct search {
 	struct luge_map seen; /* by device and inode */
 	struct luge_problem *problem;
 	const struct luge_importer *importer;
+	bool has_found; /* under the path in hand */
 };
 
 bool luge_is_trace_name(const char *name)
@@ -59,61 +60,55 @@ static int add_foreign(struct search *search, const char *foreign_path)
 	return error;
 }
 
-static bool is_foreign(const struct search *search, const FTSENT *entry)
+static bool is_foreign(const struct search *search, const struct luge_folder_entry *entry)
 {
-	bool is_named = entry->fts_level == FTS_ROOTLEVEL;
-
-	return search->importer && (is_named || !luge_is_trace_name(entry->fts_name)) &&
-	       search->importer->takes(search->importer, entry->fts_path, is_named);
+	return search->importer && (entry->is_root || !luge_is_trace_name(entry->name)) &&
+	       search->importer->takes(search->importer, entry->path, entry->is_root);
 }
 
-static int add_file(struct search *search, const FTSENT *entry)
+static int add_file(struct search *search, const struct luge_folder_entry *entry)
 {
-	const struct stat *status = entry->fts_statp;
+	struct stat status;
 	int error;
 
-	if (entry->fts_info == FTS_F) {
+	if (!stat(entry->path, &status) && S_ISREG(status.st_mode)) {
 		uint32_t *seen = luge_need(luge_map_insert(
-			&search->seen, luge_hash(status->st_dev, 64) ^ status->st_ino));
+			&search->seen, luge_hash(status.st_dev, 64) ^ status.st_ino));
 
 		if ((*seen)++)
 			return 0;
 	}
-	error = (is_foreign(search, entry) ? add_foreign : add_trace)(search, entry->fts_path);
-	if (!error || entry->fts_level == FTS_ROOTLEVEL || error == -ENOTSUP)
+	error = (is_foreign(search, entry) ? add_foreign : add_trace)(search, entry->path);
+	if (!error || entry->is_root || error == -ENOTSUP)
 		return error;
 	/* A process killed as it began leaves an empty file, which must not hide the others. */
 	luge_say("skipped: %s", search->problem->text);
 	return 0;
 }
 
-static int by_name(const FTSENT **a, const FTSENT **b)
+static int add_entry(void *context, const struct luge_folder_entry *entry)
 {
-	return strcmp((*a)->fts_name, (*b)->fts_name);
+	struct search *search = context;
+
+	if (entry->error)
+		return luge_problem_set(search->problem,
+					"cannot read the folder %s: %s; check its permissions",
+					entry->path, luge_error_text(entry->error));
+	if (!entry->is_root && !luge_is_trace_name(entry->name) && !is_foreign(search, entry))
+		return 0;
+	search->has_found = true;
+	return add_file(search, entry);
 }
 
-static int add_path(struct search *search, char *path)
+static int add_path(struct search *search, const char *path)
 {
-	FTS *walk = fts_open((char *[]){path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
-	bool found = false;
-	int error = 0;
+	struct luge_folder_visitor visitor = {
+		.visit = add_entry, .context = search, .follows_links = true};
+	int error;
 
-	for (const FTSENT *entry; walk && !error && (entry = fts_read(walk));) {
-		if (entry->fts_info == FTS_DNR) {
-			error = luge_problem_set(
-				search->problem,
-				"cannot read the folder %s: %s; check its permissions",
-				entry->fts_path, luge_error_text(-entry->fts_errno));
-		} else if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP &&
-			   (entry->fts_level == FTS_ROOTLEVEL ||
-			    luge_is_trace_name(entry->fts_name) || is_foreign(search, entry))) {
-			found = true;
-			error = add_file(search, entry);
-		}
-	}
-	if (walk)
-		fts_close(walk);
-	if (!error && !found)
+	search->has_found = false;
+	error = luge_folder_walk(path, &visitor);
+	if (!error && !search->has_found)
 		return luge_problem_set(search->problem,
 					"there is no .luge file in '%s'; make one with luge record",
 					path);
@@ -143,13 +138,15 @@ static int by_start(const void *left, const void *right)
 int luge_recording_load(struct luge_recording *recording, char *const *paths, size_t count,
 			const struct luge_importer *importer, struct luge_problem *problem)
 {
-	struct search search = {recording, {.allocator = &luge_libc_allocator}, problem, importer};
-	char default_folder[] = LUGE_DEFAULT_FOLDER;
+	struct search search = {.recording = recording,
+				.seen = {.allocator = &luge_libc_allocator},
+				.problem = problem,
+				.importer = importer};
 	int error = 0;
 
 	*recording = (struct luge_recording){.function_numbers.allocator = &luge_libc_allocator};
 	for (size_t i = 0; i < LUGE_MAX(count, 1) && !error; i++)
-		error = add_path(&search, count ? paths[i] : default_folder);
+		error = add_path(&search, count ? paths[i] : LUGE_DEFAULT_FOLDER);
 	luge_map_release(&search.seen);
 	if (error)
 		return error;

@@ -1,6 +1,7 @@
 // Must be the only thread: counts /proc/self/task, then unshares a user namespace, which
 // gives EINVAL in a threaded process (a refusal by policy, such as EPERM, is accepted).
 // helper: no
+// native: it has a thread of its own
 // exit: 0
 // calls: solo_work=100000
 #include <dirent.h>

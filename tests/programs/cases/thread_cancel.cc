@@ -1,11 +1,17 @@
 // Cancellation runs C++ destructors. A deferred one waits for the program's own cancellation point,
 // through several drains; an asynchronous one unwinds from anywhere in the agent.
+// arch: x86_64 aarch64 (ARM's exception tables describe only calls, so it fails untraced too)
+// fails: aarch64 (a patched sled moves sp and x30, and the function's CFI does not say so)
 // exit: 0
 // calls: while_pending=200000 cleaned_up=102
 #include <atomic>
 #include <pthread.h>
 
 #include "check.h"
+
+#ifndef THREADS
+#define THREADS 102
+#endif
 
 static std::atomic<int> cleanups;
 static std::atomic<bool> spinning;
@@ -65,7 +71,7 @@ static void *asynchronous(void *argument)
 
 int main()
 {
-	for (int i = 0; i < 102; i++) {
+	for (int i = 0; i < THREADS; i++) {
 		pthread_t thread;
 		void *result;
 

@@ -5,12 +5,21 @@
 #include <alloca.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 
 #include "check.h"
 
 enum {
 	SPARE_BYTES = 2048
 };
+
+/* The SVE registers are saved on the thread's own stack, as they are for a signal. */
+UNTRACED static size_t vector_bytes(void)
+{
+	int length = prctl(PR_SVE_GET_VL);
+
+	return length < 0 ? 0 : 35 * (size_t)(length & PR_SVE_VL_LEN_MASK);
+}
 
 TRACED void cramped(void)
 {
@@ -25,7 +34,8 @@ UNTRACED static void *run(void *argument)
 
 	CHECK(!pthread_getattr_np(pthread_self(), &attributes));
 	CHECK(!pthread_attr_getstack(&attributes, &low, &bytes));
-	low = alloca((char *)__builtin_frame_address(0) - (char *)low - SPARE_BYTES);
+	low = alloca((char *)__builtin_frame_address(0) - (char *)low - SPARE_BYTES -
+		     vector_bytes());
 	__asm__ volatile("" : : "r"(low) : "memory");
 	for (int i = 0; i < 100000; i++)
 		cramped();

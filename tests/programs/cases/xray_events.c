@@ -1,5 +1,6 @@
 // Custom and typed event sleds (other kinds, other sizes) in the middle of leaf
 // functions, with locals and a double live across them.
+// arch: x86_64 aarch64 (clang has no event sleds there)
 // exit: 0
 // calls: event_custom=1000 event_typed=1000
 

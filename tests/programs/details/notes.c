@@ -10,7 +10,17 @@
 
 static char large[5000];
 
-__attribute__((optnone)) TRACED long send(const char *payload, long bytes)
+/* Clang has no event sleds for 32-bit ARM, and for AArch64 it drops unoptimised ones. */
+#ifdef __arm__
+#define __xray_customevent(...) KEEP()
+#define __xray_typedevent(...) KEEP()
+#endif
+
+#ifdef __x86_64__
+__attribute__((optnone))
+#endif
+TRACED long
+send(const char *payload, long bytes)
 {
 	__xray_customevent(payload, bytes);
 	return bytes;

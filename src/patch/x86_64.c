@@ -299,7 +299,7 @@ static uint64_t event_operand(const struct luge_registers *registers, unsigned i
 	const uint8_t *sources = registers->return_address + 2;
 	unsigned number = sources[index / 2] >> index % 2 * 4 & 0xf;
 
-	return registers->general[number] + (number == RSP ? LUGE_RED_ZONE_BYTES : 0);
+	return registers->general[number];
 }
 
 struct luge_event luge_decode_event(const struct luge_registers *registers)

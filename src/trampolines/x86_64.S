@@ -1,6 +1,7 @@
 /*
  * See trampolines.h. A signal handler may unwind from any instruction here, so the CFI is exact
- * at each. The flags are dead at the sleds that use the fast ones. The red zone is free, or stepped over, wherever a patched sled makes its call.
+ * at each. The flags are dead at the sleds that use the fast ones. The red zone is free, or stepped
+ * over, wherever a patched sled makes its call.
  */
 #include <cet.h>
 
@@ -47,6 +48,20 @@
 .endm
 
 /*
+ * At an exit, clang's CFI still has rbp in the slot that it was popped from, where the sled's call
+ * has just put its return address. So that address moves down a slot, and rbp goes back. Until then
+ * the CFI leaves the traced function out. The trampoline returns with `ret $8`.
+ */
+.macro mend_frame_pointer_slot
+	.cfi_def_cfa_offset 16
+	push	(%rsp)
+	.cfi_def_cfa_offset 24
+	mov	%rbp, 8(%rsp)
+	.cfi_def_cfa_offset 16
+	.cfi_offset %rip, -16
+.endm
+
+/*
  * The hot path. `kind` replaces the sled's kind, which for a tail sled says "entry".
  *
  * Nothing is reserved. From the load of the position to the store of the tag, which commits the
@@ -56,6 +71,7 @@
  */
 .macro fast_trampoline name, general, kind=0
 function \name
+	mend_frame_pointer_slot
 	save	rax, rdx, rdi
 	mov	rseq_offset(%rip), %rax
 	lea	.L\name\()_sequence(%rip), %rdx
@@ -75,7 +91,7 @@ function \name
 	shl	$40, %rdx
 	shl	$8, %rax
 	or	%rax, %rdx		/* value: ticks ... */
-	lea	32(%rsp), %rax		/* the stack pointer at the sled */
+	lea	40(%rsp), %rax		/* the stack pointer at the sled */
 	rol	$32, %rax
 	mov	%al, %dl		/* ... and its bits 32 to 39 */
 	mov	%rdx, SLOT_VALUE(%rdi)
@@ -96,14 +112,14 @@ function \name
 
 	.cfi_remember_state
 	restore	rdi, rdx, rax
-	ret
+	ret	$8
 
 	.cfi_restore_state
 	.byte	0x0f, 0xb9, 0x3d	/* makes the signature the operand of a ud1 */
 	.long	RSEQ_SIGNATURE
 .L\name\()_abort:
 	restore	rdi, rdx, rax
-	jmp	\general
+	jmp	.L\general\()_mended
 end \name
 
 	.pushsection .data.rel.ro, "aw"
@@ -139,15 +155,24 @@ function \name
 end \name
 .endm
 
-/* Builds a struct luge_registers and passes it to the handler. The sled has `skipped` some stack. */
+/* Builds a struct luge_registers for the handler. The sled has `skipped` some stack. */
 .macro general_trampoline name, handler, skipped=0
 function \name
+.if \skipped
 	.cfi_adjust_cfa_offset \skipped
 	.cfi_offset %rip, -8 - \skipped
+.else
+	mend_frame_pointer_slot
+.endif
+.L\name\()_mended:
 	pushf
 	.cfi_adjust_cfa_offset 8
 	save	r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp
-	lea	13 * 8(%rsp), %rbp
+.if \skipped
+	lea	13 * 8 + \skipped(%rsp), %rbp
+.else
+	lea	14 * 8(%rsp), %rbp
+.endif
 	push	%rbp			/* the stack pointer at the sled */
 	.cfi_adjust_cfa_offset 8
 	save	rbx, rdx, rcx, rax
@@ -170,7 +195,7 @@ function \name
 .if \skipped
 	ret	$\skipped
 .else
-	ret
+	ret	$8
 .endif
 end \name
 .endm

@@ -253,7 +253,6 @@ def route_environment(box, route):
     return box.agent_environment(name, **ROUTES[route][0])[1]
 
 
-@pytest.mark.arch("aarch64", "arm", reason="the next test steps through each instruction")
 @pytest.mark.parametrize("route", ["fast", "general", "count"])
 def test_backtrace_from_a_timer(box, route):
     program = box.compile("backtraces/interrupted.c", TABLES, "-fno-omit-frame-pointer")

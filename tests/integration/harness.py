@@ -113,6 +113,16 @@ def target_flags(compiler):
     return [*ARCHITECTURES[Settings.arch].clang_flags, *runtime]
 
 
+def linker_path(name):
+    """Only GNU ld is built for one architecture."""
+    is_cross = emulated() and name == "ld.bfd"
+    return need(f"{ARCHITECTURES[Settings.arch].triplet}-{name}" if is_cross else name)
+
+
+def main_thread_name(program):
+    return f"qemu-{Settings.arch}" if emulated() else program
+
+
 def without_runtime(compiler):
     """The flag that keeps LLVM's own runtime out of a program."""
     return "-fnoxray-link-deps" if compiler == "clang-14" else "-fno-xray-link-deps"

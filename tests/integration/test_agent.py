@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, Settings, agent_path, emulated, need, scaled, uses_asan, without_runtime
+from harness import (ROOT, Settings, agent_path, main_thread_name, need, scaled, uses_asan,
+                     without_runtime)
 
 NESTED_TREE = ["main(logged(branch(leaf*2)*3) leaf)"]
 DUKTAPE = Path("/usr/share/duktape")
@@ -74,7 +75,7 @@ def test_a_trace_explains_itself_with_the_binaries_gone(box):
     assert process["command"] == [str(program), "1", "two words"]
     assert process["host"] == socket.gethostname()
     assert (process["ending"], process["status"]) == ("exit", 0)
-    main = f"qemu-{Settings.arch}" if emulated() else "counted"
+    main = main_thread_name("counted")
     assert sorted(thread["name"] for thread in process["threads"]) == ["alpha", "beta", main]
     assert [module["path"] for module in process["modules"]] == [str(program), str(library)]
     assert process["modules"][1]["build_id"] == "feedbeef"

@@ -45,12 +45,11 @@ def test_both_read_it_alike(box, peer, writer, mode):
         assert reading(box, command, trace) == theirs, command
 
 
-def test_both_list_the_peers_functions_alike(box, peer):
+def test_list_leaves_a_foreign_program_to_its_own_luge(box, peer):
     with on(peer):
         program = box.compile("basic/nested.c")
-        theirs = box.luge("list", program).stdout
-    assert "4 functions with sleds" in theirs
-    assert box.luge("list", program).stdout == theirs
+        assert "4 functions with sleds" in box.luge("list", program).stdout
+    assert "is for another architecture" in box.luge("list", program, status=1).stderr
 
 
 @pytest.mark.skipif(not emulated(), reason="test_command.py tests record where it can exec")

@@ -11,6 +11,7 @@ from harness import Box, Trace
 
 INCLUDE = f"-I{harness.ROOT / 'include'}"
 EVERYTHING = {"args": "*"}
+ARGUMENTS = 4 if harness.Settings.arch == "arm" else 6  # that are in registers
 RAW = r"0x[0-9a-f]+"
 
 has_64_bit_registers = pytest.mark.arch("x86_64", "aarch64", reason="it expects 64-bit registers")
@@ -187,5 +188,5 @@ def test_no_call_gets_the_details_of_one_that_a_signal_interrupted(box, notes_pr
     assert {call[1] for call in calls} == {"plain", "echo"}
     for name, arguments, result in (call.groups() for call in calls):
         values = re.findall(r"= (-?\d+)", arguments or "")
-        assert len(values) == (6 if name == "echo" else 0) and len(set(values)) <= 1
-        assert result is None or int(result) == sum(map(int, values))
+        assert len(values) == (ARGUMENTS if name == "echo" else 0) and len(set(values)) <= 1
+        assert result is None or int(result) == 6 * int(values[0])

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from architectures import ARCHITECTURES
-from harness import DEFAULT_COMPILER, Settings, emulated, need, without_runtime
+from harness import DEFAULT_COMPILER, Settings, emulated, linker_path, need_arch, without_runtime
 
 STEPS = 10
 ROUNDS = 100
@@ -100,6 +100,8 @@ def test_plugin_in_python(box, compiler):
 @pytest.mark.parametrize("host_flags, plugin_flags", [(["-pg"], []), ([], ["-nostartfiles"])],
                          ids=["profiled_host", "no_start_files"])
 def test_plugin_that_announces_nothing_is_found_at_dlsym(box, host_flags, plugin_flags):
+    if host_flags:
+        need_arch("x86_64", "aarch64", reason="clang's -pg calls an mcount that glibc lacks")
     host = box.compile("loading/host.c", *host_flags, "-rdynamic", sleds=False)
     red = plugin(box, "red", *plugin_flags)
     calls = quiet(box.trace(host, "in_turn", red, red)).calls()
@@ -107,6 +109,7 @@ def test_plugin_that_announces_nothing_is_found_at_dlsym(box, host_flags, plugin
 
 
 @pytest.mark.parametrize("sleds", [True, False], ids=["host_with_runtime", "plain_host"])
+@pytest.mark.arch("x86_64", "aarch64", reason="clang has no -fxray-shared there")
 def test_xray_shared_plugin_loads_in_any_host(box, sleds):
     red = plugin(box, "red", "-fxray-shared", compiler="clang-22")
     host = box.compile("loading/host.c", *(["-fxray-shared", "-rdynamic"] if sleds else []),
@@ -118,7 +121,7 @@ def test_xray_shared_plugin_loads_in_any_host(box, sleds):
 
 def link(box, compiler, linker, *flags):
     # Each clang's bitcode needs a linker that is at least as new.
-    path = need(f"ld.lld-{compiler.split('-')[1]}" if linker == "lld" else f"ld.{linker}")
+    path = linker_path(f"ld.lld-{compiler.split('-')[1]}" if linker == "lld" else f"ld.{linker}")
     return box.compile("loading/linked.c", f"-fuse-ld={linker}", f"--ld-path={path}",
                        "-ffunction-sections", without_runtime(compiler), *flags, compiler=compiler)
 
@@ -131,6 +134,8 @@ def test_linker_garbage_collection(box, compiler, linker):
 
 @pytest.mark.parametrize("linker", ["bfd", "lld", "mold"])
 def test_link_time_optimisation(box, linker):
+    if linker == "bfd":
+        need_arch("x86_64", "aarch64", reason="GNU ld 2.40 stops with an internal error")
     program = link(box, DEFAULT_COMPILER, linker, "-flto", "-Wl,--gc-sections")
     assert quiet(box.trace(program)).trees() == [LINKED_TREE]
 
@@ -142,6 +147,7 @@ def test_identical_code_folding(box, compiler, linker):
     assert tree.replace("twin_b", "twin_a") == "main(twin_a single twin_a)"
 
 
+@pytest.mark.native("its /proc/self/exe does not lead to a deleted program")
 def test_binary_deleted_before_the_agent_starts(box):
     program = box.compile("loading/linked.c")
     with program.open("rb") as file:

@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from harness import DEFAULT_COMPILER, ROOT, Trace, without_runtime
+from harness import (DEFAULT_COMPILER, ROOT, Trace, execs, forks_among_threads, main_thread_name,
+                     without_runtime)
 
 INCLUDE = f"-I{ROOT / 'include'}"
 
@@ -45,7 +46,7 @@ def test_history_is_frozen_at_once_for_all_threads(box, scenes):
     snapshot, = snapshots(record(box, scenes, "busy", trigger="work"))
     calls = snapshot.calls()
     assert (calls["work"], calls["step"]) == (1, 20000)
-    assert "work(step*20000)" in snapshot.trees("--thread", "scenes")[0]
+    assert "work(step*20000)" in snapshot.trees("--thread", main_thread_name("scenes"))[0]
     assert snapshot.calls("--thread", "spinner")["spin"] > 25000
 
 
@@ -81,11 +82,13 @@ def test_triggers_are_rate_limited_but_not_for_a_much_slower_call(box, scenes):
     assert snapshots(trace)[-1].functions()["nap"]["max_ns"] >= 600_000_000
 
 
+@forks_among_threads
 def test_a_forked_child_writes_its_own(box, scenes):
     snapshot, = snapshots(record(box, scenes, "fork", trigger="work"))
     assert snapshot.trees() == ["main!cut(work(step*10))"]
 
 
+@forks_among_threads
 def test_a_fork_during_a_snapshot_leaves_the_child_its_triggers(box, scenes):
     found = snapshots(record(box, scenes, "fork_midway", trigger="work"))
     assert sorted(snapshot.calls()["step"] for snapshot in found) == [10, 20000]
@@ -142,6 +145,7 @@ def test_stopping_needs_no_setting_and_a_snapshot_needs_a_ring(box):
 
 
 @pytest.mark.parametrize("flags", [["--control"], ["--control", "ON"], ["--control=yes"]], ids=str)
+@execs
 def test_a_switch_flag_may_stand_alone(box, flags):
     program = box.compile("basic/protections.c")
     assert box.luge("record", *flags, program).stdout.split()[-1] == "2"

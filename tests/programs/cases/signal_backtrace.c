@@ -1,5 +1,6 @@
 // An in-process sampling profiler: a fast timer whose handler calls backtrace(), so the
 // unwinder starts from every instruction of a patched sled and of the tracer.
+// arch: x86_64 aarch64 (ARM's exception tables describe only calls, so it fails untraced too)
 // exit: 0
 // calls: sampled_work=@
 #include <execinfo.h>

@@ -1,5 +1,6 @@
 // A timer's handler unwinds to main from wherever it lands. That includes the end of the fast
 // trampoline and of the slow path, which single-stepping cannot reach.
+// arch: x86_64 aarch64 (ARM's exception tables describe only calls, so it fails untraced too)
 // exit: 0
 // calls: profiled_outer=@ profiled_inner=@ sample=@
 #include <execinfo.h>

@@ -11,7 +11,11 @@
 
 enum {
 	ROUNDS = 1024,
+#ifdef __aarch64__
+	STACK_BYTES = 131072 /* the least that a thread can have */
+#else
 	STACK_BYTES = 32768
+#endif
 };
 
 static sigjmp_buf landing;

@@ -14,6 +14,8 @@ enum {
 	COMPRESS_MIN_BYTES = 96,
 	BLOCK_HEADER_MAX_BYTES = LUGE_BLOCK_BOUND(0),
 	GROUP_SLOTS = 8,
+	/* Steps may go uncompressed if all else takes at most a byte for this many slots. */
+	SLOTS_PER_SPARE_BYTE = 16,
 };
 
 /* One 32-bit field of each slot in a group; or, as loaded, the four fields of two slots. */
@@ -51,6 +53,7 @@ struct luge_packer {
 	size_t slot_count;
 	size_t key_count;
 	size_t long_step_bytes;
+	bool is_hurried;
 	LZ4_stream_t lz4;
 	struct luge_columns columns;
 };
@@ -79,6 +82,12 @@ void luge_packer_begin(struct luge_packer *packer)
 	packer->slot_count = 0;
 	packer->key_count = 0;
 	packer->long_step_bytes = 0;
+	packer->is_hurried = false;
+}
+
+void luge_packer_hurry(struct luge_packer *packer)
+{
+	packer->is_hurried = true;
 }
 
 static uint8_t put_long_step(struct luge_packer *packer, uint64_t step)
@@ -215,6 +224,16 @@ static size_t compress_zstd(ZSTD_CCtx *zstd, const ZSTD_compressionParameters *p
 	return ZSTD_isError(size) ? 0 : size;
 }
 
+static uint8_t *put_stored(uint8_t *out, enum luge_codec codec, size_t bytes, const void *stored,
+			   size_t stored_bytes)
+{
+	*out++ = codec;
+	out = luge_varint_write(out, bytes);
+	out = luge_varint_write(out, stored_bytes);
+	memmove(out, stored, stored_bytes);
+	return out + stored_bytes;
+}
+
 /* Without parameters for zstd it takes LZ4, which finds long repeats in half the time. */
 static uint8_t *put_block(struct luge_packer *packer, const ZSTD_compressionParameters *parameters,
 			  uint8_t *out, const void *data, size_t bytes)
@@ -223,18 +242,13 @@ static uint8_t *put_block(struct luge_packer *packer, const ZSTD_compressionPara
 	uint8_t *compressed = out + BLOCK_HEADER_MAX_BYTES;
 	enum luge_codec codec = parameters ? LUGE_CODEC_ZSTD : LUGE_CODEC_LZ4;
 	size_t compressed_bytes = 0;
-	size_t stored_bytes;
 
 	if (bytes >= COMPRESS_MIN_BYTES)
 		compressed_bytes = parameters ? compress_zstd(packer->zstd, parameters, compressed,
 							      data, bytes)
 					      : compress_lz4(&packer->lz4, compressed, data, bytes);
-	stored_bytes = compressed_bytes ? compressed_bytes : bytes;
-	*out++ = compressed_bytes ? codec : LUGE_CODEC_STORED;
-	out = luge_varint_write(out, bytes);
-	out = luge_varint_write(out, stored_bytes);
-	memmove(out, compressed_bytes ? compressed : data, stored_bytes);
-	return out + stored_bytes;
+	return compressed_bytes ? put_stored(out, codec, bytes, compressed, compressed_bytes)
+				: put_stored(out, LUGE_CODEC_STORED, bytes, data, bytes);
 }
 
 uint8_t *luge_packer_block(struct luge_packer *packer, uint8_t *out, const void *data, size_t bytes)
@@ -245,11 +259,16 @@ uint8_t *luge_packer_block(struct luge_packer *packer, uint8_t *out, const void 
 uint8_t *luge_packer_finish(struct luge_packer *packer, uint8_t *out)
 {
 	const struct luge_columns *columns = &packer->columns;
+	const uint8_t *start = out;
+	size_t count = packer->slot_count;
 
-	out = put_block(packer, NULL, out, columns->codes,
-			packer->slot_count * sizeof(columns->codes[0]));
+	out = put_block(packer, NULL, out, columns->codes, count * sizeof(columns->codes[0]));
 	out = put_block(packer, NULL, out, columns->long_keys,
 			packer->key_count * sizeof(columns->long_keys[0]));
-	out = put_block(packer, &entropy_only, out, columns->steps, packer->slot_count);
+	if (packer->is_hurried &&
+	    (size_t)(out - start) + packer->long_step_bytes <= count / SLOTS_PER_SPARE_BYTE)
+		out = put_stored(out, LUGE_CODEC_STORED, count, columns->steps, count);
+	else
+		out = put_block(packer, &entropy_only, out, columns->steps, count);
 	return put_block(packer, &entropy_only, out, columns->long_steps, packer->long_step_bytes);
 }

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "config.h"
+#include "meter/cost.h"
 #include "trace/trace.h"
 #include "writers/writer.h"
 
@@ -24,6 +25,14 @@ static size_t pack_checkpoint(struct luge_stream *stream, struct luge_scratch *s
 	luge_packer_add(scratch->packer, scratch->checkpoint, count);
 	stream->chunks.checkpoint_position = stream->followed;
 	return count;
+}
+
+/* Whether the thread drains for itself, and already spends most of its time on recording. */
+static bool has_no_time_to_spare(const struct luge_slot *slots, size_t count, uint64_t last_ticks)
+{
+	return !luge_config.helper_drains && luge_slot_kind(slots) < LUGE_SLOT_FIRST_UNTIMED &&
+	       (double)luge_ticks_since(last_ticks, luge_slot_ticks(slots)) <
+		       2 * (double)count * luge_cost_event_ticks();
 }
 
 static int drain(struct luge_stream *stream, struct luge_scratch *scratch)
@@ -49,6 +58,8 @@ static int drain(struct luge_stream *stream, struct luge_scratch *scratch)
 	record->dropped_count = (uint32_t)count - record->slot_count;
 	luge_packer_add(scratch->packer, sieve ? sieve->slots : slots, record->slot_count);
 	record->event_count = (uint32_t)(stream->calls.event_count - record->events_before);
+	if (has_no_time_to_spare(slots, count, stream->calls.last_ticks))
+		luge_packer_hurry(scratch->packer);
 	luge_stream_seal(scratch);
 
 	/* Until the release, the slots are in the file twice. Their sequence number says so. */

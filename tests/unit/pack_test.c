@@ -52,6 +52,34 @@ TEST(realistic_slots_come_back_however_they_are_split)
 	}
 }
 
+static size_t hurried_round_trip(const struct luge_slot *source, size_t count)
+{
+	size_t bytes;
+
+	luge_packer_begin(packer);
+	luge_packer_add(packer, source, count);
+	luge_packer_hurry(packer);
+	bytes = (size_t)(luge_packer_finish(packer, packed) - packed);
+	assert_int_equal(unpack(bytes, count), 0);
+	assert_memory_equal(unpacked, source, count * sizeof(*source));
+	return bytes;
+}
+
+TEST(a_hurry_costs_little_more_than_a_byte_for_a_slot_or_changes_nothing)
+{
+	const size_t count = LUGE_BUFFER_MAX_SLOTS;
+
+	for (size_t i = 0; i < count; i++)
+		slots[i] =
+			luge_slot_make(luge_slot_word(i % 2 ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY, 1),
+				       0x8000, 30 * i);
+	assert_in_range(hurried_round_trip(slots, count), count, count + count / 10);
+	assert_true(round_trip(slots, count, count) < count / 10);
+	story_tell(&story, 1);
+	assert_int_equal(hurried_round_trip(story.slots, story.count),
+			 round_trip(story.slots, story.count, story.count));
+}
+
 TEST(a_full_chunk_of_arbitrary_slots_comes_back)
 {
 	for (uint64_t round = 0; round < 8; round++) {
@@ -155,6 +183,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(realistic_slots_come_back_however_they_are_split),
+		cmocka_unit_test(
+			a_hurry_costs_little_more_than_a_byte_for_a_slot_or_changes_nothing),
 		cmocka_unit_test(a_full_chunk_of_arbitrary_slots_comes_back),
 		cmocka_unit_test(every_boundary_of_the_short_forms_comes_back),
 		cmocka_unit_test(a_cut_input_or_a_wrong_count_is_refused),

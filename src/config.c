@@ -16,8 +16,8 @@
 #include "options/xray_options.h"
 #include "platform/heap.h"
 
-/* The smallest ring that keeps a drain's fixed costs low; it still fits a core's cache. */
-#define INLINE_RING_BYTES (256 * LUGE_KIB)
+/* Smaller would raise a drain's fixed costs, and larger would pause a thread for over 100 us. */
+#define INLINE_RING_BYTES (128 * LUGE_KIB)
 #define LARGER_RING_BYTES LUGE_MIB
 #define HELPER_BUFFERS 4
 /* Ring mode gives up its history a buffer at a time. */

@@ -68,6 +68,8 @@ static int add_sleds(struct luge_functions *table, struct luge_map *by_address,
 		return 0;
 	if (luge_reserve(table->allocator, (void *)&table->sleds, &table->sled_capacity, count,
 			 sizeof(*table->sleds)) < 0 ||
+	    luge_reserve(table->allocator, (void *)&table->functions, &table->capacity,
+			 count / USUAL_SLEDS_PER_FUNCTION, sizeof(*table->functions)) < 0 ||
 	    !luge_map_reserve(by_address, count / USUAL_SLEDS_PER_FUNCTION))
 		return -ENOMEM;
 	for (size_t i = 0; i < count; i++) {

@@ -153,7 +153,7 @@ const struct luge_option luge_options[] = {
 	 FIELD(parse_budget, budget_ppm)},
 	{"LUGE_BUFFER", "buffer", "SIZE",
 	 "buffer memory per thread; in ring mode, the history kept",
-	 "256K, or 1M for a ring or a helper", FIELD(parse_size, buffer_bytes),
+	 "128K, or 1M for a ring or a helper", FIELD(parse_size, buffer_bytes),
 	 .least = LUGE_RING_MIN_BYTES, .most = LUGE_RING_MAX_BYTES},
 	{"LUGE_MAX_SIZE", "max-size", "SIZE", "stop recording at this file size", "4G",
 	 FIELD(parse_size, max_size_bytes), .least = 16 * LUGE_KIB, .most = LUGE_GIB << 20},

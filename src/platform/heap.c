@@ -33,13 +33,23 @@ static void *carve(struct luge_heap *heap, size_t bytes)
 	return heap->unused - bytes;
 }
 
+/* One call for all its pages is several times quicker than a fault for each. */
+static void *map_large(size_t bytes)
+{
+	void *block = luge_memory_map(bytes);
+
+	if (block)
+		luge_memory_populate(block, bytes);
+	return block;
+}
+
 static void *allocate(struct luge_heap *heap, size_t bytes)
 {
 	unsigned class;
 	void *block;
 
 	if (bytes > LARGEST_BYTES)
-		return luge_memory_map(bytes);
+		return map_large(bytes);
 	class = class_of(bytes);
 	block = heap->free_lists[class];
 	if (!block)

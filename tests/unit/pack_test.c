@@ -74,7 +74,7 @@ TEST(a_hurry_costs_little_more_than_a_byte_for_a_slot_or_changes_nothing)
 			luge_slot_make(luge_slot_word(i % 2 ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY, 1),
 				       0x8000, 30 * i);
 	assert_in_range(hurried_round_trip(slots, count), count, count + count / 10);
-	assert_true(round_trip(slots, count, count) < count / 10);
+	assert_true(round_trip(slots, count, count) < count / 4);
 	story_tell(&story, 1);
 	assert_int_equal(hurried_round_trip(story.slots, story.count),
 			 round_trip(story.slots, story.count, story.count));

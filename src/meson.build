@@ -56,6 +56,7 @@ agent = shared_library('luge',
   dependencies: shared_code,
   link_args: [
     '-Wl,--version-script=' + version_script,
+    '-static-libgcc',
     '-Wl,--gc-sections',
     '-Wl,-z,now', # lazy binding would run the loader inside a trampoline
     '-Wl,-z,nodelete',

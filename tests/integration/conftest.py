@@ -38,6 +38,7 @@ def pytest_configure(config):
         write_emulated_command()
     config.addinivalue_line("markers", "slow: runs only with --full")
     config.addinivalue_line("markers", "slow_under_emulation: there, runs only with --full")
+    config.addinivalue_line("markers", "every_parameter: under emulation too, without --full")
     config.addinivalue_line("markers", "sleds_differ: under emulation, tries every compiler")
     config.addinivalue_line("markers", "native(reason): skips under emulation")
     config.addinivalue_line("markers", "arch(*names, reason): skips on the other architectures")
@@ -65,10 +66,24 @@ def is_quick(item):
                 harness.emulated() and item.get_closest_marker("slow_under_emulation"))
 
 
+def first_of_each(items):
+    """Emulation is slow, so most tests run there with only their first parameters."""
+    seen = set()
+    for item in items:
+        if item.function not in seen or any(
+                map(item.get_closest_marker, ["every_parameter", "sleds_differ", "arch"])):
+            yield item
+        seen.add(item.function)
+
+
 def pytest_collection_modifyitems(config, items):
-    if not harness.Settings.full:
-        config.hook.pytest_deselected(items=[item for item in items if not is_quick(item)])
-        items[:] = filter(is_quick, items)
+    if harness.Settings.full:
+        return
+    kept = list(filter(is_quick, items))
+    if harness.emulated():
+        kept = list(first_of_each(kept))
+    config.hook.pytest_deselected(items=list(set(items) - set(kept)))
+    items[:] = kept
 
 
 def pytest_runtest_setup(item):

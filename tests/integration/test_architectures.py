@@ -7,6 +7,8 @@ import pytest
 
 from harness import Settings, Trace, command_line, emulated
 
+pytestmark = pytest.mark.every_parameter
+
 ROUNDS = 5000
 SUMS = [["report"], ["report", "--format", "json"], ["info", "--format", "json"],
         ["export", "--format", "folded", "-o", "exported"]]

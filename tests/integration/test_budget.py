@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from harness import Box, Trace, luge_path
+from harness import Box, Trace, execs, forks_among_threads, luge_path
 from puppet import ROUNDS, puppet_in, wait_until
 
 FEW, CHILDREN, LOADS = 100, 8, 3  # as in muting.c
@@ -111,12 +111,14 @@ def test_a_function_comes_back_once_it_is_cold(box, program, mode):
     assert calls_by_few(trace, "hot") == FEW
 
 
+@forks_among_threads
 @in_each_mode_if_full
 def test_each_child_keeps_a_budget_of_its_own(box, program, mode):
     processes = play(box, program, "workers", mode=mode).info()["processes"]
     assert [set(muted_in(each)) for each in processes] == [set()] + [{"hot"}] * CHILDREN
 
 
+@forks_among_threads
 def test_a_quiet_child_gets_back_what_its_parent_muted(box, program):
     trace = play(box, program, "heirs")
     assert calls_by_few(trace, "hot") == CHILDREN * FEW
@@ -159,6 +161,7 @@ def test_a_bad_setting_is_refused(box, program, settings, message):
     assert message in box.luge("record", *flags, program, "brief", status=2).stderr
 
 
+@execs
 def test_record_says_how_many_functions_were_muted(box, program):
     for scene, words in [("mixed", "muted 1 function;"), ("brief", "muted 0 functions;")]:
         assert words in box.luge("record", "--budget", "5%", program, scene).stderr

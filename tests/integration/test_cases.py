@@ -100,6 +100,7 @@ def build(tmp_path_factory):
 
 
 @pytest.mark.parametrize("case", [case.parameter() for case in CASES])
+@pytest.mark.every_parameter
 def test_with_defaults(box, build, case, compiler):
     case.check(box, build(case, compiler))
 

@@ -307,6 +307,7 @@ def test_a_copy_of_busy_threads_is_consistent(box, collector, mode):
         assert abs(calls["relay"] - calls["halve"]) <= 3 and calls["relay"] >= ROUNDS
 
 
+@pytest.mark.native("it drops surplus descriptors of a message without saying so")
 def test_junk_is_refused_and_leaves_nothing_open(box, steps, collector):
     idle = collector.descriptors()
     assert collector.offer(b"GET / HTTP/1.1\r\n\r\n") == BAD_HELLO
@@ -387,6 +388,7 @@ def test_only_the_platform_layer_maps_memory():
     assert folders == {ROOT / "src" / "platform"}
 
 
+@execs
 def test_record_publishes_even_from_another_working_folder(box, steps, collector):
     result = box.luge("record", "--output", "unix:socket", "env", "-C", "/", steps)
     assert "luge collect at socket" in only_message(result.stderr)
@@ -394,6 +396,7 @@ def test_record_publishes_even_from_another_working_folder(box, steps, collector
     assert sorted(path.name for path in box.path.iterdir()) == ["log", "saved", "socket"]
 
 
+@execs
 def test_the_folder_of_record_wins_over_a_socket(box, steps):
     box.luge("record", "--output", "unix:socket", "-o", "here", steps)
     assert len(Trace(box, box.path / "here").files()) == 1

@@ -10,6 +10,8 @@ import pytest
 
 from harness import ROOT
 
+pytestmark = pytest.mark.every_parameter
+
 TRACES = sorted((ROOT / "tests" / "traces").glob("*/*.luge"))
 
 

@@ -100,14 +100,11 @@ static bool is_writable(const uint8_t *address)
 	return strchr(text, 'w');
 }
 
-static void need_true_mappings(void)
+static bool are_mappings_true(void)
 {
 	load(2);
 	protect(0, PROT_READ);
-	if (!strcmp(protections(2), "r-- r-x"))
-		return;
-	print_message("# under qemu: /proc/self/maps does not tell code from read-only pages\n");
-	skip();
+	return !strcmp(protections(2), "r-- r-x");
 }
 
 static int forget_page_size(void **state)
@@ -141,7 +138,6 @@ TEST(whole_pages_of_any_size_are_opened_and_no_more)
 
 TEST(each_page_gets_its_own_protection_back)
 {
-	need_true_mappings();
 	load(5);
 	add_segment(0, 4, PF_R | PF_X);
 	protect(1, WRITABLE_CODE);
@@ -156,7 +152,6 @@ TEST(each_page_gets_its_own_protection_back)
 
 TEST(only_code_segments_are_opened)
 {
-	need_true_mappings();
 	load(5);
 	add_segment(1, 1, PF_R | PF_X);
 	add_segment(2, 2, PF_R);
@@ -170,7 +165,6 @@ TEST(only_code_segments_are_opened)
 
 TEST(a_page_in_two_segments_is_not_left_writable)
 {
-	need_true_mappings();
 	load(3);
 	add_segment(0, 1, PF_R | PF_X);
 	add_segment(1, 2, PF_R | PF_X);
@@ -186,7 +180,6 @@ TEST(a_refused_page_undoes_those_before_it)
 	/* A shared mapping of a read-only descriptor can never be made writable. */
 	int fd;
 
-	need_true_mappings();
 	fd = open("/proc/self/exe", O_RDONLY);
 	load(2);
 	add_segment(0, 1, PF_R | PF_X);
@@ -202,7 +195,6 @@ TEST(too_many_mappings_change_nothing)
 {
 	size_t count = LUGE_COUNT_OF(guard.mappings) + 1;
 
-	need_true_mappings();
 	load(count);
 	add_segment(0, count - 1, PF_R | PF_X);
 	for (size_t i = 1; i < count; i += 2)
@@ -224,5 +216,10 @@ int main(void)
 		cmocka_unit_test(too_many_mappings_change_nothing),
 	};
 
+	/* Meson takes the way in which cmocka reports a skip for a failure. */
+	if (!are_mappings_true()) {
+		puts("# only one test runs: under qemu, code is listed as read-only pages");
+		cmocka_set_test_filter("whole_pages_*");
+	}
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

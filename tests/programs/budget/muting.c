@@ -108,14 +108,14 @@ TRACED void nest(bool is_outer) /* NOLINT(misc-no-recursion) */
 	KEEP();
 }
 
-/* An entry sled goes just before the trace is told. A fork waits until both are done. */
+/* An entry sled goes just before the trace is told. XRay's API waits until both are done. */
 UNTRACED static void await_helper(void)
 {
-	pid_t child = fork();
+	size_t (*count_objects)(void) = (size_t (*)(void))dlsym(RTLD_DEFAULT, "__xray_num_objects");
 
-	if (!child)
-		_exit(0);
-	CHECK(child > 0 && waitpid(child, NULL, 0) == child);
+	CHECK(count_objects);
+	while (!count_objects())
+		;
 }
 
 UNTRACED static void heat(void (*function)(void), const struct sled *sled)

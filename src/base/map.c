@@ -9,7 +9,7 @@ static size_t capacity(const struct luge_map *map)
 	return map->entries ? (size_t)1 << map->bits : 0;
 }
 
-bool luge_map_reserve(struct luge_map *map, size_t count)
+static bool reserve(struct luge_map *map, size_t count)
 {
 	struct luge_map grown = *map;
 
@@ -36,7 +36,7 @@ uint32_t *luge_map_insert(struct luge_map *map, uint64_t key)
 
 	if (value)
 		return value;
-	if (!luge_map_reserve(map, map->count + 1))
+	if (!reserve(map, map->count + 1))
 		return NULL;
 	entry = luge_map_probe(map, key);
 	*entry = (struct luge_map_entry){.key = key, .used = true};

@@ -41,8 +41,5 @@ static inline uint32_t *luge_map_find(const struct luge_map *map, uint64_t key)
 /* The same, but a missing key is added with the value 0. Returns NULL when out of memory. */
 uint32_t *luge_map_insert(struct luge_map *map, uint64_t key);
 
-/* Makes room for this many keys in all. Returns false when out of memory. */
-bool luge_map_reserve(struct luge_map *map, size_t count);
-
 /* Empties the map, which stays usable. */
 void luge_map_release(struct luge_map *map);

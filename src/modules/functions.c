@@ -2,48 +2,83 @@
 
 #include <errno.h>
 
-#include "base/map.h"
+#include "base/macros.h"
 #include "format/names.h"
 
 enum {
 	USUAL_SLEDS_PER_FUNCTION = 2,
+	/* The functions in this much code share a chain. Their sleds leave room for few. */
+	CHAIN_CODE_BITS = 6,
+	/* The chains of this much code are side by side. */
+	NEIGHBOURHOOD_BITS = 14,
 };
 
+/*
+ * A hash table of chains, whose links are function indexes plus one. Sleds and most symbols come in
+ * the order of their code, so it keeps neighbours together: a struct luge_map would miss the cache
+ * for each, which is a quarter of a large program's start-up.
+ */
+struct by_address {
+	uint32_t *heads; /* 2^bits of them, and then `links` in the same block */
+	uint32_t *links; /* one for each function */
+	unsigned bits;
+	size_t bytes;
+};
+
+static bool make_index(struct by_address *index, struct luge_allocator *allocator,
+		       size_t sled_count)
+{
+	for (index->bits = 1; (size_t)1 << index->bits < sled_count / USUAL_SLEDS_PER_FUNCTION;)
+		index->bits++;
+	index->bytes = (((size_t)1 << index->bits) + sled_count) * sizeof(uint32_t);
+	index->heads = luge_allocate(allocator, index->bytes);
+	if (index->heads)
+		index->links = index->heads + ((size_t)1 << index->bits);
+	return index->heads;
+}
+
+/* The link to the function at this address, or else the zero link where it belongs. */
+static uint32_t *link_to(const struct luge_functions *table, const struct by_address *index,
+			 uint64_t address)
+{
+	uint64_t chain = luge_hash(address >> NEIGHBOURHOOD_BITS, index->bits) +
+			 (address >> CHAIN_CODE_BITS);
+	uint32_t *link = &index->heads[chain & (((size_t)1 << index->bits) - 1)];
+
+	while (*link && table->functions[*link - 1].address != address)
+		link = &index->links[*link - 1];
+	return link;
+}
+
 /* Folded functions are in the map twice, and must still have one index. */
-static int find_or_add_function(struct luge_functions *table, struct luge_map *by_address,
+static int find_or_add_function(struct luge_functions *table, const struct by_address *by_address,
 				uint64_t address, uint32_t *index)
 {
-	uint32_t *number;
+	uint32_t *link = link_to(table, by_address, address);
 
-	*index = table->sled_count ? table->sleds[table->sled_count - 1].function : 0;
-	if (table->sled_count && table->functions[*index].address == address)
-		return 0;
-	number = luge_map_insert(by_address, address);
-	if (!number || luge_reserve(table->allocator, (void *)&table->functions, &table->capacity,
-				    table->count + 1, sizeof(*table->functions)) < 0)
-		return -ENOMEM;
-	if (!*number) {
+	if (!*link) {
+		if (luge_reserve(table->allocator, (void *)&table->functions, &table->capacity,
+				 table->count + 1, sizeof(*table->functions)) < 0)
+			return -ENOMEM;
 		table->functions[table->count++] =
 			(struct luge_function){.address = address, .flags = LUGE_FUNCTION_NO_ENTRY};
-		*number = (uint32_t)table->count;
+		*link = (uint32_t)table->count;
 	}
-	*index = *number - 1;
+	*index = *link - 1;
 	return 0;
 }
 
-static int add_sled(struct luge_functions *table, struct luge_map *by_address,
+static int add_sled(struct luge_functions *table, const struct by_address *by_address,
 		    const struct luge_image *image, const struct luge_sled_entry *entry)
 {
-	const uint8_t *code =
-		luge_image_bytes(image, entry->sled, luge_sled_size(entry->kind), PF_X);
 	struct luge_sled sled = {.address = entry->sled,
 				 .kind = (uint8_t)entry->kind,
-				 .state = (uint8_t)luge_sled_inspect(code, entry->kind)};
+				 .state = (uint8_t)luge_sled_inspect(entry->code, entry->kind)};
 	struct luge_function *function;
 
 	if (sled.kind == LUGE_SLED_EXIT &&
 	    luge_image_bytes(image, entry->sled, luge_sled_size(entry->kind) + 4, PF_X) &&
-	    luge_sled_precedes_jump(code))
+	    luge_sled_precedes_jump(entry->code))
 		sled.kind = LUGE_SLED_TAIL;
 	if (find_or_add_function(table, by_address, entry->function, &sled.function) < 0)
 		return -ENOMEM;
@@ -59,7 +94,7 @@ static int add_sled(struct luge_functions *table, struct luge_map *by_address,
 	return 0;
 }
 
-static int add_sleds(struct luge_functions *table, struct luge_map *by_address,
+static int add_sleds(struct luge_functions *table, struct by_address *by_address,
 		     const struct luge_image *image, struct luge_range map)
 {
 	size_t count = (size_t)(map.bytes / LUGE_SLED_ENTRY_BYTES);
@@ -70,7 +105,7 @@ static int add_sleds(struct luge_functions *table, struct luge_map *by_address,
 			 sizeof(*table->sleds)) < 0 ||
 	    luge_reserve(table->allocator, (void *)&table->functions, &table->capacity,
 			 count / USUAL_SLEDS_PER_FUNCTION, sizeof(*table->functions)) < 0 ||
-	    !luge_map_reserve(by_address, count / USUAL_SLEDS_PER_FUNCTION))
+	    !make_index(by_address, table->allocator, count))
 		return -ENOMEM;
 	for (size_t i = 0; i < count; i++) {
 		struct luge_sled_entry entry;
@@ -84,20 +119,20 @@ static int add_sleds(struct luge_functions *table, struct luge_map *by_address,
 }
 
 /* Of several names for one function, the first global one is kept, or else the first. */
-static void add_names(struct luge_functions *table, const struct luge_map *by_address,
+static void add_names(struct luge_functions *table, const struct by_address *by_address,
 		      const struct luge_symbols *symbols)
 {
 	for (size_t i = 0; i < symbols->count; i++) {
 		struct luge_function *function;
 		struct luge_symbol symbol;
-		const uint32_t *number;
+		uint32_t number;
 
 		if (!luge_symbols_function(symbols, i, &symbol))
 			continue;
-		number = luge_map_find(by_address, symbol.address);
+		number = *link_to(table, by_address, symbol.address);
 		if (!number)
 			continue;
-		function = &table->functions[*number - 1];
+		function = &table->functions[number - 1];
 		if (!function->symbol ||
 		    (symbol.binding == STB_GLOBAL && function->binding != STB_GLOBAL)) {
 			function->symbol = symbol.name;
@@ -109,7 +144,7 @@ static void add_names(struct luge_functions *table, const struct luge_map *by_ad
 int luge_functions_read(struct luge_functions *table, struct luge_allocator *allocator,
 			const struct luge_image *image, const struct luge_elf_file *file)
 {
-	struct luge_map by_address = {.allocator = allocator}; /* to the index plus one */
+	struct by_address by_address = {0};
 	struct luge_range map =
 		file && file->has_sections ? file->sled_map : luge_sled_map_search(image);
 	int error;
@@ -122,7 +157,7 @@ int luge_functions_read(struct luge_functions *table, struct luge_allocator *all
 
 		add_names(table, &by_address, &symbols);
 	}
-	luge_map_release(&by_address);
+	luge_release(allocator, by_address.heads, by_address.bytes);
 	return error;
 }
 

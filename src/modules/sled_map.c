@@ -37,9 +37,9 @@ bool luge_sled_map_read(const struct luge_image *image, uint64_t address,
 		stored.sled -= image->load_bias;
 		stored.function -= image->load_bias;
 	}
-	*entry = (struct luge_sled_entry){stored.sled, stored.function, stored.kind};
-	return luge_image_bytes(image, entry->sled, luge_sled_size(entry->kind), PF_X) &&
-	       luge_image_bytes(image, entry->function, 1, PF_X);
+	*entry = (struct luge_sled_entry){stored.sled, stored.function, stored.kind, NULL};
+	entry->code = luge_image_bytes(image, entry->sled, luge_sled_size(entry->kind), PF_X);
+	return entry->code && luge_image_bytes(image, entry->function, 1, PF_X);
 }
 
 static bool is_entry(const struct luge_image *image, uint64_t address, const uint8_t *bytes)
@@ -60,9 +60,7 @@ static bool points_at_sled(const struct luge_image *image, uint64_t address)
 	struct luge_sled_entry entry;
 
 	return luge_sled_map_read(image, address, &entry) && !luge_sled_is_event(entry.kind) &&
-	       luge_sled_inspect(
-		       luge_image_bytes(image, entry.sled, luge_sled_size(entry.kind), PF_X),
-		       entry.kind) != LUGE_SLED_UNEXPECTED;
+	       luge_sled_inspect(entry.code, entry.kind) != LUGE_SLED_UNEXPECTED;
 }
 
 static void search_segment(const struct luge_image *image, const ElfW(Phdr) * segment,

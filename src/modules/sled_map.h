@@ -10,6 +10,7 @@ struct luge_sled_entry {
 	uint64_t sled; /* link-time addresses */
 	uint64_t function;
 	enum luge_sled_kind kind;
+	const uint8_t *code; /* the whole sled */
 };
 
 /*

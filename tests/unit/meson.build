@@ -9,6 +9,7 @@ unit_tests = [
   'filter',
   'filter_file',
   'fold',
+  'functions',
   'glob',
   'guard',
   'heap',

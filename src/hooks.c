@@ -39,8 +39,7 @@ enum hook {
 
 static void *_Atomic next_definitions[HOOK_COUNT];
 
-/* NULL if the agent comes after the C library, as a library's dependency does. No hook runs then.
- */
+/* NULL if the agent comes after libc, as a library's dependency does. No hook runs then. */
 static void *next_dlsym(void)
 {
 	if (!next_definitions[DLSYM])

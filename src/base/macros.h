@@ -60,9 +60,7 @@ static inline uint64_t luge_scale(uint64_t value, uint64_t numerator, uint64_t d
 	return __builtin_add_overflow(whole, part / denominator, &whole) ? UINT64_MAX : whole;
 }
 
-/*
- * Fibonacci hashing, to 1 to 64 bits: the top bits of the product depend on every bit of the key.
- */
+/* Fibonacci hashing, to 1 to 64 bits: the product's top bits depend on every bit of the key. */
 static inline uint64_t luge_hash(uint64_t key, unsigned bits)
 {
 	return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);

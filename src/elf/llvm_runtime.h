@@ -6,6 +6,5 @@
 /* It reads all of the executable's constants. The caller holds the registry's lock. */
 bool luge_llvm_runtime_is_linked(void);
 
-/* Whether, besides, the agent was loaded after the C library, and so cannot see that runtime act.
- */
+/* Whether, besides, the agent came after the C library, and so cannot see that runtime act. */
 bool luge_llvm_runtime_goes_unseen(void);

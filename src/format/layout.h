@@ -107,9 +107,7 @@ struct luge_control {
 	uint32_t functions_selected;
 	uint32_t functions_loaded;
 	uint32_t reserved;
-	/*
-	 * In a request, the globs. In the answer, lines for the user, or the reason for a failure.
-	 */
+	/* In a request, the globs. In the answer, lines for the user, or why it failed. */
 	char text[LUGE_CONTROL_TEXT_BYTES];
 };
 

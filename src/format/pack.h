@@ -1,6 +1,4 @@
-/*
- * Compresses slots and names. It allocates nothing and takes no lock, so the slow path may run it.
- */
+/* Compresses slots and names. It neither allocates nor locks, so the slow path may run it. */
 #pragma once
 
 #include "format/columns.h"

@@ -52,9 +52,7 @@
 struct luge_slot {
 	/* Ticks in bits 8-63, and stack pointer bits 32-39. */
 	uint64_t value;
-	/*
-	 * Kind in bits 0-7, function id in 8-31, stack pointer bits 0-31. If empty, the position.
-	 */
+	/* Kind in bits 0-7, function in 8-31, stack pointer bits 0-31. If empty, the position. */
 	uint64_t tag;
 };
 

@@ -1,6 +1,4 @@
-/*
- * Starting, stopping and filtering a running process. Callers are inside a job, and hold no lock.
- */
+/* Starting, stopping and filtering a running process. Callers are in a job, and hold no lock. */
 #pragma once
 
 #include <stdbool.h>

@@ -29,8 +29,7 @@ struct luge_window {
 	uint64_t span;   /* of the threads' own time */
 };
 
-/* For a forked child too. Returns whether that keeps the functions' history, as it does if sound.
- */
+/* For a forked child too. Returns whether it keeps the functions' history, as it does if sound. */
 bool luge_meter_init(void);
 
 /* Neither waits. While another thread has the meter, slots are counted and not sampled. */

@@ -1,6 +1,4 @@
-/*
- * What only an object's section headers can tell: where its sled map and its full symbol table are.
- */
+/* What only an object's section headers can tell: where its sled map and all its symbols are. */
 #pragma once
 
 #include "elf/symbols.h"

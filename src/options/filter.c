@@ -64,9 +64,7 @@ int luge_filter_add(struct luge_filter *filter, enum luge_verdict verdict, struc
 	return 0;
 }
 
-/*
- * The first comma outside brackets. A bracket that never closes, as in "operator<", is no bracket.
- */
+/* The first comma outside brackets. One that never closes, as in "operator<", is no bracket. */
 static const char *find_separator(const char *list)
 {
 	const char *first_comma = NULL;

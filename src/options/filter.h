@@ -1,6 +1,4 @@
-/*
- * Which functions the user asked for, by LUGE_ONLY, LUGE_SKIP and LUGE_FILTER_FILE or their flags.
- */
+/* The functions to trace, by LUGE_ONLY, LUGE_SKIP and LUGE_FILTER_FILE or their flags. */
 #pragma once
 
 #include "base/bytes.h"

@@ -110,9 +110,7 @@ int luge_filter_parse_file(struct luge_filter *filter, const char *name, struct 
 			return luge_problem_set(problem, "%s:%zu: cannot use '%.*s': %s", name,
 						number, LUGE_SPAN_ARGS(line), remedy);
 	}
-	/*
-	 * For clang, "never *" beside an [always] list means "only these", as the list does here.
-	 */
+	/* For clang, "never *" beside an [always] list means "only these", as that list does. */
 	if (parser.never_everything && !parser.lists_always &&
 	    luge_filter_add(filter, LUGE_FILTER_SKIP, luge_span_of("*")) < 0)
 		return luge_problem_set(problem, "there is no memory for the filter file %s", name);

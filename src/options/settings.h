@@ -1,6 +1,4 @@
-/*
- * The agent's settings. One table drives the variables, the flags of `luge record`, and the help.
- */
+/* The agent's settings. One table drives the variables, `luge record`'s flags, and the help. */
 #pragma once
 
 #include <stdint.h>

@@ -168,9 +168,7 @@ static int take_hold(struct luge_file_sink *file, int fd, int live_lock_type)
 {
 	if (fd < 0)
 		return fd;
-	/*
-	 * By the path: another thread may already have closed the descriptor, or put its own there.
-	 */
+	/* By the path: another thread may have closed the descriptor, or put its own there. */
 	if (luge_file_identify(AT_FDCWD, file->path, &file->identity) < 0 ||
 	    !luge_file_is(fd, "", &file->identity))
 		return -EBADF;

@@ -58,9 +58,7 @@ unsigned luge_task_count(void)
 {
 	struct stat status;
 
-	/*
-	 * A folder has a link from each of its subfolders, and two more. This takes no descriptor.
-	 */
+	/* A folder has a link from each of its subfolders, and two more. This opens nothing. */
 	if (luge_file_status(AT_FDCWD, "/proc/self/task", &status) < 0 || status.st_nlink < 2)
 		return 0;
 	return (unsigned)status.st_nlink - 2;

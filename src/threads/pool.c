@@ -38,9 +38,7 @@ static struct luge_thread *add_record(uint32_t tid)
 	return thread;
 }
 
-/*
- * Takes the record if it is free or its owner is gone. A dead owner's id may now be the caller's.
- */
+/* Takes the record if it is free or its owner is gone. The caller may have a dead owner's id. */
 static bool take_over(struct luge_thread *thread, uint32_t pid, uint32_t tid)
 {
 	uint32_t owner = atomic_load(&thread->tid);

@@ -27,9 +27,7 @@ void luge_pool_mark_exiting(struct luge_thread *thread);
 /* Drains the rings of threads that are gone, and updates the names of the others. */
 void luge_pool_settle(uint32_t pid, struct luge_scratch *scratch);
 
-/*
- * For the helper: drains one full buffer of each ring that it can. Returns whether there was any.
- */
+/* For the helper: drains one full buffer of each ring that it can. Returns whether it did. */
 bool luge_pool_drain_round(struct luge_scratch *scratch);
 
 /* In a forked child, cuts every ring off from the parent's trace and frees it. */

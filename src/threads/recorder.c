@@ -26,9 +26,7 @@ static bool has_exit_key;
 static LUGE_THREAD_LOCAL struct {
 	struct luge_thread *thread;
 	unsigned fork_count; /* `thread` is the parent's unless this is current */
-	/*
-	 * From where the frames were followed to here, there is nothing but the agent's own pause.
-	 */
+	/* From where the frames were followed to here, there is only the agent's own pause. */
 	uint64_t eventless_end;
 	uint64_t pause_ticks; /* 0 if the thread had no ring, since no stream begins before that */
 	struct luge_slot *inherited;
@@ -59,9 +57,7 @@ static bool is_recording(void)
 	       luge_gate_state() == LUGE_GATE_OPEN;
 }
 
-/*
- * Stamps more slots. When the ring is full the owner drains it: overload slows, and drops nothing.
- */
+/* Stamps more slots. The owner drains a full ring: overload slows, and drops nothing. */
 static bool extend(struct luge_stream *stream, struct luge_scratch *scratch)
 {
 	const struct luge_writer *writer = luge_writer_chosen();

@@ -3,9 +3,7 @@
 
 #include "writers/stream.h"
 
-/*
- * The functions need the drain lock. They return 0 or, once the recording has stopped, -ECANCELED.
- */
+/* These need the drain lock. They return 0 or, once the recording has stopped, -ECANCELED. */
 struct luge_writer {
 	/* Gives the stream its place in this process's trace. */
 	int (*open)(struct luge_stream *stream);

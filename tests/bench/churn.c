@@ -22,8 +22,7 @@ static void *work(void *unused)
 {
 	for (long i = 0; i < calls; i++)
 		leaf();
-	/* Otherwise the scheduler would decide how many overlap, and a longer run would see more.
-	 */
+	/* Or the scheduler would decide how many overlap, and a longer run would see more. */
 	pthread_barrier_wait(&all_alive);
 	return unused;
 }

@@ -39,9 +39,7 @@ struct luge_growth_rule {
 	uint64_t floor;
 };
 
-/*
- * Every function that either side called, the largest change in the metric first. Free the items.
- */
+/* Every function that either side called, the metric's largest change first. Free the items. */
 luge_changes luge_diff(struct luge_diff_side old, struct luge_diff_side new,
 		       enum luge_metric metric);
 

@@ -21,9 +21,7 @@ struct luge_histogram {
 	uint64_t **rows; /* of bucket counts; a row exists once a value has fallen in it */
 };
 
-/*
- * For luge_histogram_add(): it takes any value, including one that needs memory or is an extreme.
- */
+/* For luge_histogram_add(): it takes any value, even one that needs memory or is an extreme. */
 void luge_histogram_add_slowly(struct luge_histogram *histogram, uint64_t value);
 
 static inline void luge_histogram_add(struct luge_histogram *histogram, uint64_t value)

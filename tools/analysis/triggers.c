@@ -13,9 +13,7 @@ static void add_trigger(struct luge_triggers *triggers, const struct luge_trace 
 
 	if (!luge_trace_has_trigger(snapshot) || record->thread_serial != thread_serial)
 		return;
-	/*
-	 * Each file has its own estimate of the clock's rate, and the walk goes by that of `trace`.
-	 */
+	/* Each file has its own estimate of the clock's rate, and the walk uses that of `trace`. */
 	*LUGE_PUSH(&triggers->all) = (struct luge_trigger){
 		.snapshot = snapshot,
 		.function = luge_recording_function(triggers->recording, trace, record->function),

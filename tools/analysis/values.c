@@ -6,6 +6,7 @@
 
 #include "reader/objects.h"
 #include "reader/sources.h"
+#include "ui/composer.h"
 #include "ui/escape.h"
 
 static uint64_t low_bytes(uint64_t word, uint64_t bytes)
@@ -129,14 +130,14 @@ static void add_arguments(struct luge_values *values, const struct luge_signatur
 static void add_callers(struct luge_values *values, struct luge_recording *recording,
 			const struct luge_trace *trace, const struct luge_call *call)
 {
-	struct luge_trace *own = &recording->traces.items[trace - recording->traces.items];
-	uint64_t start_ns = luge_recording_start_of(recording, trace);
 	char text[LUGE_PLACE_BYTES];
 
-	for (unsigned i = 0; i < call->details->caller_count; i++)
-		*LUGE_PUSH(&values->callers) = luge_copy(luge_trace_place(
-			own, call->details->callers[i],
-			call->start_ns - LUGE_MIN(call->start_ns, start_ns), text));
+	for (unsigned i = 0; i < call->details->caller_count; i++) {
+		struct luge_place place = luge_place_find(
+			recording, trace, call->details->callers[i], call->start_ns);
+
+		*LUGE_PUSH(&values->callers) = luge_copy(luge_place_text(&place, text));
+	}
 }
 
 struct luge_values luge_values_of(struct luge_recording *recording, const struct luge_trace *trace,
@@ -190,13 +191,12 @@ static void put_argument(FILE *out, const struct luge_value *value)
 
 char *luge_values_arguments_text(const struct luge_values *values)
 {
-	char *text = NULL;
-	size_t size;
+	struct luge_composer composer;
 	FILE *out;
 
 	if (!values->has_arguments)
 		return luge_copy("");
-	out = luge_need(open_memstream(&text, &size));
+	out = luge_composer_open(&composer);
 	fputc('(', out);
 	for (size_t i = 0; i < values->arguments.count; i++) {
 		put_argument(out, &values->arguments.items[i]);
@@ -204,7 +204,7 @@ char *luge_values_arguments_text(const struct luge_values *values)
 			fputs(", ", out);
 	}
 	fputs(values->has_more ? "...)" : ")", out);
-	return luge_need(fclose(out) ? NULL : text);
+	return luge_composer_close(&composer);
 }
 
 char *luge_values_result_text(const struct luge_values *values)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ui/composer.h"
 #include "ui/escape.h"
 #include "ui/human.h"
 
@@ -51,9 +52,8 @@ static struct caveats gather(const struct luge_recording *recording,
 char *luge_sieve_text(const struct luge_trace *trace)
 {
 	const struct luge_sieve_record *sieve = &trace->sieve;
-	char *text = NULL;
-	size_t size;
-	FILE *out = luge_need(open_memstream(&text, &size));
+	struct luge_composer composer;
+	FILE *out = luge_composer_open(&composer);
 
 	if (sieve->only_inside)
 		fprintf(out, "LUGE_INSIDE=%s", inside_patterns(trace));
@@ -64,7 +64,7 @@ char *luge_sieve_text(const struct luge_trace *trace)
 			luge_human_duration(sieve->min_ns).text);
 	if (!ftell(out))
 		fputs("settings that are lost", out);
-	return luge_need(fclose(out) ? NULL : text);
+	return luge_composer_close(&composer);
 }
 
 /* Frees the sentence. */

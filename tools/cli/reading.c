@@ -13,7 +13,7 @@ static const char *add_patterns(const struct luge_flag *flag, const char *text)
 		strcmp(flag->name, "skip") ? LUGE_FILTER_ONLY : LUGE_FILTER_SKIP;
 
 	if (luge_filter_add_list(flag->target, verdict, text) < 0)
-		luge_need(NULL);
+		luge_fail_out_of_memory();
 	return NULL;
 }
 

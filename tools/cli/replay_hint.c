@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ui/composer.h"
 #include "ui/escape.h"
 
 #define PLAIN_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+,-./:@_"
@@ -78,9 +79,8 @@ char *luge_replay_hint(const struct luge_reading *reading, struct luge_operands 
 		       uint32_t pid, uint32_t tid, const struct luge_call *call)
 {
 	bool has_dash = false;
-	char *text = NULL;
-	size_t size;
-	FILE *out = luge_need(open_memstream(&text, &size));
+	struct luge_composer composer;
+	FILE *out = luge_composer_open(&composer);
 
 	fprintf(out, "luge replay --pid %u --thread %u", pid, tid);
 	put_time(out, "--from", call->start_ns);
@@ -93,5 +93,5 @@ char *luge_replay_hint(const struct luge_reading *reading, struct luge_operands 
 	/* All of them, since times count from the start of the earliest. */
 	for (size_t i = 0; i < traces.count; i++)
 		put_word(out, traces.items[i]);
-	return luge_need(fclose(out) ? NULL : text);
+	return luge_composer_close(&composer);
 }

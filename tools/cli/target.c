@@ -22,7 +22,7 @@ void luge_target_init(struct luge_target *target, const struct luge_recording *r
 	*target = (struct luge_target){.recording = recording, .pattern = pattern};
 	luge_filter_init(&target->filter, &luge_libc_allocator);
 	if (luge_filter_add_list(&target->filter, LUGE_FILTER_ONLY, pattern) < 0)
-		luge_need(NULL);
+		luge_fail_out_of_memory();
 	if (!target->filter.count)
 		luge_fail(LUGE_EXIT_USAGE,
 			  "the function's name is empty; luge report lists the names");

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "ui/composer.h"
+
 #define EXACT_LIMIT (INT64_C(1) << 53)
 
 /* It takes over the texts. No two recorded arguments share a register, so there is room. */
@@ -29,14 +31,13 @@ static void add_value(struct luge_fields *fields, char *key, const struct luge_v
 
 static void add_callers(struct luge_fields *fields, const struct luge_values *values)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *out = luge_need(open_memstream(&text, &size));
+	struct luge_composer composer;
+	FILE *out = luge_composer_open(&composer);
 
 	for (size_t i = 0; i < values->callers.count; i++)
 		fprintf(out, "%s%s", i ? " < " : "", values->callers.items[i]);
-	text = luge_need(fclose(out) ? NULL : text);
-	add(fields, (struct luge_field){.key = luge_copy("callers"), .text = text});
+	add(fields, (struct luge_field){.key = luge_copy("callers"),
+					.text = luge_composer_close(&composer)});
 }
 
 /* The prefix keeps a parameter called "end" or "result" apart from luge's own keys. */

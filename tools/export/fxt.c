@@ -195,7 +195,6 @@ static void write_event(struct luge_timeline *timeline, const struct luge_timeli
 
 static void write_fxt(struct luge_export *export)
 {
-	const uint64_t ticks_per_second = 1000000000;
 	struct fxt *fxt = luge_new(1, sizeof(*fxt));
 
 	fxt->timeline = (struct luge_timeline){.process = write_process,
@@ -207,7 +206,7 @@ static void write_fxt(struct luge_export *export)
 	fxt->out = export->out;
 	put_word(fxt, MAGIC);
 	put_header(fxt, RECORD_INITIALIZATION, 1, 0);
-	put_word(fxt, ticks_per_second);
+	put_word(fxt, LUGE_NS_PER_SECOND); /* ticks in a second */
 	define_string(fxt, STRING_PROCESS_KEY, "process");
 	luge_timeline_walk(&fxt->timeline, export->reading);
 	for (size_t i = 0; i < LUGE_COUNT_OF(fxt->field_texts); i++)

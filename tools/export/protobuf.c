@@ -18,7 +18,7 @@ static void put_tag(struct luge_bytes *message, unsigned field, enum wire_type t
 static void need_whole(const struct luge_bytes *message)
 {
 	if (message->failed)
-		luge_need(NULL);
+		luge_fail_out_of_memory();
 }
 
 void luge_proto_number(struct luge_bytes *message, unsigned field, uint64_t value)

@@ -121,7 +121,7 @@ static void write_xray(struct luge_export *export)
 {
 	const struct luge_xray_header header = {.version = LUGE_XRAY_BASIC_VERSION,
 						.flags = CONSTANT_AND_NONSTOP_CLOCK,
-						.ticks_per_second = 1000000000};
+						.ticks_per_second = LUGE_NS_PER_SECOND};
 	struct xray xray = {.out = export->out,
 			    .timeline = {.event = collect,
 					 .calls_only = true,

@@ -42,7 +42,7 @@ static uint32_t add_string(struct luge_bytes *strings, const char *text)
 	luge_bytes_put_text(strings, visible);
 	free(visible);
 	if (strings->failed)
-		luge_need(NULL);
+		luge_fail_out_of_memory();
 	return offset;
 }
 

@@ -122,8 +122,7 @@ static bool pass_on_arm(struct luge_convention *convention, const struct luge_ty
 	}
 	if (is_64_bit && type->bytes > PAIR_BYTES)
 		return take_address(convention, passing);
-	/* Its alignment is not known, and a value is not split once floats have reached the stack.
-	 */
+	/* Its alignment is unknown, and no value is split once floats have reached the stack. */
 	if (!is_64_bit &&
 	    ((type->bytes > LUGE_TYPE_MAPPED_BYTES && convention->next_register % 2) ||
 	     (words > 1 && convention->floats_used > 8)))

@@ -1,5 +1,4 @@
-/* Gathers the detail slots of a thread, and hands each set to the entry or exit that it precedes.
- */
+/* Gathers a thread's detail slots, and hands each set to the entry or exit that it precedes. */
 #pragma once
 
 #include "format/stacks.h"

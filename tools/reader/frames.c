@@ -210,8 +210,7 @@ static void end_pause(struct walker *walker, uint64_t ticks)
 		walker->visitor->pause(walker->visitor, start_ns, end_ns);
 }
 
-/* A note has no stack pointer. It is on the stack of the latest event, unless that ended a handler.
- */
+/* A note has no stack pointer. It is on the latest event's stack, unless that ended a handler. */
 static const struct luge_stack *stack_of_note(const struct luge_calls *calls)
 {
 	return calls->current->kind == LUGE_STACK_SIGNAL && !calls->current->depth
@@ -362,7 +361,7 @@ void luge_walker_restart(struct walker *walker)
 		.enter = on_enter, .leave = on_leave, .other = on_other};
 	luge_calls_release(&walker->calls);
 	if (luge_calls_init(&walker->calls, &luge_libc_allocator, &walker->observer) < 0)
-		luge_need(NULL);
+		luge_fail_out_of_memory();
 	walker->in_pause = false;
 	walker->notes.is_begun = false;
 	walker->details.waiting_count = 0;

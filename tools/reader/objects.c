@@ -178,10 +178,12 @@ static const struct object *find_object(const struct luge_trace *trace, uint64_t
 	return found;
 }
 
-struct luge_place luge_trace_locate(struct luge_trace *trace, uint64_t address, uint64_t at_ns)
+struct luge_place luge_place_find(const struct luge_recording *recording,
+				  const struct luge_trace *trace, uint64_t address, uint64_t at_ns)
 {
+	uint64_t trace_ns = at_ns - LUGE_MIN(at_ns, luge_recording_start_of(recording, trace));
 	/* A call that never returns can be the last instruction of its function. */
-	const struct object *object = find_object(trace, address - 1, at_ns);
+	const struct object *object = find_object(trace, address - 1, trace_ns);
 	struct luge_place place = {.address = address};
 	const struct symbol *symbol;
 
@@ -216,12 +218,4 @@ const char *luge_place_text(const struct luge_place *place, char text[LUGE_PLACE
 	}
 	luge_bytes_release(&name);
 	return text;
-}
-
-const char *luge_trace_place(struct luge_trace *trace, uint64_t address, uint64_t at_ns,
-			     char text[LUGE_PLACE_BYTES])
-{
-	struct luge_place place = luge_trace_locate(trace, address, at_ns);
-
-	return luge_place_text(&place, text);
 }

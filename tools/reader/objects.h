@@ -1,7 +1,7 @@
 /* The objects that a process had loaded, which give names to the addresses in its backtraces. */
 #pragma once
 
-#include "reader/trace.h"
+#include "reader/recording.h"
 
 enum {
 	LUGE_PLACE_BYTES = 1024
@@ -18,18 +18,15 @@ struct luge_place {
 	uint64_t offset;                         /* from the symbol */
 };
 
-/* `at_ns` counts from the trace's start: dlclose() frees addresses for other objects. */
-struct luge_place luge_trace_locate(struct luge_trace *trace, uint64_t address, uint64_t at_ns);
+/* `at_ns` is a time of the recording: dlclose() frees addresses for other objects. */
+struct luge_place luge_place_find(const struct luge_recording *recording,
+				  const struct luge_trace *trace, uint64_t address, uint64_t at_ns);
 
 /*
  * Writes "symbol+0x1f (libfoo.so)", or "libfoo.so+0x1234" without a symbol, or the bare address
  * outside any object. Long names are cut. Returns `text`, which can have control characters.
  */
 const char *luge_place_text(const struct luge_place *place, char text[LUGE_PLACE_BYTES]);
-
-/* The two in one. */
-const char *luge_trace_place(struct luge_trace *trace, uint64_t address, uint64_t at_ns,
-			     char text[LUGE_PLACE_BYTES]);
 
 /* Each takes in the payload of a chunk, and returns what luge_loader_parse() does. */
 int luge_objects_parse(struct luge_loader *loader, struct luge_input *input);

@@ -25,7 +25,7 @@ struct folder {
 static void check_memory(int error)
 {
 	if (error == -ENOMEM)
-		luge_need(NULL);
+		luge_fail_out_of_memory();
 }
 
 static uint64_t read_word(const struct luge_view *view, size_t offset)

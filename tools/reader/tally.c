@@ -7,7 +7,7 @@
 void luge_tally_init(struct luge_sums *sums)
 {
 	if (luge_sums_init(sums, &luge_libc_allocator, UINT64_MAX) < 0)
-		luge_need(NULL);
+		luge_fail_out_of_memory();
 }
 
 uint32_t luge_tally_path(struct luge_sums *sums, uint32_t parent, const struct luge_path *path)

@@ -78,9 +78,7 @@ struct luge_trace_thread {
 	uint64_t overwritten_events; /* history that its ring did not keep, which is no loss */
 	uint64_t paused_ns;          /* as the latest walk found */
 
-	/*
-	 * If a recording has it in several files, the latest lists them all, by their first slot.
-	 */
+	/* If it is in several files, the latest lists them all, by their first slot. */
 	LUGE_ARRAY(struct luge_thread_piece) pieces;
 	bool is_superseded; /* it is read as a piece of a later file's thread */
 };

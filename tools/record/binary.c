@@ -33,7 +33,7 @@ int luge_binary_open(struct luge_binary *binary, const char *path, struct luge_p
 				 luge_error_text(error));
 	else if (luge_functions_read(&binary->functions, &luge_libc_allocator, &binary->file.image,
 				     &binary->file) < 0)
-		luge_need(NULL);
+		luge_fail_out_of_memory();
 	return error;
 }
 

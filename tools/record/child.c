@@ -24,9 +24,7 @@ static sigset_t signals_to_await(void)
 	return set;
 }
 
-/*
- * The terminal signals the whole process group, except that a hang-up goes to the session's leader.
- */
+/* The terminal signals the whole process group, but a hang-up goes to the session's leader. */
 static bool should_pass_on(const siginfo_t *info, pid_t child)
 {
 	if (info->si_code == SI_KERNEL)

@@ -66,10 +66,7 @@ static void add_row(struct view *view, uint32_t id)
 	struct luge_table *table = &view->table;
 
 	luge_table_number(table, id);
-	if (node->parent)
-		luge_table_number(table, node->parent);
-	else
-		luge_table_absent(table);
+	luge_table_number_if(table, node->parent, node->parent);
 	luge_table_number(table, node->depth);
 	luge_report_name_cells(view->report, table, node->function);
 	luge_table_number(table, node->calls);

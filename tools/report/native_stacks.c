@@ -53,18 +53,16 @@ void luge_native_stacks_add(struct luge_native_stacks *stacks, struct luge_recor
 			    const struct luge_trace *trace, const struct luge_call *call)
 {
 	size_t count = call->details ? call->details->caller_count : 0;
-	struct luge_trace *own = &recording->traces.items[trace - recording->traces.items];
 	struct luge_place places[LUGE_CALLERS_MAX];
-	uint64_t at_ns, hash = 0;
+	uint64_t hash = 0;
 	uint32_t *number;
 
 	if (!count)
 		return;
-	at_ns = call->start_ns -
-		LUGE_MIN(call->start_ns, luge_recording_start_of(recording, trace));
 	/* By build and link-time address, which do not differ from one run to the next. */
 	for (size_t i = 0; i < count; i++) {
-		places[i] = luge_trace_locate(own, call->details->callers[i], at_ns);
+		places[i] = luge_place_find(recording, trace, call->details->callers[i],
+					    call->start_ns);
 		hash = luge_hash_bytes(hash, &places[i].address, sizeof(places[i].address));
 		if (places[i].object)
 			hash = luge_hash_bytes(hash, &places[i].object->build_key,

@@ -6,6 +6,7 @@
 
 #include "analysis/values.h"
 #include "options/demangle.h"
+#include "ui/composer.h"
 #include "ui/escape.h"
 #include "ui/human.h"
 #include "ui/terminal.h"
@@ -118,16 +119,15 @@ void luge_outline_move(struct luge_outline *outline, uint32_t stack, enum luge_s
 
 static char *list_callers(const struct luge_values *values, size_t indent)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *out = luge_need(open_memstream(&text, &size));
+	struct luge_composer composer;
+	FILE *out = luge_composer_open(&composer);
 
 	for (size_t i = 0; i < values->callers.count; i++) {
 		fprintf(out, "%*s  -- from ", (int)(TIME_COLUMNS + indent), "");
 		luge_put_visible(out, values->callers.items[i]);
 		fputc('\n', out);
 	}
-	return luge_need(fclose(out) ? NULL : text);
+	return luge_composer_close(&composer);
 }
 
 static void describe(const struct luge_outline *outline, struct luge_outline_line *line,

@@ -87,10 +87,7 @@ static void add_figure(struct luge_table *table, const struct luge_row *row, uns
 		is_known &= row->has_percentiles;
 	else if (key >= LUGE_SORT_MIN)
 		is_known &= row->has_extremes;
-	if (is_known)
-		luge_table_number(table, row->figures[key]);
-	else
-		luge_table_absent(table);
+	luge_table_number_if(table, is_known, row->figures[key]);
 }
 
 void luge_rows_add_cells(const struct luge_rows *rows, size_t index, enum luge_sort_key share,

@@ -76,10 +76,7 @@ static void origin_cells(struct luge_report *report, struct luge_table *table, u
 
 	luge_table_text(table, named(report, function)->symbol);
 	luge_table_text(table, source.file);
-	if (source.file)
-		luge_table_number(table, source.line);
-	else
-		luge_table_absent(table);
+	luge_table_number_if(table, source.file, source.line);
 	luge_table_text(table, named(report, function)->module);
 	luge_table_text(table, place);
 	luge_table_indented(table, tagged, indent);
@@ -102,10 +99,7 @@ void luge_report_timed_origin_cells(struct luge_report *report, struct luge_tabl
 
 	origin_cells(report, table, function, label, is_mostly_tracer ? LUGE_TRACER_TAG : "",
 		     indent);
-	if (report->has_event_costs)
-		luge_table_number(table, tracer_ns);
-	else
-		luge_table_absent(table);
+	luge_table_number_if(table, report->has_event_costs, tracer_ns);
 	luge_table_number(table, is_mostly_tracer);
 	report->has_tracer_tags |= is_mostly_tracer;
 }

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "ui/fail.h"
+#include "ui/composer.h"
 
 uint32_t luge_utf8_next(const char **text)
 {
@@ -62,13 +62,10 @@ void luge_put_visible(FILE *out, const char *text)
 
 char *luge_visible(const char *text)
 {
-	char *visible = NULL;
-	size_t length;
-	FILE *out = luge_need(open_memstream(&visible, &length));
+	struct luge_composer composer;
 
-	luge_put_visible(out, text);
-	fclose(out);
-	return luge_need(visible);
+	luge_put_visible(luge_composer_open(&composer), text);
+	return luge_composer_close(&composer);
 }
 
 void luge_put_json(FILE *out, const char *text)

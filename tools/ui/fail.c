@@ -37,11 +37,16 @@ void luge_fail(int status, const char *format, ...)
 	exit(status);
 }
 
+void luge_fail_out_of_memory(void)
+{
+	luge_fail(LUGE_EXIT_FAILURE,
+		  "out of memory; read less at once, with --pid, --only or --max-depth");
+}
+
 void *luge_need(void *allocated)
 {
 	if (!allocated)
-		luge_fail(LUGE_EXIT_FAILURE,
-			  "out of memory; read less at once, with --pid, --only or --max-depth");
+		luge_fail_out_of_memory();
 	return allocated;
 }
 
@@ -75,5 +80,5 @@ char *luge_print(const char *format, ...)
 void luge_grow(void *items, size_t *capacity, size_t wanted, size_t item_bytes)
 {
 	if (luge_reserve(&luge_libc_allocator, items, capacity, wanted, item_bytes) < 0)
-		luge_need(NULL);
+		luge_fail_out_of_memory();
 }

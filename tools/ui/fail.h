@@ -14,6 +14,7 @@ enum {
 /* One line on standard error, after "luge: ". Control characters in it are made visible. */
 void luge_say(const char *format, ...) LUGE_PRINTF(1, 2);
 _Noreturn void luge_fail(int status, const char *format, ...) LUGE_PRINTF(2, 3);
+_Noreturn void luge_fail_out_of_memory(void);
 
 /* These exit when memory runs out. Their results go to free(). */
 

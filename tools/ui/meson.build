@@ -1,4 +1,5 @@
 tool_sources += files(
+  'composer.c',
   'escape.c',
   'fail.c',
   'human.c',

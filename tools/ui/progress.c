@@ -16,9 +16,7 @@ enum {
 	BAR_COLUMNS = 30,
 };
 
-/*
- * Whether it would get mixed into output, here or in a pager. stdio makes its buffer at first use.
- */
+/* Whether it would mix with output, here or in a pager. stdio makes its buffer at first use. */
 static bool would_garble_output(void)
 {
 	struct stat status;

@@ -82,9 +82,7 @@ static size_t operator_length(const char *text)
 	return length + (strncmp(text + length, "()", 2) ? strspn(text + length, "<>-=") : 2);
 }
 
-/*
- * Replaces what lies deeper than `kept` brackets with an ellipsis, in place, where that is shorter.
- */
+/* Replaces what lies deeper than `kept` brackets with an ellipsis, in place, if shorter. */
 static void collapse(char *name, size_t kept)
 {
 	char *hidden = NULL;

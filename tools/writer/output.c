@@ -56,7 +56,7 @@ static void guard_drafts(void)
 	static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
 
 	if (atexit(abandon))
-		luge_need(NULL);
+		luge_fail_out_of_memory();
 	for (size_t i = 0; i < LUGE_COUNT_OF(fatal); i++) {
 		if (signal(fatal[i], die_without_drafts) == SIG_IGN)
 			signal(fatal[i], SIG_IGN);

@@ -143,7 +143,7 @@ void luge_xray_log_warn(struct luge_xray_log *log, const char *format, ...)
 	va_end(arguments);
 	luge_bytes_put_text(&log->warnings, warning.text);
 	if (log->warnings.failed)
-		luge_need(NULL);
+		luge_fail_out_of_memory();
 }
 
 int luge_xray_log_read(struct luge_xray_log *log, struct luge_xray_sink *sink)

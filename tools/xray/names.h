@@ -9,8 +9,7 @@ struct luge_xray_names {
 	uint32_t *first_ids;          /* by object; the one after the last is that of the unknown */
 	LUGE_ARRAY(uint32_t) unknown; /* packed ids that no map has */
 	struct luge_map unknown_numbers;
-	/* The first object that has a map which cannot be the log's, and the first that has none.
-	 */
+	/* The first object whose map cannot be the log's, and the first that has none. */
 	const struct luge_instr_map *misfit;
 	uint32_t unmapped_object;
 };

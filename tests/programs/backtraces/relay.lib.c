@@ -1,5 +1,4 @@
-/* Calls back through a static function. RELAY is its name, and FRAME_BYTES sets its frame's size.
- */
+/* Calls back through a static function. RELAY is its name, and FRAME_BYTES its frame's size. */
 #include "check.h"
 
 #ifndef FRAME_BYTES

@@ -94,8 +94,7 @@ UNTRACED static void leave(int signal)
 
 UNTRACED static void handle(int signal, void (*function)(int), int flags)
 {
-	/* On 32-bit ARM, qemu leaves out of the other kind of frame the mark that libunwind seeks.
-	 */
+	/* On ARM, qemu leaves out of the other kind of frame the mark that libunwind seeks. */
 	flags |= SA_SIGINFO;
 	CHECK(!sigaction(signal, &(struct sigaction){.sa_handler = function, .sa_flags = flags},
 			 NULL));

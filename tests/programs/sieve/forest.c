@@ -116,8 +116,7 @@ FIXED void *work(void *seed)
 	return NULL;
 }
 
-/* ROUNDS, and then "exit", "kill", "plain", "doze" or "wait", which goes on after a line of input.
- */
+/* ROUNDS, and then "exit", "kill", "plain", "doze" or "wait", which waits for a line of input. */
 int main(int argc, char **argv)
 {
 	struct sigaction action = {.sa_handler = handle, .sa_flags = SA_ONSTACK};

@@ -68,7 +68,7 @@ class Collector:
 
     def freeze(self):
         self.process.send_signal(signal.SIGSTOP)
-        wait_until(lambda: thread_states(self.process.pid) == ["T"])
+        wait_until(lambda: set(thread_states(self.process.pid)) == {"T"})
 
     def descriptors(self):
         return len(os.listdir(f"/proc/{self.process.pid}/fd"))

@@ -2,12 +2,15 @@
 
 import contextlib
 import csv
+import ctypes
 import mmap
 import os
+import platform
 import re
 import signal
 import struct
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -20,9 +23,14 @@ NOBODY = 65534
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
 # Offsets in the file's header.
-ENDING, REQUESTED, COMPLETED, IS_SERVED, REQUEST, FAILED, TEXT = 32, 68, 72, 76, 80, 84, 104
+ENDING, DOORBELL, REQUESTED, COMPLETED, IS_SERVED = 32, 64, 68, 72, 76
+REQUEST, FAILED, IS_RECORDING, TEXT = 80, 84, 88, 104
 TEXT_BYTES = 1792
-REQUEST_STOP = 2
+REQUEST_START, REQUEST_STOP = 1, 2
+
+SYS_FUTEX = {"x86_64": 202, "aarch64": 98}.get(platform.machine(), 240)
+FUTEX_WAIT, FUTEX_WAKE = 0, 1
+libc = ctypes.CDLL(None)
 
 
 def called(trace):
@@ -50,6 +58,27 @@ def word(header, offset):
 
 def is_pending(header):
     return word(header, REQUESTED) != word(header, COMPLETED)
+
+
+def futex(header, offset, operation, value):
+    tenth_of_a_second = (ctypes.c_long * 2)(0, 100_000_000)
+    libc.syscall(SYS_FUTEX, ctypes.byref(ctypes.c_uint32.from_buffer(header, offset)), operation,
+                 value, tenth_of_a_second)
+
+
+def ask(header, request):
+    """A client written from docs/format.md, far quicker to run than luge ctl."""
+    before = word(header, COMPLETED)
+    struct.pack_into("I", header, REQUEST, request)
+    for offset in (REQUESTED, DOORBELL):
+        ctypes.c_uint32.from_buffer(header, offset).value += 1
+    futex(header, DOORBELL, FUTEX_WAKE, 1)
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while is_pending(header):
+        assert time.monotonic() < deadline
+        futex(header, COMPLETED, FUTEX_WAIT, before)
+    assert not word(header, FAILED)
+    return word(header, IS_RECORDING)
 
 
 def client(*arguments):
@@ -220,11 +249,13 @@ def test_control_neither_sends_a_signal_nor_takes_one(box):
 
 @pytest.mark.slow_under_emulation
 def test_starts_and_stops_under_busy_threads(box):
-    with puppet_in(box, start="off", mode="ring") as puppet:
+    with puppet_in(box, start="off", mode="ring") as puppet, header_of(puppet) as header:
         puppet.do("spin")
         for _ in range(10000 if Settings.full else scaled(200)):
-            assert puppet.ctl("start")["recording"]
-            assert not puppet.ctl("stop")["recording"]
+            assert ask(header, REQUEST_START)
+            assert not ask(header, REQUEST_STOP)
+        assert puppet.ctl("start")["recording"]
+        assert not puppet.ctl("stop")["recording"]
         assert Code(puppet).patched_sleds() == []
         puppet.do("rest")
         ends = set(endings(puppet.finish()))

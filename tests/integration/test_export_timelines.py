@@ -435,7 +435,7 @@ def test_duckdb_has_hostile_names_that_are_no_formulas(box, hostile):
 def test_the_fleet_page_works_in_clickhouse(box, nested, hostile):
     page = (harness.ROOT / "docs" / "fleet.md").read_text()
     create, *queries = re.findall(r"```sql\n(.*?)```", page, re.S)
-    [load] = re.findall(r"```sh\n(.*?)```", page, re.S)
+    [load] = re.findall(r"```sh\n(luge export .*?)```", page, re.S)
     folder = on_two_hosts(nested).path.rename(box.path / "luge.data")
     hostile.files()[0].rename(folder / "hostile.luge")
     rows = rows_of(Trace(box, folder))

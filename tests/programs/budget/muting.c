@@ -100,14 +100,6 @@ TRACED uint64_t recurse(uint64_t depth) /* NOLINT(misc-no-recursion) */
 	return sum;
 }
 
-/* The outer call is still open when the inner ones get it muted. */
-TRACED void nest(bool is_outer) /* NOLINT(misc-no-recursion) */
-{
-	while (is_outer && !is_muted(&nest_sled))
-		nest(false);
-	KEEP();
-}
-
 /* An entry sled goes just before the trace is told. XRay's API waits until both are done. */
 UNTRACED static void await_helper(void)
 {
@@ -116,6 +108,16 @@ UNTRACED static void await_helper(void)
 	CHECK(count_objects);
 	while (!count_objects())
 		;
+}
+
+/* The outer call is still open when the inner ones get it muted. */
+TRACED void nest(bool is_outer) /* NOLINT(misc-no-recursion) */
+{
+	while (is_outer && !is_muted(&nest_sled))
+		nest(false);
+	if (is_outer)
+		await_helper();
+	KEEP();
 }
 
 UNTRACED static void heat(void (*function)(void), const struct sled *sled)
@@ -161,7 +163,6 @@ UNTRACED static void brief(void)
 UNTRACED static void cut(void)
 {
 	nest(true);
-	await_helper();
 }
 
 UNTRACED static void cool(void)

@@ -118,7 +118,8 @@ def test_times_agree_with_the_programs_clock(box, clock, killed):
 
 
 def test_code_gets_its_protection_back_and_no_thread_starts_unasked(box):
-    program = box.compile("basic/protections.c")
+    # Leaves a gap after the code. qemu lists code and adjoining read-only data as one mapping.
+    program = box.compile("basic/protections.c", "-Wl,-z,max-page-size=0x10000")
     untraced = box.run(program).stdout
     traced = box.trace(program)
     assert traced.run.stdout == untraced

@@ -29,7 +29,8 @@ def by_name(lines):
 
 @pytest.fixture(scope="module")
 def notes_program(tmp_path_factory):
-    return Box(tmp_path_factory.mktemp("notes")).compile("details/notes.c", "-g", INCLUDE)
+    return Box(tmp_path_factory.mktemp("notes")).compile("details/notes.c", "-g", INCLUDE,
+                                                         "-funwind-tables")
 
 
 @pytest.fixture

@@ -61,9 +61,10 @@ TRACED void named(void)
 	KEEP();
 }
 
+/* Long against its own two events, even under emulation. */
 TRACED void slow(void)
 {
-	usleep(50);
+	usleep(300);
 	KEEP();
 }
 

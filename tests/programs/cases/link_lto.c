@@ -1,5 +1,6 @@
 // Link-time optimisation: the linker generates the code and the sleds.
 // flags: -flto
+// fails: arm (GNU ld 2.40 stops with an internal error on this program)
 // exit: 0
 // calls: lto_outer=1000 lto_inner=2000
 

@@ -64,14 +64,14 @@ UNTRACED static void naps(char **arguments)
 }
 
 /* How many rounds each lane has finished, in the file that is standard input. */
-static _Atomic long *finished;
+static _Atomic long long *finished;
 static int rounds_per_thread;
 
 UNTRACED static void *run_rounds(void *count)
 {
 	for (int i = 0; i < rounds_per_thread; i++) {
 		round_of_calls();
-		++*(_Atomic long *)count;
+		++*(_Atomic long long *)count;
 	}
 	return NULL;
 }

@@ -173,17 +173,19 @@ UNTRACED static void reload_while_off(char **paths)
 	repeat((void (*)(void))dlsym(library, "library_step"), 3);
 }
 
+/* Each signal asks for the next, so the program gets its turn however long the handler takes. */
 UNTRACED static void patch_on_signal(int signal)
 {
+	const struct itimerval soon = {.it_value.tv_usec = 400};
+
 	(void)signal;
 	__xray_patch();
+	setitimer(ITIMER_REAL, &soon, NULL);
 }
 
 UNTRACED static void patch_during_dlclose(char **paths)
 {
-	const struct itimerval often = {{0, 500}, {0, 500}};
-
-	CHECK(signal(SIGALRM, patch_on_signal) != SIG_ERR && !setitimer(ITIMER_REAL, &often, NULL));
+	CHECK(signal(SIGALRM, patch_on_signal) != SIG_ERR && !raise(SIGALRM));
 	for (int i = 0; i < 600; i++)
 		CHECK(!dlclose(dlopen(paths[0], RTLD_NOW)));
 	one();

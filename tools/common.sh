@@ -23,6 +23,12 @@ configure() {
 	fi
 }
 
+# Usage: use_cross_build ARCH. Moves build_dir to that architecture's build, beside the native one.
+use_cross_build() {
+	build_dir=$build_dir-$1
+	[[ -f $build_dir/build.ninja ]] || configure --cross-file "$root/cross/$1.ini"
+}
+
 # Run `configure` first to set options.
 build() {
 	configure && quietly ninja -C "$build_dir"

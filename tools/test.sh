@@ -45,9 +45,9 @@ build_cross() {
 		build || return
 		pytest_arguments+=("--peer-build-dir=$build_dir")
 	done
-	build_dir=$native_dir-$arch
 	pytest_arguments+=("--arch=$arch")
-	[[ -f $build_dir/build.ninja ]] || configure --cross-file "$root/cross/$arch.ini"
+	build_dir=$native_dir
+	use_cross_build "$arch"
 }
 
 if ! "$root/tools/deps.sh" "${package_sets[@]}" ${arch:+"$arch"} ||

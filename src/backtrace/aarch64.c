@@ -38,12 +38,13 @@ enum {
 	CFA_NEGATE_RA_STATE = 0x2d,
 	CFA_OFFSET = 0x80, /* with a register in the low six bits */
 	CFA_PRIMARY_MASK = 0xc0,
+	MOST_OPERANDS = 2,
 };
 
 /* A digit is a size in bytes, "n" a LEB128 number, and "b" a block that begins with its size. */
 static const char *operands_of(uint8_t opcode)
 {
-	static const char extended[][3] = {
+	static const char extended[][MOST_OPERANDS + 1] = {
 		[0x01] = "4",  [0x02] = "1",  [0x03] = "2",  [0x04] = "4",  [0x05] = "nn",
 		[0x06] = "n",  [0x07] = "n",  [0x08] = "n",  [0x09] = "nn", [0x0c] = "nn",
 		[0x0d] = "n",  [0x0e] = "n",  [0x0f] = "b",  [0x10] = "nb", [0x11] = "nn",
@@ -78,11 +79,18 @@ static uint32_t take_number(struct luge_reach *reach, uintptr_t *at)
 
 static void skip_operands(struct luge_reach *reach, uintptr_t *at, uint8_t opcode)
 {
-	for (const char *operand = operands_of(opcode); *operand; operand++) {
-		uint32_t size =
-			*operand <= '9' ? (uint32_t)(*operand - '0') : take_number(reach, at);
+	const char *operands = operands_of(opcode);
 
-		*at += *operand == 'n' ? 0 : size;
+	for (size_t i = 0; i < MOST_OPERANDS && operands[i]; i++) {
+		if (operands[i] == 'n') {
+			take_number(reach, at);
+		} else if (operands[i] == 'b') {
+			uint32_t size = take_number(reach, at);
+
+			*at += size;
+		} else {
+			*at += (size_t)(operands[i] - '0');
+		}
 	}
 }
 

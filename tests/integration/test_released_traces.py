@@ -1,6 +1,6 @@
 """
 Every trace that a release has written must open, whole, in every later one. tests/traces has one
-of each mode, with what the commands said of it then. Add files for a new format; never change these.
+of each mode, with what the commands said of it then. Add files for a new format; never edit these.
 """
 
 import json

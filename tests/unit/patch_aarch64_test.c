@@ -14,6 +14,7 @@ enum {
 	ZERO_REGISTER = 31,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is the layout under test */
 static struct {
 	_Alignas(4096) struct luge_island before;
 	_Alignas(4096) uint32_t padding[4];

@@ -51,7 +51,7 @@ int luge_temporary_open(FILE **file)
 	int fd = mkostemp(path, O_CLOEXEC);
 	int error = fd < 0 ? -errno : 0;
 
-	if (!error) {
+	if (fd >= 0) {
 		unlink(path);
 		*file = luge_need(fdopen(fd, "w+"));
 	}

@@ -152,7 +152,9 @@ static const struct symbol *find_symbol(struct build *build, uint64_t address)
 	const struct symbol *symbols = build->symbols.items;
 	size_t begun;
 
-	if (build->symbols.count && !build->is_sorted)
+	if (!symbols)
+		return NULL;
+	if (!build->is_sorted)
 		qsort(build->symbols.items, build->symbols.count, sizeof(*symbols), by_address);
 	build->is_sorted = true;
 	begun = LUGE_COUNT_UP_TO(&build->symbols, address, address);

@@ -1,5 +1,5 @@
-// Every general register, the direction flag, and all x87, vector and mask state that the processor has
-// cross entry, exit and tail sleds unchanged, through several drains. So does errno.
+// Every general register, the direction flag, and all x87, vector and mask state that the processor
+// has cross entry, exit and tail sleds unchanged, through several drains. So does errno.
 // needs: xsave
 // arch: x86_64 (it names the registers)
 // exit: 0

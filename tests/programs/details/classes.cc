@@ -1,4 +1,5 @@
 /* What C++ adds to a calling convention. */
+/* NOLINTBEGIN(misc-non-private-member-variables-in-classes): they are passed as aggregates */
 #define FIXED __attribute__((weak, noinline))
 
 struct Owner {
@@ -15,7 +16,7 @@ struct Plain {
 
 struct Shape {
 	enum class Side : unsigned char {
-		left,
+		left = 0,
 		right = 200
 	};
 
@@ -26,7 +27,9 @@ struct Shape {
 
 	long size;
 };
+/* NOLINTEND(misc-non-private-member-variables-in-classes) */
 
+/* NOLINTNEXTLINE(performance-unnecessary-value-param): the hidden reference is the case */
 FIXED Plain mix(Owner owner, Plain plain, const long &amount)
 {
 	return {plain.x + static_cast<int>(owner.handle + amount), plain.y};

@@ -10,7 +10,7 @@
 
 enum colour {
 	BELOW = -2,
-	RED,
+	RED = -1,
 	GREEN = 5
 };
 
@@ -111,6 +111,7 @@ UNTRACED int main(int argc, char **argv)
 {
 	(void)argv;
 	narrow(-3, 65535, -70000, true, '\n', BELOW);
+	/* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): a value with no name */
 	wide((const char *)0x1230, INT64_MIN, UINT64_MAX, 9);
 	floats(0.5, 7, 1.5F, -8);
 	structs((struct pair){1, 2}, (struct mixed){0.5, 3}, (struct large){{4, 5, 6}}, 7);

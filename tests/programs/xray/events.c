@@ -53,6 +53,7 @@ UNTRACED static void wrong(char **arguments)
 
 	(void)arguments;
 	CHECK(pages != MAP_FAILED && !mprotect(pages + page, page, PROT_NONE));
+	/* NOLINTNEXTLINE(bugprone-not-null-terminated-result): the page ends with the text */
 	memcpy(pages + page - 9, "last-page", 9);
 	call_swapped(8, NULL);
 	call_swapped(8, pages + page);

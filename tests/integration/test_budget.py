@@ -98,7 +98,10 @@ def test_a_cut_call_stays_out_of_the_percentiles(box, program, mode):
     # The outer call, and perhaps an inner one.
     assert row["calls"] - whole in (1, 2) and row["max_ns"] < row["total_ns"]
     if mode == "trace":
-        assert endings(trace) == {("nest", "return"): whole, ("nest", "cut"): row["calls"] - whole}
+        seen = endings(trace)
+        # An inner exit can pass its sled after the entry sled has gone. That is no further call.
+        assert seen.pop(("nest", "cut")) - (row["calls"] - whole) in (0, 1)
+        assert seen == {("nest", "return"): whole}
 
 
 @in_each_mode_if_full

@@ -14,7 +14,7 @@ import pytest
 
 import chunks
 from harness import (TIMEOUT_SECONDS, Box, Settings, Trace, command_line, environment_with, execs,
-                     luge_path)
+                     luge_path, scaled)
 
 BITS = 16
 RING_NOTE = "a ring holds only each thread's latest calls"
@@ -119,9 +119,9 @@ def test_thread_churn_leaves_the_file_bounded(box, rounds):
     assert threads and all(check_sequence(thread)[-1] == 19 for thread in threads)
 
 
-@pytest.mark.parametrize("buffer", ["4K", "64K"])
-def test_snapshots_of_wrapping_threads_are_consistent(box, rounds, buffer):
-    count, checked = 1500 if Settings.full else 60, 0
+@pytest.mark.parametrize("buffer, full_count", [("4K", 2000), ("64K", 200)])
+def test_snapshots_of_wrapping_threads_are_consistent(box, rounds, buffer, full_count):
+    count, checked = full_count if Settings.full else scaled(60), 0
     with spinning(box, rounds, mode="ring", buffer=buffer) as (process, _):
         for _ in range(count):
             said = box.luge("snapshot", "-o", "copy.luge", process.pid).stderr

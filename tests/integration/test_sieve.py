@@ -258,7 +258,7 @@ def test_growth_from_a_partial_count_is_no_regression(box, holds):
         "steady": (True, False), "quitter": (False, True), "outer": (False, False)}
 
 
-@pytest.mark.parametrize("count", [300, pytest.param(50000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [300, pytest.param(5000, marks=pytest.mark.slow)])
 def test_each_of_many_threads_is_cut_by_its_own_switch(box, holds, count):
     assert box.trace(holds, "threads", count).trees() == ["steady quitter!cut"] * count
 

@@ -13,6 +13,8 @@ enum {
 	/* Below this, a frame's header costs about what compression saves. */
 	COMPRESS_MIN_BYTES = 96,
 	BLOCK_HEADER_MAX_BYTES = LUGE_BLOCK_BOUND(0),
+	/* From this size, zstd would add milliseconds to the program's start, so LZ4 packs names. */
+	MANY_NAME_BYTES = 256 << 10,
 	GROUP_SLOTS = 8,
 	/* Steps may go uncompressed if all else takes at most a byte for this many slots. */
 	SLOTS_PER_SPARE_BYTE = 16,
@@ -253,7 +255,7 @@ static uint8_t *put_block(struct luge_packer *packer, const ZSTD_compressionPara
 
 uint8_t *luge_packer_block(struct luge_packer *packer, uint8_t *out, const void *data, size_t bytes)
 {
-	return put_block(packer, &find_repeats, out, data, bytes);
+	return put_block(packer, bytes < MANY_NAME_BYTES ? &find_repeats : NULL, out, data, bytes);
 }
 
 uint8_t *luge_packer_finish(struct luge_packer *packer, uint8_t *out)

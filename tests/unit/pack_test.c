@@ -160,7 +160,7 @@ TEST(a_cut_input_or_a_wrong_count_is_refused)
 
 TEST(a_block_comes_back_only_where_it_fits)
 {
-	for (uint64_t seed = 0, size = 1; size < 100000; size += 1 + size / 8) {
+	for (uint64_t seed = 0, size = sizeof(unpacked); size; size -= 1 + size / 9) {
 		uint64_t alphabet = 1 + random_below(&seed, 256);
 		struct luge_input input = {.data = packed}, again;
 		size_t bytes;

@@ -13,7 +13,7 @@ enum {
 	/* Below this, a frame's header costs about what compression saves. */
 	COMPRESS_MIN_BYTES = 96,
 	BLOCK_HEADER_MAX_BYTES = LUGE_BLOCK_BOUND(0),
-	/* From this size, zstd would add milliseconds to the program's start, so LZ4 packs names. */
+	/* From this size LZ4 packs names, as zstd would add milliseconds to the start. */
 	MANY_NAME_BYTES = 256 << 10,
 	GROUP_SLOTS = 8,
 	/* Steps may go uncompressed if all else takes at most a byte for this many slots. */

@@ -15,7 +15,7 @@ BUDGET = "5%"
 MOST_RATIO = 1.08
 LEAST_SECONDS = 2
 # A run is sized to take this many times the least, since the machine may speed up afterwards.
-MARGIN = 1.25
+MARGIN = 1.6
 LONG_NS = 20_000
 
 

@@ -17,6 +17,7 @@ TRUE_CALLS = {"main": 1, "work": 2, "outer": 1400, "inner": 1400}
 UNKNOWN_TYPE = 1000
 UNUSED_ID = 1000
 CUTS_PER_RUN = 500
+MODE_OFFSET, PROFILE_MODE = 8, 2  # in a process chunk
 
 
 class Sound:
@@ -144,6 +145,15 @@ def test_a_checkpoint_puts_calls_back_under_their_parents(box, sound):
 def test_a_lost_process_chunk_leaves_the_times_plausible(box, sound):
     reading = Reading(box, flip(sound.data, chunks.split(sound.data, chunks.PROCESS)[0].offset))
     assert 0 < reading.process["duration_ns"] <= sound.process["duration_ns"] * 2
+
+
+def test_a_late_process_chunk_cannot_change_the_mode(box, sound):
+    process = chunks.split(sound.data, chunks.PROCESS)[0]
+    of_a_profile = chunks.overwrite(process.payload, MODE_OFFSET, struct.pack("<I", PROFILE_MODE))
+    reading = Reading(box, chunks.append(flip(sound.data, process.offset),
+                                         chunks.seal(chunks.PROCESS, of_a_profile)))
+    assert (reading.process["mode"], reading.process["events"]) == ("trace", sound.events)
+    assert len(reading.damage()) == 2
 
 
 def test_random_damage_invents_nothing(box, sound):

@@ -39,13 +39,16 @@ static void take_path_limit(struct luge_loader *loader)
 		loader->max_paths = limit;
 }
 
-static int parse_process(struct luge_loader *loader, struct luge_input *input)
+/* Chunks that come before it are read as those of trace mode, so it cannot then name another. */
+static int parse_process(struct luge_loader *loader, struct luge_input *input, uint64_t offset)
 {
 	struct luge_trace *trace = loader->trace;
+	struct luge_process_record record;
 
-	if (trace->facts)
+	luge_input_copy(input, &record, sizeof(record));
+	if (trace->facts || (offset != LUGE_HEADER_BYTES && record.mode != LUGE_MODE_TRACE))
 		return -EBADMSG;
-	luge_input_copy(input, &trace->process, sizeof(trace->process));
+	trace->process = record;
 	luge_loader_note_anchor(loader, trace->process.calibration);
 	luge_loader_note_anchor(loader, trace->process.start);
 	trace->facts = memcpy(luge_new(input->size, 1), input->data, input->size);
@@ -353,7 +356,7 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 
 	switch (chunk->type) {
 	case LUGE_CHUNK_PROCESS:
-		return parse_process(loader, &input);
+		return parse_process(loader, &input, offset);
 	case LUGE_CHUNK_MODULE:
 		return parse_module(loader, &input);
 	case LUGE_CHUNK_FUNCTIONS:

@@ -179,6 +179,24 @@ TEST(a_block_comes_back_only_where_it_fits)
 	}
 }
 
+TEST(many_names_take_the_faster_codec)
+{
+	const size_t many = 256 << 10;
+
+	for (size_t size = many - 1; size <= many; size++) {
+		struct luge_input input = {.data = packed};
+		size_t bytes;
+
+		for (size_t i = 0; i < size; i++)
+			reference[i] = (uint8_t)(i % 251);
+		input.size = (size_t)(luge_packer_block(packer, packed, reference, size) - packed);
+		assert_int_equal(packed[0], size < many ? LUGE_CODEC_ZSTD : LUGE_CODEC_LZ4);
+		assert_int_equal(luge_unpacker_block(unpacker, &input, unpacked, size, &bytes), 0);
+		assert_int_equal(bytes, size);
+		assert_memory_equal(unpacked, reference, size);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -189,6 +207,7 @@ int main(void)
 		cmocka_unit_test(every_boundary_of_the_short_forms_comes_back),
 		cmocka_unit_test(a_cut_input_or_a_wrong_count_is_refused),
 		cmocka_unit_test(a_block_comes_back_only_where_it_fits),
+		cmocka_unit_test(many_names_take_the_faster_codec),
 	};
 	void *memory = malloc(luge_packer_bytes());
 	int failures = 1;

@@ -41,8 +41,7 @@ static uint32_t add_string(struct luge_bytes *strings, const char *text)
 
 	luge_bytes_put_text(strings, visible);
 	free(visible);
-	if (strings->failed)
-		luge_fail_out_of_memory();
+	luge_need_bytes(strings);
 	return offset;
 }
 

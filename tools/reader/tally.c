@@ -70,7 +70,8 @@ static void add_bucket(struct luge_sums *sums, struct luge_bucket bucket,
 			translation->ticks(translation, luge_histogram_middle(bucket.number)));
 	}
 	index = luge_sums_add_bucket(sums, bucket.function, bucket.number);
-	luge_need(index ? sums : NULL);
+	if (!index)
+		luge_fail_out_of_memory();
 	sums->buckets[index].count += bucket.count;
 }
 

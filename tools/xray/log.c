@@ -142,8 +142,7 @@ void luge_xray_log_warn(struct luge_xray_log *log, const char *format, ...)
 	vsnprintf(warning.text, sizeof(warning.text), format, arguments);
 	va_end(arguments);
 	luge_bytes_put_text(&log->warnings, warning.text);
-	if (log->warnings.failed)
-		luge_fail_out_of_memory();
+	luge_need_bytes(&log->warnings);
 }
 
 int luge_xray_log_read(struct luge_xray_log *log, struct luge_xray_sink *sink)

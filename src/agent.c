@@ -17,6 +17,7 @@
 #include "queue/cursor.h"
 #include "registry/registry.h"
 #include "threads/helper.h"
+#include "threads/pool.h"
 #include "trace/trace.h"
 
 static atomic_bool started;
@@ -57,6 +58,7 @@ static long serve(struct luge_scratch *scratch)
 {
 	luge_control_serve();
 	luge_snapshot_write_pending(scratch);
+	luge_pool_forget_old_switches(scratch);
 	return luge_budget_serve();
 }
 

@@ -130,8 +130,7 @@ static void size_buffers(struct luge_config *config)
 	if (!asked)
 		asked = buffers > 1 ? LARGER_RING_BYTES : INLINE_RING_BYTES;
 	config->ring_bytes = (size_t)luge_power_of_two(asked);
-	config->buffer_bytes = LUGE_MIN(config->ring_bytes / buffers,
-					(size_t)LUGE_BUFFER_MAX_SLOTS * LUGE_SLOT_BYTES);
+	config->buffers_per_ring = buffers;
 }
 
 uint64_t luge_config_ring_to_hold(uint64_t bytes)

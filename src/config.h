@@ -28,10 +28,10 @@ struct luge_config {
 	struct luge_sieve_record sieve;
 	bool has_sieve;
 	struct luge_triggers triggers;
-	bool has_rings; /* threads record slots; otherwise they only add to counters */
-	size_t ring_bytes;
-	size_t buffer_bytes;
-	bool is_shared; /* LUGE_OUTPUT asks to add into one file */
+	bool has_rings;          /* threads record slots; otherwise they only add to counters */
+	size_t ring_bytes;       /* that a ring may grow to */
+	size_t buffers_per_ring; /* at least */
+	bool is_shared;          /* LUGE_OUTPUT asks to add into one file */
 	bool wants_helper;
 	bool wants_control;
 	bool helper_drains;

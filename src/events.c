@@ -31,14 +31,18 @@ static void add_counter(struct luge_scratch *scratch, void *function)
 /* The slow path. Returns false if the slot is to be dropped. */
 static bool make_room(unsigned kind, luge_job *job, void *context)
 {
+	uint32_t events_until_retry = luge_cursor.events_until_retry;
+	enum luge_gate_state state = luge_gate_state();
+
 	if (luge_guest_is_inside())
 		return false;
-	if (luge_gate_state() == LUGE_GATE_STOPPED) {
-		if (luge_slot_is_event(kind))
-			luge_trace_count_lost();
-		return false;
-	}
-	return luge_process_try_pause(job, context);
+	if (state == LUGE_GATE_OPEN && events_until_retry)
+		luge_cursor.events_until_retry = events_until_retry - 1;
+	else if (state != LUGE_GATE_STOPPED)
+		return luge_process_try_pause(job, context);
+	if (luge_slot_is_event(kind))
+		luge_trace_count_lost();
+	return false;
 }
 
 /*
@@ -51,15 +55,16 @@ static void record(struct luge_slot slot)
 
 	do {
 		uint64_t position = luge_cursor.position;
-		uint64_t offset =
-			position & atomic_load_explicit(&luge_gate.ring_mask, memory_order_relaxed);
+		char *slots = luge_cursor.slots;
+		uint64_t offset = position & luge_cursor.ring_mask &
+				  atomic_load_explicit(&luge_gate.ring_mask, memory_order_relaxed);
 
-		if (!offset)
+		if (!offset || slots != luge_cursor.slots)
 			continue;
 		if (kind < LUGE_SLOT_FIRST_UNTIMED)
 			slot = luge_slot_make((uint32_t)slot.tag, luge_slot_sp(&slot),
 					      luge_clock_ticks());
-		if (luge_slot_commit((void *)(luge_cursor.slots + offset), position, slot)) {
+		if (luge_slot_commit((void *)(slots + offset), position, slot)) {
 			luge_cursor.position = position + LUGE_SLOT_BYTES;
 			return;
 		}

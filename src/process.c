@@ -1,10 +1,7 @@
 #include "process.h"
 
-#include <string.h>
-
 #include "clock/clock.h"
 #include "config.h"
-#include "format/chunk.h"
 #include "log.h"
 #include "meter/cost.h"
 #include "output/destination.h"
@@ -17,8 +14,11 @@
 #include "threads/pool.h"
 #include "threads/recorder.h"
 #include "trace/catalog.h"
+#include "trace/clock_jumps.h"
+#include "trace/switches.h"
 #include "trace/trace.h"
 #include "trampolines/routes.h"
+#include "writers/writer.h"
 
 enum activation {
 	DORMANT, /* no sleds so far */
@@ -41,23 +41,6 @@ static void (*at_new_trace)(void);
 static uint32_t process_id;
 static uint32_t fork_count; /* between the process that began the recording and this one */
 
-static void append_process_chunk(const struct luge_process_record *record, const char *trace_name)
-{
-	const struct luge_bytes *facts = &luge_config.facts;
-	size_t payload_bytes = sizeof(*record) + facts->size;
-	struct luge_chunk *chunk = luge_memory_map(sizeof(*chunk) + payload_bytes);
-
-	if (!chunk) {
-		luge_trace_stop(LUGE_STOP_MEMORY, 0);
-		return;
-	}
-	memcpy(chunk + 1, record, sizeof(*record));
-	memcpy((char *)(chunk + 1) + sizeof(*record), facts->data, facts->size);
-	luge_chunk_seal(chunk, LUGE_CHUNK_PROCESS, payload_bytes, 0);
-	luge_trace_append(chunk);
-	luge_snapshot_init(trace_name, chunk);
-}
-
 /* Leaves the gate open or stopped. Returns whether there is a trace. */
 static bool open_trace(void)
 {
@@ -68,7 +51,7 @@ static bool open_trace(void)
 	};
 	const char *name;
 
-	luge_clock_describe(&record);
+	luge_clock_jumps_begin(&record);
 	name = luge_destination_open(&record, fork_count);
 	if (!name) {
 		luge_trace_count_untraced_child();
@@ -80,8 +63,10 @@ static bool open_trace(void)
 	luge_trace_control()->is_served =
 		luge_config.wants_control && luge_helper_is_expected(fork_count);
 	at_new_trace();
-	append_process_chunk(&record, name);
+	luge_snapshot_init(name, luge_destination_process_chunk());
 	luge_catalog_replay();
+	luge_switches_begin(record.start.ticks, !luge_config.is_recording,
+			    luge_writer_chosen()->has_bounded_file && !luge_config.is_shared);
 	if (luge_gate_state() == LUGE_GATE_STOPPED)
 		return true;
 	if (luge_config.has_rings)
@@ -125,6 +110,7 @@ static void run_pause(struct luge_scratch *scratch, void *context)
 	luge_recorder_begin_pause(begin_ticks);
 	if (pause->job)
 		pause->job(scratch, pause->context);
+	luge_pool_forget_old_switches(scratch);
 	luge_recorder_end_pause(scratch);
 }
 
@@ -199,8 +185,6 @@ static void activate(struct luge_scratch *scratch, void *context)
 	if (luge_config.has_sieve)
 		luge_catalog_add(LUGE_CHUNK_SIEVE, &luge_config.sieve, sizeof(luge_config.sieve),
 				 NULL, 0);
-	if (!luge_config.is_recording)
-		luge_catalog_add_switch(LUGE_SWITCH_OFF, 0, 0);
 	if (open_trace())
 		activation = ACTIVE;
 }
@@ -272,6 +256,7 @@ static void settle(struct luge_scratch *scratch, void *status)
 	luge_snapshot_write_pending(scratch);
 	/* Chunks have checksums, and rings do not. */
 	luge_recorder_flush(scratch);
+	luge_recorder_seal_counters(scratch);
 	luge_pool_settle(process_id, scratch);
 	luge_trace_mark_exit(*(const int *)status, luge_clock_monotonic_ns());
 }

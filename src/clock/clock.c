@@ -14,7 +14,8 @@ enum {
 
 static enum luge_clock_source source;
 static luge_clock_function *vdso_clock;
-static struct luge_anchor calibration;
+static struct luge_anchor first_anchor;
+static _Atomic uint64_t ticks_per_second = LUGE_NS_PER_SECOND;
 
 static uint64_t read_ns(clockid_t clock)
 {
@@ -78,9 +79,17 @@ struct luge_anchor luge_clock_anchor(void)
 
 uint64_t luge_clock_ticks_in(uint64_t ns)
 {
-	struct luge_anchor now = luge_clock_anchor();
+	return luge_scale(ns, atomic_load_explicit(&ticks_per_second, memory_order_relaxed),
+			  LUGE_NS_PER_SECOND);
+}
 
-	return luge_scale(ns, now.ticks - calibration.ticks, LUGE_MAX(now.ns - calibration.ns, 1));
+void luge_clock_set_rate(struct luge_anchor from, struct luge_anchor to)
+{
+	if (to.ticks > from.ticks && to.ns > from.ns)
+		atomic_store_explicit(
+			&ticks_per_second,
+			luge_scale(to.ticks - from.ticks, LUGE_NS_PER_SECOND, to.ns - from.ns),
+			memory_order_relaxed);
 }
 
 void luge_clock_init(enum luge_clock_choice choice)
@@ -90,16 +99,26 @@ void luge_clock_init(enum luge_clock_choice choice)
 
 	source = cycles && luge_counter_exists ? LUGE_CLOCK_CYCLES : LUGE_CLOCK_MONOTONIC;
 	vdso_clock = luge_vdso_clock();
-	calibration = luge_clock_anchor();
+	first_anchor = luge_clock_anchor();
 }
 
-void luge_clock_describe(struct luge_process_record *process)
+struct luge_anchor luge_clock_first_anchor(void)
 {
-	process->clock = source;
-	process->calibration = calibration;
+	return first_anchor;
+}
+
+struct luge_anchor luge_clock_calibrate(struct luge_anchor from)
+{
+	struct luge_anchor to;
+
 	do
-		process->start = luge_clock_anchor();
-	while (source == LUGE_CLOCK_CYCLES &&
-	       process->start.ns - calibration.ns < CALIBRATION_MIN_NS);
-	process->start_unix_ns = read_ns(CLOCK_REALTIME);
+		to = luge_clock_anchor();
+	while (source == LUGE_CLOCK_CYCLES && to.ns - from.ns < CALIBRATION_MIN_NS);
+	luge_clock_set_rate(from, to);
+	return to;
+}
+
+uint64_t luge_clock_unix_ns(void)
+{
+	return read_ns(CLOCK_REALTIME);
 }

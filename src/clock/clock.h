@@ -16,12 +16,14 @@ struct luge_anchor luge_clock_anchor(void);
 /* The time for which all threads of the process have run, and that of the caller alone. */
 uint64_t luge_clock_processor_ns(void);
 uint64_t luge_clock_thread_ns(void);
+uint64_t luge_clock_unix_ns(void);
 
-/* By the rate since luge_clock_init(), which is good once a process has been described. */
+/* By the rate that was last set. */
 uint64_t luge_clock_ticks_in(uint64_t ns);
+void luge_clock_set_rate(struct luge_anchor from, struct luge_anchor to);
 
-/*
- * Fills in the clock's part of a process record. The two anchors are far enough apart to give a
- * good rate even if the process is killed before it stores another; this may wait for that.
+/* The one that luge_clock_init() took. */
+struct luge_anchor luge_clock_first_anchor(void);
+/* Takes an anchor far enough from an earlier one to give a good rate, and sets that. It may wait.
  */
-void luge_clock_describe(struct luge_process_record *process);
+struct luge_anchor luge_clock_calibrate(struct luge_anchor from);

@@ -17,7 +17,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "structures are stored
 
 enum {
 	/* A reader refuses a newer major version. A minor version only adds what can be skipped. */
-	LUGE_FORMAT_MAJOR = 1,
+	LUGE_FORMAT_MAJOR = 2,
 	LUGE_FORMAT_MINOR = 0,
 
 	LUGE_HEADER_BYTES = 4096,
@@ -59,6 +59,7 @@ enum luge_stop_cause {
 	LUGE_STOP_COLLECTOR_LIMIT,
 	LUGE_STOP_UNANSWERED_LIMIT,
 	LUGE_STOP_OBJECT_CLOSED,
+	LUGE_STOP_MAPPING,
 };
 
 enum luge_header_flags {
@@ -111,6 +112,14 @@ struct luge_control {
 	char text[LUGE_CONTROL_TEXT_BYTES];
 };
 
+/* What a limit has kept from the agent while the recording went on. */
+struct luge_shortages {
+	_Atomic uint32_t threads_without_ring; /* their events count as lost */
+	_Atomic uint32_t small_rings;          /* that could not grow to LUGE_BUFFER */
+	_Atomic uint32_t cause;                /* enum luge_stop_cause, of the latest shortage */
+	_Atomic uint32_t error;
+};
+
 /* The first page. The agent maps it and changes it in place, so it has no checksum. */
 struct luge_header {
 	char magic[8];
@@ -131,8 +140,9 @@ struct luge_header {
 	struct luge_control control;
 	uint64_t signature;         /* of the build that may add to the file; or 0 */
 	_Atomic uint64_t processes; /* that a summed file adds up */
-	uint8_t reserved[136];
-	/* Events that came after the recording stopped. */
+	struct luge_shortages shortages;
+	uint8_t reserved[120];
+	/* Events that came after the recording stopped, or on a thread without a ring. */
 	struct luge_lost_counter lost[LUGE_LOST_COUNTERS];
 };
 
@@ -152,6 +162,10 @@ enum luge_chunk_type {
 	LUGE_CHUNK_SIEVE,
 	LUGE_CHUNK_OBJECT,
 	LUGE_CHUNK_SYMBOLS,
+	LUGE_CHUNK_EXTENT,
+	LUGE_CHUNK_SWITCH_LOG,
+	LUGE_CHUNK_SWITCH_LOG_COPY,
+	LUGE_CHUNK_CLOCK_JUMP,
 };
 
 struct luge_chunk {
@@ -168,6 +182,13 @@ struct luge_chunk {
 struct luge_anchor {
 	uint64_t ticks;
 	uint64_t ns;
+};
+
+/* The two clocks have parted between the first two anchors. The third gives the rate since then. */
+struct luge_clock_jump_record {
+	struct luge_anchor before;
+	struct luge_anchor after;
+	struct luge_anchor calibration;
 };
 
 enum luge_clock_source {
@@ -250,8 +271,10 @@ struct luge_thread_record {
  * The payload of a chunk that has a mapped part: padding, LUGE_STATE_BYTES of state, and content.
  *
  *   ring       a struct luge_ring_state, and slots; their size is a power of two
- *   counters   zeros, and a 64-bit count of calls for each function id from 0
+ *   extent     zeros, and the slots of whichever ring has outgrown its own chunk and names this one
+ *   counters   a seal (see seal.h), and a 64-bit count of calls for each function id from 0
  *   profile    a struct luge_profile_state, and two areas of equal size
+ *   switch log a commit word (see switch_log.h), and two areas of equal size
  */
 struct luge_mapped_record {
 	uint64_t state_offset; /* in the file */
@@ -291,7 +314,34 @@ struct luge_ring_state {
 	/* The one that `current_anchor` does not select may be half written. */
 	struct luge_anchor anchors[2];
 	_Atomic uint64_t current_anchor;
+	/* Where the slots are: see luge_extent_word(). It is 0 while they follow this state. */
+	_Atomic uint64_t extent;
 };
+
+/* An extent's state offset is a multiple of this, which leaves room for the log of its size. */
+#define LUGE_EXTENT_ALIGNMENT 64
+
+/* The place of an extent in one word, so that one store moves a ring. */
+static inline uint64_t luge_extent_word(struct luge_mapped_record extent)
+{
+	return extent.state_offset | (unsigned)__builtin_ctzll(extent.content_bytes);
+}
+
+/* The place of a ring's slots. The word is not checked. */
+static inline struct luge_mapped_record luge_ring_place(struct luge_mapped_record ring,
+							uint64_t extent_word)
+{
+	if (!extent_word)
+		return ring;
+	return (struct luge_mapped_record){luge_align_down(extent_word, LUGE_EXTENT_ALIGNMENT),
+					   UINT64_C(1) << extent_word % LUGE_EXTENT_ALIGNMENT};
+}
+
+static inline bool luge_is_ring_size(uint64_t bytes)
+{
+	return bytes >= LUGE_RING_MIN_BYTES && bytes <= LUGE_RING_MAX_BYTES &&
+	       bytes == luge_power_of_two(bytes);
+}
 
 /* Followed by the packed slots: first the checkpoint's, then the thread's. */
 struct luge_events_record {
@@ -369,6 +419,7 @@ _Static_assert(sizeof(struct luge_functions_record) == 8, "part of the file form
 _Static_assert(sizeof(struct luge_object_record) == 112, "part of the file format");
 _Static_assert(sizeof(struct luge_mapped_record) == 16, "part of the file format");
 _Static_assert(sizeof(struct luge_claim_record) == 16, "part of the file format");
-_Static_assert(sizeof(struct luge_ring_state) == 96, "part of the file format");
+_Static_assert(sizeof(struct luge_ring_state) == 104, "part of the file format");
 _Static_assert(sizeof(struct luge_events_record) == 72, "part of the file format");
+_Static_assert(sizeof(struct luge_clock_jump_record) == 48, "part of the file format");
 _Static_assert(sizeof(struct luge_switch_record) == 24, "part of the file format");

@@ -1,13 +1,16 @@
 shared_sources += files(
+  'anchors.c',
   'calls.c',
   'chunk.c',
   'fold.c',
   'journal.c',
   'pack.c',
   'publishing.c',
+  'seal.c',
   'skim.c',
   'stacks.c',
   'stop.c',
   'sums.c',
+  'switch_log.c',
   'unpack.c',
 )

@@ -135,13 +135,20 @@ static inline bool luge_slots_repeat(const struct luge_slot *pair)
 	       !(uint8_t)((pair[0].value ^ pair[-2].value) | (pair[1].value ^ pair[-1].value));
 }
 
-/* How many of the slots come before the first that has this time or a later one. */
-static inline size_t luge_slots_before(const struct luge_slot *slots, size_t count, uint64_t ticks)
+/* The whole tick count of a slot that has a time, given one that is within months of it. */
+static inline uint64_t luge_slot_whole_ticks(const struct luge_slot *slot, uint64_t anchor_ticks)
+{
+	return anchor_ticks + (uint64_t)luge_ticks_since(luge_slot_ticks(slot), anchor_ticks);
+}
+
+/* How many of the slots come before the first that has this time, of any age, or a later one. */
+static inline size_t luge_slots_before(const struct luge_slot *slots, size_t count,
+				       uint64_t anchor_ticks, uint64_t ticks)
 {
 	size_t i = 0;
 
 	while (i < count && (luge_slot_kind(&slots[i]) >= LUGE_SLOT_FIRST_UNTIMED ||
-			     luge_ticks_since(luge_slot_ticks(&slots[i]), ticks) < 0))
+			     luge_slot_whole_ticks(&slots[i], anchor_ticks) < ticks))
 		i++;
 	return i;
 }

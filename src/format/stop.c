@@ -15,7 +15,7 @@ static const struct {
 			     "make room, or choose another place with LUGE_OUTPUT"},
 	[LUGE_STOP_REOPEN] = {"the program closed the trace, and it could not be opened again",
 			      "keep its path reachable for the program, with a descriptor free"},
-	[LUGE_STOP_MEMORY] = {"the agent ran out of memory",
+	[LUGE_STOP_MEMORY] = {"the agent has used all the memory that it may",
 			      "raise the limit (ulimit -v), or lower LUGE_BUFFER"},
 	[LUGE_STOP_COLLECTOR_LIMIT] =
 		{"the trace reached the size that the collector allows",
@@ -26,6 +26,8 @@ static const struct {
 	[LUGE_STOP_OBJECT_CLOSED] =
 		{"the program closed the memory object, and this system cannot fill it without",
 		 "use Linux 5.14 or later, with no emulator, or set LUGE_OUTPUT to a file"},
+	[LUGE_STOP_MAPPING] = {"the file system cannot map the trace into memory",
+			       "set LUGE_OUTPUT to a local file system, such as /tmp"},
 };
 
 void luge_stop_describe(struct luge_problem *problem, unsigned cause, int error)

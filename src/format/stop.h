@@ -1,4 +1,5 @@
-/* The words for a recording that had to stop, which the agent and the reader both print. */
+/* The words for a recording that had to stop or to go short, which the agent and the reader both
+ * print. */
 #pragma once
 
 #include "base/text.h"

@@ -13,6 +13,7 @@
 #include "queue/cursor.h"
 #include "registry/registry.h"
 #include "trace/catalog.h"
+#include "trace/switches.h"
 #include "trace/trace.h"
 
 struct survey {
@@ -29,7 +30,7 @@ static bool is_incomplete;
 static void note_switch(enum luge_switch_reason reason)
 {
 	luge_watched_note_switch();
-	luge_catalog_add_switch(reason, 0, 0);
+	luge_switches_add(reason, 0, 0);
 }
 
 static void refresh(struct luge_module *module, const char *path, const struct luge_image *image,

@@ -26,6 +26,7 @@ static uint64_t time_round(void (*trampoline)(void))
 		ring[i] = (struct luge_slot){.tag = i * LUGE_SLOT_BYTES};
 	atomic_store_explicit(&luge_gate.ring_mask, sizeof(ring) - 1, memory_order_relaxed);
 	luge_cursor.slots = (char *)ring;
+	luge_cursor.ring_mask = sizeof(ring) - 1;
 	luge_cursor.position = LUGE_SLOT_BYTES;
 
 	start = luge_clock_ticks();

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "clock/clock.h"
 #include "config.h"
 #include "log.h"
 #include "modules/details.h"
@@ -164,12 +165,13 @@ bool luge_module_is_wanted_by_llvm(const struct luge_module *module, const struc
 
 void luge_module_yield(struct luge_module *module, const char *path, const struct luge_image *image)
 {
+	struct luge_switch_record record = {luge_clock_ticks(), module->first_function,
+					    (uint32_t)module->table.count, LUGE_SWITCH_LLVM, 0};
 	struct luge_guard guard;
 
 	if (luge_guard_open(&guard, image) < 0)
 		return;
-	luge_catalog_add_switch(LUGE_SWITCH_LLVM, module->first_function,
-				(uint32_t)module->table.count);
+	luge_catalog_add(LUGE_CHUNK_SWITCH, &record, sizeof(record), NULL, 0);
 	luge_catalog_warn(
 		"%s: the program gave its sleds to LLVM's XRay runtime, so its later calls are not recorded; to record them, do not call __xray_patch",
 		path);

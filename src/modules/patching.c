@@ -9,6 +9,7 @@
 #include "patch/writer.h"
 #include "platform/memory.h"
 #include "trace/catalog.h"
+#include "trace/switches.h"
 #include "trace/trace.h"
 
 struct original {
@@ -201,8 +202,8 @@ static void note_holds(struct luge_module *module)
 			functions[end].noted_holds = (uint8_t)holds;
 		if (end == first)
 			continue;
-		luge_catalog_add_switch(reason_for(holds), module->first_function + (uint32_t)first,
-					(uint32_t)(end - first));
+		luge_switches_add(reason_for(holds), module->first_function + (uint32_t)first,
+				  (uint32_t)(end - first));
 	}
 }
 
@@ -224,7 +225,7 @@ void luge_patching_write(struct luge_module *module, const struct luge_image *im
 	bool entries_first = !luge_islands_tails_vary();
 
 	if (module->witness.code && is_losing_entries(&module->table))
-		luge_catalog_add_switch(LUGE_SWITCH_CHANGING, 0, 0);
+		luge_switches_add(LUGE_SWITCH_CHANGING, 0, 0);
 	switch_sleds(module, image, true, false);
 	note_holds(module);
 	switch_sleds(module, image, false, false);

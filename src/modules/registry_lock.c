@@ -43,3 +43,8 @@ void luge_registry_unlock(void)
 	if (!--lock_depth)
 		luge_lock_release(&lock);
 }
+
+bool luge_registry_is_held(void)
+{
+	return lock_depth;
+}

@@ -12,3 +12,6 @@ bool luge_registry_try_lock(void);
 /* Gives up after half a second: a signal handler may have interrupted what the holder waits for. */
 bool luge_registry_lock_patiently(void);
 void luge_registry_unlock(void);
+
+/* By the calling thread. It touches no vector register. */
+bool luge_registry_is_held(void);

@@ -12,3 +12,6 @@ void luge_destination_init(const struct luge_image *first_instrumented);
  * or NULL, after saying why the process runs untraced.
  */
 const char *luge_destination_open(const struct luge_process_record *process, bool is_child);
+
+/* The chunk that the open trace begins with. */
+const struct luge_chunk *luge_destination_process_chunk(void);

@@ -15,6 +15,8 @@
 #include "platform/file_sink.h"
 #include "threads/pool.h"
 #include "trace/catalog.h"
+#include "trace/clock_jumps.h"
+#include "trace/switches.h"
 #include "trace/trace.h"
 #include "writers/ring.h"
 
@@ -109,6 +111,9 @@ static int write_content(struct luge_sink *sink, const struct history *history,
 
 	append(process, &output);
 	luge_catalog_each(append, &output);
+	luge_clock_jumps_each(append, &output);
+	if (luge_switches_copy(append, &output) < 0)
+		return -ENOMEM;
 	append(&request.chunk, &output);
 	for (const struct luge_piece *piece = history->pieces; piece && !output.error;
 	     piece = piece->next) {
@@ -118,6 +123,7 @@ static int write_content(struct luge_sink *sink, const struct history *history,
 		luge_stream_seal(scratch);
 		append(&scratch->chunk, &output);
 	}
+	luge_trace_copy_losses(&header);
 	luge_trace_sign_header(&header, output.committed_bytes);
 	put(&output, 0, &header, sizeof(header));
 	return output.error;
@@ -131,12 +137,14 @@ static int write_file(const struct history *history, struct luge_scratch *scratc
 
 	memcpy(wanted, path, strlen(path) + 1);
 	error = snprintf(path, PATH_MAX, "%s.part", wanted) < PATH_MAX
-			? luge_file_sink_create(&draft_file, path, false)
+			? luge_file_sink_create(&draft_file, &(struct luge_file_plan){.path = path})
 			: -ENAMETOOLONG;
 	if (!error) {
 		error = write_content(&draft_file.sink, history, scratch);
 		draft_file.sink.ops->close(&draft_file.sink, false);
-		error = error ? error : luge_draft_name(draft_file.path, wanted, path);
+		error = error ? error
+			      : luge_draft_name((struct luge_draft){.path = draft_file.path},
+						wanted, path);
 		if (luge_file_is(AT_FDCWD, draft_file.path, &draft_file.identity))
 			LUGE_SYSCALL(unlinkat, AT_FDCWD, draft_file.path, 0);
 	}

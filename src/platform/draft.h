@@ -1,10 +1,18 @@
-/* A file is written under another name, so that nobody sees half of it. */
+/* A file is written under another name or none, so that nobody sees half of it. */
 #pragma once
 
 #include <limits.h>
+#include <stdbool.h>
 
-/*
- * Gives a finished draft the wanted name or, if that is taken, the first free numbered one, which
- * is left in `path`. The draft may keep its own name too. Returns 0 or a negative errno value.
- */
-int luge_draft_name(const char *draft, const char *wanted, char path[PATH_MAX]);
+struct luge_draft {
+	const char *path; /* NULL for a file that was opened with O_TMPFILE */
+	int fd;           /* of such a file */
+};
+
+/* These return 0 or a negative errno value. The draft may keep its own name too. */
+
+/* Gives a finished draft a name. It replaces nothing, and returns -EEXIST instead. */
+int luge_draft_name_exactly(struct luge_draft draft, const char *path);
+
+/* The same, but if the wanted name is taken it finds a numbered one. `path` gets the result. */
+int luge_draft_name(struct luge_draft draft, const char *wanted, char path[PATH_MAX]);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "platform/address_space.h"
 #include "platform/memory.h"
 
 #define SMALLEST_BYTES ((size_t)16)
@@ -21,7 +22,7 @@ static unsigned class_of(size_t bytes)
 static void *carve(struct luge_heap *heap, size_t bytes)
 {
 	if (heap->unused_bytes < bytes) {
-		char *arena = luge_memory_map(ARENA_BYTES);
+		char *arena = luge_address_space_map(ARENA_BYTES, LUGE_PRIORITY_ESSENTIAL);
 
 		if (!arena)
 			return NULL;
@@ -36,10 +37,20 @@ static void *carve(struct luge_heap *heap, size_t bytes)
 /* One call for all its pages is several times quicker than a fault for each. */
 static void *map_large(size_t bytes)
 {
-	void *block = luge_memory_map(bytes);
+	void *block = luge_address_space_map(bytes, LUGE_PRIORITY_ESSENTIAL);
 
 	if (block)
 		luge_memory_populate(block, bytes);
+	return block;
+}
+
+static void *grow_large(void *block, size_t old_bytes, size_t new_bytes)
+{
+	if (!luge_address_space_take(new_bytes - old_bytes, LUGE_PRIORITY_ESSENTIAL))
+		return NULL;
+	block = luge_memory_remap(block, old_bytes, new_bytes);
+	if (!block)
+		luge_address_space_give_back(new_bytes - old_bytes);
 	return block;
 }
 
@@ -61,7 +72,7 @@ static void *allocate(struct luge_heap *heap, size_t bytes)
 static void release(struct luge_heap *heap, void *block, size_t bytes)
 {
 	if (bytes > LARGEST_BYTES) {
-		luge_memory_unmap(block, bytes);
+		luge_address_space_unmap(block, bytes);
 		return;
 	}
 	*(void **)block = heap->free_lists[class_of(bytes)];
@@ -75,7 +86,7 @@ static void *resize(struct luge_allocator *allocator, void *block, size_t old_by
 	void *resized = NULL;
 
 	if (old_bytes > LARGEST_BYTES && new_bytes >= old_bytes)
-		return luge_memory_remap(block, old_bytes, new_bytes);
+		return grow_large(block, old_bytes, new_bytes);
 	if (new_bytes) {
 		resized = allocate(heap, new_bytes);
 		if (!resized || !block)

@@ -23,21 +23,19 @@ static void *as_address(long result)
 	return result < 0 && result >= -MAX_ERRNO ? NULL : (void *)result;
 }
 
-static void *map_writable(void *address, size_t bytes, int flags, int fd, uint64_t offset)
+static void *map_writable(void *address, size_t bytes, int flags)
 {
-	return as_address(LUGE_SYSCALL(mmap, address, bytes, PROT_READ | PROT_WRITE, flags, fd,
-				       LUGE_MMAP_OFFSET(offset)));
+	return as_address(LUGE_SYSCALL(mmap, address, bytes, PROT_READ | PROT_WRITE, flags, -1));
 }
 
 void *luge_memory_map(size_t bytes)
 {
-	return map_writable(NULL, bytes, PRIVATE_FLAGS, -1, 0);
+	return map_writable(NULL, bytes, PRIVATE_FLAGS);
 }
 
 void *luge_memory_map_at(uintptr_t address, size_t bytes)
 {
-	void *mapped =
-		map_writable((void *)address, bytes, PRIVATE_FLAGS | MAP_FIXED_NOREPLACE, -1, 0);
+	void *mapped = map_writable((void *)address, bytes, PRIVATE_FLAGS | MAP_FIXED_NOREPLACE);
 
 	/* Older kernels and emulators take the address as a hint. */
 	if (mapped && (uintptr_t)mapped != address) {
@@ -49,12 +47,12 @@ void *luge_memory_map_at(uintptr_t address, size_t bytes)
 
 void *luge_memory_replace(void *address, size_t bytes)
 {
-	return map_writable(address, bytes, PRIVATE_FLAGS | MAP_FIXED, -1, 0);
+	return map_writable(address, bytes, PRIVATE_FLAGS | MAP_FIXED);
 }
 
 void *luge_memory_map_inherited(size_t bytes)
 {
-	return map_writable(NULL, bytes, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	return map_writable(NULL, bytes, MAP_SHARED | MAP_ANONYMOUS);
 }
 
 void *luge_memory_remap(void *address, size_t old_bytes, size_t new_bytes)
@@ -67,9 +65,16 @@ void luge_memory_unmap(const void *address, size_t bytes)
 	LUGE_SYSCALL(munmap, address, bytes);
 }
 
-void *luge_memory_map_shared(void *address, size_t bytes, int fd, uint64_t offset)
+int luge_memory_map_shared(int fd, uint64_t offset, size_t bytes, void **address)
 {
-	return map_writable(address, bytes, MAP_SHARED | (address ? MAP_FIXED : 0), fd, offset);
+	long result =
+		LUGE_SYSCALL(mmap, *address, bytes, PROT_READ | PROT_WRITE,
+			     MAP_SHARED | (*address ? MAP_FIXED : 0), fd, LUGE_MMAP_OFFSET(offset));
+
+	if (!as_address(result))
+		return (int)result;
+	*address = (void *)result;
+	return 0;
 }
 
 int luge_memory_view(int fd, uint64_t offset, size_t bytes, bool is_writable, void **address)
@@ -129,6 +134,11 @@ int luge_memory_populate(void *address, size_t bytes)
 
 	/* That is how it reports the SIGBUS that a store would have raised. */
 	return error == -EFAULT ? -ENOMEM : (int)error;
+}
+
+void luge_memory_discard(void *address, size_t bytes)
+{
+	LUGE_SYSCALL(madvise, address, luge_align_down(bytes, luge_page_bytes()), MADV_REMOVE);
 }
 
 int luge_memory_protect(uintptr_t address, size_t bytes, int protection)

@@ -18,9 +18,12 @@ void *luge_memory_map_inherited(size_t bytes);
 void *luge_memory_remap(void *address, size_t old_bytes, size_t new_bytes);
 void luge_memory_unmap(const void *address, size_t bytes);
 
-/* Shares part of a file, in place of what is at the address, or anywhere if that is NULL. */
-void *luge_memory_map_shared(void *address, size_t bytes, int fd, uint64_t offset);
-/* The same anywhere, for a file of another process. Returns 0 or a negative errno value. */
+/*
+ * Shares part of a file, in place of what is at *address, or anywhere if that is NULL. Returns 0 or
+ * a negative errno value.
+ */
+int luge_memory_map_shared(int fd, uint64_t offset, size_t bytes, void **address);
+/* The same anywhere, for a file of another process. */
 int luge_memory_view(int fd, uint64_t offset, size_t bytes, bool is_writable, void **address);
 /* A whole regular file, read-only. */
 const void *luge_memory_map_file(const char *path, size_t *bytes);
@@ -36,6 +39,9 @@ int luge_memory_alias(void *known, uint64_t distance, size_t bytes, void **addre
 int luge_memory_move(void *address, size_t bytes, void *destination);
 /* Gives the pages of a range storage, so that a store to them cannot raise SIGBUS. */
 int luge_memory_populate(void *address, size_t bytes);
+
+/* Frees the storage behind the whole pages of a shared mapping, if the file system can. */
+void luge_memory_discard(void *address, size_t bytes);
 
 /* `protection` is made of PROT_ flags. Returns 0 or a negative errno value. */
 int luge_memory_protect(uintptr_t address, size_t bytes, int protection);

@@ -102,16 +102,9 @@ static int map_without_descriptor(struct luge_memory_sink *memory, uint64_t offs
 
 static int map_descriptor(int fd, uint64_t offset, size_t bytes, void **address)
 {
-	void *pages;
 	int error = luge_file_allocate(fd, offset, bytes);
 
-	if (error)
-		return error;
-	pages = luge_memory_map_shared(*address, bytes, fd, offset);
-	if (!pages)
-		return -ENOMEM;
-	*address = pages;
-	return 0;
+	return error ? error : luge_memory_map_shared(fd, offset, bytes, address);
 }
 
 /*
@@ -220,10 +213,8 @@ int luge_memory_sink_create(struct luge_memory_sink *memory, const char *name)
 					  F_SEAL_SHRINK | F_SEAL_SEAL);
 	if (!error)
 		error = luge_file_lock_byte(memory->fd, F_OFD_SETLK, F_WRLCK, LUGE_BYTE_LIVE);
-	if (!error) {
-		memory->origin = luge_memory_map_shared(NULL, luge_page_bytes(), memory->fd, 0);
-		error = memory->origin ? 0 : -ENOMEM;
-	}
+	if (!error)
+		error = luge_memory_map_shared(memory->fd, 0, luge_page_bytes(), &memory->origin);
 	if (error)
 		close_object(&memory->sink, true);
 	return error;

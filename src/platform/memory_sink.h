@@ -17,7 +17,7 @@ struct luge_memory_sink {
 	struct luge_file_identity identity;
 	uint64_t size_bytes;
 	enum luge_stop_cause cause_when_full;
-	char *origin; /* a mapping of the first page, which also keeps the live lock */
+	void *origin; /* a mapping of the first page, which also keeps the live lock */
 	char *window; /* where writes go */
 	uint64_t window_offset;
 	char name[LUGE_OBJECT_NAME_BYTES];

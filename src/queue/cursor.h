@@ -1,9 +1,9 @@
 /*
  * All that the hot path reads. The assembler includes this file for the offsets.
  *
- * A thread's next slot is at `slots + (position & ring_mask)`. Where that offset is zero the event
- * takes the slow path, so one test covers a new thread, a thread inside the agent, a forked child
- * and a stopped recording.
+ * A thread's next slot is at `slots + (position & ring_mask)`, cut by the gate's mask too. Where
+ * that offset is zero the event takes the slow path, so one test covers a new thread, a thread
+ * inside the agent, a forked child and a stopped recording.
  *
  * In count mode `slots` is an array of counters, and `position` is the gate's count key plus their
  * number. A key has its top bit set and is larger in every child, so an id is in the array if the
@@ -13,6 +13,7 @@
 
 #define LUGE_CURSOR_POSITION 0
 #define LUGE_CURSOR_SLOTS 8
+#define LUGE_CURSOR_RING_MASK (8 + __SIZEOF_POINTER__)
 #define LUGE_GATE_RING_MASK 0
 #define LUGE_GATE_COUNT_KEY 8
 
@@ -31,7 +32,11 @@
 struct luge_cursor {
 	/* A hint: after a signal it can be behind, which costs one trip through the slow path. */
 	volatile uint64_t position;
+	/* A signal handler can change both, so they must be read as a pair. */
 	char *volatile slots;
+	volatile size_t ring_mask;
+	/* A thread that was refused a ring counts this many events as lost, and then asks again. */
+	volatile uint32_t events_until_retry;
 };
 
 enum luge_gate_state {
@@ -55,6 +60,7 @@ extern LUGE_HIDDEN struct luge_gate luge_gate;
 
 _Static_assert(offsetof(struct luge_cursor, position) == LUGE_CURSOR_POSITION, "for assembly");
 _Static_assert(offsetof(struct luge_cursor, slots) == LUGE_CURSOR_SLOTS, "for assembly");
+_Static_assert(offsetof(struct luge_cursor, ring_mask) == LUGE_CURSOR_RING_MASK, "for assembly");
 _Static_assert(offsetof(struct luge_gate, ring_mask) == LUGE_GATE_RING_MASK, "for assembly");
 _Static_assert(offsetof(struct luge_gate, count_key) == LUGE_GATE_COUNT_KEY, "for assembly");
 

@@ -1,5 +1,7 @@
 #include "queue/queue.h"
 
+#include <string.h>
+
 #include "base/wide.h"
 
 /*
@@ -40,6 +42,26 @@ void luge_queue_restart(struct luge_queue *queue, const struct luge_thread_recor
 	state->events_before = 0;
 	state->thread = *thread;
 	atomic_store_explicit(&state->limit, first, IN_FILE_ORDER);
+}
+
+void luge_queue_move(struct luge_queue *queue, struct luge_slot *slots, size_t ring_bytes,
+		     size_t buffer_bytes, uint64_t extent_word)
+{
+	uint64_t position = atomic_load_explicit(&queue->head, memory_order_relaxed);
+
+	while (position < queue->limit) {
+		uint64_t end = LUGE_MIN(luge_queue_buffer_end(queue, position), queue->limit);
+
+		memcpy(&slots[(position & (ring_bytes - 1)) / LUGE_SLOT_BYTES],
+		       luge_queue_slot(queue, position), (size_t)(end - position));
+		position = end;
+	}
+	queue->slots = slots;
+	queue->ring_bytes = ring_bytes;
+	queue->buffer_bytes = buffer_bytes;
+	atomic_store_explicit(&queue->state->extent, extent_word, IN_FILE_ORDER);
+	/* A reader that sees the old place reused must also see that the ring has left it. */
+	atomic_thread_fence(memory_order_release);
 }
 
 uint64_t luge_queue_next(const struct luge_queue *queue)
@@ -96,7 +118,7 @@ bool luge_queue_extend(struct luge_queue *queue)
 {
 	uint64_t position = queue->limit;
 	uint64_t bytes = LUGE_MIN(LUGE_MAX(position - queue->first, FIRST_STRETCH_BYTES),
-				  queue->buffer_bytes);
+				  luge_queue_buffer_end(queue, position) - position);
 	uint64_t last = position + bytes - LUGE_SLOT_BYTES;
 	/* Pairs with the release in luge_queue_release(): the consumer is done with these slots. */
 	uint64_t head = atomic_load_explicit(&queue->head, memory_order_acquire);
@@ -132,6 +154,16 @@ uint64_t luge_queue_visible_end(const struct luge_queue *queue)
 			break;
 	}
 	return position;
+}
+
+void luge_queue_publish_visible(struct luge_queue *queue)
+{
+	uint64_t published = atomic_load(&queue->published);
+	uint64_t end = luge_queue_visible_end(queue);
+
+	/* If the producer has published meanwhile, it may have gone further. */
+	while (published < end && !atomic_compare_exchange_weak(&queue->published, &published, end))
+		;
 }
 
 static uint64_t head_buffer_rest_bytes(const struct luge_queue *queue)

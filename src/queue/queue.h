@@ -20,12 +20,20 @@ struct luge_queue {
 	size_t buffer_bytes; /* a power of two, at most the ring */
 	uint64_t first;
 	_Atomic uint64_t limit;     /* the producer's */
-	_Atomic uint64_t published; /* the producer's */
+	_Atomic uint64_t published; /* the producer's, and luge_queue_publish_visible()'s */
 	_Atomic uint64_t head;      /* the consumer's */
 };
 
 /* Gives the ring to a new thread, dropping what is in it. Nobody may be producing or consuming. */
 void luge_queue_restart(struct luge_queue *queue, const struct luge_thread_record *thread);
+
+/*
+ * Moves the slots to another place in the trace, which `extent_word` names. It is larger, or the
+ * queue is empty, and it holds no stamp of a position that is still to come. The caller is both the
+ * producer and the consumer.
+ */
+void luge_queue_move(struct luge_queue *queue, struct luge_slot *slots, size_t ring_bytes,
+		     size_t buffer_bytes, uint64_t extent_word);
 
 static inline struct luge_slot *luge_queue_slot(const struct luge_queue *queue, uint64_t position)
 {
@@ -59,6 +67,8 @@ bool luge_queue_extend(struct luge_queue *queue);
 uint64_t luge_queue_backlog_bytes(const struct luge_queue *queue);
 /* All slots before this position are filled and may be read, published or not. */
 uint64_t luge_queue_visible_end(const struct luge_queue *queue);
+/* Publishes those on behalf of a producer that may be asleep. */
+void luge_queue_publish_visible(struct luge_queue *queue);
 /* Whether the buffer at the head is published to its end. */
 bool luge_queue_has_full_buffer(const struct luge_queue *queue);
 /* The oldest published slots: contiguous, at most a buffer, and perhaps none. */

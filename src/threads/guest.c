@@ -2,7 +2,10 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <time.h>
 
+#include "modules/registry_lock.h"
+#include "platform/address_space.h"
 #include "platform/memory.h"
 #include "platform/system.h"
 #include "queue/cursor.h"
@@ -12,6 +15,9 @@
 #define STACK_BYTES (512 * LUGE_KIB)
 /* More than the frames between luge_guest_enter() and the switch of stacks. */
 #define STACK_PROBE_BYTES 512
+/* How long a thread waits for a workspace before it takes more than its share for another. */
+#define NAP_NS 200000
+#define PATIENT_NAPS 500
 
 /*
  * A stack and a scratch, borrowed for one job, so there are only as many as have been in use at
@@ -84,9 +90,8 @@ uint64_t *luge_guest_position(void)
 	return &self.position;
 }
 
-static struct workspace *add_workspace(bool busy)
+static struct workspace *add_workspace(char *pages, bool busy)
 {
-	char *pages = luge_memory_map(mapping_bytes);
 	struct workspace *workspace;
 
 	if (!pages)
@@ -107,7 +112,9 @@ int luge_guest_init(void)
 	luge_trampolines_init();
 	guard_bytes = luge_page_bytes();
 	mapping_bytes = guard_bytes + STACK_BYTES + sizeof(struct workspace) + luge_packer_bytes();
-	return add_workspace(false) ? 0 : -ENOMEM;
+	return add_workspace(luge_address_space_map(mapping_bytes, LUGE_PRIORITY_ESSENTIAL), false)
+		       ? 0
+		       : -ENOMEM;
 }
 
 static bool claim(struct workspace *workspace)
@@ -117,22 +124,32 @@ static bool claim(struct workspace *workspace)
 	       !atomic_exchange_explicit(&workspace->busy, true, memory_order_acquire);
 }
 
+/* The jobs that have the workspaces may be waiting for a lock that the caller holds. */
+static char *map_workspace(unsigned naps)
+{
+	if (naps >= PATIENT_NAPS && luge_registry_is_held())
+		return luge_memory_map(mapping_bytes);
+	return luge_address_space_map(mapping_bytes, LUGE_PRIORITY_GROWTH);
+}
+
 static struct workspace *claim_any(void)
 {
+	static const struct timespec nap = {.tv_nsec = NAP_NS};
+
 	if (self.last_used && claim(self.last_used))
 		return self.last_used;
-	for (;;) {
+	for (unsigned naps = 0;; naps++) {
 		struct workspace *workspace =
 			atomic_load_explicit(&workspaces, memory_order_acquire);
 
 		while (workspace && !claim(workspace))
 			workspace = workspace->next;
 		if (!workspace)
-			workspace = add_workspace(true);
+			workspace = add_workspace(map_workspace(naps), true);
 		if (workspace)
 			return workspace;
 		/* Out of memory, but some other thread's job will end. */
-		LUGE_SYSCALL(sched_yield, 0);
+		LUGE_SYSCALL(nanosleep, &nap, NULL);
 	}
 }
 

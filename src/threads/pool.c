@@ -1,21 +1,32 @@
 #include "threads/pool.h"
 
+#include <errno.h>
+
 #include "config.h"
-#include "platform/memory.h"
+#include "modules/registry_lock.h"
+#include "platform/address_space.h"
 #include "platform/task.h"
-#include "trace/trace.h"
+#include "queue/cursor.h"
+#include "trace/extents.h"
+#include "writers/growth.h"
 #include "writers/writer.h"
 
 /* Threads that end without a destructor are found by asking about a few others at each start. */
 #define PROBES_PER_START 2
 /* The owner of a ring that is being drained for a thread that is gone. No thread has this id. */
 #define SETTLING UINT32_MAX
+/* The threads that have ended keep extents as large as this many full rings. */
+#define IDLE_RINGS 8
+/* A search for an extent to take passes over this many threads that are slow to exit. */
+#define LINGERING_MAX 8
 
 static struct luge_thread *_Atomic threads;
 static struct luge_thread *_Atomic next_to_probe;
 /* How many records are free or exiting. While it is zero, a new thread need not search. */
 static atomic_uint candidates;
 static _Atomic uint32_t last_serial;
+static _Atomic uint64_t last_exit_number;
+static _Atomic uint64_t idle_bytes; /* the sum over all records */
 
 struct luge_thread *luge_pool_first(void)
 {
@@ -25,7 +36,7 @@ struct luge_thread *luge_pool_first(void)
 
 static struct luge_thread *add_record(uint32_t tid)
 {
-	struct luge_thread *thread = luge_memory_map(sizeof(*thread));
+	struct luge_thread *thread = luge_address_space_map(sizeof(*thread), LUGE_PRIORITY_THREAD);
 
 	if (!thread)
 		return NULL;
@@ -47,37 +58,50 @@ static bool take_over(struct luge_thread *thread, uint32_t pid, uint32_t tid)
 		return false;
 	if (!atomic_compare_exchange_strong(&thread->tid, &owner, tid))
 		return false;
-	if (atomic_exchange(&thread->exiting, false) || !owner)
+	if (atomic_exchange(&thread->exit_number, 0) || !owner)
 		atomic_fetch_sub(&candidates, 1);
+	atomic_fetch_sub(&idle_bytes, atomic_exchange(&thread->idle_bytes, 0));
 	return true;
 }
 
-/* Of the exiting threads that began after this serial number, the one that began first. */
-static struct luge_thread *oldest_exiting(uint32_t after)
+static void set_free(struct luge_thread *thread)
 {
-	struct luge_thread *oldest = NULL;
-
-	for (struct luge_thread *thread = luge_pool_first(); thread; thread = thread->next) {
-		if (thread->exiting && thread->serial > after &&
-		    (!oldest || thread->serial < oldest->serial))
-			oldest = thread;
-	}
-	return oldest;
+	atomic_fetch_add(&candidates, 1);
+	atomic_store(&thread->tid, 0);
 }
 
-static struct luge_thread *find_record(uint32_t pid, uint32_t tid)
+/* The first thread to have begun its exit after `*exit_number`, which then becomes its own. */
+static struct luge_thread *next_exiting(uint64_t *exit_number, bool needs_extent)
 {
+	struct luge_thread *next = NULL;
+	uint64_t least = UINT64_MAX;
+
+	for (struct luge_thread *thread = luge_pool_first(); thread; thread = thread->next) {
+		uint64_t number = thread->exit_number;
+
+		if (number > *exit_number && number < least &&
+		    (!needs_extent || thread->idle_bytes)) {
+			next = thread;
+			least = number;
+		}
+	}
+	*exit_number = least;
+	return next;
+}
+
+/* With `needs_ring`, the record has its place in the trace, and none is spared for its slots. */
+static struct luge_thread *find_record(uint32_t pid, uint32_t tid, bool needs_ring)
+{
+	unsigned spares = needs_ring ? 0 : luge_writer_chosen()->spare_rings;
 	struct luge_thread *thread = atomic_load(&candidates) ? luge_pool_first() : NULL;
+	uint64_t exit_number = 0;
 
 	for (; thread; thread = thread->next) {
-		if (!atomic_load(&thread->tid) && take_over(thread, pid, tid))
+		if (!atomic_load(&thread->tid) && (!needs_ring || thread->in_trace) &&
+		    take_over(thread, pid, tid))
 			return thread;
 	}
-	for (uint32_t after = 0; atomic_load(&candidates) > luge_writer_chosen()->spare_rings;
-	     after = thread->serial) {
-		thread = oldest_exiting(after);
-		if (!thread)
-			break;
+	while (atomic_load(&candidates) > spares && (thread = next_exiting(&exit_number, false))) {
 		if (take_over(thread, pid, tid))
 			return thread;
 	}
@@ -87,7 +111,8 @@ static struct luge_thread *find_record(uint32_t pid, uint32_t tid)
 		if (!thread)
 			break;
 		atomic_store(&next_to_probe, thread->next);
-		if (!thread->exiting && take_over(thread, pid, tid))
+		if (!thread->exit_number && (!needs_ring || thread->in_trace) &&
+		    take_over(thread, pid, tid))
 			return thread;
 	}
 	return NULL;
@@ -102,35 +127,91 @@ static struct luge_stream *remains_of(struct luge_thread *thread)
 	return &thread->stream;
 }
 
-struct luge_thread *luge_pool_acquire(uint32_t pid, struct luge_scratch *scratch)
+/* Returns as a writer's `open` does. On failure the record is free again. */
+static int hand_over(struct luge_thread *thread, uint32_t tid, struct luge_scratch *scratch,
+		     struct luge_failure *refusal)
 {
-	struct luge_thread_record identity = {.tid = luge_task_id(pid)};
-	/* Only the process itself can be sure which of its threads are gone. */
-	struct luge_thread *thread = luge_task_pid() == pid ? find_record(pid, identity.tid) : NULL;
+	const struct luge_writer *writer = luge_writer_chosen();
 	int error;
 
-	if (!thread)
-		thread = add_record(identity.tid);
-	if (!thread) {
-		luge_trace_stop(LUGE_STOP_MEMORY, 0);
-		return NULL;
-	}
-	thread->serial = identity.serial = atomic_fetch_add(&last_serial, 1) + 1;
 	luge_lock_acquire(&thread->stream.drain_lock);
-	error = thread->in_trace ? luge_writer_chosen()->retire(remains_of(thread), scratch)
-				 : luge_writer_chosen()->open(&thread->stream);
+	error = thread->in_trace ? writer->retire(remains_of(thread), scratch)
+				 : writer->open(&thread->stream, refusal);
 	if (!error) {
 		thread->in_trace = true;
-		error = luge_writer_chosen()->begin(&thread->stream, &identity);
+		thread->serial = atomic_fetch_add(&last_serial, 1) + 1;
+		error = writer->begin(&thread->stream,
+				      &(struct luge_thread_record){thread->serial, tid, ""});
 	}
 	luge_lock_release(&thread->stream.drain_lock);
+	if (error)
+		set_free(thread);
+	return error;
+}
+
+struct luge_thread *luge_pool_acquire(uint32_t pid, struct luge_scratch *scratch,
+				      struct luge_failure *refusal)
+{
+	uint32_t tid = luge_task_id(pid);
+	/* Only the process itself can be sure which of its threads are gone. */
+	bool may_reuse = luge_task_pid() == pid;
+	struct luge_thread *thread = may_reuse ? find_record(pid, tid, false) : NULL;
+	int error;
+
+	*refusal = (struct luge_failure){LUGE_STOP_MEMORY, 0};
+	thread = thread ? thread : add_record(tid);
+	error = thread ? hand_over(thread, tid, scratch, refusal) : -ENOSPC;
+	if (error == -ENOSPC && may_reuse) {
+		thread = find_record(pid, tid, true);
+		error = thread ? hand_over(thread, tid, scratch, refusal) : error;
+	}
 	return error ? NULL : thread;
 }
 
 void luge_pool_mark_exiting(struct luge_thread *thread)
 {
-	if (!atomic_exchange(&thread->exiting, true))
+	size_t bytes = (size_t)thread->stream.growth.extent.record.content_bytes;
+
+	atomic_fetch_add(&idle_bytes, bytes - atomic_exchange(&thread->idle_bytes, bytes));
+	if (!atomic_exchange(&thread->exit_number, atomic_fetch_add(&last_exit_number, 1) + 1))
 		atomic_fetch_add(&candidates, 1);
+}
+
+/* Takes the extent of the first to have exited, if those that exited later have `kept_bytes`. */
+static bool reclaim(uint32_t pid, struct luge_scratch *scratch, uint64_t kept_bytes)
+{
+	uint64_t exit_number = 0;
+
+	if (atomic_load(&idle_bytes) <= kept_bytes || luge_task_pid() != pid)
+		return false;
+	for (unsigned i = 0; i < LINGERING_MAX; i++) {
+		struct luge_thread *thread = next_exiting(&exit_number, true);
+
+		kept_bytes += thread ? thread->idle_bytes : 0;
+		if (!thread || atomic_load(&idle_bytes) < kept_bytes)
+			break;
+		if (!take_over(thread, pid, SETTLING))
+			continue;
+		luge_lock_acquire(&thread->stream.drain_lock);
+		if (thread->stream.growth.extent.pages &&
+		    !luge_writer_chosen()->retire(remains_of(thread), scratch))
+			luge_growth_shrink(&thread->stream);
+		luge_lock_release(&thread->stream.drain_lock);
+		set_free(thread);
+		return true;
+	}
+	return false;
+}
+
+void luge_pool_trim(uint32_t pid, struct luge_scratch *scratch)
+{
+	while (reclaim(pid, scratch, IDLE_RINGS * (uint64_t)luge_config.ring_bytes))
+		;
+}
+
+bool luge_pool_reclaim(uint32_t pid, struct luge_scratch *scratch)
+{
+	return reclaim(pid, scratch, 0);
 }
 
 void luge_pool_settle(uint32_t pid, struct luge_scratch *scratch)
@@ -147,11 +228,45 @@ void luge_pool_settle(uint32_t pid, struct luge_scratch *scratch)
 			luge_task_name(owner->tid, owner->name);
 		}
 		luge_lock_release(&thread->stream.drain_lock);
-		if (gone) {
-			atomic_fetch_add(&candidates, 1);
-			atomic_store(&thread->tid, 0);
-		}
+		if (gone)
+			set_free(thread);
 	}
+}
+
+/* The thread may be asleep with slots from before those records, so its slots come first. */
+static int pass_switches(struct luge_stream *stream, struct luge_scratch *scratch, uint64_t count)
+{
+	int error;
+
+	if (stream->switches.number > count)
+		return 0;
+	luge_queue_publish_visible(&stream->queue);
+	error = luge_writer_chosen()->settle(stream, scratch);
+	if (error)
+		return error;
+	luge_stream_pass_switches(stream, count + 1);
+	return luge_writer_chosen()->settle(stream, scratch);
+}
+
+void luge_pool_forget_old_switches(struct luge_scratch *scratch)
+{
+	uint64_t count;
+	int error = 0;
+
+	if (!luge_switches_outdated() || luge_gate_state() != LUGE_GATE_OPEN ||
+	    !luge_registry_try_lock())
+		return;
+	count = luge_switches_outdated();
+	for (struct luge_thread *thread = luge_pool_first(); thread && count && !error;
+	     thread = thread->next) {
+		luge_lock_acquire(&thread->stream.drain_lock);
+		if (thread->in_trace && luge_config.has_rings)
+			error = pass_switches(&thread->stream, scratch, count);
+		luge_lock_release(&thread->stream.drain_lock);
+	}
+	if (count && !error)
+		luge_switches_forget(count);
+	luge_registry_unlock();
 }
 
 /* One buffer from each thread in turn, so that a fast one starves no other. */
@@ -187,9 +302,12 @@ void luge_pool_disown(void)
 		else
 			luge_stream_init(stream);
 		thread->in_trace = false;
-		thread->exiting = false;
+		thread->exit_number = 0;
+		thread->idle_bytes = 0;
 		thread->tid = 0;
 		count++;
 	}
 	candidates = count;
+	idle_bytes = 0;
+	luge_extents_forget();
 }

@@ -12,11 +12,17 @@
 #include "threads/guest.h"
 #include "threads/helper.h"
 #include "threads/pool.h"
+#include "trace/clock_jumps.h"
+#include "trace/extents.h"
 #include "writers/counters.h"
+#include "writers/growth.h"
 #include "writers/writer.h"
 
 /* glibc stores these in the thread's descriptor, and would call malloc for a later key. */
 #define KEYS_WITHOUT_MALLOC 32
+/* A thread that is refused a ring asks again after this many events, twice as many each time. */
+#define FIRST_RETRY_EVENTS 16
+#define LONGEST_RETRY_EVENTS 16384
 
 static uint32_t process_id;
 static unsigned fork_count;
@@ -31,6 +37,7 @@ static LUGE_THREAD_LOCAL struct {
 	uint64_t pause_ticks; /* 0 if the thread had no ring, since no stream begins before that */
 	struct luge_slot *inherited;
 	size_t inherited_count;
+	uint32_t retry_events; /* 0 unless it has been refused a ring */
 } self;
 
 void luge_recorder_init(uint32_t pid, void (*at_thread_exit)(void *))
@@ -55,6 +62,32 @@ static bool is_recording(void)
 {
 	return luge_recorder_is_attached() && luge_config.has_rings &&
 	       luge_gate_state() == LUGE_GATE_OPEN;
+}
+
+static void point_cursor_at(const struct luge_queue *queue)
+{
+	luge_cursor.slots = (char *)queue->slots;
+	luge_cursor.ring_mask = queue->ring_bytes - 1;
+}
+
+/* The history of a running thread is worth more than that of one that has ended. */
+static void grow(struct luge_stream *stream, struct luge_scratch *scratch, size_t bytes)
+{
+	struct luge_failure refusal;
+	struct luge_mapped extent;
+
+	while (!luge_extent_take(bytes, &extent, &refusal)) {
+		if (refusal.cause && luge_pool_reclaim(process_id, scratch))
+			continue;
+		if (luge_growth_postpone(stream) && refusal.cause &&
+		    luge_writer_chosen()->keeps_only_rings)
+			luge_trace_note_shortage(LUGE_PRIORITY_GROWTH, refusal);
+		return;
+	}
+	luge_lock_acquire(&stream->drain_lock);
+	luge_growth_move(stream, &extent);
+	luge_lock_release(&stream->drain_lock);
+	point_cursor_at(&stream->queue);
 }
 
 /* Stamps more slots. The owner drains a full ring: overload slows, and drops nothing. */
@@ -93,6 +126,9 @@ static uint64_t make_room(struct luge_scratch *scratch)
 
 	if (position < stream->queue.limit)
 		return position;
+	/* A vfork child has descriptors and limits of its own. */
+	if (luge_growth_wanted_bytes(stream) && luge_task_pid() == process_id)
+		grow(stream, scratch, luge_growth_wanted_bytes(stream));
 	return extend(stream, scratch) ? luge_queue_next(&stream->queue) : 0;
 }
 
@@ -132,19 +168,38 @@ static void put_inherited(struct luge_scratch *scratch)
 	self.inherited = NULL;
 }
 
+/* In a file that events make longer, no thread has room once one has none. */
+static void go_without_ring(struct luge_failure refusal)
+{
+	if (refusal.cause != LUGE_STOP_MEMORY && !luge_writer_chosen()->has_bounded_file)
+		luge_trace_stop(refusal.cause, refusal.error);
+	if (luge_gate_state() != LUGE_GATE_OPEN)
+		return;
+	if (!self.retry_events)
+		luge_trace_note_shortage(LUGE_PRIORITY_THREAD, refusal);
+	self.retry_events =
+		LUGE_MIN(LUGE_MAX(2 * self.retry_events, FIRST_RETRY_EVENTS), LONGEST_RETRY_EVENTS);
+	luge_cursor.events_until_retry = self.retry_events;
+}
+
 void luge_recorder_attach(struct luge_scratch *scratch)
 {
+	struct luge_failure refusal;
+
 	if (luge_recorder_is_attached())
 		return;
-	self.thread = luge_pool_acquire(process_id, scratch);
+	self.thread = luge_pool_acquire(process_id, scratch, &refusal);
 	self.fork_count = fork_count;
 	self.eventless_end = 0;
-	if (!self.thread)
+	if (!self.thread) {
+		go_without_ring(refusal);
 		return;
+	}
+	luge_cursor.events_until_retry = 0;
 	luge_recorder_watch_exit();
 	if (!luge_config.has_rings)
 		return;
-	luge_cursor.slots = (char *)self.thread->stream.queue.slots;
+	point_cursor_at(&self.thread->stream.queue);
 	if (self.inherited)
 		put_inherited(scratch);
 	put_stack(scratch, LUGE_STACK_THREAD, luge_task_stack());
@@ -169,6 +224,7 @@ static void update_state(struct luge_ring_state *state)
 {
 	uint64_t spare = !atomic_load_explicit(&state->current_anchor, memory_order_relaxed);
 
+	luge_clock_jumps_check();
 	luge_task_own_name(state->thread.name);
 	/* A reader that sees the spare change must also see that it is no longer current. */
 	atomic_thread_fence(memory_order_release);
@@ -199,6 +255,7 @@ void luge_recorder_end_pause(struct luge_scratch *scratch)
 
 	if (!is_recording())
 		return;
+	luge_pool_trim(process_id, scratch);
 	update_state(self.thread->stream.queue.state);
 	put_moment(scratch, LUGE_SLOT_PAUSE_BEGIN, begin_ticks);
 	if (!make_room(scratch))
@@ -240,6 +297,7 @@ void luge_recorder_end_thread(struct luge_scratch *scratch)
 	if (is_recording()) {
 		put_moment(scratch, LUGE_SLOT_THREAD_END, luge_clock_ticks());
 		update_state(self.thread->stream.queue.state);
+		luge_pool_trim(process_id, scratch);
 	}
 	if (luge_recorder_is_attached())
 		luge_pool_mark_exiting(self.thread);
@@ -252,11 +310,20 @@ void luge_recorder_flush(struct luge_scratch *scratch)
 	if (!is_recording())
 		return;
 	stream = &self.thread->stream;
-	luge_task_own_name(stream->queue.state->thread.name);
+	update_state(stream->queue.state);
 	luge_queue_publish(&stream->queue, luge_queue_next(&stream->queue));
 	luge_lock_acquire(&stream->drain_lock);
 	luge_writer_chosen()->settle(stream, scratch);
 	luge_lock_release(&stream->drain_lock);
+}
+
+void luge_recorder_seal_counters(struct luge_scratch *scratch)
+{
+	if (!luge_recorder_is_attached() || luge_config.has_rings)
+		return;
+	/* The next call takes the slow path, which opens the slab again. */
+	*luge_guest_position() = 0;
+	luge_writer_chosen()->settle(&self.thread->stream, scratch);
 }
 
 void luge_recorder_mark_flushed(void)
@@ -266,11 +333,14 @@ void luge_recorder_mark_flushed(void)
 
 /*
  * Follows the slots that were not yet drained at the fork. They are in pages shared with the
- * parent, which runs on, so a copy counts only if the parent had not freed them by its end.
+ * parent, which runs on, so a copy counts only if the parent had not freed or moved them by its
+ * end.
  */
 static bool catch_up(struct luge_stream *stream, struct luge_scratch *scratch)
 {
 	const struct luge_queue *queue = &stream->queue;
+	const struct luge_mapped *extent = &stream->growth.extent;
+	uint64_t extent_word = extent->pages ? luge_extent_word(extent->record) : 0;
 	struct luge_slot *copy = scratch->checkpoint;
 	uint64_t end = *luge_guest_position();
 
@@ -283,6 +353,8 @@ static bool catch_up(struct luge_stream *stream, struct luge_scratch *scratch)
 			copy[count++] = *luge_queue_slot(queue, position);
 		atomic_thread_fence(memory_order_acquire);
 		if (atomic_load_explicit(&queue->state->head, memory_order_relaxed) > first ||
+		    atomic_load_explicit(&queue->state->extent, memory_order_relaxed) !=
+			    extent_word ||
 		    luge_calls_feed(&stream->calls, copy, count) < 0)
 			return false;
 	}
@@ -314,6 +386,7 @@ void luge_recorder_disown(struct luge_scratch *scratch, uint32_t pid, bool keep_
 		set_frames_aside(&self.thread->stream, scratch);
 	luge_pool_disown();
 	*luge_guest_position() = 0;
+	luge_cursor.events_until_retry = self.retry_events = 0;
 	process_id = pid;
 	fork_count++;
 }

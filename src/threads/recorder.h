@@ -11,7 +11,7 @@ void luge_recorder_watch_exit(void);
 
 bool luge_recorder_is_attached(void);
 
-/* Gives the thread a ring if it has none. The gate is open. */
+/* Gives the thread a ring if it has none, and a limit allows. The gate is open. */
 void luge_recorder_attach(struct luge_scratch *scratch);
 
 /* The same for count mode, where it gets a counter for this function. */
@@ -36,6 +36,9 @@ void luge_recorder_end_thread(struct luge_scratch *scratch);
 
 /* Has the writer deal with all that the thread has recorded. */
 void luge_recorder_flush(struct luge_scratch *scratch);
+
+/* In count mode, at the exit: gives the thread's counts their checksum. */
+void luge_recorder_seal_counters(struct luge_scratch *scratch);
 
 /* After a flush and its pause: spares a forked child from reading the pause in the shared ring. */
 void luge_recorder_mark_flushed(void);

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "clock/clock.h"
 #include "format/chunk.h"
 #include "log.h"
 #include "platform/heap.h"
@@ -30,26 +29,6 @@ void luge_catalog_each(void (*visit)(const struct luge_chunk *chunk, void *conte
 {
 	for (const struct luge_catalog_entry *entry = first; entry; entry = entry->next)
 		visit(&entry->chunk, context);
-}
-
-static const struct luge_catalog_entry *after(const struct luge_catalog_cursor *cursor)
-{
-	return cursor->passed ? cursor->passed->next : first;
-}
-
-const struct luge_switch_record *luge_catalog_next_switch(struct luge_catalog_cursor *cursor)
-{
-	for (const struct luge_catalog_entry *entry; (entry = after(cursor));
-	     cursor->passed = entry) {
-		if (entry->chunk.type == LUGE_CHUNK_SWITCH)
-			return (const void *)entry->payload;
-	}
-	return NULL;
-}
-
-void luge_catalog_advance(struct luge_catalog_cursor *cursor)
-{
-	cursor->passed = after(cursor);
 }
 
 static void append(const struct luge_chunk *chunk, void *context)
@@ -97,17 +76,6 @@ bool luge_catalog_add_names(enum luge_chunk_type type, const void *record, size_
 	luge_catalog_add(type, record, record_bytes, block.data, (size_t)(end - block.data));
 	luge_bytes_release(&block);
 	return true;
-}
-
-void luge_catalog_add_switch(enum luge_switch_reason reason, uint32_t first_function,
-			     uint32_t function_count)
-{
-	struct luge_switch_record record = {.ticks = luge_clock_ticks(),
-					    .first_function = first_function,
-					    .function_count = function_count,
-					    .reason = reason};
-
-	luge_catalog_add(LUGE_CHUNK_SWITCH, &record, sizeof(record), NULL, 0);
 }
 
 void luge_catalog_warn(const char *format, ...)

@@ -17,20 +17,10 @@
 _Static_assert(LUGE_NAMES_CHUNK_BYTES + 2 * (uint64_t)LUGE_NAME_MAX_BYTES <= LUGE_NAMES_MAX_BYTES,
 	       "the last name of a chunk must fit");
 
-/* A place among the chunks. Zero is before the first. */
-struct luge_catalog_cursor {
-	const struct luge_catalog_entry *passed;
-};
-
 void luge_catalog_init(void);
 
 /* It takes no lock, and may miss what is being added. */
 void luge_catalog_each(void (*visit)(const struct luge_chunk *chunk, void *context), void *context);
-
-/* Moves the cursor up to the next switch record, and returns that or NULL. It takes no lock. */
-const struct luge_switch_record *luge_catalog_next_switch(struct luge_catalog_cursor *cursor);
-/* Moves it past that record. */
-void luge_catalog_advance(struct luge_catalog_cursor *cursor);
 
 /* Writes all that has been added to a new trace. */
 void luge_catalog_replay(void);
@@ -42,10 +32,6 @@ void luge_catalog_add(enum luge_chunk_type type, const void *record, size_t reco
 /* The same, with the names compressed as the tail. Returns false when out of memory. */
 bool luge_catalog_add_names(enum luge_chunk_type type, const void *record, size_t record_bytes,
 			    const struct luge_bytes *names, struct luge_packer *packer);
-
-/* Notes that it happens now. The range of functions is for LUGE_SWITCH_LLVM. */
-void luge_catalog_add_switch(enum luge_switch_reason reason, uint32_t first_function,
-			     uint32_t function_count);
 
 /* Warns on standard error and in the trace, for whoever reads it later. */
 void luge_catalog_warn(const char *format, ...) LUGE_PRINTF(1, 2);

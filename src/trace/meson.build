@@ -1,2 +1,2 @@
-agent_sources += files('catalog.c', 'sharing.c')
+agent_sources += files('catalog.c', 'clock_jumps.c', 'extents.c', 'sharing.c', 'switches.c')
 scalar_sources += files('trace.c')

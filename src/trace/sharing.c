@@ -8,7 +8,6 @@
 #include "platform/file_sharing.h"
 #include "platform/heap.h"
 #include "platform/memory.h"
-#include "trace/trace.h"
 
 enum {
 	/* Once every slab has been tried, a search tries only this many again. */
@@ -31,12 +30,9 @@ static struct {
 	size_t slabs_tried; /* it goes round and round */
 } shared;
 
-/* The first process speaks for all. */
 static uint64_t likeness(const struct luge_chunk *chunk)
 {
-	return chunk->type == LUGE_CHUNK_PROCESS
-		       ? 0
-		       : (uint64_t)chunk->payload_checksum << 32 | chunk->header_checksum;
+	return (uint64_t)chunk->payload_checksum << 32 | chunk->header_checksum;
 }
 
 static int learn_claim(const struct luge_claim_record *claim)
@@ -117,28 +113,24 @@ static int catch_up(uint64_t *committed)
 	return error;
 }
 
-static int check_header(uint64_t signature)
+static int check_header(const struct luge_header *wanted)
 {
-	struct luge_header wanted = {.flags = LUGE_HEADER_BOUNDED | LUGE_HEADER_SUMMED,
-				     .signature = signature};
 	struct luge_sink *sink = &shared.file->sink;
 	struct luge_header found = {0};
 	uint64_t file_bytes;
 	int error = luge_shared_file_size(shared.file, &file_bytes);
 
-	luge_trace_sign_header(&wanted, LUGE_HEADER_BYTES);
 	if (!error && !file_bytes)
-		return sink->ops->write(sink, 0, &wanted, sizeof(wanted));
+		return sink->ops->write(sink, 0, wanted, (size_t)wanted->committed_bytes);
 	if (!error)
 		error = luge_shared_file_read(shared.file, 0, &found, sizeof(found));
-	if (!error &&
-	    (memcmp(&found, &wanted, offsetof(struct luge_header, committed_bytes)) != 0 ||
-	     found.flags != wanted.flags || found.signature != signature))
+	if (!error && (memcmp(&found, wanted, offsetof(struct luge_header, committed_bytes)) != 0 ||
+		       found.flags != wanted->flags || found.signature != wanted->signature))
 		return -EMEDIUMTYPE;
 	return error;
 }
 
-int luge_sharing_join(struct luge_file_sink *file, uint64_t signature)
+int luge_sharing_join(struct luge_file_sink *file, const struct luge_header *preamble)
 {
 	int error;
 
@@ -152,7 +144,7 @@ int luge_sharing_join(struct luge_file_sink *file, uint64_t signature)
 
 	error = luge_shared_file_lock(file);
 	if (!error)
-		error = check_header(signature);
+		error = check_header(preamble);
 	if (!error)
 		error = catch_up(&(uint64_t){0});
 	luge_shared_file_unlock(file);

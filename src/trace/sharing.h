@@ -12,10 +12,11 @@
 /* Those that return int give 0, or a negative errno value with the sink's `failure` set. */
 
 /*
- * Gives the open file a header if it is empty, and reads it. Returns -EMEDIUMTYPE for a file that
+ * Reads the open file. If it is empty, it first gets the preamble: a header, and the chunks that
+ * follow that in memory. Returns -EMEDIUMTYPE for a file that
  * is not this build's, and -EBADMSG for a damaged one.
  */
-int luge_sharing_join(struct luge_file_sink *file, uint64_t signature);
+int luge_sharing_join(struct luge_file_sink *file, const struct luge_header *preamble);
 
 /* Waits for the turn, and learns what others have added. Sets where that ends. */
 int luge_sharing_begin_turn(uint64_t *committed_bytes);
@@ -23,7 +24,7 @@ void luge_sharing_end_turn(void);
 
 /* The rest are for a turn. */
 
-/* Whether the file has this chunk, or one that stands for it. */
+/* Whether the file has this chunk. */
 bool luge_sharing_has(const struct luge_chunk *chunk);
 
 /* Sets the first id of the module's claim and returns true, or else sets the first free id. */

@@ -22,6 +22,7 @@ static uint64_t committed_bytes;
 static uint64_t size_limit_bytes;
 static bool stopped;
 static bool is_shared;
+static struct luge_failure failure; /* of the current turn, if it has failed */
 
 void luge_trace_sign_header(struct luge_header *page, uint64_t bytes)
 {
@@ -43,12 +44,12 @@ struct luge_control *luge_trace_control(void)
 	return sink ? &header->control : NULL;
 }
 
-int luge_trace_open(struct luge_sink *new_sink, uint64_t max_bytes, unsigned flags)
+int luge_trace_open(struct luge_sink *new_sink, uint64_t max_bytes, bool shares)
 {
 	void *page = NULL;
 	int error = new_sink->ops->map(new_sink, 0, LUGE_HEADER_BYTES, &page);
 
-	is_shared = flags & LUGE_HEADER_SUMMED;
+	is_shared = shares;
 	if (error) {
 		new_sink->ops->close(new_sink, !is_shared);
 		return error;
@@ -56,15 +57,11 @@ int luge_trace_open(struct luge_sink *new_sink, uint64_t max_bytes, unsigned fla
 	if (header)
 		luge_memory_unmap(header, LUGE_HEADER_BYTES);
 	header = page;
-	if (is_shared) {
+	if (is_shared)
 		atomic_fetch_add_explicit(&header->processes, 1, memory_order_relaxed);
-	} else {
-		header->flags = flags;
-		luge_trace_sign_header(header, LUGE_HEADER_BYTES);
-	}
 
 	sink = new_sink;
-	committed_bytes = LUGE_HEADER_BYTES;
+	committed_bytes = header->committed_bytes;
 	size_limit_bytes = max_bytes;
 	stopped = false;
 	return 0;
@@ -92,11 +89,15 @@ void luge_trace_stop(enum luge_stop_cause cause, int error)
 	luge_lock_release(&lock);
 }
 
-static int check(int error)
+static int fail(enum luge_stop_cause cause, int error)
 {
-	if (error)
-		stop_locked(sink->failure, error);
-	return error ? -ECANCELED : 0;
+	failure = (struct luge_failure){cause, error};
+	return -ECANCELED;
+}
+
+static int check_sink(int error)
+{
+	return error ? fail(sink->failure, error) : 0;
 }
 
 /* Takes the lock, and in a shared file the turn to append. Call end_turn() in any case. */
@@ -104,22 +105,33 @@ static int begin_turn(void)
 {
 	luge_lock_acquire(&lock);
 	if (stopped || !sink)
-		return -ECANCELED;
-	return is_shared ? check(luge_sharing_begin_turn(&committed_bytes)) : 0;
+		return fail(LUGE_STOP_NONE, 0);
+	return is_shared ? check_sink(luge_sharing_begin_turn(&committed_bytes)) : 0;
 }
 
+/* A failure stops the recording. */
 static int end_turn(int result)
 {
+	if (result == -ECANCELED)
+		stop_locked(failure.cause, failure.error);
 	if (sink && is_shared)
 		luge_sharing_end_turn();
 	luge_lock_release(&lock);
 	return result;
 }
 
-static int map(struct luge_mapped *mapped)
+static int map(struct luge_mapped *mapped, enum luge_priority priority)
 {
-	return check(sink->ops->map(sink, mapped->record.state_offset, luge_mapped_bytes(mapped),
-				    &mapped->pages));
+	size_t added_bytes = mapped->pages ? 0 : luge_mapped_bytes(mapped);
+	int error;
+
+	if (added_bytes && !luge_address_space_take(added_bytes, priority))
+		return fail(LUGE_STOP_MEMORY, 0);
+	error = sink->ops->map(sink, mapped->record.state_offset, luge_mapped_bytes(mapped),
+			       &mapped->pages);
+	if (error)
+		luge_address_space_give_back(added_bytes);
+	return check_sink(error);
 }
 
 static uint64_t next_offset(void)
@@ -127,23 +139,33 @@ static uint64_t next_offset(void)
 	return luge_align_up(committed_bytes, LUGE_CHUNK_ALIGNMENT);
 }
 
-/* `mapped` is NULL unless the chunk has a mapped part. */
-static int append_in_turn(const struct luge_chunk *chunk, struct luge_mapped *mapped)
+static uint64_t end_of(const struct luge_chunk *chunk)
 {
-	size_t bytes = sizeof(*chunk) + chunk->payload_bytes;
-	uint64_t end = next_offset() + bytes + chunk->mapped_bytes;
+	return next_offset() + sizeof(*chunk) + chunk->payload_bytes + chunk->mapped_bytes;
+}
 
-	if (end > size_limit_bytes) {
-		stop_locked(LUGE_STOP_MAX_SIZE, 0);
-		return -ECANCELED;
-	}
-	if ((mapped && map(mapped) < 0) ||
-	    check(sink->ops->write(sink, next_offset(), chunk, bytes)) < 0)
+/* The end of the file is kept for what matters more, such as the names of a plugin's functions. */
+static int check_size(const struct luge_chunk *chunk, enum luge_priority priority)
+{
+	uint64_t kept_bytes = 0;
+
+	if (priority != LUGE_PRIORITY_ESSENTIAL)
+		kept_bytes = size_limit_bytes / (priority == LUGE_PRIORITY_THREAD ? 64 : 16);
+	return end_of(chunk) > size_limit_bytes - kept_bytes ? fail(LUGE_STOP_MAX_SIZE, 0) : 0;
+}
+
+static int append_in_turn(const struct luge_chunk *chunk)
+{
+	uint64_t end = end_of(chunk);
+
+	if (check_size(chunk, LUGE_PRIORITY_ESSENTIAL) < 0 ||
+	    check_sink(sink->ops->write(sink, next_offset(), chunk,
+					sizeof(*chunk) + chunk->payload_bytes)) < 0)
 		return -ECANCELED;
 	/* If the program closed the descriptor, another process may have had a turn since. */
 	if (is_shared &&
 	    !atomic_compare_exchange_strong(&header->committed_bytes, &committed_bytes, end))
-		return check(-EBADF);
+		return check_sink(-EBADF);
 	if (!is_shared)
 		atomic_store_explicit(&header->committed_bytes, end, memory_order_release);
 	committed_bytes = end;
@@ -155,12 +177,12 @@ int luge_trace_append(const struct luge_chunk *chunk)
 	int error = begin_turn();
 
 	if (!error && !(is_shared && luge_sharing_has(chunk)))
-		error = append_in_turn(chunk, NULL);
+		error = append_in_turn(chunk);
 	return end_turn(error);
 }
 
 static int append_mapped(enum luge_chunk_type type, size_t content_bytes,
-			 struct luge_mapped *mapped)
+			 enum luge_priority priority, struct luge_mapped *mapped)
 {
 	struct {
 		struct luge_chunk chunk;
@@ -173,9 +195,11 @@ static int append_mapped(enum luge_chunk_type type, size_t content_bytes,
 	luge_chunk_seal(&added.chunk, type, sizeof(added.record),
 			(size_t)(added.record.state_offset - payload_end) +
 				luge_mapped_bytes(mapped));
-	if (is_shared && check(luge_sharing_prepare_slab(&added.record)) < 0)
+	if (check_size(&added.chunk, priority) < 0 ||
+	    (is_shared && check_sink(luge_sharing_prepare_slab(&added.record)) < 0) ||
+	    map(mapped, priority) < 0)
 		return -ECANCELED;
-	return append_in_turn(&added.chunk, mapped);
+	return append_in_turn(&added.chunk);
 }
 
 int luge_trace_add_mapped(enum luge_chunk_type type, size_t content_bytes,
@@ -186,8 +210,47 @@ int luge_trace_add_mapped(enum luge_chunk_type type, size_t content_bytes,
 	if (error)
 		return end_turn(error);
 	if (is_shared && luge_sharing_lease_spare(content_bytes, &mapped->record))
-		return end_turn(map(mapped));
-	return end_turn(append_mapped(type, content_bytes, mapped));
+		return end_turn(map(mapped, LUGE_PRIORITY_ESSENTIAL));
+	return end_turn(append_mapped(type, content_bytes, LUGE_PRIORITY_ESSENTIAL, mapped));
+}
+
+bool luge_trace_try_mapped(enum luge_chunk_type type, enum luge_priority priority,
+			   struct luge_mapped *mapped, struct luge_failure *refusal)
+{
+	int error = begin_turn();
+
+	if (!error && mapped->record.state_offset)
+		error = map(mapped, priority);
+	else if (!error)
+		error = append_mapped(type, (size_t)mapped->record.content_bytes, priority, mapped);
+	*refusal = failure;
+	end_turn(0);
+	return !error;
+}
+
+void luge_trace_unmap(struct luge_mapped *mapped)
+{
+	if (mapped->pages)
+		luge_address_space_unmap(mapped->pages, luge_mapped_bytes(mapped));
+	*mapped = (struct luge_mapped){0};
+}
+
+void luge_trace_note_shortage(enum luge_priority priority, struct luge_failure refusal)
+{
+	struct luge_shortages *shortages = &header->shortages;
+	bool is_thread = priority == LUGE_PRIORITY_THREAD;
+	struct luge_problem problem;
+
+	shortages->cause = refusal.cause;
+	shortages->error = (uint32_t)-refusal.error;
+	if (atomic_fetch_add(is_thread ? &shortages->threads_without_ring : &shortages->small_rings,
+			     1))
+		return;
+	luge_stop_describe(&problem, refusal.cause, refusal.error);
+	luge_log(LUGE_LOG_WARN, "%s: %s, and the other threads go on recording: %s", sink->name,
+		 is_thread ? "a new thread is not recorded"
+			   : "a ring stays smaller than LUGE_BUFFER",
+		 problem.text);
 }
 
 int luge_trace_claim(struct luge_claim_record *claim)
@@ -198,15 +261,19 @@ int luge_trace_claim(struct luge_claim_record *claim)
 	} added;
 	int error = begin_turn();
 
-	if (error || !is_shared)
-		return end_turn(-ECANCELED);
+	if (error)
+		return end_turn(error);
+	if (!is_shared) {
+		end_turn(0);
+		return -ECANCELED;
+	}
 	if (luge_sharing_find_claim(claim))
 		return end_turn(0);
 	if (claim->function_count > LUGE_FUNCTION_ID_LIMIT - claim->first_function)
 		return end_turn(-ENOSPC);
 	added.record = *claim;
 	luge_chunk_seal(&added.chunk, LUGE_CHUNK_CLAIM, sizeof(added.record), 0);
-	return end_turn(append_in_turn(&added.chunk, NULL));
+	return end_turn(append_in_turn(&added.chunk));
 }
 
 void luge_trace_retain(void)
@@ -215,6 +282,13 @@ void luge_trace_retain(void)
 	if (sink && !stopped)
 		sink->ops->retain(sink);
 	luge_lock_release(&lock);
+}
+
+void luge_trace_copy_losses(struct luge_header *copy)
+{
+	copy->shortages = header->shortages;
+	for (size_t i = 0; i < LUGE_LOST_COUNTERS; i++)
+		copy->lost[0].events += header->lost[i].events;
 }
 
 void luge_trace_count_lost(void)

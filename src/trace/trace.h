@@ -1,11 +1,17 @@
 /*
- * The process's trace: a header, and chunks that are appended one at a time. Any failure to append
- * stops the recording for good, so what the file holds has no hole. Callers block signals.
+ * The process's trace: a header, and chunks that are appended one at a time. A failure to append
+ * what is essential stops the recording for good, so the file has no hole. Callers block signals.
  */
 #pragma once
 
 #include "format/layout.h"
+#include "platform/address_space.h"
 #include "platform/sink.h"
+
+struct luge_failure {
+	enum luge_stop_cause cause; /* LUGE_STOP_NONE if the recording had stopped already */
+	int error;                  /* a negative errno value, or 0 */
+};
 
 /* A chunk's mapped part, from its state on. */
 struct luge_mapped {
@@ -24,10 +30,10 @@ static inline void *luge_mapped_content(const struct luge_mapped *mapped)
 }
 
 /*
- * Writes the header, with these luge_header_flags; but LUGE_HEADER_SUMMED is for the file that
+ * Takes over a sink that has a header and a process chunk. `shares` is for the file that
  * luge_sharing_join() has opened. Returns 0, or a negative errno value with the sink discarded.
  */
-int luge_trace_open(struct luge_sink *sink, uint64_t max_bytes, unsigned flags);
+int luge_trace_open(struct luge_sink *sink, uint64_t max_bytes, bool shares);
 
 /* Makes a zeroed header a valid one. */
 void luge_trace_sign_header(struct luge_header *page, uint64_t committed_bytes);
@@ -53,13 +59,28 @@ int luge_trace_add_mapped(enum luge_chunk_type type, size_t content_bytes,
  */
 int luge_trace_claim(struct luge_claim_record *claim);
 
+/*
+ * For a mapped part that the recording can go on without. It adds a chunk with the content size
+ * that `mapped->record` has, or maps that place again if the record has an offset. Returns false,
+ * with the reason, if a limit is in the way. `mapped->pages` may be set even then.
+ */
+bool luge_trace_try_mapped(enum luge_chunk_type type, enum luge_priority priority,
+			   struct luge_mapped *mapped, struct luge_failure *refusal);
+/* Unmaps it if it is mapped, and zeroes the structure. The chunk stays in the file. */
+void luge_trace_unmap(struct luge_mapped *mapped);
+
+/* Counts a thread that has no ring, or a ring that cannot grow, and warns of the first of each. */
+void luge_trace_note_shortage(enum luge_priority priority, struct luge_failure refusal);
+/* Gives a snapshot's header the shortages and the lost events so far. */
+void luge_trace_copy_losses(struct luge_header *copy);
+
 /* Opens the trace again now if the program has closed it. A failure shows at the next append. */
 void luge_trace_retain(void);
 
 /* Closes the gate, and says why in the trace and, once, on standard error. */
 void luge_trace_stop(enum luge_stop_cause cause, int error);
 
-/* Counts an event that came after the stop. It touches no vector register. */
+/* Counts an event that found no ring. It touches no vector register. */
 void luge_trace_count_lost(void);
 
 void luge_trace_mark_exit(int status, uint64_t now_ns);

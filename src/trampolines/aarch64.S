@@ -86,9 +86,11 @@ trampoline \name
 	stp	x5, x6, [sp, #-16]!
 	.cfi_adjust_cfa_offset 16
 	cursor_address x0, x1
-	ldp	x1, x2, [x0]		/* the position, and the slots */
+	ldr	x1, [x0, #LUGE_CURSOR_POSITION]
+	ldp	x2, x4, [x0, #LUGE_CURSOR_SLOTS]	/* the slots, and their mask */
 	adrp	x3, luge_gate
 	ldr	x3, [x3, #:lo12:luge_gate + LUGE_GATE_RING_MASK]
+	and	x3, x3, x4
 	ands	x3, x3, x1
 	b.eq	1f
 	add	x2, x2, x3

@@ -80,6 +80,7 @@ function \name
 	mov	luge_cursor@gottpoff(%rip), %rdx
 	mov	%fs:LUGE_CURSOR_POSITION(%rdx), %rax
 	mov	luge_gate + LUGE_GATE_RING_MASK(%rip), %rdi
+	and	%fs:LUGE_CURSOR_RING_MASK(%rdx), %rdi
 	and	%rax, %rdi
 	jz	.L\name\()_abort
 	add	%fs:LUGE_CURSOR_SLOTS(%rdx), %rdi

@@ -1,5 +1,8 @@
 #include "writers/counters.h"
 
+#include <errno.h>
+
+#include "format/seal.h"
 #include "modules/ids.h"
 #include "platform/memory.h"
 #include "writers/writer.h"
@@ -10,10 +13,40 @@ _Static_assert(SMALLEST_SLAB_BYTES << (LUGE_SLABS_MAX - 1) >=
 		       LUGE_FUNCTION_ID_LIMIT * sizeof(uint64_t),
 	       "the last slab must count any function");
 
-const struct luge_mapped *luge_counters_for(struct luge_stream *stream, uint32_t function)
+static size_t counters_in(const struct luge_mapped *slab)
 {
-	struct luge_mapped *slab = &stream->counters.slabs[stream->counters.slab_count];
-	uint64_t old_bytes = stream->counters.slab_count ? slab[-1].record.content_bytes : 0;
+	return (size_t)slab->record.content_bytes / sizeof(uint64_t);
+}
+
+static bool unseal(const struct luge_mapped *slab)
+{
+	return luge_seal_open(slab->pages, luge_mapped_content(slab), counters_in(slab));
+}
+
+static void forget_slabs(struct luge_count_writing *counters)
+{
+	counters->slab_count = counters->sealed_count = 0;
+}
+
+/* A shared file can lend a damaged slab, which keeps its seal so that readers see the damage. */
+static int add_slab(struct luge_count_writing *counters, uint64_t bytes)
+{
+	struct luge_mapped *slab = &counters->slabs[counters->slab_count];
+
+	for (*slab = (struct luge_mapped){0};; luge_trace_unmap(slab)) {
+		if (luge_trace_add_mapped(LUGE_CHUNK_COUNTERS, (size_t)bytes, slab) < 0)
+			return -ECANCELED;
+		if (unseal(slab))
+			break;
+	}
+	counters->slab_count++;
+	return 0;
+}
+
+static const struct luge_mapped *find_slab(struct luge_count_writing *counters, uint32_t function)
+{
+	const struct luge_mapped *slab = &counters->slabs[counters->slab_count];
+	uint64_t old_bytes = counters->slab_count ? slab[-1].record.content_bytes : 0;
 	/* Room for all that are loaded, so that it seldom has to grow. */
 	uint64_t bytes = (uint64_t)LUGE_MAX(luge_ids_end(), function + 1) * sizeof(uint64_t);
 
@@ -21,16 +54,27 @@ const struct luge_mapped *luge_counters_for(struct luge_stream *stream, uint32_t
 		return slab - 1;
 	bytes = LUGE_MIN(luge_align_up(LUGE_MAX(bytes, 2 * old_bytes), SMALLEST_SLAB_BYTES),
 			 LUGE_FUNCTION_ID_LIMIT * sizeof(uint64_t));
-	*slab = (struct luge_mapped){0};
-	if (luge_trace_add_mapped(LUGE_CHUNK_COUNTERS, (size_t)bytes, slab) < 0)
-		return NULL;
-	stream->counters.slab_count++;
-	return slab;
+	return add_slab(counters, bytes) < 0 ? NULL : slab;
 }
 
-static int open_counters(struct luge_stream *stream)
+const struct luge_mapped *luge_counters_for(struct luge_stream *stream, uint32_t function)
 {
-	stream->counters.slab_count = 0;
+	struct luge_count_writing *counters = &stream->counters;
+
+	/* Calls can follow the exit handler. */
+	if (counters->slab_count && counters->sealed_count == counters->slab_count) {
+		if (unseal(&counters->slabs[counters->slab_count - 1]))
+			counters->sealed_count--;
+		else
+			forget_slabs(counters);
+	}
+	return find_slab(counters, function);
+}
+
+static int open_counters(struct luge_stream *stream, struct luge_failure *refusal)
+{
+	(void)refusal;
+	forget_slabs(&stream->counters);
 	return 0;
 }
 
@@ -56,10 +100,24 @@ static int leave_in_place(struct luge_stream *stream, struct luge_scratch *scrat
 	return 0;
 }
 
+static int seal_slabs(struct luge_stream *stream, struct luge_scratch *scratch)
+{
+	struct luge_count_writing *counters = &stream->counters;
+
+	(void)scratch;
+	for (; counters->sealed_count < counters->slab_count; counters->sealed_count++) {
+		const struct luge_mapped *slab = &counters->slabs[counters->sealed_count];
+
+		luge_seal_close(slab->pages, luge_mapped_content(slab), counters_in(slab));
+	}
+	return 0;
+}
+
 const struct luge_writer luge_count_writer = {
 	.open = open_counters,
 	.begin = begin,
 	.disown = disown,
-	.settle = leave_in_place,
+	.settle = seal_slabs,
 	.retire = leave_in_place,
+	.has_bounded_file = true,
 };

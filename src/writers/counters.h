@@ -1,6 +1,7 @@
 /*
  * Count mode: a thread adds to a slab of counters of its own, which is part of the trace. The next
- * thread goes on adding to it, and only readers sum the slabs.
+ * thread goes on adding to it, and only readers sum the slabs. At the exit, those of the threads
+ * that count no more are sealed with a checksum.
  */
 #pragma once
 

@@ -1,2 +1,2 @@
-agent_sources += files('chunks.c', 'counters.c', 'profile.c', 'ring.c', 'sieve.c', 'stream.c')
-agent_sources += files('writer.c')
+agent_sources += files('chunks.c', 'counters.c', 'growth.c', 'profile.c', 'ring.c', 'sieve.c')
+agent_sources += files('stream.c', 'writer.c')

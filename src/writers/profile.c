@@ -8,7 +8,6 @@
 
 #include "config.h"
 #include "format/journal.h"
-#include "platform/memory.h"
 #include "queue/cursor.h"
 #include "writers/writer.h"
 
@@ -46,14 +45,6 @@ static void append_entry(struct luge_stream *stream)
 	atomic_store_explicit(&state->commit, stream->profile.commit, memory_order_release);
 }
 
-static void close_journal(struct luge_stream *stream)
-{
-	if (stream->profile.journal.pages)
-		luge_memory_unmap(stream->profile.journal.pages,
-				  luge_mapped_bytes(&stream->profile.journal));
-	stream->profile.journal = (struct luge_mapped){0};
-}
-
 /* The chunk before stays in force until the new one has a commit. */
 static int move_to_larger_chunk(struct luge_stream *stream)
 {
@@ -66,7 +57,7 @@ static int move_to_larger_chunk(struct luge_stream *stream)
 	if (luge_trace_add_mapped(LUGE_CHUNK_PROFILE, (size_t)(2 * bytes), &larger) < 0)
 		return -ECANCELED;
 	((struct luge_profile_state *)larger.pages)->ring_offset = stream->ring.record.state_offset;
-	close_journal(stream);
+	luge_trace_unmap(&stream->profile.journal);
 	stream->profile.journal = larger;
 	return 0;
 }
@@ -105,6 +96,14 @@ static int fold_buffer(struct luge_stream *stream, struct luge_scratch *scratch)
 	return 0;
 }
 
+/* The commit is for the switch records that were passed with no slot to fold. */
+static int settle(struct luge_stream *stream, struct luge_scratch *scratch)
+{
+	if (luge_gate_state() == LUGE_GATE_STOPPED || luge_writer_consume_all(stream, scratch) < 0)
+		return -ECANCELED;
+	return commit(stream);
+}
+
 static int retire(struct luge_stream *stream, struct luge_scratch *scratch)
 {
 	if (luge_gate_state() == LUGE_GATE_STOPPED || luge_writer_consume_all(stream, scratch) < 0)
@@ -114,7 +113,7 @@ static int retire(struct luge_stream *stream, struct luge_scratch *scratch)
 	return commit(stream);
 }
 
-static int open_profile(struct luge_stream *stream)
+static int open_profile(struct luge_stream *stream, struct luge_failure *refusal)
 {
 	struct luge_allocator *allocator = &stream->heap.allocator;
 
@@ -129,7 +128,7 @@ static int open_profile(struct luge_stream *stream)
 	if (!stream->fold || luge_fold_init(stream->fold, &stream->calls, allocator,
 					    luge_config.settings.max_paths) < 0)
 		return luge_stream_out_of_memory();
-	return luge_stream_open(stream);
+	return luge_stream_open(stream, refusal);
 }
 
 static int begin(struct luge_stream *stream, const struct luge_thread_record *thread)
@@ -145,7 +144,7 @@ static void disown(struct luge_stream *stream)
 {
 	/* If another thread was moving it at the fork, its address may be free, or reused. */
 	if (luge_lock_try(&stream->drain_lock)) {
-		close_journal(stream);
+		luge_trace_unmap(&stream->profile.journal);
 		luge_lock_release(&stream->drain_lock);
 	}
 	stream->profile.journal = (struct luge_mapped){0};
@@ -157,6 +156,7 @@ const struct luge_writer luge_profile_writer = {
 	.begin = begin,
 	.disown = disown,
 	.consume = fold_buffer,
-	.settle = luge_writer_consume_all,
+	.settle = settle,
 	.retire = retire,
+	.has_bounded_file = true,
 };

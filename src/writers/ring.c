@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "platform/memory.h"
+#include "platform/address_space.h"
 #include "writers/writer.h"
 
 enum {
@@ -19,6 +19,15 @@ static struct luge_piece *_Atomic pieces; /* the latest first */
 static size_t piece_bytes(size_t slot_count)
 {
 	return sizeof(struct luge_piece) + slot_count * sizeof(struct luge_slot);
+}
+
+static uint32_t count_events(const struct luge_slot *slots, size_t count)
+{
+	uint32_t events = 0;
+
+	for (size_t i = 0; i < count; i++)
+		events += luge_slot_is_event(luge_slot_kind(&slots[i]));
+	return events;
 }
 
 /* Whether the stream has frozen slots that are not yet copied. The caller holds the drain lock. */
@@ -48,12 +57,11 @@ static void copy_oldest_frozen(struct luge_stream *stream)
 
 	record.slot_count = (uint32_t)((to - from) / LUGE_SLOT_BYTES);
 	record.events_before = stream->history.frozen.events_before;
-	for (size_t i = 0; i < record.slot_count; i++)
-		record.event_count += luge_slot_is_event(luge_slot_kind(&slots[i]));
+	record.event_count = count_events(slots, record.slot_count);
 	stream->history.frozen.from = to;
 	stream->history.frozen.events_before += record.event_count;
 
-	piece = luge_memory_map(piece_bytes(record.slot_count));
+	piece = luge_address_space_map(piece_bytes(record.slot_count), LUGE_PRIORITY_ESSENTIAL);
 	if (!piece)
 		return;
 	piece->generation = stream->history.frozen.generation;
@@ -106,7 +114,7 @@ struct luge_piece *luge_ring_free_piece(struct luge_piece *piece)
 {
 	struct luge_piece *next = piece->next;
 
-	luge_memory_unmap(piece, piece_bytes(piece->record.slot_count));
+	luge_address_space_unmap(piece, piece_bytes(piece->record.slot_count));
 	return next;
 }
 
@@ -117,19 +125,27 @@ static int follow_all(struct luge_stream *stream, struct luge_scratch *scratch)
 		stream, atomic_load_explicit(&stream->queue.published, memory_order_relaxed), NULL);
 }
 
+static uint32_t events_in_oldest(const struct luge_stream *stream, uint64_t head, uint64_t end)
+{
+	const struct luge_queue *queue = &stream->queue;
+
+	/* The next buffer's first slot has counted them, unless buffers were smaller then. */
+	if (head >= stream->growth.moved_at)
+		return luge_slot_function(luge_queue_slot(queue, end));
+	return count_events(luge_queue_slot(queue, head), (size_t)(end - head) / LUGE_SLOT_BYTES);
+}
+
 static int discard_oldest(struct luge_stream *stream, struct luge_scratch *scratch)
 {
 	struct luge_queue *queue = &stream->queue;
-	uint64_t end =
-		atomic_load_explicit(&queue->head, memory_order_relaxed) + queue->buffer_bytes;
-	/* The next buffer's first slot has counted this one's events. */
-	uint32_t events = luge_slot_function(luge_queue_slot(queue, end));
+	uint64_t head = atomic_load_explicit(&queue->head, memory_order_relaxed);
+	uint64_t end = luge_queue_buffer_end(queue, head);
 
 	(void)scratch;
 	if (is_frozen(stream) && stream->history.frozen.from < end)
 		copy_oldest_frozen(stream);
-	luge_queue_release(queue, queue->buffer_bytes / LUGE_SLOT_BYTES,
-			   queue->state->events_before + events);
+	luge_queue_release(queue, (size_t)(end - head) / LUGE_SLOT_BYTES,
+			   queue->state->events_before + events_in_oldest(stream, head, end));
 	return 0;
 }
 
@@ -175,4 +191,6 @@ const struct luge_writer luge_ring_writer = {
 	.retire = retire,
 	.preface = write_checkpoint,
 	.spare_rings = SPARE_RINGS,
+	.has_bounded_file = true,
+	.keeps_only_rings = true,
 };

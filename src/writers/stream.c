@@ -4,10 +4,12 @@
 
 #include "clock/clock.h"
 #include "config.h"
+#include "format/anchors.h"
 #include "format/chunk.h"
 #include "format/skim.h"
 #include "meter/meter.h"
-#include "platform/memory.h"
+#include "trace/clock_jumps.h"
+#include "writers/growth.h"
 
 int luge_stream_out_of_memory(void)
 {
@@ -23,19 +25,16 @@ void luge_stream_init(struct luge_stream *stream)
 	luge_heap_init(&stream->heap);
 }
 
-int luge_stream_open(struct luge_stream *stream)
+int luge_stream_open(struct luge_stream *stream, struct luge_failure *refusal)
 {
-	struct luge_queue *queue = &stream->queue;
-	int error = luge_trace_add_mapped(LUGE_CHUNK_RING, luge_config.ring_bytes, &stream->ring);
+	bool is_off;
 
-	if (error)
-		return error;
-	queue->state = stream->ring.pages;
-	queue->slots = luge_mapped_content(&stream->ring);
-	queue->ring_bytes = luge_config.ring_bytes;
-	queue->buffer_bytes = luge_config.buffer_bytes;
-	stream->switches = (struct luge_catalog_cursor){0};
-	return 0;
+	stream->switches = luge_switches_recent(&is_off);
+	if (stream->fold) {
+		stream->fold->progress.switch_count = stream->switches.number;
+		stream->fold->progress.is_off = is_off;
+	}
+	return luge_growth_open(stream, refusal) ? 0 : -ENOSPC;
 }
 
 int luge_stream_begin(struct luge_stream *stream, const struct luge_thread_record *thread)
@@ -43,6 +42,7 @@ int luge_stream_begin(struct luge_stream *stream, const struct luge_thread_recor
 	luge_calls_release(&stream->calls);
 	if (luge_calls_init(&stream->calls, &stream->heap.allocator, NULL) < 0)
 		return luge_stream_out_of_memory();
+	luge_growth_begin(stream);
 	luge_queue_restart(&stream->queue, thread);
 	stream->followed = stream->queue.first;
 	return 0;
@@ -50,8 +50,7 @@ int luge_stream_begin(struct luge_stream *stream, const struct luge_thread_recor
 
 void luge_stream_disown(struct luge_stream *stream)
 {
-	/* Not unmapped: a fork in a signal handler returns to a trampoline that points here. */
-	luge_memory_replace(stream->ring.pages, luge_mapped_bytes(&stream->ring));
+	luge_growth_disown(stream);
 	luge_queue_publish(&stream->queue, stream->queue.head);
 }
 
@@ -62,7 +61,25 @@ static void pass_switch(struct luge_stream *stream, const struct luge_switch_rec
 		luge_fold_pass_switch(stream->fold, change);
 	else
 		luge_calls_pass_switch(&stream->calls, change, 0);
-	luge_catalog_advance(&stream->switches);
+	stream->switches.number++;
+}
+
+void luge_stream_pass_switches(struct luge_stream *stream, uint64_t number)
+{
+	while (stream->switches.number < number)
+		pass_switch(stream, luge_switches_at(&stream->switches));
+}
+
+/* A profile keeps no moments, so a jump of the clock must be taken out before it is folded in. */
+static int fold(struct luge_stream *stream, const struct luge_slot *slots, size_t count)
+{
+	int error = 0;
+
+	for (size_t part; count && !error; slots += part, count -= part) {
+		part = luge_clock_jumps_bridge(&stream->fold->progress.last_ticks, slots, count);
+		error = luge_fold_feed(stream->fold, slots, part);
+	}
+	return error;
 }
 
 static int feed(struct luge_stream *stream, struct luge_sieve *sieve, const struct luge_slot *slots,
@@ -72,20 +89,31 @@ static int feed(struct luge_stream *stream, struct luge_sieve *sieve, const stru
 		luge_meter_feed(slots, count);
 	if (sieve)
 		return luge_sieve_feed(sieve, &stream->calls, slots, count);
-	return stream->fold ? luge_fold_feed(stream->fold, slots, count)
+	return stream->fold ? fold(stream, slots, count)
 			    : luge_calls_skim(&stream->calls, slots, count);
+}
+
+/* A record that seems yet to come is from before the counter was reset. */
+static size_t slots_before(const struct luge_slot *slots, size_t count,
+			   const struct luge_switch_record *change)
+{
+	uint64_t now = luge_clock_ticks();
+
+	if (change->ticks > now + luge_clock_ticks_in(LUGE_CLOCK_JUMP_MIN_NS))
+		return 0;
+	return luge_slots_before(slots, count, now, change->ticks);
 }
 
 int luge_stream_follow(struct luge_stream *stream, uint64_t position, struct luge_sieve *sieve)
 {
+	luge_clock_jumps_check();
 	while (stream->followed < position) {
 		uint64_t end =
 			LUGE_MIN(position, luge_queue_buffer_end(&stream->queue, stream->followed));
 		const struct luge_slot *slots = luge_queue_slot(&stream->queue, stream->followed);
-		const struct luge_switch_record *change =
-			luge_catalog_next_switch(&stream->switches);
+		const struct luge_switch_record *change = luge_switches_at(&stream->switches);
 		size_t count = (size_t)(end - stream->followed) / LUGE_SLOT_BYTES;
-		size_t before = change ? luge_slots_before(slots, count, change->ticks) : count;
+		size_t before = change ? slots_before(slots, count, change) : count;
 
 		if (feed(stream, sieve, slots, before) < 0)
 			return luge_stream_out_of_memory();

@@ -5,13 +5,25 @@
 #include "platform/heap.h"
 #include "platform/lock.h"
 #include "queue/queue.h"
-#include "trace/catalog.h"
+#include "trace/switches.h"
 #include "trace/trace.h"
 #include "writers/scratch.h"
 
 enum {
 	/* Each is at least twice the size of the last, from a page up to a counter for every id. */
 	LUGE_SLABS_MAX = 16,
+	LUGE_OUTGROWN_MAX = 4,
+};
+
+/* See growth.h. */
+struct luge_growth {
+	struct luge_mapped extent; /* unmapped while the slots are in the ring's own chunk */
+	/* Still mapped, since a signal handler may have interrupted a trampoline that points there.
+	 */
+	struct luge_mapped outgrown[LUGE_OUTGROWN_MAX];
+	size_t outgrown_count;
+	uint64_t moved_at;        /* the slots before this position were in smaller buffers */
+	uint64_t postponed_until; /* the producer's: a position, or 0 if it was never refused */
 };
 
 struct luge_chunk_writing {
@@ -39,6 +51,7 @@ struct luge_count_writing {
 	/* The last is in use; a signal handler may have left a call in another. */
 	struct luge_mapped slabs[LUGE_SLABS_MAX];
 	size_t slab_count;
+	size_t sealed_count; /* the first so many have no user in this stream */
 };
 
 struct luge_stream {
@@ -46,10 +59,11 @@ struct luge_stream {
 	struct luge_queue queue;
 	/* Its holder is the queue's consumer, and owns the fields below. */
 	struct luge_lock drain_lock;
+	struct luge_growth growth;
 	struct luge_heap heap;
 	struct luge_calls calls;
 	uint64_t followed; /* the position that `calls` has reached */
-	struct luge_catalog_cursor switches;
+	struct luge_switch_cursor switches;
 	struct luge_fold *fold; /* if set, it is fed the slots, and feeds `calls` in turn */
 	/* Only the chosen writer touches its member. It starts as zeros. */
 	union {
@@ -69,12 +83,15 @@ int luge_stream_out_of_memory(void);
 /* These need the drain lock, and return 0 or, once the recording has stopped, -ECANCELED. */
 
 /* A ring's part of the writer's functions with these names. */
-int luge_stream_open(struct luge_stream *stream);
+int luge_stream_open(struct luge_stream *stream, struct luge_failure *refusal);
 int luge_stream_begin(struct luge_stream *stream, const struct luge_thread_record *thread);
 void luge_stream_disown(struct luge_stream *stream);
 
 /* Follows the open frames up to a published position, through the sieve if there is one. */
 int luge_stream_follow(struct luge_stream *stream, uint64_t position, struct luge_sieve *sieve);
+
+/* Passes the switch records up to this number. All slots from before them have been followed. */
+void luge_stream_pass_switches(struct luge_stream *stream, uint64_t number);
 
 /* The record for the slots from a position on. The counts are the caller's to fill in. */
 struct luge_events_record luge_stream_describe(const struct luge_stream *stream, uint64_t position);

@@ -5,8 +5,9 @@
 
 /* These need the drain lock. They return 0 or, once the recording has stopped, -ECANCELED. */
 struct luge_writer {
-	/* Gives the stream its place in this process's trace. */
-	int (*open)(struct luge_stream *stream);
+	/* Gives the stream its place in this process's trace; or returns -ENOSPC with the reason.
+	 */
+	int (*open)(struct luge_stream *stream, struct luge_failure *refusal);
 	/* Hands it to a new thread. */
 	int (*begin)(struct luge_stream *stream, const struct luge_thread_record *thread);
 	/* In a forked child, cuts it off from the parent's trace. It needs no lock. */
@@ -21,6 +22,10 @@ struct luge_writer {
 	int (*preface)(struct luge_stream *stream, struct luge_scratch *scratch, size_t *count);
 	/* How many rings of threads that are gone keep their slots, before one is used again. */
 	unsigned spare_rings;
+	/* Whether threads can go on recording in a file that cannot grow. */
+	bool has_bounded_file;
+	/* Whether a ring is all the history there is, so that a small one is a loss. */
+	bool keeps_only_rings;
 };
 
 extern const struct luge_writer luge_chunk_writer;

@@ -185,10 +185,10 @@ def test_a_newer_minor_version_with_an_unknown_chunk_reads_silently(box, sound):
 
 
 def test_a_newer_major_version_is_refused(box, sound):
-    (box.path / "new.luge").write_bytes(chunks.overwrite(sound.data, chunks.MAJOR_OFFSET, b"\x02"))
+    (box.path / "new.luge").write_bytes(chunks.overwrite(sound.data, chunks.MAJOR_OFFSET, b"\x03"))
     for target in ("new.luge", "."):
         result = box.luge("report", target, status=1)
-        assert re.search(r"new\.luge has format version 2.*use a newer luge", result.stderr)
+        assert re.search(r"new\.luge has format version 3.*use a newer luge", result.stderr)
         assert not result.stdout
 
 

@@ -6,7 +6,7 @@
 #include "ui/now.h"
 #include "writer/snapshot.h"
 
-bool luge_live_copy(int object, uint64_t max_bytes, FILE *out)
+bool luge_live_copy(int object, FILE *out)
 {
 	char *path = luge_descriptor_path(object);
 	uint64_t now_ns = luge_now_ns(CLOCK_MONOTONIC);
@@ -15,7 +15,7 @@ bool luge_live_copy(int object, uint64_t max_bytes, FILE *out)
 	bool is_sound = !luge_trace_load(&trace, path, &problem);
 
 	if (is_sound)
-		luge_snapshot_write(&trace, now_ns, max_bytes, out);
+		luge_snapshot_write(&trace, now_ns, out);
 	luge_trace_release(&trace);
 	free(path);
 	return is_sound;

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 
 /* Returns false, with nothing written, if the object is no sound trace. */
-bool luge_live_copy(int object, uint64_t max_bytes, FILE *out);
+bool luge_live_copy(int object, FILE *out);

@@ -81,8 +81,7 @@ static int write_draft(const struct luge_save *save, uint64_t bytes, const char 
 	if (fd < 0)
 		return fd;
 	out = luge_need(fdopen(fd, "w"));
-	if (!save->is_running || bytes > save->max_bytes ||
-	    !luge_live_copy(save->object, save->max_bytes, out))
+	if (!save->is_running || bytes > save->max_bytes || !luge_live_copy(save->object, out))
 		copy_at_rest(save->object, LUGE_MIN(bytes, save->max_bytes), out);
 	/* It is about to be the only copy. */
 	error = fflush(out) || ferror(out) || fdatasync(fd) < 0 ? -errno : 0;
@@ -128,7 +127,7 @@ _Noreturn void luge_save_run(const struct luge_save *save)
 	lower_limit(RLIMIT_FSIZE, 2 * save->max_bytes);
 	error = write_draft(save, bytes, draft);
 	if (!error)
-		error = luge_draft_name(draft, wanted, path);
+		error = luge_draft_name((struct luge_draft){.path = draft}, wanted, path);
 	if (error)
 		luge_say("cannot save %s: %s; make room, or choose another folder with -o", wanted,
 			 luge_error_text(error));

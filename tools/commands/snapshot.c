@@ -48,7 +48,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	if (luge_recording_load(&recording, &source, 1, NULL, &problem) < 0)
 		luge_fail(LUGE_EXIT_FAILURE, "%s", problem.text);
 	trace = recording.traces.items;
-	luge_snapshot_write(trace, trace->is_live ? loaded_ns : 0, UINT64_MAX,
+	luge_snapshot_write(trace, trace->is_live ? loaded_ns : 0,
 			    luge_output_open_trace(path, &recording));
 	luge_output_commit_all();
 	luge_recording_warn(&recording);

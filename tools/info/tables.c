@@ -56,6 +56,9 @@ static const struct luge_table_column process_columns[] = {
 	{"unpatched_functions", NULL, LUGE_CELL_NUMBER},
 	{"muted_functions", NULL, LUGE_CELL_NUMBER},
 	{"event_cost_ps", NULL, LUGE_CELL_NUMBER},
+	{"clock_jumps", NULL, LUGE_CELL_NUMBER},
+	{"threads_without_ring", NULL, LUGE_CELL_NUMBER},
+	{"small_rings", NULL, LUGE_CELL_NUMBER},
 };
 
 static const char *ending_name(const struct luge_recording *recording,
@@ -159,7 +162,7 @@ void luge_info_add_process(struct luge_table *table, const struct luge_recording
 	luge_table_number(table, trace->file_bytes);
 	luge_table_text(table, luge_trace_mode_name(trace));
 	luge_table_number(table, trace->overwritten_events);
-	luge_table_number(table, trace->off_periods.count);
+	luge_table_number(table, trace->off_count);
 	luge_table_number(table, trace->off_ns);
 	luge_table_number(table, trace->snapshots_written);
 	luge_table_number(table, trace->triggers_held_back);
@@ -170,6 +173,9 @@ void luge_info_add_process(struct luge_table *table, const struct luge_recording
 	luge_table_number(table, luge_trace_count_held(trace, LUGE_HOLD_UNPATCHED));
 	luge_table_number(table, luge_trace_count_held(trace, LUGE_HOLD_MUTED));
 	luge_table_number_if(table, trace->event_ps, trace->event_ps);
+	luge_table_number(table, trace->timebase.jumps.count);
+	luge_table_number(table, trace->shortages.threads_without_ring);
+	luge_table_number(table, trace->shortages.small_rings);
 }
 
 static const char *cause_name(const struct luge_trace *trace)

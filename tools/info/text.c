@@ -84,11 +84,13 @@ static void print_mode(const struct luge_trace *trace)
 		printf("; %s earlier events were overwritten",
 		       luge_human_count(trace->overwritten_events).text);
 	putchar('\n');
-	if (trace->off_periods.count)
+	if (trace->off_count)
 		printf("Stopped   %s time%s, for %s in all\n",
-		       luge_human_count(trace->off_periods.count).text,
-		       luge_plural(trace->off_periods.count),
+		       luge_human_count(trace->off_count).text, luge_plural(trace->off_count),
 		       luge_human_duration(trace->off_ns).text);
+	if (trace->summary_end_ns)
+		printf("Summary   the starts, stops and muting of the first %s are kept as totals\n",
+		       luge_human_duration(trace->summary_end_ns).text);
 	if (trace->is_sieved) {
 		char *sieve = luge_sieve_text(trace);
 

@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "os/mappings.h"
 #include "reader/search.h"
 
 #define NOT_YOURS "run luge as the user who owns the process, or as root"
@@ -24,12 +25,6 @@ struct search {
 	bool is_denied;
 	bool has_lost_file; /* it maps a file with a trace's name, and no path leads there */
 	char *found;
-};
-
-struct mapping {
-	const char *range;
-	ino_t inode;
-	const char *path; /* in the process's mount namespace */
 };
 
 static FILE *open_in_task(struct search *search, const char *name)
@@ -61,11 +56,8 @@ static void read_inner_pid(struct search *search)
 	fclose(status);
 }
 
-/*
- * Takes the path, and returns whether it leads to the mapped file. Devices are not compared: on
- * btrfs and overlayfs, stat() and the list of mappings disagree about them.
- */
-static bool try_path(struct search *search, const struct mapping *mapping, char *path)
+/* Takes the path, and returns whether it leads to the mapped file. */
+static bool try_path(struct search *search, const struct luge_header_mapping *mapping, char *path)
 {
 	struct luge_live_file file;
 	struct stat status;
@@ -84,7 +76,7 @@ static bool try_path(struct search *search, const struct mapping *mapping, char 
 	return is_mapped_file;
 }
 
-static bool try_descriptors(struct search *search, const struct mapping *mapping)
+static bool try_descriptors(struct search *search, const struct luge_header_mapping *mapping)
 {
 	char *path = luge_print("%s/fd", search->task);
 	DIR *folder = opendir(path);
@@ -99,7 +91,7 @@ static bool try_descriptors(struct search *search, const struct mapping *mapping
 }
 
 /* From the path that lasts longest to the one that takes privileges to follow. */
-static void try_mapping(struct search *search, const struct mapping *mapping)
+static void try_mapping(struct search *search, const struct luge_header_mapping *mapping)
 {
 	if (try_path(search, mapping, luge_copy(mapping->path)) ||
 	    try_path(search, mapping, luge_print("%s/root%s", search->task, mapping->path)) ||
@@ -110,34 +102,10 @@ static void try_mapping(struct search *search, const struct mapping *mapping)
 	search->has_lost_file |= strstr(mapping->path, ".luge") != NULL;
 }
 
-/* Returns whether the line is of a file's first page, shared and writable, as a header is. */
-static bool parse_mapping(char *line, struct mapping *mapping)
-{
-	enum {
-		RANGE,
-		PERMISSIONS,
-		OFFSET,
-		DEVICE,
-		INODE,
-		FIELD_COUNT
-	};
-	const char *fields[FIELD_COUNT];
-
-	line[strcspn(line, "\n")] = '\0';
-	for (size_t i = 0; i < FIELD_COUNT; i++)
-		fields[i] = strsep(&line, " ");
-	if (!line || strcmp(fields[PERMISSIONS], "rw-s") != 0 || strtoull(fields[OFFSET], NULL, 16))
-		return false;
-	*mapping = (struct mapping){.range = fields[RANGE],
-				    .inode = strtoull(fields[INODE], NULL, 10),
-				    .path = line + strspn(line, " ")};
-	return true;
-}
-
 static void search_task(struct search *search)
 {
 	FILE *maps = open_in_task(search, "maps");
-	struct mapping mapping;
+	struct luge_header_mapping mapping;
 	char *line = NULL;
 	size_t capacity = 0;
 
@@ -147,7 +115,7 @@ static void search_task(struct search *search)
 	while (!search->found && getline(&line, &capacity, maps) > 0) {
 		search->has_memory = true;
 		search->has_agent |= strstr(line, "/libluge.so") != NULL;
-		if (parse_mapping(line, &mapping))
+		if (luge_header_mapping_parse(line, &mapping))
 			try_mapping(search, &mapping);
 	}
 	free(line);

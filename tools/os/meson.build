@@ -1,3 +1,4 @@
 tool_sources += files(
   'files.c',
+  'mappings.c',
 )

@@ -147,6 +147,8 @@ static inline void finish(struct walker *walker, struct frame *frame, enum luge_
 	struct luge_call *call = &frame->call;
 
 	if (!call->entered || walker->is_off || walker->now_ns > walker->selection->to_ns ||
+	    (frame->meaning->has_unknown_holds &&
+	     call->start_ns <= walker->trace_start_ns + walker->trace->summary_end_ns) ||
 	    (end > LUGE_END_TAIL && exit_went_unrecorded(walker, frame)))
 		end = LUGE_END_CUT;
 	call->end = end;

@@ -5,9 +5,11 @@
  *   2. It stores a slot's value before its tag.
  *   3. It moves the head past a slot before it reuses it, for this thread or for the next owner,
  *      and the head never moves back.
+ *   4. It moves the ring to another extent before it gives the old one back.
  *
  * So a slot below a limit that was read earlier, whose tag is not empty, is whole and of this lap
- * or a later one (1, 2); and it is of this lap if the head has not passed it afterwards (3).
+ * or a later one (1, 2); and it is of this lap if the head has not passed it afterwards (3),
+ * and the ring has not moved (4).
  *
  * The head is checked after every few slots, oldest first. What has passed a check stays sound
  * when the thread overwrites it, so a reader that keeps ahead of the thread gets the whole ring.
@@ -38,6 +40,12 @@ struct mapped_ring {
 	const struct luge_ring_state *state;
 	const struct shared_slot *slots;
 	uint64_t bytes;
+	uint64_t extent; /* the state's, for these slots */
+};
+
+struct mapping {
+	void *pages;
+	size_t bytes;
 };
 
 /* The fence keeps every earlier load before this one. */
@@ -45,6 +53,12 @@ static uint64_t head_by_now(const struct mapped_ring *ring)
 {
 	atomic_thread_fence(memory_order_acquire);
 	return atomic_load_explicit(&ring->state->head, memory_order_acquire);
+}
+
+/* Call it after head_by_now(), for its fence. */
+static bool has_moved(const struct mapped_ring *ring)
+{
+	return atomic_load_explicit(&ring->state->extent, memory_order_acquire) != ring->extent;
 }
 
 /* Returns false if the state changed meanwhile. */
@@ -61,8 +75,9 @@ static bool read_state(const struct mapped_ring *ring, struct luge_ring_state *s
 					  .first = shared->first,
 					  .events_before = shared->events_before,
 					  .thread = shared->thread,
-					  .anchors = {shared->anchors[anchor % 2]}};
-	return head_by_now(ring) == head &&
+					  .anchors = {shared->anchors[anchor % 2]},
+					  .extent = ring->extent};
+	return head_by_now(ring) == head && !has_moved(ring) &&
 	       atomic_load_explicit(&shared->current_anchor, memory_order_relaxed) == anchor;
 }
 
@@ -99,7 +114,7 @@ static bool copy_slots(const struct mapped_ring *ring, struct luge_ring_state *s
 		size_t count = copy_filled(ring, position, wanted,
 					   copy + (position - head) / LUGE_SLOT_BYTES);
 
-		if (head_by_now(ring) > position) {
+		if (head_by_now(ring) > position || has_moved(ring)) {
 			if (!read_state(ring, state) || state->head <= position ||
 			    state->head >= limit || state->head % LUGE_SLOT_BYTES)
 				return false;
@@ -114,6 +129,7 @@ static bool copy_slots(const struct mapped_ring *ring, struct luge_ring_state *s
 	return true;
 }
 
+/* Returns as luge_live_ring_copy() does, or -ESTALE if the ring has moved. */
 static int copy_with_retries(const struct mapped_ring *ring, struct luge_ring_state *state,
 			     struct luge_slot *copy)
 {
@@ -123,6 +139,8 @@ static int copy_with_retries(const struct mapped_ring *ring, struct luge_ring_st
 		/* A new time slice makes it unlikely that the next attempt is preempted. */
 		if (attempt >= CHOOSY_ATTEMPTS)
 			sched_yield();
+		if (has_moved(ring))
+			return -ESTALE;
 		if (!read_state(ring, state))
 			continue;
 		if (!state->thread.serial || state->head > state->limit)
@@ -139,35 +157,69 @@ static int copy_with_retries(const struct mapped_ring *ring, struct luge_ring_st
 	return -EAGAIN;
 }
 
-int luge_live_ring_copy(int fd, const struct luge_mapped_record *ring,
-			struct luge_ring_state *state, struct luge_slot **slots)
+/* Sets *state to the start of the place. */
+static int map_place(int fd, struct luge_mapped_record place, struct mapping *mapping,
+		     const char **state)
 {
-	uint64_t start = luge_align_down(ring->state_offset, luge_page_bytes());
-	uint64_t end = ring->state_offset + LUGE_STATE_BYTES + ring->content_bytes;
-	const char *shared;
+	uint64_t start = luge_align_down(place.state_offset, luge_page_bytes());
+	uint64_t bytes = LUGE_STATE_BYTES + place.content_bytes;
 	struct stat status;
-	void *mapping;
 	int error;
 
 	/* The agent is still making room for it. Touching a page past the end would be fatal. */
-	if (fstat(fd, &status) < 0 || (uint64_t)status.st_size < end)
+	if (fstat(fd, &status) < 0 || (uint64_t)status.st_size < bytes ||
+	    (uint64_t)status.st_size - bytes < place.state_offset)
 		return -ENOENT;
-	if (ring->state_offset % _Alignof(struct luge_ring_state))
+	if (place.state_offset % _Alignof(struct luge_ring_state))
 		return -EBADMSG;
-	error = luge_memory_view(fd, start, (size_t)(end - start), false, &mapping);
+	mapping->bytes = (size_t)(place.state_offset - start + bytes);
+	error = luge_memory_view(fd, start, mapping->bytes, false, &mapping->pages);
+	if (!error)
+		*state = (const char *)mapping->pages + (place.state_offset - start);
+	return error;
+}
+
+static int copy_from_present_place(int fd, const struct luge_mapped_record *record,
+				   const struct luge_ring_state *shared,
+				   struct luge_ring_state *state, struct luge_slot **slots)
+{
+	uint64_t extent = atomic_load_explicit(&shared->extent, memory_order_acquire);
+	struct luge_mapped_record place = luge_ring_place(*record, extent);
+	struct mapping mapping;
+	const char *start;
+	int error = luge_is_ring_size(place.content_bytes) ? map_place(fd, place, &mapping, &start)
+							   : -EBADMSG;
+
+	/* An extent has its room before a ring names it. */
 	if (error)
-		return error;
-	shared = (const char *)mapping + (ring->state_offset - start);
-	*slots = luge_need(malloc((size_t)ring->content_bytes));
+		return error == -ENOENT ? -EBADMSG : error;
+	*slots = luge_need(malloc((size_t)place.content_bytes));
 	error = copy_with_retries(
-		&(struct mapped_ring){.state = (const void *)shared,
-				      .slots = (const void *)(shared + LUGE_STATE_BYTES),
-				      .bytes = ring->content_bytes},
+		&(struct mapped_ring){.state = shared,
+				      .slots = (const void *)(start + LUGE_STATE_BYTES),
+				      .bytes = place.content_bytes,
+				      .extent = extent},
 		state, *slots);
-	luge_memory_unmap(mapping, (size_t)(end - start));
+	luge_memory_unmap(mapping.pages, mapping.bytes);
 	if (error) {
 		free(*slots);
 		*slots = NULL;
 	}
 	return error;
+}
+
+int luge_live_ring_copy(int fd, const struct luge_mapped_record *ring,
+			struct luge_ring_state *state, struct luge_slot **slots)
+{
+	struct mapping mapping;
+	const char *shared;
+	int error = map_place(fd, *ring, &mapping, &shared);
+
+	if (error)
+		return error;
+	error = -ESTALE;
+	for (unsigned attempt = 0; attempt < ATTEMPTS_MAX && error == -ESTALE; attempt++)
+		error = copy_from_present_place(fd, ring, (const void *)shared, state, slots);
+	luge_memory_unmap(mapping.pages, mapping.bytes);
+	return error == -ESTALE ? -EAGAIN : error;
 }

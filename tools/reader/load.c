@@ -10,6 +10,7 @@
 #include "options/filter.h"
 #include "os/files.h"
 #include "reader/loader.h"
+#include "reader/objects.h"
 #include "reader/runs.h"
 #include "ui/human.h"
 
@@ -43,6 +44,8 @@ static int read_header(struct luge_loader *loader, struct luge_header *header,
 			trace->path, header->major, LUGE_FORMAT_MAJOR);
 		return -ENOTSUP;
 	}
+	trace->major = header->major;
+	trace->minor = header->minor;
 	loader->chunks.committed_bytes = LUGE_MAX(header->committed_bytes, LUGE_HEADER_BYTES);
 	trace->file_bytes = (uint64_t)status.st_size;
 	if (header->flags & LUGE_HEADER_BOUNDED)
@@ -76,8 +79,6 @@ static int read_chunks(struct luge_loader *loader, struct luge_problem *problem)
 
 static void take_ending(struct luge_trace *trace, const struct luge_header *header)
 {
-	trace->major = header->major;
-	trace->minor = header->minor;
 	trace->ending =
 		header->ending <= LUGE_ENDING_SNAPSHOT ? header->ending : LUGE_ENDING_UNKNOWN;
 	trace->status = header->status;
@@ -88,79 +89,41 @@ static void take_ending(struct luge_trace *trace, const struct luge_header *head
 	trace->untraced_children = header->untraced_children;
 	trace->snapshots_written = header->snapshots_written;
 	trace->triggers_held_back = header->triggers_held_back;
-	for (size_t i = 0; i < LUGE_LOST_COUNTERS && (header->stop_cause || trace->is_summed); i++)
+	trace->shortages = header->shortages;
+	/* Anything else in the counters is damage. */
+	if (!header->stop_cause && !trace->is_summed && !trace->shortages.threads_without_ring)
+		return;
+	for (size_t i = 0; i < LUGE_LOST_COUNTERS; i++)
 		trace->late_events += header->lost[i].events;
 }
 
-/* Returns UINT64_MAX if the thread has no slot with a time. */
-static uint64_t first_ticks(struct luge_runs *runs, const struct luge_trace_thread *thread)
+static void measure_duration(const struct luge_loader *loader, const struct luge_header *header)
 {
-	struct luge_run run;
-
-	for (luge_runs_start(runs, thread); luge_runs_next(runs, &run);) {
-		for (size_t i = 0; i < run.count; i++) {
-			if (luge_slot_kind(&run.slots[i]) < LUGE_SLOT_FIRST_UNTIMED)
-				return luge_run_ticks(&run, i);
-		}
-	}
-	return UINT64_MAX;
-}
-
-/* Stands in for the start when the process chunk is lost: the first slot of any thread. */
-static struct luge_anchor earliest_moment(struct luge_trace *trace, struct luge_anchor first_anchor)
-{
-	uint64_t ticks = first_anchor.ticks;
-	struct luge_runs runs;
-	double earlier_ns;
-
-	luge_runs_open(&runs, trace);
-	for (size_t i = 0; i < trace->threads.count; i++) {
-		uint64_t thread_ticks = first_ticks(&runs, &trace->threads.items[i]);
-
-		ticks = LUGE_MIN(ticks, thread_ticks);
-	}
-	luge_runs_close(&runs);
-	earlier_ns = (double)(first_anchor.ticks - ticks) * trace->ns_per_tick;
-	return (struct luge_anchor){ticks, earlier_ns < (double)first_anchor.ns
-						   ? first_anchor.ns - (uint64_t)earlier_ns
-						   : 0};
-}
-
-static void calibrate(struct luge_loader *loader, const struct luge_header *header)
-{
-	struct luge_anchor first = loader->first_anchor;
-	struct luge_anchor last = loader->last_anchor;
 	struct luge_trace *trace = loader->trace;
-	uint64_t end_ns = trace->ending ? LUGE_MAX(header->end_ns, last.ns) : last.ns;
-	uint64_t last_slot_ns;
+	uint64_t last_ns = luge_loader_last_ns(loader);
+	uint64_t end_ns = trace->ending ? header->end_ns - trace->process.start.ns : 0;
 
-	trace->ns_per_tick = 1;
-	if (last.ticks > first.ticks && last.ns > first.ns)
-		trace->ns_per_tick =
-			(double)(last.ns - first.ns) / (double)(last.ticks - first.ticks);
-	if (!trace->facts)
-		trace->process.start = earliest_moment(trace, first);
-	last_slot_ns = loader->last_ticks
-			       ? luge_trace_ns(trace, loader->last_ticks, loader->last_ticks)
-			       : 0;
-	trace->duration_ns =
-		LUGE_MAX(end_ns - LUGE_MIN(end_ns, trace->process.start.ns), last_slot_ns);
-	/* No process runs for a century: the end is from a damaged header or ring. */
-	if (trace->duration_ns >= LUGE_TRACE_MAX_NS)
-		trace->duration_ns = last_slot_ns;
+	if (loader->anchors.count) {
+		uint64_t anchor_ns = luge_trace_anchor_ns(
+			trace, loader->anchors.items[loader->anchors.count - 1]);
+
+		last_ns = LUGE_MAX(last_ns, anchor_ns);
+	}
+	/* No process runs for a century, or ends before it starts: the header is damaged. */
+	trace->duration_ns = end_ns < LUGE_TRACE_MAX_NS ? LUGE_MAX(end_ns, last_ns) : last_ns;
 }
 
-static void sum_off_periods(struct luge_trace *trace)
+/* A snapshot is taken just after its trigger, and so in the counter's last era. */
+static void make_trigger_even(struct luge_trace *trace)
 {
-	for (size_t i = 0; i < trace->off_periods.count; i++) {
-		const struct luge_off_period *period = &trace->off_periods.items[i];
-		uint64_t off_ns = luge_trace_ns(trace, period->off_ticks, period->off_ticks);
-		uint64_t on_ns = period->on_ticks == LUGE_NEVER
-					 ? trace->duration_ns
-					 : luge_trace_ns(trace, period->on_ticks, period->on_ticks);
+	struct luge_snapshot_record *record = &trace->snapshot.record;
+	struct luge_anchor exit = {record->exit_ticks, UINT64_MAX};
+	struct luge_slot call[] = {luge_slot_make(LUGE_SLOT_ENTRY, 0, record->entry_ticks),
+				   luge_slot_make(LUGE_SLOT_EXIT, 0, record->exit_ticks)};
 
-		trace->off_ns += on_ns - LUGE_MIN(on_ns, off_ns);
-	}
+	luge_timebase_convert(&trace->timebase, exit, call, LUGE_COUNT_OF(call));
+	record->exit_ticks = luge_timebase_anchor(&trace->timebase, exit);
+	record->entry_ticks = luge_slot_whole_ticks(&call[0], record->exit_ticks);
 }
 
 static void measure_trigger(struct luge_trace *trace)
@@ -179,7 +142,8 @@ static void measure_trigger(struct luge_trace *trace)
 
 		if (thread->serial != record->thread_serial)
 			continue;
-		ticks = thread->first_sequence ? first_ticks(&runs, thread) : record->entry_ticks;
+		ticks = thread->first_sequence ? luge_runs_first_ticks(&runs, thread)
+					       : record->entry_ticks;
 		if (ticks != UINT64_MAX)
 			first_ns = luge_trace_ns(trace, ticks, ticks);
 	}
@@ -193,6 +157,23 @@ static int by_serial(const void *left, const void *right)
 	const struct luge_trace_thread *a = left, *b = right;
 
 	return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+static void warn_of_shortages(struct luge_trace *trace)
+{
+	const struct luge_shortages *shortages = &trace->shortages;
+	struct luge_problem cause;
+
+	luge_stop_describe(&cause, shortages->cause, -(int)(shortages->error & 0xffff));
+	if (shortages->threads_without_ring)
+		luge_trace_warn(trace, "%s thread%s had no ring, and %s events are missing: %s",
+				luge_human_count(shortages->threads_without_ring).text,
+				luge_plural(shortages->threads_without_ring),
+				luge_human_count(trace->late_events).text, cause.text);
+	if (shortages->small_rings)
+		luge_trace_warn(trace, "%s thread%s kept less history than LUGE_BUFFER allows: %s",
+				luge_human_count(shortages->small_rings).text,
+				luge_plural(shortages->small_rings), cause.text);
 }
 
 static void warn_of_losses(struct luge_loader *loader)
@@ -223,7 +204,9 @@ static void warn_of_losses(struct luge_loader *loader)
 		luge_trace_warn(trace, "recording stopped, and %s later events are missing: %s",
 				luge_human_count(trace->late_events).text, stop.text);
 	}
-	if (!trace->stop_cause && trace->late_events)
+	warn_of_shortages(trace);
+	if (trace->is_summed && !trace->stop_cause && trace->late_events &&
+	    !trace->shortages.threads_without_ring)
 		luge_trace_warn(trace, "%s events were missing from the files that it adds up",
 				luge_human_count(trace->late_events).text);
 	trace->lost_events = in_gaps + trace->late_events;
@@ -266,6 +249,7 @@ static int load(struct luge_loader *loader, struct luge_problem *problem)
 		error = read_header(loader, &header, problem);
 		error = error ? error : read_chunks(loader, problem);
 	}
+	luge_loader_read_switch_log(loader);
 	trace->read_bytes = loader->chunks.offset;
 	take_ending(trace, &header);
 	luge_loader_count_namesakes(loader);
@@ -274,15 +258,20 @@ static int load(struct luge_loader *loader, struct luge_problem *problem)
 		qsort(trace->threads.items, trace->threads.count, sizeof(*trace->threads.items),
 		      by_serial);
 	warn_of_losses(loader);
-	calibrate(loader, &header);
+	luge_loader_calibrate(loader);
+	luge_loader_sort_switches(loader);
+	luge_objects_make_even(trace);
+	measure_duration(loader, &header);
 	/* Thousandths of ticks give thousandths of nanoseconds. */
 	trace->event_ps = luge_trace_span_ns(trace, trace->event_milliticks);
 	if (luge_trace_detail(trace) != LUGE_DETAIL_CALLS)
 		read_sums(loader);
-	sum_off_periods(trace);
+	luge_loader_sum_off_periods(loader);
 	luge_loader_sum_holds(loader);
-	if (luge_trace_has_trigger(trace))
+	if (luge_trace_has_trigger(trace)) {
+		make_trigger_even(trace);
 		measure_trigger(trace);
+	}
 	return error;
 }
 
@@ -294,11 +283,13 @@ int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_prob
 			   .offset = LUGE_HEADER_BYTES,
 			   .payload.allocator = &luge_libc_allocator},
 		.threads_by_serial.allocator = &luge_libc_allocator,
+		.switch_summary.allocator = &luge_libc_allocator,
 		.max_paths = LUGE_PATHS_MAX,
 	};
 	int error = -errno;
 
 	*trace = (struct luge_trace){.path = luge_copy(path),
+				     .switch_log.allocator = &luge_libc_allocator,
 				     .host = "",
 				     .machine = "",
 				     .executable = "",
@@ -320,8 +311,13 @@ int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_prob
 	for (size_t i = 0; i < loader.rings.count; i++)
 		free(loader.rings.items[i].copy);
 	free(loader.rings.items);
+	free(loader.extents.items);
 	free(loader.slabs.items);
 	free(loader.journals.items);
 	free(loader.switches.items);
+	free(loader.switch_logs.items);
+	luge_switch_summary_release(&loader.switch_summary);
+	free(loader.anchors.items);
+	free(loader.last_slots.items);
 	return error;
 }

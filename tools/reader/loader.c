@@ -47,8 +47,6 @@ bool luge_loader_view(struct luge_loader *loader, const struct luge_mapped_recor
 
 void luge_loader_note_anchor(struct luge_loader *loader, struct luge_anchor anchor)
 {
-	if (anchor.ns && (!loader->first_anchor.ns || anchor.ns < loader->first_anchor.ns))
-		loader->first_anchor = anchor;
-	if (anchor.ns > loader->last_anchor.ns)
-		loader->last_anchor = anchor;
+	if (anchor.ns)
+		*LUGE_PUSH(&loader->anchors) = anchor;
 }

@@ -1,6 +1,7 @@
 /* The state shared by the files that load a trace. */
 #pragma once
 
+#include "format/switch_log.h"
 #include "format/unpack.h"
 #include "reader/chunks.h"
 #include "reader/mapped.h"
@@ -16,21 +17,32 @@ struct luge_loaded_ring {
 	uint64_t tail_events;
 };
 
+/* The latest slot with a time in one ring. */
+struct luge_last_slot {
+	struct luge_slot slot;
+	struct luge_anchor anchor;
+};
+
 struct luge_loader {
 	struct luge_trace *trace;
 	struct luge_chunks chunks;
 	struct luge_unpacker *unpacker;
 	struct luge_map threads_by_serial; /* to the index plus one */
-	/* These four are in the order of the file. */
+	/* The arrays are in the order of the file. */
 	LUGE_ARRAY(struct luge_loaded_ring) rings;
+	LUGE_ARRAY(struct luge_mapped_record) extents;
 	LUGE_ARRAY(struct luge_mapped_record) slabs;
 	LUGE_ARRAY(struct luge_mapped_record) journals;
+	LUGE_ARRAY(struct luge_mapped_record) switch_logs;
+	/* All that a profile's journal counts, but for the first ones that the summary has. */
 	LUGE_ARRAY(struct luge_switch_record) switches;
-	uint64_t max_paths; /* as the process had it */
+	struct luge_switch_summary switch_summary;
+	size_t summary_hold_count; /* the first of the trace's holds stand for the summary */
+	uint64_t max_paths;        /* as the process had it */
 	uint64_t names_bytes;
-	struct luge_anchor first_anchor; /* ns is 0 until there is one */
-	struct luge_anchor last_anchor;
-	uint64_t last_ticks; /* of any switch, or slot that is still in a ring; 0 if none */
+	luge_anchors anchors; /* in the order of the file, and then of time */
+	LUGE_ARRAY(struct luge_last_slot) last_slots;
+	uint64_t last_switch_ticks;
 };
 
 /*
@@ -42,7 +54,18 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 /* Once all chunks are in: numbers the functions of each module that have one symbol. */
 void luge_loader_count_namesakes(struct luge_loader *loader);
 
-/* Once the clock's rate is known: gives each function its holds. */
+/* Once all anchors are in, and the rings attached: from then on, the trace's ticks are even. */
+void luge_loader_calibrate(struct luge_loader *loader);
+/* The time of the latest switch, or slot that is still in a ring. */
+uint64_t luge_loader_last_ns(const struct luge_loader *loader);
+
+/* After the rings are read, and before the journals: takes the switches from a log, if there is
+ * one. */
+void luge_loader_read_switch_log(struct luge_loader *loader);
+/* Once the trace is calibrated: makes its off periods and its holds of the switch records. */
+void luge_loader_sort_switches(struct luge_loader *loader);
+/* Once its length is known too: adds up the off periods, and gives each function its holds. */
+void luge_loader_sum_off_periods(struct luge_loader *loader);
 void luge_loader_sum_holds(struct luge_loader *loader);
 
 #define LUGE_ALL_NAMES_MAX_BYTES LUGE_GIB

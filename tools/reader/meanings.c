@@ -17,6 +17,7 @@ struct luge_meaning *luge_meanings_learn(struct luge_meanings *meanings, uint32_
 		.selected = luge_filter_selects(meanings->filter, function->symbol,
 						function->module_path),
 		.lacks_exit = known && (known->flags & LUGE_FUNCTION_NO_EXIT),
+		.has_unknown_holds = known && known->has_unknown_holds,
 		.is_root = !meanings->trace->sieve.only_inside ||
 			   (known && (known->flags & LUGE_FUNCTION_INSIDE)),
 	};

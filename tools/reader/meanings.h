@@ -13,8 +13,9 @@ struct luge_meaning {
 	bool known;
 	bool selected;
 	bool lacks_exit;
-	bool is_root;          /* the trace's sieve keeps its calls, whoever makes them */
-	bool is_partly_hidden; /* a limit on depth leaves out some of its profile's durations */
+	bool has_unknown_holds; /* as the trace's function has it */
+	bool is_root;           /* the trace's sieve keeps its calls, whoever makes them */
+	bool is_partly_hidden;  /* a limit on depth leaves out some of its profile's durations */
 	uint32_t open_on_own_stack; /* how many of its calls the thread being read is in */
 };
 

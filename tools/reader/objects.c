@@ -112,6 +112,17 @@ int luge_objects_parse_symbols(struct luge_loader *loader, struct luge_input *in
 			   (struct luge_input){.data = (const uint8_t *)block, .size = bytes});
 }
 
+void luge_objects_make_even(struct luge_trace *trace)
+{
+	uint64_t ticks = 0;
+
+	for (size_t i = 0; trace->objects && i < trace->objects->loads.count; i++) {
+		struct luge_object_record *record = &trace->objects->loads.items[i].record;
+
+		record->ticks = ticks = luge_timebase_after(&trace->timebase, record->ticks, ticks);
+	}
+}
+
 void luge_objects_destroy(struct luge_objects *objects)
 {
 	if (!objects)

@@ -105,17 +105,25 @@ static void read_journal(struct folder *folder, const struct luge_mapped_record 
 
 static const struct luge_switch_record *next_switch(const struct folder *folder)
 {
-	uint64_t passed = folder->fold.progress.switch_count;
+	uint64_t passed =
+		folder->fold.progress.switch_count - folder->loader->switch_summary.record_count;
 
 	return passed < folder->loader->switches.count ? &folder->loader->switches.items[passed]
 						       : NULL;
 }
 
-static void feed(struct folder *folder, const struct luge_slot *slots, size_t count)
+static void feed(struct folder *folder, struct luge_anchor anchor, struct luge_slot *slots,
+		 size_t count)
 {
+	const struct luge_timebase *timebase = &folder->loader->trace->timebase;
+	uint64_t anchor_ticks = luge_timebase_anchor(timebase, anchor);
+
+	luge_timebase_convert(timebase, anchor, slots, count);
 	while (count) {
 		const struct luge_switch_record *change = next_switch(folder);
-		size_t before = change ? luge_slots_before(slots, count, change->ticks) : count;
+		size_t before =
+			change ? luge_slots_before(slots, count, anchor_ticks, change->ticks)
+			       : count;
 
 		check_memory(luge_fold_feed(&folder->fold, slots, before));
 		if (before < count)
@@ -160,7 +168,7 @@ static void fold_tail(struct folder *folder, const struct luge_loaded_ring *ring
 	for (uint64_t next = folded - tail->sequence, count = 1; next < tail->count && count;
 	     next += count) {
 		count = luge_tail_read(folder->loader->chunks.fd, tail, next, slots);
-		feed(folder, slots, (size_t)count);
+		feed(folder, tail->anchor, slots, (size_t)count);
 	}
 	free(slots);
 }
@@ -186,6 +194,23 @@ static void end_thread(struct folder *folder)
 					  is_known ? end_ticks(trace) : fold->progress.last_ticks));
 }
 
+/* The journal has the counter's own ticks, and a ring that has none has passed no switch record. */
+static void prepare_progress(const struct luge_loader *loader, const struct luge_loaded_ring *ring,
+			     struct luge_fold_progress *progress)
+{
+	const struct luge_switch_summary *summary = &loader->switch_summary;
+	struct luge_slot last = luge_slot_make(LUGE_SLOT_EXIT, 0, progress->last_ticks);
+
+	if (progress->last_ticks && ring && ring->is_read) {
+		luge_timebase_convert(&loader->trace->timebase, ring->tail.anchor, &last, 1);
+		progress->last_ticks = luge_slot_ticks(&last);
+	}
+	if (progress->switch_count < summary->record_count) {
+		progress->switch_count = summary->record_count;
+		progress->is_off = summary->is_off;
+	}
+}
+
 /* Either may be NULL. */
 static void add_profile(struct luge_loader *loader, const struct luge_mapped_record *journal,
 			const struct luge_loaded_ring *ring)
@@ -196,6 +221,7 @@ static void add_profile(struct luge_loader *loader, const struct luge_mapped_rec
 				    loader->max_paths));
 	if (journal)
 		read_journal(&folder, journal);
+	prepare_progress(loader, ring, &folder.fold.progress);
 	if (ring && ring->is_read)
 		fold_tail(&folder, ring);
 	end_thread(&folder);

@@ -186,13 +186,15 @@ static bool is_inside(const struct luge_mapped_record *record, uint64_t offset,
 	       padding + LUGE_STATE_BYTES + record->content_bytes <= chunk->mapped_bytes;
 }
 
-static int add_ring(struct luge_loader *loader, const struct luge_mapped_record *ring)
+static int add_ring(struct luge_loader *loader, const struct luge_mapped_record *ring,
+		    enum luge_chunk_type type)
 {
-	if (ring->content_bytes < LUGE_RING_MIN_BYTES ||
-	    ring->content_bytes > LUGE_RING_MAX_BYTES ||
-	    ring->content_bytes != luge_power_of_two(ring->content_bytes))
+	if (!luge_is_ring_size(ring->content_bytes))
 		return -EBADMSG;
-	*LUGE_PUSH(&loader->rings) = (struct luge_loaded_ring){.record = *ring};
+	if (type == LUGE_CHUNK_RING)
+		*LUGE_PUSH(&loader->rings) = (struct luge_loaded_ring){.record = *ring};
+	else
+		*LUGE_PUSH(&loader->extents) = *ring;
 	return 0;
 }
 
@@ -225,6 +227,14 @@ static int add_journal(struct luge_loader *loader, const struct luge_mapped_reco
 	return 0;
 }
 
+static int add_switch_log(struct luge_loader *loader, const struct luge_mapped_record *log)
+{
+	if ((log->state_offset | log->content_bytes / 2) % sizeof(uint64_t))
+		return -EBADMSG;
+	*LUGE_PUSH(&loader->switch_logs) = *log;
+	return 0;
+}
+
 static int parse_mapped(struct luge_loader *loader, struct luge_input *input, uint64_t offset,
 			const struct luge_chunk *chunk)
 {
@@ -233,8 +243,10 @@ static int parse_mapped(struct luge_loader *loader, struct luge_input *input, ui
 	luge_input_copy(input, &record, sizeof(record));
 	if (!is_inside(&record, offset, chunk))
 		return -EBADMSG;
-	if (chunk->type == LUGE_CHUNK_RING)
-		return add_ring(loader, &record);
+	if (chunk->type == LUGE_CHUNK_RING || chunk->type == LUGE_CHUNK_EXTENT)
+		return add_ring(loader, &record, chunk->type);
+	if (chunk->type == LUGE_CHUNK_SWITCH_LOG)
+		return add_switch_log(loader, &record);
 	return chunk->type == LUGE_CHUNK_COUNTERS ? add_slab(loader, &record)
 						  : add_journal(loader, &record);
 }
@@ -273,31 +285,6 @@ static void parse_unmatched(struct luge_trace *trace, struct luge_input *input)
 		*LUGE_PUSH(&trace->unmatched_patterns) = luge_copy(luge_input_text(input));
 }
 
-/* A switch that changes nothing is dropped, and so is a period that ended before a fork. */
-static void add_switch(struct luge_trace *trace, bool is_on, uint64_t ticks)
-{
-	size_t count = trace->off_periods.count;
-	struct luge_off_period *last = count ? &trace->off_periods.items[count - 1] : NULL;
-	bool was_off = last && last->on_ticks == LUGE_NEVER;
-
-	if (!is_on && !was_off) {
-		ticks = LUGE_MAX(ticks, last ? last->on_ticks : 0);
-		*LUGE_PUSH(&trace->off_periods) = (struct luge_off_period){ticks, LUGE_NEVER};
-	} else if (is_on && was_off && ticks <= trace->process.start.ticks) {
-		trace->off_periods.count--;
-	} else if (is_on && was_off) {
-		last->on_ticks = LUGE_MAX(ticks, last->off_ticks);
-	}
-}
-
-static void add_hold(struct luge_trace *trace, struct luge_switch_record record)
-{
-	if (trace->holds.count)
-		record.ticks =
-			LUGE_MAX(record.ticks, trace->holds.items[trace->holds.count - 1].ticks);
-	*LUGE_PUSH(&trace->holds) = record;
-}
-
 static int parse_switch(struct luge_loader *loader, struct luge_input *input)
 {
 	struct luge_switch_record record;
@@ -305,16 +292,32 @@ static int parse_switch(struct luge_loader *loader, struct luge_input *input)
 	luge_input_copy(input, &record, sizeof(record));
 	if (input->failed)
 		return -EBADMSG;
-	*LUGE_PUSH(&loader->switches) = record;
-	if (record.reason == LUGE_SWITCH_LLVM) {
+	if (record.reason == LUGE_SWITCH_LLVM)
 		*LUGE_PUSH(&loader->trace->switches) = record;
-	} else if (record.reason == LUGE_SWITCH_OFF || record.reason == LUGE_SWITCH_ON) {
-		add_switch(loader->trace, record.reason == LUGE_SWITCH_ON, record.ticks);
-		loader->last_ticks = LUGE_MAX(loader->last_ticks, record.ticks);
-	} else if (record.reason <= LUGE_SWITCH_CHANGING) {
-		add_hold(loader->trace, record);
-		loader->last_ticks = LUGE_MAX(loader->last_ticks, record.ticks);
-	}
+	/* Only the journals of format 1 count these. */
+	if (record.reason != LUGE_SWITCH_LLVM || loader->trace->major == 1)
+		*LUGE_PUSH(&loader->switches) = record;
+	return 0;
+}
+
+static int parse_switch_log_copy(struct luge_trace *trace, const struct luge_input *input)
+{
+	trace->switch_log.size = 0;
+	luge_bytes_put(&trace->switch_log, input->data, input->size);
+	luge_need_bytes(&trace->switch_log);
+	return 0;
+}
+
+static int parse_clock_jump(struct luge_loader *loader, struct luge_input *input)
+{
+	struct luge_clock_jump_record record;
+
+	luge_input_copy(input, &record, sizeof(record));
+	if (input->failed)
+		return -EBADMSG;
+	luge_loader_note_anchor(loader, record.before);
+	luge_loader_note_anchor(loader, record.after);
+	luge_loader_note_anchor(loader, record.calibration);
 	return 0;
 }
 
@@ -366,8 +369,10 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 	case LUGE_CHUNK_SYMBOLS:
 		return luge_objects_parse_symbols(loader, &input);
 	case LUGE_CHUNK_RING:
+	case LUGE_CHUNK_EXTENT:
 	case LUGE_CHUNK_COUNTERS:
 	case LUGE_CHUNK_PROFILE:
+	case LUGE_CHUNK_SWITCH_LOG:
 		return parse_mapped(loader, &input, offset, chunk);
 	case LUGE_CHUNK_EVENTS:
 		return parse_events(loader, &input, offset);
@@ -379,6 +384,10 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 		return 0;
 	case LUGE_CHUNK_SWITCH:
 		return parse_switch(loader, &input);
+	case LUGE_CHUNK_SWITCH_LOG_COPY:
+		return parse_switch_log_copy(trace, &input);
+	case LUGE_CHUNK_CLOCK_JUMP:
+		return parse_clock_jump(loader, &input);
 	case LUGE_CHUNK_SNAPSHOT:
 		return parse_snapshot(trace, &input);
 	case LUGE_CHUNK_SIEVE:

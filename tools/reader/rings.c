@@ -6,6 +6,7 @@
 #include "os/files.h"
 #include "reader/live_ring.h"
 #include "reader/loader.h"
+#include "reader/sorted.h"
 
 size_t luge_tail_read(int fd, const struct luge_trace_tail *tail, uint64_t first,
 		      struct luge_slot *slots)
@@ -35,7 +36,7 @@ static struct luge_trace_tail whole_tail(const struct luge_loaded_ring *ring)
 	const struct luge_ring_state *state = &ring->state;
 
 	return (struct luge_trace_tail){
-		.ring = ring->record,
+		.ring = luge_ring_place(ring->record, state->extent),
 		.position = state->head,
 		.sequence = (state->head - state->first) / LUGE_SLOT_BYTES,
 		.count = (state->limit - state->head) / LUGE_SLOT_BYTES,
@@ -44,8 +45,12 @@ static struct luge_trace_tail whole_tail(const struct luge_loaded_ring *ring)
 	};
 }
 
-/* Shortens the tail to its filled slots, and returns how many of them are events. */
-static uint64_t measure(struct luge_loader *loader, struct luge_trace_tail *tail, uint64_t *ticks)
+/*
+ * Shortens the tail to its filled slots, and returns how many of them are events. `last` gets the
+ * latest that has a time.
+ */
+static uint64_t measure(struct luge_loader *loader, struct luge_trace_tail *tail,
+			struct luge_slot *last)
 {
 	struct luge_slot *slots = luge_new(LUGE_BUFFER_MAX_SLOTS, sizeof(*slots));
 	uint64_t events = 0;
@@ -57,7 +62,7 @@ static uint64_t measure(struct luge_loader *loader, struct luge_trace_tail *tail
 		for (i = 0; i < count && !luge_slot_is_empty(&slots[i]); i++) {
 			events += luge_slot_is_event(luge_slot_kind(&slots[i]));
 			if (luge_slot_kind(&slots[i]) < LUGE_SLOT_FIRST_UNTIMED)
-				*ticks = luge_slot_ticks(&slots[i]);
+				*last = slots[i];
 		}
 		filled += i;
 	} while (count && i == count);
@@ -69,9 +74,10 @@ static uint64_t measure(struct luge_loader *loader, struct luge_trace_tail *tail
 static bool is_credible(const struct luge_loaded_ring *ring)
 {
 	const struct luge_ring_state *state = &ring->state;
+	struct luge_mapped_record place = luge_ring_place(ring->record, state->extent);
 
-	return state->limit - state->head <= ring->record.content_bytes &&
-	       state->head >= state->first &&
+	return luge_is_ring_size(place.content_bytes) &&
+	       state->limit - state->head <= place.content_bytes && state->head >= state->first &&
 	       (state->head | state->limit | state->first) % LUGE_SLOT_BYTES == 0 &&
 	       state->events_before <=
 		       (state->head - state->first) / LUGE_SLOT_BYTES + LUGE_BUFFER_MAX_SLOTS;
@@ -106,6 +112,15 @@ static void read_live(struct luge_loader *loader, struct luge_loaded_ring *ring)
 		warn_of_failed_copy(loader->trace, ring->state.thread.tid, error);
 }
 
+static bool has_its_extent(const struct luge_loader *loader, const struct luge_loaded_ring *ring)
+{
+	struct luge_mapped_record place = luge_ring_place(ring->record, ring->state.extent);
+	size_t count = LUGE_COUNT_UP_TO(&loader->extents, state_offset, place.state_offset);
+
+	return !ring->state.extent ||
+	       (count && !memcmp(&loader->extents.items[count - 1], &place, sizeof(place)));
+}
+
 static void read_at_rest(struct luge_loader *loader, struct luge_loaded_ring *ring)
 {
 	const struct luge_ring_state *state = &ring->state;
@@ -115,7 +130,7 @@ static void read_at_rest(struct luge_loader *loader, struct luge_loaded_ring *ri
 	if (!read_state(loader->chunks.fd, &ring->record, &ring->state) || !state->thread.serial ||
 	    state->head > state->limit)
 		return;
-	ring->is_read = is_credible(ring);
+	ring->is_read = is_credible(ring) && has_its_extent(loader, ring);
 	if (!ring->is_read)
 		luge_warn_of_damage(loader->trace, offset, offset + sizeof(*state));
 }
@@ -143,35 +158,34 @@ static void drop_drained(struct luge_trace_tail *tail, uint64_t next_sequence)
 			(size_t)tail->count * sizeof(*tail->copy));
 }
 
-static void note_times(struct luge_loader *loader, struct luge_trace_tail *tail, uint64_t ticks)
+static void note_times(struct luge_loader *loader, struct luge_trace_tail *tail,
+		       struct luge_slot last)
 {
 	const struct luge_trace *trace = loader->trace;
 
-	if (!tail->anchor.ns)
-		tail->anchor = loader->last_anchor;
-	/* A process that exited wrote a later anchor with its events, where it has a checksum. */
-	if (trace->ending != LUGE_ENDING_EXIT || trace->process.mode == LUGE_MODE_PROFILE)
+	/* In trace mode, a process that exited wrote a later anchor where it has a checksum. */
+	if (trace->ending != LUGE_ENDING_EXIT || trace->process.mode != LUGE_MODE_TRACE)
 		luge_loader_note_anchor(loader, tail->anchor);
-	if (ticks) {
-		ticks = tail->anchor.ticks + (uint64_t)luge_ticks_since(ticks, tail->anchor.ticks);
-		loader->last_ticks = LUGE_MAX(loader->last_ticks, ticks);
-	}
+	if (!tail->anchor.ns && loader->anchors.count)
+		tail->anchor = loader->anchors.items[loader->anchors.count - 1];
+	if (!luge_slot_is_empty(&last))
+		*LUGE_PUSH(&loader->last_slots) = (struct luge_last_slot){last, tail->anchor};
 }
 
 static void keep_for_folding(struct luge_loader *loader, struct luge_loaded_ring *ring)
 {
-	uint64_t ticks = 0;
+	struct luge_slot last = {0};
 
 	ring->tail = whole_tail(ring);
-	ring->tail_events = measure(loader, &ring->tail, &ticks);
-	note_times(loader, &ring->tail, ticks);
+	ring->tail_events = measure(loader, &ring->tail, &last);
+	note_times(loader, &ring->tail, last);
 }
 
 static void attach(struct luge_loader *loader, struct luge_loaded_ring *ring)
 {
 	struct luge_trace_thread *thread = luge_loader_thread(loader, &ring->state.thread);
 	struct luge_trace_tail *tail = &thread->tail;
-	uint64_t ticks = 0;
+	struct luge_slot last = {0};
 
 	if (tail->ring.content_bytes)
 		return;
@@ -182,8 +196,8 @@ static void attach(struct luge_loader *loader, struct luge_loaded_ring *ring)
 	else
 		luge_loader_skip_to(loader, thread, tail->sequence, ring->state.events_before);
 	tail->events_before = luge_events_so_far(thread);
-	thread->event_count += measure(loader, tail, &ticks);
-	note_times(loader, tail, ticks);
+	thread->event_count += measure(loader, tail, &last);
+	note_times(loader, tail, last);
 }
 
 void luge_loader_attach_rings(struct luge_loader *loader)

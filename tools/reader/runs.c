@@ -77,7 +77,7 @@ void luge_runs_seek(struct luge_runs *runs, uint64_t ns)
 		    luge_read_at(runs->fd, offset + sizeof(struct luge_chunk), &record,
 				 sizeof(record)) == sizeof(record) &&
 		    record.checkpoint_count &&
-		    luge_trace_ns(runs->home, record.anchor.ticks, record.anchor.ticks) < ns) {
+		    luge_trace_anchor_ns(runs->home, record.anchor) < ns) {
 			runs->chunks_read = i;
 			runs->sequence = record.sequence;
 			return;
@@ -120,6 +120,14 @@ static void take_slots(struct luge_runs *runs, struct luge_run *run, uint64_t se
 	runs->wants_checkpoint = false;
 }
 
+/* For all the slots just read. */
+static void make_even(struct luge_runs *runs, struct luge_run *run, struct luge_anchor anchor,
+		      size_t count)
+{
+	luge_timebase_convert(&runs->home->timebase, anchor, runs->slots, count);
+	run->anchor_ticks = luge_timebase_anchor(&runs->home->timebase, anchor);
+}
+
 static bool read_chunk(struct luge_runs *runs, size_t index, struct luge_run *run)
 {
 	uint64_t offset = runs->thread->chunk_offsets.items[index];
@@ -148,7 +156,7 @@ static bool read_chunk(struct luge_runs *runs, size_t index, struct luge_run *ru
 	take_slots(runs, run, record.sequence, record.checkpoint_count, record.slot_count);
 	runs->sequence += record.dropped_count;
 	run->dropped_count = record.dropped_count;
-	run->anchor_ticks = record.anchor.ticks;
+	make_even(runs, run, record.anchor, count);
 	return true;
 }
 
@@ -166,7 +174,7 @@ static bool read_tail(struct luge_runs *runs, struct luge_run *run)
 	if (!count)
 		return false;
 	take_slots(runs, run, tail->sequence + runs->tail_slots_read, 0, count);
-	run->anchor_ticks = tail->anchor.ticks;
+	make_even(runs, run, tail->anchor, count);
 	runs->tail_slots_read += count;
 	return true;
 }
@@ -183,4 +191,17 @@ bool luge_runs_next(struct luge_runs *runs, struct luge_run *run)
 		if (runs->pieces_begun >= runs->whole->pieces.count)
 			return false;
 	}
+}
+
+uint64_t luge_runs_first_ticks(struct luge_runs *runs, const struct luge_trace_thread *thread)
+{
+	struct luge_run run;
+
+	for (luge_runs_start(runs, thread); luge_runs_next(runs, &run);) {
+		for (size_t i = 0; i < run.count; i++) {
+			if (luge_slot_kind(&run.slots[i]) < LUGE_SLOT_FIRST_UNTIMED)
+				return luge_run_ticks(&run, i);
+		}
+	}
+	return UINT64_MAX;
 }

@@ -20,8 +20,7 @@ struct luge_run {
 /* The whole tick count of a slot that has a time. */
 static inline uint64_t luge_run_ticks(const struct luge_run *run, size_t index)
 {
-	return run->anchor_ticks +
-	       (uint64_t)luge_ticks_since(luge_slot_ticks(&run->slots[index]), run->anchor_ticks);
+	return luge_slot_whole_ticks(&run->slots[index], run->anchor_ticks);
 }
 
 struct luge_runs {
@@ -53,3 +52,6 @@ void luge_runs_start(struct luge_runs *runs, const struct luge_trace_thread *thr
 void luge_runs_seek(struct luge_runs *runs, uint64_t ns);
 /* Returns false at the end of the thread. A chunk that will not unpack is a warning and a gap. */
 bool luge_runs_next(struct luge_runs *runs, struct luge_run *run);
+
+/* Starts the thread, and gives the time of its first slot that has one; or UINT64_MAX. */
+uint64_t luge_runs_first_ticks(struct luge_runs *runs, const struct luge_trace_thread *thread);

@@ -1,6 +1,5 @@
 #include "reader/trace.h"
 
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,14 +49,6 @@ const char *luge_trace_mode_name(const struct luge_trace *trace)
 								: LUGE_MODE_TRACE];
 }
 
-/* Asking about a write lock also finds the read locks of processes that share a file. */
-bool luge_trace_is_live(int fd)
-{
-	struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1};
-
-	return !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
-}
-
 static void free_texts(char **texts, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -83,6 +74,9 @@ void luge_trace_release(struct luge_trace *trace)
 	free_texts(trace->warnings.items, trace->warnings.count);
 	if (trace->sums.allocator)
 		luge_sums_release(&trace->sums);
+	luge_timebase_release(&trace->timebase);
+	if (trace->switch_log.allocator)
+		luge_bytes_release(&trace->switch_log);
 	luge_objects_destroy(trace->objects);
 	free(trace->modules.items);
 	free(trace->names.items);

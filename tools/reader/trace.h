@@ -5,6 +5,7 @@
 
 #include "format/layout.h"
 #include "format/sums.h"
+#include "reader/timebase.h"
 #include "ui/fail.h"
 
 /* Times below this can be added without overflow. */
@@ -39,6 +40,7 @@ struct luge_trace_function {
 	uint32_t times_held;
 	uint64_t first_held_ns;
 	uint64_t held_ns;
+	bool has_unknown_holds; /* before the trace's `summary_end_ns` */
 };
 
 /* The functions of one chunk. */
@@ -120,6 +122,7 @@ struct luge_trace {
 	uint32_t status;
 	enum luge_stop_cause stop_cause;
 	uint32_t stop_errno;
+	struct luge_shortages shortages;
 	uint32_t untraced_children;
 	uint32_t snapshots_written;
 	uint32_t triggers_held_back;
@@ -134,6 +137,8 @@ struct luge_trace {
 	LUGE_ARRAY(const char *) settings;
 	char *facts; /* what those point into */
 
+	/* All ticks but those of anchors and of slots as they lie in the file are its even ones. */
+	struct luge_timebase timebase;
 	double ns_per_tick;
 	/* The agent's measure of what one event costs; 0 if there is none. */
 	uint64_t event_milliticks;
@@ -141,9 +146,15 @@ struct luge_trace {
 	uint64_t duration_ns; /* to the process's end, or the last sign of life */
 	uint64_t event_count;
 	uint64_t lost_events;
-	uint64_t late_events; /* of the lost ones, those that came after the stop */
+	uint64_t
+		late_events; /* of the lost ones, those that came after the stop or found no ring */
 	uint64_t overwritten_events;
-	uint64_t off_ns; /* the sum of the off periods */
+	/* These two are exact, though the oldest of `off_periods` may stand for many. */
+	uint64_t off_count;
+	uint64_t off_ns;
+	/* Up to here, the file does not say when functions were unpatched or muted; or it is 0. */
+	uint64_t summary_end_ns;
+	struct luge_bytes switch_log; /* as the file has it; empty if it has only switch chunks */
 
 	/* Calls were filtered while recording. The record is all zeros if its chunk is lost. */
 	bool is_sieved;
@@ -241,4 +252,12 @@ static inline uint64_t luge_trace_ns(const struct luge_trace *trace, uint64_t an
 
 	/* Damage can give any number, and converting one that is too large is undefined. */
 	return ns > 0 && ns < (double)LUGE_TRACE_MAX_NS ? (uint64_t)(int64_t)ns : 0;
+}
+
+static inline uint64_t luge_trace_anchor_ns(const struct luge_trace *trace,
+					    struct luge_anchor anchor)
+{
+	uint64_t ticks = luge_timebase_anchor(&trace->timebase, anchor);
+
+	return luge_trace_ns(trace, ticks, ticks);
 }

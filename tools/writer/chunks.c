@@ -100,24 +100,11 @@ void luge_put_command_snapshot(struct luge_bytes *out, const struct luge_trace *
 		luge_put_chunk(out, LUGE_CHUNK_SNAPSHOT, &record, sizeof(record), "", 1);
 }
 
-void *luge_put_mapped_chunk(struct luge_bytes *out, enum luge_chunk_type type, size_t content_bytes)
-{
-	struct luge_mapped_record record = {.state_offset = LUGE_HEADER_BYTES + out->size +
-							    sizeof(struct luge_chunk) +
-							    sizeof(record),
-					    .content_bytes = content_bytes};
-	struct luge_chunk *chunk =
-		add_chunk(out, sizeof(record) + LUGE_STATE_BYTES + content_bytes);
-	void *state = mempcpy(chunk + 1, &record, sizeof(record));
-
-	luge_chunk_seal(chunk, type, sizeof(record), LUGE_STATE_BYTES + content_bytes);
-	return state;
-}
-
 void luge_write_header(struct luge_header *header, uint64_t chunk_bytes, FILE *out)
 {
 	memcpy(header->magic, LUGE_FILE_MAGIC, sizeof(header->magic));
 	header->major = LUGE_FORMAT_MAJOR;
+	header->minor = LUGE_FORMAT_MINOR;
 	header->header_bytes = LUGE_HEADER_BYTES;
 	header->committed_bytes = LUGE_HEADER_BYTES + chunk_bytes;
 	fwrite(header, sizeof(*header), 1, out);

@@ -28,12 +28,5 @@ void luge_put_note(struct luge_bytes *out, const char *text);
 /* Says that a command made this copy of the trace, unless that is a snapshot already. */
 void luge_put_command_snapshot(struct luge_bytes *out, const struct luge_trace *trace);
 
-/*
- * Appends a chunk that has a mapped part, to all the chunks that precede it in the file. Returns
- * its state and content, which are zeroed and last until the next addition.
- */
-void *luge_put_mapped_chunk(struct luge_bytes *out, enum luge_chunk_type type,
-			    size_t content_bytes);
-
 /* Fills in what every header has, for so many bytes of chunks, and writes it. */
 void luge_write_header(struct luge_header *header, uint64_t chunk_bytes, FILE *out);

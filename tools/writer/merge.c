@@ -3,11 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/journal.h"
 #include "reader/tally.h"
-#include "ui/human.h"
 #include "writer/catalog.h"
 #include "writer/chunks.h"
+#include "writer/sums.h"
 
 struct merger {
 	struct luge_translation translation;
@@ -95,40 +94,11 @@ static void add_trace(struct merger *merger, const struct luge_trace *trace)
 			"recording was stopped for a part of the run; calls in that time are missing");
 }
 
-static void put_counters(struct merger *merger)
-{
-	uint64_t *counts = luge_put_mapped_chunk(&merger->chunks, LUGE_CHUNK_COUNTERS,
-						 merger->catalog.functions.count * sizeof(*counts));
-
-	counts += LUGE_STATE_BYTES / sizeof(*counts);
-	for (size_t i = LUGE_PATH_FIRST; i < merger->sums.path_count; i++)
-		counts[merger->sums.paths[i].function] += merger->sums.paths[i].calls;
-}
-
-static void put_profile(struct merger *merger)
-{
-	struct luge_bytes journal = {.allocator = &luge_libc_allocator};
-	struct luge_profile_state *state;
-
-	luge_journal_write(&(struct luge_fold){.sums = merger->sums}, true, &journal);
-	luge_need_bytes(&journal);
-	if (journal.size > LUGE_JOURNAL_MAX_BYTES)
-		luge_fail(LUGE_EXIT_FAILURE,
-			  "a profile can take %s, and these have too many paths; merge fewer",
-			  luge_human_size(LUGE_JOURNAL_MAX_BYTES).text);
-	state = luge_put_mapped_chunk(&merger->chunks, LUGE_CHUNK_PROFILE,
-				      2 * (size_t)luge_align_up(journal.size, sizeof(uint64_t)));
-	state->commit = journal.size;
-	memcpy((char *)state + LUGE_STATE_BYTES, journal.data, journal.size);
-	luge_bytes_release(&journal);
-}
-
 struct luge_merge_totals luge_merge_write(const struct luge_recording *recording, FILE *out)
 {
 	const struct luge_trace *first = recording->traces.items;
 	struct merger merger = {.translation = {new_id, to_ns},
-				.header = {.minor = LUGE_FORMAT_MINOR,
-					   .flags = LUGE_HEADER_BOUNDED | LUGE_HEADER_SUMMED},
+				.header = {.flags = LUGE_HEADER_BOUNDED | LUGE_HEADER_SUMMED},
 				.chunks.allocator = &luge_libc_allocator,
 				.notes.allocator = &luge_libc_allocator};
 	struct luge_merge_totals totals = {0};
@@ -141,10 +111,7 @@ struct luge_merge_totals luge_merge_write(const struct luge_recording *recording
 			add_trace(&merger, &recording->traces.items[i]);
 	}
 	luge_merged_catalog_put(&merger.catalog, &merger.chunks);
-	if (first->process.mode == LUGE_MODE_COUNT)
-		put_counters(&merger);
-	else
-		put_profile(&merger);
+	luge_put_sums(&merger.chunks, LUGE_HEADER_BYTES, first->process.mode, &merger.sums);
 	luge_write_header(&merger.header, merger.chunks.size, out);
 	fwrite(merger.chunks.data, 1, merger.chunks.size, out);
 

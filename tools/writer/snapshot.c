@@ -9,7 +9,7 @@
 #include "format/chunk.h"
 #include "reader/loader.h"
 #include "writer/chunks.h"
-#include "writer/mapped_copy.h"
+#include "writer/sums.h"
 
 struct writer {
 	const struct luge_trace *trace;
@@ -52,6 +52,13 @@ static void add_chunks(struct writer *writer)
 	const struct luge_trace *trace = writer->trace;
 
 	luge_put_command_snapshot(&writer->added, trace);
+	if (trace->switch_log.size > LUGE_PAYLOAD_MAX_BYTES)
+		luge_fail(LUGE_EXIT_FAILURE,
+			  "%s has too many functions patched one by one to copy; read it in place",
+			  trace->path);
+	if (trace->switch_log.size)
+		luge_put_chunk(&writer->added, LUGE_CHUNK_SWITCH_LOG_COPY, trace->switch_log.data,
+			       trace->switch_log.size, "", 0);
 	if (trace->is_damaged)
 		luge_put_note(&writer->added,
 			      "it is a copy of a cut or damaged trace, and has what was sound");
@@ -61,7 +68,8 @@ static void add_chunks(struct writer *writer)
 		add_tail(writer, &trace->threads.items[i]);
 }
 
-/* The sound chunks that were loaded, less the rings. With no stream, it only gives their size. */
+/* The sound chunks that were loaded, less those that are made anew. With no stream, it only gives
+ * their size. */
 static uint64_t copy_chunks(const struct writer *writer, FILE *out)
 {
 	struct luge_chunks chunks = {.fd = writer->fd,
@@ -74,7 +82,7 @@ static uint64_t copy_chunks(const struct writer *writer, FILE *out)
 	uint64_t bytes = 0;
 
 	while (luge_chunks_next(&chunks, &known_damage, &chunk)) {
-		if (chunk.mapped_bytes)
+		if (chunk.mapped_bytes || chunk.type == LUGE_CHUNK_SWITCH_LOG_COPY)
 			continue;
 		bytes += luge_chunk_span(&chunk);
 		if (!out)
@@ -92,21 +100,24 @@ static void write_header(const struct luge_trace *trace, uint64_t end_ns, uint64
 			 FILE *out)
 {
 	struct luge_header header = {
-		.minor = trace->minor,
 		.end_ns = end_ns,
 		.ending = LUGE_ENDING_SNAPSHOT,
 		.stop_cause = trace->stop_cause,
 		.stop_errno = trace->stop_errno,
+		.shortages = trace->shortages,
 		.untraced_children = trace->untraced_children,
 		.snapshots_written = trace->snapshots_written,
 		.triggers_held_back = trace->triggers_held_back,
+		.flags = (trace->is_summed ? LUGE_HEADER_SUMMED : 0) |
+			 (trace->is_partial || trace->is_damaged ? LUGE_HEADER_PARTIAL : 0),
+		.processes = trace->is_summed ? trace->process_count : 0,
 		.lost = {{.events = trace->late_events}},
 	};
 
 	luge_write_header(&header, chunk_bytes, out);
 }
 
-static void copy_calls(const struct luge_trace *trace, int fd, uint64_t end_ns, FILE *out)
+static void copy(const struct luge_trace *trace, int fd, uint64_t end_ns, FILE *out)
 {
 	struct writer writer = {
 		.trace = trace,
@@ -119,6 +130,9 @@ static void copy_calls(const struct luge_trace *trace, int fd, uint64_t end_ns, 
 
 	add_chunks(&writer);
 	copied_bytes = copy_chunks(&writer, NULL);
+	if (luge_trace_detail(trace) != LUGE_DETAIL_CALLS)
+		luge_put_sums(&writer.added, LUGE_HEADER_BYTES + copied_bytes, trace->process.mode,
+			      &trace->sums);
 	write_header(trace, end_ns, copied_bytes + writer.added.size, out);
 	if (copy_chunks(&writer, out) != copied_bytes)
 		luge_fail(LUGE_EXIT_FAILURE, "%s was rewritten while luge read it; try again",
@@ -130,8 +144,7 @@ static void copy_calls(const struct luge_trace *trace, int fd, uint64_t end_ns, 
 	free(writer.packer);
 }
 
-void luge_snapshot_write(const struct luge_trace *trace, uint64_t loaded_ns, uint64_t max_bytes,
-			 FILE *out)
+void luge_snapshot_write(const struct luge_trace *trace, uint64_t loaded_ns, FILE *out)
 {
 	uint64_t end_ns = LUGE_MAX(loaded_ns, trace->process.start.ns + trace->duration_ns);
 	int fd = open(trace->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -140,9 +153,6 @@ void luge_snapshot_write(const struct luge_trace *trace, uint64_t loaded_ns, uin
 		luge_fail(LUGE_EXIT_FAILURE,
 			  "cannot open %s again: %s; leave it in place while luge reads",
 			  trace->path, luge_error_text(-errno));
-	if (luge_trace_detail(trace) == LUGE_DETAIL_CALLS)
-		copy_calls(trace, fd, end_ns, out);
-	else
-		luge_mapped_copy(trace, fd, end_ns, max_bytes, out);
+	copy(trace, fd, end_ns, out);
 	close(fd);
 }

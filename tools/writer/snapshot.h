@@ -5,9 +5,5 @@
 
 #include "reader/trace.h"
 
-/*
- * `loaded_ns` is CLOCK_MONOTONIC from before the load, or 0 if the process had ended. Counts and
- * profiles are read anew, and for them `max_bytes` bounds how far the file may have grown.
- */
-void luge_snapshot_write(const struct luge_trace *trace, uint64_t loaded_ns, uint64_t max_bytes,
-			 FILE *out);
+/* `loaded_ns` is CLOCK_MONOTONIC from before the load, or 0 if the process had ended. */
+void luge_snapshot_write(const struct luge_trace *trace, uint64_t loaded_ns, FILE *out);

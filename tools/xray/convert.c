@@ -247,8 +247,7 @@ static int finish(struct converter *converter)
 	for (size_t i = 0; i < converter->processes.count && !error; i++) {
 		struct process *process = &converter->processes.items[i];
 		/* The runtime's filters can have dropped every call of a function. */
-		struct luge_header header = {.minor = LUGE_FORMAT_MINOR,
-					     .flags = LUGE_HEADER_PARTIAL};
+		struct luge_header header = {.flags = LUGE_HEADER_PARTIAL};
 
 		write_process(converter, process);
 		write_chunks(process, &common);

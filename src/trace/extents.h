@@ -1,0 +1,19 @@
+/*
+ * Places in the trace for the slots of rings that have outgrown their own chunks. One that is given
+ * back keeps no storage and no address space, and serves the next ring of its size.
+ */
+#pragma once
+
+#include "trace/trace.h"
+
+/* Maps an extent whose slots are all zero. Returns false, with the reason, at a limit. */
+bool luge_extent_take(size_t bytes, struct luge_mapped *extent, struct luge_failure *refusal);
+
+/*
+ * No ring's state may name the extent. Its pages stay mapped, as private memory, until the caller
+ * passes them to luge_trace_unmap().
+ */
+void luge_extent_give_back(const struct luge_mapped *extent);
+
+/* For a forked child, whose trace has none of its parent's. */
+void luge_extents_forget(void);

@@ -27,10 +27,23 @@ add_project_arguments(
   language: 'c',
 )
 
-libelf = dependency('libelf')
-# Linked into the agent statically and hidden: the traced program may bring its own.
-libzstd = dependency('libzstd', version: '>=1.5.1', static: true)
-liblz4 = dependency('liblz4', static: true)
+# The agent needs no shared library but the C library: any other would join the program's symbol
+# lookups, and take a soname that the program may bring itself. So these are linked statically and
+# hidden. dependency(static: true) will not do, since it falls back on the shared library.
+compressors = []
+foreach name, version : {'zstd': '>=1.5.1', 'lz4': '>=0'}
+  package = dependency('lib' + name, version: version)
+  archive = cc.find_library(name,
+    static: true,
+    dirs: package.get_variable('libdir'),
+    required: false,
+  )
+  if not archive.found()
+    error(('lib@0@.a is missing, and the agent must not link the shared library; install the ' +
+      'static one (lib@0@-dev on Debian, lib@0@-static or @0@-static elsewhere)').format(name))
+  endif
+  compressors += [archive, package.partial_dependency(compile_args: true, includes: true)]
+endforeach
 libiberty = cc.find_library('iberty', static: true, has_headers: 'libiberty/demangle.h')
 xxhash = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
 

@@ -26,8 +26,25 @@ subdir('trace')
 subdir('trampolines')
 subdir('writers')
 
+# libiberty's Rust demangler, with its calls of the allocator sent to options/demangle.c. Linking it
+# apart from the rest leaves all other calls of malloc as they are.
+search_arguments = []
+foreach argument : get_option('c_link_args')
+  if argument.startswith('-L') or argument.startswith('--sysroot=')
+    search_arguments += argument
+  endif
+endforeach
+shared_sources += custom_target('rust-demangler',
+  output: 'rust_demangler.o',
+  command: [
+    cc.cmd_array(), search_arguments, '-r', '-nostdlib', '-Wl,--build-id=none',
+    '-Wl,--undefined=rust_demangle_callback', '-Wl,--wrap=malloc,--wrap=realloc,--wrap=free',
+    '-l:libiberty.a', '-o', '@OUTPUT@',
+  ],
+)
+
 source_includes = include_directories('.')
-shared_dependencies = [libelf, libzstd, liblz4, libiberty, xxhash]
+shared_dependencies = [compressors, libiberty, xxhash]
 
 # Link-time optimisation would mix these with code that is built without the restriction.
 scalar_options = {
@@ -51,7 +68,7 @@ agent_library = static_library('luge-agent', agent_sources,
 )
 
 version_script = meson.current_source_dir() / 'libluge.map'
-agent = shared_library('luge',
+agent = shared_library('luge', 'format/zstd_trace.c',
   link_whole: [agent_library, scalar_library],
   dependencies: shared_code,
   link_args: [

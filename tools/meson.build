@@ -1,6 +1,6 @@
 # Each folder adds its files and libraries to these.
 tool_sources = []
-tool_dependencies = [shared_code]
+tool_dependencies = [shared_code, dependency('libelf')]
 
 subdir('analysis')
 subdir('cli')

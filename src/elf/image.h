@@ -28,6 +28,13 @@ struct luge_image luge_image_of_loaded(const struct dl_phdr_info *info);
 const uint8_t *luge_image_bytes(const struct luge_image *image, uint64_t address, uint64_t bytes,
 				unsigned flags);
 
+/* For a file. */
+static inline bool luge_image_file_holds(const struct luge_image *image, uint64_t offset,
+					 uint64_t bytes)
+{
+	return offset <= image->file_bytes && bytes <= image->file_bytes - offset;
+}
+
 /* For a loaded object. */
 static inline uint8_t *luge_image_code_at(const struct luge_image *image, uint64_t address)
 {

@@ -1,97 +1,109 @@
 #include "modules/elf_file.h"
 
 #include <errno.h>
-#include <gelf.h>
 #include <string.h>
 
+#include "elf/sections.h"
 #include "patch/sled.h"
 
-static bool is_inside(const struct luge_image *image, uint64_t offset, uint64_t bytes)
-{
-	return offset <= image->file_bytes && bytes <= image->file_bytes - offset;
-}
+#define OWN_CLASS (sizeof(void *) == 8 ? ELFCLASS64 : ELFCLASS32)
+/* This version also made the index of functions relative, and so read-only. */
+#define WIDE_EVENT_TYPES_CLANG 17
 
-static int read_segments(Elf *elf, struct luge_image *image)
+static int read_segments(const ElfW(Ehdr) * header, struct luge_image *image)
 {
-	GElf_Ehdr header;
+	/* These fields are at the same offsets in both classes. */
+	unsigned byte_order = header->e_ident[EI_DATA];
+	unsigned type =
+		byte_order == ELFDATA2MSB ? __builtin_bswap16(header->e_type) : header->e_type;
 
-	if (elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &header) ||
-	    (header.e_type != ET_EXEC && header.e_type != ET_DYN))
+	if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+	    header->e_ident[EI_VERSION] != EV_CURRENT || (type != ET_EXEC && type != ET_DYN))
 		return -ENOEXEC;
-	if (header.e_machine != luge_sled_machine || header.e_ident[EI_DATA] != ELFDATA2LSB ||
-	    header.e_phentsize != sizeof(ElfW(Phdr)) ||
-	    gelf_fsize(elf, ELF_T_ADDR, 1, EV_CURRENT) != sizeof(void *))
+	if (header->e_ident[EI_CLASS] != OWN_CLASS || byte_order != ELFDATA2LSB ||
+	    header->e_machine != luge_sled_machine || header->e_phentsize != sizeof(ElfW(Phdr)))
 		return -ENOTSUP;
-	if (header.e_phoff % _Alignof(ElfW(Phdr)) ||
-	    !is_inside(image, header.e_phoff, header.e_phnum * sizeof(ElfW(Phdr))))
+	if (header->e_phoff % _Alignof(ElfW(Phdr)) ||
+	    !luge_image_file_holds(image, header->e_phoff, header->e_phnum * sizeof(ElfW(Phdr))))
 		return -ENOEXEC;
-	image->segments = (const void *)(image->file + header.e_phoff);
-	image->segment_count = header.e_phnum;
+	image->segments = (const void *)(image->file + header->e_phoff);
+	image->segment_count = header->e_phnum;
 	return 0;
 }
 
-static void read_symbols(Elf *elf, const GElf_Shdr *table, struct luge_elf_file *file)
+static struct luge_symbols read_symbols(const struct luge_sections *sections,
+					const ElfW(Shdr) * table)
 {
-	GElf_Shdr names;
+	ElfW(Shdr) strings = luge_section_at(sections, table->sh_link);
+	struct luge_span entries = luge_section_content(sections, table);
+	struct luge_span names = luge_section_content(sections, &strings);
 
-	if (!gelf_getshdr(elf_getscn(elf, table->sh_link), &names) ||
-	    !is_inside(&file->image, table->sh_offset, table->sh_size) ||
-	    !is_inside(&file->image, names.sh_offset, names.sh_size))
-		return;
-	file->symbols = (struct luge_symbols){
-		.entries = file->image.file + table->sh_offset,
-		.count = (size_t)table->sh_size / sizeof(ElfW(Sym)),
-		.names = (const char *)file->image.file + names.sh_offset,
-		.names_bytes = (size_t)names.sh_size,
-	};
+	if (!names.length)
+		return (struct luge_symbols){0};
+	return (struct luge_symbols){.entries = (const uint8_t *)entries.text,
+				     .count = entries.length / sizeof(ElfW(Sym)),
+				     .names = names.text,
+				     .names_bytes = names.length};
 }
 
-/* elf_strptr() may write to the image, to decompress a table, so the name is compared in place. */
-static bool is_named(const struct luge_image *image, const GElf_Shdr *names,
-		     const GElf_Shdr *section, const char *name)
+/* The oldest major version of clang that a .comment section names, or 0. */
+static unsigned oldest_clang(struct luge_span comment)
 {
-	size_t bytes = strlen(name) + 1;
+	static const char prefix[] = "clang version ";
+	const char *end = comment.text + comment.length;
+	const char *at = comment.text;
+	unsigned oldest = 0;
 
-	return section->sh_name + (uint64_t)bytes <= names->sh_size &&
-	       !memcmp(image->file + names->sh_offset + section->sh_name, name, bytes);
-}
+	while ((at = memmem(at, (size_t)(end - at), prefix, strlen(prefix)))) {
+		unsigned version = 0;
 
-static void read_sections(Elf *elf, struct luge_elf_file *file)
-{
-	const struct luge_image *image = &file->image;
-	GElf_Shdr names, section;
-	size_t names_index;
-
-	if (elf_getshdrstrndx(elf, &names_index) < 0 ||
-	    !gelf_getshdr(elf_getscn(elf, names_index), &names) || names.sh_type != SHT_STRTAB ||
-	    !is_inside(image, names.sh_offset, names.sh_size))
-		return;
-	file->has_sections = true;
-	for (Elf_Scn *scn = elf_nextscn(elf, NULL); scn && gelf_getshdr(scn, &section);
-	     scn = elf_nextscn(elf, scn)) {
-		if (section.sh_type == SHT_SYMTAB)
-			read_symbols(elf, &section, file);
-		else if (is_named(image, &names, &section, "xray_instr_map") ||
-			 is_named(image, &names, &section, ".xray_instr_map"))
-			file->sled_map = (struct luge_range){section.sh_addr, section.sh_size};
+		for (at += strlen(prefix); at < end && *at >= '0' && *at <= '9'; at++)
+			version = 10 * version + (unsigned)(*at - '0');
+		if (version && (!oldest || version < oldest))
+			oldest = version;
 	}
+	return oldest;
+}
+
+static void read_sections(const struct luge_sections *sections, struct luge_elf_file *file)
+{
+	bool has_relative_index = false;
+	unsigned clang = 0;
+
+	file->has_sections = sections->count;
+	for (size_t i = 1; i < sections->count; i++) {
+		ElfW(Shdr) section = luge_section_at(sections, i);
+
+		if (section.sh_type == SHT_SYMTAB)
+			file->symbols = read_symbols(sections, &section);
+		else if (luge_section_is_named(sections, &section, "xray_instr_map") ||
+			 luge_section_is_named(sections, &section, ".xray_instr_map"))
+			file->sled_map = (struct luge_range){section.sh_addr, section.sh_size};
+		else if (luge_section_is_named(sections, &section, ".note.bolt_info") ||
+			 luge_section_is_named(sections, &section, ".bolt.org.text") ||
+			 luge_section_is_named(sections, &section, ".bolt.org.eh_frame"))
+			file->is_bolted = true;
+		else if (luge_section_is_named(sections, &section, ".comment"))
+			clang = oldest_clang(luge_section_content(sections, &section));
+		else if (luge_section_is_named(sections, &section, "xray_fn_idx"))
+			has_relative_index = !(section.sh_flags & SHF_WRITE);
+	}
+	/* The sleds look alike in all versions. Packagers strip .comment, but cannot the index. */
+	file->has_narrow_event_types =
+		clang ? clang < WIDE_EVENT_TYPES_CLANG : file->has_sections && !has_relative_index;
 }
 
 int luge_elf_file_parse(struct luge_elf_file *file, const void *bytes, size_t size)
 {
-	Elf *elf;
+	const ElfW(Ehdr) *header = bytes;
+	struct luge_sections sections;
 	int error;
 
 	*file = (struct luge_elf_file){.image = {.file = bytes, .file_bytes = size}};
-	if (size < sizeof(ElfW(Ehdr)) || memcmp(bytes, ELFMAG, SELFMAG) != 0)
-		return -ENOEXEC;
-	elf_version(EV_CURRENT);
-	elf = elf_memory((char *)bytes, size);
-	if (!elf)
-		return -ENOEXEC;
-	error = read_segments(elf, &file->image);
-	if (!error)
-		read_sections(elf, file);
-	elf_end(elf);
-	return error;
+	error = size < sizeof(*header) ? -ENOEXEC : read_segments(header, &file->image);
+	if (error)
+		return error;
+	sections = luge_sections_of(&file->image, header);
+	read_sections(&sections, file);
+	return 0;
 }

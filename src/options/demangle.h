@@ -11,6 +11,6 @@ enum luge_demangling {
 /*
  * Replaces the content of `out` with the name, terminated but with the terminator left out of its
  * size. A name is cut before LUGE_NAME_MAX_BYTES. Returns false if the symbol is not mangled, or
- * memory ran out. It may need 256 KiB of stack.
+ * memory ran out. It allocates only from the allocator of `out`, and may need 256 KiB of stack.
  */
 bool luge_demangle(const char *symbol, enum luge_demangling form, struct luge_bytes *out);

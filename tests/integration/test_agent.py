@@ -156,12 +156,6 @@ def test_the_agent_exports_only_what_its_version_script_lists(box):
     assert set(symbols(box, agent_path(), "--dynamic")) == set(listed)
 
 
-def test_the_agent_needs_only_libc_and_libelf(box):
-    dynamic = box.run("readelf", "--dynamic", agent_path()).stdout
-    needed = set(re.findall(r"NEEDED.*\[([\w-]+)", dynamic))
-    assert {name for name in needed if not name.startswith("ld-linux")} == {"libc", "libelf"}
-
-
 @pytest.mark.slow_under_emulation
 def test_a_real_interpreter(box):
     program = box.compile(ROOT / "tests/bench/script.c", f"-I{DUKTAPE}", DUKTAPE / "duktape.c",

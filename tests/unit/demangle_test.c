@@ -38,6 +38,23 @@ TEST(rust_names_lose_their_hash_in_both_schemes)
 	assert_demangles("_RNvNtCs1234_7mycrate3foo3bar", LUGE_DEMANGLE_NAME, "mycrate::foo::bar");
 }
 
+TEST(rust_names_that_are_not_ascii_are_decoded_with_the_given_allocator)
+{
+	static const char symbol[] = "_RNvC7mycrateu8gdel_5qa";
+	struct luge_bytes out = {.allocator = checked_allocator_init(&memory)};
+
+	assert_demangles(symbol, LUGE_DEMANGLE_NAME, "mycrate::gödel");
+	assert_int_equal(memory.live_bytes, 0);
+	/* These outgrow the demangler's first block. */
+	assert_demangles("_RNvC1cu8_4caaaaaa", LUGE_DEMANGLE_NAME, "c::ääääää");
+	assert_int_equal(memory.live_bytes, 0);
+
+	assert_non_null(luge_bytes_extend(&out, 100));
+	memory.allocations_left = 0;
+	assert_false(luge_demangle(symbol, LUGE_DEMANGLE_NAME, &out));
+	luge_bytes_release(&out);
+}
+
 TEST(other_symbols_are_not_demangled)
 {
 	static const char *const symbols[] = {"",   "_",  "main",         "i",     "_start",
@@ -77,6 +94,8 @@ int main(void)
 		cmocka_unit_test(cxx_names_come_with_or_without_parameters),
 		cmocka_unit_test(a_template_has_no_return_type),
 		cmocka_unit_test(rust_names_lose_their_hash_in_both_schemes),
+		cmocka_unit_test(
+			rust_names_that_are_not_ascii_are_decoded_with_the_given_allocator),
 		cmocka_unit_test(other_symbols_are_not_demangled),
 		cmocka_unit_test(a_name_that_doubles_with_each_parameter_is_cut),
 		cmocka_unit_test(running_out_of_memory_is_a_failure),

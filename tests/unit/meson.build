@@ -18,6 +18,7 @@ unit_tests = [
   'output_path',
   'pack',
   'patch_' + architecture,
+  'sections',
   'settings',
   'skim',
   'sled_map',

@@ -2,45 +2,58 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <unistd.h>
 
 #include "backtrace/imports.h"
-#include "threads/guest.h"
+#include "base/macros.h"
 
 /*
- * libunwind 1.6 opens a pipe as it sets itself up, and keeps the two lowest free descriptors. Only
- * its local interface uses them, and that opens another if the program comes to need it.
+ * libunwind opens a pipe, and keeps the two lowest free descriptors. Only its local interface uses
+ * them.
  */
-static int open_pipe(int ends[2], int flags)
+static int refuse_pipe(const int ends[2], int flags)
 {
-	if (!luge_guest_is_inside())
-		return pipe2(ends, flags);
-	errno = EMFILE;
+	(void)ends;
+	(void)flags;
 	return -1;
 }
 
 /*
- * It sets the mask around each of its locks. A guest's is set already, and the C library would let
- * the cancellation signal through.
+ * It sets the signal mask around each of its locks. A guest's is set already, and the C library
+ * would let the cancellation signal through.
  */
-static int set_signal_mask(int how, const sigset_t *mask, sigset_t *previous)
+static int keep_signal_mask(int how, const sigset_t *mask, const sigset_t *previous)
 {
-	return luge_guest_is_inside() ? 0 : sigprocmask(how, mask, previous);
+	(void)how;
+	(void)mask;
+	(void)previous;
+	return 0;
 }
+
+/* Only the agent calls this copy of the library, and only as a guest. */
+static const struct {
+	const char *name;
+	void *replacement;
+} redirections[] = {
+	{"pipe2", refuse_pipe},
+	{"sigprocmask", keep_signal_mask},
+	{"pthread_sigmask", keep_signal_mask}, /* from version 1.8 */
+};
 
 static int tame(void *function)
 {
 	struct dl_find_object object;
 	struct luge_image image;
-	int error;
+	int error = 0;
 
 	if (_dl_find_object(function, &object))
 		return -ENOEXEC;
 	image = luge_reach_image(object.dlfo_map_start);
 	if (!image.segment_count)
 		return -ENOEXEC;
-	error = luge_imports_redirect(&image, "pipe2", open_pipe);
-	return error ? error : luge_imports_redirect(&image, "sigprocmask", set_signal_mask);
+	for (size_t i = 0; i < LUGE_COUNT_OF(redirections) && !error; i++)
+		error = luge_imports_redirect(&image, redirections[i].name,
+					      redirections[i].replacement);
+	return error;
 }
 
 static bool find_functions(struct luge_libunwind *library, void *handle)
@@ -61,11 +74,11 @@ static bool find_functions(struct luge_libunwind *library, void *handle)
 int luge_libunwind_load(struct luge_libunwind *library, struct luge_problem *problem)
 {
 	/*
-	 * In the global scope its _Unwind_ functions would stand in for libgcc's, and
-	 * pthread_exit() would skip C++ destructors. Lazy binding would run the loader inside a
-	 * trampoline.
+	 * In a namespace of their own, libunwind and its dependencies take no soname from the
+	 * program, bind to none of its symbols, and share no lock with a copy that it uses itself.
+	 * Lazy binding would run the loader inside a trampoline.
 	 */
-	void *handle = dlopen(luge_port_library, RTLD_LOCAL | RTLD_NOW);
+	void *handle = dlmopen(LM_ID_NEWLM, luge_port_library, RTLD_NOW);
 	int error;
 
 	if (!handle || !find_functions(library, handle))

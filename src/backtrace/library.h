@@ -1,4 +1,4 @@
-/* libunwind, loaded where the program's symbol lookups cannot find it, and kept from doing harm. */
+/* libunwind, loaded in a link-map namespace apart from the program, and kept from doing harm. */
 #pragma once
 
 #include "backtrace/port.h"

@@ -7,13 +7,30 @@ from collections import Counter
 import pytest
 
 import chunks
-from harness import PROGRAMS, Box, Settings, Trace, missing, need
+from consumers import CACHE
+from harness import PROGRAMS, Box, Settings, Trace, missing, need, need_native
 
 OBJECT, SYMBOLS = 14, 15
 TARGET = {"backtrace": "target"}
 RELAYED = "near hidden relay"
 TABLES = "-funwind-tables"  # which C code for 32-bit ARM lacks by default
 single_steps = pytest.mark.arch("x86_64", reason="a program cannot single-step itself")
+
+
+@pytest.fixture(params=["system", "1.8"])
+def libunwind(request, monkeypatch):
+    """Has the test's programs find one version of the library. Returns its folder, or None."""
+    if request.param == "system":
+        return None
+    need_native("libunwind 1.8 is not installed for the guest")
+    folder = CACHE / "libunwind" / "lib"
+    if not folder.exists():
+        missing("libunwind 1.8")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(folder))
+    return folder
+
+
+with_each_libunwind = pytest.mark.usefixtures("libunwind")
 
 
 def compile_relay(box, name, *flags, sleds=False):
@@ -64,6 +81,7 @@ def stacks(trace, function="target"):
     pytest.param("-fno-omit-frame-pointer -no-pie", marks=pytest.mark.slow),
     pytest.param("-O0 --ld-path=ld.lld-19", marks=pytest.mark.slow),
 ])
+@with_each_libunwind
 def test_calls_are_summed_by_stack_with_the_binaries_gone(box, compiler, flags):
     library = compile_relay(box, "relay")
     binary = compile_stacks(box, *flags.split(), compiler=compiler)
@@ -101,6 +119,7 @@ def test_addresses_are_those_of_the_binary(box, program):
     assert frame["path"] == str(program)
 
 
+@with_each_libunwind
 def test_through_qsort(box, program):
     trace = box.trace(program, "sorting", settings={"backtrace": "compare"})
     assert stacks(trace, "compare") == {"sorting main _start": int(trace.run.stdout.split()[0])}
@@ -117,10 +136,12 @@ def test_through_qsort(box, program):
     ("deep", {"near" + " descend" * 63: 1}),
     ("frugal", {"near count_allocations": 1}),
 ])
+@with_each_libunwind
 def test_scenario(box, program, scenario, expected):
     assert stacks(box.trace(program, scenario, settings=TARGET)) == expected
 
 
+@with_each_libunwind
 def test_signals_that_land_anywhere(box, program):
     trace = box.trace(program, "sampled", settings=TARGET)
     found = stacks(trace)
@@ -128,12 +149,14 @@ def test_signals_that_land_anywhere(box, program):
     assert any(re.match("near handler .*sampled main _start", stack) for stack in found)
 
 
+@with_each_libunwind
 def test_children_forked_while_another_thread_unwinds(box, program):
     trace = box.trace(program, "forked", settings={"backtrace": "target,compare"})
     assert stacks(trace) == {f"{RELAYED} fork_children forked main _start": 30}
 
 
 @pytest.mark.native("a child of clone keeps the pages that are to be wiped")
+@with_each_libunwind
 def test_raw_children_have_whole_stacks_or_say_why_not(box, program):
     trace = box.trace(program, "cloned", settings={"backtrace": "target,compare"})
     found = stacks(trace)
@@ -145,6 +168,7 @@ def test_raw_children_have_whole_stacks_or_say_why_not(box, program):
 
 
 @pytest.mark.native("it maps each library at a new address")
+@with_each_libunwind
 def test_another_library_at_the_same_address(box, program):
     trace = box.trace(program, "reloaded", settings=TARGET)
     assert "same address" in trace.run.stdout
@@ -178,12 +202,14 @@ def test_stripped_library_gives_offsets_and_no_wrong_name(box):
     assert stacks(trace)["near [librelay.so] relay two_ways main _start"] == 3
 
 
+@with_each_libunwind
 def test_stack_ends_at_code_without_tables(box):
     compile_relay(box, "relay", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
     trace = box.trace(compile_stacks(box, "-fno-omit-frame-pointer"), "two_ways", settings=TARGET)
     assert stacks(trace)["near hidden"] == 3
 
 
+@with_each_libunwind
 def test_corrupt_stacks_do_no_harm(box):
     compile_relay(box, "relay")
     trace = box.trace(compile_stacks(box, "-fno-omit-frame-pointer"), "corrupted", settings=TARGET)
@@ -191,6 +217,7 @@ def test_corrupt_stacks_do_no_harm(box):
     assert sum(found.values()) == 20 and all(stack.startswith("near corrupt") for stack in found)
 
 
+@with_each_libunwind
 def test_libunwind_is_private_and_only_there_when_asked_for(box, program):
     descriptors = box.run(program, "inspected").stdout.splitlines()[0]
     plain = box.trace(program, "inspected")
@@ -198,6 +225,35 @@ def test_libunwind_is_private_and_only_there_when_asked_for(box, program):
     assert not chunks.split(plain.files()[0].read_bytes(), OBJECT)
     asked = box.trace(program, "inspected", settings=TARGET)
     assert asked.run.stdout.splitlines() == [descriptors, "libunwind", "ok"]
+
+
+def test_threads_cancelled_while_they_unwind(box, libunwind):
+    trace = box.trace(box.compile("backtraces/cancelled.c", TABLES), settings=TARGET)
+    loaded, verdict = trace.run.stdout.splitlines()
+    assert verdict == "ok" and loaded.startswith(str(libunwind.resolve()) if libunwind else "/")
+    assert stacks(trace)["main _start"] == 50
+
+
+@pytest.mark.parametrize("soname", ["liblzma.so.5", "libunwind.so.8", "libunwind-{}.so.8"])
+@with_each_libunwind
+def test_a_plugin_gets_the_library_that_it_bundles(box, soname):
+    soname = soname.format(Settings.arch)
+    (box.path / "bundle").mkdir()
+    bundled = box.compile("linking/bundled.lib.c", "-shared", "-fPIC", f"-Wl,-soname,{soname}",
+                          output=f"bundle/{soname}")
+    # The older kind of search path comes before LD_LIBRARY_PATH.
+    plugin = box.compile_library("linking/plugin.lib.c", bundled, TABLES,
+                                 "-Wl,--disable-new-dtags,-rpath,$ORIGIN/bundle")
+    trace = box.trace(box.compile("linking/host.c", TABLES), plugin,
+                      settings={"backtrace": "crc32"})
+    assert trace.run.stdout == "cbf43926\n"
+    assert stacks(trace, "crc32") == {"run main _start": 1}
+
+
+@with_each_libunwind
+def test_libunwind_binds_to_no_symbol_of_the_program(box):
+    trace = box.trace(box.compile("backtraces/namesakes.c", "-rdynamic", TABLES), settings=TARGET)
+    assert stacks(trace) == {"main _start": 1}
 
 
 @pytest.mark.parametrize("is_library", [False, True])
@@ -211,6 +267,7 @@ def test_unusable_libunwind_costs_one_message(box, program, is_library):
     assert "install libunwind" in box.luge("report", trace.path).stderr
 
 
+@with_each_libunwind
 def test_destructors_run_on_pthread_exit_and_cancellation(box, compiler):
     binary = box.compile("backtraces/destructors.cc", compiler=compiler)
     trace = box.trace(binary, settings=TARGET)

@@ -18,8 +18,8 @@
 
 /* Less than the size of glibc's thread descriptor, and more than the offset of its stack block. */
 #define DESCRIPTOR_WORDS 256
-/* The descriptor, with its alignment, is all that lies above it in the block. */
-#define DESCRIPTOR_REACH_BYTES (64 * LUGE_KIB)
+/* Nothing is mapped below this. */
+#define LOWEST_ADDRESS (64 * LUGE_KIB)
 #define SMALLEST_STACK_BYTES (16 * LUGE_KIB)
 
 static pthread_t main_thread;
@@ -100,25 +100,30 @@ static struct luge_stack_bounds main_stack(void)
 }
 
 /*
- * pthread_getattr_np() allocates and locks. But glibc keeps a thread's descriptor at the top of its
- * stack block, and the block's address and size side by side in the descriptor, so the one pair of
- * words that describes a block ending just above the descriptor is the answer.
+ * pthread_getattr_np() allocates and locks. But glibc keeps a thread's descriptor inside its stack
+ * block, just above the stack, and the block's address and size side by side in the descriptor. On
+ * Arm all static TLS lies above the descriptor, so the block can end any distance past it. Of the
+ * pairs of words that describe a block around the descriptor, the one that ends first is taken.
  */
 static struct luge_stack_bounds thread_stack(uintptr_t descriptor)
 {
 	const volatile uintptr_t *words = (const volatile uintptr_t *)descriptor;
+	struct luge_stack_bounds bounds = {0};
+	uintptr_t least_above = UINTPTR_MAX;
 
 	for (size_t i = 0; i + 1 < DESCRIPTOR_WORDS; i++) {
 		uintptr_t low = words[i];
 		uintptr_t bytes = words[i + 1];
+		uintptr_t below = descriptor - low;
 
 		/* A small number and a pointer into the descriptor would add up as well. */
-		if (low >= DESCRIPTOR_REACH_BYTES && low < descriptor &&
-		    bytes >= SMALLEST_STACK_BYTES && bytes <= MAIN_STACK_MAX_BYTES &&
-		    low + bytes - descriptor - 1 < DESCRIPTOR_REACH_BYTES)
-			return (struct luge_stack_bounds){low, descriptor - low};
+		if (low < LOWEST_ADDRESS || low >= descriptor || bytes < SMALLEST_STACK_BYTES ||
+		    bytes > MAIN_STACK_MAX_BYTES || bytes <= below || bytes - below >= least_above)
+			continue;
+		least_above = bytes - below;
+		bounds = (struct luge_stack_bounds){low, below};
 	}
-	return (struct luge_stack_bounds){0};
+	return bounds;
 }
 
 struct luge_stack_bounds luge_task_stack(void)

@@ -79,6 +79,9 @@ begin \name, .hidden
  * Nothing is reserved. A signal between the exclusive load and store makes the store fail, and one
  * whose handler recorded before them has taken the stamp away. If a handler records after the
  * commit, the store of the position is stale, and the next event finds no matching stamp.
+ *
+ * The counter is read with no isb, which would drain the pipeline twice in every call. So it may be
+ * read ahead of earlier instructions, and the time of those goes to the next interval.
  */
 .macro fast_trampoline name, general, kind=0
 trampoline \name

@@ -91,9 +91,33 @@ int luge_control_set_recording(bool recording)
 		error = release_functions();
 	if (recording && !error)
 		error = luge_control_resume();
-	else if (!recording && (luge_config.is_recording || is_incomplete))
+	else if (!recording) /* even if it is off: a breakpoint may have kept a function on */
 		error = change(false, false);
 	luge_registry_unlock();
+	return error;
+}
+
+/* Returns 0, or -ENOMEM with the filter as it was. */
+static int replace_patterns(struct luge_filter *filter, enum luge_verdict verdict, const char *list)
+{
+	struct luge_filter replacement;
+	int error = 0;
+
+	luge_filter_init(&replacement, filter->allocator);
+	for (size_t i = 0; i < filter->count && !error; i++) {
+		const struct luge_pattern *kept = &filter->patterns[i];
+
+		if (kept->verdict == verdict)
+			continue;
+		error = luge_filter_add(&replacement, kept->verdict, luge_span_of(kept->text));
+		if (!error)
+			replacement.patterns[replacement.count - 1].matched = kept->matched;
+	}
+	if (!error)
+		error = luge_filter_add_list(&replacement, verdict, list);
+	luge_filter_release(error ? &replacement : filter);
+	if (!error)
+		*filter = replacement;
 	return error;
 }
 
@@ -102,8 +126,7 @@ static int set_patterns(enum luge_verdict verdict, const char *list)
 	int error;
 
 	luge_registry_lock();
-	luge_filter_remove(&luge_config.filter, verdict);
-	error = luge_filter_add_list(&luge_config.filter, verdict, list);
+	error = replace_patterns(&luge_config.filter, verdict, list);
 	if (!error)
 		error = change(luge_config.is_recording, true);
 	luge_unmatched_record();

@@ -160,13 +160,25 @@ static void record_event(struct luge_scratch *scratch, void *context)
 {
 	const struct luge_event *event = context;
 	unsigned kind = event->is_typed ? LUGE_SLOT_TYPED_EVENT : LUGE_SLOT_CUSTOM_EVENT;
-	uint8_t payload[LUGE_EVENT_MAX_BYTES];
-	size_t bytes = luge_peek(payload, event->address, LUGE_MIN(event->bytes, sizeof(payload)));
+	struct {
+		uint64_t type;
+		uint8_t payload[LUGE_EVENT_MAX_BYTES];
+	} text;
+	size_t bytes = luge_peek(text.payload, event->address,
+				 LUGE_MIN(event->bytes, sizeof(text.payload)));
+	const void *start = text.payload;
 
+	if (event->type > UINT16_MAX) {
+		kind = LUGE_SLOT_WIDE_EVENT;
+		text.type = event->type;
+		start = &text;
+		bytes += sizeof(text.type);
+	}
 	attach(scratch, NULL);
-	luge_recorder_note(scratch,
-			   luge_slot_make_note(kind, (uint32_t)bytes, event->type, event->bytes, 0),
-			   payload);
+	luge_recorder_note(
+		scratch,
+		luge_slot_make_note(kind, (uint32_t)bytes, (uint16_t)event->type, event->bytes, 0),
+		start);
 }
 
 void luge_on_event(const struct luge_registers *registers)

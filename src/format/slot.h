@@ -21,6 +21,8 @@
 /* The id is the length of the payload in the TEXT slots that follow. See luge_slot_make_note(). */
 #define LUGE_SLOT_CUSTOM_EVENT 11
 #define LUGE_SLOT_TYPED_EVENT 12
+/* A typed event whose type needs over 16 bits. The type is the first eight bytes of its text. */
+#define LUGE_SLOT_WIDE_EVENT 13
 /* From here on, a slot's value is not a time. */
 #define LUGE_SLOT_FIRST_UNTIMED 128
 #define LUGE_SLOT_STACK 129

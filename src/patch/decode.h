@@ -17,7 +17,7 @@ uint64_t luge_decode_result(const struct luge_registers *registers);
 /* What the program gave an event sled. None of it is to be trusted. */
 struct luge_event {
 	bool is_typed;
-	uint16_t type;
+	uint64_t type;
 	uintptr_t address;
 	uint32_t bytes; /* older compilers leave the rest of its register undefined */
 };

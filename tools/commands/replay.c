@@ -177,11 +177,11 @@ static char *describe_note(const struct luge_note *note)
 	const char *quote = note->kind == LUGE_NOTE_MARK ? "" : "\"";
 	const char *flaw = luge_note_flaw(note);
 	char *payload = luge_note_text(note);
-	char type[16] = "", size[64] = "";
+	char type[24] = "", size[64] = "";
 	char *text;
 
 	if (note->kind == LUGE_NOTE_TYPED_EVENT)
-		snprintf(type, sizeof(type), " %u", note->type);
+		snprintf(type, sizeof(type), " %llu", (unsigned long long)note->type);
 	if (flaw)
 		snprintf(size, sizeof(size), " (%s: %u of %u bytes)", flaw, note->bytes,
 			 note->given_bytes);

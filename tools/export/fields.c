@@ -18,9 +18,11 @@ void luge_fields_add_text(struct luge_fields *fields, const char *key, const cha
 	add(fields, (struct luge_field){.key = luge_copy(key), .text = luge_copy(text)});
 }
 
-static void add_number(struct luge_fields *fields, const char *key, uint32_t number)
+static void add_number(struct luge_fields *fields, const char *key, uint64_t number)
 {
-	add(fields, (struct luge_field){luge_copy(key), luge_print("%u", number), true, number});
+	add(fields,
+	    (struct luge_field){luge_copy(key), luge_print("%llu", (unsigned long long)number),
+				number <= INT64_MAX, (int64_t)number});
 }
 
 static void add_value(struct luge_fields *fields, char *key, const struct luge_value *value)

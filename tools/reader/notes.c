@@ -11,13 +11,19 @@ _Static_assert(LUGE_EVENT_MAX_BYTES % sizeof(uint64_t) == 0, "the last piece mus
 static void begin(struct luge_note_reader *reader, const struct luge_slot *head)
 {
 	struct luge_note *note = &reader->note;
+	unsigned kind = luge_slot_kind(head);
+	uint32_t bytes = luge_slot_function(head);
 
-	*note = (struct luge_note){.kind = luge_slot_kind(head) - LUGE_SLOT_MARK,
-				   .payload = reader->payload};
+	reader->awaits_type = kind == LUGE_SLOT_WIDE_EVENT;
+	if (reader->awaits_type) {
+		kind = LUGE_SLOT_TYPED_EVENT;
+		bytes -= LUGE_MIN(bytes, (uint32_t)sizeof(note->type));
+	}
+	*note = (struct luge_note){.kind = kind - LUGE_SLOT_MARK, .payload = reader->payload};
 	if (note->kind == LUGE_NOTE_MARK) {
-		note->bytes = LUGE_MIN(luge_slot_function(head), LUGE_MARK_MAX_BYTES);
+		note->bytes = LUGE_MIN(bytes, LUGE_MARK_MAX_BYTES);
 	} else {
-		note->bytes = LUGE_MIN(luge_slot_function(head), LUGE_EVENT_MAX_BYTES);
+		note->bytes = LUGE_MIN(bytes, LUGE_EVENT_MAX_BYTES);
 		note->given_bytes = luge_slot_note_given_bytes(head);
 		note->type = luge_slot_note_type(head);
 	}
@@ -31,11 +37,14 @@ struct luge_note *luge_note_reader_add(struct luge_note_reader *reader,
 {
 	if (luge_slot_kind(slot) != LUGE_SLOT_TEXT) {
 		begin(reader, slot);
+	} else if (reader->awaits_type) {
+		reader->note.type = slot->value;
+		reader->awaits_type = false;
 	} else if (reader->is_begun) {
 		memcpy(reader->payload + reader->filled, &slot->value, sizeof(slot->value));
 		reader->filled += sizeof(slot->value);
 	}
-	if (!reader->is_begun || reader->filled < reader->note.bytes)
+	if (!reader->is_begun || reader->awaits_type || reader->filled < reader->note.bytes)
 		return NULL;
 	reader->is_begun = false;
 	reader->payload[reader->note.bytes] = '\0';

@@ -11,7 +11,7 @@ enum luge_note_kind {
 
 struct luge_note {
 	enum luge_note_kind kind;
-	uint16_t type; /* of a typed event */
+	uint64_t type; /* of a typed event */
 	uint32_t bytes;
 	/* More than `bytes` if an event's payload was too long, or could not be read. */
 	uint32_t given_bytes;
@@ -24,13 +24,14 @@ struct luge_note {
 struct luge_note_reader {
 	struct luge_note note;
 	bool is_begun;
+	bool awaits_type;
 	size_t filled;
 	char payload[LUGE_EVENT_MAX_BYTES + 1];
 };
 
 static inline bool luge_slot_is_note(unsigned kind)
 {
-	return kind >= LUGE_SLOT_MARK && kind <= LUGE_SLOT_TYPED_EVENT;
+	return kind >= LUGE_SLOT_MARK && kind <= LUGE_SLOT_WIDE_EVENT;
 }
 
 /* Takes a head or a TEXT slot. Returns the note if that made it whole, and otherwise NULL. */

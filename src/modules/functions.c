@@ -141,6 +141,26 @@ static void add_names(struct luge_functions *table, const struct by_address *by_
 	}
 }
 
+/*
+ * BOLT emits a function without its sleds, and leaves the map as it was. The map then points into
+ * the new code, or at a dead copy, whose symbol has gone to the new one. The functions that BOLT
+ * has passed over are whole.
+ */
+static void drop_moved(struct luge_functions *table, bool has_all_symbols)
+{
+	for (size_t i = 0; has_all_symbols && i < table->sled_count; i++) {
+		struct luge_sled *sled = &table->sleds[i];
+		struct luge_function *function = &table->functions[sled->function];
+
+		if (function->symbol || sled->state != LUGE_SLED_IDLE)
+			continue;
+		sled->state = LUGE_SLED_UNEXPECTED;
+		table->unexpected_sleds++;
+		function->flags |= LUGE_FUNCTION_NO_ENTRY;
+	}
+	table->has_moved_code = table->unexpected_sleds || !has_all_symbols;
+}
+
 int luge_functions_read(struct luge_functions *table, struct luge_allocator *allocator,
 			const struct luge_image *image, const struct luge_elf_file *file)
 {
@@ -149,7 +169,10 @@ int luge_functions_read(struct luge_functions *table, struct luge_allocator *all
 		file && file->has_sections ? file->sled_map : luge_sled_map_search(image);
 	int error;
 
-	*table = (struct luge_functions){.allocator = allocator, .map = map};
+	*table = (struct luge_functions){.allocator = allocator,
+					 .map = map,
+					 .has_narrow_event_types =
+						 file && file->has_narrow_event_types};
 	error = add_sleds(table, &by_address, image, map);
 	if (!error && table->count) {
 		struct luge_symbols symbols =
@@ -157,6 +180,8 @@ int luge_functions_read(struct luge_functions *table, struct luge_allocator *all
 
 		add_names(table, &by_address, &symbols);
 	}
+	if (!error && file && file->is_bolted)
+		drop_moved(table, file->symbols.count);
 	luge_release(allocator, by_address.heads, by_address.bytes);
 	return error;
 }

@@ -7,6 +7,19 @@
 #include "modules/sled_map.h"
 #include "options/filter.h"
 
+#define LUGE_BOLT_MESSAGE \
+	"%s was rewritten by BOLT, which drops the sleds of each function that it moves, so those cannot be recorded; trace the binary that BOLT was given"
+
+/*
+ * Whether a sled of a function could not be switched, because something else had changed it. Its
+ * other sleds then follow that one, since an entry without its exits would give a call a false end.
+ */
+enum luge_stuck {
+	LUGE_NOT_STUCK,
+	LUGE_STUCK_ON,
+	LUGE_STUCK_OFF, /* it wins, if a function has both kinds */
+};
+
 struct luge_function {
 	uint64_t address;   /* at link time */
 	const char *symbol; /* NULL when stripped; it points into the file or the image */
@@ -15,6 +28,7 @@ struct luge_function {
 	uint8_t holds;   /* enum luge_hold: why it is unpatched for now, though it is selected */
 	uint8_t noted_holds; /* as the trace last had them */
 	uint8_t flags;       /* enum luge_function_flags */
+	uint8_t stuck;       /* enum luge_stuck */
 };
 
 struct luge_sled {
@@ -38,6 +52,8 @@ struct luge_functions {
 	size_t sled_capacity;
 	uint32_t unexpected_sleds; /* with the entries that could not be read */
 	uint32_t foreign_sleds;
+	bool has_moved_code; /* BOLT has moved functions, or in a stripped file may have */
+	bool has_narrow_event_types;
 };
 
 /*

@@ -40,7 +40,9 @@ static void describe(const struct luge_module *module, const char *path,
 		luge_catalog_warn(
 			"%s: LLVM's XRay runtime has %u of its sleds, so those functions are not recorded; take patch_premain out of XRAY_OPTIONS",
 			path, table->foreign_sleds);
-	if (table->unexpected_sleds)
+	if (table->has_moved_code)
+		luge_catalog_warn(LUGE_BOLT_MESSAGE, path);
+	else if (table->unexpected_sleds)
 		luge_catalog_warn(
 			"%s: %u sleds are not what the sled map promises and were left alone; remove any breakpoint or binary patch, or rebuild",
 			path, table->unexpected_sleds);
@@ -133,7 +135,7 @@ static void set_up(struct luge_module *module, const char *path, const struct lu
 void luge_module_adopt(struct luge_module *module, const char *path, const struct luge_image *image,
 		       struct luge_functions *table, struct luge_packer *packer)
 {
-	*module = (struct luge_module){.table = *table};
+	*module = (struct luge_module){.path = path, .table = *table};
 	*table = (struct luge_functions){.allocator = table->allocator};
 	luge_functions_select(&module->table, &luge_config.filter, path);
 	luge_details_choose(&module->table, path);

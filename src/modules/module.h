@@ -32,6 +32,7 @@ static inline bool luge_witness_holds(struct luge_witness witness)
 }
 
 struct luge_module {
+	const char *path;
 	/* Its symbols are in `names` if the filters can change, and otherwise NULL. */
 	struct luge_functions table;
 	struct luge_bytes names;
@@ -41,13 +42,18 @@ struct luge_module {
 	struct luge_bytes xray_functions;
 	uint32_t first_function;
 	bool is_yielded;
+	bool has_warned_of_stuck_sled;
+	bool has_warned_of_island;
 	uintptr_t code_low;
 	/* NULL if the module is never to be patched, or never again. */
 	const struct luge_island *island;
 	struct luge_witness witness;
 };
 
-/* Takes the table over, filters it, describes the module in the trace, and then patches it. */
+/*
+ * Takes the table over, filters it, describes the module in the trace, and then patches it. The
+ * path must outlive the module.
+ */
 void luge_module_adopt(struct luge_module *module, const char *path, const struct luge_image *image,
 		       struct luge_functions *table, struct luge_packer *packer);
 

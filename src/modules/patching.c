@@ -26,8 +26,6 @@ struct changed {
 
 static void include(struct changed *changed, uint8_t *sled, size_t bytes)
 {
-	if (!luge_sled_needs_publishing)
-		return;
 	if (changed->low && sled >= changed->low && sled < changed->high + luge_page_bytes()) {
 		changed->high = LUGE_MAX(changed->high, sled + bytes);
 		return;
@@ -68,27 +66,76 @@ uint32_t luge_patching_count(const struct luge_functions *table)
 	return count;
 }
 
+/* The holds that take effect. */
+static unsigned holds_of(const struct luge_function *function)
+{
+	if (function->stuck == LUGE_STUCK_ON)
+		return 0;
+	return function->holds | (function->stuck ? LUGE_HELD_BY_STUCK_SLED : 0);
+}
+
 static bool is_wanted(const struct luge_module *module, const struct luge_sled *sled)
 {
-	unsigned holds = module->table.functions[sled->function].holds;
+	const struct luge_function *function = &module->table.functions[sled->function];
+	unsigned holds = function->holds;
 
+	if (module->is_yielded)
+		return false;
 	/* The budget mutes calls, and no event that the program has asked for. */
 	if (luge_sled_is_event(sled->kind))
 		holds &= LUGE_HELD_BY_PROGRAM;
-	return !holds && !module->is_yielded && luge_config.is_recording &&
-	       is_selected(&module->table, sled);
+	else if (function->stuck)
+		return function->stuck == LUGE_STUCK_ON && sled->is_written;
+	return !holds && luge_config.is_recording && is_selected(&module->table, sled);
 }
 
-/* A debugger or LLVM's runtime may have changed it, and folded functions share their sleds. */
 static bool is_in_state(const struct luge_image *image, const struct luge_sled *sled,
 			enum luge_sled_state state)
 {
 	return luge_sled_inspect(luge_image_code_at(image, sled->address), sled->kind) == state;
 }
 
+/* A debugger or LLVM's runtime may have changed it since the table was read. */
+static bool is_as_left(const struct luge_image *image, const struct luge_sled *sled)
+{
+	return is_in_state(image, sled, sled->is_on ? LUGE_SLED_OURS : LUGE_SLED_IDLE);
+}
+
 static bool needs_change(const struct luge_module *module, const struct luge_sled *sled)
 {
 	return is_wanted(module, sled) != sled->is_on;
+}
+
+/* Returns whether that changes what is wanted of the function's other sleds. */
+static bool mark_stuck(struct luge_module *module, const struct luge_sled *sled)
+{
+	struct luge_function *function = &module->table.functions[sled->function];
+	enum luge_stuck stuck = sled->is_on ? LUGE_STUCK_ON : LUGE_STUCK_OFF;
+
+	if (module->is_yielded)
+		return false;
+	if (!module->has_warned_of_stuck_sled)
+		luge_catalog_warn(
+			"%s: a breakpoint or another patch is on the sled at %#llx, and a function with such a sled is neither started nor stopped; remove it, and then start or stop again",
+			module->path, (unsigned long long)sled->address);
+	module->has_warned_of_stuck_sled = true;
+	if (luge_sled_is_event(sled->kind) || function->stuck >= stuck)
+		return false;
+	function->stuck = (uint8_t)stuck;
+	return true;
+}
+
+/* Before anything is written, so that no function is left half patched even for a moment. */
+static void find_stuck(struct luge_module *module, const struct luge_image *image)
+{
+	for (size_t i = 0; i < module->table.count; i++)
+		module->table.functions[i].stuck = LUGE_NOT_STUCK;
+	for (size_t i = 0; i < module->table.sled_count; i++) {
+		const struct luge_sled *sled = &module->table.sleds[i];
+
+		if (needs_change(module, sled) && !is_as_left(image, sled))
+			mark_stuck(module, sled);
+	}
 }
 
 static enum luge_route route_for(const struct luge_function *function, enum luge_sled_kind kind,
@@ -131,6 +178,8 @@ static void write_body(struct luge_module *module, struct luge_sled *sled, uint8
 	luge_sled_write_body(code, sled->kind, module->first_function + sled->function,
 			     module->island,
 			     route_for(&module->table.functions[sled->function], sled->kind, code));
+	if (sled->kind == LUGE_SLED_TYPED_EVENT && module->table.has_narrow_event_types)
+		luge_sled_narrow_event_type(code);
 	sled->is_written = true;
 	if (!module->witness.code)
 		module->witness = (struct luge_witness){code, luge_witness_read(code)};
@@ -144,7 +193,7 @@ static void write_bodies(struct luge_module *module, const struct luge_image *im
 		struct luge_sled *sled = &module->table.sleds[i];
 
 		if (!sled->is_written && luge_sled_is_entry(sled->kind) == entries &&
-		    is_wanted(module, sled) && is_in_state(image, sled, LUGE_SLED_IDLE)) {
+		    is_wanted(module, sled) && is_as_left(image, sled)) {
 			write_body(module, sled, luge_image_code_at(image, sled->address));
 			include(&changed, luge_image_code_at(image, sled->address),
 				luge_sled_size(sled->kind));
@@ -153,10 +202,12 @@ static void write_bodies(struct luge_module *module, const struct luge_image *im
 	publish(&changed);
 }
 
-static void switch_sleds(struct luge_module *module, const struct luge_image *image, bool entries,
+/* Returns whether a function has become stuck. */
+static bool switch_sleds(struct luge_module *module, const struct luge_image *image, bool entries,
 			 bool on)
 {
 	struct changed changed = {0};
+	bool has_stuck = false;
 
 	if (on)
 		write_bodies(module, image, entries);
@@ -164,25 +215,32 @@ static void switch_sleds(struct luge_module *module, const struct luge_image *im
 		struct luge_sled *sled = &module->table.sleds[i];
 		uint8_t *code = luge_image_code_at(image, sled->address);
 
-		if (!sled->is_written || sled->is_on == on ||
-		    luge_sled_is_entry(sled->kind) != entries || !needs_change(module, sled))
+		if (sled->is_on == on || luge_sled_is_entry(sled->kind) != entries ||
+		    !needs_change(module, sled))
 			continue;
-		if (is_in_state(image, sled, on ? LUGE_SLED_IDLE : LUGE_SLED_OURS))
+		if (sled->is_written && is_as_left(image, sled)) {
 			luge_sled_switch(code, sled->kind, on);
-		sled->is_on = on;
-		include(&changed, code, luge_sled_size(sled->kind));
+			sled->is_on = on;
+			include(&changed, code, luge_sled_size(sled->kind));
+		} else if (is_in_state(image, sled, on ? LUGE_SLED_OURS : LUGE_SLED_IDLE)) {
+			/* Folded functions share their sleds, and this one has been switched. */
+			sled->is_on = on;
+		} else if (!is_as_left(image, sled)) {
+			has_stuck |= mark_stuck(module, sled);
+		}
 	}
 	publish(&changed);
+	return has_stuck;
 }
 
 static bool has_changed_holds(const struct luge_function *function)
 {
-	return function->holds != function->noted_holds;
+	return holds_of(function) != function->noted_holds;
 }
 
 static enum luge_switch_reason reason_for(unsigned holds)
 {
-	if (holds & LUGE_HELD_BY_PROGRAM)
+	if (holds & (LUGE_HELD_BY_PROGRAM | LUGE_HELD_BY_STUCK_SLED))
 		return LUGE_SWITCH_UNPATCHED;
 	return holds ? LUGE_SWITCH_MUTED : LUGE_SWITCH_PATCHED;
 }
@@ -194,9 +252,9 @@ static void note_holds(struct luge_module *module)
 
 	for (size_t first = 0, end = 0; first < module->table.count;
 	     first = LUGE_MAX(end, first + 1)) {
-		unsigned holds = functions[first].holds;
+		unsigned holds = holds_of(&functions[first]);
 
-		for (end = first; end < module->table.count && functions[end].holds == holds &&
+		for (end = first; end < module->table.count && holds_of(&functions[end]) == holds &&
 				  has_changed_holds(&functions[end]);
 		     end++)
 			functions[end].noted_holds = (uint8_t)holds;
@@ -210,7 +268,7 @@ static void note_holds(struct luge_module *module)
 static bool is_losing_entries(const struct luge_functions *table)
 {
 	for (size_t i = 0; i < table->count; i++) {
-		if (table->functions[i].holds && !table->functions[i].noted_holds)
+		if (holds_of(&table->functions[i]) && !table->functions[i].noted_holds)
 			return true;
 	}
 	return false;
@@ -218,19 +276,55 @@ static bool is_losing_entries(const struct luge_functions *table)
 
 /*
  * Entries go first and come back last, so a call that is entered finds its exits. The exception is
- * for tail sleds with fixed routes, which are chosen by looking at the entries.
+ * for tail sleds with fixed routes, which are chosen by looking at the entries. Returns whether a
+ * function has become stuck.
  */
-void luge_patching_write(struct luge_module *module, const struct luge_image *image)
+static bool switch_all(struct luge_module *module, const struct luge_image *image)
 {
 	bool entries_first = !luge_islands_tails_vary();
+	bool has_stuck;
 
 	if (module->witness.code && is_losing_entries(&module->table))
 		luge_switches_add(LUGE_SWITCH_CHANGING, 0, 0);
-	switch_sleds(module, image, true, false);
+	has_stuck = switch_sleds(module, image, true, false);
 	note_holds(module);
-	switch_sleds(module, image, false, false);
-	switch_sleds(module, image, entries_first, true);
-	switch_sleds(module, image, !entries_first, true);
+	has_stuck |= switch_sleds(module, image, false, false);
+	has_stuck |= switch_sleds(module, image, entries_first, true);
+	has_stuck |= switch_sleds(module, image, !entries_first, true);
+	return has_stuck;
+}
+
+/*
+ * A tail sled with a fixed route says that its target is traced. Were the target unpatched alone,
+ * the next call would be taken for it.
+ */
+static int allow_holds(struct luge_module *module)
+{
+	const struct luge_functions *table = &module->table;
+	size_t i = 0;
+	int error;
+
+	if (luge_islands_tails_vary())
+		return 0;
+	while (i < table->count && !table->functions[i].holds && !table->functions[i].stuck)
+		i++;
+	error = i < table->count ? luge_islands_vary_tails() : 0;
+	/* Stopping everything is never refused. */
+	if (!luge_config.is_recording)
+		return 0;
+	if (error && !module->has_warned_of_island)
+		luge_catalog_warn(
+			"%s: single functions cannot be started or stopped, because a jump island cannot be made writable (%s); allow mprotect, or raise the memory limit (ulimit -d)",
+			module->path, luge_error_text(error));
+	module->has_warned_of_island |= error != 0;
+	return error;
+}
+
+void luge_patching_write(struct luge_module *module, const struct luge_image *image)
+{
+	/* A debugger can stop the process at any point. A function sticks at most twice. */
+	while (switch_all(module, image))
+		allow_holds(module);
 }
 
 int luge_patching_refresh(struct luge_module *module, const struct luge_image *image)
@@ -241,6 +335,10 @@ int luge_patching_refresh(struct luge_module *module, const struct luge_image *i
 
 	if (!module->island)
 		return 0;
+	find_stuck(module, image);
+	error = allow_holds(module);
+	if (error)
+		return error;
 	while (i < module->table.sled_count && !needs_change(module, &module->table.sleds[i]))
 		i++;
 	if (i == module->table.sled_count) {

@@ -7,6 +7,8 @@
 enum luge_hold {
 	LUGE_HELD_BY_PROGRAM = 1 << 0,
 	LUGE_HELD_BY_BUDGET = 1 << 1,
+	/* Only among the noted ones: the function is LUGE_STUCK_OFF. */
+	LUGE_HELD_BY_STUCK_SLED = 1 << 2,
 	/* Only among the noted ones: an earlier load of the module may have had any. */
 	LUGE_HOLDS_UNKNOWN = 1 << 7,
 };
@@ -16,10 +18,11 @@ uint32_t luge_patching_count(const struct luge_functions *table);
 
 /*
  * Patches and unpatches to match the selection, the holds, and whether recording is on, and notes
- * changed holds in the trace. Returns 0 or a negative errno value.
+ * changed holds in the trace. It warns of a sled that something else has changed, and tries it
+ * again at the next call. Returns 0 or a negative errno value.
  */
 int luge_patching_refresh(struct luge_module *module, const struct luge_image *image);
-/* The same, where the caller has opened the guard. */
+/* The same for a module that is new or has been yielded, where the caller has opened the guard. */
 void luge_patching_write(struct luge_module *module, const struct luge_image *image);
 
 /* Gives the event sleds the compiler's bodies back. They are off, and no thread is inside one. */

@@ -52,7 +52,6 @@ enum {
 const unsigned luge_sled_machine = EM_AARCH64;
 const uintptr_t luge_sled_reach_bytes = INT32_MAX;
 const size_t luge_llvm_sled_bytes = CALL_WORDS * sizeof(uint32_t);
-const bool luge_sled_needs_publishing = true;
 const unsigned luge_argument_registers = LUGE_ARGUMENTS_MAX;
 
 /* A file's code need not be aligned in memory. */
@@ -200,7 +199,7 @@ struct luge_event luge_decode_event(const struct luge_registers *registers)
 
 	return (struct luge_event){
 		.is_typed = is_typed,
-		.type = is_typed ? (uint16_t)event_operand(registers, word_at(sled, DATA_AT)) : 0,
+		.type = is_typed ? event_operand(registers, word_at(sled, DATA_AT)) : 0,
 		.address = event_operand(registers, word_at(sled, PUSH_AT) & REGISTER_MASK),
 		.bytes = (uint32_t)event_operand(registers, choice & REGISTER_MASK),
 	};
@@ -320,6 +319,12 @@ void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t func
 	words[RETURN_AT + 1] = BRANCH(CALL_WORDS - (RETURN_AT + 1));
 	words[DATA_AT] =
 		luge_slot_word(kind == LUGE_SLED_EXIT ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY, function);
+}
+
+/* clang has had event sleds here only since types have 64 bits. */
+void luge_sled_narrow_event_type(uint8_t *sled)
+{
+	(void)sled;
 }
 
 void luge_sled_switch(uint8_t *sled, enum luge_sled_kind kind, bool on)

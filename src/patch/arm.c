@@ -46,7 +46,6 @@ enum {
 const unsigned luge_sled_machine = EM_ARM;
 const uintptr_t luge_sled_reach_bytes = UINTPTR_MAX;
 const size_t luge_llvm_sled_bytes = WORDS * sizeof(uint32_t);
-const bool luge_sled_needs_publishing = true;
 const unsigned luge_argument_registers = 4;
 
 /* A file's code need not be aligned in memory. */
@@ -216,6 +215,12 @@ void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t func
 	words[TARGET_AT] = (uintptr_t)island->routes[route];
 	words[DATA_AT] =
 		luge_slot_word(kind == LUGE_SLED_EXIT ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY, function);
+}
+
+/* clang has no event sleds here. */
+void luge_sled_narrow_event_type(uint8_t *sled)
+{
+	(void)sled;
 }
 
 void luge_sled_switch(uint8_t *sled, enum luge_sled_kind kind, bool on)

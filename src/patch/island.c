@@ -20,6 +20,14 @@ static void add(struct luge_island *island, const struct luge_island *model)
 	islands = island;
 }
 
+/* The agent's own shares its page with other data, and stays writable. */
+static int protect(const struct luge_island *island, int protection)
+{
+	if (island == &home)
+		return 0;
+	return luge_memory_protect((uintptr_t)island, sizeof(*island), protection);
+}
+
 static bool reaches(uintptr_t island, uintptr_t low, uintptr_t high)
 {
 	return LUGE_MAX(island + sizeof(home), high) - LUGE_MIN(island, low) <
@@ -65,24 +73,25 @@ const struct luge_island *luge_island_near(uintptr_t low, uintptr_t high)
 	mapped = map_near(low, high);
 	if (mapped) {
 		add(mapped, &home);
-		luge_memory_protect((uintptr_t)mapped, sizeof(*mapped), PROT_READ);
+		protect(mapped, PROT_READ);
 	}
 	return mapped;
 }
 
-void luge_islands_vary_tails(void)
+int luge_islands_vary_tails(void)
 {
 	for (struct luge_island *island = islands; island && !tails_vary; island = island->next) {
-		if (island != &home && luge_memory_protect((uintptr_t)island, sizeof(*island),
-							   PROT_READ | PROT_WRITE) < 0)
-			continue;
+		int error = protect(island, PROT_READ | PROT_WRITE);
+
+		if (error)
+			return error;
 		for (size_t route = LUGE_ROUTE_TAIL_OUT; route <= LUGE_ROUTE_TAIL_INTO; route++)
 			__atomic_store_n(&island->routes[route],
 					 island->routes[LUGE_ROUTE_TAIL_VARIES], __ATOMIC_RELAXED);
-		if (island != &home)
-			luge_memory_protect((uintptr_t)island, sizeof(*island), PROT_READ);
+		protect(island, PROT_READ);
 	}
 	tails_vary = true;
+	return 0;
 }
 
 bool luge_islands_tails_vary(void)

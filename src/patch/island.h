@@ -40,7 +40,8 @@ const struct luge_island *luge_island_near(uintptr_t low, uintptr_t high);
 
 /*
  * From now on every tail sled finds out as it runs whether its target is traced. Call it, with the
- * same lock, before single functions are patched or unpatched.
+ * same lock, before single functions are patched or unpatched. Returns 0; or a negative errno
+ * value, and then some tail sleds still have fixed routes, and it may be called again.
  */
-void luge_islands_vary_tails(void);
+int luge_islands_vary_tails(void);
 bool luge_islands_tails_vary(void);

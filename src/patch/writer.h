@@ -18,8 +18,11 @@ int luge_code_protection(const uint8_t *properties, size_t bytes);
 /* The pages are writable. A body is written once, since a thread may be inside it ever after. */
 void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,
 			  const struct luge_island *island, enum luge_route route);
-/* Whether changed code must be published before it is sure to be what runs. */
-extern const bool luge_sled_needs_publishing;
+/* After the body of a typed event's sled: only the low 16 bits of its type are the program's. */
+void luge_sled_narrow_event_type(uint8_t *sled);
 
-/* Changes only the head, in one store. */
+/*
+ * Changes only the head, in one store. The body has been published first: on every architecture, a
+ * core is sure to run changed code only after a serialising instruction of its own.
+ */
 void luge_sled_switch(uint8_t *sled, enum luge_sled_kind kind, bool on);

@@ -10,6 +10,9 @@
 #define SKIP_RED_ZONE "\x48\x8d\x64\x24\x80"
 /* The first byte of the no-op that the compiler puts after an exit sled's return. */
 #define EXIT_PADDING 0x2e
+/* An event sled's body ends in a jump over two bytes: three source registers, and this flag. */
+#define NARROW_TYPE_FLAG 0x10
+#define NARROW_TYPE_FROM_RETURN_ADDRESS 3
 
 _Static_assert(LUGE_SLOT_ENTRY == LUGE_SLED_BYTES - LUGE_SLED_WORD_OFFSET - 1,
 	       "an entry's kind is also the distance of the jump over its id");
@@ -29,8 +32,6 @@ struct jump {
 const unsigned luge_sled_machine = EM_X86_64;
 const uintptr_t luge_sled_reach_bytes = INT32_MAX;
 const size_t luge_llvm_sled_bytes = 12;
-/* Instruction fetch sees stores in order, so setting a head publishes its body. */
-const bool luge_sled_needs_publishing = false;
 const unsigned luge_argument_registers = 6;
 
 /* Recognising */
@@ -306,9 +307,12 @@ struct luge_event luge_decode_event(const struct luge_registers *registers)
 {
 	/* A custom sled ends right after its two bytes of sources. */
 	bool is_typed = registers->return_address[1] > 2;
+	uint64_t type = is_typed ? event_operand(registers, 0) : 0;
 
+	if (registers->return_address[NARROW_TYPE_FROM_RETURN_ADDRESS] & NARROW_TYPE_FLAG)
+		type = (uint16_t)type;
 	return (struct luge_event){.is_typed = is_typed,
-				   .type = is_typed ? (uint16_t)event_operand(registers, 0) : 0,
+				   .type = type,
 				   .address = event_operand(registers, is_typed),
 				   .bytes = (uint32_t)event_operand(registers, is_typed + 1)};
 }
@@ -412,6 +416,14 @@ void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t func
 		sled[LUGE_SLED_CALL_BYTES] = is_exit ? LUGE_OPCODE_RETURN : LUGE_OPCODE_SHORT_JUMP;
 		__builtin_memcpy(sled + LUGE_SLED_WORD_OFFSET, &word, sizeof(word));
 	}
+}
+
+void luge_sled_narrow_event_type(uint8_t *sled)
+{
+	uint8_t *return_address =
+		sled + LUGE_SLED_HEAD_BYTES + sizeof(SKIP_RED_ZONE) - 1 + LUGE_SLED_CALL_BYTES;
+
+	return_address[NARROW_TYPE_FROM_RETURN_ADDRESS] |= NARROW_TYPE_FLAG;
 }
 
 static unsigned head_of(const uint8_t *sled, enum luge_sled_kind kind, bool on)

@@ -207,7 +207,8 @@ static void adopt(struct luge_scratch *scratch, void *context)
 		luge_trace_stop(LUGE_STOP_MEMORY, 0);
 		return;
 	}
-	luge_module_adopt(&object->module, path, &arrival->image, &arrival->table, scratch->packer);
+	luge_module_adopt(&object->module, object->path, &arrival->image, &arrival->table,
+			  scratch->packer);
 	luge_unmatched_record();
 }
 

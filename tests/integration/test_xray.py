@@ -2,6 +2,8 @@
 
 import csv
 import io
+import json
+import re
 
 import pytest
 
@@ -46,6 +48,25 @@ def test_wrong_pointers_and_lengths_do_no_harm(box, compiler):
     trace = box.trace(build_events(box, compiler, "luge"), "wrong", settings={"buffer": "4K"})
     assert trace.calls() == {"swapped": 6}
     assert '"last-page"' in replay(trace)
+
+
+@pytest.mark.parametrize("strip", [[], ["--remove-section=.comment"]], ids=["whole", "stripped"])
+@harness.has_events
+def test_an_events_type_has_all_the_bits_that_the_compiler_passes(box, compiler, strip):
+    program = build_events(box, compiler, "luge")
+    box.run("objcopy", *strip, program)
+    trace = box.trace(program, "types", settings={"buffer": "4K"})
+    # clang 14 passes 16 bits, and leaves whatever it had in the rest of the register.
+    types = [value % 2**(16 if compiler == "clang-14" else 64)
+             for value in (65535, 70000, 65536, 2**64 - 1, 2**40 + 1)]
+    payloads = [': "narrow"', ': "wide-payload"', ': ""', ': "widest"',
+                f' (cut: 4096 of 4097 bytes): "{"x" * 4096}"']
+    assert re.findall(r"typed event (\d+)(.*)", replay(trace)) == list(
+        zip(map(str, types), payloads))
+    events = json.loads(box.luge("export", "--format", "chrome", "-o", "-", trace.path).stdout)
+    assert [event["args"]["type"] for event in events["traceEvents"]
+            if "type" in event.get("args", {})] == [
+        value if value < 2**53 else str(value) for value in types]
 
 
 @pytest.mark.arch("x86_64", reason="it looks for the bytes of that sled")

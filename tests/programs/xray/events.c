@@ -63,6 +63,26 @@ UNTRACED static void wrong(char **arguments)
 	call_swapped(-1, pages);
 }
 
+TRACED void typed(const char *text, long bytes, uint64_t type)
+{
+	__xray_typedevent(type, text, bytes);
+}
+
+static void (*volatile call_typed)(const char *, long, uint64_t) = typed;
+
+UNTRACED static void types(char **arguments)
+{
+	static char longest[4097];
+
+	(void)arguments;
+	memset(longest, 'x', sizeof(longest));
+	call_typed("narrow", 6, 65535);
+	call_typed("wide-payload", 12, 70000);
+	call_typed("", 0, 65536);
+	call_typed("widest", 6, UINT64_MAX);
+	call_typed(longest, sizeof(longest), (UINT64_C(1) << 40) + 1);
+}
+
 #ifdef LLVM_RUNTIME
 int __xray_set_customevent_handler(void (*)(void *, size_t)), __xray_patch(void);
 static int handled;
@@ -93,6 +113,7 @@ UNTRACED int main(int argc, char **argv)
 	static const struct scenario scenarios[] = {
 		{"shapes", shapes},
 		{"wrong", wrong},
+		{"types", types},
 #ifdef LLVM_RUNTIME
 		{"handed_over", handed_over},
 #endif

@@ -146,14 +146,26 @@ void luge_agent_scan(void)
 	errno = saved_errno;
 }
 
+/* An allocator may register its fork handlers only when it is first called. */
+static void set_up_allocator(void)
+{
+	int saved_errno = errno;
+	void *volatile block = malloc(1); /* volatile, or the compiler would drop both calls */
+
+	free(block);
+	errno = saved_errno;
+}
+
 /* For when no object's start-up code has called __gmon_start__ yet, or none will. */
 __attribute__((constructor)) static void construct(void)
 {
 	luge_agent_scan();
+	if (!started)
+		return;
 	/*
 	 * Creating a thread calls malloc, which a child can use only after that allocator's own
-	 * handler. Those run in the order of registration, and the scan has set the allocator up.
+	 * handler. Those run in the order of registration, so the allocator is set up first.
 	 */
-	if (started)
-		pthread_atfork(NULL, NULL, restart_helper);
+	luge_guest_call(set_up_allocator);
+	pthread_atfork(NULL, NULL, restart_helper);
 }

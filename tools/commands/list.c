@@ -86,7 +86,9 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		luge_fail(LUGE_EXIT_FAILURE, "%s has no XRay sleds; " LUGE_SLED_ADVICE, path);
 	luge_functions_select(&binary.functions, &filter, path);
 	print(&binary.functions, path, format);
-	if (binary.functions.unexpected_sleds)
+	if (binary.functions.has_moved_code)
+		luge_say("warning: " LUGE_BOLT_MESSAGE, path);
+	else if (binary.functions.unexpected_sleds)
 		luge_say(
 			"warning: %u sleds are not what the sled map promises, and would be left alone",
 			binary.functions.unexpected_sleds);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "options/braces.h"
 #include "options/demangle.h"
 #include "options/glob.h"
 
@@ -13,6 +14,12 @@ void luge_filter_init(struct luge_filter *filter, struct luge_allocator *allocat
 		filter->demangled[i].allocator = allocator;
 }
 
+static void release_pattern(struct luge_filter *filter, struct luge_pattern *pattern)
+{
+	luge_release(filter->allocator, pattern->text, strlen(pattern->text) + 1);
+	luge_bytes_release(&pattern->expansions);
+}
+
 void luge_filter_remove(struct luge_filter *filter, enum luge_verdict verdict)
 {
 	size_t kept = 0;
@@ -21,7 +28,7 @@ void luge_filter_remove(struct luge_filter *filter, enum luge_verdict verdict)
 		struct luge_pattern pattern = filter->patterns[i];
 
 		if (pattern.verdict == verdict)
-			luge_release(filter->allocator, pattern.text, strlen(pattern.text) + 1);
+			release_pattern(filter, &pattern);
 		else
 			filter->patterns[kept++] = pattern;
 	}
@@ -40,10 +47,20 @@ void luge_filter_release(struct luge_filter *filter)
 	luge_filter_init(filter, filter->allocator);
 }
 
+static void split_at_module(const char *text, struct luge_span *name, struct luge_span *module)
+{
+	const char *at = strchrnul(text, '@');
+
+	*name = luge_span_trim((struct luge_span){text, (size_t)(at - text)});
+	*module = luge_span_trim(luge_span_of(at + (*at == '@')));
+	if (*at && !name->length)
+		*name = luge_span_of("*");
+}
+
 int luge_filter_add(struct luge_filter *filter, enum luge_verdict verdict, struct luge_span pattern)
 {
-	struct luge_pattern added = {.verdict = verdict};
-	const char *at;
+	struct luge_pattern added = {.verdict = verdict, .expansions.allocator = filter->allocator};
+	int error;
 
 	pattern = luge_span_trim(pattern);
 	if (!pattern.length)
@@ -54,53 +71,32 @@ int luge_filter_add(struct luge_filter *filter, enum luge_verdict verdict, struc
 	added.text = luge_copy_text(filter->allocator, pattern.text, pattern.length);
 	if (!added.text)
 		return -ENOMEM;
-	at = strchrnul(added.text, '@');
-	added.name = luge_span_trim((struct luge_span){added.text, (size_t)(at - added.text)});
-	added.module = luge_span_trim(luge_span_of(at + (*at == '@')));
-	if (!added.name.length)
-		added.name = luge_span_of("*");
+	error = luge_braces_expand(pattern, &added.expansions);
+	if (error) {
+		release_pattern(filter, &added);
+		return error;
+	}
+	split_at_module(added.text, &added.name, &added.module);
 	filter->patterns[filter->count++] = added;
 	filter->has_only |= verdict == LUGE_FILTER_ONLY;
 	return 0;
 }
 
-/* The first comma outside brackets. One that never closes, as in "operator<", is no bracket. */
-static const char *find_separator(const char *list)
-{
-	const char *first_comma = NULL;
-	size_t depth = 0;
-
-	for (; *list; list++) {
-		if (*list == '\\' && list[1])
-			list++;
-		else if (strchr("<([", *list))
-			depth++;
-		else if (strchr(">)]", *list) && depth && !--depth)
-			first_comma = NULL;
-		else if (*list == ',' && !depth)
-			return list;
-		else if (*list == ',' && !first_comma)
-			first_comma = list;
-	}
-	return first_comma ? first_comma : list;
-}
-
 struct luge_span luge_list_next(const char **list)
 {
-	const char *end = find_separator(*list);
-	struct luge_span item = {*list, (size_t)(end - *list)};
+	struct luge_span item = {*list, luge_find_separator(luge_span_of(*list))};
 
-	*list = end + (*end == ',');
+	*list += item.length + (item.text[item.length] == ',');
 	return item;
 }
 
 int luge_filter_add_list(struct luge_filter *filter, enum luge_verdict verdict, const char *list)
 {
-	while (list && *list) {
-		if (luge_filter_add(filter, verdict, luge_list_next(&list)) < 0)
-			return -ENOMEM;
-	}
-	return 0;
+	int error = 0;
+
+	while (list && *list && !error)
+		error = luge_filter_add(filter, verdict, luge_list_next(&list));
+	return error;
 }
 
 /* A name pasted from a report matches, even when it has brackets in it, as "f[abi:cxx11]" does. */
@@ -130,25 +126,51 @@ static size_t spell(struct luge_filter *filter, const char *symbol, struct luge_
 	return count;
 }
 
+/* All the ways to write one function, and its module. */
+struct spellings {
+	struct luge_span names[3];
+	size_t name_count;
+	struct luge_span modules[2];
+};
+
+static bool globs_match(struct luge_span name, struct luge_span module,
+			const struct spellings *function)
+{
+	return matches_any(name, function->names, function->name_count) &&
+	       (!module.length ||
+		matches_any(module, function->modules, LUGE_COUNT_OF(function->modules)));
+}
+
+/* Braces also stand for themselves, since a name can have a list in them: "get<Point{1, 2}>". */
+static bool pattern_matches(const struct luge_pattern *pattern, const struct spellings *function)
+{
+	struct luge_input rest = {.data = pattern->expansions.data,
+				  .size = pattern->expansions.size};
+	bool matches = globs_match(pattern->name, pattern->module, function);
+
+	while (!matches && rest.size) {
+		struct luge_span name, module;
+
+		split_at_module(luge_input_text(&rest), &name, &module);
+		matches = globs_match(name, module, function);
+	}
+	return matches;
+}
+
 bool luge_filter_selects(struct luge_filter *filter, const char *symbol, const char *module_path)
 {
-	struct luge_span modules[2];
-	struct luge_span names[3];
 	bool matched[2] = {false, false};
-	size_t name_count;
+	struct spellings function;
 
 	if (!filter->count)
 		return true;
-	modules[0] = luge_span_of(luge_base_name(module_path));
-	modules[1] = luge_span_of(module_path);
-	name_count = spell(filter, symbol, names);
+	function.modules[0] = luge_span_of(luge_base_name(module_path));
+	function.modules[1] = luge_span_of(module_path);
+	function.name_count = spell(filter, symbol, function.names);
 	for (size_t i = 0; i < filter->count; i++) {
 		struct luge_pattern *pattern = &filter->patterns[i];
 
-		pattern->matched_last =
-			matches_any(pattern->name, names, name_count) &&
-			(!pattern->module.length ||
-			 matches_any(pattern->module, modules, LUGE_COUNT_OF(modules)));
+		pattern->matched_last = pattern_matches(pattern, &function);
 		pattern->matched |= pattern->matched_last;
 		matched[pattern->verdict] |= pattern->matched_last;
 	}

@@ -15,7 +15,8 @@ enum luge_verdict {
 struct luge_pattern {
 	char *text; /* as typed: NAME or NAME@MODULE */
 	struct luge_span name;
-	struct luge_span module; /* empty for any module */
+	struct luge_span module;      /* empty for any module */
+	struct luge_bytes expansions; /* the terminated patterns that its braces stand for */
 	enum luge_verdict verdict;
 	bool matched;      /* by some function so far */
 	bool matched_last; /* by the one that was tested last */
@@ -34,7 +35,7 @@ struct luge_filter {
 void luge_filter_init(struct luge_filter *filter, struct luge_allocator *allocator);
 void luge_filter_release(struct luge_filter *filter);
 
-/* Each copies its text, and returns 0 or -ENOMEM. */
+/* Each copies its text, and returns 0, -ENOMEM, or -E2BIG for LUGE_BRACES_REMEDY. */
 int luge_filter_add(struct luge_filter *filter, enum luge_verdict verdict,
 		    struct luge_span pattern);
 /* Splits at commas, except those inside brackets, as in "map<int, int>::*". NULL adds nothing. */

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "options/braces.h"
+
 #define FILE_MAX_BYTES (64 * LUGE_MIB)
 
 struct parser {
@@ -64,6 +66,13 @@ static const char *parse_section(struct parser *parser, struct luge_span name)
 	return NULL;
 }
 
+static const char *remedy_for(int error)
+{
+	if (!error)
+		return NULL;
+	return error == -E2BIG ? LUGE_BRACES_REMEDY : "there is no memory for it";
+}
+
 /* Returns NULL, or the remedy for a bad line. */
 static const char *parse_line(struct parser *parser, struct luge_span line)
 {
@@ -81,10 +90,9 @@ static const char *parse_line(struct parser *parser, struct luge_span line)
 		return "put it under [always] or [never]";
 	line = without_category(luge_span_trim(line));
 	parser->lists_always |= parser->verdict == LUGE_FILTER_ONLY;
-	if (parser->verdict == LUGE_FILTER_SKIP && luge_span_is(line, "*"))
-		parser->never_everything = true;
-	else if (luge_filter_add(parser->filter, parser->verdict, line) < 0)
-		return "there is no memory for it";
+	if (parser->verdict != LUGE_FILTER_SKIP || !luge_span_is(line, "*"))
+		return remedy_for(luge_filter_add(parser->filter, parser->verdict, line));
+	parser->never_everything = true;
 	return NULL;
 }
 
@@ -156,8 +164,12 @@ static int add_file(struct luge_filter *filter, const char *path, struct luge_pr
 int luge_filter_add_settings(struct luge_filter *filter, const struct luge_settings *settings,
 			     struct luge_problem *problem)
 {
-	if (luge_filter_add_list(filter, LUGE_FILTER_ONLY, settings->only) < 0 ||
-	    luge_filter_add_list(filter, LUGE_FILTER_SKIP, settings->skip) < 0)
-		return luge_problem_set(problem, "there is no memory for the filters");
+	int error = luge_filter_add_list(filter, LUGE_FILTER_ONLY, settings->only);
+
+	if (error)
+		return luge_problem_set(problem, "cannot use LUGE_ONLY: %s", remedy_for(error));
+	error = luge_filter_add_list(filter, LUGE_FILTER_SKIP, settings->skip);
+	if (error)
+		return luge_problem_set(problem, "cannot use LUGE_SKIP: %s", remedy_for(error));
 	return settings->filter_file ? add_file(filter, settings->filter_file, problem) : 0;
 }

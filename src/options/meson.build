@@ -1,5 +1,6 @@
 shared_sources += files(
   'arguments.c',
+  'braces.c',
   'demangle.c',
   'filter.c',
   'filter_file.c',

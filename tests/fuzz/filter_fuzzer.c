@@ -1,4 +1,6 @@
 /* The first line is a symbol. The rest is read as a filter file, and as a list of patterns. */
+#include <errno.h>
+
 #include "fuzz.h"
 #include "options/filter_file.h"
 
@@ -20,9 +22,11 @@ static bool select_by_list(const char *symbol, enum luge_verdict verdict, const 
 {
 	struct luge_filter filter;
 	bool selected;
+	int error;
 
 	luge_filter_init(&filter, &luge_libc_allocator);
-	REQUIRE(!luge_filter_add_list(&filter, verdict, list));
+	error = luge_filter_add_list(&filter, verdict, list);
+	REQUIRE(!error || error == -E2BIG);
 	selected = luge_filter_selects(&filter, symbol, "/lib/module.so");
 	*count = filter.count;
 	luge_filter_release(&filter);

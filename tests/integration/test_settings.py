@@ -114,3 +114,12 @@ def test_log_levels(box, nested):
     assert "recording process" not in said("warn")
     assert "recording process" in said("info") and "has no sleds" not in said("info")
     assert "has no sleds" in said("debug")
+
+
+def test_braces_hold_choices_in_variables_and_filter_files(box, nested):
+    assert box.trace(nested, settings={"only": "{le,br}a*,main"}).calls() == {
+        "main": 1, "branch": 3, "leaf": 7}
+    (box.path / "filter").write_text("[never]\nfun:{main,l{eaf,ogged}}\n")
+    assert box.trace(nested, settings={"filter_file": "filter"}).calls() == {"branch": 3}
+    (box.path / "filter").write_text("[never]\nfun:" + "{a,b}" * 40)
+    assert "too many names" in box.luge("list", "--filter-file", "filter", nested, status=2).stderr

@@ -1,6 +1,7 @@
 #include "options/filter.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 #include "checked_allocator.h"
 #include "unit.h"
@@ -109,6 +110,43 @@ TEST(running_out_of_memory_is_reported_and_leaks_nothing)
 	assert_int_equal(memory.live_bytes, 0);
 }
 
+TEST(braces_hold_choices)
+{
+	use("{get,put}_{a, b*,{c,d}e}{,_slow}", NULL);
+	assert_true(selects("get_a") && selects("put_bulk") && selects("put_de_slow"));
+	assert_false(selects("get_c") || selects("set_a") || selects("get_"));
+	use("{a@libfoo.so,b@libbar.so},c@lib{bar,foo}.so,{,d}", NULL);
+	assert_true(selects("a") && selects("c") && selects("d"));
+	assert_false(selects("b"));
+	assert_splits("{operator->,operator<},f", "{operator->,operator<}", "f");
+	assert_true(selects("operator->") && selects("operator<"));
+}
+
+TEST(braces_in_names_stand_for_themselves)
+{
+	use("*{lambda()#1}*,*::{{closure}},*{lambda(int, char)#2}", NULL);
+	assert_true(selects("f::{lambda()#1}::operator()") && selects("app::{{closure}}"));
+	assert_true(selects("f::{lambda(int, char)#2}"));
+	assert_false(selects("f::lambda()#1") || selects("app::closure") ||
+		     selects("app::{closure}") || selects("f::lambda(int"));
+	use("get<Point{1, 2}>*,\\{a\\,b}", NULL);
+	assert_true(selects("get<Point{1, 2}>()") && selects("{a,b}"));
+	assert_false(selects("a"));
+	assert_splits("a{,b", "a{", "b");
+}
+
+TEST(braces_that_make_too_many_names_are_refused)
+{
+	static const char ten[] = "{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}";
+	char forty[4 * sizeof(ten)];
+
+	use(ten, NULL);
+	assert_true(selects("abbabaabba"));
+	snprintf(forty, sizeof(forty), "%s%s%s%s", ten, ten, ten, ten);
+	assert_int_equal(luge_filter_add_list(&filter, LUGE_FILTER_ONLY, forty), -E2BIG);
+	use(NULL, NULL);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -118,6 +156,9 @@ int main(void)
 		cmocka_unit_test(a_name_matches_in_each_spelling),
 		cmocka_unit_test(a_pasted_name_with_brackets_matches),
 		cmocka_unit_test(lists_split_at_commas_outside_brackets),
+		cmocka_unit_test(braces_hold_choices),
+		cmocka_unit_test(braces_in_names_stand_for_themselves),
+		cmocka_unit_test(braces_that_make_too_many_names_are_refused),
 		cmocka_unit_test(every_pattern_that_matches_is_marked),
 		cmocka_unit_test(running_out_of_memory_is_reported_and_leaks_nothing),
 	};

@@ -11,16 +11,16 @@
 #include "ui/fail.h"
 
 enum {
-	FLAGS_MAX = 48,
 	HELP_INDENT = 26,
 	FIRST_LONG_CODE = UCHAR_MAX + 1,
 };
 
 struct parser {
-	struct luge_flag flags[FLAGS_MAX];
+	struct luge_flag *flags;
 	size_t count;
-	struct option options[FLAGS_MAX + 1];
-	char letters[2 * FLAGS_MAX + 3];
+	/* For getopt_long(). Each ends with zeros. */
+	struct option *options;
+	char *letters;
 };
 
 const char *luge_flag_switch(const struct luge_flag *flag, const char *text)
@@ -92,9 +92,31 @@ static const char *take_value(const struct luge_flag *flag, char **argv)
 		       : "on";
 }
 
+static size_t count_flags(const struct luge_flag *flags)
+{
+	size_t count = 0;
+
+	while (flags && flags[count].name)
+		count++;
+	return count;
+}
+
+static struct parser new_parser(const struct luge_command *command, size_t flag_count)
+{
+	struct parser parser = {
+		.flags = luge_new(flag_count, sizeof(*parser.flags)),
+		.options = luge_new(flag_count + 1, sizeof(*parser.options)),
+		.letters = luge_new(2 * flag_count + sizeof("+"), 1),
+	};
+
+	/* The flags after a program's name are that program's. */
+	parser.letters[0] = command->runs_program ? '+' : '\0';
+	return parser;
+}
+
 static void add_flags(struct parser *parser, const struct luge_flag *flag)
 {
-	for (; flag && flag->name && parser->count < FLAGS_MAX; flag++) {
+	for (; flag && flag->name; flag++) {
 		char *letters = strchr(parser->letters, '\0');
 
 		parser->options[parser->count] =
@@ -165,7 +187,8 @@ struct luge_operands luge_flags_parse(const struct luge_command *command, int ar
 {
 	static const struct luge_flag help[] = {{"help", 'h', NULL, "show this help", NULL, NULL},
 						{0}};
-	struct parser parser = {.letters = {command->runs_program ? '+' : '\0'}};
+	struct parser parser =
+		new_parser(command, count_flags(flags) + count_flags(more) + count_flags(help));
 	int code;
 
 	add_flags(&parser, flags);
@@ -187,5 +210,8 @@ struct luge_operands luge_flags_parse(const struct luge_command *command, int ar
 			luge_misuse(command, "--%s cannot be '%s': use %s", flag->name, optarg,
 				    advice);
 	}
+	free(parser.flags);
+	free(parser.options);
+	free(parser.letters);
 	return (struct luge_operands){argv + optind, (size_t)(argc - optind)};
 }

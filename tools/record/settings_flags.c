@@ -62,19 +62,27 @@ static void read_environment(const char *const *variables, struct luge_settings 
 		luge_fail(LUGE_EXIT_USAGE, "%s", problem.text);
 }
 
+static size_t count_options(void)
+{
+	size_t count = 0;
+
+	while (luge_options[count].variable)
+		count++;
+	return count;
+}
+
 struct luge_operands luge_settings_flags_parse(const struct luge_command *command, int argc,
 					       char **argv, const struct luge_flag *flags,
 					       const char *const *variables,
 					       struct luge_settings *settings,
 					       struct luge_filter *filter)
 {
-	struct binding bindings[32];
-	struct luge_flag more[LUGE_COUNT_OF(bindings) + 1] = {0};
+	struct binding *bindings = luge_new(count_options(), sizeof(*bindings));
+	struct luge_flag *more = luge_new(count_options() + 1, sizeof(*more));
 	struct luge_operands operands;
 	size_t count = 0;
 
-	for (const struct luge_option *option = luge_options;
-	     option->variable && count < LUGE_COUNT_OF(bindings); option++) {
+	for (const struct luge_option *option = luge_options; option->variable; option++) {
 		const char *initial = option->default_text;
 
 		if (!is_listed(variables, option->variable))
@@ -92,6 +100,8 @@ struct luge_operands luge_settings_flags_parse(const struct luge_command *comman
 	operands = luge_flags_parse(command, argc, argv, flags, more);
 	while (count)
 		free(bindings[--count].help);
+	free(bindings);
+	free(more);
 	read_environment(variables, settings, filter);
 	return operands;
 }

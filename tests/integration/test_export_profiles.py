@@ -1,5 +1,6 @@
 """The exports made from the calling-context tree, each in the program that people open it with."""
 
+import gzip
 import re
 
 import pytest
@@ -68,6 +69,15 @@ def test_pprof_has_each_stack_with_its_calls_and_self_time(work):
     assert pprof_stacks(work, "-unit=ns") == {path: row[2] for path, row in paths.items()}
     assert pprof_stacks(work, "-sample_index=calls") == {path: row[0]
                                                          for path, row in paths.items()}
+
+
+def test_pprof_is_gzip_once_under_any_name(work):
+    for name in "profile.pb", "profile.pb.gz":
+        export(work, "pprof", name)
+        assert b"nanoseconds" in gzip.decompress((work.box.path / name).read_bytes())
+    piped = work.box.luge("export", "--format", "pprof", "-o", "-", work.path, encoding=None,
+                          errors=None).stdout
+    assert piped == (work.box.path / "profile.pb").read_bytes()
 
 
 def test_pprof_counts_recursion_once_and_knows_the_source(work):

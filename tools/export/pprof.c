@@ -191,5 +191,6 @@ static void write_pprof(struct luge_export *export)
 const struct luge_exporter luge_pprof_exporter = {
 	.name = "pprof",
 	.summary = "calls and self time by stack, for go tool pprof",
+	.is_gzip = true, /* profile.proto requires it */
 	.write = write_pprof,
 };

@@ -254,7 +254,8 @@ int luge_settings_apply(struct luge_settings *settings, const char *entry,
 	struct luge_span name = {entry, strcspn(entry, "=")};
 	const struct luge_option *nearest = luge_options;
 
-	if (!luge_settings_owns(entry) || !entry[name.length])
+	if (!luge_settings_owns(entry) || !entry[name.length] ||
+	    luge_span_is(name, LUGE_RUN_VARIABLE))
 		return 0;
 	for (const struct luge_option *option = luge_options; option->variable; option++) {
 		if (!strncmp(entry, option->variable, name.length) &&

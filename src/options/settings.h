@@ -6,6 +6,10 @@
 #include "base/text.h"
 
 #define LUGE_VARIABLE_PREFIX "LUGE_"
+/* No setting: luge record marks the traces of its run with it, since they keep every variable. */
+#define LUGE_RUN_VARIABLE "LUGE_RUN"
+/* Without it, the shared ASan runtime ends a process in which another library comes first. */
+#define LUGE_ASAN_OPTION "verify_asan_link_order=0"
 #define LUGE_MODE_CHOICES "trace|ring|profile|count"
 #define LUGE_DEFAULT_OUTPUT "%e.%p.luge"
 

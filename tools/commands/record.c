@@ -132,7 +132,8 @@ const struct luge_command luge_record_command = {
 	.operands = "[--] PROGRAM [ARGUMENT...]",
 	.description =
 		"Runs the program under the agent, with one trace in DIR for each process. An earlier\n"
-		"recording there becomes DIR.old. With --output and no DIR, traces go where that says.\n"
+		"recording there becomes DIR.old, but one that is still running is joined. With --output\n"
+		"and no DIR, traces go where that says.\n"
 		"Signals are passed on, and the exit status is the program's (128 + the signal if killed).",
 	.runs_program = true,
 	.run = run,

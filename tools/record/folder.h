@@ -5,7 +5,8 @@
 void luge_folder_make(const char *folder);
 
 /*
- * Makes the folder empty, and returns its absolute path as a string to free. An earlier recording
- * there becomes FOLDER.old. Exits, having changed nothing, if either holds anything but traces.
+ * Returns the folder's absolute path as a string to free, and marks it as in use until this command
+ * ends. Unless it is in use already, an earlier recording there becomes FOLDER.old. Exits, having
+ * changed nothing, if either then holds anything but traces.
  */
-char *luge_folder_prepare(const char *folder);
+char *luge_folder_prepare(const char *name);

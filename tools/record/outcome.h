@@ -13,10 +13,11 @@ struct luge_outcome {
 	struct luge_child child;
 	/* Set by luge_outcome_begin(). */
 	uint64_t start_unix_ns;
+	char run_id[sizeof("0123456789abcdef")];
 	struct luge_map summed_files; /* by a hash of a path and how many processes it had */
 };
 
-/* Call it once the pattern is set, just before the program starts. */
+/* Call it once the pattern is set, just before the program starts. It sets LUGE_RUN. */
 void luge_outcome_begin(struct luge_outcome *outcome);
 
 /*

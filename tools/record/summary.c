@@ -2,12 +2,17 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include "live/file.h"
+#include "options/settings.h"
 #include "options/units.h"
+#include "reader/chunks.h"
 #include "reader/search.h"
 #include "reader/tally.h"
 #include "ui/now.h"
@@ -102,6 +107,17 @@ static uint64_t summed_file_key(const char *path, uint64_t processes)
 			       sizeof(processes));
 }
 
+/* Runs on several hosts can share a folder, so neither a process id nor a time would do alone. */
+static void name_run(struct luge_outcome *outcome)
+{
+	uint64_t id;
+
+	if (getrandom(&id, sizeof(id), GRND_NONBLOCK) != sizeof(id))
+		id = luge_hash(outcome->start_unix_ns, 64) ^ (uint64_t)getpid();
+	snprintf(outcome->run_id, sizeof(outcome->run_id), "%016" PRIx64, id);
+	setenv(LUGE_RUN_VARIABLE, outcome->run_id, 1);
+}
+
 void luge_outcome_begin(struct luge_outcome *outcome)
 {
 	glob_t found = find_traces(outcome);
@@ -120,14 +136,43 @@ void luge_outcome_begin(struct luge_outcome *outcome)
 	}
 	globfree(&found);
 	outcome->start_unix_ns = luge_now_ns(CLOCK_REALTIME);
+	name_run(outcome);
 }
 
+static bool names_another_run(const struct luge_outcome *outcome, const struct luge_bytes *process)
+{
+	static const char setting[] = "setting\0" LUGE_RUN_VARIABLE "=";
+
+	return memmem(process->data, process->size, setting, sizeof(setting) - 1) &&
+	       !memmem(process->data, process->size, outcome->run_id, sizeof(outcome->run_id));
+}
+
+/* It reads only the first chunk, since a folder can hold the large traces of many other runs. */
+static bool is_of_another_run(const struct luge_outcome *outcome, const char *path)
+{
+	struct luge_bytes payload = {.allocator = &luge_libc_allocator};
+	struct luge_live_file file;
+	struct luge_chunk chunk;
+	bool is_other;
+
+	if (luge_live_file_open(&file, path, O_RDONLY) < 0)
+		return false;
+	is_other = !file.is_summed &&
+		   !luge_chunk_read(file.fd, LUGE_HEADER_BYTES, &chunk, &payload) && payload.size &&
+		   names_another_run(outcome, &payload);
+	luge_bytes_release(&payload);
+	close(file.fd);
+	return is_other;
+}
+
+/* A program can take LUGE_RUN away from its children, whose traces are then told by their age. */
 static bool is_of_this_run(const struct luge_outcome *outcome, const struct luge_trace *trace)
 {
 	if (trace->is_summed)
 		return !luge_map_find(&outcome->summed_files,
 				      summed_file_key(trace->path, trace->process_count));
-	return outcome->folder || trace->process.start_unix_ns >= outcome->start_unix_ns;
+	return luge_trace_setting(trace, LUGE_RUN_VARIABLE) ||
+	       trace->process.start_unix_ns >= outcome->start_unix_ns;
 }
 
 struct luge_run_summary luge_run_summarise(const struct luge_outcome *outcome)
@@ -139,6 +184,8 @@ struct luge_run_summary luge_run_summarise(const struct luge_outcome *outcome)
 		struct luge_problem ignored;
 		struct luge_trace trace;
 
+		if (is_of_another_run(outcome, found.gl_pathv[i]))
+			continue;
 		if (!luge_trace_load(&trace, found.gl_pathv[i], &ignored) &&
 		    is_of_this_run(outcome, &trace))
 			add_trace(&summary, outcome, &trace);

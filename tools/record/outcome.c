@@ -50,7 +50,8 @@ static bool gains_privileges(const char *path)
 static const char *why_no_trace(const char *program)
 {
 	const char *reason =
-		"has no XRay sleds, nor has anything that it loaded or ran; " LUGE_SLED_ADVICE;
+		"has no XRay sleds, nor has anything that it loaded or ran; " LUGE_SLED_ADVICE
+		"; if it ran a program that has them, that one did not get the agent: put luge record directly before it";
 	struct luge_problem ignored;
 	struct luge_binary binary;
 

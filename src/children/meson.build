@@ -1,0 +1,1 @@
+agent_sources += files('environment.c', 'executable.c', 'launch.c')

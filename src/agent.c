@@ -9,9 +9,11 @@
 
 #include "backtrace/backtrace.h"
 #include "budget/budget.h"
+#include "children/launch.h"
 #include "config.h"
 #include "live/control.h"
 #include "output/snapshot.h"
+#include "platform/libc.h"
 #include "platform/system.h"
 #include "process.h"
 #include "queue/cursor.h"
@@ -107,7 +109,10 @@ static void on_new_trace(void)
 
 static void start(void)
 {
+	luge_libc_init();
 	luge_process_init(on_new_trace);
+	/* After the settings were captured, since it can hide their variables. */
+	luge_launch_init();
 	luge_registry_init();
 	pthread_atfork(before_fork, after_fork, after_fork_in_child);
 	on_exit(at_exit, NULL);

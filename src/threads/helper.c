@@ -1,14 +1,22 @@
 #include "threads/helper.h"
 
+#include <errno.h>
 #include <pthread.h>
+#include <time.h>
 
 #include "clock/clock.h"
 #include "config.h"
 #include "log.h"
+#include "platform/libc.h"
+#include "platform/memory.h"
+#include "platform/system.h"
 #include "platform/task.h"
+#include "platform/task_limits.h"
 #include "queue/cursor.h"
 #include "threads/pool.h"
 #include "trace/trace.h"
+
+#define WITHOUT_HELPER "threads drain inline, and there is no control and no budget"
 
 enum life {
 	NOT_STARTED,
@@ -24,10 +32,23 @@ enum {
 	DOZE_NS = 80000,
 	/* Itself, and what is left of the main thread. */
 	THREADS_WHEN_ALONE = 2,
+	/* For its loop and a signal frame. Its jobs run on a workspace's stack. */
+	STACK_BYTES = 64 * 1024,
+	/* The tasks that must be free for it to start. Forked children can come by the hundred. */
+	SPARE_TASKS = 32,
+	SPARE_TASKS_IN_CHILD = 512,
+	GIVE_WAY_NAP_NS = 1000000,
+	GIVE_WAY_NAPS = 5000,
 };
 
 static _Atomic unsigned life;
 static pthread_t helper;
+static _Atomic uint32_t helper_pid; /* 0 until this process tries to create it */
+static _Atomic uint32_t helper_tid;
+static atomic_bool was_awaited; /* so its id may be another thread's by now */
+static bool is_forked;
+/* Shared with forked children, so that they do not all say the same. */
+static atomic_bool *has_warned;
 static luge_helper_duties *other_duties;
 static struct luge_control *(*get_control)(void);
 static struct luge_control *control;
@@ -77,11 +98,45 @@ static void end_service(void)
 		control->is_served = false;
 }
 
+/*
+ * The thread is the C library's alone. If TSan knew of it, it would take every fork for that of a
+ * threaded process, and a garbage collector would wait for it to answer a signal.
+ */
+static int create_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*body)(void *))
+{
+	static __typeof__(pthread_create) *_Atomic create;
+	/* It inherits the caller's blocked signals. */
+	luge_signal_set mask = luge_signals_leave_to_program(false);
+	int error;
+
+	if (!create)
+		create = (__typeof__(pthread_create) *)luge_libc_function("pthread_create");
+	error = create ? create(thread, attributes, body, NULL) : ENOSYS;
+	luge_signals_restore(mask);
+	return error;
+}
+
+static void *succeed_helper(void *argument)
+{
+	pthread_join(helper, NULL);
+	return argument;
+}
+
+/* The last thread to end runs the program's exit handlers, which count on a stack of full size. */
+static void start_successor(void)
+{
+	pthread_t successor;
+
+	if (!create_thread(&successor, NULL, succeed_helper))
+		pthread_detach(successor);
+}
+
 static void *run(void *argument)
 {
 	struct luge_guest guest;
 
 	luge_guest_enter(&guest);
+	helper_tid = luge_task_id(helper_pid);
 	pthread_setname_np(pthread_self(), "luge");
 	if (get_control)
 		control = get_control();
@@ -103,31 +158,74 @@ static void *run(void *argument)
 		shift.timeout_ns = outlives ? LONELINESS_CHECK_NS : shift.timeout_ns;
 		rest(rings, shift);
 	}
+	if (life == OUTLIVING)
+		start_successor();
 	end_service();
-	/* As the last thread it runs the program's exit handlers, whose calls are the program's. */
+	/* Without a successor it may run the exit handlers itself, whose calls are the program's.
+	 */
 	luge_guest_leave(&guest);
 	return argument;
+}
+
+/* Static TLS comes out of a thread's stack, and only the C library knows how much there is. */
+static void choose_small_stack(pthread_attr_t *attributes)
+{
+	static size_t (*least_stack)(const pthread_attr_t *);
+
+	if (!least_stack)
+		least_stack = (__typeof__(least_stack))luge_libc_function("__pthread_get_minstack");
+	if (least_stack)
+		pthread_attr_setstacksize(attributes, least_stack(attributes) + STACK_BYTES);
+}
+
+static int create_helper(void)
+{
+	pthread_attr_t attributes;
+	int error;
+
+	pthread_attr_init(&attributes);
+	choose_small_stack(&attributes);
+	helper_pid = luge_task_pid();
+	error = create_thread(&helper, &attributes, run);
+	if (error)
+		helper_pid = 0;
+	pthread_attr_destroy(&attributes);
+	return error;
+}
+
+static bool is_first_warning(void)
+{
+	return !has_warned || !atomic_exchange(has_warned, true);
+}
+
+/* Says why if it returns false. */
+static bool try_to_start(void)
+{
+	const char *limit = luge_task_limit_within(is_forked ? SPARE_TASKS_IN_CHILD : SPARE_TASKS);
+	int error = limit ? 0 : create_helper();
+
+	if (limit && is_first_warning())
+		luge_log(LUGE_LOG_WARN,
+			 "%s is near, so %s without the helper thread; " WITHOUT_HELPER
+			 "; raise the limit",
+			 limit, is_forked ? "forked children go" : "the process goes");
+	if (error && is_first_warning())
+		luge_log(LUGE_LOG_WARN, "cannot start the helper thread (%s); " WITHOUT_HELPER,
+			 luge_error_text(-error));
+	return !limit && !error;
 }
 
 void luge_helper_start(luge_helper_duties *duties, struct luge_control *(*open_control)(void))
 {
 	unsigned expected = NOT_STARTED;
-	luge_signal_set mask;
-	int error;
 
 	if (!atomic_compare_exchange_strong(&life, &expected, STARTING))
 		return;
 	other_duties = duties;
 	get_control = open_control;
-	/* It inherits the caller's blocked signals. */
-	mask = luge_signals_leave_to_program(false);
-	error = pthread_create(&helper, NULL, run, NULL);
-	luge_signals_restore(mask);
-	if (error) {
-		luge_log(
-			LUGE_LOG_WARN,
-			"cannot start the helper thread (%s); threads drain inline, and there is no control",
-			luge_error_text(-error));
+	if (!has_warned)
+		has_warned = luge_memory_map_inherited(sizeof(*has_warned));
+	if (!try_to_start()) {
 		control = luge_trace_control();
 		end_service();
 		return;
@@ -140,6 +238,11 @@ void luge_helper_start(luge_helper_duties *duties, struct luge_control *(*open_c
 bool luge_helper_is_expected(bool in_child)
 {
 	return life == NOT_STARTED ? !in_child : life != ENDED;
+}
+
+bool luge_helper_is_running(void)
+{
+	return life == RUNNING || life == OUTLIVING;
 }
 
 static void ring(void)
@@ -158,11 +261,49 @@ bool luge_helper_notify(void)
 	return true;
 }
 
+/* Joining would return before the kernel has freed the task, and could not give up. */
+static void await_release(void)
+{
+	static const struct timespec nap = {.tv_nsec = GIVE_WAY_NAP_NS};
+
+	for (int naps = 0; naps < GIVE_WAY_NAPS && helper_pid && !was_awaited; naps++) {
+		if (helper_tid && luge_task_is_gone(helper_pid, helper_tid))
+			break;
+		LUGE_SYSCALL(nanosleep, &nap, NULL);
+	}
+	was_awaited = true;
+}
+
+bool luge_helper_give_way(void)
+{
+	if (helper_pid != luge_task_pid())
+		return false;
+	if (atomic_exchange(&life, ENDED) != ENDED) {
+		ring();
+		if (is_first_warning())
+			luge_log(
+				LUGE_LOG_WARN,
+				"the program has reached its limit of tasks, so the helper thread gives way; " WITHOUT_HELPER
+				"; raise ulimit -u or the cgroup's pids.max");
+	}
+	await_release();
+	return true;
+}
+
+/*
+ * A runtime that follows threads cannot run exit handlers on one that it never saw start. It shows
+ * by pthread_join(), since the agent itself stands in front of pthread_create().
+ */
+static bool may_be_last_thread(void)
+{
+	return !luge_libc_is_interposed("pthread_join");
+}
+
 void luge_helper_leave_behind(bool outlives)
 {
 	unsigned was = atomic_load(&life);
 
-	outlives = outlives && (was == STARTING || was == RUNNING);
+	outlives = outlives && (was == STARTING || was == RUNNING) && may_be_last_thread();
 	was = atomic_exchange(&life, outlives ? OUTLIVING : ENDED);
 	if (was == NOT_STARTED || was == ENDED)
 		return;
@@ -174,6 +315,9 @@ void luge_helper_leave_behind(bool outlives)
 void luge_helper_forget(void)
 {
 	life = NOT_STARTED;
+	helper_pid = helper_tid = 0;
+	was_awaited = false;
+	is_forked = true;
 	is_dozing = false;
 	control = NULL;
 	doorbell = &private_doorbell;

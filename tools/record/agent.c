@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "options/settings.h"
 #include "ui/fail.h"
 
 static const char library[] = "libluge.so";
@@ -39,6 +40,19 @@ static void append_to(const char *variable, const char *item)
 	free(value);
 }
 
+/*
+ * The agent gives this option as a default, but a program that has defaults of its own overrides
+ * that. It goes first, since the last value of an option wins.
+ */
+static void let_asan_follow_the_agent(void)
+{
+	const char *old = getenv("ASAN_OPTIONS");
+	char *value = luge_print("%s%s%s", LUGE_ASAN_OPTION, old ? ":" : "", old ? old : "");
+
+	setenv("ASAN_OPTIONS", value, 1);
+	free(value);
+}
+
 void luge_agent_preload(void)
 {
 	char *path = luge_agent_path();
@@ -55,5 +69,6 @@ void luge_agent_preload(void)
 	} else {
 		append_to("LD_PRELOAD", path);
 	}
+	let_asan_follow_the_agent();
 	free(path);
 }

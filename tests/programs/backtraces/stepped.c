@@ -4,10 +4,12 @@
  */
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <ucontext.h>
 
 #include "check.h"
@@ -21,7 +23,6 @@ enum {
 static volatile bool checks, stepping;
 static volatile long agent_steps, slow_walks;
 static _Thread_local void *outer_address;
-static int (*next_setspecific)(pthread_key_t, const void *);
 
 UNTRACED void plain(void)
 {
@@ -54,15 +55,33 @@ UNTRACED static void check_walk(void)
 }
 
 /* The agent calls it on its own stack, as it gives a thread a ring. */
-UNTRACED int pthread_setspecific(pthread_key_t key, const void *value)
+UNTRACED static int set_specific(pthread_key_t key, const void *value)
 {
-	if (!next_setspecific)
-		next_setspecific = dlsym(RTLD_NEXT, "pthread_setspecific");
-	if (checks && outer_address) {
+	if (outer_address) {
 		check_walk();
 		slow_walks++;
 	}
-	return next_setspecific(key, value);
+	return pthread_setspecific(key, value);
+}
+
+/* The agent's calls cannot be interposed, so this changes its global offset table. */
+UNTRACED static int divert_agent(struct dl_phdr_info *info, size_t size, void *original)
+{
+	for (int i = 0; i < info->dlpi_phnum && strstr(info->dlpi_name, "luge.so"); i++) {
+		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+		void **words = (void **)(info->dlpi_addr + segment->p_vaddr);
+		size_t count =
+			segment->p_type == PT_GNU_RELRO ? segment->p_memsz / sizeof(*words) : 0;
+
+		for (void **word = words; word < words + count; word++) {
+			if (*word != original)
+				continue;
+			CHECK(!mprotect((char *)word - (uintptr_t)word % getpagesize(), 1,
+					PROT_READ | PROT_WRITE));
+			*word = (void *)set_specific;
+		}
+	}
+	return 0;
 }
 
 UNTRACED static void on_step(int signal, siginfo_t *info, void *context)
@@ -116,6 +135,8 @@ UNTRACED int main(int argc, char **argv)
 
 	backtrace(&frame, 1); /* loads the unwinder outside the handler */
 	checks = argc > 1;
+	if (checks)
+		dl_iterate_phdr(divert_agent, dlsym(RTLD_NEXT, "pthread_setspecific"));
 	CHECK(!checks || !sigaction(SIGTRAP, &action, NULL));
 	CHECK(!pthread_create(&thread, NULL, start, NULL) && !pthread_join(thread, NULL));
 	printf("%ld %ld\n", agent_steps, slow_walks);

@@ -16,6 +16,7 @@ comment lines at its top give the rest:
 """
 
 import re
+import shutil
 from collections import defaultdict
 from pathlib import Path
 
@@ -66,7 +67,8 @@ class Case:
             flags.append(f"-l{self.source.stem}")
         return box.compile(self.source, *flags, compiler=compiler)
 
-    def check(self, box, program, **options):
+    def run(self, box, program, **options):
+        """Checks the program's own result. Returns the trace, and the calls that it made."""
         if not set(self.header["needs"]) <= set(Path("/proc/cpuinfo").read_text().split()):
             pytest.skip(f"the processor lacks {self.header['needs']}")
         *signalled, number = self.header["exit"]
@@ -76,8 +78,12 @@ class Case:
         printed = dict(re.findall(r"^count (\S+) (\d+)$", trace.run.stdout, re.MULTILINE))
         expected = {name: int(printed[name] if count == "@" else count)
                     for name, count in (word.split("=") for word in self.header["calls"])}
-        calls = trace.calls()
         assert expected
+        return trace, expected
+
+    def check(self, box, program, **options):
+        trace, expected = self.run(box, program, **options)
+        calls = trace.calls()
         assert {name: calls.get(name, 0) for name in expected} == expected
 
 
@@ -111,3 +117,45 @@ def test_with_defaults(box, build, case, compiler):
     if not (variant == "helper" and case.header["helper"] == ["no"])])
 def test_with_other_settings(box, build, case, variant):
     case.check(box, build(case), **VARIANTS[variant])
+
+
+# These run until a timer says so, and every call of theirs but main is in their header.
+TIMED = {"signal_backtrace", "signal_timer", "signal_unwinds_to_main"}
+# These make a number of events that differs from run to run, and that they do not print.
+UNSTEADY = {"signal_each_instruction", "signal_never_returns", "stack_overflow",
+            "thread_alive_at_exit", "thread_cancel"}
+# A new thread takes over the ring of one that has ended, whose history is then gone.
+REUSING_RINGS = {"thread_cancel", "thread_churn", "thread_destructors"}
+
+
+def events_made(trace):
+    return sum(process["events"] + process["overwritten_events"]
+               for process in trace.info()["processes"])
+
+
+def run_in_ring(box, case, program, size):
+    """Returns the trace, and how many of the calls in the header it no longer has."""
+    trace, expected = case.run(box, program, settings={"mode": "ring", "buffer": size})
+    calls = trace.calls()
+    missing = [count - calls.get(name, 0) for name, count in expected.items()]
+    assert min(missing) >= 0
+    if case.source.stem in TIMED:
+        assert events_made(trace) == 2 * (sum(expected.values()) + 1)
+    return trace, sum(missing)
+
+
+@pytest.mark.parametrize("case", [case.parameter() for case in CASES
+                                  if case.source.stem not in REUSING_RINGS])
+def test_a_large_ring_has_every_call(box, build, case):
+    trace, missing = run_in_ring(box, case, build(case), "16M")
+    overwritten = sum(process["overwritten_events"] for process in trace.info()["processes"])
+    assert missing <= overwritten
+    assert not overwritten or case.source.stem in TIMED | UNSTEADY
+    shutil.rmtree(trace.path)
+
+
+@pytest.mark.parametrize("case", [case.parameter() for case in CASES])
+def test_the_smallest_ring_counts_what_it_overwrites(box, build, case):
+    trace, _ = run_in_ring(box, case, build(case), "4K")
+    if case.source.stem not in TIMED | UNSTEADY | REUSING_RINGS:
+        assert events_made(trace) == events_made(case.run(box, build(case))[0])

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "backtrace/imports.h"
+#include "platform/imports.h"
 #include "threads/guest.h"
 
 /*

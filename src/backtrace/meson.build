@@ -1,4 +1,4 @@
-agent_sources += files('backtrace.c', 'imports.c', 'library.c', 'objects.c', 'reach.c')
+agent_sources += files('backtrace.c', 'library.c', 'objects.c', 'reach.c')
 agent_sources += files('turns.c', 'walk.c', architecture + '.c')
 
 # The C library knows the format of the unwind tables: only one comes with a count of entries.

@@ -8,6 +8,7 @@ unit_tests = [
   'escape',
   'filter',
   'filter_file',
+  'flags',
   'fold',
   'functions',
   'glob',

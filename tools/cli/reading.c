@@ -1,5 +1,6 @@
 #include "cli/reading.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "cli/caveats.h"
@@ -11,8 +12,11 @@ static const char *add_patterns(const struct luge_flag *flag, const char *text)
 {
 	enum luge_verdict verdict =
 		strcmp(flag->name, "skip") ? LUGE_FILTER_ONLY : LUGE_FILTER_SKIP;
+	int error = luge_filter_add_list(flag->target, verdict, text);
 
-	if (luge_filter_add_list(flag->target, verdict, text) < 0)
+	if (error == -E2BIG)
+		return "braces that make fewer names";
+	if (error)
 		luge_fail_out_of_memory();
 	return NULL;
 }

@@ -106,7 +106,9 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	luge_reading_load(&reading, request.traces);
 	luge_reading_require(&reading, request.format->needs, flag);
 	free(flag);
-	export.out = luge_output_open(request.path, &reading.recording);
+	export.out = request.format->exporter->is_gzip
+			     ? luge_output_open_gzip(request.path, &reading.recording)
+			     : luge_output_open(request.path, &reading.recording);
 	request.format->exporter->write(&export);
 	luge_output_commit_all();
 	luge_reading_finish(&reading);

@@ -18,5 +18,6 @@ struct luge_export {
 struct luge_exporter {
 	const char *name;
 	const char *summary; /* for the help: what it is, and what opens it */
+	bool is_gzip;        /* whatever the file's name */
 	void (*write)(struct luge_export *export);
 };

@@ -154,7 +154,8 @@ static int open_descriptor(struct output *output, const char *path)
 	return open_draft(output, path);
 }
 
-static FILE *open_output(const char *path, const struct luge_recording *inputs, bool is_trace)
+static FILE *open_output(const char *path, const struct luge_recording *inputs, bool is_trace,
+			 bool is_gzip)
 {
 	const char *suffix = path && !is_trace ? strrchr(path, '.') : NULL;
 	struct output *output;
@@ -171,8 +172,9 @@ static FILE *open_output(const char *path, const struct luge_recording *inputs, 
 	fd = open_descriptor(output, path);
 	if (fd < 0)
 		fail_to_write(output);
+	is_gzip |= suffix && !strcmp(suffix, ".gz");
 	/* In mode T, zlib passes the bytes through. */
-	output->file = luge_need(gzdopen(fd, suffix && !strcmp(suffix, ".gz") ? "w3" : "wT"));
+	output->file = luge_need(gzdopen(fd, is_gzip ? "w3" : "wT"));
 	gzbuffer(output->file, ZLIB_BUFFER_BYTES);
 	output->stream =
 		luge_need(fopencookie(output, "w", (cookie_io_functions_t){.write = write_stream}));
@@ -182,12 +184,17 @@ static FILE *open_output(const char *path, const struct luge_recording *inputs, 
 
 FILE *luge_output_open(const char *path, const struct luge_recording *inputs)
 {
-	return open_output(path, inputs, false);
+	return open_output(path, inputs, false, false);
+}
+
+FILE *luge_output_open_gzip(const char *path, const struct luge_recording *inputs)
+{
+	return open_output(path, inputs, false, true);
 }
 
 FILE *luge_output_open_trace(const char *path, const struct luge_recording *inputs)
 {
-	return open_output(path, inputs, true);
+	return open_output(path, inputs, true, false);
 }
 
 void luge_output_commit_all(void)

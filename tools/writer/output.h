@@ -12,6 +12,9 @@
  */
 FILE *luge_output_open(const char *path, const struct luge_recording *inputs);
 
+/* The same, compressed under any name. */
+FILE *luge_output_open_gzip(const char *path, const struct luge_recording *inputs);
+
 /* The same for a trace, which is private to its owner and never compressed. */
 FILE *luge_output_open_trace(const char *path, const struct luge_recording *inputs);
 

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "backtrace/imports.h"
 #include "base/macros.h"
+#include "platform/imports.h"
 
 /*
  * libunwind opens a pipe, and keeps the two lowest free descriptors. Only its local interface uses

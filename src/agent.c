@@ -14,6 +14,7 @@
 #include "live/control.h"
 #include "output/snapshot.h"
 #include "platform/libc.h"
+#include "platform/memory.h"
 #include "platform/system.h"
 #include "process.h"
 #include "queue/cursor.h"
@@ -81,8 +82,11 @@ static struct luge_control *open_control(void)
 
 static void start_helper(void)
 {
-	if (luge_process_is_active() && luge_config.wants_helper)
-		luge_helper_start(serve, luge_config.wants_control ? open_control : NULL);
+	if (!luge_process_is_active() || !luge_config.wants_helper)
+		return;
+	if (luge_config.helper_has_duties)
+		luge_memory_prepare_to_publish();
+	luge_helper_start(serve, luge_config.wants_control ? open_control : NULL);
 }
 
 static void restart_helper(void)
@@ -146,6 +150,7 @@ void luge_agent_scan(void)
 	luge_registry_scan();
 	luge_backtrace_start();
 	start_helper();
+	luge_process_end_pause();
 	luge_guest_leave(&guest);
 	pthread_setcancelstate(cancel_state, NULL);
 	errno = saved_errno;

@@ -176,6 +176,7 @@ LUGE_EXPORT int mprotect(void *address, size_t bytes, int protection)
 	if (protection == (PROT_READ | PROT_WRITE | PROT_EXEC) &&
 	    luge_code_ranges_hold(end - luge_llvm_sled_bytes) && luge_guest_enter(&guest)) {
 		luge_registry_yield_to_llvm(end);
+		luge_process_end_pause();
 		luge_guest_leave(&guest);
 	}
 	return ((int (*)(void *, size_t, int))next(MPROTECT))(address, bytes, protection);

@@ -104,10 +104,8 @@ static void ensure_trace(struct luge_scratch *scratch)
 static void run_pause(struct luge_scratch *scratch, void *context)
 {
 	const struct pause *pause = context;
-	uint64_t begin_ticks = luge_clock_ticks();
 
 	ensure_trace(scratch);
-	luge_recorder_begin_pause(begin_ticks);
 	if (pause->job)
 		pause->job(scratch, pause->context);
 	luge_pool_forget_old_switches(scratch);
@@ -119,6 +117,12 @@ void luge_process_pause(luge_job *job, void *context)
 	struct pause pause = {job, context};
 
 	luge_guest_run(run_pause, &pause);
+}
+
+void luge_process_end_pause(void)
+{
+	if (luge_gate_state() == LUGE_GATE_OPEN && luge_recorder_is_attached())
+		luge_process_pause(NULL, NULL);
 }
 
 bool luge_process_try_pause(luge_job *job, void *context)

@@ -20,11 +20,14 @@ bool luge_process_is_active(void);
 
 /*
  * For a guest, once active: runs the job, if there is one, with the trace open unless it cannot
- * be, and records the time taken as a pause.
+ * be. It records as a pause all the time for which the caller has been a guest so far.
  */
 void luge_process_pause(luge_job *job, void *context);
 /* The same, as a guest for that long. Returns false, having done nothing, if it is one already. */
 bool luge_process_try_pause(luge_job *job, void *context);
+
+/* For a guest that has worked outside a job, before it leaves: records that as a pause too. */
+void luge_process_end_pause(void);
 
 /* For a guest: before fork, and after it in the child. */
 void luge_process_prepare_fork(void);

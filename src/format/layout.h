@@ -141,7 +141,9 @@ struct luge_header {
 	uint64_t signature;         /* of the build that may add to the file; or 0 */
 	_Atomic uint64_t processes; /* that a summed file adds up */
 	struct luge_shortages shortages;
-	uint8_t reserved[120];
+	/* In ring mode: all those of the threads whose rings have been used again or given back. */
+	_Atomic uint64_t forgotten_events;
+	uint8_t reserved[112];
 	/* Events that came after the recording stopped, or on a thread without a ring. */
 	struct luge_lost_counter lost[LUGE_LOST_COUNTERS];
 };

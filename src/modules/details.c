@@ -3,11 +3,10 @@
 #include <errno.h>
 
 #include "config.h"
-#include "platform/memory.h"
+#include "modules/id_table.h"
 #include "trace/catalog.h"
 
-/* By function id. Only the pages that are used cost memory. */
-static uint8_t *_Atomic details;
+static struct luge_id_table details;
 
 static bool is_listed(enum luge_list list, const struct luge_function *function, const char *path)
 {
@@ -72,20 +71,15 @@ void luge_details_choose(struct luge_functions *table, const char *path)
 int luge_details_publish(const struct luge_functions *table, uint32_t first_function)
 {
 	for (size_t i = 0; i < table->count; i++) {
-		if (!table->functions[i].details)
-			continue;
-		if (!details)
-			details = luge_memory_map(LUGE_FUNCTION_ID_LIMIT);
-		if (!details)
+		uint8_t wanted = table->functions[i].details;
+
+		if (wanted && luge_id_table_set(&details, first_function + (uint32_t)i, wanted) < 0)
 			return -ENOMEM;
-		details[first_function + i] = table->functions[i].details;
 	}
 	return 0;
 }
 
 unsigned luge_details_of(uint32_t function)
 {
-	const uint8_t *table = details;
-
-	return table ? table[function] : 0;
+	return luge_id_table_get(&details, function);
 }

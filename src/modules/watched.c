@@ -2,13 +2,13 @@
 
 #include "config.h"
 #include "modules/details.h"
+#include "modules/id_table.h"
 #include "patch/decode.h"
-#include "platform/memory.h"
 #include "trace/catalog.h"
 #include "trace/trace.h"
 
-/* By function id, the trigger's index plus one. Only the pages that are used cost memory. */
-static uint8_t *trigger_numbers;
+/* The trigger's index plus one. */
+static struct luge_id_table trigger_numbers;
 static _Atomic uint32_t switch_count;
 
 static bool is_watched(const struct luge_function *function)
@@ -88,19 +88,15 @@ void luge_watched_mark(struct luge_functions *table, uint32_t first_function, co
 
 	if (!luge_config.triggers.count)
 		return;
-	if (!trigger_numbers)
-		trigger_numbers = luge_memory_map(LUGE_FUNCTION_ID_LIMIT);
-	if (!trigger_numbers) {
-		luge_trace_stop(LUGE_STOP_MEMORY, 0);
-		return;
-	}
 	for (size_t i = 0; i < table->count; i++) {
 		struct luge_function *function = &table->functions[i];
 
 		if (!luge_function_matches(function, &luge_config.lists[LUGE_LIST_TRIGGERS], path))
 			continue;
 		function->details |= LUGE_DETAIL_WATCHED;
-		trigger_numbers[first_function + i] = matching_trigger();
+		if (luge_id_table_set(&trigger_numbers, first_function + (uint32_t)i,
+				      matching_trigger()) < 0)
+			luge_trace_stop(LUGE_STOP_MEMORY, 0);
 		named++;
 		selected += !!(function->flags & LUGE_FUNCTION_SELECTED);
 	}
@@ -116,8 +112,7 @@ void luge_watched_mark(struct luge_functions *table, uint32_t first_function, co
 
 const struct luge_trigger *luge_watched_trigger(uint32_t function)
 {
-	/* With no memory for the table, a function that has other details still comes here. */
-	uint8_t number = trigger_numbers ? trigger_numbers[function] : 0;
+	uint8_t number = luge_id_table_get(&trigger_numbers, function);
 
 	return number ? &luge_config.triggers.items[number - 1] : NULL;
 }

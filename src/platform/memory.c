@@ -151,6 +151,12 @@ void luge_memory_flush_code(uint8_t *low, uint8_t *high)
 	__builtin___clear_cache((char *)low, (char *)high);
 }
 
+void luge_memory_prepare_to_publish(void)
+{
+	if (__libc_single_threaded)
+		LUGE_SYSCALL(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE);
+}
+
 void luge_memory_publish_code(void)
 {
 	if (__libc_single_threaded)

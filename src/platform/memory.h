@@ -48,6 +48,9 @@ int luge_memory_protect(uintptr_t address, size_t bytes, int protection);
 
 /* Takes changed code to where instructions are fetched from. All of it must be readable. */
 void luge_memory_flush_code(uint8_t *low, uint8_t *high);
+/* While there is one thread this is quick, and it spares the next function a wait of milliseconds.
+ */
+void luge_memory_prepare_to_publish(void);
 /* Returns once no thread of the process can run what flushed code held before. */
 void luge_memory_publish_code(void);
 

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#include "clock/clock.h"
 #include "modules/registry_lock.h"
 #include "platform/address_space.h"
 #include "platform/memory.h"
@@ -38,6 +39,7 @@ static size_t mapping_bytes;
 static LUGE_THREAD_LOCAL struct {
 	bool inside;
 	uint64_t position;
+	uint64_t unrecorded_since_ticks;
 	struct workspace *running;
 	struct workspace *last_used; /* likely still in this core's cache */
 } self;
@@ -57,6 +59,8 @@ bool luge_guest_enter(struct luge_guest *guest)
 		return false;
 	probe_stack();
 	guest->mask = luge_signals_block();
+	/* With no position there is no ring to record a pause in, and there may be no clock. */
+	self.unrecorded_since_ticks = luge_cursor.position ? luge_clock_ticks() : 0;
 	self.inside = true;
 	self.position = luge_cursor.position;
 	luge_cursor.position = 0;
@@ -88,6 +92,11 @@ bool luge_guest_is_inside(void)
 uint64_t *luge_guest_position(void)
 {
 	return &self.position;
+}
+
+uint64_t *luge_guest_unrecorded_since(void)
+{
+	return &self.unrecorded_since_ticks;
 }
 
 static struct workspace *add_workspace(char *pages, bool busy)

@@ -26,6 +26,9 @@ bool luge_guest_is_inside(void);
 /* Where the thread's next event goes, once it has left. */
 uint64_t *luge_guest_position(void);
 
+/* The ticks at which it became a guest, or its latest pause ended; 0 if it had no ring then. */
+uint64_t *luge_guest_unrecorded_since(void);
+
 /* Maps the first workspace, so that luge_guest_run() cannot fail. Returns 0 or -ENOMEM. */
 int luge_guest_init(void);
 

@@ -34,7 +34,6 @@ static LUGE_THREAD_LOCAL struct {
 	unsigned fork_count; /* `thread` is the parent's unless this is current */
 	/* From where the frames were followed to here, there is only the agent's own pause. */
 	uint64_t eventless_end;
-	uint64_t pause_ticks; /* 0 if the thread had no ring, since no stream begins before that */
 	struct luge_slot *inherited;
 	size_t inherited_count;
 	uint32_t retry_events; /* 0 unless it has been refused a ring */
@@ -232,14 +231,12 @@ static void update_state(struct luge_ring_state *state)
 	atomic_store_explicit(&state->current_anchor, spare, memory_order_release);
 }
 
-void luge_recorder_begin_pause(uint64_t ticks)
-{
-	self.pause_ticks = luge_recorder_is_attached() ? ticks : 0;
-}
-
+/* No stream begins before its ring does. */
 static uint64_t pause_ticks(void)
 {
-	return self.pause_ticks ? self.pause_ticks : luge_clock_ticks();
+	uint64_t ticks = *luge_guest_unrecorded_since();
+
+	return ticks ? ticks : luge_clock_ticks();
 }
 
 static void charge_pause(uint64_t begin_ticks)
@@ -262,7 +259,8 @@ void luge_recorder_end_pause(struct luge_scratch *scratch)
 		return;
 	if (luge_config.settings.budget_ppm)
 		charge_pause(begin_ticks);
-	put_moment(scratch, LUGE_SLOT_PAUSE_END, luge_clock_ticks());
+	*luge_guest_unrecorded_since() = luge_clock_ticks();
+	put_moment(scratch, LUGE_SLOT_PAUSE_END, *luge_guest_unrecorded_since());
 }
 
 uint32_t luge_recorder_serial(void)
@@ -385,7 +383,7 @@ void luge_recorder_disown(struct luge_scratch *scratch, uint32_t pid, bool keep_
 	if (keep_frames && luge_recorder_is_attached() && luge_config.has_rings)
 		set_frames_aside(&self.thread->stream, scratch);
 	luge_pool_disown();
-	*luge_guest_position() = 0;
+	*luge_guest_position() = *luge_guest_unrecorded_since() = 0;
 	luge_cursor.events_until_retry = self.retry_events = 0;
 	process_id = pid;
 	fork_count++;

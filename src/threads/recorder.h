@@ -19,8 +19,7 @@ void luge_recorder_add_counter(struct luge_scratch *scratch, uint32_t function);
 
 /* The rest do nothing for a thread that has no ring, or once the recording has stopped. */
 
-/* The second records the time between the two as the agent's, and leaves room for an event. */
-void luge_recorder_begin_pause(uint64_t ticks);
+/* Records as a pause the time for which it has been a guest, and leaves room for an event. */
 void luge_recorder_end_pause(struct luge_scratch *scratch);
 
 /* The thread's number in the trace, or 0. */

@@ -71,7 +71,7 @@ void luge_trace_unmap(struct luge_mapped *mapped);
 
 /* Counts a thread that has no ring, or a ring that cannot grow, and warns of the first of each. */
 void luge_trace_note_shortage(enum luge_priority priority, struct luge_failure refusal);
-/* Gives a snapshot's header the shortages and the lost events so far. */
+/* Gives a snapshot's header the shortages, and the lost and forgotten events so far. */
 void luge_trace_copy_losses(struct luge_header *copy);
 
 /* Opens the trace again now if the program has closed it. A failure shows at the next append. */

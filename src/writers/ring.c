@@ -151,10 +151,13 @@ static int discard_oldest(struct luge_stream *stream, struct luge_scratch *scrat
 
 static int retire(struct luge_stream *stream, struct luge_scratch *scratch)
 {
-	(void)scratch;
+	int error = follow_all(stream, scratch);
+
 	while (is_frozen(stream))
 		copy_oldest_frozen(stream);
-	return 0;
+	atomic_fetch_add(&luge_trace_header()->forgotten_events, stream->calls.event_count);
+	stream->calls.event_count = 0;
+	return error;
 }
 
 /* Any buffer may come to be the oldest, so each begins with the frames that are open. */

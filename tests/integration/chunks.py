@@ -5,9 +5,10 @@ import struct
 from collections import namedtuple
 
 HEADER_BYTES = 4096
-MAJOR_OFFSET, MINOR_OFFSET, COMMITTED_OFFSET = 8, 10, 16
+MAJOR_OFFSET, MINOR_OFFSET, COMMITTED_OFFSET, ENDING_OFFSET = 8, 10, 16, 32
 MAGIC = 0x4b434cc4
 PROCESS, MODULE, FUNCTIONS, RING, EVENTS, NOTE = range(1, 7)
+SWITCH, COUNTERS, CLOCK_JUMP = 8, 10, 19
 
 FRAMING = struct.Struct("<6I")
 EVENTS_RECORD = struct.Struct("<II16s4Q4I")
@@ -72,3 +73,14 @@ def varint(value):
 
 def stored_block(content):
     return varint(0) + varint(len(content)) * 2 + content
+
+
+def packed_slots(slots):
+    """The four blocks for pairs of a value and a tag, all in the long forms."""
+    keys, steps, last_value, last_tag = b"", b"", 0, 0
+    for value, tag in slots:
+        keys += struct.pack("<Q", (tag - (last_tag >> 32 << 32)) % 2**64)
+        difference = (value - last_value) % 2**64
+        steps += varint(difference >> 8 | (difference & 0xff) << 56)
+        last_value, last_tag = value, tag
+    return b"".join(map(stored_block, [bytes(4 * len(slots)), keys, b"\xff" * len(slots), steps]))

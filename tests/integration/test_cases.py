@@ -124,7 +124,7 @@ TIMED = {"signal_backtrace", "signal_timer", "signal_unwinds_to_main"}
 # These make a number of events that differs from run to run, and that they do not print.
 UNSTEADY = {"signal_each_instruction", "signal_never_returns", "stack_overflow",
             "thread_alive_at_exit", "thread_cancel"}
-# A new thread takes over the ring of one that has ended, whose history is then gone.
+# A new thread takes over the ring of one that has ended, whose events count as overwritten.
 REUSING_RINGS = {"thread_cancel", "thread_churn", "thread_destructors"}
 
 
@@ -157,5 +157,5 @@ def test_a_large_ring_has_every_call(box, build, case):
 @pytest.mark.parametrize("case", [case.parameter() for case in CASES])
 def test_the_smallest_ring_counts_what_it_overwrites(box, build, case):
     trace, _ = run_in_ring(box, case, build(case), "4K")
-    if case.source.stem not in TIMED | UNSTEADY | REUSING_RINGS:
+    if case.source.stem not in TIMED | UNSTEADY:
         assert events_made(trace) == events_made(case.run(box, build(case))[0])

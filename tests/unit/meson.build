@@ -23,6 +23,7 @@ unit_tests = [
   'settings',
   'skim',
   'sled_map',
+  'slot',
   'text',
   'units',
   'xray_options',

@@ -90,6 +90,7 @@ static void take_ending(struct luge_trace *trace, const struct luge_header *head
 	trace->snapshots_written = header->snapshots_written;
 	trace->triggers_held_back = header->triggers_held_back;
 	trace->shortages = header->shortages;
+	trace->overwritten_events = trace->forgotten_events = header->forgotten_events;
 	/* Anything else in the counters is damage. */
 	if (!header->stop_cause && !trace->is_summed && !trace->shortages.threads_without_ring)
 		return;

@@ -158,13 +158,23 @@ static void drop_drained(struct luge_trace_tail *tail, uint64_t next_sequence)
 			(size_t)tail->count * sizeof(*tail->copy));
 }
 
+/*
+ * In trace mode, a process that exited wrote one where it has a checksum. A ring of format 1 has
+ * none, but its times stay as that release gave them.
+ */
+static bool has_later_anchor(const struct luge_trace *trace)
+{
+	return trace->ending == LUGE_ENDING_EXIT &&
+	       (trace->process.mode == LUGE_MODE_TRACE ||
+		(trace->process.mode == LUGE_MODE_RING && trace->major == 1));
+}
+
 static void note_times(struct luge_loader *loader, struct luge_trace_tail *tail,
 		       struct luge_slot last)
 {
 	const struct luge_trace *trace = loader->trace;
 
-	/* In trace mode, a process that exited wrote a later anchor where it has a checksum. */
-	if (trace->ending != LUGE_ENDING_EXIT || trace->process.mode != LUGE_MODE_TRACE)
+	if (!has_later_anchor(trace))
 		luge_loader_note_anchor(loader, tail->anchor);
 	if (!tail->anchor.ns && loader->anchors.count)
 		tail->anchor = loader->anchors.items[loader->anchors.count - 1];

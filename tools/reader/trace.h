@@ -149,6 +149,7 @@ struct luge_trace {
 	uint64_t
 		late_events; /* of the lost ones, those that came after the stop or found no ring */
 	uint64_t overwritten_events;
+	uint64_t forgotten_events; /* of the overwritten ones, those of threads that it lacks */
 	/* These two are exact, though the oldest of `off_periods` may stand for many. */
 	uint64_t off_count;
 	uint64_t off_ns;

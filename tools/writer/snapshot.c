@@ -105,6 +105,7 @@ static void write_header(const struct luge_trace *trace, uint64_t end_ns, uint64
 		.stop_cause = trace->stop_cause,
 		.stop_errno = trace->stop_errno,
 		.shortages = trace->shortages,
+		.forgotten_events = trace->forgotten_events,
 		.untraced_children = trace->untraced_children,
 		.snapshots_written = trace->snapshots_written,
 		.triggers_held_back = trace->triggers_held_back,

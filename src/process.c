@@ -238,6 +238,8 @@ void luge_process_become_child(void)
 		return;
 	/* Not every kernel has wiped the gate. */
 	luge_gate.lock = (struct luge_lock){0};
+	/* The parent's other threads may have had every workspace, with no room for another. */
+	luge_guest_forget_others();
 	luge_guest_run(disown_parent, NULL);
 }
 

@@ -33,6 +33,8 @@ struct workspace {
 };
 
 static struct workspace *_Atomic workspaces; /* only ever grows */
+/* Counts the waits for a workspace that have ended. While it stands still, every job is stuck. */
+static atomic_uint ended_waits;
 static size_t guard_bytes;
 static size_t mapping_bytes;
 
@@ -133,12 +135,33 @@ static bool claim(struct workspace *workspace)
 	       !atomic_exchange_explicit(&workspace->busy, true, memory_order_acquire);
 }
 
-/* The jobs that have the workspaces may be waiting for a lock that the caller holds. */
-static char *map_workspace(unsigned naps)
+struct patience {
+	unsigned naps;
+	unsigned ended_waits; /* as last seen */
+	unsigned stuck_naps;  /* since that changed */
+};
+
+/*
+ * The jobs that have the workspaces may be waiting for a lock that the caller holds, such as the
+ * loader's, or may have been left behind in the parent. Of all who wait, one is let through.
+ */
+static bool may_exceed_share(struct patience *patience)
 {
-	if (naps >= PATIENT_NAPS && luge_registry_is_held())
-		return luge_memory_map(mapping_bytes);
-	return luge_address_space_map(mapping_bytes, LUGE_PRIORITY_GROWTH);
+	unsigned seen = patience->ended_waits;
+
+	patience->ended_waits = atomic_load(&ended_waits);
+	patience->stuck_naps = patience->ended_waits == seen ? patience->stuck_naps + 1 : 0;
+	if (patience->naps >= PATIENT_NAPS && luge_registry_is_held())
+		return true;
+	return patience->stuck_naps >= PATIENT_NAPS &&
+	       atomic_compare_exchange_strong(&ended_waits, &seen, seen + 1);
+}
+
+static char *map_workspace(struct patience *patience)
+{
+	return may_exceed_share(patience)
+		       ? luge_memory_map(mapping_bytes)
+		       : luge_address_space_map(mapping_bytes, LUGE_PRIORITY_GROWTH);
 }
 
 static struct workspace *claim_any(void)
@@ -147,17 +170,18 @@ static struct workspace *claim_any(void)
 
 	if (self.last_used && claim(self.last_used))
 		return self.last_used;
-	for (unsigned naps = 0;; naps++) {
+	for (struct patience patience = {0};; patience.naps++) {
 		struct workspace *workspace =
 			atomic_load_explicit(&workspaces, memory_order_acquire);
 
 		while (workspace && !claim(workspace))
 			workspace = workspace->next;
 		if (!workspace)
-			workspace = add_workspace(map_workspace(naps), true);
+			workspace = add_workspace(map_workspace(&patience), true);
+		if (workspace && patience.naps)
+			atomic_fetch_add(&ended_waits, 1);
 		if (workspace)
 			return workspace;
-		/* Out of memory, but some other thread's job will end. */
 		LUGE_SYSCALL(nanosleep, &nap, NULL);
 	}
 }

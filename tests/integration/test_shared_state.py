@@ -1,0 +1,20 @@
+"""What the agent's threads and a forked child share, when a limit gets in the way."""
+
+import resource
+
+import pytest
+
+from harness import ROOT
+
+MIB = 1 << 20
+API = f"-I{ROOT / 'include'}"
+
+
+@pytest.mark.native("qemu's own memory counts against the limit")
+@pytest.mark.parametrize("way", ["loader", "_Fork", "clone"])
+def test_no_thread_waits_for_a_workspace_that_never_comes_free(box, way):
+    trace = box.trace(box.compile("bounds/crowded.c", API), way, settings={"mode": "ring"},
+                      preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (18 * MIB,) * 2))
+    assert trace.run.stdout == "ok\n"
+    if way != "loader":
+        assert trace.calls() == {"work": 10}

@@ -54,6 +54,8 @@ static bool open_trace(void)
 	luge_clock_jumps_begin(&record);
 	name = luge_destination_open(&record, fork_count);
 	if (!name) {
+		/* Later records must not reach the parent's log, which is still mapped. */
+		luge_switches_begin(record.start.ticks, !luge_config.is_recording, false);
 		luge_trace_count_untraced_child();
 		luge_gate_close(LUGE_GATE_STOPPED);
 		return false;

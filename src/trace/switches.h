@@ -16,8 +16,9 @@ struct luge_switch_cursor {
 };
 
 /*
- * For each new trace, before its first event. A forked child begins with the functions that are
- * unpatched, and none of the history. With `is_bounded`, the file forgets what memory does.
+ * For each process, before its first event, even if it gets no trace. A forked child begins with
+ * the functions that are unpatched, and none of the history. With `is_bounded`, the file forgets
+ * what memory does.
  */
 void luge_switches_begin(uint64_t start_ticks, bool is_off, bool is_bounded);
 

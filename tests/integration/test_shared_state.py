@@ -18,3 +18,11 @@ def test_no_thread_waits_for_a_workspace_that_never_comes_free(box, way):
     assert trace.run.stdout == "ok\n"
     if way != "loader":
         assert trace.calls() == {"work": 10}
+
+
+@pytest.mark.parametrize("mode", ["ring", "profile", "count"])
+def test_a_child_without_a_trace_leaves_its_parents_switch_log_alone(box, mode):
+    trace = box.trace(box.compile("bounds/fileless_child.c", API), 100, 50, settings={"mode": mode})
+    [process] = trace.info()["processes"]
+    assert "runs untraced" in trace.run.stderr
+    assert process["off_periods"] == 100

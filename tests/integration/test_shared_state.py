@@ -17,7 +17,8 @@ def test_no_thread_waits_for_a_workspace_that_never_comes_free(box, way):
                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (18 * MIB,) * 2))
     assert trace.run.stdout == "ok\n"
     if way != "loader":
-        assert trace.calls() == {"work": 10}
+        processes = trace.info()["processes"]
+        assert sum(process["events"] + process["lost_events"] for process in processes) == 2 * 10
 
 
 @pytest.mark.parametrize("mode", ["ring", "profile", "count"])

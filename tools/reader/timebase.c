@@ -252,7 +252,7 @@ void luge_timebase_finish(struct luge_timebase *timebase, const luge_anchors *an
 {
 	const struct luge_anchor *next = anchors->items;
 
-	timebase->ns_per_tick = mean_ns_per_tick(timebase, anchors);
+	timebase->ns_per_tick = anchors->count ? mean_ns_per_tick(timebase, anchors) : 1;
 	if (!anchors->count)
 		return;
 	begin_era(timebase, 0, 0);

@@ -23,9 +23,14 @@ static uint64_t ticks_between(uint64_t earlier, uint64_t later)
 	return later - LUGE_MIN(earlier, later);
 }
 
+static bool are_function_ids(uint64_t first, uint64_t count)
+{
+	return first <= LUGE_FUNCTION_ID_LIMIT && count <= LUGE_FUNCTION_ID_LIMIT - first;
+}
+
 static int reserve_holds(struct luge_switch_summary *summary, uint64_t first, uint64_t count)
 {
-	if (first > LUGE_FUNCTION_ID_LIMIT || count > LUGE_FUNCTION_ID_LIMIT - first)
+	if (!are_function_ids(first, count))
 		return -EBADMSG;
 	return luge_reserve(summary->allocator, (void *)&summary->holds, &summary->hold_count,
 			    (size_t)(first + count), sizeof(*summary->holds));
@@ -109,36 +114,35 @@ void luge_switch_summary_write(const struct luge_switch_summary *summary, struct
 	luge_bytes_put_varint(out, 0);
 }
 
-static int read_holds(struct luge_switch_summary *summary, struct luge_input *input)
-{
-	for (uint64_t count, end = 0; (count = luge_input_varint(input));) {
-		uint64_t first = luge_input_varint(input);
-		struct luge_hold_summary hold = {0};
-		uint64_t *fields[] = HOLD_FIELDS(&hold);
-		int error = first < end ? -EBADMSG : reserve_holds(summary, first, count);
-
-		hold.reason = (uint32_t)luge_input_varint(input);
-		hold.reasons = (uint32_t)luge_input_varint(input);
-		for (size_t i = 0; i < LUGE_COUNT_OF(fields); i++)
-			*fields[i] = luge_input_varint(input);
-		if (error)
-			return error;
-		if (hold.reason && hold.reason != LUGE_SWITCH_UNPATCHED &&
-		    hold.reason != LUGE_SWITCH_MUTED)
-			return -EBADMSG;
-		for (end = first; end < first + count; end++)
-			summary->holds[end] = hold;
-	}
-	return input->failed ? -EBADMSG : 0;
-}
-
-int luge_switch_summary_read(struct luge_switch_summary *summary, struct luge_input *input)
+void luge_switch_summary_read(struct luge_switch_summary *summary, struct luge_input *input)
 {
 	uint64_t *fields[] = SUMMARY_FIELDS(summary);
 
 	for (size_t i = 0; i < LUGE_COUNT_OF(fields); i++)
 		*fields[i] = luge_input_varint(input);
-	return read_holds(summary, input);
+}
+
+bool luge_hold_range_read(struct luge_hold_range *range, struct luge_input *input)
+{
+	struct luge_hold_summary *hold = &range->hold;
+	uint64_t *fields[] = HOLD_FIELDS(hold);
+	uint64_t count = luge_input_varint(input);
+	uint64_t first;
+
+	if (!count)
+		return false;
+	first = luge_input_varint(input);
+	hold->reason = (uint32_t)luge_input_varint(input);
+	hold->reasons = (uint32_t)luge_input_varint(input);
+	for (size_t i = 0; i < LUGE_COUNT_OF(fields); i++)
+		*fields[i] = luge_input_varint(input);
+	if (first < range->end || !are_function_ids(first, count) ||
+	    (hold->reason && hold->reason != LUGE_SWITCH_UNPATCHED &&
+	     hold->reason != LUGE_SWITCH_MUTED))
+		input->failed = true;
+	range->first = (uint32_t)first;
+	range->end = (uint32_t)(first + count);
+	return !input->failed;
 }
 
 void luge_switch_record_write(const struct luge_switch_record *record, uint64_t previous_ticks,

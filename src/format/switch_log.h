@@ -17,6 +17,13 @@ struct luge_hold_summary {
 	uint64_t changed_ticks; /* of its latest record */
 };
 
+/* Functions with ids from `first` up to `end`, which all have the same summary. */
+struct luge_hold_range {
+	uint32_t first;
+	uint32_t end;
+	struct luge_hold_summary hold;
+};
+
 /* Zero it and set the allocator to begin. */
 struct luge_switch_summary {
 	struct luge_allocator *allocator;
@@ -38,8 +45,13 @@ int luge_switch_summary_add(struct luge_switch_summary *summary,
 			    const struct luge_switch_record *record);
 
 void luge_switch_summary_write(const struct luge_switch_summary *summary, struct luge_bytes *out);
-/* Fills an empty summary from untrusted bytes. Returns 0, -EBADMSG or -ENOMEM. */
-int luge_switch_summary_read(struct luge_switch_summary *summary, struct luge_input *input);
+/*
+ * Both take untrusted bytes, and fail the input if those are unsound. The first reads all but the
+ * holds. These follow as ranges, since a few bytes can name millions of functions: begin with a
+ * zeroed range, and call the second until it returns false.
+ */
+void luge_switch_summary_read(struct luge_switch_summary *summary, struct luge_input *input);
+bool luge_hold_range_read(struct luge_hold_range *range, struct luge_input *input);
 
 /* Each record is coded against the one before, and the first against the summary's `last_ticks`. */
 void luge_switch_record_write(const struct luge_switch_record *record, uint64_t previous_ticks,

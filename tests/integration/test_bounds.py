@@ -106,7 +106,8 @@ def test_the_rings_of_ended_threads_are_given_back_and_used_again(box, steps):
         assert int(trace.run.stdout.split()[0]) * KIB < 12 * MIB
         assert events_made(process) == 2 * 40 * 40000 * count and process["warnings"] == []
         assert sum(thread["events"] > 50000 for thread in process["threads"]) >= 8
-    assert size_of(thrice) < 1.3 * size_of(once)
+    # The 40 that are alive and the 8 that are kept, each with the places that it has outgrown.
+    assert size_of(thrice) < (40 + 8 + 1) * (MIB + 128 * KIB + 32 * KIB)
 
 
 @limits_address_space
@@ -221,3 +222,17 @@ def test_old_muting_is_summed_up_and_invents_no_whole_call(box, mode):
     assert len(trace.files()) == (2 if mode == "ring" else 1)
     if mode != "trace":
         assert len(chunks.split(trace.files()[0].read_bytes(), chunks.SWITCH)) < 100
+
+
+@limits_address_space
+def test_a_switch_summary_that_names_every_function_takes_little_memory(box, steps):
+    trace = box.trace(steps, "work", 3)
+    [path] = trace.files()
+    summary = [1, 0, 0, 0, 0, 0, 0]
+    held_once = [1 << 24, 0, 0, 0, 1, 0, 0, 0]
+    log = b"".join(map(chunks.varint, [*summary, *held_once, 0]))
+    path.write_bytes(chunks.append(path.read_bytes(), chunks.seal(chunks.SWITCH_LOG_COPY, log)))
+    result = box.luge("info", "--format", "json", path,
+                      preexec_fn=limit(resource.RLIMIT_AS, 400 * MIB))
+    [process] = json.loads(result.stdout)["processes"]
+    assert (process["events"], process["warnings"]) == (6, [])

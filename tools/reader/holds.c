@@ -49,13 +49,18 @@ static void end_hold(struct luge_trace_function *function, const struct hold *ho
 
 static void follow_names(const struct luge_loader *loader, struct luge_trace_names *names)
 {
-	const struct luge_switch_summary *summary = &loader->switch_summary;
 	const struct luge_trace *trace = loader->trace;
 	uint64_t first = names->record.first_function, count = names->record.function_count;
 	struct hold *holds = luge_new((size_t)count, sizeof(*holds));
 
-	for (size_t n = 0; n < count && first + n < summary->hold_count; n++)
-		holds[n] = take_summary(trace, &names->functions[n], &summary->holds[first + n]);
+	for (size_t i = 0; i < loader->hold_ranges.count; i++) {
+		const struct luge_hold_range *range = &loader->hold_ranges.items[i];
+		uint64_t end = LUGE_MIN(first + count, range->end);
+
+		for (uint64_t id = LUGE_MAX(first, range->first); id < end; id++)
+			holds[id - first] =
+				take_summary(trace, &names->functions[id - first], &range->hold);
+	}
 	for (size_t i = loader->summary_hold_count; i < trace->holds.count; i++) {
 		const struct luge_switch_record *change = &trace->holds.items[i];
 		uint64_t end = LUGE_MIN(first + count,
@@ -79,7 +84,7 @@ void luge_loader_sum_holds(struct luge_loader *loader)
 {
 	struct luge_trace *trace = loader->trace;
 
-	if (!trace->holds.count && !loader->switch_summary.hold_count)
+	if (!trace->holds.count && !loader->hold_ranges.count)
 		return;
 	for (size_t i = 0; i < trace->names.count; i++) {
 		struct luge_trace_names *names = &trace->names.items[i];

@@ -284,7 +284,6 @@ int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_prob
 			   .offset = LUGE_HEADER_BYTES,
 			   .payload.allocator = &luge_libc_allocator},
 		.threads_by_serial.allocator = &luge_libc_allocator,
-		.switch_summary.allocator = &luge_libc_allocator,
 		.max_paths = LUGE_PATHS_MAX,
 	};
 	int error = -errno;
@@ -317,7 +316,7 @@ int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_prob
 	free(loader.journals.items);
 	free(loader.switches.items);
 	free(loader.switch_logs.items);
-	luge_switch_summary_release(&loader.switch_summary);
+	free(loader.hold_ranges.items);
 	free(loader.anchors.items);
 	free(loader.last_slots.items);
 	return error;

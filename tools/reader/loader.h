@@ -36,7 +36,8 @@ struct luge_loader {
 	LUGE_ARRAY(struct luge_mapped_record) switch_logs;
 	/* All that a profile's journal counts, but for the first ones that the summary has. */
 	LUGE_ARRAY(struct luge_switch_record) switches;
-	struct luge_switch_summary switch_summary;
+	struct luge_switch_summary switch_summary; /* without its holds */
+	LUGE_ARRAY(struct luge_hold_range) hold_ranges;
 	size_t summary_hold_count; /* the first of the trace's holds stand for the summary */
 	uint64_t max_paths;        /* as the process had it */
 	uint64_t names_bytes;

@@ -59,18 +59,18 @@ static int parse_log(struct luge_loader *loader)
 {
 	const struct luge_bytes *log = &loader->trace->switch_log;
 	struct luge_input input = {.data = log->data, .size = log->size};
-	int error = luge_switch_summary_read(&loader->switch_summary, &input);
-	uint64_t ticks = loader->switch_summary.last_ticks;
+	uint64_t ticks;
 
-	if (error == -ENOMEM)
-		luge_fail_out_of_memory();
+	luge_switch_summary_read(&loader->switch_summary, &input);
+	for (struct luge_hold_range range = {0}; luge_hold_range_read(&range, &input);)
+		*LUGE_PUSH(&loader->hold_ranges) = range;
+	ticks = loader->switch_summary.last_ticks;
 	loader->switches.count = 0;
-	while (!error && input.size) {
+	while (!input.failed && input.size) {
 		*LUGE_PUSH(&loader->switches) = luge_switch_record_read(&input, ticks);
 		ticks = loader->switches.items[loader->switches.count - 1].ticks;
-		error = input.failed ? -EBADMSG : 0;
 	}
-	return error;
+	return input.failed ? -EBADMSG : 0;
 }
 
 void luge_loader_read_switch_log(struct luge_loader *loader)
@@ -86,8 +86,8 @@ void luge_loader_read_switch_log(struct luge_loader *loader)
 	trace->is_damaged = true;
 	luge_trace_warn(trace,
 			"its record of starts, stops and muting is damaged, so all calls are cut");
-	luge_switch_summary_release(&loader->switch_summary);
-	loader->switches.count = 0;
+	loader->switch_summary = (struct luge_switch_summary){0};
+	loader->hold_ranges.count = loader->switches.count = 0;
 	*LUGE_PUSH(&loader->switches) =
 		(struct luge_switch_record){trace->process.start.ticks, .reason = LUGE_SWITCH_OFF};
 }
@@ -121,8 +121,10 @@ static void add_hold(struct luge_trace *trace, struct luge_switch_record record)
  * The summary's off periods become one, in which every call is cut. A function that is unpatched at
  * its end gets a record there, for the calls of it that are still open.
  */
-static void add_summary(struct luge_trace *trace, struct luge_switch_summary *summary)
+static void add_summary(struct luge_loader *loader)
 {
+	struct luge_switch_summary *summary = &loader->switch_summary;
+	struct luge_trace *trace = loader->trace;
 	const struct luge_timebase *timebase = &trace->timebase;
 
 	summary->first_off_ticks = luge_timebase_after(timebase, summary->first_off_ticks, 0);
@@ -135,14 +137,13 @@ static void add_summary(struct luge_trace *trace, struct luge_switch_summary *su
 		add_switch(trace, false, summary->first_off_ticks);
 		add_switch(trace, !summary->is_off, summary->changed_ticks);
 	}
-	for (uint32_t first = 0, end = 1; first < summary->hold_count; first = end++) {
-		uint32_t reason = summary->holds[first].reason;
+	for (size_t i = 0; i < loader->hold_ranges.count; i++) {
+		const struct luge_hold_range *range = &loader->hold_ranges.items[i];
 
-		while (end < summary->hold_count && summary->holds[end].reason == reason)
-			end++;
-		if (reason)
-			add_hold(trace, (struct luge_switch_record){summary->last_ticks, first,
-								    end - first, reason, 0});
+		if (range->hold.reason)
+			add_hold(trace, (struct luge_switch_record){
+						summary->last_ticks, range->first,
+						range->end - range->first, range->hold.reason, 0});
 	}
 }
 
@@ -157,7 +158,7 @@ void luge_loader_sort_switches(struct luge_loader *loader)
 		record->ticks = ticks = luge_timebase_after(&trace->timebase, record->ticks, ticks);
 	}
 	if (loader->switch_summary.record_count)
-		add_summary(trace, &loader->switch_summary);
+		add_summary(loader);
 	loader->summary_hold_count = trace->holds.count;
 	ticks = loader->switch_summary.last_ticks;
 	for (size_t i = 0; i < loader->switches.count; i++) {

@@ -61,7 +61,7 @@ seed_options() {
 }
 
 seed_trace() {
-	local record=(env LD_PRELOAD="$agent" LUGE_BUFFER=4K LUGE_OUTPUT="$1/")
+	local record=(env LD_PRELOAD="$agent" LUGE_BUFFER=4K LUGE_OUTPUT="$1/") name mode
 
 	compile_sample "$work/sample"
 	quietly "${record[@]}" LUGE_SKIP=inner,unmatched "$work/sample"
@@ -70,6 +70,19 @@ seed_trace() {
 	("${record[@]}" LUGE_MODE=profile "$work/sample" kill || (($? == 128 + 9))) 2>/dev/null
 	quietly "${record[@]}" LUGE_MODE=profile LUGE_MAX_PATHS=2 "$work/sample"
 	quietly "${record[@]}" LUGE_MODE=count LUGE_OUTPUT="$1/%m.luge" "$work/sample"
+	quietly /usr/bin/python3 -B "$root/tests/fuzz/add_clock_jumps.py" "$1"/sample.*.luge
+
+	for name in steps muting; do
+		clang-19 -O2 -pthread -I"$root/tests/programs" -I"$root/include" -fxray-instrument \
+			-fxray-instruction-threshold=1 -fno-xray-link-deps \
+			"$root/tests/programs/bounds/$name.c" -o "$work/$name"
+	done
+	# A ring that has grown, switch logs, and one with a summary, which a snapshot copies.
+	quietly "${record[@]}" LUGE_MODE=ring LUGE_BUFFER=64K "$work/steps" work 300
+	for mode in ring profile; do
+		quietly "${record[@]}" LUGE_MODE=$mode "$work/steps" toggle 40
+	done
+	quietly "${record[@]}" LUGE_MODE=ring "$work/muting" 5400
 }
 
 seed_xray() {

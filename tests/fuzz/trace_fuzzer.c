@@ -4,6 +4,7 @@
 
 #include "analysis/profile.h"
 #include "format/chunk.h"
+#include "format/switch_log.h"
 #include "fuzz.h"
 #include "reader/search.h"
 #include "writer/merge.h"
@@ -40,6 +41,24 @@ static void reseal_journals(uint8_t *file, size_t size, const struct luge_mapped
 	}
 }
 
+static void reseal_switch_log(uint8_t *file, size_t size, const struct luge_mapped_record *record)
+{
+	uint64_t commit, offset;
+	unsigned area;
+	size_t bytes;
+
+	if (record->state_offset > size - sizeof(commit))
+		return;
+	memcpy(&commit, file + record->state_offset, sizeof(commit));
+	area = luge_switch_log_area(commit);
+	bytes = luge_switch_log_bytes(commit);
+	offset = record->state_offset + LUGE_STATE_BYTES + area * (record->content_bytes / 2);
+	if (!commit || offset > size || bytes > size - offset)
+		return;
+	commit = luge_switch_log_commit(file + offset, bytes, area);
+	memcpy(file + record->state_offset, &commit, sizeof(commit));
+}
+
 /* Mends the checksums, or hardly any mutation would get past them. A bad magic stays damage. */
 static void reseal(uint8_t *file, size_t size)
 {
@@ -53,9 +72,12 @@ static void reseal(uint8_t *file, size_t size)
 		}
 		luge_chunk_seal(chunk, chunk->type, chunk->payload_bytes, chunk->mapped_bytes);
 		offset += luge_chunk_span(chunk);
-		if (chunk->type == LUGE_CHUNK_PROFILE &&
-		    chunk->payload_bytes >= sizeof(struct luge_mapped_record))
+		if (chunk->payload_bytes < sizeof(struct luge_mapped_record))
+			continue;
+		if (chunk->type == LUGE_CHUNK_PROFILE)
 			reseal_journals(file, size, (const void *)(chunk + 1));
+		else if (chunk->type == LUGE_CHUNK_SWITCH_LOG)
+			reseal_switch_log(file, size, (const void *)(chunk + 1));
 	}
 }
 

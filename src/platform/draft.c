@@ -8,6 +8,21 @@
 #include "options/output_path.h"
 #include "platform/system.h"
 
+/* For a file system that has neither links nor RENAME_NOREPLACE. The name is empty for a moment. */
+static int rename_over_placeholder(const char *draft, const char *path)
+{
+	int fd = luge_file_open(path, O_WRONLY | O_CREAT | O_EXCL);
+	int error;
+
+	if (fd < 0)
+		return fd;
+	luge_file_close(fd);
+	error = (int)LUGE_SYSCALL(renameat, AT_FDCWD, draft, AT_FDCWD, path);
+	if (error)
+		LUGE_SYSCALL(unlinkat, AT_FDCWD, path, 0);
+	return error;
+}
+
 int luge_draft_name_exactly(struct luge_draft draft, const char *path)
 {
 	char link[64];
@@ -20,8 +35,10 @@ int luge_draft_name_exactly(struct luge_draft draft, const char *path)
 	error = (int)LUGE_SYSCALL(renameat2, AT_FDCWD, draft.path, AT_FDCWD, path,
 				  RENAME_NOREPLACE);
 	/* Some network file systems have links, but not that flag. */
-	if (error == -EINVAL)
+	if (error == -EINVAL || error == -ENOSYS)
 		error = (int)LUGE_SYSCALL(linkat, AT_FDCWD, draft.path, AT_FDCWD, path, 0);
+	if (error == -EPERM || error == -EOPNOTSUPP || error == -ENOSYS)
+		error = rename_over_placeholder(draft.path, path);
 	return error;
 }
 

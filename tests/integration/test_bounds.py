@@ -146,6 +146,30 @@ def test_a_fixed_name_costs_few_tries(box, steps):
     assert len(re.findall(r"/t\.\d+\.luge", (box.path / "calls").read_text())) < 300 * 25
 
 
+@pytest.mark.native("strace would trace qemu")
+@pytest.mark.parametrize("faults", [["linkat:error=ENOENT"],
+                                    ["linkat:error=EPERM", "renameat2:error=EINVAL"]],
+                         ids=["no_proc", "no_links"])
+def test_a_trace_is_named_where_the_usual_way_fails(box, steps, faults):
+    folder, variables = box.agent_environment("t.luge")
+    assignments = [word for pair in variables.items() for word in ("-E", "=".join(pair))]
+    box.run("strace", "-f", "-o", "calls", *(f"--inject={fault}" for fault in faults),
+            *assignments, steps, "children", 3)
+    assert (box.path / "calls").read_text().count("INJECTED") >= 4 * len(faults)
+    assert sorted(folder.iterdir()) == Trace(box, folder).files()
+    assert Trace(box, folder).calls() == {"brief": 3}
+
+
+@pytest.mark.native("strace would trace qemu")
+def test_a_file_system_that_cannot_map_the_trace_is_named_as_the_cause(box, steps):
+    folder, variables = box.agent_environment("t.luge")
+    assignments = [word for pair in variables.items() for word in ("-E", "=".join(pair))]
+    run = box.run("strace", "-o", "calls", "-P", folder / "t.luge", "--inject=mmap:error=ENODEV",
+                  *assignments, steps, "work", 1)
+    assert run.stdout == "ok\n" and "its file system cannot map it" in run.stderr
+    assert list(folder.iterdir()) == []
+
+
 @pytest.mark.parametrize("name", ["%p.luge", "t.luge"])
 def test_a_child_that_dies_as_it_begins_has_a_sound_file_or_none(box, name):
     trace = box.trace(box.compile("bounds/leaving.c"), scaled(300), name=name,

@@ -1,6 +1,7 @@
 #include "format/calls.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "format/plain_calls.h"
 
@@ -12,10 +13,17 @@ enum frame_state {
 
 /* Under guaranteed tail calls, a jump moves the stack pointer by the size of some arguments. */
 #define TAIL_SHIFT_MAX_BYTES 1024
+/* So many of the latest stacks are taken to be in use, and the rest to be parked. */
+#define RECENT_STACKS 16
 
 static struct luge_frame *top(const struct luge_stack *stack)
 {
 	return &stack->frames[stack->depth];
+}
+
+bool luge_frame_is_jumping(const struct luge_frame *frame)
+{
+	return frame->state == FRAME_JUMPING;
 }
 
 static void pop(struct luge_calls *calls, struct luge_stack *stack, uint64_t ticks,
@@ -52,69 +60,104 @@ static void drop_stack(struct luge_calls *calls, struct luge_stack *stack, uint6
 	calls->window_bytes = 0;
 }
 
-/* Drops the stacks that overlap the range. */
-static void drop_stacks(struct luge_calls *calls, uint64_t low, uint64_t high, uint64_t ticks)
+void luge_calls_drop_stacks(struct luge_calls *calls, uint64_t low, uint64_t high, uint64_t ticks)
 {
-	struct luge_stacks *stacks = &calls->stacks;
-	size_t index = luge_stacks_search(stacks, low);
+	struct luge_stack *stack;
 
-	while (index < stacks->count && stacks->others[index]->low < high)
-		drop_stack(calls, stacks->others[index], ticks);
+	while ((stack = luge_stacks_above(&calls->stacks, low)) && stack->range.low < high)
+		drop_stack(calls, stack, ticks);
 }
 
 static int declare_stack(struct luge_calls *calls, const struct luge_slot *slot)
 {
 	uint32_t kind = luge_slot_function(slot);
-	uint64_t high = (slot->value + luge_slot_stack_bytes(slot)) & LUGE_SP_MASK;
-	uint64_t low = high - LUGE_MIN(high, luge_slot_stack_bytes(slot));
-	size_t index = luge_stacks_search(&calls->stacks, low);
+	struct luge_interval bounds = luge_declared_bounds(slot);
+	struct luge_stack *stack = luge_stacks_above(&calls->stacks, bounds.low);
 
 	calls->window_bytes = 0;
-	if (low == high || kind >= LUGE_STACK_INFERRED)
+	if (luge_slot_is_stack_row(slot))
+		luge_dormant_add_row(&calls->stacks.dormant, slot);
+	if (bounds.low == bounds.high || kind >= LUGE_STACK_INFERRED)
 		return 0;
 	if (kind == LUGE_STACK_THREAD) {
-		calls->stacks.own.low = low;
-		calls->stacks.own.high = high;
+		calls->stacks.own.range = bounds;
 		return 0;
 	}
 	/* A handler may set up the very signal stack that it runs on. */
-	if (kind == LUGE_STACK_SIGNAL && index < calls->stacks.count &&
-	    calls->stacks.others[index]->low == low && calls->stacks.others[index]->high == high)
+	if (kind == LUGE_STACK_SIGNAL && stack && stack->range.low == bounds.low &&
+	    stack->range.high == bounds.high)
 		return 0;
-	drop_stacks(calls, low, high, calls->last_ticks);
-	return luge_stacks_add(&calls->stacks, kind, low, high) ? 0 : -ENOMEM;
-}
-
-/* Makes the stack that holds `sp` the current one. */
-static int switch_stack(struct luge_calls *calls, uint64_t sp, uint64_t ticks)
-{
-	struct luge_stacks *stacks = &calls->stacks;
-	struct luge_stack *stack = calls->current;
-	uint64_t high;
-	size_t index;
-
-	/* Nothing runs outside a handler until the handler is over. */
-	if (stack->kind == LUGE_STACK_SIGNAL && !luge_stack_holds(stack, sp))
-		unwind(calls, stack, UINT64_MAX, ticks);
-	if (stack->kind == LUGE_STACK_INFERRED && !stack->depth)
-		drop_stack(calls, stack, ticks);
-
-	stack = luge_stacks_find(stacks, luge_stacks_search(stacks, sp), sp);
-	if (!stack)
-		stack = luge_stacks_add(stacks, LUGE_STACK_INFERRED, sp, sp + 1);
+	luge_calls_drop_stacks(calls, bounds.low, bounds.high, calls->last_ticks);
+	stack = luge_stacks_add(&calls->stacks, kind, bounds.low, bounds.high);
 	if (!stack)
 		return -ENOMEM;
-	high = stack->high;
+	luge_stacks_set_aside(&calls->stacks, stack);
+	return 0;
+}
+
+static void leave_current(struct luge_calls *calls)
+{
+	luge_stacks_set_aside(&calls->stacks, calls->current);
+	calls->current = &calls->stacks.own;
+	calls->window_bytes = 0;
+}
+
+void luge_calls_leave_stacks(struct luge_calls *calls, uint64_t ticks)
+{
+	/* Nothing runs outside a handler until the handler is over. */
+	if (calls->current->kind == LUGE_STACK_SIGNAL)
+		unwind(calls, calls->current, UINT64_MAX, ticks);
+	leave_current(calls);
+}
+
+/*
+ * A coroutine that was abandoned, or that another thread has finished, looks like one that is
+ * parked. With no observer its frames serve only checkpoints, which cannot hold that many.
+ */
+static void limit_stacks(struct luge_calls *calls)
+{
+	struct luge_stacks *stacks = &calls->stacks;
+	struct luge_stack *oldest;
+
+	if (calls->observer || stacks->count - stacks->idle_count <= LUGE_UNOBSERVED_STACKS_MAX)
+		return;
+	oldest = TAILQ_LAST(&stacks->active, luge_stack_list);
+	calls->has_forgotten = true;
+	if (luge_stack_is_coroutine(oldest) && !oldest->is_in_frame) {
+		oldest->depth = 0;
+		luge_stacks_set_aside(stacks, oldest);
+	} else {
+		/* Its bounds must stay, so it goes to the front. */
+		luge_stacks_use(stacks, oldest->range.low);
+	}
+}
+
+int luge_calls_switch_stack(struct luge_calls *calls, uint64_t sp, uint64_t ticks)
+{
+	struct luge_stacks *stacks = &calls->stacks;
+	struct luge_stack *stack, *inner;
+	uint64_t high;
+
+	if (luge_stack_holds(calls->current, sp))
+		leave_current(calls);
+	else
+		luge_calls_leave_stacks(calls, ticks);
+	limit_stacks(calls);
+	stack = luge_stacks_use(stacks, sp);
+	if (!stack)
+		return -ENOMEM;
+	high = stack->range.high;
 	if (stack == &stacks->own) {
 		/* A stack that was an array in a frame below `sp` has gone with that frame. */
-		drop_stacks(calls, stack->low, sp, ticks);
-		index = luge_stacks_search(stacks, sp);
-		if (index < stacks->count)
-			high = LUGE_MIN(high, stacks->others[index]->low);
+		while ((inner = luge_stacks_above(stacks, stack->range.low)) &&
+		       inner->range.low < sp)
+			drop_stack(calls, inner, ticks);
+		if (inner)
+			high = LUGE_MIN(high, inner->range.low);
 	}
 	calls->current = stack;
-	calls->window_low = stack->low;
-	calls->window_bytes = high - stack->low;
+	calls->window_low = stack->range.low;
+	calls->window_bytes = high - stack->range.low;
 	return 0;
 }
 
@@ -241,14 +284,14 @@ int luge_calls_step(struct luge_calls *calls, const struct luge_slot *slot)
 		calls->last_ticks = luge_slot_ticks(slot);
 	if (kind == LUGE_SLOT_THREAD_END)
 		luge_calls_end_all(calls, luge_slot_ticks(slot), LUGE_END_UNWOUND);
-	if (kind == LUGE_SLOT_EMPTY || kind > LUGE_SLOT_OPEN_TAIL) {
+	if (!luge_slot_has_frame(kind)) {
 		if (calls->observer)
 			calls->observer->other(calls->observer, slot);
 		return 0;
 	}
 
 	if (sp - calls->window_low >= calls->window_bytes &&
-	    switch_stack(calls, sp, luge_slot_ticks(slot)) < 0)
+	    luge_calls_switch_stack(calls, sp, luge_slot_ticks(slot)) < 0)
 		return -ENOMEM;
 	if (kind != LUGE_SLOT_ENTRY && luge_slot_is_event(kind))
 		error = leave(calls, slot);
@@ -282,12 +325,6 @@ int luge_calls_feed(struct luge_calls *calls, const struct luge_slot *slots, siz
 	return 0;
 }
 
-/* The thread's own stack comes last, at index `count`. */
-static const struct luge_stack *stack_at(const struct luge_calls *calls, size_t index)
-{
-	return index < calls->stacks.count ? calls->stacks.others[index] : &calls->stacks.own;
-}
-
 static void end_frames(struct luge_calls *calls, struct luge_stack *stack, uint64_t ticks,
 		       enum luge_end end)
 {
@@ -295,16 +332,28 @@ static void end_frames(struct luge_calls *calls, struct luge_stack *stack, uint6
 		pop(calls, stack, ticks, end);
 }
 
+void luge_calls_end_current(struct luge_calls *calls, uint64_t ticks, enum luge_end end)
+{
+	end_frames(calls, calls->current, ticks, end);
+}
+
 void luge_calls_end_all(struct luge_calls *calls, uint64_t ticks, enum luge_end end)
 {
-	/* Another thread may yet resume a coroutine, so this one's end proves nothing about it. */
-	for (size_t i = 0; i < calls->stacks.count; i++) {
-		struct luge_stack *stack = calls->stacks.others[i];
-		bool resumable = end == LUGE_END_UNWOUND && stack->kind != LUGE_STACK_SIGNAL;
+	struct luge_stacks *stacks = &calls->stacks;
+	struct luge_stack *stack;
 
+	/* Another thread may yet resume a coroutine, so this one's end proves nothing about it. */
+	for (uint64_t address = 0; (stack = luge_stacks_above(stacks, address));) {
+		bool resumable = end == LUGE_END_UNWOUND && luge_stack_is_coroutine(stack);
+
+		address = stack->range.high;
+		if (!stack->depth)
+			continue;
 		end_frames(calls, stack, ticks, resumable ? LUGE_END_OPEN : end);
+		if (stack != calls->current)
+			luge_stacks_set_aside(stacks, stack);
 	}
-	end_frames(calls, &calls->stacks.own, ticks, end);
+	end_frames(calls, &stacks->own, ticks, end);
 }
 
 static void cut_frames(struct luge_calls *calls, struct luge_stack *stack,
@@ -312,8 +361,53 @@ static void cut_frames(struct luge_calls *calls, struct luge_stack *stack,
 {
 	for (size_t depth = 1; depth <= stack->depth; depth++)
 		stack->frames[depth].is_cut |= is_in_range(change, stack->frames[depth].function);
-	if (stack->depth && top(stack)->is_cut)
-		pop_cut_frames(calls, stack, ticks);
+	if (!stack->depth || !top(stack)->is_cut)
+		return;
+	pop_cut_frames(calls, stack, ticks);
+	if (stack != calls->current)
+		luge_stacks_set_aside(&calls->stacks, stack);
+}
+
+static void summarise(struct luge_calls *calls, struct luge_stack *stack)
+{
+	for (size_t depth = 1; depth <= stack->depth; depth++) {
+		uint32_t bit = stack->frames[depth].function % LUGE_SUMMARY_BITS;
+
+		calls->summary[bit / 64] |= (uint64_t)!stack->frames[depth].is_cut << bit % 64;
+	}
+	stack->is_summarised = true;
+}
+
+static bool is_in_summary(const struct luge_calls *calls, const struct luge_switch_record *change)
+{
+	for (uint32_t i = 0; i < LUGE_MIN(change->function_count, LUGE_SUMMARY_BITS); i++) {
+		uint32_t bit = (change->first_function + i) % LUGE_SUMMARY_BITS;
+
+		if (calls->summary[bit / 64] >> bit % 64 & 1)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Parked stacks are summarised once, and then passed over unless the switch may concern them.
+ * They are the last of the list, since using a stack moves it to the front.
+ */
+static void cut_other_stacks(struct luge_calls *calls, const struct luge_switch_record *change,
+			     uint64_t ticks)
+{
+	struct luge_stack *stack = TAILQ_FIRST(&calls->stacks.active), *next;
+	bool visits_all = is_in_summary(calls, change);
+
+	if (visits_all)
+		memset(calls->summary, 0, sizeof(calls->summary));
+	for (size_t rank = 0; stack && (visits_all || !stack->is_summarised); stack = next) {
+		next = TAILQ_NEXT(stack, link);
+		cut_frames(calls, stack, change, ticks);
+		stack->is_summarised = false;
+		if (rank++ >= RECENT_STACKS && !stack->is_idle && !stack->is_gone)
+			summarise(calls, stack);
+	}
 }
 
 void luge_calls_pass_switch(struct luge_calls *calls, const struct luge_switch_record *change,
@@ -339,18 +433,19 @@ void luge_calls_pass_switch(struct luge_calls *calls, const struct luge_switch_r
 	calls->window_bytes = 0;
 	if (change->reason == LUGE_SWITCH_PATCHED)
 		return;
-	for (size_t i = 0; i < stacks->count; i++)
-		cut_frames(calls, stacks->others[i], change, ticks);
+	cut_other_stacks(calls, change, ticks);
 	cut_frames(calls, &stacks->own, change, ticks);
 }
 
 size_t luge_calls_checkpoint_count(const struct luge_calls *calls)
 {
-	size_t count = 0;
+	const struct luge_stacks *stacks = &calls->stacks;
+	const struct luge_stack *current = calls->current;
+	size_t count =
+		luge_stack_slot_count(&stacks->own) + stacks->dormant.count + stacks->slot_count;
 
-	for (size_t i = 0; i <= calls->stacks.count; i++)
-		count += stack_at(calls, i)->depth +
-			 (stack_at(calls, i)->kind != LUGE_STACK_INFERRED);
+	if (current != &stacks->own)
+		count += luge_stack_slot_count(current) - current->counted_slots;
 	return count;
 }
 
@@ -361,13 +456,14 @@ static struct luge_slot describe_frame(const struct luge_frame *frame, uint64_t 
 	return luge_slot_make(luge_slot_word(kind, frame->function), frame->sp, ticks);
 }
 
-static struct luge_slot *describe_stack(const struct luge_calls *calls,
-					const struct luge_stack *stack, struct luge_slot *slot)
+struct luge_slot *luge_calls_describe_stack(const struct luge_calls *calls,
+					    const struct luge_stack *stack, struct luge_slot *slot)
 {
 	const struct luge_calls_observer *observer = calls->observer;
 
-	if (stack->kind != LUGE_STACK_INFERRED)
-		*slot++ = luge_slot_make_stack(stack->kind, stack->low, stack->high - stack->low);
+	if (stack->kind != LUGE_STACK_INFERRED && !stack->is_gone)
+		*slot++ = luge_slot_make_stack(stack->kind, stack->range.low,
+					       stack->range.high - stack->range.low);
 	for (size_t depth = 1; depth <= stack->depth; depth++)
 		*slot++ = describe_frame(&stack->frames[depth],
 					 observer && observer->stamp
@@ -376,26 +472,57 @@ static struct luge_slot *describe_stack(const struct luge_calls *calls,
 	return slot;
 }
 
+/* Describes the stacks of a list from this one to the first, but for the current stack. */
+static struct luge_slot *describe_since(const struct luge_calls *calls, struct luge_stack *stack,
+					struct luge_slot *slots)
+{
+	for (; stack; stack = TAILQ_PREV(stack, luge_stack_list, link)) {
+		if (stack != calls->current)
+			slots = luge_calls_describe_stack(calls, stack, slots);
+	}
+	return slots;
+}
+
 void luge_calls_checkpoint(const struct luge_calls *calls, struct luge_slot *slots)
 {
 	const struct luge_stacks *stacks = &calls->stacks;
 
 	/* The order matters: a frame on one stack can prove another stack dead. */
-	slots = describe_stack(calls, &stacks->own, slots);
-	for (size_t i = 0; i < stacks->count; i++) {
-		if (stacks->others[i] != calls->current)
-			slots = describe_stack(calls, stacks->others[i], slots);
-	}
+	slots = luge_calls_describe_stack(calls, &stacks->own, slots);
+	slots = luge_dormant_describe(&stacks->dormant, stacks->dormant.count, slots);
+	slots = describe_since(calls, TAILQ_LAST(&stacks->idle, luge_stack_list), slots);
+	slots = describe_since(calls, TAILQ_LAST(&stacks->active, luge_stack_list), slots);
 	if (calls->current != &stacks->own)
-		describe_stack(calls, calls->current, slots);
+		luge_calls_describe_stack(calls, calls->current, slots);
+}
+
+static struct luge_slot *describe_recent(const struct luge_calls *calls, struct luge_slot *slots,
+					 size_t room)
+{
+	struct luge_stack *stack = TAILQ_FIRST(&calls->stacks.active), *oldest = NULL;
+	bool is_on_other = calls->current != &calls->stacks.own;
+	size_t count = is_on_other ? luge_stack_slot_count(calls->current) : 0;
+
+	if (count > room)
+		return slots;
+	for (size_t rank = 0; stack && rank < RECENT_STACKS; rank++) {
+		count += stack == calls->current ? 0 : luge_stack_slot_count(stack);
+		if (count > room)
+			break;
+		oldest = stack;
+		stack = TAILQ_NEXT(stack, link);
+	}
+	slots = describe_since(calls, oldest, slots);
+	return is_on_other ? luge_calls_describe_stack(calls, calls->current, slots) : slots;
 }
 
 size_t luge_calls_checkpoint_within(const struct luge_calls *calls, struct luge_slot *slots,
 				    size_t room)
 {
-	size_t count = calls->stacks.count < room ? luge_calls_checkpoint_count(calls) : SIZE_MAX;
+	size_t count = luge_calls_checkpoint_count(calls);
 	const struct luge_stack *own = &calls->stacks.own;
 	struct luge_stack outer = *own;
+	struct luge_slot *next;
 	size_t inner_count;
 
 	if (count <= room) {
@@ -404,10 +531,10 @@ size_t luge_calls_checkpoint_within(const struct luge_calls *calls, struct luge_
 	}
 	outer.depth = LUGE_MIN(outer.depth, (room - 1) / 2);
 	inner_count = LUGE_MIN(own->depth - outer.depth, (room - 1) / 2);
-	slots = describe_stack(calls, &outer, slots);
+	next = luge_calls_describe_stack(calls, &outer, slots);
 	for (size_t depth = own->depth - inner_count + 1; depth <= own->depth; depth++)
-		*slots++ = describe_frame(&own->frames[depth], calls->last_ticks);
-	return 1 + outer.depth + inner_count;
+		*next++ = describe_frame(&own->frames[depth], calls->last_ticks);
+	return (size_t)(describe_recent(calls, next, room - (size_t)(next - slots)) - slots);
 }
 
 int luge_calls_init(struct luge_calls *calls, struct luge_allocator *allocator,

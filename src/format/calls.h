@@ -18,6 +18,10 @@ enum luge_end {
 enum {
 	/* Further tail callers in one chain end at their jump, which keeps depth bounded. */
 	LUGE_TAIL_CALLERS_MAX = 32,
+	/* Without an observer, the stack that has been suspended for longest gives way past this.
+	 */
+	LUGE_UNOBSERVED_STACKS_MAX = LUGE_CHECKPOINT_MAX_SLOTS,
+	LUGE_SUMMARY_BITS = 4096,
 };
 
 struct luge_calls_observer;
@@ -60,6 +64,10 @@ struct luge_calls {
 	size_t switch_count;
 	size_t switch_capacity;
 	bool is_changing; /* see LUGE_SWITCH_CHANGING */
+	/* Some open frames were given up, so a checkpoint would not have them all. */
+	bool has_forgotten;
+	/* By function id, modulo the size: what may be open on the stacks that are summarised. */
+	uint64_t summary[LUGE_SUMMARY_BITS / 64];
 };
 
 /* Returns 0 or -ENOMEM. Release it in either case. It must not be moved. */
@@ -70,8 +78,25 @@ void luge_calls_release(struct luge_calls *calls);
 /* Accepts any bytes as slots. Returns 0, or -ENOMEM with some of them unread. */
 int luge_calls_feed(struct luge_calls *calls, const struct luge_slot *slots, size_t count);
 
+/* Whether it has left for a traced function, whose entry is still to come. */
+bool luge_frame_is_jumping(const struct luge_frame *frame);
+
 /* Ends every open frame, innermost first. */
 void luge_calls_end_all(struct luge_calls *calls, uint64_t ticks, enum luge_end end);
+
+/*
+ * For a reader that spreads a thread's slots over several of these. The first two end the frames
+ * that an event at `sp` proves dead by being on another stack.
+ */
+
+/* Makes the stack that holds `sp` the current one. Returns 0 or -ENOMEM. */
+int luge_calls_switch_stack(struct luge_calls *calls, uint64_t sp, uint64_t ticks);
+/* The same, for a stack that is not among these. */
+void luge_calls_leave_stacks(struct luge_calls *calls, uint64_t ticks);
+/* Ends the frames of the current stack. */
+void luge_calls_end_current(struct luge_calls *calls, uint64_t ticks, enum luge_end end);
+/* Drops the stacks that overlap the range, but for the thread's own. Their frames are unwound. */
+void luge_calls_drop_stacks(struct luge_calls *calls, uint64_t low, uint64_t high, uint64_t ticks);
 
 /*
  * Ends the frames whose exits the switch may hide, as cut: at this time, or when the calls that
@@ -83,9 +108,12 @@ void luge_calls_pass_switch(struct luge_calls *calls, const struct luge_switch_r
 /* A checkpoint is the slots that rebuild the stacks and open frames from nothing. */
 size_t luge_calls_checkpoint_count(const struct luge_calls *calls);
 /*
- * As much as fits, which is at least 3 slots: perhaps only the two ends of the thread's own stack.
- * Returns the count.
+ * As much as fits, which is at least 3 slots: perhaps only the two ends of the thread's own stack,
+ * and the stacks that it used last. Returns the count.
  */
 size_t luge_calls_checkpoint_within(const struct luge_calls *calls, struct luge_slot *slots,
 				    size_t room);
 void luge_calls_checkpoint(const struct luge_calls *calls, struct luge_slot *slots);
+/* One stack's part of a checkpoint: luge_stack_slot_count() slots. Returns their end. */
+struct luge_slot *luge_calls_describe_stack(const struct luge_calls *calls,
+					    const struct luge_stack *stack, struct luge_slot *slot);

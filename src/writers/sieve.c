@@ -1,6 +1,7 @@
 #include "writers/sieve.h"
 
 #include <errno.h>
+#include <sys/single_threaded.h>
 
 #include "clock/clock.h"
 #include "config.h"
@@ -39,6 +40,15 @@ static enum fate fate_at(size_t depth, size_t root)
 	uint32_t max_depth = luge_config.sieve.max_depth;
 
 	return !root || (max_depth && depth - root >= max_depth) ? DROP : DROP_IF_SHORT;
+}
+
+/*
+ * Whether this thread has seen all that happened on the stack. Another thread may have run a
+ * coroutine between any two events, and then an entry and an exit that look like a pair are none.
+ */
+static bool is_known(const struct luge_calls *calls, const struct luge_stack *stack)
+{
+	return !luge_stack_is_coroutine(stack) || (__libc_single_threaded && !calls->has_forgotten);
 }
 
 /* Where the event at this index begins, with its details. */
@@ -110,7 +120,9 @@ int luge_sieve_feed(struct luge_sieve *sieve, struct luge_calls *calls,
 		if (is_in_step && kind == LUGE_SLOT_ENTRY && stack->depth == depth + 1) {
 			root = root || !is_inside(&stack->frames[stack->depth]) ? root
 										: stack->depth;
-			sieve->fates[sieve->count - 1] = (uint8_t)fate_at(stack->depth, root);
+			if (is_known(calls, stack))
+				sieve->fates[sieve->count - 1] =
+					(uint8_t)fate_at(stack->depth, root);
 		} else if (is_in_step && (kind == LUGE_SLOT_EXIT || kind == LUGE_SLOT_TAIL_OUT) &&
 			   stack->depth + 1 + tail_callers == depth) {
 			root = root <= stack->depth ? root : 0;

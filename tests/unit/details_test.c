@@ -79,7 +79,7 @@ TEST(there_are_no_more_arguments_than_registers)
 
 TEST(an_abandoned_set_goes_to_no_other_call)
 {
-	const struct luge_stack stack = {.low = 0x1000, .high = 0x9000};
+	const struct luge_stack stack = {.range = {.low = 0x1000, .high = 0x9000}};
 	struct luge_slot other = event(LUGE_SLOT_ENTRY, FUNCTION + 1, SP);
 	struct luge_slot deeper = event(LUGE_SLOT_ENTRY, FUNCTION + 1, SP - 512);
 

@@ -190,14 +190,11 @@ void story_garble(struct story *story, uint64_t seed, unsigned period)
 	}
 }
 
-/* The next stack that has open frames, the thread's own last; or NULL. */
-static const struct luge_stack *next_stack(const struct luge_stacks *stacks, size_t *index)
+/* The next stack by address that has open frames, or NULL. */
+static const struct luge_stack *next_stack(const struct luge_stacks *stacks, uint64_t *address)
 {
-	while (*index <= stacks->count) {
-		const struct luge_stack *stack =
-			*index < stacks->count ? stacks->others[*index] : &stacks->own;
-
-		++*index;
+	for (const struct luge_stack *stack; (stack = luge_stacks_above(stacks, *address));) {
+		*address = stack->range.high;
 		if (stack->depth)
 			return stack;
 	}
@@ -212,7 +209,9 @@ static bool is_same_stack(const struct luge_stack *a, const struct luge_stack *b
 
 void assert_same_frames(const struct luge_calls *a, const struct luge_calls *b, uint64_t seed)
 {
-	for (size_t in_a = 0, in_b = 0;;) {
+	assert_that(is_same_stack(&a->stacks.own, &b->stacks.own), "seed %llu: the frames differ",
+		    (unsigned long long)seed);
+	for (uint64_t in_a = 0, in_b = 0;;) {
 		const struct luge_stack *left = next_stack(&a->stacks, &in_a);
 		const struct luge_stack *right = next_stack(&b->stacks, &in_b);
 

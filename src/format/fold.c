@@ -12,7 +12,7 @@ enum {
 
 struct whole_call {
 	uint32_t path;
-	uint32_t bucket;
+	uint32_t cell; /* of its bucket */
 	uint64_t ticks;
 };
 
@@ -76,7 +76,6 @@ static inline void add_alike(struct luge_sums *sums, struct whole_call call, uin
 {
 	struct luge_path *path = luge_sums_change_path(sums, call.path);
 
-	luge_sums_change_bucket(sums, call.bucket)->count += count;
 	path->calls += count;
 	path->total_ticks += count * call.ticks;
 	if (LUGE_UNLIKELY(call.ticks < path->min_ticks))
@@ -85,35 +84,41 @@ static inline void add_alike(struct luge_sums *sums, struct whole_call call, uin
 		path->max_ticks = call.ticks;
 }
 
-static inline bool find_bucket(struct luge_fold *fold, struct whole_call *call)
-{
-	call->bucket = luge_sums_bucket(&fold->sums, fold->sums.paths[call->path].function,
-					luge_histogram_bucket(call->ticks));
-	if (LUGE_UNLIKELY(!call->bucket))
-		fold->is_out_of_memory = true;
-	return call->bucket;
-}
-
 static void add_calls(struct luge_fold *fold, uint32_t path, uint64_t ticks, uint64_t count)
 {
-	struct whole_call call = {.path = path, .ticks = ticks};
+	struct luge_bucket bucket = {.function = fold->sums.paths[path].function,
+				     .number = luge_histogram_bucket(ticks),
+				     .count = count};
 
-	if (find_bucket(fold, &call))
-		add_alike(&fold->sums, call, count);
+	if (luge_histograms_add(&fold->sums.histograms, bucket) < 0)
+		fold->is_out_of_memory = true;
+	add_alike(&fold->sums, (struct whole_call){.path = path, .ticks = ticks}, count);
 }
 
 /*
  * Adds whole calls. Finding a bucket takes a chain of loads, and a processor that may not speculate
  * past a store would run those chains one by one. So all are found before any is stored to.
+ * A call that needs a new bucket waits until the end, since adding one can move the others.
  */
 static void add_whole_calls(struct luge_fold *fold, struct whole_call *calls, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		if (!find_bucket(fold, &calls[i]))
-			return;
-	}
+	struct luge_sums *sums = &fold->sums;
+	/* A copy, which the compiler knows that no store to a cell or a path can change. */
+	struct luge_histograms histograms = sums->histograms;
+	size_t waiting_count = 0;
+
 	for (size_t i = 0; i < count; i++)
-		add_alike(&fold->sums, calls[i], 1);
+		calls[i].cell = luge_histograms_probe(
+			&histograms, luge_histograms_key(sums->paths[calls[i].path].function,
+							 luge_histogram_bucket(calls[i].ticks)));
+	for (size_t i = 0; i < count; i++) {
+		if (luge_histograms_increment(&histograms, calls[i].cell))
+			add_alike(sums, calls[i], 1);
+		else
+			calls[waiting_count++] = calls[i];
+	}
+	for (size_t i = 0; i < waiting_count; i++)
+		add_calls(fold, calls[i].path, calls[i].ticks, 1);
 }
 
 static void add_partial_call(struct luge_fold *fold, const struct luge_fold_frame *frame,
@@ -171,6 +176,10 @@ static const struct luge_slot *feed_batch(struct luge_fold *fold, const struct l
 	lane->depth = (size_t)(batch.top - lane->frames);
 	fold->now = batch.now;
 	fold->progress.last_ticks = batch.last_ticks;
+	if (luge_stack_is_coroutine(fold->calls->current)) {
+		for (const struct whole_call *call = calls; call < batch.next; call++)
+			luge_sums_mark(&fold->sums, call->path, LUGE_PATH_ON_COROUTINE);
+	}
 	add_whole_calls(fold, calls, (size_t)(batch.next - calls));
 	return slot;
 }
@@ -226,10 +235,25 @@ static void push(struct luge_fold *fold, const struct luge_stack *stack, uint32_
 	}
 }
 
+/* Leaves a reader the means to tell whether another thread's part has spoilt the path's times. */
+static void mark(struct luge_fold *fold, const struct luge_stack *stack, size_t depth,
+		 unsigned marks)
+{
+	if (luge_stack_is_coroutine(stack) && !fold->is_out_of_memory)
+		luge_sums_mark(&fold->sums, fold->lanes[stack->id].frames[depth].path,
+			       LUGE_PATH_ON_COROUTINE | marks);
+}
+
 static void on_enter(struct luge_calls_observer *observer, const struct luge_stack *stack,
 		     uint32_t function, uint64_t ticks, bool entered)
 {
-	push(fold_of(observer), stack, function, advance(fold_of(observer), ticks), entered);
+	struct luge_fold *fold = fold_of(observer);
+
+	push(fold, stack, function, advance(fold, ticks), entered);
+	if (!entered && fold->is_in_event)
+		mark(fold, stack, stack->depth, LUGE_PATH_LACKED_ENTRY);
+	if (stack->frames[stack->depth].tail_callers && stack->depth > 1)
+		mark(fold, stack, stack->depth - 1, LUGE_PATH_JUMPED);
 }
 
 static void on_leave(struct luge_calls_observer *observer, const struct luge_stack *stack,
@@ -241,6 +265,8 @@ static void on_leave(struct luge_calls_observer *observer, const struct luge_sta
 
 	if (fold->is_out_of_memory)
 		return;
+	mark(fold, stack, fold->lanes[stack->id].depth,
+	     end == LUGE_END_UNWOUND ? LUGE_PATH_UNWOUND : 0);
 	frame = &fold->lanes[stack->id].frames[fold->lanes[stack->id].depth--];
 	if (!frame->entered || end >= LUGE_END_OPEN || fold->progress.is_off)
 		add_partial_call(fold, frame, now);
@@ -322,6 +348,13 @@ static void start_clock(struct luge_fold *fold, const struct luge_slot *slots, s
 	}
 }
 
+static void step(struct luge_fold *fold, const struct luge_slot *slot)
+{
+	fold->is_in_event = luge_slot_is_event(luge_slot_kind(slot));
+	if (luge_calls_step(fold->calls, slot) < 0)
+		fold->is_out_of_memory = true;
+}
+
 int luge_fold_feed(struct luge_fold *fold, const struct luge_slot *slots, size_t count)
 {
 	struct luge_calls *calls = fold->calls;
@@ -335,9 +368,8 @@ int luge_fold_feed(struct luge_fold *fold, const struct luge_slot *slots, size_t
 
 		if (rest - slots == BATCH_SLOTS && luge_slots_are_leaf_call(rest - 2))
 			rest = feed_repeats(fold, rest, end);
-		else if (rest < end && rest - slots < BATCH_SLOTS &&
-			 luge_calls_step(calls, rest++) < 0)
-			fold->is_out_of_memory = true;
+		else if (rest < end && rest - slots < BATCH_SLOTS)
+			step(fold, rest++);
 		slots = rest;
 	}
 	fold->progress.sequence += count;

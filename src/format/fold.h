@@ -40,6 +40,7 @@ struct luge_fold {
 	uint64_t now;                 /* in ticks; it stands still during the agent's pauses */
 	struct luge_fold_lane *lanes; /* by the stack's id */
 	size_t lane_count;
+	bool is_in_event; /* the slot that is being fed is no part of a checkpoint */
 	bool is_out_of_memory;
 };
 

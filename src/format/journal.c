@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "format/chunk.h"
+#include "format/open_calls.h"
 
 struct entry_head {
 	uint32_t bytes; /* that follow */
@@ -17,12 +18,16 @@ struct entry_head {
 	 &(progress)->switch_count, &(progress)->last_ticks,    &(progress)->is_off,   \
 	 &(progress)->in_pause,     &(progress)->latest_serial}
 
-static void put_numbers(struct luge_bytes *out, const uint64_t *numbers, size_t count)
+static LUGE_ALWAYS_INLINE void put_numbers(struct luge_bytes *out, const uint64_t *numbers,
+					   size_t count)
 {
-	uint8_t *at = luge_bytes_extend(out, count * LUGE_VARINT_MAX_BYTES);
+	size_t most_bytes = count * LUGE_VARINT_MAX_BYTES;
+	uint8_t *at = out->capacity - out->size > most_bytes ? out->data + out->size
+							     : luge_bytes_extend(out, most_bytes);
 
 	if (!at)
 		return;
+#pragma GCC unroll 8
 	for (size_t i = 0; i < count; i++)
 		at = luge_varint_write(at, numbers[i]);
 	out->size = (size_t)(at - out->data);
@@ -68,42 +73,34 @@ static void write_paths(struct luge_sums *sums, bool whole, struct luge_bytes *o
 	PUT(out, 0);
 }
 
-static void write_bucket(const struct luge_bucket *bucket, struct luge_bytes *out)
+static void write_buckets(struct luge_histograms *histograms, bool whole, struct luge_bytes *out)
 {
-	if (bucket->count)
-		PUT(out, bucket->count, bucket->function, bucket->number);
-}
+	struct luge_bucket bucket;
 
-static void write_buckets(struct luge_sums *sums, bool whole, struct luge_bytes *out)
-{
-	while (sums->changed_buckets != LUGE_NO_CHANGE) {
-		struct luge_bucket *bucket = &sums->buckets[sums->changed_buckets];
-
-		sums->changed_buckets = bucket->next_changed;
-		bucket->next_changed = 0;
-		if (!whole)
-			write_bucket(bucket, out);
+	for (size_t cursor = 0; luge_histograms_take_changed(histograms, &cursor, &bucket);) {
+		if (!whole && bucket.count)
+			PUT(out, bucket.count, bucket.function, bucket.number);
 	}
-	for (size_t index = 1; whole && index < sums->bucket_count; index++)
-		write_bucket(&sums->buckets[index], out);
+	for (size_t cursor = 0; whole && luge_histograms_next(histograms, &cursor, &bucket);) {
+		if (bucket.count)
+			PUT(out, bucket.count, bucket.function, bucket.number);
+	}
 	PUT(out, 0);
 }
 
-static void write_open_calls(const struct luge_fold *fold, struct luge_bytes *out)
+/* A path gets new marks only a few times in its life, so the search is rare. */
+static void write_marks(struct luge_sums *sums, bool whole, struct luge_bytes *out)
 {
-	size_t bytes = fold->progress.thread_serial
-			       ? luge_calls_checkpoint_count(fold->calls) * sizeof(struct luge_slot)
-			       : 0;
-	size_t padding = (size_t)luge_align_up(out->size, sizeof(uint64_t)) - out->size;
-	uint8_t *room = luge_bytes_extend(out, padding + bytes);
+	for (size_t index = sums->path_count; (whole || sums->new_mark_count) && index--;) {
+		struct luge_path *path = &sums->paths[index];
+		struct luge_slot slot = {.value = index,
+					 .tag = luge_slot_word(LUGE_JOURNAL_MARKS, path->marks)};
 
-	if (!room || !bytes) {
-		out->size -= room ? padding : 0;
-		return;
+		if (whole ? path->marks : path->has_new_marks)
+			luge_bytes_put(out, &slot, sizeof(slot));
+		sums->new_mark_count -= path->has_new_marks;
+		path->has_new_marks = false;
 	}
-	luge_calls_checkpoint(fold->calls, (struct luge_slot *)(void *)(room + padding));
-	memmove(room, room + padding, bytes);
-	out->size -= padding;
 }
 
 void luge_journal_write(struct luge_fold *fold, bool whole, struct luge_bytes *out)
@@ -116,8 +113,10 @@ void luge_journal_write(struct luge_fold *fold, bool whole, struct luge_bytes *o
 	for (size_t i = 0; i < LUGE_COUNT_OF(fields); i++)
 		PUT(out, *fields[i]);
 	write_paths(&fold->sums, whole, out);
-	write_buckets(&fold->sums, whole, out);
-	write_open_calls(fold, out);
+	write_buckets(&fold->sums.histograms, whole, out);
+	write_marks(&fold->sums, whole, out);
+	if (fold->progress.thread_serial)
+		luge_open_calls_write(fold, whole, out);
 	if (out->failed)
 		return;
 	head.bytes = (uint32_t)(out->size - start - sizeof(head));
@@ -147,24 +146,49 @@ static int read_paths(struct luge_sums *sums, struct luge_input *input)
 	return 0;
 }
 
+static size_t count_buckets(struct luge_input input)
+{
+	size_t count = 0;
+
+	for (; luge_input_varint(&input); count++) {
+		luge_input_varint(&input);
+		luge_input_varint(&input);
+	}
+	return count;
+}
+
 static int read_buckets(struct luge_sums *sums, struct luge_input *input)
 {
+	if (luge_histograms_reserve(&sums->histograms,
+				    sums->histograms.count + count_buckets(*input)) < 0)
+		return -ENOMEM;
 	for (uint64_t count; (count = luge_input_varint(input));) {
 		uint64_t function = luge_input_varint(input);
 		uint64_t number = luge_input_varint(input);
-		uint32_t index;
 
 		if (function >= LUGE_FUNCTION_ID_LIMIT || number >= LUGE_HISTOGRAM_BUCKETS)
 			return -EBADMSG;
-		index = luge_sums_add_bucket(sums, (uint32_t)function, (uint32_t)number);
-		if (!index)
+		if (luge_histograms_set(
+			    &sums->histograms,
+			    (struct luge_bucket){(uint32_t)function, (uint32_t)number, count}) < 0)
 			return -ENOMEM;
-		sums->buckets[index].count = count;
 	}
 	return 0;
 }
 
-/* Leaves the checkpoint as the rest of the entry. */
+static void read_marks(struct luge_sums *sums, struct luge_input *input)
+{
+	for (struct luge_slot slot; input->size >= sizeof(slot);) {
+		memcpy(&slot, input->data, sizeof(slot));
+		if (luge_slot_kind(&slot) != LUGE_JOURNAL_MARKS)
+			return;
+		luge_input_take(input, sizeof(slot));
+		if (slot.value < sums->path_count)
+			sums->paths[slot.value].marks = (uint8_t)luge_slot_function(&slot);
+	}
+}
+
+/* Leaves the open calls as the rest of the entry. */
 static int read_entry(struct luge_sums *sums, struct luge_fold_progress *progress,
 		      struct luge_input *entry)
 {
@@ -176,18 +200,18 @@ static int read_entry(struct luge_sums *sums, struct luge_fold_progress *progres
 	error = read_paths(sums, entry);
 	if (!error)
 		error = read_buckets(sums, entry);
+	if (!error)
+		read_marks(sums, entry);
 	return !error && entry->failed ? -EBADMSG : error;
 }
 
 static int resume(struct luge_fold *fold, const struct luge_fold_progress *progress,
-		  struct luge_input checkpoint)
+		  const struct luge_open_calls *open)
 {
-	/* The copy is aligned. */
 	struct luge_bytes slots = {.allocator = fold->sums.allocator};
 	int error = -ENOMEM;
 
-	if (checkpoint.size)
-		luge_bytes_put(&slots, checkpoint.data, checkpoint.size);
+	luge_open_calls_gather(open, &slots);
 	if (!slots.failed)
 		error = luge_fold_resume(fold, progress, (const void *)slots.data,
 					 slots.size / sizeof(struct luge_slot));
@@ -199,10 +223,12 @@ int luge_journal_read(struct luge_fold *fold, const void *journal, size_t bytes)
 {
 	struct luge_input input = {.data = journal, .size = bytes};
 	struct luge_fold_progress progress = {0};
-	struct luge_input checkpoint = {0};
+	struct luge_open_calls open;
 	int error = 0;
 
+	luge_open_calls_init(&open, fold->sums.allocator);
 	while (input.size && !error) {
+		uint64_t serial = progress.thread_serial;
 		struct entry_head head;
 		struct luge_input entry;
 
@@ -214,10 +240,13 @@ int luge_journal_read(struct luge_fold *fold, const void *journal, size_t bytes)
 			error = -EBADMSG;
 		else
 			error = read_entry(&fold->sums, &progress, &entry);
+		if (progress.thread_serial != serial)
+			luge_open_calls_release(&open);
 		if (!error)
-			checkpoint = entry;
+			error = luge_open_calls_read(&open, entry);
 	}
-	if (error != -ENOMEM && resume(fold, &progress, checkpoint) < 0)
-		return -ENOMEM;
+	if (error != -ENOMEM && resume(fold, &progress, &open) < 0)
+		error = -ENOMEM;
+	luge_open_calls_release(&open);
 	return error;
 }

@@ -1,8 +1,12 @@
 shared_sources += files(
   'calls.c',
   'chunk.c',
+  'dormant.c',
   'fold.c',
+  'histograms.c',
+  'intervals.c',
   'journal.c',
+  'open_calls.c',
   'pack.c',
   'publishing.c',
   'skim.c',

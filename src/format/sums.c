@@ -2,52 +2,73 @@
 
 #include <errno.h>
 
-/* No path and no bucket has this key. It gives a map the entries that probing needs. */
-#define PLACEHOLDER_KEY UINT64_MAX
+/* Small blocks grow fourfold, since the agent's heap keeps those that it is given back. */
+enum {
+	FIRST_INDEX_BITS = 5,
+	LARGE_INDEX_BITS = 11,
+};
+
+static size_t index_bytes(unsigned bits)
+{
+	return sizeof(uint32_t) << bits;
+}
+
+/* Makes room for one more path. The index is at most half full. */
+static int reserve_path(struct luge_sums *sums)
+{
+	unsigned bits = sums->path_index_bits;
+	uint32_t *index;
+
+	if (sums->path_count < ((size_t)1 << bits) / 2)
+		return 0;
+	bits = bits ? bits + 1 + (bits < LARGE_INDEX_BITS) : FIRST_INDEX_BITS;
+	if (luge_reserve(sums->allocator, (void *)&sums->paths, &sums->path_capacity,
+			 (size_t)1 << (bits - 1), sizeof(*sums->paths)) < 0)
+		return -ENOMEM;
+	index = luge_allocate(sums->allocator, index_bytes(bits));
+	if (!index)
+		return -ENOMEM;
+	luge_release(sums->allocator, sums->path_index, index_bytes(sums->path_index_bits));
+	sums->path_index = index;
+	sums->path_index_bits = bits;
+	for (uint32_t i = LUGE_PATH_FIRST; i < sums->path_count; i++)
+		*luge_sums_probe(sums, sums->paths[i].parent, sums->paths[i].function) = i;
+	return 0;
+}
 
 int luge_sums_init(struct luge_sums *sums, struct luge_allocator *allocator, uint64_t max_paths)
 {
 	*sums = (struct luge_sums){
 		.allocator = allocator,
 		.path_count = LUGE_PATH_FIRST,
-		.bucket_count = 1,
-		.path_index.allocator = allocator,
-		.bucket_index.allocator = allocator,
 		.changed_paths = LUGE_NO_CHANGE,
-		.changed_buckets = LUGE_NO_CHANGE,
 		.max_paths = max_paths,
 	};
-	if (!luge_map_insert(&sums->path_index, PLACEHOLDER_KEY) ||
-	    !luge_map_insert(&sums->bucket_index, PLACEHOLDER_KEY))
+	if (luge_histograms_init(&sums->histograms, allocator) < 0)
 		return -ENOMEM;
-	return luge_reserve(allocator, (void *)&sums->paths, &sums->path_capacity, sums->path_count,
-			    sizeof(*sums->paths));
+	return reserve_path(sums);
 }
 
 void luge_sums_release(struct luge_sums *sums)
 {
 	luge_release(sums->allocator, sums->paths, sums->path_capacity * sizeof(*sums->paths));
-	luge_release(sums->allocator, sums->buckets,
-		     sums->bucket_capacity * sizeof(*sums->buckets));
-	luge_map_release(&sums->path_index);
-	luge_map_release(&sums->bucket_index);
+	luge_release(sums->allocator, sums->path_index, index_bytes(sums->path_index_bits));
+	luge_histograms_release(&sums->histograms);
 	*sums = (struct luge_sums){0};
 }
 
 uint32_t luge_sums_add_path(struct luge_sums *sums, uint32_t parent, uint32_t function)
 {
-	uint32_t *index = luge_map_insert(&sums->path_index, luge_sums_key(parent, function));
+	uint32_t index = *luge_sums_probe(sums, parent, function);
 
-	if (!index || *index)
-		return index ? *index : 0;
-	if (luge_reserve(sums->allocator, (void *)&sums->paths, &sums->path_capacity,
-			 sums->path_count + 1, sizeof(*sums->paths)) < 0)
-		return 0;
-	*index = (uint32_t)sums->path_count++;
-	sums->paths[*index] =
+	if (index || reserve_path(sums) < 0)
+		return index;
+	index = (uint32_t)sums->path_count++;
+	*luge_sums_probe(sums, parent, function) = index;
+	sums->paths[index] =
 		(struct luge_path){.parent = parent, .function = function, .min_ticks = UINT64_MAX};
-	luge_sums_change_path(sums, *index);
-	return *index;
+	luge_sums_change_path(sums, index);
+	return index;
 }
 
 uint32_t luge_sums_place(struct luge_sums *sums, uint32_t parent, uint32_t function)
@@ -56,18 +77,4 @@ uint32_t luge_sums_place(struct luge_sums *sums, uint32_t parent, uint32_t funct
 
 	return luge_sums_add_path(
 		sums, is_full && parent != LUGE_PATH_ROOT ? LUGE_PATH_UNPLACED : parent, function);
-}
-
-uint32_t luge_sums_add_bucket(struct luge_sums *sums, uint32_t function, uint32_t number)
-{
-	uint32_t *index = luge_map_insert(&sums->bucket_index, luge_sums_key(function, number));
-
-	if (!index || *index)
-		return index ? *index : 0;
-	if (luge_reserve(sums->allocator, (void *)&sums->buckets, &sums->bucket_capacity,
-			 sums->bucket_count + 1, sizeof(*sums->buckets)) < 0)
-		return 0;
-	*index = (uint32_t)sums->bucket_count++;
-	sums->buckets[*index] = (struct luge_bucket){.function = function, .number = number};
-	return *index;
 }

@@ -5,10 +5,12 @@
  */
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "config.h"
 #include "format/journal.h"
 #include "platform/memory.h"
+#include "platform/system.h"
 #include "queue/cursor.h"
 #include "writers/writer.h"
 
@@ -16,8 +18,8 @@
 #define GENERATION (UINT64_C(1) << 32)
 
 enum {
-	/* A whole profile is at most this share of an area, so that it is seldom written. */
-	AREA_PER_PROFILE = 2,
+	/* A new area is this many times the whole profile, which may grow to two thirds of it. */
+	AREA_PER_PROFILE = 3,
 };
 
 static size_t area_bytes(const struct luge_stream *stream)
@@ -25,24 +27,57 @@ static size_t area_bytes(const struct luge_stream *stream)
 	return (size_t)stream->profile.journal.record.content_bytes / 2;
 }
 
-static int encode(struct luge_stream *stream, bool whole)
+/* Where the journal of this commit ends. */
+static uint8_t *end_of(const struct luge_stream *stream, uint64_t commit)
 {
-	stream->profile.entry.size = 0;
-	luge_journal_write(stream->fold, whole, &stream->profile.entry);
-	return stream->profile.entry.failed ? luge_stream_out_of_memory() : 0;
+	return (uint8_t *)luge_mapped_content(&stream->profile.journal) +
+	       commit / GENERATION % 2 * area_bytes(stream) + commit % GENERATION;
 }
 
-static void append_entry(struct luge_stream *stream)
+static void *refuse(struct luge_allocator *allocator, void *block, size_t old_bytes,
+		    size_t new_bytes)
 {
-	struct luge_profile_state *state = stream->profile.journal.pages;
-	uint8_t *area = (uint8_t *)luge_mapped_content(&stream->profile.journal) +
-			stream->profile.commit / GENERATION % 2 * area_bytes(stream);
+	(void)allocator;
+	(void)block;
+	(void)old_bytes;
+	(void)new_bytes;
+	return NULL;
+}
+
+/* Writes an entry after the journal of this commit. Returns its size, or 0 if it does not fit. */
+static size_t write_in_place(struct luge_stream *stream, uint64_t commit, size_t limit_bytes)
+{
+	struct luge_allocator no_more = {refuse};
+	struct luge_bytes entry = {.allocator = &no_more,
+				   .data = end_of(stream, commit),
+				   .capacity = limit_bytes - (size_t)(commit % GENERATION)};
 
 	/* A live reader that sees these bytes change also sees the commit that freed the area. */
 	atomic_thread_fence(memory_order_release);
-	memcpy(area + stream->profile.commit % GENERATION, stream->profile.entry.data,
-	       stream->profile.entry.size);
-	stream->profile.commit += stream->profile.entry.size;
+	luge_journal_write(stream->fold, commit % GENERATION == 0, &entry);
+	return entry.failed ? 0 : entry.size;
+}
+
+/*
+ * The process never reads its journal, and most threads never fill both areas. So the first time
+ * round, full pages are left to the file alone. They come back if they are written again.
+ */
+static void let_go(const struct luge_stream *stream, uint64_t commit, size_t bytes)
+{
+	uintptr_t start = (uintptr_t)end_of(stream, commit);
+	uintptr_t low = (uintptr_t)luge_align_down(start, luge_page_bytes());
+	uintptr_t high = (uintptr_t)luge_align_down(start + bytes, luge_page_bytes());
+
+	if (commit / GENERATION < 2 && low < high)
+		LUGE_SYSCALL(madvise, low, high - low, MADV_DONTNEED);
+}
+
+static void publish(struct luge_stream *stream, uint64_t commit, size_t bytes)
+{
+	struct luge_profile_state *state = stream->profile.journal.pages;
+
+	let_go(stream, commit, bytes);
+	stream->profile.commit = commit + bytes;
 	atomic_store_explicit(&state->commit, stream->profile.commit, memory_order_release);
 }
 
@@ -55,36 +90,53 @@ static void close_journal(struct luge_stream *stream)
 }
 
 /* The chunk before stays in force until the new one has a commit. */
-static int move_to_larger_chunk(struct luge_stream *stream)
+static int move_to_larger_chunk(struct luge_stream *stream, const struct luge_bytes *whole)
 {
-	uint64_t bytes = luge_power_of_two(LUGE_MAX(
-		(uint64_t)stream->profile.entry.size * AREA_PER_PROFILE, FIRST_AREA_BYTES));
+	uint64_t bytes = luge_align_up(
+		LUGE_MAX((uint64_t)whole->size * AREA_PER_PROFILE, FIRST_AREA_BYTES), 2 * LUGE_KIB);
 	struct luge_mapped larger = {0};
 
-	if (bytes > LUGE_JOURNAL_MAX_BYTES)
+	if (whole->failed || whole->size > LUGE_JOURNAL_MAX_BYTES / 2)
 		return luge_stream_out_of_memory();
+	bytes = LUGE_MIN(bytes, LUGE_JOURNAL_MAX_BYTES);
 	if (luge_trace_add_mapped(LUGE_CHUNK_PROFILE, (size_t)(2 * bytes), &larger) < 0)
 		return -ECANCELED;
 	((struct luge_profile_state *)larger.pages)->ring_offset = stream->ring.record.state_offset;
 	close_journal(stream);
 	stream->profile.journal = larger;
+	memcpy(end_of(stream, 0), whole->data, whole->size);
+	publish(stream, 0, whole->size);
 	return 0;
+}
+
+/* Adds to the journal, or else begins it anew in the other area. Returns whether either fitted. */
+static bool commit_in_place(struct luge_stream *stream)
+{
+	uint64_t commit = stream->profile.commit;
+	size_t bytes = write_in_place(stream, commit, area_bytes(stream));
+
+	if (!bytes) {
+		commit = luge_align_down(commit, GENERATION) + GENERATION;
+		bytes = write_in_place(stream, commit, area_bytes(stream) / 3 * 2);
+	}
+	if (bytes)
+		publish(stream, commit, bytes);
+	return bytes;
 }
 
 static int commit(struct luge_stream *stream)
 {
-	int error = encode(stream, false);
+	struct luge_bytes whole = {.allocator = &stream->heap.allocator};
+	int error;
 
-	if (!error &&
-	    stream->profile.commit % GENERATION + stream->profile.entry.size > area_bytes(stream)) {
-		error = encode(stream, true);
-		if (!error && stream->profile.entry.size > area_bytes(stream) / AREA_PER_PROFILE)
-			error = move_to_larger_chunk(stream);
-		stream->profile.commit =
-			luge_align_down(stream->profile.commit, GENERATION) + GENERATION;
-	}
-	if (!error)
-		append_entry(stream);
+	if (stream->profile.journal.pages && commit_in_place(stream))
+		return 0;
+	/* Large from the start, so that growing leaves no small blocks in the heap. */
+	luge_bytes_extend(&whole, 2 * FIRST_AREA_BYTES);
+	whole.size = 0;
+	luge_journal_write(stream->fold, true, &whole);
+	error = move_to_larger_chunk(stream, &whole);
+	luge_bytes_release(&whole);
 	return error;
 }
 
@@ -119,13 +171,10 @@ static int open_profile(struct luge_stream *stream)
 	struct luge_allocator *allocator = &stream->heap.allocator;
 
 	/* A forked child starts with its parent's. */
-	if (stream->fold) {
-		luge_bytes_release(&stream->profile.entry);
+	if (stream->fold)
 		luge_fold_release(stream->fold);
-	} else {
-		stream->profile.entry = (struct luge_bytes){.allocator = allocator};
+	else
 		stream->fold = luge_allocate(allocator, sizeof(*stream->fold));
-	}
 	if (!stream->fold || luge_fold_init(stream->fold, &stream->calls, allocator,
 					    luge_config.settings.max_paths) < 0)
 		return luge_stream_out_of_memory();

@@ -48,24 +48,28 @@ static void fold_whole(struct folder *folder, uint64_t max_paths)
 	finish(folder, 0);
 }
 
-static void assert_same_sums(const struct luge_sums *a, struct luge_sums *b)
+static void assert_same_sums(const struct luge_sums *a, const struct luge_sums *b)
 {
+	struct luge_bucket bucket;
+
 	assert_int_equal(a->event_count, b->event_count);
 	assert_int_equal(a->paused_ticks, b->paused_ticks);
 	assert_int_equal(a->path_count, b->path_count);
-	assert_int_equal(a->bucket_count, b->bucket_count);
+	assert_int_equal(a->histograms.count, b->histograms.count);
 	for (size_t i = LUGE_PATH_FIRST; i < a->path_count; i++) {
 		assert_int_equal(a->paths[i].parent, b->paths[i].parent);
 		assert_int_equal(a->paths[i].function, b->paths[i].function);
+		assert_int_equal(a->paths[i].marks, b->paths[i].marks);
 		assert_int_equal(a->paths[i].calls, b->paths[i].calls);
 		assert_int_equal(a->paths[i].total_ticks, b->paths[i].total_ticks);
 		assert_int_equal(a->paths[i].min_ticks, b->paths[i].min_ticks);
 		assert_int_equal(a->paths[i].max_ticks, b->paths[i].max_ticks);
 	}
-	for (size_t i = 1; i < a->bucket_count; i++) {
-		uint32_t index = luge_sums_bucket(b, a->buckets[i].function, a->buckets[i].number);
+	for (size_t cursor = 0; luge_histograms_next(&a->histograms, &cursor, &bucket);) {
+		uint32_t index = luge_histograms_probe(
+			&b->histograms, luge_histograms_key(bucket.function, bucket.number));
 
-		assert_int_equal(a->buckets[i].count, b->buckets[index].count);
+		assert_int_equal(bucket.count, b->histograms.cells[index] & LUGE_BUCKET_COUNT_MASK);
 	}
 }
 

@@ -9,6 +9,7 @@
 
 #include "format/journal.h"
 #include "reader/loader.h"
+#include "reader/moved_paths.h"
 #include "ui/now.h"
 
 enum {
@@ -186,11 +187,12 @@ static void end_thread(struct folder *folder)
 					  is_known ? end_ticks(trace) : fold->progress.last_ticks));
 }
 
-/* Either may be NULL. */
-static void add_profile(struct luge_loader *loader, const struct luge_mapped_record *journal,
-			const struct luge_loaded_ring *ring)
+/* Either may be NULL. Returns how many of the ring's threads may have run coroutines. */
+static uint64_t add_profile(struct luge_loader *loader, const struct luge_mapped_record *journal,
+			    const struct luge_loaded_ring *ring)
 {
 	struct folder folder = {.loader = loader, .is_whole = true};
+	uint64_t runner_count;
 
 	check_memory(luge_fold_init(&folder.fold, &folder.calls, &luge_libc_allocator,
 				    loader->max_paths));
@@ -200,8 +202,11 @@ static void add_profile(struct luge_loader *loader, const struct luge_mapped_rec
 		fold_tail(&folder, ring);
 	end_thread(&folder);
 	luge_tally_add(&loader->trace->sums, &folder.fold.sums, NULL);
+	runner_count =
+		luge_has_coroutine_paths(&folder.fold.sums) ? folder.fold.sums.thread_count : 0;
 	luge_calls_release(&folder.calls);
 	luge_fold_release(&folder.fold);
+	return runner_count;
 }
 
 /* Returns false if the chunk holds nothing. Its first commit comes after the offset is set. */
@@ -239,6 +244,7 @@ static void extend_to_now(struct luge_trace *trace)
 void luge_loader_read_profiles(struct luge_loader *loader)
 {
 	struct luge_map taken = {.allocator = &luge_libc_allocator}; /* by a ring's offset */
+	uint64_t runner_count = 0;
 
 	if (loader->trace->is_live && !loader->trace->ending)
 		extend_to_now(loader->trace);
@@ -249,15 +255,17 @@ void luge_loader_read_profiles(struct luge_loader *loader)
 		if (!read_ring_offset(loader, journal, &offset) ||
 		    (offset && (*(uint32_t *)luge_need(luge_map_insert(&taken, offset)))++))
 			continue;
-		add_profile(loader, journal,
-			    loader->rings.count
-				    ? bsearch(&offset, loader->rings.items, loader->rings.count,
-					      sizeof(*loader->rings.items), offset_in_ring)
-				    : NULL);
+		runner_count += add_profile(
+			loader, journal,
+			loader->rings.count
+				? bsearch(&offset, loader->rings.items, loader->rings.count,
+					  sizeof(*loader->rings.items), offset_in_ring)
+				: NULL);
 	}
 	for (size_t i = 0; i < loader->rings.count; i++) {
 		if (!luge_map_find(&taken, loader->rings.items[i].record.state_offset))
-			add_profile(loader, NULL, &loader->rings.items[i]);
+			runner_count += add_profile(loader, NULL, &loader->rings.items[i]);
 	}
 	luge_map_release(&taken);
+	luge_cut_moved_paths(loader->trace, runner_count > 1);
 }

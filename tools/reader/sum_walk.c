@@ -51,14 +51,14 @@ static void keep(struct node *nodes, uint32_t index, uint32_t parent)
 static void select_paths(struct walker *walker, struct node *nodes)
 {
 	const struct luge_sums *sums = &walker->trace->sums;
-	uint64_t max_depth = walker->selection->max_depth;
+	uint64_t max_depth = walker->selection.max_depth;
 	bool has_tree = luge_trace_detail(walker->trace) == LUGE_DETAIL_PATHS;
 
 	for (uint32_t i = LUGE_PATH_FIRST; i < sums->path_count; i++) {
 		const struct luge_path *path = &sums->paths[i];
 		struct node *node = &nodes[i];
 
-		node->meaning = luge_meaning_of(&walker->meanings, path->function);
+		node->meaning = luge_meaning_of(walker->meanings, path->function);
 		node->holder = nodes[path->parent].holder;
 		if (!node->meaning->selected)
 			continue;
@@ -111,18 +111,18 @@ static uint32_t step(struct node *nodes, uint32_t index)
 static void visit_buckets(struct walker *walker)
 {
 	const struct luge_sums *sums = &walker->trace->sums;
+	struct luge_bucket bucket;
 
-	for (size_t i = 1; i < sums->bucket_count; i++) {
-		const struct luge_bucket *bucket = &sums->buckets[i];
+	for (size_t cursor = 0; luge_histograms_next(&sums->histograms, &cursor, &bucket);) {
 		const struct luge_meaning *meaning =
-			luge_meaning_of(&walker->meanings, bucket->function);
+			luge_meaning_of(walker->meanings, bucket.function);
 
 		if (meaning->selected && !meaning->is_partly_hidden)
 			walker->visitor->durations(
 				walker->visitor, meaning->function,
 				luge_trace_span_ns(walker->trace,
-						   luge_histogram_middle(bucket->number)),
-				bucket->count);
+						   luge_histogram_middle(bucket.number)),
+				bucket.count);
 	}
 }
 

@@ -15,6 +15,7 @@ uint32_t luge_tally_path(struct luge_sums *sums, uint32_t parent, const struct l
 	uint32_t index = luge_sums_add_path(sums, parent, path->function);
 	struct luge_path *sum = luge_need(index ? &sums->paths[index] : NULL);
 
+	sum->marks |= path->marks;
 	sum->calls += path->calls;
 	sum->total_ticks += path->total_ticks;
 	if (luge_path_has_whole_call(path)) {
@@ -62,25 +63,26 @@ static void add_paths(struct luge_sums *sums, const struct luge_sums *more,
 static void add_bucket(struct luge_sums *sums, struct luge_bucket bucket,
 		       struct luge_translation *translation)
 {
-	uint32_t index;
-
 	if (translation) {
 		bucket.function = translation->function(translation, bucket.function);
 		bucket.number = luge_histogram_bucket(
 			translation->ticks(translation, luge_histogram_middle(bucket.number)));
 	}
-	index = luge_sums_add_bucket(sums, bucket.function, bucket.number);
-	if (!index)
+	if (luge_histograms_add(&sums->histograms, bucket) < 0)
 		luge_fail_out_of_memory();
-	sums->buckets[index].count += bucket.count;
 }
 
 void luge_tally_add(struct luge_sums *sums, const struct luge_sums *more,
 		    struct luge_translation *translation)
 {
+	struct luge_bucket bucket;
+
 	add_paths(sums, more, translation);
-	for (size_t i = 1; i < more->bucket_count; i++)
-		add_bucket(sums, more->buckets[i], translation);
+	if (luge_histograms_reserve(&sums->histograms,
+				    (size_t)sums->histograms.count + more->histograms.count) < 0)
+		luge_fail_out_of_memory();
+	for (size_t cursor = 0; luge_histograms_next(&more->histograms, &cursor, &bucket);)
+		add_bucket(sums, bucket, translation);
 	sums->paused_ticks += translation ? translation->ticks(translation, more->paused_ticks)
 					  : more->paused_ticks;
 	sums->event_count += more->event_count;

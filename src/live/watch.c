@@ -2,8 +2,10 @@
 
 #include "clock/clock.h"
 #include "config.h"
+#include "live/coroutine_calls.h"
 #include "modules/watched.h"
 #include "output/snapshot.h"
+#include "platform/task.h"
 #include "process.h"
 #include "queue/cursor.h"
 #include "threads/helper.h"
@@ -16,33 +18,25 @@ enum {
 	OVERRIDING_FACTOR = 2,
 };
 
-/* Kept outside the ring, which may wrap many times during the call. */
-struct open_call {
-	uint64_t sp; /* 0 when the entry is free */
-	uint64_t entry_ns;
-	uint64_t entry_ticks;
-	uint64_t entry_position;
-	uint32_t function;
-	uint32_t switch_count;
-	bool has_jumped;
-};
-
 struct firing {
-	const struct open_call *call;
+	const struct luge_watched_call *call;
 	const struct luge_trigger *trigger;
 	uint64_t now_ns;
 	uint64_t exit_ticks;
 	uint64_t exit_position;
 };
 
-/* Found by stack pointer and in no order, so coroutines and longjmp need no care. */
-static LUGE_THREAD_LOCAL struct open_call open_calls[OPEN_CALLS_MAX];
+/* Found by stack pointer and in no order, so longjmp needs no care. */
+static LUGE_THREAD_LOCAL struct luge_watched_call open_calls[OPEN_CALLS_MAX];
+/* Those calls are on this stack. Any other stack may move to another thread. */
+static LUGE_THREAD_LOCAL struct luge_stack_bounds own_stack;
+static LUGE_THREAD_LOCAL uint32_t own_serial; /* 0 until the stack is known */
 
 /* Of the latest trigger to fire. Racing updates can only bend the rate limit a little. */
 static _Atomic uint64_t fired_ns;
 static _Atomic uint64_t fired_duration_ns;
 
-static struct open_call *find(uint64_t sp)
+static struct luge_watched_call *find(uint64_t sp)
 {
 	for (size_t i = 0; i < OPEN_CALLS_MAX; i++) {
 		if (open_calls[i].sp == sp)
@@ -52,9 +46,9 @@ static struct open_call *find(uint64_t sp)
 }
 
 /* A free entry; or else the deepest call, which is the likeliest to be short, or dead. */
-static struct open_call *lowest(void)
+static struct luge_watched_call *lowest(void)
 {
-	struct open_call *found = open_calls;
+	struct luge_watched_call *found = open_calls;
 
 	for (size_t i = 1; i < OPEN_CALLS_MAX && found->sp; i++) {
 		if (open_calls[i].sp < found->sp)
@@ -63,36 +57,71 @@ static struct open_call *lowest(void)
 	return found;
 }
 
+/*
+ * Takes out the latest call at this stack pointer. A coroutine's stack can be an array on this
+ * thread's, and then a call that another thread has entered there is later than this one's.
+ */
+static bool take(uint64_t sp, struct luge_watched_call *call)
+{
+	struct luge_watched_call *own = find(sp);
+
+	if (own) {
+		luge_watched_call_copy(call, own);
+		own->sp = 0;
+	}
+	return luge_coroutine_calls_take((uintptr_t)sp, call) || own;
+}
+
+static void put(const struct luge_watched_call *call)
+{
+	if (call->sp - own_stack.low < own_stack.bytes)
+		luge_watched_call_copy(lowest(), call);
+	else
+		luge_coroutine_calls_put(call);
+}
+
+static void find_own_stack(struct luge_scratch *scratch, void *context)
+{
+	(void)scratch;
+	(void)context;
+	own_stack = luge_task_stack();
+	own_serial = luge_recorder_serial();
+}
+
 void luge_watch_entry(uint32_t function, uint64_t sp)
 {
-	struct open_call *call = find(sp);
+	struct luge_watched_call call;
 
 	/* A tail callee goes on under the call that jumped to it. */
-	if (call && call->has_jumped && call->switch_count == luge_watched_switch_count()) {
-		call->has_jumped = false;
+	if (take(sp, &call) && call.has_jumped &&
+	    call.switch_count == luge_watched_switch_count()) {
+		call.has_jumped = false;
+		put(&call);
 		return;
 	}
-	if (!luge_watched_trigger(function)) {
-		if (call)
-			call->sp = 0;
+	if (!luge_watched_trigger(function))
 		return;
-	}
-	call = call ? call : lowest();
-	call->sp = sp;
-	call->function = function;
-	call->has_jumped = false;
-	call->switch_count = luge_watched_switch_count();
-	call->entry_position = luge_cursor.position;
-	call->entry_ticks = luge_clock_ticks();
-	call->entry_ns = luge_clock_monotonic_ns();
+	if (!own_serial && luge_gate_state() == LUGE_GATE_OPEN)
+		luge_process_try_pause(find_own_stack, NULL);
+	call.sp = sp;
+	call.function = function;
+	call.has_jumped = false;
+	call.switch_count = luge_watched_switch_count();
+	call.thread_serial = own_serial;
+	call.entry_position = luge_cursor.position;
+	call.entry_ticks = luge_clock_ticks();
+	call.entry_ns = luge_clock_monotonic_ns();
+	put(&call);
 }
 
 void luge_watch_jump(uint64_t sp)
 {
-	struct open_call *call = find(sp);
+	struct luge_watched_call call;
 
-	if (call)
-		call->has_jumped = true;
+	if (take(sp, &call)) {
+		call.has_jumped = true;
+		put(&call);
+	}
 }
 
 static void hold_back(void)
@@ -104,15 +133,17 @@ static void hold_back(void)
 static void fire(struct luge_scratch *scratch, void *context)
 {
 	const struct firing *firing = context;
-	const struct open_call *call = firing->call;
+	const struct luge_watched_call *call = firing->call;
+	/* A forked child has a new serial number, and each thread has a ring of its own. */
+	bool is_own = call->thread_serial == own_serial;
 	struct luge_snapshot_record record = {
 		.cause = LUGE_SNAPSHOT_BY_TRIGGER,
 		.function = call->function,
-		.thread_serial = luge_recorder_serial(),
+		.thread_serial = is_own ? luge_recorder_serial() : call->thread_serial,
 		.entry_ticks = call->entry_ticks,
 		.exit_ticks = firing->exit_ticks,
-		.needed_ring_bytes =
-			luge_config_ring_to_hold(firing->exit_position - call->entry_position),
+		.needed_ring_bytes = luge_config_ring_to_hold(
+			is_own ? firing->exit_position - call->entry_position : 0),
 	};
 
 	if (!luge_snapshot_request(&record, firing->trigger->text)) {
@@ -138,23 +169,22 @@ static bool is_within_limits(uint64_t now_ns, uint64_t duration_ns)
 
 void luge_watch_exit(uint64_t sp)
 {
-	struct open_call *call = find(sp);
+	struct luge_watched_call call;
 	struct firing firing;
 
-	if (!call)
+	if (!take(sp, &call))
 		return;
-	firing.call = call;
-	firing.trigger = luge_watched_trigger(call->function);
+	firing.call = &call;
+	firing.trigger = luge_watched_trigger(call.function);
 	firing.now_ns = luge_clock_monotonic_ns();
-	if (firing.now_ns - call->entry_ns >= firing.trigger->min_ns &&
-	    call->switch_count == luge_watched_switch_count() &&
+	if (firing.now_ns - call.entry_ns >= firing.trigger->min_ns &&
+	    call.switch_count == luge_watched_switch_count() &&
 	    luge_gate_state() == LUGE_GATE_OPEN) {
 		firing.exit_ticks = luge_clock_ticks();
 		firing.exit_position = luge_cursor.position;
-		if (is_within_limits(firing.now_ns, firing.now_ns - call->entry_ns))
+		if (is_within_limits(firing.now_ns, firing.now_ns - call.entry_ns))
 			luge_process_try_pause(fire, &firing);
 		else
 			hold_back();
 	}
-	call->sp = 0;
 }

@@ -43,7 +43,8 @@ def check_same(box, *command):
 @pytest.mark.parametrize("source", TREES)
 def test_skipped_frames_and_other_stacks(box, source):
     program = box.compile(f"trees/{source}", "-rdynamic")
-    for scenario in TREES[source]:
+    # A profile cannot follow a coroutine to another thread: see test_coroutines.py.
+    for scenario in TREES[source].keys() - {"migrated"}:
         check_same(box, program, scenario)
 
 

@@ -35,9 +35,8 @@ TREES = {
                              *COROUTINES],
         "abandoned": ["abandoned(abandon(resume resume after) reuse(after))",
                       "first!unwound(ping yield!unwound)", "second!unwound(pong yield!unwound)"],
-        # A stack is followed within one thread only.
-        "migrated": ["migrated(resume)", "first!open(ping yield!open)", "finish(resume)",
-                     "yield!cut ping first!cut"],
+        # The call in the middle was made wholly on the second thread.
+        "migrated": ["migrated(resume)", "first(ping yield)", "finish(resume)", "ping"],
     },
     "handlers.c": {
         "same_stack": ["same_stack(interrupted(handler(note) after)*2 after)"],

@@ -44,7 +44,6 @@ static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *
 	struct luge_slowest *slowest = slowest_of(visitor);
 
 	slowest->trace = trace;
-	slowest->thread = thread;
 	if (slowest->stage == STAGE_RANK)
 		luge_triggers_begin_thread(&slowest->triggers, trace, thread);
 }
@@ -113,7 +112,7 @@ static void add_candidate(struct luge_slowest *slowest, const struct luge_call *
 		return;
 	*LUGE_PUSH(&slowest->calls) = (struct luge_slow_call){.call = *call,
 							      .trace = slowest->trace,
-							      .thread = slowest->thread,
+							      .thread = call->thread,
 							      .serial = call->user >> MARK_BITS};
 	slowest->calls.items[slowest->calls.count - 1].call.details = NULL;
 	if (slowest->calls.count / 2 >= slowest->limit)
@@ -218,16 +217,12 @@ static void finish_sampling(struct luge_slowest *slowest)
 	}
 }
 
-/* Returns the path of the call's callers. */
-static const uint32_t *note_path(struct luge_slowest *slowest, const struct luge_call *call)
+static void note_callers(luge_call_path *callers, const struct luge_call *call)
 {
-	luge_call_path *path;
-
-	LUGE_RESERVE(&slowest->paths, (size_t)call->stack + 1);
-	path = &slowest->paths.items[call->stack];
-	path->count = call->depth;
-	*LUGE_PUSH(path) = call->function;
-	return path->items;
+	LUGE_RESERVE(callers, call->depth);
+	callers->count = call->depth;
+	while ((call = luge_call_parent(call)))
+		callers->items[call->depth] = call->function;
 }
 
 static void enter_nodes(struct luge_visitor *visitor, struct luge_call *call,
@@ -235,7 +230,6 @@ static void enter_nodes(struct luge_visitor *visitor, struct luge_call *call,
 {
 	struct luge_slowest *slowest = slowest_of(visitor);
 	struct luge_breakdowns *breakdowns = &slowest->breakdowns;
-	const uint32_t *callers = note_path(slowest, call);
 	uint64_t serial = take_serial(slowest, call);
 	const uint32_t *index = serial ? luge_map_find(&slowest->slow_indexes, serial) : NULL;
 	union nodes nodes = {parent ? parent->user : 0};
@@ -246,8 +240,7 @@ static void enter_nodes(struct luge_visitor *visitor, struct luge_call *call,
 		struct luge_slow_call *slow = &slowest->calls.items[*index];
 
 		nodes.slow = slow->root;
-		for (uint32_t depth = 0; depth < call->depth; depth++)
-			*LUGE_PUSH(&slow->callers) = callers[depth];
+		note_callers(&slow->callers, call);
 	}
 	if (nodes.typical)
 		nodes.typical = luge_breakdowns_enter(breakdowns, nodes.typical, call->function);
@@ -348,12 +341,9 @@ void luge_slowest_release(struct luge_slowest *slowest)
 		free(slowest->calls.items[i].callers.items);
 		luge_values_release(&slowest->calls.items[i].values);
 	}
-	for (size_t i = 0; i < slowest->paths.capacity; i++)
-		free(slowest->paths.items[i].items);
 	forget_ranking(slowest);
 	free(slowest->calls.items);
 	free(slowest->candidates.items);
-	free(slowest->paths.items);
 	free(slowest->triggers.all.items);
 	luge_map_release(&slowest->partial_serials);
 	luge_map_release(&slowest->slow_indexes);

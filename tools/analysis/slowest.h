@@ -51,12 +51,10 @@ struct luge_slowest {
 	unsigned stage;
 	uint64_t serial;
 	const struct luge_trace *trace;
-	const struct luge_trace_thread *thread;
 	struct luge_triggers triggers;
 	struct luge_map partial_serials;
-	struct luge_map slow_indexes;     /* in `calls`, by serial */
-	struct luge_map typical_calls;    /* their serials */
-	LUGE_ARRAY(luge_call_path) paths; /* by stack */
+	struct luge_map slow_indexes;  /* in `calls`, by serial */
+	struct luge_map typical_calls; /* their serials */
 };
 
 /* The limit is at least 1. Memory depends on it, and not on the number of calls. */

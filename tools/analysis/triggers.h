@@ -5,6 +5,7 @@
 
 struct luge_trigger {
 	const struct luge_trace *snapshot;
+	const struct luge_trace_thread *thread;
 	uint32_t function; /* an index in the recording's functions */
 	/* As the snapshot's record has them, from the recording's start. */
 	uint64_t entry_ns;
@@ -19,7 +20,6 @@ struct luge_trigger {
 struct luge_triggers {
 	struct luge_recording *recording;
 	LUGE_ARRAY(struct luge_trigger) all;
-	size_t first_of_thread;
 };
 
 /* For the first walk only. A serial is any number but 0 that tells a call from the others. */

@@ -13,6 +13,15 @@ enum {
 struct stack_track {
 	struct luge_track track;
 	enum luge_stack_kind kind;
+	const struct luge_trace_thread *thread;
+};
+
+struct thread_tracks {
+	struct stack_track own;
+	/* A call can be announced after a pause inside it, so the two cannot share a track. */
+	struct luge_track agent;
+	/* An off period is announced with its end, and pauses can still fall inside it. */
+	struct luge_track off;
 };
 
 /* Labels, processes and tracks are numbered on first use, so that none of them is empty. */
@@ -38,11 +47,10 @@ struct layout {
 	bool has_main_track;
 
 	const struct luge_trace_thread *thread;
-	LUGE_ARRAY(struct stack_track) stacks; /* by id */
-	/* A call can be announced after a pause inside it, so the two cannot share a track. */
-	struct luge_track agent_track;
-	/* An off period is announced with its end, and pauses can still fall inside it. */
-	struct luge_track off_track;
+	LUGE_ARRAY(struct thread_tracks) threads; /* as the trace has them */
+	LUGE_ARRAY(struct stack_track) stacks;    /* the other stacks of those threads */
+	struct luge_map stack_numbers;            /* by thread and stack: an index there, plus 1 */
+	LUGE_ARRAY(uint32_t) shared_numbers;      /* by shared stack: that of its outermost call */
 
 	uint64_t call_count;
 	bool warned_of_depth;
@@ -112,13 +120,38 @@ static struct luge_track announce_track(struct layout *layout, const char *role)
 	return track;
 }
 
-static const struct luge_track *track_of(struct layout *layout, const struct luge_call *call)
+static size_t thread_index(const struct layout *layout)
 {
-	struct stack_track *stack;
+	return (size_t)(layout->thread - layout->trace->threads.items);
+}
 
-	LUGE_RESERVE(&layout->stacks, (size_t)call->stack + 1);
-	layout->stacks.count = LUGE_MAX(layout->stacks.count, (size_t)call->stack + 1);
-	stack = &layout->stacks.items[call->stack];
+/* The calls of a coroutine stay on one track, which is the thread's that entered the outermost. */
+static struct stack_track *find_track(struct layout *layout, const struct luge_call *call)
+{
+	uint32_t *number;
+
+	if (!call->stack)
+		return &layout->threads.items[thread_index(layout)].own;
+	if (call->is_shared && call->depth)
+		return &layout->stacks.items[layout->shared_numbers.items[call->stack] - 1];
+	number = luge_need(luge_map_insert(
+		&layout->stack_numbers,
+		(uint64_t)(2 * thread_index(layout) + call->is_shared) << 32 | call->stack));
+	if (!*number) {
+		*LUGE_PUSH(&layout->stacks) = (struct stack_track){0};
+		*number = (uint32_t)layout->stacks.count;
+	}
+	if (call->is_shared) {
+		LUGE_RESERVE(&layout->shared_numbers, (size_t)call->stack + 1);
+		layout->shared_numbers.items[call->stack] = *number;
+	}
+	return &layout->stacks.items[*number - 1];
+}
+
+static const struct stack_track *track_of(struct layout *layout, const struct luge_call *call)
+{
+	struct stack_track *stack = find_track(layout, call);
+
 	/* After a gap, an id can come back as another kind of stack. */
 	if (!stack->track.number || (!call->depth && stack->kind != call->stack_kind)) {
 		char *role = luge_print("%s stack %u", luge_stack_kind_name(call->stack_kind),
@@ -126,9 +159,10 @@ static const struct luge_track *track_of(struct layout *layout, const struct lug
 
 		stack->track = announce_track(layout, call->stack ? role : NULL);
 		stack->kind = call->stack_kind;
+		stack->thread = call->thread;
 		free(role);
 	}
-	return &stack->track;
+	return stack;
 }
 
 static void number_label(struct layout *layout, struct luge_label *label)
@@ -192,11 +226,19 @@ static void emit(struct layout *layout, struct luge_timeline_event event)
 static void emit_call(struct layout *layout, const struct luge_call *call,
 		      struct luge_timeline_event event)
 {
-	event.track = track_of(layout, call);
+	const struct stack_track *stack = track_of(layout, call);
+
+	event.track = &stack->track;
 	event.label = label_of(layout, call->function);
 	event.details = call->details;
 	if (event.end != LUGE_END_RETURN)
 		luge_fields_add_text(&layout->fields, "end", luge_end_name(event.end));
+	if (event.phase == LUGE_PHASE_END && call->thread != stack->thread) {
+		char *tid = luge_print("%u", call->thread->tid);
+
+		luge_fields_add_text(&layout->fields, "tid", tid);
+		free(tid);
+	}
 	if (call->details && !layout->timeline->calls_only) {
 		struct luge_values values =
 			luge_values_of(layout->recording, layout->trace, call,
@@ -213,7 +255,8 @@ static void emit_agent(struct layout *layout, struct luge_label *label, enum lug
 		       uint64_t ns)
 {
 	bool is_off = label == &layout->off_label;
-	struct luge_track *track = is_off ? &layout->off_track : &layout->agent_track;
+	struct thread_tracks *tracks = &layout->threads.items[thread_index(layout)];
+	struct luge_track *track = is_off ? &tracks->off : &tracks->agent;
 	const struct luge_timeline_event event = {
 		.phase = phase, .track = track, .label = label, .ns = ns};
 
@@ -233,11 +276,19 @@ static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *
 
 	if (trace != layout->trace && !(layout->trace && luge_traces_overlap(trace, layout->trace)))
 		layout->pid = 0;
+	if (trace != layout->trace) {
+		layout->stacks.count = 0;
+		luge_map_release(&layout->stack_numbers);
+	}
 	layout->trace = trace;
 	layout->thread = thread;
-	layout->agent_track.number = layout->off_track.number = 0;
-	while (layout->stacks.count)
-		layout->stacks.items[--layout->stacks.count].track.number = 0;
+	LUGE_RESERVE(&layout->threads, trace->threads.count);
+	layout->threads.items[thread_index(layout)] = (struct thread_tracks){0};
+}
+
+static void resume_thread(struct luge_visitor *visitor, const struct luge_trace_thread *thread)
+{
+	layout_of(visitor)->thread = thread;
 }
 
 static void enter(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
@@ -324,6 +375,7 @@ void luge_timeline_walk(struct luge_timeline *timeline, struct luge_reading *rea
 {
 	struct layout layout = {
 		.visitor = {.thread_begin = begin_thread,
+			    .thread_resume = resume_thread,
 			    .enter = enter,
 			    .leave = leave,
 			    .pause = show_pause,
@@ -339,6 +391,7 @@ void luge_timeline_walk(struct luge_timeline *timeline, struct luge_reading *rea
 		.overwritten_label = agent_label("[calls overwritten]"),
 		.off_label = agent_label("[recording off]"),
 		.module_numbers.allocator = &luge_libc_allocator,
+		.stack_numbers.allocator = &luge_libc_allocator,
 		.taken_ids.allocator = &luge_libc_allocator,
 	};
 
@@ -349,7 +402,10 @@ void luge_timeline_walk(struct luge_timeline *timeline, struct luge_reading *rea
 		free(layout.tagged_names.items[i]);
 	free((void *)layout.tagged_names.items);
 	free(layout.labels.items);
+	free(layout.threads.items);
 	free(layout.stacks.items);
+	free(layout.shared_numbers.items);
+	luge_map_release(&layout.stack_numbers);
 	luge_map_release(&layout.module_numbers);
 	luge_map_release(&layout.taken_ids);
 }

@@ -15,7 +15,7 @@ static struct walker *walker_of(struct luge_calls_observer *observer)
 
 static inline uint32_t *open_count(struct walker *walker, const struct frame *frame)
 {
-	if (LUGE_LIKELY(!frame->call.stack))
+	if (LUGE_LIKELY(frame->call.stack == walker->counted_stack))
 		return &frame->meaning->open_on_own_stack;
 	return luge_need(luge_map_insert(&walker->open_elsewhere,
 					 (uint64_t)frame->call.stack << 32 | frame->id));
@@ -32,6 +32,11 @@ static inline struct luge_call *parent_of(struct frame *frame)
 	return frame->call.depth ? &frame[-1].call : NULL;
 }
 
+const struct luge_call *luge_call_parent(const struct luge_call *call)
+{
+	return parent_of(LUGE_CONTAINER_OF(call, struct frame, call));
+}
+
 static inline uint64_t age_ns(const struct walker *walker, const struct frame *frame)
 {
 	return in_window(walker, walker->now_ns) - frame->call.start_ns -
@@ -46,7 +51,7 @@ static inline uint64_t unpaused_now_ns(const struct walker *walker)
 static inline bool is_too_young(const struct walker *walker, const struct frame *frame)
 {
 	return unpaused_now_ns(walker) - frame->unpaused_start_ns < walker->sieve_min_ns ||
-	       (walker->selection->min_ns && age_ns(walker, frame) < walker->selection->min_ns);
+	       (walker->selection.min_ns && age_ns(walker, frame) < walker->selection.min_ns);
 }
 
 /* Whether the sieve, but for its least time, keeps a call that is entered now. */
@@ -60,7 +65,7 @@ static inline bool fits_sieve(const struct walker *walker, const struct lane *la
 /* Tells the visitor of the frames that are by now known to qualify. Callers are never younger. */
 static inline void announce(struct walker *walker, struct lane *lane)
 {
-	if (walker->now_ns < walker->selection->from_ns)
+	if (walker->now_ns < walker->selection.from_ns)
 		return;
 	for (; lane->announced < lane->frames.count; lane->announced++) {
 		struct frame *frame = &lane->frames.items[lane->announced];
@@ -84,13 +89,12 @@ static void take_details(struct walker *walker, struct frame *frame)
 	walker->arriving = NULL;
 }
 
-static void on_enter(struct luge_calls_observer *observer, const struct luge_stack *stack,
-		     uint32_t id, uint64_t ticks, bool entered)
+static LUGE_ALWAYS_INLINE void enter(struct walker *walker, const struct luge_stack *stack,
+				     uint32_t id, bool entered)
 {
-	struct walker *walker = walker_of(observer);
-	const struct luge_selection *selection = walker->selection;
-	struct luge_meaning *meaning = luge_meaning_of(&walker->meanings, id);
-	uint64_t now_ns = advance(walker, ticks);
+	const struct luge_selection *selection = &walker->selection;
+	struct luge_meaning *meaning = luge_meaning_of(walker->meanings, id);
+	uint64_t now_ns = walker->now_ns;
 	struct frame *frame;
 	struct lane *lane;
 	bool is_kept;
@@ -110,6 +114,9 @@ static void on_enter(struct luge_calls_observer *observer, const struct luge_sta
 	frame->call.depth = (uint32_t)lane->frames.count - 1;
 	frame->call.stack = stack->id;
 	frame->call.stack_kind = stack->kind;
+	frame->call.is_shared = false;
+	frame->call.thread = walker->thread;
+	frame->runner = walker->runner;
 	frame->call.start_ns = in_window(walker, now_ns);
 	frame->call.entered = entered && now_ns >= selection->from_ns;
 	frame->call.user = 0;
@@ -146,7 +153,7 @@ static inline void finish(struct walker *walker, struct frame *frame, enum luge_
 {
 	struct luge_call *call = &frame->call;
 
-	if (!call->entered || walker->is_off || walker->now_ns > walker->selection->to_ns ||
+	if (!call->entered || walker->is_off || walker->now_ns > walker->selection.to_ns ||
 	    (end > LUGE_END_TAIL && exit_went_unrecorded(walker, frame)))
 		end = LUGE_END_CUT;
 	call->end = end;
@@ -162,15 +169,13 @@ static inline void finish(struct walker *walker, struct frame *frame, enum luge_
 		walker->visitor->leave(walker->visitor, call, parent_of(frame));
 }
 
-static void on_leave(struct luge_calls_observer *observer, const struct luge_stack *stack,
-		     uint64_t ticks, enum luge_end end)
+static LUGE_ALWAYS_INLINE void leave(struct walker *walker, const struct luge_stack *stack,
+				     enum luge_end end)
 {
-	struct walker *walker = walker_of(observer);
 	struct lane *lane = &walker->lanes.items[stack->id];
 	size_t *hidden = hidden_count(lane);
 	struct frame *frame;
 
-	advance(walker, ticks);
 	lane->inside_depth -= lane->inside_depth > 0;
 	if (*hidden) {
 		--*hidden;
@@ -190,6 +195,31 @@ static void on_leave(struct luge_calls_observer *observer, const struct luge_sta
 	lane->frames.count--;
 }
 
+static void on_enter(struct luge_calls_observer *observer, const struct luge_stack *stack,
+		     uint32_t id, uint64_t ticks, bool entered)
+{
+	advance(walker_of(observer), ticks);
+	enter(walker_of(observer), stack, id, entered);
+}
+
+static void on_leave(struct luge_calls_observer *observer, const struct luge_stack *stack,
+		     uint64_t ticks, enum luge_end end)
+{
+	advance(walker_of(observer), ticks);
+	leave(walker_of(observer), stack, end);
+}
+
+void luge_walker_enter(struct walker *walker, const struct luge_stack *stack, uint32_t id,
+		       bool entered)
+{
+	enter(walker, stack, id, entered);
+}
+
+void luge_walker_leave(struct walker *walker, const struct luge_stack *stack, enum luge_end end)
+{
+	leave(walker, stack, end);
+}
+
 /* It began with the slot before, so a lost or stray PAUSE_BEGIN cannot make it swallow a call. */
 static void end_pause(struct walker *walker, uint64_t ticks)
 {
@@ -203,6 +233,7 @@ static void end_pause(struct walker *walker, uint64_t ticks)
 	if (end_ns == start_ns)
 		return;
 	walker->paused_ns += end_ns - start_ns;
+	walker->thread_paused_ns += end_ns - start_ns;
 	walker->totals.paused_ns += end_ns - start_ns;
 	if (walker->lanes.capacity)
 		announce(walker, &walker->lanes.items[0]);
@@ -221,19 +252,28 @@ static const struct luge_stack *stack_of_note(const struct luge_calls *calls)
 static void add_to_note(struct walker *walker, const struct luge_slot *slot)
 {
 	struct luge_note *note = luge_note_reader_add(&walker->notes, slot);
-	const struct luge_stack *stack = stack_of_note(&walker->calls);
+	const struct luge_stack *stack =
+		walker->shared_stack ? walker->shared_stack : stack_of_note(&walker->calls);
+	struct walker *holder = walker->shared_stack ? walker->shared : walker;
 
 	if (luge_slot_kind(slot) != LUGE_SLOT_TEXT)
 		advance(walker, luge_slot_ticks(slot));
 	if (!note || !walker->visitor->note || !is_in_window(walker))
 		return;
-	LUGE_RESERVE(&walker->lanes, (size_t)stack->id + 1);
-	if (walker->trace->sieve.only_inside && !walker->lanes.items[stack->id].inside_depth)
+	LUGE_RESERVE(&holder->lanes, (size_t)stack->id + 1);
+	if (walker->trace->sieve.only_inside && !holder->lanes.items[stack->id].inside_depth)
 		return;
 	note->stack = stack->id;
 	note->stack_kind = stack->kind;
-	announce(walker, &walker->lanes.items[stack->id]);
+	if (holder == walker)
+		announce(walker, &walker->lanes.items[stack->id]);
 	walker->visitor->note(walker->visitor, walker->now_ns, note);
+}
+
+static void note_thread_end(struct walker *walker, uint64_t ticks)
+{
+	walker->thread_has_ended = true;
+	walker->thread_end_ns = time_at(walker, walker->now_ns, ticks);
 }
 
 static void on_other(struct luge_calls_observer *observer, const struct luge_slot *slot)
@@ -250,7 +290,7 @@ static void on_other(struct luge_calls_observer *observer, const struct luge_slo
 	else if (luge_slot_is_detail(kind))
 		luge_details_add(&walker->details, slot);
 	else if (kind == LUGE_SLOT_THREAD_END)
-		walker->thread_has_ended = true;
+		note_thread_end(walker, luge_slot_ticks(slot));
 	walker->in_pause = kind == LUGE_SLOT_PAUSE_BEGIN;
 }
 
@@ -264,40 +304,45 @@ static const struct luge_slot *pass_repeats(struct walker *walker, const struct 
 					    const struct luge_slot *end)
 {
 	const struct luge_meaning *meaning =
-		luge_meaning_of(&walker->meanings, luge_slot_function(slot));
-	const struct luge_selection *selection = walker->selection;
+		luge_meaning_of(walker->meanings, luge_slot_function(slot));
+	const struct luge_selection *selection = &walker->selection;
 	const struct luge_visitor visitor = *walker->visitor;
 	struct lane *lane = &walker->lanes.items[stack->id];
 	size_t depth = lane->frames.count;
-	struct frame *caller = depth ? &lane->frames.items[depth - 1] : NULL;
-	struct luge_call *parent = caller ? &caller->call : NULL;
-	struct luge_call call = {.function = meaning->function,
-				 .depth = (uint32_t)depth,
-				 .entered = true,
-				 .outermost = !meaning->open_on_own_stack,
-				 .end_ns = walker->now_ns,
-				 .tracer_ps = luge_tracer_ps(walker->trace, 1, 0)};
+	struct luge_call *call, *parent;
 	const struct luge_slot *first = slot;
 	uint64_t total_ns = 0;
 
-	if (stack->id || walker->is_off || !meaning->selected || depth >= selection->max_depth ||
-	    !fits_sieve(walker, lane, meaning) || walker->sieve_min_ns || selection->min_ns ||
-	    walker->now_ns < selection->from_ns || selection->to_ns != UINT64_MAX)
+	if (stack->id != walker->counted_stack || walker->is_off || !meaning->selected ||
+	    depth >= selection->max_depth || !fits_sieve(walker, lane, meaning) ||
+	    walker->sieve_min_ns || selection->min_ns || walker->now_ns < selection->from_ns ||
+	    selection->to_ns != UINT64_MAX)
 		return slot;
+	/* In the place of the next frame, where luge_call_parent() can find its callers. */
+	LUGE_RESERVE(&lane->frames, depth + 1);
+	call = &lane->frames.items[depth].call;
+	*call = (struct luge_call){.function = meaning->function,
+				   .depth = (uint32_t)depth,
+				   .thread = walker->thread,
+				   .entered = true,
+				   .outermost = !meaning->open_on_own_stack,
+				   .end_ns = walker->now_ns,
+				   .tracer_ps = luge_tracer_ps(walker->trace, 1, 0)};
+	parent = parent_of(&lane->frames.items[depth]);
 	for (; end - slot >= 2 && luge_slots_repeat(slot); slot += 2) {
-		call.start_ns = time_at(walker, call.end_ns, luge_slot_ticks(&slot[0]));
-		call.end_ns = time_at(walker, call.start_ns, luge_slot_ticks(&slot[1]));
-		call.self_ns = call.duration_ns = call.end_ns - call.start_ns;
-		call.user = 0;
-		total_ns += call.duration_ns;
+		call->start_ns = time_at(walker, call->end_ns, luge_slot_ticks(&slot[0]));
+		call->end_ns = time_at(walker, call->start_ns, luge_slot_ticks(&slot[1]));
+		call->self_ns = call->duration_ns = call->end_ns - call->start_ns;
+		call->user = 0;
+		total_ns += call->duration_ns;
 		if (visitor.enter)
-			visitor.enter(walker->visitor, &call, parent);
+			visitor.enter(walker->visitor, call, parent);
 		if (visitor.leave)
-			visitor.leave(walker->visitor, &call, parent);
+			visitor.leave(walker->visitor, call, parent);
 	}
-	if (caller)
-		caller->children_ns += total_ns;
-	walker->now_ns = call.end_ns;
+	if (depth)
+		lane->frames.items[depth - 1].children_ns += total_ns;
+	walker->now_ns = call->end_ns;
 	walker->totals.calls += (uint64_t)(slot - first) / 2;
 	walker->calls_seen += (uint64_t)(slot - first) / 2;
 	return slot;
@@ -316,6 +361,22 @@ static int feed_awaited_event(struct walker *walker, const struct luge_slot *eve
 	return error;
 }
 
+/* A thread whose own bounds are not known cannot tell, and keeps all its stacks to itself. */
+static bool concerns_coroutine(const struct luge_calls *calls, const struct luge_slot *slot)
+{
+	const struct luge_stacks *stacks = &calls->stacks;
+	unsigned kind = luge_slot_kind(slot);
+	uint64_t sp = luge_slot_sp(slot);
+	const struct luge_stack *other;
+
+	if (!stacks->own.range.high || (calls->checkpoint_slots_left && !luge_slot_is_event(kind)))
+		return false;
+	if (!luge_slot_has_frame(kind) || luge_stack_holds(&stacks->own, sp))
+		return luge_slot_declares_coroutine(slot);
+	other = luge_stacks_above(stacks, sp);
+	return !other || !luge_stack_holds(other, sp);
+}
+
 /* As luge_calls_feed(), but slot by slot for as long as details wait for their event. */
 static int feed(struct walker *walker, const struct luge_slot *slot, const struct luge_slot *end)
 {
@@ -325,6 +386,10 @@ static int feed(struct walker *walker, const struct luge_slot *slot, const struc
 						     on_leave, slot, end);
 		if (slot == end)
 			break;
+		if (walker->stops_at_coroutines && concerns_coroutine(&walker->calls, slot)) {
+			walker->stop = slot;
+			return -EAGAIN;
+		}
 		if (walker->details.waiting_count && luge_slot_is_event(luge_slot_kind(slot))
 			    ? feed_awaited_event(walker, slot)
 			    : luge_calls_step(&walker->calls, slot))
@@ -337,6 +402,7 @@ int luge_walker_feed(struct walker *walker, const struct luge_slot *slots, size_
 {
 	const struct luge_slot *end = slots + count;
 	const struct luge_slot *unfed = slots;
+	int error;
 
 	/*
 	 * Looking at every few slots is enough to find a long loop. An odd stride meets its
@@ -347,8 +413,9 @@ int luge_walker_feed(struct walker *walker, const struct luge_slot *slots, size_
 
 		if (!luge_slots_repeat(slot) || !luge_slots_are_leaf_call(slot))
 			continue;
-		if (feed(walker, unfed, slot) < 0)
-			return -ENOMEM;
+		error = feed(walker, unfed, slot);
+		if (error)
+			return error;
 		unfed = pass_repeats(walker, walker->calls.current, slot, end);
 		at = (size_t)(unfed - slots);
 	}
@@ -362,6 +429,7 @@ void luge_walker_restart(struct walker *walker)
 	luge_calls_release(&walker->calls);
 	if (luge_calls_init(&walker->calls, &luge_libc_allocator, &walker->observer) < 0)
 		luge_fail_out_of_memory();
+	walker->shared_stack = NULL;
 	walker->in_pause = false;
 	walker->notes.is_begun = false;
 	walker->details.waiting_count = 0;

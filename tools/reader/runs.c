@@ -184,3 +184,29 @@ bool luge_runs_next(struct luge_runs *runs, struct luge_run *run)
 			return false;
 	}
 }
+
+struct luge_runs_place luge_runs_tell(const struct luge_runs *runs)
+{
+	return (struct luge_runs_place){*runs};
+}
+
+void luge_runs_return(struct luge_runs *runs, const struct luge_runs_place *place)
+{
+	use_file(runs, place->runs.trace);
+	runs->whole = place->runs.whole;
+	runs->pieces_begun = place->runs.pieces_begun;
+	runs->thread = place->runs.thread;
+	runs->chunks_read = place->runs.chunks_read;
+	runs->tail_slots_read = place->runs.tail_slots_read;
+	runs->sequence = place->runs.sequence;
+	runs->wants_checkpoint = place->runs.wants_checkpoint;
+}
+
+uint64_t luge_run_first_ticks(const struct luge_run *run)
+{
+	for (size_t i = 0; i < run->count; i++) {
+		if (luge_slot_kind(&run->slots[i]) < LUGE_SLOT_FIRST_UNTIMED)
+			return luge_run_ticks(run, i);
+	}
+	return LUGE_NEVER;
+}

@@ -17,11 +17,26 @@ struct luge_run {
 	bool gap_is_overwritten; /* by the ring between two snapshots, and so not lost */
 };
 
-/* The whole tick count of a slot that has a time. */
+/* The whole tick count, from the bits that a slot of the run has. */
+static inline uint64_t luge_run_extend(const struct luge_run *run, uint64_t ticks)
+{
+	return run->anchor_ticks + (uint64_t)luge_ticks_since(ticks, run->anchor_ticks);
+}
+
+/* The same, of a slot that has a time. */
 static inline uint64_t luge_run_ticks(const struct luge_run *run, size_t index)
 {
-	return run->anchor_ticks +
-	       (uint64_t)luge_ticks_since(luge_slot_ticks(&run->slots[index]), run->anchor_ticks);
+	return luge_run_extend(run, luge_slot_ticks(&run->slots[index]));
+}
+
+/* Of the first slot that has a time, or LUGE_NEVER. */
+uint64_t luge_run_first_ticks(const struct luge_run *run);
+
+/* If not, the thread may have gone on after its last slot. */
+static inline bool luge_thread_is_known_to_end(const struct luge_trace *trace,
+					       const struct luge_trace_thread *thread)
+{
+	return !trace->stop_cause && (!trace->is_damaged || thread->tail.count);
 }
 
 struct luge_runs {
@@ -53,3 +68,12 @@ void luge_runs_start(struct luge_runs *runs, const struct luge_trace_thread *thr
 void luge_runs_seek(struct luge_runs *runs, uint64_t ns);
 /* Returns false at the end of the thread. A chunk that will not unpack is a warning and a gap. */
 bool luge_runs_next(struct luge_runs *runs, struct luge_run *run);
+
+/* How far a thread has been read, so that several threads can take turns with one set of buffers.
+ */
+struct luge_runs_place {
+	struct luge_runs runs;
+};
+
+struct luge_runs_place luge_runs_tell(const struct luge_runs *runs);
+void luge_runs_return(struct luge_runs *runs, const struct luge_runs_place *place);

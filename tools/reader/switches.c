@@ -3,14 +3,14 @@
  * unpatched. Sleds change one at a time, so there can be events between an off and its on, but they
  * cannot be trusted to pair up.
  */
-#include <errno.h>
-
 #include "reader/sorted.h"
 #include "reader/walker.h"
 
 enum {
 	/* These are always passed, for a thread that was inside an entry sled as it went. */
-	RECENT_HOLDS = 64
+	RECENT_HOLDS = 64,
+	/* With more stacks than this, looking for a call to cut costs more than it saves. */
+	SEARCHED_STACKS_MAX = 256,
 };
 
 static uint64_t ns_of(const struct walker *walker, uint64_t ticks)
@@ -79,8 +79,11 @@ static bool has_call_to_cut(const struct walker *walker)
 {
 	const struct luge_stacks *stacks = &walker->calls.stacks;
 
-	for (size_t i = 0; i < stacks->count; i++) {
-		if (may_be_cut(walker->trace, stacks->others[i]))
+	if (stacks->count > SEARCHED_STACKS_MAX)
+		return true;
+	for (const struct luge_stack *stack = TAILQ_FIRST(&stacks->active); stack;
+	     stack = TAILQ_NEXT(stack, link)) {
+		if (may_be_cut(walker->trace, stack))
 			return true;
 	}
 	return may_be_cut(walker->trace, &stacks->own);
@@ -89,8 +92,11 @@ static bool has_call_to_cut(const struct walker *walker)
 /* A thread that is new or asleep does not pay for the holds that mean nothing to it. */
 static void pass_holds(struct walker *walker, uint64_t ticks)
 {
-	size_t end = LUGE_COUNT_UP_TO(&walker->trace->holds, ticks, ticks);
+	size_t end;
 
+	if (next_hold_ticks(walker) > ticks)
+		return;
+	end = LUGE_COUNT_UP_TO(&walker->trace->holds, ticks, ticks);
 	for (size_t passed = 0; walker->hold < end; passed++) {
 		const struct luge_switch_record *change;
 
@@ -115,6 +121,19 @@ void luge_walker_pass_switches(struct walker *walker, uint64_t ticks)
 	pass_holds(walker, ticks);
 }
 
+/* A short-lived thread does not pay for all the switches before it. */
+static void find_period(struct walker *walker, uint64_t ticks)
+{
+	if (walker->period == SIZE_MAX)
+		walker->period = LUGE_COUNT_UP_TO(&walker->trace->off_periods, on_ticks, ticks);
+}
+
+void luge_walker_reach(struct walker *walker, uint64_t ticks)
+{
+	find_period(walker, ticks);
+	luge_walker_pass_switches(walker, ticks);
+}
+
 static int feed_part(struct walker *walker, const struct luge_run *run, size_t first, size_t end)
 {
 	set_anchor(walker, run->anchor_ticks);
@@ -123,26 +142,25 @@ static int feed_part(struct walker *walker, const struct luge_run *run, size_t f
 
 int luge_walker_feed_run(struct walker *walker, const struct luge_run *run)
 {
-	bool has_switches = walker->trace->off_periods.count || walker->trace->holds.count;
+	bool has_switches = luge_walker_has_switches(walker);
 	size_t unfed = 0;
 
 	for (size_t i = 0; i < run->count && has_switches; i++) {
 		uint64_t ticks, next_ticks;
+		int error;
 
 		if (luge_slot_kind(&run->slots[i]) >= LUGE_SLOT_FIRST_UNTIMED)
 			continue;
 		ticks = luge_run_ticks(run, i);
-		/* A short-lived thread does not pay for all the switches before it. */
-		if (walker->period == SIZE_MAX)
-			walker->period =
-				LUGE_COUNT_UP_TO(&walker->trace->off_periods, on_ticks, ticks);
+		find_period(walker, ticks);
 		next_ticks = LUGE_MIN(next_switch_ticks(walker), next_hold_ticks(walker));
 		if (next_ticks == LUGE_NEVER)
 			break;
 		if (ticks < next_ticks)
 			continue;
-		if (feed_part(walker, run, unfed, i) < 0)
-			return -ENOMEM;
+		error = feed_part(walker, run, unfed, i);
+		if (error)
+			return error;
 		unfed = i;
 		luge_walker_pass_switches(walker, ticks);
 	}

@@ -1,4 +1,4 @@
-/* Visits the selected calls of a recording, one thread after another, in bounded memory. */
+/* Visits the selected calls of a recording, in bounded memory. */
 #pragma once
 
 #include "format/calls.h"
@@ -14,6 +14,9 @@ struct luge_call {
 	/* A thread's signal and coroutine stacks each have calls of their own. Its own is 0. */
 	uint32_t stack;
 	enum luge_stack_kind stack_kind;
+	/* The stack is a coroutine's, and its number is the same for all threads of the process. */
+	bool is_shared;
+	const struct luge_trace_thread *thread; /* that entered it */
 	uint64_t start_ns;
 	bool entered;   /* its entry was recorded, in the window; only such a call is counted */
 	bool outermost; /* no call of the same function is open below it */
@@ -46,6 +49,9 @@ static inline bool luge_call_is_whole(const struct luge_call *call)
 	return call->end != LUGE_END_OPEN && call->end != LUGE_END_CUT;
 }
 
+/* The caller of a call that the visitor has been given, or NULL. It lasts as long as the call. */
+const struct luge_call *luge_call_parent(const struct luge_call *call);
+
 /* The calls of one function by one path, as a profile has them. Several may share a path. */
 struct luge_call_sum {
 	uint32_t function;
@@ -72,10 +78,16 @@ const char *luge_stack_kind_name(enum luge_stack_kind kind);
  * are in time order. So is all of a thread, unless the selection or the trace's sieve has a least
  * duration, or there is a window: then a call is announced only once it is known to qualify.
  * `parent` is NULL at depth 0. Calls and notes last only for the callback.
+ *
+ * Threads come one after another, until one of a process with several turns to a coroutine. Then
+ * the rest of them begin, and take turns. A call on a coroutine is the thread's that entered it,
+ * whichever thread it ends on, and its parent can be another thread's.
  */
 struct luge_visitor {
 	void (*thread_begin)(struct luge_visitor *visitor, const struct luge_trace *trace,
 			     const struct luge_trace_thread *thread);
+	/* What follows is of this thread, which has begun, and no longer of the latest one. */
+	void (*thread_resume)(struct luge_visitor *visitor, const struct luge_trace_thread *thread);
 	void (*enter)(struct luge_visitor *visitor, struct luge_call *call,
 		      struct luge_call *parent);
 	void (*leave)(struct luge_visitor *visitor, struct luge_call *call,

@@ -32,13 +32,17 @@ void luge_report_functions(struct luge_report *report)
 struct section {
 	const struct luge_trace *trace;
 	const struct luge_trace_thread *thread;
+	struct luge_profile waiting; /* while another thread has its turn */
 	struct luge_rows rows;
 };
 
-/* Only the thread being walked has histograms. Those before it have been reduced to rows. */
+/* Only the threads being walked have histograms. Those that have ended have been reduced to rows.
+ */
 struct sections {
 	struct luge_profile profile;
 	LUGE_ARRAY(struct section) threads;
+	size_t current;
+	struct luge_map indexes; /* in `threads`, by address */
 };
 
 static struct sections *sections_of(struct luge_visitor *visitor)
@@ -46,19 +50,38 @@ static struct sections *sections_of(struct luge_visitor *visitor)
 	return LUGE_CONTAINER_OF(visitor, struct sections, profile.visitor);
 }
 
+static void turn_to(struct sections *sections, size_t index)
+{
+	struct section *threads = sections->threads.items;
+
+	threads[sections->current].waiting.functions = sections->profile.functions;
+	sections->profile.functions = threads[index].waiting.functions;
+	sections->current = index;
+}
+
 static void begin_section(struct luge_visitor *visitor, const struct luge_trace *trace,
 			  const struct luge_trace_thread *thread)
 {
-	*LUGE_PUSH(&sections_of(visitor)->threads) =
-		(struct section){.trace = trace, .thread = thread};
+	struct sections *sections = sections_of(visitor);
+	uint32_t *index = luge_need(luge_map_insert(&sections->indexes, (uintptr_t)thread));
+
+	*index = (uint32_t)sections->threads.count;
+	*LUGE_PUSH(&sections->threads) = (struct section){.trace = trace, .thread = thread};
+	turn_to(sections, *index);
+}
+
+static void resume_section(struct luge_visitor *visitor, const struct luge_trace_thread *thread)
+{
+	struct sections *sections = sections_of(visitor);
+
+	turn_to(sections, *luge_map_find(&sections->indexes, (uintptr_t)thread));
 }
 
 static void end_section(struct luge_visitor *visitor)
 {
 	struct sections *sections = sections_of(visitor);
 
-	sections->threads.items[sections->threads.count - 1].rows =
-		luge_rows_of(&sections->profile);
+	sections->threads.items[sections->current].rows = luge_rows_of(&sections->profile);
 	luge_profile_release(&sections->profile);
 }
 
@@ -86,12 +109,13 @@ static void print_heading(const struct section *section)
 void luge_report_threads(struct luge_report *report)
 {
 	struct luge_table table = LUGE_TABLE_OF(thread_columns);
-	struct sections sections = {0};
+	struct sections sections = {.indexes.allocator = &luge_libc_allocator};
 	const char *separator = "";
 	size_t left_out = 0;
 
 	luge_profile_init(&sections.profile);
 	sections.profile.visitor.thread_begin = begin_section;
+	sections.profile.visitor.thread_resume = resume_section;
 	sections.profile.visitor.thread_end = end_section;
 	luge_report_walk(report, &sections.profile.visitor);
 	for (size_t i = 0; i < sections.threads.count; i++) {
@@ -114,4 +138,5 @@ void luge_report_threads(struct luge_report *report)
 		luge_report_print(report, &table, "functions", left_out);
 	luge_table_release(&table);
 	free(sections.threads.items);
+	luge_map_release(&sections.indexes);
 }

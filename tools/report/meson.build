@@ -11,6 +11,7 @@ tool_sources += files(
   'overhead.c',
   'rows.c',
   'skip_list.c',
+  'spool.c',
   'trigger.c',
   'view.c',
 )

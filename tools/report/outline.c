@@ -20,15 +20,16 @@ enum {
 	SUFFIX_COLUMNS = 12,
 };
 
-static void print_times(const struct luge_outline_line *line)
+static void print_times(const struct luge_outline *outline, const struct luge_outline_line *line)
 {
 	const struct luge_call *call = &line->call;
 	char start[32] = "";
 
 	if (line->kind != LUGE_LINE_CLOSING)
 		snprintf(start, sizeof(start), "%.3fms", (double)call->start_ns / 1e6);
-	printf("%s%12s%s %9s  ", luge_style(LUGE_STYLE_DIM), start, luge_style(LUGE_STYLE_PLAIN),
-	       line->kind == LUGE_LINE_OPENING ? "" : luge_human_duration(call->duration_ns).text);
+	fprintf(outline->out, "%s%12s%s %9s  ", luge_style(LUGE_STYLE_DIM), start,
+		luge_style(LUGE_STYLE_PLAIN),
+		line->kind == LUGE_LINE_OPENING ? "" : luge_human_duration(call->duration_ns).text);
 }
 
 static size_t indent_of(const struct luge_call *call)
@@ -57,29 +58,30 @@ static void print_line(const struct luge_outline *outline, const struct luge_out
 	const struct luge_call *call = &line->call;
 	char *name = fit_name(outline, line);
 
-	print_times(line);
-	printf("%*s", (int)indent_of(call), "");
+	print_times(outline, line);
+	fprintf(outline->out, "%*s", (int)indent_of(call), "");
 	if (call->depth > INDENT_MAX_DEPTH)
-		printf("(depth %u) ", call->depth);
+		fprintf(outline->out, "(depth %u) ", call->depth);
 	if (line->kind == LUGE_LINE_CLOSING)
-		printf("} %s%s%s", luge_style(LUGE_STYLE_DIM), name, luge_style(LUGE_STYLE_PLAIN));
+		fprintf(outline->out, "} %s%s%s", luge_style(LUGE_STYLE_DIM), name,
+			luge_style(LUGE_STYLE_PLAIN));
 	else
-		fputs(name, stdout);
+		fputs(name, outline->out);
 	if (line->arguments)
-		fputs(line->arguments, stdout);
+		fputs(line->arguments, outline->out);
 	if (line->result && *line->result)
-		printf(" = %s", line->result);
+		fprintf(outline->out, " = %s", line->result);
 	if (line->repeats > 1)
-		printf(" x%s", luge_human_count(line->repeats).text);
+		fprintf(outline->out, " x%s", luge_human_count(line->repeats).text);
 	if (line->kind == LUGE_LINE_OPENING)
-		fputs(" {", stdout);
+		fputs(" {", outline->out);
 	else if (call->end != LUGE_END_RETURN)
-		printf(" %s[%s]%s", luge_style(LUGE_STYLE_YELLOW), luge_end_name(call->end),
-		       luge_style(LUGE_STYLE_PLAIN));
-	putchar('\n');
+		fprintf(outline->out, " %s[%s]%s", luge_style(LUGE_STYLE_YELLOW),
+			luge_end_name(call->end), luge_style(LUGE_STYLE_PLAIN));
+	fputc('\n', outline->out);
 	if (line->callers && *line->callers)
-		printf("%s%s%s", luge_style(LUGE_STYLE_DIM), line->callers,
-		       luge_style(LUGE_STYLE_PLAIN));
+		fprintf(outline->out, "%s%s%s", luge_style(LUGE_STYLE_DIM), line->callers,
+			luge_style(LUGE_STYLE_PLAIN));
 	free(name);
 }
 
@@ -106,15 +108,36 @@ void luge_outline_flush(struct luge_outline *outline)
 
 void luge_outline_move(struct luge_outline *outline, uint32_t stack, enum luge_stack_kind kind)
 {
-	if (stack == outline->stack) {
+	if (stack == outline->stack &&
+	    (kind == LUGE_STACK_SIGNAL) == (outline->stack_kind == LUGE_STACK_SIGNAL)) {
 		if (outline->pending.count >= PENDING_MAX)
 			luge_outline_flush(outline);
 		return;
 	}
 	luge_outline_flush(outline);
 	outline->stack = stack;
-	printf("%*s%s-- on %s stack %u%s\n", TIME_COLUMNS, "", luge_style(LUGE_STYLE_DIM),
-	       luge_stack_kind_name(kind), stack, luge_style(LUGE_STYLE_PLAIN));
+	outline->stack_kind = kind;
+	outline->named_caller.thread = NULL;
+	fprintf(outline->out, "%*s%s-- on %s stack %u%s\n", TIME_COLUMNS, "",
+		luge_style(LUGE_STYLE_DIM), luge_stack_kind_name(kind), stack,
+		luge_style(LUGE_STYLE_PLAIN));
+}
+
+void luge_outline_name_caller(struct luge_outline *outline, const struct luge_call *caller)
+{
+	const struct luge_call *named = &outline->named_caller;
+
+	luge_outline_move(outline, caller->stack, caller->stack_kind);
+	if (named->thread == caller->thread && named->depth == caller->depth &&
+	    named->start_ns == caller->start_ns)
+		return;
+	luge_outline_flush(outline);
+	outline->named_caller = *caller;
+	fprintf(outline->out, "%*s%s-- inside ", (int)(TIME_COLUMNS + indent_of(caller)), "",
+		luge_style(LUGE_STYLE_DIM));
+	luge_put_visible(outline->out, outline->recording->functions.items[caller->function].name);
+	fprintf(outline->out, ", which thread %u entered%s\n", caller->thread->tid,
+		luge_style(LUGE_STYLE_PLAIN));
 }
 
 static char *list_callers(const struct luge_values *values, size_t indent)

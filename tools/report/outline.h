@@ -17,13 +17,16 @@ struct luge_outline_line {
 	} kind;
 };
 
-/* Set the first three members, and zero the rest. */
+/* Set the first four members, and zero the rest. */
 struct luge_outline {
 	struct luge_recording *recording;
 	const struct luge_trace *trace; /* of the calls that are to come */
+	FILE *out;
 	bool folds;
 	size_t columns;
 	uint32_t stack; /* of the latest line */
+	enum luge_stack_kind stack_kind;
+	struct luge_call named_caller; /* its thread is NULL if there is none */
 	LUGE_ARRAY(struct luge_outline_line) pending;
 	uint64_t lines_printed;
 };
@@ -34,6 +37,9 @@ void luge_outline_leave(struct luge_outline *outline, struct luge_call *call);
 
 /* Says so if the next line is on another stack than the last. */
 void luge_outline_move(struct luge_outline *outline, uint32_t stack, enum luge_stack_kind kind);
+
+/* Says which call of another thread the next one is inside, unless that was just said. */
+void luge_outline_name_caller(struct luge_outline *outline, const struct luge_call *caller);
 
 /* Prints the lines that were held back for folding. */
 void luge_outline_flush(struct luge_outline *outline);

@@ -72,7 +72,12 @@ static inline uint32_t luge_histograms_after(const struct luge_histograms *histo
 static inline uint32_t luge_histograms_probe(const struct luge_histograms *histograms, uint64_t key)
 {
 	uint32_t index = luge_histograms_home(histograms, key);
+	uint64_t first = histograms->cells[index];
 
+	/* Most keys are in the first two cells, and a branch between those would be mispredicted.
+	 */
+	index += (first >> LUGE_BUCKET_KEY_SHIFT != key) & (first != 0) &
+		 (index + 1 < histograms->capacity);
 	while (LUGE_UNLIKELY(histograms->cells[index] >> LUGE_BUCKET_KEY_SHIFT != key) &&
 	       histograms->cells[index])
 		index = luge_histograms_after(histograms, index);
@@ -86,8 +91,7 @@ static inline bool luge_histograms_increment(struct luge_histograms *histograms,
 
 	if (LUGE_UNLIKELY(!cell || !((cell + 1) & LUGE_BUCKET_COUNT_MASK)))
 		return false;
-	if (LUGE_UNLIKELY(!(cell & LUGE_BUCKET_CHANGED)))
-		histograms->changed[index / 64] |= UINT64_C(1) << index % 64;
+	histograms->changed[index / 64] |= UINT64_C(1) << index % 64;
 	histograms->cells[index] = (cell + 1) | LUGE_BUCKET_CHANGED;
 	return true;
 }

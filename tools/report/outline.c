@@ -128,7 +128,7 @@ void luge_outline_name_caller(struct luge_outline *outline, const struct luge_ca
 	const struct luge_call *named = &outline->named_caller;
 
 	luge_outline_move(outline, caller->stack, caller->stack_kind);
-	if (named->thread == caller->thread && named->depth == caller->depth &&
+	if (named->thread && named->thread == caller->thread && named->depth == caller->depth &&
 	    named->start_ns == caller->start_ns)
 		return;
 	luge_outline_flush(outline);

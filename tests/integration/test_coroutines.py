@@ -22,7 +22,8 @@ PROGRAMS = {}
 @pytest.fixture(scope="module", autouse=True)
 def build_programs(tmp_path_factory):
     box = Box(tmp_path_factory.mktemp("coroutines"))
-    PROGRAMS.update({name: box.compile(f"coroutines/{name}.c") for name in ("moving", "many")})
+    PROGRAMS.update({name: box.compile(f"coroutines/{name}.c", "-funwind-tables")
+                     for name in ("moving", "many")})
 
 
 def run_moving(box, scenario, way, status=0, **settings):

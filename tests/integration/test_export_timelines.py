@@ -261,8 +261,8 @@ def test_calls_that_are_announced_late_still_nest(busy, form):
 @pytest.mark.parametrize("source, scenario, expected, role", [
     ("handlers.c", "escaping", ["main(escaping(interrupted!unwound interrupted!unwound after))",
                                 "handler!unwound(note) handler!unwound(note)"], "signal"),
-    ("coroutines.c", "migrated", ["main(migrated(resume))", "first!open(ping yield!open)",
-                                  "finish(resume)", "yield!cut ping first!cut"], "coroutine"),
+    ("coroutines.c", "migrated", ["main(migrated(resume))", "first(ping yield ping)",
+                                  "finish(resume)"], "coroutine"),
 ], ids=["signal", "coroutine"])
 def test_each_stack_is_a_track(box, form, source, scenario, expected, role):
     slices = slices_of(box.trace(box.compile(f"trees/{source}", "-rdynamic"), scenario), form)

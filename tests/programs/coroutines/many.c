@@ -14,6 +14,7 @@ enum {
 	STACK_BYTES = 32768,
 	/* Too near each other to be told apart by distance. */
 	SMALL_STACK_BYTES = 8192,
+	LIVE_MAX = 3000,
 	ROUNDS = 20,
 	LEAVES_PER_ROUND = 5000,
 	RESUMED_PER_ROUND = 3,
@@ -75,9 +76,11 @@ UNTRACED static void finish_each(size_t count, void (*body)(struct coroutine *))
 UNTRACED static struct coroutine *create_all(size_t count, void (*body)(struct coroutine *),
 					     size_t bytes)
 {
+	/* Not mapped: an emulator puts a mapping where the main stack could grow to. */
+	static _Alignas(16) char arena[LIVE_MAX * STACK_BYTES];
 	struct coroutine *all = map(count * sizeof(*all));
-	char *arena = map(count * bytes);
 
+	CHECK(count <= LIVE_MAX);
 	for (size_t i = 0; i < count; i++)
 		create(&all[i], body, arena + (count - 1 - i) * bytes, bytes);
 	return all;

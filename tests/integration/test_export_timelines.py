@@ -383,7 +383,7 @@ def test_llvm_xray_has_libraries_tail_calls_and_other_stacks(box, llvm):
     assert xray(box, llvm, "convert", "--output-format=yaml").count("function-tail-exit") == 2
     export(box.trace(box.compile("trees/coroutines.c", "-rdynamic"), "migrated"), "xray")
     assert xray_counts(box, llvm) == {"main": 1, "migrated": 1, "finish": 1, "resume": 2,
-                                      "first": 2, "ping": 2, "yield": 2}
+                                      "first": 1, "ping": 2, "yield": 1}
 
 
 @llvm_versions

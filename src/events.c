@@ -173,6 +173,10 @@ void luge_on_event(const struct luge_registers *registers)
 
 void luge_events_declare_stack(enum luge_stack_kind kind, const void *low, size_t bytes)
 {
-	if (luge_config.has_rings)
-		record(luge_slot_make_stack(kind, (uintptr_t)low, bytes));
+	if (!luge_config.has_rings)
+		return;
+	/* A reader must know whether another thread ran on this memory before now, or after. */
+	if (kind == LUGE_STACK_COROUTINE)
+		record(luge_slot_make(luge_slot_word(LUGE_SLOT_MOMENT, 0), 0, 0));
+	record(luge_slot_make_stack(kind, (uintptr_t)low, bytes));
 }

@@ -21,6 +21,7 @@
 /* The id is the length of the payload in the TEXT slots that follow. See luge_slot_make_note(). */
 #define LUGE_SLOT_CUSTOM_EVENT 11
 #define LUGE_SLOT_TYPED_EVENT 12
+#define LUGE_SLOT_MOMENT 14 /* only a time: that of the coroutine's stack that is declared next */
 /* From here on, a slot's value is not a time. */
 #define LUGE_SLOT_FIRST_UNTIMED 128
 #define LUGE_SLOT_STACK 129

@@ -1,2 +1,2 @@
 agent_sources += files('control.c')
-scalar_sources += files('watch.c')
+scalar_sources += files('coroutine_calls.c', 'watch.c')

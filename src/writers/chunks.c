@@ -16,7 +16,7 @@ static size_t pack_checkpoint(struct luge_stream *stream, struct luge_scratch *s
 		(stream->followed - stream->chunks.checkpoint_position) / LUGE_SLOT_BYTES;
 	size_t count;
 
-	if (stream->calls.stacks.count > LUGE_CHECKPOINT_MAX_SLOTS)
+	if (stream->calls.has_forgotten)
 		return 0;
 	count = luge_calls_checkpoint_count(&stream->calls);
 	if (count > LUGE_CHECKPOINT_MAX_SLOTS || count * SLOTS_PER_CHECKPOINT_SLOT > slots_since)

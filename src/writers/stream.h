@@ -32,7 +32,6 @@ struct luge_ring_writing {
 struct luge_profile_writing {
 	struct luge_mapped journal;
 	uint64_t commit;
-	struct luge_bytes entry;
 };
 
 struct luge_count_writing {

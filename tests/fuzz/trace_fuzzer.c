@@ -13,7 +13,7 @@ enum {
 	MERGED_FUNCTIONS_MAX = 100000
 };
 
-static uint64_t open_calls;
+static uint64_t open_calls, open_threads;
 
 /* An entry is a size, a checksum, and that many bytes. */
 static void reseal_entries(uint8_t *area, size_t size)
@@ -77,10 +77,20 @@ static void on_leave(struct luge_visitor *visitor, struct luge_call *call, struc
 	REQUIRE(call->self_ns <= call->duration_ns);
 }
 
+static void on_thread_begin(struct luge_visitor *visitor, const struct luge_trace *trace,
+			    const struct luge_trace_thread *thread)
+{
+	(void)visitor;
+	(void)trace;
+	(void)thread;
+	open_threads++;
+}
+
 static void on_thread_end(struct luge_visitor *visitor)
 {
 	(void)visitor;
-	REQUIRE(!open_calls);
+	REQUIRE(open_threads--);
+	REQUIRE(open_threads || !open_calls);
 }
 
 static void on_sum(struct luge_visitor *visitor, struct luge_call_sum *sum,
@@ -94,8 +104,11 @@ static void on_sum(struct luge_visitor *visitor, struct luge_call_sum *sum,
 
 static void walk_twice(struct luge_recording *recording)
 {
-	struct luge_visitor visitor = {
-		.enter = on_enter, .leave = on_leave, .thread_end = on_thread_end, .sum = on_sum};
+	struct luge_visitor visitor = {.thread_begin = on_thread_begin,
+				       .enter = on_enter,
+				       .leave = on_leave,
+				       .thread_end = on_thread_end,
+				       .sum = on_sum};
 	struct luge_selection selection;
 	uint64_t calls, lost_events;
 

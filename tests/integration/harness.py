@@ -218,7 +218,7 @@ class Trace:
                 stack = moved[1]
             elif "-- events are missing" in line:
                 stacks.setdefault((thread, stack), [[]])[-1].append("<gap>")
-            elif line.startswith(" ") and not line.endswith("Duration  Call"):
+            elif line.startswith(" ") and not line.endswith(("Duration  Call", " entered")):
                 add_line(stacks.setdefault((thread, stack), [[]]), REPLAY_LINE.fullmatch(line))
         return [" ".join(levels[0]) for levels in stacks.values()]
 

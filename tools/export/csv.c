@@ -9,7 +9,6 @@ struct csv {
 	FILE *out;
 	const struct luge_recording *recording;
 	const struct luge_trace *trace;
-	uint32_t tid;
 };
 
 static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *trace,
@@ -17,8 +16,8 @@ static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *
 {
 	struct csv *csv = LUGE_CONTAINER_OF(visitor, struct csv, visitor);
 
+	(void)thread;
 	csv->trace = trace;
-	csv->tid = thread->tid;
 }
 
 static void write_row(struct luge_visitor *visitor, struct luge_call *call,
@@ -30,7 +29,7 @@ static void write_row(struct luge_visitor *visitor, struct luge_call *call,
 
 	(void)parent;
 	luge_put_csv(csv->out, csv->trace->host);
-	fprintf(csv->out, ",%u,%u,%u,", csv->trace->process.pid, csv->tid, call->depth);
+	fprintf(csv->out, ",%u,%u,%u,", csv->trace->process.pid, call->thread->tid, call->depth);
 	luge_put_csv(csv->out, function->module);
 	fputc(',', csv->out);
 	luge_put_csv(csv->out, function->name);

@@ -18,6 +18,8 @@ struct meter {
 	struct luge_rates *rates;
 	struct luge_selection *selection;
 	struct luge_runs runs;
+	const struct luge_trace_thread *threads;
+	double *per_second; /* by thread: what turns its sums into rates */
 	struct window window;
 	struct window covered; /* by the thread being walked */
 };
@@ -75,26 +77,25 @@ static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *
 		}
 	}
 	meter->selection->from_ns = meter->covered.from_ns;
+	if (length_ns(meter->covered))
+		meter->per_second[thread - meter->threads] =
+			(double)LUGE_NS_PER_SECOND / (double)length_ns(meter->covered);
 }
 
-static void end_thread(struct luge_visitor *visitor)
+static void leave(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
 {
 	struct meter *meter = meter_of(visitor);
-	uint64_t covered_ns = length_ns(meter->covered);
-	double per_second = covered_ns ? (double)LUGE_NS_PER_SECOND / (double)covered_ns : 0;
+	double per_second = meter->per_second[call->thread - meter->threads];
+	double *figures;
 
-	for (size_t i = 0; i < meter->profile.functions.count; i++) {
-		struct luge_figures *sums = &meter->profile.functions.items[i];
-		double *figures;
-
-		if (i == meter->rates->rows.count)
-			*LUGE_PUSH(&meter->rates->rows) = (struct luge_function_rates){0};
-		figures = meter->rates->rows.items[i].figures;
-		figures[LUGE_RATE_CALLS] += (double)sums->calls * per_second;
-		figures[LUGE_RATE_SELF] += (double)sums->self_ns * per_second;
-		figures[LUGE_RATE_TOTAL] += (double)sums->total_ns * per_second;
-		sums->calls = sums->self_ns = sums->total_ns = 0;
-	}
+	(void)parent;
+	luge_profile_add(&meter->profile, call->function, call);
+	while (meter->rates->rows.count <= call->function)
+		*LUGE_PUSH(&meter->rates->rows) = (struct luge_function_rates){0};
+	figures = meter->rates->rows.items[call->function].figures;
+	figures[LUGE_RATE_CALLS] += call->entered ? per_second : 0;
+	figures[LUGE_RATE_SELF] += (double)call->self_ns * per_second;
+	figures[LUGE_RATE_TOTAL] += call->outermost ? (double)call->duration_ns * per_second : 0;
 }
 
 void luge_rates_add_row(struct luge_rates *rates, struct luge_function_rates row,
@@ -154,12 +155,16 @@ static void measure_calls(struct luge_rates *rates, struct luge_reading *reading
 	luge_runs_open(&meter.runs, trace);
 	luge_profile_init(&meter.profile);
 	meter.profile.visitor.thread_begin = begin_thread;
-	meter.profile.visitor.thread_end = end_thread;
+	meter.profile.visitor.leave = leave;
+	meter.threads = trace->threads.items;
+	meter.per_second = luge_new(trace->threads.count, sizeof(*meter.per_second));
+	reading->selection.from_ns = meter.window.from_ns;
 	luge_reading_walk(reading, &meter.profile.visitor);
 	reading->selection.from_ns = earliest_ns;
 	finish_rows(&meter, &reading->recording);
 	luge_profile_release(&meter.profile);
 	luge_runs_close(&meter.runs);
+	free(meter.per_second);
 }
 
 /* Returns false if there is nothing yet to compare sums with. */

@@ -23,6 +23,7 @@
 #define LUGE_SLOT_TYPED_EVENT 12
 /* A typed event whose type needs over 16 bits. The type is the first eight bytes of its text. */
 #define LUGE_SLOT_WIDE_EVENT 13
+#define LUGE_SLOT_MOMENT 14 /* only a time: that of the coroutine's stack that is declared next */
 /* From here on, a slot's value is not a time. */
 #define LUGE_SLOT_FIRST_UNTIMED 128
 #define LUGE_SLOT_STACK 129

@@ -119,7 +119,7 @@ def test_thread_churn_leaves_the_file_bounded(box, rounds):
     assert threads and all(check_sequence(thread)[-1] == 19 for thread in threads)
 
 
-@pytest.mark.parametrize("buffer, full_count", [("4K", 2000), ("64K", 200)])
+@pytest.mark.parametrize("buffer, full_count", [("4K", 2000), ("64K", 1500)])
 def test_snapshots_of_wrapping_threads_are_consistent(box, rounds, buffer, full_count):
     count, checked = full_count if Settings.full else scaled(60), 0
     with spinning(box, rounds, mode="ring", buffer=buffer) as (process, _):

@@ -258,9 +258,11 @@ def test_growth_from_a_partial_count_is_no_regression(box, holds):
         "steady": (True, False), "quitter": (False, True), "outer": (False, False)}
 
 
-@pytest.mark.parametrize("count", [300, pytest.param(5000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [300, pytest.param(50000, marks=pytest.mark.slow)])
 def test_each_of_many_threads_is_cut_by_its_own_switch(box, holds, count):
-    assert box.trace(holds, "threads", count).trees() == ["steady quitter!cut"] * count
+    # On a busy machine, each thread in turn waits some milliseconds for the scheduler.
+    trace = box.trace(holds, "threads", count, timeout=harness.TIMEOUT_SECONDS + count // 20)
+    assert trace.trees() == ["steady quitter!cut"] * count
 
 
 def test_a_muted_function_is_partial_too(box, holds):

@@ -10,7 +10,7 @@ import pytest
 from harness import Box, Trace, execs, forks_among_threads, luge_path
 from puppet import ROUNDS, puppet_in, wait_until
 
-FEW, CHILDREN, LOADS = 100, 8, 3  # as in muting.c
+FEW, CHILDREN, LOADS, OPEN_CALLS = 100, 8, 3, 2  # as in muting.c
 in_each_mode = pytest.mark.parametrize("mode", ["trace", "ring", "profile"])
 in_each_mode_if_full = pytest.mark.parametrize("mode", [
     "trace", *(pytest.param(mode, marks=pytest.mark.slow) for mode in ["ring", "profile"])])
@@ -95,13 +95,10 @@ def test_a_cut_call_stays_out_of_the_percentiles(box, program, mode):
     trace = play(box, program, "cut", mode=mode)
     row = trace.functions()["nest"]
     whole = sum(each["calls"] for each in trace.json("report", "--histogram", "nest")["bins"])
-    # The outer call, and perhaps an inner one.
-    assert row["calls"] - whole in (1, 2) and row["max_ns"] < row["total_ns"]
+    assert (whole, row["calls"]) == (int(trace.run.stdout), whole + OPEN_CALLS)
+    assert row["max_ns"] < row["total_ns"]
     if mode == "trace":
-        seen = endings(trace)
-        # An inner exit can pass its sled after the entry sled has gone. That is no further call.
-        assert seen.pop(("nest", "cut")) - (row["calls"] - whole) in (0, 1)
-        assert seen == {("nest", "return"): whole}
+        assert endings(trace) == {("nest", "return"): whole, ("nest", "cut"): OPEN_CALLS}
 
 
 @in_each_mode_if_full

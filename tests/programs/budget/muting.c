@@ -3,6 +3,7 @@
  * goes on until they change, so none depends on how soon the helper thread runs.
  */
 #include <dlfcn.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -21,13 +22,13 @@ enum {
 	CHILDREN = 8,
 	LOADS = 3,
 	DEPTH = 20,
+	OPEN_CALLS = 2,
 	PATIENCE_SECONDS = 60,
 };
 
 struct sled {
 	const volatile uint8_t *code;
 	uint8_t patched[8]; /* the part of an entry sled that is switched */
-	;
 };
 
 static struct sled hot_sled, named_sled, leaf_sled, nest_sled;
@@ -111,13 +112,34 @@ UNTRACED static void await_helper(void)
 		;
 }
 
-/* The outer call is still open when the inner ones get it muted. */
-TRACED void nest(bool is_outer) /* NOLINT(misc-no-recursion) */
+static long inner_calls;
+
+void nest(int levels);
+
+/*
+ * The helper patches under the loader's lock, which this callback holds. So no sled changes during
+ * one of these calls, and each is recorded whole. Returns 1 if nest() is muted, or -1.
+ */
+UNTRACED static int call_nest_unless_muted(struct dl_phdr_info *object, size_t size, void *unused)
 {
-	while (is_outer && !is_muted(&nest_sled))
-		nest(false);
-	if (is_outer)
+	if (is_muted(&nest_sled))
+		return 1;
+	for (int i = 0; i < BURST; i++, inner_calls++)
+		nest(0);
+	return -1;
+}
+
+/* That many calls are still open when the inner ones get it muted. */
+TRACED void nest(int levels) /* NOLINT(misc-no-recursion) */
+{
+	if (levels > 1)
+		nest(levels - 1);
+	if (levels == 1) {
+		/* The sleep lets the helper take the lock. */
+		while (dl_iterate_phdr(call_nest_unless_muted, NULL) < 0)
+			usleep(1);
 		await_helper();
+	}
 	KEEP();
 }
 
@@ -163,7 +185,8 @@ UNTRACED static void brief(void)
 
 UNTRACED static void cut(void)
 {
-	nest(true);
+	nest(OPEN_CALLS);
+	printf("%ld\n", inner_calls);
 }
 
 UNTRACED static void cool(void)

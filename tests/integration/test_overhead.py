@@ -1,14 +1,21 @@
 """The estimate of what tracing cost. Figures are held to the trace's own cost, not to a speed."""
 
+import re
+import struct
+import subprocess
+
 import pytest
 
-from harness import Box, Trace
+import chunks
+from harness import TIMEOUT_SECONDS, Box, Trace, command_line, execs, luge_path
 
 pytestmark = pytest.mark.slow_under_emulation
 
 LEAVES, ROUNDS = 1000, 50
 CALLS_BELOW_WORK = ROUNDS * (1 + LEAVES) + 1
 EVENTS = 2 * (1 + CALLS_BELOW_WORK)
+END_NS_OFFSET = 24  # in the header
+PADDING = "0" * 32  # before a number on the command line, which the trace keeps
 
 
 @pytest.fixture(scope="module")
@@ -93,9 +100,45 @@ def test_a_call_holds_one_event_and_two_for_each_call_below(box, program, mode, 
     assert ("A * marks" in text) == any(row["mostly_tracer"] for row in rows)
 
 
-@pytest.mark.parametrize("rounds", [1, 3000])
-def test_record_suggests_a_budget_when_the_overhead_was_high(box, program, rounds):
-    said = box.luge("record", "--mode", "ring", program, 1, rounds).stderr
-    overhead = Trace(box, box.path / "luge.data").info()["overhead"]
-    is_high = overhead["events_ns"] >= max(10e6, overhead["run_ns"] / 10)
-    assert ("--budget 5% would" in said) == is_high
+def lengthen_run(path, by_ns):
+    data = path.read_bytes()
+    [end_ns] = struct.unpack_from("<Q", data, END_NS_OFFSET)
+    path.write_bytes(chunks.overwrite(data, END_NS_OFFSET, struct.pack("<Q", end_ns + by_ns)))
+
+
+def scale_event_cost(path, factor):
+    """The process chunk must keep its size, so more digits take their room from PADDING."""
+    data = path.read_bytes()
+    [chunk] = chunks.split(data, chunks.PROCESS)
+    fact = re.search(rb"event_milliticks\0(\d+)\0", chunk.payload)
+    digits = b"%d" % round(int(fact[1]) * factor)
+    payload = chunk.payload.replace(fact[0], b"event_milliticks\0" + digits + b"\0").replace(
+        PADDING.encode(), b"0" * (len(PADDING) + len(fact[1]) - len(digits)), 1)
+    path.write_bytes(chunks.overwrite(data, chunk.offset, chunks.seal(chunks.PROCESS, payload)))
+
+
+@execs
+@pytest.mark.parametrize("longer_by_ns, cost_of_run, advised_share", [
+    (10**12, lambda run_ns: 0.09 * run_ns, None),
+    (10**12, lambda run_ns: 0.11 * run_ns, "10%"),
+    (10**12, lambda run_ns: 0.35 * run_ns, "30%"),
+    (10**12, lambda run_ns: 2 * run_ns, "90%"),
+    (0, lambda run_ns: 9e6, None),
+], ids=["9%", "11%", "35%", "200%", "9ms"])
+def test_record_suggests_a_budget_when_the_overhead_was_high(
+        box, program, longer_by_ns, cost_of_run, advised_share):
+    """The shell waits, so that the trace has the test's own figures when record sums it up."""
+    command = [luge_path(), "record", "sh", "-c", '"$@" && echo ended && read -r _', "sh",
+               program, 1, f"{PADDING}{ROUNDS}"]
+    with subprocess.Popen(command_line(*command), cwd=box.path, text=True, stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE) as recorder:
+        assert recorder.stdout.readline() == "ended\n"
+        trace = Trace(box, box.path / "luge.data")
+        [path] = trace.files()
+        lengthen_run(path, longer_by_ns)
+        overhead = trace.info()["overhead"]
+        scale_event_cost(path, cost_of_run(overhead["run_ns"]) / overhead["events_ns"])
+        said = recorder.communicate("\n", timeout=TIMEOUT_SECONDS)[1]
+    assert recorder.returncode == 0 and f"{EVENTS:,} events" in said
+    advice = f"; tracing took {advised_share} of the run or more, which --budget 5% would limit"
+    assert advice in said if advised_share else "--budget" not in said

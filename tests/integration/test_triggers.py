@@ -6,7 +6,7 @@ import re
 import pytest
 
 from harness import (DEFAULT_COMPILER, ROOT, Trace, execs, forks_among_threads, main_thread_name,
-                     without_runtime)
+                     uses_seccomp, without_runtime)
 
 INCLUDE = f"-I{ROOT / 'include'}"
 
@@ -94,9 +94,14 @@ def test_a_fork_during_a_snapshot_leaves_the_child_its_triggers(box, scenes):
     assert sorted(snapshot.calls()["step"] for snapshot in found) == [10, 20000]
 
 
-def test_a_fork_that_leads_to_exec_usually_leaves_no_file(box, scenes):
-    counts = [len(box.trace(scenes, "spawn", settings={"start": "off"}).files()) for _ in range(9)]
-    assert min(counts) == 1
+@uses_seccomp
+@pytest.mark.parametrize("when, traces", [("during", 1), ("after", 2)])
+def test_a_controlled_child_has_a_file_only_after_its_helpers_wait(box, when, traces):
+    trace = box.trace(box.compile("triggers/spawn.c"), when, settings={"start": "off"})
+    parent_and_child = trace.run.stdout.split()
+    assert {path.name for path in trace.files()} == {
+        f"spawn.{pid}.luge" for pid in parent_and_child[:traces]}
+    assert [process["events"] for process in trace.info()["processes"]] == [0] * traces
 
 
 @pytest.mark.parametrize("settings, words", [

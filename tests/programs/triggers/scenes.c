@@ -85,11 +85,6 @@ int main(int argc, char **argv)
 		usleep(300000);
 		nap(600000);
 	}
-	if (!strcmp(argv[1], "spawn")) {
-		if (!fork())
-			execl("/bin/true", "true", NULL);
-		wait(NULL);
-	}
 	if (!strcmp(argv[1], "fork_midway")) {
 		work(20000);
 		if (fork()) {

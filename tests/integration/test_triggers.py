@@ -167,8 +167,8 @@ def test_a_trigger_that_has_no_memory_does_no_harm(box):
     """Some of these limits leave room for the trace, but not for the table of triggers."""
     scenes = box.compile("triggers/scenes.c", without_runtime(DEFAULT_COMPILER))
     complaints = []
-    for mebibytes in range(8, 48, 4):
-        run = record(box, "sh", "-c", f'ulimit -v {mebibytes << 10} && exec "$0" once', scenes,
+    for kibibytes in range(6 << 10, 48 << 10, 256):
+        run = record(box, "sh", "-c", f'ulimit -v {kibibytes} && exec "$0" once', scenes,
                      trigger="work", args="step").run
         complaints.append(run.stderr)
     assert any("recording stopped" in text for text in complaints)

@@ -1,14 +1,17 @@
-# The pages take their flags and variables from the command, which must be able to run here.
-if not meson.is_cross_build()
+# The pages are made from the command's own tables, so a cross build needs an exe_wrapper for them.
+if meson.can_run_host_binaries()
+  tables = custom_target('tables', output: 'tables.tsv', command: [luge, '--describe'], capture: true)
   foreach page, section : {'luge.1': 'man1', 'libluge.7': 'man7'}
     custom_target(page,
-      input: ['../tools/manual.py', 'man' / page + '.in'],
+      input: ['../tools/manual.py', tables, 'man' / page + '.in'],
       output: page,
-      command: [find_program('python3'), '@INPUT0@', luge, '@INPUT1@', '@OUTPUT@'],
+      command: [find_program('python3'), '@INPUT@', '@OUTPUT@'],
       install: true,
       install_dir: get_option('mandir') / section,
     )
   endforeach
+else
+  warning('the man pages are left out; name an exe_wrapper in the cross file to build them')
 endif
 
 install_data('../tools/completion.sh',

@@ -1,35 +1,33 @@
-"""Writes a man page from a template and the command's own help, so that the two cannot differ.
+"""Writes a man page from a template and the command's tables, so that the two cannot differ.
 
-Usage: manual.py LUGE TEMPLATE OUTPUT. The template may have @VERSION@, @COMMANDS@ and @VARIABLES@.
+Usage: manual.py TABLES TEMPLATE OUTPUT. TABLES is the output of luge --describe, whose records are
+listed in cli/describe.h. The template may have @VERSION@, @COMMANDS@ and @VARIABLES@.
 """
 
 import re
-import subprocess
 import sys
 from pathlib import Path
 
-FLAG = re.compile(r"^(?:  (-\w), | {6})(--[\w-]+)(?: (\S+))?\s+((?:.+\n)(?: {26}.+\n)*)", re.M)
-VARIABLE = re.compile(r"(.*) \((LUGE_\w+)(?:; (default: .*))?\)")
+Records = list[list[str]]
 
 
-def output_of(*command: str) -> str:
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+def select(records: Records, *first_fields: str) -> Records:
+    """The remaining fields of the records that begin with these."""
+    count = len(first_fields)
+    return [record[count:] for record in records if tuple(record[:count]) == first_fields]
 
 
 def roff(text: str) -> str:
-    escaped = text.replace("\\", r"\e").replace("-", r"\-").replace("'", r"\(aq")
-    return re.sub(r"^\.", r"\\&.", escaped, flags=re.M)
-
-
-def flags_of(help_text: str) -> list[tuple[str, str, str]]:
-    """The names, the value and the explanation of each."""
-    return [(f"{letter}, {name}" if letter else name, value, " ".join(words.split()))
-            for letter, name, value, words in FLAG.findall(help_text.partition("\nFlags:\n")[2])
-            if name != "--help"]
+    for character, escape in [("\\", r"\e"), ("-", r"\-"), ("'", r"\(aq"), ('"', r"\(dq"),
+                              ("`", r"\(ga"), ("~", r"\(ti"), ("^", r"\(ha")]:
+        text = text.replace(character, escape)
+    return re.sub(r"^\.", r"\\&.", text, flags=re.M)
 
 
 def item(term: str, value: str, explanation: str) -> str:
-    return f".TP\n\\fB{roff(term)}\\fR\\fI{roff(value)}\\fR\n{roff(explanation)}\n"
+    """A long list of keywords may be broken after any of them."""
+    breakable = roff(value).replace("|", r"|\:")
+    return f".TP\n\\fB{roff(term)}\\fR\\fI{breakable}\\fR\n{roff(explanation)}\n"
 
 
 def paragraph(text: str) -> str:
@@ -37,28 +35,32 @@ def paragraph(text: str) -> str:
     return f".PP\n.nf\n{roff(text)}\n.fi\n" if "\n " in text else f".PP\n{roff(text)}\n"
 
 
-def describe_command(luge: str, name: str) -> str:
-    help_text = output_of(luge, name, "--help")
-    usage, *paragraphs = help_text.partition("\n\nFlags:\n")[0].split("\n\n")
-    return (f'.SS "{roff(usage.removeprefix("Usage: "))}"\n' + "".join(map(paragraph, paragraphs)) +
-            "".join(item(names, value and f" {value}", words)
-                    for names, value, words in flags_of(help_text)))
+def describe_flag(name: str, letter: str, value: str, rule: str, explanation: str) -> str:
+    shown_value = {"none": "", "optional": f" [{value}]", "required": f" {value}"}[rule]
+    return item(f"-{letter}, --{name}" if letter else f"--{name}", shown_value, explanation)
 
 
-def describe_variables(luge: str) -> str:
-    text = ""
-    for _, value, words in flags_of(output_of(luge, "record", "--help")):
-        if found := VARIABLE.fullmatch(words):
-            text += item(f"{found[2]}=", value, found[1] + (f" ({found[3]})" if found[3] else ""))
-    return text
+def describe_command(records: Records, name: str, operands: str) -> str:
+    usage = f"luge {name} [FLAGS] {operands}".rstrip()
+    description = "\n".join(line for line, in select(records, "text", name))
+    flags = [flag for flag in select(records, "flag", name) if flag[0] != "help"]
+    return (f'.SS "{roff(usage)}"\n' + "".join(map(paragraph, description.split("\n\n"))) +
+            "".join(describe_flag(*flag) for flag in flags))
 
 
-def main(luge: str, template: str, output: str) -> None:
-    commands = re.findall(r"^  (\S+) ", output_of(luge, "--help"), re.M)
-    page = Path(template).read_text()
-    page = page.replace("@VERSION@", output_of(luge, "--version").strip())
-    page = page.replace("@COMMANDS@\n", "".join(describe_command(luge, name) for name in commands))
-    Path(output).write_text(page.replace("@VARIABLES@\n", describe_variables(luge)))
+def describe_variable(name: str, value: str, default: str, explanation: str) -> str:
+    return item(f"{name}=", value, explanation + (default and f" (default: {default})"))
+
+
+def main(tables: str, template: str, output: str) -> None:
+    records = [line.split("\t") for line in Path(tables).read_text("utf-8").splitlines()]
+    [[version]] = select(records, "version")
+    commands = [describe_command(records, name, operands)
+                for name, operands, _ in select(records, "command")]
+    variables = [describe_variable(*fields) for fields in select(records, "variable")]
+    page = Path(template).read_text("utf-8").replace("@VERSION@", f"luge {version}")
+    page = page.replace("@COMMANDS@\n", "".join(commands))
+    Path(output).write_text(page.replace("@VARIABLES@\n", "".join(variables)), "utf-8")
 
 
 if __name__ == "__main__":

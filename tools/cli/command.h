@@ -2,6 +2,9 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
+
+struct luge_flag;
 
 struct luge_command {
 	const char *name;
@@ -11,4 +14,8 @@ struct luge_command {
 	bool runs_program; /* flags end at the first operand */
 	/* argv[0] is the command's name. Returns the exit status. */
 	int (*run)(const struct luge_command *command, int argc, char **argv);
+	/* NULL, but in describe.c's copy: luge_flags_parse() then gives it every flag, and exits.
+	 */
+	void (*describe)(const struct luge_command *command, const struct luge_flag *flags,
+			 size_t flag_count);
 };

@@ -68,8 +68,7 @@ void luge_misuse(const struct luge_command *command, const char *format, ...)
 	luge_fail(LUGE_EXIT_USAGE, "%s (see luge %s --help)", problem.text, command->name);
 }
 
-/* A flag that takes on or off may also stand alone, for on. */
-static bool is_on_or_off(const struct luge_flag *flag)
+bool luge_flag_value_is_optional(const struct luge_flag *flag)
 {
 	return flag->value && !strcmp(flag->value, LUGE_SWITCH_CHOICES);
 }
@@ -78,14 +77,14 @@ static int argument_rule(const struct luge_flag *flag)
 {
 	if (!flag->value)
 		return no_argument;
-	return is_on_or_off(flag) ? optional_argument : required_argument;
+	return luge_flag_value_is_optional(flag) ? optional_argument : required_argument;
 }
 
 static const char *take_value(const struct luge_flag *flag, char **argv)
 {
 	bool ignored;
 
-	if (optarg || !is_on_or_off(flag))
+	if (optarg || !luge_flag_value_is_optional(flag))
 		return optarg;
 	return argv[optind] && !luge_parse_switch(luge_span_of(argv[optind]), &ignored)
 		       ? argv[optind++]
@@ -194,6 +193,10 @@ struct luge_operands luge_flags_parse(const struct luge_command *command, int ar
 	add_flags(&parser, flags);
 	add_flags(&parser, more);
 	add_flags(&parser, help);
+	if (command->describe) {
+		command->describe(command, parser.flags, parser.count);
+		exit(0);
+	}
 	opterr = 0;
 	while ((code = getopt_long(argc, argv, parser.letters, parser.options, NULL)) != -1) {
 		const struct luge_flag *flag = flag_for(&parser, code);

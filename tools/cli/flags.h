@@ -1,4 +1,4 @@
-/* Command-line flags. A table of them drives both the parsing and the help. */
+/* Command-line flags. A table of them drives parsing, help, the man page and completion. */
 #pragma once
 
 #include <stddef.h>
@@ -22,6 +22,9 @@ const char *luge_flag_choice(const struct luge_flag *flag, const char *text); /*
 const char *luge_flag_count(const struct luge_flag *flag, const char *text);  /* uint64_t, over 0 */
 const char *luge_flag_duration(const struct luge_flag *flag,
 			       const char *text); /* uint64_t, in ns */
+
+/* A flag that takes on or off may also stand alone, for on. */
+bool luge_flag_value_is_optional(const struct luge_flag *flag);
 
 struct luge_operands {
 	char **items; /* followed by NULL */

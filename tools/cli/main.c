@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/describe.h"
 #include "ui/fail.h"
 
 extern const struct luge_command luge_record_command, luge_list_command, luge_info_command,
@@ -56,6 +57,10 @@ static int dispatch(int argc, char **argv)
 	}
 	if (!strcmp(argv[1], "--version")) {
 		puts("luge " LUGE_VERSION);
+		return 0;
+	}
+	if (!strcmp(argv[1], "--describe")) {
+		luge_describe_all(commands, LUGE_COUNT_OF(commands));
 		return 0;
 	}
 	if (!strcmp(argv[1], "help") && argc > 2 && strcmp(argv[2], "help") != 0) {

@@ -1,5 +1,6 @@
 tool_sources += files(
   'caveats.c',
+  'describe.c',
   'flags.c',
   'reading.c',
   'replay_hint.c',

@@ -2,17 +2,27 @@
  * The eight instructions of an AArch64 sled:
  *
  *   idle      b .+32, and seven no-ops
- *   patched   nop; stp x0, x30, [sp, #-16]!; adrp x0, route; ldr x0, [x0, :lo12:route]; blr x0;
+ *   jumping   nop; adr x17, .+24; adrp x16, route; ldr x16, [x16, :lo12:route]; add x16, x16, #8;
+ *             br x16; the slot's kind and function id; bti j
+ *   calling   nop; stp x0, x30, [sp, #-16]!; adrp x0, route; ldr x0, [x0, :lo12:route]; blr x0;
  *             ldp x0, x30, [sp], #16; b .+8; the slot's kind and function id
  *
  * Only the first ever changes under a running thread, and only between a branch and a no-op, which
- * Arm allows. No register changes. The function's own return or jump follows the sled.
+ * Arm allows. The function's own return or jump follows the sled.
+ *
+ * A jumping sled leaves sp and x30 as the function's unwind table describes them, so a signal
+ * handler can unwind from any instruction. It changes only x16 and x17, which no calling convention
+ * keeps across a call or a return, since a linker's veneer may use them.
+ *
+ * A calling sled changes no register, and serves where x16 or x17 may be live: before a tail call
+ * through one of them, and for events. It must move sp to free a register, because a signal's frame
+ * overwrites whatever is below sp. So the unwind table is wrong at four of its instructions.
  *
  * An event sled has six instructions, or nine if it is typed. The compiler's moves can destroy each
- * other's sources, so they are never run. The patch is as above up to the ldp, but borrows the
- * register that holds the address instead of x0. Which of the event routes it calls through tells
- * the register of the size, and whether it is typed. If it is, a branch and the type's register
- * follow.
+ * other's sources, so they are never run. The patch is a calling sled up to the ldp, but borrows
+ * the register that holds the address instead of x0. Which of the event routes it calls through
+ * tells the register of the size, and whether it is typed. If it is, a branch and the type's
+ * register follow.
  */
 #include <elf.h>
 #include <stdatomic.h>
@@ -30,19 +40,37 @@
 #define PAGE_ADDRESS UINT32_C(0x90000000)
 #define LOAD UINT32_C(0xf9400000)
 #define CALL_REGISTER UINT32_C(0xd63f0000)
+#define RETURN UINT32_C(0xd65f03c0)
+#define RETURN_WITH_KEY_A UINT32_C(0xd65f0bff)
+#define RETURN_WITH_KEY_B UINT32_C(0xd65f0fff)
+#define ADD_JUMP_ENTRY UINT32_C(0x91002210)     /* add x16, x16, #8: see trampolines/aarch64.S */
+#define SET_RETURN_ADDRESS UINT32_C(0x100000d1) /* adr x17, .+24 */
+#define JUMP_TO_X16 UINT32_C(0xd61f0200)
+#define JUMP_LANDING_PAD UINT32_C(0xd503249f)
 
 enum {
-	/* The places of instructions in a sled. */
+	/* The places of instructions in a jumping sled. */
+	JUMPING_LINK_AT = 1,
+	JUMPING_PAGE_AT = 2,
+	JUMPING_ADD_AT = 4,
+	JUMPING_JUMP_AT = 5,
+	JUMPING_DATA_AT = 6,
+	JUMPING_RETURN_AT = 7,
+
+	/* In a calling sled. */
 	PUSH_AT = 1,
 	LOAD_AT = 3,
 	CALL_AT = 4,
 	RETURN_AT = 5,
 	DATA_AT = 7,
+
 	CALL_WORDS = 8,
 	CUSTOM_WORDS = 6,
 	TYPED_WORDS = 9,
 
 	REGISTER_MASK = 31,
+	X16 = 16,
+	X17 = 17,
 	LINK = 30,
 	STACK = 31, /* in other places, the number of the zero register */
 	EVENT_ROUTES = LUGE_ROUTE_LIMIT - LUGE_ROUTE_EVENT,
@@ -127,7 +155,14 @@ static bool find_operands(const uint8_t *sled, enum luge_sled_kind kind, struct 
 	return (word_at(sled, at) & 0xfc000000) == 0x94000000 && operands->address < LINK;
 }
 
-static bool has_our_body(const uint8_t *sled)
+static bool has_jumping_body(const uint8_t *sled)
+{
+	return word_at(sled, JUMPING_ADD_AT) == ADD_JUMP_ENTRY &&
+	       word_at(sled, JUMPING_LINK_AT) == SET_RETURN_ADDRESS &&
+	       word_at(sled, JUMPING_JUMP_AT) == JUMP_TO_X16;
+}
+
+static bool has_calling_body(const uint8_t *sled)
 {
 	uint32_t borrowed = word_at(sled, PUSH_AT) & REGISTER_MASK;
 
@@ -142,12 +177,12 @@ enum luge_sled_state luge_sled_inspect(const uint8_t *sled, enum luge_sled_kind 
 
 	if ((uintptr_t)sled % sizeof(head))
 		return LUGE_SLED_UNEXPECTED;
-	if (head == NO_OP && has_our_body(sled))
+	if (head == NO_OP && (has_jumping_body(sled) || has_calling_body(sled)))
 		return LUGE_SLED_OURS;
 	if (head == (luge_sled_is_event(kind) ? NO_OP : PUSH_WITH_LINK))
 		return LUGE_SLED_FOREIGN;
 	if (head == BRANCH(luge_sled_size(kind) / sizeof(head)) &&
-	    (!luge_sled_is_event(kind) || has_our_body(sled) ||
+	    (!luge_sled_is_event(kind) || has_calling_body(sled) ||
 	     find_operands(sled, kind, &operands)))
 		return LUGE_SLED_IDLE;
 	return LUGE_SLED_UNEXPECTED;
@@ -155,14 +190,22 @@ enum luge_sled_state luge_sled_inspect(const uint8_t *sled, enum luge_sled_kind 
 
 /* Decoding */
 
+/* A calling sled has its ldr in that place. */
+static bool is_from_jumping_sled(const struct luge_registers *registers)
+{
+	return registers->return_address[JUMPING_JUMP_AT - JUMPING_RETURN_AT] == JUMP_TO_X16;
+}
+
 const uint8_t *luge_decode_sled(const struct luge_registers *registers)
 {
-	return (const uint8_t *)(registers->return_address - RETURN_AT);
+	return (const uint8_t *)(registers->return_address -
+				 (is_from_jumping_sled(registers) ? JUMPING_RETURN_AT : RETURN_AT));
 }
 
 uint32_t luge_decode_word(const struct luge_registers *registers)
 {
-	return word_at(luge_decode_sled(registers), DATA_AT);
+	return word_at(luge_decode_sled(registers),
+		       is_from_jumping_sled(registers) ? JUMPING_DATA_AT : DATA_AT);
 }
 
 uint64_t luge_decode_sp(const struct luge_registers *registers)
@@ -252,8 +295,7 @@ bool luge_decode_is_traced(const uint8_t *function)
 {
 	const uint8_t *code = skip_landing_pad(function);
 
-	return word_at(code, 0) == NO_OP && word_at(code, PUSH_AT) == PUSH_WITH_LINK &&
-	       has_our_body(code);
+	return word_at(code, 0) == NO_OP && has_jumping_body(code);
 }
 
 /* Writing */
@@ -272,18 +314,46 @@ int luge_code_protection(const uint8_t *properties, size_t bytes)
 	return 0;
 }
 
+/* Two instructions: adrp and ldr. */
+static void write_load(uint32_t *words, uint32_t target, const void *route)
+{
+	uint32_t pages = (uint32_t)(((uintptr_t)route >> 12) - ((uintptr_t)words >> 12));
+
+	words[0] = PAGE_ADDRESS | (pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5 | target;
+	words[1] = LOAD | (uint32_t)((uintptr_t)route & 0xfff) / 8 << 10 | target << 5 | target;
+}
+
+static void write_jump(uint32_t *words, const void *route, uint32_t data)
+{
+	words[JUMPING_LINK_AT] = SET_RETURN_ADDRESS;
+	write_load(&words[JUMPING_PAGE_AT], X16, route);
+	words[JUMPING_ADD_AT] = ADD_JUMP_ENTRY;
+	words[JUMPING_JUMP_AT] = JUMP_TO_X16;
+	words[JUMPING_DATA_AT] = data;
+	words[JUMPING_RETURN_AT] = JUMP_LANDING_PAD;
+}
+
 static void write_call(uint32_t *words, uint32_t borrowed, const void *route)
 {
-	uint32_t pages =
-		(uint32_t)(((uintptr_t)route >> 12) - ((uintptr_t)&words[PUSH_AT + 1] >> 12));
-
 	words[PUSH_AT] = PUSH_WITH_LINK | borrowed;
-	words[PUSH_AT + 1] =
-		PAGE_ADDRESS | (pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5 | borrowed;
-	words[LOAD_AT] =
-		LOAD | (uint32_t)((uintptr_t)route & 0xfff) / 8 << 10 | borrowed << 5 | borrowed;
+	write_load(&words[PUSH_AT + 1], borrowed, route);
 	words[CALL_AT] = CALL_REGISTER | borrowed << 5;
 	words[RETURN_AT] = POP_WITH_LINK | borrowed;
+}
+
+static bool is_x16_or_x17(unsigned number)
+{
+	return number == X16 || number == X17;
+}
+
+/* Whether the instruction is known to leave the function without reading x16 or x17. */
+static bool leaves_without_x16_or_x17(uint32_t word)
+{
+	/* A branch that authenticates its target may name a second register in the lowest bits. */
+	if (is_register_branch(word))
+		return !is_x16_or_x17(base_register(word)) && !is_x16_or_x17(word & REGISTER_MASK);
+	return is_branch(word) || word == RETURN || word == RETURN_WITH_KEY_A ||
+	       word == RETURN_WITH_KEY_B;
 }
 
 static void write_event(uint32_t *words, enum luge_sled_kind kind, const struct luge_island *island)
@@ -310,15 +380,19 @@ void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t func
 			  const struct luge_island *island, enum luge_route route)
 {
 	uint32_t *words = (uint32_t *)(void *)sled;
+	const void *pointer = (const void *)&island->routes[route];
+	uint32_t data =
+		luge_slot_word(kind == LUGE_SLED_EXIT ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY, function);
 
 	if (luge_sled_is_event(kind)) {
 		write_event(words, kind, island);
-		return;
+	} else if (luge_sled_is_entry(kind) || leaves_without_x16_or_x17(words[CALL_WORDS])) {
+		write_jump(words, pointer, data);
+	} else {
+		write_call(words, 0, pointer);
+		words[RETURN_AT + 1] = BRANCH(CALL_WORDS - (RETURN_AT + 1));
+		words[DATA_AT] = data;
 	}
-	write_call(words, 0, (const void *)&island->routes[route]);
-	words[RETURN_AT + 1] = BRANCH(CALL_WORDS - (RETURN_AT + 1));
-	words[DATA_AT] =
-		luge_slot_word(kind == LUGE_SLED_EXIT ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY, function);
 }
 
 /* clang has had event sleds here only since types have 64 bits. */

@@ -1,15 +1,19 @@
 /*
- * See trampolines.h, and patch/aarch64.c for the sleds. Each has pushed x30 and one more register,
- * which is x0 but for an event. A signal handler may unwind from any instruction here, so the CFI
- * is exact at each. The function's x30 is not the return address, so that takes the column of a
- * register that no caller relies on: libgcc has none for the pc.
+ * See trampolines.h, and patch/aarch64.c for the two forms of a sled. A calling sled has pushed x30
+ * and one more register, and enters a trampoline at its start. A jumping sled enters
+ * JUMP_ENTRY_BYTES further on, with its return address in x17 and nothing of value in x16.
+ *
+ * A signal handler may unwind from any instruction here, so the CFI is exact at each. The
+ * function's x30 is not the return address, so that takes the column of a register that no caller
+ * relies on: libgcc has none for the pc.
  */
 #include "format/slot.h"
 #include "queue/cursor.h"
 
 #define PC 15
 #define SLED_PUSH_BYTES 16
-#define WORD_FROM_RETURN_ADDRESS 8
+#define JUMP_ENTRY_BYTES 8 /* as in patch/aarch64.c */
+#define WORD_FROM_RETURN_ADDRESS -4 /* in a jumping sled */
 #define HWCAP_SVE_BIT 22
 #define HWCAP2_SME_BIT 23
 #define HWCAP2_SME_FA64_BIT 30
@@ -32,7 +36,7 @@ begin \name, \visibility
 	hint	#34			/* bti c */
 .endm
 
-.macro trampoline name
+.macro entry_for_calls name
 begin \name, .hidden
 	.cfi_return_column PC
 	.cfi_register PC, x30
@@ -41,17 +45,22 @@ begin \name, .hidden
 	hint	#34			/* bti c */
 .endm
 
+/* Calling sleds are rare, so all go on to a general trampoline. What follows serves jumping sleds. */
+.macro trampoline name, general
+entry_for_calls \name
+	b	\general\()_called
+.if . - \name != JUMP_ENTRY_BYTES
+.error "the entry for jumping sleds has moved"
+.endif
+	.cfi_register PC, x17
+	.cfi_def_cfa_offset 0
+	.cfi_same_value x30
+	hint	#34			/* bti c */
+.endm
+
 .macro end name
 	.cfi_endproc
 	.size	\name, . - \name
-.endm
-
-/* An unwinder that found the sled's own address in x30 would go round for ever. */
-.macro return_through_x0
-	mov	x0, x30
-	.cfi_register PC, x0
-	ldr	x30, [sp, #8]
-	ret	x0
 .endm
 
 .macro save_four
@@ -84,13 +93,13 @@ begin \name, .hidden
  * read ahead of earlier instructions, and the time of those goes to the next interval.
  */
 .macro fast_trampoline name, general, kind=0
-trampoline \name
+trampoline \name, \general
 	save_four
 	stp	x5, x6, [sp, #-16]!
 	.cfi_adjust_cfa_offset 16
-	cursor_address x0, x1
-	ldr	x1, [x0, #LUGE_CURSOR_POSITION]
-	ldp	x2, x4, [x0, #LUGE_CURSOR_SLOTS]	/* the slots, and their mask */
+	cursor_address x16, x1
+	ldr	x1, [x16, #LUGE_CURSOR_POSITION]
+	ldp	x2, x4, [x16, #LUGE_CURSOR_SLOTS]	/* the slots, and their mask */
 	adrp	x3, luge_gate
 	ldr	x3, [x3, #:lo12:luge_gate + LUGE_GATE_RING_MASK]
 	and	x3, x3, x4
@@ -99,10 +108,10 @@ trampoline \name
 	add	x2, x2, x3
 
 	mrs	x4, cntvct_el0
-	add	x5, sp, #48 + SLED_PUSH_BYTES
+	add	x5, sp, #48
 	ubfx	x3, x5, #32, #8
 	orr	x3, x3, x4, lsl #8	/* value: ticks, and bits 32 to 39 of the stack pointer */
-	ldr	w4, [x30, #WORD_FROM_RETURN_ADDRESS]
+	ldr	w4, [x17, #WORD_FROM_RETURN_ADDRESS]
 .if \kind
 	eor	w4, w4, #LUGE_SLOT_ENTRY ^ \kind
 .endif
@@ -114,29 +123,29 @@ trampoline \name
 	stxp	w5, x3, x4, [x2]
 	cbnz	w5, 1f
 	add	x1, x1, #LUGE_SLOT_BYTES
-	str	x1, [x0, #LUGE_CURSOR_POSITION]
+	str	x1, [x16, #LUGE_CURSOR_POSITION]
 
 	.cfi_remember_state
 	ldp	x5, x6, [sp], #16
 	.cfi_adjust_cfa_offset -16
 	restore_four
-	return_through_x0
+	br	x17
 
 	.cfi_restore_state
 1:	ldp	x5, x6, [sp], #16
 	.cfi_adjust_cfa_offset -16
 	restore_four
-	b	\general
+	b	\general + JUMP_ENTRY_BYTES
 end \name
 .endm
 
 /* An exclusive pair counts, so neither a signal nor another process can lose a call. */
 .macro count_trampoline name
-trampoline \name
+trampoline \name, luge_trampoline_general_count
 	save_four
-	cursor_address x0, x1
-	ldp	x1, x2, [x0]
-	ldr	w4, [x30, #WORD_FROM_RETURN_ADDRESS]
+	cursor_address x16, x1
+	ldp	x1, x2, [x16]
+	ldr	w4, [x17, #WORD_FROM_RETURN_ADDRESS]
 	adrp	x3, luge_gate
 	ldr	x3, [x3, #:lo12:luge_gate + LUGE_GATE_COUNT_KEY]
 	lsr	w4, w4, #8
@@ -145,17 +154,17 @@ trampoline \name
 	cmp	x3, x1
 	b.hs	2f
 	add	x2, x2, x4, lsl #3
-1:	ldxr	x0, [x2]
-	add	x0, x0, #1
-	stxr	w1, x0, [x2]
+1:	ldxr	x3, [x2]
+	add	x3, x3, #1
+	stxr	w1, x3, [x2]
 	cbnz	w1, 1b
 	.cfi_remember_state
 	restore_four
-	return_through_x0
+	br	x17
 
 	.cfi_restore_state
 2:	restore_four
-	b	luge_trampoline_general_count
+	b	luge_trampoline_general_count + JUMP_ENTRY_BYTES
 end \name
 .endm
 
@@ -178,9 +187,16 @@ end \name
 
 #define REGISTERS_BYTES (34 * 8)
 
-/* Builds a struct luge_registers and passes it to the handler. */
-.macro general_trampoline name, handler, has_pushed_x0=1
-trampoline \name
+.macro run_handler handler
+	mov	x0, sp
+	adrp	x1, \handler
+	add	x1, x1, #:lo12:\handler
+	bl	luge_run_handler
+.endm
+
+/* For a calling sled: builds a struct luge_registers and passes it to the handler. */
+.macro called_trampoline name, handler, has_pushed_x0=1
+entry_for_calls \name
 	sub	sp, sp, #REGISTERS_BYTES
 	.cfi_adjust_cfa_offset REGISTERS_BYTES
 .if \has_pushed_x0
@@ -195,10 +211,7 @@ trampoline \name
 	stp	x0, x30, [sp, #32 * 8]
 	.cfi_rel_offset PC, 33 * 8
 
-	mov	x0, sp
-	adrp	x1, \handler
-	add	x1, x1, #:lo12:\handler
-	bl	luge_run_handler
+	run_handler \handler
 
 	ldp	x0, x30, [sp, #32 * 8]
 	.cfi_register PC, x30
@@ -208,10 +221,44 @@ trampoline \name
 	add	sp, sp, #REGISTERS_BYTES
 	.cfi_adjust_cfa_offset -REGISTERS_BYTES
 .if \has_pushed_x0
-	return_through_x0
+	/* An unwinder that found the sled's own address in x30 would go round for ever. */
+	mov	x0, x30
+	.cfi_register PC, x0
+	ldr	x30, [sp, #8]
+	ret	x0
 .else
 	ret				/* a function that has an event has saved its x30 */
 .endif
+end \name
+.endm
+
+/* The same for either form of sled. */
+.macro general_trampoline name, handler
+called_trampoline \name\()_called, \handler
+trampoline \name, \name
+	sub	sp, sp, #REGISTERS_BYTES
+	.cfi_adjust_cfa_offset REGISTERS_BYTES
+	stp	x0, x1, [sp]
+	each_general stp
+	add	x1, sp, #REGISTERS_BYTES
+	stp	x30, x1, [sp, #30 * 8]
+	.cfi_rel_offset x30, 30 * 8
+	mrs	x0, nzcv
+	stp	x0, x17, [sp, #32 * 8]
+	.cfi_rel_offset PC, 33 * 8
+
+	run_handler \handler
+
+	ldr	x0, [sp, #32 * 8]
+	msr	nzcv, x0
+	ldr	x30, [sp, #30 * 8]
+	.cfi_same_value x30
+	each_general ldp
+	.cfi_register PC, x17
+	ldp	x0, x1, [sp]
+	add	sp, sp, #REGISTERS_BYTES
+	.cfi_adjust_cfa_offset -REGISTERS_BYTES
+	br	x17
 end \name
 .endm
 
@@ -257,22 +304,17 @@ count_trampoline luge_trampoline_shared_count
 general_trampoline luge_trampoline_general_call, luge_on_call
 general_trampoline luge_trampoline_general_tail, luge_on_tail
 general_trampoline luge_trampoline_general_count, luge_on_count
-general_trampoline luge_trampoline_event, luge_on_event, 0
+called_trampoline luge_trampoline_event, luge_on_event, 0
 general_trampoline luge_trampoline_detailed_call, luge_on_detailed_call
 general_trampoline luge_trampoline_detailed_tail, luge_on_detailed_tail
 
 function luge_trampoline_rehearse
-	mov	x1, x0
 .rept 2
-	stp	x0, x30, [sp, #-16]!
-	.cfi_adjust_cfa_offset 16
-	.cfi_offset x30, -8
-	blr	x1
-	ldp	x0, x30, [sp], #16
-	.cfi_adjust_cfa_offset -16
-	.cfi_restore x30
-	b	. + 8
+	add	x16, x0, #JUMP_ENTRY_BYTES
+	adr	x17, 1f
+	br	x16
 	.inst	LUGE_SLOT_ENTRY
+1:	hint	#36			/* bti j */
 .endr
 	ret
 end luge_trampoline_rehearse

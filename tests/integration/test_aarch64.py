@@ -45,6 +45,17 @@ def test_scalable_registers(box, state, route, mode, vector_bytes, features):
     machine_state.check(box, state, route, mode, vector_bytes, QUICK_SIGNING["QEMU_CPU"] + features)
 
 
+@pytest.mark.parametrize("settings", [{}, {"clock": "monotonic"}], ids=str)
+def test_a_handler_unwinds_from_each_instruction_of_a_sled(box, settings):
+    if not harness.emulated():
+        pytest.skip("a processor need not ever take an interrupt at a given instruction")
+    program = box.compile("machine/unwinds.c", "-fomit-frame-pointer")
+    # qemu otherwise delivers a signal only after a branch. The first name is that of versions to 8.
+    each_instruction = {"QEMU_SINGLESTEP": "1", "QEMU_ONE_INSN_PER_TB": "1", **QUICK_SIGNING}
+    trace = box.trace(program, settings={"mode": "profile", **settings}, env=each_instruction)
+    assert trace.calls() == dict.fromkeys(["jumper", "leaf"], int(trace.run.stdout))
+
+
 def build_guarded(box, flags, **options):
     """Debian's start files have no landing pads, so only a library without them is marked."""
     box.compile_library("machine/guarded.lib.c", *flags.split(), "-nostartfiles",

@@ -5,6 +5,8 @@
 
 #define NOP UINT32_C(0xd503201f)
 #define RET UINT32_C(0xd65f03c0)
+#define BR_X16 UINT32_C(0xd61f0200)
+#define BTI_J UINT32_C(0xd503249f)
 #define BTI_C UINT32_C(0xd503245f)
 #define B(words) (UINT32_C(0x14000000) | ((uint32_t)(words) & 0x3ffffff))
 #define MOV(to, from) (UINT32_C(0xaa0003e0) | (from) << 16 | (to))
@@ -50,13 +52,13 @@ static void patch(enum luge_sled_kind kind)
 	luge_sled_switch(sled, kind, true);
 }
 
-/* What the sled's adrp and ldr read. */
-static uintptr_t loaded_address(void)
+/* What an adrp and the ldr after it read. */
+static uintptr_t loaded_address(const uint32_t *load)
 {
-	int32_t pages = (int32_t)((words[2] >> 5 << 2 | (words[2] >> 29 & 3)) << 11) >> 11;
+	int32_t pages = (int32_t)((load[0] >> 5 << 2 | (load[0] >> 29 & 3)) << 11) >> 11;
 
 	return (uintptr_t)memory.padding + (uintptr_t)((intptr_t)pages * 4096) +
-	       (uintptr_t)(words[3] >> 10 & 0xfff) * 8;
+	       (uintptr_t)(load[1] >> 10 & 0xfff) * 8;
 }
 
 TEST(sleds_are_recognised)
@@ -76,7 +78,7 @@ TEST(sleds_are_recognised)
 	assert_int_equal(luge_sled_inspect(sled, LUGE_SLED_CUSTOM_EVENT), LUGE_SLED_FOREIGN);
 }
 
-TEST(a_body_calls_through_its_route_on_either_side)
+TEST(a_body_jumps_through_its_route_on_either_side)
 {
 	const struct luge_island *islands[] = {&memory.before, &memory.after};
 
@@ -84,14 +86,33 @@ TEST(a_body_calls_through_its_route_on_either_side)
 		lay_call(RET);
 		luge_sled_write_body(sled, LUGE_SLED_EXIT, FUNCTION, islands[i],
 				     LUGE_ROUTE_DETAILED_CALL);
-		assert_int_equal(loaded_address(),
+		assert_int_equal(loaded_address(words + 2),
+				 (uintptr_t)&islands[i]->routes[LUGE_ROUTE_DETAILED_CALL]);
+		assert_int_equal(words[0], B(8));
+		assert_int_equal(words[1], 0x100000d1);              /* adr x17, .+24 */
+		assert_int_equal(words[2] & 0x9f00001f, 0x90000010); /* adrp x16 */
+		assert_int_equal(words[3] & 0xffc003ff, 0xf9400210); /* ldr x16, [x16] */
+		assert_memory_equal(words + 4,
+				    ((uint32_t[]){0x91002210, BR_X16, 0xabcdef01, BTI_J, RET}), 20);
+	}
+}
+
+TEST(a_body_calls_through_its_route_on_either_side)
+{
+	const struct luge_island *islands[] = {&memory.before, &memory.after};
+
+	for (size_t i = 0; i < LUGE_COUNT_OF(islands); i++) {
+		lay_call(BR_X16);
+		luge_sled_write_body(sled, LUGE_SLED_EXIT, FUNCTION, islands[i],
+				     LUGE_ROUTE_DETAILED_CALL);
+		assert_int_equal(loaded_address(words + 2),
 				 (uintptr_t)&islands[i]->routes[LUGE_ROUTE_DETAILED_CALL]);
 		assert_int_equal(words[2] & 0x9f00001f, 0x90000000); /* adrp x0 */
 		assert_int_equal(words[3] & 0xffc003ff, 0xf9400000); /* ldr x0, [x0] */
 		assert_memory_equal(words, ((uint32_t[]){B(8), 0xa9bf7be0}), 8);
-		assert_memory_equal(words + 4,
-				    ((uint32_t[]){0xd63f0000, 0xa8c17be0, B(2), 0xabcdef01, RET}),
-				    20);
+		assert_memory_equal(
+			words + 4, ((uint32_t[]){0xd63f0000, 0xa8c17be0, B(2), 0xabcdef01, BR_X16}),
+			20);
 	}
 }
 
@@ -122,24 +143,31 @@ TEST(only_the_head_changes_between_a_branch_and_a_no_op)
 
 TEST(jumps_are_told_from_returns_and_followed)
 {
-	struct luge_registers registers = {.general[16] = 0x1234, .return_address = words + 5};
+	struct luge_registers registers = {.general = {[1] = 0x1111, [16] = 0x1234, [17] = 0x1717}};
 	const struct {
 		uint32_t next;
+		bool keeps_x16_and_x17;
 		const void *target;
 	} cases[] = {
-		{RET, NULL},
-		{0xd65f0bff, NULL}, /* retaa */
-		{0xd65f0fff, NULL}, /* retab */
-		{0x94000002, NULL}, /* bl */
-		{B(3), words + 11},
-		{B(-10), memory.padding + 2},
-		{0xd61f0200, (void *)0x1234}, /* br x16 */
-		{0xd61f0a1f, (void *)0x1234}, /* braaz x16 */
+		{RET, false, NULL},
+		{0xd65f0bff, false, NULL}, /* retaa */
+		{0xd65f0fff, false, NULL}, /* retab */
+		{0x94000002, true, NULL},  /* bl */
+		{B(3), false, words + 11},
+		{B(-10), false, memory.padding + 2},
+		{0xd61f0020, false, (void *)0x1111}, /* br x1 */
+		{BR_X16, true, (void *)0x1234},
+		{0xd61f0220, true, (void *)0x1717}, /* br x17 */
+		{0xd61f0a1f, true, (void *)0x1234}, /* braaz x16 */
+		{0xd71f0831, true, (void *)0x1111}, /* braa x1, x17 */
 	};
 
 	for (size_t i = 0; i < LUGE_COUNT_OF(cases); i++) {
 		lay_call(cases[i].next);
 		patch(LUGE_SLED_TAIL);
+		assert_int_equal(words[5] != BR_X16, cases[i].keeps_x16_and_x17);
+		assert_int_equal(luge_sled_inspect(sled, LUGE_SLED_TAIL), LUGE_SLED_OURS);
+		registers.return_address = words + (cases[i].keeps_x16_and_x17 ? 5 : 7);
 		assert_int_equal(luge_sled_precedes_jump(sled), !!cases[i].target);
 		assert_ptr_equal(luge_decode_target(&registers), cases[i].target);
 		assert_int_equal(luge_decode_word(&registers) >> 8, FUNCTION);
@@ -190,7 +218,8 @@ static void check_event(bool is_typed, uint32_t type, uint32_t address, uint32_t
 	else
 		lay_custom(address, size);
 	patch(is_typed ? LUGE_SLED_TYPED_EVENT : LUGE_SLED_CUSTOM_EVENT);
-	assert_in_range(loaded_address(), (uintptr_t)&memory.after.routes[LUGE_ROUTE_EVENT],
+	assert_in_range(loaded_address(words + 2),
+			(uintptr_t)&memory.after.routes[LUGE_ROUTE_EVENT],
 			(uintptr_t)&memory.after.routes[LUGE_ROUTE_LIMIT - 1]);
 
 	for (uint32_t i = 0; i < ZERO_REGISTER; i++)
@@ -230,6 +259,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(sleds_are_recognised),
+		cmocka_unit_test(a_body_jumps_through_its_route_on_either_side),
 		cmocka_unit_test(a_body_calls_through_its_route_on_either_side),
 		cmocka_unit_test(only_the_head_changes_between_a_branch_and_a_no_op),
 		cmocka_unit_test(jumps_are_told_from_returns_and_followed),

@@ -1,7 +1,7 @@
 // Cancellation runs C++ destructors. A deferred one waits for the program's own cancellation point,
 // through several drains; an asynchronous one unwinds from anywhere in the agent.
 // arch: x86_64 aarch64 (ARM's exception tables describe only calls, so it fails untraced too)
-// fails: aarch64 (a patched sled moves sp and x30, and the function's CFI does not say so)
+// flags: -fomit-frame-pointer
 // exit: 0
 // calls: while_pending=200000 cleaned_up=102
 #include <atomic>

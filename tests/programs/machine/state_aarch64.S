@@ -69,6 +69,7 @@ pass_through:
 
 	ldr	x30, [sp, #AFTER]
 	each	str, x, x30, 30
+	stp	xzr, xzr, [x30, #16 * 8]	/* any call may change x16 and x17 */
 	ldr	x3, [sp, #MODE]
 	mrs	x9, fpcr
 	mrs	x10, fpsr

@@ -13,7 +13,7 @@ build_packages=(meson ninja-build pkg-config gcc "${libraries[@]}")
 example_packages=(clang-19 libclang-rt-19-dev)
 test_packages=(
 	libcmocka-dev python3-pytest python3-pytest-xdist
-	lld-19 g++ duktape-dev binutils procps gdb strace
+	lld-19 g++ duktape-dev binutils procps gdb strace man-db
 )
 bench_packages=(python3 time g++ binutils duktape-dev nlohmann-json3-dev libstb-dev uftrace)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck flake8)

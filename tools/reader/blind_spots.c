@@ -190,13 +190,19 @@ static bool meets_restated_frame(struct survey *survey, const struct luge_trace_
 	return false;
 }
 
+/* Whether a thread that the trace lacks may have run until the end. */
+static bool may_lack_late_threads(const struct luge_trace *trace)
+{
+	return trace->is_superseded || trace->is_damaged || trace->shortages.threads_without_ring;
+}
+
 /* A ring that passes to a new thread keeps nothing of the old one. */
 static bool lacks_threads(const struct luge_trace *trace)
 {
 	const struct luge_trace_thread *threads = trace->threads.items;
 	size_t count = trace->threads.count;
 
-	return trace->is_superseded ||
+	return trace->is_superseded || trace->shortages.threads_without_ring ||
 	       ((trace->process.mode == LUGE_MODE_RING || trace->is_damaged) &&
 		threads[count - 1].serial - threads[0].serial >= count);
 }
@@ -274,13 +280,12 @@ void luge_blind_spots_find(struct luge_blind_spots *blind, struct luge_runs *run
 	if (is_plainly_whole(trace))
 		return;
 	read_threads(&survey, trace);
-	/* A missing thread had ended before the last one began, unless it is in a later file. */
+	/* A thread whose ring was handed on had ended before the last one began. */
 	if (lacks_threads(trace))
-		*LUGE_PUSH(&survey.absences) =
-			(struct absence){.spot.to_ticks = trace->is_superseded || trace->is_damaged
-								  ? LUGE_NEVER
-								  : survey.latest_start_ticks,
-					 .is_damage = trace->is_damaged};
+		*LUGE_PUSH(&survey.absences) = (struct absence){
+			.spot.to_ticks = may_lack_late_threads(trace) ? LUGE_NEVER
+								      : survey.latest_start_ticks,
+			.is_damage = trace->is_damaged};
 	join_absences(&survey);
 	luge_calls_release(&survey.calls);
 	luge_map_release(&survey.restated);

@@ -6,8 +6,8 @@ project('luge', 'c',
 
 cc = meson.get_compiler('c')
 architecture = host_machine.cpu_family()
-if host_machine.system() != 'linux' or not import('fs').exists('src/machine' / architecture + '.h')
-  error('luge runs on Linux only, and on the architectures that src/machine has a file for')
+if host_machine.system() != 'linux' or not import('fs').exists('src/os' / architecture + '.h')
+  error('luge runs on Linux only, and on the architectures that src/os has a file for')
 endif
 if not cc.has_function('_dl_find_object')
   error('luge needs glibc 2.35 or later')
@@ -17,7 +17,7 @@ add_project_arguments(
   '-D_GNU_SOURCE',
   '-D_FILE_OFFSET_BITS=64',
   '-DLUGE_VERSION="@0@"'.format(meson.project_version()),
-  '-DLUGE_MACHINE_HEADER="machine/@0@.h"'.format(architecture),
+  '-DLUGE_MACHINE_HEADER="os/@0@.h"'.format(architecture),
   '-fvisibility=hidden',
   '-Wformat=2',
   '-Wmissing-prototypes',

@@ -1,28 +1,30 @@
 # Each folder adds its files to these.
 shared_sources = [] # for the agent and the command
-agent_sources = files('agent.c', 'config.c', 'hooks.c', 'log.c')
+agent_sources = []
 # Run from a trampoline before the program's vector registers are saved.
-scalar_sources = files('events.c', 'process.c')
+scalar_sources = []
 shared_scalar_sources = []
 
-subdir('api')
-subdir('backtrace')
+subdir('agent')
 subdir('base')
-subdir('budget')
-subdir('children')
+subdir('calls')
 subdir('clock')
 subdir('elf')
+subdir('features/backtrace')
+subdir('features/budget')
+subdir('features/call_filter')
+subdir('features/capture')
+subdir('features/control')
+subdir('features/triggers')
+subdir('features/xray_api')
 subdir('format')
-subdir('live')
-subdir('meter')
 subdir('modules')
 subdir('options')
-subdir('output')
+subdir('os')
 subdir('patch')
-subdir('platform')
 subdir('queue')
-subdir('registry')
-subdir('threads')
+subdir('record')
+subdir('sinks')
 subdir('trace')
 subdir('trampolines')
 subdir('writers')
@@ -68,7 +70,7 @@ agent_library = static_library('luge-agent', agent_sources,
   dependencies: libunwind_headers,
 )
 
-version_script = meson.current_source_dir() / 'libluge.map'
+version_script = meson.current_source_dir() / 'agent/libluge.map'
 agent = shared_library('luge', 'format/zstd_trace.c',
   link_whole: [agent_library, scalar_library],
   dependencies: shared_code,

@@ -17,7 +17,7 @@
 #define LUGE_PRINTF(string, first) __attribute__((format(printf, string, first)))
 #define LUGE_ALWAYS_INLINE inline __attribute__((always_inline))
 
-/* A symbol of the agent that programs can see. It must also be in src/libluge.map. */
+/* A symbol of the agent that programs can see. It must also be in src/agent/libluge.map. */
 #define LUGE_EXPORT __attribute__((visibility("default")))
 /* On a declaration, lets the compiler reach a variable without the global offset table. */
 #define LUGE_HIDDEN __attribute__((visibility("hidden")))

@@ -4,7 +4,7 @@
 
 #include "clock/counter.h"
 #include "clock/vdso.h"
-#include "platform/system.h"
+#include "os/system.h"
 
 enum {
 	/* An anchor is good to some 20 ns, so the first rate is good to 0.01%. */

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "clock/counter.h"
-#include "platform/system.h"
+#include "os/system.h"
 
 #define CPUID_POWER_MANAGEMENT 0x80000007
 #define INVARIANT_TSC (1U << 8)

@@ -7,7 +7,7 @@
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
-#include "base/wide.h"
+#include "os/wide.h"
 
 enum {
 	/* Below this, a frame's header costs about what compression saves. */

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <zstd.h>
 
-#include "base/wide.h"
+#include "os/wide.h"
 
 enum {
 	GROUP_SLOTS = 16

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "platform/address_space.h"
+#include "os/address_space.h"
 
 int luge_id_table_set(struct luge_id_table *table, uint32_t function, uint8_t value)
 {

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/map.h"
-#include "config.h"
 #include "format/chunk.h"
-#include "modules/signature.h"
+#include "modules/build_hash.h"
+#include "record/config.h"
 #include "trace/trace.h"
 
 static _Atomic uint32_t ids_end = 1;

@@ -1,7 +1,7 @@
 /* Function ids. A module has a range of them, and the same one each time that it is loaded. */
 #pragma once
 
-#include "modules/functions.h"
+#include "patch/functions.h"
 
 /*
  * Sets the module's first id. Returns 1 if the process has yet to describe the module, 0 if it has,

@@ -3,17 +3,17 @@
 #include <string.h>
 
 #include "clock/clock.h"
-#include "config.h"
-#include "log.h"
-#include "modules/details.h"
+#include "features/capture/capture.h"
+#include "features/triggers/triggers.h"
 #include "modules/ids.h"
 #include "modules/names.h"
 #include "modules/patching.h"
-#include "modules/watched.h"
+#include "os/log.h"
 #include "patch/code_ranges.h"
+#include "patch/encode.h"
 #include "patch/guard.h"
-#include "patch/writer.h"
-#include "trace/catalog.h"
+#include "record/config.h"
+#include "trace/metadata.h"
 #include "trace/trace.h"
 
 static void describe(const struct luge_module *module, const char *path,

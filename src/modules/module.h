@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "format/pack.h"
-#include "modules/functions.h"
+#include "patch/functions.h"
 #include "patch/island.h"
 
 /* A sled whose body the agent has written. If that has changed, the object has been loaded anew. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "trace/catalog.h"
+#include "trace/metadata.h"
 
 /* Describes functions from `index` on, until a chunk is full. Returns the next index. */
 static size_t describe_functions(const struct luge_functions *table, size_t index,

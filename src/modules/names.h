@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/pack.h"
-#include "modules/functions.h"
+#include "patch/functions.h"
 
 /* Adds the names and flags of a table whose ids begin at `first_function` to the catalog. */
 void luge_names_record(const struct luge_functions *table, uint32_t first_function,

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "platform/memory.h"
-#include "platform/system.h"
+#include "os/memory.h"
+#include "os/system.h"
 
 /*
  * They open even when the executable has been deleted or replaced. The first leads nowhere once the

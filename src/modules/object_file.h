@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-#include "modules/elf_file.h"
+#include "patch/elf_file.h"
 
 /*
  * Maps and parses the file behind a name from dl_iterate_phdr(), which is empty for the executable.

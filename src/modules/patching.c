@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-#include "config.h"
-#include "modules/details.h"
+#include "features/capture/capture.h"
+#include "os/memory.h"
+#include "patch/encode.h"
 #include "patch/guard.h"
 #include "patch/tails.h"
-#include "patch/writer.h"
-#include "platform/memory.h"
-#include "trace/catalog.h"
-#include "trace/switches.h"
+#include "record/config.h"
+#include "trace/changes.h"
+#include "trace/metadata.h"
 #include "trace/trace.h"
 
 struct original {

@@ -2,8 +2,8 @@
 
 #include <time.h>
 
-#include "platform/lock.h"
-#include "platform/system.h"
+#include "os/lock.h"
+#include "os/system.h"
 #include "queue/cursor.h"
 
 #define MAX_NAPS 500

@@ -1,8 +1,8 @@
 #include "modules/unmatched.h"
 
-#include "config.h"
-#include "log.h"
-#include "trace/catalog.h"
+#include "os/log.h"
+#include "record/config.h"
+#include "trace/metadata.h"
 
 enum {
 	/* A generated filter file can have thousands. */

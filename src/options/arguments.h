@@ -1,7 +1,7 @@
 /* One item of LUGE_ARGS: GLOB or GLOB/N. */
 #pragma once
 
-#include "options/filter.h"
+#include "options/name_filter.h"
 
 struct luge_argument_choice {
 	struct luge_span glob;

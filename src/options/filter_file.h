@@ -1,7 +1,7 @@
 /* Filters in the syntax of clang's -fxray-attr-list: [always], [never] and fun:GLOB lines. */
 #pragma once
 
-#include "options/filter.h"
+#include "options/name_filter.h"
 #include "options/settings.h"
 
 /* Returns 0, or a negative errno value with a problem that gives the name and the line. */

@@ -1,7 +1,7 @@
 /* LUGE_SNAPSHOT_ON: a comma-separated list of GLOB>DURATION or GLOB. */
 #pragma once
 
-#include "options/filter.h"
+#include "options/name_filter.h"
 
 enum {
 	LUGE_TRIGGERS_MAX = 64,

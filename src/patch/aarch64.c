@@ -31,7 +31,7 @@
 
 #include "format/slot.h"
 #include "patch/decode.h"
-#include "patch/writer.h"
+#include "patch/encode.h"
 
 #define NO_OP UINT32_C(0xd503201f)
 #define BRANCH(words) (UINT32_C(0x14000000) | (uint32_t)(words))

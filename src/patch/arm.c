@@ -19,7 +19,7 @@
 
 #include "format/slot.h"
 #include "patch/decode.h"
-#include "patch/writer.h"
+#include "patch/encode.h"
 
 #define NO_OP UINT32_C(0xe320f000)
 #define SKIP_IF(condition) ((uint32_t)(condition) << 28 | 0x0a000005)

@@ -1,7 +1,7 @@
 /* Reading the program's registers at a patched sled, and the jump that follows a tail sled. */
 #pragma once
 
-#include "machine/machine.h"
+#include "os/machine.h"
 
 /* The sled that called the trampoline, and the kind and function id in it. */
 const uint8_t *luge_decode_sled(const struct luge_registers *registers);

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "patch/writer.h"
-#include "platform/memory.h"
+#include "os/memory.h"
+#include "patch/encode.h"
 
 /* An emulator may list its own pages, where the program's code is mere data, or is elsewhere. */
 static bool are_mappings_true(void)

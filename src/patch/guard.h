@@ -2,7 +2,7 @@
 #pragma once
 
 #include "elf/image.h"
-#include "platform/mappings.h"
+#include "os/mappings.h"
 
 struct luge_guard {
 	size_t count;

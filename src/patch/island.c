@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 
 #include "base/macros.h"
-#include "patch/writer.h"
-#include "platform/memory.h"
+#include "os/memory.h"
+#include "patch/encode.h"
 
 #define SEARCH_STEP_BYTES LUGE_MIB
 

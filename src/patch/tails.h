@@ -1,7 +1,7 @@
 /* Whether a tail call goes to a traced function. tails.c is built without vector instructions. */
 #pragma once
 
-#include "machine/machine.h"
+#include "os/machine.h"
 #include "patch/island.h"
 
 /* The slot kind for the jump that is about to be taken. */

@@ -5,7 +5,7 @@
 
 #include "format/slot.h"
 #include "patch/decode.h"
-#include "patch/writer.h"
+#include "patch/encode.h"
 
 #define SKIP_RED_ZONE "\x48\x8d\x64\x24\x80"
 /* The first byte of the no-op that the compiler puts after an exit sled's return. */

@@ -22,7 +22,7 @@
 #include <stdatomic.h>
 
 #include "base/macros.h"
-#include "platform/lock.h"
+#include "os/lock.h"
 
 #define LUGE_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 /* A multiple of every page size. */

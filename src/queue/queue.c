@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/wide.h"
+#include "os/wide.h"
 
 /*
  * A thread's first stretches are short and double in length. One that makes few calls touches few

@@ -11,7 +11,7 @@
 #pragma once
 
 #include "format/layout.h"
-#include "machine/machine.h"
+#include "os/machine.h"
 
 struct luge_queue {
 	struct luge_ring_state *state; /* written for the reader, and never trusted */

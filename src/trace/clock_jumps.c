@@ -3,7 +3,7 @@
 #include "clock/clock.h"
 #include "format/anchors.h"
 #include "format/chunk.h"
-#include "platform/lock.h"
+#include "os/lock.h"
 #include "trace/trace.h"
 
 enum {

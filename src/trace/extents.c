@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "platform/heap.h"
-#include "platform/lock.h"
-#include "platform/memory.h"
+#include "os/heap.h"
+#include "os/lock.h"
+#include "os/memory.h"
 
 static struct {
 	struct luge_lock lock;

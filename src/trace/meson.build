@@ -1,2 +1,2 @@
-agent_sources += files('catalog.c', 'clock_jumps.c', 'extents.c', 'sharing.c', 'switches.c')
+agent_sources += files('changes.c', 'clock_jumps.c', 'extents.c', 'metadata.c', 'sharing.c')
 scalar_sources += files('trace.c')

@@ -5,9 +5,9 @@
 
 #include "base/map.h"
 #include "format/chunk.h"
-#include "platform/file_sharing.h"
-#include "platform/heap.h"
-#include "platform/memory.h"
+#include "os/heap.h"
+#include "os/memory.h"
+#include "sinks/file_sharing.h"
 
 enum {
 	/* Once every slab has been tried, a search tries only this many again. */

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "platform/file_sink.h"
+#include "sinks/file_sink.h"
 
 /* Those that return int give 0, or a negative errno value with the sink's `failure` set. */
 

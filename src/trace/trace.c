@@ -5,9 +5,9 @@
 
 #include "format/chunk.h"
 #include "format/stop.h"
-#include "log.h"
-#include "platform/lock.h"
-#include "platform/memory.h"
+#include "os/lock.h"
+#include "os/log.h"
+#include "os/memory.h"
 #include "queue/cursor.h"
 #include "trace/sharing.h"
 

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "format/layout.h"
-#include "platform/address_space.h"
-#include "platform/sink.h"
+#include "os/address_space.h"
+#include "sinks/sink.h"
 
 struct luge_failure {
 	enum luge_stop_cause cause; /* LUGE_STOP_NONE if the recording had stopped already */

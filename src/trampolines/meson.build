@@ -1,1 +1,2 @@
-agent_sources += files('routes.c', architecture + '.S')
+scalar_sources += files('events.c')
+agent_sources += files('cost.c', 'table.c', architecture + '.S')

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "machine/machine.h"
+#include "os/machine.h"
 
 /*
  * Targets for sleds; not callable from C. All keep every register, and errno. The general ones keep

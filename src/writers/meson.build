@@ -1,2 +1,1 @@
-agent_sources += files('chunks.c', 'counters.c', 'growth.c', 'profile.c', 'ring.c', 'sieve.c')
-agent_sources += files('stream.c', 'writer.c')
+agent_sources += files('count.c', 'profile.c', 'ring.c', 'snapshot.c', 'trace.c')

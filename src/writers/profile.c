@@ -7,12 +7,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "config.h"
-#include "format/journal.h"
-#include "platform/memory.h"
-#include "platform/system.h"
+#include "calls/journal.h"
+#include "os/memory.h"
+#include "os/system.h"
 #include "queue/cursor.h"
-#include "writers/writer.h"
+#include "record/config.h"
+#include "record/mode.h"
 
 #define FIRST_AREA_BYTES (16 * LUGE_KIB)
 #define GENERATION (UINT64_C(1) << 32)

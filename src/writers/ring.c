@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "platform/address_space.h"
-#include "writers/writer.h"
+#include "os/address_space.h"
+#include "record/mode.h"
 
 enum {
 	/* A checkpoint takes at most this many slots, and this share of a buffer. */

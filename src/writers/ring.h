@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "writers/stream.h"
+#include "record/stream.h"
 
 /* A copy of up to one buffer. */
 struct luge_piece {

@@ -1,6 +1,6 @@
 /* Reads the sled map and the symbols of an ELF file, with its section headers and without. */
 #include "fuzz.h"
-#include "modules/functions.h"
+#include "patch/functions.h"
 
 static void read_functions(const struct luge_image *image, const struct luge_elf_file *file)
 {

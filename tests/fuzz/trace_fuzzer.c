@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "analysis/profile.h"
+#include "format/change_log.h"
 #include "format/chunk.h"
-#include "format/switch_log.h"
 #include "fuzz.h"
 #include "reader/search.h"
 #include "writer/merge.h"

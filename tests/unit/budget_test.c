@@ -1,7 +1,7 @@
 /* The meter, and the plans made from it. A tick is a nanosecond here. */
 #include "unit.h"
 
-#include "budget/plan.h"
+#include "features/budget/policy.h"
 
 #define SECOND UINT64_C(1000000000)
 

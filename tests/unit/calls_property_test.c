@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
+#include "calls/calls.h"
 #include "checked_allocator.h"
-#include "format/calls.h"
 #include "random.h"
 #include "story.h"
 #include "unit.h"

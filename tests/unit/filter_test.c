@@ -1,4 +1,4 @@
-#include "options/filter.h"
+#include "options/name_filter.h"
 
 #include <errno.h>
 #include <stdio.h>

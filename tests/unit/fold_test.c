@@ -1,9 +1,9 @@
-#include "format/fold.h"
+#include "calls/profiler.h"
 
 #include <errno.h>
 
+#include "calls/journal.h"
 #include "checked_allocator.h"
-#include "format/journal.h"
 #include "random.h"
 #include "story.h"
 #include "unit.h"

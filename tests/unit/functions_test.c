@@ -1,4 +1,4 @@
-#include "modules/functions.h"
+#include "patch/functions.h"
 
 #include <errno.h>
 

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "platform/memory.h"
+#include "os/memory.h"
 #include "unit.h"
 
 #define CODE (PROT_READ | PROT_EXEC)
@@ -61,7 +61,7 @@ static void protect(size_t index, int protection)
 	assert_int_equal(mprotect(page(index), luge_page_bytes(), protection), 0);
 }
 
-/* Does without platform/mappings.h, which the guard itself relies on. */
+/* Does without os/mappings.h, which the guard itself relies on. */
 static void append_protection(char *text, uintptr_t address)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");

@@ -1,4 +1,4 @@
-#include "platform/heap.h"
+#include "os/heap.h"
 
 #include <stdalign.h>
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-#include "format/histograms.h"
+#include "calls/histograms.h"
 
 #include "checked_allocator.h"
 #include "unit.h"

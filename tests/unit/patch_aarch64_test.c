@@ -1,6 +1,6 @@
 #include "format/slot.h"
 #include "patch/decode.h"
-#include "patch/writer.h"
+#include "patch/encode.h"
 #include "unit.h"
 
 #define NOP UINT32_C(0xd503201f)

@@ -1,4 +1,4 @@
-#include "format/skim.h"
+#include "calls/track.h"
 
 #include "checked_allocator.h"
 #include "random.h"

@@ -1,4 +1,4 @@
-#include "modules/sled_map.h"
+#include "patch/sled_map.h"
 
 #include "unit.h"
 

@@ -1,8 +1,8 @@
 /* A thread with very many stacks. */
 #include <stdlib.h>
 
+#include "calls/calls.h"
 #include "checked_allocator.h"
-#include "format/calls.h"
 #include "random.h"
 #include "unit.h"
 

@@ -1,7 +1,7 @@
 /* A random run of a thread: the slots that it records, and the calls that it truly made. */
 #pragma once
 
-#include "format/calls.h"
+#include "calls/calls.h"
 
 enum {
 	STORY_SLOTS = 6000,

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "base/macros.h"
-#include "format/buckets.h"
+#include "calls/buckets.h"
 
 enum {
 	LUGE_HISTOGRAM_EXACT_MAX = 16,

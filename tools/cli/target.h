@@ -1,7 +1,7 @@
 /* The functions that a FUNCTION operand means: a name or a glob, as NAME or NAME@MODULE. */
 #pragma once
 
-#include "options/filter.h"
+#include "options/name_filter.h"
 #include "reader/recording.h"
 
 struct luge_target {

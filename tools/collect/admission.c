@@ -8,10 +8,10 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "os/files.h"
-#include "platform/socket.h"
-#include "platform/system.h"
+#include "os/socket.h"
+#include "os/system.h"
 #include "ui/fail.h"
+#include "util/files.h"
 
 /* The seals come first: only memory has them, and any other file could keep a caller waiting. */
 static bool is_sealed_memory(int fd)

@@ -1,7 +1,7 @@
 /* The collector's side of the protocol. Nothing that a client sends is trusted, or waited for. */
 #pragma once
 
-#include "format/publishing.h"
+#include "sinks/protocol.h"
 
 struct luge_offer {
 	enum luge_admission status;

@@ -16,10 +16,10 @@
 #include "collect/admission.h"
 #include "collect/listener.h"
 #include "collect/save.h"
-#include "os/files.h"
 #include "reader/trace.h"
 #include "ui/human.h"
 #include "ui/now.h"
+#include "util/files.h"
 
 #define HELLO_TIMEOUT_NS (2 * LUGE_NS_PER_SECOND)
 

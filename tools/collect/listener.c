@@ -9,7 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "platform/socket.h"
+#include "os/socket.h"
 #include "ui/fail.h"
 
 static _Noreturn void fail_to_listen(const char *path, int error)

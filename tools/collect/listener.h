@@ -1,7 +1,7 @@
 /* The collector's socket, which has its name only while it accepts connections. */
 #pragma once
 
-#include "platform/system.h"
+#include "os/system.h"
 
 struct luge_listener {
 	int fd;

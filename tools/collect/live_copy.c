@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "os/files.h"
 #include "ui/now.h"
+#include "util/files.h"
 #include "writer/snapshot.h"
 
 bool luge_live_copy(int object, FILE *out)

@@ -11,11 +11,11 @@
 #include "collect/admission.h"
 #include "collect/live_copy.h"
 #include "options/output_path.h"
-#include "os/files.h"
-#include "platform/draft.h"
-#include "platform/memory_sink.h"
 #include "reader/chunks.h"
+#include "sinks/draft.h"
+#include "sinks/memory_sink.h"
 #include "ui/human.h"
+#include "util/files.h"
 
 enum {
 	BLOCK_BYTES = 1 << 16,

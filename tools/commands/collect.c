@@ -6,9 +6,9 @@
 
 #include "cli/flags.h"
 #include "collect/collector.h"
-#include "format/publishing.h"
 #include "options/units.h"
 #include "record/folder.h"
+#include "sinks/protocol.h"
 #include "ui/fail.h"
 
 #define SMALLEST_BYTES (64 * LUGE_KIB)

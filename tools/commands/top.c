@@ -8,11 +8,11 @@
 #include "live/attach.h"
 #include "live/rates.h"
 #include "live/screen.h"
-#include "os/files.h"
 #include "ui/escape.h"
 #include "ui/human.h"
 #include "ui/now.h"
 #include "ui/terminal.h"
+#include "util/files.h"
 
 /* Both in the order of enum luge_rate, and then the name. */
 #define SORT_CHOICES "calls|self|total|p50|p99|name"

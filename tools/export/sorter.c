@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "os/files.h"
+#include "util/files.h"
 
 enum {
 	BATCH_RECORDS = 256 * 1024

@@ -10,8 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "os/mappings.h"
 #include "reader/search.h"
+#include "util/mappings.h"
 
 #define NOT_YOURS "run luge as the user who owns the process, or as root"
 

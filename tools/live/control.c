@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "platform/memory.h"
+#include "os/memory.h"
 #include "reader/trace.h"
 #include "ui/fail.h"
 #include "ui/human.h"

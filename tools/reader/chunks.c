@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "format/chunk.h"
-#include "os/files.h"
+#include "util/files.h"
 
 bool luge_header_read(int fd, struct luge_header *header)
 {

@@ -1,7 +1,7 @@
 /* Gathers a thread's detail slots, and hands each set to the entry or exit that it precedes. */
 #pragma once
 
-#include "format/stacks.h"
+#include "calls/stacks.h"
 #include "ui/fail.h"
 
 /* Registers and addresses as they were recorded. What did not all arrive is left off the end. */

@@ -21,7 +21,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "platform/memory.h"
+#include "os/memory.h"
 #include "ui/fail.h"
 
 enum {

@@ -13,10 +13,10 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
-#include "os/files.h"
-#include "os/mappings.h"
 #include "reader/trace.h"
 #include "ui/now.h"
+#include "util/files.h"
+#include "util/mappings.h"
 
 /* A folder of many traces is judged by one look at the processes. */
 #define SURVEY_LIFE_NS (LUGE_NS_PER_SECOND / 4)

@@ -7,12 +7,12 @@
 #include <unistd.h>
 
 #include "format/stop.h"
-#include "options/filter.h"
-#include "os/files.h"
+#include "options/name_filter.h"
 #include "reader/loader.h"
 #include "reader/objects.h"
 #include "reader/runs.h"
 #include "ui/human.h"
+#include "util/files.h"
 
 enum {
 	UNMATCHED_WARNINGS_MAX = 5

@@ -1,7 +1,7 @@
 /* The state shared by the files that load a trace. */
 #pragma once
 
-#include "format/switch_log.h"
+#include "format/change_log.h"
 #include "format/unpack.h"
 #include "reader/chunks.h"
 #include "reader/mapped.h"

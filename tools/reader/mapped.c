@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 
-#include "os/files.h"
-#include "platform/memory.h"
+#include "os/memory.h"
+#include "util/files.h"
 
 int luge_view_open(struct luge_view *view, int fd, const struct luge_mapped_record *record,
 		   bool is_live)

@@ -1,7 +1,7 @@
 /* What the function ids of one trace stand for, looked up as each is first met. */
 #pragma once
 
-#include "options/filter.h"
+#include "options/name_filter.h"
 #include "reader/recording.h"
 
 enum {

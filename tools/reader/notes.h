@@ -1,7 +1,7 @@
 /* What a program has put among its calls: marks, and XRay's custom and typed events. */
 #pragma once
 
-#include "format/stacks.h"
+#include "calls/stacks.h"
 
 enum luge_note_kind {
 	LUGE_NOTE_MARK,

@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "format/journal.h"
+#include "calls/journal.h"
 #include "reader/loader.h"
 #include "reader/moved_paths.h"
 #include "ui/now.h"

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "os/files.h"
 #include "reader/live_ring.h"
 #include "reader/loader.h"
 #include "reader/sorted.h"
+#include "util/files.h"
 
 size_t luge_tail_read(int fd, const struct luge_trace_tail *tail, uint64_t first,
 		      struct luge_slot *slots)

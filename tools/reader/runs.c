@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "format/chunk.h"
-#include "os/files.h"
 #include "reader/loader.h"
+#include "util/files.h"
 
 static void use_file(struct luge_runs *runs, struct luge_trace *trace)
 {

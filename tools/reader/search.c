@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "os/files.h"
 #include "reader/folders.h"
 #include "reader/overlap.h"
+#include "util/files.h"
 
 struct search {
 	struct luge_recording *recording;

@@ -1,7 +1,7 @@
 /* The part of a recording that a command looks at. */
 #pragma once
 
-#include "options/filter.h"
+#include "options/name_filter.h"
 #include "reader/trace.h"
 
 /* A call that is left out gives its time to its nearest caller that is not. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "modules/elf_file.h"
+#include "patch/elf_file.h"
 
 struct name {
 	struct luge_symbol symbol;

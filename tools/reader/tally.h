@@ -1,7 +1,7 @@
 /* Adds profiles to one another. All of these exit when memory runs out. */
 #pragma once
 
-#include "format/sums.h"
+#include "calls/profile.h"
 
 /* Begins an empty profile with no limit on its paths. */
 void luge_tally_init(struct luge_sums *sums);

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
+#include "calls/profile.h"
 #include "format/layout.h"
-#include "format/sums.h"
 #include "reader/timebase.h"
 #include "ui/fail.h"
 

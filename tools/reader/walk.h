@@ -1,7 +1,7 @@
 /* Visits the selected calls of a recording, in bounded memory. */
 #pragma once
 
-#include "format/calls.h"
+#include "calls/calls.h"
 #include "reader/details.h"
 #include "reader/notes.h"
 #include "reader/recording.h"

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "platform/memory.h"
+#include "os/memory.h"
 #include "ui/fail.h"
 
 int luge_binary_open(struct luge_binary *binary, const char *path, struct luge_problem *problem)

@@ -1,7 +1,7 @@
 /* A program or library on disk, and its instrumented functions. */
 #pragma once
 
-#include "modules/functions.h"
+#include "patch/functions.h"
 
 #define LUGE_SLED_ADVICE                                                                          \
 	"build it with clang -fxray-instrument -fxray-instruction-threshold=1 (by default clang " \

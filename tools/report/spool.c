@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "os/files.h"
+#include "util/files.h"
 
 static _Noreturn void fail_to_spool(void)
 {

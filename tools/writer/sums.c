@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "calls/journal.h"
 #include "format/chunk.h"
-#include "format/journal.h"
 #include "format/seal.h"
 #include "ui/human.h"
 #include "writer/chunks.h"

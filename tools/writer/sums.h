@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "calls/profile.h"
 #include "format/layout.h"
-#include "format/sums.h"
 
 /* `offset` is where `out` begins in the file. It exits if a profile is too large. */
 void luge_put_sums(struct luge_bytes *out, uint64_t offset, enum luge_mode mode,

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "os/files.h"
+#include "util/files.h"
 #include "writer/chunks.h"
 #include "xray/names.h"
 #include "xray/thread.h"

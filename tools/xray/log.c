@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "os/files.h"
 #include "ui/human.h"
+#include "util/files.h"
 #include "xray/formats.h"
 
 #define PROFILE_MAGIC UINT64_C(0x7872617970726f66)

@@ -1,0 +1,181 @@
+#include "agent/agent.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "agent/launch.h"
+#include "features/backtrace/backtrace.h"
+#include "features/budget/budget.h"
+#include "features/control/control.h"
+#include "modules/registry.h"
+#include "os/libc.h"
+#include "os/memory.h"
+#include "os/system.h"
+#include "queue/cursor.h"
+#include "record/config.h"
+#include "record/helper.h"
+#include "record/pool.h"
+#include "record/process.h"
+#include "trace/trace.h"
+#include "writers/snapshot.h"
+
+static atomic_bool started;
+
+/*
+ * The registry's lock is held across the fork, but signals are not held off: fork() waits for
+ * malloc's locks, whose holder a garbage collector may have stopped until this thread answers.
+ */
+static void before_fork(void)
+{
+	static const struct timespec nap = {.tv_nsec = 100000};
+	struct luge_guest guest;
+
+	while (luge_guest_enter(&guest)) {
+		bool locked = luge_registry_try_lock();
+
+		if (locked)
+			luge_process_prepare_fork();
+		luge_guest_leave(&guest);
+		if (locked)
+			return;
+		LUGE_SYSCALL(nanosleep, &nap, NULL);
+	}
+}
+
+static void after_fork(void)
+{
+	luge_guest_call(luge_registry_unlock);
+}
+
+static void after_fork_in_child(void)
+{
+	luge_guest_call(luge_process_become_child);
+	after_fork();
+}
+
+static long serve(struct luge_scratch *scratch)
+{
+	luge_control_serve();
+	luge_snapshot_write_pending(scratch);
+	luge_pool_forget_old_switches(scratch);
+	return luge_budget_serve();
+}
+
+/*
+ * Control goes through the trace, so a child cannot wait for its first event to make one. It does
+ * wait a moment, so that a fork which leads straight to exec leaves no file.
+ */
+static struct luge_control *open_control(void)
+{
+	static const struct timespec moment = {.tv_nsec = 20000000};
+
+	if (luge_gate_state() == LUGE_GATE_NO_FILE) {
+		LUGE_SYSCALL(nanosleep, &moment, NULL);
+		luge_process_pause(NULL, NULL);
+	}
+	return luge_trace_control();
+}
+
+static void start_helper(void)
+{
+	if (!luge_process_is_active() || !luge_config.wants_helper)
+		return;
+	if (luge_config.helper_has_duties)
+		luge_memory_prepare_to_publish();
+	luge_helper_start(serve, luge_config.wants_control ? open_control : NULL);
+}
+
+static void restart_helper(void)
+{
+	luge_guest_call(start_helper);
+}
+
+/* Registered before the loader's own handler, so it runs after every destructor. */
+static void at_exit(int status, void *argument)
+{
+	struct luge_guest guest;
+
+	(void)argument;
+	if (!luge_process_is_active() || !luge_guest_enter(&guest))
+		return;
+	if (luge_process_exit(status))
+		luge_registry_report_unmatched();
+	luge_guest_leave(&guest);
+}
+
+static void on_new_trace(void)
+{
+	if (luge_config.settings.budget_ppm)
+		luge_budget_init();
+}
+
+static void start(void)
+{
+	luge_libc_init();
+	luge_process_init(on_new_trace);
+	/* After the settings were captured, since it can hide their variables. */
+	luge_launch_init();
+	luge_registry_init();
+	pthread_atfork(before_fork, after_fork, after_fork_in_child);
+	on_exit(at_exit, NULL);
+	started = true;
+}
+
+bool luge_agent_has_started(void)
+{
+	return started;
+}
+
+void luge_agent_scan(void)
+{
+	int saved_errno = errno;
+	struct luge_guest guest;
+	int cancel_state;
+
+	/*
+	 * A privileged process must not take its caller's settings, nor write into its caller's
+	 * folder. And until the C library has been initialised there is no environment to read.
+	 */
+	if (getauxval(AT_SECURE) || (!started && !environ) || !luge_guest_enter(&guest)) {
+		errno = saved_errno;
+		return;
+	}
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	if (!started)
+		start();
+	luge_registry_scan();
+	luge_backtrace_start();
+	start_helper();
+	luge_process_end_pause();
+	luge_guest_leave(&guest);
+	pthread_setcancelstate(cancel_state, NULL);
+	errno = saved_errno;
+}
+
+/* An allocator may register its fork handlers only when it is first called. */
+static void set_up_allocator(void)
+{
+	int saved_errno = errno;
+	void *volatile block = malloc(1); /* volatile, or the compiler would drop both calls */
+
+	free(block);
+	errno = saved_errno;
+}
+
+/* For when no object's start-up code has called __gmon_start__ yet, or none will. */
+__attribute__((constructor)) static void construct(void)
+{
+	luge_agent_scan();
+	if (!started)
+		return;
+	/*
+	 * Creating a thread calls malloc, which a child can use only after that allocator's own
+	 * handler. Those run in the order of registration, so the allocator is set up first.
+	 */
+	luge_guest_call(set_up_allocator);
+	pthread_atfork(NULL, NULL, restart_helper);
+}

@@ -1,0 +1,1 @@
+agent_sources += files('agent.c', 'api.c', 'environment.c', 'executable.c', 'hooks.c', 'launch.c')

@@ -1,1 +1,0 @@
-agent_sources += files('budget.c', 'plan.c')

@@ -1,0 +1,119 @@
+/*
+ * Turns one thread's slots into calls. Exits can be missing, after longjmp, an exception or a
+ * switch of stacks; a frame ends at the first event whose stack pointer proves it dead.
+ */
+#pragma once
+
+#include "calls/stacks.h"
+#include "format/layout.h"
+
+enum luge_end {
+	LUGE_END_RETURN,
+	LUGE_END_TAIL,    /* left by a jump to another function */
+	LUGE_END_UNWOUND, /* skipped by longjmp, an exception or the end of its thread */
+	LUGE_END_OPEN,    /* still running when the recording ends */
+	LUGE_END_CUT,     /* its entry or its exit was not recorded */
+};
+
+enum {
+	/* Further tail callers in one chain end at their jump, which keeps depth bounded. */
+	LUGE_TAIL_CALLERS_MAX = 32,
+	/* Without an observer, the stack that has been suspended for longest gives way past this.
+	 */
+	LUGE_UNOBSERVED_STACKS_MAX = LUGE_CHECKPOINT_MAX_SLOTS,
+	LUGE_SUMMARY_BITS = 4096,
+};
+
+struct luge_calls_observer;
+
+/* `entered` is false for a frame whose entry is not in the stream. */
+typedef void luge_enter_function(struct luge_calls_observer *observer,
+				 const struct luge_stack *stack, uint32_t function, uint64_t ticks,
+				 bool entered);
+typedef void luge_leave_function(struct luge_calls_observer *observer,
+				 const struct luge_stack *stack, uint64_t ticks, enum luge_end end);
+
+/*
+ * On each stack, enters and leaves nest properly. Of a stack, only `id` and `kind` are current.
+ * Ticks are cut to LUGE_TICKS_BITS.
+ */
+struct luge_calls_observer {
+	luge_enter_function *enter;
+	luge_leave_function *leave;
+	/* A slot that says nothing about frames or stacks. */
+	void (*other)(struct luge_calls_observer *observer, const struct luge_slot *slot);
+	/* Optional: what a checkpoint keeps for a frame in place of the time. Depths are from 1. */
+	uint64_t (*stamp)(const struct luge_calls_observer *observer,
+			  const struct luge_stack *stack, size_t depth);
+};
+
+struct luge_calls {
+	struct luge_calls_observer *observer; /* NULL only follows the open frames */
+	struct luge_stacks stacks;
+	struct luge_stack *current;
+	/* Stack pointers in this range are on `current`, and need no search. */
+	uint64_t window_low;
+	uint64_t window_bytes;
+	uint64_t event_count;
+	/* A checkpoint among the slots is passed over, unless it is the first thing fed. */
+	bool has_begun;
+	uint64_t checkpoint_slots_left;
+	uint64_t last_ticks; /* of the latest slot that had a time */
+	/* The switches of functions since the latest event. */
+	struct luge_switch_record *switches;
+	size_t switch_count;
+	size_t switch_capacity;
+	bool is_changing; /* see LUGE_SWITCH_CHANGING */
+	/* Some open frames were given up, so a checkpoint would not have them all. */
+	bool has_forgotten;
+	/* By function id, modulo the size: what may be open on the stacks that are summarised. */
+	uint64_t summary[LUGE_SUMMARY_BITS / 64];
+};
+
+/* Returns 0 or -ENOMEM. Release it in either case. It must not be moved. */
+int luge_calls_init(struct luge_calls *calls, struct luge_allocator *allocator,
+		    struct luge_calls_observer *observer);
+void luge_calls_release(struct luge_calls *calls);
+
+/* Accepts any bytes as slots. Returns 0, or -ENOMEM with some of them unread. */
+int luge_calls_feed(struct luge_calls *calls, const struct luge_slot *slots, size_t count);
+
+/* Whether it has left for a traced function, whose entry is still to come. */
+bool luge_frame_is_jumping(const struct luge_frame *frame);
+
+/* Ends every open frame, innermost first. */
+void luge_calls_end_all(struct luge_calls *calls, uint64_t ticks, enum luge_end end);
+
+/*
+ * For a reader that spreads a thread's slots over several of these. The first two end the frames
+ * that an event at `sp` proves dead by being on another stack.
+ */
+
+/* Makes the stack that holds `sp` the current one. Returns 0 or -ENOMEM. */
+int luge_calls_switch_stack(struct luge_calls *calls, uint64_t sp, uint64_t ticks);
+/* The same, for a stack that is not among these. */
+void luge_calls_leave_stacks(struct luge_calls *calls, uint64_t ticks);
+/* Ends the frames of the current stack. */
+void luge_calls_end_current(struct luge_calls *calls, uint64_t ticks, enum luge_end end);
+/* Drops the stacks that overlap the range, but for the thread's own. Their frames are unwound. */
+void luge_calls_drop_stacks(struct luge_calls *calls, uint64_t low, uint64_t high, uint64_t ticks);
+
+/*
+ * Ends the frames whose exits the switch may hide, as cut: at this time, or when the calls that
+ * they have made are over. Call it before the first slot from after the switch.
+ */
+void luge_calls_pass_switch(struct luge_calls *calls, const struct luge_switch_record *change,
+			    uint64_t ticks);
+
+/* A checkpoint is the slots that rebuild the stacks and open frames from nothing. */
+size_t luge_calls_checkpoint_count(const struct luge_calls *calls);
+/*
+ * As much as fits, which is at least 3 slots: perhaps only the two ends of the thread's own stack,
+ * and the stacks that it used last. Returns the count.
+ */
+size_t luge_calls_checkpoint_within(const struct luge_calls *calls, struct luge_slot *slots,
+				    size_t room);
+void luge_calls_checkpoint(const struct luge_calls *calls, struct luge_slot *slots);
+/* One stack's part of a checkpoint: luge_stack_slot_count() slots. Returns their end. */
+struct luge_slot *luge_calls_describe_stack(const struct luge_calls *calls,
+					    const struct luge_stack *stack, struct luge_slot *slot);

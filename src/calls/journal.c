@@ -1,0 +1,252 @@
+#include "calls/journal.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "calls/open_calls.h"
+#include "format/chunk.h"
+
+struct entry_head {
+	uint32_t bytes; /* that follow */
+	uint32_t checksum;
+};
+
+/* The numbers that every entry begins with. */
+#define STATE_FIELDS(sums, progress)                                                   \
+	{&(sums)->max_paths,        &(sums)->paused_ticks,      &(sums)->event_count,  \
+	 &(sums)->thread_count,     &(progress)->thread_serial, &(progress)->sequence, \
+	 &(progress)->switch_count, &(progress)->last_ticks,    &(progress)->is_off,   \
+	 &(progress)->in_pause,     &(progress)->latest_serial}
+
+static LUGE_ALWAYS_INLINE void put_numbers(struct luge_bytes *out, const uint64_t *numbers,
+					   size_t count)
+{
+	size_t most_bytes = count * LUGE_VARINT_MAX_BYTES;
+	uint8_t *at = out->capacity - out->size > most_bytes ? out->data + out->size
+							     : luge_bytes_extend(out, most_bytes);
+
+	if (!at)
+		return;
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++)
+		at = luge_varint_write(at, numbers[i]);
+	out->size = (size_t)(at - out->data);
+}
+
+#define PUT(out, ...)                                     \
+	put_numbers(out, (const uint64_t[]){__VA_ARGS__}, \
+		    sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+
+/* The list of changes runs from the latest back, but a reader needs parents first. */
+static uint32_t reverse_changes(struct luge_sums *sums)
+{
+	uint32_t reversed = LUGE_NO_CHANGE;
+
+	while (sums->changed_paths != LUGE_NO_CHANGE) {
+		uint32_t index = sums->changed_paths;
+
+		sums->changed_paths = sums->paths[index].next_changed;
+		sums->paths[index].next_changed = reversed;
+		reversed = index;
+	}
+	return reversed;
+}
+
+static void write_path(const struct luge_sums *sums, uint32_t index, struct luge_bytes *out)
+{
+	const struct luge_path *path = &sums->paths[index];
+
+	PUT(out, index, path->parent, path->function, path->calls, path->total_ticks,
+	    path->min_ticks + 1, path->max_ticks);
+}
+
+static void write_paths(struct luge_sums *sums, bool whole, struct luge_bytes *out)
+{
+	for (uint32_t index = reverse_changes(sums), next; index != LUGE_NO_CHANGE; index = next) {
+		next = sums->paths[index].next_changed;
+		sums->paths[index].next_changed = 0;
+		if (!whole)
+			write_path(sums, index, out);
+	}
+	for (uint32_t index = LUGE_PATH_FIRST; whole && index < sums->path_count; index++)
+		write_path(sums, index, out);
+	PUT(out, 0);
+}
+
+static void write_buckets(struct luge_histograms *histograms, bool whole, struct luge_bytes *out)
+{
+	struct luge_bucket bucket;
+
+	for (size_t cursor = 0; luge_histograms_take_changed(histograms, &cursor, &bucket);) {
+		if (!whole && bucket.count)
+			PUT(out, bucket.count, bucket.function, bucket.number);
+	}
+	for (size_t cursor = 0; whole && luge_histograms_next(histograms, &cursor, &bucket);) {
+		if (bucket.count)
+			PUT(out, bucket.count, bucket.function, bucket.number);
+	}
+	PUT(out, 0);
+}
+
+/* A path gets new marks only a few times in its life, so the search is rare. */
+static void write_marks(struct luge_sums *sums, bool whole, struct luge_bytes *out)
+{
+	for (size_t index = sums->path_count; (whole || sums->new_mark_count) && index--;) {
+		struct luge_path *path = &sums->paths[index];
+		struct luge_slot slot = {.value = index,
+					 .tag = luge_slot_word(LUGE_JOURNAL_MARKS, path->marks)};
+
+		if (whole ? path->marks : path->has_new_marks)
+			luge_bytes_put(out, &slot, sizeof(slot));
+		sums->new_mark_count -= path->has_new_marks;
+		path->has_new_marks = false;
+	}
+}
+
+void luge_journal_write(struct luge_fold *fold, bool whole, struct luge_bytes *out)
+{
+	const uint64_t *fields[] = STATE_FIELDS(&fold->sums, &fold->progress);
+	size_t start = out->size;
+	struct entry_head head = {0};
+
+	luge_bytes_put(out, &head, sizeof(head));
+	for (size_t i = 0; i < LUGE_COUNT_OF(fields); i++)
+		PUT(out, *fields[i]);
+	write_paths(&fold->sums, whole, out);
+	write_buckets(&fold->sums.histograms, whole, out);
+	write_marks(&fold->sums, whole, out);
+	if (fold->progress.thread_serial)
+		luge_open_calls_write(fold, whole, out);
+	if (out->failed)
+		return;
+	head.bytes = (uint32_t)(out->size - start - sizeof(head));
+	head.checksum = luge_checksum(out->data + start + sizeof(head), head.bytes);
+	memcpy(out->data + start, &head, sizeof(head));
+}
+
+static int read_paths(struct luge_sums *sums, struct luge_input *input)
+{
+	for (uint64_t index; (index = luge_input_varint(input));) {
+		uint64_t parent = luge_input_varint(input);
+		uint64_t function = luge_input_varint(input);
+		struct luge_path *path;
+		uint32_t found;
+
+		if (parent >= sums->path_count || function >= LUGE_FUNCTION_ID_LIMIT)
+			return -EBADMSG;
+		found = luge_sums_add_path(sums, (uint32_t)parent, (uint32_t)function);
+		if (found != index)
+			return found ? -EBADMSG : -ENOMEM;
+		path = &sums->paths[found];
+		path->calls = luge_input_varint(input);
+		path->total_ticks = luge_input_varint(input);
+		path->min_ticks = luge_input_varint(input) - 1;
+		path->max_ticks = luge_input_varint(input);
+	}
+	return 0;
+}
+
+static size_t count_buckets(struct luge_input input)
+{
+	size_t count = 0;
+
+	for (; luge_input_varint(&input); count++) {
+		luge_input_varint(&input);
+		luge_input_varint(&input);
+	}
+	return count;
+}
+
+static int read_buckets(struct luge_sums *sums, struct luge_input *input)
+{
+	if (luge_histograms_reserve(&sums->histograms,
+				    sums->histograms.count + count_buckets(*input)) < 0)
+		return -ENOMEM;
+	for (uint64_t count; (count = luge_input_varint(input));) {
+		uint64_t function = luge_input_varint(input);
+		uint64_t number = luge_input_varint(input);
+
+		if (function >= LUGE_FUNCTION_ID_LIMIT || number >= LUGE_HISTOGRAM_BUCKETS)
+			return -EBADMSG;
+		if (luge_histograms_set(
+			    &sums->histograms,
+			    (struct luge_bucket){(uint32_t)function, (uint32_t)number, count}) < 0)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static void read_marks(struct luge_sums *sums, struct luge_input *input)
+{
+	for (struct luge_slot slot; input->size >= sizeof(slot);) {
+		memcpy(&slot, input->data, sizeof(slot));
+		if (luge_slot_kind(&slot) != LUGE_JOURNAL_MARKS)
+			return;
+		luge_input_take(input, sizeof(slot));
+		if (slot.value < sums->path_count)
+			sums->paths[slot.value].marks = (uint8_t)luge_slot_function(&slot);
+	}
+}
+
+/* Leaves the open calls as the rest of the entry. */
+static int read_entry(struct luge_sums *sums, struct luge_fold_progress *progress,
+		      struct luge_input *entry)
+{
+	uint64_t *fields[] = STATE_FIELDS(sums, progress);
+	int error;
+
+	for (size_t i = 0; i < LUGE_COUNT_OF(fields); i++)
+		*fields[i] = luge_input_varint(entry);
+	error = read_paths(sums, entry);
+	if (!error)
+		error = read_buckets(sums, entry);
+	if (!error)
+		read_marks(sums, entry);
+	return !error && entry->failed ? -EBADMSG : error;
+}
+
+static int resume(struct luge_fold *fold, const struct luge_fold_progress *progress,
+		  const struct luge_open_calls *open)
+{
+	struct luge_bytes slots = {.allocator = fold->sums.allocator};
+	int error = -ENOMEM;
+
+	luge_open_calls_gather(open, &slots);
+	if (!slots.failed)
+		error = luge_fold_resume(fold, progress, (const void *)slots.data,
+					 slots.size / sizeof(struct luge_slot));
+	luge_bytes_release(&slots);
+	return error;
+}
+
+int luge_journal_read(struct luge_fold *fold, const void *journal, size_t bytes)
+{
+	struct luge_input input = {.data = journal, .size = bytes};
+	struct luge_fold_progress progress = {0};
+	struct luge_open_calls open;
+	int error = 0;
+
+	luge_open_calls_init(&open, fold->sums.allocator);
+	while (input.size && !error) {
+		uint64_t serial = progress.thread_serial;
+		struct entry_head head;
+		struct luge_input entry;
+
+		luge_input_copy(&input, &head, sizeof(head));
+		entry = (struct luge_input){.data = luge_input_take(&input, head.bytes),
+					    .size = head.bytes};
+		if (input.failed || !entry.data ||
+		    head.checksum != luge_checksum(entry.data, entry.size))
+			error = -EBADMSG;
+		else
+			error = read_entry(&fold->sums, &progress, &entry);
+		if (progress.thread_serial != serial)
+			luge_open_calls_release(&open);
+		if (!error)
+			error = luge_open_calls_read(&open, entry);
+	}
+	if (error != -ENOMEM && resume(fold, &progress, &open) < 0)
+		error = -ENOMEM;
+	luge_open_calls_release(&open);
+	return error;
+}

@@ -1,0 +1,1 @@
+shared_sources += files('calls.c', 'dormant.c', 'histograms.c', 'intervals.c', 'journal.c', 'open_calls.c', 'profile.c', 'profiler.c', 'stacks.c', 'track.c')

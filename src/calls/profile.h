@@ -1,0 +1,113 @@
+/* A profile: the calling-context tree, and each function's histogram. Times are in ticks. */
+#pragma once
+
+#include "calls/histograms.h"
+
+enum {
+	LUGE_PATH_ROOT,
+	/*
+	 * The parent of one path for each function that was called where the tree had no more room.
+	 * The time of such a call stays in the last caller that has a place.
+	 */
+	LUGE_PATH_UNPLACED,
+	LUGE_PATH_FIRST,
+};
+
+/* What has happened to a path's calls on coroutine stacks, which other threads may have run too. */
+enum luge_path_mark {
+	LUGE_PATH_ON_COROUTINE = 1 << 0,
+	LUGE_PATH_LACKED_ENTRY = 1 << 1, /* an exit came for a call that was not open */
+	LUGE_PATH_JUMPED = 1 << 2,       /* a call ended with the callee that it had jumped to */
+	LUGE_PATH_UNWOUND = 1 << 3,
+};
+
+/* Its self time is its total less its children's. */
+struct luge_path {
+	uint32_t parent; /* an earlier path */
+	uint32_t function;
+	/* Those that have changed since the last journal entry are listed: 0 unless it is. */
+	uint32_t next_changed;
+	uint8_t marks; /* enum luge_path_mark */
+	bool has_new_marks;
+	uint64_t calls; /* that were entered and have been left, whole or not */
+	uint64_t total_ticks;
+	/* Of whole calls. The least is above the most while there has been none. */
+	uint64_t min_ticks;
+	uint64_t max_ticks;
+};
+
+/* Ends a list of changes. */
+#define LUGE_NO_CHANGE UINT32_MAX
+
+struct luge_sums {
+	struct luge_allocator *allocator;
+	struct luge_path *paths;
+	size_t path_count; /* with the two that are no function's */
+	size_t path_capacity;
+	uint32_t *path_index; /* a hash table of indexes, by parent and function; 0 is free */
+	unsigned path_index_bits;
+	uint32_t changed_paths;
+	size_t new_mark_count; /* how many paths have new marks */
+	struct luge_histograms histograms;
+	/* Past this many, only outermost and unplaced paths are added. */
+	uint64_t max_paths;
+	uint64_t paused_ticks;
+	uint64_t event_count;
+	uint64_t thread_count;
+};
+
+/* Returns 0 or -ENOMEM. Release them in either case. */
+int luge_sums_init(struct luge_sums *sums, struct luge_allocator *allocator, uint64_t max_paths);
+void luge_sums_release(struct luge_sums *sums);
+
+/* Finds or adds a path, whatever the limit, and returns its index; or 0 when out of memory. */
+uint32_t luge_sums_add_path(struct luge_sums *sums, uint32_t parent, uint32_t function);
+
+/* Where a call belongs that luge_sums_path() has found no path for. Returns as above. */
+uint32_t luge_sums_place(struct luge_sums *sums, uint32_t parent, uint32_t function);
+
+/* The path's place in the index, or the free one where it belongs. */
+static inline uint32_t *luge_sums_probe(const struct luge_sums *sums, uint32_t parent,
+					uint32_t function)
+{
+	size_t place = (size_t)luge_hash((uint64_t)parent << 32 | function, sums->path_index_bits);
+
+	for (;; place = (place + 1) & (((size_t)1 << sums->path_index_bits) - 1)) {
+		const struct luge_path *path = &sums->paths[sums->path_index[place]];
+
+		if (LUGE_LIKELY(path->parent == parent && path->function == function) ||
+		    !sums->path_index[place])
+			return &sums->path_index[place];
+	}
+}
+
+/* The path of a call of the function from another path, within the limit. Returns as above. */
+static inline uint32_t luge_sums_path(struct luge_sums *sums, uint32_t parent, uint32_t function)
+{
+	uint32_t index = *luge_sums_probe(sums, parent, function);
+
+	return LUGE_LIKELY(index) ? index : luge_sums_place(sums, parent, function);
+}
+
+/* Lists the path as changed. The pointer lasts until the next addition. */
+static inline struct luge_path *luge_sums_change_path(struct luge_sums *sums, uint32_t index)
+{
+	struct luge_path *path = &sums->paths[index];
+
+	if (LUGE_UNLIKELY(!path->next_changed)) {
+		path->next_changed = sums->changed_paths;
+		sums->changed_paths = index;
+	}
+	return path;
+}
+
+static inline void luge_sums_mark(struct luge_sums *sums, uint32_t index, unsigned marks)
+{
+	struct luge_path *path = &sums->paths[index];
+
+	if (LUGE_LIKELY(!(marks & ~path->marks)))
+		return;
+	path->marks |= (uint8_t)marks;
+	sums->new_mark_count += !path->has_new_marks;
+	path->has_new_marks = true;
+}

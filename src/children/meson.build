@@ -1,1 +1,0 @@
-agent_sources += files('environment.c', 'executable.c', 'launch.c')

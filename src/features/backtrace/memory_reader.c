@@ -1,0 +1,89 @@
+#include "features/backtrace/memory_reader.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#include "os/memory.h"
+#include "os/peek.h"
+#include "os/task.h"
+#include "queue/cursor.h"
+
+static LUGE_THREAD_LOCAL struct luge_stack_bounds own_stack;
+
+static bool holds(struct luge_range range, uintptr_t address, size_t bytes)
+{
+	return address - range.address < range.bytes &&
+	       bytes <= range.bytes - (address - range.address);
+}
+
+void luge_reach_init(struct luge_reach *reach, uintptr_t sp)
+{
+	if (!own_stack.bytes)
+		own_stack = luge_task_stack();
+	reach->stack = reach->segment = reach->copied = (struct luge_range){0};
+	/* What lies below the stack pointer need not be mapped. */
+	if (sp - own_stack.low < own_stack.bytes)
+		reach->stack = (struct luge_range){sp, own_stack.low + own_stack.bytes - sp};
+}
+
+struct luge_image luge_reach_image(const void *start)
+{
+	const ElfW(Ehdr) *header = start;
+	struct luge_image image = {0};
+	const ElfW(Phdr) * first;
+
+	if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_phoff > luge_page_bytes() ||
+	    header->e_phnum * sizeof(*first) > luge_page_bytes() - header->e_phoff)
+		return image;
+	image.segments = (const void *)((const char *)start + header->e_phoff);
+	image.segment_count = header->e_phnum;
+	first = luge_image_segment(&image, PT_LOAD);
+	if (!first || first->p_offset)
+		return (struct luge_image){0};
+	image.load_bias = (uintptr_t)start - first->p_vaddr;
+	return image;
+}
+
+/* A writable one will not do: programs keep stacks there, and protect their guard pages. */
+static bool find_segment(struct luge_reach *reach, uintptr_t address, size_t bytes)
+{
+	struct dl_find_object object;
+	struct luge_image image;
+
+	if (_dl_find_object((void *)address, &object))
+		return false;
+	image = luge_reach_image(object.dlfo_map_start);
+	for (size_t i = 0; i < image.segment_count; i++) {
+		const ElfW(Phdr) *segment = &image.segments[i];
+		struct luge_range range = {image.load_bias + segment->p_vaddr, segment->p_filesz};
+
+		/* libunwind reads whole words, and so a little past a table's end. */
+		range.bytes = luge_align_up(range.address + range.bytes, sizeof(uintptr_t)) -
+			      range.address;
+		if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R &&
+		    holds(range, address, bytes)) {
+			reach->segment = range;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool luge_reach_read(struct luge_reach *reach, uintptr_t address, void *copy, size_t bytes)
+{
+	if (!holds(reach->copied, address, bytes)) {
+		uintptr_t start = (uintptr_t)luge_align_down(address, sizeof(reach->block));
+
+		if (holds(reach->stack, address, bytes) || holds(reach->segment, address, bytes) ||
+		    find_segment(reach, address, bytes)) {
+			memcpy(copy, (const void *)address, bytes);
+			return true;
+		}
+		reach->copied.address = start;
+		reach->copied.bytes = luge_peek(reach->block, start, sizeof(reach->block));
+	}
+	if (!holds(reach->copied, address, bytes))
+		return luge_peek(copy, address, bytes) == bytes;
+	memcpy(copy, reach->block + (address - reach->copied.address), bytes);
+	return true;
+}

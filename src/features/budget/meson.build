@@ -1,0 +1,1 @@
+agent_sources += files('budget.c', 'policy.c', 'usage.c')

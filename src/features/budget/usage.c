@@ -1,0 +1,193 @@
+#include "features/budget/usage.h"
+
+#include "base/macros.h"
+#include "os/heap.h"
+#include "os/lock.h"
+
+enum {
+	READY_EVENTS = 8000,
+	/* Calls nested deeper than this within one buffer are not timed. */
+	MAX_DEPTH = 1024,
+};
+
+/* A slot's time wraps within a year, and a change that is months old then seems yet to come. */
+#define LONGEST_WAIT_TICKS (INT64_C(1) << 42)
+
+struct open_call {
+	uint64_t sp;
+	uint64_t start;
+	uint32_t function;
+};
+
+/* A rough match of entries and exits, which is all that an average needs. */
+struct sampler {
+	struct open_call calls[MAX_DEPTH + 1];
+	struct open_call *top; /* calls[0] lies above every stack pointer */
+	uint64_t first_ticks;
+	bool is_jumping;
+};
+
+static _Atomic uint64_t untaken_events, untaken_charges, window_events;
+
+static struct luge_lock lock;
+static struct {
+	struct luge_heap heap;
+	struct luge_usage *usages;
+	size_t usage_count;
+	uint32_t *functions;
+	size_t function_count;
+	size_t function_capacity;
+	uint64_t span;
+} meter;
+
+bool luge_meter_init(void)
+{
+	/* If a thread of the parent had it at the fork, it may be half changed. */
+	bool is_kept = meter.heap.allocator.resize && luge_lock_try(&lock);
+
+	if (!is_kept) {
+		meter = (typeof(meter)){0};
+		luge_heap_init(&meter.heap);
+	}
+	lock = (struct luge_lock){0};
+	untaken_events = untaken_charges = 0;
+	luge_meter_open();
+	luge_meter_close(true);
+	return is_kept;
+}
+
+static bool add_to_window(uint32_t function)
+{
+	if (luge_reserve(&meter.heap.allocator, (void *)&meter.functions, &meter.function_capacity,
+			 meter.function_count + 1, sizeof(function)) < 0)
+		return false;
+	meter.functions[meter.function_count++] = function;
+	return true;
+}
+
+static uint64_t since(uint64_t ticks, uint64_t earlier)
+{
+	return (uint64_t)LUGE_MAX(luge_ticks_since(ticks, earlier), 0);
+}
+
+static void end_calls_below(struct sampler *sampler, uint64_t sp, uint64_t ticks)
+{
+	for (; sampler->top->sp < sp; sampler->top--)
+		meter.usages[sampler->top->function].duration += since(ticks, sampler->top->start);
+}
+
+static void time_event(struct sampler *sampler, const struct luge_slot *slot)
+{
+	struct open_call call = {luge_slot_sp(slot), luge_slot_ticks(slot),
+				 luge_slot_function(slot)};
+	unsigned kind = luge_slot_kind(slot);
+
+	if (kind == LUGE_SLOT_ENTRY) {
+		end_calls_below(sampler, call.sp + !sampler->is_jumping, call.start);
+		if (sampler->top < &sampler->calls[MAX_DEPTH]) {
+			*++sampler->top = call;
+			meter.usages[call.function].calls++;
+		}
+	} else if (kind != LUGE_SLOT_TAIL_INTO) {
+		end_calls_below(sampler, call.sp, call.start);
+		if (sampler->top == sampler->calls)
+			meter.usages[call.function].duration +=
+				since(call.start, sampler->first_ticks);
+		end_calls_below(sampler, call.sp + 1, call.start);
+	}
+	sampler->is_jumping = kind == LUGE_SLOT_TAIL_INTO;
+}
+
+/* Buffers wait in the queue, and say nothing of what has been done about them since. */
+static bool is_outdated(const struct luge_usage *usage, const struct luge_slot *slot)
+{
+	int64_t age = luge_ticks_since(usage->changed_at, luge_slot_ticks(slot));
+
+	return usage->changed_at && age > 0 && age < LONGEST_WAIT_TICKS;
+}
+
+static void sample_event(struct sampler *sampler, const struct luge_slot *slot)
+{
+	uint32_t function = luge_slot_function(slot);
+	struct luge_usage *usage;
+
+	if (function >= meter.usage_count &&
+	    luge_reserve(&meter.heap.allocator, (void *)&meter.usages, &meter.usage_count,
+			 (size_t)function + 1, sizeof(*usage)) < 0)
+		return;
+	usage = &meter.usages[function];
+	time_event(sampler, slot);
+	if (is_outdated(usage, slot))
+		return;
+	if (usage->window_events || add_to_window(function))
+		usage->window_events++;
+}
+
+static void sample(const struct luge_slot *slots, size_t count)
+{
+	struct sampler sampler;
+	uint64_t last_ticks = 0, events = 0;
+
+	sampler.top = sampler.calls;
+	sampler.top->sp = UINT64_MAX;
+	sampler.is_jumping = false;
+	for (const struct luge_slot *slot = slots; slot < slots + count; slot++) {
+		if (!luge_slot_is_event(luge_slot_kind(slot)))
+			continue;
+		last_ticks = luge_slot_ticks(slot);
+		if (!events++)
+			sampler.first_ticks = last_ticks;
+		sample_event(&sampler, slot);
+	}
+	if (!events)
+		return;
+	end_calls_below(&sampler, UINT64_MAX, last_ticks);
+	meter.span += since(last_ticks, sampler.first_ticks);
+	window_events += events;
+}
+
+void luge_meter_feed(const struct luge_slot *slots, size_t count)
+{
+	/* The agent's own slots cost at least as much as events. */
+	atomic_fetch_add_explicit(&untaken_events, count, memory_order_relaxed);
+	if (!luge_lock_try(&lock))
+		return;
+	sample(slots, count);
+	luge_lock_release(&lock);
+}
+
+void luge_meter_charge(uint64_t ticks)
+{
+	atomic_fetch_add_explicit(&untaken_charges, ticks, memory_order_relaxed);
+}
+
+uint64_t luge_meter_take_events(void)
+{
+	return atomic_exchange_explicit(&untaken_events, 0, memory_order_relaxed);
+}
+
+uint64_t luge_meter_take_charges(void)
+{
+	return atomic_exchange_explicit(&untaken_charges, 0, memory_order_relaxed);
+}
+
+bool luge_meter_is_ready(void)
+{
+	return window_events >= READY_EVENTS;
+}
+
+struct luge_window luge_meter_open(void)
+{
+	luge_lock_acquire(&lock);
+	return (struct luge_window){meter.usages,         meter.usage_count, meter.functions,
+				    meter.function_count, window_events,     meter.span};
+}
+
+void luge_meter_close(bool restart)
+{
+	while (restart && meter.function_count)
+		meter.usages[meter.functions[--meter.function_count]].window_events = 0;
+	if (restart)
+		window_events = meter.span = 0;
+	luge_lock_release(&lock);
+}

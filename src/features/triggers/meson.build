@@ -1,0 +1,1 @@
+scalar_sources += files('coroutine_calls.c', 'timer.c', 'triggers.c')

@@ -1,0 +1,1 @@
+agent_sources += files('api.c', 'objects.c', 'symbols.c')

@@ -1,0 +1,79 @@
+#include "modules/build_hash.h"
+
+#include <string.h>
+#include <sys/auxv.h>
+
+#include "format/chunk.h"
+
+struct survey {
+	size_t objects_left;
+	uint64_t signature;
+};
+
+static size_t objects_at_start;
+
+static int count_object(struct dl_phdr_info *info, size_t size, void *context)
+{
+	(void)info;
+	(void)size;
+	(void)context;
+	objects_at_start++;
+	return 0;
+}
+
+void luge_signature_note_start(void)
+{
+	dl_iterate_phdr(count_object, NULL);
+}
+
+uint64_t luge_signature_of(const struct luge_image *image)
+{
+	uint64_t signature = luge_image_fingerprint(image);
+
+	if (luge_image_build_id(image).length)
+		return signature;
+	for (size_t i = 0; i < image->segment_count; i++) {
+		const ElfW(Phdr) *segment = &image->segments[i];
+		const uint8_t *bytes =
+			luge_image_bytes(image, segment->p_vaddr, segment->p_filesz, 0);
+
+		if (bytes && segment->p_type == PT_LOAD && !(segment->p_flags & PF_W))
+			signature = luge_digest(signature, bytes, segment->p_filesz);
+	}
+	return signature;
+}
+
+/* The kernel's object and the agent are no part of the program. */
+static bool is_programs(const struct dl_phdr_info *info, const struct luge_image *image)
+{
+	return (!info->dlpi_addr || info->dlpi_addr != getauxval(AT_SYSINFO_EHDR)) &&
+	       !luge_image_bytes(image, (uintptr_t)is_programs - image->load_bias, 1, PF_X);
+}
+
+static int add_object(struct dl_phdr_info *info, size_t size, void *context)
+{
+	struct luge_image image = luge_image_of_loaded(info);
+	struct survey *survey = context;
+
+	(void)size;
+	if (is_programs(info, &image))
+		survey->signature = luge_hash(survey->signature, 64) ^ luge_signature_of(&image);
+	return !--survey->objects_left;
+}
+
+uint64_t luge_signature_of_run(const struct luge_image *first_instrumented,
+			       const struct luge_filter *filter)
+{
+	struct survey survey = {objects_at_start, luge_signature_of(first_instrumented) +
+							  (LUGE_FORMAT_MAJOR << 16) +
+							  LUGE_FORMAT_MINOR};
+
+	dl_iterate_phdr(add_object, &survey);
+	for (size_t i = 0; i < filter->count; i++) {
+		const struct luge_pattern *pattern = &filter->patterns[i];
+
+		survey.signature = luge_digest(survey.signature + pattern->verdict, pattern->text,
+					       strlen(pattern->text));
+	}
+	return survey.signature;
+}

@@ -1,0 +1,385 @@
+#include "modules/registry.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/single_threaded.h>
+#include <time.h>
+
+#include "features/backtrace/backtrace.h"
+#include "features/backtrace/objects.h"
+#include "modules/build_hash.h"
+#include "modules/module.h"
+#include "modules/object_file.h"
+#include "modules/patching.h"
+#include "modules/scanned.h"
+#include "modules/unmatched.h"
+#include "os/heap.h"
+#include "os/log.h"
+#include "os/peek.h"
+#include "os/system.h"
+#include "record/process.h"
+#include "trace/trace.h"
+
+/* Time for other threads to leave the sleds, before LLVM's runtime rewrites their bodies. */
+#define YIELD_GRACE_NS 20000000
+
+struct object {
+	struct object *next;
+	const void *segments; /* no two loaded objects share this */
+	uintptr_t load_bias;
+	uint64_t fingerprint;
+	bool present;
+	struct luge_module module;
+	struct luge_receipt *receipt;
+	char *path; /* of an instrumented object */
+	char name[];
+};
+
+/* One new object on its way in. The lock is dropped while its file is read. */
+struct arrival {
+	struct object *object;
+	struct luge_elf_file file;
+	bool has_file;
+	struct luge_image image;
+	struct luge_functions table;
+};
+
+static struct luge_heap heap;
+static struct object *objects; /* in the loader's order */
+static struct object *last_found;
+static unsigned long long scanned_adds;
+static unsigned long long pruned_subs;
+static char executable[PATH_MAX];
+
+void luge_registry_init(void)
+{
+	luge_heap_init(&heap);
+	luge_object_path("", executable);
+	luge_signature_note_start();
+}
+
+static struct object *find(const struct dl_phdr_info *info)
+{
+	/* Lookups come in the list's order, so the first guess is nearly always right. */
+	struct object *object = last_found ? last_found->next : NULL;
+
+	if (!object || object->segments != info->dlpi_phdr) {
+		for (object = objects; object && object->segments != info->dlpi_phdr;)
+			object = object->next;
+	}
+	last_found = object;
+	return object;
+}
+
+static bool is_same(const struct object *object, const struct dl_phdr_info *info)
+{
+	struct luge_image image = luge_image_of_loaded(info);
+
+	return object->segments == info->dlpi_phdr && object->load_bias == info->dlpi_addr &&
+	       !strcmp(object->name, info->dlpi_name) &&
+	       object->fingerprint == luge_image_fingerprint(&image);
+}
+
+static bool is_current(const struct object *object, const struct dl_phdr_info *info)
+{
+	return is_same(object, info) && luge_witness_holds(object->module.witness);
+}
+
+/*
+ * The instrumented object, if the agent has dealt with this load of it. A signal handler that has
+ * interrupted dlclose() can find one in the loader's list that is no longer mapped.
+ */
+static struct object *find_instrumented(const struct dl_phdr_info *info)
+{
+	struct object *object = find(info);
+
+	return object && object->path && luge_is_readable((uintptr_t)info->dlpi_phdr) &&
+			       is_current(object, info)
+		       ? object
+		       : NULL;
+}
+
+static void destroy(struct object *object)
+{
+	luge_receipt_cancel(object->receipt);
+	luge_module_forget(&object->module);
+	if (object->path)
+		luge_release(&heap.allocator, object->path, strlen(object->path) + 1);
+	luge_release(&heap.allocator, object, sizeof(*object) + strlen(object->name) + 1);
+}
+
+static int mark_present(struct dl_phdr_info *info, size_t size, void *context)
+{
+	struct object *object = find(info);
+
+	(void)size;
+	(void)context;
+	if (object)
+		object->present = is_current(object, info);
+	pruned_subs = info->dlpi_subs;
+	return 0;
+}
+
+/* Forgets what has been unloaded, even if the same file is back at the same address. */
+static void prune(void)
+{
+	for (struct object *object = objects; object; object = object->next)
+		object->present = false;
+	dl_iterate_phdr(mark_present, NULL);
+	last_found = NULL;
+	for (struct object **link = &objects; *link;) {
+		struct object *object = *link;
+
+		if (object->present) {
+			link = &object->next;
+		} else {
+			*link = object->next;
+			destroy(object);
+		}
+	}
+}
+
+/* The loader lists an object that another thread is opening before it has relocated it. */
+static bool is_relocated(const struct dl_phdr_info *info, const struct luge_image *image)
+{
+	const ElfW(Phdr) *first = luge_image_segment(image, PT_LOAD);
+	struct dl_find_object found;
+
+	return first && !_dl_find_object((void *)(info->dlpi_addr + first->p_vaddr), &found);
+}
+
+struct search {
+	struct object *found;
+	unsigned long long adds;
+	bool complete;
+};
+
+static int find_new(struct dl_phdr_info *info, size_t size, void *context)
+{
+	struct luge_image image = luge_image_of_loaded(info);
+	size_t name_bytes = strlen(info->dlpi_name) + 1;
+	struct search *search = context;
+
+	(void)size;
+	search->adds = info->dlpi_adds;
+	if (search->adds == scanned_adds)
+		return 1;
+	/* The list lock is recursive. */
+	if (info->dlpi_subs != pruned_subs)
+		prune();
+	if (find(info) || (info->dlpi_addr && info->dlpi_addr == getauxval(AT_SYSINFO_EHDR)))
+		return 0;
+	if (is_relocated(info, &image))
+		search->found = luge_allocate(&heap.allocator, sizeof(struct object) + name_bytes);
+	if (!search->found) {
+		search->complete = false;
+		return 0;
+	}
+	search->found->segments = info->dlpi_phdr;
+	search->found->load_bias = info->dlpi_addr;
+	search->found->fingerprint = luge_image_fingerprint(&image);
+	memcpy(search->found->name, info->dlpi_name, name_bytes);
+	return 1;
+}
+
+static struct object *next_new_object(void)
+{
+	struct search search = {.complete = true};
+
+	luge_registry_lock();
+	dl_iterate_phdr(find_new, &search);
+	if (!search.found && search.complete)
+		scanned_adds = search.adds;
+	luge_registry_unlock();
+	return search.found;
+}
+
+static void adopt(struct luge_scratch *scratch, void *context)
+{
+	struct arrival *arrival = context;
+	struct object *object = arrival->object;
+	char path[PATH_MAX];
+
+	luge_object_path(object->name, path);
+	object->path = luge_copy_text(&heap.allocator, path, strlen(path));
+	if (!object->path) {
+		luge_trace_stop(LUGE_STOP_MEMORY, 0);
+		return;
+	}
+	luge_module_adopt(&object->module, object->path, &arrival->image, &arrival->table,
+			  scratch->packer);
+	luge_unmatched_record();
+}
+
+static void describe(struct luge_scratch *scratch, void *context)
+{
+	struct arrival *arrival = context;
+	char path[PATH_MAX];
+
+	luge_object_path(arrival->object->name, path);
+	luge_objects_describe(path, &arrival->image, arrival->has_file ? &arrival->file : NULL,
+			      scratch->packer);
+}
+
+/* For those that came before the first sleds, when there was no trace to describe them in. */
+static void admit_all_again(void)
+{
+	while (objects) {
+		struct object *object = objects;
+
+		objects = object->next;
+		destroy(object);
+	}
+	last_found = NULL;
+	scanned_adds = 0;
+}
+
+static int admit(struct dl_phdr_info *info, size_t size, void *context)
+{
+	bool was_active = luge_process_is_active();
+	struct arrival *arrival = context;
+	struct object **link = &objects;
+
+	(void)size;
+	if (!is_same(arrival->object, info))
+		return 0;
+	if (find(info)) /* another thread was quicker */
+		return 1;
+	arrival->image = luge_image_of_loaded(info);
+	if (luge_functions_read(&arrival->table, &heap.allocator, &arrival->image,
+				arrival->has_file ? &arrival->file : NULL) < 0)
+		luge_log(LUGE_LOG_WARN, "out of memory; %s is not recorded",
+			 *info->dlpi_name ? info->dlpi_name : executable);
+	else if ((arrival->table.count || arrival->table.unexpected_sleds) &&
+		 luge_process_activate(executable, &arrival->image))
+		luge_process_pause(adopt, arrival);
+	else if (luge_process_is_active())
+		luge_log(LUGE_LOG_DEBUG, "%s has no sleds", info->dlpi_name);
+	luge_functions_release(&arrival->table);
+	if (luge_backtrace_is_wanted()) {
+		luge_process_pause(describe, arrival);
+		if (!was_active)
+			admit_all_again();
+	}
+	arrival->object->receipt = luge_receipt_issue(arrival->object->name, &arrival->image,
+						      arrival->object->module.witness);
+
+	while (*link)
+		link = &(*link)->next;
+	*link = arrival->object;
+	arrival->object = NULL;
+	return 1;
+}
+
+void luge_registry_scan(void)
+{
+	for (struct object *object = next_new_object(); object; object = next_new_object()) {
+		struct arrival arrival = {.object = object};
+
+		arrival.has_file =
+			luge_object_file_open(&arrival.file, object->name, object->fingerprint);
+		luge_registry_lock();
+		dl_iterate_phdr(admit, &arrival);
+		if (arrival.object)
+			destroy(arrival.object);
+		luge_registry_unlock();
+		if (arrival.has_file)
+			luge_object_file_close(&arrival.file);
+	}
+}
+
+static void yield(struct luge_scratch *scratch, void *context)
+{
+	struct arrival *arrival = context;
+
+	(void)scratch;
+	luge_module_yield(&arrival->object->module, arrival->object->path, &arrival->image);
+}
+
+static int yield_if_wanted(struct dl_phdr_info *info, size_t size, void *end)
+{
+	struct arrival arrival = {.object = find_instrumented(info),
+				  .image = luge_image_of_loaded(info)};
+
+	(void)size;
+	if (!arrival.object ||
+	    !luge_module_is_wanted_by_llvm(&arrival.object->module, &arrival.image, (uintptr_t)end))
+		return 0;
+	luge_process_pause(yield, &arrival);
+	luge_receipt_update(arrival.object->receipt, arrival.object->module.witness);
+	return 1;
+}
+
+static void restore_events(struct luge_module *module, const char *path,
+			   const struct luge_image *image, void *context)
+{
+	(void)path;
+	(void)context;
+	if (module->is_yielded)
+		luge_patching_restore_events(module, image);
+}
+
+static void restore_yielded_events(struct luge_scratch *scratch, void *context)
+{
+	(void)scratch;
+	luge_registry_each_module(restore_events, context);
+}
+
+void luge_registry_yield_to_llvm(uintptr_t end)
+{
+	static const struct timespec grace = {.tv_nsec = YIELD_GRACE_NS};
+
+	/* The lock is kept through the wait, so that a second caller waits too. */
+	luge_registry_lock();
+	if (dl_iterate_phdr(yield_if_wanted, (void *)end)) {
+		if (!__libc_single_threaded)
+			LUGE_SYSCALL(nanosleep, &grace, NULL);
+		luge_process_pause(restore_yielded_events, NULL);
+	}
+	luge_registry_unlock();
+}
+
+struct visit {
+	luge_module_visitor *visitor;
+	void *context;
+};
+
+static int visit_module(struct dl_phdr_info *info, size_t size, void *context)
+{
+	struct luge_image image = luge_image_of_loaded(info);
+	const struct visit *visit = context;
+	struct object *object = find_instrumented(info);
+
+	(void)size;
+	if (!object)
+		return 0;
+	visit->visitor(&object->module, object->path, &image, visit->context);
+	luge_receipt_update(object->receipt, object->module.witness);
+	return 0;
+}
+
+void luge_registry_each_module(luge_module_visitor *visitor, void *context)
+{
+	dl_iterate_phdr(visit_module, &(struct visit){visitor, context});
+}
+
+static int look_no_further(struct dl_phdr_info *info, size_t size, void *context)
+{
+	(void)info;
+	(void)size;
+	(void)context;
+	return 1;
+}
+
+void luge_registry_await_loader(void)
+{
+	dl_iterate_phdr(look_no_further, NULL);
+}
+
+void luge_registry_report_unmatched(void)
+{
+	luge_registry_lock();
+	luge_unmatched_warn();
+	luge_registry_unlock();
+}

@@ -1,0 +1,31 @@
+/*
+ * The few operations that C cannot express. The build names the architecture's header, which
+ * defines struct luge_registers and these, without touching a vector register:
+ *
+ *   long luge_syscall(long number, long a, long b, long c, long d, long e, long f)
+ *	Returns the result or a negative errno value. It leaves errno alone, is no cancellation
+ *	point, and cannot be interposed.
+ *
+ *   bool luge_pair_commit(uint64_t pair[2], uint64_t stamp, uint64_t first, uint64_t second)
+ *	Fills the pair if its second word is the stamp. No signal can divide the check from the
+ *	store, but another thread can: only the owner may call it. The second word is never seen
+ *	before the first.
+ *
+ *   bool luge_has_fast_trampolines(void)
+ *
+ * It may also define LUGE_WIDE_TARGET (see os/wide.h), and the macros below.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+
+#include LUGE_MACHINE_HEADER
+
+/* A 64-bit argument of a system call, after an even and an odd number of others; and mmap's. */
+#ifndef LUGE_EVEN_64
+#define LUGE_EVEN_64(value) (value)
+#define LUGE_ODD_64(value) (value)
+#define LUGE_MMAP_OFFSET(offset) (offset)
+#endif

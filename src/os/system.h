@@ -1,0 +1,53 @@
+/* Raw system calls. See os/machine.h for why the C library's wrappers will not do. */
+#pragma once
+
+#include <sys/stat.h>
+#include <sys/types.h>
+
+#include "base/bytes.h"
+#include "os/machine.h"
+
+/* LUGE_SYSCALL(getpid, 0): a name and one to six arguments. Returns the result or -errno. */
+#define LUGE_SYSCALL(name, ...) LUGE_SYSCALL_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#define LUGE_SYSCALL_PADDED(number, a, b, c, d, e, f, ...) \
+	luge_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+/* What makes a file the same file, under any name or descriptor. */
+struct luge_file_identity {
+	dev_t device;
+	ino_t inode;
+};
+
+/* Of an RLIMIT_ resource. */
+uint64_t luge_soft_limit(int resource);
+
+/* Those that return int give 0, or a descriptor, or a negative errno value. */
+
+/* Adds O_CLOEXEC and O_NOCTTY. A new file is private to its owner. */
+int luge_file_open(const char *path, int flags);
+void luge_file_close(int fd);
+/* Out of the way of a program that counts on getting the lowest free number, if it can be. */
+int luge_file_move_high(int fd);
+/* Of the path, not following a final link; or of the descriptor, if the path is empty. */
+int luge_file_status(int fd, const char *path, struct stat *status);
+int luge_file_identify(int fd, const char *path, struct luge_file_identity *identity);
+bool luge_file_is(int fd, const char *path, const struct luge_file_identity *identity);
+
+/* Reads as much of a small file as fits, and terminates it. Returns the length, or -errno. */
+ssize_t luge_file_read(const char *path, char *text, size_t capacity);
+
+/*
+ * Writes everything, at the offset or, if that is negative, at the file's position. Signals must
+ * be blocked. A SIGPIPE or SIGXFSZ that the write raises is consumed.
+ */
+int luge_file_write(int fd, const void *data, size_t bytes, int64_t offset);
+
+/* Returns how many bytes there were, or -errno. */
+ssize_t luge_file_read_at(int fd, void *data, size_t bytes, uint64_t offset);
+/* Both consume a SIGXFSZ that they raise. The first gives a range storage. */
+int luge_file_allocate(int fd, uint64_t offset, uint64_t bytes);
+int luge_file_resize(int fd, uint64_t bytes);
+int luge_file_write_zeros(int fd, uint64_t start, uint64_t end);
+
+/* `command` is F_SETLK or F_OFD_SETLK, and `type` is F_RDLCK, F_WRLCK or F_UNLCK. */
+int luge_file_lock_byte(int fd, int command, int type, uint64_t offset);

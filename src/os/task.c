@@ -1,0 +1,144 @@
+#include "os/task.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "os/system.h"
+
+/* The kernel keeps at least this much free below the main stack, whatever its limit. */
+#define MAIN_STACK_MIN_BYTES (128 * LUGE_MIB)
+#define MAIN_STACK_MAX_BYTES (sizeof(void *) > 4 ? 16 * LUGE_GIB : LUGE_GIB)
+
+/* Less than the size of glibc's thread descriptor, and more than the offset of its stack block. */
+#define DESCRIPTOR_WORDS 256
+/* Nothing is mapped below this. */
+#define LOWEST_ADDRESS (64 * LUGE_KIB)
+#define SMALLEST_STACK_BYTES (16 * LUGE_KIB)
+
+static pthread_t main_thread;
+
+void luge_task_init(void)
+{
+	main_thread = pthread_self();
+}
+
+uint32_t luge_task_user(void)
+{
+	return (uint32_t)LUGE_SYSCALL(geteuid, 0);
+}
+
+uint32_t luge_task_pid(void)
+{
+	return (uint32_t)LUGE_SYSCALL(getpid, 0);
+}
+
+uint32_t luge_task_id(uint32_t pid)
+{
+	clockid_t clock;
+
+	/* A thread's CPU clock is named after its id, which glibc takes from the descriptor. */
+	if (luge_task_pid() != pid && !pthread_getcpuclockid(pthread_self(), &clock))
+		return ~(uint32_t)clock >> 3;
+	return (uint32_t)LUGE_SYSCALL(gettid, 0);
+}
+
+bool luge_task_is_gone(uint32_t pid, uint32_t tid)
+{
+	return LUGE_SYSCALL(tgkill, pid, tid, 0) == -ESRCH;
+}
+
+unsigned luge_task_count(void)
+{
+	struct stat status;
+
+	/* A folder has a link from each of its subfolders, and two more. This opens nothing. */
+	if (luge_file_status(AT_FDCWD, "/proc/self/task", &status) < 0 || status.st_nlink < 2)
+		return 0;
+	return (unsigned)status.st_nlink - 2;
+}
+
+void luge_task_own_name(char name[LUGE_THREAD_NAME_BYTES])
+{
+	LUGE_SYSCALL(prctl, PR_GET_NAME, name);
+}
+
+void luge_task_name(uint32_t tid, char name[LUGE_THREAD_NAME_BYTES])
+{
+	char line[LUGE_THREAD_NAME_BYTES + 1] = "";
+	char path[64];
+	ssize_t length;
+
+	snprintf(path, sizeof(path), "/proc/self/task/%u/comm", tid);
+	length = luge_file_read(path, line, sizeof(line));
+	if (length > 0) {
+		line[length - 1] = '\0';
+		memcpy(name, line, LUGE_THREAD_NAME_BYTES);
+	}
+}
+
+static struct luge_stack_bounds main_stack(void)
+{
+	/* These bytes are the kernel's, above the first frame. */
+	uintptr_t top = getauxval(AT_RANDOM);
+	struct rlimit64 limit = {0};
+	uint64_t bytes;
+
+	LUGE_SYSCALL(prlimit64, 0, RLIMIT_STACK, NULL, &limit);
+	bytes = LUGE_MAX(limit.rlim_cur, MAIN_STACK_MIN_BYTES - 8 * LUGE_MIB);
+	/* An emulator leaves no such gap, and can put the program itself there. */
+	if (top - getauxval(AT_PHDR) < bytes)
+		bytes = limit.rlim_cur;
+	bytes = LUGE_MIN(bytes, LUGE_MIN(MAIN_STACK_MAX_BYTES, top));
+	return (struct luge_stack_bounds){top - (uintptr_t)bytes, (size_t)bytes};
+}
+
+/*
+ * pthread_getattr_np() allocates and locks. But glibc keeps a thread's descriptor inside its stack
+ * block, just above the stack, and the block's address and size side by side in the descriptor. On
+ * Arm all static TLS lies above the descriptor, so the block can end any distance past it. Of the
+ * pairs of words that describe a block around the descriptor, the one that ends first is taken.
+ */
+static struct luge_stack_bounds thread_stack(uintptr_t descriptor)
+{
+	const volatile uintptr_t *words = (const volatile uintptr_t *)descriptor;
+	struct luge_stack_bounds bounds = {0};
+	uintptr_t least_above = UINTPTR_MAX;
+
+	for (size_t i = 0; i + 1 < DESCRIPTOR_WORDS; i++) {
+		uintptr_t low = words[i];
+		uintptr_t bytes = words[i + 1];
+		uintptr_t below = descriptor - low;
+
+		/* A small number and a pointer into the descriptor would add up as well. */
+		if (low < LOWEST_ADDRESS || low >= descriptor || bytes < SMALLEST_STACK_BYTES ||
+		    bytes > MAIN_STACK_MAX_BYTES || bytes <= below || bytes - below >= least_above)
+			continue;
+		least_above = bytes - below;
+		bounds = (struct luge_stack_bounds){low, below};
+	}
+	return bounds;
+}
+
+struct luge_stack_bounds luge_task_stack(void)
+{
+	pthread_t self = pthread_self();
+
+	return pthread_equal(self, main_thread) ? main_stack() : thread_stack((uintptr_t)self);
+}
+
+struct luge_stack_bounds luge_task_signal_stack(void)
+{
+	stack_t stack = {.ss_flags = SS_DISABLE};
+
+	LUGE_SYSCALL(sigaltstack, NULL, &stack);
+	if (stack.ss_flags & SS_DISABLE)
+		return (struct luge_stack_bounds){0};
+	return (struct luge_stack_bounds){(uintptr_t)stack.ss_sp, stack.ss_size};
+}

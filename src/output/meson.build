@@ -1,1 +1,0 @@
-agent_sources += files('destination.c', 'publish.c', 'snapshot.c')

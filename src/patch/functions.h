@@ -1,0 +1,73 @@
+/* An object's instrumented functions, with their names and sleds. */
+#pragma once
+
+#include "base/allocator.h"
+#include "format/layout.h"
+#include "options/name_filter.h"
+#include "patch/elf_file.h"
+#include "patch/sled_map.h"
+
+#define LUGE_BOLT_MESSAGE \
+	"%s was rewritten by BOLT, which drops the sleds of each function that it moves, so those cannot be recorded; trace the binary that BOLT was given"
+
+/*
+ * Whether a sled of a function could not be switched, because something else had changed it. Its
+ * other sleds then follow that one, since an entry without its exits would give a call a false end.
+ */
+enum luge_stuck {
+	LUGE_NOT_STUCK,
+	LUGE_STUCK_ON,
+	LUGE_STUCK_OFF, /* it wins, if a function has both kinds */
+};
+
+struct luge_function {
+	uint64_t address;   /* at link time */
+	const char *symbol; /* NULL when stripped; it points into the file or the image */
+	uint8_t binding;
+	uint8_t details; /* enum luge_detail */
+	uint8_t holds;   /* enum luge_hold: why it is unpatched for now, though it is selected */
+	uint8_t noted_holds; /* as the trace last had them */
+	uint8_t flags;       /* enum luge_function_flags */
+	uint8_t stuck;       /* enum luge_stuck */
+};
+
+struct luge_sled {
+	uint64_t address;  /* at link time */
+	uint32_t function; /* an index */
+	uint8_t kind;      /* enum luge_sled_kind */
+	uint8_t state;     /* enum luge_sled_state, when the table was read */
+	bool is_written;   /* its body is the agent's, and must not change again */
+	bool is_on;
+};
+
+/* Both arrays are in the map's order. */
+struct luge_functions {
+	struct luge_allocator *allocator;
+	struct luge_range map;
+	struct luge_function *functions;
+	size_t count;
+	size_t capacity;
+	struct luge_sled *sleds;
+	size_t sled_count;
+	size_t sled_capacity;
+	uint32_t unexpected_sleds; /* with the entries that could not be read */
+	uint32_t foreign_sleds;
+	bool has_moved_code; /* BOLT has moved functions, or in a stripped file may have */
+	bool has_narrow_event_types;
+};
+
+/*
+ * Reads the map of `image`. `file` is the same build's file, or NULL if it is not at hand.
+ * Returns 0 or -ENOMEM; release the table in either case.
+ */
+int luge_functions_read(struct luge_functions *table, struct luge_allocator *allocator,
+			const struct luge_image *image, const struct luge_elf_file *file);
+void luge_functions_release(struct luge_functions *table);
+
+/* A stripped function goes by its stand-in name. */
+bool luge_function_matches(const struct luge_function *function, struct luge_filter *filter,
+			   const char *module_path);
+
+/* Sets LUGE_FUNCTION_SELECTED where the filter says so, and clears it elsewhere. */
+void luge_functions_select(struct luge_functions *table, struct luge_filter *filter,
+			   const char *module_path);

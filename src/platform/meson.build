@@ -1,5 +1,0 @@
-agent_sources += files('file_sharing.c', 'file_sink.c', 'heap.c', 'lock.c', 'mappings.c')
-agent_sources += files('imports.c', 'libc.c', 'memory_sink.c', 'peek.c', 'task.c', 'task_limits.c')
-scalar_sources += files('address_space.c')
-shared_sources += files('draft.c', 'socket.c')
-shared_scalar_sources += files('memory.c', 'signals.c', 'system.c')

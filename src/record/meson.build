@@ -1,0 +1,2 @@
+agent_sources += files('config.c', 'destination.c', 'helper.c', 'mode.c', 'pool.c', 'recorder.c', 'ring.c', 'stream.c')
+scalar_sources += files('process.c', 'section.c')

@@ -1,0 +1,390 @@
+#include "record/recorder.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#include "clock/clock.h"
+#include "features/budget/usage.h"
+#include "os/memory.h"
+#include "os/task.h"
+#include "queue/cursor.h"
+#include "record/config.h"
+#include "record/helper.h"
+#include "record/mode.h"
+#include "record/pool.h"
+#include "record/ring.h"
+#include "record/section.h"
+#include "trace/clock_jumps.h"
+#include "trace/extents.h"
+#include "writers/count.h"
+
+/* glibc stores these in the thread's descriptor, and would call malloc for a later key. */
+#define KEYS_WITHOUT_MALLOC 32
+/* A thread that is refused a ring asks again after this many events, twice as many each time. */
+#define FIRST_RETRY_EVENTS 16
+#define LONGEST_RETRY_EVENTS 16384
+
+static uint32_t process_id;
+static unsigned fork_count;
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+static LUGE_THREAD_LOCAL struct {
+	struct luge_thread *thread;
+	unsigned fork_count; /* `thread` is the parent's unless this is current */
+	/* From where the frames were followed to here, there is only the agent's own pause. */
+	uint64_t eventless_end;
+	struct luge_slot *inherited;
+	size_t inherited_count;
+	uint32_t retry_events; /* 0 unless it has been refused a ring */
+} self;
+
+void luge_recorder_init(uint32_t pid, void (*at_thread_exit)(void *))
+{
+	process_id = pid;
+	has_exit_key =
+		!pthread_key_create(&exit_key, at_thread_exit) && exit_key < KEYS_WITHOUT_MALLOC;
+}
+
+void luge_recorder_watch_exit(void)
+{
+	if (has_exit_key)
+		pthread_setspecific(exit_key, &self);
+}
+
+bool luge_recorder_is_attached(void)
+{
+	return self.thread && self.fork_count == fork_count;
+}
+
+static bool is_recording(void)
+{
+	return luge_recorder_is_attached() && luge_config.has_rings &&
+	       luge_gate_state() == LUGE_GATE_OPEN;
+}
+
+static void point_cursor_at(const struct luge_queue *queue)
+{
+	luge_cursor.slots = (char *)queue->slots;
+	luge_cursor.ring_mask = queue->ring_bytes - 1;
+}
+
+/* The history of a running thread is worth more than that of one that has ended. */
+static void grow(struct luge_stream *stream, struct luge_scratch *scratch, size_t bytes)
+{
+	struct luge_failure refusal;
+	struct luge_mapped extent;
+
+	while (!luge_extent_take(bytes, &extent, &refusal)) {
+		if (refusal.cause && luge_pool_reclaim(process_id, scratch))
+			continue;
+		if (luge_growth_postpone(stream) && refusal.cause &&
+		    luge_writer_chosen()->keeps_only_rings)
+			luge_trace_note_shortage(LUGE_PRIORITY_GROWTH, refusal);
+		return;
+	}
+	luge_lock_acquire(&stream->drain_lock);
+	luge_growth_move(stream, &extent);
+	luge_lock_release(&stream->drain_lock);
+	point_cursor_at(&stream->queue);
+}
+
+/* Stamps more slots. The owner drains a full ring: overload slows, and drops nothing. */
+static bool extend(struct luge_stream *stream, struct luge_scratch *scratch)
+{
+	const struct luge_writer *writer = luge_writer_chosen();
+	struct luge_queue *queue = &stream->queue;
+	uint64_t position = queue->limit;
+	bool has_preface =
+		writer->preface && position > queue->first && position % queue->buffer_bytes == 0;
+	size_t preface_count = 0;
+	int error = 0;
+
+	luge_queue_publish(queue, position);
+	if (luge_config.helper_drains && luge_queue_has_full_buffer(queue))
+		luge_helper_notify();
+	if (!has_preface && luge_queue_extend(queue))
+		return true;
+	luge_lock_acquire(&stream->drain_lock);
+	if (has_preface)
+		error = writer->preface(stream, scratch, &preface_count);
+	while (!error && !luge_queue_extend(queue))
+		error = writer->consume(stream, scratch);
+	for (size_t i = 0; i < preface_count && !error; i++, position += LUGE_SLOT_BYTES)
+		luge_slot_commit(luge_queue_slot(queue, position), position,
+				 scratch->checkpoint[i]);
+	luge_lock_release(&stream->drain_lock);
+	return !error;
+}
+
+/* The next empty slot's position, with the ring extended if need be; 0 if recording has stopped. */
+static uint64_t make_room(struct luge_scratch *scratch)
+{
+	struct luge_stream *stream = &self.thread->stream;
+	uint64_t position = luge_queue_next(&stream->queue);
+
+	if (position < stream->queue.limit)
+		return position;
+	/* A vfork child has descriptors and limits of its own. */
+	if (luge_growth_wanted_bytes(stream) && luge_task_pid() == process_id)
+		grow(stream, scratch, luge_growth_wanted_bytes(stream));
+	return extend(stream, scratch) ? luge_queue_next(&stream->queue) : 0;
+}
+
+static void put(struct luge_scratch *scratch, struct luge_slot slot)
+{
+	uint64_t position = make_room(scratch);
+
+	if (position &&
+	    luge_slot_commit(luge_queue_slot(&self.thread->stream.queue, position), position, slot))
+		*luge_guest_position() = position + LUGE_SLOT_BYTES;
+}
+
+static void put_moment(struct luge_scratch *scratch, unsigned kind, uint64_t ticks)
+{
+	put(scratch, luge_slot_make(luge_slot_word(kind, 0), 0, ticks));
+}
+
+static void put_stack(struct luge_scratch *scratch, enum luge_stack_kind kind,
+		      struct luge_stack_bounds bounds)
+{
+	if (bounds.bytes)
+		put(scratch, luge_slot_make_stack(kind, bounds.low, bounds.bytes));
+}
+
+static void put_inherited(struct luge_scratch *scratch)
+{
+	uint64_t now = luge_clock_ticks();
+
+	for (size_t i = 0; i < self.inherited_count; i++) {
+		struct luge_slot slot = self.inherited[i];
+
+		if (luge_slot_kind(&slot) < LUGE_SLOT_FIRST_UNTIMED)
+			slot = luge_slot_make((uint32_t)slot.tag, luge_slot_sp(&slot), now);
+		put(scratch, slot);
+	}
+	luge_memory_unmap(self.inherited, self.inherited_count * sizeof(*self.inherited));
+	self.inherited = NULL;
+}
+
+/* In a file that events make longer, no thread has room once one has none. */
+static void go_without_ring(struct luge_failure refusal)
+{
+	if (refusal.cause != LUGE_STOP_MEMORY && !luge_writer_chosen()->has_bounded_file)
+		luge_trace_stop(refusal.cause, refusal.error);
+	if (luge_gate_state() != LUGE_GATE_OPEN)
+		return;
+	if (!self.retry_events)
+		luge_trace_note_shortage(LUGE_PRIORITY_THREAD, refusal);
+	self.retry_events =
+		LUGE_MIN(LUGE_MAX(2 * self.retry_events, FIRST_RETRY_EVENTS), LONGEST_RETRY_EVENTS);
+	luge_cursor.events_until_retry = self.retry_events;
+}
+
+void luge_recorder_attach(struct luge_scratch *scratch)
+{
+	struct luge_failure refusal;
+
+	if (luge_recorder_is_attached())
+		return;
+	self.thread = luge_pool_acquire(process_id, scratch, &refusal);
+	self.fork_count = fork_count;
+	self.eventless_end = 0;
+	if (!self.thread) {
+		go_without_ring(refusal);
+		return;
+	}
+	luge_cursor.events_until_retry = 0;
+	luge_recorder_watch_exit();
+	if (!luge_config.has_rings)
+		return;
+	point_cursor_at(&self.thread->stream.queue);
+	if (self.inherited)
+		put_inherited(scratch);
+	put_stack(scratch, LUGE_STACK_THREAD, luge_task_stack());
+	put_stack(scratch, LUGE_STACK_SIGNAL, luge_task_signal_stack());
+}
+
+void luge_recorder_add_counter(struct luge_scratch *scratch, uint32_t function)
+{
+	const struct luge_mapped *slab;
+
+	luge_recorder_attach(scratch);
+	slab = self.thread ? luge_counters_for(&self.thread->stream, function) : NULL;
+	if (!slab)
+		return;
+	luge_cursor.slots = luge_mapped_content(slab);
+	*luge_guest_position() = atomic_load_explicit(&luge_gate.count_key, memory_order_relaxed) +
+				 slab->record.content_bytes / sizeof(uint64_t);
+}
+
+/* What a reader needs of a thread that is killed before its next drain. */
+static void update_state(struct luge_ring_state *state)
+{
+	uint64_t spare = !atomic_load_explicit(&state->current_anchor, memory_order_relaxed);
+
+	luge_clock_jumps_check();
+	luge_task_own_name(state->thread.name);
+	/* A reader that sees the spare change must also see that it is no longer current. */
+	atomic_thread_fence(memory_order_release);
+	state->anchors[spare] = luge_clock_anchor();
+	atomic_store_explicit(&state->current_anchor, spare, memory_order_release);
+}
+
+/* No stream begins before its ring does. */
+static uint64_t pause_ticks(void)
+{
+	uint64_t ticks = *luge_guest_unrecorded_since();
+
+	return ticks ? ticks : luge_clock_ticks();
+}
+
+static void charge_pause(uint64_t begin_ticks)
+{
+	if (!luge_config.helper_drains && luge_meter_is_ready())
+		luge_helper_notify();
+	luge_meter_charge(luge_clock_ticks() - begin_ticks);
+}
+
+void luge_recorder_end_pause(struct luge_scratch *scratch)
+{
+	uint64_t begin_ticks = pause_ticks();
+
+	if (!is_recording())
+		return;
+	luge_pool_trim(process_id, scratch);
+	update_state(self.thread->stream.queue.state);
+	put_moment(scratch, LUGE_SLOT_PAUSE_BEGIN, begin_ticks);
+	if (!make_room(scratch))
+		return;
+	if (luge_config.settings.budget_ppm)
+		charge_pause(begin_ticks);
+	*luge_guest_unrecorded_since() = luge_clock_ticks();
+	put_moment(scratch, LUGE_SLOT_PAUSE_END, *luge_guest_unrecorded_since());
+}
+
+uint32_t luge_recorder_serial(void)
+{
+	return luge_recorder_is_attached() ? self.thread->serial : 0;
+}
+
+void luge_recorder_put(struct luge_scratch *scratch, struct luge_slot slot)
+{
+	if (is_recording())
+		put(scratch, slot);
+}
+
+void luge_recorder_note(struct luge_scratch *scratch, struct luge_slot head, const void *text)
+{
+	size_t length = luge_slot_function(&head);
+
+	if (!is_recording())
+		return;
+	put(scratch, luge_slot_make((uint32_t)head.tag, luge_slot_sp(&head), pause_ticks()));
+	for (size_t done = 0; done < length; done += sizeof(uint64_t)) {
+		struct luge_slot piece = {.tag = LUGE_SLOT_TEXT};
+
+		memcpy(&piece.value, (const char *)text + done,
+		       LUGE_MIN(length - done, sizeof(piece.value)));
+		put(scratch, piece);
+	}
+}
+
+void luge_recorder_end_thread(struct luge_scratch *scratch)
+{
+	if (is_recording()) {
+		put_moment(scratch, LUGE_SLOT_THREAD_END, luge_clock_ticks());
+		update_state(self.thread->stream.queue.state);
+		luge_pool_trim(process_id, scratch);
+	}
+	if (luge_recorder_is_attached())
+		luge_pool_mark_exiting(self.thread);
+}
+
+void luge_recorder_flush(struct luge_scratch *scratch)
+{
+	struct luge_stream *stream;
+
+	if (!is_recording())
+		return;
+	stream = &self.thread->stream;
+	update_state(stream->queue.state);
+	luge_queue_publish(&stream->queue, luge_queue_next(&stream->queue));
+	luge_lock_acquire(&stream->drain_lock);
+	luge_writer_chosen()->settle(stream, scratch);
+	luge_lock_release(&stream->drain_lock);
+}
+
+void luge_recorder_seal_counters(struct luge_scratch *scratch)
+{
+	if (!luge_recorder_is_attached() || luge_config.has_rings)
+		return;
+	/* The next call takes the slow path, which opens the slab again. */
+	*luge_guest_position() = 0;
+	luge_writer_chosen()->settle(&self.thread->stream, scratch);
+}
+
+void luge_recorder_mark_flushed(void)
+{
+	self.eventless_end = *luge_guest_position();
+}
+
+/*
+ * Follows the slots that were not yet drained at the fork. They are in pages shared with the
+ * parent, which runs on, so a copy counts only if the parent had not freed or moved them by its
+ * end.
+ */
+static bool catch_up(struct luge_stream *stream, struct luge_scratch *scratch)
+{
+	const struct luge_queue *queue = &stream->queue;
+	const struct luge_mapped *extent = &stream->growth.extent;
+	uint64_t extent_word = extent->pages ? luge_extent_word(extent->record) : 0;
+	struct luge_slot *copy = scratch->checkpoint;
+	uint64_t end = *luge_guest_position();
+
+	for (uint64_t position = LUGE_MAX(stream->followed, self.eventless_end); position < end;) {
+		uint64_t first = position;
+		size_t count = 0;
+
+		for (; position < end && count < LUGE_CHECKPOINT_MAX_SLOTS;
+		     position += LUGE_SLOT_BYTES)
+			copy[count++] = *luge_queue_slot(queue, position);
+		atomic_thread_fence(memory_order_acquire);
+		if (atomic_load_explicit(&queue->state->head, memory_order_relaxed) > first ||
+		    atomic_load_explicit(&queue->state->extent, memory_order_relaxed) !=
+			    extent_word ||
+		    luge_calls_feed(&stream->calls, copy, count) < 0)
+			return false;
+	}
+	return true;
+}
+
+static void set_frames_aside(struct luge_stream *stream, struct luge_scratch *scratch)
+{
+	/* If the helper held the lock at the fork and had work, the frames are half updated. */
+	bool locked = luge_lock_try(&stream->drain_lock);
+
+	if (!locked && stream->followed != stream->queue.published)
+		return;
+	/* The calls so far are the parent's to fold. */
+	stream->calls.observer = NULL;
+	if (catch_up(stream, scratch)) {
+		self.inherited_count = luge_calls_checkpoint_count(&stream->calls);
+		self.inherited = luge_memory_map(self.inherited_count * sizeof(*self.inherited));
+	}
+	if (self.inherited)
+		luge_calls_checkpoint(&stream->calls, self.inherited);
+	if (locked)
+		luge_lock_release(&stream->drain_lock);
+}
+
+void luge_recorder_disown(struct luge_scratch *scratch, uint32_t pid, bool keep_frames)
+{
+	if (keep_frames && luge_recorder_is_attached() && luge_config.has_rings)
+		set_frames_aside(&self.thread->stream, scratch);
+	luge_pool_disown();
+	*luge_guest_position() = *luge_guest_unrecorded_since() = 0;
+	luge_cursor.events_until_retry = self.retry_events = 0;
+	process_id = pid;
+	fork_count++;
+}

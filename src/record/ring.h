@@ -1,0 +1,32 @@
+/*
+ * A ring starts small, in its own chunk, and moves to a larger extent each time that it comes
+ * round, up to LUGE_BUFFER. At a limit it stays as it is, and wraps sooner.
+ *
+ * Callers hold the stream's drain lock, except as noted.
+ */
+#pragma once
+
+#include "record/stream.h"
+
+/* Adds the ring's own chunk to the trace. Returns false, with the reason, at a limit. */
+bool luge_growth_open(struct luge_stream *stream, struct luge_failure *refusal);
+
+/* For the producer, with no lock, when all its slots are filled: the size to grow to, or 0. */
+size_t luge_growth_wanted_bytes(const struct luge_stream *stream);
+/* For the producer: moves the ring to an extent of that size. */
+void luge_growth_move(struct luge_stream *stream, const struct luge_mapped *extent);
+/* For the producer, with no lock, if there is no such extent. Returns whether that is news. */
+bool luge_growth_postpone(struct luge_stream *stream);
+
+/* For a new owner: unmaps the extents that the last one outgrew. */
+void luge_growth_begin(struct luge_stream *stream);
+
+/* Once the owner is gone: drops its slots, and gives back all but the ring's own chunk. */
+void luge_growth_shrink(struct luge_stream *stream);
+
+/*
+ * In a forked child, with no lock: cuts the ring off from the parent's trace. The ring of the
+ * thread that forked keeps its addresses, since a signal handler can return to a trampoline that
+ * has one.
+ */
+void luge_growth_disown(struct luge_stream *stream);

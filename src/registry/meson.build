@@ -1,1 +1,0 @@
-agent_sources += files('receipts.c', 'registry.c')

@@ -1,0 +1,296 @@
+#include "trace/changes.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "clock/clock.h"
+#include "format/change_log.h"
+#include "format/chunk.h"
+#include "os/heap.h"
+#include "os/lock.h"
+#include "trace/trace.h"
+
+enum {
+	PAGE_RECORDS = 80, /* a page is just under 2 KiB */
+	/* Once there are twice this many records, the older half goes into the summary. */
+	KEPT_RECORDS = 100 * PAGE_RECORDS,
+	/* A bounded file takes this many as chunks, which spares most runs a mapped log. */
+	CHUNK_RECORDS = 64,
+};
+
+struct luge_switch_page {
+	struct luge_switch_page *_Atomic next;
+	uint64_t first_number;
+	bool was_off; /* before its first record */
+	struct luge_switch_record records[PAGE_RECORDS];
+};
+
+static struct luge_lock lock;
+/* Set after the record and its page, so that cursors need no lock. */
+static _Atomic uint64_t record_count;
+static _Atomic uint64_t forgotten_count;
+/* A child of _Fork() or clone() can inherit the rest half changed. */
+static atomic_bool is_changing;
+
+static struct {
+	struct luge_heap heap;
+	struct luge_switch_summary summary;
+	struct luge_switch_page *first;
+	struct luge_switch_page *last;
+	uint64_t last_ticks;
+	bool is_off;
+	/* The summary and the records, coded as a log, after room for a chunk's header. */
+	struct luge_bytes coded;
+	bool is_bounded;
+	struct luge_mapped file_log;
+} switches;
+
+static void begin_change(void)
+{
+	luge_lock_acquire(&lock);
+	is_changing = true;
+}
+
+static void end_change(int error)
+{
+	is_changing = false;
+	luge_lock_release(&lock);
+	if (error || switches.coded.failed)
+		luge_trace_stop(LUGE_STOP_MEMORY, 0);
+}
+
+static const struct luge_switch_record *record_in(const struct luge_switch_page *page,
+						  uint64_t number)
+{
+	return &page->records[number - page->first_number];
+}
+
+const struct luge_switch_record *luge_switches_at(struct luge_switch_cursor *cursor)
+{
+	if (cursor->number == record_count)
+		return NULL;
+	if (cursor->number == cursor->page->first_number + PAGE_RECORDS)
+		cursor->page = cursor->page->next;
+	return record_in(cursor->page, cursor->number);
+}
+
+static struct luge_switch_cursor start_of(const struct luge_switch_page *page)
+{
+	return (struct luge_switch_cursor){page, page->first_number};
+}
+
+static void code_all(void)
+{
+	struct luge_switch_cursor cursor = start_of(switches.first);
+	uint64_t ticks = switches.summary.last_ticks;
+
+	switches.coded.size = 0;
+	luge_bytes_extend(&switches.coded, sizeof(struct luge_chunk));
+	luge_switch_summary_write(&switches.summary, &switches.coded);
+	for (const struct luge_switch_record *record; (record = luge_switches_at(&cursor));
+	     cursor.number++) {
+		luge_switch_record_write(record, ticks, &switches.coded);
+		ticks = record->ticks;
+	}
+}
+
+/* `kept_bytes` of the log are as they were last committed. The old chunk counts until this does. */
+static void commit_to_file(size_t kept_bytes)
+{
+	const uint8_t *log = switches.coded.data + sizeof(struct luge_chunk);
+	size_t bytes = switches.coded.size - sizeof(struct luge_chunk);
+	struct luge_mapped *mapped = &switches.file_log;
+	_Atomic uint64_t *commit;
+	unsigned area;
+
+	if (bytes > mapped->record.content_bytes / 2) {
+		size_t area_bytes = (size_t)luge_power_of_two(2 * bytes);
+
+		luge_trace_unmap(mapped);
+		if (luge_trace_add_mapped(LUGE_CHUNK_SWITCH_LOG, 2 * area_bytes, mapped) < 0) {
+			luge_trace_unmap(mapped);
+			return;
+		}
+		kept_bytes = 0;
+	}
+	commit = mapped->pages;
+	area = luge_switch_log_area(*commit) ^ !kept_bytes;
+	memcpy((char *)luge_mapped_content(mapped) + area * (mapped->record.content_bytes / 2) +
+		       kept_bytes,
+	       log + kept_bytes, bytes - kept_bytes);
+	atomic_store_explicit(commit, luge_switch_log_commit(log, bytes, area),
+			      memory_order_release);
+}
+
+static void append_chunk(const struct luge_switch_record *record)
+{
+	struct {
+		struct luge_chunk chunk;
+		struct luge_switch_record record;
+	} added = {.record = *record};
+
+	luge_chunk_seal(&added.chunk, LUGE_CHUNK_SWITCH, sizeof(added.record), 0);
+	luge_trace_append(&added.chunk);
+}
+
+static int add_page(void)
+{
+	struct luge_switch_page *page = luge_allocate(&switches.heap.allocator, sizeof(*page));
+
+	if (!page)
+		return -ENOMEM;
+	page->first_number = record_count;
+	page->was_off = switches.is_off;
+	if (switches.last)
+		switches.last->next = page;
+	else
+		switches.first = page;
+	switches.last = page;
+	return 0;
+}
+
+static int add(struct luge_switch_record record)
+{
+	size_t coded_bytes = switches.coded.size;
+
+	if (!switches.last ||
+	    (record_count == switches.last->first_number + PAGE_RECORDS && add_page() < 0))
+		return -ENOMEM;
+	switches.last->records[record_count - switches.last->first_number] = record;
+	luge_switch_record_write(&record, switches.last_ticks, &switches.coded);
+	switches.last_ticks = record.ticks;
+	if (record.reason == LUGE_SWITCH_OFF || record.reason == LUGE_SWITCH_ON)
+		switches.is_off = record.reason == LUGE_SWITCH_OFF;
+	/* The file has a record before any journal can say that it was passed. */
+	if (!switches.is_bounded || record_count < CHUNK_RECORDS)
+		append_chunk(&record);
+	else if (!switches.coded.failed)
+		commit_to_file(coded_bytes - sizeof(struct luge_chunk));
+	record_count++;
+	return 0;
+}
+
+void luge_switches_add(enum luge_switch_reason reason, uint32_t first_function,
+		       uint32_t function_count)
+{
+	begin_change();
+	end_change(add((struct luge_switch_record){luge_clock_ticks(), first_function,
+						   function_count, reason, 0}));
+}
+
+/* Moves the records of the first page into the summary, and frees it. */
+static int summarise_first_page(void)
+{
+	struct luge_switch_page *page = switches.first;
+	uint64_t end = LUGE_MIN(page->first_number + PAGE_RECORDS, record_count);
+
+	for (uint64_t number = switches.summary.record_count; number < end; number++) {
+		if (luge_switch_summary_add(&switches.summary, record_in(page, number)) < 0)
+			return -ENOMEM;
+	}
+	switches.first = page->next;
+	luge_release(&switches.heap.allocator, page, sizeof(*page));
+	return 0;
+}
+
+uint64_t luge_switches_outdated(void)
+{
+	uint64_t forgotten = forgotten_count;
+	uint64_t count = record_count;
+
+	return count - forgotten < UINT64_C(2) * KEPT_RECORDS
+		       ? 0
+		       : (count - KEPT_RECORDS) / PAGE_RECORDS * PAGE_RECORDS;
+}
+
+void luge_switches_forget(uint64_t count)
+{
+	int error = 0;
+
+	begin_change();
+	while (!error && switches.first->first_number < count)
+		error = summarise_first_page();
+	forgotten_count = count;
+	if (!error)
+		code_all();
+	if (!error && switches.is_bounded && !switches.coded.failed)
+		commit_to_file(0);
+	end_change(error);
+}
+
+static int add_holds_of(const struct luge_switch_summary *parent, uint64_t ticks)
+{
+	int error = 0;
+
+	for (uint32_t first = 0, end = 1; first < parent->hold_count && !error; first = end++) {
+		uint32_t reason = parent->holds[first].reason;
+
+		while (end < parent->hold_count && parent->holds[end].reason == reason)
+			end++;
+		if (reason)
+			error = add(
+				(struct luge_switch_record){ticks, first, end - first, reason, 0});
+	}
+	return error;
+}
+
+void luge_switches_begin(uint64_t start_ticks, bool is_off, bool is_bounded)
+{
+	struct luge_switch_summary parent;
+	int error = 0;
+
+	if (is_changing || !switches.summary.allocator) {
+		memset(&switches, 0, sizeof(switches));
+		switches.summary.allocator = switches.coded.allocator =
+			luge_heap_init(&switches.heap);
+	}
+	lock = (struct luge_lock){0};
+	begin_change();
+	while (!error && switches.first)
+		error = summarise_first_page();
+	parent = switches.summary;
+	switches.summary = (struct luge_switch_summary){.allocator = parent.allocator};
+	switches.first = switches.last = NULL;
+	switches.last_ticks = record_count = forgotten_count = 0;
+	switches.is_off = false;
+	switches.is_bounded = is_bounded;
+	luge_trace_unmap(&switches.file_log);
+
+	error = error ? error : add_page();
+	if (!error)
+		code_all();
+	if (!error && is_off)
+		error = add((struct luge_switch_record){start_ticks, .reason = LUGE_SWITCH_OFF});
+	error = error ? error : add_holds_of(&parent, start_ticks);
+	luge_switch_summary_release(&parent);
+	end_change(error);
+}
+
+struct luge_switch_cursor luge_switches_recent(bool *is_off)
+{
+	struct luge_switch_cursor cursor;
+
+	luge_lock_acquire(&lock);
+	cursor = start_of(switches.last);
+	*is_off = switches.last->was_off;
+	luge_lock_release(&lock);
+	return cursor;
+}
+
+int luge_switches_copy(void (*take)(const struct luge_chunk *chunk, void *context), void *context)
+{
+	struct luge_chunk *chunk;
+	size_t bytes;
+	int error;
+
+	luge_lock_acquire(&lock);
+	chunk = (void *)switches.coded.data;
+	bytes = switches.coded.size - sizeof(*chunk);
+	error = switches.coded.failed || bytes > LUGE_PAYLOAD_MAX_BYTES ? -ENOMEM : 0;
+	if (!error && record_count) {
+		luge_chunk_seal(chunk, LUGE_CHUNK_SWITCH_LOG_COPY, bytes, 0);
+		take(chunk, context);
+	}
+	luge_lock_release(&lock);
+	return error;
+}

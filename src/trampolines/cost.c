@@ -1,0 +1,62 @@
+#include "trampolines/cost.h"
+
+#include <stdio.h>
+
+#include "clock/clock.h"
+#include "patch/island.h"
+#include "queue/cursor.h"
+#include "record/config.h"
+#include "trampolines/trampolines.h"
+
+enum {
+	/* The quickest round counts: the first is cold, and any may be interrupted. */
+	ROUNDS = 6,
+	RING_SLOTS = 256,
+	CALLS = 64,
+};
+
+static double event_ticks;
+
+static uint64_t time_round(void (*trampoline)(void))
+{
+	_Alignas(LUGE_SLOT_BYTES) struct luge_slot ring[RING_SLOTS];
+	uint64_t start, ticks;
+
+	for (size_t i = 0; i < RING_SLOTS; i++)
+		ring[i] = (struct luge_slot){.tag = i * LUGE_SLOT_BYTES};
+	atomic_store_explicit(&luge_gate.ring_mask, sizeof(ring) - 1, memory_order_relaxed);
+	luge_cursor.slots = (char *)ring;
+	luge_cursor.ring_mask = sizeof(ring) - 1;
+	luge_cursor.position = LUGE_SLOT_BYTES;
+
+	start = luge_clock_ticks();
+	for (int i = 0; i < CALLS; i++)
+		luge_trampoline_rehearse(trampoline);
+	ticks = luge_clock_ticks() - start;
+
+	luge_cursor.position = 0;
+	luge_cursor.slots = NULL;
+	atomic_store_explicit(&luge_gate.ring_mask, 0, memory_order_relaxed);
+	return ticks;
+}
+
+void luge_cost_measure(void)
+{
+	uint64_t least = UINT64_MAX;
+	char text[24];
+
+	for (int i = 0; i < ROUNDS; i++) {
+		uint64_t ticks = time_round(luge_island_home()->routes[LUGE_ROUTE_CALL]);
+
+		least = LUGE_MIN(least, ticks);
+	}
+	/* A coarse clock may not have moved, and the budget divides by this. */
+	event_ticks = (double)LUGE_MAX(least, 1) / (2 * CALLS);
+	snprintf(text, sizeof(text), "%llu", (unsigned long long)(event_ticks * 1000));
+	luge_config_add_fact("event_milliticks", text);
+}
+
+double luge_cost_event_ticks(void)
+{
+	return event_ticks;
+}

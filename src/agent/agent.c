@@ -32,14 +32,14 @@ static atomic_bool started;
 static void before_fork(void)
 {
 	static const struct timespec nap = {.tv_nsec = 100000};
-	struct luge_guest guest;
+	struct luge_agent_section section;
 
-	while (luge_guest_enter(&guest)) {
+	while (luge_agent_enter(&section)) {
 		bool locked = luge_registry_try_lock();
 
 		if (locked)
 			luge_process_prepare_fork();
-		luge_guest_leave(&guest);
+		luge_agent_leave(&section);
 		if (locked)
 			return;
 		LUGE_SYSCALL(nanosleep, &nap, NULL);
@@ -48,12 +48,12 @@ static void before_fork(void)
 
 static void after_fork(void)
 {
-	luge_guest_call(luge_registry_unlock);
+	luge_agent_call(luge_registry_unlock);
 }
 
 static void after_fork_in_child(void)
 {
-	luge_guest_call(luge_process_become_child);
+	luge_agent_call(luge_process_after_fork_child);
 	after_fork();
 }
 
@@ -61,7 +61,7 @@ static long serve(struct luge_scratch *scratch)
 {
 	luge_control_serve();
 	luge_snapshot_write_pending(scratch);
-	luge_pool_forget_old_switches(scratch);
+	luge_pool_forget_old_changes(scratch);
 	return luge_budget_serve();
 }
 
@@ -73,9 +73,9 @@ static struct luge_control *open_control(void)
 {
 	static const struct timespec moment = {.tv_nsec = 20000000};
 
-	if (luge_gate_state() == LUGE_GATE_NO_FILE) {
+	if (luge_current_phase() == LUGE_PHASE_NO_FILE) {
 		LUGE_SYSCALL(nanosleep, &moment, NULL);
-		luge_process_pause(NULL, NULL);
+		luge_slow_path_run(NULL, NULL);
 	}
 	return luge_trace_control();
 }
@@ -91,20 +91,20 @@ static void start_helper(void)
 
 static void restart_helper(void)
 {
-	luge_guest_call(start_helper);
+	luge_agent_call(start_helper);
 }
 
 /* Registered before the loader's own handler, so it runs after every destructor. */
 static void at_exit(int status, void *argument)
 {
-	struct luge_guest guest;
+	struct luge_agent_section section;
 
 	(void)argument;
-	if (!luge_process_is_active() || !luge_guest_enter(&guest))
+	if (!luge_process_is_active() || !luge_agent_enter(&section))
 		return;
 	if (luge_process_exit(status))
 		luge_registry_report_unmatched();
-	luge_guest_leave(&guest);
+	luge_agent_leave(&section);
 }
 
 static void on_new_trace(void)
@@ -133,14 +133,14 @@ bool luge_agent_has_started(void)
 void luge_agent_scan(void)
 {
 	int saved_errno = errno;
-	struct luge_guest guest;
+	struct luge_agent_section section;
 	int cancel_state;
 
 	/*
 	 * A privileged process must not take its caller's settings, nor write into its caller's
 	 * folder. And until the C library has been initialised there is no environment to read.
 	 */
-	if (getauxval(AT_SECURE) || (!started && !environ) || !luge_guest_enter(&guest)) {
+	if (getauxval(AT_SECURE) || (!started && !environ) || !luge_agent_enter(&section)) {
 		errno = saved_errno;
 		return;
 	}
@@ -150,8 +150,8 @@ void luge_agent_scan(void)
 	luge_registry_scan();
 	luge_backtrace_start();
 	start_helper();
-	luge_process_end_pause();
-	luge_guest_leave(&guest);
+	luge_slow_path_record_pause();
+	luge_agent_leave(&section);
 	pthread_setcancelstate(cancel_state, NULL);
 	errno = saved_errno;
 }
@@ -176,6 +176,6 @@ __attribute__((constructor)) static void construct(void)
 	 * Creating a thread calls malloc, which a child can use only after that allocator's own
 	 * handler. Those run in the order of registration, so the allocator is set up first.
 	 */
-	luge_guest_call(set_up_allocator);
+	luge_agent_call(set_up_allocator);
 	pthread_atfork(NULL, NULL, restart_helper);
 }

@@ -17,11 +17,11 @@ struct call {
 	int result;
 };
 
-static int run(luge_job *job, struct call call)
+static int run(luge_callback *callback, struct call call)
 {
 	if (!luge_process_is_active())
 		return -ENOSYS;
-	return luge_process_try_pause(job, &call) ? call.result : -EBUSY;
+	return luge_slow_path_enter(callback, &call) ? call.result : -EBUSY;
 }
 
 static int set_recording(bool recording)
@@ -53,7 +53,7 @@ static void snapshot_job(struct luge_scratch *scratch, void *context)
 
 	if (luge_config.settings.mode != LUGE_MODE_RING)
 		call->result = -ENOTSUP;
-	else if (luge_gate_state() != LUGE_GATE_OPEN)
+	else if (luge_current_phase() != LUGE_PHASE_OPEN)
 		call->result = -ECANCELED;
 	else
 		call->result = luge_snapshot_write_now(scratch);
@@ -63,12 +63,12 @@ static void mark_job(struct luge_scratch *scratch, void *context)
 {
 	const struct call *call = context;
 
-	if (luge_gate_state() != LUGE_GATE_OPEN)
+	if (luge_current_phase() != LUGE_PHASE_OPEN)
 		return;
 	luge_recorder_attach(scratch);
-	luge_recorder_note(scratch,
-			   luge_slot_make_note(LUGE_SLOT_MARK, (uint32_t)call->length, 0, 0, 0),
-			   call->text);
+	luge_recorder_annotate(
+		scratch, luge_slot_make_annotation(LUGE_SLOT_MARK, (uint32_t)call->length, 0, 0, 0),
+		call->text);
 }
 
 static int start(void)

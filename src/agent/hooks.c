@@ -142,7 +142,7 @@ void *luge_before_dlsym(const void *handle)
 {
 	/* Wrappers of malloc look up these two while they set themselves up. */
 	if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && luge_agent_has_started() &&
-	    !luge_receipt_exists(handle))
+	    !luge_scanned_contains(handle))
 		luge_agent_scan();
 	return next_dlsym();
 }
@@ -171,21 +171,21 @@ LUGE_EXPORT int sigaltstack(const stack_t *restrict stack, stack_t *restrict pre
 LUGE_EXPORT int mprotect(void *address, size_t bytes, int protection)
 {
 	uintptr_t end = (uintptr_t)address + bytes;
-	struct luge_guest guest;
+	struct luge_agent_section section;
 
 	if (protection == (PROT_READ | PROT_WRITE | PROT_EXEC) &&
-	    luge_code_ranges_hold(end - luge_llvm_sled_bytes) && luge_guest_enter(&guest)) {
+	    luge_code_ranges_contain(end - luge_llvm_sled_bytes) && luge_agent_enter(&section)) {
 		luge_registry_yield_to_llvm(end);
-		luge_process_end_pause();
-		luge_guest_leave(&guest);
+		luge_slow_path_record_pause();
+		luge_agent_leave(&section);
 	}
 	return ((int (*)(void *, size_t, int))next(MPROTECT))(address, bytes, protection);
 }
 
-static void run_as_guest(void (*function)(void))
+static void call_if_active(void (*function)(void))
 {
 	if (luge_process_is_active())
-		luge_guest_call(function);
+		luge_agent_call(function);
 }
 
 /* It runs no atfork handler. The child would be safe anyway, but might miss its open frames. */
@@ -193,17 +193,17 @@ LUGE_EXPORT pid_t _Fork(void)
 {
 	pid_t pid;
 
-	run_as_guest(luge_process_prepare_fork);
+	call_if_active(luge_process_prepare_fork);
 	pid = ((pid_t(*)(void))next(BARE_FORK))();
 	if (!pid)
-		run_as_guest(luge_process_become_child);
+		call_if_active(luge_process_after_fork_child);
 	return pid;
 }
 
 /* A daemon forks, closes every descriptor, and then gives up the means to open its trace. */
 LUGE_EXPORT int chroot(const char *path)
 {
-	run_as_guest(luge_process_prepare_confinement);
+	call_if_active(luge_process_prepare_confinement);
 	return ((int (*)(const char *))next(CHROOT))(path);
 }
 
@@ -211,7 +211,7 @@ static void before_changing_user(void)
 {
 	/* Any other user may be about to gain access, and had better wait for it. */
 	if (luge_process_is_active() && luge_task_user() == 0)
-		run_as_guest(luge_process_prepare_confinement);
+		call_if_active(luge_process_prepare_confinement);
 }
 
 LUGE_EXPORT int setuid(uid_t user)

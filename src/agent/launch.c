@@ -38,23 +38,23 @@ static void write_warning(struct luge_scratch *scratch, void *context)
 	const struct miss *miss = context;
 
 	(void)scratch;
-	luge_catalog_warn(
+	luge_metadata_warn(
 		"the child %.200s runs untraced, as later ones may: its environment lacks the agent's variables, which cannot be added because %s; have the program pass on LD_PRELOAD and the LUGE_ variables",
 		*miss->path ? miss->path : "of fexecve()", miss->obstacle);
 }
 
 static void warn(const char *path, const char *obstacle)
 {
-	struct luge_guest guest;
+	struct luge_agent_section section;
 
 	if (!luge_process_is_active() || atomic_exchange(&has_warned, true) ||
-	    !luge_guest_enter(&guest))
+	    !luge_agent_enter(&section))
 		return;
 	if (luge_registry_lock_patiently()) {
-		luge_process_pause(write_warning, &(struct miss){path, obstacle});
+		luge_slow_path_run(write_warning, &(struct miss){path, obstacle});
 		luge_registry_unlock();
 	}
-	luge_guest_leave(&guest);
+	luge_agent_leave(&section);
 }
 
 /* What keeps the agent out of a program that could have been preloaded; or NULL. */

@@ -138,7 +138,7 @@ int luge_calls_switch_stack(struct luge_calls *calls, uint64_t sp, uint64_t tick
 	struct luge_stack *stack, *inner;
 	uint64_t high;
 
-	if (luge_stack_holds(calls->current, sp))
+	if (luge_stack_contains(calls->current, sp))
 		leave_current(calls);
 	else
 		luge_calls_leave_stacks(calls, ticks);
@@ -214,7 +214,7 @@ static int leave(struct luge_calls *calls, const struct luge_slot *slot)
 		kind = LUGE_SLOT_TAIL_OUT;
 	}
 	/* Its target may have lost its entry sled before the jump landed. */
-	if (kind == LUGE_SLOT_TAIL_INTO && (calls->is_changing || calls->switch_count))
+	if (kind == LUGE_SLOT_TAIL_INTO && (calls->is_changing || calls->change_count))
 		kind = LUGE_SLOT_TAIL_OUT;
 	unwind(calls, stack, sp, ticks);
 	if (luge_slot_function(slot) == LUGE_FUNCTION_AT_SP && kind != LUGE_SLOT_EXIT) {
@@ -252,7 +252,7 @@ static bool is_repeated_checkpoint(struct luge_calls *calls, const struct luge_s
 	return true;
 }
 
-static bool is_in_range(const struct luge_switch_record *change, uint32_t function)
+static bool is_in_range(const struct luge_patch_change *change, uint32_t function)
 {
 	return function - change->first_function < change->function_count;
 }
@@ -260,12 +260,12 @@ static bool is_in_range(const struct luge_switch_record *change, uint32_t functi
 /* A thread that is inside an entry sled as that is removed records the entry after the switch. */
 static bool is_late_entry(struct luge_calls *calls, const struct luge_slot *event)
 {
-	size_t count = calls->switch_count;
+	size_t count = calls->change_count;
 
-	calls->switch_count = 0;
-	while (count && !is_in_range(&calls->switches[count - 1], luge_slot_function(event)))
+	calls->change_count = 0;
+	while (count && !is_in_range(&calls->changes[count - 1], luge_slot_function(event)))
 		count--;
-	return count && calls->switches[count - 1].reason != LUGE_SWITCH_PATCHED &&
+	return count && calls->changes[count - 1].reason != LUGE_CHANGE_PATCHED &&
 	       luge_slot_kind(event) == LUGE_SLOT_ENTRY;
 }
 
@@ -301,7 +301,7 @@ int luge_calls_step(struct luge_calls *calls, const struct luge_slot *slot)
 		return error;
 	if (kind == LUGE_SLOT_OPEN_TAIL)
 		top(calls->current)->state = FRAME_JUMPING;
-	if (calls->switch_count && is_late_entry(calls, slot))
+	if (calls->change_count && is_late_entry(calls, slot))
 		top(calls->current)->is_cut = true;
 	if (top(calls->current)->is_cut)
 		pop_cut_frames(calls, calls->current, luge_slot_ticks(slot));
@@ -357,7 +357,7 @@ void luge_calls_end_all(struct luge_calls *calls, uint64_t ticks, enum luge_end 
 }
 
 static void cut_frames(struct luge_calls *calls, struct luge_stack *stack,
-		       const struct luge_switch_record *change, uint64_t ticks)
+		       const struct luge_patch_change *change, uint64_t ticks)
 {
 	for (size_t depth = 1; depth <= stack->depth; depth++)
 		stack->frames[depth].is_cut |= is_in_range(change, stack->frames[depth].function);
@@ -378,7 +378,7 @@ static void summarise(struct luge_calls *calls, struct luge_stack *stack)
 	stack->is_summarised = true;
 }
 
-static bool is_in_summary(const struct luge_calls *calls, const struct luge_switch_record *change)
+static bool is_in_summary(const struct luge_calls *calls, const struct luge_patch_change *change)
 {
 	for (uint32_t i = 0; i < LUGE_MIN(change->function_count, LUGE_SUMMARY_BITS); i++) {
 		uint32_t bit = (change->first_function + i) % LUGE_SUMMARY_BITS;
@@ -393,7 +393,7 @@ static bool is_in_summary(const struct luge_calls *calls, const struct luge_swit
  * Parked stacks are summarised once, and then passed over unless the switch may concern them.
  * They are the last of the list, since using a stack moves it to the front.
  */
-static void cut_other_stacks(struct luge_calls *calls, const struct luge_switch_record *change,
+static void cut_other_stacks(struct luge_calls *calls, const struct luge_patch_change *change,
 			     uint64_t ticks)
 {
 	struct luge_stack *stack = TAILQ_FIRST(&calls->stacks.active), *next;
@@ -410,28 +410,28 @@ static void cut_other_stacks(struct luge_calls *calls, const struct luge_switch_
 	}
 }
 
-void luge_calls_pass_switch(struct luge_calls *calls, const struct luge_switch_record *change,
+void luge_calls_pass_change(struct luge_calls *calls, const struct luge_patch_change *change,
 			    uint64_t ticks)
 {
 	struct luge_stacks *stacks = &calls->stacks;
 
-	if (change->reason == LUGE_SWITCH_OFF || change->reason == LUGE_SWITCH_ON)
+	if (change->reason == LUGE_CHANGE_OFF || change->reason == LUGE_CHANGE_ON)
 		luge_calls_end_all(calls, ticks, LUGE_END_CUT);
-	if (change->reason < LUGE_SWITCH_UNPATCHED || change->reason > LUGE_SWITCH_CHANGING ||
+	if (change->reason < LUGE_CHANGE_UNPATCHED || change->reason > LUGE_CHANGE_BEGUN ||
 	    !stacks->allocator)
 		return;
-	calls->is_changing = change->reason == LUGE_SWITCH_CHANGING;
+	calls->is_changing = change->reason == LUGE_CHANGE_BEGUN;
 	if (calls->is_changing && top(calls->current)->state == FRAME_JUMPING) {
 		top(calls->current)->is_cut = true;
 		pop_cut_frames(calls, calls->current, ticks);
 	}
 	/* Out of memory, a late entry at worst ends as unwound. */
-	if (!luge_reserve(stacks->allocator, (void *)&calls->switches, &calls->switch_capacity,
-			  calls->switch_count + 1, sizeof(*change)))
-		calls->switches[calls->switch_count++] = *change;
+	if (!luge_reserve(stacks->allocator, (void *)&calls->changes, &calls->change_capacity,
+			  calls->change_count + 1, sizeof(*change)))
+		calls->changes[calls->change_count++] = *change;
 	/* Sends the next event through luge_calls_step(). */
 	calls->window_bytes = 0;
-	if (change->reason == LUGE_SWITCH_PATCHED)
+	if (change->reason == LUGE_CHANGE_PATCHED)
 		return;
 	cut_other_stacks(calls, change, ticks);
 	cut_frames(calls, &stacks->own, change, ticks);
@@ -546,9 +546,9 @@ int luge_calls_init(struct luge_calls *calls, struct luge_allocator *allocator,
 
 void luge_calls_release(struct luge_calls *calls)
 {
-	luge_release(calls->stacks.allocator, calls->switches,
-		     calls->switch_capacity * sizeof(*calls->switches));
-	calls->switches = NULL;
-	calls->switch_count = calls->switch_capacity = 0;
+	luge_release(calls->stacks.allocator, calls->changes,
+		     calls->change_capacity * sizeof(*calls->changes));
+	calls->changes = NULL;
+	calls->change_count = calls->change_capacity = 0;
 	luge_stacks_release(&calls->stacks);
 }

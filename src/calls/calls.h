@@ -60,10 +60,10 @@ struct luge_calls {
 	uint64_t checkpoint_slots_left;
 	uint64_t last_ticks; /* of the latest slot that had a time */
 	/* The switches of functions since the latest event. */
-	struct luge_switch_record *switches;
-	size_t switch_count;
-	size_t switch_capacity;
-	bool is_changing; /* see LUGE_SWITCH_CHANGING */
+	struct luge_patch_change *changes;
+	size_t change_count;
+	size_t change_capacity;
+	bool is_changing; /* see LUGE_CHANGE_BEGUN */
 	/* Some open frames were given up, so a checkpoint would not have them all. */
 	bool has_forgotten;
 	/* By function id, modulo the size: what may be open on the stacks that are summarised. */
@@ -102,7 +102,7 @@ void luge_calls_drop_stacks(struct luge_calls *calls, uint64_t low, uint64_t hig
  * Ends the frames whose exits the switch may hide, as cut: at this time, or when the calls that
  * they have made are over. Call it before the first slot from after the switch.
  */
-void luge_calls_pass_switch(struct luge_calls *calls, const struct luge_switch_record *change,
+void luge_calls_pass_change(struct luge_calls *calls, const struct luge_patch_change *change,
 			    uint64_t ticks);
 
 /* A checkpoint is the slots that rebuild the stacks and open frames from nothing. */

@@ -15,7 +15,7 @@ struct entry_head {
 #define STATE_FIELDS(sums, progress)                                                   \
 	{&(sums)->max_paths,        &(sums)->paused_ticks,      &(sums)->event_count,  \
 	 &(sums)->thread_count,     &(progress)->thread_serial, &(progress)->sequence, \
-	 &(progress)->switch_count, &(progress)->last_ticks,    &(progress)->is_off,   \
+	 &(progress)->change_count, &(progress)->last_ticks,    &(progress)->is_off,   \
 	 &(progress)->in_pause,     &(progress)->latest_serial}
 
 static LUGE_ALWAYS_INLINE void put_numbers(struct luge_bytes *out, const uint64_t *numbers,
@@ -38,7 +38,7 @@ static LUGE_ALWAYS_INLINE void put_numbers(struct luge_bytes *out, const uint64_
 		    sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
 
 /* The list of changes runs from the latest back, but a reader needs parents first. */
-static uint32_t reverse_changes(struct luge_sums *sums)
+static uint32_t reverse_changes(struct luge_profile *sums)
 {
 	uint32_t reversed = LUGE_NO_CHANGE;
 
@@ -52,7 +52,7 @@ static uint32_t reverse_changes(struct luge_sums *sums)
 	return reversed;
 }
 
-static void write_path(const struct luge_sums *sums, uint32_t index, struct luge_bytes *out)
+static void write_path(const struct luge_profile *sums, uint32_t index, struct luge_bytes *out)
 {
 	const struct luge_path *path = &sums->paths[index];
 
@@ -60,7 +60,7 @@ static void write_path(const struct luge_sums *sums, uint32_t index, struct luge
 	    path->min_ticks + 1, path->max_ticks);
 }
 
-static void write_paths(struct luge_sums *sums, bool whole, struct luge_bytes *out)
+static void write_paths(struct luge_profile *sums, bool whole, struct luge_bytes *out)
 {
 	for (uint32_t index = reverse_changes(sums), next; index != LUGE_NO_CHANGE; index = next) {
 		next = sums->paths[index].next_changed;
@@ -89,7 +89,7 @@ static void write_buckets(struct luge_histograms *histograms, bool whole, struct
 }
 
 /* A path gets new marks only a few times in its life, so the search is rare. */
-static void write_marks(struct luge_sums *sums, bool whole, struct luge_bytes *out)
+static void write_marks(struct luge_profile *sums, bool whole, struct luge_bytes *out)
 {
 	for (size_t index = sums->path_count; (whole || sums->new_mark_count) && index--;) {
 		struct luge_path *path = &sums->paths[index];
@@ -103,7 +103,7 @@ static void write_marks(struct luge_sums *sums, bool whole, struct luge_bytes *o
 	}
 }
 
-void luge_journal_write(struct luge_fold *fold, bool whole, struct luge_bytes *out)
+void luge_journal_write(struct luge_profiler *fold, bool whole, struct luge_bytes *out)
 {
 	const uint64_t *fields[] = STATE_FIELDS(&fold->sums, &fold->progress);
 	size_t start = out->size;
@@ -124,7 +124,7 @@ void luge_journal_write(struct luge_fold *fold, bool whole, struct luge_bytes *o
 	memcpy(out->data + start, &head, sizeof(head));
 }
 
-static int read_paths(struct luge_sums *sums, struct luge_input *input)
+static int read_paths(struct luge_profile *sums, struct luge_input *input)
 {
 	for (uint64_t index; (index = luge_input_varint(input));) {
 		uint64_t parent = luge_input_varint(input);
@@ -134,7 +134,7 @@ static int read_paths(struct luge_sums *sums, struct luge_input *input)
 
 		if (parent >= sums->path_count || function >= LUGE_FUNCTION_ID_LIMIT)
 			return -EBADMSG;
-		found = luge_sums_add_path(sums, (uint32_t)parent, (uint32_t)function);
+		found = luge_profile_add_path(sums, (uint32_t)parent, (uint32_t)function);
 		if (found != index)
 			return found ? -EBADMSG : -ENOMEM;
 		path = &sums->paths[found];
@@ -157,7 +157,7 @@ static size_t count_buckets(struct luge_input input)
 	return count;
 }
 
-static int read_buckets(struct luge_sums *sums, struct luge_input *input)
+static int read_buckets(struct luge_profile *sums, struct luge_input *input)
 {
 	if (luge_histograms_reserve(&sums->histograms,
 				    sums->histograms.count + count_buckets(*input)) < 0)
@@ -176,7 +176,7 @@ static int read_buckets(struct luge_sums *sums, struct luge_input *input)
 	return 0;
 }
 
-static void read_marks(struct luge_sums *sums, struct luge_input *input)
+static void read_marks(struct luge_profile *sums, struct luge_input *input)
 {
 	for (struct luge_slot slot; input->size >= sizeof(slot);) {
 		memcpy(&slot, input->data, sizeof(slot));
@@ -189,7 +189,7 @@ static void read_marks(struct luge_sums *sums, struct luge_input *input)
 }
 
 /* Leaves the open calls as the rest of the entry. */
-static int read_entry(struct luge_sums *sums, struct luge_fold_progress *progress,
+static int read_entry(struct luge_profile *sums, struct luge_profiler_progress *progress,
 		      struct luge_input *entry)
 {
 	uint64_t *fields[] = STATE_FIELDS(sums, progress);
@@ -205,7 +205,7 @@ static int read_entry(struct luge_sums *sums, struct luge_fold_progress *progres
 	return !error && entry->failed ? -EBADMSG : error;
 }
 
-static int resume(struct luge_fold *fold, const struct luge_fold_progress *progress,
+static int resume(struct luge_profiler *fold, const struct luge_profiler_progress *progress,
 		  const struct luge_open_calls *open)
 {
 	struct luge_bytes slots = {.allocator = fold->sums.allocator};
@@ -213,16 +213,16 @@ static int resume(struct luge_fold *fold, const struct luge_fold_progress *progr
 
 	luge_open_calls_gather(open, &slots);
 	if (!slots.failed)
-		error = luge_fold_resume(fold, progress, (const void *)slots.data,
-					 slots.size / sizeof(struct luge_slot));
+		error = luge_profiler_resume(fold, progress, (const void *)slots.data,
+					     slots.size / sizeof(struct luge_slot));
 	luge_bytes_release(&slots);
 	return error;
 }
 
-int luge_journal_read(struct luge_fold *fold, const void *journal, size_t bytes)
+int luge_journal_read(struct luge_profiler *fold, const void *journal, size_t bytes)
 {
 	struct luge_input input = {.data = journal, .size = bytes};
-	struct luge_fold_progress progress = {0};
+	struct luge_profiler_progress progress = {0};
 	struct luge_open_calls open;
 	int error = 0;
 

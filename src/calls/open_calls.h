@@ -16,7 +16,7 @@ enum {
 };
 
 /* Out of memory, it sets `out->failed`. */
-void luge_open_calls_write(struct luge_fold *fold, bool whole, struct luge_bytes *out);
+void luge_open_calls_write(struct luge_profiler *fold, bool whole, struct luge_bytes *out);
 
 /* The latest description of each stack, in a journal that is being read. */
 struct luge_open_calls {
@@ -35,5 +35,5 @@ void luge_open_calls_release(struct luge_open_calls *open);
 
 /* Takes any bytes as an entry's last part. They must last. Returns 0 or -ENOMEM. */
 int luge_open_calls_read(struct luge_open_calls *open, struct luge_input slots);
-/* Appends a checkpoint for luge_fold_resume(). Out of memory, it sets `out->failed`. */
+/* Appends a checkpoint for luge_profiler_resume(). Out of memory, it sets `out->failed`. */
 void luge_open_calls_gather(const struct luge_open_calls *open, struct luge_bytes *out);

@@ -39,7 +39,7 @@ struct luge_path {
 /* Ends a list of changes. */
 #define LUGE_NO_CHANGE UINT32_MAX
 
-struct luge_sums {
+struct luge_profile {
 	struct luge_allocator *allocator;
 	struct luge_path *paths;
 	size_t path_count; /* with the two that are no function's */
@@ -57,18 +57,19 @@ struct luge_sums {
 };
 
 /* Returns 0 or -ENOMEM. Release them in either case. */
-int luge_sums_init(struct luge_sums *sums, struct luge_allocator *allocator, uint64_t max_paths);
-void luge_sums_release(struct luge_sums *sums);
+int luge_profile_init(struct luge_profile *sums, struct luge_allocator *allocator,
+		      uint64_t max_paths);
+void luge_profile_release(struct luge_profile *sums);
 
 /* Finds or adds a path, whatever the limit, and returns its index; or 0 when out of memory. */
-uint32_t luge_sums_add_path(struct luge_sums *sums, uint32_t parent, uint32_t function);
+uint32_t luge_profile_add_path(struct luge_profile *sums, uint32_t parent, uint32_t function);
 
-/* Where a call belongs that luge_sums_path() has found no path for. Returns as above. */
-uint32_t luge_sums_place(struct luge_sums *sums, uint32_t parent, uint32_t function);
+/* Where a call belongs that luge_profile_path() has found no path for. Returns as above. */
+uint32_t luge_profile_place(struct luge_profile *sums, uint32_t parent, uint32_t function);
 
 /* The path's place in the index, or the free one where it belongs. */
-static inline uint32_t *luge_sums_probe(const struct luge_sums *sums, uint32_t parent,
-					uint32_t function)
+static inline uint32_t *luge_profile_probe(const struct luge_profile *sums, uint32_t parent,
+					   uint32_t function)
 {
 	size_t place = (size_t)luge_hash((uint64_t)parent << 32 | function, sums->path_index_bits);
 
@@ -82,15 +83,16 @@ static inline uint32_t *luge_sums_probe(const struct luge_sums *sums, uint32_t p
 }
 
 /* The path of a call of the function from another path, within the limit. Returns as above. */
-static inline uint32_t luge_sums_path(struct luge_sums *sums, uint32_t parent, uint32_t function)
+static inline uint32_t luge_profile_path(struct luge_profile *sums, uint32_t parent,
+					 uint32_t function)
 {
-	uint32_t index = *luge_sums_probe(sums, parent, function);
+	uint32_t index = *luge_profile_probe(sums, parent, function);
 
-	return LUGE_LIKELY(index) ? index : luge_sums_place(sums, parent, function);
+	return LUGE_LIKELY(index) ? index : luge_profile_place(sums, parent, function);
 }
 
 /* Lists the path as changed. The pointer lasts until the next addition. */
-static inline struct luge_path *luge_sums_change_path(struct luge_sums *sums, uint32_t index)
+static inline struct luge_path *luge_profile_change_path(struct luge_profile *sums, uint32_t index)
 {
 	struct luge_path *path = &sums->paths[index];
 
@@ -101,7 +103,7 @@ static inline struct luge_path *luge_sums_change_path(struct luge_sums *sums, ui
 	return path;
 }
 
-static inline void luge_sums_mark(struct luge_sums *sums, uint32_t index, unsigned marks)
+static inline void luge_profile_mark(struct luge_profile *sums, uint32_t index, unsigned marks)
 {
 	struct luge_path *path = &sums->paths[index];
 

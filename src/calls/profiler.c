@@ -19,16 +19,16 @@ struct whole_call {
 /* The part of a fold that changes with every slot, where the compiler can keep it in registers. */
 struct batch {
 	struct luge_calls_observer observer;
-	struct luge_fold *fold;
-	struct luge_fold_frame *top;
+	struct luge_profiler *fold;
+	struct luge_profiler_frame *top;
 	struct whole_call *next;
 	uint64_t now;
 	uint64_t last_ticks;
 };
 
-static struct luge_fold *fold_of(const struct luge_calls_observer *observer)
+static struct luge_profiler *fold_of(const struct luge_calls_observer *observer)
 {
-	return LUGE_CONTAINER_OF(observer, struct luge_fold, observer);
+	return LUGE_CONTAINER_OF(observer, struct luge_profiler, observer);
 }
 
 /* How long it has been since the last slot. A counter that steps back is taken to stand still. */
@@ -42,16 +42,16 @@ static inline uint64_t elapse(uint64_t *last_ticks, uint64_t ticks)
 	return (uint64_t)elapsed;
 }
 
-static uint64_t advance(struct luge_fold *fold, uint64_t ticks)
+static uint64_t advance(struct luge_profiler *fold, uint64_t ticks)
 {
 	return fold->now += elapse(&fold->progress.last_ticks, ticks);
 }
 
 /* Makes sure that the stack's lane is as deep as the stack can be without growing. */
-static int reserve_lane(struct luge_fold *fold, const struct luge_stack *stack)
+static int reserve_lane(struct luge_profiler *fold, const struct luge_stack *stack)
 {
 	struct luge_allocator *allocator = fold->sums.allocator;
-	struct luge_fold_lane *lane;
+	struct luge_profiler_lane *lane;
 
 	if (luge_reserve(allocator, (void *)&fold->lanes, &fold->lane_count, (size_t)stack->id + 1,
 			 sizeof(*fold->lanes)) < 0)
@@ -62,19 +62,20 @@ static int reserve_lane(struct luge_fold *fold, const struct luge_stack *stack)
 }
 
 /* Out of memory, the call goes to the root, which nobody reads. */
-static LUGE_ALWAYS_INLINE void open_frame(struct luge_fold *fold, struct luge_fold_frame *frame,
-					  uint32_t function, uint64_t start, bool entered)
+static LUGE_ALWAYS_INLINE void open_frame(struct luge_profiler *fold,
+					  struct luge_profiler_frame *frame, uint32_t function,
+					  uint64_t start, bool entered)
 {
-	uint32_t path = luge_sums_path(&fold->sums, frame[-1].path, function);
+	uint32_t path = luge_profile_path(&fold->sums, frame[-1].path, function);
 
-	*frame = (struct luge_fold_frame){.path = path, .entered = entered, .start = start};
+	*frame = (struct luge_profiler_frame){.path = path, .entered = entered, .start = start};
 	if (LUGE_UNLIKELY(!path))
 		fold->is_out_of_memory = true;
 }
 
-static inline void add_alike(struct luge_sums *sums, struct whole_call call, uint64_t count)
+static inline void add_alike(struct luge_profile *sums, struct whole_call call, uint64_t count)
 {
-	struct luge_path *path = luge_sums_change_path(sums, call.path);
+	struct luge_path *path = luge_profile_change_path(sums, call.path);
 
 	path->calls += count;
 	path->total_ticks += count * call.ticks;
@@ -84,7 +85,7 @@ static inline void add_alike(struct luge_sums *sums, struct whole_call call, uin
 		path->max_ticks = call.ticks;
 }
 
-static void add_calls(struct luge_fold *fold, uint32_t path, uint64_t ticks, uint64_t count)
+static void add_calls(struct luge_profiler *fold, uint32_t path, uint64_t ticks, uint64_t count)
 {
 	struct luge_bucket bucket = {.function = fold->sums.paths[path].function,
 				     .number = luge_histogram_bucket(ticks),
@@ -100,9 +101,9 @@ static void add_calls(struct luge_fold *fold, uint32_t path, uint64_t ticks, uin
  * past a store would run those chains one by one. So all are found before any is stored to.
  * A call that needs a new bucket waits until the end, since adding one can move the others.
  */
-static void add_whole_calls(struct luge_fold *fold, struct whole_call *calls, size_t count)
+static void add_whole_calls(struct luge_profiler *fold, struct whole_call *calls, size_t count)
 {
-	struct luge_sums *sums = &fold->sums;
+	struct luge_profile *sums = &fold->sums;
 	/* A copy, which the compiler knows that no store to a cell or a path can change. */
 	struct luge_histograms histograms = sums->histograms;
 	size_t waiting_count = 0;
@@ -121,10 +122,10 @@ static void add_whole_calls(struct luge_fold *fold, struct whole_call *calls, si
 		add_calls(fold, calls[i].path, calls[i].ticks, 1);
 }
 
-static void add_partial_call(struct luge_fold *fold, const struct luge_fold_frame *frame,
+static void add_partial_call(struct luge_profiler *fold, const struct luge_profiler_frame *frame,
 			     uint64_t now)
 {
-	struct luge_path *path = luge_sums_change_path(&fold->sums, frame->path);
+	struct luge_path *path = luge_profile_change_path(&fold->sums, frame->path);
 
 	path->calls += frame->entered;
 	path->total_ticks += now - frame->start;
@@ -146,7 +147,7 @@ static LUGE_ALWAYS_INLINE void leave_in_batch(struct luge_calls_observer *observ
 					      enum luge_end end)
 {
 	struct batch *batch = LUGE_CONTAINER_OF(observer, struct batch, observer);
-	const struct luge_fold_frame *frame = batch->top--;
+	const struct luge_profiler_frame *frame = batch->top--;
 
 	(void)stack;
 	(void)end;
@@ -160,10 +161,10 @@ static LUGE_ALWAYS_INLINE void leave_in_batch(struct luge_calls_observer *observ
 }
 
 /* Takes plain calls and returns, up to BATCH_SLOTS of them. Returns the first slot that is left. */
-static const struct luge_slot *feed_batch(struct luge_fold *fold, const struct luge_slot *slot,
+static const struct luge_slot *feed_batch(struct luge_profiler *fold, const struct luge_slot *slot,
 					  const struct luge_slot *end)
 {
-	struct luge_fold_lane *lane = &fold->lanes[fold->calls->current->id];
+	struct luge_profiler_lane *lane = &fold->lanes[fold->calls->current->id];
 	struct whole_call calls[BATCH_SLOTS];
 	struct batch batch = {.fold = fold,
 			      .top = &lane->frames[lane->depth],
@@ -178,7 +179,7 @@ static const struct luge_slot *feed_batch(struct luge_fold *fold, const struct l
 	fold->progress.last_ticks = batch.last_ticks;
 	if (luge_stack_is_coroutine(fold->calls->current)) {
 		for (const struct whole_call *call = calls; call < batch.next; call++)
-			luge_sums_mark(&fold->sums, call->path, LUGE_PATH_ON_COROUTINE);
+			luge_profile_mark(&fold->sums, call->path, LUGE_PATH_ON_COROUTINE);
 	}
 	add_whole_calls(fold, calls, (size_t)(batch.next - calls));
 	return slot;
@@ -188,12 +189,12 @@ static const struct luge_slot *feed_batch(struct luge_fold *fold, const struct l
  * A loop around a leaf function makes calls fastest, and they change no frame. The two slots before
  * `slot` were such a call. Returns the first slot that is not another.
  */
-static const struct luge_slot *feed_repeats(struct luge_fold *fold, const struct luge_slot *slot,
-					    const struct luge_slot *end)
+static const struct luge_slot *
+feed_repeats(struct luge_profiler *fold, const struct luge_slot *slot, const struct luge_slot *end)
 {
-	const struct luge_fold_lane *lane = &fold->lanes[fold->calls->current->id];
-	uint32_t path = luge_sums_path(&fold->sums, lane->frames[lane->depth].path,
-				       luge_slot_function(slot - 2));
+	const struct luge_profiler_lane *lane = &fold->lanes[fold->calls->current->id];
+	uint32_t path = luge_profile_path(&fold->sums, lane->frames[lane->depth].path,
+					  luge_slot_function(slot - 2));
 	uint32_t counts[SHORT_CALL_TICKS] = {0};
 	uint64_t last_ticks = fold->progress.last_ticks;
 	const struct luge_slot *first = slot;
@@ -218,36 +219,36 @@ static const struct luge_slot *feed_repeats(struct luge_fold *fold, const struct
 	return slot;
 }
 
-static bool has_lane(struct luge_fold *fold, const struct luge_stack *stack)
+static bool has_lane(struct luge_profiler *fold, const struct luge_stack *stack)
 {
 	if (!fold->is_out_of_memory && reserve_lane(fold, stack) < 0)
 		fold->is_out_of_memory = true;
 	return !fold->is_out_of_memory;
 }
 
-static void push(struct luge_fold *fold, const struct luge_stack *stack, uint32_t function,
+static void push(struct luge_profiler *fold, const struct luge_stack *stack, uint32_t function,
 		 uint64_t start, bool entered)
 {
 	if (has_lane(fold, stack)) {
-		struct luge_fold_lane *lane = &fold->lanes[stack->id];
+		struct luge_profiler_lane *lane = &fold->lanes[stack->id];
 
 		open_frame(fold, &lane->frames[++lane->depth], function, start, entered);
 	}
 }
 
 /* Leaves a reader the means to tell whether another thread's part has spoilt the path's times. */
-static void mark(struct luge_fold *fold, const struct luge_stack *stack, size_t depth,
+static void mark(struct luge_profiler *fold, const struct luge_stack *stack, size_t depth,
 		 unsigned marks)
 {
 	if (luge_stack_is_coroutine(stack) && !fold->is_out_of_memory)
-		luge_sums_mark(&fold->sums, fold->lanes[stack->id].frames[depth].path,
-			       LUGE_PATH_ON_COROUTINE | marks);
+		luge_profile_mark(&fold->sums, fold->lanes[stack->id].frames[depth].path,
+				  LUGE_PATH_ON_COROUTINE | marks);
 }
 
 static void on_enter(struct luge_calls_observer *observer, const struct luge_stack *stack,
 		     uint32_t function, uint64_t ticks, bool entered)
 {
-	struct luge_fold *fold = fold_of(observer);
+	struct luge_profiler *fold = fold_of(observer);
 
 	push(fold, stack, function, advance(fold, ticks), entered);
 	if (!entered && fold->is_in_event)
@@ -259,9 +260,9 @@ static void on_enter(struct luge_calls_observer *observer, const struct luge_sta
 static void on_leave(struct luge_calls_observer *observer, const struct luge_stack *stack,
 		     uint64_t ticks, enum luge_end end)
 {
-	struct luge_fold *fold = fold_of(observer);
+	struct luge_profiler *fold = fold_of(observer);
 	uint64_t now = advance(fold, ticks);
-	const struct luge_fold_frame *frame;
+	const struct luge_profiler_frame *frame;
 
 	if (fold->is_out_of_memory)
 		return;
@@ -276,7 +277,7 @@ static void on_leave(struct luge_calls_observer *observer, const struct luge_sta
 
 static void on_other(struct luge_calls_observer *observer, const struct luge_slot *slot)
 {
-	struct luge_fold *fold = fold_of(observer);
+	struct luge_profiler *fold = fold_of(observer);
 	unsigned kind = luge_slot_kind(slot);
 
 	if (kind == LUGE_SLOT_PAUSE_END && fold->progress.in_pause)
@@ -291,8 +292,8 @@ static void on_other(struct luge_calls_observer *observer, const struct luge_slo
 static uint64_t stamp(const struct luge_calls_observer *observer, const struct luge_stack *stack,
 		      size_t depth)
 {
-	const struct luge_fold *fold = fold_of(observer);
-	const struct luge_fold_frame *frame = &fold->lanes[stack->id].frames[depth];
+	const struct luge_profiler *fold = fold_of(observer);
+	const struct luge_profiler_frame *frame = &fold->lanes[stack->id].frames[depth];
 
 	return (fold->now - frame->start) << 1 | frame->entered;
 }
@@ -300,21 +301,21 @@ static uint64_t stamp(const struct luge_calls_observer *observer, const struct l
 static void on_reopen(struct luge_calls_observer *observer, const struct luge_stack *stack,
 		      uint32_t function, uint64_t stamped, bool entered)
 {
-	struct luge_fold *fold = fold_of(observer);
+	struct luge_profiler *fold = fold_of(observer);
 
 	(void)entered;
 	push(fold, stack, function, fold->now - (stamped >> 1), stamped & 1);
 }
 
-int luge_fold_init(struct luge_fold *fold, struct luge_calls *calls,
-		   struct luge_allocator *allocator, uint64_t max_paths)
+int luge_profiler_init(struct luge_profiler *fold, struct luge_calls *calls,
+		       struct luge_allocator *allocator, uint64_t max_paths)
 {
-	*fold = (struct luge_fold){.observer = {on_enter, on_leave, on_other, stamp},
-				   .calls = calls};
-	return luge_sums_init(&fold->sums, allocator, max_paths);
+	*fold = (struct luge_profiler){.observer = {on_enter, on_leave, on_other, stamp},
+				       .calls = calls};
+	return luge_profile_init(&fold->sums, allocator, max_paths);
 }
 
-void luge_fold_release(struct luge_fold *fold)
+void luge_profiler_release(struct luge_profiler *fold)
 {
 	struct luge_allocator *allocator = fold->sums.allocator;
 
@@ -322,16 +323,16 @@ void luge_fold_release(struct luge_fold *fold)
 		luge_release(allocator, fold->lanes[i].frames,
 			     fold->lanes[i].capacity * sizeof(*fold->lanes[i].frames));
 	luge_release(allocator, fold->lanes, fold->lane_count * sizeof(*fold->lanes));
-	luge_sums_release(&fold->sums);
+	luge_profile_release(&fold->sums);
 }
 
-static int restart_calls(struct luge_fold *fold)
+static int restart_calls(struct luge_profiler *fold)
 {
 	luge_calls_release(fold->calls);
 	return luge_calls_init(fold->calls, fold->sums.allocator, &fold->observer);
 }
 
-int luge_fold_begin_thread(struct luge_fold *fold, uint32_t serial)
+int luge_profiler_begin_thread(struct luge_profiler *fold, uint32_t serial)
 {
 	fold->progress.thread_serial = fold->progress.latest_serial = serial;
 	fold->progress.sequence = fold->progress.in_pause = 0;
@@ -340,7 +341,7 @@ int luge_fold_begin_thread(struct luge_fold *fold, uint32_t serial)
 }
 
 /* A thread's first slots declare its stacks, and may have no time. */
-static void start_clock(struct luge_fold *fold, const struct luge_slot *slots, size_t count)
+static void start_clock(struct luge_profiler *fold, const struct luge_slot *slots, size_t count)
 {
 	for (size_t i = 0; i < count && !fold->progress.last_ticks; i++) {
 		if (luge_slot_kind(&slots[i]) < LUGE_SLOT_FIRST_UNTIMED)
@@ -348,14 +349,14 @@ static void start_clock(struct luge_fold *fold, const struct luge_slot *slots, s
 	}
 }
 
-static void step(struct luge_fold *fold, const struct luge_slot *slot)
+static void step(struct luge_profiler *fold, const struct luge_slot *slot)
 {
 	fold->is_in_event = luge_slot_is_event(luge_slot_kind(slot));
 	if (luge_calls_step(fold->calls, slot) < 0)
 		fold->is_out_of_memory = true;
 }
 
-int luge_fold_feed(struct luge_fold *fold, const struct luge_slot *slots, size_t count)
+int luge_profiler_feed(struct luge_profiler *fold, const struct luge_slot *slots, size_t count)
 {
 	struct luge_calls *calls = fold->calls;
 	const struct luge_slot *end = slots + count;
@@ -377,19 +378,19 @@ int luge_fold_feed(struct luge_fold *fold, const struct luge_slot *slots, size_t
 	return fold->is_out_of_memory ? -ENOMEM : 0;
 }
 
-void luge_fold_pass_switch(struct luge_fold *fold, const struct luge_switch_record *change)
+void luge_profiler_pass_change(struct luge_profiler *fold, const struct luge_patch_change *change)
 {
-	struct luge_fold_progress *progress = &fold->progress;
+	struct luge_profiler_progress *progress = &fold->progress;
 
 	/* A call that began while recording was off ends with the last that was seen of it. */
-	luge_calls_pass_switch(fold->calls, change,
+	luge_calls_pass_change(fold->calls, change,
 			       progress->is_off ? progress->last_ticks : change->ticks);
-	if (change->reason == LUGE_SWITCH_OFF || change->reason == LUGE_SWITCH_ON)
-		progress->is_off = change->reason == LUGE_SWITCH_OFF;
-	progress->switch_count++;
+	if (change->reason == LUGE_CHANGE_OFF || change->reason == LUGE_CHANGE_ON)
+		progress->is_off = change->reason == LUGE_CHANGE_OFF;
+	progress->change_count++;
 }
 
-int luge_fold_end_thread(struct luge_fold *fold, uint64_t ticks)
+int luge_profiler_end_thread(struct luge_profiler *fold, uint64_t ticks)
 {
 	luge_calls_end_all(fold->calls, fold->progress.is_off ? fold->progress.last_ticks : ticks,
 			   LUGE_END_OPEN);
@@ -397,8 +398,8 @@ int luge_fold_end_thread(struct luge_fold *fold, uint64_t ticks)
 	return fold->is_out_of_memory ? -ENOMEM : 0;
 }
 
-int luge_fold_resume(struct luge_fold *fold, const struct luge_fold_progress *progress,
-		     const struct luge_slot *checkpoint, size_t count)
+int luge_profiler_resume(struct luge_profiler *fold, const struct luge_profiler_progress *progress,
+			 const struct luge_slot *checkpoint, size_t count)
 {
 	int error = restart_calls(fold);
 

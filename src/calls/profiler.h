@@ -8,37 +8,37 @@
 #include "calls/profile.h"
 #include "format/layout.h"
 
-struct luge_fold_frame {
+struct luge_profiler_frame {
 	uint32_t path;
 	bool entered;
 	uint64_t start; /* on the fold's own clock */
 };
 
 /* The open calls of one stack. frames[0] stands for the root. */
-struct luge_fold_lane {
-	struct luge_fold_frame *frames;
+struct luge_profiler_lane {
+	struct luge_profiler_frame *frames;
 	size_t depth;
 	size_t capacity;
 };
 
 /* How far a fold has come. With the open calls, it is all that another needs to go on. */
-struct luge_fold_progress {
+struct luge_profiler_progress {
 	uint64_t thread_serial; /* 0 between threads */
 	uint64_t sequence;      /* how many of the thread's slots are folded */
-	uint64_t switch_count;  /* how many of the trace's switch records are passed */
+	uint64_t change_count;  /* how many of the trace's switch records are passed */
 	uint64_t last_ticks;    /* 0 until a slot has had a time */
 	uint64_t is_off;
 	uint64_t in_pause;
 	uint64_t latest_serial; /* as thread_serial, but it stays when the thread ends */
 };
 
-struct luge_fold {
+struct luge_profiler {
 	struct luge_calls_observer observer;
 	struct luge_calls *calls;
-	struct luge_sums sums;
-	struct luge_fold_progress progress;
-	uint64_t now;                 /* in ticks; it stands still during the agent's pauses */
-	struct luge_fold_lane *lanes; /* by the stack's id */
+	struct luge_profile sums;
+	struct luge_profiler_progress progress;
+	uint64_t now;                     /* in ticks; it stands still during the agent's pauses */
+	struct luge_profiler_lane *lanes; /* by the stack's id */
 	size_t lane_count;
 	bool is_in_event; /* the slot that is being fed is no part of a checkpoint */
 	bool is_out_of_memory;
@@ -47,23 +47,23 @@ struct luge_fold {
 /* Those that return int give 0 or -ENOMEM. After that, the fold is only fit to be released. */
 
 /* It must not be moved. Release it in either case. `calls` is zeroed or initialised. */
-int luge_fold_init(struct luge_fold *fold, struct luge_calls *calls,
-		   struct luge_allocator *allocator, uint64_t max_paths);
+int luge_profiler_init(struct luge_profiler *fold, struct luge_calls *calls,
+		       struct luge_allocator *allocator, uint64_t max_paths);
 /* Leaves `calls` to its owner. */
-void luge_fold_release(struct luge_fold *fold);
+void luge_profiler_release(struct luge_profiler *fold);
 
 /* No call is open. */
-int luge_fold_begin_thread(struct luge_fold *fold, uint32_t serial);
+int luge_profiler_begin_thread(struct luge_profiler *fold, uint32_t serial);
 
 /* Accepts any bytes as slots. None is from after a switch that is yet to be passed. */
-int luge_fold_feed(struct luge_fold *fold, const struct luge_slot *slots, size_t count);
+int luge_profiler_feed(struct luge_profiler *fold, const struct luge_slot *slots, size_t count);
 
 /* Takes the trace's next switch record. */
-void luge_fold_pass_switch(struct luge_fold *fold, const struct luge_switch_record *change);
+void luge_profiler_pass_change(struct luge_profiler *fold, const struct luge_patch_change *change);
 
 /* The calls that are still open count up to this time, and are not whole. */
-int luge_fold_end_thread(struct luge_fold *fold, uint64_t ticks);
+int luge_profiler_end_thread(struct luge_profiler *fold, uint64_t ticks);
 
 /* Reopens the calls of a checkpoint that was taken of a fold's `calls`. No call is open. */
-int luge_fold_resume(struct luge_fold *fold, const struct luge_fold_progress *progress,
-		     const struct luge_slot *checkpoint, size_t count);
+int luge_profiler_resume(struct luge_profiler *fold, const struct luge_profiler_progress *progress,
+			 const struct luge_slot *checkpoint, size_t count);

@@ -109,7 +109,7 @@ struct luge_stack *luge_stacks_use(struct luge_stacks *stacks, uint64_t sp)
 
 	if (above && sp >= above->range.low)
 		return activate(stacks, above);
-	if (luge_stack_holds(&stacks->own, sp))
+	if (luge_stack_contains(&stacks->own, sp))
 		return &stacks->own;
 	if (luge_dormant_find(&stacks->dormant, sp, &bounds) &&
 	    (!above || bounds.high <= above->range.low) &&
@@ -155,7 +155,7 @@ struct luge_stack *luge_stacks_add(struct luge_stacks *stacks, enum luge_stack_k
 	stack->kind = kind;
 	stack->range = (struct luge_interval){.low = low, .high = high};
 	stack->is_gone = false;
-	stack->is_in_frame = luge_stack_holds(&stacks->own, low);
+	stack->is_in_frame = luge_stack_contains(&stacks->own, low);
 	luge_intervals_insert(&stacks->root, &stack->range);
 	TAILQ_INSERT_HEAD(&stacks->active, stack, link);
 	stacks->count++;

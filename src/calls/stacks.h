@@ -115,7 +115,7 @@ static inline bool luge_slot_has_frame(unsigned kind)
 	return kind >= LUGE_SLOT_EXIT && kind <= LUGE_SLOT_OPEN_TAIL;
 }
 
-static inline bool luge_stack_holds(const struct luge_stack *stack, uint64_t address)
+static inline bool luge_stack_contains(const struct luge_stack *stack, uint64_t address)
 {
 	return address >= stack->range.low && address < stack->range.high;
 }

@@ -114,7 +114,7 @@ static int skim_run(struct luge_calls *calls, const struct luge_slot *slots,
 	return error;
 }
 
-int luge_calls_skim(struct luge_calls *calls, const struct luge_slot *slots, size_t count)
+int luge_calls_track(struct luge_calls *calls, const struct luge_slot *slots, size_t count)
 {
 	const struct luge_slot *end = slots + count;
 	bool wide = LUGE_HAS_WIDE();

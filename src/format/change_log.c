@@ -14,7 +14,7 @@
 
 static bool has_range(uint32_t reason)
 {
-	return reason >= LUGE_SWITCH_UNPATCHED && reason <= LUGE_SWITCH_PATCHED;
+	return reason >= LUGE_CHANGE_UNPATCHED && reason <= LUGE_CHANGE_PATCHED;
 }
 
 /* A counter that was reset in between gives no length. */
@@ -28,7 +28,7 @@ static bool are_function_ids(uint64_t first, uint64_t count)
 	return first <= LUGE_FUNCTION_ID_LIMIT && count <= LUGE_FUNCTION_ID_LIMIT - first;
 }
 
-static int reserve_holds(struct luge_switch_summary *summary, uint64_t first, uint64_t count)
+static int reserve_holds(struct luge_change_summary *summary, uint64_t first, uint64_t count)
 {
 	if (!are_function_ids(first, count))
 		return -EBADMSG;
@@ -36,14 +36,14 @@ static int reserve_holds(struct luge_switch_summary *summary, uint64_t first, ui
 			    (size_t)(first + count), sizeof(*summary->holds));
 }
 
-void luge_switch_summary_release(struct luge_switch_summary *summary)
+void luge_change_summary_release(struct luge_change_summary *summary)
 {
 	luge_release(summary->allocator, summary->holds,
 		     summary->hold_count * sizeof(*summary->holds));
-	*summary = (struct luge_switch_summary){.allocator = summary->allocator};
+	*summary = (struct luge_change_summary){.allocator = summary->allocator};
 }
 
-static void change_hold(struct luge_hold_summary *hold, const struct luge_switch_record *record)
+static void change_hold(struct luge_disabled_summary *hold, const struct luge_patch_change *record)
 {
 	if (hold->reason) {
 		hold->reasons |= 1U << hold->reason;
@@ -51,11 +51,11 @@ static void change_hold(struct luge_hold_summary *hold, const struct luge_switch
 		if (!hold->period_count++)
 			hold->first_ticks = hold->changed_ticks;
 	}
-	hold->reason = record->reason == LUGE_SWITCH_PATCHED ? 0 : record->reason;
+	hold->reason = record->reason == LUGE_CHANGE_PATCHED ? 0 : record->reason;
 	hold->changed_ticks = record->ticks;
 }
 
-static void switch_recording(struct luge_switch_summary *summary, bool is_off, uint64_t ticks)
+static void switch_recording(struct luge_change_summary *summary, bool is_off, uint64_t ticks)
 {
 	if (is_off == summary->is_off)
 		return;
@@ -67,23 +67,23 @@ static void switch_recording(struct luge_switch_summary *summary, bool is_off, u
 	summary->changed_ticks = ticks;
 }
 
-int luge_switch_summary_add(struct luge_switch_summary *summary,
-			    const struct luge_switch_record *record)
+int luge_change_summary_add(struct luge_change_summary *summary,
+			    const struct luge_patch_change *record)
 {
 	if (has_range(record->reason)) {
 		if (reserve_holds(summary, record->first_function, record->function_count) < 0)
 			return -ENOMEM;
 		for (size_t i = 0; i < record->function_count; i++)
 			change_hold(&summary->holds[record->first_function + i], record);
-	} else if (record->reason == LUGE_SWITCH_OFF || record->reason == LUGE_SWITCH_ON) {
-		switch_recording(summary, record->reason == LUGE_SWITCH_OFF, record->ticks);
+	} else if (record->reason == LUGE_CHANGE_OFF || record->reason == LUGE_CHANGE_ON) {
+		switch_recording(summary, record->reason == LUGE_CHANGE_OFF, record->ticks);
 	}
 	summary->record_count++;
 	summary->last_ticks = record->ticks;
 	return 0;
 }
 
-static void write_holds(const struct luge_hold_summary *hold, size_t first, size_t count,
+static void write_holds(const struct luge_disabled_summary *hold, size_t first, size_t count,
 			struct luge_bytes *out)
 {
 	const uint64_t *fields[] = HOLD_FIELDS(hold);
@@ -96,14 +96,14 @@ static void write_holds(const struct luge_hold_summary *hold, size_t first, size
 		luge_bytes_put_varint(out, *fields[i]);
 }
 
-void luge_switch_summary_write(const struct luge_switch_summary *summary, struct luge_bytes *out)
+void luge_change_summary_write(const struct luge_change_summary *summary, struct luge_bytes *out)
 {
 	const uint64_t *fields[] = SUMMARY_FIELDS(summary);
 
 	for (size_t i = 0; i < LUGE_COUNT_OF(fields); i++)
 		luge_bytes_put_varint(out, *fields[i]);
 	for (size_t first = 0, end = 1; first < summary->hold_count; first = end++) {
-		const struct luge_hold_summary *hold = &summary->holds[first];
+		const struct luge_disabled_summary *hold = &summary->holds[first];
 
 		while (end < summary->hold_count &&
 		       !memcmp(hold, &summary->holds[end], sizeof(*hold)))
@@ -114,7 +114,7 @@ void luge_switch_summary_write(const struct luge_switch_summary *summary, struct
 	luge_bytes_put_varint(out, 0);
 }
 
-void luge_switch_summary_read(struct luge_switch_summary *summary, struct luge_input *input)
+void luge_change_summary_read(struct luge_change_summary *summary, struct luge_input *input)
 {
 	uint64_t *fields[] = SUMMARY_FIELDS(summary);
 
@@ -124,7 +124,7 @@ void luge_switch_summary_read(struct luge_switch_summary *summary, struct luge_i
 
 bool luge_hold_range_read(struct luge_hold_range *range, struct luge_input *input)
 {
-	struct luge_hold_summary *hold = &range->hold;
+	struct luge_disabled_summary *hold = &range->hold;
 	uint64_t *fields[] = HOLD_FIELDS(hold);
 	uint64_t count = luge_input_varint(input);
 	uint64_t first;
@@ -137,16 +137,16 @@ bool luge_hold_range_read(struct luge_hold_range *range, struct luge_input *inpu
 	for (size_t i = 0; i < LUGE_COUNT_OF(fields); i++)
 		*fields[i] = luge_input_varint(input);
 	if (first < range->end || !are_function_ids(first, count) ||
-	    (hold->reason && hold->reason != LUGE_SWITCH_UNPATCHED &&
-	     hold->reason != LUGE_SWITCH_MUTED))
+	    (hold->reason && hold->reason != LUGE_CHANGE_UNPATCHED &&
+	     hold->reason != LUGE_CHANGE_MUTED))
 		input->failed = true;
 	range->first = (uint32_t)first;
 	range->end = (uint32_t)(first + count);
 	return !input->failed;
 }
 
-void luge_switch_record_write(const struct luge_switch_record *record, uint64_t previous_ticks,
-			      struct luge_bytes *out)
+void luge_patch_change_write(const struct luge_patch_change *record, uint64_t previous_ticks,
+			     struct luge_bytes *out)
 {
 	luge_bytes_put_varint(out, record->reason);
 	luge_bytes_put_varint(out, record->ticks - previous_ticks);
@@ -156,9 +156,9 @@ void luge_switch_record_write(const struct luge_switch_record *record, uint64_t 
 	}
 }
 
-struct luge_switch_record luge_switch_record_read(struct luge_input *input, uint64_t previous_ticks)
+struct luge_patch_change luge_patch_change_read(struct luge_input *input, uint64_t previous_ticks)
 {
-	struct luge_switch_record record = {.reason = (uint32_t)luge_input_varint(input)};
+	struct luge_patch_change record = {.reason = (uint32_t)luge_input_varint(input)};
 
 	record.ticks = previous_ticks + luge_input_varint(input);
 	if (has_range(record.reason)) {
@@ -168,7 +168,7 @@ struct luge_switch_record luge_switch_record_read(struct luge_input *input, uint
 	return record;
 }
 
-uint64_t luge_switch_log_commit(const void *log, size_t bytes, unsigned area)
+uint64_t luge_change_log_commit(const void *log, size_t bytes, unsigned area)
 {
 	return (uint64_t)luge_checksum(log, bytes) << 32 | (uint32_t)(bytes << 1 | area);
 }

@@ -1,6 +1,6 @@
 /*
  * A run's switch records in bounded space: a summary of the earlier ones, and then the latest in
- * full. Those of LUGE_SWITCH_LLVM are not among them. docs/format.md is the specification.
+ * full. Those of LUGE_CHANGE_LLVM are not among them. docs/format.md is the specification.
  */
 #pragma once
 
@@ -8,8 +8,8 @@
 #include "format/layout.h"
 
 /* The times for which one function was unpatched or muted. */
-struct luge_hold_summary {
-	uint32_t reason;        /* LUGE_SWITCH_UNPATCHED or MUTED while it is so, and otherwise 0 */
+struct luge_disabled_summary {
+	uint32_t reason;        /* LUGE_CHANGE_UNPATCHED or MUTED while it is so, and otherwise 0 */
 	uint32_t reasons;       /* a bit for the reason of each period that has ended */
 	uint64_t period_count;  /* that have ended */
 	uint64_t first_ticks;   /* the start of the first of those */
@@ -21,56 +21,55 @@ struct luge_hold_summary {
 struct luge_hold_range {
 	uint32_t first;
 	uint32_t end;
-	struct luge_hold_summary hold;
+	struct luge_disabled_summary hold;
 };
 
 /* Zero it and set the allocator to begin. */
-struct luge_switch_summary {
+struct luge_change_summary {
 	struct luge_allocator *allocator;
 	uint64_t record_count;
 	uint64_t last_ticks; /* of the latest record */
 	uint64_t is_off;
 	uint64_t off_count; /* with a period that goes on */
 	uint64_t first_off_ticks;
-	uint64_t total_off_ticks;        /* of the periods that have ended */
-	uint64_t changed_ticks;          /* when `is_off` last changed */
-	struct luge_hold_summary *holds; /* by function id */
+	uint64_t total_off_ticks;            /* of the periods that have ended */
+	uint64_t changed_ticks;              /* when `is_off` last changed */
+	struct luge_disabled_summary *holds; /* by function id */
 	size_t hold_count;
 };
 
-void luge_switch_summary_release(struct luge_switch_summary *summary);
+void luge_change_summary_release(struct luge_change_summary *summary);
 
 /* Returns 0, or -ENOMEM with the summary unchanged. */
-int luge_switch_summary_add(struct luge_switch_summary *summary,
-			    const struct luge_switch_record *record);
+int luge_change_summary_add(struct luge_change_summary *summary,
+			    const struct luge_patch_change *record);
 
-void luge_switch_summary_write(const struct luge_switch_summary *summary, struct luge_bytes *out);
+void luge_change_summary_write(const struct luge_change_summary *summary, struct luge_bytes *out);
 /*
  * Both take untrusted bytes, and fail the input if those are unsound. The first reads all but the
  * holds. These follow as ranges, since a few bytes can name millions of functions: begin with a
  * zeroed range, and call the second until it returns false.
  */
-void luge_switch_summary_read(struct luge_switch_summary *summary, struct luge_input *input);
+void luge_change_summary_read(struct luge_change_summary *summary, struct luge_input *input);
 bool luge_hold_range_read(struct luge_hold_range *range, struct luge_input *input);
 
 /* Each record is coded against the one before, and the first against the summary's `last_ticks`. */
-void luge_switch_record_write(const struct luge_switch_record *record, uint64_t previous_ticks,
-			      struct luge_bytes *out);
-struct luge_switch_record luge_switch_record_read(struct luge_input *input,
-						  uint64_t previous_ticks);
+void luge_patch_change_write(const struct luge_patch_change *record, uint64_t previous_ticks,
+			     struct luge_bytes *out);
+struct luge_patch_change luge_patch_change_read(struct luge_input *input, uint64_t previous_ticks);
 
 /*
  * The word with which the agent commits a mapped log: its checksum, then its size, and in the
  * lowest bit which of the two areas has it. It is 0 until there is one.
  */
-uint64_t luge_switch_log_commit(const void *log, size_t bytes, unsigned area);
+uint64_t luge_change_log_commit(const void *log, size_t bytes, unsigned area);
 
-static inline size_t luge_switch_log_bytes(uint64_t commit)
+static inline size_t luge_change_log_bytes(uint64_t commit)
 {
 	return (uint32_t)commit >> 1;
 }
 
-static inline unsigned luge_switch_log_area(uint64_t commit)
+static inline unsigned luge_change_log_area(uint64_t commit)
 {
 	return commit & 1;
 }

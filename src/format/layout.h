@@ -138,7 +138,7 @@ struct luge_header {
 	_Atomic uint32_t triggers_held_back; /* by the rate limit or the cap */
 	uint32_t flags;                      /* enum luge_header_flags */
 	struct luge_control control;
-	uint64_t signature;         /* of the build that may add to the file; or 0 */
+	uint64_t build_hash;        /* of the build that may add to the file; or 0 */
 	_Atomic uint64_t processes; /* that a summed file adds up */
 	struct luge_shortages shortages;
 	/* In ring mode: all those of the threads whose rings have been used again or given back. */
@@ -154,19 +154,19 @@ enum luge_chunk_type {
 	LUGE_CHUNK_FUNCTIONS,
 	LUGE_CHUNK_RING,
 	LUGE_CHUNK_EVENTS,
-	LUGE_CHUNK_NOTE,
+	LUGE_CHUNK_WARNING,
 	LUGE_CHUNK_UNMATCHED,
-	LUGE_CHUNK_SWITCH,
+	LUGE_CHUNK_PATCH_CHANGE,
 	LUGE_CHUNK_SNAPSHOT,
 	LUGE_CHUNK_COUNTERS,
 	LUGE_CHUNK_CLAIM,
 	LUGE_CHUNK_PROFILE,
-	LUGE_CHUNK_SIEVE,
+	LUGE_CHUNK_CALL_FILTER,
 	LUGE_CHUNK_OBJECT,
 	LUGE_CHUNK_SYMBOLS,
 	LUGE_CHUNK_EXTENT,
-	LUGE_CHUNK_SWITCH_LOG,
-	LUGE_CHUNK_SWITCH_LOG_COPY,
+	LUGE_CHUNK_CHANGE_LOG,
+	LUGE_CHUNK_CHANGE_LOG_COPY,
 	LUGE_CHUNK_CLOCK_JUMP,
 };
 
@@ -276,7 +276,7 @@ struct luge_thread_record {
  *   extent     zeros, and the slots of whichever ring has outgrown its own chunk and names this one
  *   counters   a seal (see seal.h), and a 64-bit count of calls for each function id from 0
  *   profile    a struct luge_profile_state, and two areas of equal size
- *   switch log a commit word (see switch_log.h), and two areas of equal size
+ *   switch log a commit word (see change_log.h), and two areas of equal size
  */
 struct luge_mapped_record {
 	uint64_t state_offset; /* in the file */
@@ -362,34 +362,34 @@ struct luge_events_record {
  * Which calls the user wants kept. The agent drops those that it can within one buffer, and readers
  * hide the rest. Each stack is judged alone, and depth counts only the calls that are kept.
  */
-struct luge_sieve_record {
+struct luge_call_filter_record {
 	uint64_t min_ns;
 	uint32_t max_depth;   /* 0 for no limit */
 	uint32_t only_inside; /* only calls of LUGE_FUNCTION_INSIDE, and what they call */
 };
 
-enum luge_switch_reason {
-	LUGE_SWITCH_LLVM, /* LLVM's runtime took the sleds of a range of functions, for good */
+enum luge_change_reason {
+	LUGE_CHANGE_LLVM, /* LLVM's runtime took the sleds of a range of functions, for good */
 	/* For all functions. From an OFF to the next ON, any sled may be unpatched. */
-	LUGE_SWITCH_OFF,
-	LUGE_SWITCH_ON,
+	LUGE_CHANGE_OFF,
+	LUGE_CHANGE_ON,
 	/*
 	 * For a range of functions, whose open calls are cut. Their entry sleds are gone by the
 	 * time of the first two, and their exit sleds go next. The third comes before any is
 	 * patched.
 	 */
-	LUGE_SWITCH_UNPATCHED, /* by the program */
-	LUGE_SWITCH_MUTED,     /* for LUGE_BUDGET */
-	LUGE_SWITCH_PATCHED,
+	LUGE_CHANGE_UNPATCHED, /* by the program */
+	LUGE_CHANGE_MUTED,     /* for LUGE_BUDGET */
+	LUGE_CHANGE_PATCHED,
 	/* With no range. From here to the next of those, entry sleds are being removed. */
-	LUGE_SWITCH_CHANGING,
+	LUGE_CHANGE_BEGUN,
 };
 
-struct luge_switch_record {
+struct luge_patch_change {
 	uint64_t ticks;
 	uint32_t first_function;
 	uint32_t function_count;
-	uint32_t reason; /* enum luge_switch_reason */
+	uint32_t reason; /* enum luge_change_reason */
 	uint32_t reserved;
 };
 
@@ -424,4 +424,4 @@ _Static_assert(sizeof(struct luge_claim_record) == 16, "part of the file format"
 _Static_assert(sizeof(struct luge_ring_state) == 104, "part of the file format");
 _Static_assert(sizeof(struct luge_events_record) == 72, "part of the file format");
 _Static_assert(sizeof(struct luge_clock_jump_record) == 48, "part of the file format");
-_Static_assert(sizeof(struct luge_switch_record) == 24, "part of the file format");
+_Static_assert(sizeof(struct luge_patch_change) == 24, "part of the file format");

@@ -18,7 +18,8 @@
 #define LUGE_SLOT_PAUSE_END 8
 #define LUGE_SLOT_THREAD_END 9
 #define LUGE_SLOT_MARK 10 /* the id is the length of the text in the TEXT slots that follow */
-/* The id is the length of the payload in the TEXT slots that follow. See luge_slot_make_note(). */
+/* The id is the length of the payload in the TEXT slots that follow. See
+ * luge_slot_make_annotation(). */
 #define LUGE_SLOT_CUSTOM_EVENT 11
 #define LUGE_SLOT_TYPED_EVENT 12
 /* A typed event whose type needs over 16 bits. The type is the first eight bytes of its text. */
@@ -29,7 +30,7 @@
 #define LUGE_SLOT_STACK 129
 #define LUGE_SLOT_CHECKPOINT 130 /* the value is how many slots of checkpoint follow */
 #define LUGE_SLOT_TEXT 131       /* the value is the next eight bytes */
-/* Details come before the entry or exit that they belong to. See luge_slot_make_detail(). */
+/* Details come before the entry or exit that they belong to. See luge_slot_make_capture(). */
 #define LUGE_SLOT_ARGUMENT 132
 #define LUGE_SLOT_RESULT 133
 #define LUGE_SLOT_CALLER 134 /* a return address of the native stack, the innermost first */
@@ -161,8 +162,9 @@ static inline size_t luge_slots_before(const struct luge_slot *slots, size_t cou
  * type, and the size that the program gave, which is more than `bytes` if the payload was too long
  * or could not be read.
  */
-static inline struct luge_slot luge_slot_make_note(unsigned kind, uint32_t bytes, uint16_t type,
-						   uint64_t given_bytes, uint64_t ticks)
+static inline struct luge_slot luge_slot_make_annotation(unsigned kind, uint32_t bytes,
+							 uint16_t type, uint64_t given_bytes,
+							 uint64_t ticks)
 {
 	uint64_t most = LUGE_SP_MASK >> 16;
 
@@ -170,55 +172,57 @@ static inline struct luge_slot luge_slot_make_note(unsigned kind, uint32_t bytes
 			      (given_bytes < most ? given_bytes : most) << 16 | type, ticks);
 }
 
-static inline uint16_t luge_slot_note_type(const struct luge_slot *slot)
+static inline uint16_t luge_slot_annotation_type(const struct luge_slot *slot)
 {
 	return (uint16_t)luge_slot_sp(slot);
 }
 
-static inline uint32_t luge_slot_note_given_bytes(const struct luge_slot *slot)
+static inline uint32_t luge_slot_annotation_given_bytes(const struct luge_slot *slot)
 {
 	return (uint32_t)(luge_slot_sp(slot) >> 16);
 }
 
-#define LUGE_DETAIL_INDEX_BITS 6
-_Static_assert(LUGE_CALLERS_MAX <= 1 << LUGE_DETAIL_INDEX_BITS, "an index must fit");
+#define LUGE_CAPTURE_INDEX_BITS 6
+_Static_assert(LUGE_CALLERS_MAX <= 1 << LUGE_CAPTURE_INDEX_BITS, "an index must fit");
 
 /*
  * A signal handler can record between a detail and its event, and may never return. So the low
  * half of the stack pointer, and as much of the function id as fits, tie the two together. `index`
  * counts the details of one kind from 0.
  */
-static inline struct luge_slot luge_slot_make_detail(unsigned kind, uint32_t index,
-						     uint32_t function, uint64_t sp, uint64_t value)
+static inline struct luge_slot luge_slot_make_capture(unsigned kind, uint32_t index,
+						      uint32_t function, uint64_t sp,
+						      uint64_t value)
 {
 	return (struct luge_slot){
 		.value = value,
-		.tag = sp << 32 | luge_slot_word(kind, function << LUGE_DETAIL_INDEX_BITS | index)};
+		.tag = sp << 32 |
+		       luge_slot_word(kind, function << LUGE_CAPTURE_INDEX_BITS | index)};
 }
 
-static inline unsigned luge_detail_index(const struct luge_slot *detail)
+static inline unsigned luge_capture_index(const struct luge_slot *detail)
 {
-	return luge_slot_function(detail) % (1U << LUGE_DETAIL_INDEX_BITS);
+	return luge_slot_function(detail) % (1U << LUGE_CAPTURE_INDEX_BITS);
 }
 
 /* Whether two details are for the same event. */
-static inline bool luge_details_are_siblings(const struct luge_slot *a, const struct luge_slot *b)
+static inline bool luge_captures_are_siblings(const struct luge_slot *a, const struct luge_slot *b)
 {
-	return !((a->tag ^ b->tag) >> (8 + LUGE_DETAIL_INDEX_BITS));
+	return !((a->tag ^ b->tag) >> (8 + LUGE_CAPTURE_INDEX_BITS));
 }
 
-static inline bool luge_slot_is_detail(unsigned kind)
+static inline bool luge_slot_is_capture(unsigned kind)
 {
 	return kind >= LUGE_SLOT_ARGUMENT && kind <= LUGE_SLOT_CALLER;
 }
 
-static inline bool luge_detail_belongs_to(const struct luge_slot *detail,
-					  const struct luge_slot *event)
+static inline bool luge_capture_belongs_to(const struct luge_slot *detail,
+					   const struct luge_slot *event)
 {
 	struct luge_slot own =
-		luge_slot_make_detail(0, 0, luge_slot_function(event), luge_slot_sp(event), 0);
+		luge_slot_make_capture(0, 0, luge_slot_function(event), luge_slot_sp(event), 0);
 
-	return luge_details_are_siblings(detail, &own);
+	return luge_captures_are_siblings(detail, &own);
 }
 
 /* Declares a stack's bounds. The size is kept in units of 8 bytes, below 32 GiB. */

@@ -7,7 +7,7 @@
 
 struct survey {
 	size_t objects_left;
-	uint64_t signature;
+	uint64_t build_hash;
 };
 
 static size_t objects_at_start;
@@ -21,26 +21,26 @@ static int count_object(struct dl_phdr_info *info, size_t size, void *context)
 	return 0;
 }
 
-void luge_signature_note_start(void)
+void luge_build_hash_init(void)
 {
 	dl_iterate_phdr(count_object, NULL);
 }
 
-uint64_t luge_signature_of(const struct luge_image *image)
+uint64_t luge_build_hash_of(const struct luge_image *image)
 {
-	uint64_t signature = luge_image_fingerprint(image);
+	uint64_t build_hash = luge_image_fingerprint(image);
 
 	if (luge_image_build_id(image).length)
-		return signature;
+		return build_hash;
 	for (size_t i = 0; i < image->segment_count; i++) {
 		const ElfW(Phdr) *segment = &image->segments[i];
 		const uint8_t *bytes =
 			luge_image_bytes(image, segment->p_vaddr, segment->p_filesz, 0);
 
 		if (bytes && segment->p_type == PT_LOAD && !(segment->p_flags & PF_W))
-			signature = luge_digest(signature, bytes, segment->p_filesz);
+			build_hash = luge_digest(build_hash, bytes, segment->p_filesz);
 	}
-	return signature;
+	return build_hash;
 }
 
 /* The kernel's object and the agent are no part of the program. */
@@ -57,14 +57,14 @@ static int add_object(struct dl_phdr_info *info, size_t size, void *context)
 
 	(void)size;
 	if (is_programs(info, &image))
-		survey->signature = luge_hash(survey->signature, 64) ^ luge_signature_of(&image);
+		survey->build_hash = luge_hash(survey->build_hash, 64) ^ luge_build_hash_of(&image);
 	return !--survey->objects_left;
 }
 
-uint64_t luge_signature_of_run(const struct luge_image *first_instrumented,
-			       const struct luge_filter *filter)
+uint64_t luge_build_hash_of_run(const struct luge_image *first_instrumented,
+				const struct luge_name_filter *filter)
 {
-	struct survey survey = {objects_at_start, luge_signature_of(first_instrumented) +
+	struct survey survey = {objects_at_start, luge_build_hash_of(first_instrumented) +
 							  (LUGE_FORMAT_MAJOR << 16) +
 							  LUGE_FORMAT_MINOR};
 
@@ -72,8 +72,8 @@ uint64_t luge_signature_of_run(const struct luge_image *first_instrumented,
 	for (size_t i = 0; i < filter->count; i++) {
 		const struct luge_pattern *pattern = &filter->patterns[i];
 
-		survey.signature = luge_digest(survey.signature + pattern->verdict, pattern->text,
-					       strlen(pattern->text));
+		survey.build_hash = luge_digest(survey.build_hash + pattern->verdict, pattern->text,
+						strlen(pattern->text));
 	}
-	return survey.signature;
+	return survey.build_hash;
 }

@@ -19,7 +19,7 @@ static uint64_t digest(const char *path, const struct luge_image *image,
 		       const struct luge_functions *table)
 {
 	uint64_t hash =
-		luge_config.is_shared ? luge_signature_of(image) : luge_image_fingerprint(image);
+		luge_config.is_shared ? luge_build_hash_of(image) : luge_image_fingerprint(image);
 
 	hash = luge_hash_bytes(hash, path, strlen(path));
 	for (size_t i = 0; i < table->count; i++) {

@@ -33,17 +33,17 @@ static void describe(const struct luge_module *module, const char *path,
 	};
 
 	memcpy(record.build_id, build_id.text, record.build_id_bytes);
-	luge_catalog_add(LUGE_CHUNK_MODULE, &record, sizeof(record), path, strlen(path) + 1);
+	luge_metadata_add(LUGE_CHUNK_MODULE, &record, sizeof(record), path, strlen(path) + 1);
 	luge_log(LUGE_LOG_INFO, "%s: %u functions, %u sleds patched", path, record.function_count,
 		 sleds_patched);
 	if (table->foreign_sleds)
-		luge_catalog_warn(
+		luge_metadata_warn(
 			"%s: LLVM's XRay runtime has %u of its sleds, so those functions are not recorded; take patch_premain out of XRAY_OPTIONS",
 			path, table->foreign_sleds);
 	if (table->has_moved_code)
-		luge_catalog_warn(LUGE_BOLT_MESSAGE, path);
+		luge_metadata_warn(LUGE_BOLT_MESSAGE, path);
 	else if (table->unexpected_sleds)
-		luge_catalog_warn(
+		luge_metadata_warn(
 			"%s: %u sleds are not what the sled map promises and were left alone; remove any breakpoint or binary patch, or rebuild",
 			path, table->unexpected_sleds);
 }
@@ -58,11 +58,11 @@ static void prepare(struct luge_module *module, struct luge_guard *guard, const 
 	int error = island && luge_config.is_recording ? luge_guard_open(guard, image) : 0;
 
 	if (!island) {
-		luge_catalog_warn(
+		luge_metadata_warn(
 			"%s is not recorded: there is no free page near it for a jump island; raise the memory limit (ulimit -v)",
 			path);
 	} else if (error) {
-		luge_catalog_warn(
+		luge_metadata_warn(
 			"%s is not recorded: its code cannot be made writable (%s); lift the policy against writable code, such as MemoryDenyWriteExecute or SELinux's execmod",
 			path, luge_error_text(error));
 	} else {
@@ -97,8 +97,9 @@ static void set_holds(struct luge_module *module, bool is_new)
 	for (size_t i = 0; i < module->table.count; i++) {
 		struct luge_function *function = &module->table.functions[i];
 
-		function->holds = luge_config.holds_new_modules ? LUGE_HELD_BY_PROGRAM : 0;
-		function->noted_holds = may_have_had_holds ? LUGE_HOLDS_UNKNOWN : 0;
+		function->disabled_by =
+			luge_config.disables_new_modules ? LUGE_DISABLED_BY_PROGRAM : 0;
+		function->recorded_disabled_by = may_have_had_holds ? LUGE_DISABLED_BY_UNKNOWN : 0;
 	}
 }
 
@@ -111,7 +112,7 @@ static void set_up(struct luge_module *module, const char *path, const struct lu
 	struct luge_guard guard = {0};
 
 	if (is_new < 0) {
-		luge_catalog_warn(
+		luge_metadata_warn(
 			"%s is not recorded: the process has loaded over %u instrumented functions; instrument fewer",
 			path, LUGE_FUNCTION_ID_LIMIT - 1);
 		return;
@@ -167,19 +168,19 @@ bool luge_module_is_wanted_by_llvm(const struct luge_module *module, const struc
 
 void luge_module_yield(struct luge_module *module, const char *path, const struct luge_image *image)
 {
-	struct luge_switch_record record = {luge_clock_ticks(), module->first_function,
-					    (uint32_t)module->table.count, LUGE_SWITCH_LLVM, 0};
+	struct luge_patch_change record = {luge_clock_ticks(), module->first_function,
+					   (uint32_t)module->table.count, LUGE_CHANGE_LLVM, 0};
 	struct luge_guard guard;
 
 	if (luge_guard_open(&guard, image) < 0)
 		return;
-	luge_catalog_add(LUGE_CHUNK_SWITCH, &record, sizeof(record), NULL, 0);
-	luge_catalog_warn(
+	luge_metadata_add(LUGE_CHUNK_PATCH_CHANGE, &record, sizeof(record), NULL, 0);
+	luge_metadata_warn(
 		"%s: the program gave its sleds to LLVM's XRay runtime, so its later calls are not recorded; to record them, do not call __xray_patch",
 		path);
 	module->is_yielded = true;
 	luge_patching_write(module, image);
 	luge_guard_close(&guard);
 	module->island = NULL;
-	module->witness = (struct luge_witness){0};
+	module->canary = (struct luge_canary){0};
 }

@@ -12,13 +12,13 @@
 #include "patch/island.h"
 
 /* A sled whose body the agent has written. If that has changed, the object has been loaded anew. */
-struct luge_witness {
+struct luge_canary {
 	const uint8_t *code; /* NULL if there is none */
 	uint32_t word;
 };
 
 /* On every architecture, these bytes are past the head and differ from the compiler's. */
-static inline uint32_t luge_witness_read(const uint8_t *code)
+static inline uint32_t luge_canary_read(const uint8_t *code)
 {
 	uint32_t word;
 
@@ -26,9 +26,9 @@ static inline uint32_t luge_witness_read(const uint8_t *code)
 	return word;
 }
 
-static inline bool luge_witness_holds(struct luge_witness witness)
+static inline bool luge_canary_is_intact(struct luge_canary canary)
 {
-	return !witness.code || luge_witness_read(witness.code) == witness.word;
+	return !canary.code || luge_canary_read(canary.code) == canary.word;
 }
 
 struct luge_module {
@@ -47,7 +47,7 @@ struct luge_module {
 	uintptr_t code_low;
 	/* NULL if the module is never to be patched, or never again. */
 	const struct luge_island *island;
-	struct luge_witness witness;
+	struct luge_canary canary;
 };
 
 /*

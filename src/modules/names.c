@@ -34,8 +34,8 @@ void luge_names_record(const struct luge_functions *table, uint32_t first_functi
 
 		next = describe_functions(table, index, &names);
 		record.function_count = (uint32_t)(next - index);
-		if (!luge_catalog_add_names(LUGE_CHUNK_FUNCTIONS, &record, sizeof(record), &names,
-					    packer))
+		if (!luge_metadata_add_names(LUGE_CHUNK_FUNCTIONS, &record, sizeof(record), &names,
+					     packer))
 			break;
 	}
 	luge_bytes_release(&names);

@@ -51,7 +51,7 @@ static bool is_selected(const struct luge_functions *table, const struct luge_sl
 	if (sled->state != LUGE_SLED_IDLE || !(flags & LUGE_FUNCTION_SELECTED))
 		return false;
 	/* A function too small for an entry sled can still have events. */
-	if (luge_sled_is_event(sled->kind))
+	if (luge_sled_is_user_event(sled->kind))
 		return luge_mode_keeps_calls(mode);
 	return !(flags & LUGE_FUNCTION_NO_ENTRY) &&
 	       (mode != LUGE_MODE_COUNT || luge_sled_is_entry(sled->kind));
@@ -71,19 +71,19 @@ static unsigned holds_of(const struct luge_function *function)
 {
 	if (function->stuck == LUGE_STUCK_ON)
 		return 0;
-	return function->holds | (function->stuck ? LUGE_HELD_BY_STUCK_SLED : 0);
+	return function->disabled_by | (function->stuck ? LUGE_DISABLED_BY_STUCK_SLED : 0);
 }
 
 static bool is_wanted(const struct luge_module *module, const struct luge_sled *sled)
 {
 	const struct luge_function *function = &module->table.functions[sled->function];
-	unsigned holds = function->holds;
+	unsigned holds = function->disabled_by;
 
 	if (module->is_yielded)
 		return false;
 	/* The budget mutes calls, and no event that the program has asked for. */
-	if (luge_sled_is_event(sled->kind))
-		holds &= LUGE_HELD_BY_PROGRAM;
+	if (luge_sled_is_user_event(sled->kind))
+		holds &= LUGE_DISABLED_BY_PROGRAM;
 	else if (function->stuck)
 		return function->stuck == LUGE_STUCK_ON && sled->is_written;
 	return !holds && luge_config.is_recording && is_selected(&module->table, sled);
@@ -115,11 +115,11 @@ static bool mark_stuck(struct luge_module *module, const struct luge_sled *sled)
 	if (module->is_yielded)
 		return false;
 	if (!module->has_warned_of_stuck_sled)
-		luge_catalog_warn(
+		luge_metadata_warn(
 			"%s: a breakpoint or another patch is on the sled at %#llx, and a function with such a sled is neither started nor stopped; remove it, and then start or stop again",
 			module->path, (unsigned long long)sled->address);
 	module->has_warned_of_stuck_sled = true;
-	if (luge_sled_is_event(sled->kind) || function->stuck >= stuck)
+	if (luge_sled_is_user_event(sled->kind) || function->stuck >= stuck)
 		return false;
 	function->stuck = (uint8_t)stuck;
 	return true;
@@ -138,8 +138,8 @@ static void find_stuck(struct luge_module *module, const struct luge_image *imag
 	}
 }
 
-static enum luge_route route_for(const struct luge_function *function, enum luge_sled_kind kind,
-				 const uint8_t *code)
+static enum luge_trampoline_id trampoline_for(const struct luge_function *function,
+					      enum luge_sled_kind kind, const uint8_t *code)
 {
 	unsigned details = LUGE_DETAIL_WATCHED;
 
@@ -148,14 +148,15 @@ static enum luge_route route_for(const struct luge_function *function, enum luge
 	if (luge_sled_is_entry(kind))
 		details |= LUGE_DETAIL_ARGUMENT_COUNT | LUGE_DETAIL_BACKTRACE;
 	if (luge_config.settings.mode == LUGE_MODE_COUNT)
-		return LUGE_ROUTE_COUNTED_CALL;
-	if (luge_sled_is_event(kind))
-		return LUGE_ROUTE_EVENT;
+		return LUGE_TRAMPOLINE_COUNTED_CALL;
+	if (luge_sled_is_user_event(kind))
+		return LUGE_TRAMPOLINE_EVENT;
 	if (kind != LUGE_SLED_TAIL)
-		return function->details & details ? LUGE_ROUTE_DETAILED_CALL : LUGE_ROUTE_CALL;
+		return function->details & details ? LUGE_TRAMPOLINE_HOOKED_CALL
+						   : LUGE_TRAMPOLINE_CALL;
 	if (function->details & details)
-		return LUGE_ROUTE_DETAILED_TAIL;
-	return luge_islands_tails_vary() ? LUGE_ROUTE_TAIL_VARIES : luge_tail_route(code);
+		return LUGE_TRAMPOLINE_HOOKED_TAIL;
+	return luge_islands_tails_vary() ? LUGE_TRAMPOLINE_TAIL_VARIES : luge_tail_trampoline(code);
 }
 
 static bool keep_original(struct luge_module *module, const struct luge_sled *sled,
@@ -171,18 +172,18 @@ static bool keep_original(struct luge_module *module, const struct luge_sled *sl
 
 static void write_body(struct luge_module *module, struct luge_sled *sled, uint8_t *code)
 {
-	if (luge_sled_is_event(sled->kind) && !keep_original(module, sled, code)) {
+	if (luge_sled_is_user_event(sled->kind) && !keep_original(module, sled, code)) {
 		luge_trace_stop(LUGE_STOP_MEMORY, 0);
 		return;
 	}
-	luge_sled_write_body(code, sled->kind, module->first_function + sled->function,
-			     module->island,
-			     route_for(&module->table.functions[sled->function], sled->kind, code));
+	luge_sled_write_body(
+		code, sled->kind, module->first_function + sled->function, module->island,
+		trampoline_for(&module->table.functions[sled->function], sled->kind, code));
 	if (sled->kind == LUGE_SLED_TYPED_EVENT && module->table.has_narrow_event_types)
 		luge_sled_narrow_event_type(code);
 	sled->is_written = true;
-	if (!module->witness.code)
-		module->witness = (struct luge_witness){code, luge_witness_read(code)};
+	if (!module->canary.code)
+		module->canary = (struct luge_canary){code, luge_canary_read(code)};
 }
 
 static void write_bodies(struct luge_module *module, const struct luge_image *image, bool entries)
@@ -235,14 +236,14 @@ static bool switch_sleds(struct luge_module *module, const struct luge_image *im
 
 static bool has_changed_holds(const struct luge_function *function)
 {
-	return holds_of(function) != function->noted_holds;
+	return holds_of(function) != function->recorded_disabled_by;
 }
 
-static enum luge_switch_reason reason_for(unsigned holds)
+static enum luge_change_reason reason_for(unsigned holds)
 {
-	if (holds & (LUGE_HELD_BY_PROGRAM | LUGE_HELD_BY_STUCK_SLED))
-		return LUGE_SWITCH_UNPATCHED;
-	return holds ? LUGE_SWITCH_MUTED : LUGE_SWITCH_PATCHED;
+	if (holds & (LUGE_DISABLED_BY_PROGRAM | LUGE_DISABLED_BY_STUCK_SLED))
+		return LUGE_CHANGE_UNPATCHED;
+	return holds ? LUGE_CHANGE_MUTED : LUGE_CHANGE_PATCHED;
 }
 
 /* Neighbours that change alike share a record. */
@@ -257,18 +258,18 @@ static void note_holds(struct luge_module *module)
 		for (end = first; end < module->table.count && holds_of(&functions[end]) == holds &&
 				  has_changed_holds(&functions[end]);
 		     end++)
-			functions[end].noted_holds = (uint8_t)holds;
+			functions[end].recorded_disabled_by = (uint8_t)holds;
 		if (end == first)
 			continue;
-		luge_switches_add(reason_for(holds), module->first_function + (uint32_t)first,
-				  (uint32_t)(end - first));
+		luge_changes_add(reason_for(holds), module->first_function + (uint32_t)first,
+				 (uint32_t)(end - first));
 	}
 }
 
 static bool is_losing_entries(const struct luge_functions *table)
 {
 	for (size_t i = 0; i < table->count; i++) {
-		if (holds_of(&table->functions[i]) && !table->functions[i].noted_holds)
+		if (holds_of(&table->functions[i]) && !table->functions[i].recorded_disabled_by)
 			return true;
 	}
 	return false;
@@ -284,8 +285,8 @@ static bool switch_all(struct luge_module *module, const struct luge_image *imag
 	bool entries_first = !luge_islands_tails_vary();
 	bool has_stuck;
 
-	if (module->witness.code && is_losing_entries(&module->table))
-		luge_switches_add(LUGE_SWITCH_CHANGING, 0, 0);
+	if (module->canary.code && is_losing_entries(&module->table))
+		luge_changes_add(LUGE_CHANGE_BEGUN, 0, 0);
 	has_stuck = switch_sleds(module, image, true, false);
 	note_holds(module);
 	has_stuck |= switch_sleds(module, image, false, false);
@@ -306,14 +307,14 @@ static int allow_holds(struct luge_module *module)
 
 	if (luge_islands_tails_vary())
 		return 0;
-	while (i < table->count && !table->functions[i].holds && !table->functions[i].stuck)
+	while (i < table->count && !table->functions[i].disabled_by && !table->functions[i].stuck)
 		i++;
 	error = i < table->count ? luge_islands_vary_tails() : 0;
 	/* Stopping everything is never refused. */
 	if (!luge_config.is_recording)
 		return 0;
 	if (error && !module->has_warned_of_island)
-		luge_catalog_warn(
+		luge_metadata_warn(
 			"%s: single functions cannot be started or stopped, because a jump island cannot be made writable (%s); allow mprotect, or raise the memory limit (ulimit -d)",
 			module->path, luge_error_text(error));
 	module->has_warned_of_island |= error != 0;

@@ -4,13 +4,13 @@
 #include "modules/module.h"
 
 /* Why a selected function is unpatched for now. */
-enum luge_hold {
-	LUGE_HELD_BY_PROGRAM = 1 << 0,
-	LUGE_HELD_BY_BUDGET = 1 << 1,
+enum luge_disabled_by {
+	LUGE_DISABLED_BY_PROGRAM = 1 << 0,
+	LUGE_DISABLED_BY_MUTING = 1 << 1,
 	/* Only among the noted ones: the function is LUGE_STUCK_OFF. */
-	LUGE_HELD_BY_STUCK_SLED = 1 << 2,
+	LUGE_DISABLED_BY_STUCK_SLED = 1 << 2,
 	/* Only among the noted ones: an earlier load of the module may have had any. */
-	LUGE_HOLDS_UNKNOWN = 1 << 7,
+	LUGE_DISABLED_BY_UNKNOWN = 1 << 7,
 };
 
 /* How many sleds the filters and the mode call for. */

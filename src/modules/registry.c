@@ -31,7 +31,7 @@ struct object {
 	uint64_t fingerprint;
 	bool present;
 	struct luge_module module;
-	struct luge_receipt *receipt;
+	struct luge_scanned_object *scanned;
 	char *path; /* of an instrumented object */
 	char name[];
 };
@@ -56,7 +56,7 @@ void luge_registry_init(void)
 {
 	luge_heap_init(&heap);
 	luge_object_path("", executable);
-	luge_signature_note_start();
+	luge_build_hash_init();
 }
 
 static struct object *find(const struct dl_phdr_info *info)
@@ -83,7 +83,7 @@ static bool is_same(const struct object *object, const struct dl_phdr_info *info
 
 static bool is_current(const struct object *object, const struct dl_phdr_info *info)
 {
-	return is_same(object, info) && luge_witness_holds(object->module.witness);
+	return is_same(object, info) && luge_canary_is_intact(object->module.canary);
 }
 
 /*
@@ -102,7 +102,7 @@ static struct object *find_instrumented(const struct dl_phdr_info *info)
 
 static void destroy(struct object *object)
 {
-	luge_receipt_cancel(object->receipt);
+	luge_scanned_remove(object->scanned);
 	luge_module_forget(&object->module);
 	if (object->path)
 		luge_release(&heap.allocator, object->path, strlen(object->path) + 1);
@@ -253,17 +253,17 @@ static int admit(struct dl_phdr_info *info, size_t size, void *context)
 			 *info->dlpi_name ? info->dlpi_name : executable);
 	else if ((arrival->table.count || arrival->table.unexpected_sleds) &&
 		 luge_process_activate(executable, &arrival->image))
-		luge_process_pause(adopt, arrival);
+		luge_slow_path_run(adopt, arrival);
 	else if (luge_process_is_active())
 		luge_log(LUGE_LOG_DEBUG, "%s has no sleds", info->dlpi_name);
 	luge_functions_release(&arrival->table);
 	if (luge_backtrace_is_wanted()) {
-		luge_process_pause(describe, arrival);
+		luge_slow_path_run(describe, arrival);
 		if (!was_active)
 			admit_all_again();
 	}
-	arrival->object->receipt = luge_receipt_issue(arrival->object->name, &arrival->image,
-						      arrival->object->module.witness);
+	arrival->object->scanned = luge_scanned_add(arrival->object->name, &arrival->image,
+						    arrival->object->module.canary);
 
 	while (*link)
 		link = &(*link)->next;
@@ -306,8 +306,8 @@ static int yield_if_wanted(struct dl_phdr_info *info, size_t size, void *end)
 	if (!arrival.object ||
 	    !luge_module_is_wanted_by_llvm(&arrival.object->module, &arrival.image, (uintptr_t)end))
 		return 0;
-	luge_process_pause(yield, &arrival);
-	luge_receipt_update(arrival.object->receipt, arrival.object->module.witness);
+	luge_slow_path_run(yield, &arrival);
+	luge_scanned_update(arrival.object->scanned, arrival.object->module.canary);
 	return 1;
 }
 
@@ -335,7 +335,7 @@ void luge_registry_yield_to_llvm(uintptr_t end)
 	if (dl_iterate_phdr(yield_if_wanted, (void *)end)) {
 		if (!__libc_single_threaded)
 			LUGE_SYSCALL(nanosleep, &grace, NULL);
-		luge_process_pause(restore_yielded_events, NULL);
+		luge_slow_path_run(restore_yielded_events, NULL);
 	}
 	luge_registry_unlock();
 }
@@ -355,7 +355,7 @@ static int visit_module(struct dl_phdr_info *info, size_t size, void *context)
 	if (!object)
 		return 0;
 	visit->visitor(&object->module, object->path, &image, visit->context);
-	luge_receipt_update(object->receipt, object->module.witness);
+	luge_scanned_update(object->scanned, object->module.canary);
 	return 0;
 }
 

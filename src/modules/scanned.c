@@ -5,15 +5,15 @@
 
 #include "base/map.h"
 
-#define MAX_RECEIPTS 4096
+#define MAX_OBJECTS 4096
 
-struct luge_receipt {
+struct luge_scanned_object {
 	_Atomic uint64_t key; /* 0 when the entry is free, and set last */
-	const uint8_t *_Atomic witness;
-	_Atomic uint32_t witness_word;
+	const uint8_t *_Atomic canary;
+	_Atomic uint32_t canary_word;
 };
 
-static struct luge_receipt receipts[MAX_RECEIPTS];
+static struct luge_scanned_object objects[MAX_OBJECTS];
 static atomic_size_t used;
 
 /* Made of what the loader tells both through a handle and through its list. Never 0. */
@@ -22,51 +22,51 @@ static uint64_t key_of(const char *name, uintptr_t dynamic_section)
 	return luge_hash_bytes(dynamic_section, name, strlen(name)) | 1;
 }
 
-bool luge_receipt_exists(const struct link_map *loaded)
+bool luge_scanned_contains(const struct link_map *loaded)
 {
 	uint64_t key = key_of(loaded->l_name, (uintptr_t)loaded->l_ld);
 
 	for (size_t i = 0, count = used; i < count; i++) {
-		const uint8_t *witness;
+		const uint8_t *canary;
 
-		if (receipts[i].key != key)
+		if (objects[i].key != key)
 			continue;
-		witness = receipts[i].witness;
-		/* If the entry has changed hands, its witness may be in code that is gone. */
-		if (receipts[i].key != key)
+		canary = objects[i].canary;
+		/* If the entry has changed hands, its canary may be in code that is gone. */
+		if (objects[i].key != key)
 			return false;
-		return luge_witness_holds((struct luge_witness){witness, receipts[i].witness_word});
+		return luge_canary_is_intact((struct luge_canary){canary, objects[i].canary_word});
 	}
 	return false;
 }
 
-struct luge_receipt *luge_receipt_issue(const char *name, const struct luge_image *image,
-					struct luge_witness witness)
+struct luge_scanned_object *luge_scanned_add(const char *name, const struct luge_image *image,
+					     struct luge_canary canary)
 {
 	const ElfW(Phdr) *dynamic = luge_image_segment(image, PT_DYNAMIC);
 	size_t i = 0;
 
-	while (i < used && receipts[i].key)
+	while (i < used && objects[i].key)
 		i++;
-	if (!dynamic || i == MAX_RECEIPTS)
+	if (!dynamic || i == MAX_OBJECTS)
 		return NULL;
-	luge_receipt_update(&receipts[i], witness);
-	receipts[i].key = key_of(name, image->load_bias + dynamic->p_vaddr);
+	luge_scanned_update(&objects[i], canary);
+	objects[i].key = key_of(name, image->load_bias + dynamic->p_vaddr);
 	if (i == used)
 		used++;
-	return &receipts[i];
+	return &objects[i];
 }
 
-void luge_receipt_update(struct luge_receipt *receipt, struct luge_witness witness)
+void luge_scanned_update(struct luge_scanned_object *scanned, struct luge_canary canary)
 {
-	if (receipt) {
-		receipt->witness_word = witness.word;
-		receipt->witness = witness.code;
+	if (scanned) {
+		scanned->canary_word = canary.word;
+		scanned->canary = canary.code;
 	}
 }
 
-void luge_receipt_cancel(struct luge_receipt *receipt)
+void luge_scanned_remove(struct luge_scanned_object *scanned)
 {
-	if (receipt)
-		receipt->key = 0;
+	if (scanned)
+		scanned->key = 0;
 }

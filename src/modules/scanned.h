@@ -9,12 +9,12 @@
 #include "modules/module.h"
 
 /* It may say no in error. */
-bool luge_receipt_exists(const struct link_map *loaded);
+bool luge_scanned_contains(const struct link_map *loaded);
 
 /* The rest need the registry's lock. A receipt is NULL if none could be issued. */
 
 /* `name` is the loader's name for the object. */
-struct luge_receipt *luge_receipt_issue(const char *name, const struct luge_image *image,
-					struct luge_witness witness);
-void luge_receipt_update(struct luge_receipt *receipt, struct luge_witness witness);
-void luge_receipt_cancel(struct luge_receipt *receipt);
+struct luge_scanned_object *luge_scanned_add(const char *name, const struct luge_image *image,
+					     struct luge_canary canary);
+void luge_scanned_update(struct luge_scanned_object *scanned, struct luge_canary canary);
+void luge_scanned_remove(struct luge_scanned_object *scanned);

@@ -35,7 +35,7 @@ void luge_unmatched_record(void)
 	}
 	hash = list.size ? luge_hash_bytes(0, list.data, list.size) : 0;
 	if (!list.failed && hash != recorded_hash && list.size <= LUGE_PAYLOAD_MAX_BYTES) {
-		luge_catalog_add(LUGE_CHUNK_UNMATCHED, NULL, 0, list.data, list.size);
+		luge_metadata_add(LUGE_CHUNK_UNMATCHED, NULL, 0, list.data, list.size);
 		recorded_hash = hash;
 	}
 	luge_bytes_release(&list);

@@ -10,7 +10,7 @@
 #define FILE_MAX_BYTES (64 * LUGE_MIB)
 
 struct parser {
-	struct luge_filter *filter;
+	struct luge_name_filter *filter;
 	bool in_section;
 	enum luge_verdict verdict;
 	bool lists_always;
@@ -91,13 +91,13 @@ static const char *parse_line(struct parser *parser, struct luge_span line)
 	line = without_category(luge_span_trim(line));
 	parser->lists_always |= parser->verdict == LUGE_FILTER_ONLY;
 	if (parser->verdict != LUGE_FILTER_SKIP || !luge_span_is(line, "*"))
-		return remedy_for(luge_filter_add(parser->filter, parser->verdict, line));
+		return remedy_for(luge_name_filter_add(parser->filter, parser->verdict, line));
 	parser->never_everything = true;
 	return NULL;
 }
 
-int luge_filter_parse_file(struct luge_filter *filter, const char *name, struct luge_span content,
-			   struct luge_problem *problem)
+int luge_name_filter_parse_file(struct luge_name_filter *filter, const char *name,
+				struct luge_span content, struct luge_problem *problem)
 {
 	struct parser parser = {.filter = filter};
 
@@ -120,7 +120,7 @@ int luge_filter_parse_file(struct luge_filter *filter, const char *name, struct 
 	}
 	/* For clang, "never *" beside an [always] list means "only these", as that list does. */
 	if (parser.never_everything && !parser.lists_always &&
-	    luge_filter_add(filter, LUGE_FILTER_SKIP, luge_span_of("*")) < 0)
+	    luge_name_filter_add(filter, LUGE_FILTER_SKIP, luge_span_of("*")) < 0)
 		return luge_problem_set(problem, "there is no memory for the filter file %s", name);
 	return 0;
 }
@@ -140,7 +140,7 @@ static int read_all(int fd, struct luge_bytes *content)
 	}
 }
 
-static int add_file(struct luge_filter *filter, const char *path, struct luge_problem *problem)
+static int add_file(struct luge_name_filter *filter, const char *path, struct luge_problem *problem)
 {
 	struct luge_bytes content = {.allocator = filter->allocator};
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
@@ -154,21 +154,22 @@ static int add_file(struct luge_filter *filter, const char *path, struct luge_pr
 			"cannot read the filter file %s: %s; name a text file under 64 MiB", path,
 			luge_error_text(error));
 	else
-		error = luge_filter_parse_file(
+		error = luge_name_filter_parse_file(
 			filter, path, (struct luge_span){(const char *)content.data, content.size},
 			problem);
 	luge_bytes_release(&content);
 	return error;
 }
 
-int luge_filter_add_settings(struct luge_filter *filter, const struct luge_settings *settings,
-			     struct luge_problem *problem)
+int luge_name_filter_add_settings(struct luge_name_filter *filter,
+				  const struct luge_settings *settings,
+				  struct luge_problem *problem)
 {
-	int error = luge_filter_add_list(filter, LUGE_FILTER_ONLY, settings->only);
+	int error = luge_name_filter_add_list(filter, LUGE_FILTER_ONLY, settings->only);
 
 	if (error)
 		return luge_problem_set(problem, "cannot use LUGE_ONLY: %s", remedy_for(error));
-	error = luge_filter_add_list(filter, LUGE_FILTER_SKIP, settings->skip);
+	error = luge_name_filter_add_list(filter, LUGE_FILTER_SKIP, settings->skip);
 	if (error)
 		return luge_problem_set(problem, "cannot use LUGE_SKIP: %s", remedy_for(error));
 	return settings->filter_file ? add_file(filter, settings->filter_file, problem) : 0;

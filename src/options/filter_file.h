@@ -5,9 +5,10 @@
 #include "options/settings.h"
 
 /* Returns 0, or a negative errno value with a problem that gives the name and the line. */
-int luge_filter_parse_file(struct luge_filter *filter, const char *name, struct luge_span content,
-			   struct luge_problem *problem);
+int luge_name_filter_parse_file(struct luge_name_filter *filter, const char *name,
+				struct luge_span content, struct luge_problem *problem);
 
 /* Adds all that the settings ask for, the filter file included. Returns as above. */
-int luge_filter_add_settings(struct luge_filter *filter, const struct luge_settings *settings,
-			     struct luge_problem *problem);
+int luge_name_filter_add_settings(struct luge_name_filter *filter,
+				  const struct luge_settings *settings,
+				  struct luge_problem *problem);

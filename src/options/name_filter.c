@@ -7,20 +7,20 @@
 #include "options/demangle.h"
 #include "options/glob.h"
 
-void luge_filter_init(struct luge_filter *filter, struct luge_allocator *allocator)
+void luge_name_filter_init(struct luge_name_filter *filter, struct luge_allocator *allocator)
 {
-	*filter = (struct luge_filter){.allocator = allocator};
+	*filter = (struct luge_name_filter){.allocator = allocator};
 	for (size_t i = 0; i < LUGE_COUNT_OF(filter->demangled); i++)
 		filter->demangled[i].allocator = allocator;
 }
 
-static void release_pattern(struct luge_filter *filter, struct luge_pattern *pattern)
+static void release_pattern(struct luge_name_filter *filter, struct luge_pattern *pattern)
 {
 	luge_release(filter->allocator, pattern->text, strlen(pattern->text) + 1);
 	luge_bytes_release(&pattern->expansions);
 }
 
-void luge_filter_remove(struct luge_filter *filter, enum luge_verdict verdict)
+void luge_name_filter_remove(struct luge_name_filter *filter, enum luge_verdict verdict)
 {
 	size_t kept = 0;
 
@@ -36,15 +36,15 @@ void luge_filter_remove(struct luge_filter *filter, enum luge_verdict verdict)
 	filter->has_only &= verdict != LUGE_FILTER_ONLY;
 }
 
-void luge_filter_release(struct luge_filter *filter)
+void luge_name_filter_release(struct luge_name_filter *filter)
 {
-	luge_filter_remove(filter, LUGE_FILTER_ONLY);
-	luge_filter_remove(filter, LUGE_FILTER_SKIP);
+	luge_name_filter_remove(filter, LUGE_FILTER_ONLY);
+	luge_name_filter_remove(filter, LUGE_FILTER_SKIP);
 	luge_release(filter->allocator, filter->patterns,
 		     filter->capacity * sizeof(*filter->patterns));
 	for (size_t i = 0; i < LUGE_COUNT_OF(filter->demangled); i++)
 		luge_bytes_release(&filter->demangled[i]);
-	luge_filter_init(filter, filter->allocator);
+	luge_name_filter_init(filter, filter->allocator);
 }
 
 static void split_at_module(const char *text, struct luge_span *name, struct luge_span *module)
@@ -57,7 +57,8 @@ static void split_at_module(const char *text, struct luge_span *name, struct lug
 		*name = luge_span_of("*");
 }
 
-int luge_filter_add(struct luge_filter *filter, enum luge_verdict verdict, struct luge_span pattern)
+int luge_name_filter_add(struct luge_name_filter *filter, enum luge_verdict verdict,
+			 struct luge_span pattern)
 {
 	struct luge_pattern added = {.verdict = verdict, .expansions.allocator = filter->allocator};
 	int error;
@@ -90,12 +91,13 @@ struct luge_span luge_list_next(const char **list)
 	return item;
 }
 
-int luge_filter_add_list(struct luge_filter *filter, enum luge_verdict verdict, const char *list)
+int luge_name_filter_add_list(struct luge_name_filter *filter, enum luge_verdict verdict,
+			      const char *list)
 {
 	int error = 0;
 
 	while (list && *list && !error)
-		error = luge_filter_add(filter, verdict, luge_list_next(&list));
+		error = luge_name_filter_add(filter, verdict, luge_list_next(&list));
 	return error;
 }
 
@@ -111,7 +113,7 @@ static bool matches_any(struct luge_span glob, const struct luge_span *texts, si
 	return false;
 }
 
-static size_t spell(struct luge_filter *filter, const char *symbol, struct luge_span names[3])
+static size_t spell(struct luge_name_filter *filter, const char *symbol, struct luge_span names[3])
 {
 	static const enum luge_demangling forms[] = {LUGE_DEMANGLE_NAME, LUGE_DEMANGLE_SIGNATURE};
 	size_t count = 0;
@@ -157,7 +159,8 @@ static bool pattern_matches(const struct luge_pattern *pattern, const struct spe
 	return matches;
 }
 
-bool luge_filter_selects(struct luge_filter *filter, const char *symbol, const char *module_path)
+bool luge_name_filter_selects(struct luge_name_filter *filter, const char *symbol,
+			      const char *module_path)
 {
 	bool matched[2] = {false, false};
 	struct spellings function;

@@ -22,7 +22,7 @@ struct luge_pattern {
 	bool matched_last; /* by the one that was tested last */
 };
 
-struct luge_filter {
+struct luge_name_filter {
 	struct luge_allocator *allocator;
 	struct luge_pattern *patterns;
 	size_t count;
@@ -32,17 +32,18 @@ struct luge_filter {
 };
 
 /* An empty filter selects everything. */
-void luge_filter_init(struct luge_filter *filter, struct luge_allocator *allocator);
-void luge_filter_release(struct luge_filter *filter);
+void luge_name_filter_init(struct luge_name_filter *filter, struct luge_allocator *allocator);
+void luge_name_filter_release(struct luge_name_filter *filter);
 
 /* Each copies its text, and returns 0, -ENOMEM, or -E2BIG for LUGE_BRACES_REMEDY. */
-int luge_filter_add(struct luge_filter *filter, enum luge_verdict verdict,
-		    struct luge_span pattern);
+int luge_name_filter_add(struct luge_name_filter *filter, enum luge_verdict verdict,
+			 struct luge_span pattern);
 /* Splits at commas, except those inside brackets, as in "map<int, int>::*". NULL adds nothing. */
-int luge_filter_add_list(struct luge_filter *filter, enum luge_verdict verdict, const char *list);
+int luge_name_filter_add_list(struct luge_name_filter *filter, enum luge_verdict verdict,
+			      const char *list);
 
 /* Removes the patterns that have this verdict. */
-void luge_filter_remove(struct luge_filter *filter, enum luge_verdict verdict);
+void luge_name_filter_remove(struct luge_name_filter *filter, enum luge_verdict verdict);
 
 /* Consumes one item of such a list, which is not at its end. */
 struct luge_span luge_list_next(const char **list);
@@ -51,4 +52,5 @@ struct luge_span luge_list_next(const char **list);
  * A pattern matches the symbol, its demangled name, or that with its parameters; and the module's
  * path or file name. Skip wins. Every pattern that matches is marked as such.
  */
-bool luge_filter_selects(struct luge_filter *filter, const char *symbol, const char *module_path);
+bool luge_name_filter_selects(struct luge_name_filter *filter, const char *symbol,
+			      const char *module_path);

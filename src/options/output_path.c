@@ -12,7 +12,7 @@ static const char extension[] = ".luge";
 struct builder {
 	char *path;
 	size_t length; /* PATH_MAX or more once it has overflowed */
-	bool has_signature;
+	bool has_build_hash;
 };
 
 LUGE_PRINTF(2, 3) static void add(struct builder *builder, const char *format, ...)
@@ -50,8 +50,8 @@ static bool add_pattern(struct builder *builder, const char *pattern,
 			add(builder, "%llu", (unsigned long long)facts->start_unix_seconds);
 			break;
 		case 'm':
-			add(builder, "%016llx", (unsigned long long)facts->signature);
-			builder->has_signature = true;
+			add(builder, "%016llx", (unsigned long long)facts->build_hash);
+			builder->has_build_hash = true;
 			break;
 		case '%':
 			add(builder, "%%");
@@ -83,7 +83,7 @@ int luge_output_check(const char *pattern, struct luge_problem *problem)
 	if (socket && !*luge_base_name(socket))
 		return luge_problem_set(problem,
 					"use unix: with the path of luge collect's socket");
-	if (socket && discard.has_signature)
+	if (socket && discard.has_build_hash)
 		return luge_problem_set(
 			problem,
 			"use unix: without %%m, and luge merge on the files that are saved");
@@ -94,7 +94,7 @@ bool luge_output_is_shared(const char *pattern)
 {
 	struct builder discard = {.length = PATH_MAX};
 
-	return add_pattern(&discard, pattern, &no_facts) && discard.has_signature;
+	return add_pattern(&discard, pattern, &no_facts) && discard.has_build_hash;
 }
 
 int luge_output_expand(const char *pattern, const struct luge_output_facts *facts,

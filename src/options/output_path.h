@@ -12,7 +12,7 @@ struct luge_output_facts {
 	const char *host;
 	uint32_t pid;
 	uint64_t start_unix_seconds;
-	uint64_t signature;
+	uint64_t build_hash;
 };
 
 /* Returns 0, or -EINVAL with what is accepted as the problem. */

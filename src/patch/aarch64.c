@@ -2,9 +2,9 @@
  * The eight instructions of an AArch64 sled:
  *
  *   idle      b .+32, and seven no-ops
- *   jumping   nop; adr x17, .+24; adrp x16, route; ldr x16, [x16, :lo12:route]; add x16, x16, #8;
+ *   jumping   nop; adr x17, .+24; adrp x16, id; ldr x16, [x16, :lo12:id]; add x16, x16, #8;
  *             br x16; the slot's kind and function id; bti j
- *   calling   nop; stp x0, x30, [sp, #-16]!; adrp x0, route; ldr x0, [x0, :lo12:route]; blr x0;
+ *   calling   nop; stp x0, x30, [sp, #-16]!; adrp x0, id; ldr x0, [x0, :lo12:id]; blr x0;
  *             ldp x0, x30, [sp], #16; b .+8; the slot's kind and function id
  *
  * Only the first ever changes under a running thread, and only between a branch and a no-op, which
@@ -73,7 +73,7 @@ enum {
 	X17 = 17,
 	LINK = 30,
 	STACK = 31, /* in other places, the number of the zero register */
-	EVENT_ROUTES = LUGE_ROUTE_LIMIT - LUGE_ROUTE_EVENT,
+	EVENT_ROUTES = LUGE_TRAMPOLINE_LIMIT - LUGE_TRAMPOLINE_EVENT,
 	TYPED_CHOICE = 32,
 };
 
@@ -110,7 +110,7 @@ static uint32_t load_offset(uint32_t load)
 
 size_t luge_sled_size(enum luge_sled_kind kind)
 {
-	if (!luge_sled_is_event(kind))
+	if (!luge_sled_is_user_event(kind))
 		return CALL_WORDS * sizeof(uint32_t);
 	return (kind == LUGE_SLED_TYPED_EVENT ? TYPED_WORDS : CUSTOM_WORDS) * sizeof(uint32_t);
 }
@@ -179,10 +179,10 @@ enum luge_sled_state luge_sled_inspect(const uint8_t *sled, enum luge_sled_kind 
 		return LUGE_SLED_UNEXPECTED;
 	if (head == NO_OP && (has_jumping_body(sled) || has_calling_body(sled)))
 		return LUGE_SLED_OURS;
-	if (head == (luge_sled_is_event(kind) ? NO_OP : PUSH_WITH_LINK))
+	if (head == (luge_sled_is_user_event(kind) ? NO_OP : PUSH_WITH_LINK))
 		return LUGE_SLED_FOREIGN;
 	if (head == BRANCH(luge_sled_size(kind) / sizeof(head)) &&
-	    (!luge_sled_is_event(kind) || has_calling_body(sled) ||
+	    (!luge_sled_is_user_event(kind) || has_calling_body(sled) ||
 	     find_operands(sled, kind, &operands)))
 		return LUGE_SLED_IDLE;
 	return LUGE_SLED_UNEXPECTED;
@@ -234,13 +234,13 @@ static uint64_t event_operand(const struct luge_registers *registers, unsigned n
 				  : registers->general[number];
 }
 
-struct luge_event luge_decode_event(const struct luge_registers *registers)
+struct luge_user_event luge_decode_user_event(const struct luge_registers *registers)
 {
 	const uint8_t *sled = luge_decode_sled(registers);
 	unsigned choice = load_offset(word_at(sled, LOAD_AT)) / sizeof(void *) % EVENT_ROUTES;
 	bool is_typed = choice & TYPED_CHOICE;
 
-	return (struct luge_event){
+	return (struct luge_user_event){
 		.is_typed = is_typed,
 		.type = is_typed ? event_operand(registers, word_at(sled, DATA_AT)) : 0,
 		.address = event_operand(registers, word_at(sled, PUSH_AT) & REGISTER_MASK),
@@ -315,7 +315,7 @@ int luge_code_protection(const uint8_t *properties, size_t bytes)
 }
 
 /* Two instructions: adrp and ldr. */
-static void write_load(uint32_t *words, uint32_t target, const void *route)
+static void write_load(uint32_t *words, uint32_t target, const void *id)
 {
 	uint32_t pages = (uint32_t)(((uintptr_t)route >> 12) - ((uintptr_t)words >> 12));
 
@@ -323,20 +323,20 @@ static void write_load(uint32_t *words, uint32_t target, const void *route)
 	words[1] = LOAD | (uint32_t)((uintptr_t)route & 0xfff) / 8 << 10 | target << 5 | target;
 }
 
-static void write_jump(uint32_t *words, const void *route, uint32_t data)
+static void write_jump(uint32_t *words, const void *id, uint32_t data)
 {
 	words[JUMPING_LINK_AT] = SET_RETURN_ADDRESS;
-	write_load(&words[JUMPING_PAGE_AT], X16, route);
+	write_load(&words[JUMPING_PAGE_AT], X16, id);
 	words[JUMPING_ADD_AT] = ADD_JUMP_ENTRY;
 	words[JUMPING_JUMP_AT] = JUMP_TO_X16;
 	words[JUMPING_DATA_AT] = data;
 	words[JUMPING_RETURN_AT] = JUMP_LANDING_PAD;
 }
 
-static void write_call(uint32_t *words, uint32_t borrowed, const void *route)
+static void write_call(uint32_t *words, uint32_t borrowed, const void *id)
 {
 	words[PUSH_AT] = PUSH_WITH_LINK | borrowed;
-	write_load(&words[PUSH_AT + 1], borrowed, route);
+	write_load(&words[PUSH_AT + 1], borrowed, id);
 	words[CALL_AT] = CALL_REGISTER | borrowed << 5;
 	words[RETURN_AT] = POP_WITH_LINK | borrowed;
 }
@@ -358,7 +358,7 @@ static bool leaves_without_x16_or_x17(uint32_t word)
 
 static void write_event(uint32_t *words, enum luge_sled_kind kind, const struct luge_island *island)
 {
-	void (*const *routes)(void) = &island->routes[LUGE_ROUTE_EVENT];
+	void (*const *routes)(void) = &island->trampolines[LUGE_TRAMPOLINE_EVENT];
 	bool is_typed = kind == LUGE_SLED_TYPED_EVENT;
 	struct operands operands;
 	size_t choice;
@@ -368,8 +368,8 @@ static void write_event(uint32_t *words, enum luge_sled_kind kind, const struct 
 		return;
 	choice = operands.size | (is_typed ? TYPED_CHOICE : 0);
 	write_call(words, operands.address,
-		   (const void *)&routes[(choice - (uintptr_t)routes / sizeof(*routes)) %
-					 EVENT_ROUTES]);
+		   (const void *)&trampolines[(choice - (uintptr_t)routes / sizeof(*routes)) %
+					      EVENT_ROUTES]);
 	if (is_typed) {
 		words[RETURN_AT + 1] = BRANCH(TYPED_WORDS - (RETURN_AT + 1));
 		words[DATA_AT] = operands.type;
@@ -377,14 +377,14 @@ static void write_event(uint32_t *words, enum luge_sled_kind kind, const struct 
 }
 
 void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,
-			  const struct luge_island *island, enum luge_route route)
+			  const struct luge_island *island, enum luge_trampoline_id id)
 {
 	uint32_t *words = (uint32_t *)(void *)sled;
-	const void *pointer = (const void *)&island->routes[route];
+	const void *pointer = (const void *)&island->trampolines[id];
 	uint32_t data =
 		luge_slot_word(kind == LUGE_SLED_EXIT ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY, function);
 
-	if (luge_sled_is_event(kind)) {
+	if (luge_sled_is_user_event(kind)) {
 		write_event(words, kind, island);
 	} else if (luge_sled_is_entry(kind) || leaves_without_x16_or_x17(words[CALL_WORDS])) {
 		write_jump(words, pointer, data);

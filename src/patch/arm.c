@@ -91,7 +91,7 @@ enum luge_sled_state luge_sled_inspect(const uint8_t *sled, enum luge_sled_kind 
 {
 	uint32_t head = word_at(sled, 0);
 
-	if ((uintptr_t)sled % sizeof(head) || luge_sled_is_event(kind))
+	if ((uintptr_t)sled % sizeof(head) || luge_sled_is_user_event(kind))
 		return LUGE_SLED_UNEXPECTED;
 	if (head == SKIP_IF(ALWAYS))
 		return LUGE_SLED_IDLE;
@@ -137,10 +137,10 @@ uint64_t luge_decode_result(const struct luge_registers *registers)
 	return (uint64_t)registers->general[1] << 32 | registers->general[0];
 }
 
-struct luge_event luge_decode_event(const struct luge_registers *registers)
+struct luge_user_event luge_decode_user_event(const struct luge_registers *registers)
 {
 	(void)registers;
-	return (struct luge_event){0};
+	return (struct luge_user_event){0};
 }
 
 const uint8_t *luge_decode_direct_target(const uint8_t *sled)
@@ -205,14 +205,14 @@ int luge_code_protection(const uint8_t *properties, size_t bytes)
 }
 
 void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,
-			  const struct luge_island *island, enum luge_route route)
+			  const struct luge_island *island, enum luge_trampoline_id id)
 {
 	uint32_t *words = (uint32_t *)(void *)sled;
 
 	words[PUSH_AT] = PUSH;
 	words[JUMP_AT] = JUMP;
 	words[RETURN_AT] = SKIP_DATA;
-	words[TARGET_AT] = (uintptr_t)island->routes[route];
+	words[TARGET_AT] = (uintptr_t)island->trampolines[id];
 	words[DATA_AT] =
 		luge_slot_word(kind == LUGE_SLED_EXIT ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY, function);
 }

@@ -37,7 +37,7 @@ void luge_code_ranges_remove(uintptr_t low)
 	}
 }
 
-bool luge_code_ranges_hold(uintptr_t address)
+bool luge_code_ranges_contain(uintptr_t address)
 {
 	size_t count = atomic_load_explicit(&used, memory_order_relaxed);
 

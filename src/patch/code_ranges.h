@@ -9,4 +9,4 @@ void luge_code_ranges_add(uintptr_t low, uintptr_t high);
 void luge_code_ranges_remove(uintptr_t low);
 
 /* Takes no lock and touches no vector register. */
-bool luge_code_ranges_hold(uintptr_t address);
+bool luge_code_ranges_contain(uintptr_t address);

@@ -15,14 +15,14 @@ uint64_t luge_decode_argument(const struct luge_registers *registers, unsigned i
 uint64_t luge_decode_result(const struct luge_registers *registers);
 
 /* What the program gave an event sled. None of it is to be trusted. */
-struct luge_event {
+struct luge_user_event {
 	bool is_typed;
 	uint64_t type;
 	uintptr_t address;
 	uint32_t bytes; /* older compilers leave the rest of its register undefined */
 };
 
-struct luge_event luge_decode_event(const struct luge_registers *registers);
+struct luge_user_event luge_decode_user_event(const struct luge_registers *registers);
 
 /* Where the jump after a tail sled goes; NULL unless it is direct. */
 const uint8_t *luge_decode_direct_target(const uint8_t *sled);

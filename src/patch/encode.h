@@ -17,7 +17,7 @@ int luge_code_protection(const uint8_t *properties, size_t bytes);
 
 /* The pages are writable. A body is written once, since a thread may be inside it ever after. */
 void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,
-			  const struct luge_island *island, enum luge_route route);
+			  const struct luge_island *island, enum luge_trampoline_id id);
 /* After the body of a typed event's sled: only the low 16 bits of its type are the program's. */
 void luge_sled_narrow_event_type(uint8_t *sled);
 

@@ -194,7 +194,7 @@ void luge_functions_release(struct luge_functions *table)
 	*table = (struct luge_functions){.allocator = table->allocator};
 }
 
-bool luge_function_matches(const struct luge_function *function, struct luge_filter *filter,
+bool luge_function_matches(const struct luge_function *function, struct luge_name_filter *filter,
 			   const char *module_path)
 {
 	struct luge_stand_in stand_in;
@@ -202,10 +202,10 @@ bool luge_function_matches(const struct luge_function *function, struct luge_fil
 				   ? function->symbol
 				   : luge_stand_in_name(&stand_in, module_path, function->address);
 
-	return luge_filter_selects(filter, name, module_path);
+	return luge_name_filter_selects(filter, name, module_path);
 }
 
-void luge_functions_select(struct luge_functions *table, struct luge_filter *filter,
+void luge_functions_select(struct luge_functions *table, struct luge_name_filter *filter,
 			   const char *module_path)
 {
 	for (size_t i = 0; i < table->count; i++) {

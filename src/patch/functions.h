@@ -24,11 +24,12 @@ struct luge_function {
 	uint64_t address;   /* at link time */
 	const char *symbol; /* NULL when stripped; it points into the file or the image */
 	uint8_t binding;
-	uint8_t details; /* enum luge_detail */
-	uint8_t holds;   /* enum luge_hold: why it is unpatched for now, though it is selected */
-	uint8_t noted_holds; /* as the trace last had them */
-	uint8_t flags;       /* enum luge_function_flags */
-	uint8_t stuck;       /* enum luge_stuck */
+	uint8_t details;     /* enum luge_detail */
+	uint8_t disabled_by; /* enum luge_disabled_by: why it is unpatched for now, though it is
+				selected */
+	uint8_t recorded_disabled_by; /* as the trace last had them */
+	uint8_t flags;                /* enum luge_function_flags */
+	uint8_t stuck;                /* enum luge_stuck */
 };
 
 struct luge_sled {
@@ -65,9 +66,9 @@ int luge_functions_read(struct luge_functions *table, struct luge_allocator *all
 void luge_functions_release(struct luge_functions *table);
 
 /* A stripped function goes by its stand-in name. */
-bool luge_function_matches(const struct luge_function *function, struct luge_filter *filter,
+bool luge_function_matches(const struct luge_function *function, struct luge_name_filter *filter,
 			   const char *module_path);
 
 /* Sets LUGE_FUNCTION_SELECTED where the filter says so, and clears it elsewhere. */
-void luge_functions_select(struct luge_functions *table, struct luge_filter *filter,
+void luge_functions_select(struct luge_functions *table, struct luge_name_filter *filter,
 			   const char *module_path);

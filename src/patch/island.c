@@ -85,9 +85,10 @@ int luge_islands_vary_tails(void)
 
 		if (error)
 			return error;
-		for (size_t route = LUGE_ROUTE_TAIL_OUT; route <= LUGE_ROUTE_TAIL_INTO; route++)
-			__atomic_store_n(&island->routes[route],
-					 island->routes[LUGE_ROUTE_TAIL_VARIES], __ATOMIC_RELAXED);
+		for (size_t id = LUGE_TRAMPOLINE_TAIL_OUT; id <= LUGE_TRAMPOLINE_TAIL_INTO; id++)
+			__atomic_store_n(&island->trampolines[id],
+					 island->trampolines[LUGE_TRAMPOLINE_TAIL_VARIES],
+					 __ATOMIC_RELAXED);
 		protect(island, PROT_READ);
 	}
 	tails_vary = true;

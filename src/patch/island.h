@@ -4,25 +4,25 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum luge_route {
-	LUGE_ROUTE_CALL,
-	LUGE_ROUTE_TAIL_OUT,
-	LUGE_ROUTE_TAIL_INTO,
-	LUGE_ROUTE_TAIL_VARIES, /* where it jumps is known only as it runs */
+enum luge_trampoline_id {
+	LUGE_TRAMPOLINE_CALL,
+	LUGE_TRAMPOLINE_TAIL_OUT,
+	LUGE_TRAMPOLINE_TAIL_INTO,
+	LUGE_TRAMPOLINE_TAIL_VARIES, /* where it jumps is known only as it runs */
 	/* For functions with an enum luge_detail: arguments, results, backtraces or triggers. */
-	LUGE_ROUTE_DETAILED_CALL,
-	LUGE_ROUTE_DETAILED_TAIL,
-	LUGE_ROUTE_COUNTED_CALL,
+	LUGE_TRAMPOLINE_HOOKED_CALL,
+	LUGE_TRAMPOLINE_HOOKED_TAIL,
+	LUGE_TRAMPOLINE_COUNTED_CALL,
 	/* All alike. A sled that has no room for data can keep six bits in its choice of one. */
-	LUGE_ROUTE_EVENT,
+	LUGE_TRAMPOLINE_EVENT,
 };
 
 enum {
-	LUGE_ROUTE_LIMIT = LUGE_ROUTE_EVENT + 64,
+	LUGE_TRAMPOLINE_LIMIT = LUGE_TRAMPOLINE_EVENT + 64,
 };
 
 struct luge_island {
-	void (*routes[LUGE_ROUTE_LIMIT])(void);
+	void (*trampolines[LUGE_TRAMPOLINE_LIMIT])(void);
 	struct luge_island *next;
 };
 

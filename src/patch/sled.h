@@ -50,7 +50,7 @@ static inline bool luge_sled_is_exit(enum luge_sled_kind kind)
 	return kind == LUGE_SLED_EXIT || kind == LUGE_SLED_TAIL;
 }
 
-static inline bool luge_sled_is_event(enum luge_sled_kind kind)
+static inline bool luge_sled_is_user_event(enum luge_sled_kind kind)
 {
 	return kind >= LUGE_SLED_CUSTOM_EVENT;
 }

@@ -59,7 +59,7 @@ static bool points_at_sled(const struct luge_image *image, uint64_t address)
 {
 	struct luge_sled_entry entry;
 
-	return luge_sled_map_read(image, address, &entry) && !luge_sled_is_event(entry.kind) &&
+	return luge_sled_map_read(image, address, &entry) && !luge_sled_is_user_event(entry.kind) &&
 	       luge_sled_inspect(entry.code, entry.kind) != LUGE_SLED_UNEXPECTED;
 }
 

@@ -6,12 +6,12 @@
 
 static bool is_traced(const uint8_t *code)
 {
-	return luge_code_ranges_hold((uintptr_t)code) && luge_decode_is_traced(code);
+	return luge_code_ranges_contain((uintptr_t)code) && luge_decode_is_traced(code);
 }
 
 static const uint8_t *const *stub_at(const uint8_t *code)
 {
-	return luge_code_ranges_hold((uintptr_t)code) ? luge_decode_stub(code) : NULL;
+	return luge_code_ranges_contain((uintptr_t)code) ? luge_decode_stub(code) : NULL;
 }
 
 unsigned luge_tail_kind(const struct luge_registers *registers)
@@ -27,11 +27,11 @@ bool luge_tail_is_direct(const struct luge_registers *registers)
 	return is_traced(luge_decode_direct_target(luge_decode_sled(registers)));
 }
 
-enum luge_route luge_tail_route(const uint8_t *sled)
+enum luge_trampoline_id luge_tail_trampoline(const uint8_t *sled)
 {
 	const uint8_t *target = luge_decode_direct_target(sled);
 
 	if (!target || luge_decode_is_conditional(sled) || stub_at(target))
-		return LUGE_ROUTE_TAIL_VARIES;
-	return is_traced(target) ? LUGE_ROUTE_TAIL_INTO : LUGE_ROUTE_TAIL_OUT;
+		return LUGE_TRAMPOLINE_TAIL_VARIES;
+	return is_traced(target) ? LUGE_TRAMPOLINE_TAIL_INTO : LUGE_TRAMPOLINE_TAIL_OUT;
 }

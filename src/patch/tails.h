@@ -11,4 +11,4 @@ unsigned luge_tail_kind(const struct luge_registers *registers);
 bool luge_tail_is_direct(const struct luge_registers *registers);
 
 /* The route for a tail sled, once its object's entry sleds are patched. */
-enum luge_route luge_tail_route(const uint8_t *sled);
+enum luge_trampoline_id luge_tail_trampoline(const uint8_t *sled);

@@ -47,7 +47,7 @@ static bool starts_with(const uint8_t *code, const char *bytes)
 
 size_t luge_sled_size(enum luge_sled_kind kind)
 {
-	if (!luge_sled_is_event(kind))
+	if (!luge_sled_is_user_event(kind))
 		return LUGE_SLED_BYTES;
 	return kind == LUGE_SLED_TYPED_EVENT ? LUGE_TYPED_SLED_BYTES : LUGE_CUSTOM_SLED_BYTES;
 }
@@ -128,7 +128,7 @@ enum luge_sled_state luge_sled_inspect(const uint8_t *sled, enum luge_sled_kind 
 	/* Only an aligned head can be switched in one store. */
 	if ((uintptr_t)sled % 2)
 		return LUGE_SLED_UNEXPECTED;
-	if (luge_sled_is_event(kind))
+	if (luge_sled_is_user_event(kind))
 		return inspect_event(sled, kind, head);
 	if (head == LUGE_SLED_HEAD_LLVM)
 		return LUGE_SLED_FOREIGN;
@@ -303,7 +303,7 @@ static uint64_t event_operand(const struct luge_registers *registers, unsigned i
 	return registers->general[number];
 }
 
-struct luge_event luge_decode_event(const struct luge_registers *registers)
+struct luge_user_event luge_decode_user_event(const struct luge_registers *registers)
 {
 	/* A custom sled ends right after its two bytes of sources. */
 	bool is_typed = registers->return_address[1] > 2;
@@ -311,10 +311,10 @@ struct luge_event luge_decode_event(const struct luge_registers *registers)
 
 	if (registers->return_address[NARROW_TYPE_FROM_RETURN_ADDRESS] & NARROW_TYPE_FLAG)
 		type = (uint16_t)type;
-	return (struct luge_event){.is_typed = is_typed,
-				   .type = type,
-				   .address = event_operand(registers, is_typed),
-				   .bytes = (uint32_t)event_operand(registers, is_typed + 1)};
+	return (struct luge_user_event){.is_typed = is_typed,
+					.type = type,
+					.address = event_operand(registers, is_typed),
+					.bytes = (uint32_t)event_operand(registers, is_typed + 1)};
 }
 
 const uint8_t *luge_decode_direct_target(const uint8_t *sled)
@@ -356,34 +356,35 @@ int luge_code_protection(const uint8_t *properties, size_t bytes)
 	return 0;
 }
 
-/* The operand of a call through the route, for an instruction at this address. */
-static void write_distance(uint8_t *call, const struct luge_island *island, enum luge_route route)
+/* The operand of a call through the id, for an instruction at this address. */
+static void write_distance(uint8_t *call, const struct luge_island *island,
+			   enum luge_trampoline_id id)
 {
-	int32_t distance = (int32_t)((uintptr_t)&island->routes[route] -
+	int32_t distance = (int32_t)((uintptr_t)&island->trampolines[id] -
 				     (uintptr_t)(call + LUGE_SLED_CALL_BYTES));
 
 	__builtin_memcpy(call + LUGE_SLED_HEAD_BYTES, &distance, sizeof(distance));
 }
 
-static void write_call(uint8_t *call, const struct luge_island *island, enum luge_route route)
+static void write_call(uint8_t *call, const struct luge_island *island, enum luge_trampoline_id id)
 {
 	const uint16_t opcode = LUGE_SLED_HEAD_CALL;
 
 	__builtin_memcpy(call, &opcode, sizeof(opcode));
-	write_distance(call, island, route);
+	write_distance(call, island, id);
 }
 
 static void write_conditional(uint8_t *sled, const struct luge_island *island,
-			      enum luge_route route)
+			      enum luge_trampoline_id id)
 {
 	static const uint8_t no_op[] = {0x0f, 0x1f, 0x00};
 
-	write_call(sled + LUGE_SLED_HEAD_BYTES, island, route);
+	write_call(sled + LUGE_SLED_HEAD_BYTES, island, id);
 	__builtin_memcpy(sled + LUGE_SLED_HEAD_BYTES + LUGE_SLED_CALL_BYTES, no_op, sizeof(no_op));
 }
 
 static void write_event(uint8_t *sled, enum luge_sled_kind kind, const struct luge_island *island,
-			enum luge_route route)
+			enum luge_trampoline_id id)
 {
 	static const uint8_t skip_red_zone[sizeof(SKIP_RED_ZONE) - 1] = SKIP_RED_ZONE;
 	int sources = event_sources(sled, kind);
@@ -394,7 +395,7 @@ static void write_event(uint8_t *sled, enum luge_sled_kind kind, const struct lu
 	if (sources < 0)
 		return;
 	__builtin_memcpy(sled + LUGE_SLED_HEAD_BYTES, skip_red_zone, sizeof(skip_red_zone));
-	write_call(call, island, route);
+	write_call(call, island, id);
 	jump[0] = LUGE_OPCODE_SHORT_JUMP;
 	jump[1] = (uint8_t)(sled + luge_sled_size(kind) - (jump + 2));
 	jump[2] = (uint8_t)sources;
@@ -402,17 +403,17 @@ static void write_event(uint8_t *sled, enum luge_sled_kind kind, const struct lu
 }
 
 void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,
-			  const struct luge_island *island, enum luge_route route)
+			  const struct luge_island *island, enum luge_trampoline_id id)
 {
 	bool is_exit = kind == LUGE_SLED_EXIT;
 	uint32_t word = luge_slot_word(is_exit ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY, function);
 
-	if (luge_sled_is_event(kind)) {
-		write_event(sled, kind, island, route);
+	if (luge_sled_is_user_event(kind)) {
+		write_event(sled, kind, island, id);
 	} else if (kind == LUGE_SLED_TAIL && luge_decode_is_conditional(sled)) {
-		write_conditional(sled, island, route);
+		write_conditional(sled, island, id);
 	} else {
-		write_distance(sled, island, route);
+		write_distance(sled, island, id);
 		sled[LUGE_SLED_CALL_BYTES] = is_exit ? LUGE_OPCODE_RETURN : LUGE_OPCODE_SHORT_JUMP;
 		__builtin_memcpy(sled + LUGE_SLED_WORD_OFFSET, &word, sizeof(word));
 	}
@@ -435,7 +436,7 @@ static unsigned head_of(const uint8_t *sled, enum luge_sled_kind kind, bool on)
 					      : skip | LUGE_OPCODE_SHORT_JUMP;
 	if (kind == LUGE_SLED_TAIL && luge_decode_is_conditional(sled))
 		return skip | LUGE_OPCODE_SHORT_JUMP_IF | (condition_after(sled) ^ 1);
-	return luge_sled_is_event(kind) ? LUGE_SLED_HEAD_NO_OP : LUGE_SLED_HEAD_CALL;
+	return luge_sled_is_user_event(kind) ? LUGE_SLED_HEAD_NO_OP : LUGE_SLED_HEAD_CALL;
 }
 
 void luge_sled_switch(uint8_t *sled, enum luge_sled_kind kind, bool on)

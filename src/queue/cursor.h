@@ -14,8 +14,8 @@
 #define LUGE_CURSOR_POSITION 0
 #define LUGE_CURSOR_SLOTS 8
 #define LUGE_CURSOR_RING_MASK (8 + __SIZEOF_POINTER__)
-#define LUGE_GATE_RING_MASK 0
-#define LUGE_GATE_COUNT_KEY 8
+#define LUGE_HOT_STATE_RING_MASK 0
+#define LUGE_HOT_STATE_COUNT_KEY 8
 
 #ifndef __ASSEMBLER__
 
@@ -26,7 +26,7 @@
 
 #define LUGE_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 /* A multiple of every page size. */
-#define LUGE_GATE_BYTES 65536
+#define LUGE_HOT_STATE_BYTES 65536
 
 /* Shared only with the thread's own signal handlers, so program order is all that is needed. */
 struct luge_cursor {
@@ -39,53 +39,55 @@ struct luge_cursor {
 	volatile uint32_t events_until_retry;
 };
 
-enum luge_gate_state {
-	LUGE_GATE_FORKED,  /* all other state is still the parent's */
-	LUGE_GATE_NO_FILE, /* the first event creates the trace */
-	LUGE_GATE_OPEN,
-	LUGE_GATE_STOPPED,
+enum luge_phase {
+	LUGE_PHASE_FORKED,  /* all other state is still the parent's */
+	LUGE_PHASE_NO_FILE, /* the first event creates the trace */
+	LUGE_PHASE_OPEN,
+	LUGE_PHASE_STOPPED,
 };
 
 /* The kernel zeroes this in a child, even one that runs no atfork handler. */
-struct luge_gate {
-	_Alignas(LUGE_GATE_BYTES) _Atomic uint64_t ring_mask;
+struct luge_hot_state {
+	_Alignas(LUGE_HOT_STATE_BYTES) _Atomic uint64_t ring_mask;
 	_Atomic uint64_t count_key;
-	_Atomic unsigned state;          /* enum luge_gate_state */
+	_Atomic unsigned phase;          /* enum luge_phase */
 	_Atomic uint64_t triggers_fired; /* each process has its own allowance */
 	struct luge_lock lock;           /* for leaving the first two states */
 };
 
 extern LUGE_HIDDEN LUGE_THREAD_LOCAL struct luge_cursor luge_cursor;
-extern LUGE_HIDDEN struct luge_gate luge_gate;
+extern LUGE_HIDDEN struct luge_hot_state luge_hot_state;
 
 _Static_assert(offsetof(struct luge_cursor, position) == LUGE_CURSOR_POSITION, "for assembly");
 _Static_assert(offsetof(struct luge_cursor, slots) == LUGE_CURSOR_SLOTS, "for assembly");
 _Static_assert(offsetof(struct luge_cursor, ring_mask) == LUGE_CURSOR_RING_MASK, "for assembly");
-_Static_assert(offsetof(struct luge_gate, ring_mask) == LUGE_GATE_RING_MASK, "for assembly");
-_Static_assert(offsetof(struct luge_gate, count_key) == LUGE_GATE_COUNT_KEY, "for assembly");
+_Static_assert(offsetof(struct luge_hot_state, ring_mask) == LUGE_HOT_STATE_RING_MASK,
+	       "for assembly");
+_Static_assert(offsetof(struct luge_hot_state, count_key) == LUGE_HOT_STATE_COUNT_KEY,
+	       "for assembly");
 
-static inline enum luge_gate_state luge_gate_state(void)
+static inline enum luge_phase luge_current_phase(void)
 {
 	/* Pairs with the stores below: whoever sees a state sees the set-up that led to it. */
-	return atomic_load_explicit(&luge_gate.state, memory_order_acquire);
+	return atomic_load_explicit(&luge_hot_state.phase, memory_order_acquire);
 }
 
 /* One of the two is zero. */
-static inline void luge_gate_open(uint64_t ring_mask, uint64_t count_key)
+static inline void luge_hot_state_open(uint64_t ring_mask, uint64_t count_key)
 {
-	atomic_store_explicit(&luge_gate.ring_mask, ring_mask, memory_order_relaxed);
-	atomic_store_explicit(&luge_gate.count_key, count_key, memory_order_relaxed);
-	atomic_store_explicit(&luge_gate.state, LUGE_GATE_OPEN, memory_order_release);
+	atomic_store_explicit(&luge_hot_state.ring_mask, ring_mask, memory_order_relaxed);
+	atomic_store_explicit(&luge_hot_state.count_key, count_key, memory_order_relaxed);
+	atomic_store_explicit(&luge_hot_state.phase, LUGE_PHASE_OPEN, memory_order_release);
 }
 
-static inline void luge_gate_close(enum luge_gate_state state)
+static inline void luge_hot_state_close(enum luge_phase state)
 {
-	atomic_store_explicit(&luge_gate.ring_mask, 0, memory_order_relaxed);
-	atomic_store_explicit(&luge_gate.count_key, 0, memory_order_relaxed);
-	atomic_store_explicit(&luge_gate.state, state, memory_order_release);
+	atomic_store_explicit(&luge_hot_state.ring_mask, 0, memory_order_relaxed);
+	atomic_store_explicit(&luge_hot_state.count_key, 0, memory_order_relaxed);
+	atomic_store_explicit(&luge_hot_state.phase, state, memory_order_release);
 }
 
-static inline uint64_t luge_gate_count_key(uint32_t fork_count)
+static inline uint64_t luge_hot_state_count_key(uint32_t fork_count)
 {
 	return UINT64_C(1) << 63 | (uint64_t)fork_count << 32;
 }

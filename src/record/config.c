@@ -152,8 +152,8 @@ static int add_argument_choices(struct luge_config *config)
 			luge_bytes_put(&config->argument_counts, &(uint8_t){(uint8_t)choice.count},
 				       1);
 		if (config->argument_counts.failed ||
-		    luge_filter_add(&config->lists[LUGE_LIST_ARGS], LUGE_FILTER_ONLY, choice.glob) <
-			    0)
+		    luge_name_filter_add(&config->lists[LUGE_LIST_ARGS], LUGE_FILTER_ONLY,
+					 choice.glob) < 0)
 			return -ENOMEM;
 	}
 	return 0;
@@ -161,39 +161,39 @@ static int add_argument_choices(struct luge_config *config)
 
 static int load_lists(struct luge_config *config)
 {
-	struct luge_filter *lists = config->lists;
+	struct luge_name_filter *lists = config->lists;
 	int error;
 
 	for (size_t i = 0; i < LUGE_LIST_LIMIT; i++)
-		luge_filter_init(&lists[i], &heap.allocator);
+		luge_name_filter_init(&lists[i], &heap.allocator);
 	error = add_argument_choices(config);
 	for (size_t i = 0; i < config->triggers.count && !error; i++)
-		error = luge_filter_add(&lists[LUGE_LIST_TRIGGERS], LUGE_FILTER_ONLY,
-					config->triggers.items[i].glob);
+		error = luge_name_filter_add(&lists[LUGE_LIST_TRIGGERS], LUGE_FILTER_ONLY,
+					     config->triggers.items[i].glob);
 	if (!error)
-		error = luge_filter_add_list(&lists[LUGE_LIST_BACKTRACE], LUGE_FILTER_ONLY,
-					     config->settings.backtrace);
+		error = luge_name_filter_add_list(&lists[LUGE_LIST_BACKTRACE], LUGE_FILTER_ONLY,
+						  config->settings.backtrace);
 	return error ? error
-		     : luge_filter_add_list(&lists[LUGE_LIST_INSIDE], LUGE_FILTER_ONLY,
-					    config->settings.inside);
+		     : luge_name_filter_add_list(&lists[LUGE_LIST_INSIDE], LUGE_FILTER_ONLY,
+						 config->settings.inside);
 }
 
 static int load_filters(struct luge_config *config, struct luge_problem *problem)
 {
 	const struct luge_settings *settings = &config->settings;
 
-	luge_filter_init(&config->filter, &heap.allocator);
+	luge_name_filter_init(&config->filter, &heap.allocator);
 	if (luge_triggers_parse(&config->triggers, settings->snapshot_on, problem) < 0)
 		return -EINVAL;
 	if (load_lists(config) < 0)
 		return luge_problem_set(problem, "there is no memory for the patterns");
-	config->sieve =
-		(struct luge_sieve_record){.min_ns = settings->min_time_ns,
-					   .max_depth = (uint32_t)settings->max_depth,
-					   .only_inside = !!config->lists[LUGE_LIST_INSIDE].count};
+	config->sieve = (struct luge_call_filter_record){
+		.min_ns = settings->min_time_ns,
+		.max_depth = (uint32_t)settings->max_depth,
+		.only_inside = !!config->lists[LUGE_LIST_INSIDE].count};
 	config->has_sieve =
 		config->sieve.min_ns || config->sieve.max_depth || config->sieve.only_inside;
-	return luge_filter_add_settings(&config->filter, settings, problem);
+	return luge_name_filter_add_settings(&config->filter, settings, problem);
 }
 
 void luge_config_add_fact(const char *key, const char *value)

@@ -19,13 +19,13 @@ enum luge_list {
 struct luge_config {
 	struct luge_settings settings;
 	/* These change, under the registry's lock. */
-	struct luge_filter filter;
-	struct luge_filter lists[LUGE_LIST_LIMIT];
+	struct luge_name_filter filter;
+	struct luge_name_filter lists[LUGE_LIST_LIMIT];
 	_Atomic bool is_recording;
-	bool holds_new_modules; /* the program is patching functions one by one */
+	bool disables_new_modules; /* the program is patching functions one by one */
 
 	struct luge_bytes argument_counts; /* one for each pattern of LUGE_LIST_ARGS */
-	struct luge_sieve_record sieve;
+	struct luge_call_filter_record sieve;
 	bool has_sieve;
 	struct luge_triggers triggers;
 	bool has_rings;          /* threads record slots; otherwise they only add to counters */

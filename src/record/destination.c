@@ -19,7 +19,7 @@
 
 static struct luge_file_sink file;
 static struct luge_memory_sink object;
-static uint64_t signature;
+static uint64_t build_hash;
 /* What every trace begins with: its header, and then its process chunk. */
 static struct luge_header *preamble;
 /* The file that gave the ids. A forked child has those ids, so it can add to no other. */
@@ -31,7 +31,7 @@ static struct {
 void luge_destination_init(const struct luge_image *first_instrumented)
 {
 	if (luge_config.is_shared)
-		signature = luge_signature_of_run(first_instrumented, &luge_config.filter);
+		build_hash = luge_build_hash_of_run(first_instrumented, &luge_config.filter);
 }
 
 /* After chroot, the path's folders would be built again inside the jail. */
@@ -43,7 +43,7 @@ static bool may_make_folders(void)
 static void set_flags(unsigned flags)
 {
 	preamble->flags = flags;
-	preamble->signature = flags & LUGE_HEADER_SUMMED ? signature : 0;
+	preamble->build_hash = flags & LUGE_HEADER_SUMMED ? build_hash : 0;
 }
 
 static struct luge_file_plan plan_for(const char *path, unsigned flags)
@@ -210,7 +210,7 @@ const char *luge_destination_open(const struct luge_process_record *process, boo
 		.host = config->host,
 		.pid = process->pid,
 		.start_unix_seconds = process->start_unix_ns / LUGE_NS_PER_SECOND,
-		.signature = signature,
+		.build_hash = build_hash,
 	};
 	const char *socket = luge_output_socket(config->settings.output);
 

@@ -27,7 +27,7 @@ enum life {
 };
 
 enum {
-	LONELINESS_CHECK_NS = 20000000,
+	LAST_THREAD_POLL_NS = 20000000,
 	BUSY_NS = 600000,
 	DOZE_NS = 80000,
 	/* Itself, and what is left of the main thread. */
@@ -75,12 +75,13 @@ static void work(struct luge_scratch *scratch, void *context)
 	for (bool has_more = true; has_more; shift->has_drained |= has_more) {
 		shift->timeout_ns = other_duties(scratch);
 		has_more = life != ENDED && luge_config.helper_drains &&
-			   luge_gate_state() == LUGE_GATE_OPEN && luge_pool_drain_round(scratch);
+			   luge_current_phase() == LUGE_PHASE_OPEN &&
+			   luge_pool_drain_round(scratch);
 	}
 }
 
 /* A wake-up costs the waker microseconds, so while buffers come fast the helper wakes itself. */
-static void rest(uint32_t rings, struct shift shift)
+static void rest(uint32_t wake_count, struct shift shift)
 {
 	uint64_t now_ns = luge_clock_monotonic_ns();
 	bool is_busy = now_ns - last_drain_ns < BUSY_NS;
@@ -88,7 +89,7 @@ static void rest(uint32_t rings, struct shift shift)
 	last_drain_ns = shift.has_drained ? now_ns : last_drain_ns;
 	/* Whoever misses this store has changed the doorbell, so the wait ends at once. */
 	is_dozing = is_busy;
-	luge_shared_word_wait(doorbell, rings, is_busy ? DOZE_NS : shift.timeout_ns);
+	luge_shared_word_wait(doorbell, wake_count, is_busy ? DOZE_NS : shift.timeout_ns);
 }
 
 static void end_service(void)
@@ -133,9 +134,9 @@ static void start_successor(void)
 
 static void *run(void *argument)
 {
-	struct luge_guest guest;
+	struct luge_agent_section section;
 
-	luge_guest_enter(&guest);
+	luge_agent_enter(&section);
 	helper_tid = luge_task_id(helper_pid);
 	pthread_setname_np(pthread_self(), "luge");
 	if (get_control)
@@ -146,24 +147,24 @@ static void *run(void *argument)
 	}
 	for (;;) {
 		/* Read before the work: a ring that comes after it cuts the sleep short. */
-		uint32_t rings = atomic_load(doorbell);
+		uint32_t wake_count = atomic_load(doorbell);
 		bool outlives = life == OUTLIVING;
 		struct shift shift = {0};
 
 		if (life == ENDED || (outlives && luge_task_count() <= THREADS_WHEN_ALONE))
 			break;
 		luge_signals_leave_to_program(notifier_admits_sandbox);
-		luge_guest_run(work, &shift);
+		luge_run_on_agent_stack(work, &shift);
 		luge_signals_leave_to_program(false);
-		shift.timeout_ns = outlives ? LONELINESS_CHECK_NS : shift.timeout_ns;
-		rest(rings, shift);
+		shift.timeout_ns = outlives ? LAST_THREAD_POLL_NS : shift.timeout_ns;
+		rest(wake_count, shift);
 	}
 	if (life == OUTLIVING)
 		start_successor();
 	end_service();
 	/* Without a successor it may run the exit handlers itself, whose calls are the program's.
 	 */
-	luge_guest_leave(&guest);
+	luge_agent_leave(&section);
 	return argument;
 }
 
@@ -245,7 +246,7 @@ bool luge_helper_is_running(void)
 	return life == RUNNING || life == OUTLIVING;
 }
 
-static void ring(void)
+static void wake(void)
 {
 	atomic_fetch_add(doorbell, 1);
 	if (!is_dozing)
@@ -257,7 +258,7 @@ bool luge_helper_notify(void)
 	if (life == NOT_STARTED || life == ENDED)
 		return false;
 	notifier_admits_sandbox = luge_signals_admit_sandbox();
-	ring();
+	wake();
 	return true;
 }
 
@@ -279,7 +280,7 @@ bool luge_helper_give_way(void)
 	if (helper_pid != luge_task_pid())
 		return false;
 	if (atomic_exchange(&life, ENDED) != ENDED) {
-		ring();
+		wake();
 		if (is_first_warning())
 			luge_log(
 				LUGE_LOG_WARN,
@@ -307,12 +308,12 @@ void luge_helper_leave_behind(bool outlives)
 	was = atomic_exchange(&life, outlives ? OUTLIVING : ENDED);
 	if (was == NOT_STARTED || was == ENDED)
 		return;
-	ring();
+	wake();
 	if (was == RUNNING && !outlives)
 		pthread_join(helper, NULL);
 }
 
-void luge_helper_forget(void)
+void luge_helper_after_fork_child(void)
 {
 	life = NOT_STARTED;
 	helper_pid = helper_tid = 0;

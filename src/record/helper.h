@@ -37,4 +37,4 @@ bool luge_helper_notify(void);
 void luge_helper_leave_behind(bool outlives);
 
 /* For a forked child, in which it does not exist. */
-void luge_helper_forget(void);
+void luge_helper_after_fork_child(void);

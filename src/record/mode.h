@@ -4,18 +4,18 @@
 #include "record/stream.h"
 
 /* These need the drain lock. They return 0 or, once the recording has stopped, -ECANCELED. */
-struct luge_writer {
+struct luge_mode_ops {
 	/* Gives the stream its place in this process's trace; or returns -ENOSPC with the reason.
 	 */
 	int (*open)(struct luge_stream *stream, struct luge_failure *refusal);
 	/* Hands it to a new thread. */
 	int (*begin)(struct luge_stream *stream, const struct luge_thread_record *thread);
 	/* In a forked child, cuts it off from the parent's trace. It needs no lock. */
-	void (*disown)(struct luge_stream *stream);
+	void (*after_fork_child)(struct luge_stream *stream);
 	/* Frees the oldest published slots, at most a buffer. */
 	int (*consume)(struct luge_stream *stream, struct luge_scratch *scratch);
 	/* Brings the open frames, and the trace, up to date with all that is published. */
-	int (*settle)(struct luge_stream *stream, struct luge_scratch *scratch);
+	int (*flush)(struct luge_stream *stream, struct luge_scratch *scratch);
 	/* The same, before the ring goes to another thread. */
 	int (*retire)(struct luge_stream *stream, struct luge_scratch *scratch);
 	/* Optional: puts the slots that the next buffer begins with in the scratch's checkpoint. */
@@ -28,13 +28,13 @@ struct luge_writer {
 	bool keeps_only_rings;
 };
 
-extern const struct luge_writer luge_chunk_writer;
-extern const struct luge_writer luge_ring_writer;
-extern const struct luge_writer luge_profile_writer;
-extern const struct luge_writer luge_count_writer;
+extern const struct luge_mode_ops luge_trace_mode;
+extern const struct luge_mode_ops luge_ring_mode;
+extern const struct luge_mode_ops luge_profile_mode;
+extern const struct luge_mode_ops luge_count_mode;
 
 /* The one that LUGE_MODE asks for. */
-const struct luge_writer *luge_writer_chosen(void);
+const struct luge_mode_ops *luge_mode_chosen(void);
 
 /* A `settle` for the writers that keep nothing in the ring: consumes all that is published. */
-int luge_writer_consume_all(struct luge_stream *stream, struct luge_scratch *scratch);
+int luge_mode_consume_all(struct luge_stream *stream, struct luge_scratch *scratch);

@@ -14,7 +14,7 @@
 /* Threads that end without a destructor are found by asking about a few others at each start. */
 #define PROBES_PER_START 2
 /* The owner of a ring that is being drained for a thread that is gone. No thread has this id. */
-#define SETTLING UINT32_MAX
+#define RETIRING UINT32_MAX
 /* The threads that have ended keep extents as large as this many full rings. */
 #define IDLE_RINGS 8
 /* A search for an extent to take passes over this many threads that are slow to exit. */
@@ -54,7 +54,7 @@ static bool take_over(struct luge_thread *thread, uint32_t pid, uint32_t tid)
 {
 	uint32_t owner = atomic_load(&thread->tid);
 
-	if (owner == SETTLING || (owner && owner != tid && !luge_task_is_gone(pid, owner)))
+	if (owner == RETIRING || (owner && owner != tid && !luge_task_is_gone(pid, owner)))
 		return false;
 	if (!atomic_compare_exchange_strong(&thread->tid, &owner, tid))
 		return false;
@@ -92,7 +92,7 @@ static struct luge_thread *next_exiting(uint64_t *exit_number, bool needs_extent
 /* With `needs_ring`, the record has its place in the trace, and none is spared for its slots. */
 static struct luge_thread *find_record(uint32_t pid, uint32_t tid, bool needs_ring)
 {
-	unsigned spares = needs_ring ? 0 : luge_writer_chosen()->spare_rings;
+	unsigned spares = needs_ring ? 0 : luge_mode_chosen()->spare_rings;
 	struct luge_thread *thread = atomic_load(&candidates) ? luge_pool_first() : NULL;
 	uint64_t exit_number = 0;
 
@@ -131,7 +131,7 @@ static struct luge_stream *remains_of(struct luge_thread *thread)
 static int hand_over(struct luge_thread *thread, uint32_t tid, struct luge_scratch *scratch,
 		     struct luge_failure *refusal)
 {
-	const struct luge_writer *writer = luge_writer_chosen();
+	const struct luge_mode_ops *writer = luge_mode_chosen();
 	int error;
 
 	luge_lock_acquire(&thread->stream.drain_lock);
@@ -190,11 +190,11 @@ static bool reclaim(uint32_t pid, struct luge_scratch *scratch, uint64_t kept_by
 		kept_bytes += thread ? thread->idle_bytes : 0;
 		if (!thread || atomic_load(&idle_bytes) < kept_bytes)
 			break;
-		if (!take_over(thread, pid, SETTLING))
+		if (!take_over(thread, pid, RETIRING))
 			continue;
 		luge_lock_acquire(&thread->stream.drain_lock);
 		if (thread->stream.growth.extent.pages &&
-		    !luge_writer_chosen()->retire(remains_of(thread), scratch))
+		    !luge_mode_chosen()->retire(remains_of(thread), scratch))
 			luge_growth_shrink(&thread->stream);
 		luge_lock_release(&thread->stream.drain_lock);
 		set_free(thread);
@@ -214,14 +214,14 @@ bool luge_pool_reclaim(uint32_t pid, struct luge_scratch *scratch)
 	return reclaim(pid, scratch, 0);
 }
 
-void luge_pool_settle(uint32_t pid, struct luge_scratch *scratch)
+void luge_pool_finish(uint32_t pid, struct luge_scratch *scratch)
 {
 	for (struct luge_thread *thread = luge_pool_first(); thread; thread = thread->next) {
-		bool gone = take_over(thread, pid, SETTLING);
+		bool gone = take_over(thread, pid, RETIRING);
 
 		luge_lock_acquire(&thread->stream.drain_lock);
 		if (thread->in_trace && gone) {
-			luge_writer_chosen()->settle(remains_of(thread), scratch);
+			luge_mode_chosen()->flush(remains_of(thread), scratch);
 		} else if (thread->in_trace && luge_config.has_rings) {
 			struct luge_thread_record *owner = &thread->stream.queue.state->thread;
 
@@ -234,38 +234,38 @@ void luge_pool_settle(uint32_t pid, struct luge_scratch *scratch)
 }
 
 /* The thread may be asleep with slots from before those records, so its slots come first. */
-static int pass_switches(struct luge_stream *stream, struct luge_scratch *scratch, uint64_t count)
+static int pass_changes(struct luge_stream *stream, struct luge_scratch *scratch, uint64_t count)
 {
 	int error;
 
-	if (stream->switches.number > count)
+	if (stream->changes.number > count)
 		return 0;
 	luge_queue_publish_visible(&stream->queue);
-	error = luge_writer_chosen()->settle(stream, scratch);
+	error = luge_mode_chosen()->flush(stream, scratch);
 	if (error)
 		return error;
-	luge_stream_pass_switches(stream, count + 1);
-	return luge_writer_chosen()->settle(stream, scratch);
+	luge_stream_pass_changes(stream, count + 1);
+	return luge_mode_chosen()->flush(stream, scratch);
 }
 
-void luge_pool_forget_old_switches(struct luge_scratch *scratch)
+void luge_pool_forget_old_changes(struct luge_scratch *scratch)
 {
 	uint64_t count;
 	int error = 0;
 
-	if (!luge_switches_outdated() || luge_gate_state() != LUGE_GATE_OPEN ||
+	if (!luge_changes_outdated() || luge_current_phase() != LUGE_PHASE_OPEN ||
 	    !luge_registry_try_lock())
 		return;
-	count = luge_switches_outdated();
+	count = luge_changes_outdated();
 	for (struct luge_thread *thread = luge_pool_first(); thread && count && !error;
 	     thread = thread->next) {
 		luge_lock_acquire(&thread->stream.drain_lock);
 		if (thread->in_trace && luge_config.has_rings)
-			error = pass_switches(&thread->stream, scratch, count);
+			error = pass_changes(&thread->stream, scratch, count);
 		luge_lock_release(&thread->stream.drain_lock);
 	}
 	if (count && !error)
-		luge_switches_forget(count);
+		luge_changes_forget(count);
 	luge_registry_unlock();
 }
 
@@ -281,14 +281,14 @@ bool luge_pool_drain_round(struct luge_scratch *scratch)
 		    !luge_lock_try(&stream->drain_lock))
 			continue;
 		if (thread->in_trace && luge_queue_has_full_buffer(&stream->queue) &&
-		    !luge_writer_chosen()->consume(stream, scratch))
+		    !luge_mode_chosen()->consume(stream, scratch))
 			drained = true;
 		luge_lock_release(&stream->drain_lock);
 	}
 	return drained;
 }
 
-void luge_pool_disown(void)
+void luge_pool_after_fork_child(void)
 {
 	unsigned count = 0;
 
@@ -296,7 +296,7 @@ void luge_pool_disown(void)
 		struct luge_stream *stream = &thread->stream;
 
 		if (thread->in_trace)
-			luge_writer_chosen()->disown(stream);
+			luge_mode_chosen()->after_fork_child(stream);
 		if (luge_lock_try(&stream->drain_lock))
 			luge_lock_release(&stream->drain_lock);
 		else
@@ -309,5 +309,5 @@ void luge_pool_disown(void)
 	}
 	candidates = count;
 	idle_bytes = 0;
-	luge_extents_forget();
+	luge_extents_after_fork_child();
 }

@@ -33,13 +33,13 @@ void luge_pool_trim(uint32_t pid, struct luge_scratch *scratch);
 bool luge_pool_reclaim(uint32_t pid, struct luge_scratch *scratch);
 
 /* Drains the rings of threads that are gone, and updates the names of the others. */
-void luge_pool_settle(uint32_t pid, struct luge_scratch *scratch);
+void luge_pool_finish(uint32_t pid, struct luge_scratch *scratch);
 
 /* Once there are too many switch records, brings every ring past the old ones, and drops those. */
-void luge_pool_forget_old_switches(struct luge_scratch *scratch);
+void luge_pool_forget_old_changes(struct luge_scratch *scratch);
 
 /* For the helper: drains one full buffer of each ring that it can. Returns whether it did. */
 bool luge_pool_drain_round(struct luge_scratch *scratch);
 
 /* In a forked child, cuts every ring off from the parent's trace and frees it. */
-void luge_pool_disown(void);
+void luge_pool_after_fork_child(void);

@@ -32,7 +32,7 @@ struct first_sleds {
 };
 
 struct pause {
-	luge_job *job;
+	luge_callback *callback;
 	void *context;
 };
 
@@ -55,9 +55,9 @@ static bool open_trace(void)
 	name = luge_destination_open(&record, fork_count);
 	if (!name) {
 		/* Later records must not reach the parent's log, which is still mapped. */
-		luge_switches_begin(record.start.ticks, !luge_config.is_recording, false);
+		luge_changes_begin(record.start.ticks, !luge_config.is_recording, false);
 		luge_trace_count_untraced_child();
-		luge_gate_close(LUGE_GATE_STOPPED);
+		luge_hot_state_close(LUGE_PHASE_STOPPED);
 		return false;
 	}
 	luge_log(LUGE_LOG_INFO, "recording process %u to %s", process_id, name);
@@ -66,41 +66,41 @@ static bool open_trace(void)
 		luge_config.wants_control && luge_helper_is_expected(fork_count);
 	at_new_trace();
 	luge_snapshot_init(name, luge_destination_process_chunk());
-	luge_catalog_replay();
-	luge_switches_begin(record.start.ticks, !luge_config.is_recording,
-			    luge_writer_chosen()->has_bounded_file && !luge_config.is_shared);
-	if (luge_gate_state() == LUGE_GATE_STOPPED)
+	luge_metadata_replay();
+	luge_changes_begin(record.start.ticks, !luge_config.is_recording,
+			   luge_mode_chosen()->has_bounded_file && !luge_config.is_shared);
+	if (luge_current_phase() == LUGE_PHASE_STOPPED)
 		return true;
 	if (luge_config.has_rings)
-		luge_gate_open(luge_config.ring_bytes - 1, 0);
+		luge_hot_state_open(luge_config.ring_bytes - 1, 0);
 	else
-		luge_gate_open(0, luge_gate_count_key(fork_count));
+		luge_hot_state_open(0, luge_hot_state_count_key(fork_count));
 	return true;
 }
 
-static void disown_parent(struct luge_scratch *scratch, void *context)
+static void leave_parents_trace(struct luge_scratch *scratch, void *context)
 {
 	(void)context;
 	process_id = luge_task_pid();
 	fork_count++;
-	luge_guest_forget_others();
-	luge_helper_forget();
-	luge_snapshot_forget();
-	luge_recorder_disown(scratch, process_id, luge_trace_disown());
-	luge_gate_close(LUGE_GATE_NO_FILE);
+	luge_workspaces_after_fork_child();
+	luge_helper_after_fork_child();
+	luge_snapshot_after_fork_child();
+	luge_recorder_after_fork_child(scratch, process_id, luge_trace_after_fork_child());
+	luge_hot_state_close(LUGE_PHASE_NO_FILE);
 }
 
 /* A child gets its file only now, so one that goes straight to exec leaves none. */
 static void ensure_trace(struct luge_scratch *scratch)
 {
-	if (luge_gate_state() >= LUGE_GATE_OPEN)
+	if (luge_current_phase() >= LUGE_PHASE_OPEN)
 		return;
-	luge_lock_acquire(&luge_gate.lock);
-	if (luge_gate_state() == LUGE_GATE_FORKED)
-		disown_parent(scratch, NULL);
-	if (luge_gate_state() == LUGE_GATE_NO_FILE)
+	luge_lock_acquire(&luge_hot_state.lock);
+	if (luge_current_phase() == LUGE_PHASE_FORKED)
+		leave_parents_trace(scratch, NULL);
+	if (luge_current_phase() == LUGE_PHASE_NO_FILE)
 		open_trace();
-	luge_lock_release(&luge_gate.lock);
+	luge_lock_release(&luge_hot_state.lock);
 }
 
 static void run_pause(struct luge_scratch *scratch, void *context)
@@ -108,33 +108,33 @@ static void run_pause(struct luge_scratch *scratch, void *context)
 	const struct pause *pause = context;
 
 	ensure_trace(scratch);
-	if (pause->job)
-		pause->job(scratch, pause->context);
-	luge_pool_forget_old_switches(scratch);
+	if (pause->callback)
+		pause->callback(scratch, pause->context);
+	luge_pool_forget_old_changes(scratch);
 	luge_recorder_end_pause(scratch);
 }
 
-void luge_process_pause(luge_job *job, void *context)
+void luge_slow_path_run(luge_callback *callback, void *context)
 {
-	struct pause pause = {job, context};
+	struct pause pause = {callback, context};
 
-	luge_guest_run(run_pause, &pause);
+	luge_run_on_agent_stack(run_pause, &pause);
 }
 
-void luge_process_end_pause(void)
+void luge_slow_path_record_pause(void)
 {
-	if (luge_gate_state() == LUGE_GATE_OPEN && luge_recorder_is_attached())
-		luge_process_pause(NULL, NULL);
+	if (luge_current_phase() == LUGE_PHASE_OPEN && luge_recorder_is_attached())
+		luge_slow_path_run(NULL, NULL);
 }
 
-bool luge_process_try_pause(luge_job *job, void *context)
+bool luge_slow_path_enter(luge_callback *callback, void *context)
 {
-	struct luge_guest guest;
+	struct luge_agent_section section;
 
-	if (!luge_guest_enter(&guest))
+	if (!luge_agent_enter(&section))
 		return false;
-	luge_process_pause(job, context);
-	luge_guest_leave(&guest);
+	luge_slow_path_run(callback, context);
+	luge_agent_leave(&section);
 	return true;
 }
 
@@ -146,17 +146,17 @@ static void end_thread(struct luge_scratch *scratch, void *context)
 
 static void at_thread_exit(void *value)
 {
-	struct luge_guest guest;
+	struct luge_agent_section section;
 
 	(void)value;
-	if (!luge_guest_enter(&guest))
+	if (!luge_agent_enter(&section))
 		return;
 	if (luge_process_is_active())
-		luge_guest_run(end_thread, NULL);
+		luge_run_on_agent_stack(end_thread, NULL);
 	/* Only after the main thread has left could the helper be the last one. */
 	if (luge_task_id(luge_task_pid()) == luge_task_pid())
 		luge_helper_leave_behind(luge_config.helper_has_duties);
-	luge_guest_leave(&guest);
+	luge_agent_leave(&section);
 }
 
 void luge_process_init(void (*on_new_trace)(void))
@@ -178,19 +178,19 @@ static void activate(struct luge_scratch *scratch, void *context)
 		return;
 	luge_destination_init(first->image);
 	luge_clock_init(luge_config.settings.clock);
-	luge_catalog_init();
-	luge_routes_init(luge_config.is_shared);
+	luge_metadata_init();
+	luge_trampoline_table_init(luge_config.is_shared);
 	if (luge_config.wants_control)
 		luge_islands_vary_tails();
-	luge_memory_wipe_on_fork(&luge_gate, sizeof(luge_gate));
+	luge_memory_wipe_on_fork(&luge_hot_state, sizeof(luge_hot_state));
 	if (luge_config.has_rings)
 		luge_cost_measure();
 	/* The process may have forked while it had no sleds. */
 	process_id = luge_task_pid();
-	luge_recorder_disown(scratch, process_id, false);
+	luge_recorder_after_fork_child(scratch, process_id, false);
 	if (luge_config.has_sieve)
-		luge_catalog_add(LUGE_CHUNK_SIEVE, &luge_config.sieve, sizeof(luge_config.sieve),
-				 NULL, 0);
+		luge_metadata_add(LUGE_CHUNK_CALL_FILTER, &luge_config.sieve,
+				  sizeof(luge_config.sieve), NULL, 0);
 	if (open_trace())
 		activation = ACTIVE;
 }
@@ -198,10 +198,10 @@ static void activate(struct luge_scratch *scratch, void *context)
 bool luge_process_activate(const char *executable, const struct luge_image *image)
 {
 	if (activation == DORMANT) {
-		if (luge_guest_init() < 0)
+		if (luge_workspaces_init() < 0)
 			luge_log(LUGE_LOG_WARN, "out of memory; the program runs untraced");
 		else
-			luge_guest_run(activate, &(struct first_sleds){executable, image});
+			luge_run_on_agent_stack(activate, &(struct first_sleds){executable, image});
 		if (activation == DORMANT)
 			activation = REFUSED;
 	}
@@ -222,27 +222,27 @@ static void flush(struct luge_scratch *scratch, void *context)
 void luge_process_prepare_fork(void)
 {
 	/* The child then finds its open frames in private memory, and need not race the parent. */
-	if (luge_gate_state() == LUGE_GATE_OPEN && luge_recorder_is_attached()) {
-		luge_process_pause(flush, NULL);
+	if (luge_current_phase() == LUGE_PHASE_OPEN && luge_recorder_is_attached()) {
+		luge_slow_path_run(flush, NULL);
 		luge_recorder_mark_flushed();
 	}
 }
 
-void luge_process_become_child(void)
+void luge_process_after_fork_child(void)
 {
 	luge_recorder_watch_exit();
 	if (!luge_process_is_active()) {
-		luge_helper_forget();
+		luge_helper_after_fork_child();
 		return;
 	}
 	/* A traced call in a signal or fork handler may have come first. */
-	if (luge_gate_state() != LUGE_GATE_FORKED && process_id == luge_task_pid())
+	if (luge_current_phase() != LUGE_PHASE_FORKED && process_id == luge_task_pid())
 		return;
 	/* Not every kernel has wiped the gate. */
-	luge_gate.lock = (struct luge_lock){0};
+	luge_hot_state.lock = (struct luge_lock){0};
 	/* The parent's other threads may have had every workspace, with no room for another. */
-	luge_guest_forget_others();
-	luge_guest_run(disown_parent, NULL);
+	luge_workspaces_after_fork_child();
+	luge_run_on_agent_stack(leave_parents_trace, NULL);
 }
 
 static void retain(struct luge_scratch *scratch, void *context)
@@ -256,7 +256,7 @@ void luge_process_prepare_confinement(void)
 {
 	/* A vfork child shares this memory, but has descriptors of its own. */
 	if (luge_task_pid() == process_id)
-		luge_process_pause(retain, NULL);
+		luge_slow_path_run(retain, NULL);
 }
 
 static void settle(struct luge_scratch *scratch, void *status)
@@ -265,16 +265,16 @@ static void settle(struct luge_scratch *scratch, void *status)
 	/* Chunks have checksums, and rings do not. */
 	luge_recorder_flush(scratch);
 	luge_recorder_seal_counters(scratch);
-	luge_pool_settle(process_id, scratch);
+	luge_pool_finish(process_id, scratch);
 	luge_trace_mark_exit(*(const int *)status, luge_clock_monotonic_ns());
 }
 
 bool luge_process_exit(int status)
 {
 	/* A vfork child that calls exit() is not this process ending. */
-	if (!luge_process_is_active() || luge_gate_state() < LUGE_GATE_OPEN ||
+	if (!luge_process_is_active() || luge_current_phase() < LUGE_PHASE_OPEN ||
 	    luge_task_pid() != process_id)
 		return false;
-	luge_guest_run(settle, &status);
+	luge_run_on_agent_stack(settle, &status);
 	return !fork_count;
 }

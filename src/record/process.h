@@ -22,16 +22,16 @@ bool luge_process_is_active(void);
  * For a guest, once active: runs the job, if there is one, with the trace open unless it cannot
  * be. It records as a pause all the time for which the caller has been a guest so far.
  */
-void luge_process_pause(luge_job *job, void *context);
+void luge_slow_path_run(luge_callback *callback, void *context);
 /* The same, as a guest for that long. Returns false, having done nothing, if it is one already. */
-bool luge_process_try_pause(luge_job *job, void *context);
+bool luge_slow_path_enter(luge_callback *callback, void *context);
 
 /* For a guest that has worked outside a job, before it leaves: records that as a pause too. */
-void luge_process_end_pause(void);
+void luge_slow_path_record_pause(void);
 
 /* For a guest: before fork, and after it in the child. */
 void luge_process_prepare_fork(void);
-void luge_process_become_child(void);
+void luge_process_after_fork_child(void);
 
 /* For a guest: gets hold of the trace, since its path may soon be out of the process's reach. */
 void luge_process_prepare_confinement(void);

@@ -60,7 +60,7 @@ bool luge_recorder_is_attached(void)
 static bool is_recording(void)
 {
 	return luge_recorder_is_attached() && luge_config.has_rings &&
-	       luge_gate_state() == LUGE_GATE_OPEN;
+	       luge_current_phase() == LUGE_PHASE_OPEN;
 }
 
 static void point_cursor_at(const struct luge_queue *queue)
@@ -79,7 +79,7 @@ static void grow(struct luge_stream *stream, struct luge_scratch *scratch, size_
 		if (refusal.cause && luge_pool_reclaim(process_id, scratch))
 			continue;
 		if (luge_growth_postpone(stream) && refusal.cause &&
-		    luge_writer_chosen()->keeps_only_rings)
+		    luge_mode_chosen()->keeps_only_rings)
 			luge_trace_note_shortage(LUGE_PRIORITY_GROWTH, refusal);
 		return;
 	}
@@ -92,7 +92,7 @@ static void grow(struct luge_stream *stream, struct luge_scratch *scratch, size_
 /* Stamps more slots. The owner drains a full ring: overload slows, and drops nothing. */
 static bool extend(struct luge_stream *stream, struct luge_scratch *scratch)
 {
-	const struct luge_writer *writer = luge_writer_chosen();
+	const struct luge_mode_ops *writer = luge_mode_chosen();
 	struct luge_queue *queue = &stream->queue;
 	uint64_t position = queue->limit;
 	bool has_preface =
@@ -137,7 +137,7 @@ static void put(struct luge_scratch *scratch, struct luge_slot slot)
 
 	if (position &&
 	    luge_slot_commit(luge_queue_slot(&self.thread->stream.queue, position), position, slot))
-		*luge_guest_position() = position + LUGE_SLOT_BYTES;
+		*luge_agent_saved_position() = position + LUGE_SLOT_BYTES;
 }
 
 static void put_moment(struct luge_scratch *scratch, unsigned kind, uint64_t ticks)
@@ -170,9 +170,9 @@ static void put_inherited(struct luge_scratch *scratch)
 /* In a file that events make longer, no thread has room once one has none. */
 static void go_without_ring(struct luge_failure refusal)
 {
-	if (refusal.cause != LUGE_STOP_MEMORY && !luge_writer_chosen()->has_bounded_file)
+	if (refusal.cause != LUGE_STOP_MEMORY && !luge_mode_chosen()->has_bounded_file)
 		luge_trace_stop(refusal.cause, refusal.error);
-	if (luge_gate_state() != LUGE_GATE_OPEN)
+	if (luge_current_phase() != LUGE_PHASE_OPEN)
 		return;
 	if (!self.retry_events)
 		luge_trace_note_shortage(LUGE_PRIORITY_THREAD, refusal);
@@ -214,8 +214,9 @@ void luge_recorder_add_counter(struct luge_scratch *scratch, uint32_t function)
 	if (!slab)
 		return;
 	luge_cursor.slots = luge_mapped_content(slab);
-	*luge_guest_position() = atomic_load_explicit(&luge_gate.count_key, memory_order_relaxed) +
-				 slab->record.content_bytes / sizeof(uint64_t);
+	*luge_agent_saved_position() =
+		atomic_load_explicit(&luge_hot_state.count_key, memory_order_relaxed) +
+		slab->record.content_bytes / sizeof(uint64_t);
 }
 
 /* What a reader needs of a thread that is killed before its next drain. */
@@ -234,16 +235,16 @@ static void update_state(struct luge_ring_state *state)
 /* No stream begins before its ring does. */
 static uint64_t pause_ticks(void)
 {
-	uint64_t ticks = *luge_guest_unrecorded_since();
+	uint64_t ticks = *luge_agent_pause_start();
 
 	return ticks ? ticks : luge_clock_ticks();
 }
 
 static void charge_pause(uint64_t begin_ticks)
 {
-	if (!luge_config.helper_drains && luge_meter_is_ready())
+	if (!luge_config.helper_drains && luge_usage_is_ready())
 		luge_helper_notify();
-	luge_meter_charge(luge_clock_ticks() - begin_ticks);
+	luge_usage_charge(luge_clock_ticks() - begin_ticks);
 }
 
 void luge_recorder_end_pause(struct luge_scratch *scratch)
@@ -259,8 +260,8 @@ void luge_recorder_end_pause(struct luge_scratch *scratch)
 		return;
 	if (luge_config.settings.budget_ppm)
 		charge_pause(begin_ticks);
-	*luge_guest_unrecorded_since() = luge_clock_ticks();
-	put_moment(scratch, LUGE_SLOT_PAUSE_END, *luge_guest_unrecorded_since());
+	*luge_agent_pause_start() = luge_clock_ticks();
+	put_moment(scratch, LUGE_SLOT_PAUSE_END, *luge_agent_pause_start());
 }
 
 uint32_t luge_recorder_serial(void)
@@ -274,7 +275,7 @@ void luge_recorder_put(struct luge_scratch *scratch, struct luge_slot slot)
 		put(scratch, slot);
 }
 
-void luge_recorder_note(struct luge_scratch *scratch, struct luge_slot head, const void *text)
+void luge_recorder_annotate(struct luge_scratch *scratch, struct luge_slot head, const void *text)
 {
 	size_t length = luge_slot_function(&head);
 
@@ -311,7 +312,7 @@ void luge_recorder_flush(struct luge_scratch *scratch)
 	update_state(stream->queue.state);
 	luge_queue_publish(&stream->queue, luge_queue_next(&stream->queue));
 	luge_lock_acquire(&stream->drain_lock);
-	luge_writer_chosen()->settle(stream, scratch);
+	luge_mode_chosen()->flush(stream, scratch);
 	luge_lock_release(&stream->drain_lock);
 }
 
@@ -320,13 +321,13 @@ void luge_recorder_seal_counters(struct luge_scratch *scratch)
 	if (!luge_recorder_is_attached() || luge_config.has_rings)
 		return;
 	/* The next call takes the slow path, which opens the slab again. */
-	*luge_guest_position() = 0;
-	luge_writer_chosen()->settle(&self.thread->stream, scratch);
+	*luge_agent_saved_position() = 0;
+	luge_mode_chosen()->flush(&self.thread->stream, scratch);
 }
 
 void luge_recorder_mark_flushed(void)
 {
-	self.eventless_end = *luge_guest_position();
+	self.eventless_end = *luge_agent_saved_position();
 }
 
 /*
@@ -340,9 +341,9 @@ static bool catch_up(struct luge_stream *stream, struct luge_scratch *scratch)
 	const struct luge_mapped *extent = &stream->growth.extent;
 	uint64_t extent_word = extent->pages ? luge_extent_word(extent->record) : 0;
 	struct luge_slot *copy = scratch->checkpoint;
-	uint64_t end = *luge_guest_position();
+	uint64_t end = *luge_agent_saved_position();
 
-	for (uint64_t position = LUGE_MAX(stream->followed, self.eventless_end); position < end;) {
+	for (uint64_t position = LUGE_MAX(stream->tracked, self.eventless_end); position < end;) {
 		uint64_t first = position;
 		size_t count = 0;
 
@@ -364,7 +365,7 @@ static void set_frames_aside(struct luge_stream *stream, struct luge_scratch *sc
 	/* If the helper held the lock at the fork and had work, the frames are half updated. */
 	bool locked = luge_lock_try(&stream->drain_lock);
 
-	if (!locked && stream->followed != stream->queue.published)
+	if (!locked && stream->tracked != stream->queue.published)
 		return;
 	/* The calls so far are the parent's to fold. */
 	stream->calls.observer = NULL;
@@ -378,12 +379,12 @@ static void set_frames_aside(struct luge_stream *stream, struct luge_scratch *sc
 		luge_lock_release(&stream->drain_lock);
 }
 
-void luge_recorder_disown(struct luge_scratch *scratch, uint32_t pid, bool keep_frames)
+void luge_recorder_after_fork_child(struct luge_scratch *scratch, uint32_t pid, bool keep_frames)
 {
 	if (keep_frames && luge_recorder_is_attached() && luge_config.has_rings)
 		set_frames_aside(&self.thread->stream, scratch);
-	luge_pool_disown();
-	*luge_guest_position() = *luge_guest_unrecorded_since() = 0;
+	luge_pool_after_fork_child();
+	*luge_agent_saved_position() = *luge_agent_pause_start() = 0;
 	luge_cursor.events_until_retry = self.retry_events = 0;
 	process_id = pid;
 	fork_count++;

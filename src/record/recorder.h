@@ -29,7 +29,7 @@ uint32_t luge_recorder_serial(void);
 void luge_recorder_put(struct luge_scratch *scratch, struct luge_slot slot);
 
 /* Within a pause: records a mark or a program's event, as of the start of that pause. */
-void luge_recorder_note(struct luge_scratch *scratch, struct luge_slot head, const void *text);
+void luge_recorder_annotate(struct luge_scratch *scratch, struct luge_slot head, const void *text);
 
 void luge_recorder_end_thread(struct luge_scratch *scratch);
 
@@ -46,4 +46,4 @@ void luge_recorder_mark_flushed(void);
  * In a forked child, gives up all rings. With `keep_frames`, the caller's open frames are set
  * aside, and become the first slots of its next ring.
  */
-void luge_recorder_disown(struct luge_scratch *scratch, uint32_t pid, bool keep_frames);
+void luge_recorder_after_fork_child(struct luge_scratch *scratch, uint32_t pid, bool keep_frames);

@@ -84,14 +84,14 @@ void luge_growth_begin(struct luge_stream *stream)
 void luge_growth_shrink(struct luge_stream *stream)
 {
 	luge_queue_restart(&stream->queue, &(struct luge_thread_record){0});
-	stream->followed = stream->queue.first;
+	stream->tracked = stream->queue.first;
 	move(stream, &stream->ring, 0);
 	luge_growth_begin(stream);
 	luge_extent_give_back(&stream->growth.extent);
 	luge_trace_unmap(&stream->growth.extent);
 }
 
-void luge_growth_disown(struct luge_stream *stream)
+void luge_growth_after_fork_child(struct luge_stream *stream)
 {
 	struct luge_mapped *extent = &stream->growth.extent;
 	bool is_callers = luge_cursor.slots == (char *)stream->queue.slots;

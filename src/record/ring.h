@@ -29,4 +29,4 @@ void luge_growth_shrink(struct luge_stream *stream);
  * thread that forked keeps its addresses, since a signal handler can return to a trampoline that
  * has one.
  */
-void luge_growth_disown(struct luge_stream *stream);
+void luge_growth_after_fork_child(struct luge_stream *stream);

@@ -10,7 +10,7 @@ struct luge_scratch {
 	struct luge_events_record events;
 	uint8_t packed[LUGE_PACKED_MAX_BYTES];
 	struct luge_slot checkpoint[LUGE_CHECKPOINT_MAX_SLOTS];
-	struct luge_sieve sieve;
+	struct luge_call_filter sieve;
 };
 
 _Static_assert(offsetof(struct luge_scratch, packed) - offsetof(struct luge_scratch, chunk) ==

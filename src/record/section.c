@@ -14,7 +14,7 @@
 
 /* The demangler needs the most. Only the pages that are touched cost memory. */
 #define STACK_BYTES (512 * LUGE_KIB)
-/* More than the frames between luge_guest_enter() and the switch of stacks. */
+/* More than the frames between luge_agent_enter() and the switch of stacks. */
 #define STACK_PROBE_BYTES 512
 /* How long a thread waits for a workspace before it takes more than its share for another. */
 #define NAP_NS 200000
@@ -27,7 +27,7 @@
 struct workspace {
 	_Alignas(64) struct workspace *next;
 	atomic_bool busy;
-	luge_job *job;
+	luge_callback *callback;
 	void *context;
 	struct luge_scratch scratch;
 };
@@ -55,12 +55,12 @@ __attribute__((noinline)) static void probe_stack(void)
 	(void)room[0];
 }
 
-bool luge_guest_enter(struct luge_guest *guest)
+bool luge_agent_enter(struct luge_agent_section *section)
 {
 	if (self.inside)
 		return false;
 	probe_stack();
-	guest->mask = luge_signals_block();
+	section->mask = luge_signals_block();
 	/* With no position there is no ring to record a pause in, and there may be no clock. */
 	self.unrecorded_since_ticks = luge_cursor.position ? luge_clock_ticks() : 0;
 	self.inside = true;
@@ -69,34 +69,34 @@ bool luge_guest_enter(struct luge_guest *guest)
 	return true;
 }
 
-void luge_guest_leave(const struct luge_guest *guest)
+void luge_agent_leave(const struct luge_agent_section *section)
 {
 	luge_cursor.position = self.position;
 	self.inside = false;
-	luge_signals_restore(guest->mask);
+	luge_signals_restore(section->mask);
 }
 
-void luge_guest_call(void (*function)(void))
+void luge_agent_call(void (*function)(void))
 {
-	struct luge_guest guest;
+	struct luge_agent_section section;
 
-	if (luge_guest_enter(&guest)) {
+	if (luge_agent_enter(&section)) {
 		function();
-		luge_guest_leave(&guest);
+		luge_agent_leave(&section);
 	}
 }
 
-bool luge_guest_is_inside(void)
+bool luge_agent_is_entered(void)
 {
 	return self.inside;
 }
 
-uint64_t *luge_guest_position(void)
+uint64_t *luge_agent_saved_position(void)
 {
 	return &self.position;
 }
 
-uint64_t *luge_guest_unrecorded_since(void)
+uint64_t *luge_agent_pause_start(void)
 {
 	return &self.unrecorded_since_ticks;
 }
@@ -118,7 +118,7 @@ static struct workspace *add_workspace(char *pages, bool busy)
 	return workspace;
 }
 
-int luge_guest_init(void)
+int luge_workspaces_init(void)
 {
 	luge_trampolines_init();
 	guard_bytes = luge_page_bytes();
@@ -130,7 +130,7 @@ int luge_guest_init(void)
 
 static bool claim(struct workspace *workspace)
 {
-	/* Pairs with the release in luge_guest_run(). */
+	/* Pairs with the release in luge_run_on_agent_stack(). */
 	return !atomic_load_explicit(&workspace->busy, memory_order_relaxed) &&
 	       !atomic_exchange_explicit(&workspace->busy, true, memory_order_acquire);
 }
@@ -194,15 +194,15 @@ static void run_job(void *argument)
 
 	if (!workspace->scratch.packer)
 		workspace->scratch.packer = luge_packer_init(workspace + 1);
-	workspace->job(&workspace->scratch, workspace->context);
+	workspace->callback(&workspace->scratch, workspace->context);
 	errno = saved_errno;
 }
 
-void luge_guest_run(luge_job *job, void *context)
+void luge_run_on_agent_stack(luge_callback *callback, void *context)
 {
 	struct workspace *workspace = claim_any();
 
-	workspace->job = job;
+	workspace->callback = callback;
 	workspace->context = context;
 	self.running = self.last_used = workspace;
 	luge_call_on_stack(run_job, workspace, workspace);
@@ -210,7 +210,7 @@ void luge_guest_run(luge_job *job, void *context)
 	atomic_store_explicit(&workspace->busy, false, memory_order_release);
 }
 
-void luge_guest_forget_others(void)
+void luge_workspaces_after_fork_child(void)
 {
 	for (struct workspace *workspace = workspaces; workspace; workspace = workspace->next) {
 		if (workspace != self.running && workspace->busy) {

@@ -7,35 +7,35 @@
 #include "os/signals.h"
 #include "record/scratch.h"
 
-struct luge_guest {
+struct luge_agent_section {
 	luge_signal_set mask;
 };
 
 /*
- * Until luge_guest_leave(), signals wait, and the thread's traced calls are the agent's own and
+ * Until luge_agent_leave(), signals wait, and the thread's traced calls are the agent's own and
  * are not recorded. Returns false, having done nothing, if the thread is a guest already.
  */
-bool luge_guest_enter(struct luge_guest *guest);
-void luge_guest_leave(const struct luge_guest *guest);
+bool luge_agent_enter(struct luge_agent_section *section);
+void luge_agent_leave(const struct luge_agent_section *section);
 
 /* Calls the function as a guest; or not at all, if the thread is one already. */
-void luge_guest_call(void (*function)(void));
+void luge_agent_call(void (*function)(void));
 
-bool luge_guest_is_inside(void);
+bool luge_agent_is_entered(void);
 
 /* Where the thread's next event goes, once it has left. */
-uint64_t *luge_guest_position(void);
+uint64_t *luge_agent_saved_position(void);
 
 /* The ticks at which it became a guest, or its latest pause ended; 0 if it had no ring then. */
-uint64_t *luge_guest_unrecorded_since(void);
+uint64_t *luge_agent_pause_start(void);
 
-/* Maps the first workspace, so that luge_guest_run() cannot fail. Returns 0 or -ENOMEM. */
-int luge_guest_init(void);
+/* Maps the first workspace, so that luge_run_on_agent_stack() cannot fail. Returns 0 or -ENOMEM. */
+int luge_workspaces_init(void);
 
-typedef void luge_job(struct luge_scratch *scratch, void *context);
+typedef void luge_callback(struct luge_scratch *scratch, void *context);
 
 /* For a guest: runs the job on a large stack, and then puts back errno and all vector state. */
-void luge_guest_run(luge_job *job, void *context);
+void luge_run_on_agent_stack(luge_callback *callback, void *context);
 
 /* In a forked child, frees the workspaces that other threads were using. */
-void luge_guest_forget_others(void);
+void luge_workspaces_after_fork_child(void);

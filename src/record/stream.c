@@ -29,9 +29,9 @@ int luge_stream_open(struct luge_stream *stream, struct luge_failure *refusal)
 {
 	bool is_off;
 
-	stream->switches = luge_switches_recent(&is_off);
+	stream->changes = luge_changes_recent(&is_off);
 	if (stream->fold) {
-		stream->fold->progress.switch_count = stream->switches.number;
+		stream->fold->progress.change_count = stream->changes.number;
 		stream->fold->progress.is_off = is_off;
 	}
 	return luge_growth_open(stream, refusal) ? 0 : -ENOSPC;
@@ -44,30 +44,30 @@ int luge_stream_begin(struct luge_stream *stream, const struct luge_thread_recor
 		return luge_stream_out_of_memory();
 	luge_growth_begin(stream);
 	luge_queue_restart(&stream->queue, thread);
-	stream->followed = stream->queue.first;
+	stream->tracked = stream->queue.first;
 	return 0;
 }
 
-void luge_stream_disown(struct luge_stream *stream)
+void luge_stream_after_fork_child(struct luge_stream *stream)
 {
-	luge_growth_disown(stream);
+	luge_growth_after_fork_child(stream);
 	luge_queue_publish(&stream->queue, stream->queue.head);
 }
 
 /* Frames that are open at a switch may return unseen, so checkpoints must not keep them. */
-static void pass_switch(struct luge_stream *stream, const struct luge_switch_record *change)
+static void pass_change(struct luge_stream *stream, const struct luge_patch_change *change)
 {
 	if (stream->fold)
-		luge_fold_pass_switch(stream->fold, change);
+		luge_profiler_pass_change(stream->fold, change);
 	else
-		luge_calls_pass_switch(&stream->calls, change, 0);
-	stream->switches.number++;
+		luge_calls_pass_change(&stream->calls, change, 0);
+	stream->changes.number++;
 }
 
-void luge_stream_pass_switches(struct luge_stream *stream, uint64_t number)
+void luge_stream_pass_changes(struct luge_stream *stream, uint64_t number)
 {
-	while (stream->switches.number < number)
-		pass_switch(stream, luge_switches_at(&stream->switches));
+	while (stream->changes.number < number)
+		pass_change(stream, luge_changes_at(&stream->changes));
 }
 
 /* A profile keeps no moments, so a jump of the clock must be taken out before it is folded in. */
@@ -77,25 +77,25 @@ static int fold(struct luge_stream *stream, const struct luge_slot *slots, size_
 
 	for (size_t part; count && !error; slots += part, count -= part) {
 		part = luge_clock_jumps_bridge(&stream->fold->progress.last_ticks, slots, count);
-		error = luge_fold_feed(stream->fold, slots, part);
+		error = luge_profiler_feed(stream->fold, slots, part);
 	}
 	return error;
 }
 
-static int feed(struct luge_stream *stream, struct luge_sieve *sieve, const struct luge_slot *slots,
-		size_t count)
+static int feed(struct luge_stream *stream, struct luge_call_filter *sieve,
+		const struct luge_slot *slots, size_t count)
 {
 	if (luge_config.settings.budget_ppm)
-		luge_meter_feed(slots, count);
+		luge_usage_feed(slots, count);
 	if (sieve)
-		return luge_sieve_feed(sieve, &stream->calls, slots, count);
+		return luge_call_filter_feed(sieve, &stream->calls, slots, count);
 	return stream->fold ? fold(stream, slots, count)
-			    : luge_calls_skim(&stream->calls, slots, count);
+			    : luge_calls_track(&stream->calls, slots, count);
 }
 
 /* A record that seems yet to come is from before the counter was reset. */
 static size_t slots_before(const struct luge_slot *slots, size_t count,
-			   const struct luge_switch_record *change)
+			   const struct luge_patch_change *change)
 {
 	uint64_t now = luge_clock_ticks();
 
@@ -104,22 +104,22 @@ static size_t slots_before(const struct luge_slot *slots, size_t count,
 	return luge_slots_before(slots, count, now, change->ticks);
 }
 
-int luge_stream_follow(struct luge_stream *stream, uint64_t position, struct luge_sieve *sieve)
+int luge_stream_track(struct luge_stream *stream, uint64_t position, struct luge_call_filter *sieve)
 {
 	luge_clock_jumps_check();
-	while (stream->followed < position) {
+	while (stream->tracked < position) {
 		uint64_t end =
-			LUGE_MIN(position, luge_queue_buffer_end(&stream->queue, stream->followed));
-		const struct luge_slot *slots = luge_queue_slot(&stream->queue, stream->followed);
-		const struct luge_switch_record *change = luge_switches_at(&stream->switches);
-		size_t count = (size_t)(end - stream->followed) / LUGE_SLOT_BYTES;
+			LUGE_MIN(position, luge_queue_buffer_end(&stream->queue, stream->tracked));
+		const struct luge_slot *slots = luge_queue_slot(&stream->queue, stream->tracked);
+		const struct luge_patch_change *change = luge_changes_at(&stream->changes);
+		size_t count = (size_t)(end - stream->tracked) / LUGE_SLOT_BYTES;
 		size_t before = change ? slots_before(slots, count, change) : count;
 
 		if (feed(stream, sieve, slots, before) < 0)
 			return luge_stream_out_of_memory();
 		if (before < count)
-			pass_switch(stream, change);
-		stream->followed += before * LUGE_SLOT_BYTES;
+			pass_change(stream, change);
+		stream->tracked += before * LUGE_SLOT_BYTES;
 	}
 	return 0;
 }

@@ -61,9 +61,9 @@ struct luge_stream {
 	struct luge_growth growth;
 	struct luge_heap heap;
 	struct luge_calls calls;
-	uint64_t followed; /* the position that `calls` has reached */
-	struct luge_switch_cursor switches;
-	struct luge_fold *fold; /* if set, it is fed the slots, and feeds `calls` in turn */
+	uint64_t tracked; /* the position that `calls` has reached */
+	struct luge_change_cursor changes;
+	struct luge_profiler *fold; /* if set, it is fed the slots, and feeds `calls` in turn */
 	/* Only the chosen writer touches its member. It starts as zeros. */
 	union {
 		struct luge_chunk_writing chunks;
@@ -84,13 +84,14 @@ int luge_stream_out_of_memory(void);
 /* A ring's part of the writer's functions with these names. */
 int luge_stream_open(struct luge_stream *stream, struct luge_failure *refusal);
 int luge_stream_begin(struct luge_stream *stream, const struct luge_thread_record *thread);
-void luge_stream_disown(struct luge_stream *stream);
+void luge_stream_after_fork_child(struct luge_stream *stream);
 
 /* Follows the open frames up to a published position, through the sieve if there is one. */
-int luge_stream_follow(struct luge_stream *stream, uint64_t position, struct luge_sieve *sieve);
+int luge_stream_track(struct luge_stream *stream, uint64_t position,
+		      struct luge_call_filter *sieve);
 
 /* Passes the switch records up to this number. All slots from before them have been followed. */
-void luge_stream_pass_switches(struct luge_stream *stream, uint64_t number);
+void luge_stream_pass_changes(struct luge_stream *stream, uint64_t number);
 
 /* The record for the slots from a position on. The counts are the caller's to fill in. */
 struct luge_events_record luge_stream_describe(const struct luge_stream *stream, uint64_t position);

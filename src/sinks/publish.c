@@ -16,35 +16,35 @@ enum {
 };
 
 /* What a process and its forked children know of the collector. */
-struct experience {
+struct collector_state {
 	_Atomic uint64_t max_bytes; /* from its latest answer; 0 before the first */
 	_Atomic bool has_stalled;
 	_Atomic bool has_failed;
 };
 
-static struct experience *experience;
+static struct collector_state *collector;
 static char socket_path[PATH_MAX];
 
-static void share_experience(void)
+static void share_collector_state(void)
 {
-	static struct experience unshared;
+	static struct collector_state unshared;
 
-	if (!experience)
-		experience = luge_memory_map_inherited(sizeof(*experience));
-	if (!experience)
-		experience = &unshared;
+	if (!collector)
+		collector = luge_memory_map_inherited(sizeof(*collector));
+	if (!collector)
+		collector = &unshared;
 }
 
 bool luge_publish_is_chosen(void)
 {
-	return experience;
+	return collector;
 }
 
 /* Returns 0, -ETIMEDOUT with the hello left in the collector's queue, or another error. */
 static int converse(int socket, int object, bool is_complete, struct luge_welcome *welcome)
 {
 	struct luge_hello hello = {.version = LUGE_PUBLISHING_VERSION, .is_complete = is_complete};
-	struct timespec wait = {.tv_nsec = experience->has_stalled ? 0 : ANSWER_WAIT_MS * 1000000};
+	struct timespec wait = {.tv_nsec = collector->has_stalled ? 0 : ANSWER_WAIT_MS * 1000000};
 	struct pollfd answer = {.fd = socket, .events = POLLIN};
 	struct luge_file_identity identity;
 	ssize_t sent, got = -EBADF;
@@ -109,7 +109,7 @@ static int hand_over(const struct luge_memory_sink *object, bool is_complete,
 			       : converse(luge_file_move_high(socket), fd, is_complete, &welcome);
 
 	if (error == -ETIMEDOUT) {
-		if (!atomic_exchange(&experience->has_stalled, true))
+		if (!atomic_exchange(&collector->has_stalled, true))
 			luge_log(
 				LUGE_LOG_WARN,
 				"the collector at %s does not answer; the program runs on, and its trace is saved only if the collector continues",
@@ -121,7 +121,7 @@ static int hand_over(const struct luge_memory_sink *object, bool is_complete,
 				 luge_refusal_text(welcome.status));
 		return -ECONNREFUSED;
 	} else {
-		experience->max_bytes = welcome.max_bytes;
+		collector->max_bytes = welcome.max_bytes;
 	}
 	luge_log(LUGE_LOG_INFO, "published {{{dumpfile:luge:%s}}}", object->name);
 	return 0;
@@ -129,7 +129,7 @@ static int hand_over(const struct luge_memory_sink *object, bool is_complete,
 
 static int set_size(struct luge_memory_sink *object)
 {
-	uint64_t max_bytes = experience->max_bytes;
+	uint64_t max_bytes = collector->max_bytes;
 
 	return max_bytes ? luge_memory_sink_set_size(object, max_bytes, LUGE_STOP_COLLECTOR_LIMIT)
 			 : luge_memory_sink_set_size(object, LUGE_PUBLISHED_MAX_BYTES,
@@ -138,7 +138,7 @@ static int set_size(struct luge_memory_sink *object)
 
 static void complain(const char *name, const char *outcome, const struct luge_problem *problem)
 {
-	if (!atomic_exchange(&experience->has_failed, true))
+	if (!atomic_exchange(&collector->has_failed, true))
 		luge_log(LUGE_LOG_WARN, "cannot publish %s to %s, so %s: %s", name, socket_path,
 			 outcome, problem->text);
 }
@@ -169,7 +169,7 @@ int luge_publish_trace(struct luge_memory_sink *object, const char *pattern,
 	struct luge_problem problem;
 	int error = luge_output_expand(pattern, facts, socket_path);
 
-	share_experience();
+	share_collector_state();
 	snprintf(name, sizeof(name), "%.*s.%u.luge", PROGRAM_NAME_MAX_BYTES, facts->program,
 		 facts->pid);
 	luge_object_name_clean(name);

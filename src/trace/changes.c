@@ -18,11 +18,11 @@ enum {
 	CHUNK_RECORDS = 64,
 };
 
-struct luge_switch_page {
-	struct luge_switch_page *_Atomic next;
+struct luge_change_page {
+	struct luge_change_page *_Atomic next;
 	uint64_t first_number;
 	bool was_off; /* before its first record */
-	struct luge_switch_record records[PAGE_RECORDS];
+	struct luge_patch_change records[PAGE_RECORDS];
 };
 
 static struct luge_lock lock;
@@ -34,16 +34,16 @@ static atomic_bool is_changing;
 
 static struct {
 	struct luge_heap heap;
-	struct luge_switch_summary summary;
-	struct luge_switch_page *first;
-	struct luge_switch_page *last;
+	struct luge_change_summary summary;
+	struct luge_change_page *first;
+	struct luge_change_page *last;
 	uint64_t last_ticks;
 	bool is_off;
 	/* The summary and the records, coded as a log, after room for a chunk's header. */
 	struct luge_bytes coded;
 	bool is_bounded;
 	struct luge_mapped file_log;
-} switches;
+} changes;
 
 static void begin_change(void)
 {
@@ -55,17 +55,17 @@ static void end_change(int error)
 {
 	is_changing = false;
 	luge_lock_release(&lock);
-	if (error || switches.coded.failed)
+	if (error || changes.coded.failed)
 		luge_trace_stop(LUGE_STOP_MEMORY, 0);
 }
 
-static const struct luge_switch_record *record_in(const struct luge_switch_page *page,
-						  uint64_t number)
+static const struct luge_patch_change *record_in(const struct luge_change_page *page,
+						 uint64_t number)
 {
 	return &page->records[number - page->first_number];
 }
 
-const struct luge_switch_record *luge_switches_at(struct luge_switch_cursor *cursor)
+const struct luge_patch_change *luge_changes_at(struct luge_change_cursor *cursor)
 {
 	if (cursor->number == record_count)
 		return NULL;
@@ -74,22 +74,22 @@ const struct luge_switch_record *luge_switches_at(struct luge_switch_cursor *cur
 	return record_in(cursor->page, cursor->number);
 }
 
-static struct luge_switch_cursor start_of(const struct luge_switch_page *page)
+static struct luge_change_cursor start_of(const struct luge_change_page *page)
 {
-	return (struct luge_switch_cursor){page, page->first_number};
+	return (struct luge_change_cursor){page, page->first_number};
 }
 
 static void code_all(void)
 {
-	struct luge_switch_cursor cursor = start_of(switches.first);
-	uint64_t ticks = switches.summary.last_ticks;
+	struct luge_change_cursor cursor = start_of(changes.first);
+	uint64_t ticks = changes.summary.last_ticks;
 
-	switches.coded.size = 0;
-	luge_bytes_extend(&switches.coded, sizeof(struct luge_chunk));
-	luge_switch_summary_write(&switches.summary, &switches.coded);
-	for (const struct luge_switch_record *record; (record = luge_switches_at(&cursor));
+	changes.coded.size = 0;
+	luge_bytes_extend(&changes.coded, sizeof(struct luge_chunk));
+	luge_change_summary_write(&changes.summary, &changes.coded);
+	for (const struct luge_patch_change *record; (record = luge_changes_at(&cursor));
 	     cursor.number++) {
-		luge_switch_record_write(record, ticks, &switches.coded);
+		luge_patch_change_write(record, ticks, &changes.coded);
 		ticks = record->ticks;
 	}
 }
@@ -97,9 +97,9 @@ static void code_all(void)
 /* `kept_bytes` of the log are as they were last committed. The old chunk counts until this does. */
 static void commit_to_file(size_t kept_bytes)
 {
-	const uint8_t *log = switches.coded.data + sizeof(struct luge_chunk);
-	size_t bytes = switches.coded.size - sizeof(struct luge_chunk);
-	struct luge_mapped *mapped = &switches.file_log;
+	const uint8_t *log = changes.coded.data + sizeof(struct luge_chunk);
+	size_t bytes = changes.coded.size - sizeof(struct luge_chunk);
+	struct luge_mapped *mapped = &changes.file_log;
 	_Atomic uint64_t *commit;
 	unsigned area;
 
@@ -107,93 +107,93 @@ static void commit_to_file(size_t kept_bytes)
 		size_t area_bytes = (size_t)luge_power_of_two(2 * bytes);
 
 		luge_trace_unmap(mapped);
-		if (luge_trace_add_mapped(LUGE_CHUNK_SWITCH_LOG, 2 * area_bytes, mapped) < 0) {
+		if (luge_trace_add_mapped(LUGE_CHUNK_CHANGE_LOG, 2 * area_bytes, mapped) < 0) {
 			luge_trace_unmap(mapped);
 			return;
 		}
 		kept_bytes = 0;
 	}
 	commit = mapped->pages;
-	area = luge_switch_log_area(*commit) ^ !kept_bytes;
+	area = luge_change_log_area(*commit) ^ !kept_bytes;
 	memcpy((char *)luge_mapped_content(mapped) + area * (mapped->record.content_bytes / 2) +
 		       kept_bytes,
 	       log + kept_bytes, bytes - kept_bytes);
-	atomic_store_explicit(commit, luge_switch_log_commit(log, bytes, area),
+	atomic_store_explicit(commit, luge_change_log_commit(log, bytes, area),
 			      memory_order_release);
 }
 
-static void append_chunk(const struct luge_switch_record *record)
+static void append_chunk(const struct luge_patch_change *record)
 {
 	struct {
 		struct luge_chunk chunk;
-		struct luge_switch_record record;
+		struct luge_patch_change record;
 	} added = {.record = *record};
 
-	luge_chunk_seal(&added.chunk, LUGE_CHUNK_SWITCH, sizeof(added.record), 0);
+	luge_chunk_seal(&added.chunk, LUGE_CHUNK_PATCH_CHANGE, sizeof(added.record), 0);
 	luge_trace_append(&added.chunk);
 }
 
 static int add_page(void)
 {
-	struct luge_switch_page *page = luge_allocate(&switches.heap.allocator, sizeof(*page));
+	struct luge_change_page *page = luge_allocate(&changes.heap.allocator, sizeof(*page));
 
 	if (!page)
 		return -ENOMEM;
 	page->first_number = record_count;
-	page->was_off = switches.is_off;
-	if (switches.last)
-		switches.last->next = page;
+	page->was_off = changes.is_off;
+	if (changes.last)
+		changes.last->next = page;
 	else
-		switches.first = page;
-	switches.last = page;
+		changes.first = page;
+	changes.last = page;
 	return 0;
 }
 
-static int add(struct luge_switch_record record)
+static int add(struct luge_patch_change record)
 {
-	size_t coded_bytes = switches.coded.size;
+	size_t coded_bytes = changes.coded.size;
 
-	if (!switches.last ||
-	    (record_count == switches.last->first_number + PAGE_RECORDS && add_page() < 0))
+	if (!changes.last ||
+	    (record_count == changes.last->first_number + PAGE_RECORDS && add_page() < 0))
 		return -ENOMEM;
-	switches.last->records[record_count - switches.last->first_number] = record;
-	luge_switch_record_write(&record, switches.last_ticks, &switches.coded);
-	switches.last_ticks = record.ticks;
-	if (record.reason == LUGE_SWITCH_OFF || record.reason == LUGE_SWITCH_ON)
-		switches.is_off = record.reason == LUGE_SWITCH_OFF;
+	changes.last->records[record_count - changes.last->first_number] = record;
+	luge_patch_change_write(&record, changes.last_ticks, &changes.coded);
+	changes.last_ticks = record.ticks;
+	if (record.reason == LUGE_CHANGE_OFF || record.reason == LUGE_CHANGE_ON)
+		changes.is_off = record.reason == LUGE_CHANGE_OFF;
 	/* The file has a record before any journal can say that it was passed. */
-	if (!switches.is_bounded || record_count < CHUNK_RECORDS)
+	if (!changes.is_bounded || record_count < CHUNK_RECORDS)
 		append_chunk(&record);
-	else if (!switches.coded.failed)
+	else if (!changes.coded.failed)
 		commit_to_file(coded_bytes - sizeof(struct luge_chunk));
 	record_count++;
 	return 0;
 }
 
-void luge_switches_add(enum luge_switch_reason reason, uint32_t first_function,
-		       uint32_t function_count)
+void luge_changes_add(enum luge_change_reason reason, uint32_t first_function,
+		      uint32_t function_count)
 {
 	begin_change();
-	end_change(add((struct luge_switch_record){luge_clock_ticks(), first_function,
-						   function_count, reason, 0}));
+	end_change(add((struct luge_patch_change){luge_clock_ticks(), first_function,
+						  function_count, reason, 0}));
 }
 
 /* Moves the records of the first page into the summary, and frees it. */
 static int summarise_first_page(void)
 {
-	struct luge_switch_page *page = switches.first;
+	struct luge_change_page *page = changes.first;
 	uint64_t end = LUGE_MIN(page->first_number + PAGE_RECORDS, record_count);
 
-	for (uint64_t number = switches.summary.record_count; number < end; number++) {
-		if (luge_switch_summary_add(&switches.summary, record_in(page, number)) < 0)
+	for (uint64_t number = changes.summary.record_count; number < end; number++) {
+		if (luge_change_summary_add(&changes.summary, record_in(page, number)) < 0)
 			return -ENOMEM;
 	}
-	switches.first = page->next;
-	luge_release(&switches.heap.allocator, page, sizeof(*page));
+	changes.first = page->next;
+	luge_release(&changes.heap.allocator, page, sizeof(*page));
 	return 0;
 }
 
-uint64_t luge_switches_outdated(void)
+uint64_t luge_changes_outdated(void)
 {
 	uint64_t forgotten = forgotten_count;
 	uint64_t count = record_count;
@@ -203,22 +203,22 @@ uint64_t luge_switches_outdated(void)
 		       : (count - KEPT_RECORDS) / PAGE_RECORDS * PAGE_RECORDS;
 }
 
-void luge_switches_forget(uint64_t count)
+void luge_changes_forget(uint64_t count)
 {
 	int error = 0;
 
 	begin_change();
-	while (!error && switches.first->first_number < count)
+	while (!error && changes.first->first_number < count)
 		error = summarise_first_page();
 	forgotten_count = count;
 	if (!error)
 		code_all();
-	if (!error && switches.is_bounded && !switches.coded.failed)
+	if (!error && changes.is_bounded && !changes.coded.failed)
 		commit_to_file(0);
 	end_change(error);
 }
 
-static int add_holds_of(const struct luge_switch_summary *parent, uint64_t ticks)
+static int add_holds_of(const struct luge_change_summary *parent, uint64_t ticks)
 {
 	int error = 0;
 
@@ -229,66 +229,65 @@ static int add_holds_of(const struct luge_switch_summary *parent, uint64_t ticks
 			end++;
 		if (reason)
 			error = add(
-				(struct luge_switch_record){ticks, first, end - first, reason, 0});
+				(struct luge_patch_change){ticks, first, end - first, reason, 0});
 	}
 	return error;
 }
 
-void luge_switches_begin(uint64_t start_ticks, bool is_off, bool is_bounded)
+void luge_changes_begin(uint64_t start_ticks, bool is_off, bool is_bounded)
 {
-	struct luge_switch_summary parent;
+	struct luge_change_summary parent;
 	int error = 0;
 
-	if (is_changing || !switches.summary.allocator) {
-		memset(&switches, 0, sizeof(switches));
-		switches.summary.allocator = switches.coded.allocator =
-			luge_heap_init(&switches.heap);
+	if (is_changing || !changes.summary.allocator) {
+		memset(&changes, 0, sizeof(changes));
+		changes.summary.allocator = changes.coded.allocator = luge_heap_init(&changes.heap);
 	}
 	lock = (struct luge_lock){0};
 	begin_change();
-	while (!error && switches.first)
+	while (!error && changes.first)
 		error = summarise_first_page();
-	parent = switches.summary;
-	switches.summary = (struct luge_switch_summary){.allocator = parent.allocator};
-	switches.first = switches.last = NULL;
-	switches.last_ticks = record_count = forgotten_count = 0;
-	switches.is_off = false;
-	switches.is_bounded = is_bounded;
-	luge_trace_unmap(&switches.file_log);
+	parent = changes.summary;
+	changes.summary = (struct luge_change_summary){.allocator = parent.allocator};
+	changes.first = changes.last = NULL;
+	changes.last_ticks = record_count = forgotten_count = 0;
+	changes.is_off = false;
+	changes.is_bounded = is_bounded;
+	luge_trace_unmap(&changes.file_log);
 
 	error = error ? error : add_page();
 	if (!error)
 		code_all();
 	if (!error && is_off)
-		error = add((struct luge_switch_record){start_ticks, .reason = LUGE_SWITCH_OFF});
+		error = add((struct luge_patch_change){start_ticks, .reason = LUGE_CHANGE_OFF});
 	error = error ? error : add_holds_of(&parent, start_ticks);
-	luge_switch_summary_release(&parent);
+	luge_change_summary_release(&parent);
 	end_change(error);
 }
 
-struct luge_switch_cursor luge_switches_recent(bool *is_off)
+struct luge_change_cursor luge_changes_recent(bool *is_off)
 {
-	struct luge_switch_cursor cursor;
+	struct luge_change_cursor cursor;
 
 	luge_lock_acquire(&lock);
-	cursor = start_of(switches.last);
-	*is_off = switches.last->was_off;
+	cursor = start_of(changes.last);
+	*is_off = changes.last->was_off;
 	luge_lock_release(&lock);
 	return cursor;
 }
 
-int luge_switches_copy(void (*take)(const struct luge_chunk *chunk, void *context), void *context)
+int luge_changes_copy(void (*take)(const struct luge_chunk *chunk, void *context), void *context)
 {
 	struct luge_chunk *chunk;
 	size_t bytes;
 	int error;
 
 	luge_lock_acquire(&lock);
-	chunk = (void *)switches.coded.data;
-	bytes = switches.coded.size - sizeof(*chunk);
-	error = switches.coded.failed || bytes > LUGE_PAYLOAD_MAX_BYTES ? -ENOMEM : 0;
+	chunk = (void *)changes.coded.data;
+	bytes = changes.coded.size - sizeof(*chunk);
+	error = changes.coded.failed || bytes > LUGE_PAYLOAD_MAX_BYTES ? -ENOMEM : 0;
 	if (!error && record_count) {
-		luge_chunk_seal(chunk, LUGE_CHUNK_SWITCH_LOG_COPY, bytes, 0);
+		luge_chunk_seal(chunk, LUGE_CHUNK_CHANGE_LOG_COPY, bytes, 0);
 		take(chunk, context);
 	}
 	luge_lock_release(&lock);

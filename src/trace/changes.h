@@ -10,8 +10,8 @@
 #include "format/layout.h"
 
 /* A stream's place among the records. */
-struct luge_switch_cursor {
-	const struct luge_switch_page *page;
+struct luge_change_cursor {
+	const struct luge_change_page *page;
 	uint64_t number; /* how many records come before it */
 };
 
@@ -20,23 +20,23 @@ struct luge_switch_cursor {
  * the functions that are unpatched, and none of the history. With `is_bounded`, the file forgets
  * what memory does.
  */
-void luge_switches_begin(uint64_t start_ticks, bool is_off, bool is_bounded);
+void luge_changes_begin(uint64_t start_ticks, bool is_off, bool is_bounded);
 
 /* Notes that it happens now. Only the reasons that unpatch or patch single functions have a range.
  */
-void luge_switches_add(enum luge_switch_reason reason, uint32_t first_function,
-		       uint32_t function_count);
+void luge_changes_add(enum luge_change_reason reason, uint32_t first_function,
+		      uint32_t function_count);
 
 /* Calls the function with a chunk that has all that memory does. Returns 0 or -ENOMEM. */
-int luge_switches_copy(void (*take)(const struct luge_chunk *chunk, void *context), void *context);
+int luge_changes_copy(void (*take)(const struct luge_chunk *chunk, void *context), void *context);
 
 /* A place a little before the latest record. `is_off` gets the state of recording there. */
-struct luge_switch_cursor luge_switches_recent(bool *is_off);
+struct luge_change_cursor luge_changes_recent(bool *is_off);
 /* The record at the cursor, or NULL if there is none yet. Add 1 to `number` to pass it. No lock. */
-const struct luge_switch_record *luge_switches_at(struct luge_switch_cursor *cursor);
+const struct luge_patch_change *luge_changes_at(struct luge_change_cursor *cursor);
 
 /* How many records should be in the summary by now; 0 if there is no need to forget any. No lock.
  */
-uint64_t luge_switches_outdated(void);
-/* Moves those into the summary. luge_switches_at() has given every cursor a later record. */
-void luge_switches_forget(uint64_t count);
+uint64_t luge_changes_outdated(void);
+/* Moves those into the summary. luge_changes_at() has given every cursor a later record. */
+void luge_changes_forget(uint64_t count);

@@ -66,7 +66,7 @@ void luge_extent_give_back(const struct luge_mapped *extent)
 		add_spare(extent->record);
 }
 
-void luge_extents_forget(void)
+void luge_extents_after_fork_child(void)
 {
 	/* Another thread may have been changing the list at the fork. */
 	if (!luge_lock_try(&spares.lock))

@@ -16,4 +16,4 @@ bool luge_extent_take(size_t bytes, struct luge_mapped *extent, struct luge_fail
 void luge_extent_give_back(const struct luge_mapped *extent);
 
 /* For a forked child, whose trace has none of its parent's. */
-void luge_extents_forget(void);
+void luge_extents_after_fork_child(void);

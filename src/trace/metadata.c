@@ -9,25 +9,25 @@
 #include "os/log.h"
 #include "trace/trace.h"
 
-struct luge_catalog_entry {
+struct luge_metadata_entry {
 	/* Set last, so that a child forked in mid-addition finds a whole list. */
-	struct luge_catalog_entry *_Atomic next;
+	struct luge_metadata_entry *_Atomic next;
 	_Alignas(LUGE_CHUNK_ALIGNMENT) struct luge_chunk chunk;
 	uint8_t payload[];
 };
 
 static struct luge_heap heap;
-static struct luge_catalog_entry *_Atomic first;
-static struct luge_catalog_entry *_Atomic *last_link = &first;
+static struct luge_metadata_entry *_Atomic first;
+static struct luge_metadata_entry *_Atomic *last_link = &first;
 
-void luge_catalog_init(void)
+void luge_metadata_init(void)
 {
 	luge_heap_init(&heap);
 }
 
-void luge_catalog_each(void (*visit)(const struct luge_chunk *chunk, void *context), void *context)
+void luge_metadata_each(void (*visit)(const struct luge_chunk *chunk, void *context), void *context)
 {
-	for (const struct luge_catalog_entry *entry = first; entry; entry = entry->next)
+	for (const struct luge_metadata_entry *entry = first; entry; entry = entry->next)
 		visit(&entry->chunk, context);
 }
 
@@ -37,15 +37,15 @@ static void append(const struct luge_chunk *chunk, void *context)
 	luge_trace_append(chunk);
 }
 
-void luge_catalog_replay(void)
+void luge_metadata_replay(void)
 {
-	luge_catalog_each(append, NULL);
+	luge_metadata_each(append, NULL);
 }
 
-void luge_catalog_add(enum luge_chunk_type type, const void *record, size_t record_bytes,
-		      const void *tail, size_t tail_bytes)
+void luge_metadata_add(enum luge_chunk_type type, const void *record, size_t record_bytes,
+		       const void *tail, size_t tail_bytes)
 {
-	struct luge_catalog_entry *entry =
+	struct luge_metadata_entry *entry =
 		luge_allocate(&heap.allocator, sizeof(*entry) + record_bytes + tail_bytes);
 
 	if (!entry) {
@@ -62,8 +62,8 @@ void luge_catalog_add(enum luge_chunk_type type, const void *record, size_t reco
 	luge_trace_append(&entry->chunk);
 }
 
-bool luge_catalog_add_names(enum luge_chunk_type type, const void *record, size_t record_bytes,
-			    const struct luge_bytes *names, struct luge_packer *packer)
+bool luge_metadata_add_names(enum luge_chunk_type type, const void *record, size_t record_bytes,
+			     const struct luge_bytes *names, struct luge_packer *packer)
 {
 	struct luge_bytes block = {.allocator = &heap.allocator};
 	const uint8_t *end;
@@ -73,12 +73,12 @@ bool luge_catalog_add_names(enum luge_chunk_type type, const void *record, size_
 		return false;
 	}
 	end = luge_packer_block(packer, block.data, names->data, names->size);
-	luge_catalog_add(type, record, record_bytes, block.data, (size_t)(end - block.data));
+	luge_metadata_add(type, record, record_bytes, block.data, (size_t)(end - block.data));
 	luge_bytes_release(&block);
 	return true;
 }
 
-void luge_catalog_warn(const char *format, ...)
+void luge_metadata_warn(const char *format, ...)
 {
 	struct luge_problem note;
 	va_list arguments;
@@ -87,5 +87,5 @@ void luge_catalog_warn(const char *format, ...)
 	vsnprintf(note.text, sizeof(note.text), format, arguments);
 	va_end(arguments);
 	luge_log(LUGE_LOG_WARN, "%s", note.text);
-	luge_catalog_add(LUGE_CHUNK_NOTE, NULL, 0, note.text, strlen(note.text) + 1);
+	luge_metadata_add(LUGE_CHUNK_WARNING, NULL, 0, note.text, strlen(note.text) + 1);
 }

@@ -17,21 +17,22 @@
 _Static_assert(LUGE_NAMES_CHUNK_BYTES + 2 * (uint64_t)LUGE_NAME_MAX_BYTES <= LUGE_NAMES_MAX_BYTES,
 	       "the last name of a chunk must fit");
 
-void luge_catalog_init(void);
+void luge_metadata_init(void);
 
 /* It takes no lock, and may miss what is being added. */
-void luge_catalog_each(void (*visit)(const struct luge_chunk *chunk, void *context), void *context);
+void luge_metadata_each(void (*visit)(const struct luge_chunk *chunk, void *context),
+			void *context);
 
 /* Writes all that has been added to a new trace. */
-void luge_catalog_replay(void);
+void luge_metadata_replay(void);
 
 /* Adds a chunk whose payload is a record and a tail. Out of memory, it stops the recording. */
-void luge_catalog_add(enum luge_chunk_type type, const void *record, size_t record_bytes,
-		      const void *tail, size_t tail_bytes);
+void luge_metadata_add(enum luge_chunk_type type, const void *record, size_t record_bytes,
+		       const void *tail, size_t tail_bytes);
 
 /* The same, with the names compressed as the tail. Returns false when out of memory. */
-bool luge_catalog_add_names(enum luge_chunk_type type, const void *record, size_t record_bytes,
-			    const struct luge_bytes *names, struct luge_packer *packer);
+bool luge_metadata_add_names(enum luge_chunk_type type, const void *record, size_t record_bytes,
+			     const struct luge_bytes *names, struct luge_packer *packer);
 
 /* Warns on standard error and in the trace, for whoever reads it later. */
-void luge_catalog_warn(const char *format, ...) LUGE_PRINTF(1, 2);
+void luge_metadata_warn(const char *format, ...) LUGE_PRINTF(1, 2);

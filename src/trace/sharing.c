@@ -125,7 +125,7 @@ static int check_header(const struct luge_header *wanted)
 	if (!error)
 		error = luge_shared_file_read(shared.file, 0, &found, sizeof(found));
 	if (!error && (memcmp(&found, wanted, offsetof(struct luge_header, committed_bytes)) != 0 ||
-		       found.flags != wanted->flags || found.signature != wanted->signature))
+		       found.flags != wanted->flags || found.build_hash != wanted->build_hash))
 		return -EMEDIUMTYPE;
 	return error;
 }
@@ -151,14 +151,14 @@ int luge_sharing_join(struct luge_file_sink *file, const struct luge_header *pre
 	return error;
 }
 
-int luge_sharing_begin_turn(uint64_t *committed_bytes)
+int luge_sharing_begin_append(uint64_t *committed_bytes)
 {
 	int error = luge_shared_file_lock(shared.file);
 
 	return error ? error : catch_up(committed_bytes);
 }
 
-void luge_sharing_end_turn(void)
+void luge_sharing_end_append(void)
 {
 	luge_shared_file_unlock(shared.file);
 }

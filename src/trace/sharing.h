@@ -19,8 +19,8 @@
 int luge_sharing_join(struct luge_file_sink *file, const struct luge_header *preamble);
 
 /* Waits for the turn, and learns what others have added. Sets where that ends. */
-int luge_sharing_begin_turn(uint64_t *committed_bytes);
-void luge_sharing_end_turn(void);
+int luge_sharing_begin_append(uint64_t *committed_bytes);
+void luge_sharing_end_append(void);
 
 /* The rest are for a turn. */
 

@@ -76,7 +76,7 @@ static void stop_locked(enum luge_stop_cause cause, int error)
 	stopped = true;
 	header->stop_errno = (uint32_t)-error;
 	atomic_store_explicit(&header->stop_cause, cause, memory_order_release);
-	luge_gate_close(LUGE_GATE_STOPPED);
+	luge_hot_state_close(LUGE_PHASE_STOPPED);
 	luge_stop_describe(&problem, cause, error);
 	luge_log(LUGE_LOG_WARN, "%s: recording stopped and the program runs on: %s", sink->name,
 		 problem.text);
@@ -100,22 +100,22 @@ static int check_sink(int error)
 	return error ? fail(sink->failure, error) : 0;
 }
 
-/* Takes the lock, and in a shared file the turn to append. Call end_turn() in any case. */
-static int begin_turn(void)
+/* Takes the lock, and in a shared file the turn to append. Call end_append() in any case. */
+static int begin_append(void)
 {
 	luge_lock_acquire(&lock);
 	if (stopped || !sink)
 		return fail(LUGE_STOP_NONE, 0);
-	return is_shared ? check_sink(luge_sharing_begin_turn(&committed_bytes)) : 0;
+	return is_shared ? check_sink(luge_sharing_begin_append(&committed_bytes)) : 0;
 }
 
 /* A failure stops the recording. */
-static int end_turn(int result)
+static int end_append(int result)
 {
 	if (result == -ECANCELED)
 		stop_locked(failure.cause, failure.error);
 	if (sink && is_shared)
-		luge_sharing_end_turn();
+		luge_sharing_end_append();
 	luge_lock_release(&lock);
 	return result;
 }
@@ -154,7 +154,7 @@ static int check_size(const struct luge_chunk *chunk, enum luge_priority priorit
 	return end_of(chunk) > size_limit_bytes - kept_bytes ? fail(LUGE_STOP_MAX_SIZE, 0) : 0;
 }
 
-static int append_in_turn(const struct luge_chunk *chunk)
+static int append_locked(const struct luge_chunk *chunk)
 {
 	uint64_t end = end_of(chunk);
 
@@ -174,11 +174,11 @@ static int append_in_turn(const struct luge_chunk *chunk)
 
 int luge_trace_append(const struct luge_chunk *chunk)
 {
-	int error = begin_turn();
+	int error = begin_append();
 
 	if (!error && !(is_shared && luge_sharing_has(chunk)))
-		error = append_in_turn(chunk);
-	return end_turn(error);
+		error = append_locked(chunk);
+	return end_append(error);
 }
 
 static int append_mapped(enum luge_chunk_type type, size_t content_bytes,
@@ -199,32 +199,32 @@ static int append_mapped(enum luge_chunk_type type, size_t content_bytes,
 	    (is_shared && check_sink(luge_sharing_prepare_slab(&added.record)) < 0) ||
 	    map(mapped, priority) < 0)
 		return -ECANCELED;
-	return append_in_turn(&added.chunk);
+	return append_locked(&added.chunk);
 }
 
 int luge_trace_add_mapped(enum luge_chunk_type type, size_t content_bytes,
 			  struct luge_mapped *mapped)
 {
-	int error = begin_turn();
+	int error = begin_append();
 
 	if (error)
-		return end_turn(error);
+		return end_append(error);
 	if (is_shared && luge_sharing_lease_spare(content_bytes, &mapped->record))
-		return end_turn(map(mapped, LUGE_PRIORITY_ESSENTIAL));
-	return end_turn(append_mapped(type, content_bytes, LUGE_PRIORITY_ESSENTIAL, mapped));
+		return end_append(map(mapped, LUGE_PRIORITY_ESSENTIAL));
+	return end_append(append_mapped(type, content_bytes, LUGE_PRIORITY_ESSENTIAL, mapped));
 }
 
 bool luge_trace_try_mapped(enum luge_chunk_type type, enum luge_priority priority,
 			   struct luge_mapped *mapped, struct luge_failure *refusal)
 {
-	int error = begin_turn();
+	int error = begin_append();
 
 	if (!error && mapped->record.state_offset)
 		error = map(mapped, priority);
 	else if (!error)
 		error = append_mapped(type, (size_t)mapped->record.content_bytes, priority, mapped);
 	*refusal = failure;
-	end_turn(0);
+	end_append(0);
 	return !error;
 }
 
@@ -259,21 +259,21 @@ int luge_trace_claim(struct luge_claim_record *claim)
 		struct luge_chunk chunk;
 		struct luge_claim_record record;
 	} added;
-	int error = begin_turn();
+	int error = begin_append();
 
 	if (error)
-		return end_turn(error);
+		return end_append(error);
 	if (!is_shared) {
-		end_turn(0);
+		end_append(0);
 		return -ECANCELED;
 	}
 	if (luge_sharing_find_claim(claim))
-		return end_turn(0);
+		return end_append(0);
 	if (claim->function_count > LUGE_FUNCTION_ID_LIMIT - claim->first_function)
-		return end_turn(-ENOSPC);
+		return end_append(-ENOSPC);
 	added.record = *claim;
 	luge_chunk_seal(&added.chunk, LUGE_CHUNK_CLAIM, sizeof(added.record), 0);
-	return end_turn(append_in_turn(&added.chunk));
+	return end_append(append_locked(&added.chunk));
 }
 
 void luge_trace_retain(void)
@@ -310,7 +310,7 @@ void luge_trace_mark_exit(int status, uint64_t now_ns)
 	header->ending = LUGE_ENDING_EXIT;
 }
 
-bool luge_trace_disown(void)
+bool luge_trace_after_fork_child(void)
 {
 	bool was_recording = sink && !stopped;
 

@@ -89,6 +89,6 @@ void luge_trace_mark_exit(int status, uint64_t now_ns);
  * For a forked child, which holds its parent's trace until it opens its own. Returns whether the
  * parent was still recording.
  */
-bool luge_trace_disown(void);
+bool luge_trace_after_fork_child(void);
 /* For a child that got no trace: tells the readers of its parent's. */
 void luge_trace_count_untraced_child(void);

@@ -100,8 +100,8 @@ trampoline \name, \general
 	cursor_address x16, x1
 	ldr	x1, [x16, #LUGE_CURSOR_POSITION]
 	ldp	x2, x4, [x16, #LUGE_CURSOR_SLOTS]	/* the slots, and their mask */
-	adrp	x3, luge_gate
-	ldr	x3, [x3, #:lo12:luge_gate + LUGE_GATE_RING_MASK]
+	adrp	x3, luge_hot_state
+	ldr	x3, [x3, #:lo12:luge_hot_state + LUGE_HOT_STATE_RING_MASK]
 	and	x3, x3, x4
 	ands	x3, x3, x1
 	b.eq	1f
@@ -146,8 +146,8 @@ trampoline \name, luge_trampoline_general_count
 	cursor_address x16, x1
 	ldp	x1, x2, [x16]
 	ldr	w4, [x17, #WORD_FROM_RETURN_ADDRESS]
-	adrp	x3, luge_gate
-	ldr	x3, [x3, #:lo12:luge_gate + LUGE_GATE_COUNT_KEY]
+	adrp	x3, luge_hot_state
+	ldr	x3, [x3, #:lo12:luge_hot_state + LUGE_HOT_STATE_COUNT_KEY]
 	lsr	w4, w4, #8
 	adds	x3, x3, x4
 	b.pl	2f
@@ -304,9 +304,9 @@ count_trampoline luge_trampoline_shared_count
 general_trampoline luge_trampoline_general_call, luge_on_call
 general_trampoline luge_trampoline_general_tail, luge_on_tail
 general_trampoline luge_trampoline_general_count, luge_on_count
-called_trampoline luge_trampoline_event, luge_on_event, 0
-general_trampoline luge_trampoline_detailed_call, luge_on_detailed_call
-general_trampoline luge_trampoline_detailed_tail, luge_on_detailed_tail
+called_trampoline luge_trampoline_event, luge_on_user_event, 0
+general_trampoline luge_trampoline_hooked_call, luge_on_hooked_call
+general_trampoline luge_trampoline_hooked_tail, luge_on_hooked_tail
 
 function luge_trampoline_rehearse
 .rept 2

@@ -24,7 +24,7 @@ static uint64_t time_round(void (*trampoline)(void))
 
 	for (size_t i = 0; i < RING_SLOTS; i++)
 		ring[i] = (struct luge_slot){.tag = i * LUGE_SLOT_BYTES};
-	atomic_store_explicit(&luge_gate.ring_mask, sizeof(ring) - 1, memory_order_relaxed);
+	atomic_store_explicit(&luge_hot_state.ring_mask, sizeof(ring) - 1, memory_order_relaxed);
 	luge_cursor.slots = (char *)ring;
 	luge_cursor.ring_mask = sizeof(ring) - 1;
 	luge_cursor.position = LUGE_SLOT_BYTES;
@@ -36,7 +36,7 @@ static uint64_t time_round(void (*trampoline)(void))
 
 	luge_cursor.position = 0;
 	luge_cursor.slots = NULL;
-	atomic_store_explicit(&luge_gate.ring_mask, 0, memory_order_relaxed);
+	atomic_store_explicit(&luge_hot_state.ring_mask, 0, memory_order_relaxed);
 	return ticks;
 }
 
@@ -46,7 +46,7 @@ void luge_cost_measure(void)
 	char text[24];
 
 	for (int i = 0; i < ROUNDS; i++) {
-		uint64_t ticks = time_round(luge_island_home()->routes[LUGE_ROUTE_CALL]);
+		uint64_t ticks = time_round(luge_island_home()->trampolines[LUGE_TRAMPOLINE_CALL]);
 
 		least = LUGE_MIN(least, ticks);
 	}

@@ -18,28 +18,28 @@
 static void attach(struct luge_scratch *scratch, void *context)
 {
 	(void)context;
-	if (luge_gate_state() == LUGE_GATE_OPEN)
+	if (luge_current_phase() == LUGE_PHASE_OPEN)
 		luge_recorder_attach(scratch);
 }
 
 static void add_counter(struct luge_scratch *scratch, void *function)
 {
-	if (luge_gate_state() == LUGE_GATE_OPEN)
+	if (luge_current_phase() == LUGE_PHASE_OPEN)
 		luge_recorder_add_counter(scratch, *(const uint32_t *)function);
 }
 
 /* The slow path. Returns false if the slot is to be dropped. */
-static bool make_room(unsigned kind, luge_job *job, void *context)
+static bool make_room(unsigned kind, luge_callback *callback, void *context)
 {
 	uint32_t events_until_retry = luge_cursor.events_until_retry;
-	enum luge_gate_state state = luge_gate_state();
+	enum luge_phase state = luge_current_phase();
 
-	if (luge_guest_is_inside())
+	if (luge_agent_is_entered())
 		return false;
-	if (state == LUGE_GATE_OPEN && events_until_retry)
+	if (state == LUGE_PHASE_OPEN && events_until_retry)
 		luge_cursor.events_until_retry = events_until_retry - 1;
-	else if (state != LUGE_GATE_STOPPED)
-		return luge_process_try_pause(job, context);
+	else if (state != LUGE_PHASE_STOPPED)
+		return luge_slow_path_enter(callback, context);
 	if (luge_slot_is_event(kind))
 		luge_trace_count_lost();
 	return false;
@@ -56,8 +56,9 @@ static void record(struct luge_slot slot)
 	do {
 		uint64_t position = luge_cursor.position;
 		char *slots = luge_cursor.slots;
-		uint64_t offset = position & luge_cursor.ring_mask &
-				  atomic_load_explicit(&luge_gate.ring_mask, memory_order_relaxed);
+		uint64_t offset =
+			position & luge_cursor.ring_mask &
+			atomic_load_explicit(&luge_hot_state.ring_mask, memory_order_relaxed);
 
 		if (!offset || slots != luge_cursor.slots)
 			continue;
@@ -89,7 +90,8 @@ void luge_on_count(const struct luge_registers *registers)
 	uint32_t function = luge_word_function(luge_decode_word(registers));
 
 	do {
-		uint64_t key = atomic_load_explicit(&luge_gate.count_key, memory_order_relaxed);
+		uint64_t key =
+			atomic_load_explicit(&luge_hot_state.count_key, memory_order_relaxed);
 
 		if (key && key + function < luge_cursor.position) {
 			atomic_fetch_add_explicit((_Atomic uint64_t *)(void *)luge_cursor.slots +
@@ -114,24 +116,24 @@ static void record_details(const struct luge_registers *registers, uint32_t word
 
 	if ((uint8_t)word != LUGE_SLOT_ENTRY) {
 		if (details & LUGE_DETAIL_RESULT)
-			record(luge_slot_make_detail(LUGE_SLOT_RESULT, 0, function, sp,
-						     luge_decode_result(registers)));
+			record(luge_slot_make_capture(LUGE_SLOT_RESULT, 0, function, sp,
+						      luge_decode_result(registers)));
 		return;
 	}
 	if (details & LUGE_DETAIL_BACKTRACE)
 		make_room(LUGE_SLOT_CALLER, record_callers, (void *)registers);
 	for (unsigned i = 0;
 	     i < LUGE_MIN(details & LUGE_DETAIL_ARGUMENT_COUNT, luge_argument_registers); i++)
-		record(luge_slot_make_detail(LUGE_SLOT_ARGUMENT, i, function, sp,
-					     luge_decode_argument(registers, i)));
+		record(luge_slot_make_capture(LUGE_SLOT_ARGUMENT, i, function, sp,
+					      luge_decode_argument(registers, i)));
 }
 
 static bool has_triggers(void)
 {
-	return luge_config.triggers.count && !luge_guest_is_inside();
+	return luge_config.triggers.count && !luge_agent_is_entered();
 }
 
-void luge_on_detailed_call(const struct luge_registers *registers)
+void luge_on_hooked_call(const struct luge_registers *registers)
 {
 	uint32_t word = luge_decode_word(registers);
 
@@ -145,7 +147,7 @@ void luge_on_detailed_call(const struct luge_registers *registers)
 		luge_watch_exit(luge_decode_sp(registers));
 }
 
-void luge_on_detailed_tail(const struct luge_registers *registers)
+void luge_on_hooked_tail(const struct luge_registers *registers)
 {
 	luge_on_tail(registers);
 	if (!has_triggers())
@@ -158,7 +160,7 @@ void luge_on_detailed_tail(const struct luge_registers *registers)
 
 static void record_event(struct luge_scratch *scratch, void *context)
 {
-	const struct luge_event *event = context;
+	const struct luge_user_event *event = context;
 	unsigned kind = event->is_typed ? LUGE_SLOT_TYPED_EVENT : LUGE_SLOT_CUSTOM_EVENT;
 	struct {
 		uint64_t type;
@@ -175,15 +177,15 @@ static void record_event(struct luge_scratch *scratch, void *context)
 		bytes += sizeof(text.type);
 	}
 	attach(scratch, NULL);
-	luge_recorder_note(
-		scratch,
-		luge_slot_make_note(kind, (uint32_t)bytes, (uint16_t)event->type, event->bytes, 0),
-		start);
+	luge_recorder_annotate(scratch,
+			       luge_slot_make_annotation(kind, (uint32_t)bytes,
+							 (uint16_t)event->type, event->bytes, 0),
+			       start);
 }
 
-void luge_on_event(const struct luge_registers *registers)
+void luge_on_user_event(const struct luge_registers *registers)
 {
-	struct luge_event event = luge_decode_event(registers);
+	struct luge_user_event event = luge_decode_user_event(registers);
 
 	make_room(LUGE_SLOT_CUSTOM_EVENT, record_event, &event);
 }

@@ -4,4 +4,4 @@
 #include <stdbool.h>
 
 /* Call once, when the clock is chosen. Counts are shared if other processes add to the file. */
-void luge_routes_init(bool counts_are_shared);
+void luge_trampoline_table_init(bool counts_are_shared);

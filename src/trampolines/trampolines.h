@@ -23,16 +23,16 @@ void luge_trampoline_count(void);
 void luge_trampoline_shared_count(void); /* atomic, for a file that processes share */
 void luge_trampoline_event(void);
 /* General ones that also record arguments, results and callers, and time calls for triggers. */
-void luge_trampoline_detailed_call(void);
-void luge_trampoline_detailed_tail(void);
+void luge_trampoline_hooked_call(void);
+void luge_trampoline_hooked_tail(void);
 
 /* Called by the general trampolines, which have saved the general registers and no others. */
 void luge_on_call(const struct luge_registers *registers);
 void luge_on_tail(const struct luge_registers *registers);
 void luge_on_count(const struct luge_registers *registers);
-void luge_on_event(const struct luge_registers *registers);
-void luge_on_detailed_call(const struct luge_registers *registers);
-void luge_on_detailed_tail(const struct luge_registers *registers);
+void luge_on_user_event(const struct luge_registers *registers);
+void luge_on_hooked_call(const struct luge_registers *registers);
+void luge_on_hooked_tail(const struct luge_registers *registers);
 
 /* Calls one of the targets twice, each time as an entry sled would. */
 void luge_trampoline_rehearse(void (*trampoline)(void));

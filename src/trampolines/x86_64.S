@@ -79,7 +79,7 @@ function \name
 .L\name\()_start:
 	mov	luge_cursor@gottpoff(%rip), %rdx
 	mov	%fs:LUGE_CURSOR_POSITION(%rdx), %rax
-	mov	luge_gate + LUGE_GATE_RING_MASK(%rip), %rdi
+	mov	luge_hot_state + LUGE_HOT_STATE_RING_MASK(%rip), %rdi
 	and	%fs:LUGE_CURSOR_RING_MASK(%rdx), %rdi
 	and	%rax, %rdi
 	jz	.L\name\()_abort
@@ -139,7 +139,7 @@ function \name
 	mov	WORD_FROM_RETURN_ADDRESS(%rax), %eax
 	shr	$8, %eax
 	mov	luge_cursor@gottpoff(%rip), %rdx
-	add	luge_gate + LUGE_GATE_COUNT_KEY(%rip), %rax
+	add	luge_hot_state + LUGE_HOT_STATE_COUNT_KEY(%rip), %rax
 	jns	1f
 	cmp	%fs:LUGE_CURSOR_POSITION(%rdx), %rax
 	jae	1f
@@ -211,9 +211,9 @@ fast_trampoline luge_trampoline_tail_into, luge_trampoline_general_tail, LUGE_SL
 general_trampoline luge_trampoline_general_call, luge_on_call
 general_trampoline luge_trampoline_general_tail, luge_on_tail
 general_trampoline luge_trampoline_general_count, luge_on_count
-general_trampoline luge_trampoline_event, luge_on_event, LUGE_RED_ZONE_BYTES
-general_trampoline luge_trampoline_detailed_call, luge_on_detailed_call
-general_trampoline luge_trampoline_detailed_tail, luge_on_detailed_tail
+general_trampoline luge_trampoline_event, luge_on_user_event, LUGE_RED_ZONE_BYTES
+general_trampoline luge_trampoline_hooked_call, luge_on_hooked_call
+general_trampoline luge_trampoline_hooked_tail, luge_on_hooked_tail
 
 function luge_trampoline_rehearse
 .rept 2

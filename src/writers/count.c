@@ -85,7 +85,7 @@ static int begin(struct luge_stream *stream, const struct luge_thread_record *th
 	return 0;
 }
 
-static void disown(struct luge_stream *stream)
+static void after_fork_child(struct luge_stream *stream)
 {
 	/* Not unmapped: a fork in a signal handler returns to a trampoline that points here. */
 	for (size_t i = 0; i < stream->counters.slab_count; i++)
@@ -113,11 +113,11 @@ static int seal_slabs(struct luge_stream *stream, struct luge_scratch *scratch)
 	return 0;
 }
 
-const struct luge_writer luge_count_writer = {
+const struct luge_mode_ops luge_count_mode = {
 	.open = open_counters,
 	.begin = begin,
-	.disown = disown,
-	.settle = seal_slabs,
+	.after_fork_child = after_fork_child,
+	.flush = seal_slabs,
 	.retire = leave_in_place,
 	.has_bounded_file = true,
 };

@@ -141,8 +141,8 @@ static int fold_buffer(struct luge_stream *stream, struct luge_scratch *scratch)
 	if (!count)
 		return 0;
 	/* After a failure the fold is ahead of the journal, and must add nothing more to it. */
-	if (luge_gate_state() == LUGE_GATE_STOPPED ||
-	    luge_stream_follow(stream, stream->followed + count * LUGE_SLOT_BYTES, NULL) < 0 ||
+	if (luge_current_phase() == LUGE_PHASE_STOPPED ||
+	    luge_stream_track(stream, stream->tracked + count * LUGE_SLOT_BYTES, NULL) < 0 ||
 	    commit(stream) < 0)
 		return -ECANCELED;
 	luge_queue_release(&stream->queue, count, stream->calls.event_count);
@@ -152,16 +152,18 @@ static int fold_buffer(struct luge_stream *stream, struct luge_scratch *scratch)
 /* The commit is for the switch records that were passed with no slot to fold. */
 static int settle(struct luge_stream *stream, struct luge_scratch *scratch)
 {
-	if (luge_gate_state() == LUGE_GATE_STOPPED || luge_writer_consume_all(stream, scratch) < 0)
+	if (luge_current_phase() == LUGE_PHASE_STOPPED ||
+	    luge_mode_consume_all(stream, scratch) < 0)
 		return -ECANCELED;
 	return commit(stream);
 }
 
 static int retire(struct luge_stream *stream, struct luge_scratch *scratch)
 {
-	if (luge_gate_state() == LUGE_GATE_STOPPED || luge_writer_consume_all(stream, scratch) < 0)
+	if (luge_current_phase() == LUGE_PHASE_STOPPED ||
+	    luge_mode_consume_all(stream, scratch) < 0)
 		return -ECANCELED;
-	if (luge_fold_end_thread(stream->fold, stream->fold->progress.last_ticks) < 0)
+	if (luge_profiler_end_thread(stream->fold, stream->fold->progress.last_ticks) < 0)
 		return luge_stream_out_of_memory();
 	return commit(stream);
 }
@@ -172,11 +174,11 @@ static int open_profile(struct luge_stream *stream, struct luge_failure *refusal
 
 	/* A forked child starts with its parent's. */
 	if (stream->fold)
-		luge_fold_release(stream->fold);
+		luge_profiler_release(stream->fold);
 	else
 		stream->fold = luge_allocate(allocator, sizeof(*stream->fold));
-	if (!stream->fold || luge_fold_init(stream->fold, &stream->calls, allocator,
-					    luge_config.settings.max_paths) < 0)
+	if (!stream->fold || luge_profiler_init(stream->fold, &stream->calls, allocator,
+						luge_config.settings.max_paths) < 0)
 		return luge_stream_out_of_memory();
 	return luge_stream_open(stream, refusal);
 }
@@ -185,12 +187,12 @@ static int begin(struct luge_stream *stream, const struct luge_thread_record *th
 {
 	if (luge_stream_begin(stream, thread) < 0)
 		return -ECANCELED;
-	return luge_fold_begin_thread(stream->fold, thread->serial) < 0
+	return luge_profiler_begin_thread(stream->fold, thread->serial) < 0
 		       ? luge_stream_out_of_memory()
 		       : 0;
 }
 
-static void disown(struct luge_stream *stream)
+static void after_fork_child(struct luge_stream *stream)
 {
 	/* If another thread was moving it at the fork, its address may be free, or reused. */
 	if (luge_lock_try(&stream->drain_lock)) {
@@ -198,15 +200,15 @@ static void disown(struct luge_stream *stream)
 		luge_lock_release(&stream->drain_lock);
 	}
 	stream->profile.journal = (struct luge_mapped){0};
-	luge_stream_disown(stream);
+	luge_stream_after_fork_child(stream);
 }
 
-const struct luge_writer luge_profile_writer = {
+const struct luge_mode_ops luge_profile_mode = {
 	.open = open_profile,
 	.begin = begin,
-	.disown = disown,
+	.after_fork_child = after_fork_child,
 	.consume = fold_buffer,
-	.settle = settle,
+	.flush = settle,
 	.retire = retire,
 	.has_bounded_file = true,
 };

@@ -121,7 +121,7 @@ struct luge_piece *luge_ring_free_piece(struct luge_piece *piece)
 static int follow_all(struct luge_stream *stream, struct luge_scratch *scratch)
 {
 	(void)scratch;
-	return luge_stream_follow(
+	return luge_stream_track(
 		stream, atomic_load_explicit(&stream->queue.published, memory_order_relaxed), NULL);
 }
 
@@ -185,12 +185,12 @@ static int begin(struct luge_stream *stream, const struct luge_thread_record *th
 	return 0;
 }
 
-const struct luge_writer luge_ring_writer = {
+const struct luge_mode_ops luge_ring_mode = {
 	.open = luge_stream_open,
 	.begin = begin,
-	.disown = luge_stream_disown,
+	.after_fork_child = luge_stream_after_fork_child,
 	.consume = discard_oldest,
-	.settle = follow_all,
+	.flush = follow_all,
 	.retire = retire,
 	.preface = write_checkpoint,
 	.spare_rings = SPARE_RINGS,

@@ -57,7 +57,7 @@ void luge_snapshot_init(const char *trace_name, const struct luge_chunk *process
 	process = process_chunk;
 }
 
-void luge_snapshot_forget(void)
+void luge_snapshot_after_fork_child(void)
 {
 	last_number = 0;
 	writing = (struct luge_lock){0};
@@ -110,9 +110,9 @@ static int write_content(struct luge_sink *sink, const struct history *history,
 	struct output output = {.sink = sink, .size_bytes = LUGE_HEADER_BYTES};
 
 	append(process, &output);
-	luge_catalog_each(append, &output);
+	luge_metadata_each(append, &output);
 	luge_clock_jumps_each(append, &output);
-	if (luge_switches_copy(append, &output) < 0)
+	if (luge_changes_copy(append, &output) < 0)
 		return -ENOMEM;
 	append(&request.chunk, &output);
 	for (const struct luge_piece *piece = history->pieces; piece && !output.error;

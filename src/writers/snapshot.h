@@ -8,7 +8,7 @@
 void luge_snapshot_init(const char *trace_name, const struct luge_chunk *process_chunk);
 
 /* For a forked child, which may have inherited a snapshot in the making. */
-void luge_snapshot_forget(void);
+void luge_snapshot_after_fork_child(void);
 
 /* Freezes history now, for a later luge_snapshot_write_pending(). Fails while one is under way. */
 bool luge_snapshot_request(const struct luge_snapshot_record *record, struct luge_span trigger);

@@ -13,7 +13,7 @@
 static size_t pack_checkpoint(struct luge_stream *stream, struct luge_scratch *scratch)
 {
 	uint64_t slots_since =
-		(stream->followed - stream->chunks.checkpoint_position) / LUGE_SLOT_BYTES;
+		(stream->tracked - stream->chunks.checkpoint_position) / LUGE_SLOT_BYTES;
 	size_t count;
 
 	if (stream->calls.has_forgotten)
@@ -23,7 +23,7 @@ static size_t pack_checkpoint(struct luge_stream *stream, struct luge_scratch *s
 		return 0;
 	luge_calls_checkpoint(&stream->calls, scratch->checkpoint);
 	luge_packer_add(scratch->packer, scratch->checkpoint, count);
-	stream->chunks.checkpoint_position = stream->followed;
+	stream->chunks.checkpoint_position = stream->tracked;
 	return count;
 }
 
@@ -38,7 +38,7 @@ static bool has_no_time_to_spare(const struct luge_slot *slots, size_t count, ui
 static int drain(struct luge_stream *stream, struct luge_scratch *scratch)
 {
 	struct luge_events_record *record = &scratch->events;
-	struct luge_sieve *sieve = luge_config.has_sieve ? &scratch->sieve : NULL;
+	struct luge_call_filter *sieve = luge_config.has_sieve ? &scratch->sieve : NULL;
 	struct luge_queue *queue = &stream->queue;
 	uint64_t head = atomic_load_explicit(&queue->head, memory_order_relaxed);
 	size_t count;
@@ -52,7 +52,7 @@ static int drain(struct luge_stream *stream, struct luge_scratch *scratch)
 	record->checkpoint_count = (uint32_t)pack_checkpoint(stream, scratch);
 	if (sieve)
 		sieve->count = 0;
-	if (luge_stream_follow(stream, head + count * LUGE_SLOT_BYTES, sieve) < 0)
+	if (luge_stream_track(stream, head + count * LUGE_SLOT_BYTES, sieve) < 0)
 		return -ECANCELED;
 	record->slot_count = (uint32_t)(sieve ? sieve->count : count);
 	record->dropped_count = (uint32_t)count - record->slot_count;
@@ -77,11 +77,11 @@ static int begin(struct luge_stream *stream, const struct luge_thread_record *th
 	return 0;
 }
 
-const struct luge_writer luge_chunk_writer = {
+const struct luge_mode_ops luge_trace_mode = {
 	.open = luge_stream_open,
 	.begin = begin,
-	.disown = luge_stream_disown,
+	.after_fork_child = luge_stream_after_fork_child,
 	.consume = drain,
-	.settle = luge_writer_consume_all,
-	.retire = luge_writer_consume_all,
+	.flush = luge_mode_consume_all,
+	.retire = luge_mode_consume_all,
 };

@@ -7,29 +7,30 @@
 static void select_by_file(const char *symbol, struct luge_span content)
 {
 	struct luge_problem problem;
-	struct luge_filter filter;
+	struct luge_name_filter filter;
 
-	luge_filter_init(&filter, &luge_libc_allocator);
-	if (luge_filter_parse_file(&filter, "the-file", content, &problem) < 0)
+	luge_name_filter_init(&filter, &luge_libc_allocator);
+	if (luge_name_filter_parse_file(&filter, "the-file", content, &problem) < 0)
 		REQUIRE(strstr(problem.text, "the-file"));
 	else
-		REQUIRE(luge_filter_selects(&filter, symbol, "/lib/module.so") || filter.count);
-	luge_filter_release(&filter);
+		REQUIRE(luge_name_filter_selects(&filter, symbol, "/lib/module.so") ||
+			filter.count);
+	luge_name_filter_release(&filter);
 }
 
 static bool select_by_list(const char *symbol, enum luge_verdict verdict, const char *list,
 			   size_t *count)
 {
-	struct luge_filter filter;
+	struct luge_name_filter filter;
 	bool selected;
 	int error;
 
-	luge_filter_init(&filter, &luge_libc_allocator);
-	error = luge_filter_add_list(&filter, verdict, list);
+	luge_name_filter_init(&filter, &luge_libc_allocator);
+	error = luge_name_filter_add_list(&filter, verdict, list);
 	REQUIRE(!error || error == -E2BIG);
-	selected = luge_filter_selects(&filter, symbol, "/lib/module.so");
+	selected = luge_name_filter_selects(&filter, symbol, "/lib/module.so");
 	*count = filter.count;
-	luge_filter_release(&filter);
+	luge_name_filter_release(&filter);
 	return selected;
 }
 

@@ -41,7 +41,7 @@ static void reseal_journals(uint8_t *file, size_t size, const struct luge_mapped
 	}
 }
 
-static void reseal_switch_log(uint8_t *file, size_t size, const struct luge_mapped_record *record)
+static void reseal_change_log(uint8_t *file, size_t size, const struct luge_mapped_record *record)
 {
 	uint64_t commit, offset;
 	unsigned area;
@@ -50,12 +50,12 @@ static void reseal_switch_log(uint8_t *file, size_t size, const struct luge_mapp
 	if (record->state_offset > size - sizeof(commit))
 		return;
 	memcpy(&commit, file + record->state_offset, sizeof(commit));
-	area = luge_switch_log_area(commit);
-	bytes = luge_switch_log_bytes(commit);
+	area = luge_change_log_area(commit);
+	bytes = luge_change_log_bytes(commit);
 	offset = record->state_offset + LUGE_STATE_BYTES + area * (record->content_bytes / 2);
 	if (!commit || offset > size || bytes > size - offset)
 		return;
-	commit = luge_switch_log_commit(file + offset, bytes, area);
+	commit = luge_change_log_commit(file + offset, bytes, area);
 	memcpy(file + record->state_offset, &commit, sizeof(commit));
 }
 
@@ -76,8 +76,8 @@ static void reseal(uint8_t *file, size_t size)
 			continue;
 		if (chunk->type == LUGE_CHUNK_PROFILE)
 			reseal_journals(file, size, (const void *)(chunk + 1));
-		else if (chunk->type == LUGE_CHUNK_SWITCH_LOG)
-			reseal_switch_log(file, size, (const void *)(chunk + 1));
+		else if (chunk->type == LUGE_CHUNK_CHANGE_LOG)
+			reseal_change_log(file, size, (const void *)(chunk + 1));
 	}
 }
 
@@ -150,11 +150,11 @@ static void walk_twice(struct luge_recording *recording)
 static uint64_t sum_up(struct luge_recording *recording)
 {
 	struct luge_selection selection;
-	struct luge_profile profile;
+	struct luge_flat_profile profile;
 	uint64_t calls;
 
 	luge_selection_init(&selection);
-	luge_profile_init(&profile);
+	luge_flat_profile_init(&profile);
 	calls = luge_walk(recording, &selection, &profile.visitor).calls;
 	for (size_t i = 0; i < profile.functions.count; i++) {
 		const struct luge_histogram *durations = &profile.functions.items[i].durations;
@@ -162,7 +162,7 @@ static uint64_t sum_up(struct luge_recording *recording)
 		REQUIRE(!durations->count ||
 			luge_histogram_percentile(durations, 99) <= durations->max);
 	}
-	luge_profile_release(&profile);
+	luge_flat_profile_release(&profile);
 	luge_selection_release(&selection);
 	return calls;
 }

@@ -31,17 +31,17 @@ static void call(uint32_t function, unsigned count, uint64_t duration)
 			event(LUGE_SLOT_ENTRY, function, 0, now),
 			event(LUGE_SLOT_EXIT, function, 0, now + duration)};
 
-		luge_meter_feed(slots, LUGE_COUNT_OF(slots));
+		luge_usage_feed(slots, LUGE_COUNT_OF(slots));
 	}
 }
 
 static struct luge_usage usage_of(uint32_t function)
 {
-	struct luge_window window = luge_meter_open();
+	struct luge_window window = luge_usage_open();
 	struct luge_usage usage =
 		function < window.usage_count ? window.usages[function] : (struct luge_usage){0};
 
-	luge_meter_close(false);
+	luge_usage_close(false);
 	return usage;
 }
 
@@ -50,27 +50,27 @@ static bool is_protected(uint32_t function)
 	return function == PROTECTED;
 }
 
-static struct luge_plan plan_for(double share)
+static struct luge_policy plan_for(double share)
 {
-	return (struct luge_plan){now, SECOND, EVENT_COST, share, UINT64_MAX, is_protected};
+	return (struct luge_policy){now, SECOND, EVENT_COST, share, UINT64_MAX, is_protected};
 }
 
-static size_t mute_by(struct luge_plan plan)
+static size_t mute_by(struct luge_policy policy)
 {
-	struct luge_window window = luge_meter_open();
-	size_t count = luge_plan_mute(&plan, &window);
+	struct luge_window window = luge_usage_open();
+	size_t count = luge_policy_mute(&policy, &window);
 
-	luge_meter_close(true);
+	luge_usage_close(true);
 	return count;
 }
 
 static size_t probe(uint64_t *next_due)
 {
-	struct luge_plan plan = plan_for(0.05);
-	struct luge_window window = luge_meter_open();
-	size_t count = luge_plan_probe(&plan, &window, next_due);
+	struct luge_policy policy = plan_for(0.05);
+	struct luge_window window = luge_usage_open();
+	size_t count = luge_policy_probe(&policy, &window, next_due);
 
-	luge_meter_close(true);
+	luge_usage_close(true);
 	return count;
 }
 
@@ -86,9 +86,9 @@ static uint64_t overheat(void)
 static int forget(void **state)
 {
 	(void)state;
-	luge_meter_open();
+	luge_usage_open();
 	now = SECOND;
-	return luge_meter_init();
+	return luge_usage_init();
 }
 
 TEST(nested_and_tail_calls_are_timed)
@@ -100,13 +100,13 @@ TEST(nested_and_tail_calls_are_timed)
 		event(LUGE_SLOT_EXIT, LONG, 0, 200),
 	};
 
-	luge_meter_feed(slots, LUGE_COUNT_OF(slots));
+	luge_usage_feed(slots, LUGE_COUNT_OF(slots));
 	assert_int_equal(usage_of(SHORT).duration, 5);
 	assert_int_equal(usage_of(MEDIUM).duration, 25);
 	assert_int_equal(usage_of(LONG).duration, 100);
 	assert_int_equal(usage_of(MEDIUM).calls, 1);
-	assert_int_equal(luge_meter_take_events(), LUGE_COUNT_OF(slots));
-	assert_int_equal(luge_meter_take_events(), 0);
+	assert_int_equal(luge_usage_take_events(), LUGE_COUNT_OF(slots));
+	assert_int_equal(luge_usage_take_events(), 0);
 }
 
 TEST(a_call_that_spans_buffers_counts_once_with_its_time_in_each)
@@ -115,8 +115,8 @@ TEST(a_call_that_spans_buffers_counts_once_with_its_time_in_each)
 		event(LUGE_SLOT_ENTRY, LONG, 0, 100), event(LUGE_SLOT_ENTRY, SHORT, 1, 150),
 		event(LUGE_SLOT_EXIT, SHORT, 1, 160), event(LUGE_SLOT_EXIT, LONG, 0, 200)};
 
-	luge_meter_feed(slots, 2);
-	luge_meter_feed(slots + 2, 2);
+	luge_usage_feed(slots, 2);
+	luge_usage_feed(slots + 2, 2);
 	assert_int_equal(usage_of(LONG).calls, 1);
 	assert_int_equal(usage_of(LONG).duration, 90);
 }
@@ -128,28 +128,28 @@ TEST(any_depth_is_safe)
 	for (unsigned i = 0; i < LUGE_COUNT_OF(slots); i++)
 		slots[i] =
 			luge_slot_make(luge_slot_word(LUGE_SLOT_ENTRY, SHORT), 1000000 - 16 * i, i);
-	luge_meter_feed(slots, LUGE_COUNT_OF(slots));
+	luge_usage_feed(slots, LUGE_COUNT_OF(slots));
 	assert_int_equal(usage_of(SHORT).window_events, LUGE_COUNT_OF(slots));
 	assert_int_equal(usage_of(SHORT).calls, 1024);
 }
 
 TEST(a_busy_meter_counts_and_does_not_wait)
 {
-	luge_meter_open();
+	luge_usage_open();
 	call(SHORT, 3, 30);
-	luge_meter_close(false);
-	assert_int_equal(luge_meter_take_events(), 6);
+	luge_usage_close(false);
+	assert_int_equal(luge_usage_take_events(), 6);
 	assert_int_equal(usage_of(SHORT).calls, 0);
 }
 
 TEST(a_child_keeps_the_history_and_begins_a_window)
 {
 	call(SHORT, 3999, 30);
-	assert_false(luge_meter_is_ready());
+	assert_false(luge_usage_is_ready());
 	call(SHORT, 1, 30);
-	assert_true(luge_meter_is_ready());
-	assert_true(luge_meter_init());
-	assert_false(luge_meter_is_ready());
+	assert_true(luge_usage_is_ready());
+	assert_true(luge_usage_init());
+	assert_false(luge_usage_is_ready());
 	assert_int_equal(usage_of(SHORT).calls, 4000);
 	assert_int_equal(usage_of(SHORT).window_events, 0);
 }
@@ -163,13 +163,13 @@ TEST(nothing_is_muted_within_the_share)
 
 TEST(time_asleep_earns_nothing)
 {
-	struct luge_plan plan;
+	struct luge_policy policy;
 
 	call(SHORT, 1000, 30);
 	call(LONG, 1, 1000000);
-	plan = plan_for(0.05);
-	plan.most_time = 40000;
-	assert_int_equal(mute_by(plan), 1);
+	policy = plan_for(0.05);
+	policy.most_time = 40000;
+	assert_int_equal(mute_by(policy), 1);
 }
 
 TEST(the_shortest_calls_go_first_and_no_more_than_is_needed)

@@ -11,7 +11,7 @@ static struct luge_details details;
 
 static void add(unsigned kind, uint32_t index, uint64_t sp, uint64_t value)
 {
-	struct luge_slot slot = luge_slot_make_detail(kind, index, FUNCTION, sp, value);
+	struct luge_slot slot = luge_slot_make_capture(kind, index, FUNCTION, sp, value);
 
 	luge_details_add(&details, &slot);
 }

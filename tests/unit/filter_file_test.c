@@ -10,19 +10,19 @@
 
 #define BOM "\xef\xbb\xbf"
 
-static struct luge_filter filter = {.allocator = &luge_libc_allocator};
+static struct luge_name_filter filter = {.allocator = &luge_libc_allocator};
 static struct luge_problem problem;
 
 static int parse(const char *content)
 {
-	luge_filter_release(&filter);
-	return luge_filter_parse_file(&filter, "list", luge_span_of(content), &problem);
+	luge_name_filter_release(&filter);
+	return luge_name_filter_parse_file(&filter, "list", luge_span_of(content), &problem);
 }
 
 static int load(struct luge_settings settings)
 {
-	luge_filter_release(&filter);
-	return luge_filter_add_settings(&filter, &settings, &problem);
+	luge_name_filter_release(&filter);
+	return luge_name_filter_add_settings(&filter, &settings, &problem);
 }
 
 /* The filter as "+only -skip ". */
@@ -103,7 +103,7 @@ TEST(utf_16_is_refused)
 {
 	struct luge_span content = {"\xff\xfe[\0a\0", 6};
 
-	assert_int_equal(luge_filter_parse_file(&filter, "list", content, &problem), -EINVAL);
+	assert_int_equal(luge_name_filter_parse_file(&filter, "list", content, &problem), -EINVAL);
 	assert_contains(problem.text, "save it as UTF-8");
 }
 

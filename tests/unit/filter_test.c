@@ -7,21 +7,21 @@
 #include "unit.h"
 
 static struct checked_allocator memory;
-static struct luge_filter filter;
+static struct luge_name_filter filter;
 
 /* Replaces the filter, and checks that the last one leaked nothing. */
 static void use(const char *only, const char *skipped)
 {
-	luge_filter_release(&filter);
+	luge_name_filter_release(&filter);
 	assert_int_equal(memory.live_bytes, 0);
-	luge_filter_init(&filter, checked_allocator_init(&memory));
-	assert_int_equal(luge_filter_add_list(&filter, LUGE_FILTER_ONLY, only), 0);
-	assert_int_equal(luge_filter_add_list(&filter, LUGE_FILTER_SKIP, skipped), 0);
+	luge_name_filter_init(&filter, checked_allocator_init(&memory));
+	assert_int_equal(luge_name_filter_add_list(&filter, LUGE_FILTER_ONLY, only), 0);
+	assert_int_equal(luge_name_filter_add_list(&filter, LUGE_FILTER_SKIP, skipped), 0);
 }
 
 static bool selects(const char *symbol)
 {
-	return luge_filter_selects(&filter, symbol, "/opt/lib/libfoo.so");
+	return luge_name_filter_selects(&filter, symbol, "/opt/lib/libfoo.so");
 }
 
 static void assert_splits(const char *list, const char *first, const char *second)
@@ -59,7 +59,7 @@ TEST(a_module_matches_by_name_or_path)
 	assert_false(selects("c"));
 	use("@libfoo*", NULL);
 	assert_true(selects("anything"));
-	assert_false(luge_filter_selects(&filter, "anything", "/bin/app"));
+	assert_false(luge_name_filter_selects(&filter, "anything", "/bin/app"));
 }
 
 TEST(a_name_matches_in_each_spelling)
@@ -104,9 +104,10 @@ TEST(running_out_of_memory_is_reported_and_leaks_nothing)
 	for (size_t allowed = 0; allowed < 3; allowed++) {
 		use(NULL, NULL);
 		memory.allocations_left = allowed;
-		assert_int_equal(luge_filter_add_list(&filter, LUGE_FILTER_ONLY, "a,b,c"), -ENOMEM);
+		assert_int_equal(luge_name_filter_add_list(&filter, LUGE_FILTER_ONLY, "a,b,c"),
+				 -ENOMEM);
 	}
-	luge_filter_release(&filter);
+	luge_name_filter_release(&filter);
 	assert_int_equal(memory.live_bytes, 0);
 }
 
@@ -143,7 +144,7 @@ TEST(braces_that_make_too_many_names_are_refused)
 	use(ten, NULL);
 	assert_true(selects("abbabaabba"));
 	snprintf(forty, sizeof(forty), "%s%s%s%s", ten, ten, ten, ten);
-	assert_int_equal(luge_filter_add_list(&filter, LUGE_FILTER_ONLY, forty), -E2BIG);
+	assert_int_equal(luge_name_filter_add_list(&filter, LUGE_FILTER_ONLY, forty), -E2BIG);
 	use(NULL, NULL);
 }
 

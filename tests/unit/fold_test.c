@@ -14,7 +14,7 @@ enum {
 
 struct folder {
 	struct luge_calls calls;
-	struct luge_fold fold;
+	struct luge_profiler fold;
 };
 
 static struct story story;
@@ -24,31 +24,31 @@ static void open_folder(struct folder *folder, uint64_t max_paths)
 {
 	folder->calls = (struct luge_calls){0};
 	assert_int_equal(
-		luge_fold_init(&folder->fold, &folder->calls, &memory.allocator, max_paths), 0);
+		luge_profiler_init(&folder->fold, &folder->calls, &memory.allocator, max_paths), 0);
 }
 
 static void close_folder(struct folder *folder)
 {
-	luge_fold_release(&folder->fold);
+	luge_profiler_release(&folder->fold);
 	luge_calls_release(&folder->calls);
 }
 
 static void finish(struct folder *folder, size_t from)
 {
-	struct luge_fold *fold = &folder->fold;
+	struct luge_profiler *fold = &folder->fold;
 
-	assert_int_equal(luge_fold_feed(fold, story.slots + from, story.count - from), 0);
-	assert_int_equal(luge_fold_end_thread(fold, fold->progress.last_ticks), 0);
+	assert_int_equal(luge_profiler_feed(fold, story.slots + from, story.count - from), 0);
+	assert_int_equal(luge_profiler_end_thread(fold, fold->progress.last_ticks), 0);
 }
 
 static void fold_whole(struct folder *folder, uint64_t max_paths)
 {
 	open_folder(folder, max_paths);
-	assert_int_equal(luge_fold_begin_thread(&folder->fold, 1), 0);
+	assert_int_equal(luge_profiler_begin_thread(&folder->fold, 1), 0);
 	finish(folder, 0);
 }
 
-static void assert_same_sums(const struct luge_sums *a, const struct luge_sums *b)
+static void assert_same_sums(const struct luge_profile *a, const struct luge_profile *b)
 {
 	struct luge_bucket bucket;
 
@@ -80,13 +80,13 @@ static size_t write_journal(struct luge_bytes *journal, uint64_t max_paths, uint
 	struct folder writer;
 
 	open_folder(&writer, max_paths);
-	assert_int_equal(luge_fold_begin_thread(&writer.fold, 1), 0);
+	assert_int_equal(luge_profiler_begin_thread(&writer.fold, 1), 0);
 	for (size_t done = 0, count; done <= end; done += count + !count) {
 		bool whole = !done || !random_below(&random, 8);
 
 		count = 1 + (size_t)random_below(&random, 500);
 		count = LUGE_MIN(count, end - done);
-		assert_int_equal(luge_fold_feed(&writer.fold, story.slots + done, count), 0);
+		assert_int_equal(luge_profiler_feed(&writer.fold, story.slots + done, count), 0);
 		journal->size = whole ? 0 : journal->size;
 		luge_journal_write(&writer.fold, whole, journal);
 	}
@@ -125,7 +125,7 @@ static void every_call_is_counted_whatever_the_limit(void **state)
 	checked_allocator_init(&memory);
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
 		uint64_t entries = 0, calls = 0, inner_paths = 0;
-		const struct luge_sums *sums;
+		const struct luge_profile *sums;
 		struct folder folder;
 
 		story_tell(&story, seed);
@@ -161,9 +161,9 @@ static void a_loop_around_a_leaf_adds_up_as_single_calls_do(void **state)
 	}
 	fold_whole(&at_once, 10);
 	open_folder(&singly, 10);
-	assert_int_equal(luge_fold_begin_thread(&singly.fold, 1), 0);
+	assert_int_equal(luge_profiler_begin_thread(&singly.fold, 1), 0);
 	for (size_t i = 0; i < story.count; i++)
-		assert_int_equal(luge_fold_feed(&singly.fold, &story.slots[i], 1), 0);
+		assert_int_equal(luge_profiler_feed(&singly.fold, &story.slots[i], 1), 0);
 	finish(&singly, story.count);
 	assert_same_sums(&singly.fold.sums, &at_once.fold.sums);
 	assert_int_equal(at_once.fold.sums.paths[LUGE_PATH_FIRST + 2].calls, 1000);
@@ -204,9 +204,9 @@ static void garbled_slots_and_lack_of_memory_do_no_harm(void **state)
 		story_tell(&story, seed);
 		story_garble(&story, seed, 20);
 		open_folder(&folder, 1000);
-		assert_int_equal(luge_fold_begin_thread(&folder.fold, 1), 0);
+		assert_int_equal(luge_profiler_begin_thread(&folder.fold, 1), 0);
 		memory.allocations_left = (size_t)seed;
-		failures += luge_fold_feed(&folder.fold, story.slots, story.count) == -ENOMEM;
+		failures += luge_profiler_feed(&folder.fold, story.slots, story.count) == -ENOMEM;
 		close_folder(&folder);
 		assert_int_equal(memory.live_bytes, 0);
 	}

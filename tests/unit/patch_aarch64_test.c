@@ -48,7 +48,7 @@ static void lay_typed(uint32_t type, uint32_t address, uint32_t size)
 
 static void patch(enum luge_sled_kind kind)
 {
-	luge_sled_write_body(sled, kind, FUNCTION, &memory.after, LUGE_ROUTE_CALL);
+	luge_sled_write_body(sled, kind, FUNCTION, &memory.after, LUGE_TRAMPOLINE_CALL);
 	luge_sled_switch(sled, kind, true);
 }
 
@@ -85,9 +85,9 @@ TEST(a_body_jumps_through_its_route_on_either_side)
 	for (size_t i = 0; i < LUGE_COUNT_OF(islands); i++) {
 		lay_call(RET);
 		luge_sled_write_body(sled, LUGE_SLED_EXIT, FUNCTION, islands[i],
-				     LUGE_ROUTE_DETAILED_CALL);
+				     LUGE_TRAMPOLINE_HOOKED_CALL);
 		assert_int_equal(loaded_address(words + 2),
-				 (uintptr_t)&islands[i]->routes[LUGE_ROUTE_DETAILED_CALL]);
+				 (uintptr_t)&islands[i]->trampolines[LUGE_TRAMPOLINE_HOOKED_CALL]);
 		assert_int_equal(words[0], B(8));
 		assert_int_equal(words[1], 0x100000d1);              /* adr x17, .+24 */
 		assert_int_equal(words[2] & 0x9f00001f, 0x90000010); /* adrp x16 */
@@ -104,9 +104,9 @@ TEST(a_body_calls_through_its_route_on_either_side)
 	for (size_t i = 0; i < LUGE_COUNT_OF(islands); i++) {
 		lay_call(BR_X16);
 		luge_sled_write_body(sled, LUGE_SLED_EXIT, FUNCTION, islands[i],
-				     LUGE_ROUTE_DETAILED_CALL);
+				     LUGE_TRAMPOLINE_HOOKED_CALL);
 		assert_int_equal(loaded_address(words + 2),
-				 (uintptr_t)&islands[i]->routes[LUGE_ROUTE_DETAILED_CALL]);
+				 (uintptr_t)&islands[i]->trampolines[LUGE_TRAMPOLINE_HOOKED_CALL]);
 		assert_int_equal(words[2] & 0x9f00001f, 0x90000000); /* adrp x0 */
 		assert_int_equal(words[3] & 0xffc003ff, 0xf9400000); /* ldr x0, [x0] */
 		assert_memory_equal(words, ((uint32_t[]){B(8), 0xa9bf7be0}), 8);
@@ -128,7 +128,7 @@ TEST(only_the_head_changes_between_a_branch_and_a_no_op)
 		else
 			lay_call(RET);
 		head = words[0];
-		luge_sled_write_body(sled, kind, FUNCTION, &memory.after, LUGE_ROUTE_CALL);
+		luge_sled_write_body(sled, kind, FUNCTION, &memory.after, LUGE_TRAMPOLINE_CALL);
 		assert_int_equal(words[luge_sled_size(kind) / 4], RET);
 		memcpy(written, words, sizeof(written));
 		for (int round = 0; round < 4; round++) {
@@ -211,7 +211,7 @@ static void check_event(bool is_typed, uint32_t type, uint32_t address, uint32_t
 {
 	struct luge_registers registers = {.return_address = words + 5};
 	uint64_t pushed[2] = {value_in(address), value_in(30)};
-	struct luge_event event;
+	struct luge_user_event event;
 
 	if (is_typed)
 		lay_typed(type, address, size);
@@ -219,13 +219,13 @@ static void check_event(bool is_typed, uint32_t type, uint32_t address, uint32_t
 		lay_custom(address, size);
 	patch(is_typed ? LUGE_SLED_TYPED_EVENT : LUGE_SLED_CUSTOM_EVENT);
 	assert_in_range(loaded_address(words + 2),
-			(uintptr_t)&memory.after.routes[LUGE_ROUTE_EVENT],
-			(uintptr_t)&memory.after.routes[LUGE_ROUTE_LIMIT - 1]);
+			(uintptr_t)&memory.after.trampolines[LUGE_TRAMPOLINE_EVENT],
+			(uintptr_t)&memory.after.trampolines[LUGE_TRAMPOLINE_LIMIT - 1]);
 
 	for (uint32_t i = 0; i < ZERO_REGISTER; i++)
 		registers.general[i] = i == address ? 0xbad : value_in(i);
 	registers.general[31] = (uintptr_t)(pushed + 2);
-	event = luge_decode_event(&registers);
+	event = luge_decode_user_event(&registers);
 	assert_int_equal(event.is_typed, is_typed);
 	assert_int_equal(event.type, is_typed ? value_in(type) : 0);
 	assert_int_equal(event.address, value_in(address));

@@ -9,7 +9,8 @@
 
 static uint32_t words[8];
 static uint8_t *const sled = (uint8_t *)words;
-static const struct luge_island island = {.routes[LUGE_ROUTE_CALL] = (void (*)(void))0x12345678};
+static const struct luge_island island = {.trampolines[LUGE_TRAMPOLINE_CALL] =
+						  (void (*)(void))0x12345678};
 static const struct luge_registers registers = {
 	.general = {[3] = 0x333, [12] = 0xccc, [13] = 1000},
 	.return_address = words + 3,
@@ -20,7 +21,7 @@ static const struct luge_registers registers = {
 static void write_before(uint32_t next, enum luge_sled_kind kind)
 {
 	LAY(SKIP, NOP, NOP, NOP, NOP, NOP, NOP, next);
-	luge_sled_write_body(sled, kind, 0xabcdef, &island, LUGE_ROUTE_CALL);
+	luge_sled_write_body(sled, kind, 0xabcdef, &island, LUGE_TRAMPOLINE_CALL);
 }
 
 TEST(sleds_are_recognised)

@@ -66,10 +66,10 @@ static void put_rel32(uint8_t *at, const void *target)
 	memcpy(at, &distance, sizeof(distance));
 }
 
-static void assert_decodes(unsigned kind, enum luge_route route)
+static void assert_decodes(unsigned kind, enum luge_trampoline_id id)
 {
 	assert_int_equal(luge_tail_kind(&registers), kind);
-	assert_int_equal(luge_tail_route(code.sled), route);
+	assert_int_equal(luge_tail_trampoline(code.sled), id);
 }
 
 /* A wrong address is then very unlikely to be the right one too. */
@@ -82,9 +82,9 @@ static void scramble_registers(void)
 static void assert_jumps_through_pointer(void)
 {
 	code.pointer = code.traced;
-	assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_ROUTE_TAIL_VARIES);
+	assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_TRAMPOLINE_TAIL_VARIES);
 	code.pointer = code.untraced;
-	assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_ROUTE_TAIL_VARIES);
+	assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_TRAMPOLINE_TAIL_VARIES);
 }
 
 /* `offset` is what the operand adds to its base register. */
@@ -105,15 +105,15 @@ TEST(the_word_and_the_stack_pointer_are_read)
 TEST(direct_jumps_go_both_ways)
 {
 	put_rel32(PUT(code.jump, "\xe9"), code.traced);
-	assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_ROUTE_TAIL_INTO);
+	assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_TRAMPOLINE_TAIL_INTO);
 	put_rel32(PUT(code.jump, "\xe9"), code.traced_before);
-	assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_ROUTE_TAIL_INTO);
+	assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_TRAMPOLINE_TAIL_INTO);
 	put_rel8(PUT(code.jump, "\xeb"), code.traced);
-	assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_ROUTE_TAIL_INTO);
+	assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_TRAMPOLINE_TAIL_INTO);
 	put_rel8(PUT(code.jump, "\xeb"), code.traced_before);
-	assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_ROUTE_TAIL_INTO);
+	assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_TRAMPOLINE_TAIL_INTO);
 	put_rel32(PUT(code.jump, "\xe9"), code.untraced);
-	assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_ROUTE_TAIL_OUT);
+	assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_TRAMPOLINE_TAIL_OUT);
 }
 
 TEST(each_condition_is_read_in_both_encodings)
@@ -123,12 +123,12 @@ TEST(each_condition_is_read_in_both_encodings)
 	for (uint8_t condition = 0; condition < 16; condition++) {
 		code.jump[0] = 0x70 | condition;
 		put_rel8(code.jump + 1, code.traced);
-		assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_ROUTE_TAIL_VARIES);
+		assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_TRAMPOLINE_TAIL_VARIES);
 		assert_true(luge_decode_is_conditional(sled));
 		code.jump[0] = 0x0f;
 		code.jump[1] = 0x80 | condition;
 		put_rel32(code.jump + 2, code.untraced);
-		assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_ROUTE_TAIL_VARIES);
+		assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_TRAMPOLINE_TAIL_VARIES);
 		assert_true(luge_decode_is_conditional(sled));
 	}
 	put_rel32(PUT(code.jump, "\xe9"), code.traced);
@@ -143,7 +143,7 @@ TEST(a_jump_through_each_register)
 		scramble_registers();
 		memcpy(code.jump, jump, sizeof(jump));
 		registers.general[number] = (uintptr_t)code.traced;
-		assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_ROUTE_TAIL_VARIES);
+		assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_TRAMPOLINE_TAIL_VARIES);
 	}
 }
 
@@ -203,7 +203,7 @@ TEST(prefixes_are_skipped)
 	PUT(code.jump, "\x3e\x41\xff\x20"); /* notrack jmp *(%r8) */
 	assert_based_on(R8, 0);
 	put_rel32(PUT(code.jump, "\x2e\xf2\xe9"), code.traced); /* cs bnd jmp */
-	assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_ROUTE_TAIL_INTO);
+	assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_TRAMPOLINE_TAIL_INTO);
 }
 
 TEST(each_linkers_plt_is_followed)
@@ -223,23 +223,23 @@ TEST(an_entry_sled_may_follow_endbr_and_padding)
 {
 	memcpy(PUT(code.plt + 1, "\xf3\x0f\x1e\xfa\x90"), patched_entry, sizeof(patched_entry));
 	put_rel32(PUT(code.jump, "\xe9"), code.plt + 1);
-	assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_ROUTE_TAIL_INTO);
+	assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_TRAMPOLINE_TAIL_INTO);
 }
 
 TEST(a_target_outside_patched_code_is_not_read)
 {
 	PUT(code.jump, "\xff\xe0"); /* jmp *%rax */
 	registers.general[RAX] = 16;
-	assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_ROUTE_TAIL_VARIES);
+	assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_TRAMPOLINE_TAIL_VARIES);
 }
 
 TEST(another_instruction_counts_as_leaving)
 {
 	put_rel32(PUT(code.jump, "\xe8"), code.traced); /* call */
-	assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_ROUTE_TAIL_VARIES);
+	assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_TRAMPOLINE_TAIL_VARIES);
 	PUT(code.jump, "\xff\xd0"); /* call *%rax */
 	registers.general[RAX] = (uintptr_t)code.traced;
-	assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_ROUTE_TAIL_VARIES);
+	assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_TRAMPOLINE_TAIL_VARIES);
 }
 
 int main(void)

@@ -23,7 +23,7 @@ static void compare_with_feed(uint64_t seed)
 		count = (size_t)random_below(&random, 2000);
 		count = LUGE_MIN(count, story.count - done);
 		assert_int_equal(luge_calls_feed(&fed, story.slots + done, count), 0);
-		assert_int_equal(luge_calls_skim(&skimmed, story.slots + done, count), 0);
+		assert_int_equal(luge_calls_track(&skimmed, story.slots + done, count), 0);
 		assert_same_frames(&fed, &skimmed, seed);
 		assert_int_equal(skimmed.event_count, fed.event_count);
 		assert_int_equal(skimmed.last_ticks, fed.last_ticks);

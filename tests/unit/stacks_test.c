@@ -100,10 +100,10 @@ static size_t count_open(const struct luge_calls *calls)
 
 static void mute(struct luge_calls *calls, uint32_t function)
 {
-	const struct luge_switch_record change = {
-		.first_function = function, .function_count = 1, .reason = LUGE_SWITCH_MUTED};
+	const struct luge_patch_change change = {
+		.first_function = function, .function_count = 1, .reason = LUGE_CHANGE_MUTED};
 
-	luge_calls_pass_switch(calls, &change, 1);
+	luge_calls_pass_change(calls, &change, 1);
 }
 
 TEST(muting_reaches_the_stacks_that_earlier_switches_passed_over)

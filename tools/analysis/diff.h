@@ -15,7 +15,7 @@ enum luge_metric {
 
 struct luge_diff_side {
 	const struct luge_recording *recording;
-	const struct luge_profile *profile;
+	const struct luge_flat_profile *profile;
 };
 
 struct luge_change {

@@ -27,7 +27,7 @@ static void add_threads(struct luge_overhead *overhead, const struct luge_trace 
 void luge_overhead_add(struct luge_overhead *overhead, const struct luge_trace *trace,
 		       const struct luge_selection *selection)
 {
-	const struct luge_sums *sums = &trace->sums;
+	const struct luge_profile *sums = &trace->sums;
 
 	/* Events are counted by thread, and not by time. */
 	overhead->is_unknown |=

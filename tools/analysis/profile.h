@@ -15,19 +15,20 @@ struct luge_figures {
 };
 
 /* Pass `visitor` to a walk. */
-struct luge_profile {
+struct luge_flat_profile {
 	struct luge_visitor visitor;
 	LUGE_ARRAY(struct luge_figures) functions; /* by the recording's index */
 };
 
-void luge_profile_init(struct luge_profile *profile);
+void luge_flat_profile_init(struct luge_flat_profile *profile);
 
 /* For a visitor that groups calls by something other than their function. */
-void luge_profile_add(struct luge_profile *profile, size_t index, const struct luge_call *call);
+void luge_flat_profile_add(struct luge_flat_profile *profile, size_t index,
+			   const struct luge_call *call);
 
 /* The same for a sum, which may or may not be followed by its durations. */
-void luge_profile_add_sum(struct luge_profile *profile, size_t index,
-			  const struct luge_call_sum *sum, bool has_durations);
+void luge_flat_profile_add_sum(struct luge_flat_profile *profile, size_t index,
+			       const struct luge_call_sum *sum, bool has_durations);
 
 static inline bool luge_figures_have_percentiles(const struct luge_figures *figures)
 {
@@ -35,4 +36,4 @@ static inline bool luge_figures_have_percentiles(const struct luge_figures *figu
 }
 
 /* Empties the profile, which stays usable. */
-void luge_profile_release(struct luge_profile *profile);
+void luge_flat_profile_release(struct luge_flat_profile *profile);

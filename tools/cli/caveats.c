@@ -49,9 +49,9 @@ static struct caveats gather(const struct luge_recording *recording,
 	return caveats;
 }
 
-char *luge_sieve_text(const struct luge_trace *trace)
+char *luge_call_filter_text(const struct luge_trace *trace)
 {
-	const struct luge_sieve_record *sieve = &trace->sieve;
+	const struct luge_call_filter_record *sieve = &trace->sieve;
 	struct luge_composer composer;
 	FILE *out = luge_composer_open(&composer);
 
@@ -87,7 +87,7 @@ size_t luge_caveats_print(const struct luge_recording *recording,
 	size_t partial = caveats.partial_functions;
 
 	for (size_t i = 0; i < caveats.sieved.count; i++) {
-		char *sieve = luge_sieve_text(caveats.sieved.items[i]);
+		char *sieve = luge_call_filter_text(caveats.sieved.items[i]);
 
 		put(luge_print("%s is filtered by %s; a dropped call's time stays in its caller",
 			       subject, sieve),

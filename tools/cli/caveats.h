@@ -21,4 +21,4 @@ void luge_caveats_print_json(const struct luge_recording *recording,
 			     const struct luge_selection *selection, struct luge_json *json);
 
 /* "LUGE_INSIDE=parse, LUGE_MIN_TIME=1.00 ms", as a string to free. */
-char *luge_sieve_text(const struct luge_trace *trace);
+char *luge_call_filter_text(const struct luge_trace *trace);

@@ -12,7 +12,7 @@ static const char *add_patterns(const struct luge_flag *flag, const char *text)
 {
 	enum luge_verdict verdict =
 		strcmp(flag->name, "skip") ? LUGE_FILTER_ONLY : LUGE_FILTER_SKIP;
-	int error = luge_filter_add_list(flag->target, verdict, text);
+	int error = luge_name_filter_add_list(flag->target, verdict, text);
 
 	if (error == -E2BIG)
 		return "braces that make fewer names";
@@ -234,7 +234,7 @@ void luge_reading_warn_of_unplaced(const struct luge_reading *reading,
 
 void luge_reading_finish(struct luge_reading *reading)
 {
-	const struct luge_filter *filter = &reading->selection.functions;
+	const struct luge_name_filter *filter = &reading->selection.functions;
 
 	luge_caveats_print(&reading->recording, &reading->selection, "the recording",
 			   !reading->prints_text);

@@ -20,8 +20,8 @@ void luge_target_init(struct luge_target *target, const struct luge_recording *r
 		      const char *pattern)
 {
 	*target = (struct luge_target){.recording = recording, .pattern = pattern};
-	luge_filter_init(&target->filter, &luge_libc_allocator);
-	if (luge_filter_add_list(&target->filter, LUGE_FILTER_ONLY, pattern) < 0)
+	luge_name_filter_init(&target->filter, &luge_libc_allocator);
+	if (luge_name_filter_add_list(&target->filter, LUGE_FILTER_ONLY, pattern) < 0)
 		luge_fail_out_of_memory();
 	if (!target->filter.count)
 		luge_fail(LUGE_EXIT_USAGE,
@@ -30,7 +30,7 @@ void luge_target_init(struct luge_target *target, const struct luge_recording *r
 
 void luge_target_release(struct luge_target *target)
 {
-	luge_filter_release(&target->filter);
+	luge_name_filter_release(&target->filter);
 	free(target->verdicts.items);
 }
 
@@ -41,7 +41,7 @@ bool luge_target_matches(struct luge_target *target, uint32_t function)
 			&target->recording->functions.items[target->verdicts.count];
 
 		*LUGE_PUSH(&target->verdicts) =
-			luge_filter_selects(&target->filter, next->symbol, next->module_path);
+			luge_name_filter_selects(&target->filter, next->symbol, next->module_path);
 	}
 	target->found |= target->verdicts.items[function];
 	return target->verdicts.items[function];

@@ -7,7 +7,7 @@
 struct luge_target {
 	const struct luge_recording *recording;
 	const char *pattern;
-	struct luge_filter filter;
+	struct luge_name_filter filter;
 	LUGE_ARRAY(bool) verdicts; /* by the recording's index, as far as it has been asked */
 	bool found;                /* luge_target_matches() has said yes */
 };

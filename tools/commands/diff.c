@@ -24,7 +24,7 @@ struct side {
 	const char *path;
 	const struct luge_selection *selection;
 	struct luge_recording recording;
-	struct luge_profile profile;
+	struct luge_flat_profile profile;
 	struct luge_walk_totals totals;
 };
 
@@ -95,7 +95,7 @@ static void read_side(struct side *side, struct luge_reading *reading, char *pat
 	luge_reading_load(reading, (struct luge_operands){(char *[]){path, NULL}, 1});
 	if (metric == LUGE_METRIC_TOTAL || metric == LUGE_METRIC_SELF)
 		luge_reading_require(reading, LUGE_DETAIL_PATHS, "comparing times");
-	luge_profile_init(&side->profile);
+	luge_flat_profile_init(&side->profile);
 	luge_reading_walk(reading, &side->profile.visitor);
 	side->recording = reading->recording;
 	side->totals = reading->totals;
@@ -108,7 +108,7 @@ static void read_side(struct side *side, struct luge_reading *reading, char *pat
 
 static void release_side(struct side *side)
 {
-	luge_profile_release(&side->profile);
+	luge_flat_profile_release(&side->profile);
 	luge_recording_release(&side->recording);
 }
 

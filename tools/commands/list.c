@@ -72,7 +72,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	const struct luge_flag flags[] = {LUGE_FORMAT_FLAG(&format), {0}};
 	struct luge_settings settings;
 	struct luge_problem problem;
-	struct luge_filter filter;
+	struct luge_name_filter filter;
 	struct luge_binary binary;
 	struct luge_operands operands = luge_settings_flags_parse(command, argc, argv, flags,
 								  variables, &settings, &filter);
@@ -98,7 +98,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 				 filter.patterns[i].text);
 	}
 	luge_binary_close(&binary);
-	luge_filter_release(&filter);
+	luge_name_filter_release(&filter);
 	return 0;
 }
 

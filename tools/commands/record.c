@@ -99,12 +99,12 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		{0},
 	};
 	struct luge_settings settings;
-	struct luge_filter filter;
+	struct luge_name_filter filter;
 	struct luge_operands program =
 		luge_settings_flags_parse(command, argc, argv, flags, NULL, &settings, &filter);
 	char *path;
 
-	luge_filter_release(&filter);
+	luge_name_filter_release(&filter);
 	if (!program.count)
 		luge_misuse(command, "name a program to run");
 	path = find_program(program.items[0]);

@@ -26,7 +26,7 @@ bool luge_info_has_duration(const struct luge_trace *trace)
 	return !trace->is_summed && (trace->ending || trace->process.mode != LUGE_MODE_COUNT);
 }
 
-uint64_t luge_info_count_paths(const struct luge_sums *sums)
+uint64_t luge_info_count_paths(const struct luge_profile *sums)
 {
 	uint64_t count = 0;
 

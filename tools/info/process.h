@@ -6,7 +6,7 @@
 const char *luge_info_clock_name(const struct luge_trace *trace);
 bool luge_info_was_replaced(const struct luge_recording *recording, const struct luge_trace *trace);
 bool luge_info_has_duration(const struct luge_trace *trace);
-uint64_t luge_info_count_paths(const struct luge_sums *sums);
+uint64_t luge_info_count_paths(const struct luge_profile *sums);
 const char *luge_info_trigger_function(struct luge_recording *recording,
 				       const struct luge_trace *trace);
 

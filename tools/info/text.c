@@ -92,7 +92,7 @@ static void print_mode(const struct luge_trace *trace)
 		printf("Summary   the starts, stops and muting of the first %s are kept as totals\n",
 		       luge_human_duration(trace->summary_end_ns).text);
 	if (trace->is_sieved) {
-		char *sieve = luge_sieve_text(trace);
+		char *sieve = luge_call_filter_text(trace);
 
 		print_words("Filtered", (const char *const[]){sieve}, 1);
 		free(sieve);

@@ -25,9 +25,9 @@ static void add_rows(struct luge_rates *rates, struct luge_reading *reading,
 		     const struct luge_recording *earlier)
 {
 	static const struct luge_figures none;
-	struct luge_profile profile;
+	struct luge_flat_profile profile;
 
-	luge_profile_init(&profile);
+	luge_flat_profile_init(&profile);
 	luge_reading_walk(reading, &profile.visitor);
 	for (size_t i = 0; i < profile.functions.count; i++) {
 		const struct luge_named_function *function = &reading->recording.functions.items[i];
@@ -38,7 +38,7 @@ static void add_rows(struct luge_rates *rates, struct luge_reading *reading,
 		add_row(rates, function, &profile.functions.items[i],
 			is_known ? &rates->baseline.functions.items[index] : &none);
 	}
-	luge_profile_release(&profile);
+	luge_flat_profile_release(&profile);
 }
 
 bool luge_rates_of_growth(struct luge_rates *rates, struct luge_reading *reading,
@@ -54,8 +54,8 @@ bool luge_rates_of_growth(struct luge_rates *rates, struct luge_reading *reading
 		rates->shortest_ns = rates->window_ns = now_ns - rates->baseline_ns;
 		add_rows(rates, reading, earlier);
 	}
-	luge_profile_release(&rates->baseline);
-	luge_profile_init(&rates->baseline);
+	luge_flat_profile_release(&rates->baseline);
+	luge_flat_profile_init(&rates->baseline);
 	luge_reading_walk(reading, &rates->baseline.visitor);
 	rates->baseline_ns = now_ns;
 	return has_baseline;

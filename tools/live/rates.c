@@ -14,7 +14,8 @@ struct window {
 };
 
 struct meter {
-	struct luge_profile profile; /* its sums are of one thread, and its histograms of all */
+	struct luge_flat_profile
+		profile; /* its sums are of one thread, and its histograms of all */
 	struct luge_rates *rates;
 	struct luge_selection *selection;
 	struct luge_runs runs;
@@ -89,7 +90,7 @@ static void leave(struct luge_visitor *visitor, struct luge_call *call, struct l
 	double *figures;
 
 	(void)parent;
-	luge_profile_add(&meter->profile, call->function, call);
+	luge_flat_profile_add(&meter->profile, call->function, call);
 	while (meter->rates->rows.count <= call->function)
 		*LUGE_PUSH(&meter->rates->rows) = (struct luge_function_rates){0};
 	figures = meter->rates->rows.items[call->function].figures;
@@ -153,7 +154,7 @@ static void measure_calls(struct luge_rates *rates, struct luge_reading *reading
 	rates->shortest_ns = rates->window_ns = length_ns(meter.window);
 
 	luge_runs_open(&meter.runs, trace);
-	luge_profile_init(&meter.profile);
+	luge_flat_profile_init(&meter.profile);
 	meter.profile.visitor.thread_begin = begin_thread;
 	meter.profile.visitor.leave = leave;
 	meter.threads = trace->threads.items;
@@ -162,7 +163,7 @@ static void measure_calls(struct luge_rates *rates, struct luge_reading *reading
 	luge_reading_walk(reading, &meter.profile.visitor);
 	reading->selection.from_ns = earliest_ns;
 	finish_rows(&meter, &reading->recording);
-	luge_profile_release(&meter.profile);
+	luge_flat_profile_release(&meter.profile);
 	luge_runs_close(&meter.runs);
 	free(meter.per_second);
 }
@@ -195,6 +196,6 @@ void luge_rates_measure(struct luge_rates *rates, struct luge_reading *reading, 
 
 void luge_rates_release(struct luge_rates *rates)
 {
-	luge_profile_release(&rates->baseline);
+	luge_flat_profile_release(&rates->baseline);
 	free(rates->rows.items);
 }

@@ -26,7 +26,7 @@ struct luge_rates {
 	size_t short_threads; /* whose rings hold less than that */
 	uint64_t shortest_ns; /* the least that one of them holds */
 	/* Of a profile or counts: the latest reading, and its time. */
-	struct luge_profile baseline;
+	struct luge_flat_profile baseline;
 	uint64_t baseline_ns;
 };
 

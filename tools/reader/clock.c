@@ -220,7 +220,7 @@ void luge_loader_calibrate(struct luge_loader *loader)
 uint64_t luge_loader_last_ns(const struct luge_loader *loader)
 {
 	const struct luge_trace *trace = loader->trace;
-	uint64_t last_ticks = loader->last_switch_ticks;
+	uint64_t last_ticks = loader->last_change_ticks;
 
 	for (size_t i = 0; i < loader->last_slots.count; i++) {
 		struct luge_last_slot last = loader->last_slots.items[i];

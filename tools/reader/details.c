@@ -16,7 +16,7 @@ static struct luge_waiting_details *set_for(struct luge_details *details,
 	struct luge_waiting_details *set;
 
 	for (size_t i = details->waiting_count; i--;) {
-		if (luge_details_are_siblings(&details->waiting[i].last, slot))
+		if (luge_captures_are_siblings(&details->waiting[i].last, slot))
 			return &details->waiting[i];
 	}
 	if (details->waiting_count == LUGE_WAITING_DETAILS_MAX)
@@ -30,7 +30,7 @@ static struct luge_waiting_details *set_for(struct luge_details *details,
 /* An index that has been seen before shows that the values so far were of an abandoned call. */
 static void put(uint64_t *values, unsigned *count, unsigned limit, const struct luge_slot *slot)
 {
-	unsigned index = luge_detail_index(slot);
+	unsigned index = luge_capture_index(slot);
 
 	if (index < *count)
 		*count = 0;
@@ -80,7 +80,7 @@ struct luge_call_details *luge_details_claim(struct luge_details *details,
 		struct luge_waiting_details *waiting = &details->waiting[i];
 		struct luge_call_details *set;
 
-		if (!luge_detail_belongs_to(&waiting->last, event))
+		if (!luge_capture_belongs_to(&waiting->last, event))
 			continue;
 		set = copy_for(details, &waiting->details, luge_slot_kind(event));
 		forget(details, waiting);
@@ -102,7 +102,7 @@ void luge_details_expire(struct luge_details *details, const struct luge_slot *e
 			(uint32_t)(luge_slot_sp(event) - (details->waiting[i].last.tag >> 32));
 
 		if (below_bytes <= INT32_MAX &&
-		    luge_stack_holds(stack, luge_slot_sp(event) - below_bytes))
+		    luge_stack_contains(stack, luge_slot_sp(event) - below_bytes))
 			forget(details, &details->waiting[i]);
 	}
 }

@@ -137,8 +137,8 @@ static LUGE_ALWAYS_INLINE void enter(struct walker *walker, const struct luge_st
 /* A missing exit proves nothing about a function whose exit sled was not patched by then. */
 static bool exit_went_unrecorded(const struct walker *walker, const struct frame *frame)
 {
-	for (size_t i = 0; i < walker->trace->switches.count; i++) {
-		const struct luge_switch_record *change = &walker->trace->switches.items[i];
+	for (size_t i = 0; i < walker->trace->changes.count; i++) {
+		const struct luge_patch_change *change = &walker->trace->changes.items[i];
 
 		if (frame->id - change->first_function < change->function_count &&
 		    walker->trace_start_ns +
@@ -289,7 +289,7 @@ static void on_other(struct luge_calls_observer *observer, const struct luge_slo
 		advance(walker, luge_slot_ticks(slot));
 	else if (luge_slot_is_note(kind) || kind == LUGE_SLOT_TEXT)
 		add_to_note(walker, slot);
-	else if (luge_slot_is_detail(kind))
+	else if (luge_slot_is_capture(kind))
 		luge_details_add(&walker->details, slot);
 	else if (kind == LUGE_SLOT_THREAD_END)
 		note_thread_end(walker, luge_slot_ticks(slot));
@@ -373,10 +373,10 @@ static bool concerns_coroutine(const struct luge_calls *calls, const struct luge
 
 	if (!stacks->own.range.high || (calls->checkpoint_slots_left && !luge_slot_is_event(kind)))
 		return false;
-	if (!luge_slot_has_frame(kind) || luge_stack_holds(&stacks->own, sp))
+	if (!luge_slot_has_frame(kind) || luge_stack_contains(&stacks->own, sp))
 		return luge_slot_declares_coroutine(slot);
 	other = luge_stacks_above(stacks, sp);
-	return !other || !luge_stack_holds(other, sp);
+	return !other || !luge_stack_contains(other, sp);
 }
 
 /* As luge_calls_feed(), but slot by slot for as long as details wait for their event. */

@@ -11,9 +11,9 @@ struct hold {
 
 static unsigned reason_of(uint32_t switch_reason)
 {
-	if (switch_reason == LUGE_SWITCH_UNPATCHED)
+	if (switch_reason == LUGE_CHANGE_UNPATCHED)
 		return LUGE_HOLD_UNPATCHED;
-	return switch_reason == LUGE_SWITCH_MUTED ? LUGE_HOLD_MUTED : 0;
+	return switch_reason == LUGE_CHANGE_MUTED ? LUGE_HOLD_MUTED : 0;
 }
 
 static uint64_t ns_of(const struct luge_trace *trace, uint64_t counter_ticks)
@@ -25,9 +25,9 @@ static uint64_t ns_of(const struct luge_trace *trace, uint64_t counter_ticks)
 
 static struct hold take_summary(const struct luge_trace *trace,
 				struct luge_trace_function *function,
-				const struct luge_hold_summary *summary)
+				const struct luge_disabled_summary *summary)
 {
-	for (uint32_t reason = LUGE_SWITCH_UNPATCHED; reason <= LUGE_SWITCH_MUTED; reason++)
+	for (uint32_t reason = LUGE_CHANGE_UNPATCHED; reason <= LUGE_CHANGE_MUTED; reason++)
 		function->holds |= summary->reasons >> reason & 1 ? reason_of(reason) : 0;
 	function->has_unknown_holds = summary->reason || summary->period_count;
 	function->times_held = (uint32_t)LUGE_MIN(summary->period_count, UINT32_MAX);
@@ -62,7 +62,7 @@ static void follow_names(const struct luge_loader *loader, struct luge_trace_nam
 				take_summary(trace, &names->functions[id - first], &range->hold);
 	}
 	for (size_t i = loader->summary_hold_count; i < trace->holds.count; i++) {
-		const struct luge_switch_record *change = &trace->holds.items[i];
+		const struct luge_patch_change *change = &trace->holds.items[i];
 		uint64_t end = LUGE_MIN(first + count,
 					(uint64_t)change->first_function + change->function_count);
 		uint64_t ns = luge_trace_ns(trace, change->ticks, change->ticks);

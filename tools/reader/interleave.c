@@ -165,12 +165,12 @@ static bool is_own(struct crew *crew, struct member *member, uint64_t sp,
 	const struct luge_stack *stack = luge_stacks_above(&calls->stacks, sp);
 
 	*clear = (struct luge_interval){0};
-	if (!calls->stacks.own.range.high || (stack && luge_stack_holds(stack, sp)))
+	if (!calls->stacks.own.range.high || (stack && luge_stack_contains(stack, sp)))
 		return true;
-	if (!luge_stack_holds(&calls->stacks.own, sp))
+	if (!luge_stack_contains(&calls->stacks.own, sp))
 		return false;
 	stack = luge_stacks_above(shared, sp);
-	if (stack && luge_stack_holds(stack, sp))
+	if (stack && luge_stack_contains(stack, sp))
 		return false;
 	*clear = calls->stacks.own.range;
 	if (stack)

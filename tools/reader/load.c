@@ -250,7 +250,7 @@ static int load(struct luge_loader *loader, struct luge_problem *problem)
 		error = read_header(loader, &header, problem);
 		error = error ? error : read_chunks(loader, problem);
 	}
-	luge_loader_read_switch_log(loader);
+	luge_loader_read_change_log(loader);
 	trace->read_bytes = loader->chunks.offset;
 	take_ending(trace, &header);
 	luge_loader_count_namesakes(loader);
@@ -260,7 +260,7 @@ static int load(struct luge_loader *loader, struct luge_problem *problem)
 		      by_serial);
 	warn_of_losses(loader);
 	luge_loader_calibrate(loader);
-	luge_loader_sort_switches(loader);
+	luge_loader_sort_changes(loader);
 	luge_objects_make_even(trace);
 	measure_duration(loader, &header);
 	/* Thousandths of ticks give thousandths of nanoseconds. */
@@ -289,7 +289,7 @@ int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_prob
 	int error = -errno;
 
 	*trace = (struct luge_trace){.path = luge_copy(path),
-				     .switch_log.allocator = &luge_libc_allocator,
+				     .change_log.allocator = &luge_libc_allocator,
 				     .host = "",
 				     .machine = "",
 				     .executable = "",
@@ -314,8 +314,8 @@ int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_prob
 	free(loader.extents.items);
 	free(loader.slabs.items);
 	free(loader.journals.items);
-	free(loader.switches.items);
-	free(loader.switch_logs.items);
+	free(loader.changes.items);
+	free(loader.change_logs.items);
 	free(loader.hold_ranges.items);
 	free(loader.anchors.items);
 	free(loader.last_slots.items);

@@ -33,17 +33,17 @@ struct luge_loader {
 	LUGE_ARRAY(struct luge_mapped_record) extents;
 	LUGE_ARRAY(struct luge_mapped_record) slabs;
 	LUGE_ARRAY(struct luge_mapped_record) journals;
-	LUGE_ARRAY(struct luge_mapped_record) switch_logs;
+	LUGE_ARRAY(struct luge_mapped_record) change_logs;
 	/* All that a profile's journal counts, but for the first ones that the summary has. */
-	LUGE_ARRAY(struct luge_switch_record) switches;
-	struct luge_switch_summary switch_summary; /* without its holds */
+	LUGE_ARRAY(struct luge_patch_change) changes;
+	struct luge_change_summary change_summary; /* without its holds */
 	LUGE_ARRAY(struct luge_hold_range) hold_ranges;
 	size_t summary_hold_count; /* the first of the trace's holds stand for the summary */
 	uint64_t max_paths;        /* as the process had it */
 	uint64_t names_bytes;
 	luge_anchors anchors; /* in the order of the file, and then of time */
 	LUGE_ARRAY(struct luge_last_slot) last_slots;
-	uint64_t last_switch_ticks;
+	uint64_t last_change_ticks;
 };
 
 /*
@@ -62,9 +62,9 @@ uint64_t luge_loader_last_ns(const struct luge_loader *loader);
 
 /* After the rings are read, and before the journals: takes the switches from a log, if there is
  * one. */
-void luge_loader_read_switch_log(struct luge_loader *loader);
+void luge_loader_read_change_log(struct luge_loader *loader);
 /* Once the trace is calibrated: makes its off periods and its holds of the switch records. */
-void luge_loader_sort_switches(struct luge_loader *loader);
+void luge_loader_sort_changes(struct luge_loader *loader);
 /* Once its length is known too: adds up the off periods, and gives each function its holds. */
 void luge_loader_sum_off_periods(struct luge_loader *loader);
 void luge_loader_sum_holds(struct luge_loader *loader);

@@ -14,8 +14,8 @@ struct luge_meaning *luge_meanings_learn(struct luge_meanings *meanings, uint32_
 	(*page)[id % LUGE_MEANINGS_PER_PAGE] = (struct luge_meaning){
 		.function = index,
 		.known = true,
-		.selected = luge_filter_selects(meanings->filter, function->symbol,
-						function->module_path),
+		.selected = luge_name_filter_selects(meanings->filter, function->symbol,
+						     function->module_path),
 		.lacks_exit = known && (known->flags & LUGE_FUNCTION_NO_EXIT),
 		.has_unknown_holds = known && known->has_unknown_holds,
 		.is_root = !meanings->trace->sieve.only_inside ||

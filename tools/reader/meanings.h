@@ -23,7 +23,7 @@ struct luge_meaning {
 struct luge_meanings {
 	struct luge_recording *recording;
 	const struct luge_trace *trace;
-	struct luge_filter *filter;
+	struct luge_name_filter *filter;
 	struct luge_meaning *pages[LUGE_FUNCTION_ID_LIMIT / LUGE_MEANINGS_PER_PAGE];
 };
 

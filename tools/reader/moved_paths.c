@@ -8,7 +8,7 @@ struct callees {
 	bool is_any_in_doubt;
 };
 
-bool luge_has_coroutine_paths(const struct luge_sums *sums)
+bool luge_has_coroutine_paths(const struct luge_profile *sums)
 {
 	for (size_t i = LUGE_PATH_FIRST; i < sums->path_count; i++) {
 		if (sums->paths[i].marks)
@@ -29,7 +29,7 @@ static bool is_in_doubt(const struct luge_path *path, const struct callees *call
 }
 
 /* Adds the functions of the paths that it cuts to `cut`. Callees come after their callers. */
-static void cut_paths(struct luge_sums *sums, const struct luge_map *moved, struct luge_map *cut)
+static void cut_paths(struct luge_profile *sums, const struct luge_map *moved, struct luge_map *cut)
 {
 	struct callees *callees = luge_new(sums->path_count, sizeof(*callees));
 
@@ -47,7 +47,7 @@ static void cut_paths(struct luge_sums *sums, const struct luge_map *moved, stru
 }
 
 /* A histogram does not say which path a duration came from, so all of the function's go. */
-static void drop_durations(struct luge_sums *sums, const struct luge_map *cut)
+static void drop_durations(struct luge_profile *sums, const struct luge_map *cut)
 {
 	struct luge_histograms kept;
 	struct luge_bucket bucket;
@@ -73,7 +73,7 @@ void luge_cut_moved_paths(struct luge_trace *trace, bool can_have_moved)
 {
 	struct luge_map moved = {.allocator = &luge_libc_allocator};
 	struct luge_map cut = {.allocator = &luge_libc_allocator};
-	struct luge_sums *sums = &trace->sums;
+	struct luge_profile *sums = &trace->sums;
 
 	for (size_t i = LUGE_PATH_FIRST; can_have_moved && i < sums->path_count; i++) {
 		if (sums->paths[i].marks & LUGE_PATH_LACKED_ENTRY)

@@ -7,7 +7,7 @@
 
 #include "reader/trace.h"
 
-bool luge_has_coroutine_paths(const struct luge_sums *sums);
+bool luge_has_coroutine_paths(const struct luge_profile *sums);
 
 /*
  * Leaves each path that is in doubt its calls and its callees' time, and takes its function out of

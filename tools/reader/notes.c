@@ -24,8 +24,8 @@ static void begin(struct luge_note_reader *reader, const struct luge_slot *head)
 		note->bytes = LUGE_MIN(bytes, LUGE_MARK_MAX_BYTES);
 	} else {
 		note->bytes = LUGE_MIN(bytes, LUGE_EVENT_MAX_BYTES);
-		note->given_bytes = luge_slot_note_given_bytes(head);
-		note->type = luge_slot_note_type(head);
+		note->given_bytes = luge_slot_annotation_given_bytes(head);
+		note->type = luge_slot_annotation_type(head);
 	}
 	note->given_bytes = LUGE_MAX(note->given_bytes, note->bytes);
 	reader->is_begun = true;

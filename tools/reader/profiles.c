@@ -19,7 +19,7 @@ enum {
 struct folder {
 	struct luge_loader *loader;
 	struct luge_calls calls;
-	struct luge_fold fold;
+	struct luge_profiler fold;
 	bool is_whole; /* nothing is missing between the fold and the end of the trace */
 };
 
@@ -104,13 +104,13 @@ static void read_journal(struct folder *folder, const struct luge_mapped_record 
 	luge_bytes_release(&journal);
 }
 
-static const struct luge_switch_record *next_switch(const struct folder *folder)
+static const struct luge_patch_change *next_switch(const struct folder *folder)
 {
 	uint64_t passed =
-		folder->fold.progress.switch_count - folder->loader->switch_summary.record_count;
+		folder->fold.progress.change_count - folder->loader->change_summary.record_count;
 
-	return passed < folder->loader->switches.count ? &folder->loader->switches.items[passed]
-						       : NULL;
+	return passed < folder->loader->changes.count ? &folder->loader->changes.items[passed]
+						      : NULL;
 }
 
 static void feed(struct folder *folder, struct luge_anchor anchor, struct luge_slot *slots,
@@ -121,14 +121,14 @@ static void feed(struct folder *folder, struct luge_anchor anchor, struct luge_s
 
 	luge_timebase_convert(timebase, anchor, slots, count);
 	while (count) {
-		const struct luge_switch_record *change = next_switch(folder);
+		const struct luge_patch_change *change = next_switch(folder);
 		size_t before =
 			change ? luge_slots_before(slots, count, anchor_ticks, change->ticks)
 			       : count;
 
-		check_memory(luge_fold_feed(&folder->fold, slots, before));
+		check_memory(luge_profiler_feed(&folder->fold, slots, before));
 		if (before < count)
-			luge_fold_pass_switch(&folder->fold, change);
+			luge_profiler_pass_change(&folder->fold, change);
 		slots += before;
 		count -= before;
 	}
@@ -148,7 +148,7 @@ static void lose_tail(struct folder *folder, const struct luge_loaded_ring *ring
 
 static void fold_tail(struct folder *folder, const struct luge_loaded_ring *ring)
 {
-	const struct luge_fold_progress *progress = &folder->fold.progress;
+	const struct luge_profiler_progress *progress = &folder->fold.progress;
 	const struct luge_trace_tail *tail = &ring->tail;
 	uint32_t serial = ring->state.thread.serial;
 	bool is_begun = serial == progress->thread_serial;
@@ -162,8 +162,8 @@ static void fold_tail(struct folder *folder, const struct luge_loaded_ring *ring
 		return;
 	}
 	if (!is_begun) {
-		check_memory(luge_fold_end_thread(&folder->fold, progress->last_ticks));
-		check_memory(luge_fold_begin_thread(&folder->fold, serial));
+		check_memory(luge_profiler_end_thread(&folder->fold, progress->last_ticks));
+		check_memory(luge_profiler_begin_thread(&folder->fold, serial));
 	}
 	slots = luge_new(LUGE_BUFFER_MAX_SLOTS, sizeof(*slots));
 	for (uint64_t next = folded - tail->sequence, count = 1; next < tail->count && count;
@@ -186,28 +186,28 @@ static uint64_t end_ticks(const struct luge_trace *trace)
 static void end_thread(struct folder *folder)
 {
 	const struct luge_trace *trace = folder->loader->trace;
-	struct luge_fold *fold = &folder->fold;
+	struct luge_profiler *fold = &folder->fold;
 	bool is_known = folder->is_whole && !trace->stop_cause && trace->facts;
 
-	for (const struct luge_switch_record *change; is_known && (change = next_switch(folder));)
-		luge_fold_pass_switch(fold, change);
-	check_memory(luge_fold_end_thread(fold,
-					  is_known ? end_ticks(trace) : fold->progress.last_ticks));
+	for (const struct luge_patch_change *change; is_known && (change = next_switch(folder));)
+		luge_profiler_pass_change(fold, change);
+	check_memory(luge_profiler_end_thread(fold, is_known ? end_ticks(trace)
+							     : fold->progress.last_ticks));
 }
 
 /* The journal has the counter's own ticks, and a ring that has none has passed no switch record. */
 static void prepare_progress(const struct luge_loader *loader, const struct luge_loaded_ring *ring,
-			     struct luge_fold_progress *progress)
+			     struct luge_profiler_progress *progress)
 {
-	const struct luge_switch_summary *summary = &loader->switch_summary;
+	const struct luge_change_summary *summary = &loader->change_summary;
 	struct luge_slot last = luge_slot_make(LUGE_SLOT_EXIT, 0, progress->last_ticks);
 
 	if (progress->last_ticks && ring && ring->is_read) {
 		luge_timebase_convert(&loader->trace->timebase, ring->tail.anchor, &last, 1);
 		progress->last_ticks = luge_slot_ticks(&last);
 	}
-	if (progress->switch_count < summary->record_count) {
-		progress->switch_count = summary->record_count;
+	if (progress->change_count < summary->record_count) {
+		progress->change_count = summary->record_count;
 		progress->is_off = summary->is_off;
 	}
 }
@@ -219,8 +219,8 @@ static uint64_t add_profile(struct luge_loader *loader, const struct luge_mapped
 	struct folder folder = {.loader = loader, .is_whole = true};
 	uint64_t runner_count;
 
-	check_memory(luge_fold_init(&folder.fold, &folder.calls, &luge_libc_allocator,
-				    loader->max_paths));
+	check_memory(luge_profiler_init(&folder.fold, &folder.calls, &luge_libc_allocator,
+					loader->max_paths));
 	if (journal)
 		read_journal(&folder, journal);
 	prepare_progress(loader, ring, &folder.fold.progress);
@@ -231,7 +231,7 @@ static uint64_t add_profile(struct luge_loader *loader, const struct luge_mapped
 	runner_count =
 		luge_has_coroutine_paths(&folder.fold.sums) ? folder.fold.sums.thread_count : 0;
 	luge_calls_release(&folder.calls);
-	luge_fold_release(&folder.fold);
+	luge_profiler_release(&folder.fold);
 	return runner_count;
 }
 

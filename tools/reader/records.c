@@ -227,11 +227,11 @@ static int add_journal(struct luge_loader *loader, const struct luge_mapped_reco
 	return 0;
 }
 
-static int add_switch_log(struct luge_loader *loader, const struct luge_mapped_record *log)
+static int add_change_log(struct luge_loader *loader, const struct luge_mapped_record *log)
 {
 	if ((log->state_offset | log->content_bytes / 2) % sizeof(uint64_t))
 		return -EBADMSG;
-	*LUGE_PUSH(&loader->switch_logs) = *log;
+	*LUGE_PUSH(&loader->change_logs) = *log;
 	return 0;
 }
 
@@ -245,8 +245,8 @@ static int parse_mapped(struct luge_loader *loader, struct luge_input *input, ui
 		return -EBADMSG;
 	if (chunk->type == LUGE_CHUNK_RING || chunk->type == LUGE_CHUNK_EXTENT)
 		return add_ring(loader, &record, chunk->type);
-	if (chunk->type == LUGE_CHUNK_SWITCH_LOG)
-		return add_switch_log(loader, &record);
+	if (chunk->type == LUGE_CHUNK_CHANGE_LOG)
+		return add_change_log(loader, &record);
 	return chunk->type == LUGE_CHUNK_COUNTERS ? add_slab(loader, &record)
 						  : add_journal(loader, &record);
 }
@@ -287,24 +287,24 @@ static void parse_unmatched(struct luge_trace *trace, struct luge_input *input)
 
 static int parse_switch(struct luge_loader *loader, struct luge_input *input)
 {
-	struct luge_switch_record record;
+	struct luge_patch_change record;
 
 	luge_input_copy(input, &record, sizeof(record));
 	if (input->failed)
 		return -EBADMSG;
-	if (record.reason == LUGE_SWITCH_LLVM)
-		*LUGE_PUSH(&loader->trace->switches) = record;
+	if (record.reason == LUGE_CHANGE_LLVM)
+		*LUGE_PUSH(&loader->trace->changes) = record;
 	/* Only the journals of format 1 count these. */
-	if (record.reason != LUGE_SWITCH_LLVM || loader->trace->major == 1)
-		*LUGE_PUSH(&loader->switches) = record;
+	if (record.reason != LUGE_CHANGE_LLVM || loader->trace->major == 1)
+		*LUGE_PUSH(&loader->changes) = record;
 	return 0;
 }
 
-static int parse_switch_log_copy(struct luge_trace *trace, const struct luge_input *input)
+static int parse_change_log_copy(struct luge_trace *trace, const struct luge_input *input)
 {
-	trace->switch_log.size = 0;
-	luge_bytes_put(&trace->switch_log, input->data, input->size);
-	luge_need_bytes(&trace->switch_log);
+	trace->change_log.size = 0;
+	luge_bytes_put(&trace->change_log, input->data, input->size);
+	luge_need_bytes(&trace->change_log);
 	return 0;
 }
 
@@ -324,7 +324,7 @@ static int parse_clock_jump(struct luge_loader *loader, struct luge_input *input
 /* Counts and profiles are never sieved. */
 static int parse_sieve(struct luge_trace *trace, struct luge_input *input)
 {
-	struct luge_sieve_record record;
+	struct luge_call_filter_record record;
 
 	luge_input_copy(input, &record, sizeof(record));
 	if (input->failed)
@@ -372,25 +372,25 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 	case LUGE_CHUNK_EXTENT:
 	case LUGE_CHUNK_COUNTERS:
 	case LUGE_CHUNK_PROFILE:
-	case LUGE_CHUNK_SWITCH_LOG:
+	case LUGE_CHUNK_CHANGE_LOG:
 		return parse_mapped(loader, &input, offset, chunk);
 	case LUGE_CHUNK_EVENTS:
 		return parse_events(loader, &input, offset);
-	case LUGE_CHUNK_NOTE:
+	case LUGE_CHUNK_WARNING:
 		luge_trace_warn(trace, "%s", luge_input_text(&input));
 		return 0;
 	case LUGE_CHUNK_UNMATCHED:
 		parse_unmatched(trace, &input);
 		return 0;
-	case LUGE_CHUNK_SWITCH:
+	case LUGE_CHUNK_PATCH_CHANGE:
 		return parse_switch(loader, &input);
-	case LUGE_CHUNK_SWITCH_LOG_COPY:
-		return parse_switch_log_copy(trace, &input);
+	case LUGE_CHUNK_CHANGE_LOG_COPY:
+		return parse_change_log_copy(trace, &input);
 	case LUGE_CHUNK_CLOCK_JUMP:
 		return parse_clock_jump(loader, &input);
 	case LUGE_CHUNK_SNAPSHOT:
 		return parse_snapshot(trace, &input);
-	case LUGE_CHUNK_SIEVE:
+	case LUGE_CHUNK_CALL_FILTER:
 		return parse_sieve(trace, &input);
 	default: /* a claim, which is for writers, or from a newer minor version */
 		return 0;

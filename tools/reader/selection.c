@@ -9,12 +9,12 @@
 void luge_selection_init(struct luge_selection *selection)
 {
 	*selection = (struct luge_selection){.to_ns = UINT64_MAX, .max_depth = UINT64_MAX};
-	luge_filter_init(&selection->functions, &luge_libc_allocator);
+	luge_name_filter_init(&selection->functions, &luge_libc_allocator);
 }
 
 void luge_selection_release(struct luge_selection *selection)
 {
-	luge_filter_release(&selection->functions);
+	luge_name_filter_release(&selection->functions);
 	free(selection->pids.items);
 	free((void *)selection->threads.items);
 }

@@ -6,7 +6,7 @@
 
 /* A call that is left out gives its time to its nearest caller that is not. */
 struct luge_selection {
-	struct luge_filter functions;
+	struct luge_name_filter functions;
 	LUGE_ARRAY(uint64_t) pids;
 	LUGE_ARRAY(const char *) threads; /* comma-separated ids, and globs on names */
 	uint64_t from_ns;                 /* since the recording's start */

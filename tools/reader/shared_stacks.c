@@ -314,7 +314,7 @@ int luge_shared_stacks_declare(struct luge_shared_stacks *shared, struct luge_ru
 	stack = luge_stacks_add(&calls->stacks, LUGE_STACK_COROUTINE, bounds.low, bounds.high);
 	if (!stack)
 		return -ENOMEM;
-	stack->is_in_frame = luge_stack_holds(&runner->walker->calls.stacks.own, bounds.low);
+	stack->is_in_frame = luge_stack_contains(&runner->walker->calls.stacks.own, bounds.low);
 	luge_stacks_set_aside(&calls->stacks, stack);
 	return 0;
 }
@@ -323,7 +323,7 @@ void luge_shared_stacks_advance(struct luge_shared_stacks *shared, uint64_t tick
 {
 	shared->ticks = LUGE_MAX(shared->ticks, ticks);
 	if (luge_walker_has_switches(&shared->walker))
-		luge_walker_pass_switches(&shared->walker, ticks);
+		luge_walker_pass_changes(&shared->walker, ticks);
 }
 
 static void ignore(struct luge_calls_observer *observer, const struct luge_slot *slot)
@@ -348,7 +348,7 @@ void luge_shared_stacks_init(struct luge_shared_stacks *shared, const struct wal
 void luge_shared_stacks_finish(struct luge_shared_stacks *shared)
 {
 	if (luge_walker_has_switches(&shared->walker))
-		luge_walker_pass_switches(&shared->walker, LUGE_NEVER);
+		luge_walker_pass_changes(&shared->walker, LUGE_NEVER);
 	shared->ticks = LUGE_NEVER;
 	shared->is_at_end = true;
 	luge_walker_end_calls(&shared->walker, LUGE_END_OPEN);

@@ -50,7 +50,7 @@ static void keep(struct node *nodes, uint32_t index, uint32_t parent)
 /* How deep an unplaced call was is not known, so any limit on depth leaves it out. */
 static void select_paths(struct walker *walker, struct node *nodes)
 {
-	const struct luge_sums *sums = &walker->trace->sums;
+	const struct luge_profile *sums = &walker->trace->sums;
 	uint64_t max_depth = walker->selection.max_depth;
 	bool has_tree = luge_trace_detail(walker->trace) == LUGE_DETAIL_PATHS;
 
@@ -110,7 +110,7 @@ static uint32_t step(struct node *nodes, uint32_t index)
 
 static void visit_buckets(struct walker *walker)
 {
-	const struct luge_sums *sums = &walker->trace->sums;
+	const struct luge_profile *sums = &walker->trace->sums;
 	struct luge_bucket bucket;
 
 	for (size_t cursor = 0; luge_histograms_next(&sums->histograms, &cursor, &bucket);) {
@@ -128,7 +128,7 @@ static void visit_buckets(struct walker *walker)
 
 void luge_walker_visit_sums(struct walker *walker)
 {
-	const struct luge_sums *sums = &walker->trace->sums;
+	const struct luge_profile *sums = &walker->trace->sums;
 	struct node *nodes = luge_new(sums->path_count, sizeof(*nodes));
 
 	select_paths(walker, nodes);

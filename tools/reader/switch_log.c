@@ -17,16 +17,16 @@ static int copy_log(const struct luge_view *view, uint64_t file_bytes, struct lu
 	size_t bytes, words;
 
 	luge_view_read(view, 0, &commit, 1);
-	bytes = luge_switch_log_bytes(commit);
+	bytes = luge_change_log_bytes(commit);
 	words = (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t);
 	log->size = 0;
 	if (!commit)
 		return -ENOENT;
 	if (bytes > LUGE_MIN(area_bytes, file_bytes) ||
-	    luge_view_read(view, LUGE_STATE_BYTES + luge_switch_log_area(commit) * area_bytes,
+	    luge_view_read(view, LUGE_STATE_BYTES + luge_change_log_area(commit) * area_bytes,
 			   luge_need(luge_bytes_extend(log, words * sizeof(uint64_t))),
 			   words) < words ||
-	    commit != luge_switch_log_commit(log->data, bytes, luge_switch_log_area(commit))) {
+	    commit != luge_change_log_commit(log->data, bytes, luge_change_log_area(commit))) {
 		log->size = 0;
 		return -EBADMSG;
 	}
@@ -40,14 +40,14 @@ static int copy_mapped_log(struct luge_loader *loader)
 	struct luge_trace *trace = loader->trace;
 	int error = -ENOENT;
 
-	for (size_t i = loader->switch_logs.count; i-- && error == -ENOENT;) {
+	for (size_t i = loader->change_logs.count; i-- && error == -ENOENT;) {
 		unsigned attempts = trace->is_live ? COPY_ATTEMPTS_MAX : 1;
 		struct luge_view view;
 
-		if (!luge_loader_view(loader, &loader->switch_logs.items[i], &view))
+		if (!luge_loader_view(loader, &loader->change_logs.items[i], &view))
 			return -EBADMSG;
 		do
-			error = copy_log(&view, trace->file_bytes, &trace->switch_log);
+			error = copy_log(&view, trace->file_bytes, &trace->change_log);
 		while (error == -EBADMSG && --attempts);
 		luge_view_close(&view);
 	}
@@ -57,28 +57,28 @@ static int copy_mapped_log(struct luge_loader *loader)
 /* It replaces the switch chunks, which are only its first records. */
 static int parse_log(struct luge_loader *loader)
 {
-	const struct luge_bytes *log = &loader->trace->switch_log;
+	const struct luge_bytes *log = &loader->trace->change_log;
 	struct luge_input input = {.data = log->data, .size = log->size};
 	uint64_t ticks;
 
-	luge_switch_summary_read(&loader->switch_summary, &input);
+	luge_change_summary_read(&loader->change_summary, &input);
 	for (struct luge_hold_range range = {0}; luge_hold_range_read(&range, &input);)
 		*LUGE_PUSH(&loader->hold_ranges) = range;
-	ticks = loader->switch_summary.last_ticks;
-	loader->switches.count = 0;
+	ticks = loader->change_summary.last_ticks;
+	loader->changes.count = 0;
 	while (!input.failed && input.size) {
-		*LUGE_PUSH(&loader->switches) = luge_switch_record_read(&input, ticks);
-		ticks = loader->switches.items[loader->switches.count - 1].ticks;
+		*LUGE_PUSH(&loader->changes) = luge_patch_change_read(&input, ticks);
+		ticks = loader->changes.items[loader->changes.count - 1].ticks;
 	}
 	return input.failed ? -EBADMSG : 0;
 }
 
-void luge_loader_read_switch_log(struct luge_loader *loader)
+void luge_loader_read_change_log(struct luge_loader *loader)
 {
 	struct luge_trace *trace = loader->trace;
 	int error = copy_mapped_log(loader);
 
-	if (!error && trace->switch_log.size)
+	if (!error && trace->change_log.size)
 		error = parse_log(loader);
 	if (!error)
 		return;
@@ -86,10 +86,10 @@ void luge_loader_read_switch_log(struct luge_loader *loader)
 	trace->is_damaged = true;
 	luge_trace_warn(trace,
 			"its record of starts, stops and muting is damaged, so all calls are cut");
-	loader->switch_summary = (struct luge_switch_summary){0};
-	loader->hold_ranges.count = loader->switches.count = 0;
-	*LUGE_PUSH(&loader->switches) =
-		(struct luge_switch_record){trace->process.start.ticks, .reason = LUGE_SWITCH_OFF};
+	loader->change_summary = (struct luge_change_summary){0};
+	loader->hold_ranges.count = loader->changes.count = 0;
+	*LUGE_PUSH(&loader->changes) =
+		(struct luge_patch_change){trace->process.start.ticks, .reason = LUGE_CHANGE_OFF};
 }
 
 /* A switch that changes nothing is dropped, and so is a period that ended before a fork. */
@@ -109,7 +109,7 @@ static void add_switch(struct luge_trace *trace, bool is_on, uint64_t ticks)
 	}
 }
 
-static void add_hold(struct luge_trace *trace, struct luge_switch_record record)
+static void add_hold(struct luge_trace *trace, struct luge_patch_change record)
 {
 	if (trace->holds.count)
 		record.ticks =
@@ -123,7 +123,7 @@ static void add_hold(struct luge_trace *trace, struct luge_switch_record record)
  */
 static void add_summary(struct luge_loader *loader)
 {
-	struct luge_switch_summary *summary = &loader->switch_summary;
+	struct luge_change_summary *summary = &loader->change_summary;
 	struct luge_trace *trace = loader->trace;
 	const struct luge_timebase *timebase = &trace->timebase;
 
@@ -141,43 +141,43 @@ static void add_summary(struct luge_loader *loader)
 		const struct luge_hold_range *range = &loader->hold_ranges.items[i];
 
 		if (range->hold.reason)
-			add_hold(trace, (struct luge_switch_record){
+			add_hold(trace, (struct luge_patch_change){
 						summary->last_ticks, range->first,
 						range->end - range->first, range->hold.reason, 0});
 	}
 }
 
-void luge_loader_sort_switches(struct luge_loader *loader)
+void luge_loader_sort_changes(struct luge_loader *loader)
 {
 	struct luge_trace *trace = loader->trace;
 	uint64_t ticks = 0;
 
-	for (size_t i = 0; i < trace->switches.count; i++) {
-		struct luge_switch_record *record = &trace->switches.items[i];
+	for (size_t i = 0; i < trace->changes.count; i++) {
+		struct luge_patch_change *record = &trace->changes.items[i];
 
 		record->ticks = ticks = luge_timebase_after(&trace->timebase, record->ticks, ticks);
 	}
-	if (loader->switch_summary.record_count)
+	if (loader->change_summary.record_count)
 		add_summary(loader);
 	loader->summary_hold_count = trace->holds.count;
-	ticks = loader->switch_summary.last_ticks;
-	for (size_t i = 0; i < loader->switches.count; i++) {
-		struct luge_switch_record *record = &loader->switches.items[i];
+	ticks = loader->change_summary.last_ticks;
+	for (size_t i = 0; i < loader->changes.count; i++) {
+		struct luge_patch_change *record = &loader->changes.items[i];
 
 		record->ticks = ticks = luge_timebase_after(&trace->timebase, record->ticks, ticks);
-		if (record->reason == LUGE_SWITCH_LLVM || record->reason > LUGE_SWITCH_CHANGING)
+		if (record->reason == LUGE_CHANGE_LLVM || record->reason > LUGE_CHANGE_BEGUN)
 			continue;
-		if (record->reason <= LUGE_SWITCH_ON)
-			add_switch(trace, record->reason == LUGE_SWITCH_ON, ticks);
+		if (record->reason <= LUGE_CHANGE_ON)
+			add_switch(trace, record->reason == LUGE_CHANGE_ON, ticks);
 		else
 			add_hold(trace, *record);
-		loader->last_switch_ticks = LUGE_MAX(loader->last_switch_ticks, ticks);
+		loader->last_change_ticks = LUGE_MAX(loader->last_change_ticks, ticks);
 	}
 }
 
 void luge_loader_sum_off_periods(struct luge_loader *loader)
 {
-	const struct luge_switch_summary *summary = &loader->switch_summary;
+	const struct luge_change_summary *summary = &loader->change_summary;
 	struct luge_trace *trace = loader->trace;
 	uint64_t merged_ticks = summary->changed_ticks - summary->first_off_ticks;
 	uint64_t recorded_ns = luge_trace_span_ns(

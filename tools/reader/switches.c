@@ -21,7 +21,7 @@ static uint64_t ns_of(const struct walker *walker, uint64_t ticks)
 	       (ticks == LUGE_NEVER ? trace->duration_ns : luge_trace_ns(trace, ticks, ticks));
 }
 
-static uint64_t next_switch_ticks(const struct walker *walker)
+static uint64_t next_change_ticks(const struct walker *walker)
 {
 	const struct luge_off_period *period;
 
@@ -48,7 +48,7 @@ static void switch_off(struct walker *walker)
 /* A call that began while recording was off ends with the last that was seen of its thread. */
 static void switch_on(struct walker *walker)
 {
-	uint64_t on_ns = ns_of(walker, next_switch_ticks(walker));
+	uint64_t on_ns = ns_of(walker, next_change_ticks(walker));
 
 	luge_walker_end_calls(walker, LUGE_END_CUT);
 	walker->now_ns = LUGE_MAX(walker->now_ns, on_ns);
@@ -98,21 +98,21 @@ static void pass_holds(struct walker *walker, uint64_t ticks)
 		return;
 	end = LUGE_COUNT_UP_TO(&walker->trace->holds, ticks, ticks);
 	for (size_t passed = 0; walker->hold < end; passed++) {
-		const struct luge_switch_record *change;
+		const struct luge_patch_change *change;
 
 		if (end - walker->hold > RECENT_HOLDS && passed % RECENT_HOLDS == 0 &&
 		    !has_call_to_cut(walker))
 			walker->hold = end - RECENT_HOLDS;
 		change = &walker->trace->holds.items[walker->hold++];
 		set_anchor(walker, change->ticks);
-		luge_calls_pass_switch(&walker->calls, change, change->ticks);
+		luge_calls_pass_change(&walker->calls, change, change->ticks);
 	}
 }
 
-void luge_walker_pass_switches(struct walker *walker, uint64_t ticks)
+void luge_walker_pass_changes(struct walker *walker, uint64_t ticks)
 {
-	while (next_switch_ticks(walker) <= LUGE_MIN(ticks, LUGE_NEVER - 1)) {
-		pass_holds(walker, next_switch_ticks(walker));
+	while (next_change_ticks(walker) <= LUGE_MIN(ticks, LUGE_NEVER - 1)) {
+		pass_holds(walker, next_change_ticks(walker));
 		if (walker->is_off)
 			switch_on(walker);
 		else
@@ -131,7 +131,7 @@ static void find_period(struct walker *walker, uint64_t ticks)
 void luge_walker_reach(struct walker *walker, uint64_t ticks)
 {
 	find_period(walker, ticks);
-	luge_walker_pass_switches(walker, ticks);
+	luge_walker_pass_changes(walker, ticks);
 }
 
 static int feed_part(struct walker *walker, const struct luge_run *run, size_t first, size_t end)
@@ -153,7 +153,7 @@ int luge_walker_feed_run(struct walker *walker, const struct luge_run *run)
 			continue;
 		ticks = luge_run_ticks(run, i);
 		find_period(walker, ticks);
-		next_ticks = LUGE_MIN(next_switch_ticks(walker), next_hold_ticks(walker));
+		next_ticks = LUGE_MIN(next_change_ticks(walker), next_hold_ticks(walker));
 		if (next_ticks == LUGE_NEVER)
 			break;
 		if (ticks < next_ticks)
@@ -162,7 +162,7 @@ int luge_walker_feed_run(struct walker *walker, const struct luge_run *run)
 		if (error)
 			return error;
 		unfed = i;
-		luge_walker_pass_switches(walker, ticks);
+		luge_walker_pass_changes(walker, ticks);
 	}
 	return feed_part(walker, run, unfed, run->count);
 }

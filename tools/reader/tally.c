@@ -4,15 +4,15 @@
 
 #include "ui/fail.h"
 
-void luge_tally_init(struct luge_sums *sums)
+void luge_tally_init(struct luge_profile *sums)
 {
-	if (luge_sums_init(sums, &luge_libc_allocator, UINT64_MAX) < 0)
+	if (luge_profile_init(sums, &luge_libc_allocator, UINT64_MAX) < 0)
 		luge_fail_out_of_memory();
 }
 
-uint32_t luge_tally_path(struct luge_sums *sums, uint32_t parent, const struct luge_path *path)
+uint32_t luge_tally_path(struct luge_profile *sums, uint32_t parent, const struct luge_path *path)
 {
-	uint32_t index = luge_sums_add_path(sums, parent, path->function);
+	uint32_t index = luge_profile_add_path(sums, parent, path->function);
 	struct luge_path *sum = luge_need(index ? &sums->paths[index] : NULL);
 
 	sum->marks |= path->marks;
@@ -25,7 +25,7 @@ uint32_t luge_tally_path(struct luge_sums *sums, uint32_t parent, const struct l
 	return index;
 }
 
-uint64_t luge_tally_calls(const struct luge_sums *sums)
+uint64_t luge_tally_calls(const struct luge_profile *sums)
 {
 	uint64_t calls = 0;
 
@@ -45,7 +45,7 @@ static struct luge_path translate_path(struct luge_translation *translation, str
 	return path;
 }
 
-static void add_paths(struct luge_sums *sums, const struct luge_sums *more,
+static void add_paths(struct luge_profile *sums, const struct luge_profile *more,
 		      struct luge_translation *translation)
 {
 	uint32_t *places = luge_new(more->path_count, sizeof(*places));
@@ -60,7 +60,7 @@ static void add_paths(struct luge_sums *sums, const struct luge_sums *more,
 	free(places);
 }
 
-static void add_bucket(struct luge_sums *sums, struct luge_bucket bucket,
+static void add_bucket(struct luge_profile *sums, struct luge_bucket bucket,
 		       struct luge_translation *translation)
 {
 	if (translation) {
@@ -72,7 +72,7 @@ static void add_bucket(struct luge_sums *sums, struct luge_bucket bucket,
 		luge_fail_out_of_memory();
 }
 
-void luge_tally_add(struct luge_sums *sums, const struct luge_sums *more,
+void luge_tally_add(struct luge_profile *sums, const struct luge_profile *more,
 		    struct luge_translation *translation)
 {
 	struct luge_bucket bucket;

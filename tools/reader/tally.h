@@ -4,12 +4,12 @@
 #include "calls/profile.h"
 
 /* Begins an empty profile with no limit on its paths. */
-void luge_tally_init(struct luge_sums *sums);
+void luge_tally_init(struct luge_profile *sums);
 
 /* Adds the figures of a path from elsewhere to a child of `parent`, and returns that child. */
-uint32_t luge_tally_path(struct luge_sums *sums, uint32_t parent, const struct luge_path *path);
+uint32_t luge_tally_path(struct luge_profile *sums, uint32_t parent, const struct luge_path *path);
 
-uint64_t luge_tally_calls(const struct luge_sums *sums);
+uint64_t luge_tally_calls(const struct luge_profile *sums);
 
 /* How a profile's function ids and ticks are to be understood in another. */
 struct luge_translation {
@@ -18,7 +18,7 @@ struct luge_translation {
 };
 
 /* With no translation, both have the same functions and clock. */
-void luge_tally_add(struct luge_sums *sums, const struct luge_sums *more,
+void luge_tally_add(struct luge_profile *sums, const struct luge_profile *more,
 		    struct luge_translation *translation);
 
 static inline bool luge_path_has_whole_call(const struct luge_path *path)

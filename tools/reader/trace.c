@@ -73,15 +73,15 @@ void luge_trace_release(struct luge_trace *trace)
 	free_texts(trace->copy_failures.items, trace->copy_failures.count);
 	free_texts(trace->warnings.items, trace->warnings.count);
 	if (trace->sums.allocator)
-		luge_sums_release(&trace->sums);
+		luge_profile_release(&trace->sums);
 	luge_timebase_release(&trace->timebase);
-	if (trace->switch_log.allocator)
-		luge_bytes_release(&trace->switch_log);
+	if (trace->change_log.allocator)
+		luge_bytes_release(&trace->change_log);
 	luge_objects_destroy(trace->objects);
 	free(trace->modules.items);
 	free(trace->names.items);
 	free(trace->threads.items);
-	free(trace->switches.items);
+	free(trace->changes.items);
 	free(trace->off_periods.items);
 	free(trace->holds.items);
 	free(trace->held_functions.items);

@@ -155,22 +155,22 @@ struct luge_trace {
 	uint64_t off_ns;
 	/* Up to here, the file does not say when functions were unpatched or muted; or it is 0. */
 	uint64_t summary_end_ns;
-	struct luge_bytes switch_log; /* as the file has it; empty if it has only switch chunks */
+	struct luge_bytes change_log; /* as the file has it; empty if it has only switch chunks */
 
 	/* Calls were filtered while recording. The record is all zeros if its chunk is lost. */
 	bool is_sieved;
-	struct luge_sieve_record sieve;
+	struct luge_call_filter_record sieve;
 
 	/* In profile and count mode, in place of threads. A count is an unplaced path. */
-	struct luge_sums sums;
+	struct luge_profile sums;
 
 	struct luge_objects *objects; /* see objects.h; NULL without backtraces */
 	LUGE_ARRAY(struct luge_trace_module) modules;
 	LUGE_ARRAY(struct luge_trace_names) names;      /* by id */
 	LUGE_ARRAY(struct luge_trace_thread) threads;   /* in the order in which they began */
-	LUGE_ARRAY(struct luge_switch_record) switches; /* those of LUGE_SWITCH_LLVM */
+	LUGE_ARRAY(struct luge_patch_change) changes;   /* those of LUGE_CHANGE_LLVM */
 	LUGE_ARRAY(struct luge_off_period) off_periods; /* in order */
-	LUGE_ARRAY(struct luge_switch_record) holds;    /* UNPATCHED, MUTED and PATCHED, in order */
+	LUGE_ARRAY(struct luge_patch_change) holds;     /* UNPATCHED, MUTED and PATCHED, in order */
 	LUGE_ARRAY(uint32_t) held_functions;            /* the ids of those that have holds */
 	LUGE_ARRAY(char *) unmatched_patterns;
 	/* Of the warnings, those about live rings that could not be copied. */

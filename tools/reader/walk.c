@@ -62,7 +62,7 @@ enum luge_end luge_walker_end_thread(struct walker *walker)
 	enum luge_end end = LUGE_END_CUT;
 
 	if (is_known && !walker->thread_has_ended && !luge_walker_is_past_window(walker))
-		luge_walker_pass_switches(walker, LUGE_NEVER);
+		luge_walker_pass_changes(walker, LUGE_NEVER);
 	walker->at_thread_end = true;
 	if (is_known && !walker->is_off) {
 		walker->now_ns =

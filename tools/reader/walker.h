@@ -174,7 +174,7 @@ void luge_walker_visit_sums(struct walker *walker);
 /* Feeds a run, and cuts the open calls at each switch that falls in it. Returns as a feed does. */
 int luge_walker_feed_run(struct walker *walker, const struct luge_run *run);
 /* Acts on the switches up to and including that time. */
-void luge_walker_pass_switches(struct walker *walker, uint64_t ticks);
+void luge_walker_pass_changes(struct walker *walker, uint64_t ticks);
 /* The same, for the time of one of the thread's slots. */
 void luge_walker_reach(struct walker *walker, uint64_t ticks);
 

@@ -45,7 +45,7 @@ static bool is_listed(const char *const *variables, const char *entry)
 }
 
 static void read_environment(const char *const *variables, struct luge_settings *settings,
-			     struct luge_filter *filter)
+			     struct luge_name_filter *filter)
 {
 	struct luge_problem problem;
 
@@ -56,9 +56,9 @@ static void read_environment(const char *const *variables, struct luge_settings 
 		    luge_settings_apply(settings, *entry, &problem) == -EINVAL)
 			luge_fail(LUGE_EXIT_USAGE, "%s", problem.text);
 	}
-	luge_filter_init(filter, &luge_libc_allocator);
+	luge_name_filter_init(filter, &luge_libc_allocator);
 	if (luge_settings_check(settings, &problem) < 0 ||
-	    luge_filter_add_settings(filter, settings, &problem) < 0)
+	    luge_name_filter_add_settings(filter, settings, &problem) < 0)
 		luge_fail(LUGE_EXIT_USAGE, "%s", problem.text);
 }
 
@@ -75,7 +75,7 @@ struct luge_operands luge_settings_flags_parse(const struct luge_command *comman
 					       char **argv, const struct luge_flag *flags,
 					       const char *const *variables,
 					       struct luge_settings *settings,
-					       struct luge_filter *filter)
+					       struct luge_name_filter *filter)
 {
 	struct binding *bindings = luge_new(count_options(), sizeof(*bindings));
 	struct luge_flag *more = luge_new(count_options() + 1, sizeof(*more));

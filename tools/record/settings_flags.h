@@ -13,4 +13,4 @@ struct luge_operands luge_settings_flags_parse(const struct luge_command *comman
 					       char **argv, const struct luge_flag *flags,
 					       const char *const *variables,
 					       struct luge_settings *settings,
-					       struct luge_filter *filter);
+					       struct luge_name_filter *filter);

@@ -8,7 +8,7 @@ static const struct luge_table_column columns[] = {LUGE_ROW_COLUMNS("Caller", "T
 struct callers {
 	struct luge_visitor visitor;
 	struct luge_target target;
-	struct luge_profile profile; /* by the caller's index plus one, and 0 for no caller */
+	struct luge_flat_profile profile; /* by the caller's index plus one, and 0 for no caller */
 	struct luge_native_stacks stacks;
 	struct luge_recording *recording;
 	const struct luge_trace *trace;
@@ -27,7 +27,7 @@ static void leave(struct luge_visitor *visitor, struct luge_call *call, struct l
 
 	if (!luge_target_matches(&callers->target, call->function))
 		return;
-	luge_profile_add(&callers->profile, parent ? (size_t)parent->function + 1 : 0, call);
+	luge_flat_profile_add(&callers->profile, parent ? (size_t)parent->function + 1 : 0, call);
 	luge_native_stacks_add(&callers->stacks, callers->recording, callers->trace, call);
 }
 
@@ -38,8 +38,8 @@ static void add_sum(struct luge_visitor *visitor, struct luge_call_sum *sum,
 	struct callers *callers = LUGE_CONTAINER_OF(visitor, struct callers, visitor);
 
 	if (luge_target_matches(&callers->target, sum->function) && sum->is_placed)
-		luge_profile_add_sum(&callers->profile, parent ? (size_t)parent->function + 1 : 0,
-				     sum, false);
+		luge_flat_profile_add_sum(&callers->profile,
+					  parent ? (size_t)parent->function + 1 : 0, sum, false);
 }
 
 static void print_with_stacks(struct luge_report *report, struct luge_rows *rows,
@@ -74,12 +74,12 @@ void luge_report_callers(struct luge_report *report)
 	struct luge_rows rows;
 
 	luge_target_init(&callers.target, &report->reading.recording, report->function);
-	luge_profile_init(&callers.profile);
+	luge_flat_profile_init(&callers.profile);
 	luge_native_stacks_init(&callers.stacks);
 	luge_report_walk(report, &callers.visitor);
 	luge_target_require(&callers.target);
 	rows = luge_rows_of(&callers.profile);
-	luge_profile_release(&callers.profile);
+	luge_flat_profile_release(&callers.profile);
 	for (struct luge_row *row = rows.items; row < rows.items + rows.count; row++)
 		row->function = row->function ? row->function - 1 : LUGE_NO_FUNCTION;
 

@@ -14,7 +14,7 @@ static const struct luge_table_column columns[] = {LUGE_NAME_COLUMNS,
 						   LUGE_ORIGIN_COLUMNS("Never called")};
 
 struct coverage {
-	struct luge_profile profile;
+	struct luge_flat_profile profile;
 	LUGE_ARRAY(bool) is_listed;    /* by the recording's index */
 	LUGE_ARRAY(uint32_t) uncalled; /* indexes */
 	uint64_t called_count;
@@ -62,7 +62,7 @@ static void add_trace(struct coverage *coverage, struct luge_reading *reading,
 		luge_fail(
 			LUGE_EXIT_FAILURE,
 			"--never-called needs every call, and %s is filtered by %s; record without that, or with LUGE_MODE=count",
-			trace->path, luge_sieve_text(trace));
+			trace->path, luge_call_filter_text(trace));
 	if (luge_trace_may_lack_calls(trace))
 		luge_trace_warn(trace,
 				"it lacks a part of the run, in which more may have been called");
@@ -165,7 +165,7 @@ void luge_report_never_called(struct luge_report *report)
 	struct luge_reading *reading = &report->reading;
 	struct coverage coverage = {0};
 
-	luge_profile_init(&coverage.profile);
+	luge_flat_profile_init(&coverage.profile);
 	luge_reading_walk(reading, &coverage.profile.visitor);
 	for (uint32_t i = 0; i < coverage.profile.functions.count; i++)
 		coverage.called_count += was_called(&coverage, i);
@@ -178,7 +178,7 @@ void luge_report_never_called(struct luge_report *report)
 	drop_partial(&coverage, reading);
 	report->labels = luge_labels_make(&reading->recording);
 	print(report, &coverage);
-	luge_profile_release(&coverage.profile);
+	luge_flat_profile_release(&coverage.profile);
 	free(coverage.is_listed.items);
 	free(coverage.uncalled.items);
 }

@@ -32,14 +32,14 @@ void luge_report_functions(struct luge_report *report)
 struct section {
 	const struct luge_trace *trace;
 	const struct luge_trace_thread *thread;
-	struct luge_profile waiting; /* while another thread has its turn */
+	struct luge_flat_profile waiting; /* while another thread has its turn */
 	struct luge_rows rows;
 };
 
 /* Only the threads being walked have histograms. Those that have ended have been reduced to rows.
  */
 struct sections {
-	struct luge_profile profile;
+	struct luge_flat_profile profile;
 	LUGE_ARRAY(struct section) threads;
 	size_t current;
 	struct luge_map indexes; /* in `threads`, by address */
@@ -82,7 +82,7 @@ static void end_section(struct luge_visitor *visitor)
 	struct sections *sections = sections_of(visitor);
 
 	sections->threads.items[sections->current].rows = luge_rows_of(&sections->profile);
-	luge_profile_release(&sections->profile);
+	luge_flat_profile_release(&sections->profile);
 }
 
 static void add_section(struct luge_report *report, struct luge_table *table,
@@ -113,7 +113,7 @@ void luge_report_threads(struct luge_report *report)
 	const char *separator = "";
 	size_t left_out = 0;
 
-	luge_profile_init(&sections.profile);
+	luge_flat_profile_init(&sections.profile);
 	sections.profile.visitor.thread_begin = begin_section;
 	sections.profile.visitor.thread_resume = resume_section;
 	sections.profile.visitor.thread_end = end_section;

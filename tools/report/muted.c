@@ -6,8 +6,9 @@ static bool is_listed(struct luge_reading *reading, size_t index)
 {
 	const struct luge_named_function *function = &reading->recording.functions.items[index];
 
-	return function->was_muted && luge_filter_selects(&reading->selection.functions,
-							  function->symbol, function->module_path);
+	return function->was_muted &&
+	       luge_name_filter_selects(&reading->selection.functions, function->symbol,
+					function->module_path);
 }
 
 void luge_report_muted(struct luge_report *report)

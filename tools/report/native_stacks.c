@@ -19,7 +19,7 @@ struct order {
 void luge_native_stacks_init(struct luge_native_stacks *stacks)
 {
 	*stacks = (struct luge_native_stacks){.numbers.allocator = &luge_libc_allocator};
-	luge_profile_init(&stacks->profile);
+	luge_flat_profile_init(&stacks->profile);
 }
 
 void luge_native_stacks_release(struct luge_native_stacks *stacks)
@@ -31,7 +31,7 @@ void luge_native_stacks_release(struct luge_native_stacks *stacks)
 	}
 	free(stacks->stacks.items);
 	luge_map_release(&stacks->numbers);
-	luge_profile_release(&stacks->profile);
+	luge_flat_profile_release(&stacks->profile);
 }
 
 static struct luge_native_stack stack_of(const struct luge_place *places, size_t count)
@@ -73,7 +73,7 @@ void luge_native_stacks_add(struct luge_native_stacks *stacks, struct luge_recor
 		*LUGE_PUSH(&stacks->stacks) = stack_of(places, count);
 		*number = (uint32_t)stacks->stacks.count;
 	}
-	luge_profile_add(&stacks->profile, *number - 1, call);
+	luge_flat_profile_add(&stacks->profile, *number - 1, call);
 }
 
 static int by_sort_key(const void *left, const void *right, void *context)

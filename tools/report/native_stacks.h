@@ -18,8 +18,8 @@ struct luge_native_stack {
 
 struct luge_native_stacks {
 	LUGE_ARRAY(struct luge_native_stack) stacks;
-	struct luge_map numbers;     /* from a hash to the index plus one */
-	struct luge_profile profile; /* by that index */
+	struct luge_map numbers;          /* from a hash to the index plus one */
+	struct luge_flat_profile profile; /* by that index */
 };
 
 void luge_native_stacks_init(struct luge_native_stacks *stacks);

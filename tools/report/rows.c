@@ -24,7 +24,7 @@ static struct luge_row row_of(uint32_t function, const struct luge_figures *figu
 	return row;
 }
 
-struct luge_rows luge_rows_of(const struct luge_profile *profile)
+struct luge_rows luge_rows_of(const struct luge_flat_profile *profile)
 {
 	struct luge_rows rows = {0};
 	size_t seen = 0;
@@ -47,13 +47,13 @@ struct luge_rows luge_rows_of(const struct luge_profile *profile)
 
 struct luge_rows luge_rows_by_function(struct luge_report *report)
 {
-	struct luge_profile profile;
+	struct luge_flat_profile profile;
 	struct luge_rows rows;
 
-	luge_profile_init(&profile);
+	luge_flat_profile_init(&profile);
 	luge_report_walk(report, &profile.visitor);
 	rows = luge_rows_of(&profile);
-	luge_profile_release(&profile);
+	luge_flat_profile_release(&profile);
 	return rows;
 }
 

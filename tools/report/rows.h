@@ -37,7 +37,7 @@ struct luge_rows {
 /* clang-format on */
 
 /* One for each index that the profile has seen, which becomes the row's function. */
-struct luge_rows luge_rows_of(const struct luge_profile *profile);
+struct luge_rows luge_rows_of(const struct luge_flat_profile *profile);
 
 /* Walks the recording for them. */
 struct luge_rows luge_rows_by_function(struct luge_report *report);

@@ -154,9 +154,9 @@ static void put_range(const struct luge_merged_catalog *catalog, uint32_t id, ui
 
 /* A summed file has no times, so a switch only says that it happened. */
 static void put_holds(const struct luge_merged_catalog *catalog, enum luge_hold_reason hold,
-		      enum luge_switch_reason reason, struct luge_bytes *out)
+		      enum luge_change_reason reason, struct luge_bytes *out)
 {
-	struct luge_switch_record record = {.reason = reason};
+	struct luge_patch_change record = {.reason = reason};
 
 	for (uint32_t id = 0; id <= catalog->functions.count; id++) {
 		if (id < catalog->functions.count && catalog->functions.items[id].holds & hold) {
@@ -164,7 +164,8 @@ static void put_holds(const struct luge_merged_catalog *catalog, enum luge_hold_
 			continue;
 		}
 		if (record.function_count)
-			luge_put_chunk(out, LUGE_CHUNK_SWITCH, &record, sizeof(record), "", 0);
+			luge_put_chunk(out, LUGE_CHUNK_PATCH_CHANGE, &record, sizeof(record), "",
+				       0);
 		record.first_function = id + 1;
 		record.function_count = 0;
 	}
@@ -186,7 +187,7 @@ void luge_merged_catalog_put(const struct luge_merged_catalog *catalog, struct l
 		put_range(catalog, module->record.first_function, end, packer, out);
 	}
 	put_range(catalog, end, (uint32_t)catalog->functions.count, packer, out);
-	put_holds(catalog, LUGE_HOLD_UNPATCHED, LUGE_SWITCH_UNPATCHED, out);
-	put_holds(catalog, LUGE_HOLD_MUTED, LUGE_SWITCH_MUTED, out);
+	put_holds(catalog, LUGE_HOLD_UNPATCHED, LUGE_CHANGE_UNPATCHED, out);
+	put_holds(catalog, LUGE_HOLD_MUTED, LUGE_CHANGE_MUTED, out);
 	free(packer);
 }

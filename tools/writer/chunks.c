@@ -89,7 +89,7 @@ void luge_put_events(struct luge_bytes *out, struct luge_packer *packer,
 
 void luge_put_note(struct luge_bytes *out, const char *text)
 {
-	luge_put_chunk(out, LUGE_CHUNK_NOTE, text, strlen(text), "", 1);
+	luge_put_chunk(out, LUGE_CHUNK_WARNING, text, strlen(text), "", 1);
 }
 
 void luge_put_command_snapshot(struct luge_bytes *out, const struct luge_trace *trace)

@@ -11,7 +11,7 @@
 struct merger {
 	struct luge_translation translation;
 	struct luge_merged_catalog catalog;
-	struct luge_sums sums;
+	struct luge_profile sums;
 	struct luge_header header;
 	struct luge_bytes chunks;
 	struct luge_map notes; /* by a hash of their text */
@@ -119,7 +119,7 @@ struct luge_merge_totals luge_merge_write(const struct luge_recording *recording
 	totals.processes = merger.header.processes;
 	luge_map_release(&merger.notes);
 	luge_bytes_release(&merger.chunks);
-	luge_sums_release(&merger.sums);
+	luge_profile_release(&merger.sums);
 	luge_merged_catalog_release(&merger.catalog);
 	return totals;
 }

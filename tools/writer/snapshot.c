@@ -52,13 +52,13 @@ static void add_chunks(struct writer *writer)
 	const struct luge_trace *trace = writer->trace;
 
 	luge_put_command_snapshot(&writer->added, trace);
-	if (trace->switch_log.size > LUGE_PAYLOAD_MAX_BYTES)
+	if (trace->change_log.size > LUGE_PAYLOAD_MAX_BYTES)
 		luge_fail(LUGE_EXIT_FAILURE,
 			  "%s has too many functions patched one by one to copy; read it in place",
 			  trace->path);
-	if (trace->switch_log.size)
-		luge_put_chunk(&writer->added, LUGE_CHUNK_SWITCH_LOG_COPY, trace->switch_log.data,
-			       trace->switch_log.size, "", 0);
+	if (trace->change_log.size)
+		luge_put_chunk(&writer->added, LUGE_CHUNK_CHANGE_LOG_COPY, trace->change_log.data,
+			       trace->change_log.size, "", 0);
 	if (trace->is_damaged)
 		luge_put_note(&writer->added,
 			      "it is a copy of a cut or damaged trace, and has what was sound");
@@ -82,7 +82,7 @@ static uint64_t copy_chunks(const struct writer *writer, FILE *out)
 	uint64_t bytes = 0;
 
 	while (luge_chunks_next(&chunks, &known_damage, &chunk)) {
-		if (chunk.mapped_bytes || chunk.type == LUGE_CHUNK_SWITCH_LOG_COPY)
+		if (chunk.mapped_bytes || chunk.type == LUGE_CHUNK_CHANGE_LOG_COPY)
 			continue;
 		bytes += luge_chunk_span(&chunk);
 		if (!out)

@@ -22,7 +22,7 @@ static void *put_mapped_chunk(struct luge_bytes *out, uint64_t offset, enum luge
 	return state;
 }
 
-static void put_counters(struct luge_bytes *out, uint64_t offset, const struct luge_sums *sums)
+static void put_counters(struct luge_bytes *out, uint64_t offset, const struct luge_profile *sums)
 {
 	uint64_t *seal, *counts;
 	size_t count = 1;
@@ -36,12 +36,12 @@ static void put_counters(struct luge_bytes *out, uint64_t offset, const struct l
 	*seal = luge_seal_of(counts, count);
 }
 
-static void put_profile(struct luge_bytes *out, uint64_t offset, const struct luge_sums *sums)
+static void put_profile(struct luge_bytes *out, uint64_t offset, const struct luge_profile *sums)
 {
 	struct luge_bytes journal = {.allocator = &luge_libc_allocator};
 	struct luge_profile_state *state;
 
-	luge_journal_write(&(struct luge_fold){.sums = *sums}, true, &journal);
+	luge_journal_write(&(struct luge_profiler){.sums = *sums}, true, &journal);
 	luge_need_bytes(&journal);
 	if (journal.size > LUGE_JOURNAL_MAX_BYTES)
 		luge_fail(LUGE_EXIT_FAILURE,
@@ -55,7 +55,7 @@ static void put_profile(struct luge_bytes *out, uint64_t offset, const struct lu
 }
 
 void luge_put_sums(struct luge_bytes *out, uint64_t offset, enum luge_mode mode,
-		   const struct luge_sums *sums)
+		   const struct luge_profile *sums)
 {
 	(mode == LUGE_MODE_COUNT ? put_counters : put_profile)(out, offset, sums);
 }

@@ -7,4 +7,4 @@
 
 /* `offset` is where `out` begins in the file. It exits if a profile is too large. */
 void luge_put_sums(struct luge_bytes *out, uint64_t offset, enum luge_mode mode,
-		   const struct luge_sums *sums);
+		   const struct luge_profile *sums);

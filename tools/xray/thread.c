@@ -65,8 +65,8 @@ static void enter(struct luge_xray_thread *thread, const struct luge_xray_record
 	if (thread->open_calls.count == DEPTH_MAX)
 		pop_call(thread);
 	for (uint32_t i = 0; i < record->argument_count; i++)
-		add_slot(thread, luge_slot_make_detail(LUGE_SLOT_ARGUMENT, i, function,
-						       next_sp(thread), record->arguments[i]));
+		add_slot(thread, luge_slot_make_capture(LUGE_SLOT_ARGUMENT, i, function,
+							next_sp(thread), record->arguments[i]));
 	add_event(thread, LUGE_SLOT_ENTRY, function);
 	*LUGE_PUSH(&thread->open_calls) = function;
 	++*open_count(thread, function);
@@ -85,8 +85,8 @@ static void add_payload(struct luge_xray_thread *thread, unsigned kind,
 {
 	uint32_t bytes = LUGE_MIN(record->event_bytes, LUGE_EVENT_MAX_BYTES);
 
-	add_slot(thread, luge_slot_make_note(kind, bytes, record->event_type, record->event_bytes,
-					     thread->latest_ns));
+	add_slot(thread, luge_slot_make_annotation(kind, bytes, record->event_type,
+						   record->event_bytes, thread->latest_ns));
 	for (size_t done = 0; done < bytes; done += sizeof(uint64_t)) {
 		struct luge_slot text = {.tag = LUGE_SLOT_TEXT};
 

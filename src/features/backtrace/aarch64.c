@@ -58,34 +58,34 @@ static const char *operands_of(uint8_t opcode)
 }
 
 /* A byte that cannot be read is 0, which ends any number. */
-static uint8_t take_byte(struct luge_reach *reach, uintptr_t *at)
+static uint8_t take_byte(struct luge_memory_reader *memory, uintptr_t *at)
 {
 	uint8_t byte = 0;
 
-	luge_reach_read(reach, (*at)++, &byte, 1);
+	luge_memory_reader_read(memory, (*at)++, &byte, 1);
 	return byte;
 }
 
-static uint32_t take_number(struct luge_reach *reach, uintptr_t *at)
+static uint32_t take_number(struct luge_memory_reader *memory, uintptr_t *at)
 {
 	uint32_t number = 0;
 
 	for (unsigned shift = 0, byte = 0x80; byte & 0x80; shift += 7) {
-		byte = take_byte(reach, at);
+		byte = take_byte(memory, at);
 		number |= shift < 32 ? (byte & 0x7f) << shift : 0;
 	}
 	return number;
 }
 
-static void skip_operands(struct luge_reach *reach, uintptr_t *at, uint8_t opcode)
+static void skip_operands(struct luge_memory_reader *memory, uintptr_t *at, uint8_t opcode)
 {
 	const char *operands = operands_of(opcode);
 
 	for (size_t i = 0; i < MOST_OPERANDS && operands[i]; i++) {
 		if (operands[i] == 'n') {
-			take_number(reach, at);
+			take_number(memory, at);
 		} else if (operands[i] == 'b') {
-			uint32_t size = take_number(reach, at);
+			uint32_t size = take_number(memory, at);
 
 			*at += size;
 		} else {
@@ -95,7 +95,7 @@ static void skip_operands(struct luge_reach *reach, uintptr_t *at, uint8_t opcod
 }
 
 /* libunwind 1.6 gives up at the rule that a return address is signed. All are stripped anyway. */
-unw_word_t luge_port_mend_rules(const void *unwind_info, struct luge_reach *reach,
+unw_word_t luge_port_mend_rules(const void *unwind_info, struct luge_memory_reader *memory,
 				uintptr_t address, unw_word_t word)
 {
 	const struct rule_places *places = unwind_info;
@@ -106,12 +106,12 @@ unw_word_t luge_port_mend_rules(const void *unwind_info, struct luge_reach *reac
 			       !memchr(bytes, CFA_NEGATE_RA_STATE_WITH_PC, sizeof(word))))
 		return word;
 	for (uintptr_t at = places->start; at < end;) {
-		uint8_t opcode = take_byte(reach, &at);
+		uint8_t opcode = take_byte(memory, &at);
 
 		if (at > address &&
 		    (opcode == CFA_NEGATE_RA_STATE || opcode == CFA_NEGATE_RA_STATE_WITH_PC))
 			bytes[at - 1 - address] = CFA_NOP;
-		skip_operands(reach, &at, opcode);
+		skip_operands(memory, &at, opcode);
 	}
 	return word;
 }

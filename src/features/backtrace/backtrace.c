@@ -22,7 +22,8 @@ static void warn(struct luge_scratch *scratch, void *context)
 	const struct luge_problem *problem = context;
 
 	(void)scratch;
-	luge_catalog_warn("LUGE_BACKTRACE is ignored, and the rest is recorded: %s", problem->text);
+	luge_metadata_warn("LUGE_BACKTRACE is ignored, and the rest is recorded: %s",
+			   problem->text);
 }
 
 void luge_backtrace_start(void)
@@ -35,7 +36,7 @@ void luge_backtrace_start(void)
 	if (is_ready)
 		return;
 	luge_registry_lock();
-	luge_process_pause(warn, &problem);
+	luge_slow_path_run(warn, &problem);
 	luge_registry_unlock();
 }
 
@@ -47,6 +48,6 @@ void luge_backtrace_record(struct luge_scratch *scratch, const struct luge_regis
 	size_t count = is_ready ? luge_walk_stack(registers, callers) : 0;
 
 	for (uint32_t i = 0; i < count; i++)
-		luge_recorder_put(scratch, luge_slot_make_detail(LUGE_SLOT_CALLER, i, function, sp,
-								 callers[i]));
+		luge_recorder_put(scratch, luge_slot_make_capture(LUGE_SLOT_CALLER, i, function, sp,
+								  callers[i]));
 }

@@ -47,7 +47,7 @@ static int tame(void *function)
 
 	if (_dl_find_object(function, &object))
 		return -ENOEXEC;
-	image = luge_reach_image(object.dlfo_map_start);
+	image = luge_memory_reader_image(object.dlfo_map_start);
 	if (!image.segment_count)
 		return -ENOEXEC;
 	for (size_t i = 0; i < LUGE_COUNT_OF(redirections) && !error; i++)

@@ -16,17 +16,17 @@ static bool holds(struct luge_range range, uintptr_t address, size_t bytes)
 	       bytes <= range.bytes - (address - range.address);
 }
 
-void luge_reach_init(struct luge_reach *reach, uintptr_t sp)
+void luge_memory_reader_init(struct luge_memory_reader *memory, uintptr_t sp)
 {
 	if (!own_stack.bytes)
 		own_stack = luge_task_stack();
-	reach->stack = reach->segment = reach->copied = (struct luge_range){0};
+	memory->stack = memory->segment = memory->copied = (struct luge_range){0};
 	/* What lies below the stack pointer need not be mapped. */
 	if (sp - own_stack.low < own_stack.bytes)
-		reach->stack = (struct luge_range){sp, own_stack.low + own_stack.bytes - sp};
+		memory->stack = (struct luge_range){sp, own_stack.low + own_stack.bytes - sp};
 }
 
-struct luge_image luge_reach_image(const void *start)
+struct luge_image luge_memory_reader_image(const void *start)
 {
 	const ElfW(Ehdr) *header = start;
 	struct luge_image image = {0};
@@ -45,14 +45,14 @@ struct luge_image luge_reach_image(const void *start)
 }
 
 /* A writable one will not do: programs keep stacks there, and protect their guard pages. */
-static bool find_segment(struct luge_reach *reach, uintptr_t address, size_t bytes)
+static bool find_segment(struct luge_memory_reader *memory, uintptr_t address, size_t bytes)
 {
 	struct dl_find_object object;
 	struct luge_image image;
 
 	if (_dl_find_object((void *)address, &object))
 		return false;
-	image = luge_reach_image(object.dlfo_map_start);
+	image = luge_memory_reader_image(object.dlfo_map_start);
 	for (size_t i = 0; i < image.segment_count; i++) {
 		const ElfW(Phdr) *segment = &image.segments[i];
 		struct luge_range range = {image.load_bias + segment->p_vaddr, segment->p_filesz};
@@ -62,28 +62,30 @@ static bool find_segment(struct luge_reach *reach, uintptr_t address, size_t byt
 			      range.address;
 		if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R &&
 		    holds(range, address, bytes)) {
-			reach->segment = range;
+			memory->segment = range;
 			return true;
 		}
 	}
 	return false;
 }
 
-bool luge_reach_read(struct luge_reach *reach, uintptr_t address, void *copy, size_t bytes)
+bool luge_memory_reader_read(struct luge_memory_reader *memory, uintptr_t address, void *copy,
+			     size_t bytes)
 {
-	if (!holds(reach->copied, address, bytes)) {
-		uintptr_t start = (uintptr_t)luge_align_down(address, sizeof(reach->block));
+	if (!holds(memory->copied, address, bytes)) {
+		uintptr_t start = (uintptr_t)luge_align_down(address, sizeof(memory->block));
 
-		if (holds(reach->stack, address, bytes) || holds(reach->segment, address, bytes) ||
-		    find_segment(reach, address, bytes)) {
+		if (holds(memory->stack, address, bytes) ||
+		    holds(memory->segment, address, bytes) ||
+		    find_segment(memory, address, bytes)) {
 			memcpy(copy, (const void *)address, bytes);
 			return true;
 		}
-		reach->copied.address = start;
-		reach->copied.bytes = luge_peek(reach->block, start, sizeof(reach->block));
+		memory->copied.address = start;
+		memory->copied.bytes = luge_peek(memory->block, start, sizeof(memory->block));
 	}
-	if (!holds(reach->copied, address, bytes))
+	if (!holds(memory->copied, address, bytes))
 		return luge_peek(copy, address, bytes) == bytes;
-	memcpy(copy, reach->block + (address - reach->copied.address), bytes);
+	memcpy(copy, memory->block + (address - memory->copied.address), bytes);
 	return true;
 }

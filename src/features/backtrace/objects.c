@@ -44,8 +44,8 @@ static void add_symbols(const struct luge_symbols *symbols, uint64_t build_key,
 		}
 		if (names.size >= LUGE_NAMES_CHUNK_BYTES ||
 		    (names.size && i + 1 == symbols->count)) {
-			if (!luge_catalog_add_names(LUGE_CHUNK_SYMBOLS, &record, sizeof(record),
-						    &names, packer))
+			if (!luge_metadata_add_names(LUGE_CHUNK_SYMBOLS, &record, sizeof(record),
+						     &names, packer))
 				break;
 			names.size = 0;
 		}
@@ -73,7 +73,7 @@ static void describe(const char *path, const struct luge_image *image,
 		return;
 	}
 	memcpy(record.build_id, build_id.text, record.build_id_bytes);
-	luge_catalog_add(LUGE_CHUNK_OBJECT, &record, sizeof(record), path, strlen(path) + 1);
+	luge_metadata_add(LUGE_CHUNK_OBJECT, &record, sizeof(record), path, strlen(path) + 1);
 	if (!(*loads)++)
 		add_symbols(symbols, record.build_key, packer);
 }
@@ -87,7 +87,7 @@ static void describe_vdso(struct luge_packer *packer)
 
 	if (!start)
 		return;
-	image = luge_reach_image(start);
+	image = luge_memory_reader_image(start);
 	symbols = luge_symbols_dynamic(&image);
 	describe("[vdso]", &image, &symbols, packer);
 }

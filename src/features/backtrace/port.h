@@ -33,14 +33,14 @@ uintptr_t luge_port_code_address(uintptr_t value);
  * Sees each word that libunwind reads while it follows a procedure's `unwind_info`, and takes out
  * any rule that it would refuse.
  */
-unw_word_t luge_port_mend_rules(const void *unwind_info, struct luge_reach *reach,
+unw_word_t luge_port_mend_rules(const void *unwind_info, struct luge_memory_reader *memory,
 				uintptr_t address, unw_word_t word);
 
 /* The name of libunwind's function that searches a table. */
 extern const char luge_port_table_search[];
 
 /* Sets the format and the place of an object's table. Returns false if it has none to search. */
-bool luge_port_find_table(const struct dl_find_object *object, struct luge_reach *reach,
+bool luge_port_find_table(const struct dl_find_object *object, struct luge_memory_reader *memory,
 			  unw_dyn_info_t *table);
 
 /* The symbol behind one of libunwind's macros, which has the architecture in it. */

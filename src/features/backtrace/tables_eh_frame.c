@@ -31,13 +31,13 @@ static bool is_searchable(const struct index_header *header)
 	       header->entry_encoding == (FROM_HEADER | SIGNED_32);
 }
 
-bool luge_port_find_table(const struct dl_find_object *object, struct luge_reach *reach,
+bool luge_port_find_table(const struct dl_find_object *object, struct luge_memory_reader *memory,
 			  unw_dyn_info_t *table)
 {
 	uintptr_t address = (uintptr_t)object->dlfo_eh_frame;
 	struct index_header header;
 
-	if (!address || !luge_reach_read(reach, address, &header, sizeof(header)) ||
+	if (!address || !luge_memory_reader_read(memory, address, &header, sizeof(header)) ||
 	    !is_searchable(&header))
 		return false;
 	table->format = UNW_INFO_FORMAT_REMOTE_TABLE;

@@ -5,7 +5,7 @@
 
 const char luge_port_table_search[] = LUGE_UNWIND_SYMBOL(UNW_OBJ(search_unwind_table));
 
-bool luge_port_find_table(const struct dl_find_object *object, struct luge_reach *reach,
+bool luge_port_find_table(const struct dl_find_object *object, struct luge_memory_reader *memory,
 			  unw_dyn_info_t *table)
 {
 	(void)reach;

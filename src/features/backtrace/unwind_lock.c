@@ -30,7 +30,7 @@ static struct {
 static atomic_bool is_taken;
 static LUGE_THREAD_LOCAL bool is_forking;
 
-static void await_turn(void)
+static void await_lock(void)
 {
 	is_forking = true;
 	fresh->forks++;
@@ -40,7 +40,7 @@ static void await_turn(void)
 
 static void before_fork(void)
 {
-	luge_guest_call(await_turn);
+	luge_agent_call(await_lock);
 }
 
 static void after_fork(void)
@@ -58,7 +58,7 @@ static void after_fork_in_child(void)
 	is_forking = false;
 }
 
-int luge_turns_init(void)
+int luge_unwind_lock_init(void)
 {
 	fresh = luge_memory_map(luge_page_bytes());
 	if (!fresh)
@@ -79,11 +79,11 @@ static void report_orphaned(void)
 	if (atomic_exchange(&is_reported, true))
 		return;
 	luge_log(LUGE_LOG_WARN, "%s", note.text);
-	luge_chunk_seal(&note.chunk, LUGE_CHUNK_NOTE, sizeof(ORPHANED_NOTE), 0);
+	luge_chunk_seal(&note.chunk, LUGE_CHUNK_WARNING, sizeof(ORPHANED_NOTE), 0);
 	luge_trace_append(&note.chunk);
 }
 
-bool luge_turn_begin(void)
+bool luge_unwind_lock(void)
 {
 	static const struct timespec nap = {.tv_nsec = NAP_NS};
 
@@ -100,7 +100,7 @@ bool luge_turn_begin(void)
 	return false;
 }
 
-void luge_turn_end(void)
+void luge_unwind_unlock(void)
 {
 	is_taken = false;
 	luge_lock_release(&fresh->lock);

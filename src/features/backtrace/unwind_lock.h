@@ -8,8 +8,8 @@
 #include <stdbool.h>
 
 /* Returns 0 or -ENOMEM. */
-int luge_turns_init(void);
+int luge_unwind_lock_init(void);
 
 /* Returns false, with no turn to end, if this process may never again read a table. */
-bool luge_turn_begin(void);
-void luge_turn_end(void);
+bool luge_unwind_lock(void);
+void luge_unwind_unlock(void);

@@ -24,9 +24,9 @@ struct walk {
 	unw_word_t first_pc;
 	uintptr_t caller;        /* the frame's instruction holds the byte before this */
 	const void *unwind_info; /* of the frame's procedure, once it is found */
-	bool has_turn;
+	bool has_lock;
 	bool has_failed_read;
-	struct luge_reach reach;
+	struct luge_memory_reader memory;
 };
 
 static struct luge_libunwind libunwind;
@@ -45,12 +45,12 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 	/* Not every port of libunwind steps back from a return address into its call. */
 	ip = walk->caller - 1;
 	if (_dl_find_object((void *)ip, &object) ||
-	    !luge_port_find_table(&object, &walk->reach, &table))
+	    !luge_port_find_table(&object, &walk->memory, &table))
 		return -UNW_ESTOPUNWIND;
 	table.start_ip = (uintptr_t)object.dlfo_map_start;
 	table.end_ip = (uintptr_t)object.dlfo_map_end;
-	walk->has_turn = walk->has_turn || luge_turn_begin();
-	if (!walk->has_turn ||
+	walk->has_lock = walk->has_lock || luge_unwind_lock();
+	if (!walk->has_lock ||
 	    libunwind.search_table(space, ip, &table, procedure, needs_rules, walk) < 0)
 		return -UNW_ESTOPUNWIND;
 	if (needs_rules)
@@ -82,12 +82,12 @@ static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *v
 	(void)space;
 	if (writes)
 		return -UNW_EINVAL;
-	if (!luge_reach_read(&walk->reach, address, value, sizeof(*value))) {
+	if (!luge_memory_reader_read(&walk->memory, address, value, sizeof(*value))) {
 		walk->has_failed_read = true;
 		return -UNW_EINVAL;
 	}
 	if (walk->unwind_info)
-		*value = luge_port_mend_rules(walk->unwind_info, &walk->reach, address, *value);
+		*value = luge_port_mend_rules(walk->unwind_info, &walk->memory, address, *value);
 	return 0;
 }
 
@@ -138,7 +138,7 @@ int luge_walk_init(struct luge_problem *problem)
 	if (error)
 		return error;
 	uncached = create_space(UNW_CACHE_NONE);
-	error = uncached ? luge_turns_init() : -ENOMEM;
+	error = uncached ? luge_unwind_lock_init() : -ENOMEM;
 	for (size_t i = 0; i < CACHE_COUNT && !error; i++) {
 		caches[i].space = create_space(UNW_CACHE_GLOBAL);
 		error = caches[i].space ? 0 : -ENOMEM;
@@ -197,9 +197,9 @@ static uintptr_t step(struct walk *walk, unw_cursor_t *cursor)
 	unw_word_t ip = register_of(cursor, UNW_REG_IP);
 	uintptr_t address = luge_port_code_address(ip);
 
-	if (walk->has_turn)
-		luge_turn_end();
-	walk->has_turn = false;
+	if (walk->has_lock)
+		luge_unwind_unlock();
+	walk->has_lock = false;
 	walk->unwind_info = NULL;
 	/* When libunwind cannot follow the rules it guesses, often that the frame called itself. */
 	if (result <= 0 || !address || walk->has_failed_read ||
@@ -222,7 +222,7 @@ size_t luge_walk_stack(const struct luge_registers *registers, uintptr_t callers
 	size_t count = 0;
 	bool can_step;
 
-	luge_reach_init(&walk.reach, (uintptr_t)luge_decode_sp(registers));
+	luge_memory_reader_init(&walk.memory, (uintptr_t)luge_decode_sp(registers));
 	luge_port_caller_register(registers, luge_port_pc, &return_address);
 	walk.caller = luge_port_code_address(return_address);
 	can_step = begin(&walk, &cursor, cache ? cache->space : uncached);

@@ -28,11 +28,11 @@ uintptr_t luge_port_code_address(uintptr_t value)
 	return value;
 }
 
-unw_word_t luge_port_mend_rules(const void *unwind_info, struct luge_reach *reach,
+unw_word_t luge_port_mend_rules(const void *unwind_info, struct luge_memory_reader *memory,
 				uintptr_t address, unw_word_t word)
 {
 	(void)unwind_info;
-	(void)reach;
+	(void)memory;
 	(void)address;
 	return word;
 }

@@ -36,9 +36,9 @@ enum {
 static struct {
 	double second;
 	double credit;
-	uint64_t settled_at;
-	uint64_t settled_processor_ns;
-	uint64_t settled_helper_ns;
+	uint64_t updated_at;
+	uint64_t updated_processor_ns;
+	uint64_t updated_helper_ns;
 	uint64_t next_due;
 	/* Since the window began. */
 	double processor_time;
@@ -62,33 +62,33 @@ static double credit_for(double seconds)
 
 void luge_budget_init(void)
 {
-	if (!luge_meter_init())
+	if (!luge_usage_init())
 		holds_are_stale = has_muted;
 	account.second = (double)luge_clock_ticks_in(LUGE_NS_PER_SECOND);
 	account.credit = credit_for(FIRST_CREDIT_SECONDS);
-	account.settled_at = luge_clock_ticks();
-	account.settled_processor_ns = luge_clock_processor_ns();
-	account.settled_helper_ns = 0;
+	account.updated_at = luge_clock_ticks();
+	account.updated_processor_ns = luge_clock_processor_ns();
+	account.updated_helper_ns = 0;
 	account.processor_time = account.charges = account.events = 0;
 }
 
 /* Returns the ticks by which a clock has advanced, and notes its reading. */
-static double advance(uint64_t *settled_ns, uint64_t ns)
+static double advance(uint64_t *updated_ns, uint64_t ns)
 {
-	uint64_t passed_ns = ns - *settled_ns;
+	uint64_t passed_ns = ns - *updated_ns;
 
-	*settled_ns = ns;
+	*updated_ns = ns;
 	return (double)passed_ns * account.second / 1e9;
 }
 
-static void settle(uint64_t now)
+static void update_account(uint64_t now)
 {
-	double used = advance(&account.settled_processor_ns, luge_clock_processor_ns());
-	double events = (double)luge_meter_take_events();
-	double charges = (double)luge_meter_take_charges() +
-			 advance(&account.settled_helper_ns, luge_clock_thread_ns());
+	double used = advance(&account.updated_processor_ns, luge_clock_processor_ns());
+	double events = (double)luge_usage_take_events();
+	double charges = (double)luge_usage_take_charges() +
+			 advance(&account.updated_helper_ns, luge_clock_thread_ns());
 	double cost = events * luge_cost_event_ticks() + charges;
-	double worked = LUGE_MAX(used - cost, (double)(now - account.settled_at) * LEAST_LOAD);
+	double worked = LUGE_MAX(used - cost, (double)(now - account.updated_at) * LEAST_LOAD);
 	double most = credit_for(MOST_CREDIT_SECONDS);
 
 	account.credit += credit_for(worked / account.second) - cost;
@@ -97,7 +97,7 @@ static void settle(uint64_t now)
 	account.processor_time += used;
 	account.charges += charges;
 	account.events += events;
-	account.settled_at = now;
+	account.updated_at = now;
 }
 
 static bool is_protected(uint32_t function)
@@ -105,12 +105,12 @@ static bool is_protected(uint32_t function)
 	return luge_details_of(function);
 }
 
-static struct luge_plan make_plan(uint64_t now)
+static struct luge_policy make_policy(uint64_t now)
 {
 	double trampoline = luge_cost_event_ticks();
 	double buffer_work = account.charges / LUGE_MAX(account.events, 1);
 
-	return (struct luge_plan){
+	return (struct luge_policy){
 		.now = now,
 		.second = (uint64_t)account.second,
 		.event_cost = trampoline + LUGE_MIN(buffer_work, MOST_BUFFER_WORK * trampoline),
@@ -124,7 +124,7 @@ static struct luge_plan make_plan(uint64_t now)
 /* Only the helper changes `due_at`, so this needs the meter only to keep the array in place. */
 static bool set_holds(struct luge_module *module)
 {
-	struct luge_window window = luge_meter_open();
+	struct luge_window window = luge_usage_open();
 	bool has_changed = false;
 
 	for (size_t i = 0; i < module->table.count; i++) {
@@ -132,12 +132,12 @@ static bool set_holds(struct luge_module *module)
 		size_t id = module->first_function + i;
 		bool is_muted = id < window.usage_count && window.usages[id].due_at;
 
-		if (is_muted != !!(function->holds & LUGE_HELD_BY_BUDGET)) {
-			function->holds ^= LUGE_HELD_BY_BUDGET;
+		if (is_muted != !!(function->disabled_by & LUGE_DISABLED_BY_MUTING)) {
+			function->disabled_by ^= LUGE_DISABLED_BY_MUTING;
 			has_changed = true;
 		}
 	}
-	luge_meter_close(false);
+	luge_usage_close(false);
 	return has_changed;
 }
 
@@ -149,7 +149,7 @@ static void apply(struct luge_module *module, const char *path, const struct lug
 
 	(void)context;
 	if (error && !has_warned)
-		luge_catalog_warn(
+		luge_metadata_warn(
 			"%s: LUGE_BUDGET cannot be kept, because its code cannot be made writable (%s); lift the policy against writable code",
 			path, luge_error_text(error));
 	has_warned |= error != 0;
@@ -157,42 +157,42 @@ static void apply(struct luge_module *module, const char *path, const struct lug
 
 static void decide(uint64_t now, bool probes)
 {
-	struct luge_plan plan = make_plan(now);
-	struct luge_window window = luge_meter_open();
+	struct luge_policy policy = make_policy(now);
+	struct luge_window window = luge_usage_open();
 	size_t changes = 0;
 
 	if (probes) {
-		changes = luge_plan_probe(&plan, &window, &account.next_due);
+		changes = luge_policy_probe(&policy, &window, &account.next_due);
 		account.credit = changes ? 0 : account.credit;
 	} else if (account.credit < 0) {
-		changes = luge_plan_mute(&plan, &window);
+		changes = luge_policy_mute(&policy, &window);
 		/* The next probe finds out when the first is due. */
 		account.next_due = changes ? now : account.next_due;
 	}
 	/* Before the meter is free, so that a child that keeps its history has these too. */
 	has_muted |= changes > 0;
 	holds_are_stale |= changes > 0;
-	luge_meter_close(true);
+	luge_usage_close(true);
 	account.processor_time = account.charges = account.events = 0;
 }
 
 long luge_budget_serve(void)
 {
-	unsigned gate = luge_gate_state();
+	unsigned gate = luge_current_phase();
 	uint64_t now;
 	bool probes;
 
 	if (!luge_config.settings.budget_ppm)
 		return 0;
 	/* A child has no trace until its first event, and may never fill a buffer to wake this. */
-	if (gate != LUGE_GATE_OPEN)
-		return has_muted && gate != LUGE_GATE_STOPPED ? POLL_NS : 0;
+	if (gate != LUGE_PHASE_OPEN)
+		return has_muted && gate != LUGE_PHASE_STOPPED ? POLL_NS : 0;
 	/* Only now, or it could be earlier than the opening of a child's account. */
 	now = luge_clock_ticks();
-	settle(now);
+	update_account(now);
 	probes = account.next_due && account.next_due <= now &&
 		 account.credit >= credit_for(MOST_CREDIT_SECONDS / 2);
-	if (probes || luge_meter_is_ready())
+	if (probes || luge_usage_is_ready())
 		decide(now, probes);
 	if (holds_are_stale) {
 		luge_registry_await_loader();

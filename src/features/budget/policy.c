@@ -24,15 +24,15 @@ static uint64_t average(const struct luge_usage *usage)
 	return usage->duration / usage->calls;
 }
 
-static bool may_mute(const struct luge_plan *plan, const struct luge_usage *usage,
+static bool may_mute(const struct luge_policy *policy, const struct luge_usage *usage,
 		     uint32_t function)
 {
 	if (function == LUGE_FUNCTION_AT_SP || usage->calls < LEAST_CALLS ||
-	    plan->is_protected(function))
+	    policy->is_protected(function))
 		return false;
 	/* A long call goes only if its own two events break so small a budget. */
-	return average(usage) < plan->second / LONG_CALLS_PER_SECOND ||
-	       2 * plan->event_cost > plan->share * (double)average(usage);
+	return average(usage) < policy->second / LONG_CALLS_PER_SECOND ||
+	       2 * policy->event_cost > policy->share * (double)average(usage);
 }
 
 static size_t rank(const struct luge_usage *usage)
@@ -40,37 +40,37 @@ static size_t rank(const struct luge_usage *usage)
 	return luge_histogram_bucket(average(usage)) / BUCKETS_PER_RANK;
 }
 
-static uint64_t wait_after(const struct luge_plan *plan, unsigned relapses)
+static uint64_t wait_after(const struct luge_policy *policy, unsigned relapses)
 {
-	return plan->second / 2 << 2 * relapses;
+	return policy->second / 2 << 2 * relapses;
 }
 
-static void mute(const struct luge_plan *plan, struct luge_usage *usage)
+static void mute(const struct luge_policy *policy, struct luge_usage *usage)
 {
-	usage->changed_at = plan->now;
+	usage->changed_at = policy->now;
 	usage->window_events = 0;
 	/* Calls go on until the sleds are out, and after a library is loaded again: no relapse. */
 	if (usage->due_at)
 		return;
 	if (usage->returned_at &&
-	    plan->now - usage->returned_at < wait_after(plan, usage->relapses + 1))
+	    policy->now - usage->returned_at < wait_after(policy, usage->relapses + 1))
 		usage->relapses = LUGE_MIN(usage->relapses + 1, MAX_RELAPSES);
 	else
 		usage->relapses = 0;
-	usage->due_at = plan->now + wait_after(plan, usage->relapses);
+	usage->due_at = policy->now + wait_after(policy, usage->relapses);
 }
 
-static bool is_candidate(const struct luge_plan *plan, const struct luge_window *window,
+static bool is_candidate(const struct luge_policy *policy, const struct luge_window *window,
 			 size_t index, uint64_t least_events)
 {
 	const struct luge_usage *usage = &window->usages[window->functions[index]];
 
 	return usage->window_events >= least_events &&
-	       may_mute(plan, usage, window->functions[index]);
+	       may_mute(policy, usage, window->functions[index]);
 }
 
 /* Mutes among those with this many events, until `*excess` events are gone. */
-static size_t mute_shortest(const struct luge_plan *plan, const struct luge_window *window,
+static size_t mute_shortest(const struct luge_policy *policy, const struct luge_window *window,
 			    uint64_t least_events, uint64_t *excess)
 {
 	uint64_t events[RANKS] = {0};
@@ -80,7 +80,7 @@ static size_t mute_shortest(const struct luge_plan *plan, const struct luge_wind
 	for (size_t i = 0; i < window->function_count; i++) {
 		const struct luge_usage *usage = &window->usages[window->functions[i]];
 
-		if (is_candidate(plan, window, i, least_events))
+		if (is_candidate(policy, window, i, least_events))
 			events[rank(usage)] += usage->window_events;
 	}
 	for (; last_rank < RANKS && events[last_rank] < in_last_rank; last_rank++)
@@ -88,43 +88,44 @@ static size_t mute_shortest(const struct luge_plan *plan, const struct luge_wind
 	for (size_t i = 0; i < window->function_count; i++) {
 		struct luge_usage *usage = &window->usages[window->functions[i]];
 
-		if (!is_candidate(plan, window, i, least_events) || rank(usage) > last_rank ||
+		if (!is_candidate(policy, window, i, least_events) || rank(usage) > last_rank ||
 		    (rank(usage) == last_rank && !in_last_rank))
 			continue;
 		if (rank(usage) == last_rank)
 			in_last_rank -= LUGE_MIN(in_last_rank, usage->window_events);
 		*excess -= LUGE_MIN(*excess, usage->window_events);
-		mute(plan, usage);
+		mute(policy, usage);
 		count++;
 	}
 	return count;
 }
 
-size_t luge_plan_mute(const struct luge_plan *plan, const struct luge_window *window)
+size_t luge_policy_mute(const struct luge_policy *policy, const struct luge_window *window)
 {
-	double time = (double)LUGE_MIN(window->span, plan->most_time);
-	double program_time = LUGE_MAX(time - (double)window->events * plan->event_cost,
+	double time = (double)LUGE_MIN(window->span, policy->most_time);
+	double program_time = LUGE_MAX(time - (double)window->events * policy->event_cost,
 				       time * LEAST_PROGRAM_PART);
-	uint64_t allowed = (uint64_t)(plan->share * program_time / plan->event_cost);
+	uint64_t allowed = (uint64_t)(policy->share * program_time / policy->event_cost);
 	uint64_t kept_anyway = 0, mutable = 0, excess;
 	size_t count;
 
 	for (size_t i = 0; i < window->function_count; i++) {
 		uint64_t events = window->usages[window->functions[i]].window_events;
 
-		*(is_candidate(plan, window, i, 1) ? &mutable : &kept_anyway) += events;
+		*(is_candidate(policy, window, i, 1) ? &mutable : &kept_anyway) += events;
 	}
 	/* What cannot be muted must not cost every other function its place. */
 	allowed -= LUGE_MIN(kept_anyway, allowed / 2);
 	excess = mutable - LUGE_MIN(mutable, allowed);
 	if (!excess)
 		return 0;
-	count = mute_shortest(plan, window, 1 + (uint64_t)((double)allowed * SMALL_PART), &excess);
-	return count + (excess ? mute_shortest(plan, window, 1, &excess) : 0);
+	count = mute_shortest(policy, window, 1 + (uint64_t)((double)allowed * SMALL_PART),
+			      &excess);
+	return count + (excess ? mute_shortest(policy, window, 1, &excess) : 0);
 }
 
-size_t luge_plan_probe(const struct luge_plan *plan, const struct luge_window *window,
-		       uint64_t *next_due)
+size_t luge_policy_probe(const struct luge_policy *policy, const struct luge_window *window,
+			 uint64_t *next_due)
 {
 	size_t count = 0;
 
@@ -132,9 +133,9 @@ size_t luge_plan_probe(const struct luge_plan *plan, const struct luge_window *w
 	for (size_t function = 0; function < window->usage_count; function++) {
 		struct luge_usage *usage = &window->usages[function];
 
-		if (usage->due_at && usage->due_at <= plan->now) {
+		if (usage->due_at && usage->due_at <= policy->now) {
 			usage->due_at = 0;
-			usage->changed_at = usage->returned_at = plan->now;
+			usage->changed_at = usage->returned_at = policy->now;
 			count++;
 		}
 		if (usage->due_at && (!*next_due || usage->due_at < *next_due))

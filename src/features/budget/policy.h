@@ -3,7 +3,7 @@
 
 #include "features/budget/usage.h"
 
-struct luge_plan {
+struct luge_policy {
 	uint64_t now;
 	uint64_t second;
 	double event_cost;  /* with its share of the work on buffers */
@@ -16,8 +16,8 @@ struct luge_plan {
  * Sets `due_at` for the functions with the shortest calls, until the rest of the window would have
  * fitted the share. Returns how many.
  */
-size_t luge_plan_mute(const struct luge_plan *plan, const struct luge_window *window);
+size_t luge_policy_mute(const struct luge_policy *policy, const struct luge_window *window);
 
 /* Clears `due_at` where that time has come. Returns how many, and sets the next such time, or 0. */
-size_t luge_plan_probe(const struct luge_plan *plan, const struct luge_window *window,
-		       uint64_t *next_due);
+size_t luge_policy_probe(const struct luge_policy *policy, const struct luge_window *window,
+			 uint64_t *next_due);

@@ -40,7 +40,7 @@ static struct {
 	uint64_t span;
 } meter;
 
-bool luge_meter_init(void)
+bool luge_usage_init(void)
 {
 	/* If a thread of the parent had it at the fork, it may be half changed. */
 	bool is_kept = meter.heap.allocator.resize && luge_lock_try(&lock);
@@ -51,8 +51,8 @@ bool luge_meter_init(void)
 	}
 	lock = (struct luge_lock){0};
 	untaken_events = untaken_charges = 0;
-	luge_meter_open();
-	luge_meter_close(true);
+	luge_usage_open();
+	luge_usage_close(true);
 	return is_kept;
 }
 
@@ -146,7 +146,7 @@ static void sample(const struct luge_slot *slots, size_t count)
 	window_events += events;
 }
 
-void luge_meter_feed(const struct luge_slot *slots, size_t count)
+void luge_usage_feed(const struct luge_slot *slots, size_t count)
 {
 	/* The agent's own slots cost at least as much as events. */
 	atomic_fetch_add_explicit(&untaken_events, count, memory_order_relaxed);
@@ -156,34 +156,34 @@ void luge_meter_feed(const struct luge_slot *slots, size_t count)
 	luge_lock_release(&lock);
 }
 
-void luge_meter_charge(uint64_t ticks)
+void luge_usage_charge(uint64_t ticks)
 {
 	atomic_fetch_add_explicit(&untaken_charges, ticks, memory_order_relaxed);
 }
 
-uint64_t luge_meter_take_events(void)
+uint64_t luge_usage_take_events(void)
 {
 	return atomic_exchange_explicit(&untaken_events, 0, memory_order_relaxed);
 }
 
-uint64_t luge_meter_take_charges(void)
+uint64_t luge_usage_take_charges(void)
 {
 	return atomic_exchange_explicit(&untaken_charges, 0, memory_order_relaxed);
 }
 
-bool luge_meter_is_ready(void)
+bool luge_usage_is_ready(void)
 {
 	return window_events >= READY_EVENTS;
 }
 
-struct luge_window luge_meter_open(void)
+struct luge_window luge_usage_open(void)
 {
 	luge_lock_acquire(&lock);
 	return (struct luge_window){meter.usages,         meter.usage_count, meter.functions,
 				    meter.function_count, window_events,     meter.span};
 }
 
-void luge_meter_close(bool restart)
+void luge_usage_close(bool restart)
 {
 	while (restart && meter.function_count)
 		meter.usages[meter.functions[--meter.function_count]].window_events = 0;

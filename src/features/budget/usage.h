@@ -19,7 +19,7 @@ struct luge_usage {
 	unsigned relapses;
 };
 
-/* What has been sampled since the last luge_meter_close(). */
+/* What has been sampled since the last luge_usage_close(). */
 struct luge_window {
 	struct luge_usage *usages; /* by function id */
 	size_t usage_count;
@@ -30,20 +30,20 @@ struct luge_window {
 };
 
 /* For a forked child too. Returns whether it keeps the functions' history, as it does if sound. */
-bool luge_meter_init(void);
+bool luge_usage_init(void);
 
 /* Neither waits. While another thread has the meter, slots are counted and not sampled. */
-void luge_meter_feed(const struct luge_slot *slots, size_t count);
+void luge_usage_feed(const struct luge_slot *slots, size_t count);
 /* For the agent's work outside the trampolines. */
-void luge_meter_charge(uint64_t ticks);
+void luge_usage_charge(uint64_t ticks);
 
 /* Each returns what has been added since it was last called. */
-uint64_t luge_meter_take_events(void);
-uint64_t luge_meter_take_charges(void);
+uint64_t luge_usage_take_events(void);
+uint64_t luge_usage_take_charges(void);
 
 /* Whether the window has seen enough to judge by. */
-bool luge_meter_is_ready(void);
+bool luge_usage_is_ready(void);
 
 /* Gives the caller the meter, until it closes that. With `restart`, a new window then begins. */
-struct luge_window luge_meter_open(void);
-void luge_meter_close(bool restart);
+struct luge_window luge_usage_open(void);
+void luge_usage_close(bool restart);

@@ -52,12 +52,12 @@ static bool is_known(const struct luge_calls *calls, const struct luge_stack *st
 }
 
 /* Where the event at this index begins, with its details. */
-static size_t with_details(const struct luge_sieve *sieve, size_t index)
+static size_t with_details(const struct luge_call_filter *sieve, size_t index)
 {
 	const struct luge_slot *event = &sieve->slots[index];
 
-	while (index && luge_slot_is_detail(luge_slot_kind(&sieve->slots[index - 1])) &&
-	       luge_detail_belongs_to(&sieve->slots[index - 1], event))
+	while (index && luge_slot_is_capture(luge_slot_kind(&sieve->slots[index - 1])) &&
+	       luge_capture_belongs_to(&sieve->slots[index - 1], event))
 		index--;
 	return index;
 }
@@ -73,7 +73,7 @@ static bool is_pair(const struct luge_slot *entry, const struct luge_slot *exit)
  * The last slot ends a call. Drops that if it is unwanted and nothing is left inside it. Returns
  * whether the last slot is now the end of the call that had jumped to it.
  */
-static bool drop_last_call(struct luge_sieve *sieve, bool was_jumped_to, int64_t min_ticks)
+static bool drop_last_call(struct luge_call_filter *sieve, bool was_jumped_to, int64_t min_ticks)
 {
 	struct luge_slot exit = sieve->slots[sieve->count - 1];
 	size_t entry = with_details(sieve, sieve->count - 1);
@@ -96,8 +96,8 @@ static bool drop_last_call(struct luge_sieve *sieve, bool was_jumped_to, int64_t
 	return was_jumped_to;
 }
 
-int luge_sieve_feed(struct luge_sieve *sieve, struct luge_calls *calls,
-		    const struct luge_slot *slots, size_t count)
+int luge_call_filter_feed(struct luge_call_filter *sieve, struct luge_calls *calls,
+			  const struct luge_slot *slots, size_t count)
 {
 	int64_t min_ticks =
 		(int64_t)(luge_clock_ticks_in(luge_config.sieve.min_ns) / 100 * SURE_PERCENT);

@@ -6,7 +6,7 @@
 
 #include "calls/calls.h"
 
-struct luge_sieve {
+struct luge_call_filter {
 	/* The slots that are kept, and for each entry among them what may become of its call. */
 	struct luge_slot slots[LUGE_BUFFER_MAX_SLOTS];
 	uint8_t fates[LUGE_BUFFER_MAX_SLOTS];
@@ -14,5 +14,5 @@ struct luge_sieve {
 };
 
 /* As luge_calls_feed(), and adds to the sieve, which must have room for all of them. */
-int luge_sieve_feed(struct luge_sieve *sieve, struct luge_calls *calls,
-		    const struct luge_slot *slots, size_t count);
+int luge_call_filter_feed(struct luge_call_filter *sieve, struct luge_calls *calls,
+			  const struct luge_slot *slots, size_t count);

@@ -17,7 +17,7 @@ static bool is_listed(enum luge_list list, const struct luge_function *function,
 /* Of the patterns that match the function just tested, the largest. */
 static unsigned chosen_argument_count(void)
 {
-	const struct luge_filter *list = &luge_config.lists[LUGE_LIST_ARGS];
+	const struct luge_name_filter *list = &luge_config.lists[LUGE_LIST_ARGS];
 	unsigned count = 0;
 
 	for (size_t i = 0; i < list->count; i++) {
@@ -56,7 +56,7 @@ void luge_details_choose(struct luge_functions *table, const char *path)
 		selected |= function->flags & LUGE_FUNCTION_SELECTED ? function->details : 0;
 	}
 	if (named & ~selected & ~(unsigned)LUGE_DETAIL_ARGUMENT_COUNT)
-		luge_catalog_warn(
+		luge_metadata_warn(
 			"%s: the filters leave out all that LUGE_ARGS, LUGE_BACKTRACE or LUGE_INSIDE names there; select those functions",
 			path);
 	for (size_t i = 0; i < table->sled_count; i++) {

@@ -27,10 +27,10 @@ struct survey {
 /* Whether some sleds are not as the last change wanted them. Under the registry's lock. */
 static bool is_incomplete;
 
-static void note_switch(enum luge_switch_reason reason)
+static void note_switch(enum luge_change_reason reason)
 {
 	luge_watched_note_switch();
-	luge_switches_add(reason, 0, 0);
+	luge_changes_add(reason, 0, 0);
 }
 
 static void refresh(struct luge_module *module, const char *path, const struct luge_image *image,
@@ -42,10 +42,10 @@ static void refresh(struct luge_module *module, const char *path, const struct l
 	if (survey->refilters)
 		luge_functions_select(&module->table, &luge_config.filter, path);
 	for (size_t i = 0; survey->releases && i < module->table.count; i++)
-		module->table.functions[i].holds &= (uint8_t)~LUGE_HELD_BY_PROGRAM;
+		module->table.functions[i].disabled_by &= (uint8_t)~LUGE_DISABLED_BY_PROGRAM;
 	error = luge_patching_refresh(module, image);
 	if (error && !is_incomplete)
-		luge_catalog_warn(
+		luge_metadata_warn(
 			"%s could not be started or stopped: its code cannot be made writable (%s); lift the policy against writable code",
 			path, luge_error_text(error));
 	survey->error = error ? error : survey->error;
@@ -57,11 +57,11 @@ static int change(bool recording, bool refilters)
 	struct survey survey = {.refilters = refilters};
 
 	if (luge_config.is_recording)
-		note_switch(LUGE_SWITCH_OFF);
+		note_switch(LUGE_CHANGE_OFF);
 	luge_config.is_recording = recording;
 	luge_registry_each_module(refresh, &survey);
 	if (recording)
-		note_switch(LUGE_SWITCH_ON);
+		note_switch(LUGE_CHANGE_ON);
 	is_incomplete = survey.error;
 	return survey.error;
 }
@@ -70,14 +70,14 @@ static int release_functions(void)
 {
 	struct survey survey = {.releases = true};
 
-	luge_config.holds_new_modules = false;
+	luge_config.disables_new_modules = false;
 	luge_registry_each_module(refresh, &survey);
 	return survey.error;
 }
 
 int luge_control_resume(void)
 {
-	if (luge_gate_state() == LUGE_GATE_STOPPED)
+	if (luge_current_phase() == LUGE_PHASE_STOPPED)
 		return -ECANCELED;
 	return luge_config.is_recording && !is_incomplete ? 0 : change(true, false);
 }
@@ -98,24 +98,25 @@ int luge_control_set_recording(bool recording)
 }
 
 /* Returns 0, or -ENOMEM with the filter as it was. */
-static int replace_patterns(struct luge_filter *filter, enum luge_verdict verdict, const char *list)
+static int replace_patterns(struct luge_name_filter *filter, enum luge_verdict verdict,
+			    const char *list)
 {
-	struct luge_filter replacement;
+	struct luge_name_filter replacement;
 	int error = 0;
 
-	luge_filter_init(&replacement, filter->allocator);
+	luge_name_filter_init(&replacement, filter->allocator);
 	for (size_t i = 0; i < filter->count && !error; i++) {
 		const struct luge_pattern *kept = &filter->patterns[i];
 
 		if (kept->verdict == verdict)
 			continue;
-		error = luge_filter_add(&replacement, kept->verdict, luge_span_of(kept->text));
+		error = luge_name_filter_add(&replacement, kept->verdict, luge_span_of(kept->text));
 		if (!error)
 			replacement.patterns[replacement.count - 1].matched = kept->matched;
 	}
 	if (!error)
-		error = luge_filter_add_list(&replacement, verdict, list);
-	luge_filter_release(error ? &replacement : filter);
+		error = luge_name_filter_add_list(&replacement, verdict, list);
+	luge_name_filter_release(error ? &replacement : filter);
 	if (!error)
 		*filter = replacement;
 	return error;
@@ -161,7 +162,7 @@ static void describe_filter(char text[LUGE_CONTROL_TEXT_BYTES])
 {
 	static const char *const titles[] = {
 		[LUGE_FILTER_ONLY] = "only: ", [LUGE_FILTER_SKIP] = "skip: "};
-	const struct luge_filter *filter = &luge_config.filter;
+	const struct luge_name_filter *filter = &luge_config.filter;
 
 	for (size_t i = 0; i < filter->count; i++) {
 		if (!filter->patterns[i].matched)
@@ -222,7 +223,7 @@ static void answer(struct luge_control *control, int error)
 		describe_failure(text, error);
 	else
 		describe_filter(text);
-	control->is_recording = luge_config.is_recording && luge_gate_state() == LUGE_GATE_OPEN;
+	control->is_recording = luge_config.is_recording && luge_current_phase() == LUGE_PHASE_OPEN;
 	luge_registry_unlock();
 	control->failed = error != 0;
 	control->functions_selected = survey.selected;

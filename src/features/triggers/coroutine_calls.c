@@ -15,7 +15,7 @@ enum {
 
 /* The keys lie apart, since every watched call reads them and few need the rest. */
 static _Atomic uintptr_t keys[1 << SET_BITS][WAYS];
-static struct luge_watched_call calls[1 << SET_BITS][WAYS];
+static struct luge_timed_call calls[1 << SET_BITS][WAYS];
 static atomic_uint next_victim;
 
 static bool claim(_Atomic uintptr_t *key, uintptr_t expected)
@@ -41,24 +41,24 @@ static size_t claim_way(_Atomic uintptr_t *set)
 	return victim != BUSY && claim(&set[way], victim) ? way : WAYS;
 }
 
-void luge_coroutine_calls_put(const struct luge_watched_call *call)
+void luge_coroutine_calls_put(const struct luge_timed_call *call)
 {
 	size_t set = (size_t)luge_hash(call->sp, SET_BITS);
 	size_t way = claim_way(keys[set]);
 
 	if (way == WAYS)
 		return;
-	luge_watched_call_copy(&calls[set][way], call);
+	luge_timed_call_copy(&calls[set][way], call);
 	atomic_store_explicit(&keys[set][way], (uintptr_t)call->sp, memory_order_release);
 }
 
-bool luge_coroutine_calls_take(uintptr_t sp, struct luge_watched_call *call)
+bool luge_coroutine_calls_take(uintptr_t sp, struct luge_timed_call *call)
 {
 	size_t set = (size_t)luge_hash(sp, SET_BITS);
 
 	for (size_t way = 0; way < WAYS; way++) {
 		if (claim(&keys[set][way], sp)) {
-			luge_watched_call_copy(call, &calls[set][way]);
+			luge_timed_call_copy(call, &calls[set][way]);
 			atomic_store_explicit(&keys[set][way], FREE, memory_order_release);
 			return true;
 		}

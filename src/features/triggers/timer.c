@@ -19,7 +19,7 @@ enum {
 };
 
 struct firing {
-	const struct luge_watched_call *call;
+	const struct luge_timed_call *call;
 	const struct luge_trigger *trigger;
 	uint64_t now_ns;
 	uint64_t exit_ticks;
@@ -27,7 +27,7 @@ struct firing {
 };
 
 /* Found by stack pointer and in no order, so longjmp needs no care. */
-static LUGE_THREAD_LOCAL struct luge_watched_call open_calls[OPEN_CALLS_MAX];
+static LUGE_THREAD_LOCAL struct luge_timed_call open_calls[OPEN_CALLS_MAX];
 /* Those calls are on this stack. Any other stack may move to another thread. */
 static LUGE_THREAD_LOCAL struct luge_stack_bounds own_stack;
 static LUGE_THREAD_LOCAL uint32_t own_serial; /* 0 until the stack is known */
@@ -36,7 +36,7 @@ static LUGE_THREAD_LOCAL uint32_t own_serial; /* 0 until the stack is known */
 static _Atomic uint64_t fired_ns;
 static _Atomic uint64_t fired_duration_ns;
 
-static struct luge_watched_call *find(uint64_t sp)
+static struct luge_timed_call *find(uint64_t sp)
 {
 	for (size_t i = 0; i < OPEN_CALLS_MAX; i++) {
 		if (open_calls[i].sp == sp)
@@ -46,9 +46,9 @@ static struct luge_watched_call *find(uint64_t sp)
 }
 
 /* A free entry; or else the deepest call, which is the likeliest to be short, or dead. */
-static struct luge_watched_call *lowest(void)
+static struct luge_timed_call *lowest(void)
 {
-	struct luge_watched_call *found = open_calls;
+	struct luge_timed_call *found = open_calls;
 
 	for (size_t i = 1; i < OPEN_CALLS_MAX && found->sp; i++) {
 		if (open_calls[i].sp < found->sp)
@@ -61,21 +61,21 @@ static struct luge_watched_call *lowest(void)
  * Takes out the latest call at this stack pointer. A coroutine's stack can be an array on this
  * thread's, and then a call that another thread has entered there is later than this one's.
  */
-static bool take(uint64_t sp, struct luge_watched_call *call)
+static bool take(uint64_t sp, struct luge_timed_call *call)
 {
-	struct luge_watched_call *own = find(sp);
+	struct luge_timed_call *own = find(sp);
 
 	if (own) {
-		luge_watched_call_copy(call, own);
+		luge_timed_call_copy(call, own);
 		own->sp = 0;
 	}
 	return luge_coroutine_calls_take((uintptr_t)sp, call) || own;
 }
 
-static void put(const struct luge_watched_call *call)
+static void put(const struct luge_timed_call *call)
 {
 	if (call->sp - own_stack.low < own_stack.bytes)
-		luge_watched_call_copy(lowest(), call);
+		luge_timed_call_copy(lowest(), call);
 	else
 		luge_coroutine_calls_put(call);
 }
@@ -90,23 +90,23 @@ static void find_own_stack(struct luge_scratch *scratch, void *context)
 
 void luge_watch_entry(uint32_t function, uint64_t sp)
 {
-	struct luge_watched_call call;
+	struct luge_timed_call call;
 
 	/* A tail callee goes on under the call that jumped to it. */
 	if (take(sp, &call) && call.has_jumped &&
-	    call.switch_count == luge_watched_switch_count()) {
+	    call.change_count == luge_watched_change_count()) {
 		call.has_jumped = false;
 		put(&call);
 		return;
 	}
 	if (!luge_watched_trigger(function))
 		return;
-	if (!own_serial && luge_gate_state() == LUGE_GATE_OPEN)
-		luge_process_try_pause(find_own_stack, NULL);
+	if (!own_serial && luge_current_phase() == LUGE_PHASE_OPEN)
+		luge_slow_path_enter(find_own_stack, NULL);
 	call.sp = sp;
 	call.function = function;
 	call.has_jumped = false;
-	call.switch_count = luge_watched_switch_count();
+	call.change_count = luge_watched_change_count();
 	call.thread_serial = own_serial;
 	call.entry_position = luge_cursor.position;
 	call.entry_ticks = luge_clock_ticks();
@@ -116,7 +116,7 @@ void luge_watch_entry(uint32_t function, uint64_t sp)
 
 void luge_watch_jump(uint64_t sp)
 {
-	struct luge_watched_call call;
+	struct luge_timed_call call;
 
 	if (take(sp, &call)) {
 		call.has_jumped = true;
@@ -133,7 +133,7 @@ static void hold_back(void)
 static void fire(struct luge_scratch *scratch, void *context)
 {
 	const struct firing *firing = context;
-	const struct luge_watched_call *call = firing->call;
+	const struct luge_timed_call *call = firing->call;
 	/* A forked child has a new serial number, and each thread has a ring of its own. */
 	bool is_own = call->thread_serial == own_serial;
 	struct luge_snapshot_record record = {
@@ -152,7 +152,7 @@ static void fire(struct luge_scratch *scratch, void *context)
 	}
 	fired_ns = firing->now_ns;
 	fired_duration_ns = firing->now_ns - call->entry_ns;
-	atomic_fetch_add(&luge_gate.triggers_fired, 1);
+	atomic_fetch_add(&luge_hot_state.triggers_fired, 1);
 	if (!luge_helper_notify())
 		luge_snapshot_write_pending(scratch);
 }
@@ -160,7 +160,7 @@ static void fire(struct luge_scratch *scratch, void *context)
 static bool is_within_limits(uint64_t now_ns, uint64_t duration_ns)
 {
 	const struct luge_settings *settings = &luge_config.settings;
-	uint64_t fired = atomic_load(&luge_gate.triggers_fired);
+	uint64_t fired = atomic_load(&luge_hot_state.triggers_fired);
 
 	return fired < settings->snapshot_limit &&
 	       (!fired || now_ns - fired_ns >= settings->snapshot_interval_ns ||
@@ -169,7 +169,7 @@ static bool is_within_limits(uint64_t now_ns, uint64_t duration_ns)
 
 void luge_watch_exit(uint64_t sp)
 {
-	struct luge_watched_call call;
+	struct luge_timed_call call;
 	struct firing firing;
 
 	if (!take(sp, &call))
@@ -178,12 +178,12 @@ void luge_watch_exit(uint64_t sp)
 	firing.trigger = luge_watched_trigger(call.function);
 	firing.now_ns = luge_clock_monotonic_ns();
 	if (firing.now_ns - call.entry_ns >= firing.trigger->min_ns &&
-	    call.switch_count == luge_watched_switch_count() &&
-	    luge_gate_state() == LUGE_GATE_OPEN) {
+	    call.change_count == luge_watched_change_count() &&
+	    luge_current_phase() == LUGE_PHASE_OPEN) {
 		firing.exit_ticks = luge_clock_ticks();
 		firing.exit_position = luge_cursor.position;
 		if (is_within_limits(firing.now_ns, firing.now_ns - call.entry_ns))
-			luge_process_try_pause(fire, &firing);
+			luge_slow_path_enter(fire, &firing);
 		else
 			hold_back();
 	}

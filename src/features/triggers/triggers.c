@@ -9,7 +9,7 @@
 
 /* The trigger's index plus one. */
 static struct luge_id_table trigger_numbers;
-static _Atomic uint32_t switch_count;
+static _Atomic uint32_t change_count;
 
 static bool is_watched(const struct luge_function *function)
 {
@@ -73,7 +73,7 @@ static void warn_of_indirect_tails(const struct luge_functions *table,
 
 		if (sled->kind == LUGE_SLED_TAIL && is_watched(function) &&
 		    !target_of(image, sled)) {
-			luge_catalog_warn(
+			luge_metadata_warn(
 				"%s: a trigger cannot time %s past its indirect tail call; name the callee too, or build with -fno-optimize-sibling-calls",
 				path, function->symbol ? function->symbol : "a function");
 			return;
@@ -101,7 +101,7 @@ void luge_watched_mark(struct luge_functions *table, uint32_t first_function, co
 		selected += !!(function->flags & LUGE_FUNCTION_SELECTED);
 	}
 	if (named && !selected)
-		luge_catalog_warn(
+		luge_metadata_warn(
 			"%s: the filters leave out what LUGE_SNAPSHOT_ON names, so it cannot fire; select those functions",
 			path);
 	if (named < table->count) {
@@ -119,10 +119,10 @@ const struct luge_trigger *luge_watched_trigger(uint32_t function)
 
 void luge_watched_note_switch(void)
 {
-	atomic_fetch_add_explicit(&switch_count, 1, memory_order_relaxed);
+	atomic_fetch_add_explicit(&change_count, 1, memory_order_relaxed);
 }
 
-uint32_t luge_watched_switch_count(void)
+uint32_t luge_watched_change_count(void)
 {
-	return atomic_load_explicit(&switch_count, memory_order_relaxed);
+	return atomic_load_explicit(&change_count, memory_order_relaxed);
 }

@@ -17,4 +17,4 @@ const struct luge_trigger *luge_watched_trigger(uint32_t function);
 
 /* Counts starts and stops. An exit says nothing of an entry from before one. */
 void luge_watched_note_switch(void);
-uint32_t luge_watched_switch_count(void);
+uint32_t luge_watched_change_count(void);

@@ -51,7 +51,7 @@ static enum status run(struct request *request)
 {
 	if (!luge_process_is_active())
 		return NOT_INITIALIZED;
-	if (!luge_process_try_pause(perform_with_lock, request) || request->error == -EBUSY)
+	if (!luge_slow_path_enter(perform_with_lock, request) || request->error == -EBUSY)
 		return ONGOING;
 	/* A recording that has had to stop must not change what the program does. */
 	return request->error && request->error != -ECANCELED ? FAILED : SUCCESS;
@@ -71,8 +71,8 @@ static int switch_all(struct request *request)
 
 static void set_hold(struct luge_function *function, bool is_held)
 {
-	function->holds &= (uint8_t)~LUGE_HELD_BY_PROGRAM;
-	function->holds |= is_held ? LUGE_HELD_BY_PROGRAM : 0;
+	function->disabled_by &= (uint8_t)~LUGE_DISABLED_BY_PROGRAM;
+	function->disabled_by |= is_held ? LUGE_DISABLED_BY_PROGRAM : 0;
 }
 
 static void hold_module(struct luge_module *module, const char *path,
@@ -120,7 +120,7 @@ static int switch_some(struct request *request)
 	luge_islands_vary_tails();
 	/* All else is to stay unpatched when recording starts. */
 	if (!luge_config.is_recording) {
-		luge_config.holds_new_modules = true;
+		luge_config.disables_new_modules = true;
 		luge_registry_each_module(hold_module, NULL);
 	}
 	luge_xray_object_visit(request->object, switch_in_object, request);

@@ -8,7 +8,7 @@ names = re.findall(r"\bluge_trampoline_\w+", gdb.execute("info functions ^luge_t
 for name in {*names, "luge_call_on_stack"}:
     for address in re.findall(r"(0x\w+) <\+\d+>:", gdb.execute(f"disassemble {name}", False, True)):
         gdb.Breakpoint(f"*{address}", internal=True, temporary=True).silent = True
-for name in ["luge_recorder_attach", "luge_turn_begin"]:
+for name in ["luge_recorder_attach", "luge_unwind_lock"]:
     gdb.Breakpoint(name, internal=True, temporary=True).silent = True
 gdb.execute("continue")
 while gdb.selected_inferior().pid:

@@ -47,6 +47,13 @@ endforeach
 libiberty = cc.find_library('iberty', static: true, has_headers: 'libiberty/demangle.h')
 xxhash = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
 
+# By folder of src/ and tools/: its static libraries, the folders that it uses directly or through
+# others, and a dependency that links them all.
+folder_archives = {}
+folders_below = {}
+folder_libraries = {}
+check_uses = [find_program('tools/scripts/check_uses.py'), '--nm', find_program('nm').full_path()]
+
 subdir('src')
 install_headers('include/luge.h')
 import('pkgconfig').generate(

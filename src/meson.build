@@ -1,79 +1,84 @@
-# Each folder adds its files to these.
-shared_sources = [] # for the agent and the command
-agent_sources = []
-# Run from a trampoline before the program's vector registers are saved.
-scalar_sources = []
-shared_scalar_sources = []
-
-subdir('agent')
-subdir('base')
-subdir('calls')
-subdir('clock')
-subdir('elf')
-subdir('features/backtrace')
-subdir('features/budget')
-subdir('features/call_filter')
-subdir('features/capture')
-subdir('features/control')
-subdir('features/triggers')
-subdir('features/xray_api')
-subdir('format')
-subdir('modules')
-subdir('options')
-subdir('os')
-subdir('patch')
-subdir('queue')
-subdir('record')
-subdir('sinks')
-subdir('trace')
-subdir('trampolines')
-subdir('writers')
-
-# libiberty's Rust demangler, with its calls of the allocator sent to options/demangle.c. Linking it
-# apart from the rest leaves all other calls of malloc as they are.
-search_arguments = []
-foreach argument : get_option('c_link_args')
-  if argument.startswith('-L') or argument.startswith('--sysroot=')
-    search_arguments += argument
-  endif
-endforeach
-shared_sources += custom_target('rust-demangler',
-  output: 'rust_demangler.o',
-  command: [
-    cc.cmd_array(), search_arguments, '-r', '-nostdlib', '-Wl,--build-id=none',
-    '-Wl,--undefined=rust_demangle_callback', '-Wl,--wrap=malloc,--wrap=realloc,--wrap=free',
-    '-l:libiberty.a', '-o', '@OUTPUT@',
-  ],
-)
+# Each folder is a library. It can use only folders that come before it here.
+folders = [
+  # 1. What any program could use.
+  'base', 'os', 'elf',
+  # 2. What the agent and the command agree on.
+  'format', 'calls', 'options',
+  # 3. Mechanisms, which know nothing of a recording.
+  'clock', 'patch', 'queue', 'sinks',
+  # 4. The recording.
+  'trace', 'record', 'writers', 'modules', 'trampolines',
+  # 5. Optional features, and the entry points that tie all of it together.
+  'features/backtrace',
+  'features/budget',
+  'features/call_filter',
+  'features/capture',
+  'features/control',
+  'features/triggers',
+  'features/xray_api',
+  'agent',
+]
 
 source_includes = include_directories('.')
-shared_dependencies = [compressors, libiberty, xxhash]
 
-# Link-time optimisation would mix these with code that is built without the restriction.
-scalar_options = {
-  'c_args': ['-mgeneral-regs-only', '-fno-builtin'],
-  'override_options': ['b_lto=false'],
-}
+foreach folder : folders
+  # The folder's meson.build sets those that it needs.
+  uses = []
+  sources = []
+  scalar_sources = [] # run from a trampoline before the program's vector registers are saved
+  dependencies = []
+  subdir(folder)
 
-shared_code = declare_dependency(
-  link_with: [
-    static_library('luge-shared', shared_sources, dependencies: shared_dependencies),
-    static_library('luge-shared-scalar', shared_scalar_sources, kwargs: scalar_options),
-  ],
-  include_directories: source_includes,
-  dependencies: shared_dependencies,
-)
+  below = []
+  foreach used : uses
+    assert(used in folder_libraries, f'@folder@ cannot use @used@, which does not come before it')
+    below += folders_below[used] + used
+  endforeach
+  own = []
+  common = {'include_directories': [source_includes, '../include'], 'dependencies': dependencies}
+  if sources.length() > 0
+    own += static_library(folder.underscorify(), sources, kwargs: common)
+  endif
+  if scalar_sources.length() > 0
+    own += static_library(folder.underscorify() + '-scalar', scalar_sources,
+      c_args: ['-mgeneral-regs-only', '-fno-builtin'],
+      # Link-time optimisation would mix these with code that is built without the restriction.
+      override_options: ['b_lto=false'],
+      kwargs: common,
+    )
+  endif
 
-scalar_library = static_library('luge-scalar', scalar_sources, kwargs: scalar_options)
-agent_library = static_library('luge-agent', agent_sources,
-  include_directories: '../include',
-  dependencies: libunwind_headers,
-)
+  archives_below = []
+  folders_below += {folder: []}
+  foreach other, archives : folder_archives
+    if other in below
+      archives_below += archives
+      folders_below += {folder: folders_below[folder] + other}
+    endif
+  endforeach
+  folder_archives += {folder: own}
+  folder_libraries += {
+    folder: declare_dependency(
+      link_with: own + archives_below,
+      include_directories: source_includes,
+      dependencies: dependencies,
+    ),
+  }
+  custom_target(folder.underscorify() + '-uses',
+    output: folder.underscorify() + '.checked',
+    command: [
+      check_uses, '--stamp', '@OUTPUT@', '--folder', meson.current_source_dir() / folder,
+      '--name', folder, '--uses', uses, '--archives', own, '--below', archives_below,
+    ],
+    build_by_default: false,
+  )
+endforeach
 
+# Nothing refers to what these export, so the linker must be told to keep it.
 version_script = meson.current_source_dir() / 'agent/libluge.map'
 agent = shared_library('luge', 'format/zstd_trace.c',
-  link_whole: [agent_library, scalar_library],
-  dependencies: shared_code,
+  link_whole: folder_archives['agent'] + folder_archives['features/xray_api'],
+  dependencies: [folder_libraries['agent'], compressors],
   link_args: [
     '-Wl,--version-script=' + version_script,
     '-static-libgcc',

@@ -1,5 +1,9 @@
 # Each folder adds its files and libraries to these.
 tool_sources = []
+shared_code = declare_dependency(dependencies: [
+  folder_libraries['calls'], folder_libraries['format'], folder_libraries['options'],
+  folder_libraries['patch'], folder_libraries['sinks'],
+])
 tool_dependencies = [shared_code, dependency('libelf')]
 
 subdir('analysis')

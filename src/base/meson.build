@@ -1,1 +1,1 @@
-shared_sources += files('allocator.c', 'bytes.c', 'libc_allocator.c', 'map.c', 'text.c')
+sources = files('allocator.c', 'bytes.c', 'libc_allocator.c', 'map.c', 'text.c')

@@ -1,1 +1,5 @@
-shared_sources += files('calls.c', 'dormant.c', 'histograms.c', 'intervals.c', 'journal.c', 'open_calls.c', 'profile.c', 'profiler.c', 'stacks.c', 'track.c')
+uses = ['base', 'os', 'format']
+sources = files(
+  'calls.c', 'dormant.c', 'histograms.c', 'intervals.c', 'journal.c', 'open_calls.c', 'profile.c',
+  'profiler.c', 'stacks.c', 'track.c',
+)

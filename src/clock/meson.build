@@ -1,2 +1,3 @@
-agent_sources += files('vdso.c')
-scalar_sources += files('clock.c', architecture + '.c')
+uses = ['os', 'elf', 'format', 'options']
+sources = files('vdso.c')
+scalar_sources = files('clock.c', architecture + '.c')

@@ -1,2 +1,2 @@
-shared_sources += files('image.c', 'sections.c', 'symbols.c')
-agent_sources += files('llvm_runtime.c')
+uses = ['base']
+sources = files('image.c', 'llvm_runtime.c', 'sections.c', 'symbols.c')

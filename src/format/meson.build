@@ -1,1 +1,4 @@
-shared_sources += files('anchors.c', 'change_log.c', 'chunk.c', 'pack.c', 'seal.c', 'stop.c', 'unpack.c')
+uses = ['base', 'os']
+sources = files('anchors.c', 'change_log.c', 'chunk.c', 'pack.c', 'seal.c', 'stop.c', 'unpack.c')
+
+dependencies = [compressors, xxhash]

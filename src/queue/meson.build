@@ -1,1 +1,2 @@
-agent_sources += files('cursor.c', 'queue.c')
+uses = ['base', 'os', 'format']
+sources = files('cursor.c', 'queue.c')

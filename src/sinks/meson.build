@@ -1,2 +1,4 @@
-agent_sources += files('file_sharing.c', 'file_sink.c', 'memory_sink.c', 'publish.c')
-shared_sources += files('draft.c', 'protocol.c')
+uses = ['base', 'os', 'format', 'options']
+sources = files(
+  'draft.c', 'file_sharing.c', 'file_sink.c', 'memory_sink.c', 'protocol.c', 'publish.c',
+)

@@ -1,2 +1,3 @@
-agent_sources += files('changes.c', 'clock_jumps.c', 'extents.c', 'metadata.c', 'sharing.c')
-scalar_sources += files('trace.c')
+uses = ['base', 'os', 'format', 'clock', 'queue', 'sinks']
+sources = files('changes.c', 'clock_jumps.c', 'extents.c', 'metadata.c', 'sharing.c')
+scalar_sources = files('trace.c')

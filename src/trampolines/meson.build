@@ -1,2 +1,3 @@
-scalar_sources += files('events.c')
-agent_sources += files('cost.c', 'table.c', architecture + '.S')
+uses = ['os', 'format', 'clock', 'patch', 'queue', 'trace', 'record']
+sources = files('cost.c', 'table.c', architecture + '.S')
+scalar_sources = files('events.c')

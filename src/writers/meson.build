@@ -1,1 +1,2 @@
-agent_sources += files('count.c', 'profile.c', 'ring.c', 'snapshot.c', 'trace.c')
+uses = ['base', 'os', 'format', 'calls', 'options', 'clock', 'queue', 'sinks', 'trace', 'record']
+sources = files('count.c', 'profile.c', 'ring.c', 'snapshot.c', 'trace.c')

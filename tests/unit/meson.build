@@ -38,10 +38,8 @@ unit_support = declare_dependency(
     static_library('unit-support', 'checked_allocator.c', 'story.c',
       dependencies: [shared_code, cmocka],
     ),
-    agent_library,
-    scalar_library,
   ],
-  dependencies: [tool_code, cmocka],
+  dependencies: [tool_code, folder_libraries['agent'], cmocka],
 )
 
 unit_programs = {

@@ -8,7 +8,7 @@ const char luge_port_table_search[] = LUGE_UNWIND_SYMBOL(UNW_OBJ(search_unwind_t
 bool luge_port_find_table(const struct dl_find_object *object, struct luge_memory_reader *memory,
 			  unw_dyn_info_t *table)
 {
-	(void)reach;
+	(void)memory;
 	table->format = UNW_INFO_FORMAT_ARM_EXIDX;
 	table->u.rti.table_data = (uintptr_t)object->dlfo_eh_frame;
 	table->u.rti.table_len = (unw_word_t)object->dlfo_eh_count * ENTRY_BYTES;

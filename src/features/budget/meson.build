@@ -1,1 +1,4 @@
-agent_sources += files('budget.c', 'policy.c', 'usage.c')
+uses = [
+  'base', 'os', 'format', 'calls', 'clock', 'queue', 'trace', 'record', 'modules', 'trampolines',
+]
+sources = files('budget.c', 'policy.c', 'usage.c')

@@ -1,1 +1,2 @@
-agent_sources += files('call_filter.c')
+uses = ['calls', 'clock', 'record']
+sources = files('call_filter.c')

@@ -1,1 +1,2 @@
-scalar_sources += files('capture.c')
+uses = ['patch', 'trace', 'record', 'modules']
+scalar_sources = files('capture.c')

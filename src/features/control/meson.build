@@ -1,1 +1,2 @@
-agent_sources += files('control.c')
+uses = ['os', 'queue', 'trace', 'record', 'modules']
+sources = files('control.c')

@@ -1,1 +1,2 @@
-agent_sources += files('api.c', 'objects.c', 'symbols.c')
+uses = ['base', 'record', 'modules', 'features/control']
+sources = files('api.c', 'objects.c', 'symbols.c')

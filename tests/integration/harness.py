@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 from collections import Counter
@@ -11,18 +10,17 @@ from pathlib import Path
 import pytest
 
 from architectures import ARCHITECTURES, NATIVE, emulator_for, for_guest_only
+from call_trees import trees_in
+from compile_cache import CompileCache
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
 COMPILERS = ["clang-14", "clang-19", "clang-22"]
 DEFAULT_COMPILER = "clang-19"
 XRAY_FLAGS = ["-fxray-instrument", "-fxray-instruction-threshold=1"]
-TIMEOUT_SECONDS = 120
+# Only there to end a hang: the longest step takes about 20 s on an idle machine.
+TIMEOUT_SECONDS = 1200
 CROSS_TOOLS = {"gcc", "g++", "nm", "objcopy", "objdump", "strip"}
-
-REPLAY_LINE = re.compile(
-    r".{24}(?P<indent> *)(\(depth (?P<depth>\d+)\) )?(?P<closing>\} )?(?P<name>.+?)"
-    r"( x(?P<repeats>[\d,]+))?(?P<opening> \{)?( \[(?P<end>tail|unwound|open|cut)\])?")
 
 # What qemu-user cannot do.
 execs = pytest.mark.native("a guest cannot exec another without binfmt_misc")
@@ -56,6 +54,10 @@ def luge_path():
 
 def agent_path():
     return Settings.build_dir / "src" / "libluge.so"
+
+
+def compile_cache():
+    return CompileCache(Settings.build_dir / "compile-cache")
 
 
 def missing(what):
@@ -148,15 +150,20 @@ class Box:
     def luge(self, *arguments, **options):
         return self.run(luge_binary(), *arguments, **options)
 
+    def build(self, compiler, *arguments, output):
+        """Runs gcc or clang, unless the cache has the result. Returns the output's path."""
+        output = self.path / output
+        compile_cache().build(command_line(compiler, *arguments), self.path, output, self.run)
+        return output
+
     def compile(self, source, *flags, compiler=DEFAULT_COMPILER, output=None, sleds=True):
         """`source` is relative to tests/programs, or absolute."""
         source = PROGRAMS / source
-        output = self.path / (output or source.stem)
-        self.run(need(compiler), *(["--driver-mode=g++"] if source.suffix == ".cc" else []),
-                 *target_flags(compiler), "-O2", "-pthread", "-D_GNU_SOURCE", f"-I{PROGRAMS}",
-                 f"-L{self.path}", "-Wl,-rpath,$ORIGIN", *(XRAY_FLAGS if sleds else []), source,
-                 *flags, "-o", output)
-        return output
+        return self.build(
+            need(compiler), *(["--driver-mode=g++"] if source.suffix == ".cc" else []),
+            *target_flags(compiler), "-O2", "-pthread", "-D_GNU_SOURCE", f"-I{PROGRAMS}",
+            f"-L{self.path}", "-Wl,-rpath,$ORIGIN", *(XRAY_FLAGS if sleds else []), source, *flags,
+            output=output or source.stem)
 
     def compile_library(self, source, *flags, name=None, **options):
         """Builds libNAME.so beside the programs; NAME.lib.c gives the name by default."""
@@ -209,26 +216,9 @@ class Trace:
         """
         One text for each stack of each thread, in the order of their first calls, such as
         "main(parse*3 run!unwound(fail!unwound))". An end other than a return follows the "!".
+        The flags select calls, and "--no-fold" writes out each of a run of like calls.
         """
-        stacks, thread, stack = {}, None, "0"
-        for line in self.box.luge("replay", *flags, self.path).stdout.splitlines():
-            if line.startswith("Thread "):
-                thread, stack = object(), "0"
-            elif moved := re.search(r"-- on \w+ stack (\d+)$", line):
-                stack = moved[1]
-            elif "-- events are missing" in line:
-                stacks.setdefault((thread, stack), [[]])[-1].append("<gap>")
-            elif line.startswith(" ") and not line.endswith("Duration  Call"):
-                add_line(stacks.setdefault((thread, stack), [[]]), REPLAY_LINE.fullmatch(line))
-        return [" ".join(levels[0]) for levels in stacks.values()]
-
-
-def add_line(levels, line):
-    if line["opening"]:
-        levels.append([])
-        return
-    text = line["name"] + (f"!{line['end']}" if line["end"] else "")
-    if line["closing"]:
-        children = levels.pop()
-        text += f"({' '.join(children)})" if children else ""
-    levels[-1].append(text + (f"*{line['repeats'].replace(',', '')}" if line["repeats"] else ""))
+        selection = [flag for flag in flags if flag != "--no-fold"]
+        text = self.box.luge("export", "--format", "chrome", "-o", "-", *selection,
+                             self.path).stdout
+        return trees_in(text, folds="--no-fold" not in flags)

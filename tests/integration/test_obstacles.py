@@ -1,6 +1,5 @@
 """Sleds that cannot be patched as asked: the trace says why, and invents nothing."""
 
-import re
 import resource
 
 import pytest
@@ -23,10 +22,6 @@ def program(tmp_path_factory):
         "-lluge")
 
 
-def trees(trace):
-    return [re.sub(r"-- recording was off for \S+ \S+", "", tree).strip() for tree in trace.trees()]
-
-
 def assert_reported_once(trace, cause):
     message, = trace.run.stderr.splitlines()
     assert cause in message and cause in trace.box.luge("report", trace.path).stderr
@@ -37,14 +32,14 @@ def assert_reported_once(trace, cause):
 @pytest.mark.parametrize("scenario", ["first_start", "restart"])
 def test_a_function_with_a_breakpoint_starts_only_once_that_is_gone(box, program, scenario, sled):
     trace = box.trace(program, scenario, sled, settings={"start": "off"})
-    assert trees(trace) == [f"{WITHOUT_VICTIM} {WITH_VICTIM}"]
+    assert trace.trees() == [f"{WITHOUT_VICTIM} {WITH_VICTIM}"]
     assert_reported_once(trace, "a breakpoint")
 
 
 @pytest.mark.parametrize("sled", ["entry", "exit"])
 def test_a_function_with_a_breakpoint_stops_only_once_that_is_gone(box, program, sled):
     trace = box.trace(program, "stop", sled)
-    assert trees(trace) == [f"{WITH_VICTIM} {WITHOUT_VICTIM}"]
+    assert trace.trees() == [f"{WITH_VICTIM} {WITHOUT_VICTIM}"]
     assert_reported_once(trace, "a breakpoint")
 
 
@@ -57,14 +52,14 @@ def test_a_second_stop_reaches_the_function_that_a_breakpoint_kept_on(box, progr
 @harness.uses_seccomp
 def test_no_function_is_unpatched_alone_while_tail_routes_are_fixed(box, program):
     trace = box.trace(program, "sealed_island")
-    assert trees(trace) == [WITH_VICTIM]
+    assert trace.trees() == [WITH_VICTIM]
     assert_reported_once(trace, "island cannot be made writable")
 
 
 @harness.uses_seccomp
 @pytest.mark.arch("x86_64", reason="it knows the layout of that sled")
 def test_every_core_is_serialised_between_a_sleds_body_and_its_head(box, program):
-    assert trees(box.trace(program, "serialised", settings={"start": "off"})) == [WITH_VICTIM]
+    assert box.trace(program, "serialised", settings={"start": "off"}).trees() == [WITH_VICTIM]
 
 
 @pytest.mark.native("a limit on address space would be the emulator's")

@@ -8,6 +8,7 @@ import re
 import pytest
 
 from harness import luge_path
+from replay_text import replayed_trees
 
 pytestmark = pytest.mark.slow_under_emulation
 
@@ -15,6 +16,13 @@ pytestmark = pytest.mark.slow_under_emulation
 @pytest.fixture
 def phases(box):
     return box.trace(box.compile("basic/phases.c"))
+
+
+def trees(trace, *flags):
+    """What replay prints, which the export must agree with."""
+    replayed = replayed_trees(trace, *flags)
+    assert replayed == trace.trees(*flags)
+    return replayed
 
 
 def middles_of_naps(trace):
@@ -28,8 +36,9 @@ def middles_of_naps(trace):
 
 def test_like_calls_are_folded_unless_asked_not_to(box):
     trace = box.trace(box.compile("basic/nested.c"))
-    assert trace.trees() == ["main(logged(branch(leaf*2)*3) leaf)"]
-    assert trace.trees("--no-fold") == [f"main(logged({' '.join(['branch(leaf leaf)'] * 3)}) leaf)"]
+    assert trees(trace) == ["main(logged(branch(leaf*2)*3) leaf)"]
+    assert trees(trace, "--no-fold") == [
+        f"main(logged({' '.join(['branch(leaf leaf)'] * 3)}) leaf)"]
 
 
 def test_a_folded_line_has_the_sum_of_its_durations(phases):
@@ -55,7 +64,7 @@ def test_last_shows_that_many_calls(phases):
     (["--min-time", "1h"], None),
 ], ids=str)
 def test_selecting_calls(phases, flags, tree):
-    assert phases.trees(*flags) == ([tree] if tree else [])
+    assert trees(phases, *flags) == ([tree] if tree else [])
 
 
 def test_min_time_keeps_exactly_the_calls_that_long(phases):
@@ -74,14 +83,14 @@ def test_time_left_out_goes_to_the_caller(phases, flags):
 def test_a_window_reopens_the_calls_that_span_its_start(phases):
     first, second = middles_of_naps(phases)
     window = ["--from", f"{first}ns", "--to", f"{second}ns"]
-    assert phases.trees(*window) == ["main!cut(slow!cut(nap!cut quick*100 nap!cut))"]
+    assert trees(phases, *window) == ["main!cut(slow!cut(nap!cut quick*100 nap!cut))"]
     report = phases.json("report", *window)
     rows = {row["name"]: row for row in report["functions"]}
     assert {name: row["calls"] for name, row in rows.items()} == {
         "main": 0, "slow": 0, "nap": 1, "quick": 100}
     assert rows["main"]["total_ns"] + report["paused_ns"] == second - first
     assert rows["nap"]["max_ns"] is None
-    assert phases.trees("--from", f"{second}ns") == ["main!cut(slow!cut(nap!cut) quick*2)"]
+    assert trees(phases, "--from", f"{second}ns") == ["main!cut(slow!cut(nap!cut) quick*2)"]
 
 
 def test_threads_and_processes(box):

@@ -13,18 +13,17 @@ HELPER_SETTINGS = [{"budget": "100%"}, {"control": "on"}, {"drain": "thread"},
 def build(box, source, runtime, sanitizer="address", sleds=True):
     """The runtime is "gcc", whose runtimes are shared, or clang's "shared" or "static" one."""
     if runtime == "gcc" and not sleds:
-        box.run("gcc", f"-fsanitize={sanitizer}", "-D_GNU_SOURCE", f"-I{PROGRAMS}",
-                PROGRAMS / source, "-o", "program")
-        return box.path / "program"
+        return box.build("gcc", f"-fsanitize={sanitizer}", "-D_GNU_SOURCE", f"-I{PROGRAMS}",
+                         PROGRAMS / source, output="program")
     clang = need(DEFAULT_COMPILER)
     # Two steps, since clang links no program that has both sleds and some of the sanitizers.
-    box.run(clang, "-c", "-O1", "-fPIE", "-D_GNU_SOURCE", f"-I{PROGRAMS}", *XRAY_FLAGS * sleds,
-            *[f"-fsanitize={sanitizer}"] * (runtime != "gcc"), PROGRAMS / source, "-o", "program.o")
+    box.build(clang, "-c", "-O1", "-fPIE", "-D_GNU_SOURCE", f"-I{PROGRAMS}", *XRAY_FLAGS * sleds,
+              *[f"-fsanitize={sanitizer}"] * (runtime != "gcc"), PROGRAMS / source,
+              output="program.o")
     folder = Path(box.run(clang, "-print-file-name=libclang_rt.asan-x86_64.so").stdout).parent
     shared = ["-shared-libsan", f"-Wl,-rpath,{folder}"] * (runtime == "shared")
-    box.run("gcc" if runtime == "gcc" else clang, f"-fsanitize={sanitizer}", *shared, "program.o",
-            "-o", "program")
-    return box.path / "program"
+    return box.build("gcc" if runtime == "gcc" else clang, f"-fsanitize={sanitizer}", *shared,
+                     "program.o", output="program")
 
 
 @uses_asan

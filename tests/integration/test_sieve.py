@@ -14,6 +14,7 @@ import chunks
 import harness
 import puppet
 from harness import Box, Trace
+from replay_text import REPLAY_LINE
 
 SIEVE, SWITCH = 13, 8
 MUTED = 4
@@ -48,7 +49,7 @@ def outline(trace, *flags):
         elif mark := re.search(r"-- (mark: .*)", text):
             lines.append(Line(thread, stack, len(opened), mark[1], "mark"))
         elif text.startswith(" ") and not text.endswith("Duration  Call"):
-            line = harness.REPLAY_LINE.fullmatch(text)
+            line = REPLAY_LINE.fullmatch(text)
             if line["closing"]:
                 index = opened.pop()
                 lines[index] = lines[index]._replace(end=line["end"])

@@ -1,0 +1,33 @@
+"""Parses what `luge replay` prints, for the tests of that text. Others use Trace.trees()."""
+
+import re
+
+REPLAY_LINE = re.compile(
+    r".{24}(?P<indent> *)(\(depth (?P<depth>\d+)\) )?(?P<closing>\} )?(?P<name>.+?)"
+    r"( x(?P<repeats>[\d,]+))?(?P<opening> \{)?( \[(?P<end>tail|unwound|open|cut)\])?")
+
+
+def replayed_trees(trace, *flags):
+    """In the notation of Trace.trees()."""
+    stacks, thread, stack = {}, None, "0"
+    for line in trace.box.luge("replay", *flags, trace.path).stdout.splitlines():
+        if line.startswith("Thread "):
+            thread, stack = object(), "0"
+        elif moved := re.search(r"-- on \w+ stack (\d+)$", line):
+            stack = moved[1]
+        elif "-- events are missing" in line:
+            stacks.setdefault((thread, stack), [[]])[-1].append("<gap>")
+        elif line.startswith(" ") and not line.endswith("Duration  Call"):
+            add_line(stacks.setdefault((thread, stack), [[]]), REPLAY_LINE.fullmatch(line))
+    return [" ".join(levels[0]) for levels in stacks.values()]
+
+
+def add_line(levels, line):
+    if line["opening"]:
+        levels.append([])
+        return
+    text = line["name"] + (f"!{line['end']}" if line["end"] else "")
+    if line["closing"]:
+        children = levels.pop()
+        text += f"({' '.join(children)})" if children else ""
+    levels[-1].append(text + (f"*{line['repeats'].replace(',', '')}" if line["repeats"] else ""))

@@ -1,8 +1,11 @@
 """Runs the programs that read luge's timelines and CSV. tools/deps.sh matrix installs them."""
 
+import atexit
 import contextlib
+import functools
 import json
 import os
+import select
 import shutil
 import socket
 import subprocess
@@ -40,17 +43,40 @@ CLICKHOUSE_CONFIG = """<yandex>
 </yandex>"""
 
 
-def perfetto_rows(box, path, query):
-    """Each row is split at "|". Perfetto drops bad events silently, so this checks its stats."""
+@functools.cache
+def trace_processor():
+    """One for each worker, since it takes longer to start than to answer."""
     engine = next(CACHE.glob("perfetto/**/trace_processor.wasm"), None)
     if not engine:
         harness.missing("Perfetto's trace processor")
+    process = subprocess.Popen(
+        [harness.need("node"), Path(__file__).with_name("tpquery.cjs"), engine.parent],
+        stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, encoding="utf-8")
+    atexit.register(process.wait)
+    atexit.register(process.kill)
+    return process
+
+
+def ask_trace_processor(*request):
+    process = trace_processor()
+    try:
+        print(json.dumps(request), file=process.stdin, flush=True)
+        assert select.select([process.stdout], [], [], harness.TIMEOUT_SECONDS)[0], "no answer"
+        return json.loads(process.stdout.readline())
+    except BaseException:
+        # The next test must not get a dead process, or this one's late answer.
+        process.kill()
+        trace_processor.cache_clear()
+        raise
+
+
+def perfetto_rows(box, path, query):
+    """Each cell is a text. Perfetto drops bad events silently, so this checks its stats."""
     errors = "select 'error', name from stats where value > 0 and severity != 'info'"
-    output = box.run(harness.need("node"), Path(__file__).with_name("tpquery.cjs"), engine.parent,
-                     path, errors, query).stdout
-    rows = [line.split("|") for line in output.splitlines()]
-    assert [row for row in rows if row[0] == "error"] == []
-    return rows
+    answer = ask_trace_processor(str(box.path / path), errors, query)
+    assert "error" not in answer, answer["error"]
+    assert [row for row in answer["rows"] if row[0] == "error"] == []
+    return answer["rows"]
 
 
 def perfetto_slices(box, path):

@@ -1,7 +1,8 @@
-"""Times hold when the cycle counter and the monotonic clock part, and leave out the agent's work."""
+"""Times hold when the cycle counter and CLOCK_MONOTONIC part, and leave out the agent's work."""
 
 import signal
 import struct
+import time
 
 import pytest
 
@@ -67,13 +68,15 @@ def test_a_suspend_does_not_make_the_least_time_drop_long_calls(box, suspend):
 @pytest.mark.parametrize("mode", ["trace", "profile"])
 @pytest.mark.parametrize("shift_ms, cause", [(5000, "stood still"), (-5000, "clock went back")])
 def test_a_step_of_the_monotonic_clock_is_in_no_call(box, suspend, mode, shift_ms, cause):
+    began_ns = time.monotonic_ns()
     trace, own_ns = play(box, suspend, shift_ms, 0, mode=mode)
+    elapsed_ns = time.monotonic_ns() - began_ns
     assert cause in the_warning(trace)
     real_ns = own_ns - shift_ms * MILLISECOND
     rows = trace.functions()
     assert rows["suspended"]["total_ns"] <= real_ns * (1 + SLACK)
     assert rows["main"]["total_ns"] <= trace.info()["processes"][0]["duration_ns"] < (
-        rows["main"]["total_ns"] + 4000 * MILLISECOND)
+        elapsed_ns * (1 + SLACK))
 
 
 def forged_trace(box, clock):
@@ -86,7 +89,8 @@ def forged_trace(box, clock):
     [process] = chunks.split(data, chunks.PROCESS)
     start_ns = 1000 * MILLISECOND
     anchors = struct.pack("<4Q", clock(-MILLISECOND), start_ns - MILLISECOND, clock(0), start_ns)
-    sealed = [chunks.seal(chunks.PROCESS, chunks.overwrite(process.payload, 12, bytes(4) + anchors))]
+    sealed = [chunks.seal(chunks.PROCESS,
+                          chunks.overwrite(process.payload, 12, bytes(4) + anchors))]
     sealed += [data[chunk.offset:chunk.end] for chunk in chunks.split(data)
                if chunk.type in (chunks.MODULE, chunks.FUNCTIONS)]
     for number in range(40):

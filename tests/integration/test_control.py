@@ -161,7 +161,8 @@ def test_the_answer_gives_the_filters_and_what_they_missed(box):
         assert (answer["pid"], answer["functions_selected"]) == (puppet.pid, 1)
         assert any("alpha" in line for line in answer["messages"])
         assert any("nonesuch" in line and "alpha" not in line for line in answer["messages"])
-        assert box.luge("ctl", puppet.pid, "status").stdout.startswith(
+        status = box.luge("ctl", "--timeout", f"{TIMEOUT_SECONDS}s", puppet.pid, "status").stdout
+        assert status.startswith(
             f"Process {puppet.pid} is recording; 1 of {answer['functions_loaded']} functions")
 
 

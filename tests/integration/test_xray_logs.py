@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import struct
+import time
 from collections import Counter
 
 import pytest
@@ -153,6 +154,7 @@ def test_what_a_typed_event_costs_its_buffer_is_a_gap(box, build, compiler):
 
 
 def test_every_reading_command_takes_a_log(box, build):
+    began = time.time()
     log = run_logged(box, build(), "basic", "loop")
     for command in ["report", "--tree"], ["replay", "--last=9"], ["slowest", "branch"]:
         assert "leaf" in log.luge(*command).stdout
@@ -163,7 +165,8 @@ def test_every_reading_command_takes_a_log(box, build):
     assert b"jumper" in (box.path / "perfetto").read_bytes()
     process, = log.info()["processes"]
     assert process["executable"] == str(build()) and process["events"] == 2 * 2002
-    assert abs(process["start_unix_ns"] / 1e9 - log.path.stat().st_mtime) < harness.TIMEOUT_SECONDS
+    # The start is worked out from the file's time, which can be as coarse as a second.
+    assert began - 2 < process["start_unix_ns"] / 1e9 < log.path.stat().st_mtime + 2
 
 
 def test_commands_know_a_log_by_its_name(box, build):

@@ -64,17 +64,22 @@ results=$(mktemp -d)
 trap 'rm -rf -- "$results"' EXIT
 cd -- "$root"
 
-unit_log=$build_dir/meson-logs/testlog
-rm -f -- "$unit_log.junit.xml"
+# Some versions of Meson add the name of the test setup to that of the log.
+unit_log=$build_dir/meson-logs/unit
+rm -f -- "$unit_log"*
 unit_status=0
-meson test -C "$build_dir" --no-rebuild --print-errorlogs || unit_status=$?
+meson test -C "$build_dir" --suite unit --logbase unit --no-rebuild --print-errorlogs ||
+	unit_status=$?
+unit_reports=("$unit_log"*.junit.xml)
 # Meson names a failed case, but leaves the assertion's message and line in its log.
-((unit_status == 0)) || grep -E '^not ok |^# ' "$unit_log.txt" | grep -Ev '^# (not )?ok ' || true
+((unit_status == 0)) || grep -hE '^not ok |^# ' "$unit_log"*.txt | grep -Ev '^# (not )?ok ' || true
 
+# Meson's integration and full suites, run directly so that pytest has the terminal and each of its
+# tests is counted.
 integration_status=0
-"$python" -m pytest -n 2 tests/integration --build-dir "$build_dir" \
+"$python" -m pytest -n auto tests/integration --build-dir "$build_dir" \
 	--junitxml "$results/integration.xml" "${pytest_arguments[@]}" || integration_status=$?
 
 "$python" tools/count_tests.py \
-	--suite "$unit_log.junit.xml" "$unit_status" \
+	--suite "${unit_reports[0]}" "$unit_status" \
 	--suite "$results/integration.xml" "$integration_status"

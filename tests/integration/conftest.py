@@ -36,6 +36,9 @@ def pytest_configure(config):
                                 f"{harness.Settings.arch}: see --build-dir and --arch")
     if harness.emulated():
         write_emulated_command()
+    if not hasattr(config, "workerinput"):
+        harness.compile_cache().drop_unused()
+    config.addinivalue_line("markers", "starts_early: takes seconds, so must not be left to last")
     config.addinivalue_line("markers", "slow: runs only with --full")
     config.addinivalue_line("markers", "slow_under_emulation: there, runs only with --full")
     config.addinivalue_line("markers", "every_parameter: under emulation too, without --full")
@@ -44,6 +47,12 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "arch(*names, reason): skips on the other architectures")
     for name in [name for name in os.environ if name.startswith(("LUGE_", "XRAY_"))]:
         del os.environ[name]
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a sleeping program, and two spare workers keep the cores busy."""
+    return int(os.environ.get("PYTEST_XDIST_AUTO_NUM_WORKERS") or len(os.sched_getaffinity(0)) + 2)
 
 
 def pytest_generate_tests(metafunc):
@@ -76,14 +85,30 @@ def first_of_each(items):
         seen.add(item.function)
 
 
-def pytest_collection_modifyitems(config, items):
-    if harness.Settings.full:
-        return
+def deselect_slow(config, items):
     kept = list(filter(is_quick, items))
     if harness.emulated():
         kept = list(first_of_each(kept))
     config.hook.pytest_deselected(items=list(set(items) - set(kept)))
     items[:] = kept
+
+
+def deal_long_tests_first(items, workers):
+    """xdist starts each worker on consecutive tests, a quarter of its share: these head those."""
+    long_tests = [item for item in items if item.get_closest_marker("starts_early")]
+    batch = len(items) // workers // 4
+    items[:] = [item for item in items if item not in long_tests]
+    for worker in range(workers):
+        items[worker * batch:worker * batch] = long_tests[worker::workers]
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_collection_modifyitems(config, items):
+    if not harness.Settings.full:
+        deselect_slow(config, items)
+    yield  # to pytest's own selection and ordering
+    if hasattr(config, "workerinput"):
+        deal_long_tests_first(items, config.workerinput["workercount"])
 
 
 def pytest_runtest_setup(item):

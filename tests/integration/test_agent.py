@@ -157,6 +157,7 @@ def test_the_agent_exports_only_what_its_version_script_lists(box):
 
 
 @pytest.mark.slow_under_emulation
+@pytest.mark.starts_early
 def test_a_real_interpreter(box):
     program = box.compile(ROOT / "tests/bench/script.c", f"-I{DUKTAPE}", DUKTAPE / "duktape.c",
                           "-O2" if Settings.full else "-O1", "-lm")

@@ -181,6 +181,7 @@ def test_a_daemon_on_overlayfs_is_known_to_be_alive(box):
 
 @pytest.mark.slow_under_emulation
 @pytest.mark.parametrize("mode", ["ring", "profile", "count"])
+@pytest.mark.starts_early
 def test_starts_and_stops_take_bounded_space_and_keep_their_totals(box, steps, mode):
     counts = [KEPT_SWITCHES, (6 if Settings.full else 2) * KEPT_SWITCHES]
     few, many = (box.trace(steps, "park", 1, "toggle", count,
@@ -203,6 +204,7 @@ def test_starts_and_stops_take_bounded_space_and_keep_their_totals(box, steps, m
 
 @pytest.mark.slow_under_emulation
 @pytest.mark.parametrize("mode", ["trace", "ring", "profile"])
+@pytest.mark.starts_early
 def test_old_muting_is_summed_up_and_invents_no_whole_call(box, mode):
     count = KEPT_SWITCHES
     program = box.compile("bounds/muting.c", API, without_runtime(DEFAULT_COMPILER))

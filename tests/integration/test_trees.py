@@ -149,6 +149,7 @@ def test_endless_chain_of_tail_calls_has_bounded_depth(box, compiler):
 
 
 @pytest.mark.slow
+@pytest.mark.starts_early
 def test_100000_frames(box):
     [tree] = trees_of(box, box.compile("trees/jumps.c", "-rdynamic"), "deep")
     assert tree.split("(") == (

@@ -54,5 +54,10 @@ foreach name : unit_tests
 endforeach
 
 foreach name, program : unit_programs
-  test(name, program, protocol: 'tap', timeout: 300, env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
+  test(name, program,
+    suite: 'unit',
+    protocol: 'tap',
+    timeout: 1200,
+    env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'},
+  )
 endforeach

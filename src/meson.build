@@ -1,7 +1,7 @@
 # Each folder is a library. It can use only folders that come before it here.
 folders = [
   # 1. What any program could use.
-  'base', 'os', 'elf',
+  'base', 'elf', 'os',
   # 2. What the agent and the command agree on.
   'format', 'calls', 'options',
   # 3. Mechanisms, which know nothing of a recording.

@@ -9,12 +9,12 @@
 #include <unistd.h>
 
 #include "agent/environment.h"
-#include "modules/registry_lock.h"
 #include "os/memory.h"
 #include "os/task.h"
 #include "record/config.h"
 #include "record/helper.h"
 #include "record/process.h"
+#include "record/registry_lock.h"
 #include "trace/metadata.h"
 
 /* A larger environment is mapped. A vfork child leaves that mapping behind in its parent. */

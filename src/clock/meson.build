@@ -1,3 +1,3 @@
-uses = ['os', 'elf', 'format', 'options']
+uses = ['elf', 'os', 'format', 'options']
 sources = files('vdso.c')
 scalar_sources = files('clock.c', architecture + '.c')

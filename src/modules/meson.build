@@ -1,6 +1,5 @@
-uses = ['base', 'os', 'elf', 'format', 'options', 'clock', 'patch', 'queue', 'trace', 'record']
+uses = ['base', 'os', 'format', 'clock', 'patch', 'trace', 'record']
 sources = files(
-  'build_hash.c', 'id_table.c', 'ids.c', 'module.c', 'names.c', 'object_file.c', 'patching.c',
-  'registry.c', 'scanned.c', 'unmatched.c',
+  'id_table.c', 'module.c', 'names.c', 'object_file.c', 'patching.c', 'registry.c', 'scanned.c',
+  'unmatched.c',
 )
-scalar_sources = files('registry_lock.c')

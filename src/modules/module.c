@@ -5,7 +5,6 @@
 #include "clock/clock.h"
 #include "features/capture/capture.h"
 #include "features/triggers/triggers.h"
-#include "modules/ids.h"
 #include "modules/names.h"
 #include "modules/patching.h"
 #include "os/log.h"
@@ -13,6 +12,7 @@
 #include "patch/encode.h"
 #include "patch/guard.h"
 #include "record/config.h"
+#include "record/ids.h"
 #include "trace/metadata.h"
 #include "trace/trace.h"
 

@@ -8,7 +8,6 @@
 
 #include "features/backtrace/backtrace.h"
 #include "features/backtrace/objects.h"
-#include "modules/build_hash.h"
 #include "modules/module.h"
 #include "modules/object_file.h"
 #include "modules/patching.h"
@@ -18,6 +17,7 @@
 #include "os/log.h"
 #include "os/peek.h"
 #include "os/system.h"
+#include "record/build_hash.h"
 #include "record/process.h"
 #include "trace/trace.h"
 

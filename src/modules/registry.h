@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "modules/module.h"
-#include "modules/registry_lock.h"
+#include "record/registry_lock.h"
 
 void luge_registry_init(void);
 

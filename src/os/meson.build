@@ -1,4 +1,4 @@
-uses = ['base']
+uses = ['base', 'elf']
 sources = files(
   'heap.c', 'imports.c', 'libc.c', 'lock.c', 'log.c', 'mappings.c', 'peek.c', 'socket.c', 'task.c',
   'task_limits.c',

@@ -1,5 +1,8 @@
-uses = ['os', 'elf', 'format', 'calls', 'options', 'clock', 'patch', 'queue', 'sinks', 'trace']
+uses = [
+  'base', 'elf', 'os', 'format', 'calls', 'options', 'clock', 'patch', 'queue', 'sinks', 'trace',
+]
 sources = files(
-  'config.c', 'destination.c', 'helper.c', 'mode.c', 'pool.c', 'recorder.c', 'ring.c', 'stream.c',
+  'build_hash.c', 'config.c', 'destination.c', 'helper.c', 'ids.c', 'mode.c', 'pool.c',
+  'recorder.c', 'ring.c', 'stream.c',
 )
-scalar_sources = files('process.c', 'section.c')
+scalar_sources = files('process.c', 'registry_lock.c', 'section.c')

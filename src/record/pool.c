@@ -2,12 +2,12 @@
 
 #include <errno.h>
 
-#include "modules/registry_lock.h"
 #include "os/address_space.h"
 #include "os/task.h"
 #include "queue/cursor.h"
 #include "record/config.h"
 #include "record/mode.h"
+#include "record/registry_lock.h"
 #include "record/ring.h"
 #include "trace/extents.h"
 
@@ -195,7 +195,7 @@ static bool reclaim(uint32_t pid, struct luge_scratch *scratch, uint64_t kept_by
 		luge_lock_acquire(&thread->stream.drain_lock);
 		if (thread->stream.growth.extent.pages &&
 		    !luge_mode_chosen()->retire(remains_of(thread), scratch))
-			luge_growth_shrink(&thread->stream);
+			luge_ring_shrink(&thread->stream);
 		luge_lock_release(&thread->stream.drain_lock);
 		set_free(thread);
 		return true;

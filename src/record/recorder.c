@@ -78,13 +78,13 @@ static void grow(struct luge_stream *stream, struct luge_scratch *scratch, size_
 	while (!luge_extent_take(bytes, &extent, &refusal)) {
 		if (refusal.cause && luge_pool_reclaim(process_id, scratch))
 			continue;
-		if (luge_growth_postpone(stream) && refusal.cause &&
+		if (luge_ring_postpone_growth(stream) && refusal.cause &&
 		    luge_mode_chosen()->keeps_only_rings)
 			luge_trace_note_shortage(LUGE_PRIORITY_GROWTH, refusal);
 		return;
 	}
 	luge_lock_acquire(&stream->drain_lock);
-	luge_growth_move(stream, &extent);
+	luge_ring_grow(stream, &extent);
 	luge_lock_release(&stream->drain_lock);
 	point_cursor_at(&stream->queue);
 }
@@ -126,8 +126,8 @@ static uint64_t make_room(struct luge_scratch *scratch)
 	if (position < stream->queue.limit)
 		return position;
 	/* A vfork child has descriptors and limits of its own. */
-	if (luge_growth_wanted_bytes(stream) && luge_task_pid() == process_id)
-		grow(stream, scratch, luge_growth_wanted_bytes(stream));
+	if (luge_ring_wanted_bytes(stream) && luge_task_pid() == process_id)
+		grow(stream, scratch, luge_ring_wanted_bytes(stream));
 	return extend(stream, scratch) ? luge_queue_next(&stream->queue) : 0;
 }
 

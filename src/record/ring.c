@@ -41,7 +41,7 @@ bool luge_growth_open(struct luge_stream *stream, struct luge_failure *refusal)
 	return true;
 }
 
-size_t luge_growth_wanted_bytes(const struct luge_stream *stream)
+size_t luge_ring_wanted_bytes(const struct luge_stream *stream)
 {
 	const struct luge_queue *queue = &stream->queue;
 	uint64_t position = queue->limit;
@@ -52,7 +52,7 @@ size_t luge_growth_wanted_bytes(const struct luge_stream *stream)
 	return queue->ring_bytes << GROWTH_BITS;
 }
 
-void luge_growth_move(struct luge_stream *stream, const struct luge_mapped *extent)
+void luge_ring_grow(struct luge_stream *stream, const struct luge_mapped *extent)
 {
 	struct luge_growth *growth = &stream->growth;
 
@@ -64,7 +64,7 @@ void luge_growth_move(struct luge_stream *stream, const struct luge_mapped *exte
 	growth->extent = *extent;
 }
 
-bool luge_growth_postpone(struct luge_stream *stream)
+bool luge_ring_postpone_growth(struct luge_stream *stream)
 {
 	bool is_first = !stream->growth.postponed_until;
 
@@ -81,7 +81,7 @@ void luge_growth_begin(struct luge_stream *stream)
 	growth->postponed_until = 0;
 }
 
-void luge_growth_shrink(struct luge_stream *stream)
+void luge_ring_shrink(struct luge_stream *stream)
 {
 	luge_queue_restart(&stream->queue, &(struct luge_thread_record){0});
 	stream->tracked = stream->queue.first;

@@ -12,17 +12,17 @@
 bool luge_growth_open(struct luge_stream *stream, struct luge_failure *refusal);
 
 /* For the producer, with no lock, when all its slots are filled: the size to grow to, or 0. */
-size_t luge_growth_wanted_bytes(const struct luge_stream *stream);
+size_t luge_ring_wanted_bytes(const struct luge_stream *stream);
 /* For the producer: moves the ring to an extent of that size. */
-void luge_growth_move(struct luge_stream *stream, const struct luge_mapped *extent);
+void luge_ring_grow(struct luge_stream *stream, const struct luge_mapped *extent);
 /* For the producer, with no lock, if there is no such extent. Returns whether that is news. */
-bool luge_growth_postpone(struct luge_stream *stream);
+bool luge_ring_postpone_growth(struct luge_stream *stream);
 
 /* For a new owner: unmaps the extents that the last one outgrew. */
 void luge_growth_begin(struct luge_stream *stream);
 
 /* Once the owner is gone: drops its slots, and gives back all but the ring's own chunk. */
-void luge_growth_shrink(struct luge_stream *stream);
+void luge_ring_shrink(struct luge_stream *stream);
 
 /*
  * In a forked child, with no lock: cuts the ring off from the parent's trace. The ring of the

@@ -5,11 +5,11 @@
 #include <time.h>
 
 #include "clock/clock.h"
-#include "modules/registry_lock.h"
 #include "os/address_space.h"
 #include "os/memory.h"
 #include "os/system.h"
 #include "queue/cursor.h"
+#include "record/registry_lock.h"
 #include "trampolines/trampolines.h"
 
 /* The demangler needs the most. Only the pages that are touched cost memory. */

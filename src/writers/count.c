@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "format/seal.h"
-#include "modules/ids.h"
 #include "os/memory.h"
+#include "record/ids.h"
 #include "record/mode.h"
 
 #define SMALLEST_SLAB_BYTES (4 * LUGE_KIB)

@@ -72,13 +72,13 @@ static void copy_oldest_frozen(struct luge_stream *stream)
 		;
 }
 
-void luge_ring_freeze(void)
+void luge_history_freeze(void)
 {
 	/* A forked child may find it odd already. */
 	atomic_store(&generation, (atomic_load(&generation) + 1) | 1);
 }
 
-void luge_ring_collect(struct luge_stream *stream)
+void luge_history_collect(struct luge_stream *stream)
 {
 	for (bool more = true; more;) {
 		luge_lock_acquire(&stream->drain_lock);
@@ -89,7 +89,7 @@ void luge_ring_collect(struct luge_stream *stream)
 	}
 }
 
-struct luge_piece *luge_ring_thaw(void)
+struct luge_piece *luge_history_thaw(void)
 {
 	uint64_t frozen = atomic_fetch_add(&generation, 1);
 	struct luge_piece *piece = atomic_exchange(&pieces, NULL);
@@ -103,14 +103,14 @@ struct luge_piece *luge_ring_thaw(void)
 			piece->next = ordered;
 			ordered = piece;
 		} else {
-			luge_ring_free_piece(piece);
+			luge_history_free_piece(piece);
 		}
 		piece = next;
 	}
 	return ordered;
 }
 
-struct luge_piece *luge_ring_free_piece(struct luge_piece *piece)
+struct luge_piece *luge_history_free_piece(struct luge_piece *piece)
 {
 	struct luge_piece *next = piece->next;
 

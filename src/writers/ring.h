@@ -16,11 +16,11 @@ struct luge_piece {
 };
 
 /* Freeze, collect each stream, and thaw. Only one snapshot at a time may do so. */
-void luge_ring_freeze(void);
+void luge_history_freeze(void);
 /* It takes the drain lock, briefly each time. */
-void luge_ring_collect(struct luge_stream *stream);
+void luge_history_collect(struct luge_stream *stream);
 /* Returns the pieces, each thread's in order. One for which there was no memory is missing. */
-struct luge_piece *luge_ring_thaw(void);
+struct luge_piece *luge_history_thaw(void);
 
 /* Frees a piece, and returns the next. */
-struct luge_piece *luge_ring_free_piece(struct luge_piece *piece);
+struct luge_piece *luge_history_free_piece(struct luge_piece *piece);

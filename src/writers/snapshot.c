@@ -67,9 +67,9 @@ void luge_snapshot_after_fork_child(void)
 		draft_file.sink.ops->close(&draft_file.sink, false);
 	if (draft_object.sink.ops)
 		draft_object.sink.ops->close(&draft_object.sink, false);
-	luge_ring_freeze();
-	for (struct luge_piece *piece = luge_ring_thaw(); piece;)
-		piece = luge_ring_free_piece(piece);
+	luge_history_freeze();
+	for (struct luge_piece *piece = luge_history_thaw(); piece;)
+		piece = luge_history_free_piece(piece);
 }
 
 bool luge_snapshot_request(const struct luge_snapshot_record *record, struct luge_span trigger)
@@ -78,7 +78,7 @@ bool luge_snapshot_request(const struct luge_snapshot_record *record, struct lug
 
 	if (!atomic_compare_exchange_strong(&phase, &expected, CLAIMED))
 		return false;
-	luge_ring_freeze();
+	luge_history_freeze();
 	request.record = *record;
 	request.record.number = ++last_number;
 	snprintf(request.trigger, sizeof(request.trigger), "%.*s", LUGE_SPAN_ARGS(trigger));
@@ -188,9 +188,9 @@ static int write_requested(struct luge_scratch *scratch)
 
 	for (struct luge_thread *thread = luge_pool_first(); thread; thread = thread->next) {
 		if (thread->in_trace)
-			luge_ring_collect(&thread->stream);
+			luge_history_collect(&thread->stream);
 	}
-	history.pieces = luge_ring_thaw();
+	history.pieces = luge_history_thaw();
 	history.taken_ns = luge_clock_monotonic_ns();
 	/* A path that is cut short here has no room for a draft's suffix either. */
 	snprintf(path, sizeof(path), "%.*s.snapshot-%u.luge",
@@ -198,7 +198,7 @@ static int write_requested(struct luge_scratch *scratch)
 	error = luge_publish_is_chosen() ? write_object(&history, scratch, path)
 					 : write_file(&history, scratch, path);
 	while (history.pieces)
-		history.pieces = luge_ring_free_piece(history.pieces);
+		history.pieces = luge_history_free_piece(history.pieces);
 	if (!error) {
 		atomic_fetch_add(&luge_trace_header()->snapshots_written, 1);
 		luge_log(LUGE_LOG_INFO, "wrote the snapshot %s", path);

@@ -1,11 +1,11 @@
 #include "features/backtrace/backtrace.h"
 
 #include "features/backtrace/walk.h"
-#include "modules/registry_lock.h"
 #include "patch/decode.h"
 #include "record/config.h"
 #include "record/process.h"
 #include "record/recorder.h"
+#include "record/registry_lock.h"
 #include "trace/metadata.h"
 
 static atomic_bool has_started;

@@ -1,4 +1,4 @@
-uses = ['base', 'os', 'elf', 'format', 'clock', 'patch', 'queue', 'trace', 'record', 'modules']
+uses = ['base', 'elf', 'os', 'format', 'clock', 'patch', 'queue', 'trace', 'record']
 sources = files(
   'backtrace.c', 'library.c', 'memory_reader.c', 'objects.c', 'unwind_lock.c', 'walk.c',
   architecture + '.c',

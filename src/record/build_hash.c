@@ -1,4 +1,4 @@
-#include "modules/build_hash.h"
+#include "record/build_hash.h"
 
 #include <string.h>
 #include <sys/auxv.h>

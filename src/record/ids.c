@@ -1,11 +1,11 @@
-#include "modules/ids.h"
+#include "record/ids.h"
 
 #include <errno.h>
 #include <string.h>
 
 #include "base/map.h"
 #include "format/chunk.h"
-#include "modules/build_hash.h"
+#include "record/build_hash.h"
 #include "record/config.h"
 #include "trace/trace.h"
 

@@ -1,4 +1,4 @@
-#include "modules/registry_lock.h"
+#include "record/registry_lock.h"
 
 #include <time.h>
 

@@ -8,16 +8,15 @@ folders = [
   'clock', 'patch', 'queue', 'sinks',
   # 4. The recording.
   'trace', 'record', 'writers', 'modules', 'trampolines',
-  # 5. Optional features, and the entry points that tie all of it together.
-  'features/backtrace',
-  'features/budget',
-  'features/call_filter',
-  'features/capture',
-  'features/control',
-  'features/triggers',
-  'features/xray_api',
-  'agent',
 ]
+# 5. The optional features, and the entry points that tie all of it together.
+features = []
+foreach line : import('fs').read('agent/features.def').split('\n')
+  if line.startswith('FEATURE(')
+    features += 'features' / line.split('(')[1].split(')')[0]
+  endif
+endforeach
+folders += features + 'agent'
 
 source_includes = include_directories('.')
 
@@ -25,13 +24,14 @@ foreach folder : folders
   # The folder's meson.build sets those that it needs.
   uses = []
   sources = []
-  scalar_sources = [] # run from a trampoline before the program's vector registers are saved
+  scalar_sources = [] # run from a trampoline, before the program's vector state is saved
   dependencies = []
   subdir(folder)
 
   below = []
   foreach used : uses
     assert(used in folder_libraries, f'@folder@ cannot use @used@, which does not come before it')
+    assert(folder not in features or used not in features, f'@folder@ uses another feature')
     below += folders_below[used] + used
   endforeach
   own = []
@@ -70,14 +70,18 @@ foreach folder : folders
       check_uses, '--stamp', '@OUTPUT@', '--folder', meson.current_source_dir() / folder,
       '--name', folder, '--uses', uses, '--archives', own, '--below', archives_below,
     ],
-    build_by_default: false,
+    build_by_default: true,
   )
 endforeach
 
-# Nothing refers to what these export, so the linker must be told to keep it.
+# Nothing refers to the functions that these export, so the linker must be told to keep them.
+exporting = []
+foreach folder : features + 'agent'
+  exporting += folder_archives[folder]
+endforeach
 version_script = meson.current_source_dir() / 'agent/libluge.map'
 agent = shared_library('luge', 'format/zstd_trace.c',
-  link_whole: folder_archives['agent'] + folder_archives['features/xray_api'],
+  link_whole: exporting,
   dependencies: [folder_libraries['agent'], compressors],
   link_args: [
     '-Wl,--version-script=' + version_script,

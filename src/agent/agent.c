@@ -7,27 +7,26 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "agent/activation.h"
 #include "agent/launch.h"
-#include "features/backtrace/backtrace.h"
-#include "features/budget/budget.h"
-#include "features/control/control.h"
+#include "agent/variables.h"
 #include "modules/registry.h"
 #include "os/libc.h"
+#include "os/log.h"
 #include "os/memory.h"
 #include "os/system.h"
-#include "queue/cursor.h"
-#include "record/config.h"
+#include "os/task.h"
+#include "record/facts.h"
+#include "record/feature.h"
 #include "record/helper.h"
-#include "record/pool.h"
 #include "record/process.h"
-#include "trace/trace.h"
-#include "writers/snapshot.h"
 
 static atomic_bool started;
 
 /*
- * The registry's lock is held across the fork, but signals are not held off: fork() waits for
- * malloc's locks, whose holder a garbage collector may have stopped until this thread answers.
+ * The registry's lock is held across the fork, but signals are not blocked. fork() waits for
+ * malloc's locks, and a garbage collector may have stopped their holder until this thread has
+ * answered its signal.
  */
 static void before_fork(void)
 {
@@ -57,36 +56,13 @@ static void after_fork_in_child(void)
 	after_fork();
 }
 
-static long serve(struct luge_scratch *scratch)
-{
-	luge_control_serve();
-	luge_snapshot_write_pending(scratch);
-	luge_pool_forget_old_changes(scratch);
-	return luge_budget_serve();
-}
-
-/*
- * Control goes through the trace, so a child cannot wait for its first event to make one. It does
- * wait a moment, so that a fork which leads straight to exec leaves no file.
- */
-static struct luge_control *open_control(void)
-{
-	static const struct timespec moment = {.tv_nsec = 20000000};
-
-	if (luge_current_phase() == LUGE_PHASE_NO_FILE) {
-		LUGE_SYSCALL(nanosleep, &moment, NULL);
-		luge_slow_path_run(NULL, NULL);
-	}
-	return luge_trace_control();
-}
-
 static void start_helper(void)
 {
 	if (!luge_process_is_active() || !luge_config.wants_helper)
 		return;
-	if (luge_config.helper_has_duties)
+	if (luge_config.needs.helper)
 		luge_memory_prepare_to_publish();
-	luge_helper_start(serve, luge_config.wants_control ? open_control : NULL);
+	luge_helper_start();
 }
 
 static void restart_helper(void)
@@ -107,19 +83,17 @@ static void at_exit(int status, void *argument)
 	luge_agent_leave(&section);
 }
 
-static void on_new_trace(void)
-{
-	if (luge_config.settings.budget_ppm)
-		luge_budget_init();
-}
-
 static void start(void)
 {
 	luge_libc_init();
-	luge_process_init(on_new_trace);
-	/* After the settings were captured, since it can hide their variables. */
+	luge_task_init();
+	luge_log_init();
+	luge_variables_capture();
+	luge_facts_capture();
+	luge_process_init();
+	/* After the variables were captured, since it can hide them. */
 	luge_launch_init();
-	luge_registry_init();
+	luge_registry_init(luge_activate);
 	pthread_atfork(before_fork, after_fork, after_fork_in_child);
 	on_exit(at_exit, NULL);
 	started = true;
@@ -148,7 +122,10 @@ void luge_agent_scan(void)
 	if (!started)
 		start();
 	luge_registry_scan();
-	luge_backtrace_start();
+	if (luge_process_is_active()) {
+		LUGE_EACH_FEATURE (feature, after_scan)
+			feature->after_scan();
+	}
 	start_helper();
 	luge_slow_path_record_pause();
 	luge_agent_leave(&section);

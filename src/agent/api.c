@@ -3,13 +3,13 @@
 #include <luge.h>
 #include <string.h>
 
-#include "features/control/control.h"
 #include "modules/registry.h"
+#include "modules/repatch.h"
 #include "queue/cursor.h"
 #include "record/config.h"
+#include "record/mode.h"
 #include "record/process.h"
 #include "record/recorder.h"
-#include "writers/snapshot.h"
 
 struct call {
 	const char *text;
@@ -30,66 +30,62 @@ static int set_recording(bool recording)
 
 	if (!luge_registry_lock_patiently())
 		return -EBUSY;
-	result = luge_control_set_recording(recording);
+	result = luge_repatch_set_recording(recording);
 	luge_registry_unlock();
 	return result;
 }
 
-static void start_job(struct luge_scratch *scratch, void *call)
+static void do_start(void *call)
 {
-	(void)scratch;
 	((struct call *)call)->result = set_recording(true);
 }
 
-static void stop_job(struct luge_scratch *scratch, void *call)
+static void do_stop(void *call)
 {
-	(void)scratch;
 	((struct call *)call)->result = set_recording(false);
 }
 
-static void snapshot_job(struct luge_scratch *scratch, void *context)
+static void do_snapshot(void *context)
 {
 	struct call *call = context;
 
-	if (luge_config.settings.mode != LUGE_MODE_RING)
+	if (!luge_config.mode->snapshot)
 		call->result = -ENOTSUP;
 	else if (luge_current_phase() != LUGE_PHASE_OPEN)
 		call->result = -ECANCELED;
 	else
-		call->result = luge_snapshot_write_now(scratch);
+		call->result = luge_config.mode->snapshot();
 }
 
-static void mark_job(struct luge_scratch *scratch, void *context)
+static void do_mark(void *context)
 {
 	const struct call *call = context;
 
-	if (luge_current_phase() != LUGE_PHASE_OPEN)
-		return;
-	luge_recorder_attach(scratch);
+	luge_recorder_attach();
 	luge_recorder_annotate(
-		scratch, luge_slot_make_annotation(LUGE_SLOT_MARK, (uint32_t)call->length, 0, 0, 0),
+		luge_slot_make_annotation(LUGE_SLOT_MARK, (uint32_t)call->length, 0, 0, 0),
 		call->text);
 }
 
 static int start(void)
 {
-	return run(start_job, (struct call){0});
+	return run(do_start, (struct call){0});
 }
 
 static int stop(void)
 {
-	return run(stop_job, (struct call){0});
+	return run(do_stop, (struct call){0});
 }
 
 static int snapshot(void)
 {
-	return run(snapshot_job, (struct call){0});
+	return run(do_snapshot, (struct call){0});
 }
 
 static void mark(const char *text)
 {
-	if (text && luge_config.is_recording)
-		run(mark_job,
+	if (text && luge_process_is_recording())
+		run(do_mark,
 		    (struct call){.text = text, .length = strnlen(text, LUGE_MARK_MAX_BYTES)});
 }
 

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/hooks.h"
 #include "agent/launch.h"
 #include "modules/registry.h"
 #include "modules/scanned.h"
@@ -28,7 +29,6 @@
 #include "record/process.h"
 #include "record/recorder.h"
 #include "trampolines/events.h"
-#include "trampolines/trampolines.h"
 
 /* The version that dlsym() has had since it moved into the C library. */
 #define DLSYM_VERSION "GLIBC_2.34"
@@ -126,6 +126,14 @@ void __gmon_start__(void)
 	luge_agent_scan();
 }
 
+/* LLVM's runtime has this for programs that start it by hand. */
+LUGE_EXPORT void __xray_init(void);
+
+void __xray_init(void)
+{
+	luge_agent_scan();
+}
+
 /*
  * The shared ASan runtime calls this as it starts, before any constructor. Its own definition gives
  * no options, a program's comes before the agent's, and ASAN_OPTIONS adds to whichever it is.
@@ -209,7 +217,7 @@ LUGE_EXPORT int chroot(const char *path)
 
 static void before_changing_user(void)
 {
-	/* Any other user may be about to gain access, and had better wait for it. */
+	/* Only root loses access by changing uid. Others may gain it, so their trace can wait. */
 	if (luge_process_is_active() && luge_task_user() == 0)
 		call_if_active(luge_process_prepare_confinement);
 }

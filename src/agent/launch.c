@@ -10,8 +10,9 @@
 
 #include "agent/environment.h"
 #include "os/memory.h"
+#include "os/system.h"
 #include "os/task.h"
-#include "record/config.h"
+#include "record/facts.h"
 #include "record/helper.h"
 #include "record/process.h"
 #include "record/registry_lock.h"
@@ -33,11 +34,10 @@ void luge_launch_init(void)
 	luge_executable_init();
 }
 
-static void write_warning(struct luge_scratch *scratch, void *context)
+static void write_warning(void *context)
 {
 	const struct miss *miss = context;
 
-	(void)scratch;
 	luge_metadata_warn(
 		"the child %.200s runs untraced, as later ones may: its environment lacks the agent's variables, which cannot be added because %s; have the program pass on LD_PRELOAD and the LUGE_ variables",
 		*miss->path ? miss->path : "of fexecve()", miss->obstacle);
@@ -66,7 +66,7 @@ static const char *obstacle_for(enum luge_executable_kind kind)
 		return "its file cannot be read";
 	if (kind == LUGE_EXECUTABLE_OTHER_LOADER)
 		return "it is for another architecture or C library";
-	if (!luge_file_is(AT_FDCWD, "/", &luge_config.root))
+	if (!luge_facts_root_is_unchanged())
 		return "the root folder has changed";
 	if (agent[strcspn(agent, ": ")])
 		return "the agent's path has a space or a colon";

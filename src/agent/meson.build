@@ -1,5 +1,9 @@
 uses = [
-  'os', 'elf', 'options', 'patch', 'queue', 'trace', 'record', 'writers', 'modules', 'trampolines',
-  'features/backtrace', 'features/budget', 'features/control', 'features/capture', 'features/triggers', 'features/call_filter',
+  'elf', 'os', 'options', 'clock', 'patch', 'queue', 'trace', 'record', 'writers', 'modules',
+  'trampolines',
 ]
-sources = files('agent.c', 'api.c', 'environment.c', 'executable.c', 'hooks.c', 'launch.c')
+uses += features
+sources = files(
+  'activation.c', 'agent.c', 'api.c', 'environment.c', 'executable.c', 'features.c', 'hooks.c',
+  'launch.c', 'variables.c', architecture + '.S',
+)

@@ -1,10 +1,8 @@
 #include "clock/clock.h"
 
-#include <time.h>
-
 #include "clock/counter.h"
 #include "clock/vdso.h"
-#include "os/system.h"
+#include "os/machine.h"
 
 enum {
 	/* An anchor is good to some 20 ns, so the first rate is good to 0.01%. */
@@ -12,47 +10,8 @@ enum {
 	ANCHOR_TRIES = 3,
 };
 
-static enum luge_clock_source source;
-static luge_clock_function *vdso_clock;
 static struct luge_anchor first_anchor;
 static _Atomic uint64_t ticks_per_second = LUGE_NS_PER_SECOND;
-
-static uint64_t read_ns(clockid_t clock)
-{
-	struct timespec time = {0};
-
-	/* The kernel builds the vDSO without vector instructions. */
-	if (vdso_clock)
-		vdso_clock(clock, &time);
-	else
-		LUGE_SYSCALL(clock_gettime, clock, &time);
-	return (uint64_t)time.tv_sec * LUGE_NS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
-
-uint64_t luge_clock_monotonic_ns(void)
-{
-	return read_ns(CLOCK_MONOTONIC);
-}
-
-uint64_t luge_clock_processor_ns(void)
-{
-	return read_ns(CLOCK_PROCESS_CPUTIME_ID);
-}
-
-uint64_t luge_clock_thread_ns(void)
-{
-	return read_ns(CLOCK_THREAD_CPUTIME_ID);
-}
-
-enum luge_clock_source luge_clock_source(void)
-{
-	return source;
-}
-
-uint64_t luge_clock_ticks(void)
-{
-	return source == LUGE_CLOCK_CYCLES ? luge_counter_read() : luge_clock_monotonic_ns();
-}
 
 /* Of a few tries, keeps the quickest: the thread may be preempted in any one. */
 struct luge_anchor luge_clock_anchor(void)
@@ -60,7 +19,7 @@ struct luge_anchor luge_clock_anchor(void)
 	struct luge_anchor anchor = {0};
 	uint64_t quickest = UINT64_MAX;
 
-	if (source == LUGE_CLOCK_MONOTONIC) {
+	if (luge_clock_source() == LUGE_CLOCK_MONOTONIC) {
 		anchor.ticks = anchor.ns = luge_clock_monotonic_ns();
 		return anchor;
 	}
@@ -97,8 +56,8 @@ void luge_clock_init(enum luge_clock_choice choice)
 	bool cycles = choice == LUGE_CHOOSE_AUTO ? luge_counter_is_steady()
 						 : choice == LUGE_CHOOSE_CYCLES;
 
-	source = cycles && luge_counter_exists ? LUGE_CLOCK_CYCLES : LUGE_CLOCK_MONOTONIC;
-	vdso_clock = luge_vdso_clock();
+	luge_clock_use(cycles && luge_counter_exists ? LUGE_CLOCK_CYCLES : LUGE_CLOCK_MONOTONIC,
+		       luge_vdso_clock());
 	first_anchor = luge_clock_anchor();
 }
 
@@ -113,12 +72,7 @@ struct luge_anchor luge_clock_calibrate(struct luge_anchor from)
 
 	do
 		to = luge_clock_anchor();
-	while (source == LUGE_CLOCK_CYCLES && to.ns - from.ns < CALIBRATION_MIN_NS);
+	while (luge_clock_source() == LUGE_CLOCK_CYCLES && to.ns - from.ns < CALIBRATION_MIN_NS);
 	luge_clock_set_rate(from, to);
 	return to;
-}
-
-uint64_t luge_clock_unix_ns(void)
-{
-	return read_ns(CLOCK_REALTIME);
 }

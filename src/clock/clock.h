@@ -1,11 +1,15 @@
 /* The trace's clock, and the anchors that let a reader turn its ticks into time. */
 #pragma once
 
+#include "clock/vdso.h"
 #include "format/layout.h"
 #include "options/settings.h"
 
 /* Call once, before the rest. */
 void luge_clock_init(enum luge_clock_choice choice);
+
+/* For luge_clock_init(). With no `vdso`, the clocks are read by a system call. */
+void luge_clock_use(enum luge_clock_source chosen, luge_clock_function *vdso);
 
 enum luge_clock_source luge_clock_source(void);
 

@@ -7,9 +7,6 @@
 /* Without one, LUGE_CLOCK=cycles gives the monotonic clock too. */
 extern const bool luge_counter_exists;
 
-/* Reads what the fast trampolines read. It touches no vector register. */
-uint64_t luge_counter_read(void);
-
 /* Whether it ticks at one rate, in step on every core, through sleep states. */
 bool luge_counter_is_steady(void);
 

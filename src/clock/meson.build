@@ -1,3 +1,3 @@
 uses = ['elf', 'os', 'format', 'options']
-sources = files('vdso.c')
-scalar_sources = files('clock.c', architecture + '.c')
+sources = files('clock.c', 'vdso.c', architecture + '.c')
+scalar_sources = files('clock_scalar.c')

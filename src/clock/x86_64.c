@@ -10,11 +10,6 @@
 const bool luge_counter_exists = true;
 const char luge_vdso_clock_name[] = "__vdso_clock_gettime";
 
-uint64_t luge_counter_read(void)
-{
-	return __builtin_ia32_rdtsc();
-}
-
 bool luge_counter_is_steady(void)
 {
 	unsigned eax, ebx, ecx, edx;

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "base/macros.h"
 #include "format/slot.h"
 
 #define LUGE_IDS_PER_BLOCK (UINT32_C(1) << 16)
@@ -12,11 +13,13 @@ struct luge_id_table {
 	uint8_t *_Atomic blocks[LUGE_FUNCTION_ID_LIMIT / LUGE_IDS_PER_BLOCK];
 };
 
-/* The caller holds the registry's lock, and the function is not patched yet. Returns 0 or -ENOMEM.
+/*
+ * The caller holds the registry's lock, and the function is not patched yet. Out of memory, it
+ * stops the recording.
  */
-int luge_id_table_set(struct luge_id_table *table, uint32_t function, uint8_t value);
+void luge_id_table_set(struct luge_id_table *table, uint32_t function, uint8_t value);
 
-/* It takes no lock, and touches no vector register. */
+/* It takes no lock, and scalar code may call it. */
 static inline uint8_t luge_id_table_get(const struct luge_id_table *table, uint32_t function)
 {
 	const uint8_t *block = table->blocks[function / LUGE_IDS_PER_BLOCK];

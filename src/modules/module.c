@@ -3,18 +3,21 @@
 #include <string.h>
 
 #include "clock/clock.h"
-#include "features/capture/capture.h"
-#include "features/triggers/triggers.h"
+#include "modules/id_table.h"
 #include "modules/names.h"
 #include "modules/patching.h"
+#include "modules/selected.h"
 #include "os/log.h"
 #include "patch/code_ranges.h"
 #include "patch/encode.h"
 #include "patch/guard.h"
-#include "record/config.h"
+#include "record/feature.h"
 #include "record/ids.h"
+#include "record/process.h"
 #include "trace/metadata.h"
 #include "trace/trace.h"
+
+static struct luge_id_table interests;
 
 static void describe(const struct luge_module *module, const char *path,
 		     const struct luge_image *image, const struct luge_functions *table,
@@ -55,7 +58,7 @@ static void prepare(struct luge_module *module, struct luge_guard *guard, const 
 	struct luge_range code = luge_image_code(image);
 	uintptr_t low = (uintptr_t)luge_image_code_at(image, code.address);
 	const struct luge_island *island = luge_island_near(low, low + (uintptr_t)code.bytes);
-	int error = island && luge_config.is_recording ? luge_guard_open(guard, image) : 0;
+	int error = island && luge_process_is_recording() ? luge_guard_open(guard, image) : 0;
 
 	if (!island) {
 		luge_metadata_warn(
@@ -79,7 +82,7 @@ static void keep_names(struct luge_module *module)
 	struct luge_input names;
 
 	module->names.allocator = table->allocator;
-	for (size_t i = 0; i < table->count && luge_config.wants_control; i++)
+	for (size_t i = 0; i < table->count && luge_config.needs.later_filters; i++)
 		luge_bytes_put_text(&module->names,
 				    table->functions[i].symbol ? table->functions[i].symbol : "");
 	names = (struct luge_input){.data = module->names.data, .size = module->names.size};
@@ -90,21 +93,37 @@ static void keep_names(struct luge_module *module)
 	}
 }
 
-static void set_holds(struct luge_module *module, bool is_new)
+static void set_disabled(struct luge_module *module, bool is_new)
 {
-	bool may_have_had_holds = !is_new && luge_islands_tails_vary();
+	bool may_have_been_disabled = !is_new && luge_islands_tails_vary();
 
 	for (size_t i = 0; i < module->table.count; i++) {
 		struct luge_function *function = &module->table.functions[i];
 
 		function->disabled_by =
-			luge_config.disables_new_modules ? LUGE_DISABLED_BY_PROGRAM : 0;
-		function->recorded_disabled_by = may_have_had_holds ? LUGE_DISABLED_BY_UNKNOWN : 0;
+			luge_selected.disables_new_modules ? LUGE_DISABLED_BY_PROGRAM : 0;
+		function->recorded_disabled_by =
+			may_have_been_disabled ? LUGE_DISABLED_BY_UNKNOWN : 0;
 	}
 }
 
-static void set_up(struct luge_module *module, const char *path, const struct luge_image *image,
-		   struct luge_packer *packer)
+static void publish_interests(const struct luge_module *module)
+{
+	for (size_t i = 0; i < module->table.count; i++) {
+		uint8_t interest = module->table.functions[i].interest;
+
+		if (interest)
+			luge_id_table_set(&interests, module->first_function + (uint32_t)i,
+					  interest);
+	}
+}
+
+unsigned luge_interest_in(uint32_t function)
+{
+	return luge_id_table_get(&interests, function);
+}
+
+static void set_up(struct luge_module *module, const char *path, const struct luge_image *image)
 {
 	struct luge_functions *table = &module->table;
 	int is_new = luge_ids_assign(path, image, table, &module->first_function);
@@ -117,16 +136,16 @@ static void set_up(struct luge_module *module, const char *path, const struct lu
 			path, LUGE_FUNCTION_ID_LIMIT - 1);
 		return;
 	}
-	luge_watched_mark(table, module->first_function, path, image);
-	if (luge_details_publish(table, module->first_function) < 0)
-		luge_trace_stop(LUGE_STOP_MEMORY, 0);
-	set_holds(module, is_new);
-	if (sled_count || luge_config.wants_control)
+	LUGE_EACH_FEATURE (feature, on_module)
+		feature->on_module(module, image);
+	publish_interests(module);
+	set_disabled(module, is_new);
+	if (sled_count || luge_config.needs.later_filters)
 		prepare(module, &guard, path, image);
 	/* The names are in the file before any event that needs them. */
 	if (is_new) {
 		describe(module, path, image, table, guard.count ? sled_count : 0);
-		luge_names_record(table, module->first_function, packer);
+		luge_names_record(table, module->first_function, luge_scratch()->packer);
 	}
 	if (guard.count)
 		luge_patching_write(module, image);
@@ -134,22 +153,24 @@ static void set_up(struct luge_module *module, const char *path, const struct lu
 }
 
 void luge_module_adopt(struct luge_module *module, const char *path, const struct luge_image *image,
-		       struct luge_functions *table, struct luge_packer *packer)
+		       struct luge_functions *table)
 {
 	*module = (struct luge_module){.path = path, .table = *table};
 	*table = (struct luge_functions){.allocator = table->allocator};
-	luge_functions_select(&module->table, &luge_config.filter, path);
-	luge_details_choose(&module->table, path);
-	set_up(module, path, image, packer);
+	luge_functions_select(&module->table, &luge_selected.filter, path);
+	set_up(module, path, image);
 	keep_names(module);
 }
 
 void luge_module_forget(struct luge_module *module)
 {
+	if (module->path) {
+		LUGE_EACH_FEATURE (feature, on_unload)
+			feature->on_unload(module);
+	}
 	luge_functions_release(&module->table);
 	luge_bytes_release(&module->names);
 	luge_bytes_release(&module->originals);
-	luge_bytes_release(&module->xray_functions);
 	if (module->code_low)
 		luge_code_ranges_remove(module->code_low);
 }

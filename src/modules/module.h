@@ -1,13 +1,12 @@
 /*
  * One load of an instrumented object: its ids, its record in the trace, and its patches. Callers
- * are inside a job, under the registry's lock, and in a dl_iterate_phdr() callback, so that the
- * object cannot be unmapped.
+ * are on the agent stack, under the registry's lock, and in a dl_iterate_phdr() callback, so that
+ * the object cannot be unmapped.
  */
 #pragma once
 
 #include <string.h>
 
-#include "format/pack.h"
 #include "patch/functions.h"
 #include "patch/island.h"
 
@@ -32,14 +31,11 @@ static inline bool luge_canary_is_intact(struct luge_canary canary)
 }
 
 struct luge_module {
-	const char *path;
+	const char *path; /* NULL for an object that has no sleds */
 	/* Its symbols are in `names` if the filters can change, and otherwise NULL. */
 	struct luge_functions table;
 	struct luge_bytes names;
 	struct luge_bytes originals; /* of the event sleds that have been rewritten */
-	/* For XRay's API: its number plus 1, and the table's index for each of LLVM's ids. */
-	uint32_t xray_number;
-	struct luge_bytes xray_functions;
 	uint32_t first_function;
 	bool is_yielded;
 	bool has_warned_of_stuck_sled;
@@ -55,7 +51,10 @@ struct luge_module {
  * path must outlive the module.
  */
 void luge_module_adopt(struct luge_module *module, const char *path, const struct luge_image *image,
-		       struct luge_functions *table, struct luge_packer *packer);
+		       struct luge_functions *table);
+
+/* The enum luge_interest bits of a function id. It takes no lock. */
+unsigned luge_interest_in(uint32_t function);
 
 /* For an object that is gone. */
 void luge_module_forget(struct luge_module *module);

@@ -2,12 +2,13 @@
 
 #include <string.h>
 
-#include "features/capture/capture.h"
 #include "os/memory.h"
 #include "patch/encode.h"
 #include "patch/guard.h"
 #include "patch/tails.h"
 #include "record/config.h"
+#include "record/mode.h"
+#include "record/process.h"
 #include "trace/changes.h"
 #include "trace/metadata.h"
 #include "trace/trace.h"
@@ -18,7 +19,7 @@ struct original {
 	uint8_t code[LUGE_SLED_MAX_BYTES];
 };
 
-/* The latest run of changed sleds. It has no page without one, since that might be unmapped. */
+/* The latest run of changed sleds. Every page in it has a sled, so all of it is mapped. */
 struct changed {
 	uint8_t *low;
 	uint8_t *high;
@@ -46,15 +47,12 @@ static void publish(const struct changed *changed)
 static bool is_selected(const struct luge_functions *table, const struct luge_sled *sled)
 {
 	unsigned flags = table->functions[sled->function].flags;
-	unsigned mode = luge_config.settings.mode;
 
-	if (sled->state != LUGE_SLED_IDLE || !(flags & LUGE_FUNCTION_SELECTED))
+	if (sled->state != LUGE_SLED_IDLE || !(flags & LUGE_FUNCTION_SELECTED) ||
+	    !(luge_config.mode->sled_kinds & 1U << sled->kind))
 		return false;
 	/* A function too small for an entry sled can still have events. */
-	if (luge_sled_is_user_event(sled->kind))
-		return luge_mode_keeps_calls(mode);
-	return !(flags & LUGE_FUNCTION_NO_ENTRY) &&
-	       (mode != LUGE_MODE_COUNT || luge_sled_is_entry(sled->kind));
+	return luge_sled_is_user_event(sled->kind) || !(flags & LUGE_FUNCTION_NO_ENTRY);
 }
 
 uint32_t luge_patching_count(const struct luge_functions *table)
@@ -66,8 +64,8 @@ uint32_t luge_patching_count(const struct luge_functions *table)
 	return count;
 }
 
-/* The holds that take effect. */
-static unsigned holds_of(const struct luge_function *function)
+/* The enum luge_disabled_by bits that take effect. */
+static unsigned disabled_by(const struct luge_function *function)
 {
 	if (function->stuck == LUGE_STUCK_ON)
 		return 0;
@@ -77,16 +75,16 @@ static unsigned holds_of(const struct luge_function *function)
 static bool is_wanted(const struct luge_module *module, const struct luge_sled *sled)
 {
 	const struct luge_function *function = &module->table.functions[sled->function];
-	unsigned holds = function->disabled_by;
+	unsigned reasons = function->disabled_by;
 
 	if (module->is_yielded)
 		return false;
-	/* The budget mutes calls, and no event that the program has asked for. */
+	/* Muting is for calls, and not for the events that the program itself emits. */
 	if (luge_sled_is_user_event(sled->kind))
-		holds &= LUGE_DISABLED_BY_PROGRAM;
+		reasons &= LUGE_DISABLED_BY_PROGRAM;
 	else if (function->stuck)
 		return function->stuck == LUGE_STUCK_ON && sled->is_written;
-	return !holds && luge_config.is_recording && is_selected(&module->table, sled);
+	return !reasons && luge_process_is_recording() && is_selected(&module->table, sled);
 }
 
 static bool is_in_state(const struct luge_image *image, const struct luge_sled *sled,
@@ -141,20 +139,14 @@ static void find_stuck(struct luge_module *module, const struct luge_image *imag
 static enum luge_trampoline_id trampoline_for(const struct luge_function *function,
 					      enum luge_sled_kind kind, const uint8_t *code)
 {
-	unsigned details = LUGE_DETAIL_WATCHED;
+	unsigned hook = luge_sled_is_entry(kind) ? LUGE_INTEREST_ENTRY : LUGE_INTEREST_EXIT;
 
-	if (kind == LUGE_SLED_EXIT)
-		details |= LUGE_DETAIL_RESULT;
-	if (luge_sled_is_entry(kind))
-		details |= LUGE_DETAIL_ARGUMENT_COUNT | LUGE_DETAIL_BACKTRACE;
-	if (luge_config.settings.mode == LUGE_MODE_COUNT)
-		return LUGE_TRAMPOLINE_COUNTED_CALL;
 	if (luge_sled_is_user_event(kind))
 		return LUGE_TRAMPOLINE_EVENT;
 	if (kind != LUGE_SLED_TAIL)
-		return function->details & details ? LUGE_TRAMPOLINE_HOOKED_CALL
-						   : LUGE_TRAMPOLINE_CALL;
-	if (function->details & details)
+		return function->interest & hook ? LUGE_TRAMPOLINE_HOOKED_CALL
+						 : luge_config.mode->call_trampoline;
+	if (function->interest & LUGE_INTEREST_TAIL)
 		return LUGE_TRAMPOLINE_HOOKED_TAIL;
 	return luge_islands_tails_vary() ? LUGE_TRAMPOLINE_TAIL_VARIES : luge_tail_trampoline(code);
 }
@@ -234,34 +226,35 @@ static bool switch_sleds(struct luge_module *module, const struct luge_image *im
 	return has_stuck;
 }
 
-static bool has_changed_holds(const struct luge_function *function)
+static bool differs_from_trace(const struct luge_function *function)
 {
-	return holds_of(function) != function->recorded_disabled_by;
+	return disabled_by(function) != function->recorded_disabled_by;
 }
 
-static enum luge_change_reason reason_for(unsigned holds)
+static enum luge_change_reason reason_for(unsigned reasons)
 {
-	if (holds & (LUGE_DISABLED_BY_PROGRAM | LUGE_DISABLED_BY_STUCK_SLED))
+	if (reasons & (LUGE_DISABLED_BY_PROGRAM | LUGE_DISABLED_BY_STUCK_SLED))
 		return LUGE_CHANGE_UNPATCHED;
-	return holds ? LUGE_CHANGE_MUTED : LUGE_CHANGE_PATCHED;
+	return reasons ? LUGE_CHANGE_MUTED : LUGE_CHANGE_PATCHED;
 }
 
 /* Neighbours that change alike share a record. */
-static void note_holds(struct luge_module *module)
+static void record_disabled(struct luge_module *module)
 {
 	struct luge_function *functions = module->table.functions;
 
 	for (size_t first = 0, end = 0; first < module->table.count;
 	     first = LUGE_MAX(end, first + 1)) {
-		unsigned holds = holds_of(&functions[first]);
+		unsigned reasons = disabled_by(&functions[first]);
 
-		for (end = first; end < module->table.count && holds_of(&functions[end]) == holds &&
-				  has_changed_holds(&functions[end]);
+		for (end = first;
+		     end < module->table.count && disabled_by(&functions[end]) == reasons &&
+		     differs_from_trace(&functions[end]);
 		     end++)
-			functions[end].recorded_disabled_by = (uint8_t)holds;
+			functions[end].recorded_disabled_by = (uint8_t)reasons;
 		if (end == first)
 			continue;
-		luge_changes_add(reason_for(holds), module->first_function + (uint32_t)first,
+		luge_changes_add(reason_for(reasons), module->first_function + (uint32_t)first,
 				 (uint32_t)(end - first));
 	}
 }
@@ -269,7 +262,7 @@ static void note_holds(struct luge_module *module)
 static bool is_losing_entries(const struct luge_functions *table)
 {
 	for (size_t i = 0; i < table->count; i++) {
-		if (holds_of(&table->functions[i]) && !table->functions[i].recorded_disabled_by)
+		if (disabled_by(&table->functions[i]) && !table->functions[i].recorded_disabled_by)
 			return true;
 	}
 	return false;
@@ -277,8 +270,8 @@ static bool is_losing_entries(const struct luge_functions *table)
 
 /*
  * Entries go first and come back last, so a call that is entered finds its exits. The exception is
- * for tail sleds with fixed routes, which are chosen by looking at the entries. Returns whether a
- * function has become stuck.
+ * for tail sleds with fixed trampolines, which are chosen by looking at the entries. Returns
+ * whether a function has become stuck.
  */
 static bool switch_all(struct luge_module *module, const struct luge_image *image)
 {
@@ -288,7 +281,7 @@ static bool switch_all(struct luge_module *module, const struct luge_image *imag
 	if (module->canary.code && is_losing_entries(&module->table))
 		luge_changes_add(LUGE_CHANGE_BEGUN, 0, 0);
 	has_stuck = switch_sleds(module, image, true, false);
-	note_holds(module);
+	record_disabled(module);
 	has_stuck |= switch_sleds(module, image, false, false);
 	has_stuck |= switch_sleds(module, image, entries_first, true);
 	has_stuck |= switch_sleds(module, image, !entries_first, true);
@@ -296,10 +289,10 @@ static bool switch_all(struct luge_module *module, const struct luge_image *imag
 }
 
 /*
- * A tail sled with a fixed route says that its target is traced. Were the target unpatched alone,
- * the next call would be taken for it.
+ * A tail sled with a fixed trampoline says that its target is traced. Were the target unpatched
+ * alone, the next call would be taken for it.
  */
-static int allow_holds(struct luge_module *module)
+static int allow_disabling(struct luge_module *module)
 {
 	const struct luge_functions *table = &module->table;
 	size_t i = 0;
@@ -311,7 +304,7 @@ static int allow_holds(struct luge_module *module)
 		i++;
 	error = i < table->count ? luge_islands_vary_tails() : 0;
 	/* Stopping everything is never refused. */
-	if (!luge_config.is_recording)
+	if (!luge_process_is_recording())
 		return 0;
 	if (error && !module->has_warned_of_island)
 		luge_metadata_warn(
@@ -325,7 +318,7 @@ void luge_patching_write(struct luge_module *module, const struct luge_image *im
 {
 	/* A debugger can stop the process at any point. A function sticks at most twice. */
 	while (switch_all(module, image))
-		allow_holds(module);
+		allow_disabling(module);
 }
 
 int luge_patching_refresh(struct luge_module *module, const struct luge_image *image)
@@ -337,13 +330,13 @@ int luge_patching_refresh(struct luge_module *module, const struct luge_image *i
 	if (!module->island)
 		return 0;
 	find_stuck(module, image);
-	error = allow_holds(module);
+	error = allow_disabling(module);
 	if (error)
 		return error;
 	while (i < module->table.sled_count && !needs_change(module, &module->table.sleds[i]))
 		i++;
 	if (i == module->table.sled_count) {
-		note_holds(module);
+		record_disabled(module);
 		return 0;
 	}
 	error = luge_guard_open(&guard, image);

@@ -7,9 +7,9 @@
 enum luge_disabled_by {
 	LUGE_DISABLED_BY_PROGRAM = 1 << 0,
 	LUGE_DISABLED_BY_MUTING = 1 << 1,
-	/* Only among the noted ones: the function is LUGE_STUCK_OFF. */
+	/* Only in recorded_disabled_by: the function is LUGE_STUCK_OFF. */
 	LUGE_DISABLED_BY_STUCK_SLED = 1 << 2,
-	/* Only among the noted ones: an earlier load of the module may have had any. */
+	/* Only in recorded_disabled_by: an earlier load of the module may have had any. */
 	LUGE_DISABLED_BY_UNKNOWN = 1 << 7,
 };
 
@@ -17,9 +17,10 @@ enum luge_disabled_by {
 uint32_t luge_patching_count(const struct luge_functions *table);
 
 /*
- * Patches and unpatches to match the selection, the holds, and whether recording is on, and notes
- * changed holds in the trace. It warns of a sled that something else has changed, and tries it
- * again at the next call. Returns 0 or a negative errno value.
+ * Patches and unpatches to match the selection, each function's `disabled_by`, and whether
+ * recording is on, and records changes of `disabled_by` in the trace. It warns of a sled that
+ * something else has changed, and tries it again at the next call. Returns 0 or a negative errno
+ * value.
  */
 int luge_patching_refresh(struct luge_module *module, const struct luge_image *image);
 /* The same for a module that is new or has been yielded, where the caller has opened the guard. */

@@ -6,8 +6,6 @@
 #include <sys/single_threaded.h>
 #include <time.h>
 
-#include "features/backtrace/backtrace.h"
-#include "features/backtrace/objects.h"
 #include "modules/module.h"
 #include "modules/object_file.h"
 #include "modules/patching.h"
@@ -18,6 +16,7 @@
 #include "os/peek.h"
 #include "os/system.h"
 #include "record/build_hash.h"
+#include "record/feature.h"
 #include "record/process.h"
 #include "trace/trace.h"
 
@@ -45,6 +44,7 @@ struct arrival {
 	struct luge_functions table;
 };
 
+static luge_activator *activate;
 static struct luge_heap heap;
 static struct object *objects; /* in the loader's order */
 static struct object *last_found;
@@ -52,8 +52,9 @@ static unsigned long long scanned_adds;
 static unsigned long long pruned_subs;
 static char executable[PATH_MAX];
 
-void luge_registry_init(void)
+void luge_registry_init(luge_activator *activator)
 {
+	activate = activator;
 	luge_heap_init(&heap);
 	luge_object_path("", executable);
 	luge_build_hash_init();
@@ -195,7 +196,7 @@ static struct object *next_new_object(void)
 	return search.found;
 }
 
-static void adopt(struct luge_scratch *scratch, void *context)
+static void adopt(void *context)
 {
 	struct arrival *arrival = context;
 	struct object *object = arrival->object;
@@ -207,22 +208,29 @@ static void adopt(struct luge_scratch *scratch, void *context)
 		luge_trace_stop(LUGE_STOP_MEMORY, 0);
 		return;
 	}
-	luge_module_adopt(&object->module, object->path, &arrival->image, &arrival->table,
-			  scratch->packer);
+	luge_module_adopt(&object->module, object->path, &arrival->image, &arrival->table);
 	luge_unmatched_record();
 }
 
-static void describe(struct luge_scratch *scratch, void *context)
+static void announce(void *context)
 {
 	struct arrival *arrival = context;
 	char path[PATH_MAX];
 
 	luge_object_path(arrival->object->name, path);
-	luge_objects_describe(path, &arrival->image, arrival->has_file ? &arrival->file : NULL,
-			      scratch->packer);
+	LUGE_EACH_FEATURE (feature, on_object)
+		feature->on_object(path, &arrival->image,
+				   arrival->has_file ? &arrival->file : NULL);
 }
 
-/* For those that came before the first sleds, when there was no trace to describe them in. */
+static bool are_all_objects_wanted(void)
+{
+	LUGE_EACH_FEATURE (feature, on_object)
+		return luge_process_is_active();
+	return false;
+}
+
+/* Has the objects from before the first sleds found again, since no feature has seen them. */
 static void admit_all_again(void)
 {
 	while (objects) {
@@ -252,13 +260,13 @@ static int admit(struct dl_phdr_info *info, size_t size, void *context)
 		luge_log(LUGE_LOG_WARN, "out of memory; %s is not recorded",
 			 *info->dlpi_name ? info->dlpi_name : executable);
 	else if ((arrival->table.count || arrival->table.unexpected_sleds) &&
-		 luge_process_activate(executable, &arrival->image))
+		 activate(executable, &arrival->image))
 		luge_slow_path_run(adopt, arrival);
 	else if (luge_process_is_active())
 		luge_log(LUGE_LOG_DEBUG, "%s has no sleds", info->dlpi_name);
 	luge_functions_release(&arrival->table);
-	if (luge_backtrace_is_wanted()) {
-		luge_slow_path_run(describe, arrival);
+	if (are_all_objects_wanted()) {
+		luge_slow_path_run(announce, arrival);
 		if (!was_active)
 			admit_all_again();
 	}
@@ -289,11 +297,10 @@ void luge_registry_scan(void)
 	}
 }
 
-static void yield(struct luge_scratch *scratch, void *context)
+static void yield(void *context)
 {
 	struct arrival *arrival = context;
 
-	(void)scratch;
 	luge_module_yield(&arrival->object->module, arrival->object->path, &arrival->image);
 }
 
@@ -320,9 +327,8 @@ static void restore_events(struct luge_module *module, const char *path,
 		luge_patching_restore_events(module, image);
 }
 
-static void restore_yielded_events(struct luge_scratch *scratch, void *context)
+static void restore_yielded_events(void *context)
 {
-	(void)scratch;
 	luge_registry_each_module(restore_events, context);
 }
 

@@ -1,4 +1,4 @@
-/* The loaded objects, and which of them have been looked at. Callers that lock are guests. */
+/* The loaded objects, and which of them have been looked at. Callers are inside the agent. */
 #pragma once
 
 #include <link.h>
@@ -8,7 +8,13 @@
 #include "modules/module.h"
 #include "record/registry_lock.h"
 
-void luge_registry_init(void);
+/*
+ * Called under the lock for each object that has sleds, before it is patched. Returns whether the
+ * process is active; if not, the object is left alone.
+ */
+typedef bool luge_activator(const char *executable, const struct luge_image *image);
+
+void luge_registry_init(luge_activator *activator);
 
 /* Patches the objects that have been loaded since the last call. */
 void luge_registry_scan(void);
@@ -28,5 +34,5 @@ void luge_registry_each_module(luge_module_visitor *visitor, void *context);
  */
 void luge_registry_await_loader(void);
 
-/* Warns of the filter patterns that have matched nothing. */
+/* Warns of the patterns that have matched nothing. */
 void luge_registry_report_unmatched(void);

@@ -1,7 +1,8 @@
 #include "modules/unmatched.h"
 
+#include "modules/name_list.h"
+#include "modules/selected.h"
 #include "os/log.h"
-#include "record/config.h"
 #include "trace/metadata.h"
 
 enum {
@@ -14,19 +15,20 @@ static uint64_t recorded_hash; /* 0 for an empty list */
 /* The filter's patterns, and then those of the lists. Returns NULL after the last. */
 static const struct luge_pattern *pattern_at(size_t index)
 {
-	if (index < luge_config.filter.count)
-		return &luge_config.filter.patterns[index];
-	index -= luge_config.filter.count;
-	for (size_t i = 0; i < LUGE_LIST_LIMIT; index -= luge_config.lists[i++].count) {
-		if (index < luge_config.lists[i].count)
-			return &luge_config.lists[i].patterns[index];
+	if (index < luge_selected.filter.count)
+		return &luge_selected.filter.patterns[index];
+	index -= luge_selected.filter.count;
+	for (const struct luge_name_list *list = luge_name_lists(); list; list = list->next) {
+		if (index < list->filter.count)
+			return &list->filter.patterns[index];
+		index -= list->filter.count;
 	}
 	return NULL;
 }
 
 void luge_unmatched_record(void)
 {
-	struct luge_bytes list = {.allocator = luge_config.filter.allocator};
+	struct luge_bytes list = {.allocator = luge_selected.filter.allocator};
 	uint64_t hash;
 
 	for (size_t i = 0; pattern_at(i) && list.size < LUGE_NAMES_MAX_BYTES; i++) {

@@ -1,6 +1,6 @@
 /*
- * Filter and trigger patterns that match nothing. A plugin may yet supply the function, so the
- * agent warns only at exit, and keeps the list current in the trace in case there is none.
+ * The patterns, of the name filter and of name lists, that match nothing. A plugin may yet supply
+ * the function, so the agent warns only at exit. The trace has the list in case of a crash.
  */
 #pragma once
 

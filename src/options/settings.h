@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/text.h"
+#include "os/log.h"
 
 #define LUGE_VARIABLE_PREFIX "LUGE_"
 /* No setting: luge record marks the traces of its run with it, since they keep every variable. */
@@ -24,13 +25,6 @@ enum luge_clock_choice {
 	LUGE_CHOOSE_AUTO,
 	LUGE_CHOOSE_CYCLES,
 	LUGE_CHOOSE_MONOTONIC,
-};
-
-enum luge_log_level {
-	LUGE_LOG_QUIET,
-	LUGE_LOG_WARN,
-	LUGE_LOG_INFO,
-	LUGE_LOG_DEBUG,
 };
 
 /* Texts point into the values they were parsed from, and are NULL when unset. */

@@ -49,3 +49,12 @@ static inline bool luge_has_fast_trampolines(void)
 {
 	return true;
 }
+
+static inline uint64_t luge_counter_read(void)
+{
+	uint64_t ticks;
+
+	/* Without the barrier, the reading could be taken ahead of earlier instructions. */
+	__asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks));
+	return ticks;
+}

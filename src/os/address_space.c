@@ -24,6 +24,12 @@ static const struct {
 } limits[] = {{RLIMIT_AS, 0}, {RLIMIT_DATA, 5}};
 
 static atomic_size_t taken_bytes;
+static size_t page_bytes;
+
+void luge_address_space_init(size_t system_page_bytes)
+{
+	page_bytes = system_page_bytes;
+}
 
 /* Returns 0 if /proc cannot tell. A trial mapping would take the very room that it asks about. */
 static uint64_t used_bytes(unsigned field)
@@ -44,7 +50,7 @@ static uint64_t used_bytes(unsigned field)
 		else if (spaces == (long)field)
 			pages = 10 * pages + (unsigned)(text[i] - '0');
 	}
-	return pages * luge_page_bytes();
+	return pages * page_bytes;
 }
 
 static bool fits(size_t bytes, size_t total_bytes, enum luge_priority priority)

@@ -14,6 +14,9 @@ enum luge_priority {
 	LUGE_PRIORITY_GROWTH,    /* a ring stays small, or a thread waits, without it */
 };
 
+/* Call once, before the rest. Scalar code cannot ask the C library for the page size. */
+void luge_address_space_init(size_t system_page_bytes);
+
 /*
  * Counts bytes that the caller is about to map, or returns false if the program must keep them.
  * Both take no lock and touch no vector register.

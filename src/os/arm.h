@@ -87,3 +87,9 @@ static inline bool luge_has_fast_trampolines(void)
 {
 	return false;
 }
+
+/* No counter is sure to be readable here, so clock/ never calls this. */
+static inline uint64_t luge_counter_read(void)
+{
+	return 0;
+}

@@ -1,7 +1,15 @@
 /* The agent's messages. Safe in a signal handler; errno is kept, and no SIGPIPE is raised. */
 #pragma once
 
-#include "options/settings.h"
+#include "base/macros.h"
+
+/* In the order of the keywords of LUGE_LOG. */
+enum luge_log_level {
+	LUGE_LOG_QUIET,
+	LUGE_LOG_WARN,
+	LUGE_LOG_INFO,
+	LUGE_LOG_DEBUG,
+};
 
 /* Remembers which file standard error is. Nothing is ever written to another. */
 void luge_log_init(void);

@@ -13,6 +13,9 @@
  *
  *   bool luge_has_fast_trampolines(void)
  *
+ *   uint64_t luge_counter_read(void)
+ *	Reads the cycle counter that the fast trampolines read.
+ *
  * It may also define LUGE_WIDE_TARGET (see os/wide.h), and the macros below.
  */
 #pragma once
@@ -29,3 +32,12 @@
 #define LUGE_ODD_64(value) (value)
 #define LUGE_MMAP_OFFSET(offset) (offset)
 #endif
+
+/* Learns what state the processor has. Call it once, before luge_call_on_stack(). */
+void luge_machine_init(void);
+
+/*
+ * Runs the function on another stack, with the default floating-point environment, and then puts
+ * back all vector, mask and x87 state. The caller blocks signals.
+ */
+void luge_call_on_stack(void (*function)(void *), void *argument, void *stack_top);

@@ -10,59 +10,15 @@
 #include "base/macros.h"
 #include "os/system.h"
 
-#define PRIVATE_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
-#define MAX_ERRNO 4095
-
 size_t luge_page_bytes(void)
 {
 	return getauxval(AT_PAGESZ);
 }
 
-static void *as_address(long result)
-{
-	return result < 0 && result >= -MAX_ERRNO ? NULL : (void *)result;
-}
-
-static void *map_writable(void *address, size_t bytes, int flags)
-{
-	return as_address(LUGE_SYSCALL(mmap, address, bytes, PROT_READ | PROT_WRITE, flags, -1));
-}
-
-void *luge_memory_map(size_t bytes)
-{
-	return map_writable(NULL, bytes, PRIVATE_FLAGS);
-}
-
-void *luge_memory_map_at(uintptr_t address, size_t bytes)
-{
-	void *mapped = map_writable((void *)address, bytes, PRIVATE_FLAGS | MAP_FIXED_NOREPLACE);
-
-	/* Older kernels and emulators take the address as a hint. */
-	if (mapped && (uintptr_t)mapped != address) {
-		luge_memory_unmap(mapped, bytes);
-		return NULL;
-	}
-	return mapped;
-}
-
-void *luge_memory_replace(void *address, size_t bytes)
-{
-	return map_writable(address, bytes, PRIVATE_FLAGS | MAP_FIXED);
-}
-
-void *luge_memory_map_inherited(size_t bytes)
-{
-	return map_writable(NULL, bytes, MAP_SHARED | MAP_ANONYMOUS);
-}
-
 void *luge_memory_remap(void *address, size_t old_bytes, size_t new_bytes)
 {
-	return as_address(LUGE_SYSCALL(mremap, address, old_bytes, new_bytes, MREMAP_MAYMOVE));
-}
-
-void luge_memory_unmap(const void *address, size_t bytes)
-{
-	LUGE_SYSCALL(munmap, address, bytes);
+	return luge_mapped_address(
+		LUGE_SYSCALL(mremap, address, old_bytes, new_bytes, MREMAP_MAYMOVE));
 }
 
 int luge_memory_map_shared(int fd, uint64_t offset, size_t bytes, void **address)
@@ -71,7 +27,7 @@ int luge_memory_map_shared(int fd, uint64_t offset, size_t bytes, void **address
 		LUGE_SYSCALL(mmap, *address, bytes, PROT_READ | PROT_WRITE,
 			     MAP_SHARED | (*address ? MAP_FIXED : 0), fd, LUGE_MMAP_OFFSET(offset));
 
-	if (!as_address(result))
+	if (!luge_mapped_address(result))
 		return (int)result;
 	*address = (void *)result;
 	return 0;
@@ -82,7 +38,7 @@ int luge_memory_view(int fd, uint64_t offset, size_t bytes, bool is_writable, vo
 	long result = LUGE_SYSCALL(mmap, NULL, bytes, PROT_READ | (is_writable ? PROT_WRITE : 0),
 				   MAP_SHARED, fd, LUGE_MMAP_OFFSET(offset));
 
-	*address = as_address(result);
+	*address = luge_mapped_address(result);
 	return *address ? 0 : (int)result;
 }
 
@@ -96,7 +52,8 @@ const void *luge_memory_map_file(const char *path, size_t *bytes)
 		return NULL;
 	if (!luge_file_status(fd, "", &status) && S_ISREG(status.st_mode)) {
 		*bytes = (size_t)status.st_size;
-		mapped = as_address(LUGE_SYSCALL(mmap, NULL, *bytes, PROT_READ, MAP_PRIVATE, fd));
+		mapped = luge_mapped_address(
+			LUGE_SYSCALL(mmap, NULL, *bytes, PROT_READ, MAP_PRIVATE, fd));
 	}
 	luge_file_close(fd);
 	return mapped;
@@ -110,7 +67,7 @@ int luge_memory_alias(void *known, uint64_t distance, size_t bytes, void **addre
 	LUGE_SYSCALL(munlock, known, 1);
 	/* An old size of 0 leaves the old mapping in place. */
 	result = LUGE_SYSCALL(mremap, known, 0, distance + bytes, MREMAP_MAYMOVE);
-	if (!as_address(result))
+	if (!luge_mapped_address(result))
 		return (int)result;
 	if (distance)
 		luge_memory_unmap((void *)result, distance);
@@ -123,7 +80,7 @@ int luge_memory_move(void *address, size_t bytes, void *destination)
 	long result = LUGE_SYSCALL(mremap, address, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
 				   destination);
 
-	return as_address(result) ? 0 : (int)result;
+	return luge_mapped_address(result) ? 0 : (int)result;
 }
 
 int luge_memory_populate(void *address, size_t bytes)
@@ -139,11 +96,6 @@ int luge_memory_populate(void *address, size_t bytes)
 void luge_memory_discard(void *address, size_t bytes)
 {
 	LUGE_SYSCALL(madvise, address, luge_align_down(bytes, luge_page_bytes()), MADV_REMOVE);
-}
-
-int luge_memory_protect(uintptr_t address, size_t bytes, int protection)
-{
-	return (int)LUGE_SYSCALL(mprotect, address, bytes, protection);
 }
 
 void luge_memory_flush_code(uint8_t *low, uint8_t *high)

@@ -1,6 +1,8 @@
 uses = ['base', 'elf']
 sources = files(
-  'heap.c', 'imports.c', 'libc.c', 'lock.c', 'log.c', 'mappings.c', 'peek.c', 'socket.c', 'task.c',
-  'task_limits.c',
+  'heap.c', 'imports.c', 'libc.c', 'log.c', 'mappings.c', 'memory.c', 'peek.c', 'socket.c',
+  'system.c', 'task.c', 'task_limits.c', architecture + '.S',
 )
-scalar_sources = files('address_space.c', 'memory.c', 'signals.c', 'system.c')
+scalar_sources = files(
+  'address_space.c', 'lock.c', 'memory_scalar.c', 'signals.c', 'system_scalar.c',
+)

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/uio.h>
 
+#include "base/macros.h"
 #include "os/memory.h"
 #include "os/signals.h"
 #include "os/system.h"

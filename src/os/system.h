@@ -12,6 +12,14 @@
 #define LUGE_SYSCALL_PADDED(number, a, b, c, d, e, f, ...) \
 	luge_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
+#define LUGE_MAX_ERRNO 4095
+
+/* The result of mmap or mremap as an address, or NULL if it is an error. */
+static inline void *luge_mapped_address(long result)
+{
+	return result < 0 && result >= -LUGE_MAX_ERRNO ? NULL : (void *)result;
+}
+
 /* What makes a file the same file, under any name or descriptor. */
 struct luge_file_identity {
 	dev_t device;

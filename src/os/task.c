@@ -10,6 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "base/macros.h"
 #include "os/system.h"
 
 /* The kernel keeps at least this much free below the main stack, whatever its limit. */
@@ -64,14 +65,14 @@ unsigned luge_task_count(void)
 	return (unsigned)status.st_nlink - 2;
 }
 
-void luge_task_own_name(char name[LUGE_THREAD_NAME_BYTES])
+void luge_task_own_name(char name[LUGE_TASK_NAME_BYTES])
 {
 	LUGE_SYSCALL(prctl, PR_GET_NAME, name);
 }
 
-void luge_task_name(uint32_t tid, char name[LUGE_THREAD_NAME_BYTES])
+void luge_task_name(uint32_t tid, char name[LUGE_TASK_NAME_BYTES])
 {
-	char line[LUGE_THREAD_NAME_BYTES + 1] = "";
+	char line[LUGE_TASK_NAME_BYTES + 1] = "";
 	char path[64];
 	ssize_t length;
 
@@ -79,7 +80,7 @@ void luge_task_name(uint32_t tid, char name[LUGE_THREAD_NAME_BYTES])
 	length = luge_file_read(path, line, sizeof(line));
 	if (length > 0) {
 		line[length - 1] = '\0';
-		memcpy(name, line, LUGE_THREAD_NAME_BYTES);
+		memcpy(name, line, LUGE_TASK_NAME_BYTES);
 	}
 }
 

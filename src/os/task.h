@@ -2,9 +2,11 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
-#include "format/layout.h"
+/* The kernel's limit, with the terminator. */
+#define LUGE_TASK_NAME_BYTES 16
 
 struct luge_stack_bounds {
 	uintptr_t low;
@@ -26,9 +28,9 @@ bool luge_task_is_gone(uint32_t pid, uint32_t tid);
 /* With a main thread that has left. Returns 0 if /proc cannot tell. */
 unsigned luge_task_count(void);
 
-void luge_task_own_name(char name[LUGE_THREAD_NAME_BYTES]);
+void luge_task_own_name(char name[LUGE_TASK_NAME_BYTES]);
 /* Leaves the name as it is if /proc cannot give it. */
-void luge_task_name(uint32_t tid, char name[LUGE_THREAD_NAME_BYTES]);
+void luge_task_name(uint32_t tid, char name[LUGE_TASK_NAME_BYTES]);
 
 struct luge_stack_bounds luge_task_stack(void);
 struct luge_stack_bounds luge_task_signal_stack(void);

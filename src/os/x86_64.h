@@ -45,3 +45,8 @@ static inline bool luge_has_fast_trampolines(void)
 {
 	return __rseq_size;
 }
+
+static inline uint64_t luge_counter_read(void)
+{
+	return __builtin_ia32_rdtsc();
+}

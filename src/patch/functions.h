@@ -20,11 +20,20 @@ enum luge_stuck {
 	LUGE_STUCK_OFF, /* it wins, if a function has both kinds */
 };
 
+/* What the features want of a function. Its other sleds keep the fast trampolines. */
+enum luge_interest {
+	/* Sleds of these kinds call the features' before_event and after_event. */
+	LUGE_INTEREST_ENTRY = 1 << 0,
+	LUGE_INTEREST_EXIT = 1 << 1,
+	LUGE_INTEREST_TAIL = 1 << 2,
+	LUGE_INTEREST_CALLS = 1 << 3, /* only that its calls are recorded */
+};
+
 struct luge_function {
 	uint64_t address;   /* at link time */
 	const char *symbol; /* NULL when stripped; it points into the file or the image */
 	uint8_t binding;
-	uint8_t details;     /* enum luge_detail */
+	uint8_t interest;    /* enum luge_interest */
 	uint8_t disabled_by; /* enum luge_disabled_by: why it is unpatched for now, though it is
 				selected */
 	uint8_t recorded_disabled_by; /* as the trace last had them */

@@ -9,7 +9,7 @@ enum luge_trampoline_id {
 	LUGE_TRAMPOLINE_TAIL_OUT,
 	LUGE_TRAMPOLINE_TAIL_INTO,
 	LUGE_TRAMPOLINE_TAIL_VARIES, /* where it jumps is known only as it runs */
-	/* For functions with an enum luge_detail: arguments, results, backtraces or triggers. */
+	/* For the sleds that a feature has an interest in: see enum luge_interest. */
 	LUGE_TRAMPOLINE_HOOKED_CALL,
 	LUGE_TRAMPOLINE_HOOKED_TAIL,
 	LUGE_TRAMPOLINE_COUNTED_CALL,

@@ -50,9 +50,8 @@ enum luge_phase {
 struct luge_hot_state {
 	_Alignas(LUGE_HOT_STATE_BYTES) _Atomic uint64_t ring_mask;
 	_Atomic uint64_t count_key;
-	_Atomic unsigned phase;          /* enum luge_phase */
-	_Atomic uint64_t triggers_fired; /* each process has its own allowance */
-	struct luge_lock lock;           /* for leaving the first two states */
+	_Atomic unsigned phase; /* enum luge_phase */
+	struct luge_lock lock;  /* for leaving the first two states */
 };
 
 extern LUGE_HIDDEN LUGE_THREAD_LOCAL struct luge_cursor luge_cursor;

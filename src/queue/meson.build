@@ -1,2 +1,3 @@
 uses = ['base', 'os', 'format']
-sources = files('cursor.c', 'queue.c')
+sources = files('queue.c')
+scalar_sources = files('cursor.c')

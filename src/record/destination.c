@@ -9,8 +9,8 @@
 #include "options/output_path.h"
 #include "os/log.h"
 #include "os/memory.h"
-#include "record/build_hash.h"
 #include "record/config.h"
+#include "record/facts.h"
 #include "record/ids.h"
 #include "sinks/file_sink.h"
 #include "sinks/publish.h"
@@ -28,16 +28,9 @@ static struct {
 	struct luge_file_identity identity;
 } joined;
 
-void luge_destination_init(const struct luge_image *first_instrumented)
+void luge_destination_set_build_hash(uint64_t hash)
 {
-	if (luge_config.is_shared)
-		build_hash = luge_build_hash_of_run(first_instrumented, &luge_config.filter);
-}
-
-/* After chroot, the path's folders would be built again inside the jail. */
-static bool may_make_folders(void)
-{
-	return luge_file_is(AT_FDCWD, "/", &luge_config.root);
+	build_hash = hash;
 }
 
 static void set_flags(unsigned flags)
@@ -49,7 +42,8 @@ static void set_flags(unsigned flags)
 static struct luge_file_plan plan_for(const char *path, unsigned flags)
 {
 	set_flags(flags);
-	return (struct luge_file_plan){path, may_make_folders(), preamble,
+	/* After chroot, the path's folders would be built again inside the jail. */
+	return (struct luge_file_plan){path, luge_facts_root_is_unchanged(), preamble,
 				       (size_t)preamble->committed_bytes};
 }
 
@@ -182,7 +176,7 @@ static struct luge_chunk *process_chunk(void)
 /* A forked child overwrites its copy of its parent's, which has the same size. */
 static bool write_preamble(const struct luge_process_record *process)
 {
-	const struct luge_bytes *facts = &luge_config.facts;
+	const struct luge_bytes *facts = &luge_facts()->pairs;
 	size_t payload_bytes = sizeof(*process) + facts->size;
 	size_t bytes = sizeof(*preamble) + sizeof(struct luge_chunk) + payload_bytes;
 
@@ -203,16 +197,15 @@ const struct luge_chunk *luge_destination_process_chunk(void)
 
 const char *luge_destination_open(const struct luge_process_record *process, bool is_child)
 {
-	const struct luge_config *config = &luge_config;
 	struct luge_output_facts facts = {
-		.folder = config->folder,
-		.program = config->program,
-		.host = config->host,
+		.folder = luge_facts()->folder,
+		.program = luge_facts()->program,
+		.host = luge_facts()->host,
 		.pid = process->pid,
 		.start_unix_seconds = process->start_unix_ns / LUGE_NS_PER_SECOND,
 		.build_hash = build_hash,
 	};
-	const char *socket = luge_output_socket(config->settings.output);
+	const char *socket = luge_output_socket(luge_config.settings.output);
 
 	if (!write_preamble(process)) {
 		luge_log(LUGE_LOG_WARN, "out of memory; the program runs untraced");

@@ -1,11 +1,10 @@
-/* Where LUGE_OUTPUT says that a process's trace goes. Callers are inside a job. */
+/* Where LUGE_OUTPUT says that a process's trace goes. Callers are on the agent stack. */
 #pragma once
 
-#include "elf/image.h"
 #include "format/layout.h"
 
-/* Call once, with the settings loaded and nothing patched. */
-void luge_destination_init(const struct luge_image *first_instrumented);
+/* For a shared file, before the first trace is opened. */
+void luge_destination_set_build_hash(uint64_t hash);
 
 /*
  * Opens the sink, and the trace in it. Returns the trace's name, which lasts as long as it does;

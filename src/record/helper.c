@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 #include "clock/clock.h"
@@ -12,11 +14,11 @@
 #include "os/task.h"
 #include "os/task_limits.h"
 #include "queue/cursor.h"
-#include "record/config.h"
+#include "record/feature.h"
+#include "record/mode.h"
 #include "record/pool.h"
-#include "trace/trace.h"
-
-#define WITHOUT_HELPER "threads drain inline, and there is no control and no budget"
+#include "record/section.h"
+#include "record/workspace.h"
 
 enum life {
 	NOT_STARTED,
@@ -32,7 +34,7 @@ enum {
 	DOZE_NS = 80000,
 	/* Itself, and what is left of the main thread. */
 	THREADS_WHEN_ALONE = 2,
-	/* For its loop and a signal frame. Its jobs run on a workspace's stack. */
+	/* For its loop and a signal frame. Its work is done on the agent stack. */
 	STACK_BYTES = 64 * 1024,
 	/* The tasks that must be free for it to start. Forked children can come by the hundred. */
 	SPARE_TASKS = 32,
@@ -49,9 +51,6 @@ static atomic_bool was_awaited; /* so its id may be another thread's by now */
 static bool is_forked;
 /* Shared with forked children, so that they do not all say the same. */
 static atomic_bool *has_warned;
-static luge_helper_duties *other_duties;
-static struct luge_control *(*get_control)(void);
-static struct luge_control *control;
 /* Whoever has work for the helper sets it out, then adds to this and wakes it. */
 static _Atomic uint32_t private_doorbell;
 static _Atomic uint32_t *_Atomic doorbell = &private_doorbell;
@@ -68,15 +67,31 @@ struct shift {
 	bool has_drained;
 };
 
-static void work(struct luge_scratch *scratch, void *context)
+/* Returns how long the helper may sleep at most, or 0 for ever. */
+static long serve(void)
+{
+	long timeout_ns = 0;
+
+	if (luge_config.mode->write_pending)
+		luge_config.mode->write_pending();
+	LUGE_EACH_FEATURE (feature, on_helper_wake) {
+		long wanted_ns = feature->on_helper_wake();
+
+		if (wanted_ns && (!timeout_ns || wanted_ns < timeout_ns))
+			timeout_ns = wanted_ns;
+	}
+	luge_pool_forget_old_changes();
+	return timeout_ns;
+}
+
+static void work(void *context)
 {
 	struct shift *shift = context;
 
 	for (bool has_more = true; has_more; shift->has_drained |= has_more) {
-		shift->timeout_ns = other_duties(scratch);
+		shift->timeout_ns = serve();
 		has_more = life != ENDED && luge_config.helper_drains &&
-			   luge_current_phase() == LUGE_PHASE_OPEN &&
-			   luge_pool_drain_round(scratch);
+			   luge_current_phase() == LUGE_PHASE_OPEN && luge_pool_drain_round();
 	}
 }
 
@@ -95,8 +110,8 @@ static void rest(uint32_t wake_count, struct shift shift)
 static void end_service(void)
 {
 	life = ENDED;
-	if (control)
-		control->is_served = false;
+	LUGE_EACH_FEATURE (feature, on_helper_end)
+		feature->on_helper_end();
 }
 
 /*
@@ -139,14 +154,10 @@ static void *run(void *argument)
 	luge_agent_enter(&section);
 	helper_tid = luge_task_id(helper_pid);
 	pthread_setname_np(pthread_self(), "luge");
-	if (get_control)
-		control = get_control();
-	if (control) {
-		doorbell = &control->doorbell;
-		control->is_served = true;
-	}
+	LUGE_EACH_FEATURE (feature, on_helper_start)
+		feature->on_helper_start();
 	for (;;) {
-		/* Read before the work: a ring that comes after it cuts the sleep short. */
+		/* Read before the work: a wake() that comes after it cuts the sleep short. */
 		uint32_t wake_count = atomic_load(doorbell);
 		bool outlives = life == OUTLIVING;
 		struct shift shift = {0};
@@ -162,8 +173,7 @@ static void *run(void *argument)
 	if (life == OUTLIVING)
 		start_successor();
 	end_service();
-	/* Without a successor it may run the exit handlers itself, whose calls are the program's.
-	 */
+	/* With no successor it runs the exit handlers itself, whose calls are the program's. */
 	luge_agent_leave(&section);
 	return argument;
 }
@@ -199,35 +209,49 @@ static bool is_first_warning(void)
 	return !has_warned || !atomic_exchange(has_warned, true);
 }
 
+/* Says what the user goes without. The text lasts as long as `consequence`. */
+static const char *describe_absence(struct luge_problem *consequence)
+{
+	size_t length = 0;
+
+	luge_problem_set(consequence, "threads drain inline");
+	LUGE_EACH_FEATURE (feature, lost_without_helper) {
+		const char *joint = length ? " and no" : ", and there is no";
+
+		length = strlen(consequence->text);
+		snprintf(consequence->text + length, sizeof(consequence->text) - length, "%s %s",
+			 joint, feature->lost_without_helper);
+	}
+	return consequence->text;
+}
+
 /* Says why if it returns false. */
 static bool try_to_start(void)
 {
 	const char *limit = luge_task_limit_within(is_forked ? SPARE_TASKS_IN_CHILD : SPARE_TASKS);
 	int error = limit ? 0 : create_helper();
+	struct luge_problem absence;
 
 	if (limit && is_first_warning())
 		luge_log(LUGE_LOG_WARN,
-			 "%s is near, so %s without the helper thread; " WITHOUT_HELPER
-			 "; raise the limit",
-			 limit, is_forked ? "forked children go" : "the process goes");
+			 "%s is near, so %s without the helper thread; %s; raise the limit", limit,
+			 is_forked ? "forked children go" : "the process goes",
+			 describe_absence(&absence));
 	if (error && is_first_warning())
-		luge_log(LUGE_LOG_WARN, "cannot start the helper thread (%s); " WITHOUT_HELPER,
-			 luge_error_text(-error));
+		luge_log(LUGE_LOG_WARN, "cannot start the helper thread (%s); %s",
+			 luge_error_text(-error), describe_absence(&absence));
 	return !limit && !error;
 }
 
-void luge_helper_start(luge_helper_duties *duties, struct luge_control *(*open_control)(void))
+void luge_helper_start(void)
 {
 	unsigned expected = NOT_STARTED;
 
 	if (!atomic_compare_exchange_strong(&life, &expected, STARTING))
 		return;
-	other_duties = duties;
-	get_control = open_control;
 	if (!has_warned)
 		has_warned = luge_memory_map_inherited(sizeof(*has_warned));
 	if (!try_to_start()) {
-		control = luge_trace_control();
 		end_service();
 		return;
 	}
@@ -244,6 +268,11 @@ bool luge_helper_is_expected(bool in_child)
 bool luge_helper_is_running(void)
 {
 	return life == RUNNING || life == OUTLIVING;
+}
+
+void luge_helper_use_doorbell(_Atomic uint32_t *word)
+{
+	doorbell = word;
 }
 
 static void wake(void)
@@ -277,6 +306,8 @@ static void await_release(void)
 
 bool luge_helper_give_way(void)
 {
+	struct luge_problem absence;
+
 	if (helper_pid != luge_task_pid())
 		return false;
 	if (atomic_exchange(&life, ENDED) != ENDED) {
@@ -284,8 +315,8 @@ bool luge_helper_give_way(void)
 		if (is_first_warning())
 			luge_log(
 				LUGE_LOG_WARN,
-				"the program has reached its limit of tasks, so the helper thread gives way; " WITHOUT_HELPER
-				"; raise ulimit -u or the cgroup's pids.max");
+				"the program has reached its limit of tasks, so the helper thread gives way; %s; raise ulimit -u or the cgroup's pids.max",
+				describe_absence(&absence));
 	}
 	await_release();
 	return true;
@@ -320,6 +351,5 @@ void luge_helper_after_fork_child(void)
 	was_awaited = false;
 	is_forked = true;
 	is_dozing = false;
-	control = NULL;
 	doorbell = &private_doorbell;
 }

@@ -1,20 +1,19 @@
-/* The optional thread that drains buffers, and serves snapshots, control and the budget. */
+/* The optional thread that drains buffers, writes snapshots, and runs the features' own work. */
 #pragma once
 
-#include "record/section.h"
-
-/* Returns how long it may sleep at most: under a second, in nanoseconds, or 0 for ever. */
-typedef long luge_helper_duties(struct luge_scratch *scratch);
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 /*
- * Starts it unless it runs already. It runs `duties` whenever it is woken. The caller is a guest
- * and holds no lock: creating a thread calls malloc. If it cannot start, or a limit on tasks is
- * near, the program's threads do its work, and there is no control.
- *
- * `open_control` is NULL without control. Otherwise the helper calls it once, and from then on
- * sleeps on the doorbell of the block that it returns, if any.
+ * Starts it unless it runs already. The caller is inside the agent and holds no lock: creating a
+ * thread calls malloc. If it cannot start, or a limit on tasks is near, the program's threads drain
+ * for themselves.
  */
-void luge_helper_start(luge_helper_duties *duties, struct luge_control *(*open_control)(void));
+void luge_helper_start(void);
+
+/* From on_helper_start: it is to sleep on this futex word, so that other processes can wake it. */
+void luge_helper_use_doorbell(_Atomic uint32_t *word);
 
 /* Whether it runs or is about to. A child that has run no fork handler has none coming. */
 bool luge_helper_is_expected(bool in_child);

@@ -5,7 +5,7 @@
 
 /*
  * Sets the module's first id. Returns 1 if the process has yet to describe the module, 0 if it has,
- * or -ENOSPC. The caller is inside a job, and holds the registry's lock.
+ * or -ENOSPC. The caller is on the agent stack, and holds the registry's lock.
  */
 int luge_ids_assign(const char *path, const struct luge_image *image,
 		    const struct luge_functions *table, uint32_t *first_function);

@@ -2,7 +2,7 @@ uses = [
   'base', 'elf', 'os', 'format', 'calls', 'options', 'clock', 'patch', 'queue', 'sinks', 'trace',
 ]
 sources = files(
-  'build_hash.c', 'config.c', 'destination.c', 'helper.c', 'ids.c', 'mode.c', 'pool.c',
-  'recorder.c', 'ring.c', 'stream.c',
+  'build_hash.c', 'config.c', 'destination.c', 'facts.c', 'helper.c', 'ids.c', 'pool.c',
+  'process.c', 'recorder.c', 'ring.c', 'stream.c', 'workspace.c',
 )
-scalar_sources = files('process.c', 'registry_lock.c', 'section.c')
+scalar_sources = files('process_scalar.c', 'registry_lock.c', 'section.c', 'workspace_scalar.c')

@@ -36,11 +36,13 @@ struct luge_thread *luge_pool_first(void)
 
 static struct luge_thread *add_record(uint32_t tid)
 {
-	struct luge_thread *thread = luge_address_space_map(sizeof(*thread), LUGE_PRIORITY_THREAD);
+	struct luge_thread *thread = luge_address_space_map(
+		sizeof(*thread) + luge_config.mode->state_bytes, LUGE_PRIORITY_THREAD);
 
 	if (!thread)
 		return NULL;
 	atomic_init(&thread->tid, tid);
+	thread->stream.mode_state = thread + 1;
 	luge_stream_init(&thread->stream);
 	thread->next = atomic_load_explicit(&threads, memory_order_relaxed);
 	while (!atomic_compare_exchange_weak_explicit(&threads, &thread->next, thread,
@@ -92,7 +94,7 @@ static struct luge_thread *next_exiting(uint64_t *exit_number, bool needs_extent
 /* With `needs_ring`, the record has its place in the trace, and none is spared for its slots. */
 static struct luge_thread *find_record(uint32_t pid, uint32_t tid, bool needs_ring)
 {
-	unsigned spares = needs_ring ? 0 : luge_mode_chosen()->spare_rings;
+	unsigned spares = needs_ring ? 0 : luge_config.mode->spare_rings;
 	struct luge_thread *thread = atomic_load(&candidates) ? luge_pool_first() : NULL;
 	uint64_t exit_number = 0;
 
@@ -127,21 +129,20 @@ static struct luge_stream *remains_of(struct luge_thread *thread)
 	return &thread->stream;
 }
 
-/* Returns as a writer's `open` does. On failure the record is free again. */
-static int hand_over(struct luge_thread *thread, uint32_t tid, struct luge_scratch *scratch,
-		     struct luge_failure *refusal)
+/* Returns as a mode's `open` does. On failure the record is free again. */
+static int hand_over(struct luge_thread *thread, uint32_t tid, struct luge_failure *refusal)
 {
-	const struct luge_mode_ops *writer = luge_mode_chosen();
+	const struct luge_mode_ops *mode = luge_config.mode;
 	int error;
 
 	luge_lock_acquire(&thread->stream.drain_lock);
-	error = thread->in_trace ? writer->retire(remains_of(thread), scratch)
-				 : writer->open(&thread->stream, refusal);
+	error = thread->in_trace ? mode->retire(remains_of(thread))
+				 : mode->open(&thread->stream, refusal);
 	if (!error) {
 		thread->in_trace = true;
 		thread->serial = atomic_fetch_add(&last_serial, 1) + 1;
-		error = writer->begin(&thread->stream,
-				      &(struct luge_thread_record){thread->serial, tid, ""});
+		error = mode->begin(&thread->stream,
+				    &(struct luge_thread_record){thread->serial, tid, ""});
 	}
 	luge_lock_release(&thread->stream.drain_lock);
 	if (error)
@@ -149,8 +150,7 @@ static int hand_over(struct luge_thread *thread, uint32_t tid, struct luge_scrat
 	return error;
 }
 
-struct luge_thread *luge_pool_acquire(uint32_t pid, struct luge_scratch *scratch,
-				      struct luge_failure *refusal)
+struct luge_thread *luge_pool_acquire(uint32_t pid, struct luge_failure *refusal)
 {
 	uint32_t tid = luge_task_id(pid);
 	/* Only the process itself can be sure which of its threads are gone. */
@@ -160,10 +160,10 @@ struct luge_thread *luge_pool_acquire(uint32_t pid, struct luge_scratch *scratch
 
 	*refusal = (struct luge_failure){LUGE_STOP_MEMORY, 0};
 	thread = thread ? thread : add_record(tid);
-	error = thread ? hand_over(thread, tid, scratch, refusal) : -ENOSPC;
+	error = thread ? hand_over(thread, tid, refusal) : -ENOSPC;
 	if (error == -ENOSPC && may_reuse) {
 		thread = find_record(pid, tid, true);
-		error = thread ? hand_over(thread, tid, scratch, refusal) : error;
+		error = thread ? hand_over(thread, tid, refusal) : error;
 	}
 	return error ? NULL : thread;
 }
@@ -178,7 +178,7 @@ void luge_pool_mark_exiting(struct luge_thread *thread)
 }
 
 /* Takes the extent of the first to have exited, if those that exited later have `kept_bytes`. */
-static bool reclaim(uint32_t pid, struct luge_scratch *scratch, uint64_t kept_bytes)
+static bool reclaim(uint32_t pid, uint64_t kept_bytes)
 {
 	uint64_t exit_number = 0;
 
@@ -194,7 +194,7 @@ static bool reclaim(uint32_t pid, struct luge_scratch *scratch, uint64_t kept_by
 			continue;
 		luge_lock_acquire(&thread->stream.drain_lock);
 		if (thread->stream.growth.extent.pages &&
-		    !luge_mode_chosen()->retire(remains_of(thread), scratch))
+		    !luge_config.mode->retire(remains_of(thread)))
 			luge_ring_shrink(&thread->stream);
 		luge_lock_release(&thread->stream.drain_lock);
 		set_free(thread);
@@ -203,26 +203,26 @@ static bool reclaim(uint32_t pid, struct luge_scratch *scratch, uint64_t kept_by
 	return false;
 }
 
-void luge_pool_trim(uint32_t pid, struct luge_scratch *scratch)
+void luge_pool_trim(uint32_t pid)
 {
-	while (reclaim(pid, scratch, IDLE_RINGS * (uint64_t)luge_config.ring_bytes))
+	while (reclaim(pid, IDLE_RINGS * (uint64_t)luge_config.ring_bytes))
 		;
 }
 
-bool luge_pool_reclaim(uint32_t pid, struct luge_scratch *scratch)
+bool luge_pool_reclaim(uint32_t pid)
 {
-	return reclaim(pid, scratch, 0);
+	return reclaim(pid, 0);
 }
 
-void luge_pool_finish(uint32_t pid, struct luge_scratch *scratch)
+void luge_pool_finish(uint32_t pid)
 {
 	for (struct luge_thread *thread = luge_pool_first(); thread; thread = thread->next) {
 		bool gone = take_over(thread, pid, RETIRING);
 
 		luge_lock_acquire(&thread->stream.drain_lock);
 		if (thread->in_trace && gone) {
-			luge_mode_chosen()->flush(remains_of(thread), scratch);
-		} else if (thread->in_trace && luge_config.has_rings) {
+			luge_config.mode->flush(remains_of(thread));
+		} else if (thread->in_trace && luge_stream_has_ring(&thread->stream)) {
 			struct luge_thread_record *owner = &thread->stream.queue.state->thread;
 
 			luge_task_name(owner->tid, owner->name);
@@ -233,22 +233,22 @@ void luge_pool_finish(uint32_t pid, struct luge_scratch *scratch)
 	}
 }
 
-/* The thread may be asleep with slots from before those records, so its slots come first. */
-static int pass_changes(struct luge_stream *stream, struct luge_scratch *scratch, uint64_t count)
+/* The thread may be asleep with slots from before those changes, so its slots come first. */
+static int pass_changes(struct luge_stream *stream, uint64_t count)
 {
 	int error;
 
 	if (stream->changes.number > count)
 		return 0;
 	luge_queue_publish_visible(&stream->queue);
-	error = luge_mode_chosen()->flush(stream, scratch);
+	error = luge_config.mode->flush(stream);
 	if (error)
 		return error;
 	luge_stream_pass_changes(stream, count + 1);
-	return luge_mode_chosen()->flush(stream, scratch);
+	return luge_config.mode->flush(stream);
 }
 
-void luge_pool_forget_old_changes(struct luge_scratch *scratch)
+void luge_pool_forget_old_changes(void)
 {
 	uint64_t count;
 	int error = 0;
@@ -260,8 +260,8 @@ void luge_pool_forget_old_changes(struct luge_scratch *scratch)
 	for (struct luge_thread *thread = luge_pool_first(); thread && count && !error;
 	     thread = thread->next) {
 		luge_lock_acquire(&thread->stream.drain_lock);
-		if (thread->in_trace && luge_config.has_rings)
-			error = pass_changes(&thread->stream, scratch, count);
+		if (thread->in_trace && luge_stream_has_ring(&thread->stream))
+			error = pass_changes(&thread->stream, count);
 		luge_lock_release(&thread->stream.drain_lock);
 	}
 	if (count && !error)
@@ -270,7 +270,7 @@ void luge_pool_forget_old_changes(struct luge_scratch *scratch)
 }
 
 /* One buffer from each thread in turn, so that a fast one starves no other. */
-bool luge_pool_drain_round(struct luge_scratch *scratch)
+bool luge_pool_drain_round(void)
 {
 	bool drained = false;
 
@@ -281,7 +281,7 @@ bool luge_pool_drain_round(struct luge_scratch *scratch)
 		    !luge_lock_try(&stream->drain_lock))
 			continue;
 		if (thread->in_trace && luge_queue_has_full_buffer(&stream->queue) &&
-		    !luge_mode_chosen()->consume(stream, scratch))
+		    !luge_config.mode->consume(stream))
 			drained = true;
 		luge_lock_release(&stream->drain_lock);
 	}
@@ -296,7 +296,7 @@ void luge_pool_after_fork_child(void)
 		struct luge_stream *stream = &thread->stream;
 
 		if (thread->in_trace)
-			luge_mode_chosen()->after_fork_child(stream);
+			luge_config.mode->after_fork_child(stream);
 		if (luge_lock_try(&stream->drain_lock))
 			luge_lock_release(&stream->drain_lock);
 		else

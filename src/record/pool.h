@@ -21,25 +21,24 @@ struct luge_thread {
 struct luge_thread *luge_pool_first(void);
 
 /* Gives the calling thread an empty ring. Returns NULL, with the reason, if it cannot. */
-struct luge_thread *luge_pool_acquire(uint32_t pid, struct luge_scratch *scratch,
-				      struct luge_failure *refusal);
+struct luge_thread *luge_pool_acquire(uint32_t pid, struct luge_failure *refusal);
 
 /* Marks the caller's ring as worth checking when the next thread starts. */
 void luge_pool_mark_exiting(struct luge_thread *thread);
 
 /* Takes the extents from the threads that ended first, once those of all are too many. */
-void luge_pool_trim(uint32_t pid, struct luge_scratch *scratch);
+void luge_pool_trim(uint32_t pid);
 /* At a limit: takes the extent from one thread that has ended. Returns false if none has one. */
-bool luge_pool_reclaim(uint32_t pid, struct luge_scratch *scratch);
+bool luge_pool_reclaim(uint32_t pid);
 
 /* Drains the rings of threads that are gone, and updates the names of the others. */
-void luge_pool_finish(uint32_t pid, struct luge_scratch *scratch);
+void luge_pool_finish(uint32_t pid);
 
-/* Once there are too many switch records, brings every ring past the old ones, and drops those. */
-void luge_pool_forget_old_changes(struct luge_scratch *scratch);
+/* Once there are too many patch changes, brings every ring past the old ones, and drops those. */
+void luge_pool_forget_old_changes(void);
 
 /* For the helper: drains one full buffer of each ring that it can. Returns whether it did. */
-bool luge_pool_drain_round(struct luge_scratch *scratch);
+bool luge_pool_drain_round(void);
 
 /* In a forked child, cuts every ring off from the parent's trace and frees it. */
 void luge_pool_after_fork_child(void);

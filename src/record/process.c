@@ -2,12 +2,11 @@
 
 #include "clock/clock.h"
 #include "os/log.h"
-#include "os/memory.h"
+#include "os/system.h"
 #include "os/task.h"
-#include "patch/island.h"
 #include "queue/cursor.h"
-#include "record/config.h"
 #include "record/destination.h"
+#include "record/feature.h"
 #include "record/helper.h"
 #include "record/mode.h"
 #include "record/pool.h"
@@ -16,32 +15,13 @@
 #include "trace/clock_jumps.h"
 #include "trace/metadata.h"
 #include "trace/trace.h"
-#include "trampolines/cost.h"
-#include "trampolines/table.h"
-#include "writers/snapshot.h"
 
-enum activation {
-	DORMANT, /* no sleds so far */
-	ACTIVE,
-	REFUSED,
-};
-
-struct first_sleds {
-	const char *executable;
-	const struct luge_image *image;
-};
-
-struct pause {
-	luge_callback *callback;
-	void *context;
-};
-
-static _Atomic unsigned activation;
-static void (*at_new_trace)(void);
+static atomic_bool is_active;
+static atomic_bool is_recording;
 static uint32_t process_id;
 static uint32_t fork_count; /* between the process that began the recording and this one */
 
-/* Leaves the gate open or stopped. Returns whether there is a trace. */
+/* Leaves the phase OPEN or STOPPED. Returns whether there is a trace. */
 static bool open_trace(void)
 {
 	struct luge_process_record record = {
@@ -55,70 +35,59 @@ static bool open_trace(void)
 	name = luge_destination_open(&record, fork_count);
 	if (!name) {
 		/* Later records must not reach the parent's log, which is still mapped. */
-		luge_changes_begin(record.start.ticks, !luge_config.is_recording, false);
+		luge_changes_begin(record.start.ticks, !is_recording, false);
 		luge_trace_count_untraced_child();
 		luge_hot_state_close(LUGE_PHASE_STOPPED);
 		return false;
 	}
 	luge_log(LUGE_LOG_INFO, "recording process %u to %s", process_id, name);
-	/* A request can wait for a helper that is about to look. */
-	luge_trace_control()->is_served =
-		luge_config.wants_control && luge_helper_is_expected(fork_count);
-	at_new_trace();
-	luge_snapshot_init(name, luge_destination_process_chunk());
+	LUGE_EACH_FEATURE (feature, on_trace)
+		feature->on_trace(fork_count);
+	if (luge_config.mode->begin_trace)
+		luge_config.mode->begin_trace(name);
 	luge_metadata_replay();
-	luge_changes_begin(record.start.ticks, !luge_config.is_recording,
-			   luge_mode_chosen()->has_bounded_file && !luge_config.is_shared);
-	if (luge_current_phase() == LUGE_PHASE_STOPPED)
-		return true;
-	if (luge_config.has_rings)
-		luge_hot_state_open(luge_config.ring_bytes - 1, 0);
-	else
-		luge_hot_state_open(0, luge_hot_state_count_key(fork_count));
+	luge_changes_begin(record.start.ticks, !is_recording,
+			   luge_config.mode->has_bounded_file && !luge_config.is_shared);
+	if (luge_current_phase() != LUGE_PHASE_STOPPED)
+		luge_config.mode->open_hot_state(fork_count);
 	return true;
 }
 
-static void leave_parents_trace(struct luge_scratch *scratch, void *context)
+static void leave_parents_trace(void *context)
 {
 	(void)context;
 	process_id = luge_task_pid();
 	fork_count++;
 	luge_workspaces_after_fork_child();
 	luge_helper_after_fork_child();
-	luge_snapshot_after_fork_child();
-	luge_recorder_after_fork_child(scratch, process_id, luge_trace_after_fork_child());
+	if (luge_config.mode->leave_trace)
+		luge_config.mode->leave_trace();
+	luge_recorder_after_fork_child(process_id, luge_trace_after_fork_child());
 	luge_hot_state_close(LUGE_PHASE_NO_FILE);
 }
 
 /* A child gets its file only now, so one that goes straight to exec leaves none. */
-static void ensure_trace(struct luge_scratch *scratch)
+static void ensure_trace(void)
 {
 	if (luge_current_phase() >= LUGE_PHASE_OPEN)
 		return;
 	luge_lock_acquire(&luge_hot_state.lock);
 	if (luge_current_phase() == LUGE_PHASE_FORKED)
-		leave_parents_trace(scratch, NULL);
+		leave_parents_trace(NULL);
 	if (luge_current_phase() == LUGE_PHASE_NO_FILE)
 		open_trace();
 	luge_lock_release(&luge_hot_state.lock);
 }
 
-static void run_pause(struct luge_scratch *scratch, void *context)
+void luge_slow_path_callback(void *context)
 {
-	const struct pause *pause = context;
+	const struct luge_slow_work *work = context;
 
-	ensure_trace(scratch);
-	if (pause->callback)
-		pause->callback(scratch, pause->context);
-	luge_pool_forget_old_changes(scratch);
-	luge_recorder_end_pause(scratch);
-}
-
-void luge_slow_path_run(luge_callback *callback, void *context)
-{
-	struct pause pause = {callback, context};
-
-	luge_run_on_agent_stack(run_pause, &pause);
+	ensure_trace();
+	if (work->callback)
+		work->callback(work->context);
+	luge_pool_forget_old_changes();
+	luge_recorder_end_pause();
 }
 
 void luge_slow_path_record_pause(void)
@@ -127,21 +96,10 @@ void luge_slow_path_record_pause(void)
 		luge_slow_path_run(NULL, NULL);
 }
 
-bool luge_slow_path_enter(luge_callback *callback, void *context)
-{
-	struct luge_agent_section section;
-
-	if (!luge_agent_enter(&section))
-		return false;
-	luge_slow_path_run(callback, context);
-	luge_agent_leave(&section);
-	return true;
-}
-
-static void end_thread(struct luge_scratch *scratch, void *context)
+static void end_thread(void *context)
 {
 	(void)context;
-	luge_recorder_end_thread(scratch);
+	luge_recorder_end_thread();
 }
 
 static void at_thread_exit(void *value)
@@ -155,68 +113,45 @@ static void at_thread_exit(void *value)
 		luge_run_on_agent_stack(end_thread, NULL);
 	/* Only after the main thread has left could the helper be the last one. */
 	if (luge_task_id(luge_task_pid()) == luge_task_pid())
-		luge_helper_leave_behind(luge_config.helper_has_duties);
+		luge_helper_leave_behind(luge_config.needs.helper);
 	luge_agent_leave(&section);
 }
 
-void luge_process_init(void (*on_new_trace)(void))
+void luge_process_init(void)
 {
-	at_new_trace = on_new_trace;
 	process_id = luge_task_pid();
-	luge_task_init();
-	luge_log_init();
-	luge_config_capture();
 	luge_recorder_init(process_id, at_thread_exit);
 	luge_recorder_watch_exit();
 }
 
-static void activate(struct luge_scratch *scratch, void *context)
+void luge_process_begin(void)
 {
-	const struct first_sleds *first = context;
-
-	if (!luge_config_load(first->executable))
-		return;
-	luge_destination_init(first->image);
-	luge_clock_init(luge_config.settings.clock);
-	luge_metadata_init();
-	luge_trampoline_table_init(luge_config.is_shared);
-	if (luge_config.wants_control)
-		luge_islands_vary_tails();
-	luge_memory_wipe_on_fork(&luge_hot_state, sizeof(luge_hot_state));
-	if (luge_config.has_rings)
-		luge_cost_measure();
 	/* The process may have forked while it had no sleds. */
 	process_id = luge_task_pid();
-	luge_recorder_after_fork_child(scratch, process_id, false);
-	if (luge_config.has_sieve)
-		luge_metadata_add(LUGE_CHUNK_CALL_FILTER, &luge_config.sieve,
-				  sizeof(luge_config.sieve), NULL, 0);
-	if (open_trace())
-		activation = ACTIVE;
-}
-
-bool luge_process_activate(const char *executable, const struct luge_image *image)
-{
-	if (activation == DORMANT) {
-		if (luge_workspaces_init() < 0)
-			luge_log(LUGE_LOG_WARN, "out of memory; the program runs untraced");
-		else
-			luge_run_on_agent_stack(activate, &(struct first_sleds){executable, image});
-		if (activation == DORMANT)
-			activation = REFUSED;
-	}
-	return luge_process_is_active();
+	luge_recorder_after_fork_child(process_id, false);
+	is_recording = luge_config.settings.start;
+	is_active = open_trace();
 }
 
 bool luge_process_is_active(void)
 {
-	return activation == ACTIVE;
+	return is_active;
 }
 
-static void flush(struct luge_scratch *scratch, void *context)
+bool luge_process_is_recording(void)
+{
+	return is_recording;
+}
+
+void luge_process_set_recording(bool recording)
+{
+	is_recording = recording;
+}
+
+static void flush(void *context)
 {
 	(void)context;
-	luge_recorder_flush(scratch);
+	luge_recorder_flush();
 }
 
 void luge_process_prepare_fork(void)
@@ -238,16 +173,15 @@ void luge_process_after_fork_child(void)
 	/* A traced call in a signal or fork handler may have come first. */
 	if (luge_current_phase() != LUGE_PHASE_FORKED && process_id == luge_task_pid())
 		return;
-	/* Not every kernel has wiped the gate. */
+	/* Not every kernel has wiped the hot state. */
 	luge_hot_state.lock = (struct luge_lock){0};
 	/* The parent's other threads may have had every workspace, with no room for another. */
 	luge_workspaces_after_fork_child();
 	luge_run_on_agent_stack(leave_parents_trace, NULL);
 }
 
-static void retain(struct luge_scratch *scratch, void *context)
+static void retain(void *context)
 {
-	(void)scratch;
 	(void)context;
 	luge_trace_retain();
 }
@@ -259,13 +193,12 @@ void luge_process_prepare_confinement(void)
 		luge_slow_path_run(retain, NULL);
 }
 
-static void settle(struct luge_scratch *scratch, void *status)
+static void finish(void *status)
 {
-	luge_snapshot_write_pending(scratch);
-	/* Chunks have checksums, and rings do not. */
-	luge_recorder_flush(scratch);
-	luge_recorder_seal_counters(scratch);
-	luge_pool_finish(process_id, scratch);
+	if (luge_config.mode->write_pending)
+		luge_config.mode->write_pending();
+	luge_recorder_finish();
+	luge_pool_finish(process_id);
 	luge_trace_mark_exit(*(const int *)status, luge_clock_monotonic_ns());
 }
 
@@ -275,6 +208,6 @@ bool luge_process_exit(int status)
 	if (!luge_process_is_active() || luge_current_phase() < LUGE_PHASE_OPEN ||
 	    luge_task_pid() != process_id)
 		return false;
-	luge_run_on_agent_stack(settle, &status);
+	luge_run_on_agent_stack(finish, &status);
 	return !fork_count;
 }

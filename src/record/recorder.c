@@ -4,25 +4,26 @@
 #include <string.h>
 
 #include "clock/clock.h"
-#include "features/budget/usage.h"
 #include "os/memory.h"
 #include "os/task.h"
 #include "queue/cursor.h"
-#include "record/config.h"
+#include "record/feature.h"
 #include "record/helper.h"
 #include "record/mode.h"
 #include "record/pool.h"
 #include "record/ring.h"
 #include "record/section.h"
+#include "record/workspace.h"
 #include "trace/clock_jumps.h"
 #include "trace/extents.h"
-#include "writers/count.h"
 
 /* glibc stores these in the thread's descriptor, and would call malloc for a later key. */
 #define KEYS_WITHOUT_MALLOC 32
 /* A thread that is refused a ring asks again after this many events, twice as many each time. */
 #define FIRST_RETRY_EVENTS 16
 #define LONGEST_RETRY_EVENTS 16384
+
+_Static_assert(LUGE_TASK_NAME_BYTES == LUGE_THREAD_NAME_BYTES, "the kernel writes into the record");
 
 static uint32_t process_id;
 static unsigned fork_count;
@@ -32,7 +33,7 @@ static bool has_exit_key;
 static LUGE_THREAD_LOCAL struct {
 	struct luge_thread *thread;
 	unsigned fork_count; /* `thread` is the parent's unless this is current */
-	/* From where the frames were followed to here, there is only the agent's own pause. */
+	/* Between the stream's `tracked` and this position, there is only the agent's own pause. */
 	uint64_t eventless_end;
 	struct luge_slot *inherited;
 	size_t inherited_count;
@@ -57,10 +58,14 @@ bool luge_recorder_is_attached(void)
 	return self.thread && self.fork_count == fork_count;
 }
 
+static bool has_ring(void)
+{
+	return luge_recorder_is_attached() && luge_stream_has_ring(&self.thread->stream);
+}
+
 static bool is_recording(void)
 {
-	return luge_recorder_is_attached() && luge_config.has_rings &&
-	       luge_current_phase() == LUGE_PHASE_OPEN;
+	return has_ring() && luge_current_phase() == LUGE_PHASE_OPEN;
 }
 
 static void point_cursor_at(const struct luge_queue *queue)
@@ -70,16 +75,16 @@ static void point_cursor_at(const struct luge_queue *queue)
 }
 
 /* The history of a running thread is worth more than that of one that has ended. */
-static void grow(struct luge_stream *stream, struct luge_scratch *scratch, size_t bytes)
+static void grow(struct luge_stream *stream, size_t bytes)
 {
 	struct luge_failure refusal;
 	struct luge_mapped extent;
 
 	while (!luge_extent_take(bytes, &extent, &refusal)) {
-		if (refusal.cause && luge_pool_reclaim(process_id, scratch))
+		if (refusal.cause && luge_pool_reclaim(process_id))
 			continue;
 		if (luge_ring_postpone_growth(stream) && refusal.cause &&
-		    luge_mode_chosen()->keeps_only_rings)
+		    luge_config.mode->keeps_only_rings)
 			luge_trace_note_shortage(LUGE_PRIORITY_GROWTH, refusal);
 		return;
 	}
@@ -90,13 +95,13 @@ static void grow(struct luge_stream *stream, struct luge_scratch *scratch, size_
 }
 
 /* Stamps more slots. The owner drains a full ring: overload slows, and drops nothing. */
-static bool extend(struct luge_stream *stream, struct luge_scratch *scratch)
+static bool extend(struct luge_stream *stream)
 {
-	const struct luge_mode_ops *writer = luge_mode_chosen();
+	const struct luge_mode_ops *mode = luge_config.mode;
 	struct luge_queue *queue = &stream->queue;
 	uint64_t position = queue->limit;
 	bool has_preface =
-		writer->preface && position > queue->first && position % queue->buffer_bytes == 0;
+		mode->preface && position > queue->first && position % queue->buffer_bytes == 0;
 	size_t preface_count = 0;
 	int error = 0;
 
@@ -107,18 +112,18 @@ static bool extend(struct luge_stream *stream, struct luge_scratch *scratch)
 		return true;
 	luge_lock_acquire(&stream->drain_lock);
 	if (has_preface)
-		error = writer->preface(stream, scratch, &preface_count);
+		error = mode->preface(stream, &preface_count);
 	while (!error && !luge_queue_extend(queue))
-		error = writer->consume(stream, scratch);
+		error = mode->consume(stream);
 	for (size_t i = 0; i < preface_count && !error; i++, position += LUGE_SLOT_BYTES)
 		luge_slot_commit(luge_queue_slot(queue, position), position,
-				 scratch->checkpoint[i]);
+				 luge_scratch()->checkpoint[i]);
 	luge_lock_release(&stream->drain_lock);
 	return !error;
 }
 
 /* The next empty slot's position, with the ring extended if need be; 0 if recording has stopped. */
-static uint64_t make_room(struct luge_scratch *scratch)
+static uint64_t make_room(void)
 {
 	struct luge_stream *stream = &self.thread->stream;
 	uint64_t position = luge_queue_next(&stream->queue);
@@ -127,32 +132,31 @@ static uint64_t make_room(struct luge_scratch *scratch)
 		return position;
 	/* A vfork child has descriptors and limits of its own. */
 	if (luge_ring_wanted_bytes(stream) && luge_task_pid() == process_id)
-		grow(stream, scratch, luge_ring_wanted_bytes(stream));
-	return extend(stream, scratch) ? luge_queue_next(&stream->queue) : 0;
+		grow(stream, luge_ring_wanted_bytes(stream));
+	return extend(stream) ? luge_queue_next(&stream->queue) : 0;
 }
 
-static void put(struct luge_scratch *scratch, struct luge_slot slot)
+static void put(struct luge_slot slot)
 {
-	uint64_t position = make_room(scratch);
+	uint64_t position = make_room();
 
 	if (position &&
 	    luge_slot_commit(luge_queue_slot(&self.thread->stream.queue, position), position, slot))
 		*luge_agent_saved_position() = position + LUGE_SLOT_BYTES;
 }
 
-static void put_moment(struct luge_scratch *scratch, unsigned kind, uint64_t ticks)
+static void put_moment(unsigned kind, uint64_t ticks)
 {
-	put(scratch, luge_slot_make(luge_slot_word(kind, 0), 0, ticks));
+	put(luge_slot_make(luge_slot_word(kind, 0), 0, ticks));
 }
 
-static void put_stack(struct luge_scratch *scratch, enum luge_stack_kind kind,
-		      struct luge_stack_bounds bounds)
+static void put_stack(enum luge_stack_kind kind, struct luge_stack_bounds bounds)
 {
 	if (bounds.bytes)
-		put(scratch, luge_slot_make_stack(kind, bounds.low, bounds.bytes));
+		put(luge_slot_make_stack(kind, bounds.low, bounds.bytes));
 }
 
-static void put_inherited(struct luge_scratch *scratch)
+static void put_inherited(void)
 {
 	uint64_t now = luge_clock_ticks();
 
@@ -161,7 +165,7 @@ static void put_inherited(struct luge_scratch *scratch)
 
 		if (luge_slot_kind(&slot) < LUGE_SLOT_FIRST_UNTIMED)
 			slot = luge_slot_make((uint32_t)slot.tag, luge_slot_sp(&slot), now);
-		put(scratch, slot);
+		put(slot);
 	}
 	luge_memory_unmap(self.inherited, self.inherited_count * sizeof(*self.inherited));
 	self.inherited = NULL;
@@ -170,7 +174,7 @@ static void put_inherited(struct luge_scratch *scratch)
 /* In a file that events make longer, no thread has room once one has none. */
 static void go_without_ring(struct luge_failure refusal)
 {
-	if (refusal.cause != LUGE_STOP_MEMORY && !luge_mode_chosen()->has_bounded_file)
+	if (refusal.cause != LUGE_STOP_MEMORY && !luge_config.mode->has_bounded_file)
 		luge_trace_stop(refusal.cause, refusal.error);
 	if (luge_current_phase() != LUGE_PHASE_OPEN)
 		return;
@@ -181,13 +185,13 @@ static void go_without_ring(struct luge_failure refusal)
 	luge_cursor.events_until_retry = self.retry_events;
 }
 
-void luge_recorder_attach(struct luge_scratch *scratch)
+void luge_recorder_attach(void)
 {
 	struct luge_failure refusal;
 
-	if (luge_recorder_is_attached())
+	if (luge_recorder_is_attached() || luge_current_phase() != LUGE_PHASE_OPEN)
 		return;
-	self.thread = luge_pool_acquire(process_id, scratch, &refusal);
+	self.thread = luge_pool_acquire(process_id, &refusal);
 	self.fork_count = fork_count;
 	self.eventless_end = 0;
 	if (!self.thread) {
@@ -196,27 +200,20 @@ void luge_recorder_attach(struct luge_scratch *scratch)
 	}
 	luge_cursor.events_until_retry = 0;
 	luge_recorder_watch_exit();
-	if (!luge_config.has_rings)
+	if (!has_ring())
 		return;
 	point_cursor_at(&self.thread->stream.queue);
 	if (self.inherited)
-		put_inherited(scratch);
-	put_stack(scratch, LUGE_STACK_THREAD, luge_task_stack());
-	put_stack(scratch, LUGE_STACK_SIGNAL, luge_task_signal_stack());
+		put_inherited();
+	put_stack(LUGE_STACK_THREAD, luge_task_stack());
+	put_stack(LUGE_STACK_SIGNAL, luge_task_signal_stack());
 }
 
-void luge_recorder_add_counter(struct luge_scratch *scratch, uint32_t function)
+void luge_recorder_make_room_for(uint32_t function)
 {
-	const struct luge_mapped *slab;
-
-	luge_recorder_attach(scratch);
-	slab = self.thread ? luge_counters_for(&self.thread->stream, function) : NULL;
-	if (!slab)
-		return;
-	luge_cursor.slots = luge_mapped_content(slab);
-	*luge_agent_saved_position() =
-		atomic_load_explicit(&luge_hot_state.count_key, memory_order_relaxed) +
-		slab->record.content_bytes / sizeof(uint64_t);
+	luge_recorder_attach();
+	if (luge_recorder_is_attached() && luge_current_phase() == LUGE_PHASE_OPEN)
+		luge_config.mode->make_room(&self.thread->stream, function);
 }
 
 /* What a reader needs of a thread that is killed before its next drain. */
@@ -240,28 +237,21 @@ static uint64_t pause_ticks(void)
 	return ticks ? ticks : luge_clock_ticks();
 }
 
-static void charge_pause(uint64_t begin_ticks)
-{
-	if (!luge_config.helper_drains && luge_usage_is_ready())
-		luge_helper_notify();
-	luge_usage_charge(luge_clock_ticks() - begin_ticks);
-}
-
-void luge_recorder_end_pause(struct luge_scratch *scratch)
+void luge_recorder_end_pause(void)
 {
 	uint64_t begin_ticks = pause_ticks();
 
 	if (!is_recording())
 		return;
-	luge_pool_trim(process_id, scratch);
+	luge_pool_trim(process_id);
 	update_state(self.thread->stream.queue.state);
-	put_moment(scratch, LUGE_SLOT_PAUSE_BEGIN, begin_ticks);
-	if (!make_room(scratch))
+	put_moment(LUGE_SLOT_PAUSE_BEGIN, begin_ticks);
+	if (!make_room())
 		return;
-	if (luge_config.settings.budget_ppm)
-		charge_pause(begin_ticks);
+	LUGE_EACH_FEATURE (feature, on_pause)
+		feature->on_pause(luge_clock_ticks() - begin_ticks);
 	*luge_agent_pause_start() = luge_clock_ticks();
-	put_moment(scratch, LUGE_SLOT_PAUSE_END, *luge_agent_pause_start());
+	put_moment(LUGE_SLOT_PAUSE_END, *luge_agent_pause_start());
 }
 
 uint32_t luge_recorder_serial(void)
@@ -269,40 +259,40 @@ uint32_t luge_recorder_serial(void)
 	return luge_recorder_is_attached() ? self.thread->serial : 0;
 }
 
-void luge_recorder_put(struct luge_scratch *scratch, struct luge_slot slot)
+void luge_recorder_put(struct luge_slot slot)
 {
 	if (is_recording())
-		put(scratch, slot);
+		put(slot);
 }
 
-void luge_recorder_annotate(struct luge_scratch *scratch, struct luge_slot head, const void *text)
+void luge_recorder_annotate(struct luge_slot head, const void *text)
 {
 	size_t length = luge_slot_function(&head);
 
 	if (!is_recording())
 		return;
-	put(scratch, luge_slot_make((uint32_t)head.tag, luge_slot_sp(&head), pause_ticks()));
+	put(luge_slot_make((uint32_t)head.tag, luge_slot_sp(&head), pause_ticks()));
 	for (size_t done = 0; done < length; done += sizeof(uint64_t)) {
 		struct luge_slot piece = {.tag = LUGE_SLOT_TEXT};
 
 		memcpy(&piece.value, (const char *)text + done,
 		       LUGE_MIN(length - done, sizeof(piece.value)));
-		put(scratch, piece);
+		put(piece);
 	}
 }
 
-void luge_recorder_end_thread(struct luge_scratch *scratch)
+void luge_recorder_end_thread(void)
 {
 	if (is_recording()) {
-		put_moment(scratch, LUGE_SLOT_THREAD_END, luge_clock_ticks());
+		put_moment(LUGE_SLOT_THREAD_END, luge_clock_ticks());
 		update_state(self.thread->stream.queue.state);
-		luge_pool_trim(process_id, scratch);
+		luge_pool_trim(process_id);
 	}
 	if (luge_recorder_is_attached())
 		luge_pool_mark_exiting(self.thread);
 }
 
-void luge_recorder_flush(struct luge_scratch *scratch)
+void luge_recorder_flush(void)
 {
 	struct luge_stream *stream;
 
@@ -312,17 +302,16 @@ void luge_recorder_flush(struct luge_scratch *scratch)
 	update_state(stream->queue.state);
 	luge_queue_publish(&stream->queue, luge_queue_next(&stream->queue));
 	luge_lock_acquire(&stream->drain_lock);
-	luge_mode_chosen()->flush(stream, scratch);
+	luge_config.mode->flush(stream);
 	luge_lock_release(&stream->drain_lock);
 }
 
-void luge_recorder_seal_counters(struct luge_scratch *scratch)
+void luge_recorder_finish(void)
 {
-	if (!luge_recorder_is_attached() || luge_config.has_rings)
-		return;
-	/* The next call takes the slow path, which opens the slab again. */
-	*luge_agent_saved_position() = 0;
-	luge_mode_chosen()->flush(&self.thread->stream, scratch);
+	/* Chunks have checksums, and rings do not. */
+	luge_recorder_flush();
+	if (luge_recorder_is_attached() && luge_config.mode->finish)
+		luge_config.mode->finish(&self.thread->stream);
 }
 
 void luge_recorder_mark_flushed(void)
@@ -331,16 +320,16 @@ void luge_recorder_mark_flushed(void)
 }
 
 /*
- * Follows the slots that were not yet drained at the fork. They are in pages shared with the
+ * Tracks the slots that were not yet drained at the fork. They are in pages shared with the
  * parent, which runs on, so a copy counts only if the parent had not freed or moved them by its
  * end.
  */
-static bool catch_up(struct luge_stream *stream, struct luge_scratch *scratch)
+static bool catch_up(struct luge_stream *stream)
 {
 	const struct luge_queue *queue = &stream->queue;
 	const struct luge_mapped *extent = &stream->growth.extent;
 	uint64_t extent_word = extent->pages ? luge_extent_word(extent->record) : 0;
-	struct luge_slot *copy = scratch->checkpoint;
+	struct luge_slot *copy = luge_scratch()->checkpoint;
 	uint64_t end = *luge_agent_saved_position();
 
 	for (uint64_t position = LUGE_MAX(stream->tracked, self.eventless_end); position < end;) {
@@ -360,16 +349,16 @@ static bool catch_up(struct luge_stream *stream, struct luge_scratch *scratch)
 	return true;
 }
 
-static void set_frames_aside(struct luge_stream *stream, struct luge_scratch *scratch)
+static void set_frames_aside(struct luge_stream *stream)
 {
 	/* If the helper held the lock at the fork and had work, the frames are half updated. */
 	bool locked = luge_lock_try(&stream->drain_lock);
 
 	if (!locked && stream->tracked != stream->queue.published)
 		return;
-	/* The calls so far are the parent's to fold. */
+	/* The calls so far belong in the parent's profile. */
 	stream->calls.observer = NULL;
-	if (catch_up(stream, scratch)) {
+	if (catch_up(stream)) {
 		self.inherited_count = luge_calls_checkpoint_count(&stream->calls);
 		self.inherited = luge_memory_map(self.inherited_count * sizeof(*self.inherited));
 	}
@@ -379,10 +368,10 @@ static void set_frames_aside(struct luge_stream *stream, struct luge_scratch *sc
 		luge_lock_release(&stream->drain_lock);
 }
 
-void luge_recorder_after_fork_child(struct luge_scratch *scratch, uint32_t pid, bool keep_frames)
+void luge_recorder_after_fork_child(uint32_t pid, bool keep_frames)
 {
-	if (keep_frames && luge_recorder_is_attached() && luge_config.has_rings)
-		set_frames_aside(&self.thread->stream, scratch);
+	if (keep_frames && has_ring())
+		set_frames_aside(&self.thread->stream);
 	luge_pool_after_fork_child();
 	*luge_agent_saved_position() = *luge_agent_pause_start() = 0;
 	luge_cursor.events_until_retry = self.retry_events = 0;

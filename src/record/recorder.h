@@ -1,7 +1,7 @@
-/* The calling thread's end of its ring, on the slow path. The caller is a guest, inside a job. */
+/* The calling thread's end of its ring, on the slow path. Callers are on the agent stack. */
 #pragma once
 
-#include "record/scratch.h"
+#include "format/slot.h"
 
 /* Call once. `pid` is this process. */
 void luge_recorder_init(uint32_t pid, void (*at_thread_exit)(void *));
@@ -11,33 +11,33 @@ void luge_recorder_watch_exit(void);
 
 bool luge_recorder_is_attached(void);
 
-/* Gives the thread a ring if it has none, and a limit allows. The gate is open. */
-void luge_recorder_attach(struct luge_scratch *scratch);
+/* Gives the thread a ring if it has none, the phase is OPEN, and the limits allow. */
+void luge_recorder_attach(void);
 
-/* The same for count mode, where it gets a counter for this function. */
-void luge_recorder_add_counter(struct luge_scratch *scratch, uint32_t function);
+/* The same for a mode that has no rings, where it gets a place for this function. */
+void luge_recorder_make_room_for(uint32_t function);
 
 /* The rest do nothing for a thread that has no ring, or once the recording has stopped. */
 
-/* Records as a pause the time for which it has been a guest, and leaves room for an event. */
-void luge_recorder_end_pause(struct luge_scratch *scratch);
+/* Records as a pause its time inside the agent so far, and leaves room for an event. */
+void luge_recorder_end_pause(void);
 
 /* The thread's number in the trace, or 0. */
 uint32_t luge_recorder_serial(void);
 
 /* Within a pause: records a slot that has no time. */
-void luge_recorder_put(struct luge_scratch *scratch, struct luge_slot slot);
+void luge_recorder_put(struct luge_slot slot);
 
 /* Within a pause: records a mark or a program's event, as of the start of that pause. */
-void luge_recorder_annotate(struct luge_scratch *scratch, struct luge_slot head, const void *text);
+void luge_recorder_annotate(struct luge_slot head, const void *text);
 
-void luge_recorder_end_thread(struct luge_scratch *scratch);
+void luge_recorder_end_thread(void);
 
-/* Has the writer deal with all that the thread has recorded. */
-void luge_recorder_flush(struct luge_scratch *scratch);
+/* Has the mode deal with all that the thread has recorded. */
+void luge_recorder_flush(void);
 
-/* In count mode, at the exit: gives the thread's counts their checksum. */
-void luge_recorder_seal_counters(struct luge_scratch *scratch);
+/* At the exit of the process, with or without a ring: makes what it has recorded final. */
+void luge_recorder_finish(void);
 
 /* After a flush and its pause: spares a forked child from reading the pause in the shared ring. */
 void luge_recorder_mark_flushed(void);
@@ -46,4 +46,4 @@ void luge_recorder_mark_flushed(void);
  * In a forked child, gives up all rings. With `keep_frames`, the caller's open frames are set
  * aside, and become the first slots of its next ring.
  */
-void luge_recorder_after_fork_child(struct luge_scratch *scratch, uint32_t pid, bool keep_frames);
+void luge_recorder_after_fork_child(uint32_t pid, bool keep_frames);

@@ -1,6 +1,6 @@
 /*
  * The lock on all that is known of the loaded objects, and on their code. A thread may take it more
- * than once. Callers are guests.
+ * than once. Callers are inside the agent.
  */
 #pragma once
 
@@ -13,5 +13,5 @@ bool luge_registry_try_lock(void);
 bool luge_registry_lock_patiently(void);
 void luge_registry_unlock(void);
 
-/* By the calling thread. It touches no vector register. */
+/* By the calling thread. It is scalar code. */
 bool luge_registry_is_held(void);

@@ -1,5 +1,7 @@
 #include "record/ring.h"
 
+#include <errno.h>
+
 #include "os/memory.h"
 #include "queue/cursor.h"
 #include "record/config.h"
@@ -24,7 +26,7 @@ static void move(struct luge_stream *stream, const struct luge_mapped *place, ui
 	stream->growth.moved_at = stream->queue.limit;
 }
 
-bool luge_growth_open(struct luge_stream *stream, struct luge_failure *refusal)
+int luge_ring_open(struct luge_stream *stream, struct luge_failure *refusal)
 {
 	struct luge_queue *queue = &stream->queue;
 	size_t bytes = luge_config.ring_bytes;
@@ -33,12 +35,13 @@ bool luge_growth_open(struct luge_stream *stream, struct luge_failure *refusal)
 		bytes >>= GROWTH_BITS;
 	stream->ring.record = (struct luge_mapped_record){.content_bytes = bytes};
 	if (!luge_trace_try_mapped(LUGE_CHUNK_RING, LUGE_PRIORITY_THREAD, &stream->ring, refusal))
-		return false;
+		return -ENOSPC;
 	queue->state = stream->ring.pages;
 	/* What a forked child has inherited here is not to be moved. */
 	queue->head = queue->published = queue->limit;
 	move(stream, &stream->ring, 0);
-	return true;
+	stream->changes = luge_changes_recent(&stream->was_off_at_open);
+	return 0;
 }
 
 size_t luge_ring_wanted_bytes(const struct luge_stream *stream)
@@ -72,7 +75,7 @@ bool luge_ring_postpone_growth(struct luge_stream *stream)
 	return is_first;
 }
 
-void luge_growth_begin(struct luge_stream *stream)
+static void unmap_outgrown(struct luge_stream *stream)
 {
 	struct luge_growth *growth = &stream->growth;
 
@@ -81,17 +84,28 @@ void luge_growth_begin(struct luge_stream *stream)
 	growth->postponed_until = 0;
 }
 
+int luge_ring_begin(struct luge_stream *stream, const struct luge_thread_record *thread)
+{
+	luge_calls_release(&stream->calls);
+	if (luge_calls_init(&stream->calls, &stream->heap.allocator, NULL) < 0)
+		return luge_stream_out_of_memory();
+	unmap_outgrown(stream);
+	luge_queue_restart(&stream->queue, thread);
+	stream->tracked = stream->queue.first;
+	return 0;
+}
+
 void luge_ring_shrink(struct luge_stream *stream)
 {
 	luge_queue_restart(&stream->queue, &(struct luge_thread_record){0});
 	stream->tracked = stream->queue.first;
 	move(stream, &stream->ring, 0);
-	luge_growth_begin(stream);
+	unmap_outgrown(stream);
 	luge_extent_give_back(&stream->growth.extent);
 	luge_trace_unmap(&stream->growth.extent);
 }
 
-void luge_growth_after_fork_child(struct luge_stream *stream)
+void luge_ring_after_fork_child(struct luge_stream *stream)
 {
 	struct luge_mapped *extent = &stream->growth.extent;
 	bool is_callers = luge_cursor.slots == (char *)stream->queue.slots;
@@ -102,9 +116,16 @@ void luge_growth_after_fork_child(struct luge_stream *stream)
 			luge_memory_replace(extent->pages, luge_mapped_bytes(extent));
 	} else if (luge_lock_try(&stream->drain_lock)) {
 		/* With the lock held at the fork, these addresses might be free, or reused. */
-		luge_growth_begin(stream);
+		unmap_outgrown(stream);
 		luge_trace_unmap(extent);
 		luge_lock_release(&stream->drain_lock);
 	}
 	stream->growth = (struct luge_growth){0};
+	luge_queue_publish(&stream->queue, stream->queue.head);
+}
+
+void luge_ring_open_hot_state(uint32_t fork_count)
+{
+	(void)fork_count;
+	luge_hot_state_open(luge_config.ring_bytes - 1, 0);
 }

@@ -8,25 +8,22 @@
 
 #include "record/stream.h"
 
-/* Adds the ring's own chunk to the trace. Returns false, with the reason, at a limit. */
-bool luge_growth_open(struct luge_stream *stream, struct luge_failure *refusal);
+/* A mode that has rings uses these for, or in, its operations of the same names. */
+void luge_ring_open_hot_state(uint32_t fork_count);
+int luge_ring_open(struct luge_stream *stream, struct luge_failure *refusal);
+int luge_ring_begin(struct luge_stream *stream, const struct luge_thread_record *thread);
+/*
+ * The ring of the thread that forked keeps its addresses, since a signal handler can return to a
+ * trampoline that has one.
+ */
+void luge_ring_after_fork_child(struct luge_stream *stream);
 
 /* For the producer, with no lock, when all its slots are filled: the size to grow to, or 0. */
 size_t luge_ring_wanted_bytes(const struct luge_stream *stream);
 /* For the producer: moves the ring to an extent of that size. */
 void luge_ring_grow(struct luge_stream *stream, const struct luge_mapped *extent);
-/* For the producer, with no lock, if there is no such extent. Returns whether that is news. */
+/* For the producer, with no lock, if there is no such extent. True the first time. */
 bool luge_ring_postpone_growth(struct luge_stream *stream);
-
-/* For a new owner: unmaps the extents that the last one outgrew. */
-void luge_growth_begin(struct luge_stream *stream);
 
 /* Once the owner is gone: drops its slots, and gives back all but the ring's own chunk. */
 void luge_ring_shrink(struct luge_stream *stream);
-
-/*
- * In a forked child, with no lock: cuts the ring off from the parent's trace. The ring of the
- * thread that forked keeps its addresses, since a signal handler can return to a trampoline that
- * has one.
- */
-void luge_growth_after_fork_child(struct luge_stream *stream);

@@ -1,8 +1,15 @@
-/* The memory in which one chunk is built. Its user has it alone. */
+/* The memory in which one chunk is built. A thread on the agent stack has one to itself. */
 #pragma once
 
-#include "features/call_filter/call_filter.h"
+#include "calls/calls.h"
 #include "format/pack.h"
+
+/* What a feature's filter_buffer has left of one buffer so far. */
+struct luge_kept_slots {
+	struct luge_slot slots[LUGE_BUFFER_MAX_SLOTS];
+	uint8_t marks[LUGE_BUFFER_MAX_SLOTS]; /* the feature's own, one for each slot */
+	size_t count;
+};
 
 struct luge_scratch {
 	struct luge_packer *packer;
@@ -10,7 +17,7 @@ struct luge_scratch {
 	struct luge_events_record events;
 	uint8_t packed[LUGE_PACKED_MAX_BYTES];
 	struct luge_slot checkpoint[LUGE_CHECKPOINT_MAX_SLOTS];
-	struct luge_call_filter sieve;
+	struct luge_kept_slots kept;
 };
 
 _Static_assert(offsetof(struct luge_scratch, packed) - offsetof(struct luge_scratch, chunk) ==

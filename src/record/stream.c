@@ -1,14 +1,15 @@
 #include "record/stream.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "calls/track.h"
 #include "clock/clock.h"
-#include "features/budget/usage.h"
 #include "format/anchors.h"
 #include "format/chunk.h"
-#include "record/config.h"
-#include "record/ring.h"
+#include "record/feature.h"
+#include "record/mode.h"
+#include "record/workspace.h"
 #include "trace/clock_jumps.h"
 
 int luge_stream_out_of_memory(void)
@@ -21,46 +22,33 @@ void luge_stream_init(struct luge_stream *stream)
 {
 	stream->drain_lock = (struct luge_lock){0};
 	stream->calls = (struct luge_calls){0};
-	stream->fold = NULL;
+	memset(stream->mode_state, 0, luge_config.mode->state_bytes);
 	luge_heap_init(&stream->heap);
 }
 
-int luge_stream_open(struct luge_stream *stream, struct luge_failure *refusal)
+int luge_stream_feed_frames(struct luge_stream *stream, const struct luge_slot *slots, size_t count)
 {
-	bool is_off;
-
-	stream->changes = luge_changes_recent(&is_off);
-	if (stream->fold) {
-		stream->fold->progress.change_count = stream->changes.number;
-		stream->fold->progress.is_off = is_off;
-	}
-	return luge_growth_open(stream, refusal) ? 0 : -ENOSPC;
+	return luge_calls_track(&stream->calls, slots, count);
 }
 
-int luge_stream_begin(struct luge_stream *stream, const struct luge_thread_record *thread)
+/* Frames that are open at a patch change may return unseen, so checkpoints must not keep them. */
+void luge_stream_drop_frames(struct luge_stream *stream, const struct luge_patch_change *change)
 {
-	luge_calls_release(&stream->calls);
-	if (luge_calls_init(&stream->calls, &stream->heap.allocator, NULL) < 0)
-		return luge_stream_out_of_memory();
-	luge_growth_begin(stream);
-	luge_queue_restart(&stream->queue, thread);
-	stream->tracked = stream->queue.first;
-	return 0;
+	luge_calls_pass_change(&stream->calls, change, 0);
 }
 
-void luge_stream_after_fork_child(struct luge_stream *stream)
+int luge_stream_consume_all(struct luge_stream *stream)
 {
-	luge_growth_after_fork_child(stream);
-	luge_queue_publish(&stream->queue, stream->queue.head);
+	int error = 0;
+
+	while (!error && luge_queue_backlog_bytes(&stream->queue))
+		error = luge_config.mode->consume(stream);
+	return error;
 }
 
-/* Frames that are open at a switch may return unseen, so checkpoints must not keep them. */
 static void pass_change(struct luge_stream *stream, const struct luge_patch_change *change)
 {
-	if (stream->fold)
-		luge_profiler_pass_change(stream->fold, change);
-	else
-		luge_calls_pass_change(&stream->calls, change, 0);
+	luge_config.mode->pass_change(stream, change);
 	stream->changes.number++;
 }
 
@@ -70,30 +58,7 @@ void luge_stream_pass_changes(struct luge_stream *stream, uint64_t number)
 		pass_change(stream, luge_changes_at(&stream->changes));
 }
 
-/* A profile keeps no moments, so a jump of the clock must be taken out before it is folded in. */
-static int fold(struct luge_stream *stream, const struct luge_slot *slots, size_t count)
-{
-	int error = 0;
-
-	for (size_t part; count && !error; slots += part, count -= part) {
-		part = luge_clock_jumps_bridge(&stream->fold->progress.last_ticks, slots, count);
-		error = luge_profiler_feed(stream->fold, slots, part);
-	}
-	return error;
-}
-
-static int feed(struct luge_stream *stream, struct luge_call_filter *sieve,
-		const struct luge_slot *slots, size_t count)
-{
-	if (luge_config.settings.budget_ppm)
-		luge_usage_feed(slots, count);
-	if (sieve)
-		return luge_call_filter_feed(sieve, &stream->calls, slots, count);
-	return stream->fold ? fold(stream, slots, count)
-			    : luge_calls_track(&stream->calls, slots, count);
-}
-
-/* A record that seems yet to come is from before the counter was reset. */
+/* A change with a time in the future was made before the counter was reset. */
 static size_t slots_before(const struct luge_slot *slots, size_t count,
 			   const struct luge_patch_change *change)
 {
@@ -104,7 +69,7 @@ static size_t slots_before(const struct luge_slot *slots, size_t count,
 	return luge_slots_before(slots, count, now, change->ticks);
 }
 
-int luge_stream_track(struct luge_stream *stream, uint64_t position, struct luge_call_filter *sieve)
+int luge_stream_track(struct luge_stream *stream, uint64_t position)
 {
 	luge_clock_jumps_check();
 	while (stream->tracked < position) {
@@ -115,7 +80,9 @@ int luge_stream_track(struct luge_stream *stream, uint64_t position, struct luge
 		size_t count = (size_t)(end - stream->tracked) / LUGE_SLOT_BYTES;
 		size_t before = change ? slots_before(slots, count, change) : count;
 
-		if (feed(stream, sieve, slots, before) < 0)
+		LUGE_EACH_FEATURE (feature, on_buffer)
+			feature->on_buffer(slots, before);
+		if (luge_config.mode->feed(stream, slots, before) < 0)
 			return luge_stream_out_of_memory();
 		if (before < count)
 			pass_change(stream, change);
@@ -133,8 +100,9 @@ struct luge_events_record luge_stream_describe(const struct luge_stream *stream,
 	};
 }
 
-void luge_stream_seal(struct luge_scratch *scratch)
+void luge_stream_seal(void)
 {
+	struct luge_scratch *scratch = luge_scratch();
 	const uint8_t *end = luge_packer_finish(scratch->packer, scratch->packed);
 
 	luge_chunk_seal(&scratch->chunk, LUGE_CHUNK_EVENTS,

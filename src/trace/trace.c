@@ -61,6 +61,7 @@ int luge_trace_open(struct luge_sink *new_sink, uint64_t max_bytes, bool shares)
 		atomic_fetch_add_explicit(&header->processes, 1, memory_order_relaxed);
 
 	sink = new_sink;
+	luge_trace_count_lost_in(header);
 	committed_bytes = header->committed_bytes;
 	size_limit_bytes = max_bytes;
 	stopped = false;
@@ -292,14 +293,6 @@ void luge_trace_copy_losses(struct luge_header *copy)
 		copy->lost[0].events += header->lost[i].events;
 }
 
-void luge_trace_count_lost(void)
-{
-	size_t index = (size_t)(luge_hash((uintptr_t)&luge_cursor, 16) % LUGE_LOST_COUNTERS);
-
-	if (sink)
-		atomic_fetch_add_explicit(&header->lost[index].events, 1, memory_order_relaxed);
-}
-
 void luge_trace_mark_exit(int status, uint64_t now_ns)
 {
 	if (!sink || is_shared)
@@ -317,6 +310,7 @@ bool luge_trace_after_fork_child(void)
 	if (sink)
 		sink->ops->close(sink, false);
 	sink = NULL;
+	luge_trace_count_lost_in(NULL);
 	lock = (struct luge_lock){0};
 	return was_recording;
 }

@@ -82,6 +82,8 @@ void luge_trace_stop(enum luge_stop_cause cause, int error);
 
 /* Counts an event that found no ring. It touches no vector register. */
 void luge_trace_count_lost(void);
+/* For trace.c: the header that counts those, or NULL while the process has no trace of its own. */
+void luge_trace_count_lost_in(struct luge_header *header);
 
 void luge_trace_mark_exit(int status, uint64_t now_ns);
 

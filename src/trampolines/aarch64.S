@@ -8,6 +8,7 @@
  * relies on: libgcc has none for the pc.
  */
 #include "format/slot.h"
+#include "os/aarch64.inc"
 #include "queue/cursor.h"
 
 #define PC 15
@@ -21,20 +22,6 @@
 #define AT_HWCAP2 26
 
 	.arch_extension sve
-
-.macro begin name, visibility
-	.p2align 6
-	.globl	\name
-	\visibility \name
-	.type	\name, %function
-\name:
-	.cfi_startproc
-.endm
-
-.macro function name, visibility=.hidden
-begin \name, \visibility
-	hint	#34			/* bti c */
-.endm
 
 .macro entry_for_calls name
 begin \name, .hidden
@@ -56,11 +43,6 @@ entry_for_calls \name
 	.cfi_def_cfa_offset 0
 	.cfi_same_value x30
 	hint	#34			/* bti c */
-.endm
-
-.macro end name
-	.cfi_endproc
-	.size	\name, . - \name
 .endm
 
 .macro save_four
@@ -275,25 +257,6 @@ end \name
 .endr
 .endm
 
-.macro each_neon_pair instruction
-	\instruction q0, q1, [sp]
-	\instruction q2, q3, [sp, #32]
-	\instruction q4, q5, [sp, #64]
-	\instruction q6, q7, [sp, #96]
-	\instruction q8, q9, [sp, #128]
-	\instruction q10, q11, [sp, #160]
-	\instruction q12, q13, [sp, #192]
-	\instruction q14, q15, [sp, #224]
-	\instruction q16, q17, [sp, #256]
-	\instruction q18, q19, [sp, #288]
-	\instruction q20, q21, [sp, #320]
-	\instruction q22, q23, [sp, #352]
-	\instruction q24, q25, [sp, #384]
-	\instruction q26, q27, [sp, #416]
-	\instruction q28, q29, [sp, #448]
-	\instruction q30, q31, [sp, #480]
-.endm
-
 	.text
 
 fast_trampoline luge_trampoline_call, luge_trampoline_general_call
@@ -318,25 +281,6 @@ function luge_trampoline_rehearse
 .endr
 	ret
 end luge_trampoline_rehearse
-
-.macro enter_frame bytes
-	hint	#25			/* paciasp */
-	.cfi_negate_ra_state
-	stp	x29, x30, [sp, #-\bytes]!
-	.cfi_def_cfa_offset \bytes
-	.cfi_offset x29, -\bytes
-	.cfi_offset x30, -\bytes + 8
-	mov	x29, sp
-.endm
-
-.macro leave_frame bytes
-	ldp	x29, x30, [sp], #\bytes
-	.cfi_def_cfa sp, 0
-	.cfi_restore x29
-	.cfi_restore x30
-	hint	#29			/* autiasp */
-	.cfi_negate_ra_state
-.endm
 
 /* What luge_run_handler has found and saved. */
 #define STREAMING_BIT 0
@@ -405,66 +349,7 @@ function luge_trampolines_init
 	ret
 end luge_trampolines_init
 
-#define NEON_BYTES 512
-
-/* Unless a frame is marked as a signal's, gdb stops at one that lies above its caller's. */
-function luge_call_on_stack
-	.cfi_signal_frame
-	enter_frame 32
-	.cfi_def_cfa_register x29
-	mrs	x3, fpcr
-	mrs	x4, fpsr
-	stp	x3, x4, [x29, #16]
-	and	x2, x2, #-16
-	sub	sp, x2, #NEON_BYTES
-	each_neon_pair stp
-	msr	fpcr, xzr
-
-	mov	x2, x0
-	mov	x0, x1
-	blr	x2
-
-	each_neon_pair ldp
-	ldp	x3, x4, [x29, #16]
-	msr	fpcr, x3
-	msr	fpsr, x4
-	mov	sp, x29
-	leave_frame 32
-	ret
-end luge_call_on_stack
-
-/* Neither function takes a floating-point argument. */
-.macro interposer name, hook
-function \name, .globl
-	enter_frame 80
-	stp	x0, x1, [sp, #16]
-	stp	x2, x3, [sp, #32]
-	stp	x4, x5, [sp, #48]
-	stp	x6, x7, [sp, #64]
-	bl	\hook
-	mov	x16, x0
-	ldp	x0, x1, [sp, #16]
-	ldp	x2, x3, [sp, #32]
-	ldp	x4, x5, [sp, #48]
-	ldp	x6, x7, [sp, #64]
-	leave_frame 80
-	br	x16
-end \name
-.endm
-
-interposer dlsym, luge_before_dlsym
-interposer makecontext, luge_before_makecontext
-
 	.bss
 	.p2align 4
 features:				/* the two words of hardware capabilities */
 	.zero	16
-
-	/* A GNU property: this code is fit for branch target identification and signed returns. */
-	.section .note.gnu.property, "a"
-	.p2align 3
-	.long	4, 16, 5
-	.asciz	"GNU"
-	.long	0xc0000000, 4, 3, 0
-
-	.section .note.GNU-stack, "", %progbits

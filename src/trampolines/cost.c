@@ -1,11 +1,9 @@
 #include "trampolines/cost.h"
 
-#include <stdio.h>
-
 #include "clock/clock.h"
+#include "format/slot.h"
 #include "patch/island.h"
 #include "queue/cursor.h"
-#include "record/config.h"
 #include "trampolines/trampolines.h"
 
 enum {
@@ -14,8 +12,6 @@ enum {
 	RING_SLOTS = 256,
 	CALLS = 64,
 };
-
-static double event_ticks;
 
 static uint64_t time_round(void (*trampoline)(void))
 {
@@ -40,23 +36,15 @@ static uint64_t time_round(void (*trampoline)(void))
 	return ticks;
 }
 
-void luge_cost_measure(void)
+double luge_cost_measure(void)
 {
 	uint64_t least = UINT64_MAX;
-	char text[24];
 
 	for (int i = 0; i < ROUNDS; i++) {
 		uint64_t ticks = time_round(luge_island_home()->trampolines[LUGE_TRAMPOLINE_CALL]);
 
 		least = LUGE_MIN(least, ticks);
 	}
-	/* A coarse clock may not have moved, and the budget divides by this. */
-	event_ticks = (double)LUGE_MAX(least, 1) / (2 * CALLS);
-	snprintf(text, sizeof(text), "%llu", (unsigned long long)(event_ticks * 1000));
-	luge_config_add_fact("event_milliticks", text);
-}
-
-double luge_cost_event_ticks(void)
-{
-	return event_ticks;
+	/* A coarse clock may not have moved, and callers divide by the result. */
+	return (double)LUGE_MAX(least, 1) / (2 * CALLS);
 }

@@ -1,10 +1,8 @@
-/* What it costs to record one event, on this machine and with this clock. */
+/* What recording costs on this machine. */
 #pragma once
 
 /*
- * Runs the real trampoline for a few microseconds, and adds the result to the process's facts.
- * Call it in a job, before the gate opens.
+ * Times the call trampoline on a ring of its own, and returns the ticks for one event. The caller
+ * is on the agent stack, and no sled is patched yet.
  */
-void luge_cost_measure(void);
-
-double luge_cost_event_ticks(void);
+double luge_cost_measure(void);

@@ -1,3 +1,3 @@
 uses = ['os', 'format', 'clock', 'patch', 'queue', 'trace', 'record']
-sources = files('cost.c', 'table.c', architecture + '.S')
-scalar_sources = files('events.c')
+sources = files('cost.c', 'events.c', 'table.c', architecture + '.S')
+scalar_sources = files('events_scalar.c')

@@ -9,6 +9,7 @@ void luge_trampoline_table_init(bool counts_are_shared)
 	bool fast = luge_clock_source() == LUGE_CLOCK_CYCLES && luge_has_fast_trampolines();
 	struct luge_island island = {0};
 
+	luge_trampolines_init();
 	island.trampolines[LUGE_TRAMPOLINE_CALL] =
 		fast ? luge_trampoline_call : luge_trampoline_general_call;
 	island.trampolines[LUGE_TRAMPOLINE_TAIL_OUT] =

@@ -22,7 +22,7 @@ void luge_trampoline_general_tail(void);
 void luge_trampoline_count(void);
 void luge_trampoline_shared_count(void); /* atomic, for a file that processes share */
 void luge_trampoline_event(void);
-/* General ones that also record arguments, results and callers, and time calls for triggers. */
+/* General ones that also call the features' before_event and after_event. */
 void luge_trampoline_hooked_call(void);
 void luge_trampoline_hooked_tail(void);
 
@@ -37,18 +37,5 @@ void luge_on_hooked_tail(const struct luge_registers *registers);
 /* Calls one of the targets twice, each time as an entry sled would. */
 void luge_trampoline_rehearse(void (*trampoline)(void));
 
-/* Learns what state the processor has. Call it once, before luge_call_on_stack(). */
+/* Call once, before any trampoline runs. */
 void luge_trampolines_init(void);
-
-/*
- * Runs the function on another stack, with the default floating-point environment, and then puts
- * back all vector, mask and x87 state. The caller blocks signals.
- */
-void luge_call_on_stack(void (*function)(void *), void *argument, void *stack_top);
-
-/*
- * dlsym() looks at its return address, and makecontext() is variadic, so C cannot wrap them. The
- * assembly definitions call these with the same arguments, and jump to the address they return.
- */
-void *luge_before_dlsym(const void *handle);
-void *luge_before_makecontext(const void *context);

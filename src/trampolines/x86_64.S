@@ -3,9 +3,8 @@
  * at each. The flags are dead at the sleds that use the fast ones. The red zone is free, or stepped
  * over, wherever a patched sled makes its call.
  */
-#include <cet.h>
-
 #include "format/slot.h"
+#include "os/x86_64.inc"
 #include "patch/x86_64.h"
 #include "queue/cursor.h"
 
@@ -15,37 +14,6 @@
 /* The offset of rseq_cs in struct rseq, and the signature that glibc registers. */
 #define RSEQ_CS 8
 #define RSEQ_SIGNATURE 0x53053053
-
-.macro function name, visibility=.hidden
-	.p2align 6
-	.globl	\name
-	\visibility \name
-	.type	\name, @function
-\name:
-	.cfi_startproc
-	_CET_ENDBR
-.endm
-
-.macro end name
-	.cfi_endproc
-	.size	\name, . - \name
-.endm
-
-.macro save registers:vararg
-.irp register, \registers
-	push	%\register
-	.cfi_adjust_cfa_offset 8
-	.cfi_rel_offset %\register, 0
-.endr
-.endm
-
-.macro restore registers:vararg
-.irp register, \registers
-	pop	%\register
-	.cfi_adjust_cfa_offset -8
-	.cfi_restore %\register
-.endr
-.endm
 
 /*
  * At an exit, clang's CFI still has rbp in the slot that it was popped from, where the sled's call
@@ -223,97 +191,14 @@ function luge_trampoline_rehearse
 	ret
 end luge_trampoline_rehearse
 
-#define CPUID_OSXSAVE (1 << 27)
-#define FXSAVE_BYTES 512
-#define XSAVE_HEADER_BYTES 64
-/* x87, SSE, AVX, the three parts of AVX-512, and APX. No compiler uses AMX tiles unasked. */
-#define XSAVE_COMPONENTS 0x800e7
-
 function luge_trampolines_init
-	save	rbx
 	mov	__rseq_offset@GOTPCREL(%rip), %rax
 	mov	(%rax), %rax
 	mov	%rax, rseq_offset(%rip)
-
-	mov	$1, %eax
-	cpuid
-	test	$CPUID_OSXSAVE, %ecx
-	jz	1f
-	mov	$0xd, %eax
-	xor	%ecx, %ecx
-	cpuid
-	mov	%rbx, xsave_bytes(%rip)
-1:	restore	rbx
 	ret
 end luge_trampolines_init
 
-/* Unless a frame is marked as a signal's, gdb stops at one that lies above its caller's. */
-function luge_call_on_stack
-	.cfi_signal_frame
-	save	rbp
-	mov	%rsp, %rbp
-	.cfi_def_cfa_register %rbp
-	sub	$FXSAVE_BYTES, %rdx
-	sub	xsave_bytes(%rip), %rdx
-	and	$-64, %rdx
-	mov	%rdx, %rsp
-
-	cmpq	$0, xsave_bytes(%rip)
-	je	1f
-	/* xsave writes only part of the header, and xrstor faults unless the rest is zero. */
-.irp word, 0, 1, 2, 3, 4, 5, 6, 7
-	movq	$0, FXSAVE_BYTES + \word * XSAVE_HEADER_BYTES / 8(%rsp)
-.endr
-	mov	$XSAVE_COMPONENTS, %eax
-	xor	%edx, %edx
-	xsave64	(%rsp)
-	jmp	2f
-1:	fxsave64 (%rsp)
-
-2:	fninit
-	ldmxcsr	default_mxcsr(%rip)
-	mov	%rdi, %rax
-	mov	%rsi, %rdi
-	call	*%rax
-
-	cmpq	$0, xsave_bytes(%rip)
-	je	3f
-	mov	$XSAVE_COMPONENTS, %eax
-	xor	%edx, %edx
-	xrstor64 (%rsp)
-	jmp	4f
-3:	fxrstor64 (%rsp)
-
-4:	mov	%rbp, %rsp
-	.cfi_def_cfa_register %rsp
-	restore	rbp
-	ret
-end luge_call_on_stack
-
-/* Neither function takes a floating-point argument. */
-.macro interposer name, hook
-function \name, .globl
-	save	rax, rdi, rsi, rdx, rcx, r8, r9
-	call	\hook
-	mov	%rax, %r11
-	restore	r9, r8, rcx, rdx, rsi, rdi, rax
-	jmp	*%r11
-end \name
-.endm
-
-interposer dlsym, luge_before_dlsym
-interposer makecontext, luge_before_makecontext
-
-	.section .rodata
-	.p2align 2
-default_mxcsr:
-	.long	0x1f80
-
 	.bss
 	.p2align 3
-xsave_bytes:				/* 0 where there is only fxsave */
-	.zero	8
 rseq_offset:				/* a copy, which saves the hot path a load */
 	.zero	8
-
-	.section .note.GNU-stack, "", @progbits

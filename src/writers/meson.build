@@ -1,2 +1,2 @@
 uses = ['base', 'os', 'format', 'calls', 'options', 'clock', 'queue', 'sinks', 'trace', 'record']
-sources = files('count.c', 'profile.c', 'ring.c', 'snapshot.c', 'trace.c')
+sources = files('count.c', 'history.c', 'profile.c', 'ring.c', 'snapshot.c', 'trace.c')

@@ -10,7 +10,9 @@
 #include "format/stop.h"
 #include "options/output_path.h"
 #include "os/log.h"
+#include "record/destination.h"
 #include "record/pool.h"
+#include "record/workspace.h"
 #include "sinks/draft.h"
 #include "sinks/file_sink.h"
 #include "sinks/publish.h"
@@ -18,7 +20,7 @@
 #include "trace/clock_jumps.h"
 #include "trace/metadata.h"
 #include "trace/trace.h"
-#include "writers/ring.h"
+#include "writers/history.h"
 
 enum phase {
 	IDLE,
@@ -44,17 +46,15 @@ static struct luge_file_sink draft_file;
 static struct luge_memory_sink draft_object;
 static uint32_t last_number;
 static const char *ring_name;
-static const struct luge_chunk *process;
 static struct {
 	struct luge_chunk chunk;
 	struct luge_snapshot_record record;
-	char trigger[1024];
+	char label[1024];
 } request;
 
-void luge_snapshot_init(const char *trace_name, const struct luge_chunk *process_chunk)
+void luge_snapshot_init(const char *trace_name)
 {
 	ring_name = trace_name;
-	process = process_chunk;
 }
 
 void luge_snapshot_after_fork_child(void)
@@ -72,7 +72,7 @@ void luge_snapshot_after_fork_child(void)
 		piece = luge_history_free_piece(piece);
 }
 
-bool luge_snapshot_request(const struct luge_snapshot_record *record, struct luge_span trigger)
+bool luge_snapshot_request(const struct luge_snapshot_record *record, struct luge_span label)
 {
 	unsigned expected = IDLE;
 
@@ -81,9 +81,9 @@ bool luge_snapshot_request(const struct luge_snapshot_record *record, struct lug
 	luge_history_freeze();
 	request.record = *record;
 	request.record.number = ++last_number;
-	snprintf(request.trigger, sizeof(request.trigger), "%.*s", LUGE_SPAN_ARGS(trigger));
+	snprintf(request.label, sizeof(request.label), "%.*s", LUGE_SPAN_ARGS(label));
 	luge_chunk_seal(&request.chunk, LUGE_CHUNK_SNAPSHOT,
-			sizeof(request.record) + strlen(request.trigger) + 1, 0);
+			sizeof(request.record) + strlen(request.label) + 1, 0);
 	atomic_store(&phase, PENDING);
 	return true;
 }
@@ -103,13 +103,13 @@ static void append(const struct luge_chunk *chunk, void *context)
 	output->size_bytes += luge_chunk_span(chunk);
 }
 
-static int write_content(struct luge_sink *sink, const struct history *history,
-			 struct luge_scratch *scratch)
+static int write_content(struct luge_sink *sink, const struct history *history)
 {
+	struct luge_scratch *scratch = luge_scratch();
 	struct luge_header header = {.end_ns = history->taken_ns, .ending = LUGE_ENDING_SNAPSHOT};
 	struct output output = {.sink = sink, .size_bytes = LUGE_HEADER_BYTES};
 
-	append(process, &output);
+	append(luge_destination_process_chunk(), &output);
 	luge_metadata_each(append, &output);
 	luge_clock_jumps_each(append, &output);
 	if (luge_changes_copy(append, &output) < 0)
@@ -120,7 +120,7 @@ static int write_content(struct luge_sink *sink, const struct history *history,
 		scratch->events = piece->record;
 		luge_packer_begin(scratch->packer);
 		luge_packer_add(scratch->packer, piece->slots, piece->record.slot_count);
-		luge_stream_seal(scratch);
+		luge_stream_seal();
 		append(&scratch->chunk, &output);
 	}
 	luge_trace_copy_losses(&header);
@@ -129,8 +129,7 @@ static int write_content(struct luge_sink *sink, const struct history *history,
 	return output.error;
 }
 
-static int write_file(const struct history *history, struct luge_scratch *scratch,
-		      char path[PATH_MAX])
+static int write_file(const struct history *history, char path[PATH_MAX])
 {
 	char wanted[PATH_MAX];
 	int error;
@@ -140,7 +139,7 @@ static int write_file(const struct history *history, struct luge_scratch *scratc
 			? luge_file_sink_create(&draft_file, &(struct luge_file_plan){.path = path})
 			: -ENAMETOOLONG;
 	if (!error) {
-		error = write_content(&draft_file.sink, history, scratch);
+		error = write_content(&draft_file.sink, history);
 		draft_file.sink.ops->close(&draft_file.sink, false);
 		error = error ? error
 			      : luge_draft_name((struct luge_draft){.path = draft_file.path},
@@ -156,8 +155,7 @@ static int write_file(const struct history *history, struct luge_scratch *scratc
 	return error;
 }
 
-static int write_object(const struct history *history, struct luge_scratch *scratch,
-			const char *name)
+static int write_object(const struct history *history, const char *name)
 {
 	struct luge_problem problem;
 	int error = luge_publish_prepare(&draft_object, name);
@@ -169,7 +167,7 @@ static int write_object(const struct history *history, struct luge_scratch *scra
 			name, luge_error_text(error));
 		return error;
 	}
-	error = write_content(&draft_object.sink, history, scratch);
+	error = write_content(&draft_object.sink, history);
 	if (error) {
 		luge_stop_describe(&problem, draft_object.sink.failure, error);
 		luge_log(LUGE_LOG_WARN, "cannot write the snapshot %s: %s", name, problem.text);
@@ -180,7 +178,7 @@ static int write_object(const struct history *history, struct luge_scratch *scra
 	return error;
 }
 
-static int write_requested(struct luge_scratch *scratch)
+static int write_requested(void)
 {
 	struct history history;
 	char path[PATH_MAX];
@@ -195,8 +193,8 @@ static int write_requested(struct luge_scratch *scratch)
 	/* A path that is cut short here has no room for a draft's suffix either. */
 	snprintf(path, sizeof(path), "%.*s.snapshot-%u.luge",
 		 (int)luge_output_stem_length(ring_name), ring_name, request.record.number);
-	error = luge_publish_is_chosen() ? write_object(&history, scratch, path)
-					 : write_file(&history, scratch, path);
+	error = luge_publish_is_chosen() ? write_object(&history, path)
+					 : write_file(&history, path);
 	while (history.pieces)
 		history.pieces = luge_history_free_piece(history.pieces);
 	if (!error) {
@@ -207,7 +205,7 @@ static int write_requested(struct luge_scratch *scratch)
 	return error;
 }
 
-int luge_snapshot_write_pending(struct luge_scratch *scratch)
+int luge_snapshot_write_pending(void)
 {
 	int error = 0;
 
@@ -215,12 +213,12 @@ int luge_snapshot_write_pending(struct luge_scratch *scratch)
 		return 0;
 	luge_lock_acquire(&writing);
 	if (atomic_load(&phase) == PENDING)
-		error = write_requested(scratch);
+		error = write_requested();
 	luge_lock_release(&writing);
 	return error;
 }
 
-int luge_snapshot_write_now(struct luge_scratch *scratch)
+int luge_snapshot_write_now(void)
 {
 	const struct luge_snapshot_record record = {.cause = LUGE_SNAPSHOT_BY_PROGRAM};
 	int error;
@@ -228,11 +226,11 @@ int luge_snapshot_write_now(struct luge_scratch *scratch)
 	luge_lock_acquire(&writing);
 	while (!luge_snapshot_request(&record, luge_span_of(""))) {
 		if (atomic_load(&phase) == PENDING)
-			write_requested(scratch);
+			write_requested();
 		else
 			LUGE_SYSCALL(sched_yield, 0);
 	}
-	error = write_requested(scratch);
+	error = write_requested();
 	luge_lock_release(&writing);
 	return error;
 }

@@ -1,19 +1,41 @@
 /* Trace mode: every buffer becomes a chunk of the trace. */
 #include <errno.h>
 
-#include "record/config.h"
-#include "record/mode.h"
+#include "record/feature.h"
+#include "record/ring.h"
+#include "record/workspace.h"
 #include "trace/trace.h"
-#include "trampolines/cost.h"
+#include "writers/modes.h"
 
 /* A checkpoint is written once this many slots have passed for each of its own. */
 #define SLOTS_PER_CHECKPOINT_SLOT 64
 
-/* Lets a reader pick up the open frames here, after damage. Returns its number of slots. */
-static size_t pack_checkpoint(struct luge_stream *stream, struct luge_scratch *scratch)
+/* A stream's mode_state. */
+struct checkpoints {
+	uint64_t last_position;
+};
+
+static const struct luge_feature *filtering_feature(void)
 {
-	uint64_t slots_since =
-		(stream->tracked - stream->chunks.checkpoint_position) / LUGE_SLOT_BYTES;
+	LUGE_EACH_FEATURE (feature, filter_buffer)
+		return feature;
+	return NULL;
+}
+
+static int feed(struct luge_stream *stream, const struct luge_slot *slots, size_t count)
+{
+	const struct luge_feature *filter = filtering_feature();
+
+	return filter ? filter->filter_buffer(&luge_scratch()->kept, &stream->calls, slots, count)
+		      : luge_stream_feed_frames(stream, slots, count);
+}
+
+/* Lets a reader pick up the open frames here, after damage. Returns its number of slots. */
+static size_t pack_checkpoint(struct luge_stream *stream)
+{
+	struct luge_scratch *scratch = luge_scratch();
+	struct checkpoints *checkpoints = stream->mode_state;
+	uint64_t slots_since = (stream->tracked - checkpoints->last_position) / LUGE_SLOT_BYTES;
 	size_t count;
 
 	if (stream->calls.has_forgotten)
@@ -23,7 +45,7 @@ static size_t pack_checkpoint(struct luge_stream *stream, struct luge_scratch *s
 		return 0;
 	luge_calls_checkpoint(&stream->calls, scratch->checkpoint);
 	luge_packer_add(scratch->packer, scratch->checkpoint, count);
-	stream->chunks.checkpoint_position = stream->tracked;
+	checkpoints->last_position = stream->tracked;
 	return count;
 }
 
@@ -32,13 +54,14 @@ static bool has_no_time_to_spare(const struct luge_slot *slots, size_t count, ui
 {
 	return !luge_config.helper_drains && luge_slot_kind(slots) < LUGE_SLOT_FIRST_UNTIMED &&
 	       (double)luge_ticks_since(last_ticks, luge_slot_ticks(slots)) <
-		       2 * (double)count * luge_cost_event_ticks();
+		       2 * (double)count * luge_config.event_ticks;
 }
 
-static int drain(struct luge_stream *stream, struct luge_scratch *scratch)
+static int drain(struct luge_stream *stream)
 {
+	struct luge_scratch *scratch = luge_scratch();
 	struct luge_events_record *record = &scratch->events;
-	struct luge_call_filter *sieve = luge_config.has_sieve ? &scratch->sieve : NULL;
+	struct luge_kept_slots *kept = filtering_feature() ? &scratch->kept : NULL;
 	struct luge_queue *queue = &stream->queue;
 	uint64_t head = atomic_load_explicit(&queue->head, memory_order_relaxed);
 	size_t count;
@@ -49,18 +72,18 @@ static int drain(struct luge_stream *stream, struct luge_scratch *scratch)
 	*record = luge_stream_describe(stream, head);
 	record->events_before = stream->calls.event_count;
 	luge_packer_begin(scratch->packer);
-	record->checkpoint_count = (uint32_t)pack_checkpoint(stream, scratch);
-	if (sieve)
-		sieve->count = 0;
-	if (luge_stream_track(stream, head + count * LUGE_SLOT_BYTES, sieve) < 0)
+	record->checkpoint_count = (uint32_t)pack_checkpoint(stream);
+	if (kept)
+		kept->count = 0;
+	if (luge_stream_track(stream, head + count * LUGE_SLOT_BYTES) < 0)
 		return -ECANCELED;
-	record->slot_count = (uint32_t)(sieve ? sieve->count : count);
+	record->slot_count = (uint32_t)(kept ? kept->count : count);
 	record->dropped_count = (uint32_t)count - record->slot_count;
-	luge_packer_add(scratch->packer, sieve ? sieve->slots : slots, record->slot_count);
+	luge_packer_add(scratch->packer, kept ? kept->slots : slots, record->slot_count);
 	record->event_count = (uint32_t)(stream->calls.event_count - record->events_before);
 	if (has_no_time_to_spare(slots, count, stream->calls.last_ticks))
 		luge_packer_hurry(scratch->packer);
-	luge_stream_seal(scratch);
+	luge_stream_seal();
 
 	/* Until the release, the slots are in the file twice. Their sequence number says so. */
 	if (luge_trace_append(&scratch->chunk) < 0)
@@ -71,17 +94,27 @@ static int drain(struct luge_stream *stream, struct luge_scratch *scratch)
 
 static int begin(struct luge_stream *stream, const struct luge_thread_record *thread)
 {
-	if (luge_stream_begin(stream, thread) < 0)
+	struct checkpoints *checkpoints = stream->mode_state;
+
+	if (luge_ring_begin(stream, thread) < 0)
 		return -ECANCELED;
-	stream->chunks.checkpoint_position = stream->queue.first;
+	checkpoints->last_position = stream->queue.first;
 	return 0;
 }
 
 const struct luge_mode_ops luge_trace_mode = {
-	.open = luge_stream_open,
+	.sled_kinds = LUGE_ENTRY_SLEDS | LUGE_EXIT_SLEDS | LUGE_USER_EVENT_SLEDS,
+	.call_trampoline = LUGE_TRAMPOLINE_CALL,
+	.state_bytes = sizeof(struct checkpoints),
+	.least_buffers = 1,
+	.drains = true,
+	.open_hot_state = luge_ring_open_hot_state,
+	.open = luge_ring_open,
 	.begin = begin,
-	.after_fork_child = luge_stream_after_fork_child,
+	.flush = luge_stream_consume_all,
+	.retire = luge_stream_consume_all,
 	.consume = drain,
-	.flush = luge_mode_consume_all,
-	.retire = luge_mode_consume_all,
+	.feed = feed,
+	.pass_change = luge_stream_drop_frames,
+	.after_fork_child = luge_ring_after_fork_child,
 };

@@ -27,7 +27,7 @@ def symbols(nm: str, option: str, archives: list[str]) -> set[str]:
 def includes(folder: Path) -> Graph:
     """From each file's name to the project's headers that it includes."""
     return {path.name: set(re.findall(r'^#\s*include "(.+)"', path.read_text(), re.MULTILINE))
-            for path in sorted(folder.iterdir()) if path.suffix in (".c", ".h", ".S")}
+            for path in sorted(folder.iterdir()) if path.suffix in (".c", ".h", ".S", ".inc")}
 
 
 def check_includes(folder: Path, name: str, uses: list[str]) -> list[str]:
@@ -38,10 +38,10 @@ def check_includes(folder: Path, name: str, uses: list[str]) -> list[str]:
 
 
 def check_cycles(folder: Path, name: str) -> list[str]:
-    """A source file and the header of the same name count as one."""
+    """NAME.c, NAME_scalar.c and NAME.h count as one."""
     modules: Graph = {}
     for file, headers in includes(folder).items():
-        stem = Path(file).stem
+        stem = Path(file).stem.removesuffix("_scalar")
         modules.setdefault(stem, set()).update(
             {Path(header).stem for header in headers if header.startswith(f"{name}/")} - {stem})
     try:

@@ -1,16 +1,13 @@
-/* LUGE_BACKTRACE: the native stack at the entry of chosen functions. Callers are guests. */
+/* LUGE_BACKTRACE: the native stack at the entry of chosen functions. */
 #pragma once
 
+#include "modules/id_table.h"
 #include "os/machine.h"
-#include "record/scratch.h"
 
-bool luge_backtrace_is_wanted(void);
+/* Not 0 for the chosen functions. */
+extern LUGE_HIDDEN struct luge_id_table luge_backtrace_ids;
 
-/*
- * Loads libunwind if it is wanted, once, or says why it cannot. It calls dlopen(), so the caller
- * holds no lock of the agent's.
- */
-void luge_backtrace_start(void);
-
-/* Within a pause: records the callers of the function whose entry sled saved these registers. */
-void luge_backtrace_record(struct luge_scratch *scratch, const struct luge_registers *registers);
+/* The feature's before_event. */
+void luge_backtrace_record(const struct luge_registers *registers, unsigned kind);
+/* Its slow path: records the callers of the function whose entry sled saved these registers. */
+void luge_backtrace_callback(void *registers);

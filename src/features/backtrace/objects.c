@@ -8,6 +8,7 @@
 #include "features/backtrace/port.h"
 #include "features/backtrace/walk.h"
 #include "os/heap.h"
+#include "record/workspace.h"
 #include "trace/metadata.h"
 #include "trace/trace.h"
 
@@ -93,15 +94,15 @@ static void describe_vdso(struct luge_packer *packer)
 }
 
 void luge_objects_describe(const char *path, const struct luge_image *image,
-			   const struct luge_elf_file *file, struct luge_packer *packer)
+			   const struct luge_elf_file *file)
 {
 	struct luge_symbols symbols =
 		file && file->symbols.count ? file->symbols : luge_symbols_dynamic(image);
 
 	if (!described_builds.allocator) {
 		described_builds.allocator = luge_heap_init(&heap);
-		describe_vdso(packer);
+		describe_vdso(luge_scratch()->packer);
 	}
 	luge_walk_forget_rules();
-	describe(path, image, &symbols, packer);
+	describe(path, image, &symbols, luge_scratch()->packer);
 }

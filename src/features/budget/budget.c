@@ -1,19 +1,19 @@
 /*
+ * LUGE_BUDGET: keeps the cost of tracing under a share of the program's own processor time.
+ *
  * The program earns credit as it runs, and tracing spends it. So a burst of calls is recorded
  * whole, and functions are muted only once the credit is gone. A probe patches muted functions
- * again, at the price of all the credit: those that are still too costly go within a buffer or two.
+ * again, at the price of all the credit: those that are still too costly are muted again within a
+ * buffer or two.
  */
-#include "features/budget/budget.h"
-
 #include "clock/clock.h"
 #include "features/budget/policy.h"
-#include "features/capture/capture.h"
 #include "modules/patching.h"
 #include "modules/registry.h"
 #include "queue/cursor.h"
-#include "record/config.h"
+#include "record/feature.h"
+#include "record/helper.h"
 #include "trace/metadata.h"
-#include "trampolines/cost.h"
 
 /* Parts of the budget. The cost of an event is measured where caches and predictors are warm. */
 #define EARNING_PART 0.8
@@ -48,7 +48,7 @@ static struct {
 
 /* The helper's too, and a forked child inherits them. */
 static bool has_muted;
-static bool holds_are_stale; /* the modules' may differ from what the meter says */
+static bool modules_are_stale; /* their `disabled_by` may differ from the usages' `due_at` */
 
 static double share(void)
 {
@@ -60,10 +60,11 @@ static double credit_for(double seconds)
 	return share() * EARNING_PART * seconds * account.second;
 }
 
-void luge_budget_init(void)
+static void open_account(bool is_child)
 {
+	(void)is_child;
 	if (!luge_usage_init())
-		holds_are_stale = has_muted;
+		modules_are_stale = has_muted;
 	account.second = (double)luge_clock_ticks_in(LUGE_NS_PER_SECOND);
 	account.credit = credit_for(FIRST_CREDIT_SECONDS);
 	account.updated_at = luge_clock_ticks();
@@ -87,7 +88,7 @@ static void update_account(uint64_t now)
 	double events = (double)luge_usage_take_events();
 	double charges = (double)luge_usage_take_charges() +
 			 advance(&account.updated_helper_ns, luge_clock_thread_ns());
-	double cost = events * luge_cost_event_ticks() + charges;
+	double cost = events * luge_config.event_ticks + charges;
 	double worked = LUGE_MAX(used - cost, (double)(now - account.updated_at) * LEAST_LOAD);
 	double most = credit_for(MOST_CREDIT_SECONDS);
 
@@ -100,14 +101,15 @@ static void update_account(uint64_t now)
 	account.updated_at = now;
 }
 
+/* Another feature depends on seeing every call of it. */
 static bool is_protected(uint32_t function)
 {
-	return luge_details_of(function);
+	return luge_interest_in(function);
 }
 
 static struct luge_policy make_policy(uint64_t now)
 {
-	double trampoline = luge_cost_event_ticks();
+	double trampoline = luge_config.event_ticks;
 	double buffer_work = account.charges / LUGE_MAX(account.events, 1);
 
 	return (struct luge_policy){
@@ -121,8 +123,8 @@ static struct luge_policy make_policy(uint64_t now)
 	};
 }
 
-/* Only the helper changes `due_at`, so this needs the meter only to keep the array in place. */
-static bool set_holds(struct luge_module *module)
+/* Only the helper changes `due_at`, so the usages are locked only to keep the array in place. */
+static bool copy_muting(struct luge_module *module)
 {
 	struct luge_window window = luge_usage_open();
 	bool has_changed = false;
@@ -145,7 +147,7 @@ static void apply(struct luge_module *module, const char *path, const struct lug
 		  void *context)
 {
 	static bool has_warned;
-	int error = set_holds(module) ? luge_patching_refresh(module, image) : 0;
+	int error = copy_muting(module) ? luge_patching_refresh(module, image) : 0;
 
 	(void)context;
 	if (error && !has_warned)
@@ -169,38 +171,60 @@ static void decide(uint64_t now, bool probes)
 		/* The next probe finds out when the first is due. */
 		account.next_due = changes ? now : account.next_due;
 	}
-	/* Before the meter is free, so that a child that keeps its history has these too. */
+	/* Before the usages are unlocked, so that a child that keeps them has these too. */
 	has_muted |= changes > 0;
-	holds_are_stale |= changes > 0;
+	modules_are_stale |= changes > 0;
 	luge_usage_close(true);
 	account.processor_time = account.charges = account.events = 0;
 }
 
-long luge_budget_serve(void)
+static long serve(void)
 {
-	unsigned gate = luge_current_phase();
+	unsigned phase = luge_current_phase();
 	uint64_t now;
 	bool probes;
 
-	if (!luge_config.settings.budget_ppm)
-		return 0;
 	/* A child has no trace until its first event, and may never fill a buffer to wake this. */
-	if (gate != LUGE_PHASE_OPEN)
-		return has_muted && gate != LUGE_PHASE_STOPPED ? POLL_NS : 0;
-	/* Only now, or it could be earlier than the opening of a child's account. */
+	if (phase != LUGE_PHASE_OPEN)
+		return has_muted && phase != LUGE_PHASE_STOPPED ? POLL_NS : 0;
+	/* Read after the phase, or it could be earlier than the opening of a child's account. */
 	now = luge_clock_ticks();
 	update_account(now);
 	probes = account.next_due && account.next_due <= now &&
 		 account.credit >= credit_for(MOST_CREDIT_SECONDS / 2);
 	if (probes || luge_usage_is_ready())
 		decide(now, probes);
-	if (holds_are_stale) {
+	if (modules_are_stale) {
 		luge_registry_await_loader();
 		luge_registry_lock();
 		luge_islands_vary_tails();
 		luge_registry_each_module(apply, NULL);
-		holds_are_stale = false;
+		modules_are_stale = false;
 		luge_registry_unlock();
 	}
 	return account.next_due ? POLL_NS : 0;
 }
+
+static void charge_pause(uint64_t ticks)
+{
+	if (!luge_config.helper_drains && luge_usage_is_ready())
+		luge_helper_notify();
+	luge_usage_charge(ticks);
+}
+
+static int configure(const struct luge_settings *settings, struct luge_needs *needs,
+		     struct luge_problem *problem)
+{
+	(void)problem;
+	needs->helper |= settings->budget_ppm > 0;
+	return settings->budget_ppm > 0;
+}
+
+const struct luge_feature luge_budget_feature = {
+	.configure = configure,
+	.on_trace = open_account,
+	.on_pause = charge_pause,
+	.on_buffer = luge_usage_feed,
+	.on_helper_wake = serve,
+	.lost_without_helper = "budget",
+};

@@ -1,4 +1,2 @@
-uses = [
-  'base', 'os', 'format', 'calls', 'clock', 'queue', 'trace', 'record', 'modules', 'trampolines',
-]
+uses = ['base', 'os', 'format', 'calls', 'clock', 'queue', 'trace', 'record', 'modules']
 sources = files('budget.c', 'policy.c', 'usage.c')

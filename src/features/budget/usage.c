@@ -38,16 +38,16 @@ static struct {
 	size_t function_count;
 	size_t function_capacity;
 	uint64_t span;
-} meter;
+} sampled;
 
 bool luge_usage_init(void)
 {
-	/* If a thread of the parent had it at the fork, it may be half changed. */
-	bool is_kept = meter.heap.allocator.resize && luge_lock_try(&lock);
+	/* If a thread of the parent held the lock at the fork, `sampled` may be half changed. */
+	bool is_kept = sampled.heap.allocator.resize && luge_lock_try(&lock);
 
 	if (!is_kept) {
-		meter = (typeof(meter)){0};
-		luge_heap_init(&meter.heap);
+		sampled = (typeof(sampled)){0};
+		luge_heap_init(&sampled.heap);
 	}
 	lock = (struct luge_lock){0};
 	untaken_events = untaken_charges = 0;
@@ -58,10 +58,11 @@ bool luge_usage_init(void)
 
 static bool add_to_window(uint32_t function)
 {
-	if (luge_reserve(&meter.heap.allocator, (void *)&meter.functions, &meter.function_capacity,
-			 meter.function_count + 1, sizeof(function)) < 0)
+	if (luge_reserve(&sampled.heap.allocator, (void *)&sampled.functions,
+			 &sampled.function_capacity, sampled.function_count + 1,
+			 sizeof(function)) < 0)
 		return false;
-	meter.functions[meter.function_count++] = function;
+	sampled.functions[sampled.function_count++] = function;
 	return true;
 }
 
@@ -73,7 +74,8 @@ static uint64_t since(uint64_t ticks, uint64_t earlier)
 static void end_calls_below(struct sampler *sampler, uint64_t sp, uint64_t ticks)
 {
 	for (; sampler->top->sp < sp; sampler->top--)
-		meter.usages[sampler->top->function].duration += since(ticks, sampler->top->start);
+		sampled.usages[sampler->top->function].duration +=
+			since(ticks, sampler->top->start);
 }
 
 static void time_event(struct sampler *sampler, const struct luge_slot *slot)
@@ -86,19 +88,19 @@ static void time_event(struct sampler *sampler, const struct luge_slot *slot)
 		end_calls_below(sampler, call.sp + !sampler->is_jumping, call.start);
 		if (sampler->top < &sampler->calls[MAX_DEPTH]) {
 			*++sampler->top = call;
-			meter.usages[call.function].calls++;
+			sampled.usages[call.function].calls++;
 		}
 	} else if (kind != LUGE_SLOT_TAIL_INTO) {
 		end_calls_below(sampler, call.sp, call.start);
 		if (sampler->top == sampler->calls)
-			meter.usages[call.function].duration +=
+			sampled.usages[call.function].duration +=
 				since(call.start, sampler->first_ticks);
 		end_calls_below(sampler, call.sp + 1, call.start);
 	}
 	sampler->is_jumping = kind == LUGE_SLOT_TAIL_INTO;
 }
 
-/* Buffers wait in the queue, and say nothing of what has been done about them since. */
+/* Whether the event was recorded before its function was last muted or unmuted. */
 static bool is_outdated(const struct luge_usage *usage, const struct luge_slot *slot)
 {
 	int64_t age = luge_ticks_since(usage->changed_at, luge_slot_ticks(slot));
@@ -111,11 +113,11 @@ static void sample_event(struct sampler *sampler, const struct luge_slot *slot)
 	uint32_t function = luge_slot_function(slot);
 	struct luge_usage *usage;
 
-	if (function >= meter.usage_count &&
-	    luge_reserve(&meter.heap.allocator, (void *)&meter.usages, &meter.usage_count,
+	if (function >= sampled.usage_count &&
+	    luge_reserve(&sampled.heap.allocator, (void *)&sampled.usages, &sampled.usage_count,
 			 (size_t)function + 1, sizeof(*usage)) < 0)
 		return;
-	usage = &meter.usages[function];
+	usage = &sampled.usages[function];
 	time_event(sampler, slot);
 	if (is_outdated(usage, slot))
 		return;
@@ -142,7 +144,7 @@ static void sample(const struct luge_slot *slots, size_t count)
 	if (!events)
 		return;
 	end_calls_below(&sampler, UINT64_MAX, last_ticks);
-	meter.span += since(last_ticks, sampler.first_ticks);
+	sampled.span += since(last_ticks, sampler.first_ticks);
 	window_events += events;
 }
 
@@ -179,15 +181,15 @@ bool luge_usage_is_ready(void)
 struct luge_window luge_usage_open(void)
 {
 	luge_lock_acquire(&lock);
-	return (struct luge_window){meter.usages,         meter.usage_count, meter.functions,
-				    meter.function_count, window_events,     meter.span};
+	return (struct luge_window){sampled.usages,         sampled.usage_count, sampled.functions,
+				    sampled.function_count, window_events,       sampled.span};
 }
 
 void luge_usage_close(bool restart)
 {
-	while (restart && meter.function_count)
-		meter.usages[meter.functions[--meter.function_count]].window_events = 0;
+	while (restart && sampled.function_count)
+		sampled.usages[sampled.functions[--sampled.function_count]].window_events = 0;
 	if (restart)
-		window_events = meter.span = 0;
+		window_events = sampled.span = 0;
 	luge_lock_release(&lock);
 }

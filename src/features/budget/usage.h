@@ -1,13 +1,13 @@
 /*
  * What tracing has cost, and which functions it was spent on, as seen in the buffers that are
- * followed. All times are in ticks. Callers are inside a job.
+ * tracked. All times are in ticks. Callers are on the agent stack.
  */
 #pragma once
 
 #include "format/slot.h"
 
 struct luge_usage {
-	/* In the current window, and since the function was last muted or let back. */
+	/* In the current window, and since the function was last muted or unmuted. */
 	uint64_t window_events;
 	uint64_t changed_at;
 	/* In all that has been sampled. A call that leaves its buffer counts up to there. */
@@ -32,7 +32,7 @@ struct luge_window {
 /* For a forked child too. Returns whether it keeps the functions' history, as it does if sound. */
 bool luge_usage_init(void);
 
-/* Neither waits. While another thread has the meter, slots are counted and not sampled. */
+/* Neither waits. While another thread has the usages locked, slots are counted and not sampled. */
 void luge_usage_feed(const struct luge_slot *slots, size_t count);
 /* For the agent's work outside the trampolines. */
 void luge_usage_charge(uint64_t ticks);
@@ -44,6 +44,6 @@ uint64_t luge_usage_take_charges(void);
 /* Whether the window has seen enough to judge by. */
 bool luge_usage_is_ready(void);
 
-/* Gives the caller the meter, until it closes that. With `restart`, a new window then begins. */
+/* Lock and unlock the usages. With `restart`, a new window begins at the unlocking. */
 struct luge_window luge_usage_open(void);
 void luge_usage_close(bool restart);

@@ -1,13 +1,18 @@
-#include "features/call_filter/call_filter.h"
-
+/*
+ * LUGE_MIN_TIME, LUGE_MAX_DEPTH and LUGE_INSIDE in trace mode: keeps the file small by taking out
+ * the unwanted calls that begin and end in one buffer. What is left has the same calls otherwise.
+ */
 #include <errno.h>
 #include <sys/single_threaded.h>
 
 #include "calls/plain_calls.h"
 #include "clock/clock.h"
-#include "features/capture/capture.h"
-#include "record/config.h"
+#include "modules/id_table.h"
+#include "modules/name_list.h"
+#include "record/feature.h"
+#include "trace/metadata.h"
 
+/* What may become of a call. It is the mark of the call's entry among the kept slots. */
 enum fate {
 	KEEP, /* its entry also proves other frames dead, or that the thread has changed stacks */
 	DROP_IF_SHORT,
@@ -15,14 +20,17 @@ enum fate {
 };
 
 enum {
-	/* The reader will know the clock's rate better, and have the last word on near misses. */
+	/* The reader knows the clock's rate better, so calls this near the limit are left to it. */
 	SURE_PERCENT = 99,
 };
 
+static struct luge_call_filter_record limits;
+static struct luge_name_list inside_names;
+static struct luge_id_table inside_ids;
+
 static bool is_inside(const struct luge_frame *frame)
 {
-	return !luge_config.sieve.only_inside ||
-	       luge_details_of(frame->function) & LUGE_DETAIL_INSIDE;
+	return !limits.only_inside || luge_id_table_get(&inside_ids, frame->function);
 }
 
 /* The depth of the outermost call that is kept, or 0 if there is none. */
@@ -37,7 +45,7 @@ static size_t find_root(const struct luge_stack *stack)
 
 static enum fate fate_at(size_t depth, size_t root)
 {
-	uint32_t max_depth = luge_config.sieve.max_depth;
+	uint32_t max_depth = limits.max_depth;
 
 	return !root || (max_depth && depth - root >= max_depth) ? DROP : DROP_IF_SHORT;
 }
@@ -51,13 +59,13 @@ static bool is_known(const struct luge_calls *calls, const struct luge_stack *st
 	return !luge_stack_is_coroutine(stack) || (__libc_single_threaded && !calls->has_forgotten);
 }
 
-/* Where the event at this index begins, with its details. */
-static size_t with_details(const struct luge_call_filter *sieve, size_t index)
+/* Where the event at this index begins, with its captures. */
+static size_t with_captures(const struct luge_kept_slots *kept, size_t index)
 {
-	const struct luge_slot *event = &sieve->slots[index];
+	const struct luge_slot *event = &kept->slots[index];
 
-	while (index && luge_slot_is_capture(luge_slot_kind(&sieve->slots[index - 1])) &&
-	       luge_capture_belongs_to(&sieve->slots[index - 1], event))
+	while (index && luge_slot_is_capture(luge_slot_kind(&kept->slots[index - 1])) &&
+	       luge_capture_belongs_to(&kept->slots[index - 1], event))
 		index--;
 	return index;
 }
@@ -73,34 +81,33 @@ static bool is_pair(const struct luge_slot *entry, const struct luge_slot *exit)
  * The last slot ends a call. Drops that if it is unwanted and nothing is left inside it. Returns
  * whether the last slot is now the end of the call that had jumped to it.
  */
-static bool drop_last_call(struct luge_call_filter *sieve, bool was_jumped_to, int64_t min_ticks)
+static bool drop_last_call(struct luge_kept_slots *kept, bool was_jumped_to, int64_t min_ticks)
 {
-	struct luge_slot exit = sieve->slots[sieve->count - 1];
-	size_t entry = with_details(sieve, sieve->count - 1);
+	struct luge_slot exit = kept->slots[kept->count - 1];
+	size_t entry = with_captures(kept, kept->count - 1);
 	struct luge_slot *jump;
 
-	if (!entry-- || !is_pair(&sieve->slots[entry], &exit) || sieve->fates[entry] == KEEP ||
-	    (sieve->fates[entry] == DROP_IF_SHORT &&
-	     luge_ticks_since(luge_slot_ticks(&exit), luge_slot_ticks(&sieve->slots[entry])) >=
+	if (!entry-- || !is_pair(&kept->slots[entry], &exit) || kept->marks[entry] == KEEP ||
+	    (kept->marks[entry] == DROP_IF_SHORT &&
+	     luge_ticks_since(luge_slot_ticks(&exit), luge_slot_ticks(&kept->slots[entry])) >=
 		     min_ticks))
 		return false;
-	entry = with_details(sieve, entry);
-	jump = entry ? &sieve->slots[entry - 1] : NULL;
+	entry = with_captures(kept, entry);
+	jump = entry ? &kept->slots[entry - 1] : NULL;
 	if (was_jumped_to && (!jump || luge_slot_kind(jump) != LUGE_SLOT_TAIL_INTO ||
 			      luge_slot_sp(jump) != luge_slot_sp(&exit)))
 		return false;
-	sieve->count = entry;
+	kept->count = entry;
 	if (was_jumped_to)
 		*jump = luge_slot_make(luge_slot_word(LUGE_SLOT_TAIL_OUT, luge_slot_function(jump)),
 				       luge_slot_sp(jump), luge_slot_ticks(&exit));
 	return was_jumped_to;
 }
 
-int luge_call_filter_feed(struct luge_call_filter *sieve, struct luge_calls *calls,
-			  const struct luge_slot *slots, size_t count)
+static int filter(struct luge_kept_slots *kept, struct luge_calls *calls,
+		  const struct luge_slot *slots, size_t count)
 {
-	int64_t min_ticks =
-		(int64_t)(luge_clock_ticks_in(luge_config.sieve.min_ns) / 100 * SURE_PERCENT);
+	int64_t min_ticks = (int64_t)(luge_clock_ticks_in(limits.min_ns) / 100 * SURE_PERCENT);
 	size_t root = find_root(calls->current);
 
 	for (const struct luge_slot *slot = slots; slot < slots + count; slot++) {
@@ -114,19 +121,18 @@ int luge_call_filter_feed(struct luge_call_filter *sieve, struct luge_calls *cal
 		    luge_calls_step(calls, slot) < 0)
 			return -ENOMEM;
 		is_in_step = stack == calls->current && stack_count == calls->stacks.count;
-		sieve->slots[sieve->count] = *slot;
-		sieve->fates[sieve->count++] = KEEP;
+		kept->slots[kept->count] = *slot;
+		kept->marks[kept->count++] = KEEP;
 
 		if (is_in_step && kind == LUGE_SLOT_ENTRY && stack->depth == depth + 1) {
 			root = root || !is_inside(&stack->frames[stack->depth]) ? root
 										: stack->depth;
 			if (is_known(calls, stack))
-				sieve->fates[sieve->count - 1] =
-					(uint8_t)fate_at(stack->depth, root);
+				kept->marks[kept->count - 1] = (uint8_t)fate_at(stack->depth, root);
 		} else if (is_in_step && (kind == LUGE_SLOT_EXIT || kind == LUGE_SLOT_TAIL_OUT) &&
 			   stack->depth + 1 + tail_callers == depth) {
 			root = root <= stack->depth ? root : 0;
-			while (drop_last_call(sieve, tail_callers, min_ticks))
+			while (drop_last_call(kept, tail_callers, min_ticks))
 				tail_callers--;
 		} else if (kind < LUGE_SLOT_TEXT) {
 			root = find_root(calls->current);
@@ -134,3 +140,39 @@ int luge_call_filter_feed(struct luge_call_filter *sieve, struct luge_calls *cal
 	}
 	return 0;
 }
+
+static void mark_inside(struct luge_function *function, uint32_t id)
+{
+	function->flags |= LUGE_FUNCTION_INSIDE;
+	function->interest |= LUGE_INTEREST_CALLS;
+	luge_id_table_set(&inside_ids, id, true);
+}
+
+static void mark_functions(struct luge_module *module, const struct luge_image *image)
+{
+	(void)image;
+	luge_name_list_each(&inside_names, module, mark_inside);
+}
+
+static int configure(const struct luge_settings *settings, struct luge_needs *needs,
+		     struct luge_problem *problem)
+{
+	(void)needs;
+	luge_name_list_init(&inside_names, "LUGE_INSIDE");
+	if (luge_name_list_add_all(&inside_names, settings->inside, problem) < 0)
+		return -EINVAL;
+	limits.min_ns = settings->min_time_ns;
+	limits.max_depth = (uint32_t)settings->max_depth;
+	limits.only_inside = inside_names.filter.count > 0;
+	if (!limits.min_ns && !limits.max_depth && !limits.only_inside)
+		return 0;
+	/* The reader applies the limits to the calls that remain, and to a ring's. */
+	luge_metadata_add(LUGE_CHUNK_CALL_FILTER, &limits, sizeof(limits), NULL, 0);
+	return 1;
+}
+
+const struct luge_feature luge_call_filter_feature = {
+	.configure = configure,
+	.on_module = mark_functions,
+	.filter_buffer = filter,
+};

@@ -1,2 +1,2 @@
-uses = ['calls', 'clock', 'record']
+uses = ['calls', 'clock', 'trace', 'record', 'modules']
 sources = files('call_filter.c')

@@ -2,84 +2,75 @@
 
 #include <errno.h>
 
-#include "modules/id_table.h"
-#include "record/config.h"
-#include "trace/metadata.h"
+#include "modules/name_list.h"
+#include "options/arguments.h"
+#include "os/heap.h"
+#include "record/feature.h"
 
-static struct luge_id_table details;
+static struct luge_heap heap;
+static struct luge_name_list names;
+static struct luge_bytes argument_counts; /* one for each pattern of `names` */
 
-static bool is_listed(enum luge_list list, const struct luge_function *function, const char *path)
+/* Of the patterns that match the function, the one with the most arguments counts. */
+static void mark_named(struct luge_function *function, uint32_t id)
 {
-	return luge_config.lists[list].count &&
-	       luge_function_matches(function, &luge_config.lists[list], path);
-}
-
-/* Of the patterns that match the function just tested, the largest. */
-static unsigned chosen_argument_count(void)
-{
-	const struct luge_name_filter *list = &luge_config.lists[LUGE_LIST_ARGS];
 	unsigned count = 0;
 
-	for (size_t i = 0; i < list->count; i++) {
-		if (list->patterns[i].matched_last)
-			count = LUGE_MAX(count, luge_config.argument_counts.data[i]);
+	for (size_t i = 0; i < names.filter.count; i++) {
+		if (names.filter.patterns[i].matched_last)
+			count = LUGE_MAX(count, argument_counts.data[i]);
 	}
-	return count;
+	function->interest |= LUGE_INTEREST_EXIT | (count ? LUGE_INTEREST_ENTRY : 0);
+	luge_id_table_set(&luge_captures, id, (uint8_t)(LUGE_CAPTURE_RESULT | count));
 }
 
-static unsigned details_by_name(const struct luge_function *function, const char *path)
+/* The attribute asks for the first argument. */
+static void mark_attributed(struct luge_function *function, uint32_t id)
 {
-	unsigned found = 0;
+	unsigned wanted = luge_id_table_get(&luge_captures, id);
 
-	if (is_listed(LUGE_LIST_ARGS, function, path))
-		found = LUGE_DETAIL_RESULT | chosen_argument_count();
-	if (is_listed(LUGE_LIST_BACKTRACE, function, path))
-		found |= LUGE_DETAIL_BACKTRACE;
-	if (is_listed(LUGE_LIST_INSIDE, function, path))
-		found |= LUGE_DETAIL_INSIDE;
-	return found;
+	function->interest |= LUGE_INTEREST_ENTRY;
+	if (!(wanted & LUGE_CAPTURE_ARGUMENT_COUNT))
+		luge_id_table_set(&luge_captures, id, (uint8_t)(wanted | 1));
 }
 
-void luge_details_choose(struct luge_functions *table, const char *path)
+static void mark_functions(struct luge_module *module, const struct luge_image *image)
 {
-	unsigned named = 0, selected = 0;
+	const struct luge_functions *table = &module->table;
 
-	if (!luge_mode_keeps_calls(luge_config.settings.mode))
-		return;
-	for (size_t i = 0; i < table->count; i++) {
-		struct luge_function *function = &table->functions[i];
-
-		function->details = (uint8_t)details_by_name(function, path);
-		if (function->details & LUGE_DETAIL_INSIDE)
-			function->flags |= LUGE_FUNCTION_INSIDE;
-		named |= function->details;
-		selected |= function->flags & LUGE_FUNCTION_SELECTED ? function->details : 0;
-	}
-	if (named & ~selected & ~(unsigned)LUGE_DETAIL_ARGUMENT_COUNT)
-		luge_metadata_warn(
-			"%s: the filters leave out all that LUGE_ARGS, LUGE_BACKTRACE or LUGE_INSIDE names there; select those functions",
-			path);
+	(void)image;
+	luge_name_list_each(&names, module, mark_named);
 	for (size_t i = 0; i < table->sled_count; i++) {
-		struct luge_function *function = &table->functions[table->sleds[i].function];
+		uint32_t index = table->sleds[i].function;
 
-		if (table->sleds[i].kind == LUGE_SLED_ENTRY_WITH_ARGUMENT &&
-		    !(function->details & LUGE_DETAIL_ARGUMENT_COUNT))
-			function->details |= 1;
+		if (table->sleds[i].kind == LUGE_SLED_ENTRY_WITH_ARGUMENT)
+			mark_attributed(&table->functions[index], module->first_function + index);
 	}
 }
 
-int luge_details_publish(const struct luge_functions *table, uint32_t first_function)
+static int configure(const struct luge_settings *settings, struct luge_needs *needs,
+		     struct luge_problem *problem)
 {
-	for (size_t i = 0; i < table->count; i++) {
-		uint8_t wanted = table->functions[i].details;
+	(void)needs;
+	argument_counts.allocator = luge_heap_init(&heap);
+	luge_name_list_init(&names, "LUGE_ARGS");
+	for (const char *list = settings->args; list && *list;) {
+		struct luge_argument_choice choice;
 
-		if (wanted && luge_id_table_set(&details, first_function + (uint32_t)i, wanted) < 0)
-			return -ENOMEM;
+		luge_argument_choice_parse(&choice, luge_list_next(&list));
+		if (choice.glob.length)
+			luge_bytes_put(&argument_counts, &(uint8_t){(uint8_t)choice.count}, 1);
+		if (luge_name_list_add(&names, choice.glob, problem) < 0)
+			return -EINVAL;
 	}
-	return 0;
+	if (argument_counts.failed)
+		return luge_problem_set(problem, "there is no memory for the patterns");
+	/* Wanted even without LUGE_ARGS, since any module may have the attribute. */
+	return luge_mode_keeps_calls(settings->mode);
 }
 
-unsigned luge_details_of(uint32_t function)
-{
-	return luge_id_table_get(&details, function);
-}
+const struct luge_feature luge_capture_feature = {
+	.configure = configure,
+	.on_module = mark_functions,
+	.before_event = luge_capture_record,
+};

@@ -1,2 +1,3 @@
-uses = ['patch', 'trace', 'record', 'modules']
-scalar_sources = files('capture.c')
+uses = ['os', 'options', 'patch', 'record', 'modules', 'trampolines']
+sources = files('capture.c')
+scalar_sources = files('capture_scalar.c')

@@ -1,101 +1,29 @@
-#include "features/control/control.h"
-
+/* LUGE_CONTROL and LUGE_START: serves the requests of `luge ctl`, which come through the header. */
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
-#include "features/triggers/triggers.h"
-#include "modules/patching.h"
 #include "modules/registry.h"
+#include "modules/repatch.h"
+#include "modules/selected.h"
 #include "modules/unmatched.h"
 #include "os/lock.h"
+#include "os/system.h"
 #include "queue/cursor.h"
-#include "record/config.h"
-#include "trace/changes.h"
-#include "trace/metadata.h"
+#include "record/feature.h"
+#include "record/helper.h"
+#include "record/process.h"
 #include "trace/trace.h"
 
+/* How long a forked child's helper waits for an exec, before it creates the child's trace. */
+#define EXEC_WAIT_NS 20000000
+
 struct survey {
-	bool refilters;
-	bool releases; /* the functions that the program has unpatched one by one */
 	uint32_t selected;
 	uint32_t loaded;
-	int error;
 };
-
-/* Whether some sleds are not as the last change wanted them. Under the registry's lock. */
-static bool is_incomplete;
-
-static void note_switch(enum luge_change_reason reason)
-{
-	luge_watched_note_switch();
-	luge_changes_add(reason, 0, 0);
-}
-
-static void refresh(struct luge_module *module, const char *path, const struct luge_image *image,
-		    void *context)
-{
-	struct survey *survey = context;
-	int error;
-
-	if (survey->refilters)
-		luge_functions_select(&module->table, &luge_config.filter, path);
-	for (size_t i = 0; survey->releases && i < module->table.count; i++)
-		module->table.functions[i].disabled_by &= (uint8_t)~LUGE_DISABLED_BY_PROGRAM;
-	error = luge_patching_refresh(module, image);
-	if (error && !is_incomplete)
-		luge_metadata_warn(
-			"%s could not be started or stopped: its code cannot be made writable (%s); lift the policy against writable code",
-			path, luge_error_text(error));
-	survey->error = error ? error : survey->error;
-}
-
-/* The trace says "off" for as long as any sled may differ from what the settings ask for. */
-static int change(bool recording, bool refilters)
-{
-	struct survey survey = {.refilters = refilters};
-
-	if (luge_config.is_recording)
-		note_switch(LUGE_CHANGE_OFF);
-	luge_config.is_recording = recording;
-	luge_registry_each_module(refresh, &survey);
-	if (recording)
-		note_switch(LUGE_CHANGE_ON);
-	is_incomplete = survey.error;
-	return survey.error;
-}
-
-static int release_functions(void)
-{
-	struct survey survey = {.releases = true};
-
-	luge_config.disables_new_modules = false;
-	luge_registry_each_module(refresh, &survey);
-	return survey.error;
-}
-
-int luge_control_resume(void)
-{
-	if (luge_current_phase() == LUGE_PHASE_STOPPED)
-		return -ECANCELED;
-	return luge_config.is_recording && !is_incomplete ? 0 : change(true, false);
-}
-
-int luge_control_set_recording(bool recording)
-{
-	int error = 0;
-
-	luge_registry_lock();
-	if (recording)
-		error = release_functions();
-	if (recording && !error)
-		error = luge_control_resume();
-	else if (!recording) /* even if it is off: a breakpoint may have kept a function on */
-		error = change(false, false);
-	luge_registry_unlock();
-	return error;
-}
 
 /* Returns 0, or -ENOMEM with the filter as it was. */
 static int replace_patterns(struct luge_name_filter *filter, enum luge_verdict verdict,
@@ -127,9 +55,9 @@ static int set_patterns(enum luge_verdict verdict, const char *list)
 	int error;
 
 	luge_registry_lock();
-	error = replace_patterns(&luge_config.filter, verdict, list);
+	error = replace_patterns(&luge_selected.filter, verdict, list);
 	if (!error)
-		error = change(luge_config.is_recording, true);
+		error = luge_repatch_refilter();
 	luge_unmatched_record();
 	luge_registry_unlock();
 	return error;
@@ -162,7 +90,7 @@ static void describe_filter(char text[LUGE_CONTROL_TEXT_BYTES])
 {
 	static const char *const titles[] = {
 		[LUGE_FILTER_ONLY] = "only: ", [LUGE_FILTER_SKIP] = "skip: "};
-	const struct luge_name_filter *filter = &luge_config.filter;
+	const struct luge_name_filter *filter = &luge_selected.filter;
 
 	for (size_t i = 0; i < filter->count; i++) {
 		if (!filter->patterns[i].matched)
@@ -190,7 +118,7 @@ static int perform(uint32_t request, const char *globs)
 		return 0;
 	case LUGE_REQUEST_START:
 	case LUGE_REQUEST_STOP:
-		return luge_control_set_recording(request == LUGE_REQUEST_START);
+		return luge_repatch_set_recording(request == LUGE_REQUEST_START);
 	case LUGE_REQUEST_ONLY:
 		return set_patterns(LUGE_FILTER_ONLY, globs);
 	case LUGE_REQUEST_SKIP:
@@ -223,7 +151,8 @@ static void answer(struct luge_control *control, int error)
 		describe_failure(text, error);
 	else
 		describe_filter(text);
-	control->is_recording = luge_config.is_recording && luge_current_phase() == LUGE_PHASE_OPEN;
+	control->is_recording =
+		luge_process_is_recording() && luge_current_phase() == LUGE_PHASE_OPEN;
 	luge_registry_unlock();
 	control->failed = error != 0;
 	control->functions_selected = survey.selected;
@@ -231,18 +160,18 @@ static void answer(struct luge_control *control, int error)
 	memcpy(control->text, text, sizeof(text));
 }
 
-void luge_control_serve(void)
+static long serve(void)
 {
 	struct luge_control *control = luge_trace_control();
 	char globs[LUGE_CONTROL_TEXT_BYTES];
 	uint32_t ticket;
 
-	if (!control || !luge_config.wants_control)
-		return;
+	if (!control)
+		return 0;
 	/* Pairs with the client's increment, which follows its writing of the request. */
 	ticket = atomic_load_explicit(&control->requested, memory_order_acquire);
 	if (ticket == atomic_load_explicit(&control->completed, memory_order_relaxed))
-		return;
+		return 0;
 	/* Another process can change the block at any time, so only a copy is read twice. */
 	memcpy(globs, control->text, sizeof(globs));
 	globs[sizeof(globs) - 1] = '\0';
@@ -250,4 +179,58 @@ void luge_control_serve(void)
 	answer(control, perform(control->request, globs));
 	atomic_store_explicit(&control->completed, ticket, memory_order_release);
 	luge_shared_word_wake(&control->completed);
+	return 0;
 }
+
+static int configure(const struct luge_settings *settings, struct luge_needs *needs,
+		     struct luge_problem *problem)
+{
+	(void)problem;
+	if (!luge_settings_want_control(settings))
+		return 0;
+	needs->helper = needs->later_filters = true;
+	return 1;
+}
+
+/* A request can wait for a helper that is about to start. */
+static void announce(bool is_child)
+{
+	luge_trace_control()->is_served = luge_helper_is_expected(is_child);
+}
+
+/*
+ * Requests go through the trace, so a child cannot wait for its first event to make one. It does
+ * wait a moment, so that a fork which leads straight to exec leaves no file.
+ */
+static void begin_service(void)
+{
+	static const struct timespec moment = {.tv_nsec = EXEC_WAIT_NS};
+	struct luge_control *control;
+
+	if (luge_current_phase() == LUGE_PHASE_NO_FILE) {
+		LUGE_SYSCALL(nanosleep, &moment, NULL);
+		luge_slow_path_run(NULL, NULL);
+	}
+	control = luge_trace_control();
+	if (control) {
+		luge_helper_use_doorbell(&control->doorbell);
+		control->is_served = true;
+	}
+}
+
+static void end_service(void)
+{
+	struct luge_control *control = luge_trace_control();
+
+	if (control)
+		control->is_served = false;
+}
+
+const struct luge_feature luge_control_feature = {
+	.configure = configure,
+	.on_trace = announce,
+	.on_helper_start = begin_service,
+	.on_helper_wake = serve,
+	.on_helper_end = end_service,
+	.lost_without_helper = "control",
+};

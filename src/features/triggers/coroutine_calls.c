@@ -9,11 +9,11 @@ enum {
 	WAYS = 8,
 };
 
-/* No stack pointer is either. A thread owns a call from making its key BUSY to changing it back. */
+/* A key is a stack pointer, or one of these. The thread that makes it BUSY owns that call. */
 #define FREE ((uintptr_t)0)
 #define BUSY ((uintptr_t)1)
 
-/* The keys lie apart, since every watched call reads them and few need the rest. */
+/* The keys lie apart, since every timed call reads them and few need the rest. */
 static _Atomic uintptr_t keys[1 << SET_BITS][WAYS];
 static struct luge_timed_call calls[1 << SET_BITS][WAYS];
 static atomic_uint next_victim;

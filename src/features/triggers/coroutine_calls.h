@@ -1,5 +1,5 @@
 /*
- * The watched calls that are open on coroutine stacks, where any thread may come to end them. The
+ * The timed calls that are open on coroutine stacks, where any thread may come to end them. The
  * table takes no lock and calls no libc function, so trampolines and signal handlers can use it.
  */
 #pragma once
@@ -33,8 +33,7 @@ static inline void luge_timed_call_copy(struct luge_timed_call *to,
 	to->has_jumped = from->has_jumped;
 }
 
-/* The table has no call at its stack pointer. Where it is full, a call is given up. */
+/* The table has no call at this one's stack pointer. If its set is full, another is dropped. */
 void luge_coroutine_calls_put(const struct luge_timed_call *call);
-/* Takes out the call at this stack pointer. Returns false, with `call` untouched, if there is none.
- */
+/* Takes out the call at this stack pointer. If there is none, returns false and leaves `call`. */
 bool luge_coroutine_calls_take(uintptr_t sp, struct luge_timed_call *call);

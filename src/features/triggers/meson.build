@@ -1,5 +1,6 @@
 uses = [
-  'base', 'os', 'options', 'clock', 'patch', 'queue', 'trace', 'record', 'writers', 'modules',
-  'features/capture',
+  'base', 'os', 'format', 'options', 'clock', 'patch', 'queue', 'trace', 'record', 'writers',
+  'modules',
 ]
-scalar_sources = files('coroutine_calls.c', 'timer.c', 'triggers.c')
+sources = files('timer.c', 'triggers.c')
+scalar_sources = files('coroutine_calls.c', 'timer_scalar.c')

@@ -1,33 +1,41 @@
-#include "features/triggers/triggers.h"
+/* LUGE_SNAPSHOT_ON: which functions are timed. timer.h has the timing. */
+#include <errno.h>
 
-#include "features/capture/capture.h"
-#include "modules/id_table.h"
+#include "features/triggers/timer.h"
+#include "modules/name_list.h"
 #include "patch/decode.h"
-#include "record/config.h"
+#include "record/feature.h"
 #include "trace/metadata.h"
 #include "trace/trace.h"
 
-/* The trigger's index plus one. */
-static struct luge_id_table trigger_numbers;
-static _Atomic uint32_t change_count;
+static struct luge_name_list names; /* a pattern for each trigger */
 
-static bool is_watched(const struct luge_function *function)
+/* An earlier load of the module has left its numbers, so the interest must be there too. */
+static bool is_timed(const struct luge_module *module, size_t index)
 {
-	return function->details & LUGE_DETAIL_WATCHED;
+	return module->table.functions[index].interest & LUGE_INTEREST_TAIL &&
+	       luge_id_table_get(&luge_timer.trigger_numbers,
+				 module->first_function + (uint32_t)index);
 }
 
-/* Of the triggers that match the function just tested, the one that fires soonest. */
-static uint8_t matching_trigger(void)
+static void set_timed(struct luge_function *function, uint32_t id, uint8_t number)
 {
-	const struct luge_trigger *triggers = luge_config.triggers.items;
+	function->interest |= LUGE_INTEREST_ENTRY | LUGE_INTEREST_EXIT | LUGE_INTEREST_TAIL;
+	luge_id_table_set(&luge_timer.trigger_numbers, id, number);
+}
+
+/* Of the triggers that match the function, it gets the one that fires soonest. */
+static void mark_named(struct luge_function *function, uint32_t id)
+{
+	const struct luge_trigger *triggers = luge_timer.triggers.items;
 	uint8_t number = 0;
 
-	for (size_t i = 0; i < luge_config.triggers.count; i++) {
-		if (luge_config.lists[LUGE_LIST_TRIGGERS].patterns[i].matched_last &&
+	for (size_t i = 0; i < luge_timer.triggers.count; i++) {
+		if (names.filter.patterns[i].matched_last &&
 		    (!number || triggers[i].min_ns < triggers[number - 1].min_ns))
 			number = (uint8_t)(i + 1);
 	}
-	return number;
+	set_timed(function, id, number);
 }
 
 static const uint8_t *target_of(const struct luge_image *image, const struct luge_sled *sled)
@@ -35,94 +43,88 @@ static const uint8_t *target_of(const struct luge_image *image, const struct lug
 	return luge_decode_direct_target(luge_image_code_at(image, sled->address));
 }
 
-/* Returns whether that made one more function watched. */
-static bool watch_target(struct luge_functions *table, const struct luge_image *image,
-			 const struct luge_sled *sled)
+/* Returns whether that made one more function timed. */
+static bool mark_target(struct luge_module *module, const struct luge_image *image,
+			const struct luge_sled *sled)
 {
 	uint64_t target = (uintptr_t)target_of(image, sled) - image->load_bias;
 
-	for (size_t i = 0; i < table->count; i++) {
-		if (table->functions[i].address == target && !is_watched(&table->functions[i])) {
-			table->functions[i].details |= LUGE_DETAIL_WATCHED;
-			return true;
+	for (size_t i = 0; i < module->table.count; i++) {
+		struct luge_function *function = &module->table.functions[i];
+
+		if (function->address == target && !is_timed(module, i)) {
+			set_timed(function, module->first_function + (uint32_t)i, LUGE_TAIL_CALLEE);
+			return is_timed(module, i);
 		}
 	}
 	return false;
 }
 
-static void watch_tail_callees(struct luge_functions *table, const struct luge_image *image)
+/* A call that jumps to another function ends at that function's exit. */
+static void mark_tail_callees(struct luge_module *module, const struct luge_image *image)
 {
 	for (bool grew = true; grew;) {
 		grew = false;
-		for (size_t i = 0; i < table->sled_count; i++) {
-			const struct luge_sled *sled = &table->sleds[i];
+		for (size_t i = 0; i < module->table.sled_count; i++) {
+			const struct luge_sled *sled = &module->table.sleds[i];
 
 			if (sled->kind == LUGE_SLED_TAIL && sled->state == LUGE_SLED_IDLE &&
-			    is_watched(&table->functions[sled->function]))
-				grew |= watch_target(table, image, sled);
+			    is_timed(module, sled->function))
+				grew |= mark_target(module, image, sled);
 		}
 	}
 }
 
-static void warn_of_indirect_tails(const struct luge_functions *table,
-				   const struct luge_image *image, const char *path)
+static void warn_of_indirect_tails(const struct luge_module *module, const struct luge_image *image)
 {
-	for (size_t i = 0; i < table->sled_count; i++) {
-		const struct luge_sled *sled = &table->sleds[i];
-		const struct luge_function *function = &table->functions[sled->function];
+	for (size_t i = 0; i < module->table.sled_count; i++) {
+		const struct luge_sled *sled = &module->table.sleds[i];
+		const char *symbol = module->table.functions[sled->function].symbol;
 
-		if (sled->kind == LUGE_SLED_TAIL && is_watched(function) &&
+		if (sled->kind == LUGE_SLED_TAIL && is_timed(module, sled->function) &&
 		    !target_of(image, sled)) {
 			luge_metadata_warn(
 				"%s: a trigger cannot time %s past its indirect tail call; name the callee too, or build with -fno-optimize-sibling-calls",
-				path, function->symbol ? function->symbol : "a function");
+				module->path, symbol ? symbol : "a function");
 			return;
 		}
 	}
 }
 
-void luge_watched_mark(struct luge_functions *table, uint32_t first_function, const char *path,
-		       const struct luge_image *image)
+static void mark_functions(struct luge_module *module, const struct luge_image *image)
 {
-	size_t named = 0, selected = 0;
-
-	if (!luge_config.triggers.count)
-		return;
-	for (size_t i = 0; i < table->count; i++) {
-		struct luge_function *function = &table->functions[i];
-
-		if (!luge_function_matches(function, &luge_config.lists[LUGE_LIST_TRIGGERS], path))
-			continue;
-		function->details |= LUGE_DETAIL_WATCHED;
-		if (luge_id_table_set(&trigger_numbers, first_function + (uint32_t)i,
-				      matching_trigger()) < 0)
-			luge_trace_stop(LUGE_STOP_MEMORY, 0);
-		named++;
-		selected += !!(function->flags & LUGE_FUNCTION_SELECTED);
-	}
-	if (named && !selected)
-		luge_metadata_warn(
-			"%s: the filters leave out what LUGE_SNAPSHOT_ON names, so it cannot fire; select those functions",
-			path);
-	if (named < table->count) {
-		watch_tail_callees(table, image);
-		warn_of_indirect_tails(table, image, path);
+	if (luge_name_list_each(&names, module, mark_named) < module->table.count) {
+		mark_tail_callees(module, image);
+		warn_of_indirect_tails(module, image);
 	}
 }
 
-const struct luge_trigger *luge_watched_trigger(uint32_t function)
+static void reset_limits(bool is_child)
 {
-	uint8_t number = luge_id_table_get(&trigger_numbers, function);
-
-	return number ? &luge_config.triggers.items[number - 1] : NULL;
+	(void)is_child;
+	luge_timer.header = luge_trace_header();
+	luge_timer.fired_count = 0;
 }
 
-void luge_watched_note_switch(void)
+static int configure(const struct luge_settings *settings, struct luge_needs *needs,
+		     struct luge_problem *problem)
 {
-	atomic_fetch_add_explicit(&change_count, 1, memory_order_relaxed);
+	struct luge_triggers *triggers = &luge_timer.triggers;
+
+	if (luge_triggers_parse(triggers, settings->snapshot_on, problem) < 0)
+		return -EINVAL;
+	luge_name_list_init(&names, "LUGE_SNAPSHOT_ON");
+	for (size_t i = 0; i < triggers->count; i++) {
+		if (luge_name_list_add(&names, triggers->items[i].glob, problem) < 0)
+			return -EINVAL;
+	}
+	needs->helper |= triggers->count > 0;
+	return triggers->count > 0;
 }
 
-uint32_t luge_watched_change_count(void)
-{
-	return atomic_load_explicit(&change_count, memory_order_relaxed);
-}
+const struct luge_feature luge_triggers_feature = {
+	.configure = configure,
+	.on_trace = reset_limits,
+	.on_module = mark_functions,
+	.after_event = luge_timer_after_event,
+};

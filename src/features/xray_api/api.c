@@ -4,12 +4,11 @@
  */
 #include <errno.h>
 
-#include "agent/agent.h"
-#include "features/control/control.h"
 #include "features/xray_api/objects.h"
 #include "modules/patching.h"
 #include "modules/registry.h"
-#include "record/config.h"
+#include "modules/repatch.h"
+#include "modules/selected.h"
 #include "record/process.h"
 
 enum status {
@@ -35,11 +34,10 @@ struct request {
 	int error;
 };
 
-static void perform_with_lock(struct luge_scratch *scratch, void *context)
+static void perform_with_lock(void *context)
 {
 	struct request *request = context;
 
-	(void)scratch;
 	request->error = -EBUSY;
 	if (luge_registry_lock_patiently()) {
 		request->error = request->perform(request);
@@ -66,23 +64,23 @@ static uintptr_t ask(struct request request)
 
 static int switch_all(struct request *request)
 {
-	return luge_control_set_recording(request->patches);
+	return luge_repatch_set_recording(request->patches);
 }
 
-static void set_hold(struct luge_function *function, bool is_held)
+static void set_disabled(struct luge_function *function, bool is_disabled)
 {
 	function->disabled_by &= (uint8_t)~LUGE_DISABLED_BY_PROGRAM;
-	function->disabled_by |= is_held ? LUGE_DISABLED_BY_PROGRAM : 0;
+	function->disabled_by |= is_disabled ? LUGE_DISABLED_BY_PROGRAM : 0;
 }
 
-static void hold_module(struct luge_module *module, const char *path,
-			const struct luge_image *image, void *context)
+static void disable_module(struct luge_module *module, const char *path,
+			   const struct luge_image *image, void *context)
 {
 	(void)path;
 	(void)image;
 	(void)context;
 	for (size_t i = 0; i < module->table.count; i++)
-		set_hold(&module->table.functions[i], true);
+		set_disabled(&module->table.functions[i], true);
 }
 
 static void check_function(const struct luge_xray_object *object, void *context)
@@ -100,9 +98,10 @@ static void switch_in_object(const struct luge_xray_object *object, void *contex
 	struct luge_functions *table = &object->module->table;
 
 	for (size_t i = 0; request->is_whole_object && i < table->count; i++)
-		set_hold(&table->functions[i], !request->patches);
+		set_disabled(&table->functions[i], !request->patches);
 	if (!request->is_whole_object)
-		set_hold(luge_xray_object_function(object, request->function), !request->patches);
+		set_disabled(luge_xray_object_function(object, request->function),
+			     !request->patches);
 	request->error = luge_patching_refresh(object->module, object->image);
 }
 
@@ -115,16 +114,16 @@ static int switch_some(struct request *request)
 {
 	if (find_function(request) < 0 || (!request->is_whole_object && !request->answer))
 		return -ENOENT;
-	if (!luge_config.is_recording && !request->patches)
+	if (!luge_process_is_recording() && !request->patches)
 		return 0;
 	luge_islands_vary_tails();
 	/* All else is to stay unpatched when recording starts. */
-	if (!luge_config.is_recording) {
-		luge_config.disables_new_modules = true;
-		luge_registry_each_module(hold_module, NULL);
+	if (!luge_process_is_recording()) {
+		luge_selected.disables_new_modules = true;
+		luge_registry_each_module(disable_module, NULL);
 	}
 	luge_xray_object_visit(request->object, switch_in_object, request);
-	return request->error ? request->error : luge_control_resume();
+	return request->error ? request->error : luge_repatch_resume();
 }
 
 static void read_function_count(const struct luge_xray_object *object, void *request)
@@ -178,11 +177,6 @@ API(int32_t, unpack_function_id, int32_t id)
 API(int32_t, unpack_object_id, int32_t id)
 {
 	return (int32_t)((uint32_t)id >> FUNCTION_BITS);
-}
-
-API(void, init, void)
-{
-	luge_agent_scan();
 }
 
 API(enum status, patch, void)

@@ -1,2 +1,2 @@
-uses = ['base', 'record', 'modules', 'features/control']
+uses = ['base', 'record', 'modules']
 sources = files('api.c', 'objects.c', 'symbols.c')

@@ -3,6 +3,7 @@
 #include <sys/auxv.h>
 
 #include "modules/registry.h"
+#include "record/feature.h"
 
 enum {
 	/* A packed id has eight bits for it. */
@@ -16,20 +17,35 @@ struct search {
 	bool found;
 };
 
+/* By object number. */
+static struct {
+	const struct luge_module *module; /* NULL if it is not loaded */
+	struct luge_bytes indexes; /* in the module's table, for each of LLVM's function ids */
+} objects[OBJECTS_MAX];
 static uint32_t object_count = 1;
+
+/* Returns -1 if the module has none. */
+static int32_t number_of(const struct luge_module *module)
+{
+	int32_t number = (int32_t)object_count - 1;
+
+	while (number >= 0 && objects[number].module != module)
+		number--;
+	return number;
+}
 
 /* Numbers the module whose map is at the address, or any if that is NULL. */
 static void give_number(struct luge_module *module, const char *path,
 			const struct luge_image *image, void *sled_map)
 {
 	(void)path;
-	if (module->xray_number ||
+	if (number_of(module) >= 0 ||
 	    (sled_map && sled_map != luge_image_code_at(image, module->table.map.address)))
 		return;
 	if ((uintptr_t)image->segments == getauxval(AT_PHDR))
-		module->xray_number = 1;
+		objects[0].module = module;
 	else if (object_count < OBJECTS_MAX)
-		module->xray_number = ++object_count;
+		objects[object_count++].module = module;
 }
 
 void luge_xray_object_register(const void *sled_map)
@@ -45,10 +61,9 @@ uint32_t luge_xray_object_count(void)
 }
 
 /* A new id begins wherever the function differs from that of the sled before. */
-static uint32_t number_functions(struct luge_module *module)
+static uint32_t number_functions(const struct luge_module *module, struct luge_bytes *indexes)
 {
 	const struct luge_functions *table = &module->table;
-	struct luge_bytes *indexes = &module->xray_functions;
 	bool is_done = indexes->allocator;
 
 	indexes->allocator = table->allocator;
@@ -64,14 +79,18 @@ static uint32_t number_functions(struct luge_module *module)
 static void visit_if_wanted(struct luge_module *module, const char *path,
 			    const struct luge_image *image, void *context)
 {
+	struct luge_xray_object object = {.module = module, .image = image};
 	struct search *search = context;
+	struct luge_bytes *indexes;
 
 	give_number(module, path, image, NULL);
-	if (search->number < 0 || module->xray_number != (uint32_t)search->number + 1)
+	if (search->number < 0 || number_of(module) != search->number)
 		return;
 	search->found = true;
-	search->visit(&(struct luge_xray_object){module, image, number_functions(module)},
-		      search->context);
+	indexes = &objects[search->number].indexes;
+	object.function_count = number_functions(module, indexes);
+	object.indexes = (const void *)indexes->data;
+	search->visit(&object, search->context);
 }
 
 bool luge_xray_object_visit(int32_t number,
@@ -86,9 +105,21 @@ bool luge_xray_object_visit(int32_t number,
 
 struct luge_function *luge_xray_object_function(const struct luge_xray_object *object, int32_t id)
 {
-	const uint32_t *indexes = (const void *)object->module->xray_functions.data;
-
 	if (id < 1 || (uint32_t)id > object->function_count)
 		return NULL;
-	return &object->module->table.functions[indexes[id - 1]];
+	return &object->module->table.functions[object->indexes[id - 1]];
 }
+
+static void forget(const struct luge_module *module)
+{
+	int32_t number = number_of(module);
+
+	if (number < 0)
+		return;
+	objects[number].module = NULL;
+	luge_bytes_release(&objects[number].indexes);
+}
+
+const struct luge_feature luge_xray_api_feature = {
+	.on_unload = forget,
+};

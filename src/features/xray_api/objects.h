@@ -1,6 +1,6 @@
 /*
- * The modules and functions as LLVM's runtime would number them. Callers are inside a job, and
- * hold the registry's lock.
+ * The modules and functions as LLVM's runtime would number them. Callers are on the agent stack,
+ * and hold the registry's lock.
  */
 #pragma once
 
@@ -16,6 +16,7 @@ struct luge_xray_object {
 	struct luge_module *module;
 	const struct luge_image *image;
 	uint32_t function_count;
+	const uint32_t *indexes; /* in the module's table, for each function id from 1 */
 };
 
 /* Returns whether the object is loaded, and has therefore been visited. */

@@ -1,0 +1,32 @@
+#include "agent/features.h"
+
+#include "record/feature.h"
+
+#define FEATURE(name) extern const struct luge_feature luge_##name##_feature;
+#include "agent/features.def"
+#undef FEATURE
+
+static const struct luge_feature *const table[] = {
+#define FEATURE(name) &luge_##name##_feature,
+#include "agent/features.def"
+#undef FEATURE
+};
+
+_Static_assert(LUGE_COUNT_OF(table) <= LUGE_FEATURES_MAX, "the config has room for all");
+
+int luge_features_configure(struct luge_config *config, struct luge_problem *problem)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < LUGE_COUNT_OF(table); i++) {
+		int wanted = table[i]->configure ? table[i]->configure(&config->settings,
+								       &config->needs, problem)
+						 : 1;
+
+		if (wanted < 0)
+			return wanted;
+		if (wanted)
+			config->features[count++] = table[i];
+	}
+	return 0;
+}

@@ -1,0 +1,101 @@
+#include "agent/variables.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "elf/llvm_runtime.h"
+#include "options/xray_options.h"
+#include "os/heap.h"
+#include "os/log.h"
+#include "record/facts.h"
+
+static struct luge_heap heap;
+static struct luge_bytes variables; /* terminated "LUGE_NAME=value" entries */
+static struct luge_bytes xray_variables;
+
+void luge_variables_capture(void)
+{
+	variables.allocator = xray_variables.allocator = luge_heap_init(&heap);
+	for (char **entry = environ; *entry; entry++) {
+		if (luge_settings_owns(*entry))
+			luge_bytes_put_text(&variables, *entry);
+		if (luge_xray_options_own(*entry))
+			luge_bytes_put_text(&xray_variables, *entry);
+	}
+}
+
+static struct luge_input entries(void)
+{
+	return (struct luge_input){.data = variables.data, .size = variables.size};
+}
+
+/* In a program that has LLVM's runtime, XRAY_OPTIONS and its kin are meant for that. */
+static bool add_xray_variables(void)
+{
+	struct luge_problem problem;
+
+	if (!xray_variables.size || luge_llvm_runtime_is_linked())
+		return true;
+	luge_bytes_put(&xray_variables, variables.data, variables.size);
+	variables.failed |= xray_variables.failed;
+	if (!luge_xray_options_translate(
+		    (struct luge_input){.data = xray_variables.data, .size = xray_variables.size},
+		    &variables, &problem))
+		return true;
+	luge_log(LUGE_LOG_WARN, "%s; the program runs untraced", problem.text);
+	return false;
+}
+
+static bool parse_variables(struct luge_settings *settings)
+{
+	struct luge_problem problem;
+	bool usable = true;
+
+	/* Twice, so that LUGE_LOG governs the complaints about the others. */
+	luge_settings_init(settings);
+	for (struct luge_input input = entries(); input.size;)
+		luge_settings_apply(settings, luge_input_text(&input), &problem);
+	luge_log_set_level(settings->log);
+
+	for (struct luge_input input = entries(); input.size;) {
+		int error = luge_settings_apply(settings, luge_input_text(&input), &problem);
+
+		if (error == -ENOENT)
+			luge_log(LUGE_LOG_WARN, "%s", problem.text);
+		else if (error)
+			luge_log(LUGE_LOG_WARN, "%s; the program runs untraced", problem.text);
+		usable = usable && (!error || error == -ENOENT);
+	}
+	return usable;
+}
+
+/* The first sleds may come with a plugin, after the program has changed directory. */
+static void anchor_filter_file(struct luge_settings *settings)
+{
+	const char *folder = luge_facts()->folder;
+	struct luge_bytes path = {.allocator = &heap.allocator};
+
+	if (!settings->filter_file || settings->filter_file[0] == '/')
+		return;
+	luge_bytes_put(&path, folder, strlen(folder));
+	luge_bytes_put(&path, "/", 1);
+	luge_bytes_put_text(&path, settings->filter_file);
+	if (!path.failed)
+		settings->filter_file = (const char *)path.data;
+}
+
+bool luge_variables_parse(struct luge_settings *settings)
+{
+	if (!add_xray_variables() || !parse_variables(settings))
+		return false;
+	anchor_filter_file(settings);
+	return true;
+}
+
+bool luge_variables_add_to_facts(void)
+{
+	for (struct luge_input input = entries(); input.size;)
+		luge_facts_add("setting", luge_input_text(&input));
+	return !variables.failed && !luge_facts()->pairs.failed;
+}

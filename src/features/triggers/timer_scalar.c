@@ -1,0 +1,161 @@
+#include "clock/clock.h"
+#include "features/triggers/timer.h"
+#include "modules/repatch.h"
+#include "patch/decode.h"
+#include "patch/tails.h"
+#include "queue/cursor.h"
+#include "record/config.h"
+#include "record/process.h"
+
+enum {
+	OPEN_CALLS_MAX = 16,
+	/* Within the interval, a call must be this many times slower than the last to fire. */
+	OVERRIDING_FACTOR = 2,
+};
+
+struct luge_timer luge_timer;
+
+/* Found by stack pointer and in no order, so longjmp needs no care. */
+static LUGE_THREAD_LOCAL struct luge_timed_call open_calls[OPEN_CALLS_MAX];
+/* Those calls are on this thread's stack. Any other stack may move to another thread. */
+static LUGE_THREAD_LOCAL struct luge_timed_thread self;
+
+/* The trigger that names the function, or NULL. */
+static const struct luge_trigger *trigger_for(uint32_t function)
+{
+	uint8_t number = luge_id_table_get(&luge_timer.trigger_numbers, function);
+
+	return number && number != LUGE_TAIL_CALLEE ? &luge_timer.triggers.items[number - 1] : NULL;
+}
+
+static uint32_t change_count(void)
+{
+	return atomic_load_explicit(&luge_start_stop_count, memory_order_relaxed);
+}
+
+static struct luge_timed_call *find(uint64_t sp)
+{
+	for (size_t i = 0; i < OPEN_CALLS_MAX; i++) {
+		if (open_calls[i].sp == sp)
+			return &open_calls[i];
+	}
+	return NULL;
+}
+
+/* A free entry; or else the deepest call, which is the likeliest to be short, or dead. */
+static struct luge_timed_call *lowest(void)
+{
+	struct luge_timed_call *found = open_calls;
+
+	for (size_t i = 1; i < OPEN_CALLS_MAX && found->sp; i++) {
+		if (open_calls[i].sp < found->sp)
+			found = &open_calls[i];
+	}
+	return found;
+}
+
+/*
+ * Takes out the latest call at this stack pointer. A coroutine's stack can be an array on this
+ * thread's, and then a call that another thread has entered there is later than this one's.
+ */
+static bool take(uint64_t sp, struct luge_timed_call *call)
+{
+	struct luge_timed_call *own = find(sp);
+
+	if (own) {
+		luge_timed_call_copy(call, own);
+		own->sp = 0;
+	}
+	return luge_coroutine_calls_take((uintptr_t)sp, call) || own;
+}
+
+static void put(const struct luge_timed_call *call)
+{
+	if (call->sp - self.stack.low < self.stack.bytes)
+		luge_timed_call_copy(lowest(), call);
+	else
+		luge_coroutine_calls_put(call);
+}
+
+static void on_entry(uint32_t function, uint64_t sp)
+{
+	struct luge_timed_call call;
+
+	/* A tail callee goes on under the call that jumped to it. */
+	if (take(sp, &call) && call.has_jumped && call.change_count == change_count()) {
+		call.has_jumped = false;
+		put(&call);
+		return;
+	}
+	if (!trigger_for(function))
+		return;
+	if (!self.serial && luge_current_phase() == LUGE_PHASE_OPEN)
+		luge_slow_path_enter(luge_timer_find_thread_callback, &self);
+	call.sp = sp;
+	call.function = function;
+	call.has_jumped = false;
+	call.change_count = change_count();
+	call.thread_serial = self.serial;
+	call.entry_position = luge_cursor.position;
+	call.entry_ticks = luge_clock_ticks();
+	call.entry_ns = luge_clock_monotonic_ns();
+	put(&call);
+}
+
+/* A jump to a function whose exits are hooked, and will end this call. */
+static void on_jump(uint64_t sp)
+{
+	struct luge_timed_call call;
+
+	if (take(sp, &call)) {
+		call.has_jumped = true;
+		put(&call);
+	}
+}
+
+static bool is_within_limits(uint64_t now_ns, uint64_t duration_ns)
+{
+	const struct luge_settings *settings = &luge_config.settings;
+	uint64_t fired = atomic_load(&luge_timer.fired_count);
+
+	return fired < settings->snapshot_limit &&
+	       (!fired || now_ns - luge_timer.fired_ns >= settings->snapshot_interval_ns ||
+		duration_ns / OVERRIDING_FACTOR >= luge_timer.fired_duration_ns);
+}
+
+/* The function's exit, or a jump after which its end cannot be seen. */
+static void on_exit_event(uint64_t sp)
+{
+	struct luge_timed_call call;
+	struct luge_firing firing;
+
+	if (!take(sp, &call))
+		return;
+	firing.call = &call;
+	firing.thread = &self;
+	firing.trigger = trigger_for(call.function);
+	firing.now_ns = luge_clock_monotonic_ns();
+	if (firing.now_ns - call.entry_ns >= firing.trigger->min_ns &&
+	    call.change_count == change_count() && luge_current_phase() == LUGE_PHASE_OPEN) {
+		firing.exit_ticks = luge_clock_ticks();
+		firing.exit_position = luge_cursor.position;
+		if (is_within_limits(firing.now_ns, firing.now_ns - call.entry_ns))
+			luge_slow_path_enter(luge_timer_fire_callback, &firing);
+		else
+			luge_timer_hold_back();
+	}
+}
+
+void luge_timer_after_event(const struct luge_registers *registers, unsigned kind)
+{
+	uint64_t sp = luge_decode_sp(registers);
+
+	if (luge_agent_is_entered())
+		return;
+	if (kind == LUGE_SLOT_ENTRY)
+		on_entry(luge_word_function(luge_decode_word(registers)), sp);
+	else if (kind != LUGE_SLOT_EXIT && luge_tail_is_direct(registers))
+		on_jump(sp);
+	else
+		on_exit_event(sp);
+}

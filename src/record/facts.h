@@ -1,0 +1,23 @@
+/* The facts about the program and its surroundings that every trace of the process repeats. */
+#pragma once
+
+#include "base/bytes.h"
+
+struct luge_facts {
+	const char *folder;  /* the working directory at the start */
+	const char *program; /* its file name */
+	const char *host;
+	struct luge_bytes pairs; /* the keys and values that follow a process record */
+};
+
+/* Notes the working directory and the root, before the program can change them. */
+void luge_facts_capture(void);
+
+/* Both are called before the first trace is opened. The path must last. */
+void luge_facts_gather(const char *executable);
+void luge_facts_add(const char *key, const char *value);
+
+const struct luge_facts *luge_facts(void);
+
+/* False once the process has called chroot(). */
+bool luge_facts_root_is_unchanged(void);

@@ -1,0 +1,79 @@
+/*
+ * An optional feature: a folder of features/, and a line in agent/features.def. The core knows
+ * features only through this interface. Every member may be NULL.
+ */
+#pragma once
+
+#include "calls/calls.h"
+#include "options/settings.h"
+#include "os/machine.h"
+#include "patch/elf_file.h"
+#include "record/config.h"
+#include "record/scratch.h"
+
+struct luge_module;
+
+struct luge_feature {
+	/*
+	 * Reads its settings, once, and adds what it needs of the core. Returns 1 if it is wanted,
+	 * 0 if not, or a negative errno value with a problem, and then the program runs untraced.
+	 * No other member is called for a feature that is not wanted.
+	 */
+	int (*configure)(const struct luge_settings *settings, struct luge_needs *needs,
+			 struct luge_problem *problem);
+
+	/* On the agent stack, before a trace's first event. A forked child resets its state here.
+	 */
+	void (*on_trace)(bool is_child);
+
+	/* These three run under the registry's lock; the first two on the agent stack. */
+
+	/* Each loaded object, with or without sleds. `file` may be NULL. */
+	void (*on_object)(const char *path, const struct luge_image *image,
+			  const struct luge_elf_file *file);
+	/* A module that has its ids and symbols, and is not patched yet. It may add interests. */
+	void (*on_module)(struct luge_module *module, const struct luge_image *image);
+	void (*on_unload)(const struct luge_module *module);
+
+	/* Inside the agent, after each scan for new objects. No lock is held, so it may dlopen().
+	 */
+	void (*after_scan)(void);
+
+	/*
+	 * Around the recording of an event whose sled some feature has an interest in. `kind` is
+	 * LUGE_SLOT_ENTRY, LUGE_SLOT_EXIT, or LUGE_SLOT_TAIL_OUT for any tail call. Both must be
+	 * scalar code, and may run inside the agent.
+	 */
+	void (*before_event)(const struct luge_registers *registers, unsigned kind);
+	void (*after_event)(const struct luge_registers *registers, unsigned kind);
+
+	/* On the agent stack, as a thread's pause is about to end, with its length so far. */
+	void (*on_pause)(uint64_t ticks);
+
+	/* These two run on the agent stack, under a stream's drain lock. */
+
+	/* Sees every slot once, in its thread's order. */
+	void (*on_buffer)(const struct luge_slot *slots, size_t count);
+	/*
+	 * For a mode that writes slots out: feeds them to `calls` as luge_calls_feed() does, and
+	 * adds to `kept` those that are to be written. At most one feature has this.
+	 */
+	int (*filter_buffer)(struct luge_kept_slots *kept, struct luge_calls *calls,
+			     const struct luge_slot *slots, size_t count);
+
+	/* The helper thread calls these inside the agent, and the second on the agent stack. */
+
+	void (*on_helper_start)(void);
+	/* Returns how soon it must be called again: under a second, in ns, or 0 for never. */
+	long (*on_helper_wake)(void);
+	/* Also called, by the thread that tried to start it, if the helper cannot start. */
+	void (*on_helper_end)(void);
+	/* What the user goes without if there is no helper, to follow "there is no". */
+	const char *lost_without_helper;
+};
+
+/* Loops over the wanted features that have this member, in the order of the table. */
+#define LUGE_EACH_FEATURE(feature, member)                                             \
+	for (const struct luge_feature *const *next_ = luge_config.features, *feature; \
+	     (feature = *next_); next_++)                                              \
+		if (feature->member)

@@ -20,7 +20,7 @@ extern "C" {
 #define LUGE_API_CAST(type, value) ((type)(value))
 #endif
 
-/* These are not part of the program's own call tree. */
+/* Keeps these functions out of the program's own call tree. */
 #ifdef __clang__
 #define LUGE_API_INLINE static __inline__ __attribute__((unused, xray_never_instrument))
 #else
@@ -68,7 +68,7 @@ LUGE_API_INLINE int luge_start(void)
 	return api->start ? api->start() : -ENOSYS;
 }
 
-/* Switches every sled off again. */
+/* Stops recording: switches every sled off. */
 LUGE_API_INLINE int luge_stop(void)
 {
 	const struct luge_api *api = luge_find_api();

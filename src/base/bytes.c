@@ -4,7 +4,7 @@
 
 void *luge_bytes_extend(struct luge_bytes *bytes, size_t size)
 {
-	/* The spare byte gives an empty string a block too. */
+	/* Reserve one spare byte, so that `data` is not NULL even for an empty string. */
 	if (bytes->failed || luge_reserve(bytes->allocator, (void *)&bytes->data, &bytes->capacity,
 					  bytes->size + size + 1, 1) < 0) {
 		bytes->failed = true;

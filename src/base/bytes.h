@@ -16,7 +16,7 @@ struct luge_bytes {
 	uint8_t *data;
 	size_t size;
 	size_t capacity;
-	bool failed; /* memory ran out, and something was left off */
+	bool failed; /* memory ran out, so the content is incomplete */
 };
 
 /* Appends room for `size` bytes and returns it, or NULL. */

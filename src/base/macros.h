@@ -8,7 +8,7 @@
 #define LUGE_CONTAINER_OF(pointer, type, member) \
 	((type *)(void *)((char *)(pointer) - offsetof(type, member)))
 
-/* Both evaluate an argument twice. */
+/* LUGE_MIN() and LUGE_MAX() evaluate an argument twice. */
 #define LUGE_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define LUGE_MAX(a, b) ((a) > (b) ? (a) : (b))
 
@@ -45,8 +45,8 @@ static inline uint64_t luge_power_of_two(uint64_t value)
 }
 
 /*
- * value * numerator / denominator, rounded down, or UINT64_MAX if that is more. It is exact as long
- * as the last two have a product that fits.
+ * value * numerator / denominator, rounded down, or UINT64_MAX on overflow. It is exact as long as
+ * numerator * denominator fits in 64 bits.
  */
 static inline uint64_t luge_scale(uint64_t value, uint64_t numerator, uint64_t denominator)
 {

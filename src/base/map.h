@@ -38,7 +38,7 @@ static inline uint32_t *luge_map_find(const struct luge_map *map, uint64_t key)
 	return entry && entry->used ? &entry->value : NULL;
 }
 
-/* The same, but a missing key is added with the value 0. Returns NULL when out of memory. */
+/* As luge_map_find(), but adds a missing key with the value 0. Returns NULL when out of memory. */
 uint32_t *luge_map_insert(struct luge_map *map, uint64_t key);
 
 /* Empties the map, which stays usable. */

@@ -23,7 +23,7 @@ bool luge_span_is(struct luge_span span, const char *word);
 bool luge_span_skip(struct luge_span *span, const char *prefix);
 /* The part after the last slash. */
 const char *luge_base_name(const char *path);
-/* How many characters must be added, removed or changed to turn one into the other. */
+/* The edit distance between the span and the word: characters added, removed or changed. */
 size_t luge_span_distance(struct luge_span span, const char *word);
 
 /* A sentence for the user that gives the cause of a failure and its remedy. */

@@ -7,13 +7,13 @@
 
 enum frame_state {
 	FRAME_RUNNING,
-	FRAME_JUMPING, /* it has left for a traced function, whose entry is still to come */
-	FRAME_JUMPED,  /* the next frame is that function */
+	FRAME_JUMPING, /* it tail-called a traced function, whose entry has not come yet */
+	FRAME_JUMPED,  /* the next frame is the function that it tail-called */
 };
 
 /* Under guaranteed tail calls, a jump moves the stack pointer by the size of some arguments. */
 #define TAIL_SHIFT_MAX_BYTES 1024
-/* So many of the latest stacks are taken to be in use, and the rest to be parked. */
+/* This many of the most recently used stacks count as active, and the rest as parked. */
 #define RECENT_STACKS 16
 
 static struct luge_frame *top(const struct luge_stack *stack)
@@ -35,7 +35,7 @@ static void pop(struct luge_calls *calls, struct luge_stack *stack, uint64_t tic
 		calls->observer->leave(calls->observer, stack, ticks, end);
 }
 
-/* The frames that jumped to one that is cut have lost their exit with it. */
+/* Pops the cut frames on top, and their tail callers, which would have ended at the same exit. */
 static void pop_cut_frames(struct luge_calls *calls, struct luge_stack *stack, uint64_t ticks)
 {
 	while (top(stack)->is_cut || top(stack)->state == FRAME_JUMPED)
@@ -104,15 +104,16 @@ static void leave_current(struct luge_calls *calls)
 
 void luge_calls_leave_stacks(struct luge_calls *calls, uint64_t ticks)
 {
-	/* Nothing runs outside a handler until the handler is over. */
+	/* An event off a signal stack means that the handler on that stack has ended. */
 	if (calls->current->kind == LUGE_STACK_SIGNAL)
 		unwind(calls, calls->current, UINT64_MAX, ticks);
 	leave_current(calls);
 }
 
 /*
- * A coroutine that was abandoned, or that another thread has finished, looks like one that is
- * parked. With no observer its frames serve only checkpoints, which cannot hold that many.
+ * Bounds the number of stacks when there is no observer. A coroutine that was abandoned, or that
+ * another thread finished, looks parked, so such stacks accumulate. Only checkpoints need their
+ * frames, and a checkpoint cannot hold that many.
  */
 static void limit_stacks(struct luge_calls *calls)
 {
@@ -127,7 +128,7 @@ static void limit_stacks(struct luge_calls *calls)
 		oldest->depth = 0;
 		luge_stacks_set_aside(stacks, oldest);
 	} else {
-		/* Its bounds must stay, so it goes to the front. */
+		/* This stack's bounds must be kept, so move it to the front of the list. */
 		luge_stacks_use(stacks, oldest->range.low);
 	}
 }
@@ -208,12 +209,14 @@ static int leave(struct luge_calls *calls, const struct luge_slot *slot)
 	uint64_t sp = luge_slot_sp(slot);
 	unsigned tail_callers;
 
-	/* Skimming passes over entries, and the guess would then end the wrong frame. */
+	/*
+	 * Only with an observer: luge_calls_track() skips entries, so the top frame may be wrong.
+	 */
 	if (calls->observer && is_shifted_tail(stack, slot)) {
 		sp = top(stack)->sp;
 		kind = LUGE_SLOT_TAIL_OUT;
 	}
-	/* Its target may have lost its entry sled before the jump landed. */
+	/* The target's entry sled may have been unpatched before the jump reached it. */
 	if (kind == LUGE_SLOT_TAIL_INTO && (calls->is_changing || calls->change_count))
 		kind = LUGE_SLOT_TAIL_OUT;
 	unwind(calls, stack, sp, ticks);
@@ -257,7 +260,9 @@ static bool is_in_range(const struct luge_patch_change *change, uint32_t functio
 	return function - change->first_function < change->function_count;
 }
 
-/* A thread that is inside an entry sled as that is removed records the entry after the switch. */
+/*
+ * A thread that is inside an entry sled while it is unpatched records its entry after the change.
+ */
 static bool is_late_entry(struct luge_calls *calls, const struct luge_slot *event)
 {
 	size_t count = calls->change_count;
@@ -342,7 +347,10 @@ void luge_calls_end_all(struct luge_calls *calls, uint64_t ticks, enum luge_end 
 	struct luge_stacks *stacks = &calls->stacks;
 	struct luge_stack *stack;
 
-	/* Another thread may yet resume a coroutine, so this one's end proves nothing about it. */
+	/*
+	 * Another thread may still resume a coroutine, so this thread's end does not end its
+	 * frames.
+	 */
 	for (uint64_t address = 0; (stack = luge_stacks_above(stacks, address));) {
 		bool resumable = end == LUGE_END_UNWOUND && luge_stack_is_coroutine(stack);
 
@@ -390,8 +398,8 @@ static bool is_in_summary(const struct luge_calls *calls, const struct luge_patc
 }
 
 /*
- * Parked stacks are summarised once, and then passed over unless the switch may concern them.
- * They are the last of the list, since using a stack moves it to the front.
+ * Parked stacks are added to `summary` once, and then skipped unless the change may affect one of
+ * their functions. They are the last of the list, since using a stack moves it to the front.
  */
 static void cut_other_stacks(struct luge_calls *calls, const struct luge_patch_change *change,
 			     uint64_t ticks)
@@ -472,7 +480,7 @@ struct luge_slot *luge_calls_describe_stack(const struct luge_calls *calls,
 	return slot;
 }
 
-/* Describes the stacks of a list from this one to the first, but for the current stack. */
+/* Describes the stacks of a list from `stack` back to the first, except the current stack. */
 static struct luge_slot *describe_since(const struct luge_calls *calls, struct luge_stack *stack,
 					struct luge_slot *slots)
 {

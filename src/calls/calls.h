@@ -16,9 +16,10 @@ enum luge_end {
 };
 
 enum {
-	/* Further tail callers in one chain end at their jump, which keeps depth bounded. */
+	/* Tail callers past this many in one chain end at their jump, which bounds the depth. */
 	LUGE_TAIL_CALLERS_MAX = 32,
-	/* Without an observer, the stack that has been suspended for longest gives way past this.
+	/*
+	 * With no observer, the longest-suspended stack is dropped once there are more than this.
 	 */
 	LUGE_UNOBSERVED_STACKS_MAX = LUGE_CHECKPOINT_MAX_SLOTS,
 	LUGE_SUMMARY_BITS = 4096,
@@ -42,31 +43,33 @@ struct luge_calls_observer {
 	luge_leave_function *leave;
 	/* A slot that says nothing about frames or stacks. */
 	void (*other)(struct luge_calls_observer *observer, const struct luge_slot *slot);
-	/* Optional: what a checkpoint keeps for a frame in place of the time. Depths are from 1. */
+	/*
+	 * Optional: returns what a checkpoint stores in place of a frame's time. Depths start at 1.
+	 */
 	uint64_t (*stamp)(const struct luge_calls_observer *observer,
 			  const struct luge_stack *stack, size_t depth);
 };
 
 struct luge_calls {
-	struct luge_calls_observer *observer; /* NULL only follows the open frames */
+	struct luge_calls_observer *observer; /* NULL to only track the open frames */
 	struct luge_stacks stacks;
 	struct luge_stack *current;
 	/* Stack pointers in this range are on `current`, and need no search. */
 	uint64_t window_low;
 	uint64_t window_bytes;
 	uint64_t event_count;
-	/* A checkpoint among the slots is passed over, unless it is the first thing fed. */
+	/* A checkpoint among the slots is skipped, unless it is the first thing fed. */
 	bool has_begun;
 	uint64_t checkpoint_slots_left;
 	uint64_t last_ticks; /* of the latest slot that had a time */
-	/* The switches of functions since the latest event. */
+	/* The patch changes of single functions since the latest event. */
 	struct luge_patch_change *changes;
 	size_t change_count;
 	size_t change_capacity;
 	bool is_changing; /* see LUGE_CHANGE_BEGUN */
-	/* Some open frames were given up, so a checkpoint would not have them all. */
+	/* Some open frames were dropped, so a checkpoint would be incomplete. */
 	bool has_forgotten;
-	/* By function id, modulo the size: what may be open on the stacks that are summarised. */
+	/* A bit for each function id, modulo the size, that may be open on a summarised stack. */
 	uint64_t summary[LUGE_SUMMARY_BITS / 64];
 };
 
@@ -78,20 +81,21 @@ void luge_calls_release(struct luge_calls *calls);
 /* Accepts any bytes as slots. Returns 0, or -ENOMEM with some of them unread. */
 int luge_calls_feed(struct luge_calls *calls, const struct luge_slot *slots, size_t count);
 
-/* Whether it has left for a traced function, whose entry is still to come. */
+/* Whether the frame has tail-called a traced function whose entry has not come yet. */
 bool luge_frame_is_jumping(const struct luge_frame *frame);
 
 /* Ends every open frame, innermost first. */
 void luge_calls_end_all(struct luge_calls *calls, uint64_t ticks, enum luge_end end);
 
 /*
- * For a reader that spreads a thread's slots over several of these. The first two end the frames
- * that an event at `sp` proves dead by being on another stack.
+ * The next four serve a reader that spreads one thread's slots over several struct luge_calls.
+ * luge_calls_switch_stack() and luge_calls_leave_stacks() end the frames that an event on another
+ * stack proves dead.
  */
 
-/* Makes the stack that holds `sp` the current one. Returns 0 or -ENOMEM. */
+/* Makes the stack that contains `sp` the current one. Returns 0 or -ENOMEM. */
 int luge_calls_switch_stack(struct luge_calls *calls, uint64_t sp, uint64_t ticks);
-/* The same, for a stack that is not among these. */
+/* As luge_calls_switch_stack(), for a stack that belongs to another struct luge_calls. */
 void luge_calls_leave_stacks(struct luge_calls *calls, uint64_t ticks);
 /* Ends the frames of the current stack. */
 void luge_calls_end_current(struct luge_calls *calls, uint64_t ticks, enum luge_end end);
@@ -99,8 +103,8 @@ void luge_calls_end_current(struct luge_calls *calls, uint64_t ticks, enum luge_
 void luge_calls_drop_stacks(struct luge_calls *calls, uint64_t low, uint64_t high, uint64_t ticks);
 
 /*
- * Ends the frames whose exits the switch may hide, as cut: at this time, or when the calls that
- * they have made are over. Call it before the first slot from after the switch.
+ * Ends, as cut, the frames whose exits the patch change may hide: at this time, or once their
+ * callees have ended. Call it before feeding the first slot from after the change.
  */
 void luge_calls_pass_change(struct luge_calls *calls, const struct luge_patch_change *change,
 			    uint64_t ticks);
@@ -108,8 +112,8 @@ void luge_calls_pass_change(struct luge_calls *calls, const struct luge_patch_ch
 /* A checkpoint is the slots that rebuild the stacks and open frames from nothing. */
 size_t luge_calls_checkpoint_count(const struct luge_calls *calls);
 /*
- * As much as fits, which is at least 3 slots: perhaps only the two ends of the thread's own stack,
- * and the stacks that it used last. Returns the count.
+ * Writes as much of a checkpoint as fits in the room, which is at least 3 slots: perhaps only the
+ * two ends of the thread's own stack, and the most recently used stacks. Returns the count.
  */
 size_t luge_calls_checkpoint_within(const struct luge_calls *calls, struct luge_slot *slots,
 				    size_t room);

@@ -2,7 +2,7 @@
 
 #include "base/macros.h"
 
-/* What a slot has room for. */
+/* The limits of the fields of a slot that describes a row. */
 enum {
 	UNIT_BYTES = 8,
 	GAP_UNITS_LIMIT = LUGE_STACK_ROW_FLAG,
@@ -69,7 +69,7 @@ static void keep(struct luge_dormant *dormant, const struct luge_stack_row *patt
 	dormant->changed_count++;
 }
 
-/* Leaves of each row the stacks that lie wholly below the range or wholly above it. */
+/* Removes the stacks that overlap the range, splitting rows where needed. */
 static void clear(struct luge_dormant *dormant, uint64_t low, uint64_t high)
 {
 	struct luge_stack_row *row;
@@ -92,7 +92,7 @@ static bool allows_gap(const struct luge_stack_row *row, uint64_t gap)
 	return stack_count(row) == 1 || gap_bytes(row) == gap;
 }
 
-/* Takes a neighbour into the row, if the two are evenly spaced together. Returns whether. */
+/* Merges a neighbour into the row if their stacks are evenly spaced. Returns true if it did. */
 static bool absorb(struct luge_dormant *dormant, struct luge_stack_row *row,
 		   struct luge_stack_row *neighbour)
 {
@@ -112,7 +112,7 @@ static bool absorb(struct luge_dormant *dormant, struct luge_stack_row *row,
 	return true;
 }
 
-/* Keeps a row that overlaps none, joined with all the neighbours that it can be. */
+/* Adds a row that overlaps no other, and merges it with every neighbour that fits. */
 static void join(struct luge_dormant *dormant, struct luge_stack_row *row)
 {
 	struct luge_neighbours neighbours;

@@ -12,7 +12,7 @@
 #include "format/slot.h"
 
 enum {
-	/* Beyond this, the row that has been unchanged for longest is forgotten. */
+	/* Beyond this many rows, the least recently changed is dropped. */
 	LUGE_DORMANT_ROWS_MAX = 8192,
 	/* Set in the id of a LUGE_SLOT_STACK that stands for a row. */
 	LUGE_STACK_ROW_FLAG = 1 << 23,
@@ -23,20 +23,20 @@ TAILQ_HEAD(luge_stack_rows, luge_stack_row);
 struct luge_dormant {
 	struct luge_allocator *allocator;
 	struct luge_interval *root;
-	struct luge_stack_rows rows; /* the latest to change first */
+	struct luge_stack_rows rows; /* most recently changed first */
 	size_t count;
-	size_t changed_count; /* of the first rows. The owner may set it to 0. */
+	size_t changed_count; /* leading rows that have changed; the owner may reset it */
 };
 
-/* It must not be moved. */
+/* The structure must not be moved afterwards. */
 void luge_dormant_init(struct luge_dormant *dormant, struct luge_allocator *allocator);
 void luge_dormant_release(struct luge_dormant *dormant);
 
-/* Both replace the stacks that they overlap. Out of memory, some stacks are forgotten. */
+/* Both replace the stacks that they overlap. Out of memory, some stacks are dropped. */
 void luge_dormant_add(struct luge_dormant *dormant, uint64_t low, uint64_t high);
 void luge_dormant_add_row(struct luge_dormant *dormant, const struct luge_slot *slot);
 
-/* Returns whether a stack holds the address, and then sets its bounds. */
+/* Returns whether a dormant stack contains the address, and if so gives its bounds. */
 bool luge_dormant_find(const struct luge_dormant *dormant, uint64_t address,
 		       struct luge_interval *bounds);
 

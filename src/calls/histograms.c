@@ -6,8 +6,8 @@ _Static_assert(LUGE_HISTOGRAM_BUCKETS < 1 << LUGE_BUCKET_NUMBER_BITS,
 	       "a key has the number plus 1");
 
 /*
- * A small table grows fast, since the agent's heap keeps the small blocks that it is given back.
- * A large one grows by a quarter, and is at most three quarters full.
+ * A small table grows fast, since the agent's heap never unmaps small blocks. A large one grows by
+ * a quarter, and is at most three quarters full.
  */
 enum {
 	FIRST_CELLS = 64,
@@ -28,7 +28,7 @@ static void store(struct luge_histograms *histograms, uint32_t index, uint64_t c
 		histograms->changed[index / 64] |= UINT64_C(1) << index % 64;
 }
 
-/* Of the cells that compete for a place, that with the most calls gets it, and is found at once. */
+/* Of cells that collide, the one with the most calls comes first, so it is found fastest. */
 static void place(struct luge_histograms *histograms, uint64_t cell)
 {
 	uint32_t index = luge_histograms_home(histograms, cell >> LUGE_BUCKET_KEY_SHIFT);

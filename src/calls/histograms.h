@@ -7,14 +7,14 @@
 #include "base/map.h"
 #include "calls/buckets.h"
 
-/* How many whole calls of a function took about so long. */
+/* How many whole calls of a function have a duration in one bucket. */
 struct luge_bucket {
 	uint32_t function;
 	uint32_t number; /* see luge_histogram_bucket() */
 	uint64_t count;
 };
 
-/* A cell holds a key, a flag for a change, and the low bits of a count. It is 0 when free. */
+/* A cell has a key, a "changed" flag, and the low bits of a count. It is 0 when free. */
 enum {
 	LUGE_BUCKET_COUNT_BITS = 27,
 	LUGE_BUCKET_CHANGED = 1 << LUGE_BUCKET_COUNT_BITS,
@@ -36,8 +36,8 @@ int luge_histograms_init(struct luge_histograms *histograms, struct luge_allocat
 void luge_histograms_release(struct luge_histograms *histograms);
 
 /*
- * Makes room for so many buckets in all. Call it before copying those of another table: they come
- * in the order of their hashes, and would pile up at the start of one that is still small.
+ * Reserves room for this many buckets in all. Call it before copying another table's buckets: they
+ * come in hash order, and would cluster at the start of a table that is still small.
  */
 int luge_histograms_reserve(struct luge_histograms *histograms, size_t count);
 
@@ -45,10 +45,10 @@ int luge_histograms_reserve(struct luge_histograms *histograms, size_t count);
 int luge_histograms_add(struct luge_histograms *histograms, struct luge_bucket bucket);
 int luge_histograms_set(struct luge_histograms *histograms, struct luge_bucket bucket);
 
-/* Both give buckets in no order, and false after the last. `cursor` starts as 0. */
+/* Both iterate over buckets in no order, and return false after the last. `cursor` starts as 0. */
 bool luge_histograms_next(const struct luge_histograms *histograms, size_t *cursor,
 			  struct luge_bucket *bucket);
-/* Only those that have changed since it last gave them. */
+/* Gives only the buckets that have changed since this function last gave them. */
 bool luge_histograms_take_changed(struct luge_histograms *histograms, size_t *cursor,
 				  struct luge_bucket *bucket);
 
@@ -84,7 +84,7 @@ static inline uint32_t luge_histograms_probe(const struct luge_histograms *histo
 	return index;
 }
 
-/* Counts a call in a cell that was probed for. Returns false if that takes a full addition. */
+/* Counts a call in a probed cell. Returns false if luge_histograms_add() is needed instead. */
 static inline bool luge_histograms_increment(struct luge_histograms *histograms, uint32_t index)
 {
 	uint64_t cell = histograms->cells[index];

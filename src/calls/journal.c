@@ -7,7 +7,7 @@
 #include "format/chunk.h"
 
 struct entry_head {
-	uint32_t bytes; /* that follow */
+	uint32_t bytes; /* the size of what follows */
 	uint32_t checksum;
 };
 
@@ -37,7 +37,7 @@ static LUGE_ALWAYS_INLINE void put_numbers(struct luge_bytes *out, const uint64_
 	put_numbers(out, (const uint64_t[]){__VA_ARGS__}, \
 		    sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
 
-/* The list of changes runs from the latest back, but a reader needs parents first. */
+/* The list of changed paths is newest first. Reverse it, since a reader needs parents first. */
 static uint32_t reverse_changes(struct luge_profile *sums)
 {
 	uint32_t reversed = LUGE_NO_CHANGE;
@@ -188,7 +188,7 @@ static void read_marks(struct luge_profile *sums, struct luge_input *input)
 	}
 }
 
-/* Leaves the open calls as the rest of the entry. */
+/* Reads the fixed parts of an entry, and leaves its open calls unread. */
 static int read_entry(struct luge_profile *sums, struct luge_profiler_progress *progress,
 		      struct luge_input *entry)
 {

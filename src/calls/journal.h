@@ -1,6 +1,6 @@
 /*
- * A fold as bytes: one entry that has all of it, and then entries that have what has changed.
- * docs/format.md is the specification.
+ * A profiler's state as bytes: one entry that has all of it, and then entries that have what has
+ * changed. docs/format.md is the specification.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 void luge_journal_write(struct luge_profiler *fold, bool whole, struct luge_bytes *out);
 
 /*
- * Rebuilds a fold that has only been initialised, from any bytes. Returns 0; -ENOMEM; or -EBADMSG,
- * with the fold as the sound entries before the damage left it.
+ * Rebuilds a freshly initialised profiler from untrusted bytes. Returns 0, -ENOMEM, or -EBADMSG.
+ * After -EBADMSG the profiler has the state of the last sound entry.
  */
 int luge_journal_read(struct luge_profiler *fold, const void *journal, size_t bytes);

@@ -30,10 +30,10 @@ struct luge_open_calls {
 };
 
 void luge_open_calls_init(struct luge_open_calls *open, struct luge_allocator *allocator);
-/* Leaves it as it was at first. */
+/* Frees its memory and resets it to empty. */
 void luge_open_calls_release(struct luge_open_calls *open);
 
-/* Takes any bytes as an entry's last part. They must last. Returns 0 or -ENOMEM. */
+/* Reads an entry's last part, which is untrusted and must outlive `open`. Returns 0 or -ENOMEM. */
 int luge_open_calls_read(struct luge_open_calls *open, struct luge_input slots);
 /* Appends a checkpoint for luge_profiler_resume(). Out of memory, it sets `out->failed`. */
 void luge_open_calls_gather(const struct luge_open_calls *open, struct luge_bytes *out);

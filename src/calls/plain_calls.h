@@ -1,4 +1,4 @@
-/* The two halves of luge_calls_feed(), for an observer that wants its functions inlined. */
+/* The two halves of luge_calls_feed(), for an observer whose functions are to be inlined. */
 #pragma once
 
 #include "base/macros.h"
@@ -8,8 +8,8 @@
 int luge_calls_step(struct luge_calls *calls, const struct luge_slot *slot);
 
 /*
- * Takes plain calls and returns on the current stack, and returns the first other slot. The
- * observer's functions are passed apart so that they can be inlined; all three may be NULL.
+ * Consumes plain calls and returns on the current stack, and returns the first other slot. The
+ * observer's functions are passed separately so that they can be inlined; all three may be NULL.
  */
 static LUGE_ALWAYS_INLINE const struct luge_slot *
 luge_calls_feed_plain(struct luge_calls *calls, struct luge_calls_observer *observer,

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-/* Small blocks grow fourfold, since the agent's heap keeps those that it is given back. */
+/* Small blocks grow fourfold, since the agent's heap never unmaps them. */
 enum {
 	FIRST_INDEX_BITS = 5,
 	LARGE_INDEX_BITS = 11,

@@ -7,7 +7,7 @@ enum {
 	LUGE_PATH_ROOT,
 	/*
 	 * The parent of one path for each function that was called where the tree had no more room.
-	 * The time of such a call stays in the last caller that has a place.
+	 * The time of such a call stays in the last caller that has a path.
 	 */
 	LUGE_PATH_UNPLACED,
 	LUGE_PATH_FIRST,
@@ -25,13 +25,13 @@ enum luge_path_mark {
 struct luge_path {
 	uint32_t parent; /* an earlier path */
 	uint32_t function;
-	/* Those that have changed since the last journal entry are listed: 0 unless it is. */
+	/* The next in the list of paths changed since the last journal entry; 0 if not listed. */
 	uint32_t next_changed;
 	uint8_t marks; /* enum luge_path_mark */
 	bool has_new_marks;
-	uint64_t calls; /* that were entered and have been left, whole or not */
+	uint64_t calls; /* entered and ended, whole or not */
 	uint64_t total_ticks;
-	/* Of whole calls. The least is above the most while there has been none. */
+	/* Of whole calls. min_ticks is above max_ticks until there has been one. */
 	uint64_t min_ticks;
 	uint64_t max_ticks;
 };
@@ -42,7 +42,7 @@ struct luge_path {
 struct luge_profile {
 	struct luge_allocator *allocator;
 	struct luge_path *paths;
-	size_t path_count; /* with the two that are no function's */
+	size_t path_count; /* including the root and LUGE_PATH_UNPLACED */
 	size_t path_capacity;
 	uint32_t *path_index; /* a hash table of indexes, by parent and function; 0 is free */
 	unsigned path_index_bits;
@@ -56,7 +56,7 @@ struct luge_profile {
 	uint64_t thread_count;
 };
 
-/* Returns 0 or -ENOMEM. Release them in either case. */
+/* Returns 0 or -ENOMEM. Release the profile in either case. */
 int luge_profile_init(struct luge_profile *sums, struct luge_allocator *allocator,
 		      uint64_t max_paths);
 void luge_profile_release(struct luge_profile *sums);
@@ -64,7 +64,7 @@ void luge_profile_release(struct luge_profile *sums);
 /* Finds or adds a path, whatever the limit, and returns its index; or 0 when out of memory. */
 uint32_t luge_profile_add_path(struct luge_profile *sums, uint32_t parent, uint32_t function);
 
-/* Where a call belongs that luge_profile_path() has found no path for. Returns as above. */
+/* The slow half of luge_profile_path(): adds the path, or uses an unplaced one at the limit. */
 uint32_t luge_profile_place(struct luge_profile *sums, uint32_t parent, uint32_t function);
 
 /* The path's place in the index, or the free one where it belongs. */
@@ -82,7 +82,7 @@ static inline uint32_t *luge_profile_probe(const struct luge_profile *sums, uint
 	}
 }
 
-/* The path of a call of the function from another path, within the limit. Returns as above. */
+/* The index of the path for a call of `function` from `parent`; 0 when out of memory. */
 static inline uint32_t luge_profile_path(struct luge_profile *sums, uint32_t parent,
 					 uint32_t function)
 {

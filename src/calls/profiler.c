@@ -12,11 +12,11 @@ enum {
 
 struct whole_call {
 	uint32_t path;
-	uint32_t cell; /* of its bucket */
+	uint32_t cell; /* the cell of its histogram bucket */
 	uint64_t ticks;
 };
 
-/* The part of a fold that changes with every slot, where the compiler can keep it in registers. */
+/* The profiler's state that changes with every slot, copied so that it can stay in registers. */
 struct batch {
 	struct luge_calls_observer observer;
 	struct luge_profiler *fold;
@@ -31,7 +31,7 @@ static struct luge_profiler *fold_of(const struct luge_calls_observer *observer)
 	return LUGE_CONTAINER_OF(observer, struct luge_profiler, observer);
 }
 
-/* How long it has been since the last slot. A counter that steps back is taken to stand still. */
+/* The ticks since the last slot; 0 if the counter has stepped back. */
 static inline uint64_t elapse(uint64_t *last_ticks, uint64_t ticks)
 {
 	int64_t elapsed = luge_ticks_since(ticks, *last_ticks);
@@ -47,7 +47,7 @@ static uint64_t advance(struct luge_profiler *fold, uint64_t ticks)
 	return fold->now += elapse(&fold->progress.last_ticks, ticks);
 }
 
-/* Makes sure that the stack's lane is as deep as the stack can be without growing. */
+/* Grows the stack's lane to the capacity of the stack. */
 static int reserve_lane(struct luge_profiler *fold, const struct luge_stack *stack)
 {
 	struct luge_allocator *allocator = fold->sums.allocator;
@@ -97,14 +97,17 @@ static void add_calls(struct luge_profiler *fold, uint32_t path, uint64_t ticks,
 }
 
 /*
- * Adds whole calls. Finding a bucket takes a chain of loads, and a processor that may not speculate
- * past a store would run those chains one by one. So all are found before any is stored to.
- * A call that needs a new bucket waits until the end, since adding one can move the others.
+ * Adds whole calls to the histograms. Finding a bucket takes a chain of loads, and a processor that
+ * may not speculate past a store would run those chains one by one. So all buckets are found before
+ * any is updated. A call that needs a new bucket is added last, since adding one can move the
+ * others.
  */
 static void add_whole_calls(struct luge_profiler *fold, struct whole_call *calls, size_t count)
 {
 	struct luge_profile *sums = &fold->sums;
-	/* A copy, which the compiler knows that no store to a cell or a path can change. */
+	/*
+	 * A local copy, so that the compiler knows that stores to cells and paths cannot change it.
+	 */
 	struct luge_histograms histograms = sums->histograms;
 	size_t waiting_count = 0;
 
@@ -186,8 +189,8 @@ static const struct luge_slot *feed_batch(struct luge_profiler *fold, const stru
 }
 
 /*
- * A loop around a leaf function makes calls fastest, and they change no frame. The two slots before
- * `slot` were such a call. Returns the first slot that is not another.
+ * The fast path for a loop around a leaf function, whose calls change no frame. The two slots
+ * before `slot` were such a call. Returns the first slot that is not part of another.
  */
 static const struct luge_slot *
 feed_repeats(struct luge_profiler *fold, const struct luge_slot *slot, const struct luge_slot *end)
@@ -236,7 +239,7 @@ static void push(struct luge_profiler *fold, const struct luge_stack *stack, uin
 	}
 }
 
-/* Leaves a reader the means to tell whether another thread's part has spoilt the path's times. */
+/* Marks the path, so that a reader can tell whether a move between threads spoilt its times. */
 static void mark(struct luge_profiler *fold, const struct luge_stack *stack, size_t depth,
 		 unsigned marks)
 {
@@ -382,7 +385,7 @@ void luge_profiler_pass_change(struct luge_profiler *fold, const struct luge_pat
 {
 	struct luge_profiler_progress *progress = &fold->progress;
 
-	/* A call that began while recording was off ends with the last that was seen of it. */
+	/* A call that began while recording was off ends at its last event. */
 	luge_calls_pass_change(fold->calls, change,
 			       progress->is_off ? progress->last_ticks : change->ticks);
 	if (change->reason == LUGE_CHANGE_OFF || change->reason == LUGE_CHANGE_ON)

@@ -1,6 +1,6 @@
 /*
- * Adds the calls of one thread after another to a profile. The agent folds each buffer that it
- * drains, and a reader goes on from there with the slots that were still in the ring.
+ * The profiler adds the calls of one thread after another to a profile. The agent feeds it each
+ * buffer that it drains, and a reader continues with the slots that were still in the ring.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 struct luge_profiler_frame {
 	uint32_t path;
 	bool entered;
-	uint64_t start; /* on the fold's own clock */
+	uint64_t start; /* on the profiler's own clock */
 };
 
 /* The open calls of one stack. frames[0] stands for the root. */
@@ -21,11 +21,11 @@ struct luge_profiler_lane {
 	size_t capacity;
 };
 
-/* How far a fold has come. With the open calls, it is all that another needs to go on. */
+/* How far a profiler has come. With the open calls, it is all that another needs to resume. */
 struct luge_profiler_progress {
 	uint64_t thread_serial; /* 0 between threads */
-	uint64_t sequence;      /* how many of the thread's slots are folded */
-	uint64_t change_count;  /* how many of the trace's switch records are passed */
+	uint64_t sequence;      /* how many of the thread's slots have been fed */
+	uint64_t change_count;  /* how many of the trace's patch changes have been passed */
 	uint64_t last_ticks;    /* 0 until a slot has had a time */
 	uint64_t is_off;
 	uint64_t in_pause;
@@ -44,26 +44,26 @@ struct luge_profiler {
 	bool is_out_of_memory;
 };
 
-/* Those that return int give 0 or -ENOMEM. After that, the fold is only fit to be released. */
+/* Those that return int give 0 or -ENOMEM. After -ENOMEM, the profiler can only be released. */
 
-/* It must not be moved. Release it in either case. `calls` is zeroed or initialised. */
+/* The profiler must not be moved. Release it even on failure. `calls` is zeroed or initialised. */
 int luge_profiler_init(struct luge_profiler *fold, struct luge_calls *calls,
 		       struct luge_allocator *allocator, uint64_t max_paths);
-/* Leaves `calls` to its owner. */
+/* Does not release `calls`, which belongs to the caller. */
 void luge_profiler_release(struct luge_profiler *fold);
 
-/* No call is open. */
+/* No call may be open. */
 int luge_profiler_begin_thread(struct luge_profiler *fold, uint32_t serial);
 
-/* Accepts any bytes as slots. None is from after a switch that is yet to be passed. */
+/* Accepts any bytes as slots. Patch changes that precede them must have been passed already. */
 int luge_profiler_feed(struct luge_profiler *fold, const struct luge_slot *slots, size_t count);
 
-/* Takes the trace's next switch record. */
+/* Applies the trace's next patch change. */
 void luge_profiler_pass_change(struct luge_profiler *fold, const struct luge_patch_change *change);
 
 /* The calls that are still open count up to this time, and are not whole. */
 int luge_profiler_end_thread(struct luge_profiler *fold, uint64_t ticks);
 
-/* Reopens the calls of a checkpoint that was taken of a fold's `calls`. No call is open. */
+/* Reopens the calls in a checkpoint of another profiler's `calls`. No call may be open. */
 int luge_profiler_resume(struct luge_profiler *fold, const struct luge_profiler_progress *progress,
 			 const struct luge_slot *checkpoint, size_t count);

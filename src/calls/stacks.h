@@ -13,7 +13,7 @@ enum {
 	 * with a few path buffers and the smallest stack that coroutine libraries commonly use.
 	 */
 	LUGE_STACK_REACH_BYTES = 12 * 1024,
-	/* So many declared stacks with no open call keep their ids. Older ones become dormant. */
+	/* This many declared stacks with no open call keep their ids. Older ones become dormant. */
 	LUGE_IDLE_STACKS_MAX = 128,
 };
 
@@ -40,7 +40,7 @@ struct luge_stack {
 	bool is_changed;
 	bool is_idle;
 	bool is_gone;
-	bool is_in_frame;   /* an array on a thread's stack. Only its bounds tell the two apart. */
+	bool is_in_frame;   /* it lies in a frame of the thread's own stack */
 	bool is_summarised; /* private to calls.c; cleared whenever the stack is used */
 };
 
@@ -56,23 +56,24 @@ struct luge_stacks {
 	struct luge_stack_list idle;
 	size_t count;
 	size_t idle_count;
-	size_t slot_count; /* that describe them, as of each one's last noted change */
+	size_t slot_count; /* slots that describe the stacks, as last counted */
 	struct luge_stack *changed;
 	struct luge_dormant dormant;
 	struct luge_stack_list spares;
 	uint32_t last_id;
 };
 
-/* Returns 0 or -ENOMEM. They must not be moved. */
+/* Returns 0 or -ENOMEM. The structure must not be moved afterwards. */
 int luge_stacks_init(struct luge_stacks *stacks, struct luge_allocator *allocator);
 void luge_stacks_release(struct luge_stacks *stacks);
 
-/* The first stack but `own` that ends above the address, or NULL. */
+/* The first stack other than `own` that ends above the address, or NULL. */
 struct luge_stack *luge_stacks_above(const struct luge_stacks *stacks, uint64_t address);
 
 /*
- * The stack that holds `sp`, which is now the latest used. A dormant stack wakes, an inferred one
- * grows to take in a near address, and failing those one is added. Returns NULL when out of memory.
+ * Returns the stack that contains `sp`, and makes it the most recently used. That may revive a
+ * dormant stack, grow an inferred one to take in a near address, or add a new one. Returns NULL
+ * when out of memory.
  */
 struct luge_stack *luge_stacks_use(struct luge_stacks *stacks, uint64_t sp);
 
@@ -88,7 +89,7 @@ void luge_stacks_remove(struct luge_stacks *stacks, struct luge_stack *stack);
  */
 void luge_stacks_set_aside(struct luge_stacks *stacks, struct luge_stack *stack);
 
-/* Gives each stack that has been added, set aside or removed since it was last given; then NULL. */
+/* Returns, one at a time, the stacks added, set aside or removed since last returned; then NULL. */
 struct luge_stack *luge_stacks_take_changed(struct luge_stacks *stacks);
 
 /* Makes room for one more frame. Returns 0 or -ENOMEM. */

@@ -1,7 +1,7 @@
 /*
- * An exit ends every frame at or below its stack pointer, so the events before it that were no
- * higher leave no trace. Finding the highest event of a block takes a few vector instructions for
- * two slots, and then all but a few blocks of a buffer can be passed over.
+ * An exit ends every frame at or below its stack pointer, so earlier events that were no higher do
+ * not affect the open frames. Finding the highest event of a block takes a few vector instructions
+ * for two slots, and then all but a few blocks of a buffer can be skipped.
  */
 #include "calls/track.h"
 

@@ -1,7 +1,7 @@
-/* Following a thread's open frames without looking at most of its events. */
+/* Tracking a thread's open frames without decoding most of its events. */
 #pragma once
 
 #include "calls/calls.h"
 
-/* As luge_calls_feed(), with the same frames open afterwards, where there is no observer. */
+/* As luge_calls_feed(), and it leaves the same frames open. There must be no observer. */
 int luge_calls_track(struct luge_calls *calls, const struct luge_slot *slots, size_t count);

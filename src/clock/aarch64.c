@@ -12,7 +12,7 @@ uint64_t luge_counter_read(void)
 	return ticks;
 }
 
-/* The architecture requires it of the virtual counter. */
+/* The architecture requires the virtual counter to be steady. */
 bool luge_counter_is_steady(void)
 {
 	return true;

@@ -1,4 +1,4 @@
-/* Whether a program may read the counter depends on the board, so the monotonic clock serves. */
+/* Not every board lets a program read the counter, so 32-bit ARM uses the monotonic clock. */
 #include "clock/clock.h"
 #include "clock/counter.h"
 

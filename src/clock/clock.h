@@ -13,17 +13,16 @@ enum luge_clock_source luge_clock_source(void);
 uint64_t luge_clock_ticks(void);
 uint64_t luge_clock_monotonic_ns(void);
 struct luge_anchor luge_clock_anchor(void);
-/* The time for which all threads of the process have run, and that of the caller alone. */
+/* The processor time of the whole process, and that of the calling thread. */
 uint64_t luge_clock_processor_ns(void);
 uint64_t luge_clock_thread_ns(void);
 uint64_t luge_clock_unix_ns(void);
 
-/* By the rate that was last set. */
+/* Converts nanoseconds to ticks, at the rate from the latest calibration. */
 uint64_t luge_clock_ticks_in(uint64_t ns);
 void luge_clock_set_rate(struct luge_anchor from, struct luge_anchor to);
 
-/* The one that luge_clock_init() took. */
+/* The anchor that luge_clock_init() took. */
 struct luge_anchor luge_clock_first_anchor(void);
-/* Takes an anchor far enough from an earlier one to give a good rate, and sets that. It may wait.
- */
+/* Takes an anchor far enough after `from` to give a good rate, and sets the rate. It may wait. */
 struct luge_anchor luge_clock_calibrate(struct luge_anchor from);

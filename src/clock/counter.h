@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Without one, LUGE_CLOCK=cycles gives the monotonic clock too. */
+/* If this is false, LUGE_CLOCK=cycles gives the monotonic clock too. */
 extern const bool luge_counter_exists;
 
 /* Reads what the fast trampolines read. It touches no vector register. */

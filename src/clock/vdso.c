@@ -15,7 +15,7 @@ luge_clock_function *luge_vdso_clock(void)
 
 	if (!header)
 		return NULL;
-	/* It is linked at address 0. */
+	/* The vDSO is linked at address 0. */
 	image = (struct luge_image){.segments = (const ElfW(Phdr) *)(base + header->e_phoff),
 				    .segment_count = header->e_phnum,
 				    .load_bias = base};

@@ -10,7 +10,7 @@
 struct luge_image {
 	const ElfW(Phdr) * segments;
 	size_t segment_count;
-	/* For a loaded object: what its addresses were moved by. */
+	/* For a loaded object: its run-time addresses minus its link-time addresses. */
 	uintptr_t load_bias;
 	/* For a file: its bytes, which are untrusted. NULL for a loaded object. */
 	const uint8_t *file;
@@ -24,18 +24,18 @@ struct luge_range {
 
 struct luge_image luge_image_of_loaded(const struct dl_phdr_info *info);
 
-/* The bytes at an address if one readable segment with these PF_ flags holds them all, or NULL. */
+/* The bytes at an address; NULL unless one readable segment with these PF_ flags has them all. */
 const uint8_t *luge_image_bytes(const struct luge_image *image, uint64_t address, uint64_t bytes,
 				unsigned flags);
 
-/* For a file. */
+/* Whether a range of offsets is inside the file. The image must be a file. */
 static inline bool luge_image_file_holds(const struct luge_image *image, uint64_t offset,
 					 uint64_t bytes)
 {
 	return offset <= image->file_bytes && bytes <= image->file_bytes - offset;
 }
 
-/* For a loaded object. */
+/* The code at a link-time address. The image must be a loaded object. */
 static inline uint8_t *luge_image_code_at(const struct luge_image *image, uint64_t address)
 {
 	return (uint8_t *)(uintptr_t)(image->load_bias + address);
@@ -49,10 +49,10 @@ struct luge_range luge_image_code(const struct luge_image *image);
 
 const ElfW(Phdr) * luge_image_segment(const struct luge_image *image, unsigned type);
 
-/* Tells builds apart, by their program headers and build id. A file and its load agree. */
+/* A hash of the program headers and build id. It is equal for a file and its loaded image. */
 uint64_t luge_image_fingerprint(const struct luge_image *image);
 
 /* Finds an entry of the dynamic section that holds an address. Returns 0 if there is none. */
 uint64_t luge_image_dynamic_address(const struct luge_image *image, int tag);
-/* The same for an entry that holds a number. */
+/* As luge_image_dynamic_address(), for an entry whose value is a number. */
 uint64_t luge_image_dynamic_value(const struct luge_image *image, int tag);

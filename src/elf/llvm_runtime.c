@@ -5,7 +5,7 @@
 
 #include "elf/image.h"
 
-/* The runtime exports nothing and may be stripped, but it has the name of each of its options. */
+/* LLVM's runtime exports nothing and may be stripped, so it is detected by an option's name. */
 static const char rare_option[] = "xray_fdr_log_grace_period_us";
 
 static int search_executable(struct dl_phdr_info *info, size_t size, void *found)
@@ -34,7 +34,9 @@ bool luge_llvm_runtime_is_linked(void)
 	return found;
 }
 
-/* Stops at the agent or at the C library, with a positive result only for the second. */
+/*
+ * Stops at the agent or the C library, whichever is first. The result is positive for the latter.
+ */
 static int find_first_of_two(struct dl_phdr_info *info, size_t size, void *context)
 {
 	struct luge_image image = luge_image_of_loaded(info);

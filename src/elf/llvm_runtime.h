@@ -3,8 +3,11 @@
 
 #include <stdbool.h>
 
-/* It reads all of the executable's constants. The caller holds the registry's lock. */
+/* Scans all of the executable's read-only data. The caller holds the registry's lock. */
 bool luge_llvm_runtime_is_linked(void);
 
-/* Whether, besides, the agent came after the C library, and so cannot see that runtime act. */
+/*
+ * Whether LLVM's runtime is linked and the agent was loaded after the C library. The agent's
+ * interposers then miss that runtime's calls.
+ */
 bool luge_llvm_runtime_goes_unseen(void);

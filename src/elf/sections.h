@@ -19,7 +19,7 @@ struct luge_sections luge_sections_of(const struct luge_image *image, const ElfW
 /* An index out of range gives an empty section of the type SHT_NULL. */
 ElfW(Shdr) luge_section_at(const struct luge_sections *sections, size_t index);
 
-/* Empty unless all of it is inside the file. */
+/* The section's bytes; empty unless the whole section is inside the file. */
 struct luge_span luge_section_content(const struct luge_sections *sections,
 				      const ElfW(Shdr) * section);
 

@@ -14,7 +14,7 @@ struct luge_symbol {
 	const char *name;
 	uint64_t address;
 	uint64_t bytes;
-	unsigned binding; /* STB_ */
+	unsigned binding; /* an STB_ value */
 };
 
 /* Returns false unless the entry is a named function that the object defines. */

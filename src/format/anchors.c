@@ -1,8 +1,8 @@
 #include "format/anchors.h"
 
-/* The most that adjtime() and NTP change the rate by, twice over. */
+/* Twice the most that adjtime() and NTP change the clock's rate by. */
 #define SLEW 0.001
-/* The most that an anchor is taken to be off by, as under an emulator. */
+/* The largest error assumed for an anchor. Emulators come near it. */
 #define ANCHOR_ERROR_NS 20000.0
 
 struct luge_clock_rate luge_clock_rate_between(struct luge_anchor from, struct luge_anchor to)

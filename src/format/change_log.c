@@ -17,7 +17,7 @@ static bool has_range(uint32_t reason)
 	return reason >= LUGE_CHANGE_UNPATCHED && reason <= LUGE_CHANGE_PATCHED;
 }
 
-/* A counter that was reset in between gives no length. */
+/* Returns 0 if the counter was reset in between. */
 static uint64_t ticks_between(uint64_t earlier, uint64_t later)
 {
 	return later - LUGE_MIN(earlier, later);

@@ -1,20 +1,20 @@
 /*
- * A run's switch records in bounded space: a summary of the earlier ones, and then the latest in
- * full. Those of LUGE_CHANGE_LLVM are not among them. docs/format.md is the specification.
+ * The change log: a run's patch changes in bounded space, as a summary of the older ones and then
+ * the latest in full. It leaves out LUGE_CHANGE_LLVM. docs/format.md is the specification.
  */
 #pragma once
 
 #include "base/bytes.h"
 #include "format/layout.h"
 
-/* The times for which one function was unpatched or muted. */
+/* The periods for which one function was disabled: unpatched or muted. */
 struct luge_disabled_summary {
-	uint32_t reason;        /* LUGE_CHANGE_UNPATCHED or MUTED while it is so, and otherwise 0 */
+	uint32_t reason;        /* LUGE_CHANGE_UNPATCHED or MUTED while disabled; otherwise 0 */
 	uint32_t reasons;       /* a bit for the reason of each period that has ended */
-	uint64_t period_count;  /* that have ended */
-	uint64_t first_ticks;   /* the start of the first of those */
-	uint64_t total_ticks;   /* and their length */
-	uint64_t changed_ticks; /* of its latest record */
+	uint64_t period_count;  /* periods that have ended */
+	uint64_t first_ticks;   /* when the first of them began */
+	uint64_t total_ticks;   /* their total length */
+	uint64_t changed_ticks; /* the time of the function's latest change */
 };
 
 /* Functions with ids from `first` up to `end`, which all have the same summary. */
@@ -28,9 +28,9 @@ struct luge_hold_range {
 struct luge_change_summary {
 	struct luge_allocator *allocator;
 	uint64_t record_count;
-	uint64_t last_ticks; /* of the latest record */
+	uint64_t last_ticks; /* the time of the latest change */
 	uint64_t is_off;
-	uint64_t off_count; /* with a period that goes on */
+	uint64_t off_count; /* off periods, including one that has not ended */
 	uint64_t first_off_ticks;
 	uint64_t total_off_ticks;            /* of the periods that have ended */
 	uint64_t changed_ticks;              /* when `is_off` last changed */
@@ -46,9 +46,10 @@ int luge_change_summary_add(struct luge_change_summary *summary,
 
 void luge_change_summary_write(const struct luge_change_summary *summary, struct luge_bytes *out);
 /*
- * Both take untrusted bytes, and fail the input if those are unsound. The first reads all but the
- * holds. These follow as ranges, since a few bytes can name millions of functions: begin with a
- * zeroed range, and call the second until it returns false.
+ * Both take untrusted bytes, and set `input->failed` if they are malformed.
+ * luge_change_summary_read() reads all but the functions' summaries. Those follow as ranges, since
+ * a few bytes can name millions of functions: begin with a zeroed range, and call
+ * luge_hold_range_read() until it returns false.
  */
 void luge_change_summary_read(struct luge_change_summary *summary, struct luge_input *input);
 bool luge_hold_range_read(struct luge_hold_range *range, struct luge_input *input);
@@ -59,8 +60,8 @@ void luge_patch_change_write(const struct luge_patch_change *record, uint64_t pr
 struct luge_patch_change luge_patch_change_read(struct luge_input *input, uint64_t previous_ticks);
 
 /*
- * The word with which the agent commits a mapped log: its checksum, then its size, and in the
- * lowest bit which of the two areas has it. It is 0 until there is one.
+ * The word with which the agent commits a mapped log: the log's checksum, then its size, and in the
+ * lowest bit the area that contains it. The word is 0 before the first commit.
  */
 uint64_t luge_change_log_commit(const void *log, size_t bytes, unsigned area);
 

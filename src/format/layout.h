@@ -23,7 +23,9 @@ enum {
 	LUGE_HEADER_BYTES = 4096,
 	LUGE_CHUNK_ALIGNMENT = 8,
 	LUGE_LOST_COUNTERS = 32,
-	/* What a mapped part begins with. Whole cache lines, so that it shares none with a slot. */
+	/*
+	 * The size of the state that begins a mapped part: whole cache lines, shared with no slot.
+	 */
 	LUGE_STATE_BYTES = 128,
 	LUGE_THREAD_NAME_BYTES = 16,
 	LUGE_BUILD_ID_MAX_BYTES = 64,
@@ -43,7 +45,7 @@ enum {
 };
 
 enum luge_ending {
-	LUGE_ENDING_UNKNOWN, /* still running, killed, or gone through _exit() or exec */
+	LUGE_ENDING_UNKNOWN, /* running, killed, or ended by _exit() or exec */
 	LUGE_ENDING_EXIT,
 	LUGE_ENDING_SIGNAL,
 	LUGE_ENDING_SNAPSHOT, /* the file is a copy, and the process went on */
@@ -63,15 +65,15 @@ enum luge_stop_cause {
 };
 
 enum luge_header_flags {
-	/* What lies past the committed bytes means nothing, and readers do not look there. */
+	/* Readers ignore everything past `committed_bytes`. */
 	LUGE_HEADER_BOUNDED = 1 << 0,
 	/* The file adds up several processes. Its process chunk describes the first. */
 	LUGE_HEADER_SUMMED = 1 << 1,
-	/* It was merged from a file that lacked a part of its run. Its notes say why. */
+	/* It was merged from a file that lacked a part of its run. Its warnings say why. */
 	LUGE_HEADER_PARTIAL = 1 << 2,
 };
 
-/* The bytes of a trace that are locked. A lease is on the first byte of its counters. */
+/* The offsets of a trace's byte locks. A lease locks the first byte of its counters chunk. */
 enum luge_locked_byte {
 	LUGE_BYTE_LIVE,
 	LUGE_BYTE_CONTROL,
@@ -112,10 +114,10 @@ struct luge_control {
 	char text[LUGE_CONTROL_TEXT_BYTES];
 };
 
-/* What a limit has kept from the agent while the recording went on. */
+/* What the agent did without because of a limit, while the recording went on. */
 struct luge_shortages {
 	_Atomic uint32_t threads_without_ring; /* their events count as lost */
-	_Atomic uint32_t small_rings;          /* that could not grow to LUGE_BUFFER */
+	_Atomic uint32_t small_rings;          /* rings that could not grow to LUGE_BUFFER */
 	_Atomic uint32_t cause;                /* enum luge_stop_cause, of the latest shortage */
 	_Atomic uint32_t error;
 };
@@ -135,13 +137,13 @@ struct luge_header {
 	uint32_t stop_errno;
 	_Atomic uint32_t untraced_children;
 	_Atomic uint32_t snapshots_written;
-	_Atomic uint32_t triggers_held_back; /* by the rate limit or the cap */
+	_Atomic uint32_t triggers_held_back; /* triggers suppressed by the snapshot limits */
 	uint32_t flags;                      /* enum luge_header_flags */
 	struct luge_control control;
 	uint64_t build_hash;        /* of the build that may add to the file; or 0 */
-	_Atomic uint64_t processes; /* that a summed file adds up */
+	_Atomic uint64_t processes; /* how many a summed file adds up */
 	struct luge_shortages shortages;
-	/* In ring mode: all those of the threads whose rings have been used again or given back. */
+	/* In ring mode: the events of threads whose rings have been reused or freed. */
 	_Atomic uint64_t forgotten_events;
 	uint8_t reserved[112];
 	/* Events that came after the recording stopped, or on a thread without a ring. */
@@ -186,7 +188,7 @@ struct luge_anchor {
 	uint64_t ns;
 };
 
-/* The two clocks have parted between the first two anchors. The third gives the rate since then. */
+/* The counter jumped between the first two anchors. The third gives its rate after the jump. */
 struct luge_clock_jump_record {
 	struct luge_anchor before;
 	struct luge_anchor after;
@@ -227,8 +229,8 @@ struct luge_module_record {
 	uint32_t first_function;
 	uint32_t function_count;
 	uint32_t sleds_patched;
-	uint32_t sleds_unexpected; /* left alone: not the bytes that the map promises */
-	uint32_t sleds_foreign;    /* left alone: LLVM's runtime has patched them */
+	uint32_t sleds_unexpected; /* not patched: the bytes are not a known sled */
+	uint32_t sleds_foreign;    /* not patched: LLVM's runtime has patched them */
 	uint32_t build_id_bytes;
 	uint8_t build_id[LUGE_BUILD_ID_MAX_BYTES];
 };
@@ -276,7 +278,7 @@ struct luge_thread_record {
  *   extent     zeros, and the slots of whichever ring has outgrown its own chunk and names this one
  *   counters   a seal (see seal.h), and a 64-bit count of calls for each function id from 0
  *   profile    a struct luge_profile_state, and two areas of equal size
- *   switch log a commit word (see change_log.h), and two areas of equal size
+ *   change log a commit word (see change_log.h), and two areas of equal size
  */
 struct luge_mapped_record {
 	uint64_t state_offset; /* in the file */
@@ -297,8 +299,8 @@ struct luge_profile_state {
 	 */
 	_Atomic uint64_t commit;
 	/*
-	 * The state of the ring that it is folded from, or 0 for none. Of one ring's profile
-	 * chunks, only the last that holds something counts.
+	 * The offset of the state of the ring that feeds this profile, or 0 for none. Of one ring's
+	 * profile chunks, only the last that is not empty counts.
 	 */
 	uint64_t ring_offset;
 };
@@ -354,7 +356,9 @@ struct luge_events_record {
 	uint32_t slot_count;
 	uint32_t event_count;
 	uint32_t checkpoint_count;
-	/* Slots that the sieve took out. They count in the next sequence and in `event_count`. */
+	/*
+	 * Slots that the call filter dropped. They count in the next sequence and in `event_count`.
+	 */
 	uint32_t dropped_count;
 };
 
@@ -369,19 +373,21 @@ struct luge_call_filter_record {
 };
 
 enum luge_change_reason {
-	LUGE_CHANGE_LLVM, /* LLVM's runtime took the sleds of a range of functions, for good */
-	/* For all functions. From an OFF to the next ON, any sled may be unpatched. */
+	LUGE_CHANGE_LLVM, /* LLVM's runtime took over a range of functions, for good */
+	/*
+	 * These two apply to all functions. From an OFF to the next ON, any sled may be unpatched.
+	 */
 	LUGE_CHANGE_OFF,
 	LUGE_CHANGE_ON,
 	/*
-	 * For a range of functions, whose open calls are cut. Their entry sleds are gone by the
-	 * time of the first two, and their exit sleds go next. The third comes before any is
-	 * patched.
+	 * These three apply to a range of functions, whose open calls are cut. UNPATCHED and MUTED
+	 * are recorded after the entry sleds are unpatched and before the exit sleds are. PATCHED
+	 * is recorded before any sled is patched.
 	 */
 	LUGE_CHANGE_UNPATCHED, /* by the program */
 	LUGE_CHANGE_MUTED,     /* for LUGE_BUDGET */
 	LUGE_CHANGE_PATCHED,
-	/* With no range. From here to the next of those, entry sleds are being removed. */
+	/* It has no range. Entry sleds are being unpatched from now until the next change. */
 	LUGE_CHANGE_BEGUN,
 };
 
@@ -403,12 +409,12 @@ enum luge_snapshot_cause {
 struct luge_snapshot_record {
 	uint32_t cause;  /* enum luge_snapshot_cause */
 	uint32_t number; /* among those that the agent wrote, from 1; 0 for a command's */
-	/* The call that set the trigger off. */
+	/* The call that fired the trigger. */
 	uint32_t function;
 	uint32_t thread_serial;
 	uint64_t entry_ticks;
 	uint64_t exit_ticks;
-	uint64_t needed_ring_bytes; /* the least LUGE_BUFFER that is sure to hold all of it */
+	uint64_t needed_ring_bytes; /* the least LUGE_BUFFER that covers the whole call */
 };
 
 _Static_assert(sizeof(struct luge_snapshot_record) == 40, "part of the file format");

@@ -114,7 +114,7 @@ static void add_one(struct luge_packer *packer, struct luge_slot slot, struct lu
 		step < LUGE_STEP_LONG ? (uint8_t)step : put_long_step(packer, step);
 }
 
-/* Two slots less the two that are one place earlier, and with their own kinds and functions. */
+/* Loads two slots, each minus the slot before it, but keeping its own kind and function id. */
 static LUGE_ALWAYS_INLINE void load_differences(const struct luge_slot *slots, lanes *pair)
 {
 	lane_pairs now, before;
@@ -236,11 +236,13 @@ static uint8_t *put_stored(uint8_t *out, enum luge_codec codec, size_t bytes, co
 	return out + stored_bytes;
 }
 
-/* Without parameters for zstd it takes LZ4, which finds long repeats in half the time. */
+/* Uses LZ4 if there are no zstd parameters. LZ4 finds long repeats in half the time. */
 static uint8_t *put_block(struct luge_packer *packer, const ZSTD_compressionParameters *parameters,
 			  uint8_t *out, const void *data, size_t bytes)
 {
-	/* The header's length depends on the result, so the result moves down afterwards. */
+	/*
+	 * The header's length depends on the compressed size, so the data is moved down afterwards.
+	 */
 	uint8_t *compressed = out + BLOCK_HEADER_MAX_BYTES;
 	enum luge_codec codec = parameters ? LUGE_CODEC_ZSTD : LUGE_CODEC_LZ4;
 	size_t compressed_bytes = 0;

@@ -3,7 +3,7 @@
 #include "format/chunk.h"
 
 #define ONE_OPENING (UINT64_C(1) << 32)
-/* Users that died add up, and must never look like LUGE_SEALED. */
+/* A user that dies stays counted. The cap keeps the count from ever looking like LUGE_SEALED. */
 #define MOST_USERS (UINT32_C(1) << 23)
 
 uint64_t luge_seal_of(const uint64_t *counts, size_t count)

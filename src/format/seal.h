@@ -27,5 +27,5 @@ uint64_t luge_seal_of(const uint64_t *counts, size_t count);
 
 /* Adds a user. Returns false, and changes nothing, if the counts do not match their seal. */
 bool luge_seal_open(_Atomic uint64_t *seal, const uint64_t *counts, size_t count);
-/* Removes one, which adds to the counts no more. The last seals them. */
+/* Removes a user, which must not add to the counts again. The last user seals them. */
 void luge_seal_close(_Atomic uint64_t *seal, const uint64_t *counts, size_t count);

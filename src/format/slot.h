@@ -9,11 +9,12 @@
 /* Slot kinds. A reader skips those it does not know. No other kind is a multiple of 16. */
 #define LUGE_SLOT_EMPTY 0
 #define LUGE_SLOT_EXIT 1
-#define LUGE_SLOT_TAIL_OUT 2  /* a jump to code that is not traced, or not known to be */
-#define LUGE_SLOT_ENTRY 3     /* a sled may have a 3 in this place for another reason */
+#define LUGE_SLOT_TAIL_OUT 2 /* a jump to code that is not traced, or not known to be */
+/* Must be 3: on x86-64 this byte is also the displacement of the sled's `jmp +3`. */
+#define LUGE_SLOT_ENTRY 3
 #define LUGE_SLOT_TAIL_INTO 4 /* a jump to a traced function, whose entry comes next */
 #define LUGE_SLOT_OPEN 5      /* a frame whose entry is not in this stream */
-#define LUGE_SLOT_OPEN_TAIL 6 /* the same, but it has tail-called the next frame */
+#define LUGE_SLOT_OPEN_TAIL 6 /* an open frame that has tail-called the next one */
 #define LUGE_SLOT_PAUSE_BEGIN 7
 #define LUGE_SLOT_PAUSE_END 8
 #define LUGE_SLOT_THREAD_END 9
@@ -24,13 +25,13 @@
 #define LUGE_SLOT_TYPED_EVENT 12
 /* A typed event whose type needs over 16 bits. The type is the first eight bytes of its text. */
 #define LUGE_SLOT_WIDE_EVENT 13
-#define LUGE_SLOT_MOMENT 14 /* only a time: that of the coroutine's stack that is declared next */
+#define LUGE_SLOT_MOMENT 14 /* the time at which the next slot declares a coroutine's stack */
 /* From here on, a slot's value is not a time. */
 #define LUGE_SLOT_FIRST_UNTIMED 128
 #define LUGE_SLOT_STACK 129
 #define LUGE_SLOT_CHECKPOINT 130 /* the value is how many slots of checkpoint follow */
 #define LUGE_SLOT_TEXT 131       /* the value is the next eight bytes */
-/* Details come before the entry or exit that they belong to. See luge_slot_make_capture(). */
+/* Captures come before the entry or exit that they belong to. See luge_slot_make_capture(). */
 #define LUGE_SLOT_ARGUMENT 132
 #define LUGE_SLOT_RESULT 133
 #define LUGE_SLOT_CALLER 134 /* a return address of the native stack, the innermost first */
@@ -46,7 +47,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* In place of an id, in a tail call whose sled has no room for one. */
+/*
+ * The function id of a tail call whose sled has no room for one. The stack pointer finds the frame.
+ */
 #define LUGE_FUNCTION_AT_SP 0
 #define LUGE_FUNCTION_ID_LIMIT (UINT32_C(1) << 24)
 /* A slot keeps this much of the stack pointer, and of the clock. */
@@ -70,7 +73,7 @@ enum luge_stack_kind {
 	LUGE_STACK_INFERRED,
 };
 
-/* The low half of a tag: what a sled knows about its event. */
+/* The low half of a tag: the kind and the function id, as a patched sled stores them. */
 static inline uint32_t luge_slot_word(unsigned kind, uint32_t function)
 {
 	return function << 8 | kind;
@@ -112,13 +115,15 @@ static inline uint64_t luge_slot_ticks(const struct luge_slot *slot)
 	return slot->value >> 8;
 }
 
-/* An event is what a sled records. The other slots are the agent's own. */
+/* An event is an entry, an exit or a tail call. The agent adds the other kinds of slot. */
 static inline bool luge_slot_is_event(unsigned kind)
 {
 	return kind >= LUGE_SLOT_EXIT && kind <= LUGE_SLOT_TAIL_INTO;
 }
 
-/* The signed distance between two readings of the clock, of which a slot may have cut either. */
+/*
+ * The signed distance between two clock readings, either of which may be cut to a slot's 56 bits.
+ */
 static inline int64_t luge_ticks_since(uint64_t ticks, uint64_t reference)
 {
 	return (int64_t)((ticks - reference) << (64 - LUGE_TICKS_BITS)) >> (64 - LUGE_TICKS_BITS);
@@ -139,13 +144,13 @@ static inline bool luge_slots_repeat(const struct luge_slot *pair)
 	       !(uint8_t)((pair[0].value ^ pair[-2].value) | (pair[1].value ^ pair[-1].value));
 }
 
-/* The whole tick count of a slot that has a time, given one that is within months of it. */
+/* The full tick count of a timed slot, given a full count that is within months of it. */
 static inline uint64_t luge_slot_whole_ticks(const struct luge_slot *slot, uint64_t anchor_ticks)
 {
 	return anchor_ticks + (uint64_t)luge_ticks_since(luge_slot_ticks(slot), anchor_ticks);
 }
 
-/* How many of the slots come before the first that has this time, of any age, or a later one. */
+/* The number of slots before the first whose time is at or after the given one, however old. */
 static inline size_t luge_slots_before(const struct luge_slot *slots, size_t count,
 				       uint64_t anchor_ticks, uint64_t ticks)
 {
@@ -158,9 +163,9 @@ static inline size_t luge_slots_before(const struct luge_slot *slots, size_t cou
 }
 
 /*
- * The head of a mark, or of a program's own event. In place of a stack pointer it has the event's
- * type, and the size that the program gave, which is more than `bytes` if the payload was too long
- * or could not be read.
+ * The first slot of an annotation: a mark, or a custom or typed event. In place of a stack pointer
+ * it has the event's type, and the size that the program gave, which is more than `bytes` if the
+ * payload was too long or could not be read.
  */
 static inline struct luge_slot luge_slot_make_annotation(unsigned kind, uint32_t bytes,
 							 uint16_t type, uint64_t given_bytes,
@@ -186,9 +191,9 @@ static inline uint32_t luge_slot_annotation_given_bytes(const struct luge_slot *
 _Static_assert(LUGE_CALLERS_MAX <= 1 << LUGE_CAPTURE_INDEX_BITS, "an index must fit");
 
 /*
- * A signal handler can record between a detail and its event, and may never return. So the low
- * half of the stack pointer, and as much of the function id as fits, tie the two together. `index`
- * counts the details of one kind from 0.
+ * A capture is an argument, a result or a caller. A signal handler can record between a capture and
+ * its event, and may never return. So the low half of the stack pointer, and as much of the
+ * function id as fits, tie the two together. `index` counts the captures of one kind from 0.
  */
 static inline struct luge_slot luge_slot_make_capture(unsigned kind, uint32_t index,
 						      uint32_t function, uint64_t sp,
@@ -205,7 +210,7 @@ static inline unsigned luge_capture_index(const struct luge_slot *detail)
 	return luge_slot_function(detail) % (1U << LUGE_CAPTURE_INDEX_BITS);
 }
 
-/* Whether two details are for the same event. */
+/* Whether two captures belong to the same event. */
 static inline bool luge_captures_are_siblings(const struct luge_slot *a, const struct luge_slot *b)
 {
 	return !((a->tag ^ b->tag) >> (8 + LUGE_CAPTURE_INDEX_BITS));

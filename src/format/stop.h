@@ -1,5 +1,4 @@
-/* The words for a recording that had to stop or to go short, which the agent and the reader both
- * print. */
+/* The messages for a recording that stopped or met a limit. The agent and the reader share them. */
 #pragma once
 
 #include "base/text.h"

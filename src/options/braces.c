@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-/* Of all the patterns on the way to the final ones. Their number can be exponential. */
+/* Bounds the total size of intermediate patterns, whose number can be exponential. */
 #define WORK_MAX_BYTES (256 * LUGE_KIB)
 
 /* The offset of the brace that closes the one at `open`, or the length if none does. */
@@ -101,8 +101,7 @@ static int error_of(const struct luge_bytes *bytes, size_t work_bytes)
 	return work_bytes > WORK_MAX_BYTES ? -E2BIG : 0;
 }
 
-/* Moves the patterns that have no choices to `finished`, and takes one pair of braces off the rest.
- */
+/* Moves the patterns with no choices to `finished`, and expands one pair of braces in the rest. */
 static void expand_once(struct luge_bytes *pending, struct luge_bytes *finished)
 {
 	struct luge_bytes next = {.allocator = pending->allocator};

@@ -10,7 +10,7 @@
 struct printer {
 	struct luge_bytes *out;
 	struct luge_bytes block; /* what the Rust demangler has allocated */
-	/* For the compiler's own longjmp, which no program or sanitizer can interpose. */
+	/* For __builtin_longjmp(), which no program or sanitizer can interpose. */
 	void *too_long[5];
 };
 
@@ -49,7 +49,7 @@ void __wrap_free(void *block)
 
 /*
  * With back references, each few bytes of a symbol can double its name. libiberty has no way to
- * stop, so a name that passes the limit is left by a jump.
+ * stop, so this callback jumps out once the name passes the limit.
  */
 static void append(const char *text, size_t length, void *context)
 {
@@ -93,7 +93,7 @@ bool luge_demangle(const char *symbol, enum luge_demangling form, struct luge_by
 	rust_printer = &printer;
 	is_demangled = demangle(symbol, form, &printer);
 	rust_printer = NULL;
-	/* The jump out of a name that is too long leaves the block behind. */
+	/* After a jump out of a name that is too long, the demangler has not freed its block. */
 	luge_bytes_release(&printer.block);
 	if (!is_demangled)
 		return false;

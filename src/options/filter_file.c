@@ -109,7 +109,7 @@ int luge_name_filter_parse_file(struct luge_name_filter *filter, const char *nam
 		struct luge_span line = take_line(&content);
 		const char *remedy;
 
-		/* On any line, since files get concatenated. */
+		/* Skip a byte order mark on any line, since files get concatenated. */
 		luge_span_skip(&line, "\xef\xbb\xbf");
 		line = without_comment(line);
 		remedy = line.length ? parse_line(&parser, line) : NULL;

@@ -18,8 +18,8 @@ struct luge_pattern {
 	struct luge_span module;      /* empty for any module */
 	struct luge_bytes expansions; /* the terminated patterns that its braces stand for */
 	enum luge_verdict verdict;
-	bool matched;      /* by some function so far */
-	bool matched_last; /* by the one that was tested last */
+	bool matched;      /* it has matched some function so far */
+	bool matched_last; /* it matched the function that was tested last */
 };
 
 struct luge_name_filter {

@@ -7,7 +7,7 @@
 #include "base/text.h"
 
 struct luge_output_facts {
-	const char *folder; /* what a relative pattern is relative to */
+	const char *folder; /* the base of a relative pattern */
 	const char *program;
 	const char *host;
 	uint32_t pid;

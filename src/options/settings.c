@@ -208,7 +208,7 @@ int luge_settings_set(struct luge_settings *settings, const struct luge_option *
 	return 0;
 }
 
-/* The first variable that is set and is about single calls, or NULL. */
+/* The first variable that is set and needs individual calls to be recorded, or NULL. */
 static const char *variable_for_calls(const struct luge_settings *settings)
 {
 	if (settings->args || settings->backtrace)

@@ -6,7 +6,9 @@
 #include "base/text.h"
 
 #define LUGE_VARIABLE_PREFIX "LUGE_"
-/* No setting: luge record marks the traces of its run with it, since they keep every variable. */
+/*
+ * Not a setting. A trace stores every LUGE_ variable, so luge record tags its run's with this one.
+ */
 #define LUGE_RUN_VARIABLE "LUGE_RUN"
 /* Without it, the shared ASan runtime ends a process in which another library comes first. */
 #define LUGE_ASAN_OPTION "verify_asan_link_order=0"

@@ -9,10 +9,7 @@ static bool has(struct luge_span span, const char *word)
 	return memmem(span.text, span.length, word, strlen(word));
 }
 
-/*
- * A C++ name can have a '>' of its own, but only after a '<' or as an operator, and before no
- * digit.
- */
+/* A C++ name can contain '>', but only after a '<' or as an operator, and never before a digit. */
 static bool parse_one(struct luge_trigger *trigger, struct luge_span text)
 {
 	const char *sign = memrchr(text.text, '>', text.length);

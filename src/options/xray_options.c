@@ -189,7 +189,7 @@ static void translate_output(struct translation *translation)
 
 	if (!base.text || !begin_entry(translation, "LUGE_OUTPUT"))
 		return;
-	/* It is a path, even if it looks like a socket's. */
+	/* The base is a file path, even if it starts with "unix:". */
 	if (luge_span_skip(&(struct luge_span){base.text, base.length}, "unix:"))
 		luge_bytes_put(translation->out, "./", 2);
 	for (size_t i = 0; i < base.length; i++)

@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 
-/* Whether an environment entry, "NAME=VALUE", is one of them. */
+/* Whether an environment entry, "NAME=VALUE", is one of XRay's variables. */
 bool luge_xray_options_own(const char *entry);
 
 /*

@@ -8,10 +8,10 @@
 #include "os/memory.h"
 #include "os/system.h"
 
-/* Each is a divisor of the limit. */
+/* Thresholds for each priority, as divisors of the limit: 8 means an eighth. */
 static const struct {
-	unsigned most_taken; /* by the agent, at all priorities together */
-	unsigned least_free; /* afterwards, whoever has the rest */
+	unsigned most_taken; /* the most that the agent maps, at all priorities together */
+	unsigned least_free; /* the least that must remain free afterwards */
 } shares[] = {
 	[LUGE_PRIORITY_ESSENTIAL] = {4, 64},
 	[LUGE_PRIORITY_THREAD] = {8, 16},
@@ -20,12 +20,12 @@ static const struct {
 
 static const struct {
 	int resource;
-	unsigned field; /* of /proc/self/statm, which has the pages that count against it */
+	unsigned field; /* the field of /proc/self/statm that counts against the limit */
 } limits[] = {{RLIMIT_AS, 0}, {RLIMIT_DATA, 5}};
 
 static atomic_size_t taken_bytes;
 
-/* Returns 0 if /proc cannot tell. A trial mapping would take the very room that it asks about. */
+/* Returns 0 if /proc is unavailable. Probing with a mapping could make the program's own fail. */
 static uint64_t used_bytes(unsigned field)
 {
 	int fd = luge_file_open("/proc/thread-self/statm", O_RDONLY);
@@ -64,7 +64,7 @@ static bool fits(size_t bytes, size_t total_bytes, enum luge_priority priority)
 
 bool luge_address_space_take(size_t bytes, enum luge_priority priority)
 {
-	/* Counted first, so that threads which ask at once cannot all have the last of it. */
+	/* Add to taken_bytes before checking, so that two threads cannot take the same room. */
 	if (fits(bytes, atomic_fetch_add(&taken_bytes, bytes) + bytes, priority))
 		return true;
 	luge_address_space_give_back(bytes);

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Each is refused sooner than the one before. */
+/* As address space runs out, later priorities are refused first. */
 enum luge_priority {
 	LUGE_PRIORITY_ESSENTIAL, /* the recording stops without it */
 	LUGE_PRIORITY_THREAD,    /* one thread goes unrecorded without it */
@@ -15,8 +15,8 @@ enum luge_priority {
 };
 
 /*
- * Counts bytes that the caller is about to map, or returns false if the program must keep them.
- * Both take no lock and touch no vector register.
+ * luge_address_space_take() accounts for bytes that the caller is about to map, or returns false if
+ * they would exceed the agent's share. The two functions take no lock and touch no vector register.
  */
 bool luge_address_space_take(size_t bytes, enum luge_priority priority);
 void luge_address_space_give_back(size_t bytes);

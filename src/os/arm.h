@@ -27,7 +27,7 @@ struct luge_registers {
 	const uint32_t *return_address;
 };
 
-/* r7 can be the frame pointer, which the compiler will not lend. */
+/* r7 may be the frame pointer, so the compiler cannot be asked to put the call's number in it. */
 static inline long luge_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
 	register long r0 __asm__("r0") = a;
@@ -49,9 +49,9 @@ static inline long luge_syscall(long number, long a, long b, long c, long d, lon
 }
 
 /*
- * Stores to `target` if `*check` is the stamp. A signal in between clears the monitor. Arm advises
- * against a load inside the pair, since it could evict the monitored line; this one is of that
- * line.
+ * Stores to `target` if `*check` equals the stamp. A signal in between clears the exclusive
+ * monitor. Arm advises against a load between the exclusive load and store, since it could evict
+ * the monitored cache line, but `check` is in that same line.
  */
 static inline bool luge_store_if(uint64_t *target, uint64_t value, const uint64_t *check,
 				 uint64_t stamp)
@@ -75,7 +75,7 @@ static inline bool luge_store_if(uint64_t *target, uint64_t value, const uint64_
 	return seen == stamp;
 }
 
-/* A handler that runs between the two stores either fills the pair, or has left it alone. */
+/* A signal handler that runs between the two stores either fills the pair or leaves it alone. */
 static inline bool luge_pair_commit(uint64_t pair[2], uint64_t stamp, uint64_t first,
 				    uint64_t second)
 {

@@ -34,7 +34,7 @@ static void *carve(struct luge_heap *heap, size_t bytes)
 	return heap->unused - bytes;
 }
 
-/* One call for all its pages is several times quicker than a fault for each. */
+/* Populates the mapping in one call, which is several times faster than a fault for each page. */
 static void *map_large(size_t bytes)
 {
 	void *block = luge_address_space_map(bytes, LUGE_PRIORITY_ESSENTIAL);

@@ -15,5 +15,5 @@ struct luge_heap {
 	size_t unused_bytes;
 };
 
-/* Forgets whatever the heap held, and returns its allocator. */
+/* Resets the heap to empty without freeing its blocks, and returns its allocator. */
 struct luge_allocator *luge_heap_init(struct luge_heap *heap);

@@ -8,7 +8,7 @@
 
 #define SYMBOL_OF(info) (sizeof(void *) == 8 ? ELF64_R_SYM((uint64_t)(info)) : ELF32_R_SYM(info))
 
-/* The loader protects only the whole pages of that segment. */
+/* The loader makes only the whole pages of the PT_GNU_RELRO segment read-only. */
 static bool is_protected(const struct luge_image *image, uint64_t address)
 {
 	const ElfW(Phdr) *relro = luge_image_segment(image, PT_GNU_RELRO);

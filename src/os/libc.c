@@ -34,7 +34,7 @@ static int stop_at_holder(struct dl_phdr_info *info, size_t size, void *context)
 	return holds(&search->image, search->address);
 }
 
-/* It has no segments if no object holds the address. */
+/* The loaded object that contains the address. The image has no segments if there is none. */
 static struct luge_image image_at(const void *address)
 {
 	struct search search = {.address = address};
@@ -50,14 +50,14 @@ static void *address_of(const ElfW(Sym) * symbol)
 	case STT_FUNC:
 		return address;
 	case STT_GNU_IFUNC:
-		/* A resolver takes the capabilities on Arm, and ignores them on x86-64. */
+		/* An ifunc resolver takes AT_HWCAP on Arm, and ignores it on x86-64. */
 		return ((void *(*)(unsigned long))address)(getauxval(AT_HWCAP));
 	default:
 		return NULL;
 	}
 }
 
-/* dlsym() would need a handle, and dlopen() can run constructors out of turn. */
+/* dlsym() would need a handle, and dlopen() can run constructors too early. */
 void *luge_libc_function(const char *name)
 {
 	for (size_t i = 0; i < symbols.count; i++) {
@@ -110,6 +110,6 @@ void luge_libc_init(void)
 	if (table)
 		versions = (const void *)luge_image_bytes(&libc, table,
 							  symbols.count * sizeof(*versions), 0);
-	/* If it fails, the agent works on through the interposers. */
+	/* On failure the agent still works, but calls libc through the interposers. */
 	luge_imports_rebind(&agent, choose_libc, NULL);
 }

@@ -8,7 +8,7 @@
 enum {
 	FREE,
 	HELD,
-	WANTED, /* held, and someone may be asleep on it */
+	WANTED, /* locked, and a thread may be waiting */
 };
 
 void luge_shared_word_wait(_Atomic uint32_t *word, uint32_t value, long timeout_ns)

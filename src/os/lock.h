@@ -2,8 +2,8 @@
  * A sleeping lock, and waiting on a word. A holder keeps signals blocked, so no handler can meet a
  * lock that its own thread holds. A forked child zeroes every lock. Order, outermost first:
  *
- *   loader > registry > the loader's list > gate > snapshot > a thread's drain >
- *   switches, clock jumps, spare extents > meter, trace
+ *   loader > registry > the loader's list > hot state > snapshot > a thread's drain >
+ *   change log, clock jumps, spare extents > a feature's own lock, trace
  */
 #pragma once
 

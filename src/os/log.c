@@ -29,7 +29,7 @@ void luge_log(enum luge_log_level level, const char *format, ...)
 	luge_signal_set mask;
 	va_list arguments;
 
-	/* A daemon's descriptor 2 may by now be one of its data files. */
+	/* A daemon may have closed standard error and reused descriptor 2 for a data file. */
 	if (level > threshold || !luge_file_is(STDERR_FILENO, "", &standard_error))
 		return;
 	va_start(arguments, format);

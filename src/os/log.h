@@ -3,7 +3,7 @@
 
 #include "options/settings.h"
 
-/* Remembers which file standard error is. Nothing is ever written to another. */
+/* Remembers which file standard error is. Messages are dropped if it later names another file. */
 void luge_log_init(void);
 void luge_log_set_level(enum luge_log_level level);
 

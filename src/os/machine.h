@@ -23,7 +23,10 @@
 
 #include LUGE_MACHINE_HEADER
 
-/* A 64-bit argument of a system call, after an even and an odd number of others; and mmap's. */
+/*
+ * How a 64-bit argument of a system call is passed after an even or an odd number of other
+ * arguments, and how mmap's offset is passed.
+ */
 #ifndef LUGE_EVEN_64
 #define LUGE_EVEN_64(value) (value)
 #define LUGE_ODD_64(value) (value)

@@ -28,7 +28,7 @@ static char take(struct reader *reader)
 	return reader->text[reader->next++];
 }
 
-/* Also takes the character after the number. */
+/* Also consumes the character after the number. */
 static uintptr_t take_hex(struct reader *reader)
 {
 	uintptr_t value = 0;
@@ -57,7 +57,7 @@ static bool take_mapping(struct reader *reader, struct luge_mapping *mapping)
 int luge_mappings_list(uintptr_t low, uintptr_t high, struct luge_mapping *mappings,
 		       size_t capacity)
 {
-	/* Not /proc/self: its list is empty once the main thread has left. */
+	/* /proc/self/maps is empty once the main thread has exited. */
 	struct reader reader = {.fd = luge_file_open("/proc/thread-self/maps", O_RDONLY)};
 	struct luge_mapping mapping;
 	size_t count = 0;

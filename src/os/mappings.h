@@ -11,8 +11,8 @@ struct luge_mapping {
 };
 
 /*
- * Lists the mappings between two page boundaries, cut to them. Returns how many there are, or a
- * negative errno value: -E2BIG for more than fit, or why the kernel's list could not be read.
+ * Lists the mappings between two page boundaries, clipped to that range. Returns how many there
+ * are, or a negative errno value: -E2BIG if they do not fit, or the error from reading /proc.
  */
 int luge_mappings_list(uintptr_t low, uintptr_t high, struct luge_mapping *mappings,
 		       size_t capacity);

@@ -106,7 +106,7 @@ int luge_memory_alias(void *known, uint64_t distance, size_t bytes, void **addre
 {
 	long result;
 
-	/* After mlockall(), the alias would be locked too, and so filled from end to end. */
+	/* After mlockall() the alias would be locked too, which would allocate all its pages. */
 	LUGE_SYSCALL(munlock, known, 1);
 	/* An old size of 0 leaves the old mapping in place. */
 	result = LUGE_SYSCALL(mremap, known, 0, distance + bytes, MREMAP_MAYMOVE);
@@ -132,7 +132,7 @@ int luge_memory_populate(void *address, size_t bytes)
 	long error = LUGE_SYSCALL(madvise, first, (uintptr_t)address + bytes - first,
 				  MADV_POPULATE_WRITE);
 
-	/* That is how it reports the SIGBUS that a store would have raised. */
+	/* madvise() fails with EFAULT where a store would have raised SIGBUS. */
 	return error == -EFAULT ? -ENOMEM : (int)error;
 }
 
@@ -161,7 +161,7 @@ void luge_memory_publish_code(void)
 {
 	if (__libc_single_threaded)
 		return;
-	/* Registering again costs nothing, and a forked child may have to. */
+	/* Registering again is free, and a forked child may need it. */
 	if (LUGE_SYSCALL(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE) < 0 ||
 	    LUGE_SYSCALL(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) < 0)
 		LUGE_SYSCALL(membarrier, MEMBARRIER_CMD_GLOBAL);
@@ -169,7 +169,7 @@ void luge_memory_publish_code(void)
 
 void luge_memory_wipe_on_fork(void *address, size_t bytes)
 {
-	/* The advice needs anonymous memory, and part of .bss can be the file's last page. */
+	/* MADV_WIPEONFORK needs anonymous memory, and the start of .bss can be file-backed. */
 	if (luge_memory_replace(address, bytes))
 		LUGE_SYSCALL(madvise, address, bytes, MADV_WIPEONFORK);
 }

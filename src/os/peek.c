@@ -9,7 +9,7 @@
 #include "os/system.h"
 #include "os/task.h"
 
-/* The kernel reads the set before it finds that there is no such operation. */
+/* rt_sigprocmask() reads the set before it rejects the operation, so EFAULT means unreadable. */
 bool luge_is_readable(uintptr_t address)
 {
 	uintptr_t page = (uintptr_t)luge_align_down(address, luge_page_bytes());
@@ -25,7 +25,7 @@ static bool peek_within_page(void *copy, uintptr_t address, size_t bytes)
 
 	if (got >= 0 || got == -EFAULT)
 		return got == (long)bytes;
-	/* Emulators and sandboxes lack that call. This way races only with an unmapping. */
+	/* Emulators and sandboxes lack process_vm_readv(). This fallback can race with munmap(). */
 	if (!luge_is_readable(address))
 		return false;
 	memcpy(copy, (const void *)address, bytes);

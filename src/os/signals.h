@@ -1,4 +1,4 @@
-/* Holding signals off, in the kernel's terms: the C library will not block its own two. */
+/* Blocking signals by raw system call, since the C library refuses to block its own two. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,15 +15,15 @@ void luge_signals_restore(luge_signal_set mask);
 
 luge_signal_set luge_signals_pending(void);
 
-/* Takes back the blocked signal that comes with this error, unless it was pending before. */
+/* Discards the blocked signal that a call raised with this error, unless it was already pending. */
 void luge_signals_consume_for(int error, luge_signal_set pending_before);
 
-/* Whether the calling thread admits SIGSYS. luge_signals_block() does not change the answer. */
+/* Whether SIGSYS is unblocked in this thread. luge_signals_block() does not change that. */
 bool luge_signals_admit_sandbox(void);
 
 /*
- * Sets the mask for a thread of the agent's own, and returns the previous one. It admits SIGSYS if
- * asked to, and always the signal with which glibc applies setuid() and its kin to every thread: a
- * thread that kept that blocked for good would hang the caller.
+ * Sets the mask for one of the agent's own threads, and returns the previous one. SIGSYS stays
+ * unblocked on request. So, always, does the signal with which glibc applies setuid() and similar
+ * calls to every thread: blocking it would hang their caller.
  */
 luge_signal_set luge_signals_leave_to_program(bool admit_sandbox);

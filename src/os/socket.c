@@ -26,7 +26,7 @@ static int connect_to(int socket, const char *path)
 		handle = luge_file_open(path, O_PATH);
 		if (handle < 0)
 			return handle;
-		/* /proc/self is empty once the main thread has left. */
+		/* /proc/self/fd is empty once the main thread has exited. */
 		snprintf(address.sun_path, sizeof(address.sun_path), "/proc/thread-self/fd/%d",
 			 handle);
 	}

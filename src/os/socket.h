@@ -9,8 +9,8 @@
 /* The path may be longer than a socket address. -EAGAIN means that the listener's queue is full. */
 int luge_socket_connect(const char *path);
 
-/* `passed` goes along, unless it is negative. */
+/* Also sends the descriptor `passed`, unless it is negative. */
 ssize_t luge_socket_send(int socket, const void *data, size_t bytes, int passed);
 
-/* Sets *passed to the descriptor that came along: -1 unless there was exactly one. */
+/* Sets *passed to the descriptor received, or to -1 unless there was exactly one. */
 ssize_t luge_socket_receive(int socket, void *data, size_t bytes, int *passed);

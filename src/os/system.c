@@ -88,7 +88,10 @@ ssize_t luge_file_read(const char *path, char *text, size_t capacity)
 
 int luge_file_write(int fd, const void *data, size_t bytes, int64_t offset)
 {
-	/* A write at an offset is to the trace, whose size is checked against the limit first. */
+	/*
+	 * Only the trace is written at an offset, and its size is checked against RLIMIT_FSIZE
+	 * first.
+	 */
 	luge_signal_set pending = offset < 0 ? luge_signals_pending() : 0;
 
 	for (size_t done = 0; done < bytes;) {

@@ -12,13 +12,13 @@
 #define LUGE_SYSCALL_PADDED(number, a, b, c, d, e, f, ...) \
 	luge_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
-/* What makes a file the same file, under any name or descriptor. */
+/* Identifies a file, whatever name or descriptor it is reached by. */
 struct luge_file_identity {
 	dev_t device;
 	ino_t inode;
 };
 
-/* Of an RLIMIT_ resource. */
+/* The soft limit of an RLIMIT_ resource. */
 uint64_t luge_soft_limit(int resource);
 
 /* Those that return int give 0, or a descriptor, or a negative errno value. */
@@ -26,9 +26,11 @@ uint64_t luge_soft_limit(int resource);
 /* Adds O_CLOEXEC and O_NOCTTY. A new file is private to its owner. */
 int luge_file_open(const char *path, int flags);
 void luge_file_close(int fd);
-/* Out of the way of a program that counts on getting the lowest free number, if it can be. */
+/*
+ * Moves a descriptor to a high number if it can: programs may rely on getting the lowest free one.
+ */
 int luge_file_move_high(int fd);
-/* Of the path, not following a final link; or of the descriptor, if the path is empty. */
+/* As lstat() on the path, or as fstat() on the descriptor if the path is empty. */
 int luge_file_status(int fd, const char *path, struct stat *status);
 int luge_file_identify(int fd, const char *path, struct luge_file_identity *identity);
 bool luge_file_is(int fd, const char *path, const struct luge_file_identity *identity);
@@ -44,7 +46,7 @@ int luge_file_write(int fd, const void *data, size_t bytes, int64_t offset);
 
 /* Returns how many bytes there were, or -errno. */
 ssize_t luge_file_read_at(int fd, void *data, size_t bytes, uint64_t offset);
-/* Both consume a SIGXFSZ that they raise. The first gives a range storage. */
+/* Both consume a SIGXFSZ that they raise. luge_file_allocate() allocates storage for a range. */
 int luge_file_allocate(int fd, uint64_t offset, uint64_t bytes);
 int luge_file_resize(int fd, uint64_t bytes);
 int luge_file_write_zeros(int fd, uint64_t start, uint64_t end);

@@ -43,7 +43,7 @@ uint32_t luge_task_id(uint32_t pid)
 {
 	clockid_t clock;
 
-	/* A thread's CPU clock is named after its id, which glibc takes from the descriptor. */
+	/* A thread's CPU clock id encodes its tid, which glibc reads from the thread descriptor. */
 	if (luge_task_pid() != pid && !pthread_getcpuclockid(pthread_self(), &clock))
 		return ~(uint32_t)clock >> 3;
 	return (uint32_t)LUGE_SYSCALL(gettid, 0);
@@ -58,7 +58,7 @@ unsigned luge_task_count(void)
 {
 	struct stat status;
 
-	/* A folder has a link from each of its subfolders, and two more. This opens nothing. */
+	/* A folder's link count is its subfolders plus 2. Reading it needs no descriptor. */
 	if (luge_file_status(AT_FDCWD, "/proc/self/task", &status) < 0 || status.st_nlink < 2)
 		return 0;
 	return (unsigned)status.st_nlink - 2;
@@ -85,14 +85,14 @@ void luge_task_name(uint32_t tid, char name[LUGE_THREAD_NAME_BYTES])
 
 static struct luge_stack_bounds main_stack(void)
 {
-	/* These bytes are the kernel's, above the first frame. */
+	/* The kernel puts the AT_RANDOM bytes on the main stack, above the first frame. */
 	uintptr_t top = getauxval(AT_RANDOM);
 	struct rlimit64 limit = {0};
 	uint64_t bytes;
 
 	LUGE_SYSCALL(prlimit64, 0, RLIMIT_STACK, NULL, &limit);
 	bytes = LUGE_MAX(limit.rlim_cur, MAIN_STACK_MIN_BYTES - 8 * LUGE_MIB);
-	/* An emulator leaves no such gap, and can put the program itself there. */
+	/* An emulator leaves no gap below the stack, and can load the program there. */
 	if (top - getauxval(AT_PHDR) < bytes)
 		bytes = limit.rlim_cur;
 	bytes = LUGE_MIN(bytes, LUGE_MIN(MAIN_STACK_MAX_BYTES, top));
@@ -116,7 +116,7 @@ static struct luge_stack_bounds thread_stack(uintptr_t descriptor)
 		uintptr_t bytes = words[i + 1];
 		uintptr_t below = descriptor - low;
 
-		/* A small number and a pointer into the descriptor would add up as well. */
+		/* Reject a small number followed by a pointer into the descriptor. */
 		if (low < LOWEST_ADDRESS || low >= descriptor || bytes < SMALLEST_STACK_BYTES ||
 		    bytes > MAIN_STACK_MAX_BYTES || bytes <= below || bytes - below >= least_above)
 			continue;

@@ -11,23 +11,23 @@ struct luge_stack_bounds {
 	size_t bytes; /* 0 when unknown */
 };
 
-/* Call on the main thread, before the others. */
+/* Call on the main thread, before the other functions here. */
 void luge_task_init(void);
 
 uint32_t luge_task_pid(void);
-/* The effective one. */
+/* The effective user id. */
 uint32_t luge_task_user(void);
 
-/* The calling thread's id in process `pid`. A vfork child gives that of the thread it borrows. */
+/* The calling thread's id in process `pid`. A vfork child gets that of the thread that made it. */
 uint32_t luge_task_id(uint32_t pid);
 
 bool luge_task_is_gone(uint32_t pid, uint32_t tid);
 
-/* With a main thread that has left. Returns 0 if /proc cannot tell. */
+/* The number of threads, including a main thread that has exited. 0 if /proc is unavailable. */
 unsigned luge_task_count(void);
 
 void luge_task_own_name(char name[LUGE_THREAD_NAME_BYTES]);
-/* Leaves the name as it is if /proc cannot give it. */
+/* Leaves `name` unchanged if /proc is unavailable. */
 void luge_task_name(uint32_t tid, char name[LUGE_THREAD_NAME_BYTES]);
 
 struct luge_stack_bounds luge_task_stack(void);

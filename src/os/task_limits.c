@@ -15,7 +15,7 @@
 
 static const char cgroup_root[] = "/sys/fs/cgroup";
 
-/* UINT64_MAX if there is none, as in "max". */
+/* Returns UINT64_MAX if the text does not start with a number, as with "max". */
 static uint64_t leading_number(const char *text)
 {
 	uint64_t number = 0;
@@ -48,7 +48,7 @@ static uint64_t count_threads_if_owned(int proc, const char *pid, uid_t user)
 	snprintf(path, sizeof(path), "%.10s/task", pid);
 	if (luge_file_status(proc, path, &status) < 0 || status.st_uid != user)
 		return 0;
-	/* A folder has a link from each of its subfolders, and two more. */
+	/* A folder's link count is its subfolders plus 2. */
 	return LUGE_MAX(status.st_nlink, 3) - 2;
 }
 

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 /*
- * The name of a limit that leaves room for fewer than this many more tasks, or NULL. Tasks and
- * cgroups outside the process's namespaces go unseen.
+ * The name of a limit that leaves room for fewer than this many more tasks, or NULL. It cannot see
+ * tasks and cgroups outside the process's namespaces.
  */
 const char *luge_task_limit_within(uint64_t tasks);

@@ -20,7 +20,7 @@
  *
  * An event sled has six instructions, or nine if it is typed. The compiler's moves can destroy each
  * other's sources, so they are never run. The patch is a calling sled up to the ldp, but borrows
- * the register that holds the address instead of x0. Which of the event routes it calls through
+ * the register that holds the address instead of x0. Which of the event trampoline ids it uses
  * tells the register of the size, and whether it is typed. If it is, a branch and the type's
  * register follow.
  */
@@ -72,7 +72,7 @@ enum {
 	X16 = 16,
 	X17 = 17,
 	LINK = 30,
-	STACK = 31, /* in other places, the number of the zero register */
+	STACK = 31, /* in other operands, 31 is the zero register */
 	EVENT_ROUTES = LUGE_TRAMPOLINE_LIMIT - LUGE_TRAMPOLINE_EVENT,
 	TYPED_CHOICE = 32,
 };
@@ -120,7 +120,7 @@ static bool is_branch(uint32_t word)
 	return (word & 0xfc000000) == BRANCH(0);
 }
 
-/* With those that authenticate the target first. */
+/* Includes the branches that authenticate their target first. */
 static bool is_register_branch(uint32_t word)
 {
 	return (word & 0xfefff000) == 0xd61f0000;
@@ -190,7 +190,7 @@ enum luge_sled_state luge_sled_inspect(const uint8_t *sled, enum luge_sled_kind 
 
 /* Decoding */
 
-/* A calling sled has its ldr in that place. */
+/* Looks for the br of a jumping sled. A calling sled has its ldr in that place. */
 static bool is_from_jumping_sled(const struct luge_registers *registers)
 {
 	return registers->return_address[JUMPING_JUMP_AT - JUMPING_RETURN_AT] == JUMP_TO_X16;
@@ -363,7 +363,7 @@ static void write_event(uint32_t *words, enum luge_sled_kind kind, const struct 
 	struct operands operands;
 	size_t choice;
 
-	/* A folded function's sled is in the map twice. */
+	/* The sled may be patched already: identical code folding lists it in the map twice. */
 	if (!find_operands((const uint8_t *)words, kind, &operands))
 		return;
 	choice = operands.size | (is_typed ? TYPED_CHOICE : 0);
@@ -395,7 +395,7 @@ void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t func
 	}
 }
 
-/* clang has had event sleds here only since types have 64 bits. */
+/* Nothing to do: every clang that emits AArch64 event sleds has 64-bit types. */
 void luge_sled_narrow_event_type(uint8_t *sled)
 {
 	(void)sled;

@@ -11,7 +11,7 @@
  * no-op, which Arm allows. A return or a jump can have a condition, and the sled before it then
  * starts with a branch on the opposite one.
  *
- * The address is in the sled itself, since no route here ever changes. Compilers emit no event
+ * The address is in the sled itself, since its trampoline never changes. Compilers emit no event
  * sleds.
  */
 #include <elf.h>
@@ -217,7 +217,7 @@ void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t func
 		luge_slot_word(kind == LUGE_SLED_EXIT ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY, function);
 }
 
-/* clang has no event sleds here. */
+/* Nothing to do: clang emits no event sleds for 32-bit ARM. */
 void luge_sled_narrow_event_type(uint8_t *sled)
 {
 	(void)sled;

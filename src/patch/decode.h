@@ -3,18 +3,18 @@
 
 #include "os/machine.h"
 
-/* The sled that called the trampoline, and the kind and function id in it. */
+/* The sled that called the trampoline, and the kind and function id stored in that sled. */
 const uint8_t *luge_decode_sled(const struct luge_registers *registers);
 uint32_t luge_decode_word(const struct luge_registers *registers);
-/* It is the same at a function's entry and at its exits. */
+/* The stack pointer, adjusted so that it is equal at a function's entry and at its exits. */
 uint64_t luge_decode_sp(const struct luge_registers *registers);
 
-/* How many registers pass integers and pointers, their values at an entry, and that at an exit. */
+/* The number of integer argument registers, their values at an entry, and the result at an exit. */
 extern const unsigned luge_argument_registers;
 uint64_t luge_decode_argument(const struct luge_registers *registers, unsigned index);
 uint64_t luge_decode_result(const struct luge_registers *registers);
 
-/* What the program gave an event sled. None of it is to be trusted. */
+/* The operands that the program gave to an event sled. They are untrusted. */
 struct luge_user_event {
 	bool is_typed;
 	uint64_t type;

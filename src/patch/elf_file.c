@@ -7,7 +7,7 @@
 #include "patch/sled.h"
 
 #define OWN_CLASS (sizeof(void *) == 8 ? ELFCLASS64 : ELFCLASS32)
-/* This version also made the index of functions relative, and so read-only. */
+/* From this version on, event types have 64 bits and xray_fn_idx is read-only. */
 #define WIDE_EVENT_TYPES_CLANG 17
 
 static int read_segments(const ElfW(Ehdr) * header, struct luge_image *image)
@@ -88,7 +88,9 @@ static void read_sections(const struct luge_sections *sections, struct luge_elf_
 		else if (luge_section_is_named(sections, &section, "xray_fn_idx"))
 			has_relative_index = !(section.sh_flags & SHF_WRITE);
 	}
-	/* The sleds look alike in all versions. Packagers strip .comment, but cannot the index. */
+	/*
+	 * The sleds look alike in all versions. If .comment is stripped, xray_fn_idx tells instead.
+	 */
 	file->has_narrow_event_types =
 		clang ? clang < WIDE_EVENT_TYPES_CLANG : file->has_sections && !has_relative_index;
 }

@@ -15,14 +15,16 @@ extern const size_t luge_llvm_sled_bytes;
  */
 int luge_code_protection(const uint8_t *properties, size_t bytes);
 
-/* The pages are writable. A body is written once, since a thread may be inside it ever after. */
+/*
+ * The pages must be writable. Write a body only once: a thread may be inside it at any later time.
+ */
 void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,
 			  const struct luge_island *island, enum luge_trampoline_id id);
-/* After the body of a typed event's sled: only the low 16 bits of its type are the program's. */
+/* Call after writing a typed event's body, if only the low 16 bits of its type are defined. */
 void luge_sled_narrow_event_type(uint8_t *sled);
 
 /*
- * Changes only the head, in one store. The body has been published first: on every architecture, a
- * core is sure to run changed code only after a serialising instruction of its own.
+ * Switches a sled on or off with one store to its head. Publish the body first: on every
+ * architecture, a core is sure to run changed code only after it has run a serialising instruction.
  */
 void luge_sled_switch(uint8_t *sled, enum luge_sled_kind kind, bool on);

@@ -7,9 +7,11 @@
 
 enum {
 	USUAL_SLEDS_PER_FUNCTION = 2,
-	/* The functions in this much code share a chain. Their sleds leave room for few. */
+	/*
+	 * Functions within 2^CHAIN_CODE_BITS bytes share a chain. Few fit, given their sleds' size.
+	 */
 	CHAIN_CODE_BITS = 6,
-	/* The chains of this much code are side by side. */
+	/* The chains for 2^NEIGHBOURHOOD_BITS bytes of code are adjacent in the table. */
 	NEIGHBOURHOOD_BITS = 14,
 };
 
@@ -50,7 +52,7 @@ static uint32_t *link_to(const struct luge_functions *table, const struct by_add
 	return link;
 }
 
-/* Folded functions are in the map twice, and must still have one index. */
+/* Identical code folding lists a function in the map twice, and it must still get one index. */
 static int find_or_add_function(struct luge_functions *table, const struct by_address *by_address,
 				uint64_t address, uint32_t *index)
 {

@@ -11,23 +11,24 @@
 	"%s was rewritten by BOLT, which drops the sleds of each function that it moves, so those cannot be recorded; trace the binary that BOLT was given"
 
 /*
- * Whether a sled of a function could not be switched, because something else had changed it. Its
- * other sleds then follow that one, since an entry without its exits would give a call a false end.
+ * A function is stuck if one of its sleds could not be switched, because something else had changed
+ * it. Its other sleds are then kept in the same state, since an entry without its exits would give
+ * a call a false end.
  */
 enum luge_stuck {
 	LUGE_NOT_STUCK,
 	LUGE_STUCK_ON,
-	LUGE_STUCK_OFF, /* it wins, if a function has both kinds */
+	LUGE_STUCK_OFF, /* takes precedence if sleds are stuck both ways */
 };
 
 struct luge_function {
 	uint64_t address;   /* at link time */
 	const char *symbol; /* NULL when stripped; it points into the file or the image */
 	uint8_t binding;
-	uint8_t details;     /* enum luge_detail */
+	uint8_t details;     /* enum luge_detail: what to capture */
 	uint8_t disabled_by; /* enum luge_disabled_by: why it is unpatched for now, though it is
 				selected */
-	uint8_t recorded_disabled_by; /* as the trace last had them */
+	uint8_t recorded_disabled_by; /* `disabled_by` as last recorded in the trace */
 	uint8_t flags;                /* enum luge_function_flags */
 	uint8_t stuck;                /* enum luge_stuck */
 };
@@ -51,7 +52,7 @@ struct luge_functions {
 	struct luge_sled *sleds;
 	size_t sled_count;
 	size_t sled_capacity;
-	uint32_t unexpected_sleds; /* with the entries that could not be read */
+	uint32_t unexpected_sleds; /* including map entries that could not be read */
 	uint32_t foreign_sleds;
 	bool has_moved_code; /* BOLT has moved functions, or in a stripped file may have */
 	bool has_narrow_event_types;
@@ -65,7 +66,7 @@ int luge_functions_read(struct luge_functions *table, struct luge_allocator *all
 			const struct luge_image *image, const struct luge_elf_file *file);
 void luge_functions_release(struct luge_functions *table);
 
-/* A stripped function goes by its stand-in name. */
+/* A stripped function is matched by its stand-in name. */
 bool luge_function_matches(const struct luge_function *function, struct luge_name_filter *filter,
 			   const char *module_path);
 

@@ -6,7 +6,7 @@
 #include "os/memory.h"
 #include "patch/encode.h"
 
-/* An emulator may list its own pages, where the program's code is mere data, or is elsewhere. */
+/* Whether /proc lists the program's own mappings. An emulator may list the host's instead. */
 static bool are_mappings_true(void)
 {
 	size_t page = luge_page_bytes();
@@ -39,7 +39,7 @@ static int list_segment(struct luge_guard *guard, size_t *count, const struct lu
 
 	if (listed == -E2BIG || !room)
 		return -E2BIG;
-	/* The check costs a second reading, so it is made only when there is a doubt. */
+	/* The check reads /proc again, so make it only if the listing looks wrong. */
 	if (listed > 0 && !(guard->mappings[*count].protection & PROT_EXEC) && !are_mappings_true())
 		listed = 0;
 	/* Without /proc, the pages are taken to be as the loader left them. */
@@ -72,7 +72,7 @@ int luge_guard_open(struct luge_guard *guard, const struct luge_image *image)
 	size_t count = 0;
 	int error = 0;
 
-	/* All are listed first, since two segments can share a page. */
+	/* List every segment before changing any, since two segments can share a page. */
 	for (size_t i = 0; i < image->segment_count && !error; i++) {
 		const ElfW(Phdr) *segment = &image->segments[i];
 

@@ -12,5 +12,5 @@ struct luge_guard {
 /* Returns 0, or a negative errno value with every page as it was. */
 int luge_guard_open(struct luge_guard *guard, const struct luge_image *image);
 
-/* Gives each page back its own protection. */
+/* Restores each page's previous protection. */
 void luge_guard_close(struct luge_guard *guard);

@@ -8,7 +8,7 @@
 
 #define SEARCH_STEP_BYTES LUGE_MIB
 
-/* The agent's own serves the libraries around it. */
+/* The island inside the agent, which serves the libraries that are loaded near it. */
 static struct luge_island home;
 static struct luge_island *islands;
 static bool tails_vary;
@@ -20,7 +20,7 @@ static void add(struct luge_island *island, const struct luge_island *model)
 	islands = island;
 }
 
-/* The agent's own shares its page with other data, and stays writable. */
+/* The home island shares its page with other data, and stays writable. */
 static int protect(const struct luge_island *island, int protection)
 {
 	if (island == &home)
@@ -41,7 +41,10 @@ static struct luge_island *map_near(uintptr_t low, uintptr_t high)
 	uintptr_t above = (uintptr_t)luge_align_down(low + luge_sled_reach_bytes, page) - page;
 	void *pages = NULL;
 
-	/* Below first, and then from the far end above: an executable's heap grows up from it. */
+	/*
+	 * Search below the code first, then down from far above: a heap grows up from an
+	 * executable.
+	 */
 	while (!pages && below > SEARCH_STEP_BYTES &&
 	       reaches(below - SEARCH_STEP_BYTES, low, high)) {
 		below -= SEARCH_STEP_BYTES;

@@ -8,12 +8,15 @@ enum luge_trampoline_id {
 	LUGE_TRAMPOLINE_CALL,
 	LUGE_TRAMPOLINE_TAIL_OUT,
 	LUGE_TRAMPOLINE_TAIL_INTO,
-	LUGE_TRAMPOLINE_TAIL_VARIES, /* where it jumps is known only as it runs */
-	/* For functions with an enum luge_detail: arguments, results, backtraces or triggers. */
+	LUGE_TRAMPOLINE_TAIL_VARIES, /* the jump's target is known only at run time */
+	/* For functions that a feature has hooked, for example to capture their arguments. */
 	LUGE_TRAMPOLINE_HOOKED_CALL,
 	LUGE_TRAMPOLINE_HOOKED_TAIL,
 	LUGE_TRAMPOLINE_COUNTED_CALL,
-	/* All alike. A sled that has no room for data can keep six bits in its choice of one. */
+	/*
+	 * These ids share one trampoline. A sled with no room for data encodes six bits in its
+	 * choice.
+	 */
 	LUGE_TRAMPOLINE_EVENT,
 };
 
@@ -26,10 +29,10 @@ struct luge_island {
 	struct luge_island *next;
 };
 
-/* Call once, before the rest. Every island gets the routes of this one. */
+/* Call once, before the rest. Every island gets the trampolines of `model`. */
 void luge_islands_init(const struct luge_island *model);
 
-/* The one in the agent itself. */
+/* The island inside the agent. */
 const struct luge_island *luge_island_home(void);
 
 /*
@@ -39,9 +42,9 @@ const struct luge_island *luge_island_home(void);
 const struct luge_island *luge_island_near(uintptr_t low, uintptr_t high);
 
 /*
- * From now on every tail sled finds out as it runs whether its target is traced. Call it, with the
- * same lock, before single functions are patched or unpatched. Returns 0; or a negative errno
- * value, and then some tail sleds still have fixed routes, and it may be called again.
+ * Makes every tail sled check at run time whether its target is traced. Call it, under the
+ * registry's lock, before single functions are patched or unpatched. Returns 0 or a negative errno
+ * value. After a failure some tail sleds still have fixed trampolines, and it may be called again.
  */
 int luge_islands_vary_tails(void);
 bool luge_islands_tails_vary(void);

@@ -1,5 +1,5 @@
 /*
- * Recognising sleds. Each architecture implements this, writer.h and decode.h in ARCH.c, which is
+ * Recognising sleds. Each architecture implements this, encode.h and decode.h in ARCH.c, which is
  * built without vector instructions, and which the command links too.
  */
 #pragma once

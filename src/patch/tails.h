@@ -10,5 +10,5 @@ unsigned luge_tail_kind(const struct luge_registers *registers);
 /* Whether that jump goes straight to a traced function. */
 bool luge_tail_is_direct(const struct luge_registers *registers);
 
-/* The route for a tail sled, once its object's entry sleds are patched. */
+/* The trampoline id for a tail sled. Call it once the object's entry sleds are patched. */
 enum luge_trampoline_id luge_tail_trampoline(const uint8_t *sled);

@@ -141,8 +141,8 @@ enum luge_sled_state luge_sled_inspect(const uint8_t *sled, enum luge_sled_kind 
 	if (!is_exit)
 		return head == LUGE_SLED_HEAD_SKIP ? LUGE_SLED_IDLE : LUGE_SLED_UNEXPECTED;
 	/*
-	 * A return alone proves little: code may follow it. LLVM's runtime leaves its second byte,
-	 * and the agent's own body can cut the no-op short.
+	 * A return opcode alone does not prove a sled, since code may follow it. LLVM's runtime
+	 * leaves its own second byte there, and the agent's body can overwrite part of the no-op.
 	 */
 	if (sled[0] == LUGE_OPCODE_RETURN &&
 	    (starts_no_op(sled + 1) || sled[1] == LUGE_SLED_HEAD_LLVM >> 8 ||
@@ -356,7 +356,7 @@ int luge_code_protection(const uint8_t *properties, size_t bytes)
 	return 0;
 }
 
-/* The operand of a call through the id, for an instruction at this address. */
+/* Writes the rel32 of the call at `call`, so that it goes through the island's entry for the id. */
 static void write_distance(uint8_t *call, const struct luge_island *island,
 			   enum luge_trampoline_id id)
 {
@@ -391,7 +391,7 @@ static void write_event(uint8_t *sled, enum luge_sled_kind kind, const struct lu
 	uint8_t *call = sled + LUGE_SLED_HEAD_BYTES + sizeof(skip_red_zone);
 	uint8_t *jump = call + LUGE_SLED_CALL_BYTES;
 
-	/* A folded function's sled is in the map twice. */
+	/* The sled may be patched already: identical code folding lists it in the map twice. */
 	if (sources < 0)
 		return;
 	__builtin_memcpy(sled + LUGE_SLED_HEAD_BYTES, skip_red_zone, sizeof(skip_red_zone));

@@ -1,13 +1,13 @@
 /*
  * All that the hot path reads. The assembler includes this file for the offsets.
  *
- * A thread's next slot is at `slots + (position & ring_mask)`, cut by the gate's mask too. Where
- * that offset is zero the event takes the slow path, so one test covers a new thread, a thread
- * inside the agent, a forked child and a stopped recording.
+ * A thread's next slot is at `slots + (position & ring_mask)`, with the offset also masked by
+ * luge_hot_state's mask. If the offset is zero the event takes the slow path, so one test covers a
+ * new thread, a thread inside the agent, a forked child and a stopped recording.
  *
- * In count mode `slots` is an array of counters, and `position` is the gate's count key plus their
- * number. A key has its top bit set and is larger in every child, so an id is in the array if the
- * key plus the id has that bit, and is below the position.
+ * In count mode `slots` is an array of counters, and `position` is luge_hot_state's count key plus
+ * the number of counters. A key has its top bit set and is larger in every child. So an id is in
+ * the array if the key plus the id has that bit and is below `position`.
  */
 #pragma once
 
@@ -32,7 +32,9 @@
 struct luge_cursor {
 	/* A hint: after a signal it can be behind, which costs one trip through the slow path. */
 	volatile uint64_t position;
-	/* A signal handler can change both, so they must be read as a pair. */
+	/*
+	 * A signal handler can change both `slots` and `ring_mask`, so they must be read as a pair.
+	 */
 	char *volatile slots;
 	volatile size_t ring_mask;
 	/* A thread that was refused a ring counts this many events as lost, and then asks again. */
@@ -51,8 +53,8 @@ struct luge_hot_state {
 	_Alignas(LUGE_HOT_STATE_BYTES) _Atomic uint64_t ring_mask;
 	_Atomic uint64_t count_key;
 	_Atomic unsigned phase;          /* enum luge_phase */
-	_Atomic uint64_t triggers_fired; /* each process has its own allowance */
-	struct luge_lock lock;           /* for leaving the first two states */
+	_Atomic uint64_t triggers_fired; /* counted per process, so a child starts at 0 */
+	struct luge_lock lock;           /* taken to leave LUGE_PHASE_FORKED and NO_FILE */
 };
 
 extern LUGE_HIDDEN LUGE_THREAD_LOCAL struct luge_cursor luge_cursor;
@@ -68,11 +70,13 @@ _Static_assert(offsetof(struct luge_hot_state, count_key) == LUGE_HOT_STATE_COUN
 
 static inline enum luge_phase luge_current_phase(void)
 {
-	/* Pairs with the stores below: whoever sees a state sees the set-up that led to it. */
+	/*
+	 * Pairs with the stores below: a thread that sees a phase sees the set-up that led to it.
+	 */
 	return atomic_load_explicit(&luge_hot_state.phase, memory_order_acquire);
 }
 
-/* One of the two is zero. */
+/* Either `ring_mask` or `count_key` is zero, depending on the mode. */
 static inline void luge_hot_state_open(uint64_t ring_mask, uint64_t count_key)
 {
 	atomic_store_explicit(&luge_hot_state.ring_mask, ring_mask, memory_order_relaxed);

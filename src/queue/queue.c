@@ -5,16 +5,17 @@
 #include "os/wide.h"
 
 /*
- * A thread's first stretches are short and double in length. One that makes few calls touches few
- * pages, and comes back soon enough for the agent to see the name it gives itself.
+ * A thread gets its first slots in short stretches that double in length. So a thread that makes
+ * few calls touches few pages, and takes the slow path soon enough for the agent to see the name
+ * that it gives itself.
  */
 #define FIRST_STRETCH_BYTES ((uint64_t)16 * LUGE_SLOT_BYTES)
 
 _Static_assert(FIRST_STRETCH_BYTES <= LUGE_RING_MIN_BYTES / 8, "it must fit the smallest buffer");
 
 /*
- * The consumer stamps a buffer for its next lap, while it has that in its cache. It leaves out this
- * much at the start, so that the producer still takes the slow path there.
+ * The consumer stamps a buffer for its next lap while the buffer is in its cache. It leaves this
+ * much at the start unstamped, so that the producer still takes the slow path there.
  */
 #define LATCH_BYTES ((uint64_t)4 * LUGE_SLOT_BYTES)
 
@@ -24,8 +25,9 @@ _Static_assert(FIRST_STRETCH_BYTES <= LUGE_RING_MIN_BYTES / 8, "it must fit the 
 void luge_queue_restart(struct luge_queue *queue, const struct luge_thread_record *thread)
 {
 	/*
-	 * Above every stamp in this ring, and unlike the other rings' positions: a handler that
-	 * moves a coroutine between threads can carry a position from one to another.
+	 * Start above every stamp in this ring, and apart from other rings' positions: a signal
+	 * handler that moves a coroutine between threads can carry a position from one ring to
+	 * another.
 	 */
 	uint64_t first = LUGE_MAX(luge_align_up(queue->limit + 1, queue->ring_bytes),
 				  (uint64_t)thread->serial << 32);
@@ -35,7 +37,7 @@ void luge_queue_restart(struct luge_queue *queue, const struct luge_thread_recor
 	atomic_store_explicit(&queue->published, first, memory_order_relaxed);
 	atomic_store_explicit(&queue->head, first, memory_order_relaxed);
 
-	/* A head beyond the limit tells the reader to ignore the ring, while it has two owners. */
+	/* A head beyond the limit makes readers ignore the ring while its owner changes. */
 	atomic_store_explicit(&state->head, first, IN_FILE_ORDER);
 	atomic_thread_fence(memory_order_release);
 	state->first = first;
@@ -139,7 +141,7 @@ uint64_t luge_queue_backlog_bytes(const struct luge_queue *queue)
 	return atomic_load_explicit(&queue->published, memory_order_acquire) - head;
 }
 
-/* Slots can become visible out of order, so each is looked at. A tag acquires its value. */
+/* Slots can become visible out of order, so check each. Acquiring a tag makes its value visible. */
 uint64_t luge_queue_visible_end(const struct luge_queue *queue)
 {
 	uint64_t position = atomic_load_explicit(&queue->published, memory_order_acquire);
@@ -161,7 +163,7 @@ void luge_queue_publish_visible(struct luge_queue *queue)
 	uint64_t published = atomic_load(&queue->published);
 	uint64_t end = luge_queue_visible_end(queue);
 
-	/* If the producer has published meanwhile, it may have gone further. */
+	/* Never move `published` back: the producer may have published further meanwhile. */
 	while (published < end && !atomic_compare_exchange_weak(&queue->published, &published, end))
 		;
 }

@@ -14,23 +14,27 @@
 #include "os/machine.h"
 
 struct luge_queue {
-	struct luge_ring_state *state; /* written for the reader, and never trusted */
+	/*
+	 * In the trace, for readers. The agent reads it back too, but the positions that slots are
+	 * written at come only from the private fields below.
+	 */
+	struct luge_ring_state *state;
 	struct luge_slot *slots;
 	size_t ring_bytes;
 	size_t buffer_bytes; /* a power of two, at most the ring */
 	uint64_t first;
-	_Atomic uint64_t limit;     /* the producer's */
-	_Atomic uint64_t published; /* the producer's, and luge_queue_publish_visible()'s */
-	_Atomic uint64_t head;      /* the consumer's */
+	_Atomic uint64_t limit;     /* written by the producer */
+	_Atomic uint64_t published; /* written by the producer and luge_queue_publish_visible() */
+	_Atomic uint64_t head;      /* written by the consumer */
 };
 
 /* Gives the ring to a new thread, dropping what is in it. Nobody may be producing or consuming. */
 void luge_queue_restart(struct luge_queue *queue, const struct luge_thread_record *thread);
 
 /*
- * Moves the slots to another place in the trace, which `extent_word` names. It is larger, or the
- * queue is empty, and it holds no stamp of a position that is still to come. The caller is both the
- * producer and the consumer.
+ * Moves the slots to the place in the trace that `extent_word` names. The new place must be larger
+ * unless the queue is empty, and must have no stamp of a future position. The caller acts as both
+ * the producer and the consumer.
  */
 void luge_queue_move(struct luge_queue *queue, struct luge_slot *slots, size_t ring_bytes,
 		     size_t buffer_bytes, uint64_t extent_word);
@@ -40,7 +44,7 @@ static inline struct luge_slot *luge_queue_slot(const struct luge_queue *queue, 
 	return &queue->slots[(position & (queue->ring_bytes - 1)) / LUGE_SLOT_BYTES];
 }
 
-/* The end of the buffer that holds the position. */
+/* The end of the buffer that contains the position. */
 static inline uint64_t luge_queue_buffer_end(const struct luge_queue *queue, uint64_t position)
 {
 	return luge_align_down(position, queue->buffer_bytes) + queue->buffer_bytes;
@@ -67,11 +71,11 @@ bool luge_queue_extend(struct luge_queue *queue);
 uint64_t luge_queue_backlog_bytes(const struct luge_queue *queue);
 /* All slots before this position are filled and may be read, published or not. */
 uint64_t luge_queue_visible_end(const struct luge_queue *queue);
-/* Publishes those on behalf of a producer that may be asleep. */
+/* Publishes the slots up to luge_queue_visible_end(), for a producer that may be asleep. */
 void luge_queue_publish_visible(struct luge_queue *queue);
 /* Whether the buffer at the head is published to its end. */
 bool luge_queue_has_full_buffer(const struct luge_queue *queue);
 /* The oldest published slots: contiguous, at most a buffer, and perhaps none. */
 const struct luge_slot *luge_queue_peek(const struct luge_queue *queue, size_t *count);
-/* Frees those slots. `event_count` is the thread's total up to their end. */
+/* Frees the slots from luge_queue_peek(). `event_count` is the thread's total up to their end. */
 void luge_queue_release(struct luge_queue *queue, size_t count, uint64_t event_count);

@@ -8,7 +8,7 @@
 #include "options/output_path.h"
 #include "os/system.h"
 
-/* For a file system that has neither links nor RENAME_NOREPLACE. The name is empty for a moment. */
+/* For a file system with neither links nor RENAME_NOREPLACE. `path` is briefly an empty file. */
 static int rename_over_placeholder(const char *draft, const char *path)
 {
 	int fd = luge_file_open(path, O_WRONLY | O_CREAT | O_EXCL);
@@ -34,7 +34,7 @@ int luge_draft_name_exactly(struct luge_draft draft, const char *path)
 	}
 	error = (int)LUGE_SYSCALL(renameat2, AT_FDCWD, draft.path, AT_FDCWD, path,
 				  RENAME_NOREPLACE);
-	/* Some network file systems have links, but not that flag. */
+	/* Some network file systems have links, but not RENAME_NOREPLACE. */
 	if (error == -EINVAL || error == -ENOSYS)
 		error = (int)LUGE_SYSCALL(linkat, AT_FDCWD, draft.path, AT_FDCWD, path, 0);
 	if (error == -EPERM || error == -EOPNOTSUPP || error == -ENOSYS)

@@ -13,7 +13,7 @@ void luge_shared_file_unlock(struct luge_file_sink *file);
 
 /* The rest need the lock. */
 
-/* What is past the end of the file is left as it was. */
+/* Bytes of the buffer that lie past the end of the file are left unchanged. */
 int luge_shared_file_read(struct luge_file_sink *file, uint64_t offset, void *data, size_t bytes);
 int luge_shared_file_size(struct luge_file_sink *file, uint64_t *bytes);
 /* Zeroes as much of the range as the file has. */

@@ -66,7 +66,7 @@ static int reserve(int fd, uint64_t offset, size_t bytes)
 		return error;
 	size = (uint64_t)status.st_size;
 	error = luge_file_allocate(fd, offset, bytes);
-	/* What a shared file already has is others' counts. */
+	/* Write zeros only past the end: in a shared file, existing bytes are others' counts. */
 	if (error == -EOPNOTSUPP || error == -ENOSYS)
 		error = luge_file_write_zeros(fd, LUGE_MAX(offset, size), offset + bytes);
 	/* A failed attempt can have taken the last free blocks, which the program may need. */
@@ -131,8 +131,9 @@ static int make_parents(char *path)
 }
 
 /*
- * Tells readers that the trace is live. Except on overlayfs, the mappings keep the lock after any
- * close(). It is a read lock, so that a draft's descriptor and the final one can overlap.
+ * Tells readers that the trace is live. Except on overlayfs, the mappings keep the lock even if the
+ * descriptor is closed. It is a read lock, so that a draft's descriptor and the final one can
+ * overlap.
  */
 static void lock_as_live(int fd)
 {
@@ -236,7 +237,7 @@ static int take_hold(struct luge_file_sink *file, int fd)
 {
 	if (fd < 0)
 		return fd;
-	/* By the path: another thread may have closed the descriptor, or put its own there. */
+	/* Identify it by path: another thread may have closed or reused the descriptor. */
 	if (luge_file_identify(AT_FDCWD, file->path, &file->identity) < 0 ||
 	    !luge_file_is(fd, "", &file->identity))
 		return -EBADF;
@@ -267,7 +268,7 @@ int luge_file_sink_share(struct luge_file_sink *file, const struct luge_file_pla
 		fd = create(file, plan, false);
 	if (fd == -EEXIST)
 		fd = luge_file_open(plan->path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
-	/* Another user could cut it short, and so kill the program. */
+	/* Refuse another user's file: truncating it would kill the program with SIGBUS. */
 	if (fd >= 0 && !luge_file_status(fd, "", &status) &&
 	    (!S_ISREG(status.st_mode) || status.st_uid != luge_task_user())) {
 		luge_file_close(fd);

@@ -9,12 +9,12 @@
 struct luge_file_sink {
 	struct luge_sink sink;
 	int fd;
-	bool is_locked; /* the lock goes with the descriptor, so another will not do */
+	bool is_locked; /* the lock belongs to the descriptor, so reopening would lose it */
 	struct luge_file_identity identity;
 	char path[PATH_MAX];
 };
 
-/* How a file sink comes to be. */
+/* The arguments for creating a file sink. */
 struct luge_file_plan {
 	const char *path; /* absolute */
 	bool make_folders;
@@ -30,7 +30,7 @@ struct luge_file_plan {
  */
 int luge_file_sink_create(struct luge_file_sink *file, const struct luge_file_plan *plan);
 
-/* The same, but a regular file of the same user that is already there is opened, as it is. */
+/* As luge_file_sink_create(), but opens an existing regular file of the same user unchanged. */
 int luge_file_sink_share(struct luge_file_sink *file, const struct luge_file_plan *plan);
 
 /* Checks that the descriptor is still the file's, and that the file may grow to this size. */

@@ -14,7 +14,7 @@
 #define MFD_NOEXEC_SEAL 8U
 #endif
 
-/* All that writes add to the program's resident size. */
+/* Writes go through a window of this size, which bounds what they add to the resident size. */
 #define WINDOW_BYTES LUGE_MIB
 
 static struct luge_memory_sink *memory_of(struct luge_sink *sink)
@@ -54,7 +54,7 @@ static int slide_window(struct luge_memory_sink *memory, uint64_t offset)
 	error = map_alias(memory, offset, WINDOW_BYTES, &next);
 	if (error)
 		return error;
-	/* First, so that a child forked meanwhile unmaps nothing but a window. */
+	/* Set this first, so that a forked child never unmaps an old window's address. */
 	memory->window = next;
 	memory->window_offset = offset;
 	if (previous)
@@ -108,8 +108,8 @@ static int map_descriptor(int fd, uint64_t offset, size_t bytes, void **address)
 }
 
 /*
- * Older kernels and emulators cannot alias or populate. The descriptor is only the second choice,
- * because another thread can put a file of its own there at any moment.
+ * Older kernels and emulators cannot alias or populate, so use the descriptor. It is the second
+ * choice because another thread can close and reuse it at any moment.
  */
 static int fall_back(struct luge_memory_sink *memory, int error)
 {
@@ -157,7 +157,7 @@ static int map_object(struct luge_sink *sink, uint64_t offset, size_t bytes, voi
 	return fd < 0 ? fd : check_outcome(memory, map_descriptor(fd, offset, bytes, address));
 }
 
-/* An object has no name to open it by. */
+/* Nothing to do: a memory object has no name to reopen it by. */
 static void retain_object(struct luge_sink *sink)
 {
 	(void)sink;
@@ -190,7 +190,7 @@ static const struct luge_sink_ops memory_ops = {
 static int create_object(const char *name)
 {
 	unsigned flags = MFD_CLOEXEC | MFD_ALLOW_SEALING;
-	/* A hardened kernel demands the flag that one before Linux 6.3 refuses. */
+	/* A hardened kernel requires MFD_NOEXEC_SEAL, and kernels before 6.3 reject it. */
 	long fd = LUGE_SYSCALL(memfd_create, name, flags | MFD_NOEXEC_SEAL);
 
 	return (int)(fd == -EINVAL ? LUGE_SYSCALL(memfd_create, name, flags) : fd);

@@ -1,6 +1,6 @@
 /*
- * A sink that is an anonymous memory object. The object has its full size from the start and is
- * paid for as it fills, so it needs no descriptor to grow: new mappings are made from old ones.
+ * A sink that is an anonymous memory object. The object has its full size from the start and takes
+ * memory only as it fills, so it needs no descriptor to grow: new mappings are made from old ones.
  */
 #pragma once
 
@@ -13,7 +13,7 @@ enum {
 
 struct luge_memory_sink {
 	struct luge_sink sink;
-	int fd; /* for the collector, for live tools, and for kernels that cannot do without */
+	int fd; /* for the collector, live tools, and kernels that cannot alias a mapping */
 	struct luge_file_identity identity;
 	uint64_t size_bytes;
 	enum luge_stop_cause cause_when_full;
@@ -28,7 +28,7 @@ struct luge_memory_sink {
 /* The object is empty, locked as live, and sealed against shrinking. */
 int luge_memory_sink_create(struct luge_memory_sink *memory, const char *name);
 
-/* Once, before any write. `cause` is the failure at that size; RLIMIT_FSIZE may come first. */
+/* Call once, before any write. `cause` is reported at that size, unless RLIMIT_FSIZE is lower. */
 int luge_memory_sink_set_size(struct luge_memory_sink *memory, uint64_t bytes,
 			      enum luge_stop_cause cause);
 

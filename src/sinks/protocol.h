@@ -28,7 +28,7 @@ enum luge_admission {
 	LUGE_REFUSED_VERSION,
 	LUGE_REFUSED_OBJECT,
 	LUGE_REFUSED_FULL,
-	LUGE_REFUSED_SHARE, /* the process has as many connections and objects as one may */
+	LUGE_REFUSED_SHARE, /* the process is at its limit of connections and objects */
 };
 
 struct luge_welcome {
@@ -44,7 +44,7 @@ _Static_assert(sizeof(struct luge_welcome) == 16, "part of the protocol");
 const char *luge_refusal_text(uint32_t status);
 
 /*
- * Replaces whatever would be more than a letter in a file name, a shell or symbolizer markup. What
- * is left names neither a folder, a hidden file nor a flag.
+ * Replaces the characters that are special in a file name, a shell or symbolizer markup. The result
+ * names neither a folder, a hidden file nor a flag.
  */
 void luge_object_name_clean(char *name);

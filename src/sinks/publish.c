@@ -56,9 +56,11 @@ static int converse(int socket, int object, bool is_complete, struct luge_welcom
 	/* The kernel leaves the time that remains in `wait`. */
 	while (sent >= 0 && LUGE_SYSCALL(ppoll, &answer, 1, &wait, NULL, 0) == -EINTR)
 		;
-	/* Meanwhile another thread may have put a descriptor of its own there. */
+	/* Another thread may have closed and reused the descriptor meanwhile. */
 	if (luge_file_is(socket, "", &identity)) {
-		/* Even if the hello was not sent: a refusal can come before it. */
+		/*
+		 * Read even if the hello was not sent: the collector can refuse before it arrives.
+		 */
 		got = luge_socket_receive(socket, welcome, sizeof(*welcome), &stray);
 		luge_file_close(socket);
 	}
@@ -143,7 +145,7 @@ static void complain(const char *name, const char *outcome, const struct luge_pr
 			 outcome, problem->text);
 }
 
-/* It gets its size last, because the collector's answer has it. */
+/* The object's size is set last, because it comes from the collector's answer. */
 static int open_growing(struct luge_memory_sink *object, const char *name,
 			struct luge_problem *problem)
 {

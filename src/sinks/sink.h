@@ -16,9 +16,9 @@ struct luge_sink_ops {
 	 * is at *address, or anywhere if that is NULL. The offset is a multiple of the page size.
 	 */
 	int (*map)(struct luge_sink *sink, uint64_t offset, size_t bytes, void **address);
-	/* Takes hold of the object again, if the program has closed it and that is possible. */
+	/* Reopens the object if the program has closed its descriptor, where that is possible. */
 	void (*retain)(struct luge_sink *sink);
-	/* Lets go of the object; mappings stay. With `discard`, nothing of it is kept. */
+	/* Closes the object; mappings stay valid. With `discard`, the object is deleted. */
 	void (*close)(struct luge_sink *sink, bool discard);
 };
 

@@ -14,14 +14,14 @@ enum {
 	PAGE_RECORDS = 80, /* a page is just under 2 KiB */
 	/* Once there are twice this many records, the older half goes into the summary. */
 	KEPT_RECORDS = 100 * PAGE_RECORDS,
-	/* A bounded file takes this many as chunks, which spares most runs a mapped log. */
+	/* A bounded file stores this many changes as chunks, so most runs need no mapped log. */
 	CHUNK_RECORDS = 64,
 };
 
 struct luge_change_page {
 	struct luge_change_page *_Atomic next;
 	uint64_t first_number;
-	bool was_off; /* before its first record */
+	bool was_off; /* recording was off before the page's first record */
 	struct luge_patch_change records[PAGE_RECORDS];
 };
 
@@ -29,7 +29,7 @@ static struct luge_lock lock;
 /* Set after the record and its page, so that cursors need no lock. */
 static _Atomic uint64_t record_count;
 static _Atomic uint64_t forgotten_count;
-/* A child of _Fork() or clone() can inherit the rest half changed. */
+/* A child of _Fork() or clone() that finds this set has inherited a half-made change. */
 static atomic_bool is_changing;
 
 static struct {
@@ -94,7 +94,10 @@ static void code_all(void)
 	}
 }
 
-/* `kept_bytes` of the log are as they were last committed. The old chunk counts until this does. */
+/*
+ * The first `kept_bytes` of the log are unchanged since the last commit. If the log moves to a new
+ * chunk, the old chunk stays valid until the new one is committed.
+ */
 static void commit_to_file(size_t kept_bytes)
 {
 	const uint8_t *log = changes.coded.data + sizeof(struct luge_chunk);
@@ -161,7 +164,7 @@ static int add(struct luge_patch_change record)
 	changes.last_ticks = record.ticks;
 	if (record.reason == LUGE_CHANGE_OFF || record.reason == LUGE_CHANGE_ON)
 		changes.is_off = record.reason == LUGE_CHANGE_OFF;
-	/* The file has a record before any journal can say that it was passed. */
+	/* A record must be in the file before any journal can count it as passed. */
 	if (!changes.is_bounded || record_count < CHUNK_RECORDS)
 		append_chunk(&record);
 	else if (!changes.coded.failed)

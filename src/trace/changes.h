@@ -1,8 +1,9 @@
 /*
- * The records of starts, stops and muting. Memory keeps the latest, for the streams that have yet
- * to pass them, and a summary of the rest. So does a file that must not grow.
+ * The process's patch changes: starts, stops, and functions disabled or patched again. Memory keeps
+ * the latest, for the streams that have yet to pass them, and a summary of the rest. A bounded file
+ * keeps the same.
  *
- * Callers are inside a job. Those that change the records hold the registry's lock.
+ * Callers run on the agent stack. Those that change the records hold the registry's lock.
  */
 #pragma once
 
@@ -16,18 +17,21 @@ struct luge_change_cursor {
 };
 
 /*
- * For each process, before its first event, even if it gets no trace. A forked child begins with
- * the functions that are unpatched, and none of the history. With `is_bounded`, the file forgets
- * what memory does.
+ * Call in each process before its first event, even if it gets no trace. A forked child inherits
+ * which functions are disabled, but no history. With `is_bounded`, the file drops old records when
+ * memory does.
  */
 void luge_changes_begin(uint64_t start_ticks, bool is_off, bool is_bounded);
 
-/* Notes that it happens now. Only the reasons that unpatch or patch single functions have a range.
+/*
+ * Records a change at the current time. LUGE_CHANGE_UNPATCHED, MUTED and PATCHED take a range of
+ * functions; OFF, ON and BEGUN take 0 for both. LUGE_CHANGE_LLVM has a range too, but is metadata,
+ * and is not added here.
  */
 void luge_changes_add(enum luge_change_reason reason, uint32_t first_function,
 		      uint32_t function_count);
 
-/* Calls the function with a chunk that has all that memory does. Returns 0 or -ENOMEM. */
+/* Calls `take` with one chunk that has the summary and the kept records. Returns 0 or -ENOMEM. */
 int luge_changes_copy(void (*take)(const struct luge_chunk *chunk, void *context), void *context);
 
 /* A place a little before the latest record. `is_off` gets the state of recording there. */
@@ -35,8 +39,9 @@ struct luge_change_cursor luge_changes_recent(bool *is_off);
 /* The record at the cursor, or NULL if there is none yet. Add 1 to `number` to pass it. No lock. */
 const struct luge_patch_change *luge_changes_at(struct luge_change_cursor *cursor);
 
-/* How many records should be in the summary by now; 0 if there is no need to forget any. No lock.
- */
+/* How many records are old enough to be summarised; 0 if there is no need yet. No lock. */
 uint64_t luge_changes_outdated(void);
-/* Moves those into the summary. luge_changes_at() has given every cursor a later record. */
+/*
+ * Summarises the first `count` records. luge_changes_at() must have moved every cursor past them.
+ */
 void luge_changes_forget(uint64_t count);

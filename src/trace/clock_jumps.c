@@ -20,12 +20,12 @@ struct jump {
 };
 
 static struct luge_lock lock;
-/* The ticks for which the latest check holds: from one CHECK_NS before it to one after. */
+/* The ticks that need no new check: from CHECK_NS before the latest check to CHECK_NS after it. */
 static _Atomic uint64_t checked_from, checked_ticks;
 static _Atomic unsigned jump_count;
-/* Under the lock. The two clocks have agreed from the first anchor to the second. */
+/* Under the lock. The two clocks have agreed from `first` to `latest`. */
 static struct luge_anchor first, latest;
-static struct jump jumps[JUMPS_KEPT]; /* the latest, round and round */
+static struct jump jumps[JUMPS_KEPT]; /* a circular buffer of the latest jumps */
 
 static void set_latest(struct luge_anchor anchor)
 {
@@ -40,8 +40,9 @@ void luge_clock_jumps_begin(struct luge_process_record *process)
 {
 	struct luge_anchor now = luge_clock_anchor();
 
-	/* A forked child keeps its parent's rate, unless that is half changed or has ceased to
-	 * hold. */
+	/*
+	 * A forked child keeps its parent's rate, unless that was being updated or is out of date.
+	 */
 	if (!first.ns)
 		first = luge_clock_first_anchor();
 	else if (!luge_lock_try(&lock) ||
@@ -107,7 +108,7 @@ void luge_clock_jumps_each(void (*visit)(const struct luge_chunk *chunk, void *c
 	luge_lock_release(&lock);
 }
 
-/* The part of the step between two slots that was no time. */
+/* How much of the step between two slots' times is due to clock jumps. */
 static int64_t excess_in_step(uint64_t from, uint64_t to)
 {
 	int64_t step = luge_ticks_since(to, from);

@@ -1,6 +1,6 @@
 /*
- * Notices when the cycle counter and CLOCK_MONOTONIC part, as they do when the machine is suspended
- * or restored, and puts the anchors on both sides in the trace. Callers are inside a job.
+ * Detects when the cycle counter jumps against CLOCK_MONOTONIC, as it does when the machine is
+ * suspended or restored, and records anchors from both sides. Callers run on the agent stack.
  */
 #pragma once
 
@@ -21,8 +21,7 @@ void luge_clock_jumps_each(void (*visit)(const struct luge_chunk *chunk, void *c
 			   void *context);
 
 /*
- * For a thread's next slots, given the time of the slot before them, or 0. If there is a jump
- * before the first, it moves `*last_ticks` past that. Returns how many come before the next jump,
- * at least 1.
+ * `*last_ticks` is the time of the slot before `slots`, or 0. If a jump precedes the first slot, it
+ * moves `*last_ticks` past the jump. Returns how many slots come before the next jump, at least 1.
  */
 size_t luge_clock_jumps_bridge(uint64_t *last_ticks, const struct luge_slot *slots, size_t count);

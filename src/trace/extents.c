@@ -14,7 +14,7 @@ static struct {
 	size_t capacity;
 } spares;
 
-/* Out of memory, the place is never used again. */
+/* Out of memory, the extent is never reused. */
 static void add_spare(struct luge_mapped_record place)
 {
 	luge_lock_acquire(&spares.lock);

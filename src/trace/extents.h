@@ -1,6 +1,6 @@
 /*
- * Places in the trace for the slots of rings that have outgrown their own chunks. One that is given
- * back keeps no storage and no address space, and serves the next ring of its size.
+ * An extent is a place in the trace for the slots of a ring that has outgrown its own chunk. A
+ * freed extent keeps no storage and no address space, and is reused by the next ring of its size.
  */
 #pragma once
 
@@ -15,5 +15,5 @@ bool luge_extent_take(size_t bytes, struct luge_mapped *extent, struct luge_fail
  */
 void luge_extent_give_back(const struct luge_mapped *extent);
 
-/* For a forked child, whose trace has none of its parent's. */
+/* Drops the parent's spare extents, which are not in the child's trace. */
 void luge_extents_after_fork_child(void);

@@ -1,6 +1,6 @@
 /*
- * The chunks that explain a trace's events: modules, names and notes. They are also kept in memory,
- * because a forked child needs them for its own trace, when the binaries may be gone.
+ * The chunks that explain a trace's events: modules, names and warnings. They are also kept in
+ * memory, because a forked child needs them for its own trace, when the binaries may be gone.
  *
  * Additions are made under the registry's lock, after the trace was opened or failed to open.
  */
@@ -23,16 +23,16 @@ void luge_metadata_init(void);
 void luge_metadata_each(void (*visit)(const struct luge_chunk *chunk, void *context),
 			void *context);
 
-/* Writes all that has been added to a new trace. */
+/* Writes all the metadata so far to a new trace. */
 void luge_metadata_replay(void);
 
 /* Adds a chunk whose payload is a record and a tail. Out of memory, it stops the recording. */
 void luge_metadata_add(enum luge_chunk_type type, const void *record, size_t record_bytes,
 		       const void *tail, size_t tail_bytes);
 
-/* The same, with the names compressed as the tail. Returns false when out of memory. */
+/* As luge_metadata_add(), with compressed names as the tail. Returns false when out of memory. */
 bool luge_metadata_add_names(enum luge_chunk_type type, const void *record, size_t record_bytes,
 			     const struct luge_bytes *names, struct luge_packer *packer);
 
-/* Warns on standard error and in the trace, for whoever reads it later. */
+/* Warns on standard error and in the trace. */
 void luge_metadata_warn(const char *format, ...) LUGE_PRINTF(1, 2);

@@ -25,9 +25,9 @@ static struct {
 	struct luge_mapped_record *slabs;
 	size_t slab_count;
 	size_t slab_capacity;
-	/* By offset. The kernel would grant a process its own lease a second time. */
+	/* The leases held, by offset. The kernel would grant a process its own lease again. */
 	struct luge_map leases;
-	size_t slabs_tried; /* it goes round and round */
+	size_t slabs_tried; /* modulo the number of slabs, the next one to try */
 } shared;
 
 static uint64_t likeness(const struct luge_chunk *chunk)
@@ -57,7 +57,7 @@ static int learn_slab(const struct luge_chunk *chunk, const struct luge_mapped_r
 	if (padding > chunk->mapped_bytes || slab->content_bytes > chunk->mapped_bytes ||
 	    padding + LUGE_STATE_BYTES + slab->content_bytes != chunk->mapped_bytes)
 		return -EBADMSG;
-	/* A machine with smaller pages may have made it. */
+	/* A machine with smaller pages may have made the slab. */
 	if (slab->state_offset % luge_page_bytes())
 		return 0;
 	if (luge_reserve(&shared.heap.allocator, (void *)&shared.slabs, &shared.slab_capacity,
@@ -134,7 +134,7 @@ int luge_sharing_join(struct luge_file_sink *file, const struct luge_header *pre
 {
 	int error;
 
-	/* A forked child may have its parent's half changed. */
+	/* A forked child may have inherited this state in mid-update. */
 	memset(&shared, 0, sizeof(shared));
 	shared.file = file;
 	shared.read_bytes = LUGE_HEADER_BYTES;

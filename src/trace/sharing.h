@@ -1,7 +1,8 @@
 /*
- * A count file that the processes of one build add to, at once and one after another. They take
- * turns to append, and each thread counts in a slab that it has a lease on. The kernel ends both
- * when a process dies, and neither leaves anything half done that a reader would count.
+ * A count file that the processes of one build add to, at once and one after another. They append
+ * under a file lock, and each thread counts in a slab of counters that it has a lease on. The
+ * kernel releases the lock and the leases when a process dies, and readers count nothing half
+ * written.
  *
  * Callers hold the trace's lock, or have yet to open the trace.
  */
@@ -18,11 +19,11 @@
  */
 int luge_sharing_join(struct luge_file_sink *file, const struct luge_header *preamble);
 
-/* Waits for the turn, and learns what others have added. Sets where that ends. */
+/* Takes the append lock, reads the chunks that others have added, and sets `*committed_bytes`. */
 int luge_sharing_begin_append(uint64_t *committed_bytes);
 void luge_sharing_end_append(void);
 
-/* The rest are for a turn. */
+/* The rest need the append lock. */
 
 /* Whether the file has this chunk. */
 bool luge_sharing_has(const struct luge_chunk *chunk);

@@ -22,7 +22,7 @@ static uint64_t committed_bytes;
 static uint64_t size_limit_bytes;
 static bool stopped;
 static bool is_shared;
-static struct luge_failure failure; /* of the current turn, if it has failed */
+static struct luge_failure failure; /* why the current append failed */
 
 void luge_trace_sign_header(struct luge_header *page, uint64_t bytes)
 {
@@ -100,7 +100,7 @@ static int check_sink(int error)
 	return error ? fail(sink->failure, error) : 0;
 }
 
-/* Takes the lock, and in a shared file the turn to append. Call end_append() in any case. */
+/* Takes the lock, and a shared file's append lock. Call end_append() even on failure. */
 static int begin_append(void)
 {
 	luge_lock_acquire(&lock);
@@ -144,7 +144,7 @@ static uint64_t end_of(const struct luge_chunk *chunk)
 	return next_offset() + sizeof(*chunk) + chunk->payload_bytes + chunk->mapped_bytes;
 }
 
-/* The end of the file is kept for what matters more, such as the names of a plugin's functions. */
+/* The last of the size limit is reserved for essential chunks, such as a plugin's names. */
 static int check_size(const struct luge_chunk *chunk, enum luge_priority priority)
 {
 	uint64_t kept_bytes = 0;
@@ -162,7 +162,7 @@ static int append_locked(const struct luge_chunk *chunk)
 	    check_sink(sink->ops->write(sink, next_offset(), chunk,
 					sizeof(*chunk) + chunk->payload_bytes)) < 0)
 		return -ECANCELED;
-	/* If the program closed the descriptor, another process may have had a turn since. */
+	/* If the program closed the descriptor, another process may have appended since. */
 	if (is_shared &&
 	    !atomic_compare_exchange_strong(&header->committed_bytes, &committed_bytes, end))
 		return check_sink(-EBADF);

@@ -38,18 +38,19 @@ int luge_trace_open(struct luge_sink *sink, uint64_t max_bytes, bool shares);
 /* Makes a zeroed header a valid one. */
 void luge_trace_sign_header(struct luge_header *page, uint64_t committed_bytes);
 
-/* The mapped header, once the gate has been open. */
+/* The mapped header. It is valid once the phase has been LUGE_PHASE_OPEN. */
 struct luge_header *luge_trace_header(void);
 /* NULL unless this process has a trace of its own. */
 struct luge_control *luge_trace_control(void);
 
 /* These return 0, or -ECANCELED once the recording has stopped. */
 
-/* The chunk is sealed. A shared file gets no second copy of one. */
+/* The chunk must be sealed. It is left out if a shared file already has it. */
 int luge_trace_append(const struct luge_chunk *chunk);
 /*
  * Adds a chunk with a zeroed mapped part, and maps that: in place of `mapped->pages`, or anywhere
- * if that is NULL. A shared file may lend counters instead, larger ones too, that nobody is using.
+ * if that is NULL. In a shared file it may instead lease an unused counters chunk, which can be
+ * larger.
  */
 int luge_trace_add_mapped(enum luge_chunk_type type, size_t content_bytes,
 			  struct luge_mapped *mapped);
@@ -77,7 +78,7 @@ void luge_trace_copy_losses(struct luge_header *copy);
 /* Opens the trace again now if the program has closed it. A failure shows at the next append. */
 void luge_trace_retain(void);
 
-/* Closes the gate, and says why in the trace and, once, on standard error. */
+/* Sets LUGE_PHASE_STOPPED, and gives the cause in the trace and, once, on standard error. */
 void luge_trace_stop(enum luge_stop_cause cause, int error);
 
 /* Counts an event that found no ring. It touches no vector register. */
@@ -85,10 +86,7 @@ void luge_trace_count_lost(void);
 
 void luge_trace_mark_exit(int status, uint64_t now_ns);
 
-/*
- * For a forked child, which holds its parent's trace until it opens its own. Returns whether the
- * parent was still recording.
- */
+/* Drops the parent's trace in a forked child. Returns whether the parent was still recording. */
 bool luge_trace_after_fork_child(void);
-/* For a child that got no trace: tells the readers of its parent's. */
+/* For a child that got no trace: counts it in the header of its parent's trace. */
 void luge_trace_count_untraced_child(void);

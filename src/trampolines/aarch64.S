@@ -45,7 +45,7 @@ begin \name, .hidden
 	hint	#34			/* bti c */
 .endm
 
-/* Calling sleds are rare, so all go on to a general trampoline. What follows serves jumping sleds. */
+/* Calling sleds are rare, so they all go to a general trampoline. The rest serves jumping sleds. */
 .macro trampoline name, general
 entry_for_calls \name
 	b	\general\()_called
@@ -86,7 +86,7 @@ entry_for_calls \name
  * The hot path. `kind` replaces the sled's kind, which for a tail sled says "entry".
  *
  * Nothing is reserved. A signal between the exclusive load and store makes the store fail, and one
- * whose handler recorded before them has taken the stamp away. If a handler records after the
+ * whose handler recorded before them has overwritten the stamp. If a handler records after the
  * commit, the store of the position is stale, and the next event finds no matching stamp.
  *
  * The counter is read with no isb, which would drain the pipeline twice in every call. So it may be
@@ -139,7 +139,7 @@ trampoline \name, \general
 end \name
 .endm
 
-/* An exclusive pair counts, so neither a signal nor another process can lose a call. */
+/* Increments with an exclusive load and store, so no signal or other process can lose a call. */
 .macro count_trampoline name
 trampoline \name, luge_trampoline_general_count
 	save_four
@@ -221,7 +221,7 @@ entry_for_calls \name
 	add	sp, sp, #REGISTERS_BYTES
 	.cfi_adjust_cfa_offset -REGISTERS_BYTES
 .if \has_pushed_x0
-	/* An unwinder that found the sled's own address in x30 would go round for ever. */
+	/* An unwinder that found the sled's own address in x30 would loop for ever. */
 	mov	x0, x30
 	.cfi_register PC, x0
 	ldr	x30, [sp, #8]
@@ -232,7 +232,7 @@ entry_for_calls \name
 end \name
 .endm
 
-/* The same for either form of sled. */
+/* As called_trampoline, for either form of sled. */
 .macro general_trampoline name, handler
 called_trampoline \name\()_called, \handler
 trampoline \name, \name
@@ -407,7 +407,7 @@ end luge_trampolines_init
 
 #define NEON_BYTES 512
 
-/* Unless a frame is marked as a signal's, gdb stops at one that lies above its caller's. */
+/* Marked as a signal frame: otherwise gdb stops at a frame that lies above its caller's. */
 function luge_call_on_stack
 	.cfi_signal_frame
 	enter_frame 32
@@ -433,7 +433,7 @@ function luge_call_on_stack
 	ret
 end luge_call_on_stack
 
-/* Neither function takes a floating-point argument. */
+/* Neither dlsym() nor makecontext() takes a floating-point argument. */
 .macro interposer name, hook
 function \name, .globl
 	enter_frame 80

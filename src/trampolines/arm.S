@@ -132,7 +132,7 @@ function luge_trampolines_init
 	pop	{r4, pc}
 end luge_trampolines_init
 
-/* Unless a frame is marked as a signal's, gdb stops at one that lies above its caller's. */
+/* Marked as a signal frame: otherwise gdb stops at a frame that lies above its caller's. */
 function luge_call_on_stack
 	.cfi_signal_frame
 	enter_frame r4, r5, r6, lr
@@ -161,7 +161,7 @@ function luge_call_on_stack
 	pop	{r4, r5, r6, pc}
 end luge_call_on_stack
 
-/* Neither function takes a floating-point argument. */
+/* Neither dlsym() nor makecontext() takes a floating-point argument. */
 .macro interposer name, hook
 function \name, .globl
 	enter_frame r0, r1, r2, r3, r4, lr

@@ -50,7 +50,7 @@ void luge_cost_measure(void)
 
 		least = LUGE_MIN(least, ticks);
 	}
-	/* A coarse clock may not have moved, and the budget divides by this. */
+	/* At least 1: a coarse clock may not have moved, and callers divide by the cost. */
 	event_ticks = (double)LUGE_MAX(least, 1) / (2 * CALLS);
 	snprintf(text, sizeof(text), "%llu", (unsigned long long)(event_ticks * 1000));
 	luge_config_add_fact("event_milliticks", text);

@@ -2,8 +2,8 @@
 #pragma once
 
 /*
- * Runs the real trampoline for a few microseconds, and adds the result to the process's facts.
- * Call it in a job, before the gate opens.
+ * Runs the real trampoline for a few microseconds, and adds the result to the process's facts. Call
+ * it on the agent stack, before the phase becomes LUGE_PHASE_OPEN.
  */
 void luge_cost_measure(void);
 

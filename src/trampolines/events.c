@@ -194,7 +194,7 @@ void luge_events_declare_stack(enum luge_stack_kind kind, const void *low, size_
 {
 	if (!luge_config.has_rings)
 		return;
-	/* A reader must know whether another thread ran on this memory before now, or after. */
+	/* Record the time, so a reader can order this against other threads' use of the memory. */
 	if (kind == LUGE_STACK_COROUTINE)
 		record(luge_slot_make(luge_slot_word(LUGE_SLOT_MOMENT, 0), 0, 0));
 	record(luge_slot_make_stack(kind, (uintptr_t)low, bytes));

@@ -1,4 +1,4 @@
-/* Which trampoline serves each of an island's routes. */
+/* Fills the islands' table: which trampoline serves each enum luge_trampoline_id. */
 #pragma once
 
 #include <stdbool.h>

@@ -18,11 +18,11 @@ void luge_trampoline_tail_out(void);
 void luge_trampoline_tail_into(void);
 void luge_trampoline_general_call(void);
 void luge_trampoline_general_tail(void);
-/* For count mode. It needs neither, and has a general one for when the thread lacks a counter. */
+/* For count mode. They need no cycle counter, and go through C if the thread has no counters. */
 void luge_trampoline_count(void);
 void luge_trampoline_shared_count(void); /* atomic, for a file that processes share */
 void luge_trampoline_event(void);
-/* General ones that also record arguments, results and callers, and time calls for triggers. */
+/* General ones for functions that a feature has hooked, for example to capture their arguments. */
 void luge_trampoline_hooked_call(void);
 void luge_trampoline_hooked_tail(void);
 
@@ -34,10 +34,10 @@ void luge_on_user_event(const struct luge_registers *registers);
 void luge_on_hooked_call(const struct luge_registers *registers);
 void luge_on_hooked_tail(const struct luge_registers *registers);
 
-/* Calls one of the targets twice, each time as an entry sled would. */
+/* Calls a trampoline twice, each time as an entry sled would. */
 void luge_trampoline_rehearse(void (*trampoline)(void));
 
-/* Learns what state the processor has. Call it once, before luge_call_on_stack(). */
+/* Detects which register state the processor has. Call it once, before luge_call_on_stack(). */
 void luge_trampolines_init(void);
 
 /*

@@ -131,7 +131,7 @@ end \name
 	.popsection
 .endm
 
-/* One instruction counts, so no signal can lose a call. */
+/* The increment is one instruction, so no signal can lose a call. */
 .macro count_trampoline name, prefix
 function \name
 	save	rax, rdx
@@ -247,7 +247,7 @@ function luge_trampolines_init
 	ret
 end luge_trampolines_init
 
-/* Unless a frame is marked as a signal's, gdb stops at one that lies above its caller's. */
+/* Marked as a signal frame: otherwise gdb stops at a frame that lies above its caller's. */
 function luge_call_on_stack
 	.cfi_signal_frame
 	save	rbp
@@ -290,7 +290,7 @@ function luge_call_on_stack
 	ret
 end luge_call_on_stack
 
-/* Neither function takes a floating-point argument. */
+/* Neither dlsym() nor makecontext() takes a floating-point argument. */
 .macro interposer name, hook
 function \name, .globl
 	save	rax, rdi, rsi, rdx, rcx, r8, r9

@@ -18,7 +18,7 @@ bool luge_port_caller_register(const struct luge_registers *registers, unw_regnu
 	return true;
 }
 
-/* The instruction removes a signature, and does nothing on a processor that makes none. */
+/* Strips a pointer authentication code. The instruction is a no-op on processors that have none. */
 uintptr_t luge_port_code_address(uintptr_t value)
 {
 	register uintptr_t x30 __asm__("x30") = value;
@@ -27,7 +27,7 @@ uintptr_t luge_port_code_address(uintptr_t value)
 	return x30;
 }
 
-/* How libunwind's own description of a procedure begins: where its CFI instructions are. */
+/* The first fields of libunwind's private description of a procedure: where its CFI is. */
 struct rule_places {
 	unw_word_t common_start, common_end, start, end;
 };
@@ -94,7 +94,10 @@ static void skip_operands(struct luge_memory_reader *memory, uintptr_t *at, uint
 	}
 }
 
-/* libunwind 1.6 gives up at the rule that a return address is signed. All are stripped anyway. */
+/*
+ * Removes the CFI rule that marks a return address as signed, which libunwind 1.6 rejects.
+ * luge_port_code_address() strips every address anyway.
+ */
 unw_word_t luge_port_mend_rules(const void *unwind_info, struct luge_memory_reader *memory,
 				uintptr_t address, unw_word_t word)
 {

@@ -7,8 +7,8 @@
 #include "os/imports.h"
 
 /*
- * libunwind opens a pipe, and keeps the two lowest free descriptors. Only its local interface uses
- * them.
+ * Replaces pipe2(): libunwind would keep the two lowest free descriptors, for a pipe that only its
+ * local interface uses.
  */
 static int refuse_pipe(const int ends[2], int flags)
 {
@@ -18,8 +18,8 @@ static int refuse_pipe(const int ends[2], int flags)
 }
 
 /*
- * It sets the signal mask around each of its locks. A guest's is set already, and the C library
- * would let the cancellation signal through.
+ * Does nothing. libunwind sets the signal mask around each of its locks, but inside the agent
+ * signals are blocked already, and the C library would unblock the cancellation signal.
  */
 static int keep_signal_mask(int how, const sigset_t *mask, const sigset_t *previous)
 {
@@ -29,7 +29,7 @@ static int keep_signal_mask(int how, const sigset_t *mask, const sigset_t *previ
 	return 0;
 }
 
-/* Only the agent calls this copy of the library, and only as a guest. */
+/* Only the agent calls this copy of libunwind, and only in an agent section. */
 static const struct {
 	const char *name;
 	void *replacement;

@@ -1,4 +1,4 @@
-/* libunwind, loaded in a link-map namespace apart from the program, and kept from doing harm. */
+/* libunwind, loaded in its own link-map namespace, with its pipe and signal mask calls disabled. */
 #pragma once
 
 #include "base/text.h"
@@ -18,5 +18,5 @@ struct luge_libunwind {
 			    unw_proc_info_t *procedure, int needs_rules, void *context);
 };
 
-/* For a guest. Returns 0, or -EINVAL with a problem. */
+/* Call inside the agent. Returns 0, or -EINVAL with a problem. */
 int luge_libunwind_load(struct luge_libunwind *library, struct luge_problem *problem);

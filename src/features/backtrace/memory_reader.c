@@ -44,7 +44,7 @@ struct luge_image luge_memory_reader_image(const void *start)
 	return image;
 }
 
-/* A writable one will not do: programs keep stacks there, and protect their guard pages. */
+/* Finds a read-only segment. Programs keep stacks, with guard pages, in writable ones. */
 static bool find_segment(struct luge_memory_reader *memory, uintptr_t address, size_t bytes)
 {
 	struct dl_find_object object;

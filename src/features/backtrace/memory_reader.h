@@ -8,9 +8,9 @@ enum {
 };
 
 struct luge_memory_reader {
-	/* These two are read directly. */
+	/* `stack` and `segment` are read directly. */
 	struct luge_range stack;
-	struct luge_range segment; /* the read-only one that was last used */
+	struct luge_range segment; /* the read-only segment that was last used */
 	/* Anything else is copied by the kernel, a block at a time. */
 	struct luge_range copied;
 	uint8_t block[LUGE_MEMORY_READER_BLOCK_BYTES];

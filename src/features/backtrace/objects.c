@@ -78,7 +78,7 @@ static void describe(const char *path, const struct luge_image *image,
 		add_symbols(symbols, record.build_key, packer);
 }
 
-/* The registry passes over it, but a signal can interrupt it. */
+/* The registry skips the vDSO, but it appears in a backtrace when a signal interrupts it. */
 static void describe_vdso(struct luge_packer *packer)
 {
 	const void *start = (const void *)getauxval(AT_SYSINFO_EHDR);

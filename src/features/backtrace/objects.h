@@ -4,6 +4,6 @@
 #include "format/pack.h"
 #include "patch/elf_file.h"
 
-/* In a job, under the registry's lock: adds one load of an object. `file` may be NULL. */
+/* On the agent stack, under the registry's lock: adds one load of an object. `file` may be NULL. */
 void luge_objects_describe(const char *path, const struct luge_image *image,
 			   const struct luge_elf_file *file, struct luge_packer *packer);

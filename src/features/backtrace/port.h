@@ -14,19 +14,20 @@ extern const char luge_port_library[];
 extern const unw_regnum_t luge_port_pc;
 
 /*
- * unw_is_signal_frame() holds either for the frame that a signal interrupted, or, if this is
- * false, for the one a step earlier, to which the handler returns.
+ * True if unw_is_signal_frame() reports the frame that a signal interrupted. False if it reports
+ * the frame a step earlier, to which the handler returns.
  */
 extern const bool luge_port_marks_interrupted_frame;
 
 /*
- * Given the registers at an entry sled: the value that one of libunwind's will have once the
- * function has returned. luge_port_pc is the return address. Returns false if unknown.
+ * Given the registers at an entry sled: the value that the register with libunwind's `number` will
+ * have once the function has returned. luge_port_pc is the return address. Returns false if
+ * unknown.
  */
 bool luge_port_caller_register(const struct luge_registers *registers, unw_regnum_t number,
 			       unw_word_t *value);
 
-/* Takes from a return address or a symbol's value the bits that are not part of the address. */
+/* Strips from a return address or a symbol's value the bits that are not part of the address. */
 uintptr_t luge_port_code_address(uintptr_t value);
 
 /*

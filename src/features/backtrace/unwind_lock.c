@@ -13,20 +13,22 @@
 #include "record/section.h"
 #include "trace/trace.h"
 
-/* A turn waits this long for a fork() to end, and no longer: the fork may be waiting for it. */
+/* The wait for a fork() to end is bounded, since the fork may be waiting for this thread. */
 #define NAP_NS 100000
 #define MAX_NAPS 1000
 
 #define ORPHANED_NOTE \
 	"backtraces may end early: the process was forked while another thread was in libunwind"
 
-/* Zero in every child. */
+/* The kernel zeroes this in every child. */
 static struct {
 	struct luge_lock lock;
-	atomic_uint forks; /* that are under way */
+	atomic_uint forks; /* fork() calls under way */
 } *fresh;
 
-/* A child inherits it. If it is set while the lock is free, the turn's thread is gone. */
+/*
+ * A child inherits this flag. If it is set while the lock is free, the holder was lost in a fork.
+ */
 static atomic_bool is_taken;
 static LUGE_THREAD_LOCAL bool is_forking;
 
@@ -50,7 +52,7 @@ static void after_fork(void)
 	is_forking = false;
 }
 
-/* Not every kernel has wiped the page. */
+/* Not every kernel supports MADV_WIPEONFORK. */
 static void after_fork_in_child(void)
 {
 	fresh->lock = (struct luge_lock){0};
@@ -67,7 +69,7 @@ int luge_unwind_lock_init(void)
 	return -pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }
 
-/* Not through the catalog, whose lock such a child can have inherited too. */
+/* Does not use luge_metadata_warn(): the child may have inherited the registry's lock held too. */
 static void report_orphaned(void)
 {
 	static atomic_bool is_reported;

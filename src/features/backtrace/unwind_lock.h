@@ -1,7 +1,9 @@
 /*
  * Whenever libunwind reads an unwind table, it allocates under a lock of its own, which a fork can
- * leave held. So threads take turns at that, and a child can tell whether a turn was cut short.
- * Callers are guests. A turn waits for nothing else, so it is innermost in the order of locks.
+ * leave held. The unwind lock is held around each such read, so a child can tell whether the fork
+ * interrupted one.
+ *
+ * Callers are inside the agent. The holder waits for nothing else, so this is the innermost lock.
  */
 #pragma once
 
@@ -10,6 +12,6 @@
 /* Returns 0 or -ENOMEM. */
 int luge_unwind_lock_init(void);
 
-/* Returns false, with no turn to end, if this process may never again read a table. */
+/* Returns false, without the lock, if this process can never again read an unwind table. */
 bool luge_unwind_lock(void);
 void luge_unwind_unlock(void);

@@ -10,8 +10,9 @@
 #define CACHE_COUNT 16
 
 /*
- * An address space of libunwind's, which remembers the rules for the frames that it has met. A walk
- * borrows one whole, so none waits for its lock; and one that was busy at a fork stays so.
+ * A libunwind address space, which caches the rules of the frames that it has seen. A walk borrows
+ * one exclusively, so no walk waits for its lock. One that was busy at a fork stays busy in the
+ * child.
  */
 struct cache {
 	_Alignas(64) atomic_bool busy;
@@ -22,7 +23,7 @@ struct cache {
 struct walk {
 	const struct luge_registers *registers;
 	unw_word_t first_pc;
-	uintptr_t caller;        /* the frame's instruction holds the byte before this */
+	uintptr_t caller;        /* the byte before this is in the frame's instruction */
 	const void *unwind_info; /* of the frame's procedure, once it is found */
 	bool has_lock;
 	bool has_failed_read;
@@ -31,7 +32,7 @@ struct walk {
 
 static struct luge_libunwind libunwind;
 static struct cache caches[CACHE_COUNT];
-static unw_addr_space_t uncached; /* it has no state, so any number can share it */
+static unw_addr_space_t uncached; /* it has no state, so any number of walks can share it */
 static atomic_uint generation;
 
 /* Given UNW_ENOINFO, libunwind would guess from the frame pointer, and might invent a caller. */
@@ -115,7 +116,7 @@ static int read_float_register(unw_addr_space_t space, unw_regnum_t number, unw_
 	return -UNW_EBADREG;
 }
 
-/* The first also has libunwind set itself up, while it may still allocate. */
+/* The first call also initialises libunwind, while it may still allocate. */
 static unw_addr_space_t create_space(unw_caching_policy_t policy)
 {
 	unw_accessors_t accessors = {
@@ -169,7 +170,10 @@ static struct cache *borrow_cache(void)
 	return NULL;
 }
 
-/* libunwind takes its first frame to be at an instruction: the call, or a handler's way back. */
+/*
+ * libunwind treats its first address as an instruction, not a return address. So start at the call,
+ * or at a signal handler's return trampoline.
+ */
 static bool begin(struct walk *walk, unw_cursor_t *cursor, unw_addr_space_t space)
 {
 	walk->first_pc = walk->caller;
@@ -201,7 +205,9 @@ static uintptr_t step(struct walk *walk, unw_cursor_t *cursor)
 		luge_unwind_unlock();
 	walk->has_lock = false;
 	walk->unwind_info = NULL;
-	/* When libunwind cannot follow the rules it guesses, often that the frame called itself. */
+	/*
+	 * When libunwind cannot follow the rules, it guesses, often that the frame called itself.
+	 */
 	if (result <= 0 || !address || walk->has_failed_read ||
 	    (address == walk->caller && register_of(cursor, UNW_REG_SP) == sp))
 		return 0;

@@ -8,13 +8,13 @@
 #include "format/slot.h"
 #include "os/machine.h"
 
-/* For a guest that holds no lock. Returns 0, or -EINVAL with a problem. */
+/* Call inside the agent, with no lock held. Returns 0, or -EINVAL with a problem. */
 int luge_walk_init(struct luge_problem *problem);
 
 /*
- * For a job. Gives the return addresses above an entry sled, innermost first, and their count. A
- * frame that a signal interrupted gives one more than its instruction's address, so that the byte
- * before is always the frame's own. The walk ends at code that has no unwind table.
+ * Call on the agent stack. Gives the return addresses above an entry sled, innermost first, and
+ * their count. A frame that a signal interrupted gives one more than its instruction's address, so
+ * that the byte before is always the frame's own. The walk ends at code that has no unwind table.
  */
 size_t luge_walk_stack(const struct luge_registers *registers, uintptr_t callers[LUGE_CALLERS_MAX]);
 

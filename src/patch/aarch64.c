@@ -73,7 +73,7 @@ enum {
 	X17 = 17,
 	LINK = 30,
 	STACK = 31, /* in other operands, 31 is the zero register */
-	EVENT_ROUTES = LUGE_TRAMPOLINE_LIMIT - LUGE_TRAMPOLINE_EVENT,
+	EVENT_TRAMPOLINES = LUGE_TRAMPOLINE_LIMIT - LUGE_TRAMPOLINE_EVENT,
 	TYPED_CHOICE = 32,
 };
 
@@ -237,7 +237,7 @@ static uint64_t event_operand(const struct luge_registers *registers, unsigned n
 struct luge_user_event luge_decode_user_event(const struct luge_registers *registers)
 {
 	const uint8_t *sled = luge_decode_sled(registers);
-	unsigned choice = load_offset(word_at(sled, LOAD_AT)) / sizeof(void *) % EVENT_ROUTES;
+	unsigned choice = load_offset(word_at(sled, LOAD_AT)) / sizeof(void *) % EVENT_TRAMPOLINES;
 	bool is_typed = choice & TYPED_CHOICE;
 
 	return (struct luge_user_event){
@@ -315,28 +315,28 @@ int luge_code_protection(const uint8_t *properties, size_t bytes)
 }
 
 /* Two instructions: adrp and ldr. */
-static void write_load(uint32_t *words, uint32_t target, const void *id)
+static void write_load(uint32_t *words, uint32_t target, const void *entry)
 {
-	uint32_t pages = (uint32_t)(((uintptr_t)route >> 12) - ((uintptr_t)words >> 12));
+	uint32_t pages = (uint32_t)(((uintptr_t)entry >> 12) - ((uintptr_t)words >> 12));
 
 	words[0] = PAGE_ADDRESS | (pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5 | target;
-	words[1] = LOAD | (uint32_t)((uintptr_t)route & 0xfff) / 8 << 10 | target << 5 | target;
+	words[1] = LOAD | (uint32_t)((uintptr_t)entry & 0xfff) / 8 << 10 | target << 5 | target;
 }
 
-static void write_jump(uint32_t *words, const void *id, uint32_t data)
+static void write_jump(uint32_t *words, const void *entry, uint32_t data)
 {
 	words[JUMPING_LINK_AT] = SET_RETURN_ADDRESS;
-	write_load(&words[JUMPING_PAGE_AT], X16, id);
+	write_load(&words[JUMPING_PAGE_AT], X16, entry);
 	words[JUMPING_ADD_AT] = ADD_JUMP_ENTRY;
 	words[JUMPING_JUMP_AT] = JUMP_TO_X16;
 	words[JUMPING_DATA_AT] = data;
 	words[JUMPING_RETURN_AT] = JUMP_LANDING_PAD;
 }
 
-static void write_call(uint32_t *words, uint32_t borrowed, const void *id)
+static void write_call(uint32_t *words, uint32_t borrowed, const void *entry)
 {
 	words[PUSH_AT] = PUSH_WITH_LINK | borrowed;
-	write_load(&words[PUSH_AT + 1], borrowed, id);
+	write_load(&words[PUSH_AT + 1], borrowed, entry);
 	words[CALL_AT] = CALL_REGISTER | borrowed << 5;
 	words[RETURN_AT] = POP_WITH_LINK | borrowed;
 }
@@ -358,7 +358,7 @@ static bool leaves_without_x16_or_x17(uint32_t word)
 
 static void write_event(uint32_t *words, enum luge_sled_kind kind, const struct luge_island *island)
 {
-	void (*const *routes)(void) = &island->trampolines[LUGE_TRAMPOLINE_EVENT];
+	void (*const *trampolines)(void) = &island->trampolines[LUGE_TRAMPOLINE_EVENT];
 	bool is_typed = kind == LUGE_SLED_TYPED_EVENT;
 	struct operands operands;
 	size_t choice;
@@ -368,8 +368,9 @@ static void write_event(uint32_t *words, enum luge_sled_kind kind, const struct 
 		return;
 	choice = operands.size | (is_typed ? TYPED_CHOICE : 0);
 	write_call(words, operands.address,
-		   (const void *)&trampolines[(choice - (uintptr_t)routes / sizeof(*routes)) %
-					      EVENT_ROUTES]);
+		   (const void *)&trampolines[(choice -
+					       (uintptr_t)trampolines / sizeof(*trampolines)) %
+					      EVENT_TRAMPOLINES]);
 	if (is_typed) {
 		words[RETURN_AT + 1] = BRANCH(TYPED_WORDS - (RETURN_AT + 1));
 		words[DATA_AT] = operands.type;

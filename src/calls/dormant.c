@@ -42,7 +42,7 @@ static uint64_t stack_count(const struct luge_stack_row *row)
 	return (row->range.high - row->range.low + gap_bytes(row)) / stride(row);
 }
 
-static void forget(struct luge_dormant *dormant, struct luge_stack_row *row)
+static void remove_row(struct luge_dormant *dormant, struct luge_stack_row *row)
 {
 	luge_intervals_remove(&dormant->root, &row->range);
 	TAILQ_REMOVE(&dormant->rows, row, link);
@@ -78,7 +78,7 @@ static void clear(struct luge_dormant *dormant, uint64_t low, uint64_t high)
 	       row->range.low < high) {
 		struct luge_stack_row old = *row;
 
-		forget(dormant, row);
+		remove_row(dormant, row);
 		if (low > old.range.low)
 			keep(dormant, &old, 0,
 			     (low - old.range.low + gap_bytes(&old)) / stride(&old));
@@ -108,7 +108,7 @@ static bool absorb(struct luge_dormant *dormant, struct luge_stack_row *row,
 	row->gap_units = (uint32_t)(gap / UNIT_BYTES);
 	row->range.low = LUGE_MIN(row->range.low, neighbour->range.low);
 	row->range.high = LUGE_MAX(row->range.high, neighbour->range.high);
-	forget(dormant, neighbour);
+	remove_row(dormant, neighbour);
 	return true;
 }
 
@@ -132,7 +132,7 @@ static void join_again(struct luge_dormant *dormant, struct luge_stack_row *kept
 	if (!kept)
 		return;
 	row = *kept;
-	forget(dormant, kept);
+	remove_row(dormant, kept);
 	join(dormant, &row);
 }
 
@@ -143,7 +143,7 @@ static void add(struct luge_dormant *dormant, struct luge_stack_row row)
 	join_again(dormant, row_of(luge_intervals_search(dormant->root, row.range.low).below));
 	join_again(dormant, row_of(luge_intervals_search(dormant->root, row.range.high).above));
 	while (dormant->count > LUGE_DORMANT_ROWS_MAX)
-		forget(dormant, TAILQ_LAST(&dormant->rows, luge_stack_rows));
+		remove_row(dormant, TAILQ_LAST(&dormant->rows, luge_stack_rows));
 }
 
 void luge_dormant_add(struct luge_dormant *dormant, uint64_t low, uint64_t high)
@@ -208,5 +208,5 @@ void luge_dormant_init(struct luge_dormant *dormant, struct luge_allocator *allo
 void luge_dormant_release(struct luge_dormant *dormant)
 {
 	while (dormant->root)
-		forget(dormant, row_of(dormant->root));
+		remove_row(dormant, row_of(dormant->root));
 }

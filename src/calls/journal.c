@@ -12,10 +12,10 @@ struct entry_head {
 };
 
 /* The numbers that every entry begins with. */
-#define STATE_FIELDS(sums, progress)                                                   \
-	{&(sums)->max_paths,        &(sums)->paused_ticks,      &(sums)->event_count,  \
-	 &(sums)->thread_count,     &(progress)->thread_serial, &(progress)->sequence, \
-	 &(progress)->change_count, &(progress)->last_ticks,    &(progress)->is_off,   \
+#define STATE_FIELDS(profile, progress)                                                  \
+	{&(profile)->max_paths,     &(profile)->paused_ticks,   &(profile)->event_count, \
+	 &(profile)->thread_count,  &(progress)->thread_serial, &(progress)->sequence,   \
+	 &(progress)->change_count, &(progress)->last_ticks,    &(progress)->is_off,     \
 	 &(progress)->in_pause,     &(progress)->latest_serial}
 
 static LUGE_ALWAYS_INLINE void put_numbers(struct luge_bytes *out, const uint64_t *numbers,
@@ -38,38 +38,39 @@ static LUGE_ALWAYS_INLINE void put_numbers(struct luge_bytes *out, const uint64_
 		    sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
 
 /* The list of changed paths is newest first. Reverse it, since a reader needs parents first. */
-static uint32_t reverse_changes(struct luge_profile *sums)
+static uint32_t reverse_changes(struct luge_profile *profile)
 {
 	uint32_t reversed = LUGE_NO_CHANGE;
 
-	while (sums->changed_paths != LUGE_NO_CHANGE) {
-		uint32_t index = sums->changed_paths;
+	while (profile->changed_paths != LUGE_NO_CHANGE) {
+		uint32_t index = profile->changed_paths;
 
-		sums->changed_paths = sums->paths[index].next_changed;
-		sums->paths[index].next_changed = reversed;
+		profile->changed_paths = profile->paths[index].next_changed;
+		profile->paths[index].next_changed = reversed;
 		reversed = index;
 	}
 	return reversed;
 }
 
-static void write_path(const struct luge_profile *sums, uint32_t index, struct luge_bytes *out)
+static void write_path(const struct luge_profile *profile, uint32_t index, struct luge_bytes *out)
 {
-	const struct luge_path *path = &sums->paths[index];
+	const struct luge_path *path = &profile->paths[index];
 
 	PUT(out, index, path->parent, path->function, path->calls, path->total_ticks,
 	    path->min_ticks + 1, path->max_ticks);
 }
 
-static void write_paths(struct luge_profile *sums, bool whole, struct luge_bytes *out)
+static void write_paths(struct luge_profile *profile, bool whole, struct luge_bytes *out)
 {
-	for (uint32_t index = reverse_changes(sums), next; index != LUGE_NO_CHANGE; index = next) {
-		next = sums->paths[index].next_changed;
-		sums->paths[index].next_changed = 0;
+	for (uint32_t index = reverse_changes(profile), next; index != LUGE_NO_CHANGE;
+	     index = next) {
+		next = profile->paths[index].next_changed;
+		profile->paths[index].next_changed = 0;
 		if (!whole)
-			write_path(sums, index, out);
+			write_path(profile, index, out);
 	}
-	for (uint32_t index = LUGE_PATH_FIRST; whole && index < sums->path_count; index++)
-		write_path(sums, index, out);
+	for (uint32_t index = LUGE_PATH_FIRST; whole && index < profile->path_count; index++)
+		write_path(profile, index, out);
 	PUT(out, 0);
 }
 
@@ -89,34 +90,34 @@ static void write_buckets(struct luge_histograms *histograms, bool whole, struct
 }
 
 /* A path gets new marks only a few times in its life, so the search is rare. */
-static void write_marks(struct luge_profile *sums, bool whole, struct luge_bytes *out)
+static void write_marks(struct luge_profile *profile, bool whole, struct luge_bytes *out)
 {
-	for (size_t index = sums->path_count; (whole || sums->new_mark_count) && index--;) {
-		struct luge_path *path = &sums->paths[index];
+	for (size_t index = profile->path_count; (whole || profile->new_mark_count) && index--;) {
+		struct luge_path *path = &profile->paths[index];
 		struct luge_slot slot = {.value = index,
 					 .tag = luge_slot_word(LUGE_JOURNAL_MARKS, path->marks)};
 
 		if (whole ? path->marks : path->has_new_marks)
 			luge_bytes_put(out, &slot, sizeof(slot));
-		sums->new_mark_count -= path->has_new_marks;
+		profile->new_mark_count -= path->has_new_marks;
 		path->has_new_marks = false;
 	}
 }
 
-void luge_journal_write(struct luge_profiler *fold, bool whole, struct luge_bytes *out)
+void luge_journal_write(struct luge_profiler *profiler, bool whole, struct luge_bytes *out)
 {
-	const uint64_t *fields[] = STATE_FIELDS(&fold->sums, &fold->progress);
+	const uint64_t *fields[] = STATE_FIELDS(&profiler->sums, &profiler->progress);
 	size_t start = out->size;
 	struct entry_head head = {0};
 
 	luge_bytes_put(out, &head, sizeof(head));
 	for (size_t i = 0; i < LUGE_COUNT_OF(fields); i++)
 		PUT(out, *fields[i]);
-	write_paths(&fold->sums, whole, out);
-	write_buckets(&fold->sums.histograms, whole, out);
-	write_marks(&fold->sums, whole, out);
-	if (fold->progress.thread_serial)
-		luge_open_calls_write(fold, whole, out);
+	write_paths(&profiler->sums, whole, out);
+	write_buckets(&profiler->sums.histograms, whole, out);
+	write_marks(&profiler->sums, whole, out);
+	if (profiler->progress.thread_serial)
+		luge_open_calls_write(profiler, whole, out);
 	if (out->failed)
 		return;
 	head.bytes = (uint32_t)(out->size - start - sizeof(head));
@@ -124,7 +125,7 @@ void luge_journal_write(struct luge_profiler *fold, bool whole, struct luge_byte
 	memcpy(out->data + start, &head, sizeof(head));
 }
 
-static int read_paths(struct luge_profile *sums, struct luge_input *input)
+static int read_paths(struct luge_profile *profile, struct luge_input *input)
 {
 	for (uint64_t index; (index = luge_input_varint(input));) {
 		uint64_t parent = luge_input_varint(input);
@@ -132,12 +133,12 @@ static int read_paths(struct luge_profile *sums, struct luge_input *input)
 		struct luge_path *path;
 		uint32_t found;
 
-		if (parent >= sums->path_count || function >= LUGE_FUNCTION_ID_LIMIT)
+		if (parent >= profile->path_count || function >= LUGE_FUNCTION_ID_LIMIT)
 			return -EBADMSG;
-		found = luge_profile_add_path(sums, (uint32_t)parent, (uint32_t)function);
+		found = luge_profile_add_path(profile, (uint32_t)parent, (uint32_t)function);
 		if (found != index)
 			return found ? -EBADMSG : -ENOMEM;
-		path = &sums->paths[found];
+		path = &profile->paths[found];
 		path->calls = luge_input_varint(input);
 		path->total_ticks = luge_input_varint(input);
 		path->min_ticks = luge_input_varint(input) - 1;
@@ -157,10 +158,10 @@ static size_t count_buckets(struct luge_input input)
 	return count;
 }
 
-static int read_buckets(struct luge_profile *sums, struct luge_input *input)
+static int read_buckets(struct luge_profile *profile, struct luge_input *input)
 {
-	if (luge_histograms_reserve(&sums->histograms,
-				    sums->histograms.count + count_buckets(*input)) < 0)
+	if (luge_histograms_reserve(&profile->histograms,
+				    profile->histograms.count + count_buckets(*input)) < 0)
 		return -ENOMEM;
 	for (uint64_t count; (count = luge_input_varint(input));) {
 		uint64_t function = luge_input_varint(input);
@@ -169,64 +170,64 @@ static int read_buckets(struct luge_profile *sums, struct luge_input *input)
 		if (function >= LUGE_FUNCTION_ID_LIMIT || number >= LUGE_HISTOGRAM_BUCKETS)
 			return -EBADMSG;
 		if (luge_histograms_set(
-			    &sums->histograms,
+			    &profile->histograms,
 			    (struct luge_bucket){(uint32_t)function, (uint32_t)number, count}) < 0)
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-static void read_marks(struct luge_profile *sums, struct luge_input *input)
+static void read_marks(struct luge_profile *profile, struct luge_input *input)
 {
 	for (struct luge_slot slot; input->size >= sizeof(slot);) {
 		memcpy(&slot, input->data, sizeof(slot));
 		if (luge_slot_kind(&slot) != LUGE_JOURNAL_MARKS)
 			return;
 		luge_input_take(input, sizeof(slot));
-		if (slot.value < sums->path_count)
-			sums->paths[slot.value].marks = (uint8_t)luge_slot_function(&slot);
+		if (slot.value < profile->path_count)
+			profile->paths[slot.value].marks = (uint8_t)luge_slot_function(&slot);
 	}
 }
 
 /* Reads the fixed parts of an entry, and leaves its open calls unread. */
-static int read_entry(struct luge_profile *sums, struct luge_profiler_progress *progress,
+static int read_entry(struct luge_profile *profile, struct luge_profiler_progress *progress,
 		      struct luge_input *entry)
 {
-	uint64_t *fields[] = STATE_FIELDS(sums, progress);
+	uint64_t *fields[] = STATE_FIELDS(profile, progress);
 	int error;
 
 	for (size_t i = 0; i < LUGE_COUNT_OF(fields); i++)
 		*fields[i] = luge_input_varint(entry);
-	error = read_paths(sums, entry);
+	error = read_paths(profile, entry);
 	if (!error)
-		error = read_buckets(sums, entry);
+		error = read_buckets(profile, entry);
 	if (!error)
-		read_marks(sums, entry);
+		read_marks(profile, entry);
 	return !error && entry->failed ? -EBADMSG : error;
 }
 
-static int resume(struct luge_profiler *fold, const struct luge_profiler_progress *progress,
+static int resume(struct luge_profiler *profiler, const struct luge_profiler_progress *progress,
 		  const struct luge_open_calls *open)
 {
-	struct luge_bytes slots = {.allocator = fold->sums.allocator};
+	struct luge_bytes slots = {.allocator = profiler->sums.allocator};
 	int error = -ENOMEM;
 
 	luge_open_calls_gather(open, &slots);
 	if (!slots.failed)
-		error = luge_profiler_resume(fold, progress, (const void *)slots.data,
+		error = luge_profiler_resume(profiler, progress, (const void *)slots.data,
 					     slots.size / sizeof(struct luge_slot));
 	luge_bytes_release(&slots);
 	return error;
 }
 
-int luge_journal_read(struct luge_profiler *fold, const void *journal, size_t bytes)
+int luge_journal_read(struct luge_profiler *profiler, const void *journal, size_t bytes)
 {
 	struct luge_input input = {.data = journal, .size = bytes};
 	struct luge_profiler_progress progress = {0};
 	struct luge_open_calls open;
 	int error = 0;
 
-	luge_open_calls_init(&open, fold->sums.allocator);
+	luge_open_calls_init(&open, profiler->sums.allocator);
 	while (input.size && !error) {
 		uint64_t serial = progress.thread_serial;
 		struct entry_head head;
@@ -239,13 +240,13 @@ int luge_journal_read(struct luge_profiler *fold, const void *journal, size_t by
 		    head.checksum != luge_checksum(entry.data, entry.size))
 			error = -EBADMSG;
 		else
-			error = read_entry(&fold->sums, &progress, &entry);
+			error = read_entry(&profiler->sums, &progress, &entry);
 		if (progress.thread_serial != serial)
 			luge_open_calls_release(&open);
 		if (!error)
 			error = luge_open_calls_read(&open, entry);
 	}
-	if (error != -ENOMEM && resume(fold, &progress, &open) < 0)
+	if (error != -ENOMEM && resume(profiler, &progress, &open) < 0)
 		error = -ENOMEM;
 	luge_open_calls_release(&open);
 	return error;

@@ -59,10 +59,10 @@ static void write_rows(struct luge_dormant *dormant, bool whole, struct luge_byt
 	end_slots(out, slots, count);
 }
 
-void luge_open_calls_write(struct luge_profiler *fold, bool whole, struct luge_bytes *out)
+void luge_open_calls_write(struct luge_profiler *profiler, bool whole, struct luge_bytes *out)
 {
-	const struct luge_slot clock = {.value = fold->now, .tag = LUGE_JOURNAL_CLOCK};
-	struct luge_calls *calls = fold->calls;
+	const struct luge_slot clock = {.value = profiler->now, .tag = LUGE_JOURNAL_CLOCK};
+	struct luge_calls *calls = profiler->calls;
 	struct luge_stacks *stacks = &calls->stacks;
 
 	luge_bytes_put(out, &clock, sizeof(clock));

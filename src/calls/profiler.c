@@ -19,14 +19,14 @@ struct whole_call {
 /* The profiler's state that changes with every slot, copied so that it can stay in registers. */
 struct batch {
 	struct luge_calls_observer observer;
-	struct luge_profiler *fold;
+	struct luge_profiler *profiler;
 	struct luge_profiler_frame *top;
 	struct whole_call *next;
 	uint64_t now;
 	uint64_t last_ticks;
 };
 
-static struct luge_profiler *fold_of(const struct luge_calls_observer *observer)
+static struct luge_profiler *profiler_of(const struct luge_calls_observer *observer)
 {
 	return LUGE_CONTAINER_OF(observer, struct luge_profiler, observer);
 }
@@ -42,40 +42,40 @@ static inline uint64_t elapse(uint64_t *last_ticks, uint64_t ticks)
 	return (uint64_t)elapsed;
 }
 
-static uint64_t advance(struct luge_profiler *fold, uint64_t ticks)
+static uint64_t advance(struct luge_profiler *profiler, uint64_t ticks)
 {
-	return fold->now += elapse(&fold->progress.last_ticks, ticks);
+	return profiler->now += elapse(&profiler->progress.last_ticks, ticks);
 }
 
 /* Grows the stack's lane to the capacity of the stack. */
-static int reserve_lane(struct luge_profiler *fold, const struct luge_stack *stack)
+static int reserve_lane(struct luge_profiler *profiler, const struct luge_stack *stack)
 {
-	struct luge_allocator *allocator = fold->sums.allocator;
+	struct luge_allocator *allocator = profiler->sums.allocator;
 	struct luge_profiler_lane *lane;
 
-	if (luge_reserve(allocator, (void *)&fold->lanes, &fold->lane_count, (size_t)stack->id + 1,
-			 sizeof(*fold->lanes)) < 0)
+	if (luge_reserve(allocator, (void *)&profiler->lanes, &profiler->lane_count,
+			 (size_t)stack->id + 1, sizeof(*profiler->lanes)) < 0)
 		return -ENOMEM;
-	lane = &fold->lanes[stack->id];
+	lane = &profiler->lanes[stack->id];
 	return luge_reserve(allocator, (void *)&lane->frames, &lane->capacity, stack->capacity,
 			    sizeof(*lane->frames));
 }
 
 /* Out of memory, the call goes to the root, which nobody reads. */
-static LUGE_ALWAYS_INLINE void open_frame(struct luge_profiler *fold,
+static LUGE_ALWAYS_INLINE void open_frame(struct luge_profiler *profiler,
 					  struct luge_profiler_frame *frame, uint32_t function,
 					  uint64_t start, bool entered)
 {
-	uint32_t path = luge_profile_path(&fold->sums, frame[-1].path, function);
+	uint32_t path = luge_profile_path(&profiler->sums, frame[-1].path, function);
 
 	*frame = (struct luge_profiler_frame){.path = path, .entered = entered, .start = start};
 	if (LUGE_UNLIKELY(!path))
-		fold->is_out_of_memory = true;
+		profiler->is_out_of_memory = true;
 }
 
-static inline void add_alike(struct luge_profile *sums, struct whole_call call, uint64_t count)
+static inline void add_alike(struct luge_profile *profile, struct whole_call call, uint64_t count)
 {
-	struct luge_path *path = luge_profile_change_path(sums, call.path);
+	struct luge_path *path = luge_profile_change_path(profile, call.path);
 
 	path->calls += count;
 	path->total_ticks += count * call.ticks;
@@ -85,15 +85,15 @@ static inline void add_alike(struct luge_profile *sums, struct whole_call call, 
 		path->max_ticks = call.ticks;
 }
 
-static void add_calls(struct luge_profiler *fold, uint32_t path, uint64_t ticks, uint64_t count)
+static void add_calls(struct luge_profiler *profiler, uint32_t path, uint64_t ticks, uint64_t count)
 {
-	struct luge_bucket bucket = {.function = fold->sums.paths[path].function,
+	struct luge_bucket bucket = {.function = profiler->sums.paths[path].function,
 				     .number = luge_histogram_bucket(ticks),
 				     .count = count};
 
-	if (luge_histograms_add(&fold->sums.histograms, bucket) < 0)
-		fold->is_out_of_memory = true;
-	add_alike(&fold->sums, (struct whole_call){.path = path, .ticks = ticks}, count);
+	if (luge_histograms_add(&profiler->sums.histograms, bucket) < 0)
+		profiler->is_out_of_memory = true;
+	add_alike(&profiler->sums, (struct whole_call){.path = path, .ticks = ticks}, count);
 }
 
 /*
@@ -102,33 +102,33 @@ static void add_calls(struct luge_profiler *fold, uint32_t path, uint64_t ticks,
  * any is updated. A call that needs a new bucket is added last, since adding one can move the
  * others.
  */
-static void add_whole_calls(struct luge_profiler *fold, struct whole_call *calls, size_t count)
+static void add_whole_calls(struct luge_profiler *profiler, struct whole_call *calls, size_t count)
 {
-	struct luge_profile *sums = &fold->sums;
+	struct luge_profile *profile = &profiler->sums;
 	/*
 	 * A local copy, so that the compiler knows that stores to cells and paths cannot change it.
 	 */
-	struct luge_histograms histograms = sums->histograms;
+	struct luge_histograms histograms = profile->histograms;
 	size_t waiting_count = 0;
 
 	for (size_t i = 0; i < count; i++)
 		calls[i].cell = luge_histograms_probe(
-			&histograms, luge_histograms_key(sums->paths[calls[i].path].function,
+			&histograms, luge_histograms_key(profile->paths[calls[i].path].function,
 							 luge_histogram_bucket(calls[i].ticks)));
 	for (size_t i = 0; i < count; i++) {
 		if (luge_histograms_increment(&histograms, calls[i].cell))
-			add_alike(sums, calls[i], 1);
+			add_alike(profile, calls[i], 1);
 		else
 			calls[waiting_count++] = calls[i];
 	}
 	for (size_t i = 0; i < waiting_count; i++)
-		add_calls(fold, calls[i].path, calls[i].ticks, 1);
+		add_calls(profiler, calls[i].path, calls[i].ticks, 1);
 }
 
-static void add_partial_call(struct luge_profiler *fold, const struct luge_profiler_frame *frame,
-			     uint64_t now)
+static void add_partial_call(struct luge_profiler *profiler,
+			     const struct luge_profiler_frame *frame, uint64_t now)
 {
-	struct luge_path *path = luge_profile_change_path(&fold->sums, frame->path);
+	struct luge_path *path = luge_profile_change_path(&profiler->sums, frame->path);
 
 	path->calls += frame->entered;
 	path->total_ticks += now - frame->start;
@@ -142,7 +142,7 @@ static LUGE_ALWAYS_INLINE void enter_in_batch(struct luge_calls_observer *observ
 
 	(void)stack;
 	batch->now += elapse(&batch->last_ticks, ticks);
-	open_frame(batch->fold, ++batch->top, function, batch->now, entered);
+	open_frame(batch->profiler, ++batch->top, function, batch->now, entered);
 }
 
 static LUGE_ALWAYS_INLINE void leave_in_batch(struct luge_calls_observer *observer,
@@ -156,7 +156,7 @@ static LUGE_ALWAYS_INLINE void leave_in_batch(struct luge_calls_observer *observ
 	(void)end;
 	batch->now += elapse(&batch->last_ticks, ticks);
 	if (LUGE_UNLIKELY(!frame->entered)) {
-		add_partial_call(batch->fold, frame, batch->now);
+		add_partial_call(batch->profiler, frame, batch->now);
 		return;
 	}
 	batch->next->path = frame->path;
@@ -164,27 +164,28 @@ static LUGE_ALWAYS_INLINE void leave_in_batch(struct luge_calls_observer *observ
 }
 
 /* Takes plain calls and returns, up to BATCH_SLOTS of them. Returns the first slot that is left. */
-static const struct luge_slot *feed_batch(struct luge_profiler *fold, const struct luge_slot *slot,
-					  const struct luge_slot *end)
+static const struct luge_slot *feed_batch(struct luge_profiler *profiler,
+					  const struct luge_slot *slot, const struct luge_slot *end)
 {
-	struct luge_profiler_lane *lane = &fold->lanes[fold->calls->current->id];
+	struct luge_profiler_lane *lane = &profiler->lanes[profiler->calls->current->id];
 	struct whole_call calls[BATCH_SLOTS];
-	struct batch batch = {.fold = fold,
+	struct batch batch = {.profiler = profiler,
 			      .top = &lane->frames[lane->depth],
 			      .next = calls,
-			      .now = fold->now,
-			      .last_ticks = fold->progress.last_ticks};
+			      .now = profiler->now,
+			      .last_ticks = profiler->progress.last_ticks};
 
-	slot = luge_calls_feed_plain(fold->calls, &batch.observer, enter_in_batch, leave_in_batch,
-				     slot, slot + LUGE_MIN(end - slot, BATCH_SLOTS));
+	slot = luge_calls_feed_plain(profiler->calls, &batch.observer, enter_in_batch,
+				     leave_in_batch, slot,
+				     slot + LUGE_MIN(end - slot, BATCH_SLOTS));
 	lane->depth = (size_t)(batch.top - lane->frames);
-	fold->now = batch.now;
-	fold->progress.last_ticks = batch.last_ticks;
-	if (luge_stack_is_coroutine(fold->calls->current)) {
+	profiler->now = batch.now;
+	profiler->progress.last_ticks = batch.last_ticks;
+	if (luge_stack_is_coroutine(profiler->calls->current)) {
 		for (const struct whole_call *call = calls; call < batch.next; call++)
-			luge_profile_mark(&fold->sums, call->path, LUGE_PATH_ON_COROUTINE);
+			luge_profile_mark(&profiler->sums, call->path, LUGE_PATH_ON_COROUTINE);
 	}
-	add_whole_calls(fold, calls, (size_t)(batch.next - calls));
+	add_whole_calls(profiler, calls, (size_t)(batch.next - calls));
 	return slot;
 }
 
@@ -192,14 +193,15 @@ static const struct luge_slot *feed_batch(struct luge_profiler *fold, const stru
  * The fast path for a loop around a leaf function, whose calls change no frame. The two slots
  * before `slot` were such a call. Returns the first slot that is not part of another.
  */
-static const struct luge_slot *
-feed_repeats(struct luge_profiler *fold, const struct luge_slot *slot, const struct luge_slot *end)
+static const struct luge_slot *feed_repeats(struct luge_profiler *profiler,
+					    const struct luge_slot *slot,
+					    const struct luge_slot *end)
 {
-	const struct luge_profiler_lane *lane = &fold->lanes[fold->calls->current->id];
-	uint32_t path = luge_profile_path(&fold->sums, lane->frames[lane->depth].path,
+	const struct luge_profiler_lane *lane = &profiler->lanes[profiler->calls->current->id];
+	uint32_t path = luge_profile_path(&profiler->sums, lane->frames[lane->depth].path,
 					  luge_slot_function(slot - 2));
 	uint32_t counts[SHORT_CALL_TICKS] = {0};
-	uint64_t last_ticks = fold->progress.last_ticks;
+	uint64_t last_ticks = profiler->progress.last_ticks;
 	const struct luge_slot *first = slot;
 
 	for (; end - slot >= 2 && luge_slots_repeat(slot); slot += 2) {
@@ -210,206 +212,209 @@ feed_repeats(struct luge_profiler *fold, const struct luge_slot *slot, const str
 		if (LUGE_LIKELY(ticks < SHORT_CALL_TICKS))
 			counts[ticks]++;
 		else
-			add_calls(fold, path, ticks, 1);
+			add_calls(profiler, path, ticks, 1);
 	}
 	for (uint64_t ticks = 0; ticks < SHORT_CALL_TICKS; ticks++) {
 		if (counts[ticks])
-			add_calls(fold, path, ticks, counts[ticks]);
+			add_calls(profiler, path, ticks, counts[ticks]);
 	}
-	advance(fold, last_ticks);
-	fold->calls->event_count += (uint64_t)(slot - first);
-	fold->calls->last_ticks = luge_slot_ticks(slot - 1);
+	advance(profiler, last_ticks);
+	profiler->calls->event_count += (uint64_t)(slot - first);
+	profiler->calls->last_ticks = luge_slot_ticks(slot - 1);
 	return slot;
 }
 
-static bool has_lane(struct luge_profiler *fold, const struct luge_stack *stack)
+static bool has_lane(struct luge_profiler *profiler, const struct luge_stack *stack)
 {
-	if (!fold->is_out_of_memory && reserve_lane(fold, stack) < 0)
-		fold->is_out_of_memory = true;
-	return !fold->is_out_of_memory;
+	if (!profiler->is_out_of_memory && reserve_lane(profiler, stack) < 0)
+		profiler->is_out_of_memory = true;
+	return !profiler->is_out_of_memory;
 }
 
-static void push(struct luge_profiler *fold, const struct luge_stack *stack, uint32_t function,
+static void push(struct luge_profiler *profiler, const struct luge_stack *stack, uint32_t function,
 		 uint64_t start, bool entered)
 {
-	if (has_lane(fold, stack)) {
-		struct luge_profiler_lane *lane = &fold->lanes[stack->id];
+	if (has_lane(profiler, stack)) {
+		struct luge_profiler_lane *lane = &profiler->lanes[stack->id];
 
-		open_frame(fold, &lane->frames[++lane->depth], function, start, entered);
+		open_frame(profiler, &lane->frames[++lane->depth], function, start, entered);
 	}
 }
 
 /* Marks the path, so that a reader can tell whether a move between threads spoilt its times. */
-static void mark(struct luge_profiler *fold, const struct luge_stack *stack, size_t depth,
+static void mark(struct luge_profiler *profiler, const struct luge_stack *stack, size_t depth,
 		 unsigned marks)
 {
-	if (luge_stack_is_coroutine(stack) && !fold->is_out_of_memory)
-		luge_profile_mark(&fold->sums, fold->lanes[stack->id].frames[depth].path,
+	if (luge_stack_is_coroutine(stack) && !profiler->is_out_of_memory)
+		luge_profile_mark(&profiler->sums, profiler->lanes[stack->id].frames[depth].path,
 				  LUGE_PATH_ON_COROUTINE | marks);
 }
 
 static void on_enter(struct luge_calls_observer *observer, const struct luge_stack *stack,
 		     uint32_t function, uint64_t ticks, bool entered)
 {
-	struct luge_profiler *fold = fold_of(observer);
+	struct luge_profiler *profiler = profiler_of(observer);
 
-	push(fold, stack, function, advance(fold, ticks), entered);
-	if (!entered && fold->is_in_event)
-		mark(fold, stack, stack->depth, LUGE_PATH_LACKED_ENTRY);
+	push(profiler, stack, function, advance(profiler, ticks), entered);
+	if (!entered && profiler->is_in_event)
+		mark(profiler, stack, stack->depth, LUGE_PATH_LACKED_ENTRY);
 	if (stack->frames[stack->depth].tail_callers && stack->depth > 1)
-		mark(fold, stack, stack->depth - 1, LUGE_PATH_JUMPED);
+		mark(profiler, stack, stack->depth - 1, LUGE_PATH_JUMPED);
 }
 
 static void on_leave(struct luge_calls_observer *observer, const struct luge_stack *stack,
 		     uint64_t ticks, enum luge_end end)
 {
-	struct luge_profiler *fold = fold_of(observer);
-	uint64_t now = advance(fold, ticks);
+	struct luge_profiler *profiler = profiler_of(observer);
+	uint64_t now = advance(profiler, ticks);
 	const struct luge_profiler_frame *frame;
 
-	if (fold->is_out_of_memory)
+	if (profiler->is_out_of_memory)
 		return;
-	mark(fold, stack, fold->lanes[stack->id].depth,
+	mark(profiler, stack, profiler->lanes[stack->id].depth,
 	     end == LUGE_END_UNWOUND ? LUGE_PATH_UNWOUND : 0);
-	frame = &fold->lanes[stack->id].frames[fold->lanes[stack->id].depth--];
-	if (!frame->entered || end >= LUGE_END_OPEN || fold->progress.is_off)
-		add_partial_call(fold, frame, now);
+	frame = &profiler->lanes[stack->id].frames[profiler->lanes[stack->id].depth--];
+	if (!frame->entered || end >= LUGE_END_OPEN || profiler->progress.is_off)
+		add_partial_call(profiler, frame, now);
 	else
-		add_calls(fold, frame->path, now - frame->start, 1);
+		add_calls(profiler, frame->path, now - frame->start, 1);
 }
 
 static void on_other(struct luge_calls_observer *observer, const struct luge_slot *slot)
 {
-	struct luge_profiler *fold = fold_of(observer);
+	struct luge_profiler *profiler = profiler_of(observer);
 	unsigned kind = luge_slot_kind(slot);
 
-	if (kind == LUGE_SLOT_PAUSE_END && fold->progress.in_pause)
-		fold->sums.paused_ticks +=
-			elapse(&fold->progress.last_ticks, luge_slot_ticks(slot));
+	if (kind == LUGE_SLOT_PAUSE_END && profiler->progress.in_pause)
+		profiler->sums.paused_ticks +=
+			elapse(&profiler->progress.last_ticks, luge_slot_ticks(slot));
 	else if (kind == LUGE_SLOT_PAUSE_BEGIN)
-		advance(fold, luge_slot_ticks(slot));
-	fold->progress.in_pause = kind == LUGE_SLOT_PAUSE_BEGIN;
+		advance(profiler, luge_slot_ticks(slot));
+	profiler->progress.in_pause = kind == LUGE_SLOT_PAUSE_BEGIN;
 }
 
 /* A frame's stamp is its age, and in the lowest bit whether it was entered. */
 static uint64_t stamp(const struct luge_calls_observer *observer, const struct luge_stack *stack,
 		      size_t depth)
 {
-	const struct luge_profiler *fold = fold_of(observer);
-	const struct luge_profiler_frame *frame = &fold->lanes[stack->id].frames[depth];
+	const struct luge_profiler *profiler = profiler_of(observer);
+	const struct luge_profiler_frame *frame = &profiler->lanes[stack->id].frames[depth];
 
-	return (fold->now - frame->start) << 1 | frame->entered;
+	return (profiler->now - frame->start) << 1 | frame->entered;
 }
 
 static void on_reopen(struct luge_calls_observer *observer, const struct luge_stack *stack,
 		      uint32_t function, uint64_t stamped, bool entered)
 {
-	struct luge_profiler *fold = fold_of(observer);
+	struct luge_profiler *profiler = profiler_of(observer);
 
 	(void)entered;
-	push(fold, stack, function, fold->now - (stamped >> 1), stamped & 1);
+	push(profiler, stack, function, profiler->now - (stamped >> 1), stamped & 1);
 }
 
-int luge_profiler_init(struct luge_profiler *fold, struct luge_calls *calls,
+int luge_profiler_init(struct luge_profiler *profiler, struct luge_calls *calls,
 		       struct luge_allocator *allocator, uint64_t max_paths)
 {
-	*fold = (struct luge_profiler){.observer = {on_enter, on_leave, on_other, stamp},
-				       .calls = calls};
-	return luge_profile_init(&fold->sums, allocator, max_paths);
+	*profiler = (struct luge_profiler){.observer = {on_enter, on_leave, on_other, stamp},
+					   .calls = calls};
+	return luge_profile_init(&profiler->sums, allocator, max_paths);
 }
 
-void luge_profiler_release(struct luge_profiler *fold)
+void luge_profiler_release(struct luge_profiler *profiler)
 {
-	struct luge_allocator *allocator = fold->sums.allocator;
+	struct luge_allocator *allocator = profiler->sums.allocator;
 
-	for (size_t i = 0; i < fold->lane_count; i++)
-		luge_release(allocator, fold->lanes[i].frames,
-			     fold->lanes[i].capacity * sizeof(*fold->lanes[i].frames));
-	luge_release(allocator, fold->lanes, fold->lane_count * sizeof(*fold->lanes));
-	luge_profile_release(&fold->sums);
+	for (size_t i = 0; i < profiler->lane_count; i++)
+		luge_release(allocator, profiler->lanes[i].frames,
+			     profiler->lanes[i].capacity * sizeof(*profiler->lanes[i].frames));
+	luge_release(allocator, profiler->lanes, profiler->lane_count * sizeof(*profiler->lanes));
+	luge_profile_release(&profiler->sums);
 }
 
-static int restart_calls(struct luge_profiler *fold)
+static int restart_calls(struct luge_profiler *profiler)
 {
-	luge_calls_release(fold->calls);
-	return luge_calls_init(fold->calls, fold->sums.allocator, &fold->observer);
+	luge_calls_release(profiler->calls);
+	return luge_calls_init(profiler->calls, profiler->sums.allocator, &profiler->observer);
 }
 
-int luge_profiler_begin_thread(struct luge_profiler *fold, uint32_t serial)
+int luge_profiler_begin_thread(struct luge_profiler *profiler, uint32_t serial)
 {
-	fold->progress.thread_serial = fold->progress.latest_serial = serial;
-	fold->progress.sequence = fold->progress.in_pause = 0;
-	fold->sums.thread_count++;
-	return restart_calls(fold);
+	profiler->progress.thread_serial = profiler->progress.latest_serial = serial;
+	profiler->progress.sequence = profiler->progress.in_pause = 0;
+	profiler->sums.thread_count++;
+	return restart_calls(profiler);
 }
 
 /* A thread's first slots declare its stacks, and may have no time. */
-static void start_clock(struct luge_profiler *fold, const struct luge_slot *slots, size_t count)
+static void start_clock(struct luge_profiler *profiler, const struct luge_slot *slots, size_t count)
 {
-	for (size_t i = 0; i < count && !fold->progress.last_ticks; i++) {
+	for (size_t i = 0; i < count && !profiler->progress.last_ticks; i++) {
 		if (luge_slot_kind(&slots[i]) < LUGE_SLOT_FIRST_UNTIMED)
-			fold->progress.last_ticks = luge_slot_ticks(&slots[i]);
+			profiler->progress.last_ticks = luge_slot_ticks(&slots[i]);
 	}
 }
 
-static void step(struct luge_profiler *fold, const struct luge_slot *slot)
+static void step(struct luge_profiler *profiler, const struct luge_slot *slot)
 {
-	fold->is_in_event = luge_slot_is_event(luge_slot_kind(slot));
-	if (luge_calls_step(fold->calls, slot) < 0)
-		fold->is_out_of_memory = true;
+	profiler->is_in_event = luge_slot_is_event(luge_slot_kind(slot));
+	if (luge_calls_step(profiler->calls, slot) < 0)
+		profiler->is_out_of_memory = true;
 }
 
-int luge_profiler_feed(struct luge_profiler *fold, const struct luge_slot *slots, size_t count)
+int luge_profiler_feed(struct luge_profiler *profiler, const struct luge_slot *slots, size_t count)
 {
-	struct luge_calls *calls = fold->calls;
+	struct luge_calls *calls = profiler->calls;
 	const struct luge_slot *end = slots + count;
 	uint64_t events_before = calls->event_count;
 
-	start_clock(fold, slots, count);
-	while (slots < end && has_lane(fold, calls->current)) {
+	start_clock(profiler, slots, count);
+	while (slots < end && has_lane(profiler, calls->current)) {
 		const struct luge_slot *rest =
-			fold->progress.is_off ? slots : feed_batch(fold, slots, end);
+			profiler->progress.is_off ? slots : feed_batch(profiler, slots, end);
 
 		if (rest - slots == BATCH_SLOTS && luge_slots_are_leaf_call(rest - 2))
-			rest = feed_repeats(fold, rest, end);
+			rest = feed_repeats(profiler, rest, end);
 		else if (rest < end && rest - slots < BATCH_SLOTS)
-			step(fold, rest++);
+			step(profiler, rest++);
 		slots = rest;
 	}
-	fold->progress.sequence += count;
-	fold->sums.event_count += calls->event_count - events_before;
-	return fold->is_out_of_memory ? -ENOMEM : 0;
+	profiler->progress.sequence += count;
+	profiler->sums.event_count += calls->event_count - events_before;
+	return profiler->is_out_of_memory ? -ENOMEM : 0;
 }
 
-void luge_profiler_pass_change(struct luge_profiler *fold, const struct luge_patch_change *change)
+void luge_profiler_pass_change(struct luge_profiler *profiler,
+			       const struct luge_patch_change *change)
 {
-	struct luge_profiler_progress *progress = &fold->progress;
+	struct luge_profiler_progress *progress = &profiler->progress;
 
 	/* A call that began while recording was off ends at its last event. */
-	luge_calls_pass_change(fold->calls, change,
+	luge_calls_pass_change(profiler->calls, change,
 			       progress->is_off ? progress->last_ticks : change->ticks);
 	if (change->reason == LUGE_CHANGE_OFF || change->reason == LUGE_CHANGE_ON)
 		progress->is_off = change->reason == LUGE_CHANGE_OFF;
 	progress->change_count++;
 }
 
-int luge_profiler_end_thread(struct luge_profiler *fold, uint64_t ticks)
+int luge_profiler_end_thread(struct luge_profiler *profiler, uint64_t ticks)
 {
-	luge_calls_end_all(fold->calls, fold->progress.is_off ? fold->progress.last_ticks : ticks,
+	luge_calls_end_all(profiler->calls,
+			   profiler->progress.is_off ? profiler->progress.last_ticks : ticks,
 			   LUGE_END_OPEN);
-	fold->progress.thread_serial = fold->progress.last_ticks = 0;
-	return fold->is_out_of_memory ? -ENOMEM : 0;
+	profiler->progress.thread_serial = profiler->progress.last_ticks = 0;
+	return profiler->is_out_of_memory ? -ENOMEM : 0;
 }
 
-int luge_profiler_resume(struct luge_profiler *fold, const struct luge_profiler_progress *progress,
+int luge_profiler_resume(struct luge_profiler *profiler,
+			 const struct luge_profiler_progress *progress,
 			 const struct luge_slot *checkpoint, size_t count)
 {
-	int error = restart_calls(fold);
+	int error = restart_calls(profiler);
 
-	fold->observer.enter = on_reopen;
+	profiler->observer.enter = on_reopen;
 	if (!error && count)
-		error = luge_calls_feed(fold->calls, checkpoint, count);
-	fold->observer.enter = on_enter;
-	fold->progress = *progress;
-	return fold->is_out_of_memory ? -ENOMEM : error;
+		error = luge_calls_feed(profiler->calls, checkpoint, count);
+	profiler->observer.enter = on_enter;
+	profiler->progress = *progress;
+	return profiler->is_out_of_memory ? -ENOMEM : error;
 }

@@ -62,7 +62,7 @@ struct luge_stack *luge_stacks_above(const struct luge_stacks *stacks, uint64_t 
 	return stack_of(luge_intervals_search(stacks->root, address).above);
 }
 
-static void note_change(struct luge_stacks *stacks, struct luge_stack *stack)
+static void mark_changed(struct luge_stacks *stacks, struct luge_stack *stack)
 {
 	stacks->slot_count += luge_stack_slot_count(stack) - stack->counted_slots;
 	stack->counted_slots = luge_stack_slot_count(stack);
@@ -159,7 +159,7 @@ struct luge_stack *luge_stacks_add(struct luge_stacks *stacks, enum luge_stack_k
 	luge_intervals_insert(&stacks->root, &stack->range);
 	TAILQ_INSERT_HEAD(&stacks->active, stack, link);
 	stacks->count++;
-	note_change(stacks, stack);
+	mark_changed(stacks, stack);
 	return stack;
 }
 
@@ -171,7 +171,7 @@ void luge_stacks_remove(struct luge_stacks *stacks, struct luge_stack *stack)
 	stack->depth = 0;
 	stack->is_gone = true;
 	TAILQ_INSERT_HEAD(&stacks->spares, stack, link);
-	note_change(stacks, stack);
+	mark_changed(stacks, stack);
 }
 
 static void make_idle(struct luge_stacks *stacks, struct luge_stack *stack)
@@ -192,7 +192,7 @@ void luge_stacks_set_aside(struct luge_stacks *stacks, struct luge_stack *stack)
 {
 	if (stack == &stacks->own)
 		return;
-	note_change(stacks, stack);
+	mark_changed(stacks, stack);
 	if (stack->depth)
 		return;
 	if (stack->kind == LUGE_STACK_INFERRED)

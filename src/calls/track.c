@@ -89,8 +89,8 @@ static size_t last_exit_at(const struct luge_slot *block, uint64_t sp)
 	return BLOCK_SLOTS;
 }
 
-static int skim_run(struct luge_calls *calls, const struct luge_slot *slots,
-		    const uint64_t *ceilings, size_t block_count)
+static int track_run(struct luge_calls *calls, const struct luge_slot *slots,
+		     const uint64_t *ceilings, size_t block_count)
 {
 	size_t passed_over[RUN_BLOCKS];
 	uint64_t ended_below = 0;
@@ -130,7 +130,7 @@ int luge_calls_track(struct luge_calls *calls, const struct luge_slot *slots, si
 			blocks++;
 		count = blocks ? blocks * BLOCK_SLOTS
 			       : LUGE_MIN((size_t)(end - slots), BLOCK_SLOTS);
-		error = blocks ? skim_run(calls, slots, ceilings, blocks)
+		error = blocks ? track_run(calls, slots, ceilings, blocks)
 			       : luge_calls_feed(calls, slots, count);
 		slots += count;
 	}

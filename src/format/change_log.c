@@ -9,8 +9,9 @@
 	{&(summary)->record_count, &(summary)->last_ticks,      &(summary)->is_off,          \
 	 &(summary)->off_count,    &(summary)->first_off_ticks, &(summary)->total_off_ticks, \
 	 &(summary)->changed_ticks}
-#define HOLD_FIELDS(hold) \
-	{&(hold)->period_count, &(hold)->first_ticks, &(hold)->total_ticks, &(hold)->changed_ticks}
+#define DISABLED_FIELDS(disabled)                                                       \
+	{&(disabled)->period_count, &(disabled)->first_ticks, &(disabled)->total_ticks, \
+	 &(disabled)->changed_ticks}
 
 static bool has_range(uint32_t reason)
 {
@@ -28,7 +29,7 @@ static bool are_function_ids(uint64_t first, uint64_t count)
 	return first <= LUGE_FUNCTION_ID_LIMIT && count <= LUGE_FUNCTION_ID_LIMIT - first;
 }
 
-static int reserve_holds(struct luge_change_summary *summary, uint64_t first, uint64_t count)
+static int reserve_disabled(struct luge_change_summary *summary, uint64_t first, uint64_t count)
 {
 	if (!are_function_ids(first, count))
 		return -EBADMSG;
@@ -43,16 +44,17 @@ void luge_change_summary_release(struct luge_change_summary *summary)
 	*summary = (struct luge_change_summary){.allocator = summary->allocator};
 }
 
-static void change_hold(struct luge_disabled_summary *hold, const struct luge_patch_change *record)
+static void change_disabled(struct luge_disabled_summary *disabled,
+			    const struct luge_patch_change *record)
 {
-	if (hold->reason) {
-		hold->reasons |= 1U << hold->reason;
-		hold->total_ticks += ticks_between(hold->changed_ticks, record->ticks);
-		if (!hold->period_count++)
-			hold->first_ticks = hold->changed_ticks;
+	if (disabled->reason) {
+		disabled->reasons |= 1U << disabled->reason;
+		disabled->total_ticks += ticks_between(disabled->changed_ticks, record->ticks);
+		if (!disabled->period_count++)
+			disabled->first_ticks = disabled->changed_ticks;
 	}
-	hold->reason = record->reason == LUGE_CHANGE_PATCHED ? 0 : record->reason;
-	hold->changed_ticks = record->ticks;
+	disabled->reason = record->reason == LUGE_CHANGE_PATCHED ? 0 : record->reason;
+	disabled->changed_ticks = record->ticks;
 }
 
 static void switch_recording(struct luge_change_summary *summary, bool is_off, uint64_t ticks)
@@ -71,10 +73,10 @@ int luge_change_summary_add(struct luge_change_summary *summary,
 			    const struct luge_patch_change *record)
 {
 	if (has_range(record->reason)) {
-		if (reserve_holds(summary, record->first_function, record->function_count) < 0)
+		if (reserve_disabled(summary, record->first_function, record->function_count) < 0)
 			return -ENOMEM;
 		for (size_t i = 0; i < record->function_count; i++)
-			change_hold(&summary->holds[record->first_function + i], record);
+			change_disabled(&summary->holds[record->first_function + i], record);
 	} else if (record->reason == LUGE_CHANGE_OFF || record->reason == LUGE_CHANGE_ON) {
 		switch_recording(summary, record->reason == LUGE_CHANGE_OFF, record->ticks);
 	}
@@ -83,15 +85,15 @@ int luge_change_summary_add(struct luge_change_summary *summary,
 	return 0;
 }
 
-static void write_holds(const struct luge_disabled_summary *hold, size_t first, size_t count,
-			struct luge_bytes *out)
+static void write_disabled(const struct luge_disabled_summary *disabled, size_t first, size_t count,
+			   struct luge_bytes *out)
 {
-	const uint64_t *fields[] = HOLD_FIELDS(hold);
+	const uint64_t *fields[] = DISABLED_FIELDS(disabled);
 
 	luge_bytes_put_varint(out, count);
 	luge_bytes_put_varint(out, first);
-	luge_bytes_put_varint(out, hold->reason);
-	luge_bytes_put_varint(out, hold->reasons);
+	luge_bytes_put_varint(out, disabled->reason);
+	luge_bytes_put_varint(out, disabled->reasons);
 	for (size_t i = 0; i < LUGE_COUNT_OF(fields); i++)
 		luge_bytes_put_varint(out, *fields[i]);
 }
@@ -103,13 +105,13 @@ void luge_change_summary_write(const struct luge_change_summary *summary, struct
 	for (size_t i = 0; i < LUGE_COUNT_OF(fields); i++)
 		luge_bytes_put_varint(out, *fields[i]);
 	for (size_t first = 0, end = 1; first < summary->hold_count; first = end++) {
-		const struct luge_disabled_summary *hold = &summary->holds[first];
+		const struct luge_disabled_summary *disabled = &summary->holds[first];
 
 		while (end < summary->hold_count &&
-		       !memcmp(hold, &summary->holds[end], sizeof(*hold)))
+		       !memcmp(disabled, &summary->holds[end], sizeof(*disabled)))
 			end++;
-		if (hold->reason || hold->period_count)
-			write_holds(hold, first, end - first, out);
+		if (disabled->reason || disabled->period_count)
+			write_disabled(disabled, first, end - first, out);
 	}
 	luge_bytes_put_varint(out, 0);
 }
@@ -124,21 +126,21 @@ void luge_change_summary_read(struct luge_change_summary *summary, struct luge_i
 
 bool luge_hold_range_read(struct luge_hold_range *range, struct luge_input *input)
 {
-	struct luge_disabled_summary *hold = &range->hold;
-	uint64_t *fields[] = HOLD_FIELDS(hold);
+	struct luge_disabled_summary *disabled = &range->hold;
+	uint64_t *fields[] = DISABLED_FIELDS(disabled);
 	uint64_t count = luge_input_varint(input);
 	uint64_t first;
 
 	if (!count)
 		return false;
 	first = luge_input_varint(input);
-	hold->reason = (uint32_t)luge_input_varint(input);
-	hold->reasons = (uint32_t)luge_input_varint(input);
+	disabled->reason = (uint32_t)luge_input_varint(input);
+	disabled->reasons = (uint32_t)luge_input_varint(input);
 	for (size_t i = 0; i < LUGE_COUNT_OF(fields); i++)
 		*fields[i] = luge_input_varint(input);
 	if (first < range->end || !are_function_ids(first, count) ||
-	    (hold->reason && hold->reason != LUGE_CHANGE_UNPATCHED &&
-	     hold->reason != LUGE_CHANGE_MUTED))
+	    (disabled->reason && disabled->reason != LUGE_CHANGE_UNPATCHED &&
+	     disabled->reason != LUGE_CHANGE_MUTED))
 		input->failed = true;
 	range->first = (uint32_t)first;
 	range->end = (uint32_t)(first + count);

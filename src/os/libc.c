@@ -15,7 +15,7 @@ static struct luge_image libc;
 static struct luge_symbols symbols;
 static const ElfW(Versym) * versions;
 
-static bool holds(const struct luge_image *image, const void *address)
+static bool contains(const struct luge_image *image, const void *address)
 {
 	return luge_image_bytes(image, (uintptr_t)address - image->load_bias, 1, 0);
 }
@@ -31,7 +31,7 @@ static int stop_at_holder(struct dl_phdr_info *info, size_t size, void *context)
 
 	(void)size;
 	search->image = luge_image_of_loaded(info);
-	return holds(&search->image, search->address);
+	return contains(&search->image, search->address);
 }
 
 /* The loaded object that contains the address. The image has no segments if there is none. */
@@ -93,7 +93,7 @@ static void *choose_libc(const char *name, void *current, void *context)
 	void *own;
 
 	(void)context;
-	if (!current || holds(&libc, current) || is_allocator(name))
+	if (!current || contains(&libc, current) || is_allocator(name))
 		return current;
 	own = luge_libc_function(name);
 	return own ? own : current;

@@ -233,7 +233,7 @@ static void init(struct luge_file_sink *file, const char *path)
 	memcpy(file->path, path, strlen(path) + 1);
 }
 
-static int take_hold(struct luge_file_sink *file, int fd)
+static int adopt_descriptor(struct luge_file_sink *file, int fd)
 {
 	if (fd < 0)
 		return fd;
@@ -255,7 +255,7 @@ int luge_file_sink_create(struct luge_file_sink *file, const struct luge_file_pl
 	if (!luge_file_status(AT_FDCWD, plan->path, &status) && !S_ISREG(status.st_mode) &&
 	    !S_ISLNK(status.st_mode))
 		return S_ISDIR(status.st_mode) ? -EISDIR : -EEXIST;
-	return take_hold(file, create(file, plan, true));
+	return adopt_descriptor(file, create(file, plan, true));
 }
 
 int luge_file_sink_share(struct luge_file_sink *file, const struct luge_file_plan *plan)
@@ -274,5 +274,5 @@ int luge_file_sink_share(struct luge_file_sink *file, const struct luge_file_pla
 		luge_file_close(fd);
 		return -EPERM;
 	}
-	return take_hold(file, fd);
+	return adopt_descriptor(file, fd);
 }

@@ -221,7 +221,7 @@ void luge_changes_forget(uint64_t count)
 	end_change(error);
 }
 
-static int add_holds_of(const struct luge_change_summary *parent, uint64_t ticks)
+static int add_disabled_of(const struct luge_change_summary *parent, uint64_t ticks)
 {
 	int error = 0;
 
@@ -263,7 +263,7 @@ void luge_changes_begin(uint64_t start_ticks, bool is_off, bool is_bounded)
 		code_all();
 	if (!error && is_off)
 		error = add((struct luge_patch_change){start_ticks, .reason = LUGE_CHANGE_OFF});
-	error = error ? error : add_holds_of(&parent, start_ticks);
+	error = error ? error : add_disabled_of(&parent, start_ticks);
 	luge_change_summary_release(&parent);
 	end_change(error);
 }

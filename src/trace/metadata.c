@@ -80,12 +80,12 @@ bool luge_metadata_add_names(enum luge_chunk_type type, const void *record, size
 
 void luge_metadata_warn(const char *format, ...)
 {
-	struct luge_problem note;
+	struct luge_problem warning;
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(note.text, sizeof(note.text), format, arguments);
+	vsnprintf(warning.text, sizeof(warning.text), format, arguments);
 	va_end(arguments);
-	luge_log(LUGE_LOG_WARN, "%s", note.text);
-	luge_metadata_add(LUGE_CHUNK_WARNING, NULL, 0, note.text, strlen(note.text) + 1);
+	luge_log(LUGE_LOG_WARN, "%s", warning.text);
+	luge_metadata_add(LUGE_CHUNK_WARNING, NULL, 0, warning.text, strlen(warning.text) + 1);
 }

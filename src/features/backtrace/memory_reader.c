@@ -10,7 +10,7 @@
 
 static LUGE_THREAD_LOCAL struct luge_stack_bounds own_stack;
 
-static bool holds(struct luge_range range, uintptr_t address, size_t bytes)
+static bool contains(struct luge_range range, uintptr_t address, size_t bytes)
 {
 	return address - range.address < range.bytes &&
 	       bytes <= range.bytes - (address - range.address);
@@ -61,7 +61,7 @@ static bool find_segment(struct luge_memory_reader *memory, uintptr_t address, s
 		range.bytes = luge_align_up(range.address + range.bytes, sizeof(uintptr_t)) -
 			      range.address;
 		if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R &&
-		    holds(range, address, bytes)) {
+		    contains(range, address, bytes)) {
 			memory->segment = range;
 			return true;
 		}
@@ -72,11 +72,11 @@ static bool find_segment(struct luge_memory_reader *memory, uintptr_t address, s
 bool luge_memory_reader_read(struct luge_memory_reader *memory, uintptr_t address, void *copy,
 			     size_t bytes)
 {
-	if (!holds(memory->copied, address, bytes)) {
+	if (!contains(memory->copied, address, bytes)) {
 		uintptr_t start = (uintptr_t)luge_align_down(address, sizeof(memory->block));
 
-		if (holds(memory->stack, address, bytes) ||
-		    holds(memory->segment, address, bytes) ||
+		if (contains(memory->stack, address, bytes) ||
+		    contains(memory->segment, address, bytes) ||
 		    find_segment(memory, address, bytes)) {
 			memcpy(copy, (const void *)address, bytes);
 			return true;
@@ -84,7 +84,7 @@ bool luge_memory_reader_read(struct luge_memory_reader *memory, uintptr_t addres
 		memory->copied.address = start;
 		memory->copied.bytes = luge_peek(memory->block, start, sizeof(memory->block));
 	}
-	if (!holds(memory->copied, address, bytes))
+	if (!contains(memory->copied, address, bytes))
 		return luge_peek(copy, address, bytes) == bytes;
 	memcpy(copy, memory->block + (address - memory->copied.address), bytes);
 	return true;

@@ -17,7 +17,7 @@
 #define NAP_NS 100000
 #define MAX_NAPS 1000
 
-#define ORPHANED_NOTE \
+#define ORPHANED_WARNING \
 	"backtraces may end early: the process was forked while another thread was in libunwind"
 
 /* The kernel zeroes this in every child. */
@@ -75,14 +75,14 @@ static void report_orphaned(void)
 	static atomic_bool is_reported;
 	struct {
 		_Alignas(LUGE_CHUNK_ALIGNMENT) struct luge_chunk chunk;
-		char text[sizeof(ORPHANED_NOTE) + LUGE_CHUNK_ALIGNMENT];
-	} note = {.text = ORPHANED_NOTE};
+		char text[sizeof(ORPHANED_WARNING) + LUGE_CHUNK_ALIGNMENT];
+	} warning = {.text = ORPHANED_WARNING};
 
 	if (atomic_exchange(&is_reported, true))
 		return;
-	luge_log(LUGE_LOG_WARN, "%s", note.text);
-	luge_chunk_seal(&note.chunk, LUGE_CHUNK_WARNING, sizeof(ORPHANED_NOTE), 0);
-	luge_trace_append(&note.chunk);
+	luge_log(LUGE_LOG_WARN, "%s", warning.text);
+	luge_chunk_seal(&warning.chunk, LUGE_CHUNK_WARNING, sizeof(ORPHANED_WARNING), 0);
+	luge_trace_append(&warning.chunk);
 }
 
 bool luge_unwind_lock(void)

@@ -209,9 +209,7 @@ static int leave(struct luge_calls *calls, const struct luge_slot *slot)
 	uint64_t sp = luge_slot_sp(slot);
 	unsigned tail_callers;
 
-	/*
-	 * Only with an observer: luge_calls_track() skips entries, so the top frame may be wrong.
-	 */
+	/* luge_calls_track() skips entries, so with no observer the top frame may be wrong. */
 	if (calls->observer && is_shifted_tail(stack, slot)) {
 		sp = top(stack)->sp;
 		kind = LUGE_SLOT_TAIL_OUT;
@@ -260,9 +258,7 @@ static bool is_in_range(const struct luge_patch_change *change, uint32_t functio
 	return function - change->first_function < change->function_count;
 }
 
-/*
- * A thread that is inside an entry sled while it is unpatched records its entry after the change.
- */
+/* A thread inside an entry sled that is being unpatched records its entry after the change. */
 static bool is_late_entry(struct luge_calls *calls, const struct luge_slot *event)
 {
 	size_t count = calls->change_count;

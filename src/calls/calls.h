@@ -43,9 +43,7 @@ struct luge_calls_observer {
 	luge_leave_function *leave;
 	/* A slot that says nothing about frames or stacks. */
 	void (*other)(struct luge_calls_observer *observer, const struct luge_slot *slot);
-	/*
-	 * Optional: returns what a checkpoint stores in place of a frame's time. Depths start at 1.
-	 */
+	/* Optional: what a checkpoint stores in place of a frame's time. Depths start at 1. */
 	uint64_t (*stamp)(const struct luge_calls_observer *observer,
 			  const struct luge_stack *stack, size_t depth);
 };

@@ -105,9 +105,7 @@ static void add_calls(struct luge_profiler *profiler, uint32_t path, uint64_t ti
 static void add_whole_calls(struct luge_profiler *profiler, struct whole_call *calls, size_t count)
 {
 	struct luge_profile *profile = &profiler->sums;
-	/*
-	 * A local copy, so that the compiler knows that stores to cells and paths cannot change it.
-	 */
+	/* A local copy, so the compiler knows that stores to cells and paths cannot change it. */
 	struct luge_histograms histograms = profile->histograms;
 	size_t waiting_count = 0;
 

@@ -34,9 +34,7 @@ bool luge_llvm_runtime_is_linked(void)
 	return found;
 }
 
-/*
- * Stops at the agent or the C library, whichever is first. The result is positive for the latter.
- */
+/* Stops at the agent or at libc, whichever is first. The result is positive for libc. */
 static int find_first_of_two(struct dl_phdr_info *info, size_t size, void *context)
 {
 	struct luge_image image = luge_image_of_loaded(info);

@@ -23,9 +23,7 @@ enum {
 	LUGE_HEADER_BYTES = 4096,
 	LUGE_CHUNK_ALIGNMENT = 8,
 	LUGE_LOST_COUNTERS = 32,
-	/*
-	 * The size of the state that begins a mapped part: whole cache lines, shared with no slot.
-	 */
+	/* The state that begins a mapped part: whole cache lines, shared with no slot. */
 	LUGE_STATE_BYTES = 128,
 	LUGE_THREAD_NAME_BYTES = 16,
 	LUGE_BUILD_ID_MAX_BYTES = 64,
@@ -356,9 +354,7 @@ struct luge_events_record {
 	uint32_t slot_count;
 	uint32_t event_count;
 	uint32_t checkpoint_count;
-	/*
-	 * Slots that the call filter dropped. They count in the next sequence and in `event_count`.
-	 */
+	/* Slots that the call filter dropped. The next sequence and `event_count` include them. */
 	uint32_t dropped_count;
 };
 
@@ -374,9 +370,7 @@ struct luge_call_filter_record {
 
 enum luge_change_reason {
 	LUGE_CHANGE_LLVM, /* LLVM's runtime took over a range of functions, for good */
-	/*
-	 * These two apply to all functions. From an OFF to the next ON, any sled may be unpatched.
-	 */
+	/* For all functions. From an OFF to the next ON, any sled may be unpatched. */
 	LUGE_CHANGE_OFF,
 	LUGE_CHANGE_ON,
 	/*

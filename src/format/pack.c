@@ -240,9 +240,7 @@ static uint8_t *put_stored(uint8_t *out, enum luge_codec codec, size_t bytes, co
 static uint8_t *put_block(struct luge_packer *packer, const ZSTD_compressionParameters *parameters,
 			  uint8_t *out, const void *data, size_t bytes)
 {
-	/*
-	 * The header's length depends on the compressed size, so the data is moved down afterwards.
-	 */
+	/* The header's length depends on the compressed size, so the data moves down later. */
 	uint8_t *compressed = out + BLOCK_HEADER_MAX_BYTES;
 	enum luge_codec codec = parameters ? LUGE_CODEC_ZSTD : LUGE_CODEC_LZ4;
 	size_t compressed_bytes = 0;

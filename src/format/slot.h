@@ -19,8 +19,7 @@
 #define LUGE_SLOT_PAUSE_END 8
 #define LUGE_SLOT_THREAD_END 9
 #define LUGE_SLOT_MARK 10 /* the id is the length of the text in the TEXT slots that follow */
-/* The id is the length of the payload in the TEXT slots that follow. See
- * luge_slot_make_annotation(). */
+/* The id is the payload's length in the TEXT slots that follow. See luge_slot_make_annotation(). */
 #define LUGE_SLOT_CUSTOM_EVENT 11
 #define LUGE_SLOT_TYPED_EVENT 12
 /* A typed event whose type needs over 16 bits. The type is the first eight bytes of its text. */
@@ -47,9 +46,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/*
- * The function id of a tail call whose sled has no room for one. The stack pointer finds the frame.
- */
+/* The id in a tail call whose sled has no room for one. The stack pointer identifies the frame. */
 #define LUGE_FUNCTION_AT_SP 0
 #define LUGE_FUNCTION_ID_LIMIT (UINT32_C(1) << 24)
 /* A slot keeps this much of the stack pointer, and of the clock. */
@@ -121,9 +118,7 @@ static inline bool luge_slot_is_event(unsigned kind)
 	return kind >= LUGE_SLOT_EXIT && kind <= LUGE_SLOT_TAIL_INTO;
 }
 
-/*
- * The signed distance between two clock readings, either of which may be cut to a slot's 56 bits.
- */
+/* The signed distance between two clock readings. Either may be cut to a slot's 56 bits. */
 static inline int64_t luge_ticks_since(uint64_t ticks, uint64_t reference)
 {
 	return (int64_t)((ticks - reference) << (64 - LUGE_TICKS_BITS)) >> (64 - LUGE_TICKS_BITS);

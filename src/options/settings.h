@@ -6,9 +6,7 @@
 #include "base/text.h"
 
 #define LUGE_VARIABLE_PREFIX "LUGE_"
-/*
- * Not a setting. A trace stores every LUGE_ variable, so luge record tags its run's with this one.
- */
+/* Not a setting: luge record tags its run's traces with it, as they store every LUGE_ variable. */
 #define LUGE_RUN_VARIABLE "LUGE_RUN"
 /* Without it, the shared ASan runtime ends a process in which another library comes first. */
 #define LUGE_ASAN_OPTION "verify_asan_link_order=0"

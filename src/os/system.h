@@ -26,9 +26,7 @@ uint64_t luge_soft_limit(int resource);
 /* Adds O_CLOEXEC and O_NOCTTY. A new file is private to its owner. */
 int luge_file_open(const char *path, int flags);
 void luge_file_close(int fd);
-/*
- * Moves a descriptor to a high number if it can: programs may rely on getting the lowest free one.
- */
+/* Tries to move a descriptor to a high number: programs may count on the lowest free one. */
 int luge_file_move_high(int fd);
 /* As lstat() on the path, or as fstat() on the descriptor if the path is empty. */
 int luge_file_status(int fd, const char *path, struct stat *status);

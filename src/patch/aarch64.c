@@ -2,13 +2,15 @@
  * The eight instructions of an AArch64 sled:
  *
  *   idle      b .+32, and seven no-ops
- *   jumping   nop; adr x17, .+24; adrp x16, id; ldr x16, [x16, :lo12:id]; add x16, x16, #8;
- *             br x16; the slot's kind and function id; bti j
- *   calling   nop; stp x0, x30, [sp, #-16]!; adrp x0, id; ldr x0, [x0, :lo12:id]; blr x0;
+ *   jumping   nop; adr x17, .+24; adrp x16, entry; ldr x16, [x16, :lo12:entry];
+ *             add x16, x16, #8; br x16; the slot's kind and function id; bti j
+ *   calling   nop; stp x0, x30, [sp, #-16]!; adrp x0, entry; ldr x0, [x0, :lo12:entry]; blr x0;
  *             ldp x0, x30, [sp], #16; b .+8; the slot's kind and function id
  *
- * Only the first ever changes under a running thread, and only between a branch and a no-op, which
- * Arm allows. The function's own return or jump follows the sled.
+ * `entry` is the island's pointer to the trampoline.
+ *
+ * Only the first instruction changes under a running thread, and only between a branch and a no-op,
+ * which Arm allows. The function's own return or jump follows the sled.
  *
  * A jumping sled leaves sp and x30 as the function's unwind table describes them, so a signal
  * handler can unwind from any instruction. It changes only x16 and x17, which no calling convention

@@ -88,9 +88,7 @@ static void read_sections(const struct luge_sections *sections, struct luge_elf_
 		else if (luge_section_is_named(sections, &section, "xray_fn_idx"))
 			has_relative_index = !(section.sh_flags & SHF_WRITE);
 	}
-	/*
-	 * The sleds look alike in all versions. If .comment is stripped, xray_fn_idx tells instead.
-	 */
+	/* Sleds look alike in all versions. If .comment is stripped, judge by xray_fn_idx. */
 	file->has_narrow_event_types =
 		clang ? clang < WIDE_EVENT_TYPES_CLANG : file->has_sections && !has_relative_index;
 }

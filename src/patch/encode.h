@@ -15,9 +15,7 @@ extern const size_t luge_llvm_sled_bytes;
  */
 int luge_code_protection(const uint8_t *properties, size_t bytes);
 
-/*
- * The pages must be writable. Write a body only once: a thread may be inside it at any later time.
- */
+/* The pages must be writable. Write a body only once: a thread may be inside it from then on. */
 void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,
 			  const struct luge_island *island, enum luge_trampoline_id id);
 /* Call after writing a typed event's body, if only the low 16 bits of its type are defined. */

@@ -7,9 +7,7 @@
 
 enum {
 	USUAL_SLEDS_PER_FUNCTION = 2,
-	/*
-	 * Functions within 2^CHAIN_CODE_BITS bytes share a chain. Few fit, given their sleds' size.
-	 */
+	/* The functions in 2^CHAIN_CODE_BITS bytes share a chain. With sleds, few fit. */
 	CHAIN_CODE_BITS = 6,
 	/* The chains for 2^NEIGHBOURHOOD_BITS bytes of code are adjacent in the table. */
 	NEIGHBOURHOOD_BITS = 14,

@@ -32,9 +32,7 @@
 struct luge_cursor {
 	/* A hint: after a signal it can be behind, which costs one trip through the slow path. */
 	volatile uint64_t position;
-	/*
-	 * A signal handler can change both `slots` and `ring_mask`, so they must be read as a pair.
-	 */
+	/* A signal handler can change `slots` and `ring_mask`, so read them as a pair. */
 	char *volatile slots;
 	volatile size_t ring_mask;
 	/* A thread that was refused a ring counts this many events as lost, and then asks again. */
@@ -70,9 +68,7 @@ _Static_assert(offsetof(struct luge_hot_state, count_key) == LUGE_HOT_STATE_COUN
 
 static inline enum luge_phase luge_current_phase(void)
 {
-	/*
-	 * Pairs with the stores below: a thread that sees a phase sees the set-up that led to it.
-	 */
+	/* Pairs with the stores below: a thread that sees a phase sees the set-up before it. */
 	return atomic_load_explicit(&luge_hot_state.phase, memory_order_acquire);
 }
 

@@ -58,9 +58,7 @@ static int converse(int socket, int object, bool is_complete, struct luge_welcom
 		;
 	/* Another thread may have closed and reused the descriptor meanwhile. */
 	if (luge_file_is(socket, "", &identity)) {
-		/*
-		 * Read even if the hello was not sent: the collector can refuse before it arrives.
-		 */
+		/* Read even if the hello was not sent: the collector can refuse first. */
 		got = luge_socket_receive(socket, welcome, sizeof(*welcome), &stray);
 		luge_file_close(socket);
 	}

@@ -41,7 +41,5 @@ const struct luge_patch_change *luge_changes_at(struct luge_change_cursor *curso
 
 /* How many records are old enough to be summarised; 0 if there is no need yet. No lock. */
 uint64_t luge_changes_outdated(void);
-/*
- * Summarises the first `count` records. luge_changes_at() must have moved every cursor past them.
- */
+/* Summarises the first `count` records. luge_changes_at() must have moved all cursors past them. */
 void luge_changes_forget(uint64_t count);

@@ -40,9 +40,7 @@ void luge_clock_jumps_begin(struct luge_process_record *process)
 {
 	struct luge_anchor now = luge_clock_anchor();
 
-	/*
-	 * A forked child keeps its parent's rate, unless that was being updated or is out of date.
-	 */
+	/* A forked child keeps its parent's rate, unless that is half updated or out of date. */
 	if (!first.ns)
 		first = luge_clock_first_anchor();
 	else if (!luge_lock_try(&lock) ||

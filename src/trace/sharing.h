@@ -14,8 +14,8 @@
 
 /*
  * Reads the open file. If it is empty, it first gets the preamble: a header, and the chunks that
- * follow that in memory. Returns -EMEDIUMTYPE for a file that
- * is not this build's, and -EBADMSG for a damaged one.
+ * follow that in memory. Returns -EMEDIUMTYPE for a file that is not this build's, and -EBADMSG
+ * for a damaged one.
  */
 int luge_sharing_join(struct luge_file_sink *file, const struct luge_header *preamble);
 

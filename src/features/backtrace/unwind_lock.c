@@ -26,9 +26,7 @@ static struct {
 	atomic_uint forks; /* fork() calls under way */
 } *fresh;
 
-/*
- * A child inherits this flag. If it is set while the lock is free, the holder was lost in a fork.
- */
+/* Children inherit this. If it is set while the lock is free, the holder was lost in a fork. */
 static atomic_bool is_taken;
 static LUGE_THREAD_LOCAL bool is_forking;
 

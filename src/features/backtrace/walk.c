@@ -205,9 +205,7 @@ static uintptr_t step(struct walk *walk, unw_cursor_t *cursor)
 		luge_unwind_unlock();
 	walk->has_lock = false;
 	walk->unwind_info = NULL;
-	/*
-	 * When libunwind cannot follow the rules, it guesses, often that the frame called itself.
-	 */
+	/* When libunwind cannot apply the rules, it often guesses that the frame called itself. */
 	if (result <= 0 || !address || walk->has_failed_read ||
 	    (address == walk->caller && register_of(cursor, UNW_REG_SP) == sp))
 		return 0;

@@ -7,8 +7,8 @@ import signal
 import pytest
 
 import chunks
+from counts_and_profiles import tree_of
 from harness import Box, Trace, scaled
-from sums import tree_of
 
 STEPS, THREADS = 12, 3
 STEP_NS = 2_000_000

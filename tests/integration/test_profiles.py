@@ -10,10 +10,10 @@ import time
 import pytest
 
 import chunks
+from counts_and_profiles import TIMES, build_paths, calls_of_rounds, record, tree_of
 from harness import Trace
 from profiles import build_work
 from puppet import puppet_in, running, wait_until
-from sums import TIMES, build_paths, calls_of_rounds, record, tree_of
 from test_trees import TAILS, TREES, build_tails
 
 LANES = 2

@@ -10,8 +10,8 @@ import struct
 import pytest
 
 import chunks
+from counts_and_profiles import TIMES, build_paths, calls_of_rounds, record, tree_of
 from harness import PROGRAMS, Box, Trace, need
-from sums import TIMES, build_paths, calls_of_rounds, record, tree_of
 
 pytestmark = pytest.mark.slow_under_emulation
 

@@ -1,7 +1,7 @@
 /* The interposers that C cannot express: see hooks.h. */
 #include "os/aarch64.inc"
 
-/* Neither function takes a floating-point argument. */
+/* Neither dlsym() nor makecontext() takes a floating-point argument. */
 .macro interposer name, hook
 function \name, .globl
 	enter_frame 80

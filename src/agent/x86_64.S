@@ -1,7 +1,7 @@
 /* The interposers that C cannot express: see hooks.h. */
 #include "os/x86_64.inc"
 
-/* Neither function takes a floating-point argument. */
+/* Neither dlsym() nor makecontext() takes a floating-point argument. */
 .macro interposer name, hook
 function \name, .globl
 	save	rax, rdi, rsi, rdx, rcx, r8, r9

@@ -2,7 +2,7 @@
 
 #include "base/macros.h"
 
-/* What a slot has room for. */
+/* The limits of the fields of a slot that describes a row. */
 enum {
 	UNIT_BYTES = 8,
 	GAP_UNITS_LIMIT = LUGE_STACK_ROW_FLAG,
@@ -42,7 +42,7 @@ static uint64_t stack_count(const struct luge_stack_row *row)
 	return (row->range.high - row->range.low + gap_bytes(row)) / stride(row);
 }
 
-static void forget(struct luge_dormant *dormant, struct luge_stack_row *row)
+static void remove_row(struct luge_dormant *dormant, struct luge_stack_row *row)
 {
 	luge_intervals_remove(&dormant->root, &row->range);
 	TAILQ_REMOVE(&dormant->rows, row, link);
@@ -69,7 +69,7 @@ static void keep(struct luge_dormant *dormant, const struct luge_stack_row *patt
 	dormant->changed_count++;
 }
 
-/* Leaves of each row the stacks that lie wholly below the range or wholly above it. */
+/* Removes the stacks that overlap the range, splitting rows where needed. */
 static void clear(struct luge_dormant *dormant, uint64_t low, uint64_t high)
 {
 	struct luge_stack_row *row;
@@ -78,7 +78,7 @@ static void clear(struct luge_dormant *dormant, uint64_t low, uint64_t high)
 	       row->range.low < high) {
 		struct luge_stack_row old = *row;
 
-		forget(dormant, row);
+		remove_row(dormant, row);
 		if (low > old.range.low)
 			keep(dormant, &old, 0,
 			     (low - old.range.low + gap_bytes(&old)) / stride(&old));
@@ -92,7 +92,7 @@ static bool allows_gap(const struct luge_stack_row *row, uint64_t gap)
 	return stack_count(row) == 1 || gap_bytes(row) == gap;
 }
 
-/* Takes a neighbour into the row, if the two are evenly spaced together. Returns whether. */
+/* Merges a neighbour into the row if their stacks are evenly spaced. Returns true if it did. */
 static bool absorb(struct luge_dormant *dormant, struct luge_stack_row *row,
 		   struct luge_stack_row *neighbour)
 {
@@ -108,11 +108,11 @@ static bool absorb(struct luge_dormant *dormant, struct luge_stack_row *row,
 	row->gap_units = (uint32_t)(gap / UNIT_BYTES);
 	row->range.low = LUGE_MIN(row->range.low, neighbour->range.low);
 	row->range.high = LUGE_MAX(row->range.high, neighbour->range.high);
-	forget(dormant, neighbour);
+	remove_row(dormant, neighbour);
 	return true;
 }
 
-/* Keeps a row that overlaps none, joined with all the neighbours that it can be. */
+/* Adds a row that overlaps no other, and merges it with every neighbour that fits. */
 static void join(struct luge_dormant *dormant, struct luge_stack_row *row)
 {
 	struct luge_neighbours neighbours;
@@ -132,7 +132,7 @@ static void join_again(struct luge_dormant *dormant, struct luge_stack_row *kept
 	if (!kept)
 		return;
 	row = *kept;
-	forget(dormant, kept);
+	remove_row(dormant, kept);
 	join(dormant, &row);
 }
 
@@ -143,7 +143,7 @@ static void add(struct luge_dormant *dormant, struct luge_stack_row row)
 	join_again(dormant, row_of(luge_intervals_search(dormant->root, row.range.low).below));
 	join_again(dormant, row_of(luge_intervals_search(dormant->root, row.range.high).above));
 	while (dormant->count > LUGE_DORMANT_ROWS_MAX)
-		forget(dormant, TAILQ_LAST(&dormant->rows, luge_stack_rows));
+		remove_row(dormant, TAILQ_LAST(&dormant->rows, luge_stack_rows));
 }
 
 void luge_dormant_add(struct luge_dormant *dormant, uint64_t low, uint64_t high)
@@ -208,5 +208,5 @@ void luge_dormant_init(struct luge_dormant *dormant, struct luge_allocator *allo
 void luge_dormant_release(struct luge_dormant *dormant)
 {
 	while (dormant->root)
-		forget(dormant, row_of(dormant->root));
+		remove_row(dormant, row_of(dormant->root));
 }

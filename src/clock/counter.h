@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Without one, LUGE_CLOCK=cycles gives the monotonic clock too. */
+/* If this is false, LUGE_CLOCK=cycles gives the monotonic clock too. */
 extern const bool luge_counter_exists;
 
 /* Whether it ticks at one rate, in step on every core, through sleep states. */

@@ -7,7 +7,7 @@
 #include "os/log.h"
 
 #define LUGE_VARIABLE_PREFIX "LUGE_"
-/* No setting: luge record marks the traces of its run with it, since they keep every variable. */
+/* Not a setting: luge record tags its run's traces with it, as they store every LUGE_ variable. */
 #define LUGE_RUN_VARIABLE "LUGE_RUN"
 /* Without it, the shared ASan runtime ends a process in which another library comes first. */
 #define LUGE_ASAN_OPTION "verify_asan_link_order=0"

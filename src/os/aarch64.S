@@ -8,7 +8,7 @@ end luge_machine_init
 
 #define NEON_BYTES 512
 
-/* Unless a frame is marked as a signal's, gdb stops at one that lies above its caller's. */
+/* Marked as a signal frame: otherwise gdb stops at a frame that lies above its caller's. */
 function luge_call_on_stack
 	.cfi_signal_frame
 	enter_frame 32

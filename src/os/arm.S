@@ -19,7 +19,7 @@ function luge_machine_init
 	pop	{r4, pc}
 end luge_machine_init
 
-/* Unless a frame is marked as a signal's, gdb stops at one that lies above its caller's. */
+/* Marked as a signal frame: otherwise gdb stops at a frame that lies above its caller's. */
 function luge_call_on_stack
 	.cfi_signal_frame
 	enter_frame r4, r5, r6, lr

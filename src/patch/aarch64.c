@@ -2,13 +2,15 @@
  * The eight instructions of an AArch64 sled:
  *
  *   idle      b .+32, and seven no-ops
- *   jumping   nop; adr x17, .+24; adrp x16, id; ldr x16, [x16, :lo12:id]; add x16, x16, #8;
- *             br x16; the slot's kind and function id; bti j
- *   calling   nop; stp x0, x30, [sp, #-16]!; adrp x0, id; ldr x0, [x0, :lo12:id]; blr x0;
+ *   jumping   nop; adr x17, .+24; adrp x16, entry; ldr x16, [x16, :lo12:entry];
+ *             add x16, x16, #8; br x16; the slot's kind and function id; bti j
+ *   calling   nop; stp x0, x30, [sp, #-16]!; adrp x0, entry; ldr x0, [x0, :lo12:entry]; blr x0;
  *             ldp x0, x30, [sp], #16; b .+8; the slot's kind and function id
  *
- * Only the first ever changes under a running thread, and only between a branch and a no-op, which
- * Arm allows. The function's own return or jump follows the sled.
+ * `entry` is the island's pointer to the trampoline.
+ *
+ * Only the first instruction changes under a running thread, and only between a branch and a no-op,
+ * which Arm allows. The function's own return or jump follows the sled.
  *
  * A jumping sled leaves sp and x30 as the function's unwind table describes them, so a signal
  * handler can unwind from any instruction. It changes only x16 and x17, which no calling convention
@@ -20,7 +22,7 @@
  *
  * An event sled has six instructions, or nine if it is typed. The compiler's moves can destroy each
  * other's sources, so they are never run. The patch is a calling sled up to the ldp, but borrows
- * the register that holds the address instead of x0. Which of the event routes it calls through
+ * the register that holds the address instead of x0. Which of the event trampoline ids it uses
  * tells the register of the size, and whether it is typed. If it is, a branch and the type's
  * register follow.
  */
@@ -72,8 +74,8 @@ enum {
 	X16 = 16,
 	X17 = 17,
 	LINK = 30,
-	STACK = 31, /* in other places, the number of the zero register */
-	EVENT_ROUTES = LUGE_TRAMPOLINE_LIMIT - LUGE_TRAMPOLINE_EVENT,
+	STACK = 31, /* in other operands, 31 is the zero register */
+	EVENT_TRAMPOLINES = LUGE_TRAMPOLINE_LIMIT - LUGE_TRAMPOLINE_EVENT,
 	TYPED_CHOICE = 32,
 };
 
@@ -120,7 +122,7 @@ static bool is_branch(uint32_t word)
 	return (word & 0xfc000000) == BRANCH(0);
 }
 
-/* With those that authenticate the target first. */
+/* Includes the branches that authenticate their target first. */
 static bool is_register_branch(uint32_t word)
 {
 	return (word & 0xfefff000) == 0xd61f0000;
@@ -190,7 +192,7 @@ enum luge_sled_state luge_sled_inspect(const uint8_t *sled, enum luge_sled_kind 
 
 /* Decoding */
 
-/* A calling sled has its ldr in that place. */
+/* Looks for the br of a jumping sled. A calling sled has its ldr in that place. */
 static bool is_from_jumping_sled(const struct luge_registers *registers)
 {
 	return registers->return_address[JUMPING_JUMP_AT - JUMPING_RETURN_AT] == JUMP_TO_X16;
@@ -237,7 +239,7 @@ static uint64_t event_operand(const struct luge_registers *registers, unsigned n
 struct luge_user_event luge_decode_user_event(const struct luge_registers *registers)
 {
 	const uint8_t *sled = luge_decode_sled(registers);
-	unsigned choice = load_offset(word_at(sled, LOAD_AT)) / sizeof(void *) % EVENT_ROUTES;
+	unsigned choice = load_offset(word_at(sled, LOAD_AT)) / sizeof(void *) % EVENT_TRAMPOLINES;
 	bool is_typed = choice & TYPED_CHOICE;
 
 	return (struct luge_user_event){
@@ -315,28 +317,28 @@ int luge_code_protection(const uint8_t *properties, size_t bytes)
 }
 
 /* Two instructions: adrp and ldr. */
-static void write_load(uint32_t *words, uint32_t target, const void *id)
+static void write_load(uint32_t *words, uint32_t target, const void *entry)
 {
-	uint32_t pages = (uint32_t)(((uintptr_t)route >> 12) - ((uintptr_t)words >> 12));
+	uint32_t pages = (uint32_t)(((uintptr_t)entry >> 12) - ((uintptr_t)words >> 12));
 
 	words[0] = PAGE_ADDRESS | (pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5 | target;
-	words[1] = LOAD | (uint32_t)((uintptr_t)route & 0xfff) / 8 << 10 | target << 5 | target;
+	words[1] = LOAD | (uint32_t)((uintptr_t)entry & 0xfff) / 8 << 10 | target << 5 | target;
 }
 
-static void write_jump(uint32_t *words, const void *id, uint32_t data)
+static void write_jump(uint32_t *words, const void *entry, uint32_t data)
 {
 	words[JUMPING_LINK_AT] = SET_RETURN_ADDRESS;
-	write_load(&words[JUMPING_PAGE_AT], X16, id);
+	write_load(&words[JUMPING_PAGE_AT], X16, entry);
 	words[JUMPING_ADD_AT] = ADD_JUMP_ENTRY;
 	words[JUMPING_JUMP_AT] = JUMP_TO_X16;
 	words[JUMPING_DATA_AT] = data;
 	words[JUMPING_RETURN_AT] = JUMP_LANDING_PAD;
 }
 
-static void write_call(uint32_t *words, uint32_t borrowed, const void *id)
+static void write_call(uint32_t *words, uint32_t borrowed, const void *entry)
 {
 	words[PUSH_AT] = PUSH_WITH_LINK | borrowed;
-	write_load(&words[PUSH_AT + 1], borrowed, id);
+	write_load(&words[PUSH_AT + 1], borrowed, entry);
 	words[CALL_AT] = CALL_REGISTER | borrowed << 5;
 	words[RETURN_AT] = POP_WITH_LINK | borrowed;
 }
@@ -358,18 +360,19 @@ static bool leaves_without_x16_or_x17(uint32_t word)
 
 static void write_event(uint32_t *words, enum luge_sled_kind kind, const struct luge_island *island)
 {
-	void (*const *routes)(void) = &island->trampolines[LUGE_TRAMPOLINE_EVENT];
+	void (*const *trampolines)(void) = &island->trampolines[LUGE_TRAMPOLINE_EVENT];
 	bool is_typed = kind == LUGE_SLED_TYPED_EVENT;
 	struct operands operands;
 	size_t choice;
 
-	/* A folded function's sled is in the map twice. */
+	/* The sled may be patched already: identical code folding lists it in the map twice. */
 	if (!find_operands((const uint8_t *)words, kind, &operands))
 		return;
 	choice = operands.size | (is_typed ? TYPED_CHOICE : 0);
 	write_call(words, operands.address,
-		   (const void *)&trampolines[(choice - (uintptr_t)routes / sizeof(*routes)) %
-					      EVENT_ROUTES]);
+		   (const void *)&trampolines[(choice -
+					       (uintptr_t)trampolines / sizeof(*trampolines)) %
+					      EVENT_TRAMPOLINES]);
 	if (is_typed) {
 		words[RETURN_AT + 1] = BRANCH(TYPED_WORDS - (RETURN_AT + 1));
 		words[DATA_AT] = operands.type;
@@ -395,7 +398,7 @@ void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t func
 	}
 }
 
-/* clang has had event sleds here only since types have 64 bits. */
+/* Nothing to do: every clang that emits AArch64 event sleds has 64-bit types. */
 void luge_sled_narrow_event_type(uint8_t *sled)
 {
 	(void)sled;

@@ -99,7 +99,7 @@ end \name
 	.popsection
 .endm
 
-/* One instruction counts, so no signal can lose a call. */
+/* The increment is one instruction, so no signal can lose a call. */
 .macro count_trampoline name, prefix
 function \name
 	save	rax, rdx

@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "calls/plain_calls.h"
-
 enum frame_state {
 	FRAME_RUNNING,
 	FRAME_JUMPING, /* it tail-called a traced function, whose entry has not come yet */

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "calls/plain_calls.h"
+#include "calls/calls.h"
 
 enum {
 	/* Odd, so that a batch in a long loop can end after a return. */

@@ -1,7 +1,7 @@
 #include <time.h>
 
 #include "clock/clock.h"
-#include "os/system.h"
+#include "os/syscall.h"
 
 static enum luge_clock_source source;
 static luge_clock_function *vdso_clock;

@@ -1,4 +1,4 @@
-/* Making a module's sleds what its table and the settings ask for. Callers are as in module.h. */
+/* Making a module's sleds what its table and the settings ask for. Callers are as in loading.h. */
 #pragma once
 
 #include "modules/module.h"

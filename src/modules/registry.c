@@ -6,7 +6,7 @@
 #include <sys/single_threaded.h>
 #include <time.h>
 
-#include "modules/module.h"
+#include "modules/loading.h"
 #include "modules/object_file.h"
 #include "modules/patching.h"
 #include "modules/scanned.h"

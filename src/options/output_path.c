@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "options/settings.h"
-
 static const char extension[] = ".luge";
 
 struct builder {

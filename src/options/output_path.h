@@ -6,6 +6,8 @@
 
 #include "base/text.h"
 
+#define LUGE_DEFAULT_OUTPUT "%e.%p.luge"
+
 struct luge_output_facts {
 	const char *folder; /* the base of a relative pattern */
 	const char *program;

@@ -12,7 +12,6 @@
 /* Without it, the shared ASan runtime ends a process in which another library comes first. */
 #define LUGE_ASAN_OPTION "verify_asan_link_order=0"
 #define LUGE_MODE_CHOICES "trace|ring|profile|count"
-#define LUGE_DEFAULT_OUTPUT "%e.%p.luge"
 
 /* The values of these follow the order of the keywords in the table. */
 enum luge_drain {

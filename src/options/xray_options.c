@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "format/layout.h"
+#include "options/output_path.h"
 #include "options/settings.h"
 #include "options/units.h"
 

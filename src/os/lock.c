@@ -3,7 +3,7 @@
 #include <linux/futex.h>
 #include <time.h>
 
-#include "os/system.h"
+#include "os/syscall.h"
 
 enum {
 	FREE,

@@ -93,6 +93,11 @@ int luge_memory_populate(void *address, size_t bytes)
 	return error == -EFAULT ? -ENOMEM : (int)error;
 }
 
+void luge_memory_drop(void *address, size_t bytes)
+{
+	LUGE_SYSCALL(madvise, address, bytes, MADV_DONTNEED);
+}
+
 void luge_memory_discard(void *address, size_t bytes)
 {
 	LUGE_SYSCALL(madvise, address, luge_align_down(bytes, luge_page_bytes()), MADV_REMOVE);

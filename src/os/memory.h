@@ -42,6 +42,8 @@ int luge_memory_populate(void *address, size_t bytes);
 
 /* Frees the storage behind the whole pages of a shared mapping, if the file system can. */
 void luge_memory_discard(void *address, size_t bytes);
+/* Takes whole pages of a shared mapping out of the resident set. The file keeps their content. */
+void luge_memory_drop(void *address, size_t bytes);
 
 /* `protection` is made of PROT_ flags. Returns 0 or a negative errno value. */
 int luge_memory_protect(uintptr_t address, size_t bytes, int protection);

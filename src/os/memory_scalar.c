@@ -1,7 +1,7 @@
 #include <sys/mman.h>
 
 #include "os/memory.h"
-#include "os/system.h"
+#include "os/syscall.h"
 
 #define PRIVATE_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <time.h>
 
-#include "os/system.h"
+#include "os/syscall.h"
 
 static luge_signal_set only(int signal)
 {

@@ -4,8 +4,6 @@
 #include "patch/island.h"
 #include "patch/sled.h"
 
-/* How far a sled's call can reach. */
-extern const uintptr_t luge_sled_reach_bytes;
 /* LLVM's runtime unprotects code up to this far past the start of the last sled it writes. */
 extern const size_t luge_llvm_sled_bytes;
 

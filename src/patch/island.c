@@ -4,7 +4,7 @@
 
 #include "base/macros.h"
 #include "os/memory.h"
-#include "patch/encode.h"
+#include "patch/sled.h"
 
 #define SEARCH_STEP_BYTES LUGE_MIB
 

@@ -32,6 +32,9 @@ enum luge_sled_state {
 /* The EM_ number of the objects that this build understands. */
 extern const unsigned luge_sled_machine;
 
+/* How far a sled's call can reach. */
+extern const uintptr_t luge_sled_reach_bytes;
+
 size_t luge_sled_size(enum luge_sled_kind kind);
 
 /* Some compilers list tail calls as plain exits. The 4 bytes that follow the sled are readable. */

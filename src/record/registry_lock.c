@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "os/lock.h"
-#include "os/system.h"
+#include "os/syscall.h"
 #include "queue/cursor.h"
 
 #define MAX_NAPS 500

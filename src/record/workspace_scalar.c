@@ -3,7 +3,7 @@
 
 #include "os/address_space.h"
 #include "os/memory.h"
-#include "os/system.h"
+#include "os/syscall.h"
 #include "queue/cursor.h"
 #include "record/registry_lock.h"
 #include "record/workspace.h"

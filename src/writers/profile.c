@@ -5,11 +5,9 @@
  */
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "calls/journal.h"
 #include "os/memory.h"
-#include "os/system.h"
 #include "queue/cursor.h"
 #include "record/config.h"
 #include "record/ring.h"
@@ -83,7 +81,7 @@ static void let_go(const struct luge_stream *stream, uint64_t commit, size_t byt
 	uintptr_t high = (uintptr_t)luge_align_down(start + bytes, luge_page_bytes());
 
 	if (commit / GENERATION < 2 && low < high)
-		LUGE_SYSCALL(madvise, low, high - low, MADV_DONTNEED);
+		luge_memory_drop((void *)low, high - low);
 }
 
 static void publish(struct luge_stream *stream, uint64_t commit, size_t bytes)

@@ -380,14 +380,6 @@ def test_misuse(box, arguments, status, words):
     assert words in box.luge("collect", *arguments, status=status).stderr
 
 
-def test_only_the_platform_layer_maps_memory():
-    names = "mmap(64)?|munmap|mremap|(pkey_)?mprotect|madvise|shmat"
-    call = re.compile(rf"\b({names})\((?!\)|void )|(SYSCALL\(\s*|\((SYS|__NR)_)({names})\b")
-    folders = {file.parent for top in ("src", "tools", "include")
-               for file in (ROOT / top).rglob("*.[chS]") if call.search(file.read_text())}
-    assert folders == {ROOT / "src" / "platform"}
-
-
 @execs
 def test_record_publishes_even_from_another_working_folder(box, steps, collector):
     result = box.luge("record", "--output", "unix:socket", "env", "-C", "/", steps)

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-#include "calls/plain_calls.h"
+#include "calls/calls.h"
 #include "reader/sorted.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Follows a thread's open calls, and tells the visitor of those that the selection keeps. */
 #include <errno.h>
 
-#include "calls/plain_calls.h"
+#include "calls/calls.h"
 #include "reader/walker.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "calls/plain_calls.h"
+#include "calls/calls.h"
 
 /*
  * The latest run of a thread on one stack. A stack has tallies of its own, which go on with those

@@ -8,6 +8,7 @@
  */
 #include "clock/clock.h"
 #include "features/budget/policy.h"
+#include "modules/loading.h"
 #include "modules/patching.h"
 #include "modules/registry.h"
 #include "queue/cursor.h"

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <sys/single_threaded.h>
 
-#include "calls/plain_calls.h"
+#include "calls/calls.h"
 #include "clock/clock.h"
 #include "modules/id_table.h"
 #include "modules/name_list.h"

@@ -92,16 +92,22 @@ UNTRACED static void fork_children(long count)
 	}
 }
 
-/* pthread_join() returns a moment before the kernel lets go of the thread. */
-UNTRACED static void await_reaping(void)
+UNTRACED static size_t count_tasks(void)
 {
-	for (size_t count = 2; count > 1; usleep(1000)) {
-		glob_t tasks;
+	glob_t tasks;
+	size_t count;
 
-		CHECK(!glob("/proc/self/task/*", 0, NULL, &tasks));
-		count = tasks.gl_pathc;
-		globfree(&tasks);
-	}
+	CHECK(!glob("/proc/self/task/*", 0, NULL, &tasks));
+	count = tasks.gl_pathc;
+	globfree(&tasks);
+	return count;
+}
+
+/* pthread_join() returns a moment before the kernel lets go of the thread. */
+UNTRACED static void await_reaping(size_t first_tasks)
+{
+	while (count_tasks() > first_tasks)
+		usleep(1000);
 	luge_mark("");
 }
 
@@ -124,6 +130,7 @@ UNTRACED static void toggle(long count)
 UNTRACED int main(int count, char **words)
 {
 	static void *volatile block;
+	size_t first_tasks = count_tasks(); /* an emulator has threads of its own */
 
 	for (int i = 1; i + 1 < count; i += 2) {
 		const char *step = words[i];
@@ -145,7 +152,7 @@ UNTRACED int main(int count, char **words)
 		} else if (!strcmp(step, "toggle")) {
 			toggle(number);
 		} else if (!strcmp(step, "leave")) {
-			await_reaping();
+			await_reaping(first_tasks);
 		} else if (!strcmp(step, "blocks")) {
 			print_blocks();
 		} else {

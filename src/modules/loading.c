@@ -1,4 +1,4 @@
-#include "modules/module.h"
+#include "modules/loading.h"
 
 #include <string.h>
 

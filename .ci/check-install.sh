@@ -2,8 +2,8 @@
 # Installs luge from a source tree to a temporary prefix, and traces the example with it there.
 # Usage: .ci/check-install.sh SOURCE_DIR
 set -euo pipefail
-# shellcheck source=tools/common.sh
-source "$(dirname -- "$(readlink -f -- "$0")")/../tools/common.sh"
+# shellcheck source=tools/scripts/common.sh
+source "$(dirname -- "$(readlink -f -- "$0")")/../tools/scripts/common.sh"
 
 fail() {
 	echo "check-install.sh: $1" >&2

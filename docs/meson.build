@@ -3,7 +3,7 @@ if meson.can_run_host_binaries()
   tables = custom_target('tables', output: 'tables.tsv', command: [luge, '--describe'], capture: true)
   foreach page, section : {'luge.1': 'man1', 'libluge.7': 'man7'}
     custom_target(page,
-      input: ['../tools/manual.py', tables, 'man' / page + '.in'],
+      input: ['../tools/scripts/manual.py', tables, 'man' / page + '.in'],
       output: page,
       command: [find_program('python3'), '@INPUT@', '@OUTPUT@'],
       install: true,
@@ -14,7 +14,7 @@ else
   warning('the man pages are left out; name an exe_wrapper in the cross file to build them')
 endif
 
-install_data('../tools/completion.sh',
+install_data('../tools/scripts/completion.sh',
   rename: 'luge',
   install_dir: get_option('datadir') / 'bash-completion' / 'completions',
 )

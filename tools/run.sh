@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds luge, records a program and prints its report.
 set -euo pipefail
-# shellcheck source=tools/common.sh
-source "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
+# shellcheck source=tools/scripts/common.sh
+source "$(dirname -- "$(readlink -f -- "$0")")/scripts/common.sh"
 
 if [[ ${1-} == -h || ${1-} == --help ]]; then
 	cat <<-END

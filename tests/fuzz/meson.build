@@ -1,4 +1,4 @@
-# tools/fuzz.sh builds these, with coverage and sanitizers in all the code that they link.
+# tools/scripts/fuzz.sh builds these, with coverage and sanitizers in all the code that they link.
 foreach name : ['elf', 'filter', 'options', 'trace', 'xray']
   executable(name + '_fuzzer', name + '_fuzzer.c',
     dependencies: tool_code,

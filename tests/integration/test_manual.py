@@ -30,7 +30,7 @@ def commands_in_help(box):
 def completions(box, *words):
     script = ('set -u; source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _luge "$1"; '
               'echo "${COMPREPLY[@]}"')
-    result = box.run("bash", "-c", script, ROOT / "tools/completion.sh", luge_path(), *words)
+    result = box.run("bash", "-c", script, ROOT / "tools/scripts/completion.sh", luge_path(), *words)
     assert result.stderr == ""
     return result.stdout.split()
 
@@ -123,7 +123,7 @@ def test_tab_completes_in_an_interactive_shell(box):
                           start_new_session=True) as shell:
         try:
             # Control-A goes back to the start, to print the line instead of running it.
-            os.write(terminal, f"source '{ROOT}/tools/completion.sh'\n".encode() +
+            os.write(terminal, f"source '{ROOT}/tools/scripts/completion.sh'\n".encode() +
                      b"luge rec\t--dra\tth\t--clock=mo\t\x01printf '<%s>' \n echo the' 'end\n")
             while b"the end" not in shown:
                 assert select.select([terminal], [], [], TIMEOUT_SECONDS)[0], shown

@@ -2,7 +2,7 @@
 # Installs what is missing and runs the linters: all of them, or those named.
 # shellcheck disable=SC2317 # it cannot see that "lint_$linter" calls the functions
 set -euo pipefail
-# shellcheck source=tools/common.sh
+# shellcheck source=tools/scripts/common.sh
 source "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
 
 linters=(format tidy shell python)
@@ -78,7 +78,7 @@ lint_python() {
 (($#)) || set -- "${linters[@]}"
 for linter; do
 	if ! declare -F "lint_$linter" >/dev/null; then
-		echo "usage: tools/lint.sh [LINTER...], of: ${linters[*]}" >&2
+		echo "usage: tools/scripts/lint.sh [LINTER...], of: ${linters[*]}" >&2
 		exit 2
 	fi
 done

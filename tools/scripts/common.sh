@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced by the scripts of this folder and by .ci/run. BUILD_DIR chooses where they build.
 
-root=$(dirname -- "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")")
+root=$(readlink -f -- "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/../..")
 build_dir=$(realpath -m -- "${BUILD_DIR:-$root/build}")
 
 # Runs a command, and shows its output only if it fails.

@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # Builds the fuzzers of tests/fuzz under ASan and UBSan, and runs each from fresh seeds.
 set -euo pipefail
-# shellcheck source=tools/common.sh
+# shellcheck source=tools/scripts/common.sh
 source "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
 
 fuzzers=(elf filter options trace xray)
 seconds=${1:-60}
 if [[ ! $seconds =~ ^[1-9][0-9]*$ ]]; then
 	cat >&2 <<-END
-		usage: tools/fuzz.sh [SECONDS [FUZZER...]]
+		usage: tools/scripts/fuzz.sh [SECONDS [FUZZER...]]
 
 		Runs each fuzzer for SECONDS, by default 60. They are: ${fuzzers[*]}.
 		FUZZ_SEED fixes the random seed. An input that fails is kept in $build_dir/fuzz;

@@ -4,23 +4,31 @@ shared_code = declare_dependency(dependencies: [
   folder_libraries['calls'], folder_libraries['format'], folder_libraries['options'],
   folder_libraries['patch'], folder_libraries['sinks'],
 ])
-tool_dependencies = [shared_code, dependency('libelf')]
+tool_dependencies = [shared_code, dependency('libelf'), dependency('libdw'), dependency('zlib')]
 
-subdir('analysis')
-subdir('cli')
-subdir('collect')
-subdir('commands')
-subdir('export')
-subdir('info')
-subdir('live')
-subdir('util')
-subdir('reader')
-subdir('record')
-subdir('report')
-subdir('slowest')
-subdir('ui')
-subdir('writer')
-subdir('xray')
+subdir('command')
+subdir('command/collect')
+subdir('command/ctl')
+subdir('command/export')
+subdir('command/info')
+subdir('command/record')
+subdir('command/replay')
+subdir('command/report')
+subdir('command/slowest')
+subdir('command/top')
+subdir('lib/analysis')
+subdir('lib/import')
+subdir('lib/launch')
+subdir('lib/live')
+subdir('lib/load')
+subdir('lib/process')
+subdir('lib/recording')
+subdir('lib/render')
+subdir('lib/symbols')
+subdir('lib/trace')
+subdir('lib/util')
+subdir('lib/walk')
+subdir('lib/write')
 
 # The command finds the agent from where it is itself, so that an installation can be moved.
 libdir_from_bindir = get_option('prefix') / get_option('libdir')
@@ -40,4 +48,4 @@ tool_code = declare_dependency(
   dependencies: tool_dependencies,
 )
 
-luge = executable('luge', 'cli/main.c', dependencies: tool_code, install: true)
+luge = executable('luge', 'command/main.c', dependencies: tool_code, install: true)

@@ -2,12 +2,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/profile.h"
 #include "format/change_log.h"
 #include "format/chunk.h"
 #include "fuzz.h"
-#include "reader/search.h"
-#include "writer/merge.h"
+#include "lib/analysis/profile.h"
+#include "lib/load/search.h"
+#include "lib/write/merge.h"
 
 enum {
 	/* Merging takes memory for every function that a module claims to have. */

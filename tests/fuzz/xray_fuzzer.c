@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "reader/walk.h"
-#include "xray/import.h"
-#include "xray/log.h"
-#include "xray/maps.h"
+#include "lib/import/import.h"
+#include "lib/import/log.h"
+#include "lib/import/maps.h"
+#include "lib/walk/walk.h"
 
 enum {
 	FUNCTIONS = 8,

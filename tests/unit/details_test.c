@@ -1,4 +1,4 @@
-#include "reader/details.h"
+#include "lib/walk/details.h"
 
 #include "unit.h"
 

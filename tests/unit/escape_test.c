@@ -1,10 +1,10 @@
-#include "ui/escape.h"
+#include "lib/util/escape.h"
 
 #include <locale.h>
 #include <stdlib.h>
 
+#include "lib/render/terminal.h"
 #include "random.h"
-#include "ui/terminal.h"
 #include "unit.h"
 
 enum {

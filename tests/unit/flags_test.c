@@ -1,4 +1,4 @@
-#include "cli/flags.h"
+#include "command/flags.h"
 
 #include <stdio.h>
 

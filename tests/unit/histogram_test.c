@@ -1,4 +1,4 @@
-#include "analysis/histogram.h"
+#include "lib/analysis/histogram.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Bash completion for luge. Commands, flags and keywords come from luge --describe, whose records are
-# listed in tools/cli/describe.h. The helpers read and set the local variables of _luge.
+# listed in tools/command/describe.h. The helpers read and set the local variables of _luge.
 
 _luge_offer() {
 	mapfile -t COMPREPLY < <(compgen "$@" -- "$current")

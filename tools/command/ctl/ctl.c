@@ -1,0 +1,122 @@
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "command/ctl/control.h"
+#include "command/flags.h"
+#include "lib/process/attach.h"
+#include "lib/render/table.h"
+#include "lib/util/escape.h"
+#include "lib/util/human.h"
+#include "options/units.h"
+
+/* In the order of enum luge_request. */
+#define REQUEST_CHOICES "status|start|stop|only|skip"
+
+static enum luge_request parse_request(const struct luge_command *command,
+				       struct luge_operands operands, const char **globs)
+{
+	unsigned request;
+	bool takes_globs;
+
+	if (operands.count < 2)
+		luge_misuse(command, "name a process, and one of " REQUEST_CHOICES);
+	if (luge_parse_choice(luge_span_of(operands.items[1]), REQUEST_CHOICES, &request) < 0)
+		luge_misuse(command, "there is no request '%s'; use " REQUEST_CHOICES,
+			    operands.items[1]);
+	takes_globs = request == LUGE_REQUEST_ONLY || request == LUGE_REQUEST_SKIP;
+	if (operands.count != (takes_globs ? 3 : 2))
+		luge_misuse(command, "%s takes %s", operands.items[1],
+			    takes_globs ? "one quoted list of globs, with commas; '' clears it"
+					: "nothing after it");
+	*globs = takes_globs ? operands.items[2] : "";
+	if (strlen(*globs) >= LUGE_CONTROL_TEXT_BYTES)
+		luge_misuse(command,
+			    "the globs take %zu bytes, and the limit is %d; shorten them with *",
+			    strlen(*globs), LUGE_CONTROL_TEXT_BYTES - 1);
+	return request;
+}
+
+/* Consumes the text up to the end of its next line that is not empty. Returns NULL at the end. */
+static const char *next_line(char **text)
+{
+	const char *line;
+
+	do
+		line = strsep(text, "\n");
+	while (line && !*line);
+	return line;
+}
+
+static void print_text(uint32_t pid, struct luge_answer *answer)
+{
+	char *rest = answer->text;
+
+	printf("Process %u is %s; %s of %s function%s selected.\n", pid,
+	       answer->is_recording ? "recording" : "not recording",
+	       luge_human_count(answer->functions_selected).text,
+	       luge_human_count(answer->functions_loaded).text,
+	       luge_plural(answer->functions_loaded));
+	for (const char *line; (line = next_line(&rest));) {
+		luge_put_visible(stdout, line);
+		putchar('\n');
+	}
+}
+
+static void print_json(uint32_t pid, struct luge_answer *answer)
+{
+	struct luge_json json = {0};
+	char *rest = answer->text;
+
+	luge_json_open(&json, NULL, '{');
+	luge_json_number(&json, "pid", pid);
+	luge_json_bool(&json, "recording", answer->is_recording);
+	luge_json_number(&json, "functions_selected", answer->functions_selected);
+	luge_json_number(&json, "functions_loaded", answer->functions_loaded);
+	luge_json_open(&json, "messages", '[');
+	for (const char *line; (line = next_line(&rest));)
+		luge_json_text(&json, NULL, line);
+	luge_json_close(&json, ']');
+	luge_json_close(&json, '}');
+}
+
+static int run(const struct luge_command *command, int argc, char **argv)
+{
+	uint64_t timeout_ns = 10 * LUGE_NS_PER_SECOND;
+	unsigned format = LUGE_FORMAT_TEXT;
+	const struct luge_flag flags[] = {
+		{"format", 0, "text|json", "how to print the answer (default: text)",
+		 luge_flag_choice, &format},
+		{"timeout", 0, "TIME", "give up after this long (default: 10s)", luge_flag_duration,
+		 &timeout_ns},
+		{0},
+	};
+	struct luge_operands operands = luge_flags_parse(command, argc, argv, flags, NULL);
+	const char *globs;
+	enum luge_request request = parse_request(command, operands, &globs);
+	struct luge_live_file file;
+	struct luge_answer answer;
+
+	luge_live_attach(&file, operands.items[0], O_RDWR);
+	luge_control_ask(&file, request, globs, timeout_ns, &answer);
+	close(file.fd);
+	if (answer.failed)
+		luge_fail(LUGE_EXIT_FAILURE, "process %u refused: %.*s", file.pid,
+			  LUGE_SPAN_ARGS(luge_span_trim(luge_span_of(answer.text))));
+	if (format == LUGE_FORMAT_JSON)
+		print_json(file.pid, &answer);
+	else
+		print_text(file.pid, &answer);
+	return 0;
+}
+
+const struct luge_command luge_ctl_command = {
+	.name = "ctl",
+	.summary = "start, stop or filter the recording of a running process",
+	.operands = "TARGET start|stop|status|only GLOBS|skip GLOBS",
+	.description =
+		"Controls a process that runs with LUGE_CONTROL=on or LUGE_START=off, and returns once the\n"
+		"change has taken effect. only and skip replace that list of globs; '' clears it.\n" LUGE_TARGET_HELP,
+	.run = run,
+};

@@ -1,0 +1,98 @@
+/* Chrome's Trace Event Format, as pairs of begin and end events. */
+#include <inttypes.h>
+
+#include "command/export/timeline.h"
+#include "lib/util/escape.h"
+
+enum {
+	/* Viewers parse JSON whole, and a call takes some 150 bytes. */
+	MAX_CALLS = 1000 * 1000
+};
+
+struct chrome {
+	struct luge_timeline timeline;
+	FILE *out;
+	bool has_events;
+};
+
+/* Leaves the event's object open, and returns the stream for the rest of it. */
+static FILE *open_event(struct luge_timeline *timeline, char phase, uint32_t pid, uint32_t tid,
+			const char *name)
+{
+	struct chrome *chrome = LUGE_CONTAINER_OF(timeline, struct chrome, timeline);
+
+	fprintf(chrome->out,
+		"%s\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"name\":", chrome->has_events ? "," : "",
+		phase, pid, tid);
+	luge_put_json(chrome->out, name);
+	chrome->has_events = true;
+	return chrome->out;
+}
+
+static void close_with_argument(FILE *out, const char *key, const char *value)
+{
+	fprintf(out, ",\"args\":{\"%s\":", key);
+	luge_put_json(out, value);
+	fputs("}}", out);
+}
+
+static void write_process(struct luge_timeline *timeline, uint32_t pid, const char *name)
+{
+	close_with_argument(open_event(timeline, 'M', pid, pid, "process_name"), "name", name);
+}
+
+static void write_track(struct luge_timeline *timeline, const struct luge_track *track,
+			const char *name)
+{
+	close_with_argument(open_event(timeline, 'M', track->pid, track->tid, "thread_name"),
+			    "name", name);
+}
+
+static void write_event(struct luge_timeline *timeline, const struct luge_timeline_event *event)
+{
+	static const char phases[] = {
+		[LUGE_PHASE_BEGIN] = 'B', [LUGE_PHASE_END] = 'E', [LUGE_PHASE_INSTANT] = 'i'};
+	FILE *out = open_event(timeline, phases[event->phase], event->track->pid, event->track->tid,
+			       event->label->name);
+
+	fputs(",\"cat\":", out);
+	luge_put_json(out, event->label->module);
+	fprintf(out, ",\"ts\":%" PRIu64 ".%03" PRIu64, event->ns / 1000, event->ns % 1000);
+	if (event->phase == LUGE_PHASE_INSTANT)
+		fputs(",\"s\":\"t\"", out);
+	for (size_t i = 0; i < event->fields->count; i++) {
+		const struct luge_field *field = &event->fields->items[i];
+
+		fputs(i ? "," : ",\"args\":{", out);
+		luge_put_json(out, field->key);
+		fputc(':', out);
+		if (field->is_number)
+			fputs(field->text, out);
+		else
+			luge_put_json(out, field->text);
+	}
+	fputs(event->fields->count ? "}}" : "}", out);
+}
+
+static void write_chrome(struct luge_export *export)
+{
+	struct chrome chrome = {
+		.timeline = {.process = write_process,
+			     .track = write_track,
+			     .event = write_event,
+			     .viewer = "a JSON viewer",
+			     .max_calls = MAX_CALLS,
+			     .max_depth = LUGE_PERFETTO_MAX_DEPTH},
+		.out = export->out,
+	};
+
+	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", chrome.out);
+	luge_timeline_walk(&chrome.timeline, export->reading);
+	fputs("\n]}\n", chrome.out);
+}
+
+const struct luge_exporter luge_chrome_exporter = {
+	.name = "chrome",
+	.summary = "a timeline in Chrome's JSON, for Perfetto and other viewers",
+	.write = write_chrome,
+};

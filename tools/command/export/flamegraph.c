@@ -1,0 +1,63 @@
+/* One HTML file: page.html, followed by the profile that its script draws. */
+#include "command/export/paths.h"
+#include "lib/util/escape.h"
+
+enum {
+	COMFORTABLE_PATHS = 1000 * 1000,
+	COMFORTABLE_LEVELS = 1000,
+};
+
+/* The build makes it from page.html. */
+extern const unsigned char luge_flamegraph_page[];
+
+static void put_functions(FILE *out, const struct luge_paths *paths,
+			  const struct luge_recording *recording)
+{
+	for (size_t i = 0; i < recording->functions.count; i++) {
+		fputs(i ? ",\n[" : "\n[", out);
+		luge_put_json(out, paths->labels[i]);
+		fputc(',', out);
+		luge_put_json(out, recording->functions.items[i].module);
+		fputc(']', out);
+	}
+}
+
+/* A flat list, callers before their callees, so that no depth is too much for a JSON parser. */
+static void put_frames(FILE *out, const struct luge_tree *tree)
+{
+	const char *separator = "";
+
+	for (uint32_t id = LUGE_TREE_ROOT; (id = luge_tree_next(tree, id)); separator = ",") {
+		const struct luge_tree_node *node = &tree->nodes.items[id];
+
+		fprintf(out, "%s\n[%u,%u,%llu,%llu]", separator, node->depth, node->function,
+			(unsigned long long)node->calls, (unsigned long long)node->total_ns);
+	}
+}
+
+static void write_flamegraph(struct luge_export *export)
+{
+	const struct luge_recording *recording = &export->reading->recording;
+	FILE *out = export->out;
+	struct luge_paths paths;
+
+	luge_paths_gather(&paths, export);
+	luge_paths_check_size(paths.tree.nodes.count - 1, COMFORTABLE_PATHS, "distinct stacks");
+	luge_paths_check_size(luge_paths_levels(&paths), COMFORTABLE_LEVELS, "levels");
+
+	fputs((const char *)luge_flamegraph_page, out);
+	fputs("<script id=\"profile\" type=\"application/json\">\n{\"title\": ", out);
+	luge_put_json(out, luge_base_name(recording->traces.items[0].executable));
+	fputs(",\n\"functions\": [", out);
+	put_functions(out, &paths, recording);
+	fputs("],\n\"frames\": [", out);
+	put_frames(out, &paths.tree);
+	fputs("]}\n</script>\n", out);
+	luge_paths_release(&paths);
+}
+
+const struct luge_exporter luge_flamegraph_exporter = {
+	.name = "flamegraph",
+	.summary = "a flame graph in one HTML page, for any browser",
+	.write = write_flamegraph,
+};

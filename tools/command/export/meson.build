@@ -1,0 +1,23 @@
+tool_sources += files(
+  'chrome.c',
+  'csv.c',
+  'export.c',
+  'fields.c',
+  'flamegraph.c',
+  'folded.c',
+  'fxt.c',
+  'paths.c',
+  'perfetto.c',
+  'pprof.c',
+  'protobuf.c',
+  'sorter.c',
+  'timeline.c',
+  'xray.c',
+  'xray_map.c',
+)
+tool_sources += custom_target(
+  input: 'flamegraph.html',
+  output: 'flamegraph_page.c',
+  command: [find_program('../../scripts/embed.sh'), 'luge_flamegraph_page', '@INPUT@'],
+  capture: true,
+)

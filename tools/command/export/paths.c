@@ -1,0 +1,79 @@
+#include "command/export/paths.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "command/caveats.h"
+#include "lib/analysis/labels.h"
+#include "lib/util/human.h"
+
+enum {
+	DEFAULT_MAX_LEVELS = 1000
+};
+
+static int by_label(const void *left, const void *right, void *context)
+{
+	const struct luge_paths *paths = context;
+	const struct luge_tree_node *nodes = paths->tree.nodes.items;
+
+	return strcmp(paths->labels[nodes[*(const uint32_t *)left].function],
+		      paths->labels[nodes[*(const uint32_t *)right].function]);
+}
+
+static void tag_partial(char **labels, const struct luge_recording *recording)
+{
+	for (size_t i = 0; labels[i]; i++) {
+		char *plain = labels[i];
+
+		if (!recording->functions.items[i].is_partial)
+			continue;
+		labels[i] = luge_print("%s" LUGE_PARTIAL_TAG, plain);
+		free(plain);
+	}
+}
+
+void luge_paths_gather(struct luge_paths *paths, struct luge_export *export)
+{
+	luge_tree_init(&paths->tree);
+	paths->tree.is_flat = export->reading->detail == LUGE_DETAIL_COUNTS;
+	luge_reading_walk(export->reading, &paths->tree.visitor);
+	paths->labels = luge_labels_make(&export->reading->recording);
+	tag_partial(paths->labels, &export->reading->recording);
+	luge_tree_sort(&paths->tree, by_label, paths);
+}
+
+void luge_paths_release(struct luge_paths *paths)
+{
+	luge_tree_release(&paths->tree);
+	luge_labels_free(paths->labels);
+}
+
+uint64_t luge_paths_levels(const struct luge_paths *paths)
+{
+	uint64_t levels = 0;
+
+	for (size_t i = LUGE_TREE_ROOT + 1; i < paths->tree.nodes.count; i++)
+		levels = LUGE_MAX(levels, (uint64_t)paths->tree.nodes.items[i].depth + 1);
+	return levels;
+}
+
+void luge_paths_bound_depth(struct luge_paths *paths, const struct luge_export *export)
+{
+	uint64_t levels = luge_paths_levels(paths);
+
+	if (levels <= DEFAULT_MAX_LEVELS || export->reading->selection.max_depth != UINT64_MAX)
+		return;
+	luge_tree_keep_levels(&paths->tree, DEFAULT_MAX_LEVELS);
+	luge_say("warning: stacks up to %s deep are cut to %s levels, and the last level gets the "
+		 "time below it; choose another depth with --max-depth",
+		 luge_human_count(levels).text, luge_human_count(DEFAULT_MAX_LEVELS).text);
+}
+
+void luge_paths_check_size(uint64_t amount, uint64_t limit, const char *units)
+{
+	if (amount > limit)
+		luge_say(
+			"warning: this export has %s %s, and its viewers struggle above %s; narrow "
+			"it with --min-time, --max-depth, or --from and --to",
+			luge_human_count(amount).text, units, luge_human_count(limit).text);
+}

@@ -1,0 +1,64 @@
+/*
+ * A recording as the timeline formats want it: tracks of nested slices, in processes. Viewers know
+ * threads and processes only by their ids, so an id that is taken (after an exec, or on another
+ * host) is replaced by one that no kernel gives out, and the real one goes into the name.
+ */
+#pragma once
+
+#include "command/export/exporter.h"
+#include "command/export/fields.h"
+
+/* One stack of a thread, or what the agent did to a thread. */
+struct luge_track {
+	uint32_t number; /* from 1, in the order of first use */
+	uint32_t pid;
+	uint32_t tid;
+};
+
+/* What a slice or an instant is called. The texts are untrusted, and last for the event. */
+struct luge_label {
+	uint32_t number;        /* from 1, in the order of first use */
+	uint32_t module_number; /* likewise */
+	const char *name;
+	const char *module;
+	uint32_t function; /* an index in the recording's functions, or LUGE_NO_FUNCTION */
+};
+
+enum luge_phase {
+	LUGE_PHASE_BEGIN,
+	LUGE_PHASE_END,
+	LUGE_PHASE_INSTANT,
+};
+
+/* On one track, events are in time order and every slice ends. */
+struct luge_timeline_event {
+	enum luge_phase phase;
+	const struct luge_track *track;
+	const struct luge_label *label;
+	uint64_t ns;       /* real time, from the recording's start */
+	enum luge_end end; /* LUGE_END_RETURN except at the end of a call that did not return */
+	const struct luge_fields *fields;        /* among them such an end */
+	const struct luge_call_details *details; /* of a call, as they were recorded */
+};
+
+/* A process is announced before its tracks, and a track before its events. */
+struct luge_timeline {
+	/* These two may be NULL. */
+	void (*process)(struct luge_timeline *timeline, uint32_t pid, const char *name);
+	void (*track)(struct luge_timeline *timeline, const struct luge_track *track,
+		      const char *name);
+	void (*event)(struct luge_timeline *timeline, const struct luge_timeline_event *event);
+
+	bool calls_only; /* no pauses, gaps, notes, off periods or fields */
+	/* Past these, the user is warned that the viewer may not cope. */
+	const char *viewer;
+	uint64_t max_calls;
+	uint32_t max_depth;
+};
+
+enum {
+	LUGE_PERFETTO_MAX_CALLS = 5 * 1000 * 1000,
+	LUGE_PERFETTO_MAX_DEPTH = 255,
+};
+
+void luge_timeline_walk(struct luge_timeline *timeline, struct luge_reading *reading);

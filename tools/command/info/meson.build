@@ -1,0 +1,1 @@
+tool_sources += files('info.c', 'process.c', 'tables.c', 'text.c')

@@ -1,0 +1,227 @@
+/* A process and its parts as rows, and so as JSON and CSV. */
+#include "command/info/process.h"
+#include "command/trigger.h"
+
+static const struct luge_table_column thread_columns[] = {
+	{"tid", "Thread", LUGE_CELL_NUMBER},
+	{"name", "Name", LUGE_CELL_NAME},
+	{"events", "Events", LUGE_CELL_COUNT},
+	{"lost_events", "Lost", LUGE_CELL_COUNT},
+	{"overwritten_events", "Overwritten", LUGE_CELL_COUNT},
+};
+
+static const struct luge_table_column module_columns[] = {
+	{"path", "Module", LUGE_CELL_NAME},
+	{"functions", "Functions", LUGE_CELL_COUNT},
+	{"sleds_patched", "Sleds patched", LUGE_CELL_COUNT},
+	{"sleds_unexpected", "Unexpected", LUGE_CELL_COUNT},
+	{"sleds_held_by_llvm", "LLVM's", LUGE_CELL_COUNT},
+	{"build_id", "Build id", LUGE_CELL_TEXT},
+};
+
+static const struct luge_table_column partial_columns[] = {
+	{"name", "Partial function", LUGE_CELL_NAME},
+	{"module", NULL, LUGE_CELL_TEXT},
+	{"unpatched", "Unpatched", LUGE_CELL_FLAG},
+	{"muted", "Muted", LUGE_CELL_FLAG},
+	{"first_off_ns", "First at", LUGE_CELL_DURATION},
+	{"off_periods", "Times", LUGE_CELL_COUNT},
+	{"off_ns", "For", LUGE_CELL_DURATION},
+};
+
+static const struct luge_table_column process_columns[] = {
+	{"file", NULL, LUGE_CELL_TEXT},
+	{"host", NULL, LUGE_CELL_TEXT},
+	{"pid", NULL, LUGE_CELL_NUMBER},
+	{"parent_pid", NULL, LUGE_CELL_NUMBER},
+	{"executable", NULL, LUGE_CELL_TEXT},
+	{"machine", NULL, LUGE_CELL_TEXT},
+	{"clock", NULL, LUGE_CELL_TEXT},
+	{"start_unix_ns", NULL, LUGE_CELL_NUMBER},
+	{"duration_ns", NULL, LUGE_CELL_NUMBER},
+	{"ending", NULL, LUGE_CELL_TEXT},
+	{"status", NULL, LUGE_CELL_NUMBER},
+	{"events", NULL, LUGE_CELL_NUMBER},
+	{"lost_events", NULL, LUGE_CELL_NUMBER},
+	{"file_bytes", NULL, LUGE_CELL_NUMBER},
+	{"mode", NULL, LUGE_CELL_TEXT},
+	{"overwritten_events", NULL, LUGE_CELL_NUMBER},
+	{"off_periods", NULL, LUGE_CELL_NUMBER},
+	{"off_ns", NULL, LUGE_CELL_NUMBER},
+	{"snapshots_written", NULL, LUGE_CELL_NUMBER},
+	{"triggers_held_back", NULL, LUGE_CELL_NUMBER},
+	{"summed_processes", NULL, LUGE_CELL_NUMBER},
+	{"paths", NULL, LUGE_CELL_NUMBER},
+	{"filtered", NULL, LUGE_CELL_FLAG},
+	{"unpatched_functions", NULL, LUGE_CELL_NUMBER},
+	{"muted_functions", NULL, LUGE_CELL_NUMBER},
+	{"event_cost_ps", NULL, LUGE_CELL_NUMBER},
+	{"clock_jumps", NULL, LUGE_CELL_NUMBER},
+	{"threads_without_ring", NULL, LUGE_CELL_NUMBER},
+	{"small_rings", NULL, LUGE_CELL_NUMBER},
+};
+
+static const char *ending_name(const struct luge_recording *recording,
+			       const struct luge_trace *trace)
+{
+	if (trace->is_summed)
+		return trace->is_live ? "running" : NULL;
+	if (trace->ending == LUGE_ENDING_SNAPSHOT)
+		return "snapshot";
+	if (trace->ending)
+		return trace->ending == LUGE_ENDING_EXIT ? "exit" : "signal";
+	if (trace->is_live)
+		return "running";
+	return !trace->log_path && luge_info_was_replaced(recording, trace) ? "exec" : "unknown";
+}
+
+struct luge_table luge_info_list_threads(const struct luge_reading *reading,
+					 const struct luge_trace *trace)
+{
+	struct luge_table table = LUGE_TABLE_OF(thread_columns);
+
+	for (size_t i = 0; i < trace->threads.count; i++) {
+		const struct luge_trace_thread *thread = &trace->threads.items[i];
+
+		if (!luge_selection_has_thread(&reading->selection, thread))
+			continue;
+		luge_table_number(&table, thread->tid);
+		luge_table_text(&table, thread->name);
+		luge_table_number(&table, thread->event_count);
+		luge_table_number(&table, thread->lost_events);
+		luge_table_number(&table, thread->overwritten_events);
+	}
+	if (trace->process.mode != LUGE_MODE_RING)
+		luge_table_hide(&table, "Overwritten");
+	return table;
+}
+
+struct luge_table luge_info_list_modules(const struct luge_trace *trace)
+{
+	struct luge_table table = LUGE_TABLE_OF(module_columns);
+
+	for (size_t i = 0; i < trace->modules.count; i++) {
+		const struct luge_module_record *record = &trace->modules.items[i].record;
+		struct luge_build_hex build_id =
+			luge_build_hex(luge_module_build_id(&trace->modules.items[i]));
+
+		luge_table_text(&table, trace->modules.items[i].path);
+		luge_table_number(&table, record->function_count);
+		luge_table_number(&table, record->sleds_patched);
+		luge_table_number(&table, record->sleds_unexpected);
+		luge_table_number(&table, record->sleds_foreign);
+		luge_table_text(&table, record->build_id_bytes ? build_id.text : NULL);
+	}
+	return table;
+}
+
+struct luge_table luge_info_list_partial(struct luge_recording *recording,
+					 const struct luge_trace *trace, size_t limit)
+{
+	struct luge_table table = LUGE_TABLE_OF(partial_columns);
+
+	for (size_t i = 0; i < LUGE_MIN(trace->held_functions.count, limit); i++) {
+		uint32_t id = trace->held_functions.items[i];
+		const struct luge_trace_function *function = luge_trace_function(trace, id);
+		uint32_t index = luge_recording_function(recording, trace, id);
+
+		luge_table_text(&table, recording->functions.items[index].name);
+		luge_table_text(&table, recording->functions.items[index].module);
+		luge_table_number(&table, !!(function->holds & LUGE_HOLD_UNPATCHED));
+		luge_table_number(&table, !!(function->holds & LUGE_HOLD_MUTED));
+		luge_table_number_if(&table, luge_info_has_duration(trace),
+				     function->first_held_ns);
+		luge_table_number_if(&table, luge_info_has_duration(trace), function->times_held);
+		luge_table_number_if(&table, luge_info_has_duration(trace), function->held_ns);
+	}
+	return table;
+}
+
+struct luge_table luge_info_no_processes(void)
+{
+	return LUGE_TABLE_OF(process_columns);
+}
+
+void luge_info_add_process(struct luge_table *table, const struct luge_recording *recording,
+			   const struct luge_trace *trace)
+{
+	luge_table_text(table, luge_trace_name(trace));
+	luge_table_text(table, trace->host);
+	luge_table_number_if(table, !trace->is_summed, trace->process.pid);
+	luge_table_number_if(table, !trace->is_summed, trace->process.parent_pid);
+	luge_table_text(table, trace->executable);
+	luge_table_text(table, trace->machine);
+	luge_table_text(table, luge_info_clock_name(trace));
+	luge_table_number(table, trace->process.start_unix_ns);
+	luge_table_number_if(table, luge_info_has_duration(trace), trace->duration_ns);
+	luge_table_text(table, ending_name(recording, trace));
+	luge_table_number_if(table, trace->ending && trace->ending != LUGE_ENDING_SNAPSHOT,
+			     trace->status);
+	luge_table_number(table, trace->event_count);
+	luge_table_number(table, trace->lost_events);
+	luge_table_number(table, trace->file_bytes);
+	luge_table_text(table, luge_trace_mode_name(trace));
+	luge_table_number(table, trace->overwritten_events);
+	luge_table_number(table, trace->off_count);
+	luge_table_number(table, trace->off_ns);
+	luge_table_number(table, trace->snapshots_written);
+	luge_table_number(table, trace->triggers_held_back);
+	luge_table_number_if(table, trace->is_summed, trace->process_count);
+	luge_table_number_if(table, trace->process.mode == LUGE_MODE_PROFILE,
+			     luge_info_count_paths(&trace->sums));
+	luge_table_number(table, trace->is_sieved);
+	luge_table_number(table, luge_trace_count_held(trace, LUGE_HOLD_UNPATCHED));
+	luge_table_number(table, luge_trace_count_held(trace, LUGE_HOLD_MUTED));
+	luge_table_number_if(table, trace->event_ps, trace->event_ps);
+	luge_table_number(table, trace->timebase.jumps.count);
+	luge_table_number(table, trace->shortages.threads_without_ring);
+	luge_table_number(table, trace->shortages.small_rings);
+}
+
+static const char *cause_name(const struct luge_trace *trace)
+{
+	if (luge_trace_has_trigger(trace))
+		return "trigger";
+	return trace->snapshot.record.cause == LUGE_SNAPSHOT_BY_PROGRAM ? "program" : "command";
+}
+
+static void print_json_snapshot(struct luge_recording *recording, const struct luge_trace *trace,
+				struct luge_json *json)
+{
+	if (!trace->snapshot.trigger) {
+		luge_json_text(json, "snapshot", NULL);
+		return;
+	}
+	luge_json_open(json, "snapshot", '{');
+	luge_json_text(json, "cause", cause_name(trace));
+	luge_json_number(json, "number", trace->snapshot.record.number);
+	if (luge_trace_has_trigger(trace)) {
+		luge_json_text(json, "function", luge_info_trigger_function(recording, trace));
+		luge_trigger_print_json(trace, trace->snapshot.covered_ns, json);
+	}
+	luge_json_close(json, '}');
+}
+
+void luge_info_print_json(struct luge_reading *reading, const struct luge_trace *trace,
+			  struct luge_json *json)
+{
+	struct luge_table tables[] = {LUGE_TABLE_OF(process_columns),
+				      luge_info_list_threads(reading, trace),
+				      luge_info_list_modules(trace),
+				      luge_info_list_partial(&reading->recording, trace, SIZE_MAX)};
+
+	luge_info_add_process(&tables[0], &reading->recording, trace);
+	luge_json_open(json, NULL, '{');
+	luge_table_print_json_row(&tables[0], json, 0);
+	print_json_snapshot(&reading->recording, trace, json);
+	luge_json_texts(json, "command", trace->arguments.items, trace->arguments.count);
+	luge_json_texts(json, "settings", trace->settings.items, trace->settings.count);
+	luge_json_texts(json, "warnings", (const char *const *)trace->warnings.items,
+			trace->warnings.count);
+	luge_table_print_json(&tables[1], json, "threads");
+	luge_table_print_json(&tables[2], json, "modules");
+	luge_table_print_json(&tables[3], json, "partial");
+	luge_json_close(json, '}');
+	for (size_t i = 0; i < LUGE_COUNT_OF(tables); i++)
+		luge_table_release(&tables[i]);
+}

@@ -1,0 +1,16 @@
+tool_sources += files(
+  'agent_path.c',
+  'caveats.c',
+  'describe.c',
+  'diff.c',
+  'flags.c',
+  'list.c',
+  'merge.c',
+  'overhead.c',
+  'reading.c',
+  'replay_hint.c',
+  'settings_flags.c',
+  'snapshot.c',
+  'target.c',
+  'trigger.c',
+)

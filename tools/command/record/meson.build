@@ -1,0 +1,1 @@
+tool_sources += files('child.c', 'outcome.c', 'record.c', 'summary.c')

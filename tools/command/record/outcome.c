@@ -1,0 +1,204 @@
+#include "command/record/outcome.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "command/record/summary.h"
+#include "lib/analysis/overhead.h"
+#include "lib/launch/binary.h"
+#include "lib/util/human.h"
+#include "lib/util/now.h"
+
+/* The overhead is worth a remark from this part of the run, and this much time. */
+#define HIGH_SHARE 0.1
+#define HIGH_NS 10e6
+
+static void note_ending(const char *path, int wait_status)
+{
+	bool killed = WIFSIGNALED(wait_status);
+	struct luge_header header = {
+		.end_ns = luge_now_ns(CLOCK_MONOTONIC),
+		.ending = killed ? LUGE_ENDING_SIGNAL : LUGE_ENDING_EXIT,
+		.status = (uint32_t)(killed ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status)),
+	};
+	size_t first = offsetof(struct luge_header, end_ns);
+	size_t bytes = offsetof(struct luge_header, stop_cause) - first;
+	int fd = open(path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+
+	if (fd < 0 || pwrite(fd, (const char *)&header + first, bytes, (off_t)first) < 0)
+		luge_say("warning: cannot note in %s how the program ended", path);
+	if (fd >= 0)
+		close(fd);
+}
+
+static bool gains_privileges(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) &&
+	       (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
+		((status.st_mode & S_ISGID) && status.st_gid != getgid()) ||
+		(getuid() && getxattr(path, "security.capability", NULL, 0) > 0));
+}
+
+/* What follows the program's name in the explanation. */
+static const char *why_no_trace(const char *program)
+{
+	const char *reason =
+		"has no XRay sleds, nor has anything that it loaded or ran; " LUGE_SLED_ADVICE
+		"; if it ran a program that has them, that one did not get the agent: put luge record directly before it";
+	struct luge_problem ignored;
+	struct luge_binary binary;
+
+	if (gains_privileges(program))
+		return "is setuid, setgid or has capabilities, so the loader will not preload the agent; trace a copy without them";
+	if (luge_binary_open(&binary, program, &ignored) < 0)
+		return reason;
+	if (!luge_image_segment(&binary.file.image, PT_INTERP))
+		reason =
+			"is statically linked, so nothing can be preloaded into it; link it without -static";
+	else if (binary.functions.count)
+		reason =
+			"has sleds, but the agent made no trace; see its message above, or add --log info";
+	luge_binary_close(&binary);
+	return reason;
+}
+
+static void explain_no_events(const struct luge_run_summary *summary, const char *program)
+{
+	if (!summary->traces)
+		luge_say("nothing was recorded: %s %s", program, why_no_trace(program));
+	else if (!summary->started_traces)
+		luge_say(
+			"nothing was recorded: recording was never started; run luge ctl PID start while the program runs, or call luge_start() in it");
+	else if (!summary->selected_functions && !summary->lost_events && !summary->warning)
+		luge_say(
+			"nothing was recorded: the filters left no function to trace; luge list %s shows what they select",
+			program);
+	else if (summary->warning)
+		luge_say("nothing was recorded: %s", summary->warning);
+	else
+		luge_say(
+			"nothing was recorded: no traced function was called; widen any filter, or " LUGE_SLED_ADVICE);
+}
+
+/* As a shell would take it back. */
+static char *quoted(const char *path)
+{
+	struct luge_bytes text = {.allocator = &luge_libc_allocator};
+
+	for (; *path; path++) {
+		if (strchr(" \t\"'\\$&|;<>()[]{}*?!#~`", *path))
+			luge_bytes_put(&text, "\\", 1);
+		luge_bytes_put(&text, path, 1);
+	}
+	luge_bytes_put_text(&text, "");
+	return luge_need_bytes(&text);
+}
+
+static char *traces_operand(const struct luge_outcome *outcome,
+			    const struct luge_run_summary *summary)
+{
+	char *operand;
+	char *path;
+
+	if (outcome->folder)
+		return quoted(outcome->folder);
+	if (summary->traces == 1 && summary->own_path)
+		return quoted(summary->own_path);
+	/* The deepest folder that has no specifier in it. */
+	path = luge_print("%.*s", (int)strcspn(outcome->pattern, "%"), outcome->pattern);
+	strrchr(path, '/')[1] = '\0';
+	operand = quoted(path);
+	free(path);
+	return operand;
+}
+
+/* The text is to be freed. */
+static char *describe_amount(const struct luge_run_summary *summary)
+{
+	char *processes = luge_print("%s process%s", luge_human_count(summary->processes).text,
+				     summary->processes == 1 ? "" : "es");
+	char *amount;
+
+	if (summary->sum_verb)
+		amount = luge_print("%s %s call%s of %s%s", summary->sum_verb,
+				    luge_human_count(summary->summed_calls).text,
+				    luge_plural(summary->summed_calls), processes,
+				    summary->has_earlier_runs ? ", earlier runs included" : "");
+	else
+		amount = luge_print("recorded %s%s event%s from %zu thread%s of %s",
+				    summary->overwritten_events ? "the latest " : "",
+				    luge_human_count(summary->events).text,
+				    luge_plural(summary->events), summary->threads,
+				    luge_plural(summary->threads), processes);
+	free(processes);
+	return amount;
+}
+
+/* The text is to be freed. The share lacks the pauses, which only a walk would find. */
+static char *describe_overhead(const struct luge_run_summary *summary)
+{
+	double share = luge_overhead_share(&summary->overhead);
+
+	if (summary->has_budget)
+		return luge_print("; the budget muted %s function%s",
+				  luge_human_count(summary->muted_functions).text,
+				  luge_plural(summary->muted_functions));
+	if (share < HIGH_SHARE || summary->overhead.busiest_ns < HIGH_NS)
+		return luge_copy("");
+	return luge_print("; tracing took %u%% of the run or more, which --budget 5%% would limit",
+			  10 * LUGE_MIN((unsigned)(10 * share), 9U));
+}
+
+static void say_what_was_recorded(const struct luge_outcome *outcome,
+				  const struct luge_run_summary *summary)
+{
+	bool killed = WIFSIGNALED(outcome->child.wait_status);
+	char *operand = traces_operand(outcome, summary);
+	char *amount = describe_amount(summary);
+	char *overhead = describe_overhead(summary);
+	char *lost = summary->lost_events ? luge_print(", and lost %s",
+						       luge_human_count(summary->lost_events).text)
+					  : luge_copy("");
+	char *snapshots = summary->snapshots
+				  ? luge_print(", and %zu snapshot%s", summary->snapshots,
+					       luge_plural(summary->snapshots))
+				  : luge_copy("");
+	char *death = killed ? luge_print("; the program died of signal %d (%s)",
+					  WTERMSIG(outcome->child.wait_status),
+					  strsignal(WTERMSIG(outcome->child.wait_status)))
+			     : luge_copy("");
+
+	luge_say("%s (%s)%s%s%s%s; next: luge %s %s", amount, luge_human_size(summary->bytes).text,
+		 snapshots, lost, overhead, death,
+		 killed && !summary->sum_verb ? "replay --last 20" : "report", operand);
+	free(amount);
+	free(overhead);
+	free(death);
+	free(snapshots);
+	free(lost);
+	free(operand);
+}
+
+void luge_outcome_report(struct luge_outcome *outcome)
+{
+	struct luge_run_summary summary = luge_run_summarise(outcome);
+
+	/* A signal can still strike after the exit handlers. */
+	if (summary.own_path && !summary.own_is_summed &&
+	    (!summary.own_has_ending || WIFSIGNALED(outcome->child.wait_status)))
+		note_ending(summary.own_path, outcome->child.wait_status);
+	if (summary.events)
+		say_what_was_recorded(outcome, &summary);
+	else
+		explain_no_events(&summary, outcome->program);
+	luge_map_release(&outcome->summed_files);
+	free(summary.warning);
+	free(summary.own_path);
+}

@@ -1,0 +1,32 @@
+/* Finds the traces that a run of `luge record` made, and adds them up. */
+#pragma once
+
+#include "command/record/outcome.h"
+#include "lib/analysis/overhead.h"
+
+struct luge_run_summary {
+	size_t traces;
+	uint64_t processes;
+	const char *sum_verb; /* NULL unless the traces are counts or profiles */
+	uint64_t summed_calls;
+	bool has_earlier_runs;
+	size_t snapshots;
+	size_t started_traces; /* whose recording was on at some time */
+	size_t threads;
+	uint64_t events;
+	uint64_t overwritten_events;
+	uint64_t lost_events;
+	uint64_t bytes;
+	uint64_t selected_functions;
+	struct luge_overhead overhead;
+	bool has_budget;
+	size_t muted_functions; /* the most that one process has */
+	char *warning;          /* the first */
+	char *own_path;         /* of the child's latest image */
+	uint64_t own_start_unix_ns;
+	bool own_has_ending;
+	bool own_is_summed; /* and so has no one ending */
+};
+
+/* Its texts are to be freed. */
+struct luge_run_summary luge_run_summarise(const struct luge_outcome *outcome);

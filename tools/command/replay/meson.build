@@ -1,0 +1,1 @@
+tool_sources += files('outline.c', 'replay.c', 'spool.c')

@@ -1,0 +1,377 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "command/reading.h"
+#include "command/replay/outline.h"
+#include "command/replay/spool.h"
+#include "lib/render/terminal.h"
+#include "lib/util/escape.h"
+#include "lib/util/human.h"
+
+enum {
+	HELD_NOTES_MAX = 16384
+};
+
+struct held_note {
+	uint64_t at_ns;
+	uint32_t stack;
+	enum luge_stack_kind stack_kind;
+	char *text;
+};
+
+/* What is printed of one thread. */
+struct listing {
+	struct luge_outline outline;
+	struct luge_spooled_text text; /* unless it goes straight to standard output */
+	const struct luge_trace_thread *thread;
+	bool has_heading;
+	bool follows_another; /* on the same stream */
+	uint64_t calls_to_skip;
+	bool showing;
+	LUGE_ARRAY(struct luge_call) open_calls;
+	LUGE_ARRAY(struct held_note) notes; /* a ring, once it is full */
+	size_t notes_held, notes_printed;
+};
+
+struct replay {
+	struct luge_visitor visitor;
+	struct luge_reading *reading;
+	bool folds;
+	uint64_t last;                    /* 0 for all */
+	LUGE_ARRAY(uint64_t) call_counts; /* of each thread, from a first walk */
+	struct luge_map thread_numbers;   /* by address: an index there */
+	uint64_t *call_count;             /* the one that is being added to */
+
+	/* Threads that take turns are printed in order, once all of them have ended. */
+	const struct luge_trace *trace;
+	LUGE_ARRAY(struct listing *) listings; /* as the trace has its threads; NULL if done */
+	struct listing *listing;
+	size_t unfinished_count;
+	struct luge_spool spool;
+	bool has_waiting;
+	bool has_printed;
+};
+
+static struct replay *replay_of(struct luge_visitor *visitor)
+{
+	return LUGE_CONTAINER_OF(visitor, struct replay, visitor);
+}
+
+static struct listing *listing_of(struct luge_visitor *visitor)
+{
+	return replay_of(visitor)->listing;
+}
+
+static void resume_count(struct luge_visitor *visitor, const struct luge_trace_thread *thread)
+{
+	struct replay *replay = replay_of(visitor);
+
+	replay->call_count =
+		&replay->call_counts
+			 .items[*luge_map_find(&replay->thread_numbers, (uintptr_t)thread)];
+}
+
+static void count_thread(struct luge_visitor *visitor, const struct luge_trace *trace,
+			 const struct luge_trace_thread *thread)
+{
+	struct replay *replay = replay_of(visitor);
+	uint32_t *number = luge_need(luge_map_insert(&replay->thread_numbers, (uintptr_t)thread));
+
+	(void)trace;
+	*number = (uint32_t)replay->call_counts.count;
+	*LUGE_PUSH(&replay->call_counts) = 0;
+	resume_count(visitor, thread);
+}
+
+static void count_call(struct luge_visitor *visitor, struct luge_call *call,
+		       struct luge_call *parent)
+{
+	(void)call;
+	(void)parent;
+	++*replay_of(visitor)->call_count;
+}
+
+static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *trace,
+			 const struct luge_trace_thread *thread)
+{
+	struct replay *replay = replay_of(visitor);
+	const uint32_t *number = luge_map_find(&replay->thread_numbers, (uintptr_t)thread);
+	uint64_t calls = number ? replay->call_counts.items[*number] : 0;
+	struct listing *listing = luge_new(1, sizeof(*listing));
+	bool must_wait = replay->unfinished_count++;
+
+	listing->outline = (struct luge_outline){
+		.recording = &replay->reading->recording,
+		.trace = trace,
+		.out = must_wait ? luge_spool_open(&replay->spool, &listing->text) : stdout,
+		.folds = replay->folds};
+	listing->thread = thread;
+	listing->follows_another = !must_wait && replay->has_printed;
+	listing->calls_to_skip = calls - LUGE_MIN(calls, replay->last);
+	replay->trace = trace;
+	LUGE_RESERVE(&replay->listings, trace->threads.count);
+	replay->listing = replay->listings.items[thread - trace->threads.items] = listing;
+}
+
+static void resume_thread(struct luge_visitor *visitor, const struct luge_trace_thread *thread)
+{
+	struct replay *replay = replay_of(visitor);
+
+	replay->listing = replay->listings.items[thread - replay->trace->threads.items];
+}
+
+static void print_heading(struct listing *listing)
+{
+	if (listing->has_heading)
+		return;
+	listing->has_heading = true;
+	fprintf(listing->outline.out, "%s%sThread %u \"", listing->follows_another ? "\n" : "",
+		luge_style(LUGE_STYLE_BOLD), listing->thread->tid);
+	luge_put_visible(listing->outline.out, listing->thread->name);
+	fprintf(listing->outline.out, "\" of process %u (", listing->outline.trace->process.pid);
+	luge_put_visible(listing->outline.out, luge_base_name(listing->outline.trace->executable));
+	fprintf(listing->outline.out, ")\n%12s %9s  Call%s\n", "Start", "Duration",
+		luge_style(LUGE_STYLE_PLAIN));
+}
+
+/* A line between the calls. `text` is untrusted. */
+static void print_remark(struct listing *listing, uint64_t at_ns, enum luge_style style,
+			 const char *remark, const char *text)
+{
+	if (listing->calls_to_skip)
+		return;
+	print_heading(listing);
+	luge_outline_flush(&listing->outline);
+	fprintf(listing->outline.out, "%10.3fms %9s  %s-- %s", (double)at_ns / 1e6, "",
+		luge_style(style), remark);
+	luge_put_visible(listing->outline.out, text);
+	fprintf(listing->outline.out, "%s\n", luge_style(LUGE_STYLE_PLAIN));
+	listing->outline.lines_printed++;
+}
+
+static void print_first_note(struct listing *listing)
+{
+	struct held_note *note = &listing->notes.items[listing->notes_printed++ % HELD_NOTES_MAX];
+
+	if (!listing->calls_to_skip) {
+		print_heading(listing);
+		luge_outline_move(&listing->outline, note->stack, note->stack_kind);
+	}
+	print_remark(listing, note->at_ns, LUGE_STYLE_BOLD, note->text, "");
+	free(note->text);
+}
+
+static void print_notes_before(struct listing *listing, uint64_t ns)
+{
+	while (listing->notes_printed < listing->notes_held &&
+	       listing->notes.items[listing->notes_printed % HELD_NOTES_MAX].at_ns < ns)
+		print_first_note(listing);
+}
+
+static void enter(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
+{
+	struct listing *listing = listing_of(visitor);
+
+	print_heading(listing);
+	print_notes_before(listing, call->start_ns);
+	if (listing->calls_to_skip) {
+		listing->calls_to_skip--;
+		return;
+	}
+	listing->showing = true;
+	if (parent && parent->thread != call->thread)
+		luge_outline_name_caller(&listing->outline, parent);
+	luge_outline_enter(&listing->outline, call);
+}
+
+static void leave(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
+{
+	struct listing *listing = listing_of(visitor);
+
+	(void)parent;
+	print_notes_before(listing, call->end_ns + 1);
+	if (replay_of(visitor)->last && call->open_at_end)
+		*LUGE_PUSH(&listing->open_calls) = *call;
+	/* The open stack stands for the closing lines of calls that began before the last N. */
+	if (listing->showing && (call->user || !call->open_at_end))
+		luge_outline_leave(&listing->outline, call);
+}
+
+static void interrupt(struct listing *listing, uint64_t at_ns, enum luge_style style,
+		      const char *remark, const char *text)
+{
+	print_notes_before(listing, UINT64_MAX);
+	print_remark(listing, at_ns, style, remark, text);
+}
+
+static void gap(struct luge_visitor *visitor, uint64_t at_ns)
+{
+	interrupt(listing_of(visitor), at_ns, LUGE_STYLE_RED, "events are missing here", "");
+}
+
+static void overwritten(struct luge_visitor *visitor, uint64_t at_ns)
+{
+	interrupt(listing_of(visitor), at_ns, LUGE_STYLE_YELLOW,
+		  "the ring overwrote the calls from here to the next file", "");
+}
+
+static void switched_off(struct luge_visitor *visitor, uint64_t start_ns, uint64_t end_ns)
+{
+	interrupt(listing_of(visitor), start_ns, LUGE_STYLE_YELLOW, "recording was off for ",
+		  luge_human_duration(end_ns - start_ns).text);
+}
+
+/* Visible text, to free. */
+static char *describe_note(const struct luge_note *note)
+{
+	const char *quote = note->kind == LUGE_NOTE_MARK ? "" : "\"";
+	const char *flaw = luge_note_flaw(note);
+	char *payload = luge_note_text(note);
+	char type[24] = "", size[64] = "";
+	char *text;
+
+	if (note->kind == LUGE_NOTE_TYPED_EVENT)
+		snprintf(type, sizeof(type), " %llu", (unsigned long long)note->type);
+	if (flaw)
+		snprintf(size, sizeof(size), " (%s: %u of %u bytes)", flaw, note->bytes,
+			 note->given_bytes);
+	text = luge_print("%s%s%s: %s%s%s", luge_note_kind_name(note->kind), type, size, quote,
+			  payload, quote);
+	free(payload);
+	return text;
+}
+
+/* With a least time, a call is announced late, and so can come after the notes inside it. */
+static void hold_note(struct luge_visitor *visitor, uint64_t at_ns, const struct luge_note *note)
+{
+	struct listing *listing = listing_of(visitor);
+
+	if (listing->notes_held - listing->notes_printed == HELD_NOTES_MAX)
+		print_first_note(listing);
+	LUGE_RESERVE(&listing->notes, listing->notes_held % HELD_NOTES_MAX + 1);
+	listing->notes.items[listing->notes_held++ % HELD_NOTES_MAX] =
+		(struct held_note){at_ns, note->stack, note->stack_kind, describe_note(note)};
+	if (!replay_of(visitor)->reading->selection.min_ns && !listing->outline.trace->sieve.min_ns)
+		print_first_note(listing);
+}
+
+static void print_open_calls(const struct listing *listing)
+{
+	size_t columns = luge_terminal_columns();
+	size_t number = 0;
+
+	if (!listing->open_calls.count)
+		fputs("No call was open at the end.\n", listing->outline.out);
+	for (size_t i = 0; i < listing->open_calls.count; i++, number++) {
+		const struct luge_call *call = &listing->open_calls.items[i];
+		char *name = luge_fit_name(
+			listing->outline.recording->functions.items[call->function].name,
+			columns - LUGE_MIN(columns, 20));
+
+		if (!i || call->stack != call[-1].stack || call->is_shared != call[-1].is_shared) {
+			fprintf(listing->outline.out, "Open %s stack, innermost first:\n",
+				luge_stack_kind_name(call->stack_kind));
+			number = 0;
+		}
+		fprintf(listing->outline.out, "  #%-4zu %9s  %s\n", number,
+			luge_human_duration(call->duration_ns).text, name);
+		free(name);
+	}
+}
+
+static void print_waiting(struct replay *replay)
+{
+	for (size_t i = 0; i < replay->trace->threads.count; i++) {
+		struct listing *listing = replay->listings.items[i];
+
+		if (!listing)
+			continue;
+		if (listing->has_heading && replay->has_printed)
+			putchar('\n');
+		replay->has_printed |= listing->has_heading;
+		luge_spool_print(&listing->text, stdout);
+		free(listing);
+		replay->listings.items[i] = NULL;
+	}
+	luge_spool_release(&replay->spool);
+	replay->has_waiting = false;
+}
+
+static void end_thread(struct luge_visitor *visitor)
+{
+	struct replay *replay = replay_of(visitor);
+	struct listing *listing = replay->listing;
+
+	print_notes_before(listing, UINT64_MAX);
+	luge_outline_flush(&listing->outline);
+	if (replay->last && listing->has_heading)
+		print_open_calls(listing);
+	luge_outline_release(&listing->outline);
+	free(listing->open_calls.items);
+	free(listing->notes.items);
+	if (listing->outline.out == stdout) {
+		replay->has_printed |= listing->has_heading;
+		replay->listings.items[listing->thread - replay->trace->threads.items] = NULL;
+		free(listing);
+	} else {
+		fclose(listing->outline.out);
+		replay->has_waiting = true;
+	}
+	if (!--replay->unfinished_count && replay->has_waiting)
+		print_waiting(replay);
+}
+
+static int run(const struct luge_command *command, int argc, char **argv)
+{
+	struct replay replay = {.thread_numbers.allocator = &luge_libc_allocator};
+	bool unfolded = false;
+	const struct luge_flag flags[] = {
+		{"last", 0, "N", "show each thread's last N calls, and its open stack",
+		 luge_flag_count, &replay.last},
+		{"no-fold", 0, NULL, "print every one of a run of like calls", luge_flag_switch,
+		 &unfolded},
+		{0},
+	};
+	struct luge_reading reading;
+
+	luge_reading_load(&reading, luge_reading_parse(&reading, command, argc, argv, flags));
+	luge_reading_require(&reading, LUGE_DETAIL_CALLS, "luge replay");
+	replay.reading = &reading;
+	replay.folds = !unfolded;
+	reading.prints_text = true;
+	if (replay.last) {
+		replay.visitor = (struct luge_visitor){.thread_begin = count_thread,
+						       .thread_resume = resume_count,
+						       .enter = count_call};
+		luge_reading_walk(&reading, &replay.visitor);
+	}
+	replay.visitor = (struct luge_visitor){.thread_begin = begin_thread,
+					       .thread_resume = resume_thread,
+					       .enter = enter,
+					       .leave = leave,
+					       .gap = gap,
+					       .overwritten = overwritten,
+					       .switched_off = switched_off,
+					       .note = hold_note,
+					       .thread_end = end_thread};
+	luge_reading_walk(&reading, &replay.visitor);
+	printf("\nDurations leave out %s that the agent paused threads for.\n",
+	       luge_human_duration(reading.totals.paused_ns).text);
+	luge_map_release(&replay.thread_numbers);
+	free(replay.call_counts.items);
+	free((void *)replay.listings.items);
+	luge_reading_finish(&reading);
+	return 0;
+}
+
+const struct luge_command luge_replay_command = {
+	.name = "replay",
+	.summary = "show the calls in order, indented",
+	.operands = "[TRACE...]",
+	.description =
+		"Prints each thread's calls in order. Marks, events, and any recorded arguments, results\n"
+		"and callers are shown with them. A run of like calls is printed once, as \"NAME xN\", with\n"
+		"their durations summed. A call that did not simply return is marked tail, unwound, open\n"
+		"or cut.\n" LUGE_TRACE_HELP,
+	.run = run,
+};

@@ -1,0 +1,97 @@
+#include "command/replay_hint.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/util/composer.h"
+#include "lib/util/escape.h"
+
+#define PLAIN_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+,-./:@_"
+
+enum {
+	NS_PER_MS = 1000000
+};
+
+char *luge_exact_time(uint64_t ns)
+{
+	return luge_print("%" PRIu64 ".%06" PRIu64 "ms", ns / NS_PER_MS, ns % NS_PER_MS);
+}
+
+/* Only $'...' can spell a control character without sending it to the terminal. */
+static void put_word(FILE *out, const char *word)
+{
+	char *visible = luge_visible(word);
+
+	if (!word[strspn(word, PLAIN_CHARACTERS)]) {
+		fprintf(out, " %s", word);
+	} else if (!strcmp(visible, word) && !strchr(word, '\'')) {
+		fprintf(out, " '%s'", word);
+	} else {
+		fputs(" $'", out);
+		for (; *word; word++) {
+			if (strchr(PLAIN_CHARACTERS " ", *word))
+				fputc(*word, out);
+			else
+				fprintf(out, "\\x%02x", (unsigned char)*word);
+		}
+		fputc('\'', out);
+	}
+	free(visible);
+}
+
+static void put_time(FILE *out, const char *flag, uint64_t ns)
+{
+	char *time = luge_exact_time(ns);
+
+	fprintf(out, " %s %s", flag, time);
+	free(time);
+}
+
+/* The flags that decide which calls there are, and what they are called. */
+static void put_inherited_flags(FILE *out, const struct luge_reading *reading)
+{
+	const struct luge_selection *selection = &reading->selection;
+
+	for (size_t i = 0; i < selection->functions.count; i++) {
+		const struct luge_pattern *pattern = &selection->functions.patterns[i];
+
+		put_word(out, pattern->verdict == LUGE_FILTER_ONLY ? "--only" : "--skip");
+		put_word(out, pattern->text);
+	}
+	if (selection->min_ns)
+		put_time(out, "--min-time", selection->min_ns);
+	if (selection->max_depth != UINT64_MAX)
+		fprintf(out, " --max-depth %" PRIu64, selection->max_depth);
+	for (size_t i = 0; i < reading->xray_maps.choices.count; i++) {
+		put_word(out, "--instr-map");
+		put_word(out, reading->xray_maps.choices.items[i].text);
+	}
+	for (size_t i = 0; i < reading->symbol_files.files.count; i++) {
+		if (reading->symbol_files.files.items[i].matched) {
+			put_word(out, "--symbols");
+			put_word(out, reading->symbol_files.files.items[i].path);
+		}
+	}
+}
+
+char *luge_replay_hint(const struct luge_reading *reading, struct luge_operands traces,
+		       uint32_t pid, uint32_t tid, const struct luge_call *call)
+{
+	bool has_dash = false;
+	struct luge_composer composer;
+	FILE *out = luge_composer_open(&composer);
+
+	fprintf(out, "luge replay --pid %u --thread %u", pid, tid);
+	put_time(out, "--from", call->start_ns);
+	put_time(out, "--to", LUGE_MAX(call->end_ns, call->start_ns + 1));
+	put_inherited_flags(out, reading);
+	for (size_t i = 0; i < traces.count; i++)
+		has_dash |= traces.items[i][0] == '-';
+	if (has_dash)
+		put_word(out, "--");
+	/* All of them, since times count from the start of the earliest. */
+	for (size_t i = 0; i < traces.count; i++)
+		put_word(out, traces.items[i]);
+	return luge_composer_close(&composer);
+}

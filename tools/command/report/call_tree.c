@@ -1,0 +1,102 @@
+/* One row for each distinct path of calls, below that of its caller. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "command/report/view.h"
+#include "lib/analysis/tree.h"
+#include "lib/render/terminal.h"
+
+enum {
+	INDENT_COLUMNS = 2,
+	MAX_INDENT_LEVELS = 32,
+	/* A terminal gives at most this part of its width to the indent. */
+	INDENT_PERCENT = 25,
+};
+
+static const struct luge_table_column columns[] = {
+	{"id", NULL, LUGE_CELL_NUMBER},      {"parent", NULL, LUGE_CELL_NUMBER},
+	{"depth", NULL, LUGE_CELL_NUMBER},   LUGE_NAME_COLUMNS,
+	{"calls", "Calls", LUGE_CELL_COUNT}, {"total_ns", "Total", LUGE_CELL_DURATION},
+	{NULL, "Total%", LUGE_CELL_PERCENT}, {"self_ns", "Self", LUGE_CELL_DURATION},
+	LUGE_ORIGIN_COLUMNS("Function"),     LUGE_TRACER_COLUMNS,
+	{"muted", NULL, LUGE_CELL_FLAG},
+};
+
+struct view {
+	struct luge_report *report;
+	struct luge_tree tree;
+	struct luge_table table;
+	size_t indent_levels; /* a deeper row gives its depth as a number */
+};
+
+static uint64_t figure_of(const struct luge_tree_node *node, enum luge_sort_key key)
+{
+	switch (key) {
+	case LUGE_SORT_CALLS:
+		return node->calls;
+	case LUGE_SORT_TOTAL:
+		return node->total_ns;
+	case LUGE_SORT_SELF:
+		return node->self_ns;
+	default:
+		return 0;
+	}
+}
+
+static int by_sort_key(const void *left, const void *right, void *context)
+{
+	const struct view *view = context;
+	const struct luge_report *report = view->report;
+	const struct luge_tree_node *a = &view->tree.nodes.items[*(const uint32_t *)left];
+	const struct luge_tree_node *b = &view->tree.nodes.items[*(const uint32_t *)right];
+
+	if (figure_of(a, report->sort) != figure_of(b, report->sort))
+		return figure_of(a, report->sort) > figure_of(b, report->sort) ? -1 : 1;
+	return strcmp(report->labels[a->function], report->labels[b->function]);
+}
+
+static void add_row(struct view *view, uint32_t id)
+{
+	const struct luge_tree_node *nodes = view->tree.nodes.items;
+	const struct luge_tree_node *node = &nodes[id];
+	const char *label = view->report->labels[node->function];
+	char *with_depth = node->depth > view->indent_levels
+				   ? luge_print("[depth %u] %s", node->depth, label)
+				   : NULL;
+	struct luge_table *table = &view->table;
+
+	luge_table_number(table, id);
+	luge_table_number_if(table, node->parent, node->parent);
+	luge_table_number(table, node->depth);
+	luge_report_name_cells(view->report, table, node->function);
+	luge_table_number(table, node->calls);
+	luge_table_number(table, node->total_ns);
+	luge_report_share_cell(table, node->total_ns, nodes[LUGE_TREE_ROOT].total_ns);
+	luge_table_number(table, node->self_ns);
+	luge_report_timed_origin_cells(view->report, table, node->function,
+				       with_depth ? with_depth : label,
+				       INDENT_COLUMNS * LUGE_MIN(node->depth, view->indent_levels),
+				       (struct luge_total){node->total_ns, node->tracer_ps});
+	luge_table_number(table, luge_report_is_partial(view->report, node->function));
+	free(with_depth);
+}
+
+void luge_report_tree(struct luge_report *report)
+{
+	size_t room = luge_terminal_columns() / INDENT_COLUMNS / (100 / INDENT_PERCENT);
+	struct view view = {.report = report,
+			    .table = LUGE_TABLE_OF(columns),
+			    .indent_levels = LUGE_MIN(room, MAX_INDENT_LEVELS)};
+	size_t left_out;
+
+	luge_tree_init(&view.tree);
+	luge_report_walk(report, &view.tree.visitor);
+	left_out = view.tree.nodes.count - 1;
+	luge_tree_keep_heaviest(&view.tree, report->limit);
+	luge_tree_sort(&view.tree, by_sort_key, &view);
+	for (uint32_t id = LUGE_TREE_ROOT; (id = luge_tree_next(&view.tree, id)); left_out--)
+		add_row(&view, id);
+	luge_report_print(report, &view.table, "nodes", left_out);
+	luge_table_release(&view.table);
+	luge_tree_release(&view.tree);
+}

@@ -1,0 +1,184 @@
+/* Function coverage: the functions that were patched, and never called. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "command/caveats.h"
+#include "command/report/view.h"
+#include "lib/analysis/labels.h"
+#include "lib/analysis/profile.h"
+#include "lib/util/human.h"
+#include "lib/walk/meanings.h"
+
+static const struct luge_table_column columns[] = {LUGE_NAME_COLUMNS,
+						   LUGE_ORIGIN_COLUMNS("Never called")};
+
+struct coverage {
+	struct luge_flat_profile profile;
+	LUGE_ARRAY(bool) is_listed;    /* by the recording's index */
+	LUGE_ARRAY(uint32_t) uncalled; /* indexes */
+	uint64_t called_count;
+	uint64_t unknown_count;
+};
+
+static bool was_called(const struct coverage *coverage, uint32_t function)
+{
+	return function < coverage->profile.functions.count &&
+	       coverage->profile.functions.items[function].seen;
+}
+
+static void add_names(struct coverage *coverage, struct luge_meanings *meanings,
+		      const struct luge_trace_names *names)
+{
+	for (uint32_t n = 0; n < names->record.function_count; n++) {
+		uint32_t flags = names->functions[n].flags;
+		const struct luge_meaning *meaning;
+
+		if (!(flags & LUGE_FUNCTION_SELECTED) || (flags & LUGE_FUNCTION_NO_ENTRY))
+			continue;
+		meaning = luge_meaning_of(meanings, names->record.first_function + n);
+		LUGE_RESERVE(&coverage->is_listed, (size_t)meaning->function + 1);
+		if (!meaning->selected || was_called(coverage, meaning->function) ||
+		    coverage->is_listed.items[meaning->function])
+			continue;
+		coverage->is_listed.items[meaning->function] = true;
+		*LUGE_PUSH(&coverage->uncalled) = meaning->function;
+	}
+}
+
+static void add_trace(struct coverage *coverage, struct luge_reading *reading,
+		      struct luge_trace *trace)
+{
+	struct luge_meanings meanings = {.recording = &reading->recording,
+					 .trace = trace,
+					 .filter = &reading->selection.functions};
+
+	if (trace->overwritten_events)
+		luge_fail(
+			LUGE_EXIT_FAILURE,
+			"--never-called needs the whole run, and the ring of %s has overwritten a part; record with LUGE_MODE=count, profile or trace",
+			trace->path);
+	if (trace->is_sieved)
+		luge_fail(
+			LUGE_EXIT_FAILURE,
+			"--never-called needs every call, and %s is filtered by %s; record without that, or with LUGE_MODE=count",
+			trace->path, luge_call_filter_text(trace));
+	if (luge_trace_may_lack_calls(trace))
+		luge_trace_warn(trace,
+				"it lacks a part of the run, in which more may have been called");
+	for (size_t i = 0; i < trace->names.count; i++)
+		add_names(coverage, &meanings, &trace->names.items[i]);
+	luge_meanings_release(&meanings);
+}
+
+/* A function can have been called while it was unpatched, so nothing is claimed of it. */
+static void drop_partial(struct coverage *coverage, struct luge_reading *reading)
+{
+	struct luge_recording *recording = &reading->recording;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < coverage->uncalled.count; i++) {
+		if (!recording->functions.items[coverage->uncalled.items[i]].is_partial)
+			coverage->uncalled.items[kept++] = coverage->uncalled.items[i];
+	}
+	coverage->unknown_count = coverage->uncalled.count - kept;
+	coverage->uncalled.count = kept;
+}
+
+static int by_module_and_label(const void *left, const void *right, void *context)
+{
+	const struct luge_report *report = context;
+	const struct luge_named_function *functions = report->reading.recording.functions.items;
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	int order = strcmp(functions[a].module, functions[b].module);
+
+	return order ? order : strcmp(report->labels[a], report->labels[b]);
+}
+
+static struct luge_table tabulate(struct luge_report *report, const struct coverage *coverage)
+{
+	struct luge_table table = LUGE_TABLE_OF(columns);
+	uint32_t *functions = coverage->uncalled.items;
+
+	if (functions)
+		qsort_r(functions, coverage->uncalled.count, sizeof(*functions),
+			by_module_and_label, report);
+	for (size_t i = 0; functions && i < LUGE_MIN(coverage->uncalled.count, report->limit);
+	     i++) {
+		luge_report_name_cells(report, &table, functions[i]);
+		luge_report_origin_cells(report, &table, functions[i], report->labels[functions[i]],
+					 0);
+	}
+	return table;
+}
+
+static uint64_t count_selected(const struct coverage *coverage)
+{
+	return coverage->called_count + coverage->uncalled.count + coverage->unknown_count;
+}
+
+/* Rounded down, so that only all of them is 100%. The text is to be freed. */
+static char *describe(const struct coverage *coverage)
+{
+	uint64_t total = count_selected(coverage);
+	char unknown[64] = "";
+	unsigned permille = total ? (unsigned)(coverage->called_count * 1000 / total) : 0;
+
+	if (coverage->unknown_count)
+		snprintf(unknown, sizeof(unknown), ", and %s more may have been",
+			 luge_human_count(coverage->unknown_count).text);
+	return luge_print("%s of %s function%s called (%u.%u%%)%s",
+			  luge_human_count(coverage->called_count).text,
+			  luge_human_count(total).text, luge_plural(total), permille / 10,
+			  permille % 10, unknown);
+}
+
+static void print(struct luge_report *report, const struct coverage *coverage)
+{
+	struct luge_table table = tabulate(report, coverage);
+	char *summary = describe(coverage);
+	struct luge_json json;
+
+	if (report->format == LUGE_FORMAT_JSON) {
+		luge_reading_open_json(&report->reading, &json);
+		luge_json_number(&json, "functions_selected", count_selected(coverage));
+		luge_json_number(&json, "functions_called", coverage->called_count);
+		luge_json_number(&json, "functions_unknown", coverage->unknown_count);
+		luge_table_print_json(&table, &json, "never_called");
+		luge_json_close(&json, '}');
+	} else if (report->format == LUGE_FORMAT_CSV) {
+		luge_table_print_csv(&table);
+		luge_say("coverage: %s", summary);
+	} else {
+		if (coverage->uncalled.count) {
+			luge_report_print_text(report, &table);
+			putchar('\n');
+		}
+		printf("Coverage: %s.\n", summary);
+	}
+	free(summary);
+	luge_table_release(&table);
+}
+
+void luge_report_never_called(struct luge_report *report)
+{
+	struct luge_reading *reading = &report->reading;
+	struct coverage coverage = {0};
+
+	luge_flat_profile_init(&coverage.profile);
+	luge_reading_walk(reading, &coverage.profile.visitor);
+	for (uint32_t i = 0; i < coverage.profile.functions.count; i++)
+		coverage.called_count += was_called(&coverage, i);
+	for (size_t i = 0; i < reading->recording.traces.count; i++) {
+		struct luge_trace *trace = &reading->recording.traces.items[i];
+
+		if (luge_selection_has_process(&reading->selection, trace))
+			add_trace(&coverage, reading, trace);
+	}
+	drop_partial(&coverage, reading);
+	report->labels = luge_labels_make(&reading->recording);
+	print(report, &coverage);
+	luge_flat_profile_release(&coverage.profile);
+	free(coverage.is_listed.items);
+	free(coverage.uncalled.items);
+}

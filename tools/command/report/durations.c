@@ -1,0 +1,170 @@
+/* How long one function's calls took, as a histogram. */
+#include <stdio.h>
+#include <string.h>
+
+#include "command/report/view.h"
+#include "lib/analysis/histogram.h"
+#include "lib/util/human.h"
+
+enum {
+	DEFAULT_MAX_BINS = 24,
+	BAR_COLUMNS = 30,
+};
+
+static const struct luge_table_column columns[] = {
+	{"from_ns", "From", LUGE_CELL_DURATION}, {"below_ns", "Below", LUGE_CELL_DURATION},
+	{"calls", "Calls", LUGE_CELL_COUNT},     {NULL, "Share", LUGE_CELL_PERCENT},
+	{NULL, "So far", LUGE_CELL_PERCENT},     {NULL, "Distribution", LUGE_CELL_NAME},
+};
+
+struct durations {
+	struct luge_visitor visitor;
+	struct luge_target target;
+	struct luge_histogram histogram;
+	bool is_partial; /* a profile's durations include calls that the selection leaves out */
+};
+
+static struct durations *durations_of(struct luge_visitor *visitor)
+{
+	return LUGE_CONTAINER_OF(visitor, struct durations, visitor);
+}
+
+static void leave(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
+{
+	struct durations *durations = durations_of(visitor);
+
+	(void)parent;
+	if (luge_target_matches(&durations->target, call->function) && luge_call_is_whole(call))
+		luge_histogram_add(&durations->histogram, call->duration_ns);
+}
+
+static void add_sum(struct luge_visitor *visitor, struct luge_call_sum *sum,
+		    const struct luge_call_sum *parent)
+{
+	struct durations *durations = durations_of(visitor);
+
+	(void)parent;
+	if (luge_target_matches(&durations->target, sum->function) && sum->has_extremes) {
+		luge_histogram_widen(&durations->histogram, sum->min_ns, sum->max_ns);
+		durations->is_partial |= !sum->has_durations;
+	}
+}
+
+static void add_estimates(struct luge_visitor *visitor, uint32_t function, uint64_t ns,
+			  uint64_t count)
+{
+	struct durations *durations = durations_of(visitor);
+
+	if (luge_target_matches(&durations->target, function))
+		luge_histogram_add_estimates(&durations->histogram, ns, count);
+}
+
+/*
+ * Bins split each power of two into 2^bits equal parts. Their ends are thus ends of the histogram's
+ * buckets too, and their counts are exact.
+ */
+struct bin {
+	uint64_t first;
+	uint64_t last;
+};
+
+static struct bin bin_of(uint64_t value, unsigned bits)
+{
+	uint64_t power = UINT64_C(1) << (63 - __builtin_clzll(value | 1));
+	uint64_t width = LUGE_MAX(power >> bits, 1);
+	uint64_t first = luge_align_down(value, width);
+
+	return (struct bin){first, first + width - 1};
+}
+
+static uint64_t count_bins(const struct luge_histogram *histogram, unsigned bits)
+{
+	uint64_t count = 1;
+
+	for (struct bin bin = bin_of(histogram->min, bits); bin.last < histogram->max; count++)
+		bin = bin_of(bin.last + 1, bits);
+	return count;
+}
+
+static uint64_t calls_in(const struct luge_histogram *histogram, struct bin bin)
+{
+	return luge_histogram_count_up_to(histogram, bin.last) -
+	       (bin.first ? luge_histogram_count_up_to(histogram, bin.first - 1) : 0);
+}
+
+static void add_row(struct luge_table *table, const struct luge_histogram *histogram,
+		    struct bin bin, uint64_t tallest)
+{
+	uint64_t calls = calls_in(histogram, bin);
+	char bar[BAR_COLUMNS + 1] = "";
+
+	/* Rounded up, since the one slow call is what people look for. */
+	if (calls)
+		memset(bar, '#',
+		       BAR_COLUMNS - (size_t)luge_scale(tallest - calls, BAR_COLUMNS, tallest));
+	luge_table_number(table, bin.first);
+	luge_table_number(table, bin.last + 1);
+	luge_table_number(table, calls);
+	luge_report_share_cell(table, calls, histogram->count);
+	luge_report_share_cell(table, luge_histogram_count_up_to(histogram, bin.last),
+			       histogram->count);
+	luge_table_text(table, bar);
+}
+
+/* Uses the finest bins of which there are no more than `max_bins`, or else powers of two. */
+static void add_rows(struct luge_table *table, const struct luge_histogram *histogram,
+		     uint64_t max_bins)
+{
+	unsigned bits = LUGE_HISTOGRAM_ROW_BITS;
+	uint64_t tallest = 1;
+	uint64_t count;
+	struct bin bin;
+
+	while ((count = count_bins(histogram, bits)) > max_bins && bits)
+		bits--;
+	bin = bin_of(histogram->min, bits);
+	for (uint64_t i = 0; i < count; i++, bin = bin_of(bin.last + 1, bits))
+		tallest = LUGE_MAX(tallest, calls_in(histogram, bin));
+	bin = bin_of(histogram->min, bits);
+	for (uint64_t i = 0; i < count; i++, bin = bin_of(bin.last + 1, bits))
+		add_row(table, histogram, bin, tallest);
+}
+
+static void print_summary(const struct luge_histogram *histogram)
+{
+	if (!histogram->count) {
+		puts("No call was recorded from start to end, so none has a duration.\n");
+		return;
+	}
+	printf("Min %s, p50 %s, p90 %s, p99 %s, max %s\n\n",
+	       luge_human_duration(histogram->min).text,
+	       luge_human_duration(luge_histogram_percentile(histogram, 50)).text,
+	       luge_human_duration(luge_histogram_percentile(histogram, 90)).text,
+	       luge_human_duration(luge_histogram_percentile(histogram, 99)).text,
+	       luge_human_duration(histogram->max).text);
+}
+
+void luge_report_histogram(struct luge_report *report)
+{
+	struct luge_table table = LUGE_TABLE_OF(columns);
+	struct durations durations = {
+		.visitor = {.leave = leave, .sum = add_sum, .durations = add_estimates}};
+
+	luge_target_init(&durations.target, &report->reading.recording, report->function);
+	luge_report_walk(report, &durations.visitor);
+	luge_target_require(&durations.target);
+	if (durations.is_partial)
+		luge_reading_require(&report->reading, LUGE_DETAIL_CALLS,
+				     "a histogram of the calls above --max-depth");
+	if (durations.histogram.count)
+		add_rows(&table, &durations.histogram,
+			 report->limit == UINT64_MAX ? DEFAULT_MAX_BINS : report->limit);
+
+	luge_report_print_subject(report, &durations.target, "Durations");
+	if (report->format == LUGE_FORMAT_TEXT)
+		print_summary(&durations.histogram);
+	luge_report_print(report, &table, "bins", 0);
+	luge_table_release(&table);
+	luge_histogram_release(&durations.histogram);
+	luge_target_release(&durations.target);
+}

@@ -1,0 +1,14 @@
+tool_sources += files(
+  'call_tree.c',
+  'callers.c',
+  'coverage.c',
+  'durations.c',
+  'functions.c',
+  'hottest.c',
+  'muted.c',
+  'native_stacks.c',
+  'report.c',
+  'rows.c',
+  'skip_list.c',
+  'view.c',
+)

@@ -1,0 +1,1 @@
+tool_sources += files('inquiry.c', 'slowest.c', 'tables.c', 'text.c')

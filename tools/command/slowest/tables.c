@@ -1,0 +1,223 @@
+/* The slowest calls and their causes as rows, and so as JSON and CSV. */
+#include <stdlib.h>
+
+#include "command/caveats.h"
+#include "command/slowest/inquiry.h"
+#include "command/trigger.h"
+#include "lib/symbols/sources.h"
+
+enum {
+	INDENT_MAX_DEPTH = 16
+};
+
+static const struct luge_table_column call_columns[] = {
+	{"rank", NULL, LUGE_CELL_NUMBER},          {"name", NULL, LUGE_CELL_TEXT},
+	{"module", NULL, LUGE_CELL_TEXT},          {"host", NULL, LUGE_CELL_TEXT},
+	{"pid", NULL, LUGE_CELL_NUMBER},           {"tid", NULL, LUGE_CELL_NUMBER},
+	{"thread", NULL, LUGE_CELL_TEXT},          {"start_ns", NULL, LUGE_CELL_NUMBER},
+	{"start_unix_ns", NULL, LUGE_CELL_NUMBER}, {"end", NULL, LUGE_CELL_TEXT},
+	{"duration_ns", NULL, LUGE_CELL_NUMBER},   {"typical_ns", NULL, LUGE_CELL_NUMBER},
+	{"excess_ns", NULL, LUGE_CELL_NUMBER},
+};
+
+/* The percent type is the table's only one for a fraction, so text has its own typical calls. */
+static const struct luge_table_column cause_columns[] = {
+	{"kind", NULL, LUGE_CELL_TEXT},          {"depth", NULL, LUGE_CELL_NUMBER},
+	{"cause", NULL, LUGE_CELL_TEXT},         {"cause_module", NULL, LUGE_CELL_TEXT},
+	{NULL, "Cause", LUGE_CELL_NAME},         {"excess_percent", "Of excess", LUGE_CELL_PERCENT},
+	{"time_ns", "Time", LUGE_CELL_DURATION}, {"typical_time_ns", "Typical", LUGE_CELL_DURATION},
+	{"calls", "Calls", LUGE_CELL_COUNT},     {"typical_calls", NULL, LUGE_CELL_PERCENT},
+	{NULL, "Typical", LUGE_CELL_TEXT},
+};
+
+/* A part of a call cannot be compared with the whole of a typical one. */
+static const struct luge_typical *baseline_of(const struct luge_inquiry *inquiry,
+					      const struct luge_slow_call *slow)
+{
+	static const struct luge_typical none;
+
+	return luge_slow_call_is_partly_covered(slow) ? &none : luge_inquiry_typical(inquiry, slow);
+}
+
+static luge_causes causes_of(const struct luge_inquiry *inquiry, const struct luge_slow_call *slow)
+{
+	return luge_explain_excess(&inquiry->slowest.breakdowns, slow->root,
+				   baseline_of(inquiry, slow));
+}
+
+static void add_call(struct luge_table *table, const struct luge_inquiry *inquiry,
+		     const struct luge_slow_call *slow)
+{
+	luge_table_number(table, (uint64_t)(slow - inquiry->slowest.calls.items) + 1);
+	luge_table_text(table, luge_inquiry_function(inquiry, slow->call.function)->name);
+	luge_table_text(table, luge_inquiry_function(inquiry, slow->call.function)->module);
+	luge_table_text(table, slow->trace->host);
+	luge_table_number(table, slow->trace->process.pid);
+	luge_table_number(table, slow->thread->tid);
+	luge_table_text(table, slow->thread->name);
+	luge_table_number(table, luge_slow_call_start_ns(slow));
+	luge_table_number(table,
+			  inquiry->reading.recording.start_unix_ns + luge_slow_call_start_ns(slow));
+	luge_table_text(table, luge_end_name(slow->call.end));
+	luge_table_number(table, slow->call.duration_ns);
+	luge_table_number_if(table, luge_inquiry_typical(inquiry, slow)->calls,
+			     luge_inquiry_typical(inquiry, slow)->duration_ns);
+	luge_table_number(table, luge_inquiry_excess_ns(inquiry, slow));
+}
+
+static void add_cause(struct luge_table *table, const struct luge_inquiry *inquiry,
+		      const struct luge_cause *cause, bool has_typical)
+{
+	static const struct {
+		const char *name;
+		const char *prefix;
+	} kinds[] = {
+		[LUGE_CAUSE_CALLEE] = {"callee", ""},
+		[LUGE_CAUSE_SELF] = {"self", "self time of "},
+		[LUGE_CAUSE_OTHERS] = {"others", "smaller callees of "},
+	};
+	const struct luge_named_function *function =
+		luge_inquiry_function(inquiry, cause->function);
+	char *label = luge_print("%s%s%s", kinds[cause->kind].prefix, function->name,
+				 function->is_partial ? LUGE_PARTIAL_TAG : "");
+	char *typical_calls = luge_print("%7.1f", cause->typical_calls);
+
+	luge_table_text(table, kinds[cause->kind].name);
+	luge_table_number(table, cause->depth);
+	luge_table_text(table, function->name);
+	luge_table_text(table, function->module);
+	luge_table_indented(table, label, 2 * (size_t)LUGE_MIN(cause->depth, INDENT_MAX_DEPTH));
+	luge_table_percent(table, cause->percent);
+	luge_table_number(table, cause->time_ns);
+	luge_table_number_if(table, has_typical, (uint64_t)cause->typical_ns);
+	luge_table_number(table, cause->calls);
+	if (has_typical)
+		luge_table_percent(table, cause->typical_calls);
+	else
+		luge_table_absent(table);
+	luge_table_text(table, has_typical ? typical_calls : "      -");
+	free(typical_calls);
+	free(label);
+}
+
+struct luge_table luge_inquiry_list_causes(const struct luge_inquiry *inquiry,
+					   const struct luge_slow_call *slow)
+{
+	struct luge_table table = LUGE_TABLE_OF(cause_columns);
+	luge_causes causes = causes_of(inquiry, slow);
+
+	for (size_t i = 0; i < causes.count; i++)
+		add_cause(&table, inquiry, &causes.items[i], baseline_of(inquiry, slow)->calls);
+	free(causes.items);
+	return table;
+}
+
+static void print_json_value(struct luge_json *json, const char *key,
+			     const struct luge_value *value)
+{
+	luge_json_open(json, key, '{');
+	luge_json_text(json, "name", value->name);
+	luge_json_text(json, "type", value->type);
+	luge_json_text(json, "value", value->text);
+	luge_json_close(json, '}');
+}
+
+static void print_json_values(struct luge_json *json, const struct luge_values *values)
+{
+	luge_json_open(json, "arguments", '[');
+	for (size_t i = 0; i < values->arguments.count; i++)
+		print_json_value(json, NULL, &values->arguments.items[i]);
+	luge_json_close(json, ']');
+	if (values->has_result)
+		print_json_value(json, "result", &values->result);
+	else
+		luge_json_text(json, "result", NULL);
+	luge_json_texts(json, "backtrace", (const char *const *)values->callers.items,
+			values->callers.count);
+}
+
+static void print_json_call(struct luge_inquiry *inquiry, const struct luge_slow_call *slow,
+			    struct luge_json *json)
+{
+	struct luge_source source =
+		luge_function_source(&inquiry->reading.recording, slow->call.function);
+	struct luge_table call = LUGE_TABLE_OF(call_columns);
+	struct luge_table causes = luge_inquiry_list_causes(inquiry, slow);
+
+	add_call(&call, inquiry, slow);
+	luge_json_open(json, NULL, '{');
+	luge_table_print_json_row(&call, json, 0);
+	luge_json_text(json, "file", source.file);
+	luge_json_number_if(json, "line", source.file, source.line);
+	if (slow->trigger) {
+		luge_json_open(json, "snapshot", '{');
+		luge_json_text(json, "file", slow->trigger->snapshot->path);
+		luge_trigger_print_json(slow->trigger->snapshot, luge_slow_call_covered_ns(slow),
+					json);
+		luge_json_close(json, '}');
+	} else {
+		luge_json_text(json, "snapshot", NULL);
+	}
+	luge_json_open(json, "callers", '[');
+	for (size_t i = 0; i < slow->callers.count; i++)
+		luge_json_text(json, NULL,
+			       luge_inquiry_function(inquiry, slow->callers.items[i])->name);
+	luge_json_close(json, ']');
+	luge_json_bool(json, "muted",
+		       luge_inquiry_function(inquiry, slow->call.function)->is_partial);
+	print_json_values(json, &slow->values);
+	luge_table_print_json(&causes, json, "causes");
+	luge_json_close(json, '}');
+	luge_table_release(&call);
+	luge_table_release(&causes);
+}
+
+void luge_inquiry_print_json(struct luge_inquiry *inquiry)
+{
+	const struct luge_slowest *slowest = &inquiry->slowest;
+	char *replay = luge_inquiry_replay_hint(inquiry);
+	struct luge_json json;
+
+	luge_reading_open_json(&inquiry->reading, &json);
+	luge_json_number(&json, "whole_calls", slowest->whole_calls);
+	luge_json_number(&json, "nested_calls", slowest->nested_calls);
+	luge_json_number(&json, "partial_calls", slowest->partial_calls);
+	luge_json_number(&json, "longest_partial_ns", slowest->longest_partial_ns);
+	luge_json_text(&json, "replay", replay);
+	luge_json_open(&json, "slowest", '[');
+	for (size_t i = 0; i < slowest->calls.count; i++)
+		print_json_call(inquiry, &slowest->calls.items[i], &json);
+	luge_json_close(&json, ']');
+	luge_json_close(&json, '}');
+	free(replay);
+}
+
+/* A row for each cause, after the columns of its call. A call with no cause still has a row. */
+void luge_inquiry_print_csv(const struct luge_inquiry *inquiry)
+{
+	struct luge_table_column
+		columns[LUGE_COUNT_OF(call_columns) + LUGE_COUNT_OF(cause_columns)];
+	struct luge_table table = LUGE_TABLE_OF(columns);
+
+	for (size_t c = 0; c < LUGE_COUNT_OF(call_columns); c++)
+		columns[c] = call_columns[c];
+	for (size_t c = 0; c < LUGE_COUNT_OF(cause_columns); c++)
+		columns[LUGE_COUNT_OF(call_columns) + c] = cause_columns[c];
+	for (size_t i = 0; i < inquiry->slowest.calls.count; i++) {
+		const struct luge_slow_call *slow = &inquiry->slowest.calls.items[i];
+		luge_causes causes = causes_of(inquiry, slow);
+
+		for (size_t c = 0; c < causes.count; c++) {
+			add_call(&table, inquiry, slow);
+			add_cause(&table, inquiry, &causes.items[c],
+				  baseline_of(inquiry, slow)->calls);
+		}
+		if (!causes.count)
+			add_call(&table, inquiry, slow);
+		while (table.cells.count % table.column_count)
+			luge_table_absent(&table);
+		free(causes.items);
+	}
+	luge_table_print_csv(&table);
+	luge_table_release(&table);
+}

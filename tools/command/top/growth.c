@@ -1,0 +1,62 @@
+#include "command/top/growth.h"
+
+static double per_second(const struct luge_rates *rates, uint64_t now, uint64_t before)
+{
+	return (double)(now - LUGE_MIN(now, before)) * (double)LUGE_NS_PER_SECOND /
+	       (double)LUGE_MAX(rates->window_ns, 1);
+}
+
+/* Leaves `now` with only the durations that are new. */
+static void add_row(struct luge_rates *rates, const struct luge_named_function *function,
+		    struct luge_figures *now, const struct luge_figures *before)
+{
+	struct luge_function_rates row = {
+		.function = function,
+		.figures = {[LUGE_RATE_CALLS] = per_second(rates, now->calls, before->calls),
+			    [LUGE_RATE_SELF] = per_second(rates, now->self_ns, before->self_ns),
+			    [LUGE_RATE_TOTAL] =
+				    per_second(rates, now->total_ns, before->total_ns)}};
+
+	luge_histogram_subtract(&now->durations, &before->durations);
+	luge_rates_add_row(rates, row, now);
+}
+
+static void add_rows(struct luge_rates *rates, struct luge_reading *reading,
+		     const struct luge_recording *earlier)
+{
+	static const struct luge_figures none;
+	struct luge_flat_profile profile;
+
+	luge_flat_profile_init(&profile);
+	luge_reading_walk(reading, &profile.visitor);
+	for (size_t i = 0; i < profile.functions.count; i++) {
+		const struct luge_named_function *function = &reading->recording.functions.items[i];
+		uint32_t index;
+		bool is_known = luge_recording_find(earlier, function, &index) &&
+				index < rates->baseline.functions.count;
+
+		add_row(rates, function, &profile.functions.items[i],
+			is_known ? &rates->baseline.functions.items[index] : &none);
+	}
+	luge_flat_profile_release(&profile);
+}
+
+bool luge_rates_of_growth(struct luge_rates *rates, struct luge_reading *reading,
+			  const struct luge_recording *earlier, uint64_t now_ns)
+{
+	bool has_baseline = rates->baseline_ns;
+
+	if (has_baseline) {
+		/* At a finer estimate of the clock's rate, the whole past would seem to change. */
+		reading->recording.traces.items[0].ns_per_tick =
+			earlier->traces.items[0].ns_per_tick;
+		rates->rows.count = 0;
+		rates->shortest_ns = rates->window_ns = now_ns - rates->baseline_ns;
+		add_rows(rates, reading, earlier);
+	}
+	luge_flat_profile_release(&rates->baseline);
+	luge_flat_profile_init(&rates->baseline);
+	luge_reading_walk(reading, &rates->baseline.visitor);
+	rates->baseline_ns = now_ns;
+	return has_baseline;
+}

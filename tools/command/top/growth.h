@@ -1,0 +1,11 @@
+/* Rates from a profile or from counts, which have no past: how they grew since the last reading. */
+#pragma once
+
+#include "command/top/rates.h"
+
+/*
+ * For luge_rates_measure(). The reading has just been loaded, at this CLOCK_MONOTONIC time.
+ * `earlier` is its recording of the time before. Returns false if this is the first.
+ */
+bool luge_rates_of_growth(struct luge_rates *rates, struct luge_reading *reading,
+			  const struct luge_recording *earlier, uint64_t now_ns);

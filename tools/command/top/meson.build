@@ -1,0 +1,1 @@
+tool_sources += files('growth.c', 'rates.c', 'screen.c', 'top.c')

@@ -1,0 +1,302 @@
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "command/caveats.h"
+#include "command/top/rates.h"
+#include "command/top/screen.h"
+#include "lib/process/attach.h"
+#include "lib/render/terminal.h"
+#include "lib/util/escape.h"
+#include "lib/util/files.h"
+#include "lib/util/human.h"
+#include "lib/util/now.h"
+
+/* Both in the order of enum luge_rate, and then the name. */
+#define SORT_CHOICES "calls|self|total|p50|p99|name"
+static const char sort_keys[] = "cst59n";
+
+#define MIN_INTERVAL_NS (LUGE_NS_PER_SECOND / 1000)
+#define MAX_INTERVAL_NS (LUGE_NS_PER_SECOND * 3600)
+
+enum {
+	SORT_BY_NAME = LUGE_RATE_COUNT,
+	SORT_UNSET,
+};
+
+static const struct luge_table_column columns[] = {
+	[LUGE_RATE_CALLS] = {"calls_per_second", "Calls/s", LUGE_CELL_COUNT},
+	[LUGE_RATE_SELF] = {"self_ns_per_second", "Self/s", LUGE_CELL_DURATION},
+	[LUGE_RATE_TOTAL] = {"total_ns_per_second", "Total/s", LUGE_CELL_DURATION},
+	[LUGE_RATE_P50] = {"p50_ns", "p50", LUGE_CELL_DURATION},
+	[LUGE_RATE_P99] = {"p99_ns", "p99", LUGE_CELL_DURATION},
+	[SORT_BY_NAME] = {"name", "Function", LUGE_CELL_NAME},
+	{"module", "Module", LUGE_CELL_TEXT},
+	{"muted", NULL, LUGE_CELL_FLAG},
+};
+
+struct top {
+	struct luge_reading reading;
+	struct luge_rates rates;
+	char *path;
+	uint64_t interval_ns;
+	uint64_t count; /* 0 for no end */
+	unsigned sort;
+	unsigned format;
+	bool has_times;
+
+	uint64_t refreshes;
+	uint64_t next_refresh_ns;
+};
+
+static struct luge_trace *trace_of(const struct top *top)
+{
+	return &top->reading.recording.traces.items[0];
+}
+
+static bool can_sort_by(const struct top *top, unsigned sort)
+{
+	return top->has_times || sort == LUGE_RATE_CALLS || sort == SORT_BY_NAME;
+}
+
+static void refresh(struct top *top)
+{
+	uint64_t began_ns = luge_now_ns(CLOCK_MONOTONIC);
+
+	luge_rates_measure(&top->rates, &top->reading, top->path, top->interval_ns);
+	top->next_refresh_ns = LUGE_MAX(began_ns, top->rates.baseline_ns) + top->interval_ns;
+	top->refreshes++;
+}
+
+static const char *state_of(const struct luge_trace *trace)
+{
+	size_t periods = trace->off_periods.count;
+	bool is_stopped = periods && trace->off_periods.items[periods - 1].on_ticks == LUGE_NEVER;
+
+	if (!trace->is_live)
+		return "ended";
+	return is_stopped || trace->stop_cause ? "stopped" : "recording";
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+	const struct luge_function_rates *a = left, *b = right;
+	unsigned sort = *(const unsigned *)context;
+	int order = 0;
+
+	if (sort != SORT_BY_NAME)
+		order = (a->figures[sort] < b->figures[sort]) -
+			(a->figures[sort] > b->figures[sort]);
+	order = order ? order : strcmp(a->function->name, b->function->name);
+	return order ? order : strcmp(a->function->module, b->function->module);
+}
+
+static struct luge_table table_of(struct top *top, size_t max_rows)
+{
+	static const char *const spare_titles[] = {"Module", "p50", "Total/s", "p99", NULL};
+	struct luge_function_rates *rows = top->rates.rows.items;
+	struct luge_table table = LUGE_TABLE_OF(columns);
+
+	table.spare_titles = spare_titles;
+	table.kept_title = columns[top->sort].title;
+	if (!top->has_times)
+		luge_table_hide_durations(&table);
+	if (rows)
+		qsort_r(rows, top->rates.rows.count, sizeof(*rows), compare_rows, &top->sort);
+	for (size_t i = 0; rows && i < LUGE_MIN(top->rates.rows.count, max_rows); i++) {
+		char *name;
+
+		for (size_t rate = 0; rate < LUGE_RATE_COUNT; rate++) {
+			if ((rate != LUGE_RATE_CALLS && !top->has_times) ||
+			    (rate >= LUGE_RATE_P50 && !rows[i].has_percentiles))
+				luge_table_absent(&table);
+			else
+				luge_table_number(&table,
+						  ((uint64_t)(2 * rows[i].figures[rate]) + 1) / 2);
+		}
+		name = luge_print("%s%s", rows[i].function->name,
+				  rows[i].function->is_partial && top->format == LUGE_FORMAT_TEXT
+					  ? LUGE_PARTIAL_TAG
+					  : "");
+		luge_table_text(&table, name);
+		luge_table_text(&table, rows[i].function->module);
+		luge_table_number(&table, rows[i].function->is_partial);
+		free(name);
+	}
+	return table;
+}
+
+/* Returns how many lines it took. */
+static size_t print_heading(const struct top *top)
+{
+	const struct luge_trace *trace = trace_of(top);
+	const struct luge_rates *rates = &top->rates;
+	const char *state = state_of(trace);
+
+	if (trace->is_summed)
+		fputs("All processes (", stdout);
+	else
+		printf("Process %u (", trace->process.pid);
+	luge_put_visible(stdout, luge_base_name(trace->executable));
+	printf("): %s%s%s. The last %s, by %s.\n",
+	       luge_style(strcmp(state, "recording") ? LUGE_STYLE_RED : LUGE_STYLE_GREEN), state,
+	       luge_style(LUGE_STYLE_PLAIN), luge_human_duration(rates->window_ns).text,
+	       columns[top->sort].title);
+	if (rates->short_threads)
+		printf("Rates of %zu thread%s are from as little as %s; raise LUGE_BUFFER for more.\n",
+		       rates->short_threads, luge_plural(rates->short_threads),
+		       luge_human_duration(rates->shortest_ns).text);
+	if (trace->warnings.count) {
+		fputs("Warning: ", stdout);
+		luge_put_visible(stdout, trace->warnings.items[trace->warnings.count - 1]);
+		putchar('\n');
+	}
+	return 1U + (rates->short_threads > 0) + (trace->warnings.count > 0) +
+	       luge_caveats_print(&top->reading.recording, &top->reading.selection, "the recording",
+				  false);
+}
+
+static void print_json(const struct top *top, const struct luge_table *table)
+{
+	struct luge_json json;
+
+	luge_reading_open_json(&top->reading, &json);
+	luge_json_number_if(&json, "pid", !trace_of(top)->is_summed, trace_of(top)->process.pid);
+	luge_json_text(&json, "state", state_of(trace_of(top)));
+	luge_json_number(&json, "window_ns", top->rates.window_ns);
+	luge_json_number(&json, "short_threads", top->rates.short_threads);
+	luge_json_number(&json, "shortest_ns", top->rates.shortest_ns);
+	luge_table_print_json(table, &json, "functions");
+	luge_json_close(&json, '}');
+}
+
+static void print_plainly(struct top *top)
+{
+	struct luge_table table = table_of(top, SIZE_MAX);
+
+	if (top->refreshes > 1)
+		putchar('\n');
+	if (top->format == LUGE_FORMAT_JSON) {
+		print_json(top, &table);
+	} else if (top->format == LUGE_FORMAT_CSV) {
+		luge_table_print_csv(&table);
+	} else {
+		print_heading(top);
+		luge_table_print_text(&table);
+	}
+	luge_table_release(&table);
+}
+
+static void run_plainly(struct top *top)
+{
+	for (;;) {
+		struct timespec next;
+
+		refresh(top);
+		print_plainly(top);
+		if (fflush(stdout) || top->refreshes == top->count || !trace_of(top)->is_live)
+			return;
+		next = (struct timespec){(time_t)(top->next_refresh_ns / LUGE_NS_PER_SECOND),
+					 (long)(top->next_refresh_ns % LUGE_NS_PER_SECOND)};
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &next, NULL);
+	}
+}
+
+static void draw(struct top *top)
+{
+	enum {
+		TITLE_AND_KEY_LINES = 2
+	};
+	size_t lines = luge_screen_begin_frame();
+	size_t used = print_heading(top) + TITLE_AND_KEY_LINES;
+	struct luge_table table = table_of(top, lines - LUGE_MIN(lines, used));
+
+	luge_table_print_text(&table);
+	luge_table_release(&table);
+	printf("%sq quit   Sort: c calls  %sn name%s", luge_style(LUGE_STYLE_DIM),
+	       top->has_times ? "s self  t total  5 p50  9 p99  " : "",
+	       luge_style(LUGE_STYLE_PLAIN));
+	luge_screen_end_frame();
+}
+
+/* The last table of a process that has ended stays until the user quits. */
+static void run_on_screen(struct top *top)
+{
+	for (int event = LUGE_SCREEN_TIMEOUT; event != 'q' && event != LUGE_SCREEN_GONE;) {
+		const char *sort_key = event > 0 ? strchr(sort_keys, event) : NULL;
+		bool waits_for_user;
+
+		if (event == LUGE_SCREEN_TIMEOUT) {
+			if (top->count && top->refreshes == top->count)
+				break;
+			refresh(top);
+		}
+		if (sort_key && can_sort_by(top, (unsigned)(sort_key - sort_keys)))
+			top->sort = (unsigned)(sort_key - sort_keys);
+		draw(top);
+		waits_for_user = !trace_of(top)->is_live && !top->count;
+		event = luge_screen_wait(waits_for_user ? UINT64_MAX : top->next_refresh_ns);
+	}
+	luge_screen_close();
+}
+
+static int run(const struct luge_command *command, int argc, char **argv)
+{
+	struct top top = {.interval_ns = LUGE_NS_PER_SECOND, .sort = SORT_UNSET};
+	const struct luge_flag flags[] = {
+		{"interval", 0, "TIME",
+		 "how often to refresh, and how far back to look (default: 1s)", luge_flag_duration,
+		 &top.interval_ns},
+		{"count", 0, "N", "quit after N tables", luge_flag_count, &top.count},
+		{"sort", 0, SORT_CHOICES,
+		 "the column to sort by (default: self, or calls\nfor counts)", luge_flag_choice,
+		 &top.sort},
+		LUGE_FORMAT_FLAG(&top.format),
+		{0},
+	};
+	struct luge_operands operands =
+		luge_reading_parse(&top.reading, command, argc, argv, flags);
+	struct luge_live_file file;
+
+	if (operands.count != 1)
+		luge_misuse(command, "name one running process");
+	if (top.interval_ns < MIN_INTERVAL_NS || top.interval_ns > MAX_INTERVAL_NS)
+		luge_misuse(command, "--interval must be from 1ms to 3600s");
+	luge_live_attach(&file, operands.items[0], O_RDONLY);
+	top.has_times = file.mode != LUGE_MODE_COUNT;
+	if (top.sort == SORT_UNSET)
+		top.sort = top.has_times ? LUGE_RATE_SELF : LUGE_RATE_CALLS;
+	if (!can_sort_by(&top, top.sort))
+		luge_fail(
+			LUGE_EXIT_FAILURE,
+			"count mode has no times to sort by; record with LUGE_MODE=profile, trace or ring");
+	/* This name outlasts the process, and a rename or a deletion of the file. */
+	top.path = luge_descriptor_path(file.fd);
+	if (top.format == LUGE_FORMAT_TEXT && luge_screen_open())
+		run_on_screen(&top);
+	else
+		run_plainly(&top);
+	/* The closing warnings should use the name that the user knows. */
+	free(trace_of(&top)->path);
+	trace_of(&top)->path = luge_copy(operands.items[0]);
+	luge_reading_finish(&top.reading);
+	luge_rates_release(&top.rates);
+	free(top.path);
+	close(file.fd);
+	return 0;
+}
+
+const struct luge_command luge_top_command = {
+	.name = "top",
+	.summary = "show a live table of a running process's busiest functions",
+	.operands = "TARGET",
+	.description =
+		"Shows each function's calls, self time and total time per second, summed over threads, and\n"
+		"its percentiles. A thread whose ring holds less than the interval is measured over what it\n"
+		"holds. The keys c, s, t, 5, 9 and n sort by each column, and q quits. Off a terminal it prints\n"
+		"one table after another, until the process ends. A profile or counts are compared with the table\n"
+		"before.\n" LUGE_TARGET_HELP,
+	.run = run,
+};

@@ -1,5 +1,0 @@
-tool_sources += files(
-  'process.c',
-  'tables.c',
-  'text.c',
-)

@@ -1,0 +1,66 @@
+#include "lib/analysis/overhead.h"
+
+/* After a stop, events have a cost that was not measured. */
+static uint64_t run_ns_of(const struct luge_trace *trace)
+{
+	if (trace->is_summed || trace->stop_cause)
+		return 0;
+	return trace->duration_ns - LUGE_MIN(trace->duration_ns, trace->off_ns);
+}
+
+static void add_threads(struct luge_overhead *overhead, const struct luge_trace *trace,
+			uint64_t threads, uint64_t events, uint64_t paused_ns)
+{
+	double events_ns = (double)events * (double)trace->event_ps / LUGE_PS_PER_NS;
+	double each_ns = (events_ns + (double)paused_ns) / (double)LUGE_MAX(threads, 1);
+
+	overhead->events += events;
+	overhead->events_ns += events_ns;
+	overhead->paused_ns += (double)paused_ns;
+	if (each_ns <= overhead->busiest_ns)
+		return;
+	overhead->busiest_ns = each_ns;
+	overhead->run_ns = run_ns_of(trace);
+	overhead->busiest_is_mean = threads > 1;
+}
+
+void luge_overhead_add(struct luge_overhead *overhead, const struct luge_trace *trace,
+		       const struct luge_selection *selection)
+{
+	const struct luge_profile *sums = &trace->sums;
+
+	/* Events are counted by thread, and not by time. */
+	overhead->is_unknown |=
+		!trace->event_ps || selection->from_ns || selection->to_ns != UINT64_MAX;
+	if (luge_trace_detail(trace) == LUGE_DETAIL_PATHS && !trace->is_superseded)
+		add_threads(overhead, trace, sums->thread_count, sums->event_count,
+			    luge_trace_span_ns(trace, sums->paused_ticks));
+	for (size_t i = 0; i < trace->threads.count; i++) {
+		const struct luge_trace_thread *thread = &trace->threads.items[i];
+
+		if (!thread->is_superseded && luge_selection_has_thread(selection, thread))
+			add_threads(overhead, trace, 1,
+				    thread->event_count + thread->overwritten_events +
+					    thread->lost_events,
+				    thread->paused_ns);
+	}
+}
+
+struct luge_overhead luge_overhead_of(const struct luge_recording *recording,
+				      const struct luge_selection *selection)
+{
+	struct luge_overhead overhead = {0};
+
+	for (size_t i = 0; i < recording->traces.count; i++) {
+		if (luge_selection_has_process(selection, &recording->traces.items[i]))
+			luge_overhead_add(&overhead, &recording->traces.items[i], selection);
+	}
+	return overhead;
+}
+
+double luge_overhead_share(const struct luge_overhead *overhead)
+{
+	if (!luge_overhead_is_known(overhead) || !overhead->run_ns)
+		return 0;
+	return LUGE_MIN(overhead->busiest_ns / (double)overhead->run_ns, 1.0);
+}

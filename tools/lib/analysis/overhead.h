@@ -1,0 +1,43 @@
+/* What tracing cost the program's threads, estimated from the agent's measured cost of an event. */
+#pragma once
+
+#include "lib/recording/recording.h"
+#include "lib/recording/selection.h"
+
+/* The selection of every thread, from start to end. */
+#define LUGE_WHOLE_RUN ((const struct luge_selection){.to_ns = UINT64_MAX})
+
+/* Zero it to begin. Pauses are in it only for a profile, or once a walk has been over them. */
+struct luge_overhead {
+	bool is_unknown; /* something was added that has no cost, and so no figure holds */
+	uint64_t events; /* with those that were dropped, overwritten or lost in a gap */
+	double events_ns;
+	double paused_ns;
+	/*
+	 * A sum over threads can exceed the run, and a mean shrinks with each idle thread. So the
+	 * share is that of the thread that paid most, in the time for which its process recorded.
+	 */
+	double busiest_ns;
+	uint64_t run_ns;      /* 0 if it is not known */
+	bool busiest_is_mean; /* of a profile's threads, and so only a lower bound */
+};
+
+void luge_overhead_add(struct luge_overhead *overhead, const struct luge_trace *trace,
+		       const struct luge_selection *selection);
+
+struct luge_overhead luge_overhead_of(const struct luge_recording *recording,
+				      const struct luge_selection *selection);
+
+static inline bool luge_overhead_is_known(const struct luge_overhead *overhead)
+{
+	return !overhead->is_unknown && overhead->events;
+}
+
+/* The busiest thread's part of the run, from 0 to 1. It is 0 if that is not known. */
+double luge_overhead_share(const struct luge_overhead *overhead);
+
+/* Of a measured time, given the estimate for the calls that it covers. */
+static inline uint64_t luge_tracer_ns(uint64_t tracer_ps, uint64_t measured_ns)
+{
+	return LUGE_MIN(tracer_ps / LUGE_PS_PER_NS, measured_ns);
+}

@@ -1,0 +1,222 @@
+#include "lib/analysis/values.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/symbols/sources.h"
+#include "lib/trace/objects.h"
+#include "lib/util/composer.h"
+#include "lib/util/escape.h"
+
+static uint64_t low_bytes(uint64_t word, uint64_t bytes)
+{
+	return bytes < sizeof(word) ? word & ((UINT64_C(1) << 8 * bytes) - 1) : word;
+}
+
+static struct luge_value raw_value(uint64_t word)
+{
+	return (struct luge_value){.text = luge_print("0x%" PRIx64, word)};
+}
+
+static char *char_text(unsigned char code)
+{
+	static const char escaped[] = "\n\t\r\\'";
+	const char *escape = code ? strchr(escaped, code) : NULL;
+
+	if (escape)
+		return luge_print("'\\%c'", "ntr\\'"[escape - escaped]);
+	return code >= ' ' && code <= '~' ? luge_print("'%c'", code)
+					  : luge_print("'\\x%02x'", code);
+}
+
+/* Of at most 64 bits. What lies above a narrow value in its register means nothing. */
+static void format_scalar(struct luge_value *value, const struct luge_type *type, uint64_t word)
+{
+	uint64_t sign = UINT64_C(1) << (8 * type->bytes - 1);
+
+	word = low_bytes(word, type->bytes);
+	for (size_t i = 0; i < type->enumerators.count; i++) {
+		if (low_bytes(type->enumerators.items[i].value, type->bytes) == word) {
+			value->text = luge_copy(type->enumerators.items[i].name);
+			return;
+		}
+	}
+	if (type->form == LUGE_TYPE_POINTER) {
+		value->text = raw_value(word).text;
+	} else if (type->form == LUGE_TYPE_CHAR) {
+		value->text = char_text((unsigned char)word);
+	} else if (type->form == LUGE_TYPE_BOOL) {
+		value->text = luge_copy(word & 1 ? "true" : "false");
+	} else if (type->form == LUGE_TYPE_UNSIGNED && word > INT64_MAX) {
+		value->text = luge_print("%" PRIu64, word);
+	} else {
+		value->is_number = true;
+		value->number =
+			(int64_t)(type->form == LUGE_TYPE_SIGNED ? (word ^ sign) - sign : word);
+		value->text = luge_print("%" PRId64, value->number);
+	}
+}
+
+/* The registers of an aggregate, with "..." for any part of it that is elsewhere. */
+static char *words_text(const struct luge_type *type, unsigned register_bytes,
+			const uint64_t *words, unsigned count)
+{
+	bool is_whole = type->bytes <= (uint64_t)count * register_bytes;
+	bool is_first_half_elsewhere = !is_whole && !(uint8_t)type->integer_bytes &&
+				       register_bytes == 8 && type->float_bytes;
+	char *text = luge_copy(is_first_half_elsewhere ? "{..., " : "{");
+
+	for (unsigned i = 0; i < count; i++) {
+		uint64_t offset = (uint64_t)(i + is_first_half_elsewhere) * register_bytes;
+		uint64_t word = low_bytes(words[i], LUGE_MIN(register_bytes, type->bytes - offset));
+		const char *end = is_whole || is_first_half_elsewhere ? "}" : ", ...}";
+		char *longer =
+			luge_print("%s0x%" PRIx64 "%s", text, word, i + 1 < count ? ", " : end);
+
+		free(text);
+		text = longer;
+	}
+	return text;
+}
+
+static struct luge_value typed_value(const struct luge_signature *signature,
+				     const struct luge_parameter *parameter, const uint64_t *words,
+				     unsigned word_count)
+{
+	const struct luge_passing *passing = &parameter->passing;
+	const struct luge_type *type = &parameter->type;
+	struct luge_value value = {.name = parameter->name, .type = type->name};
+	unsigned bytes = signature->register_bytes;
+	unsigned count;
+
+	if (!passing->register_count || passing->first_register >= word_count)
+		return value;
+	count = LUGE_MIN(passing->register_count, word_count - passing->first_register);
+	words += passing->first_register;
+	if (passing->is_address)
+		value.text = luge_print("{at 0x%" PRIx64 "}", low_bytes(words[0], bytes));
+	else if (type->form == LUGE_TYPE_AGGREGATE || type->form == LUGE_TYPE_FLOAT ||
+		 type->bytes > sizeof(*words))
+		value.text = words_text(type, bytes, words, count);
+	else if (type->bytes <= bytes)
+		format_scalar(&value, type, words[0]);
+	else if (count == 2)
+		format_scalar(&value, type, words[1] << 32 | (uint32_t)words[0]);
+	return value;
+}
+
+static void add_arguments(struct luge_values *values, const struct luge_signature *signature,
+			  const struct luge_call_details *details)
+{
+	values->has_arguments = details->argument_count;
+	if (!signature || !signature->knows_parameters) {
+		for (unsigned i = 0; i < details->argument_count; i++)
+			*LUGE_PUSH(&values->arguments) = raw_value(details->arguments[i]);
+		return;
+	}
+	for (size_t i = 0; values->has_arguments && i < signature->parameters.count; i++)
+		*LUGE_PUSH(&values->arguments) =
+			typed_value(signature, &signature->parameters.items[i], details->arguments,
+				    details->argument_count);
+	values->has_more = values->has_arguments && signature->is_variadic;
+	while (values->arguments.count &&
+	       !values->arguments.items[values->arguments.count - 1].text) {
+		values->arguments.count--;
+		values->has_more = true;
+	}
+}
+
+static void add_callers(struct luge_values *values, struct luge_recording *recording,
+			const struct luge_trace *trace, const struct luge_call *call)
+{
+	char text[LUGE_PLACE_BYTES];
+
+	for (unsigned i = 0; i < call->details->caller_count; i++) {
+		struct luge_place place = luge_place_find(
+			recording, trace, call->details->callers[i], call->start_ns);
+
+		*LUGE_PUSH(&values->callers) = luge_copy(luge_place_text(&place, text));
+	}
+}
+
+struct luge_values luge_values_of(struct luge_recording *recording, const struct luge_trace *trace,
+				  const struct luge_call *call, unsigned parts)
+{
+	const struct luge_call_details *details = call->details;
+	const struct luge_signature *signature = NULL;
+	struct luge_values values = {0};
+
+	if (!details)
+		return values;
+	if (details->argument_count || details->has_result)
+		signature = luge_function_signature(recording, trace, call->function);
+	if (parts & LUGE_VALUES_AT_ENTRY) {
+		add_arguments(&values, signature, details);
+		add_callers(&values, recording, trace, call);
+	}
+	if (parts & LUGE_VALUES_AT_EXIT && details->has_result) {
+		values.result =
+			signature && signature->knows_result
+				? typed_value(signature, &signature->result, &details->result, 1)
+				: raw_value(details->result);
+		values.has_result = values.result.text;
+	}
+	return values;
+}
+
+void luge_values_release(struct luge_values *values)
+{
+	for (size_t i = 0; i < values->arguments.count; i++)
+		free(values->arguments.items[i].text);
+	for (size_t i = 0; i < values->callers.count; i++)
+		free(values->callers.items[i]);
+	free(values->arguments.items);
+	free((void *)values->callers.items);
+	free(values->result.text);
+}
+
+static void put_argument(FILE *out, const struct luge_value *value)
+{
+	if (value->type) {
+		luge_put_visible(out, value->type);
+		if (value->name && *value->type &&
+		    !strchr("*&", value->type[strlen(value->type) - 1]))
+			fputc(' ', out);
+		luge_put_visible(out, value->name ? value->name : "");
+		fputs(" = ", out);
+	}
+	luge_put_visible(out, value->text ? value->text : "?");
+}
+
+char *luge_values_arguments_text(const struct luge_values *values)
+{
+	struct luge_composer composer;
+	FILE *out;
+
+	if (!values->has_arguments)
+		return luge_copy("");
+	out = luge_composer_open(&composer);
+	fputc('(', out);
+	for (size_t i = 0; i < values->arguments.count; i++) {
+		put_argument(out, &values->arguments.items[i]);
+		if (i + 1 < values->arguments.count || values->has_more)
+			fputs(", ", out);
+	}
+	fputs(values->has_more ? "...)" : ")", out);
+	return luge_composer_close(&composer);
+}
+
+char *luge_values_result_text(const struct luge_values *values)
+{
+	const struct luge_value *result = &values->result;
+	char *text, *visible;
+
+	if (!values->has_result)
+		return luge_copy("");
+	text = result->type ? luge_print("(%s) %s", result->type, result->text)
+			    : luge_copy(result->text);
+	visible = luge_visible(text);
+	free(text);
+	return visible;
+}

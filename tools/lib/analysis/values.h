@@ -1,0 +1,39 @@
+/* The details of a call, as people read them: by name and type where DWARF tells those. */
+#pragma once
+
+#include "lib/walk/walk.h"
+
+/* Its texts are untrusted. */
+struct luge_value {
+	const char *name; /* NULL for a result, a raw register, or a parameter that has none */
+	const char *type; /* NULL for a raw register */
+	char *text;       /* NULL if it was in no register that was recorded */
+	bool is_number;   /* the text is `number`, in decimal */
+	int64_t number;
+};
+
+struct luge_values {
+	LUGE_ARRAY(struct luge_value) arguments;
+	bool has_arguments; /* some were recorded, though the function may take none */
+	bool has_more;      /* it takes more than these */
+	bool has_result;
+	struct luge_value result;
+	LUGE_ARRAY(char *) callers; /* the native stack, the innermost first */
+};
+
+enum luge_value_parts {
+	LUGE_VALUES_AT_ENTRY = 1 << 0, /* arguments and callers */
+	LUGE_VALUES_AT_EXIT = 1 << 1,
+};
+
+/* `trace` is the one of the recording's that has the call, which need not have details. */
+struct luge_values luge_values_of(struct luge_recording *recording, const struct luge_trace *trace,
+				  const struct luge_call *call, unsigned parts);
+void luge_values_release(struct luge_values *values);
+
+/* These give visible text to free, which is empty if there is nothing to show. */
+
+/* "(int count = 3, double scale = ?, ...)" or "(0x3, 0x0)". */
+char *luge_values_arguments_text(const struct luge_values *values);
+/* "(int) 7" or "0x7". */
+char *luge_values_result_text(const struct luge_values *values);

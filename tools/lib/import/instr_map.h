@@ -1,0 +1,21 @@
+/*
+ * The functions of one binary, as LLVM's runtime numbers them. Unlike the agent's reader, this one
+ * takes any little-endian architecture, and the codeless file that luge export writes.
+ */
+#pragma once
+
+#include "lib/trace/trace.h"
+
+struct luge_instr_map {
+	char *path; /* absolute */
+	struct luge_module_record module;
+	/* Each address once, in the order in which the agent has them. */
+	LUGE_ARRAY(struct luge_trace_function) functions;
+	LUGE_ARRAY(uint8_t) sled_kinds; /* for each function, a bit for each enum luge_sled_kind */
+	LUGE_ARRAY(uint32_t) indexes;   /* by XRay's id, less one; folded functions have two ids */
+	bool is_exported;               /* luge export wrote it, so it lists only entries */
+};
+
+/* Returns 0, or a negative errno value with a problem. Release it in either case. */
+int luge_instr_map_read(struct luge_instr_map *map, const char *path, struct luge_problem *problem);
+void luge_instr_map_release(struct luge_instr_map *map);

@@ -1,0 +1,67 @@
+/* A log of LLVM's XRay runtime, in basic or FDR mode, as a series of records. */
+#pragma once
+
+#include "format/slot.h"
+#include "lib/import/layout.h"
+#include "lib/util/fail.h"
+
+enum luge_xray_kind {
+	/* These four are numbered as in both formats. */
+	LUGE_XRAY_ENTRY,
+	LUGE_XRAY_EXIT,
+	LUGE_XRAY_TAIL_EXIT,
+	LUGE_XRAY_ENTRY_WITH_ARGUMENTS,
+	LUGE_XRAY_CUSTOM_EVENT,
+	LUGE_XRAY_TYPED_EVENT,
+	LUGE_XRAY_GAP,    /* at least one of the thread's records is missing here */
+	LUGE_XRAY_THREAD, /* has only ids; threads are listed in the order in which they are first
+			     met */
+};
+
+struct luge_xray_record {
+	enum luge_xray_kind kind;
+	uint32_t pid;
+	uint32_t tid;
+	uint32_t function; /* a packed id */
+	uint64_t ticks;
+	uint64_t arguments[LUGE_ARGUMENTS_MAX];
+	uint32_t argument_count;
+	uint16_t event_type;
+	uint32_t event_bytes;
+	const uint8_t *payload; /* the first LUGE_EVENT_MAX_BYTES of them */
+};
+
+struct luge_xray_sink {
+	/* Each thread's records come in order. A negative result ends the reading. */
+	int (*take)(struct luge_xray_sink *sink, const struct luge_xray_record *record);
+};
+
+struct luge_xray_log {
+	int fd;
+	bool is_fdr;
+	uint64_t file_bytes;
+	uint64_t modified_unix_ns;
+	uint64_t ticks_per_second; /* 0 if the runtime could not tell */
+	uint8_t *window;
+	uint64_t window_offset;
+	size_t window_bytes;
+	uint64_t damaged_bytes;
+	uint64_t first_damage; /* an offset */
+	bool is_cut;
+	struct luge_bytes warnings; /* terminated sentences */
+};
+
+/*
+ * Whether the file begins like a log of any mode or version. The formats have no magic number, so
+ * one that the user did not name must show more than that.
+ */
+bool luge_xray_is_log(const char *path, bool is_named);
+
+/* Returns 0, or a negative errno value with a problem. Close it in either case. */
+int luge_xray_log_open(struct luge_xray_log *log, const char *path, struct luge_problem *problem);
+void luge_xray_log_close(struct luge_xray_log *log);
+
+/* Passes on all that is sound, and warns of the rest. Returns 0, or the sink's error. */
+int luge_xray_log_read(struct luge_xray_log *log, struct luge_xray_sink *sink);
+
+void luge_xray_log_warn(struct luge_xray_log *log, const char *format, ...) LUGE_PRINTF(2, 3);

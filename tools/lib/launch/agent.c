@@ -1,0 +1,74 @@
+#include "lib/launch/agent.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/util/fail.h"
+#include "options/settings.h"
+
+static const char library[] = "libluge.so";
+
+char *luge_agent_path(void)
+{
+	/* Relative to the command, so that an installation can be moved. */
+	static const char *const places[] = {LUGE_LIBDIR_FROM_BINDIR, "../src"};
+	char *self = realpath("/proc/self/exe", NULL);
+	char *found = NULL;
+
+	for (size_t i = 0; self && !found && i < LUGE_COUNT_OF(places); i++) {
+		int folder_length = places[i][0] == '/' ? 0 : (int)(luge_base_name(self) - self);
+		char *path = luge_print("%.*s%s/%s", folder_length, self, places[i], library);
+
+		found = realpath(path, NULL);
+		free(path);
+	}
+	free(self);
+	if (!found)
+		luge_fail(LUGE_EXIT_FAILURE,
+			  "cannot find %s in %s, seen from this command; run meson install again",
+			  library, places[0]);
+	return found;
+}
+
+/* Last, since a sanitizer's runtime insists on coming first. */
+static void append_to(const char *variable, const char *item)
+{
+	const char *old = getenv(variable);
+	char *value = old && *old ? luge_print("%s:%s", old, item) : luge_copy(item);
+
+	setenv(variable, value, 1);
+	free(value);
+}
+
+/*
+ * The agent gives this option as a default, but a program that has defaults of its own overrides
+ * that. It goes first, since the last value of an option wins.
+ */
+static void let_asan_follow_the_agent(void)
+{
+	const char *old = getenv("ASAN_OPTIONS");
+	char *value = luge_print("%s%s%s", LUGE_ASAN_OPTION, old ? ":" : "", old ? old : "");
+
+	setenv("ASAN_OPTIONS", value, 1);
+	free(value);
+}
+
+void luge_agent_preload(void)
+{
+	char *path = luge_agent_path();
+
+	if (strchr(path, ':'))
+		luge_fail(LUGE_EXIT_FAILURE,
+			  "the loader cannot preload %s; install luge where the path has no colon",
+			  path);
+	/* The loader splits LD_PRELOAD at spaces, but not the search path. */
+	if (strchr(path, ' ')) {
+		append_to("LD_PRELOAD", luge_base_name(path));
+		*strrchr(path, '/') = '\0';
+		append_to("LD_LIBRARY_PATH", path);
+	} else {
+		append_to("LD_PRELOAD", path);
+	}
+	let_asan_follow_the_agent();
+	free(path);
+}

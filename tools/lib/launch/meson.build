@@ -1,0 +1,1 @@
+tool_sources += files('agent.c', 'binary.c', 'folder.c')

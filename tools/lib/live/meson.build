@@ -1,0 +1,10 @@
+tool_sources += files(
+  'counters.c',
+  'live_ring.c',
+  'liveness.c',
+  'mapped.c',
+  'moved_paths.c',
+  'profiles.c',
+  'rings.c',
+  'switch_log.c',
+)

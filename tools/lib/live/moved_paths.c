@@ -1,0 +1,94 @@
+#include "lib/live/moved_paths.h"
+
+#include <stdlib.h>
+
+/* What a path's callees come to. */
+struct callees {
+	uint64_t ticks;
+	bool is_any_in_doubt;
+};
+
+bool luge_has_coroutine_paths(const struct luge_profile *sums)
+{
+	for (size_t i = LUGE_PATH_FIRST; i < sums->path_count; i++) {
+		if (sums->paths[i].marks)
+			return true;
+	}
+	return false;
+}
+
+static bool is_in_doubt(const struct luge_path *path, const struct callees *callees,
+			const struct luge_map *moved)
+{
+	/* These two have no exit of their own, which another thread could have missed. */
+	if (path->marks & LUGE_PATH_UNWOUND ||
+	    (path->marks & LUGE_PATH_JUMPED &&
+	     (callees->is_any_in_doubt || path->parent == LUGE_PATH_UNPLACED)))
+		return true;
+	return path->marks && luge_map_find(moved, path->function);
+}
+
+/* Adds the functions of the paths that it cuts to `cut`. Callees come after their callers. */
+static void cut_paths(struct luge_profile *sums, const struct luge_map *moved, struct luge_map *cut)
+{
+	struct callees *callees = luge_new(sums->path_count, sizeof(*callees));
+
+	for (size_t i = sums->path_count; i-- > LUGE_PATH_FIRST;) {
+		struct luge_path *path = &sums->paths[i];
+
+		if (is_in_doubt(path, &callees[i], moved)) {
+			path->total_ticks = callees[i].ticks;
+			callees[path->parent].is_any_in_doubt = true;
+			luge_need(luge_map_insert(cut, path->function));
+		}
+		callees[path->parent].ticks += path->total_ticks;
+	}
+	free(callees);
+}
+
+/* A histogram does not say which path a duration came from, so all of the function's go. */
+static void drop_durations(struct luge_profile *sums, const struct luge_map *cut)
+{
+	struct luge_histograms kept;
+	struct luge_bucket bucket;
+
+	if (luge_histograms_init(&kept, sums->allocator) < 0 ||
+	    luge_histograms_reserve(&kept, sums->histograms.count) < 0)
+		luge_fail_out_of_memory();
+	for (size_t cursor = 0; luge_histograms_next(&sums->histograms, &cursor, &bucket);) {
+		if (!luge_map_find(cut, bucket.function) && luge_histograms_set(&kept, bucket) < 0)
+			luge_fail_out_of_memory();
+	}
+	luge_histograms_release(&sums->histograms);
+	sums->histograms = kept;
+	for (size_t i = LUGE_PATH_FIRST; i < sums->path_count; i++) {
+		if (luge_map_find(cut, sums->paths[i].function)) {
+			sums->paths[i].min_ticks = UINT64_MAX;
+			sums->paths[i].max_ticks = 0;
+		}
+	}
+}
+
+void luge_cut_moved_paths(struct luge_trace *trace, bool can_have_moved)
+{
+	struct luge_map moved = {.allocator = &luge_libc_allocator};
+	struct luge_map cut = {.allocator = &luge_libc_allocator};
+	struct luge_profile *sums = &trace->sums;
+
+	for (size_t i = LUGE_PATH_FIRST; can_have_moved && i < sums->path_count; i++) {
+		if (sums->paths[i].marks & LUGE_PATH_LACKED_ENTRY)
+			luge_need(luge_map_insert(&moved, sums->paths[i].function));
+	}
+	if (moved.count) {
+		cut_paths(sums, &moved, &cut);
+		drop_durations(sums, &cut);
+		luge_trace_warn(
+			trace,
+			"coroutines may have moved between threads, which a profile cannot follow, so the calls of %zu function%s on them are cut; trace or ring mode times them",
+			cut.count, cut.count == 1 ? "" : "s");
+	}
+	for (size_t i = LUGE_PATH_FIRST; i < sums->path_count; i++)
+		sums->paths[i].marks = 0;
+	luge_map_release(&moved);
+	luge_map_release(&cut);
+}

@@ -1,0 +1,16 @@
+/*
+ * In profile mode each thread folds alone, so it pairs an entry with the wrong exit if another
+ * thread ran the coroutine in between. The first time that a call ends on another thread, that one
+ * sees an exit with no entry. So the marks of all threads' paths show which times are in doubt.
+ */
+#pragma once
+
+#include "lib/trace/trace.h"
+
+bool luge_has_coroutine_paths(const struct luge_profile *sums);
+
+/*
+ * Leaves each path that is in doubt its calls and its callees' time, and takes its function out of
+ * the histograms. Then clears all marks. Nothing is in doubt unless coroutines can have moved.
+ */
+void luge_cut_moved_paths(struct luge_trace *trace, bool can_have_moved);

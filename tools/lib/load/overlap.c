@@ -1,0 +1,89 @@
+#include "lib/load/overlap.h"
+
+#include <stdlib.h>
+
+static int by_first_slot(const void *left, const void *right)
+{
+	const struct luge_thread_piece *a = left, *b = right;
+
+	if (a->thread->first_sequence != b->thread->first_sequence)
+		return a->thread->first_sequence < b->thread->first_sequence ? -1 : 1;
+	return (a->trace > b->trace) - (a->trace < b->trace);
+}
+
+static void add_piece(struct luge_thread_piece latest, struct luge_thread_piece earlier)
+{
+	if (!latest.thread->pieces.count)
+		*LUGE_PUSH(&latest.thread->pieces) = latest;
+	*LUGE_PUSH(&latest.thread->pieces) = earlier;
+	earlier.thread->is_superseded = true;
+}
+
+static uint64_t reach_of(const struct luge_trace_thread *thread)
+{
+	return LUGE_MAX(thread->next_sequence, thread->tail.sequence + thread->tail.count);
+}
+
+/*
+ * One file can end inside a call that another has dropped, so sieved pieces cannot be joined. Each
+ * begins with the thread, and the longest has all that the others have.
+ */
+static void keep_longest_piece(struct luge_trace_thread *thread)
+{
+	struct luge_thread_piece *pieces = thread->pieces.items;
+
+	for (size_t i = 1; i < thread->pieces.count; i++) {
+		if (reach_of(pieces[i].thread) > reach_of(pieces[0].thread))
+			pieces[0] = pieces[i];
+	}
+	thread->pieces.count = LUGE_MIN(thread->pieces.count, 1);
+}
+
+static void join_process(struct luge_trace *traces, size_t count)
+{
+	struct luge_map numbers = {.allocator = &luge_libc_allocator}; /* by serial, from 1 */
+	LUGE_ARRAY(struct luge_thread_piece) latest = {0};
+	bool has_dropped_slots = false;
+
+	for (size_t i = count; i--;) {
+		traces[i].is_superseded = i + 1 < count;
+		has_dropped_slots |=
+			traces[i].is_sieved && traces[i].process.mode != LUGE_MODE_RING;
+		for (size_t t = 0; t < traces[i].threads.count; t++) {
+			struct luge_thread_piece piece = {&traces[i], &traces[i].threads.items[t]};
+			uint32_t *number =
+				luge_need(luge_map_insert(&numbers, piece.thread->serial));
+
+			if (*number && latest.items) {
+				add_piece(latest.items[*number - 1], piece);
+			} else {
+				*LUGE_PUSH(&latest) = piece;
+				*number = (uint32_t)latest.count;
+			}
+		}
+	}
+	for (size_t i = 0; i < latest.count; i++) {
+		struct luge_trace_thread *thread = latest.items[i].thread;
+
+		if (has_dropped_slots)
+			keep_longest_piece(thread);
+		else if (thread->pieces.count)
+			qsort(thread->pieces.items, thread->pieces.count,
+			      sizeof(*thread->pieces.items), by_first_slot);
+	}
+	free(latest.items);
+	luge_map_release(&numbers);
+}
+
+void luge_join_overlaps(struct luge_recording *recording)
+{
+	struct luge_trace *traces = recording->traces.items;
+
+	for (size_t first = 0, end = 1; first < recording->traces.count; first = end++) {
+		while (end < recording->traces.count &&
+		       luge_traces_overlap(&traces[first], &traces[end]))
+			end++;
+		if (end - first > 1)
+			join_process(traces + first, end - first);
+	}
+}

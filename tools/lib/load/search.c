@@ -1,0 +1,162 @@
+#include "lib/load/search.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "lib/load/overlap.h"
+#include "lib/util/files.h"
+#include "lib/util/folders.h"
+
+struct search {
+	struct luge_recording *recording;
+	struct luge_map seen; /* by device and inode */
+	struct luge_problem *problem;
+	const struct luge_importer *importer;
+	bool has_found; /* under the path in hand */
+};
+
+bool luge_is_trace_name(const char *name)
+{
+	const char *dot = strrchr(name, '.');
+
+	return dot && !strcmp(dot, ".luge");
+}
+
+static int add_trace(struct search *search, const char *path)
+{
+	struct luge_trace trace;
+	int error = luge_trace_load(&trace, path, search->problem);
+
+	if (error)
+		luge_trace_release(&trace);
+	else
+		*LUGE_PUSH(&search->recording->traces) = trace;
+	return error;
+}
+
+static int add_foreign(struct search *search, const char *foreign_path)
+{
+	struct luge_recording *recording = search->recording;
+	luge_converted_files files = {0};
+	int error =
+		search->importer->convert(search->importer, foreign_path, &files, search->problem);
+
+	for (size_t i = 0; i < files.count; i++) {
+		char *path = luge_descriptor_path(fileno(files.items[i]));
+		size_t index = recording->traces.count;
+
+		error = error ? error : add_trace(search, path);
+		if (error) {
+			fclose(files.items[i]);
+		} else {
+			recording->traces.items[index].log_path = luge_copy(foreign_path);
+			recording->traces.items[index].converted = files.items[i];
+		}
+		free(path);
+	}
+	free((void *)files.items);
+	return error;
+}
+
+static bool is_foreign(const struct search *search, const struct luge_folder_entry *entry)
+{
+	return search->importer && (entry->is_root || !luge_is_trace_name(entry->name)) &&
+	       search->importer->takes(search->importer, entry->path, entry->is_root);
+}
+
+static int add_file(struct search *search, const struct luge_folder_entry *entry)
+{
+	struct stat status;
+	int error;
+
+	if (!stat(entry->path, &status) && S_ISREG(status.st_mode)) {
+		uint32_t *seen = luge_need(luge_map_insert(
+			&search->seen, luge_hash(status.st_dev, 64) ^ status.st_ino));
+
+		if ((*seen)++)
+			return 0;
+	}
+	error = (is_foreign(search, entry) ? add_foreign : add_trace)(search, entry->path);
+	if (!error || entry->is_root || error == -ENOTSUP)
+		return error;
+	/* A process killed as it began leaves an empty file, which must not hide the others. */
+	luge_say("skipped: %s", search->problem->text);
+	return 0;
+}
+
+static int add_entry(void *context, const struct luge_folder_entry *entry)
+{
+	struct search *search = context;
+
+	if (entry->error)
+		return luge_problem_set(search->problem,
+					"cannot read the folder %s: %s; check its permissions",
+					entry->path, luge_error_text(entry->error));
+	if (!entry->is_root && !luge_is_trace_name(entry->name) && !is_foreign(search, entry))
+		return 0;
+	search->has_found = true;
+	return add_file(search, entry);
+}
+
+static int add_path(struct search *search, const char *path)
+{
+	struct luge_folder_visitor visitor = {
+		.visit = add_entry, .context = search, .follows_links = true};
+	int error;
+
+	search->has_found = false;
+	error = luge_folder_walk(path, &visitor);
+	if (!error && !search->has_found)
+		return luge_problem_set(search->problem,
+					"there is no .luge file in '%s'; make one with luge record",
+					path);
+	return error;
+}
+
+/* The files of one process are adjacent: its snapshots by their end, and then its own trace. */
+static int by_start(const void *left, const void *right)
+{
+	const struct luge_trace *a = left, *b = right;
+	int host_order = strcmp(a->host, b->host);
+	bool a_is_copy = a->ending == LUGE_ENDING_SNAPSHOT;
+
+	if (a->process.start_unix_ns != b->process.start_unix_ns)
+		return a->process.start_unix_ns < b->process.start_unix_ns ? -1 : 1;
+	if (host_order)
+		return host_order;
+	if (a->process.pid != b->process.pid)
+		return a->process.pid < b->process.pid ? -1 : 1;
+	if (a_is_copy != (b->ending == LUGE_ENDING_SNAPSHOT))
+		return a_is_copy ? -1 : 1;
+	if (a->duration_ns != b->duration_ns)
+		return a->duration_ns < b->duration_ns ? -1 : 1;
+	return strcmp(luge_trace_name(a), luge_trace_name(b));
+}
+
+int luge_recording_load(struct luge_recording *recording, char *const *paths, size_t count,
+			const struct luge_importer *importer, struct luge_problem *problem)
+{
+	struct search search = {.recording = recording,
+				.seen = {.allocator = &luge_libc_allocator},
+				.problem = problem,
+				.importer = importer};
+	int error = 0;
+
+	*recording = (struct luge_recording){.function_numbers.allocator = &luge_libc_allocator};
+	for (size_t i = 0; i < LUGE_MAX(count, 1) && !error; i++)
+		error = add_path(&search, count ? paths[i] : LUGE_DEFAULT_FOLDER);
+	luge_map_release(&search.seen);
+	if (error)
+		return error;
+	if (!recording->traces.count)
+		return luge_problem_set(problem, "none of those files is a trace that can be read");
+	qsort(recording->traces.items, recording->traces.count, sizeof(struct luge_trace),
+	      by_start);
+	luge_join_overlaps(recording);
+	/* A trace whose start is lost has 0 there. */
+	for (size_t i = 0; i < recording->traces.count && !recording->start_unix_ns; i++)
+		recording->start_unix_ns = recording->traces.items[i].process.start_unix_ns;
+	return 0;
+}

@@ -1,0 +1,1 @@
+tool_sources += files('attach.c', 'file.c')

@@ -1,0 +1,57 @@
+/* Any number of traces read as one, with their functions merged by module and name. */
+#pragma once
+
+#include "lib/trace/trace.h"
+
+struct luge_selection;
+
+struct luge_named_function {
+	char *name;         /* demangled, or MODULE+0xADDRESS */
+	char *symbol;       /* as in the binary; the same as the name when stripped */
+	const char *module; /* the file name */
+	const char *module_path;
+	/* Where it was first met; `origin` is NULL if that chunk is lost. */
+	const struct luge_trace_module *origin;
+	uint64_t address;
+	uint32_t namesakes; /* tells static functions of one name apart */
+	uint64_t build;  /* 0, unless it has no symbol: an address means nothing in another build */
+	bool is_partial; /* it was unpatched or muted for a time; known once a walk has begun */
+	bool was_muted;  /* likewise */
+};
+
+/* In place of an index in `functions`. */
+#define LUGE_NO_FUNCTION UINT32_MAX
+
+struct luge_recording {
+	LUGE_ARRAY(struct luge_trace) traces; /* by start time */
+	uint64_t start_unix_ns;               /* the earliest; a walk's times count from here */
+	/* Only those met so far: a walk adds each function as it first comes across it. */
+	LUGE_ARRAY(struct luge_named_function) functions;
+	struct luge_map function_numbers; /* from a hash to the index plus one */
+	/* Where else to look for binaries, or NULL. Set it before the first walk. */
+	const struct luge_symbol_files *symbol_files;
+	struct luge_sources *sources; /* what has been read of them */
+};
+
+void luge_recording_release(struct luge_recording *recording);
+
+/* The index in `functions` for one trace's function id. */
+uint32_t luge_recording_function(struct luge_recording *recording, const struct luge_trace *trace,
+				 uint32_t id);
+
+/* Finds a function of another recording among those met so far. Returns false if it is not. */
+bool luge_recording_find(const struct luge_recording *recording,
+			 const struct luge_named_function *function, uint32_t *index);
+
+/* Marks the functions that have holds in the selected processes, adding any not yet met. */
+void luge_recording_mark_partial(struct luge_recording *recording,
+				 const struct luge_selection *selection);
+
+uint64_t luge_recording_lost_events(const struct luge_recording *recording);
+
+/* The time from the recording's start to that of one of its traces. */
+uint64_t luge_recording_start_of(const struct luge_recording *recording,
+				 const struct luge_trace *trace);
+
+/* Prints every trace's warnings on standard error, each distinct one once. */
+void luge_recording_warn(const struct luge_recording *recording);

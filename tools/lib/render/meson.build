@@ -1,0 +1,1 @@
+tool_sources += files('json.c', 'table.c', 'terminal.c')

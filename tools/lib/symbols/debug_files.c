@@ -1,0 +1,217 @@
+#include "lib/symbols/debug_files.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/util/folders.h"
+
+#define SYSTEM_FOLDER "/usr/lib/debug"
+
+struct search {
+	struct luge_build_id id;
+	struct luge_debug_files found;
+	LUGE_ARRAY(char *) paths; /* to try, in order */
+};
+
+struct luge_build_id luge_module_build_id(const struct luge_trace_module *module)
+{
+	return (struct luge_build_id){module->record.build_id, module->record.build_id_bytes};
+}
+
+uint64_t luge_build_key(struct luge_build_id id)
+{
+	/* A trace keeps only the start of a very long id. */
+	return id.size ? luge_hash_bytes(0, id.bytes, LUGE_MIN(id.size, LUGE_BUILD_ID_MAX_BYTES))
+		       : 0;
+}
+
+struct luge_build_hex luge_build_hex(struct luge_build_id id)
+{
+	const uint8_t *bytes = id.bytes;
+	struct luge_build_hex hex = {""};
+
+	for (size_t i = 0; i < LUGE_MIN(id.size, LUGE_BUILD_ID_MAX_BYTES); i++)
+		snprintf(hex.text + 2 * i, 3, "%02x", bytes[i]);
+	return hex;
+}
+
+/* Merely opening a device can have effects. The files of /proc that block have no size. */
+static bool is_safe_to_read(const struct stat *status)
+{
+	return S_ISREG(status->st_mode) && status->st_size > EI_NIDENT;
+}
+
+/* The result holds no descriptor, since a recording can have thousands of modules. */
+static Elf *open_elf(const char *path)
+{
+	struct stat status;
+	Elf *elf = NULL;
+	int fd;
+
+	if (stat(path, &status) < 0 || !is_safe_to_read(&status))
+		return NULL;
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (fd < 0)
+		return NULL;
+	elf_version(EV_CURRENT);
+	if (!fstat(fd, &status) && is_safe_to_read(&status))
+		elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	if (elf && (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD) < 0)) {
+		elf_end(elf);
+		elf = NULL;
+	}
+	close(fd);
+	return elf;
+}
+
+static struct luge_build_id build_id_of(Elf *elf)
+{
+	const void *bytes = NULL;
+	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+
+	return (struct luge_build_id){bytes, size > 0 ? (size_t)size : 0};
+}
+
+static int add_file(void *context, const struct luge_folder_entry *entry)
+{
+	struct luge_symbol_files *files = context;
+	Elf *elf = open_elf(entry->path);
+	uint64_t build = luge_build_key(build_id_of(elf));
+
+	elf_end(elf);
+	if (build || entry->is_root)
+		*LUGE_PUSH(&files->files) = (struct luge_symbol_file){
+			.path = luge_copy(entry->path), .build = build, .is_named = entry->is_root};
+	return 0;
+}
+
+int luge_symbol_files_add(struct luge_symbol_files *files, const char *path)
+{
+	if (access(path, R_OK) < 0)
+		return -errno;
+	/* Links to files count, as in a .build-id folder. Links to folders could lead anywhere. */
+	return luge_folder_walk(path,
+				&(struct luge_folder_visitor){.visit = add_file, .context = files});
+}
+
+void luge_symbol_files_match(struct luge_symbol_files *files, const struct luge_trace *trace)
+{
+	for (size_t m = 0; m < trace->modules.count; m++) {
+		uint64_t build = luge_build_key(luge_module_build_id(&trace->modules.items[m]));
+
+		for (size_t i = 0; build && i < files->files.count; i++)
+			files->files.items[i].matched |= files->files.items[i].build == build;
+	}
+}
+
+void luge_symbol_files_warn(const struct luge_symbol_files *files)
+{
+	for (size_t i = 0; i < files->files.count; i++) {
+		const struct luge_symbol_file *file = &files->files.items[i];
+
+		if (file->is_named && !file->matched)
+			luge_say("warning: --symbols %s matches no module: %s", file->path,
+				 file->build ? "it is another build; luge info lists the build ids"
+					     : "it is not an ELF file with a build id; "
+					       "link with -Wl,--build-id");
+	}
+}
+
+void luge_symbol_files_release(struct luge_symbol_files *files)
+{
+	for (size_t i = 0; i < files->files.count; i++)
+		free(files->files.items[i].path);
+	free(files->files.items);
+}
+
+static bool has_section(Elf *elf, const char *wanted)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names) < 0)
+		return false;
+	for (Elf_Scn *section = NULL;
+	     (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
+		const char *name = elf_strptr(elf, names, header.sh_name);
+
+		if (name && header.sh_type != SHT_NOBITS && !strcmp(name, wanted))
+			return true;
+	}
+	return false;
+}
+
+/* The places where gdb looks. A binary may have been started through a symbolic link. */
+static void add_link_paths(struct search *search, const char *path, const char *link)
+{
+	char *real = realpath(path, NULL);
+	int folder;
+
+	if (!real)
+		return;
+	folder = (int)(luge_base_name(real) - real);
+	*LUGE_PUSH(&search->paths) = luge_print("%.*s%s", folder, real, link);
+	*LUGE_PUSH(&search->paths) = luge_print("%.*s.debug/%s", folder, real, link);
+	*LUGE_PUSH(&search->paths) = luge_print(SYSTEM_FOLDER "%.*s%s", folder, real, link);
+	free(real);
+}
+
+static char *system_path(struct luge_build_id id)
+{
+	struct luge_build_hex hex = luge_build_hex(id);
+
+	return luge_print(SYSTEM_FOLDER "/.build-id/%.2s/%s.debug", hex.text, hex.text + 2);
+}
+
+static void try_path(struct search *search, const char *path, bool follows_link)
+{
+	Elf *elf = open_elf(path);
+	struct luge_build_id id = build_id_of(elf);
+	GElf_Word checksum; /* the build id is a better test, and costs no pass over the file */
+
+	if (id.bytes && LUGE_MIN(id.size, LUGE_BUILD_ID_MAX_BYTES) == search->id.size &&
+	    !memcmp(id.bytes, search->id.bytes, search->id.size)) {
+		const char *link = follows_link ? dwelf_elf_gnu_debuglink(elf, &checksum) : NULL;
+
+		/* Given an open Elf, elf_begin() adds a reference to it. */
+		if (!search->found.symbols && has_section(elf, ".symtab"))
+			search->found.symbols = elf_begin(-1, ELF_C_READ_MMAP, elf);
+		if (!search->found.dwarf &&
+		    (has_section(elf, ".debug_line") || has_section(elf, ".zdebug_line")))
+			search->found.dwarf = elf_begin(-1, ELF_C_READ_MMAP, elf);
+		if (link)
+			add_link_paths(search, path, link);
+	}
+	elf_end(elf);
+}
+
+struct luge_debug_files luge_debug_files_find(const struct luge_symbol_files *extra,
+					      struct luge_build_id id, const char *path)
+{
+	struct search search = {.id = {id.bytes, LUGE_MIN(id.size, LUGE_BUILD_ID_MAX_BYTES)}};
+	uint64_t build = luge_build_key(id);
+	size_t unlinked;
+
+	if (!id.size)
+		return search.found;
+	for (size_t i = 0; extra && i < extra->files.count; i++) {
+		if (extra->files.items[i].build == build)
+			*LUGE_PUSH(&search.paths) = luge_copy(extra->files.items[i].path);
+	}
+	*LUGE_PUSH(&search.paths) = luge_copy(path);
+	*LUGE_PUSH(&search.paths) = system_path(id);
+	unlinked = search.paths.count;
+	for (size_t i = 0; i < search.paths.count; i++) {
+		if (!search.found.symbols || !search.found.dwarf)
+			try_path(&search, search.paths.items[i], i < unlinked);
+		free(search.paths.items[i]);
+	}
+	free((void *)search.paths.items);
+	return search.found;
+}

@@ -1,0 +1,205 @@
+#include "lib/symbols/lines.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/util/sorted.h"
+
+struct unit {
+	Dwarf_Die die;
+	bool is_indexed;
+};
+
+struct range {
+	uint64_t start;
+	uint64_t end;
+	size_t unit;
+};
+
+struct luge_lines {
+	Dwarf *dwarf;
+	/* What dwz has moved to a file that several binaries share. */
+	Elf *shared_elf;
+	Dwarf *shared_dwarf;
+	LUGE_ARRAY(struct unit) units;
+	LUGE_ARRAY(struct range) ranges;  /* by start */
+	LUGE_ARRAY(Dwarf_Die) functions;  /* of the indexed units */
+	struct luge_map function_numbers; /* from an address to the index plus one */
+	LUGE_ARRAY(char *) joined_paths;
+};
+
+/* Left to itself, libdw would open whatever the link names, without checking its type or build. */
+static bool attach_shared_file(struct luge_lines *lines, const struct luge_symbol_files *extra)
+{
+	const char *path;
+	const void *id;
+	ssize_t size = dwelf_dwarf_gnu_debugaltlink(lines->dwarf, &path, &id);
+	struct luge_debug_files files;
+
+	if (size <= 0)
+		return !size;
+	files = luge_debug_files_find(extra, (struct luge_build_id){id, (size_t)size}, path);
+	elf_end(files.symbols);
+	lines->shared_elf = files.dwarf;
+	if (files.dwarf)
+		lines->shared_dwarf = dwarf_begin_elf(files.dwarf, DWARF_C_READ, NULL);
+	if (lines->shared_dwarf)
+		dwarf_setalt(lines->dwarf, lines->shared_dwarf);
+	return lines->shared_dwarf;
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+
+	return (a->start > b->start) - (a->start < b->start);
+}
+
+/* libdw's own lookup by address needs .debug_aranges, which clang does not write. */
+static void index_units(struct luge_lines *lines)
+{
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+
+	while (!dwarf_get_units(lines->dwarf, unit, &unit, NULL, NULL, &die, NULL)) {
+		Dwarf_Addr base, start, end;
+
+		for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;) {
+			if (start < end)
+				*LUGE_PUSH(&lines->ranges) =
+					(struct range){start, end, lines->units.count};
+		}
+		*LUGE_PUSH(&lines->units) = (struct unit){.die = die};
+	}
+	if (lines->ranges.count)
+		qsort(lines->ranges.items, lines->ranges.count, sizeof(struct range), by_start);
+}
+
+struct luge_lines *luge_lines_open(Elf *elf, const struct luge_symbol_files *extra)
+{
+	struct luge_lines *lines = luge_new(1, sizeof(*lines));
+
+	lines->function_numbers.allocator = &luge_libc_allocator;
+	lines->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (!lines->dwarf || !attach_shared_file(lines, extra)) {
+		luge_lines_close(lines);
+		return NULL;
+	}
+	index_units(lines);
+	return lines;
+}
+
+void luge_lines_close(struct luge_lines *lines)
+{
+	if (!lines)
+		return;
+	dwarf_end(lines->dwarf);
+	dwarf_end(lines->shared_dwarf);
+	elf_end(lines->shared_elf);
+	for (size_t i = 0; i < lines->joined_paths.count; i++)
+		free(lines->joined_paths.items[i]);
+	free((void *)lines->joined_paths.items);
+	free(lines->units.items);
+	free(lines->ranges.items);
+	free(lines->functions.items);
+	luge_map_release(&lines->function_numbers);
+	free(lines);
+}
+
+static struct unit *unit_at(const struct luge_lines *lines, uint64_t address)
+{
+	size_t begun = LUGE_COUNT_UP_TO(&lines->ranges, start, address);
+
+	if (!begun || address >= lines->ranges.items[begun - 1].end)
+		return NULL;
+	return &lines->units.items[lines->ranges.items[begun - 1].unit];
+}
+
+static int index_function(Dwarf_Die *die, void *context)
+{
+	struct luge_lines *lines = context;
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		uint32_t *number = luge_need(luge_map_insert(&lines->function_numbers, start));
+
+		if (!*number) {
+			*LUGE_PUSH(&lines->functions) = *die;
+			*number = (uint32_t)lines->functions.count;
+		}
+	}
+	return DWARF_CB_OK;
+}
+
+/* dwarf_decl_file() of elfutils 0.188 refuses file 0, which in DWARF 5 is the main file. */
+static struct luge_source declared_at(Dwarf_Die *function)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+	Dwarf_Word index;
+	Dwarf_Die unit;
+	Dwarf_Half version;
+	int line;
+
+	if (dwarf_decl_line(function, &line) ||
+	    dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) ||
+	    !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
+	    (!index && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL))
+		return (struct luge_source){0};
+	return (struct luge_source){dwarf_filesrc(files, index, NULL, NULL), (uint32_t)line};
+}
+
+/* All that there is with -gline-tables-only or -gsplit-dwarf. */
+static struct luge_source first_line_at(Dwarf_Die *unit, uint64_t address)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+	int line;
+
+	if (!row || dwarf_lineno(row, &line) || line <= 0)
+		return (struct luge_source){0};
+	return (struct luge_source){dwarf_linesrc(row, NULL, NULL), (uint32_t)line};
+}
+
+static const char *from_build_folder(struct luge_lines *lines, Dwarf_Die *unit, const char *file)
+{
+	Dwarf_Attribute attribute;
+	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+
+	if (!file || *file == '/' || !folder || *folder != '/')
+		return file;
+	return *LUGE_PUSH(&lines->joined_paths) = luge_print("%s/%s", folder, file);
+}
+
+bool luge_lines_function(struct luge_lines *lines, uint64_t address, Dwarf_Die *function)
+{
+	struct unit *unit = unit_at(lines, address);
+	const uint32_t *number;
+
+	if (!unit)
+		return false;
+	if (!unit->is_indexed)
+		dwarf_getfuncs(&unit->die, index_function, lines, 0);
+	unit->is_indexed = true;
+	number = luge_map_find(&lines->function_numbers, address);
+	if (number)
+		*function = lines->functions.items[*number - 1];
+	return number;
+}
+
+struct luge_source luge_lines_find(struct luge_lines *lines, uint64_t address)
+{
+	struct unit *unit = unit_at(lines, address);
+	struct luge_source source = {0};
+	Dwarf_Die function;
+
+	if (!unit)
+		return source;
+	if (luge_lines_function(lines, address, &function))
+		source = declared_at(&function);
+	if (!source.file)
+		source = first_line_at(&unit->die, address);
+	source.file = from_build_folder(lines, &unit->die, source.file);
+	return source;
+}

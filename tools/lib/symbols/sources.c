@@ -1,0 +1,266 @@
+#include "lib/symbols/sources.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "patch/elf_file.h"
+
+struct name {
+	struct luge_symbol symbol;
+	uint32_t namesakes;
+};
+
+/* One build at one path, which any number of traces share. Each part is read on first use. */
+struct binary {
+	struct luge_debug_files files;
+	bool has_read_names;
+	LUGE_ARRAY(struct name) names;
+	struct luge_map name_numbers; /* from an address to the index plus one */
+	bool has_read_lines;
+	struct luge_lines *lines;
+};
+
+/* What the functions of one trace's module show. */
+struct survey {
+	bool is_stripped;
+	uint64_t layout; /* a hash of their addresses */
+};
+
+struct known_signature {
+	struct luge_signature *signature;
+	const struct luge_trace *trace; /* that it was last wanted for; NULL until it is read */
+	bool fits_trace;
+};
+
+struct luge_sources {
+	LUGE_ARRAY(struct known_signature) signatures; /* by function */
+	LUGE_ARRAY(struct binary) binaries;
+	struct luge_map binary_numbers; /* from a hash of build id and path to the index plus one */
+	LUGE_ARRAY(struct survey) surveys;
+	struct luge_map survey_numbers; /* from a module's address to the index plus one */
+};
+
+static struct luge_sources *sources_of(struct luge_recording *recording)
+{
+	if (!recording->sources) {
+		recording->sources = luge_new(1, sizeof(*recording->sources));
+		recording->sources->binary_numbers.allocator = &luge_libc_allocator;
+		recording->sources->survey_numbers.allocator = &luge_libc_allocator;
+	}
+	return recording->sources;
+}
+
+static struct binary *binary_of(struct luge_recording *recording,
+				const struct luge_trace_module *module)
+{
+	struct luge_sources *sources = sources_of(recording);
+	struct luge_build_id id = luge_module_build_id(module);
+	uint64_t key = luge_hash_bytes(luge_build_key(id), module->path, strlen(module->path));
+	uint32_t *number = luge_need(luge_map_insert(&sources->binary_numbers, key));
+
+	if (!*number) {
+		*LUGE_PUSH(&sources->binaries) = (struct binary){
+			.files = luge_debug_files_find(recording->symbol_files, id, module->path),
+			.name_numbers.allocator = &luge_libc_allocator};
+		*number = (uint32_t)sources->binaries.count;
+	}
+	return &sources->binaries.items[*number - 1];
+}
+
+/* Returns NULL after the last, and from a lost chunk on: a damaged count can be any number. */
+static const struct luge_trace_function *
+nth_function(const struct luge_trace *trace, const struct luge_trace_module *module, uint32_t n)
+{
+	return n < module->record.function_count
+		       ? luge_trace_function(trace, module->record.first_function + n)
+		       : NULL;
+}
+
+static struct survey survey_of(struct luge_recording *recording, const struct luge_trace *trace,
+			       const struct luge_trace_module *module)
+{
+	struct luge_sources *sources = sources_of(recording);
+	uint32_t *number = luge_need(luge_map_insert(&sources->survey_numbers, (uintptr_t)module));
+	const struct luge_trace_function *function;
+	struct survey survey = {0};
+
+	if (*number)
+		return sources->surveys.items[*number - 1];
+	for (uint32_t n = 0; (function = nth_function(trace, module, n)); n++) {
+		survey.is_stripped |= !*function->symbol;
+		survey.layout = luge_hash_bytes(survey.layout, &function->address,
+						sizeof(function->address));
+	}
+	*LUGE_PUSH(&sources->surveys) = survey;
+	*number = (uint32_t)sources->surveys.count;
+	return survey;
+}
+
+static struct name *name_at(const struct binary *binary, uint64_t address)
+{
+	const uint32_t *number = luge_map_find(&binary->name_numbers, address);
+
+	return number ? &binary->names.items[*number - 1] : NULL;
+}
+
+/* Of several names for one function it keeps the one that the agent does, so that runs merge. */
+static void read_names(struct binary *binary)
+{
+	size_t size = 0;
+	const char *bytes = elf_rawfile(binary->files.symbols, &size);
+	struct luge_elf_file file;
+	struct luge_symbol symbol;
+
+	if (!bytes || luge_elf_file_parse(&file, bytes, size) < 0)
+		return;
+	for (size_t i = 0; i < file.symbols.count; i++) {
+		struct name *name;
+
+		if (!luge_symbols_function(&file.symbols, i, &symbol))
+			continue;
+		name = name_at(binary, symbol.address);
+		if (!name) {
+			*LUGE_PUSH(&binary->names) = (struct name){.symbol = symbol};
+			*(uint32_t *)luge_need(
+				luge_map_insert(&binary->name_numbers, symbol.address)) =
+				(uint32_t)binary->names.count;
+		} else if (symbol.binding == STB_GLOBAL && name->symbol.binding != STB_GLOBAL) {
+			name->symbol = symbol;
+		}
+	}
+}
+
+/* They are numbered in the order of the sled map, which a debug file lacks and the trace has. */
+static void count_namesakes(struct binary *binary, const struct luge_trace *trace,
+			    const struct luge_trace_module *module)
+{
+	struct luge_map counts = {.allocator = &luge_libc_allocator};
+	const struct luge_trace_function *function;
+
+	for (uint32_t n = 0; (function = nth_function(trace, module, n)); n++) {
+		struct name *name = name_at(binary, function->address);
+		uint32_t *count;
+
+		if (!name)
+			continue;
+		count = luge_need(luge_map_insert(
+			&counts, luge_hash_bytes(0, name->symbol.name, strlen(name->symbol.name))));
+		name->namesakes = (*count)++;
+	}
+	luge_map_release(&counts);
+}
+
+void luge_sources_name(struct luge_recording *recording, const struct luge_trace *trace,
+		       const struct luge_trace_module *module, struct luge_trace_function *function)
+{
+	const struct name *name;
+	struct binary *binary;
+
+	if (!survey_of(recording, trace, module).is_stripped)
+		return;
+	binary = binary_of(recording, module);
+	if (!binary->has_read_names) {
+		binary->has_read_names = true;
+		read_names(binary);
+		count_namesakes(binary, trace, module);
+	}
+	name = name_at(binary, function->address);
+	if (name && strlen(name->symbol.name) <= LUGE_NAME_MAX_BYTES) {
+		function->symbol = name->symbol.name;
+		function->namesakes = name->namesakes;
+	}
+}
+
+uint64_t luge_sources_build(struct luge_recording *recording, const struct luge_trace *trace,
+			    const struct luge_trace_module *module)
+{
+	uint64_t key = luge_build_key(luge_module_build_id(module));
+
+	return key ? key : survey_of(recording, trace, module).layout;
+}
+
+/* Returns NULL if there is none, or it has no usable DWARF. */
+static const struct binary *dwarf_binary_of(struct luge_recording *recording,
+					    const struct luge_named_function *function)
+{
+	struct binary *binary;
+
+	if (!function->origin)
+		return NULL;
+	binary = binary_of(recording, function->origin);
+	if (!binary->has_read_lines && binary->files.dwarf)
+		binary->lines = luge_lines_open(binary->files.dwarf, recording->symbol_files);
+	binary->has_read_lines = true;
+	return binary->lines ? binary : NULL;
+}
+
+struct luge_source luge_function_source(struct luge_recording *recording, uint32_t function)
+{
+	const struct luge_named_function *named = &recording->functions.items[function];
+	const struct binary *binary = dwarf_binary_of(recording, named);
+
+	return binary ? luge_lines_find(binary->lines, named->address) : (struct luge_source){0};
+}
+
+/* A recording merges functions by name, and another build may give one other parameters. */
+static bool has_only_build_of(const struct luge_trace *trace,
+			      const struct luge_named_function *function)
+{
+	uint64_t build = luge_build_key(luge_module_build_id(function->origin));
+
+	for (size_t i = 0; i < trace->modules.count; i++) {
+		const struct luge_trace_module *module = &trace->modules.items[i];
+
+		if (!strcmp(luge_base_name(module->path), function->module) &&
+		    luge_build_key(luge_module_build_id(module)) != build)
+			return false;
+	}
+	return true;
+}
+
+const struct luge_signature *luge_function_signature(struct luge_recording *recording,
+						     const struct luge_trace *trace,
+						     uint32_t function)
+{
+	const struct luge_named_function *named = &recording->functions.items[function];
+	struct luge_sources *sources = sources_of(recording);
+	struct known_signature *known;
+
+	LUGE_RESERVE(&sources->signatures, (size_t)function + 1);
+	known = &sources->signatures.items[function];
+	if (!known->trace) {
+		const struct binary *binary = dwarf_binary_of(recording, named);
+		Dwarf_Die die;
+
+		if (binary && luge_lines_function(binary->lines, named->address, &die))
+			known->signature = luge_signature_read(binary->files.dwarf, &die,
+							       named->symbol, named->address);
+	}
+	if (known->trace != trace)
+		known->fits_trace = known->signature && has_only_build_of(trace, named);
+	known->trace = trace;
+	return known->fits_trace ? known->signature : NULL;
+}
+
+void luge_sources_release(struct luge_sources *sources)
+{
+	if (!sources)
+		return;
+	for (size_t i = 0; i < sources->binaries.count; i++) {
+		struct binary *binary = &sources->binaries.items[i];
+
+		luge_lines_close(binary->lines);
+		elf_end(binary->files.dwarf);
+		elf_end(binary->files.symbols);
+		free(binary->names.items);
+		luge_map_release(&binary->name_numbers);
+	}
+	for (size_t i = 0; i < sources->signatures.capacity; i++)
+		luge_signature_destroy(sources->signatures.items[i].signature);
+	free(sources->signatures.items);
+	free(sources->binaries.items);
+	free(sources->surveys.items);
+	luge_map_release(&sources->binary_numbers);
+	luge_map_release(&sources->survey_numbers);
+	free(sources);
+}

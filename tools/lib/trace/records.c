@@ -1,0 +1,398 @@
+/* The payload of each type of chunk. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/trace/loader.h"
+#include "lib/trace/objects.h"
+#include "options/units.h"
+
+/* Two varints and a terminator. */
+#define FUNCTION_MIN_BYTES 3
+
+static void take_fact(struct luge_trace *trace, const char *key, const char *value)
+{
+	if (!strcmp(key, "host"))
+		trace->host = value;
+	else if (!strcmp(key, "machine"))
+		trace->machine = value;
+	else if (!strcmp(key, "executable"))
+		trace->executable = value;
+	else if (!strcmp(key, "version"))
+		trace->version = value;
+	else if (!strcmp(key, "argument"))
+		*LUGE_PUSH(&trace->arguments) = value;
+	else if (!strcmp(key, "setting"))
+		*LUGE_PUSH(&trace->settings) = value;
+	else if (!strcmp(key, "event_milliticks") &&
+		 luge_parse_count(luge_span_of(value), &trace->event_milliticks) < 0)
+		trace->event_milliticks = 0;
+}
+
+/* A ring that has no journal yet is folded within the limit that its agent would have kept. */
+static void take_path_limit(struct luge_loader *loader)
+{
+	const char *setting = luge_trace_setting(loader->trace, "LUGE_MAX_PATHS");
+	uint64_t limit;
+
+	if (setting && !luge_parse_count(luge_span_of(setting), &limit))
+		loader->max_paths = limit;
+}
+
+/* Chunks that come before it are read as those of trace mode, so it cannot then name another. */
+static int parse_process(struct luge_loader *loader, struct luge_input *input, uint64_t offset)
+{
+	struct luge_trace *trace = loader->trace;
+	struct luge_process_record record;
+
+	luge_input_copy(input, &record, sizeof(record));
+	if (trace->facts || (offset != LUGE_HEADER_BYTES && record.mode != LUGE_MODE_TRACE))
+		return -EBADMSG;
+	trace->process = record;
+	luge_loader_note_anchor(loader, trace->process.calibration);
+	luge_loader_note_anchor(loader, trace->process.start);
+	trace->facts = memcpy(luge_new(input->size, 1), input->data, input->size);
+	input->data = (const uint8_t *)trace->facts;
+	while (input->size && !input->failed) {
+		const char *key = luge_input_text(input);
+
+		take_fact(trace, key, luge_input_text(input));
+	}
+	take_path_limit(loader);
+	return 0;
+}
+
+static bool is_id_range(uint32_t first, uint32_t count)
+{
+	return first <= LUGE_FUNCTION_ID_LIMIT && count <= LUGE_FUNCTION_ID_LIMIT - first;
+}
+
+static int parse_module(struct luge_loader *loader, struct luge_input *input)
+{
+	struct luge_trace_module module;
+	const char *path;
+
+	luge_input_copy(input, &module.record, sizeof(module.record));
+	path = luge_input_text(input);
+	if (input->failed || module.record.build_id_bytes > sizeof(module.record.build_id) ||
+	    !is_id_range(module.record.first_function, module.record.function_count))
+		return -EBADMSG;
+	/* Processes that share a file can each describe a module, under the same ids. */
+	if (loader->trace->is_summed &&
+	    luge_trace_module(loader->trace, module.record.first_function))
+		return 0;
+	module.path = luge_copy(path);
+	*LUGE_PUSH(&loader->trace->modules) = module;
+	return 0;
+}
+
+static bool parse_names(struct luge_trace_names *names, size_t bytes)
+{
+	struct luge_input input = {.data = (const uint8_t *)names->text, .size = bytes};
+	uint64_t address = 0;
+
+	names->functions = luge_new(names->record.function_count, sizeof(*names->functions));
+	for (size_t i = 0; i < names->record.function_count; i++) {
+		struct luge_trace_function *function = &names->functions[i];
+
+		address += luge_input_varint(&input);
+		function->address = address;
+		function->flags = (uint32_t)luge_input_varint(&input);
+		function->symbol = luge_input_text(&input);
+		if (strlen(function->symbol) > LUGE_NAME_MAX_BYTES)
+			return false;
+	}
+	return !input.failed;
+}
+
+void luge_loader_count_namesakes(struct luge_loader *loader)
+{
+	struct luge_map counts = {.allocator = &luge_libc_allocator};
+	const struct luge_trace *trace = loader->trace;
+	const struct luge_trace_module *module = NULL;
+
+	for (size_t i = 0; i < trace->names.count; i++) {
+		const struct luge_trace_names *names = &trace->names.items[i];
+		const struct luge_trace_module *previous = module;
+
+		module = luge_trace_module(trace, names->record.first_function);
+		if (module != previous)
+			luge_map_release(&counts);
+		for (size_t f = 0; f < names->record.function_count; f++) {
+			const char *symbol = names->functions[f].symbol;
+			uint32_t *count = luge_need(luge_map_insert(
+				&counts, luge_hash_bytes(0, symbol, strlen(symbol))));
+
+			names->functions[f].namesakes = *symbol ? (*count)++ : 0;
+		}
+	}
+	luge_map_release(&counts);
+}
+
+static uint32_t end_of(const struct luge_functions_record *record)
+{
+	return record->first_function + record->function_count;
+}
+
+/*
+ * Keeps the names in order of id, in which processes that share a file need not write them.
+ * Returns false if some of the ids have names already.
+ */
+static bool insert_names(struct luge_trace *trace, const struct luge_trace_names *names)
+{
+	size_t place = trace->names.count;
+
+	while (place &&
+	       trace->names.items[place - 1].record.first_function >= end_of(&names->record))
+		place--;
+	if (place && end_of(&trace->names.items[place - 1].record) > names->record.first_function)
+		return false;
+	LUGE_RESERVE(&trace->names, trace->names.count + 1);
+	memmove(&trace->names.items[place + 1], &trace->names.items[place],
+		(trace->names.count++ - place) * sizeof(*names));
+	trace->names.items[place] = *names;
+	return true;
+}
+
+static int parse_functions(struct luge_loader *loader, struct luge_input *input)
+{
+	struct luge_trace *trace = loader->trace;
+	struct luge_trace_names names = {.text = luge_need(malloc(LUGE_NAMES_MAX_BYTES))};
+	bool is_sound = false;
+	size_t bytes = 0;
+
+	luge_input_copy(input, &names.record, sizeof(names.record));
+	if (!luge_unpacker_block(loader->unpacker, input, names.text, LUGE_NAMES_MAX_BYTES,
+				 &bytes) &&
+	    is_id_range(names.record.first_function, names.record.function_count) &&
+	    names.record.function_count <= bytes / FUNCTION_MIN_BYTES) {
+		names.text = luge_need(realloc(names.text, bytes + 1));
+		loader->names_bytes += bytes;
+		is_sound = parse_names(&names, bytes);
+	}
+	if (is_sound && insert_names(trace, &names))
+		return loader->names_bytes > LUGE_ALL_NAMES_MAX_BYTES ? -EFBIG : 0;
+	free(names.functions);
+	free(names.text);
+	return is_sound && trace->is_summed ? 0 : -EBADMSG;
+}
+
+static bool is_inside(const struct luge_mapped_record *record, uint64_t offset,
+		      const struct luge_chunk *chunk)
+{
+	uint64_t padding = record->state_offset - (offset + sizeof(*chunk) + chunk->payload_bytes);
+
+	return padding <= chunk->mapped_bytes && record->content_bytes <= chunk->mapped_bytes &&
+	       padding + LUGE_STATE_BYTES + record->content_bytes <= chunk->mapped_bytes;
+}
+
+static int add_ring(struct luge_loader *loader, const struct luge_mapped_record *ring,
+		    enum luge_chunk_type type)
+{
+	if (!luge_is_ring_size(ring->content_bytes))
+		return -EBADMSG;
+	if (type == LUGE_CHUNK_RING)
+		*LUGE_PUSH(&loader->rings) = (struct luge_loaded_ring){.record = *ring};
+	else
+		*LUGE_PUSH(&loader->extents) = *ring;
+	return 0;
+}
+
+/* Such a chunk tells the mode, if the process chunk is lost. */
+static bool fits_mode(struct luge_trace *trace, enum luge_mode mode)
+{
+	if (!trace->facts && !trace->threads.count && luge_trace_detail(trace) == LUGE_DETAIL_CALLS)
+		trace->process.mode = mode;
+	return trace->process.mode == mode;
+}
+
+static int add_slab(struct luge_loader *loader, const struct luge_mapped_record *slab)
+{
+	if ((slab->state_offset | slab->content_bytes) % sizeof(uint64_t) ||
+	    slab->content_bytes / sizeof(uint64_t) > LUGE_FUNCTION_ID_LIMIT ||
+	    !fits_mode(loader->trace, LUGE_MODE_COUNT))
+		return -EBADMSG;
+	*LUGE_PUSH(&loader->slabs) = *slab;
+	return 0;
+}
+
+static int add_journal(struct luge_loader *loader, const struct luge_mapped_record *journal)
+{
+	uint64_t area_bytes = journal->content_bytes / 2;
+
+	if ((journal->state_offset | area_bytes) % sizeof(uint64_t) || !area_bytes ||
+	    area_bytes > LUGE_JOURNAL_MAX_BYTES || !fits_mode(loader->trace, LUGE_MODE_PROFILE))
+		return -EBADMSG;
+	*LUGE_PUSH(&loader->journals) = *journal;
+	return 0;
+}
+
+static int add_change_log(struct luge_loader *loader, const struct luge_mapped_record *log)
+{
+	if ((log->state_offset | log->content_bytes / 2) % sizeof(uint64_t))
+		return -EBADMSG;
+	*LUGE_PUSH(&loader->change_logs) = *log;
+	return 0;
+}
+
+static int parse_mapped(struct luge_loader *loader, struct luge_input *input, uint64_t offset,
+			const struct luge_chunk *chunk)
+{
+	struct luge_mapped_record record;
+
+	luge_input_copy(input, &record, sizeof(record));
+	if (!is_inside(&record, offset, chunk))
+		return -EBADMSG;
+	if (chunk->type == LUGE_CHUNK_RING || chunk->type == LUGE_CHUNK_EXTENT)
+		return add_ring(loader, &record, chunk->type);
+	if (chunk->type == LUGE_CHUNK_CHANGE_LOG)
+		return add_change_log(loader, &record);
+	return chunk->type == LUGE_CHUNK_COUNTERS ? add_slab(loader, &record)
+						  : add_journal(loader, &record);
+}
+
+static int parse_events(struct luge_loader *loader, struct luge_input *input, uint64_t offset)
+{
+	struct luge_events_record record;
+	struct luge_trace_thread *thread;
+
+	luge_input_copy(input, &record, sizeof(record));
+	if (input->failed || record.slot_count > LUGE_BUFFER_MAX_SLOTS ||
+	    record.dropped_count > LUGE_BUFFER_MAX_SLOTS - record.slot_count ||
+	    record.checkpoint_count > LUGE_CHECKPOINT_MAX_SLOTS ||
+	    record.event_count > record.slot_count + record.dropped_count ||
+	    luge_trace_detail(loader->trace) != LUGE_DETAIL_CALLS)
+		return -EBADMSG;
+	thread = luge_loader_thread(loader, &record.thread);
+	if (record.sequence < thread->next_sequence ||
+	    record.events_before < luge_events_so_far(thread))
+		return -EBADMSG;
+	luge_loader_skip_to(loader, thread, record.sequence, record.events_before);
+	thread->next_sequence = record.sequence + record.slot_count + record.dropped_count;
+	loader->trace->is_sieved |= record.dropped_count > 0;
+	*LUGE_PUSH(&thread->chunk_offsets) = offset;
+	thread->event_count += record.event_count;
+	luge_loader_note_anchor(loader, record.anchor);
+	return 0;
+}
+
+/* Each list replaces the one before. */
+static void parse_unmatched(struct luge_trace *trace, struct luge_input *input)
+{
+	while (trace->unmatched_patterns.count)
+		free(trace->unmatched_patterns.items[--trace->unmatched_patterns.count]);
+	while (input->size && !input->failed)
+		*LUGE_PUSH(&trace->unmatched_patterns) = luge_copy(luge_input_text(input));
+}
+
+static int parse_switch(struct luge_loader *loader, struct luge_input *input)
+{
+	struct luge_patch_change record;
+
+	luge_input_copy(input, &record, sizeof(record));
+	if (input->failed)
+		return -EBADMSG;
+	if (record.reason == LUGE_CHANGE_LLVM)
+		*LUGE_PUSH(&loader->trace->changes) = record;
+	/* Only the journals of format 1 count these. */
+	if (record.reason != LUGE_CHANGE_LLVM || loader->trace->major == 1)
+		*LUGE_PUSH(&loader->changes) = record;
+	return 0;
+}
+
+static int parse_change_log_copy(struct luge_trace *trace, const struct luge_input *input)
+{
+	trace->change_log.size = 0;
+	luge_bytes_put(&trace->change_log, input->data, input->size);
+	luge_need_bytes(&trace->change_log);
+	return 0;
+}
+
+static int parse_clock_jump(struct luge_loader *loader, struct luge_input *input)
+{
+	struct luge_clock_jump_record record;
+
+	luge_input_copy(input, &record, sizeof(record));
+	if (input->failed)
+		return -EBADMSG;
+	luge_loader_note_anchor(loader, record.before);
+	luge_loader_note_anchor(loader, record.after);
+	luge_loader_note_anchor(loader, record.calibration);
+	return 0;
+}
+
+/* Counts and profiles are never sieved. */
+static int parse_sieve(struct luge_trace *trace, struct luge_input *input)
+{
+	struct luge_call_filter_record record;
+
+	luge_input_copy(input, &record, sizeof(record));
+	if (input->failed)
+		return -EBADMSG;
+	if (luge_trace_detail(trace) == LUGE_DETAIL_CALLS) {
+		trace->is_sieved = true;
+		trace->sieve = record;
+		trace->sieve.min_ns = LUGE_MIN(record.min_ns, LUGE_TRACE_MAX_NS);
+	}
+	return 0;
+}
+
+static int parse_snapshot(struct luge_trace *trace, struct luge_input *input)
+{
+	struct luge_snapshot_record record;
+	const char *trigger;
+
+	luge_input_copy(input, &record, sizeof(record));
+	trigger = luge_input_text(input);
+	if (input->failed || trace->snapshot.trigger || record.function >= LUGE_FUNCTION_ID_LIMIT)
+		return -EBADMSG;
+	trace->snapshot =
+		(struct luge_trace_snapshot){.record = record, .trigger = luge_copy(trigger)};
+	return 0;
+}
+
+int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct luge_chunk *chunk)
+{
+	struct luge_input input = {.data = loader->chunks.payload.data,
+				   .size = chunk->payload_bytes};
+	struct luge_trace *trace = loader->trace;
+
+	switch (chunk->type) {
+	case LUGE_CHUNK_PROCESS:
+		return parse_process(loader, &input, offset);
+	case LUGE_CHUNK_MODULE:
+		return parse_module(loader, &input);
+	case LUGE_CHUNK_FUNCTIONS:
+		return parse_functions(loader, &input);
+	case LUGE_CHUNK_OBJECT:
+		return luge_objects_parse(loader, &input);
+	case LUGE_CHUNK_SYMBOLS:
+		return luge_objects_parse_symbols(loader, &input);
+	case LUGE_CHUNK_RING:
+	case LUGE_CHUNK_EXTENT:
+	case LUGE_CHUNK_COUNTERS:
+	case LUGE_CHUNK_PROFILE:
+	case LUGE_CHUNK_CHANGE_LOG:
+		return parse_mapped(loader, &input, offset, chunk);
+	case LUGE_CHUNK_EVENTS:
+		return parse_events(loader, &input, offset);
+	case LUGE_CHUNK_WARNING:
+		luge_trace_warn(trace, "%s", luge_input_text(&input));
+		return 0;
+	case LUGE_CHUNK_UNMATCHED:
+		parse_unmatched(trace, &input);
+		return 0;
+	case LUGE_CHUNK_PATCH_CHANGE:
+		return parse_switch(loader, &input);
+	case LUGE_CHUNK_CHANGE_LOG_COPY:
+		return parse_change_log_copy(trace, &input);
+	case LUGE_CHUNK_CLOCK_JUMP:
+		return parse_clock_jump(loader, &input);
+	case LUGE_CHUNK_SNAPSHOT:
+		return parse_snapshot(trace, &input);
+	case LUGE_CHUNK_CALL_FILTER:
+		return parse_sieve(trace, &input);
+	default: /* a claim, which is for writers, or from a newer minor version */
+		return 0;
+	}
+}

@@ -1,0 +1,60 @@
+#include "lib/util/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "lib/util/fail.h"
+
+size_t luge_read_at(int fd, uint64_t offset, void *data, size_t bytes)
+{
+	size_t done = 0;
+
+	while (done < bytes && offset <= (uint64_t)INT64_MAX - bytes) {
+		ssize_t got = pread(fd, (char *)data + done, bytes - done, (off_t)(offset + done));
+
+		if (got <= 0)
+			break;
+		done += (size_t)got;
+	}
+	return done;
+}
+
+char *luge_descriptor_path(int fd)
+{
+	return luge_print("/proc/self/fd/%d", fd);
+}
+
+uint64_t luge_descriptors_take_all(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+		return UINT64_MAX;
+	return setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) < 0
+		       ? limit.rlim_cur
+		       : limit.rlim_max;
+}
+
+const char *luge_temporary_folder(void)
+{
+	const char *folder = getenv("TMPDIR");
+
+	return folder && *folder ? folder : P_tmpdir;
+}
+
+int luge_temporary_open(FILE **file)
+{
+	char *path = luge_print("%s/luge-XXXXXX", luge_temporary_folder());
+	int fd = mkostemp(path, O_CLOEXEC);
+	int error = fd < 0 ? -errno : 0;
+
+	if (fd >= 0) {
+		unlink(path);
+		*file = luge_need(fdopen(fd, "w+"));
+	}
+	free(path);
+	return error;
+}

@@ -1,0 +1,270 @@
+/* Takes a walk through each process and thread. */
+#include "lib/walk/walk.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "lib/walk/walker.h"
+
+enum {
+	MAX_NS_PER_TICK = 64
+};
+
+const char *luge_end_name(enum luge_end end)
+{
+	static const char *const names[] = {
+		[LUGE_END_RETURN] = "return",   [LUGE_END_TAIL] = "tail",
+		[LUGE_END_UNWOUND] = "unwound", [LUGE_END_OPEN] = "open",
+		[LUGE_END_CUT] = "cut",
+	};
+
+	return names[end];
+}
+
+const char *luge_stack_kind_name(enum luge_stack_kind kind)
+{
+	static const char *const names[] = {
+		[LUGE_STACK_THREAD] = "thread",
+		[LUGE_STACK_SIGNAL] = "signal",
+		[LUGE_STACK_COROUTINE] = "coroutine",
+		[LUGE_STACK_INFERRED] = "coroutine",
+	};
+
+	return names[kind];
+}
+
+void luge_walker_cross_gap(struct walker *walker, bool is_overwritten)
+{
+	struct luge_visitor *visitor = walker->visitor;
+	void (*tell)(struct luge_visitor *, uint64_t) =
+		is_overwritten ? visitor->overwritten : visitor->gap;
+	struct luge_interval own = walker->calls.stacks.own.range;
+
+	luge_walker_end_calls(walker, LUGE_END_CUT);
+	luge_walker_restart(walker);
+	walker->calls.stacks.own.range = own;
+	walker->follows_loss = true;
+	if (tell && is_in_window(walker))
+		tell(visitor, walker->now_ns);
+}
+
+void luge_walker_warn_of_depth(const struct walker *walker)
+{
+	luge_trace_warn(walker->trace, "thread %u has more open calls than luge can follow",
+			walker->thread->tid);
+}
+
+enum luge_end luge_walker_end_thread(struct walker *walker)
+{
+	const struct luge_trace *trace = walker->trace;
+	/* Only a thread that is known to its end can be said to be still in its calls. */
+	bool is_known = luge_thread_is_known_to_end(trace, walker->thread);
+	enum luge_end end = LUGE_END_CUT;
+
+	if (is_known && !walker->thread_has_ended && !luge_walker_is_past_window(walker))
+		luge_walker_pass_changes(walker, LUGE_NEVER);
+	walker->at_thread_end = true;
+	if (is_known && !walker->is_off) {
+		walker->now_ns =
+			LUGE_MAX(walker->now_ns, walker->trace_start_ns + trace->duration_ns);
+		end = LUGE_END_OPEN;
+	}
+	luge_walker_end_calls(walker, end);
+	luge_map_release(&walker->open_elsewhere);
+	walker->thread->paused_ns = LUGE_MAX(walker->thread->paused_ns, walker->thread_paused_ns);
+	return end;
+}
+
+void luge_walker_begin_thread(struct walker *walker, struct luge_runs *runs,
+			      struct luge_trace_thread *thread)
+{
+	luge_runs_start(runs, thread);
+	walker->thread = thread;
+	walker->follows_loss = runs->sequence;
+	/* The main thread was there for every switch, even those before its first call. */
+	walker->period =
+		thread->tid == walker->trace->process.pid && !runs->sequence ? 0 : SIZE_MAX;
+	walker->hold = 0;
+	walker->now_ns = walker->trace_start_ns;
+	walker->all_paused_ns = walker->paused_after_window_ns = walker->thread_paused_ns = 0;
+	walker->at_thread_end = walker->thread_has_ended = walker->is_off = false;
+	luge_walker_restart(walker);
+}
+
+/* Returns false, with the slots from there on in `run`, if the walker stops at a coroutine. */
+static bool read_alone(struct walker *walker, struct luge_runs *runs, struct luge_run *run)
+{
+	while (!luge_walker_is_past_window(walker) && luge_runs_next(runs, run)) {
+		int error;
+
+		if (run->follows_gap)
+			luge_walker_cross_gap(walker, run->gap_is_overwritten);
+		luge_progress_add(walker->progress, run->count + run->dropped_count);
+		error = luge_walker_feed_run(walker, run);
+		if (error == -EAGAIN) {
+			run->count -= (size_t)(walker->stop - run->slots);
+			run->slots = walker->stop;
+			return false;
+		}
+		if (error) {
+			luge_walker_warn_of_depth(walker);
+			luge_walker_cross_gap(walker, false);
+		}
+	}
+	return true;
+}
+
+/* As read_alone(). Sets how many of the thread's first slots it has passed over. */
+static bool walk_thread(struct walker *walker, struct luge_runs *runs,
+			struct luge_trace_thread *thread, uint64_t *unread_slots,
+			struct luge_run *run)
+{
+	uint64_t from_ns = walker->selection.from_ns;
+	uint64_t first_sequence;
+
+	luge_walker_begin_thread(walker, runs, thread);
+	first_sequence = runs->sequence;
+	/* A checkpoint does not say how old its calls are, which a least time needs. */
+	if (from_ns > walker->trace_start_ns && !walker->sieve_min_ns)
+		luge_runs_seek(runs, from_ns - walker->trace_start_ns);
+	*unread_slots = runs->sequence == first_sequence ? 0 : runs->sequence;
+	if (read_alone(walker, runs, run))
+		return true;
+	if (!*unread_slots || walker->now_ns >= from_ns)
+		return false;
+	/* A checkpoint's coroutines may be out of date, and the visitor has been told nothing yet.
+	 */
+	luge_walker_end_calls(walker, LUGE_END_CUT);
+	luge_walker_begin_thread(walker, runs, thread);
+	*unread_slots = 0;
+	return read_alone(walker, runs, run);
+}
+
+static void walk_threads(struct walker *walker, struct luge_runs *runs)
+{
+	struct luge_visitor *visitor = walker->visitor;
+	struct luge_trace *trace = walker->trace;
+	uint64_t *unread_slots = luge_new(trace->threads.count, sizeof(*unread_slots));
+	struct luge_run run;
+
+	for (size_t i = 0; i < trace->threads.count; i++) {
+		unread_slots[i] = UINT64_MAX;
+		trace->threads.items[i].paused_ns = 0;
+	}
+	for (size_t i = 0; i < trace->threads.count; i++) {
+		struct luge_trace_thread *thread = &trace->threads.items[i];
+
+		if (thread->is_superseded ||
+		    !luge_selection_has_thread(walker->walk_selection, thread))
+			continue;
+		walker->totals.threads++;
+		if (visitor->thread_begin)
+			visitor->thread_begin(visitor, trace, thread);
+		walker->selection = *walker->walk_selection;
+		walker->stops_at_coroutines = trace->threads.count > 1;
+		if (!walk_thread(walker, runs, thread, &unread_slots[i], &run)) {
+			walker->stops_at_coroutines = false;
+			luge_walker_interleave(walker, runs, &run, unread_slots);
+			break;
+		}
+		luge_walker_end_thread(walker);
+		if (visitor->thread_end)
+			visitor->thread_end(visitor);
+	}
+	free(unread_slots);
+}
+
+static void walk_trace(struct walker *walker, struct luge_trace *trace)
+{
+	struct luge_runs runs;
+
+	walker->trace = trace;
+	walker->trace_start_ns = luge_recording_start_of(walker->recording, trace);
+	/* The limit keeps the arithmetic of times from overflowing on a damaged trace. */
+	walker->ns_per_tick = LUGE_MIN(trace->ns_per_tick, MAX_NS_PER_TICK);
+	*walker->meanings = (struct luge_meanings){.recording = walker->recording,
+						   .trace = trace,
+						   .filter = &walker->walk_selection->functions};
+	walker->sieve_min_ns = trace->sieve.min_ns;
+	walker->sieve_max_depth = trace->sieve.max_depth ? trace->sieve.max_depth : SIZE_MAX;
+	if (luge_trace_detail(trace) != LUGE_DETAIL_CALLS && !trace->is_superseded)
+		luge_walker_visit_sums(walker);
+	luge_runs_open(&runs, trace);
+	walk_threads(walker, &runs);
+	luge_runs_close(&runs);
+	luge_meanings_release(walker->meanings);
+}
+
+void luge_walker_init_beside(struct walker *walker, const struct walker *first,
+			     struct luge_visitor *visitor)
+{
+	*walker = (struct walker){
+		.recording = first->recording,
+		.selection = first->selection,
+		.visitor = visitor,
+		.trace = first->trace,
+		.trace_start_ns = first->trace_start_ns,
+		.meanings = first->meanings,
+		.sieve_min_ns = first->sieve_min_ns,
+		.sieve_max_depth = first->sieve_max_depth,
+		.counted_stack = UINT32_MAX,
+		.open_elsewhere.allocator = &luge_libc_allocator,
+		.ns_per_tick = first->ns_per_tick,
+		.now_ns = first->trace_start_ns,
+	};
+	walker->selection.from_ns = first->walk_from_ns;
+}
+
+void luge_walker_release(struct walker *walker)
+{
+	for (size_t i = 0; i < walker->lanes.capacity; i++)
+		free(walker->lanes.items[i].frames.items);
+	free(walker->lanes.items);
+	luge_map_release(&walker->open_elsewhere);
+	luge_calls_release(&walker->calls);
+	luge_details_release(&walker->details);
+}
+
+static uint64_t count_events(const struct luge_recording *recording,
+			     const struct luge_selection *selection)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < recording->traces.count; i++) {
+		const struct luge_trace *trace = &recording->traces.items[i];
+
+		for (size_t t = 0; t < trace->threads.count; t++) {
+			if (luge_selection_has_process(selection, trace) &&
+			    luge_selection_has_thread(selection, &trace->threads.items[t]))
+				count += trace->threads.items[t].event_count;
+		}
+	}
+	return count;
+}
+
+struct luge_walk_totals luge_walk(struct luge_recording *recording,
+				  struct luge_selection *selection, struct luge_visitor *visitor)
+{
+	struct luge_meanings meanings;
+	struct luge_progress progress = {0};
+	struct walker walker = {
+		.recording = recording,
+		.walk_selection = selection,
+		.selection = *selection,
+		.walk_from_ns = selection->from_ns,
+		.progress = &progress,
+		.meanings = &meanings,
+		.visitor = visitor,
+		.open_elsewhere.allocator = &luge_libc_allocator,
+	};
+
+	luge_recording_mark_partial(recording, selection);
+	luge_progress_begin(&progress, count_events(recording, selection));
+	for (size_t i = 0; i < recording->traces.count; i++) {
+		if (luge_selection_has_process(selection, &recording->traces.items[i]))
+			walk_trace(&walker, &recording->traces.items[i]);
+	}
+	luge_progress_end(&progress);
+	luge_walker_release(&walker);
+	return walker.totals;
+}

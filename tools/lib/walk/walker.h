@@ -1,0 +1,184 @@
+/* The state shared by the files that make a walk. */
+#pragma once
+
+#include "lib/trace/runs.h"
+#include "lib/util/progress.h"
+#include "lib/walk/meanings.h"
+#include "lib/walk/walk.h"
+
+/* A call that has passed the function and depth filters. */
+struct frame {
+	struct luge_call call;
+	struct luge_meaning *meaning;
+	struct luge_call_details *details; /* those of the call */
+	uint32_t id;
+	uint64_t paused_before_ns;
+	uint64_t unpaused_start_ns; /* not cut to the window, and less all pauses before it */
+	uint64_t children_ns;
+	uint64_t calls_before; /* the walker's calls_seen, with this one */
+	size_t hidden_above; /* how many open calls above it, and below the next frame, have not */
+
+	/* Only on a shared stack. */
+	struct luge_runner *runner;
+	bool is_context;   /* its thread is not selected, but that of a call inside it is */
+	uint64_t shown_ns; /* the time of its children that the visitor has had */
+};
+
+struct lane {
+	LUGE_ARRAY(struct frame) frames;
+	size_t announced; /* the visitor has been told of this many frames */
+	size_t hidden_below;
+	size_t inside_depth; /* how many calls are open, from the outermost root of the sieve */
+};
+
+struct walker {
+	struct luge_calls_observer observer;
+	struct luge_recording *recording;
+	/* A visitor may change the window as a thread begins, so the thread has a copy. */
+	struct luge_selection *walk_selection;
+	struct luge_selection selection;
+	uint64_t walk_from_ns; /* as the walk began */
+	struct luge_visitor *visitor;
+	struct luge_walk_totals totals;
+	struct luge_progress *progress;
+
+	struct luge_trace *trace;
+	uint64_t trace_start_ns;
+	struct luge_meanings *meanings;
+	uint64_t sieve_min_ns;
+	size_t sieve_max_depth;
+
+	struct luge_trace_thread *thread;
+	bool follows_loss; /* the thread's calls began anew, with the slots before missing */
+	/* The feed stops at the first slot that concerns a coroutine, and leaves it in `stop`. */
+	bool stops_at_coroutines;
+	const struct luge_slot *stop;
+	/* While threads take turns: the walker of the coroutines, and the one that this thread is
+	 * on. */
+	struct walker *shared;
+	const struct luge_stack *shared_stack;
+	struct luge_runner *runner; /* in that walker: whose calls are being entered */
+
+	/* The stack that uses open_on_own_stack: 0 for one walker, and UINT32_MAX for those beside
+	 * it. */
+	uint32_t counted_stack;
+	LUGE_ARRAY(struct lane) lanes;  /* by stack id */
+	struct luge_map open_elsewhere; /* by stack and function id: as open_on_own_stack */
+	double ns_per_tick;
+	uint64_t anchor_ticks;
+	int64_t anchor_ns;
+	uint64_t now_ns; /* never goes back */
+	bool in_pause;
+	bool at_thread_end;
+	bool thread_has_ended;
+	uint64_t thread_end_ns;
+	uint64_t thread_paused_ns;
+	uint64_t calls_seen; /* in the window, whether they are selected or not */
+	uint64_t paused_ns;
+	/* These two go on counting outside the window, since the sieve judges whole calls. */
+	uint64_t all_paused_ns;
+	uint64_t paused_after_window_ns;
+	struct luge_note_reader notes;
+	struct luge_details details;
+	struct luge_call_details *arriving; /* those of the slot that is being fed, until taken */
+
+	struct luge_calls calls;
+	/* The first off period that is not over, or SIZE_MAX until the thread's time is known. */
+	size_t period;
+	bool is_off; /* that period has begun */
+	size_t hold; /* the first of the trace's holds that is not passed */
+};
+
+/* Cores can disagree by a few ticks, and a thread's time must not go back. */
+static inline uint64_t time_at(const struct walker *walker, uint64_t earliest_ns, uint64_t ticks)
+{
+	int64_t ns = walker->anchor_ns +
+		     (int64_t)((double)luge_ticks_since(ticks, walker->anchor_ticks) *
+			       walker->ns_per_tick);
+
+	return (uint64_t)LUGE_MAX((int64_t)earliest_ns, ns);
+}
+
+static inline uint64_t advance(struct walker *walker, uint64_t ticks)
+{
+	walker->now_ns = time_at(walker, walker->now_ns, ticks);
+	return walker->now_ns;
+}
+
+static inline void set_anchor(struct walker *walker, uint64_t ticks)
+{
+	walker->anchor_ticks = ticks;
+	walker->anchor_ns =
+		(int64_t)(walker->trace_start_ns + luge_trace_ns(walker->trace, ticks, ticks));
+}
+
+static inline uint64_t in_window(const struct walker *walker, uint64_t ns)
+{
+	return LUGE_MIN(LUGE_MAX(ns, walker->selection.from_ns), walker->selection.to_ns);
+}
+
+static inline bool is_in_window(const struct walker *walker)
+{
+	return walker->now_ns == in_window(walker, walker->now_ns);
+}
+
+/* walk.c: the course of one thread. */
+
+/* Begins a walker for the same trace, which takes turns with the first. */
+void luge_walker_init_beside(struct walker *walker, const struct walker *first,
+			     struct luge_visitor *visitor);
+void luge_walker_release(struct walker *walker);
+/* Also starts the runs. */
+void luge_walker_begin_thread(struct walker *walker, struct luge_runs *runs,
+			      struct luge_trace_thread *thread);
+void luge_walker_cross_gap(struct walker *walker, bool is_overwritten);
+void luge_walker_warn_of_depth(const struct walker *walker);
+/* Ends the calls that are still open, and returns how. */
+enum luge_end luge_walker_end_thread(struct walker *walker);
+
+/* Whether a call that is open at the window's end passes the sieve shows only later. */
+static inline bool luge_walker_is_past_window(const struct walker *walker)
+{
+	uint64_t to_ns = walker->selection.to_ns;
+
+	return walker->now_ns > to_ns &&
+	       walker->now_ns - to_ns > walker->sieve_min_ns + walker->paused_after_window_ns;
+}
+
+/*
+ * interleave.c: goes on from the slot at which the walker stopped, with all the trace's threads,
+ * to their ends. `unread_slots` has, for each, how many of its first slots are yet to be read, or
+ * UINT64_MAX if it has not been begun.
+ */
+void luge_walker_interleave(struct walker *walker, struct luge_runs *runs,
+			    const struct luge_run *rest, const uint64_t *unread_slots);
+
+/* frames.c: from slots to the visitor's calls, pauses and notes. */
+
+/* Forgets the thread's stacks. No call may be open. */
+void luge_walker_restart(struct walker *walker);
+/* Returns 0; or -ENOMEM, or -EAGAIN at a stop, with some of the slots unread. */
+int luge_walker_feed(struct walker *walker, const struct luge_slot *slots, size_t count);
+/* What the walker's observer does with a frame, once it has advanced to the frame's time. */
+void luge_walker_enter(struct walker *walker, const struct luge_stack *stack, uint32_t id,
+		       bool entered);
+void luge_walker_leave(struct walker *walker, const struct luge_stack *stack, enum luge_end end);
+/* Ends the open calls at the walker's present time. */
+void luge_walker_end_calls(struct walker *walker, enum luge_end end);
+
+/* sum_walk.c: tells the visitor of the sums that the trace has in place of threads. */
+void luge_walker_visit_sums(struct walker *walker);
+
+/* switches.c: the times when recording was off, or some functions were unpatched. */
+
+/* Feeds a run, and cuts the open calls at each switch that falls in it. Returns as a feed does. */
+int luge_walker_feed_run(struct walker *walker, const struct luge_run *run);
+/* Acts on the switches up to and including that time. */
+void luge_walker_pass_changes(struct walker *walker, uint64_t ticks);
+/* The same, for the time of one of the thread's slots. */
+void luge_walker_reach(struct walker *walker, uint64_t ticks);
+
+static inline bool luge_walker_has_switches(const struct walker *walker)
+{
+	return walker->trace->off_periods.count || walker->trace->holds.count;
+}

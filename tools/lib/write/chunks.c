@@ -1,0 +1,111 @@
+#include "lib/write/chunks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/chunk.h"
+
+enum {
+	PACKER_ALIGNMENT = 64
+};
+
+struct luge_packer *luge_packer_new(void)
+{
+	return luge_packer_init(luge_need(aligned_alloc(
+		PACKER_ALIGNMENT, (size_t)luge_align_up(luge_packer_bytes(), PACKER_ALIGNMENT))));
+}
+
+void *luge_put_zeros(struct luge_bytes *out, size_t bytes)
+{
+	return memset(luge_need(luge_bytes_extend(out, bytes)), 0, bytes);
+}
+
+static struct luge_chunk *add_chunk(struct luge_bytes *out, size_t bytes_after_header)
+{
+	size_t bytes = (size_t)luge_align_up(sizeof(struct luge_chunk) + bytes_after_header,
+					     LUGE_CHUNK_ALIGNMENT);
+
+	return luge_put_zeros(out, bytes);
+}
+
+void luge_put_chunk(struct luge_bytes *out, enum luge_chunk_type type, const void *record,
+		    size_t record_bytes, const void *tail, size_t tail_bytes)
+{
+	struct luge_chunk *chunk = add_chunk(out, record_bytes + tail_bytes);
+
+	memcpy(mempcpy(chunk + 1, record, record_bytes), tail, tail_bytes);
+	luge_chunk_seal(chunk, type, record_bytes + tail_bytes, 0);
+}
+
+static void put_facts(struct luge_bytes *facts, const char *key, const char *const *values,
+		      size_t count)
+{
+	for (size_t i = 0; i < count && values[i]; i++) {
+		luge_bytes_put_text(facts, key);
+		luge_bytes_put_text(facts, values[i]);
+	}
+}
+
+void luge_put_process(struct luge_bytes *out, const struct luge_process_record *record,
+		      const struct luge_trace *described)
+{
+	struct luge_bytes facts = {.allocator = &luge_libc_allocator};
+
+	put_facts(&facts, "version", &described->version, 1);
+	put_facts(&facts, "host", &described->host, 1);
+	put_facts(&facts, "machine", &described->machine, 1);
+	put_facts(&facts, "executable", &described->executable, 1);
+	put_facts(&facts, "argument", described->arguments.items, described->arguments.count);
+	put_facts(&facts, "setting", described->settings.items, described->settings.count);
+	if (described->event_milliticks) {
+		char *cost = luge_print("%llu", (unsigned long long)described->event_milliticks);
+
+		put_facts(&facts, "event_milliticks", (const char *const[]){cost}, 1);
+		free(cost);
+	}
+	luge_put_chunk(out, LUGE_CHUNK_PROCESS, record, sizeof(*record), luge_need_bytes(&facts),
+		       facts.size);
+	luge_bytes_release(&facts);
+}
+
+void luge_put_events(struct luge_bytes *out, struct luge_packer *packer,
+		     struct luge_events_record *record, const struct luge_slot *slots, size_t count)
+{
+	uint8_t *packed = luge_need(malloc(LUGE_PACKED_MAX_BYTES));
+
+	record->slot_count = (uint32_t)count;
+	record->event_count = 0;
+	for (size_t i = 0; i < count; i++)
+		record->event_count += luge_slot_is_event(luge_slot_kind(&slots[i]));
+	luge_packer_begin(packer);
+	if (count)
+		luge_packer_add(packer, slots, count);
+	luge_put_chunk(out, LUGE_CHUNK_EVENTS, record, sizeof(*record), packed,
+		       (size_t)(luge_packer_finish(packer, packed) - packed));
+	record->sequence += count;
+	record->events_before += record->event_count;
+	free(packed);
+}
+
+void luge_put_note(struct luge_bytes *out, const char *text)
+{
+	luge_put_chunk(out, LUGE_CHUNK_WARNING, text, strlen(text), "", 1);
+}
+
+void luge_put_command_snapshot(struct luge_bytes *out, const struct luge_trace *trace)
+{
+	const struct luge_snapshot_record record = {.cause = LUGE_SNAPSHOT_BY_COMMAND};
+
+	if (!trace->snapshot.trigger)
+		luge_put_chunk(out, LUGE_CHUNK_SNAPSHOT, &record, sizeof(record), "", 1);
+}
+
+void luge_write_header(struct luge_header *header, uint64_t chunk_bytes, FILE *out)
+{
+	memcpy(header->magic, LUGE_FILE_MAGIC, sizeof(header->magic));
+	header->major = LUGE_FORMAT_MAJOR;
+	header->minor = LUGE_FORMAT_MINOR;
+	header->header_bytes = LUGE_HEADER_BYTES;
+	header->committed_bytes = LUGE_HEADER_BYTES + chunk_bytes;
+	fwrite(header, sizeof(*header), 1, out);
+}

@@ -1,9 +1,0 @@
-tool_sources += files(
-  'agent.c',
-  'binary.c',
-  'child.c',
-  'folder.c',
-  'outcome.c',
-  'settings_flags.c',
-  'summary.c',
-)

@@ -1,5 +1,0 @@
-tool_sources += files(
-  'inquiry.c',
-  'tables.c',
-  'text.c',
-)

@@ -1,4 +1,0 @@
-tool_sources += files(
-  'files.c',
-  'mappings.c',
-)

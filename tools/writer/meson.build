@@ -1,9 +1,0 @@
-tool_dependencies += dependency('zlib')
-tool_sources += files(
-  'catalog.c',
-  'chunks.c',
-  'merge.c',
-  'output.c',
-  'snapshot.c',
-  'sums.c',
-)

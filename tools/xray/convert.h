@@ -1,9 +1,0 @@
-/* Turns an XRay log into traces, in temporary files that have no name. */
-#pragma once
-
-#include "reader/search.h"
-#include "xray/maps.h"
-
-/* As an importer's `convert`. Damage, and maps that do not fit, become notes in the traces. */
-int luge_xray_convert(const char *path, struct luge_xray_maps *maps, luge_converted_files *files,
-		      struct luge_problem *problem);

@@ -1,51 +1,83 @@
-# Each folder adds its files and libraries to these.
-tool_sources = []
-shared_code = declare_dependency(dependencies: [
-  folder_libraries['calls'], folder_libraries['format'], folder_libraries['options'],
-  folder_libraries['patch'], folder_libraries['sinks'],
-])
-tool_dependencies = [shared_code, dependency('libelf'), dependency('libdw'), dependency('zlib')]
+# The folders of src/ that the command shares with the agent. It may use no other.
+shared_folders = ['base', 'os', 'elf', 'format', 'calls', 'options', 'patch', 'queue', 'sinks']
 
-subdir('command')
-subdir('command/collect')
-subdir('command/ctl')
-subdir('command/export')
-subdir('command/info')
-subdir('command/record')
-subdir('command/replay')
-subdir('command/report')
-subdir('command/slowest')
-subdir('command/top')
-subdir('lib/analysis')
-subdir('lib/import')
-subdir('lib/launch')
-subdir('lib/live')
-subdir('lib/load')
-subdir('lib/process')
-subdir('lib/recording')
-subdir('lib/render')
-subdir('lib/symbols')
-subdir('lib/trace')
-subdir('lib/util')
-subdir('lib/walk')
-subdir('lib/write')
+# Each folder is a library. It can use only those, and folders that come before it here.
+tool_folders = [
+  # 1. What any command could use.
+  'lib/util', 'lib/render',
+  # 2. The reader.
+  'lib/trace', 'lib/live', 'lib/symbols', 'lib/recording', 'lib/load', 'lib/walk',
+  # 3. What is built on the reader.
+  'lib/analysis', 'lib/write', 'lib/import', 'lib/process', 'lib/launch',
+  # 4. What the subcommands share, with those that are one file, and then the larger ones.
+  'command',
+  'command/collect',
+  'command/ctl',
+  'command/export',
+  'command/info',
+  'command/record',
+  'command/replay',
+  'command/report',
+  'command/slowest',
+  'command/top',
+]
 
-# The command finds the agent from where it is itself, so that an installation can be moved.
-libdir_from_bindir = get_option('prefix') / get_option('libdir')
-if not get_option('bindir').startswith('/') and not get_option('libdir').startswith('/')
-  libdir_from_bindir = get_option('libdir')
-  foreach folder : get_option('bindir').split('/')
-    libdir_from_bindir = '..' / libdir_from_bindir
+libdw = dependency('libdw')
+libelf = dependency('libelf')
+zlib = dependency('zlib')
+tool_includes = include_directories('.')
+
+shared_libraries = []
+foreach folder : shared_folders
+  shared_libraries += folder_libraries[folder]
+endforeach
+shared_code = declare_dependency(dependencies: shared_libraries)
+
+tool_archives = []
+foreach folder : tool_folders
+  # The folder's meson.build sets those that it needs.
+  uses = []
+  sources = []
+  c_args = []
+  dependencies = []
+  subdir(folder)
+
+  below = []
+  foreach used : uses
+    assert(used in shared_folders + tool_folders and used in folder_archives,
+      f'@folder@ cannot use @used@, which is not shared or does not come before it')
+    below += folders_below[used] + used
   endforeach
-endif
+  own = static_library(folder.underscorify(), sources,
+    c_args: c_args,
+    include_directories: [tool_includes, source_includes],
+    dependencies: dependencies,
+  )
+
+  archives_below = []
+  folders_below += {folder: []}
+  foreach other, archives : folder_archives
+    if other in below
+      archives_below += archives
+      folders_below += {folder: folders_below[folder] + other}
+    endif
+  endforeach
+  folder_archives += {folder: [own]}
+  tool_archives += own
+  custom_target(folder.underscorify() + '-uses',
+    output: folder.underscorify() + '.checked',
+    command: [
+      check_uses, '--stamp', '@OUTPUT@', '--folder', meson.current_source_dir() / folder,
+      '--name', folder, '--uses', uses, '--archives', own, '--below', archives_below,
+    ],
+    build_by_default: true,
+  )
+endforeach
 
 tool_code = declare_dependency(
-  link_with: static_library('luge-tool', tool_sources,
-    c_args: '-DLUGE_LIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir),
-    dependencies: tool_dependencies,
-  ),
-  include_directories: '.',
-  dependencies: tool_dependencies,
+  link_with: tool_archives,
+  include_directories: tool_includes,
+  dependencies: [shared_code, libdw, libelf, zlib],
 )
 
 luge = executable('luge', 'command/main.c', dependencies: tool_code, install: true)

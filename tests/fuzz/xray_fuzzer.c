@@ -7,6 +7,7 @@
 #include "lib/import/import.h"
 #include "lib/import/log.h"
 #include "lib/import/maps.h"
+#include "lib/import/read.h"
 #include "lib/walk/walk.h"
 
 enum {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "lib/render/terminal.h"
+#include "lib/util/composer.h"
 #include "random.h"
 #include "unit.h"
 

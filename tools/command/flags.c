@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/util/fail.h"
+#include "lib/util/alloc.h"
 #include "options/units.h"
 
 enum {

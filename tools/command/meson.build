@@ -1,4 +1,20 @@
-tool_sources += files(
+uses = [
+  'format',
+  'options',
+  'lib/util',
+  'lib/render',
+  'lib/trace',
+  'lib/symbols',
+  'lib/recording',
+  'lib/load',
+  'lib/walk',
+  'lib/analysis',
+  'lib/write',
+  'lib/import',
+  'lib/process',
+  'lib/launch',
+]
+sources = files(
   'agent_path.c',
   'caveats.c',
   'describe.c',

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/util/fail.h"
+#include "lib/util/alloc.h"
 
 struct binding {
 	const struct luge_command *command;

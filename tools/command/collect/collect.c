@@ -7,7 +7,7 @@
 #include "command/collect/collector.h"
 #include "command/flags.h"
 #include "lib/launch/folder.h"
-#include "lib/util/fail.h"
+#include "lib/util/alloc.h"
 #include "options/units.h"
 #include "sinks/protocol.h"
 

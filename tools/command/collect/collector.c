@@ -16,6 +16,7 @@
 #include "command/collect/admission.h"
 #include "command/collect/listener.h"
 #include "command/collect/save.h"
+#include "lib/live/liveness.h"
 #include "lib/trace/trace.h"
 #include "lib/util/files.h"
 #include "lib/util/human.h"

@@ -9,7 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "lib/util/fail.h"
+#include "lib/util/alloc.h"
 #include "os/socket.h"
 
 static _Noreturn void fail_to_listen(const char *path, int error)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "lib/load/load.h"
 #include "lib/util/files.h"
 #include "lib/util/now.h"
 #include "lib/write/snapshot.h"

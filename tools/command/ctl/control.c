@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "lib/live/liveness.h"
 #include "lib/trace/trace.h"
 #include "lib/util/fail.h"
 #include "lib/util/human.h"

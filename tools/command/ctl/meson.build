@@ -1,1 +1,11 @@
-tool_sources += files('control.c', 'ctl.c')
+uses = [
+  'os',
+  'options',
+  'lib/util',
+  'lib/render',
+  'lib/trace',
+  'lib/live',
+  'lib/process',
+  'command',
+]
+sources = files('control.c', 'ctl.c')

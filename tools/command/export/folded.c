@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "command/export/paths.h"
+#include "lib/util/composer.h"
 #include "lib/util/escape.h"
 
 enum {

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "command/export/timeline.h"
+#include "lib/util/composer.h"
 #include "lib/util/escape.h"
 
 #define MAGIC UINT64_C(0x0016547846040010)

@@ -1,4 +1,5 @@
-tool_sources += files(
+uses = ['lib/util', 'lib/recording', 'lib/analysis', 'lib/write', 'lib/import', 'command']
+sources = files(
   'chrome.c',
   'csv.c',
   'export.c',
@@ -15,7 +16,7 @@ tool_sources += files(
   'xray.c',
   'xray_map.c',
 )
-tool_sources += custom_target(
+sources += custom_target(
   input: 'flamegraph.html',
   output: 'flamegraph_page.c',
   command: [find_program('../../scripts/embed.sh'), 'luge_flamegraph_page', '@INPUT@'],

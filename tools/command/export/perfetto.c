@@ -3,7 +3,7 @@
 
 #include "command/export/protobuf.h"
 #include "command/export/timeline.h"
-#include "lib/symbols/sources.h"
+#include "lib/recording/recording.h"
 
 /* Field numbers, as MESSAGE_FIELD. */
 enum {

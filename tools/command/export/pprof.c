@@ -4,7 +4,7 @@
 
 #include "command/export/paths.h"
 #include "command/export/protobuf.h"
-#include "lib/symbols/sources.h"
+#include "lib/recording/recording.h"
 
 enum {
 	COMFORTABLE_FRAMES = 20 * 1000 * 1000

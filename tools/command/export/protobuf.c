@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/util/composer.h"
 #include "lib/util/escape.h"
 
 enum wire_type {

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "lib/util/fail.h"
+#include "lib/util/array.h"
 
 /* An empty message. Free it with luge_bytes_release(). */
 #define LUGE_PROTO_EMPTY ((struct luge_bytes){.allocator = &luge_libc_allocator})

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "lib/util/fail.h"
+#include "lib/util/array.h"
 
 struct luge_timed_record {
 	uint64_t ns;

@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/util/alloc.h"
+#include "lib/util/composer.h"
 #include "lib/util/escape.h"
-#include "lib/util/fail.h"
 
 enum {
 	TEXT_ADDRESS = 0x1000,

@@ -1,1 +1,2 @@
-tool_sources += files('info.c', 'process.c', 'tables.c', 'text.c')
+uses = ['lib/util', 'lib/render', 'command']
+sources = files('info.c', 'process.c', 'tables.c', 'text.c')

@@ -1,1 +1,11 @@
-tool_sources += files('child.c', 'outcome.c', 'record.c', 'summary.c')
+uses = [
+  'options',
+  'lib/util',
+  'lib/trace',
+  'lib/load',
+  'lib/analysis',
+  'lib/process',
+  'lib/launch',
+  'command',
+]
+sources = files('child.c', 'outcome.c', 'record.c', 'summary.c')

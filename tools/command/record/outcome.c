@@ -8,7 +8,6 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "command/record/summary.h"
 #include "lib/analysis/overhead.h"
 #include "lib/launch/binary.h"
 #include "lib/util/human.h"

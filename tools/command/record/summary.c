@@ -9,6 +9,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "lib/load/load.h"
 #include "lib/load/search.h"
 #include "lib/process/file.h"
 #include "lib/trace/chunks.h"

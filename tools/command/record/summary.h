@@ -1,8 +1,22 @@
 /* Finds the traces that a run of `luge record` made, and adds them up. */
 #pragma once
 
-#include "command/record/outcome.h"
+#include "command/record/child.h"
 #include "lib/analysis/overhead.h"
+
+struct luge_outcome {
+	const char *program;
+	const char *pattern; /* the absolute LUGE_OUTPUT */
+	const char *folder;  /* as the user gave it; NULL if they gave a pattern */
+	struct luge_child child;
+	/* Set by luge_outcome_begin(). */
+	uint64_t start_unix_ns;
+	char run_id[sizeof("0123456789abcdef")];
+	struct luge_map summed_files; /* by a hash of a path and how many processes it had */
+};
+
+/* Call it once the pattern is set, just before the program starts. It sets LUGE_RUN. */
+void luge_outcome_begin(struct luge_outcome *outcome);
 
 struct luge_run_summary {
 	size_t traces;

@@ -1,1 +1,2 @@
-tool_sources += files('outline.c', 'replay.c', 'spool.c')
+uses = ['options', 'lib/util', 'lib/render', 'lib/walk', 'lib/analysis', 'command']
+sources = files('outline.c', 'replay.c', 'spool.c')

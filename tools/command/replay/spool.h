@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "lib/util/fail.h"
+#include "lib/util/array.h"
 
 struct luge_spool_block {
 	uint64_t offset;

@@ -1,4 +1,13 @@
-tool_sources += files(
+uses = [
+  'lib/util',
+  'lib/render',
+  'lib/recording',
+  'lib/walk',
+  'lib/analysis',
+  'lib/write',
+  'command',
+]
+sources = files(
   'call_tree.c',
   'callers.c',
   'coverage.c',

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/recording/places.h"
 #include "lib/render/terminal.h"
-#include "lib/trace/objects.h"
 #include "lib/util/human.h"
 
 #define FRAME_INDENT "    "

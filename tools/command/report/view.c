@@ -8,8 +8,8 @@
 #include "command/overhead.h"
 #include "lib/analysis/labels.h"
 #include "lib/analysis/overhead.h"
+#include "lib/recording/recording.h"
 #include "lib/render/terminal.h"
-#include "lib/symbols/sources.h"
 #include "lib/util/human.h"
 
 enum {

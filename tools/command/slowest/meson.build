@@ -1,1 +1,2 @@
-tool_sources += files('inquiry.c', 'slowest.c', 'tables.c', 'text.c')
+uses = ['lib/util', 'lib/render', 'lib/recording', 'lib/analysis', 'command']
+sources = files('inquiry.c', 'slowest.c', 'tables.c', 'text.c')

@@ -4,7 +4,7 @@
 #include "command/caveats.h"
 #include "command/slowest/inquiry.h"
 #include "command/trigger.h"
-#include "lib/symbols/sources.h"
+#include "lib/recording/recording.h"
 
 enum {
 	INDENT_MAX_DEPTH = 16

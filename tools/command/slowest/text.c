@@ -6,8 +6,9 @@
 #include "command/replay_hint.h"
 #include "command/slowest/inquiry.h"
 #include "command/trigger.h"
+#include "lib/recording/recording.h"
 #include "lib/render/terminal.h"
-#include "lib/symbols/sources.h"
+#include "lib/util/composer.h"
 #include "lib/util/escape.h"
 #include "lib/util/human.h"
 

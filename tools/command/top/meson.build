@@ -1,1 +1,2 @@
-tool_sources += files('growth.c', 'rates.c', 'screen.c', 'top.c')
+uses = ['lib/util', 'lib/render', 'lib/trace', 'lib/analysis', 'lib/process', 'command']
+sources = files('growth.c', 'measure.c', 'rates.c', 'screen.c', 'top.c')

@@ -30,13 +30,6 @@ struct luge_rates {
 	uint64_t baseline_ns;
 };
 
-/*
- * Loads the trace into the reading, in place of any earlier one, and measures its last interval.
- * The rows, which replace any earlier ones, point into the reading. Zero the rates to begin.
- * A profile or counts are measured since the call before, so the first call takes a moment.
- */
-void luge_rates_measure(struct luge_rates *rates, struct luge_reading *reading, char *path,
-			uint64_t interval_ns);
 void luge_rates_release(struct luge_rates *rates);
 
 /* Adds the percentiles of these durations to the row, and keeps it if its function ran. */

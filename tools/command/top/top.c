@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "command/caveats.h"
-#include "command/top/rates.h"
+#include "command/top/measure.h"
 #include "command/top/screen.h"
 #include "lib/process/attach.h"
 #include "lib/render/terminal.h"

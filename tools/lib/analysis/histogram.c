@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "lib/util/fail.h"
+#include "lib/util/alloc.h"
 
 static void add_to_bucket(struct luge_histogram *histogram, uint64_t value, uint64_t count)
 {

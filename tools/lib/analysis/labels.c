@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/symbols/sources.h"
+#include "lib/recording/recording.h"
 
 /* Gives a string to free, or NULL if it has nothing to say about the function. */
 typedef char *note_maker(struct luge_recording *recording, uint32_t function);

@@ -1,4 +1,5 @@
-tool_sources += files(
+uses = ['base', 'calls', 'lib/util', 'lib/recording', 'lib/walk']
+sources = files(
   'diff.c',
   'excess.c',
   'histogram.c',

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/symbols/sources.h"
-#include "lib/trace/objects.h"
+#include "lib/recording/places.h"
+#include "lib/recording/recording.h"
 #include "lib/util/composer.h"
 #include "lib/util/escape.h"
 

@@ -1,7 +1,7 @@
 /* Basic mode: records of one size, in batches that each thread appends as it fills them. */
-#include <stdlib.h>
+#include "lib/import/basic.h"
 
-#include "lib/import/formats.h"
+#include <stdlib.h>
 
 struct thread {
 	union luge_xray_basic latest;

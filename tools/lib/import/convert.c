@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "lib/import/names.h"
+#include "lib/import/read.h"
 #include "lib/import/thread.h"
 #include "lib/util/files.h"
 #include "lib/write/chunks.h"

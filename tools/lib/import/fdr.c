@@ -1,7 +1,7 @@
 /* FDR mode: buffers of one thread each, in the order of the recorder's memory, not of time. */
-#include <stdlib.h>
+#include "lib/import/fdr.h"
 
-#include "lib/import/formats.h"
+#include <stdlib.h>
 
 /* The first byte of a metadata record. That of a function record is even. */
 enum {

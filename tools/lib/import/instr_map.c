@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "lib/import/formats.h"
+#include "lib/import/log.h"
 
 enum {
 	/* From this version on, each address is relative to the field that holds it. */

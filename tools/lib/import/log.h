@@ -1,9 +1,11 @@
 /* A log of LLVM's XRay runtime, in basic or FDR mode, as a series of records. */
 #pragma once
 
+#include <string.h>
+
 #include "format/slot.h"
 #include "lib/import/layout.h"
-#include "lib/util/fail.h"
+#include "lib/util/array.h"
 
 enum luge_xray_kind {
 	/* These four are numbered as in both formats. */
@@ -61,7 +63,25 @@ bool luge_xray_is_log(const char *path, bool is_named);
 int luge_xray_log_open(struct luge_xray_log *log, const char *path, struct luge_problem *problem);
 void luge_xray_log_close(struct luge_xray_log *log);
 
-/* Passes on all that is sound, and warns of the rest. Returns 0, or the sink's error. */
-int luge_xray_log_read(struct luge_xray_log *log, struct luge_xray_sink *sink);
-
 void luge_xray_log_warn(struct luge_xray_log *log, const char *format, ...) LUGE_PRINTF(2, 3);
+
+/* The rest is for the parsers. */
+
+/* At most a record and an event's payload, until the next call. NULL if the file ends first. */
+const uint8_t *luge_xray_log_at(struct luge_xray_log *log, uint64_t offset, size_t bytes);
+void luge_xray_log_skip_damage(struct luge_xray_log *log, uint64_t begin, uint64_t end);
+
+/* A little-endian field of up to eight bytes, at any alignment. */
+static inline uint64_t luge_xray_field(const uint8_t *field, size_t bytes)
+{
+	uint64_t value = 0;
+
+	memcpy(&value, field, bytes);
+	return value;
+}
+
+static inline void luge_xray_add_argument(struct luge_xray_record *record, uint64_t value)
+{
+	if (record->argument_count < LUGE_ARGUMENTS_MAX)
+		record->arguments[record->argument_count++] = value;
+}

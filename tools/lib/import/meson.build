@@ -1,4 +1,5 @@
-tool_sources += files(
+uses = ['format', 'patch', 'lib/util', 'lib/trace', 'lib/load', 'lib/write']
+sources = files(
   'basic.c',
   'convert.c',
   'fdr.c',
@@ -7,5 +8,7 @@ tool_sources += files(
   'log.c',
   'maps.c',
   'names.c',
+  'read.c',
   'thread.c',
 )
+dependencies = [libdw, libelf]

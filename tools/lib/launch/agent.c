@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/util/fail.h"
+#include "lib/util/alloc.h"
 #include "options/settings.h"
 
 static const char library[] = "libluge.so";

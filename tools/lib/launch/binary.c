@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/util/fail.h"
+#include "lib/util/alloc.h"
 #include "os/memory.h"
 
 int luge_binary_open(struct luge_binary *binary, const char *path, struct luge_problem *problem)

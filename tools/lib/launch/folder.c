@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/live/liveness.h"
 #include "lib/load/search.h"
 #include "lib/process/file.h"
 

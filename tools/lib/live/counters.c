@@ -1,8 +1,9 @@
-/* Count mode: checks the slabs of all threads and processes, and adds them up. */
+#include "lib/live/counters.h"
+
 #include <stdlib.h>
 
 #include "format/seal.h"
-#include "lib/trace/loader.h"
+#include "lib/live/mapped.h"
 #include "lib/util/human.h"
 
 /* No core makes a call in less than a cycle. */

@@ -21,7 +21,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "lib/util/fail.h"
+#include "lib/util/alloc.h"
 #include "os/memory.h"
 
 enum {

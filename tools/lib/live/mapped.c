@@ -39,3 +39,16 @@ size_t luge_view_read(const struct luge_view *view, uint64_t offset, uint64_t *w
 		words[i] = atomic_load_explicit(&shared[i], memory_order_acquire);
 	return count;
 }
+
+bool luge_loader_view(struct luge_loader *loader, const struct luge_mapped_record *record,
+		      struct luge_view *view)
+{
+	int error = luge_view_open(view, loader->chunks.fd, record, loader->trace->is_live);
+
+	if (error)
+		luge_trace_warn(
+			loader->trace,
+			"calls are left out: a part of the file cannot be mapped (%s); read it once the process has ended",
+			luge_error_text(error));
+	return !error;
+}

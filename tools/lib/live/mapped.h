@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "format/layout.h"
+#include "lib/trace/loader.h"
 
 struct luge_view {
 	int fd;
@@ -22,3 +23,7 @@ void luge_view_close(struct luge_view *view);
  * order, and after all that was read before. Returns how many of them the file has.
  */
 size_t luge_view_read(const struct luge_view *view, uint64_t offset, uint64_t *words, size_t count);
+
+/* Returns false, with a warning, if the mapped part cannot be read. */
+bool luge_loader_view(struct luge_loader *loader, const struct luge_mapped_record *record,
+		      struct luge_view *view);

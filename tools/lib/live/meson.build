@@ -1,4 +1,5 @@
-tool_sources += files(
+uses = ['os', 'format', 'calls', 'lib/util', 'lib/trace']
+sources = files(
   'counters.c',
   'live_ring.c',
   'liveness.c',

@@ -1,15 +1,12 @@
-/*
- * Profile mode: reads each ring's journal, and folds the slots that the agent had yet to.
- *
- * The agent commits before it frees a buffer, and a live ring is copied before its journal. So the
- * journal reaches at least to the start of the tail, and its progress says how much further.
- */
+#include "lib/live/profiles.h"
+
 #include <errno.h>
 #include <stdlib.h>
 
 #include "calls/journal.h"
+#include "lib/live/mapped.h"
 #include "lib/live/moved_paths.h"
-#include "lib/trace/loader.h"
+#include "lib/trace/runs.h"
 #include "lib/util/now.h"
 
 enum {

@@ -1,29 +1,13 @@
-/* The slots that are still in rings: all that a killed or running process has not drained. */
+#include "lib/live/rings.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "lib/live/live_ring.h"
-#include "lib/trace/loader.h"
+#include "lib/trace/runs.h"
 #include "lib/util/files.h"
 #include "lib/util/sorted.h"
-
-size_t luge_tail_read(int fd, const struct luge_trace_tail *tail, uint64_t first,
-		      struct luge_slot *slots)
-{
-	uint64_t offset =
-		(tail->position + first * LUGE_SLOT_BYTES) & (tail->ring.content_bytes - 1);
-	size_t count = (size_t)LUGE_MIN(tail->count - first, LUGE_BUFFER_MAX_SLOTS);
-
-	if (tail->copy) {
-		memcpy(slots, tail->copy + first, count * sizeof(*slots));
-		return count;
-	}
-	count = (size_t)LUGE_MIN(count, (tail->ring.content_bytes - offset) / LUGE_SLOT_BYTES);
-	return luge_read_at(fd, tail->ring.state_offset + LUGE_STATE_BYTES + offset, slots,
-			    count * sizeof(*slots)) /
-	       sizeof(*slots);
-}
 
 static bool read_state(int fd, const struct luge_mapped_record *ring, struct luge_ring_state *state)
 {

@@ -1,8 +1,9 @@
-/* From the file's switch records to the trace's off periods and holds. */
+#include "lib/live/switch_log.h"
+
 #include <errno.h>
 #include <stdlib.h>
 
-#include "lib/trace/loader.h"
+#include "lib/live/mapped.h"
 
 enum {
 	COPY_ATTEMPTS_MAX = 1000

@@ -1,4 +1,5 @@
-/* Loads one trace: its header, its chunks, and then what only all of them together can tell. */
+#include "lib/load/load.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -7,8 +8,16 @@
 #include <unistd.h>
 
 #include "format/stop.h"
+#include "lib/live/counters.h"
+#include "lib/live/liveness.h"
+#include "lib/live/profiles.h"
+#include "lib/live/rings.h"
+#include "lib/live/switch_log.h"
+#include "lib/trace/clock.h"
+#include "lib/trace/holds.h"
 #include "lib/trace/loader.h"
-#include "lib/trace/objects.h"
+#include "lib/trace/object_records.h"
+#include "lib/trace/records.h"
 #include "lib/trace/runs.h"
 #include "lib/util/files.h"
 #include "lib/util/human.h"

@@ -1,1 +1,2 @@
-tool_sources += files('load.c', 'overlap.c', 'search.c')
+uses = ['format', 'options', 'lib/util', 'lib/trace', 'lib/live', 'lib/recording']
+sources = files('load.c', 'overlap.c', 'search.c')

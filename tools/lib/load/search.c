@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "lib/load/load.h"
 #include "lib/load/overlap.h"
 #include "lib/util/files.h"
 #include "lib/util/folders.h"

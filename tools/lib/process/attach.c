@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "lib/live/liveness.h"
 #include "lib/load/search.h"
 #include "lib/util/mappings.h"
 

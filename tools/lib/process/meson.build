@@ -1,1 +1,2 @@
-tool_sources += files('attach.c', 'file.c')
+uses = ['format', 'lib/util', 'lib/trace', 'lib/live', 'lib/load']
+sources = files('attach.c', 'file.c')

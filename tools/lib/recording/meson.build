@@ -1,1 +1,2 @@
-tool_sources += files('recording.c', 'selection.c')
+uses = ['format', 'options', 'lib/util', 'lib/trace', 'lib/symbols']
+sources = files('places.c', 'recording.c', 'selection.c')

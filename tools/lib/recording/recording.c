@@ -5,7 +5,6 @@
 
 #include "format/names.h"
 #include "lib/recording/selection.h"
-#include "lib/symbols/sources.h"
 #include "options/demangle.h"
 
 void luge_recording_release(struct luge_recording *recording)
@@ -20,6 +19,13 @@ void luge_recording_release(struct luge_recording *recording)
 	free(recording->traces.items);
 	free(recording->functions.items);
 	luge_map_release(&recording->function_numbers);
+}
+
+static struct luge_sources *sources_of(struct luge_recording *recording)
+{
+	if (!recording->sources)
+		recording->sources = luge_sources_create(recording->symbol_files);
+	return recording->sources;
 }
 
 /* All but the demangled name. */
@@ -40,9 +46,9 @@ static struct luge_named_function identify(struct luge_recording *recording,
 	}
 	known = *recorded;
 	if (function.origin)
-		luge_sources_name(recording, trace, function.origin, &known);
+		luge_sources_name(sources_of(recording), trace, function.origin, &known);
 	if (function.origin && !*known.symbol)
-		function.build = luge_sources_build(recording, trace, function.origin);
+		function.build = luge_sources_build(sources_of(recording), trace, function.origin);
 	function.address = known.address;
 	function.namesakes = known.namesakes;
 	function.symbol = luge_copy(
@@ -167,4 +173,21 @@ void luge_recording_warn(const struct luge_recording *recording)
 		}
 	}
 	luge_map_release(&said);
+}
+
+struct luge_source luge_function_source(struct luge_recording *recording, uint32_t function)
+{
+	const struct luge_named_function *named = &recording->functions.items[function];
+
+	return luge_sources_find(sources_of(recording), named->origin, named->address);
+}
+
+const struct luge_signature *luge_function_signature(struct luge_recording *recording,
+						     const struct luge_trace *trace,
+						     uint32_t function)
+{
+	const struct luge_named_function *named = &recording->functions.items[function];
+
+	return luge_sources_signature(sources_of(recording), trace, function, named->origin,
+				      named->symbol, named->address);
 }

@@ -1,6 +1,7 @@
 /* Any number of traces read as one, with their functions merged by module and name. */
 #pragma once
 
+#include "lib/symbols/sources.h"
 #include "lib/trace/trace.h"
 
 struct luge_selection;
@@ -55,3 +56,17 @@ uint64_t luge_recording_start_of(const struct luge_recording *recording,
 
 /* Prints every trace's warnings on standard error, each distinct one once. */
 void luge_recording_warn(const struct luge_recording *recording);
+
+/*
+ * Where a function of the recording is defined, according to a file with the build id of the module
+ * where it was first met. The text lasts as long as the recording.
+ */
+struct luge_source luge_function_source(struct luge_recording *recording, uint32_t function);
+
+/*
+ * From the same file. Returns NULL if that says too little, or if the trace is of another build.
+ * The result lasts as long as the recording.
+ */
+const struct luge_signature *luge_function_signature(struct luge_recording *recording,
+						     const struct luge_trace *trace,
+						     uint32_t function);

@@ -1,1 +1,2 @@
-tool_sources += files('json.c', 'table.c', 'terminal.c')
+uses = ['options', 'lib/util']
+sources = files('json.c', 'table.c', 'terminal.c')

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/render/json.h"
-#include "lib/util/fail.h"
+#include "lib/util/array.h"
 
 /* In the order of LUGE_FORMAT_CHOICES. */
 enum luge_format {

@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
+#include "lib/util/composer.h"
 #include "lib/util/escape.h"
 #include "lib/util/fail.h"
 #include "options/units.h"

@@ -33,6 +33,7 @@ struct known_signature {
 };
 
 struct luge_sources {
+	const struct luge_symbol_files *extra;
 	LUGE_ARRAY(struct known_signature) signatures; /* by function */
 	LUGE_ARRAY(struct binary) binaries;
 	struct luge_map binary_numbers; /* from a hash of build id and path to the index plus one */
@@ -40,27 +41,26 @@ struct luge_sources {
 	struct luge_map survey_numbers; /* from a module's address to the index plus one */
 };
 
-static struct luge_sources *sources_of(struct luge_recording *recording)
+struct luge_sources *luge_sources_create(const struct luge_symbol_files *extra)
 {
-	if (!recording->sources) {
-		recording->sources = luge_new(1, sizeof(*recording->sources));
-		recording->sources->binary_numbers.allocator = &luge_libc_allocator;
-		recording->sources->survey_numbers.allocator = &luge_libc_allocator;
-	}
-	return recording->sources;
+	struct luge_sources *sources = luge_new(1, sizeof(*sources));
+
+	sources->extra = extra;
+	sources->binary_numbers.allocator = &luge_libc_allocator;
+	sources->survey_numbers.allocator = &luge_libc_allocator;
+	return sources;
 }
 
-static struct binary *binary_of(struct luge_recording *recording,
+static struct binary *binary_of(struct luge_sources *sources,
 				const struct luge_trace_module *module)
 {
-	struct luge_sources *sources = sources_of(recording);
 	struct luge_build_id id = luge_module_build_id(module);
 	uint64_t key = luge_hash_bytes(luge_build_key(id), module->path, strlen(module->path));
 	uint32_t *number = luge_need(luge_map_insert(&sources->binary_numbers, key));
 
 	if (!*number) {
 		*LUGE_PUSH(&sources->binaries) = (struct binary){
-			.files = luge_debug_files_find(recording->symbol_files, id, module->path),
+			.files = luge_debug_files_find(sources->extra, id, module->path),
 			.name_numbers.allocator = &luge_libc_allocator};
 		*number = (uint32_t)sources->binaries.count;
 	}
@@ -76,10 +76,9 @@ nth_function(const struct luge_trace *trace, const struct luge_trace_module *mod
 		       : NULL;
 }
 
-static struct survey survey_of(struct luge_recording *recording, const struct luge_trace *trace,
+static struct survey survey_of(struct luge_sources *sources, const struct luge_trace *trace,
 			       const struct luge_trace_module *module)
 {
-	struct luge_sources *sources = sources_of(recording);
 	uint32_t *number = luge_need(luge_map_insert(&sources->survey_numbers, (uintptr_t)module));
 	const struct luge_trace_function *function;
 	struct survey survey = {0};
@@ -150,15 +149,15 @@ static void count_namesakes(struct binary *binary, const struct luge_trace *trac
 	luge_map_release(&counts);
 }
 
-void luge_sources_name(struct luge_recording *recording, const struct luge_trace *trace,
+void luge_sources_name(struct luge_sources *sources, const struct luge_trace *trace,
 		       const struct luge_trace_module *module, struct luge_trace_function *function)
 {
 	const struct name *name;
 	struct binary *binary;
 
-	if (!survey_of(recording, trace, module).is_stripped)
+	if (!survey_of(sources, trace, module).is_stripped)
 		return;
-	binary = binary_of(recording, module);
+	binary = binary_of(sources, module);
 	if (!binary->has_read_names) {
 		binary->has_read_names = true;
 		read_names(binary);
@@ -171,73 +170,73 @@ void luge_sources_name(struct luge_recording *recording, const struct luge_trace
 	}
 }
 
-uint64_t luge_sources_build(struct luge_recording *recording, const struct luge_trace *trace,
+uint64_t luge_sources_build(struct luge_sources *sources, const struct luge_trace *trace,
 			    const struct luge_trace_module *module)
 {
 	uint64_t key = luge_build_key(luge_module_build_id(module));
 
-	return key ? key : survey_of(recording, trace, module).layout;
+	return key ? key : survey_of(sources, trace, module).layout;
 }
 
 /* Returns NULL if there is none, or it has no usable DWARF. */
-static const struct binary *dwarf_binary_of(struct luge_recording *recording,
-					    const struct luge_named_function *function)
+static const struct binary *dwarf_binary_of(struct luge_sources *sources,
+					    const struct luge_trace_module *origin)
 {
 	struct binary *binary;
 
-	if (!function->origin)
+	if (!origin)
 		return NULL;
-	binary = binary_of(recording, function->origin);
+	binary = binary_of(sources, origin);
 	if (!binary->has_read_lines && binary->files.dwarf)
-		binary->lines = luge_lines_open(binary->files.dwarf, recording->symbol_files);
+		binary->lines = luge_lines_open(binary->files.dwarf, sources->extra);
 	binary->has_read_lines = true;
 	return binary->lines ? binary : NULL;
 }
 
-struct luge_source luge_function_source(struct luge_recording *recording, uint32_t function)
+struct luge_source luge_sources_find(struct luge_sources *sources,
+				     const struct luge_trace_module *origin, uint64_t address)
 {
-	const struct luge_named_function *named = &recording->functions.items[function];
-	const struct binary *binary = dwarf_binary_of(recording, named);
+	const struct binary *binary = dwarf_binary_of(sources, origin);
 
-	return binary ? luge_lines_find(binary->lines, named->address) : (struct luge_source){0};
+	return binary ? luge_lines_find(binary->lines, address) : (struct luge_source){0};
 }
 
 /* A recording merges functions by name, and another build may give one other parameters. */
 static bool has_only_build_of(const struct luge_trace *trace,
-			      const struct luge_named_function *function)
+			      const struct luge_trace_module *origin)
 {
-	uint64_t build = luge_build_key(luge_module_build_id(function->origin));
+	uint64_t build = luge_build_key(luge_module_build_id(origin));
 
 	for (size_t i = 0; i < trace->modules.count; i++) {
 		const struct luge_trace_module *module = &trace->modules.items[i];
 
-		if (!strcmp(luge_base_name(module->path), function->module) &&
+		if (!strcmp(luge_base_name(module->path), luge_base_name(origin->path)) &&
 		    luge_build_key(luge_module_build_id(module)) != build)
 			return false;
 	}
 	return true;
 }
 
-const struct luge_signature *luge_function_signature(struct luge_recording *recording,
-						     const struct luge_trace *trace,
-						     uint32_t function)
+const struct luge_signature *luge_sources_signature(struct luge_sources *sources,
+						    const struct luge_trace *trace,
+						    uint32_t function,
+						    const struct luge_trace_module *origin,
+						    const char *symbol, uint64_t address)
 {
-	const struct luge_named_function *named = &recording->functions.items[function];
-	struct luge_sources *sources = sources_of(recording);
 	struct known_signature *known;
 
 	LUGE_RESERVE(&sources->signatures, (size_t)function + 1);
 	known = &sources->signatures.items[function];
 	if (!known->trace) {
-		const struct binary *binary = dwarf_binary_of(recording, named);
+		const struct binary *binary = dwarf_binary_of(sources, origin);
 		Dwarf_Die die;
 
-		if (binary && luge_lines_function(binary->lines, named->address, &die))
-			known->signature = luge_signature_read(binary->files.dwarf, &die,
-							       named->symbol, named->address);
+		if (binary && luge_lines_function(binary->lines, address, &die))
+			known->signature =
+				luge_signature_read(binary->files.dwarf, &die, symbol, address);
 	}
 	if (known->trace != trace)
-		known->fits_trace = known->signature && has_only_build_of(trace, named);
+		known->fits_trace = known->signature && has_only_build_of(trace, origin);
 	known->trace = trace;
 	return known->fits_trace ? known->signature : NULL;
 }

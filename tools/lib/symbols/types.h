@@ -3,7 +3,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "lib/util/fail.h"
+#include "lib/util/array.h"
 
 enum luge_type_form {
 	LUGE_TYPE_UNKNOWN, /* not even how it is passed */

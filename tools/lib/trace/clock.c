@@ -1,8 +1,8 @@
-/* Gives a trace its timebase, its start and its length, and tells of the jumps in its clock. */
+#include "lib/trace/clock.h"
+
 #include <stdlib.h>
 
 #include "format/anchors.h"
-#include "lib/trace/loader.h"
 #include "lib/trace/runs.h"
 #include "lib/util/human.h"
 #include "lib/util/sorted.h"

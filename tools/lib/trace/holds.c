@@ -1,7 +1,6 @@
-/* Which functions were unpatched or muted for a part of the run, and for how long. */
-#include <stdlib.h>
+#include "lib/trace/holds.h"
 
-#include "lib/trace/loader.h"
+#include <stdlib.h>
 
 /* The state of a function, as the switches are gone through. */
 struct hold {
@@ -96,14 +95,4 @@ void luge_loader_sum_holds(struct luge_loader *loader)
 					names->record.first_function + n;
 		}
 	}
-}
-
-size_t luge_trace_count_held(const struct luge_trace *trace, enum luge_hold_reason reason)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < trace->held_functions.count; i++)
-		count += !!(luge_trace_function(trace, trace->held_functions.items[i])->holds &
-			    reason);
-	return count;
 }

@@ -32,19 +32,6 @@ void luge_loader_skip_to(struct luge_loader *loader, struct luge_trace_thread *t
 	}
 }
 
-bool luge_loader_view(struct luge_loader *loader, const struct luge_mapped_record *record,
-		      struct luge_view *view)
-{
-	int error = luge_view_open(view, loader->chunks.fd, record, loader->trace->is_live);
-
-	if (error)
-		luge_trace_warn(
-			loader->trace,
-			"calls are left out: a part of the file cannot be mapped (%s); read it once the process has ended",
-			luge_error_text(error));
-	return !error;
-}
-
 void luge_loader_note_anchor(struct luge_loader *loader, struct luge_anchor anchor)
 {
 	if (anchor.ns)

@@ -3,7 +3,6 @@
 
 #include "format/change_log.h"
 #include "format/unpack.h"
-#include "lib/live/mapped.h"
 #include "lib/trace/chunks.h"
 #include "lib/trace/tally.h"
 
@@ -46,29 +45,6 @@ struct luge_loader {
 	uint64_t last_change_ticks;
 };
 
-/*
- * Takes in one sound chunk, of any type. Returns 0, -EBADMSG if its content makes no sense, or
- * -EFBIG past LUGE_ALL_NAMES_MAX_BYTES.
- */
-int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct luge_chunk *chunk);
-
-/* Once all chunks are in: numbers the functions of each module that have one symbol. */
-void luge_loader_count_namesakes(struct luge_loader *loader);
-
-/* Once all anchors are in, and the rings attached: from then on, the trace's ticks are even. */
-void luge_loader_calibrate(struct luge_loader *loader);
-/* The time of the latest switch, or slot that is still in a ring. */
-uint64_t luge_loader_last_ns(const struct luge_loader *loader);
-
-/* After the rings are read, and before the journals: takes the switches from a log, if there is
- * one. */
-void luge_loader_read_change_log(struct luge_loader *loader);
-/* Once the trace is calibrated: makes its off periods and its holds of the switch records. */
-void luge_loader_sort_changes(struct luge_loader *loader);
-/* Once its length is known too: adds up the off periods, and gives each function its holds. */
-void luge_loader_sum_off_periods(struct luge_loader *loader);
-void luge_loader_sum_holds(struct luge_loader *loader);
-
 #define LUGE_ALL_NAMES_MAX_BYTES LUGE_GIB
 
 /* How many of the thread's events precede its next slot. */
@@ -83,19 +59,3 @@ struct luge_trace_thread *luge_loader_thread(struct luge_loader *loader,
 void luge_loader_skip_to(struct luge_loader *loader, struct luge_trace_thread *thread,
 			 uint64_t sequence, uint64_t events_before);
 void luge_loader_note_anchor(struct luge_loader *loader, struct luge_anchor anchor);
-
-/* Reads the state of each ring, and copies the slots if they can still change. */
-void luge_loader_read_rings(struct luge_loader *loader);
-/* Once all chunks are in: gives each thread the slots of its ring that no chunk has. */
-void luge_loader_attach_rings(struct luge_loader *loader);
-
-/* Returns false, with a warning, if the mapped part cannot be read. */
-bool luge_loader_view(struct luge_loader *loader, const struct luge_mapped_record *record,
-		      struct luge_view *view);
-/* Each fills the trace's sums. Profiles need the rings attached, and the clock's rate. */
-void luge_loader_read_counters(struct luge_loader *loader);
-void luge_loader_read_profiles(struct luge_loader *loader);
-
-/* Reads slots of a tail, from its `first` on. Returns how many: at most a buffer, 0 at the end. */
-size_t luge_tail_read(int fd, const struct luge_trace_tail *tail, uint64_t first,
-		      struct luge_slot *slots);

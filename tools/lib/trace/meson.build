@@ -1,8 +1,10 @@
-tool_sources += files(
+uses = ['format', 'calls', 'options', 'lib/util']
+sources = files(
   'chunks.c',
   'clock.c',
   'holds.c',
   'loader.c',
+  'object_records.c',
   'objects.c',
   'records.c',
   'runs.c',

@@ -1,38 +1,32 @@
 /* The objects that a process had loaded, which give names to the addresses in its backtraces. */
 #pragma once
 
-#include "lib/recording/recording.h"
+#include "format/layout.h"
+#include "lib/util/array.h"
 
-enum {
-	LUGE_PLACE_BYTES = 1024
+struct luge_object_symbol {
+	uint64_t address;
+	uint64_t bytes;
+	const char *name;
 };
 
-struct luge_loader;
-
-/* What is known of a return address. The texts are untrusted, and last as long as the trace. */
-struct luge_place {
-	const struct luge_object_record *object; /* NULL if it is in none */
-	const char *path;                        /* likewise */
-	const char *symbol;                      /* NULL if none covers it; not demangled */
-	uint64_t address;                        /* at link time, if it is in an object */
-	uint64_t offset;                         /* from the symbol */
+struct luge_object_build {
+	LUGE_ARRAY(struct luge_object_symbol) symbols;
+	bool is_sorted;
 };
 
-/* `at_ns` is a time of the recording: dlclose() frees addresses for other objects. */
-struct luge_place luge_place_find(const struct luge_recording *recording,
-				  const struct luge_trace *trace, uint64_t address, uint64_t at_ns);
+struct luge_loaded_object {
+	struct luge_object_record record;
+	char *path;
+};
 
-/*
- * Writes "symbol+0x1f (libfoo.so)", or "libfoo.so+0x1234" without a symbol, or the bare address
- * outside any object. Long names are cut. Returns `text`, which can have control characters.
- */
-const char *luge_place_text(const struct luge_place *place, char text[LUGE_PLACE_BYTES]);
+struct luge_objects {
+	LUGE_ARRAY(struct luge_loaded_object) loads; /* in the order of loading */
+	LUGE_ARRAY(struct luge_object_build) builds;
+	struct luge_map builds_by_key; /* to the index plus one */
+	LUGE_ARRAY(char *) blocks;     /* what the symbols' names point into */
+};
 
-/* Each takes in the payload of a chunk, and returns what luge_loader_parse() does. */
-int luge_objects_parse(struct luge_loader *loader, struct luge_input *input);
-int luge_objects_parse_symbols(struct luge_loader *loader, struct luge_input *input);
-
-/* Once the trace is calibrated. */
-void luge_objects_make_even(struct luge_trace *trace);
-
+/* Finds the build with this key, or adds an empty one. Earlier results may no longer be valid. */
+struct luge_object_build *luge_objects_build(struct luge_objects *objects, uint64_t key);
 void luge_objects_destroy(struct luge_objects *objects);

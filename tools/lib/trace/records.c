@@ -1,10 +1,10 @@
-/* The payload of each type of chunk. */
+#include "lib/trace/records.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/trace/loader.h"
-#include "lib/trace/objects.h"
+#include "lib/trace/object_records.h"
 #include "options/units.h"
 
 /* Two varints and a terminator. */

@@ -3,11 +3,29 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "format/chunk.h"
-#include "lib/trace/loader.h"
+#include "lib/trace/chunks.h"
 #include "lib/util/files.h"
+
+size_t luge_tail_read(int fd, const struct luge_trace_tail *tail, uint64_t first,
+		      struct luge_slot *slots)
+{
+	uint64_t offset =
+		(tail->position + first * LUGE_SLOT_BYTES) & (tail->ring.content_bytes - 1);
+	size_t count = (size_t)LUGE_MIN(tail->count - first, LUGE_BUFFER_MAX_SLOTS);
+
+	if (tail->copy) {
+		memcpy(slots, tail->copy + first, count * sizeof(*slots));
+		return count;
+	}
+	count = (size_t)LUGE_MIN(count, (tail->ring.content_bytes - offset) / LUGE_SLOT_BYTES);
+	return luge_read_at(fd, tail->ring.state_offset + LUGE_STATE_BYTES + offset, slots,
+			    count * sizeof(*slots)) /
+	       sizeof(*slots);
+}
 
 static void use_file(struct luge_runs *runs, struct luge_trace *trace)
 {

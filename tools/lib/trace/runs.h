@@ -80,3 +80,7 @@ struct luge_runs_place {
 
 struct luge_runs_place luge_runs_tell(const struct luge_runs *runs);
 void luge_runs_return(struct luge_runs *runs, const struct luge_runs_place *place);
+
+/* Reads slots of a tail, from its `first` on. Returns how many: at most a buffer, 0 at the end. */
+size_t luge_tail_read(int fd, const struct luge_trace_tail *tail, uint64_t first,
+		      struct luge_slot *slots);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "lib/util/fail.h"
+#include "lib/util/alloc.h"
 
 void luge_tally_init(struct luge_profile *sums)
 {

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "format/layout.h"
-#include "lib/util/fail.h"
+#include "lib/util/array.h"
 
 typedef LUGE_ARRAY(struct luge_anchor) luge_anchors;
 

@@ -134,3 +134,13 @@ const struct luge_trace_module *luge_trace_module(const struct luge_trace *trace
 	}
 	return NULL;
 }
+
+size_t luge_trace_count_held(const struct luge_trace *trace, enum luge_hold_reason reason)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < trace->held_functions.count; i++)
+		count += !!(luge_trace_function(trace, trace->held_functions.items[i])->holds &
+			    reason);
+	return count;
+}

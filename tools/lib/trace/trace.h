@@ -6,7 +6,7 @@
 #include "calls/profile.h"
 #include "format/layout.h"
 #include "lib/trace/timebase.h"
-#include "lib/util/fail.h"
+#include "lib/util/array.h"
 
 /* Times below this can be added without overflow. */
 #define LUGE_TRACE_MAX_NS (UINT64_C(1) << 62)
@@ -179,12 +179,6 @@ struct luge_trace {
 	LUGE_ARRAY(char *) warnings;
 };
 
-/*
- * Reads and checks the whole file, and keeps an index of it. Damage is no error: it becomes
- * warnings. Returns 0, or with a problem: -ENOTSUP for a newer format, -EFBIG past a limit, or
- * another negative errno value for a file that is unreadable or no trace. Release it in any case.
- */
-int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_problem *problem);
 void luge_trace_release(struct luge_trace *trace);
 
 /* The file that the user knows it as. */
@@ -192,9 +186,6 @@ static inline const char *luge_trace_name(const struct luge_trace *trace)
 {
 	return trace->log_path ? trace->log_path : trace->path;
 }
-
-/* Whether the process of an open trace file still has it mapped. */
-bool luge_trace_is_live(int fd);
 
 void luge_trace_warn(struct luge_trace *trace, const char *format, ...) LUGE_PRINTF(2, 3);
 

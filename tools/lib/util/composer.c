@@ -1,6 +1,7 @@
 #include "lib/util/composer.h"
 
-#include "lib/util/fail.h"
+#include "lib/util/alloc.h"
+#include "lib/util/escape.h"
 
 FILE *luge_composer_open(struct luge_composer *composer)
 {
@@ -10,4 +11,12 @@ FILE *luge_composer_open(struct luge_composer *composer)
 char *luge_composer_close(struct luge_composer *composer)
 {
 	return luge_need(fclose(composer->out) ? NULL : composer->text);
+}
+
+char *luge_visible(const char *text)
+{
+	struct luge_composer composer;
+
+	luge_put_visible(luge_composer_open(&composer), text);
+	return luge_composer_close(&composer);
 }

@@ -13,3 +13,6 @@ struct luge_composer {
 FILE *luge_composer_open(struct luge_composer *composer);
 /* Returns the text, which goes to free(). */
 char *luge_composer_close(struct luge_composer *composer);
+
+/* What luge_put_visible() would print, as a string to free. */
+char *luge_visible(const char *text);

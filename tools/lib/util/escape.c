@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "lib/util/composer.h"
+#include "base/macros.h"
 
 uint32_t luge_utf8_next(const char **text)
 {
@@ -58,14 +58,6 @@ void luge_put_visible(FILE *out, const char *text)
 {
 	while (*(text = put_plain(out, text, "")))
 		text = put_as_bytes(out, text);
-}
-
-char *luge_visible(const char *text)
-{
-	struct luge_composer composer;
-
-	luge_put_visible(luge_composer_open(&composer), text);
-	return luge_composer_close(&composer);
 }
 
 void luge_put_json(FILE *out, const char *text)

@@ -11,8 +11,6 @@ uint32_t luge_utf8_next(const char **text);
 
 /* For a terminal: control characters, direction overrides and bad bytes become \xNN. */
 void luge_put_visible(FILE *out, const char *text);
-/* The same, as a string to free. */
-char *luge_visible(const char *text);
 
 /* A quoted JSON string. It is also safe inside an HTML script element. */
 void luge_put_json(FILE *out, const char *text);

@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "lib/util/fail.h"
+#include "lib/util/alloc.h"
 
 size_t luge_read_at(int fd, uint64_t offset, void *data, size_t bytes)
 {

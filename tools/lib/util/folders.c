@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "lib/util/fail.h"
+#include "lib/util/alloc.h"
 
 struct ancestor {
 	const struct ancestor *parent;

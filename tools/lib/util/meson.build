@@ -1,4 +1,7 @@
-tool_sources += files(
+uses = ['base']
+sources = files(
+  'alloc.c',
+  'array.c',
   'composer.c',
   'escape.c',
   'fail.c',

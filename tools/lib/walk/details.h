@@ -2,7 +2,7 @@
 #pragma once
 
 #include "calls/stacks.h"
-#include "lib/util/fail.h"
+#include "lib/util/array.h"
 
 /* Registers and addresses as they were recorded. What did not all arrive is left off the end. */
 struct luge_call_details {

@@ -1,8 +1,8 @@
-/* Follows a thread's open calls, and tells the visitor of those that the selection keeps. */
+#include "lib/walk/frames.h"
+
 #include <errno.h>
 
 #include "calls/plain_calls.h"
-#include "lib/walk/walker.h"
 
 enum {
 	REPEAT_SEARCH_STRIDE = 15

@@ -1,13 +1,12 @@
-/*
- * Reads the threads of a process together, slot by slot in time order, since a coroutine can move
- * from one to another. Each has a walker for its own stacks, and the rest are shared. A thread
- * takes memory only from its first slot to its last.
- */
+#include "lib/walk/interleave.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "lib/walk/shared_stacks.h"
+#include "lib/walk/switches.h"
+#include "lib/walk/thread.h"
 
 struct member {
 	struct luge_runner runner;

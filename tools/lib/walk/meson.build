@@ -1,4 +1,5 @@
-tool_sources += files(
+uses = ['calls', 'options', 'lib/util', 'lib/trace', 'lib/recording']
+sources = files(
   'blind_spots.c',
   'details.c',
   'frames.c',
@@ -8,5 +9,7 @@ tool_sources += files(
   'shared_stacks.c',
   'sum_walk.c',
   'switches.c',
+  'thread.c',
+  'visitor.c',
   'walk.c',
 )

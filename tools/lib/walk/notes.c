@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/util/alloc.h"
+#include "lib/util/composer.h"
 #include "lib/util/escape.h"
-#include "lib/util/fail.h"
 
 _Static_assert(LUGE_EVENT_MAX_BYTES % sizeof(uint64_t) == 0, "the last piece must fit");
 

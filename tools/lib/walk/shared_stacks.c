@@ -4,6 +4,9 @@
 #include <stdlib.h>
 
 #include "calls/plain_calls.h"
+#include "lib/walk/frames.h"
+#include "lib/walk/switches.h"
+#include "lib/walk/thread.h"
 
 /*
  * The latest run of a thread on one stack. A stack has tallies of its own, which go on with those

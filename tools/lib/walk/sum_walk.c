@@ -1,8 +1,8 @@
-/* Takes a walk through a profile or a file of counts, which has sums in place of calls. */
+#include "lib/walk/sum_walk.h"
+
 #include <stdlib.h>
 
 #include "lib/trace/tally.h"
-#include "lib/walk/walker.h"
 
 /* One for each of the profile's paths. Its links are among those that the selection keeps. */
 struct node {

@@ -1,10 +1,7 @@
-/*
- * Cuts a thread's calls where recording was switched off or on, and where their functions were
- * unpatched. Sleds change one at a time, so there can be events between an off and its on, but they
- * cannot be trusted to pair up.
- */
+#include "lib/walk/switches.h"
+
 #include "lib/util/sorted.h"
-#include "lib/walk/walker.h"
+#include "lib/walk/frames.h"
 
 enum {
 	/* These are always passed, for a thread that was inside an entry sled as it went. */

@@ -4,92 +4,16 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "lib/walk/frames.h"
+#include "lib/walk/interleave.h"
+#include "lib/walk/sum_walk.h"
+#include "lib/walk/switches.h"
+#include "lib/walk/thread.h"
 #include "lib/walk/walker.h"
 
 enum {
 	MAX_NS_PER_TICK = 64
 };
-
-const char *luge_end_name(enum luge_end end)
-{
-	static const char *const names[] = {
-		[LUGE_END_RETURN] = "return",   [LUGE_END_TAIL] = "tail",
-		[LUGE_END_UNWOUND] = "unwound", [LUGE_END_OPEN] = "open",
-		[LUGE_END_CUT] = "cut",
-	};
-
-	return names[end];
-}
-
-const char *luge_stack_kind_name(enum luge_stack_kind kind)
-{
-	static const char *const names[] = {
-		[LUGE_STACK_THREAD] = "thread",
-		[LUGE_STACK_SIGNAL] = "signal",
-		[LUGE_STACK_COROUTINE] = "coroutine",
-		[LUGE_STACK_INFERRED] = "coroutine",
-	};
-
-	return names[kind];
-}
-
-void luge_walker_cross_gap(struct walker *walker, bool is_overwritten)
-{
-	struct luge_visitor *visitor = walker->visitor;
-	void (*tell)(struct luge_visitor *, uint64_t) =
-		is_overwritten ? visitor->overwritten : visitor->gap;
-	struct luge_interval own = walker->calls.stacks.own.range;
-
-	luge_walker_end_calls(walker, LUGE_END_CUT);
-	luge_walker_restart(walker);
-	walker->calls.stacks.own.range = own;
-	walker->follows_loss = true;
-	if (tell && is_in_window(walker))
-		tell(visitor, walker->now_ns);
-}
-
-void luge_walker_warn_of_depth(const struct walker *walker)
-{
-	luge_trace_warn(walker->trace, "thread %u has more open calls than luge can follow",
-			walker->thread->tid);
-}
-
-enum luge_end luge_walker_end_thread(struct walker *walker)
-{
-	const struct luge_trace *trace = walker->trace;
-	/* Only a thread that is known to its end can be said to be still in its calls. */
-	bool is_known = luge_thread_is_known_to_end(trace, walker->thread);
-	enum luge_end end = LUGE_END_CUT;
-
-	if (is_known && !walker->thread_has_ended && !luge_walker_is_past_window(walker))
-		luge_walker_pass_changes(walker, LUGE_NEVER);
-	walker->at_thread_end = true;
-	if (is_known && !walker->is_off) {
-		walker->now_ns =
-			LUGE_MAX(walker->now_ns, walker->trace_start_ns + trace->duration_ns);
-		end = LUGE_END_OPEN;
-	}
-	luge_walker_end_calls(walker, end);
-	luge_map_release(&walker->open_elsewhere);
-	walker->thread->paused_ns = LUGE_MAX(walker->thread->paused_ns, walker->thread_paused_ns);
-	return end;
-}
-
-void luge_walker_begin_thread(struct walker *walker, struct luge_runs *runs,
-			      struct luge_trace_thread *thread)
-{
-	luge_runs_start(runs, thread);
-	walker->thread = thread;
-	walker->follows_loss = runs->sequence;
-	/* The main thread was there for every switch, even those before its first call. */
-	walker->period =
-		thread->tid == walker->trace->process.pid && !runs->sequence ? 0 : SIZE_MAX;
-	walker->hold = 0;
-	walker->now_ns = walker->trace_start_ns;
-	walker->all_paused_ns = walker->paused_after_window_ns = walker->thread_paused_ns = 0;
-	walker->at_thread_end = walker->thread_has_ended = walker->is_off = false;
-	luge_walker_restart(walker);
-}
 
 /* Returns false, with the slots from there on in `run`, if the walker stops at a coroutine. */
 static bool read_alone(struct walker *walker, struct luge_runs *runs, struct luge_run *run)
@@ -193,36 +117,6 @@ static void walk_trace(struct walker *walker, struct luge_trace *trace)
 	walk_threads(walker, &runs);
 	luge_runs_close(&runs);
 	luge_meanings_release(walker->meanings);
-}
-
-void luge_walker_init_beside(struct walker *walker, const struct walker *first,
-			     struct luge_visitor *visitor)
-{
-	*walker = (struct walker){
-		.recording = first->recording,
-		.selection = first->selection,
-		.visitor = visitor,
-		.trace = first->trace,
-		.trace_start_ns = first->trace_start_ns,
-		.meanings = first->meanings,
-		.sieve_min_ns = first->sieve_min_ns,
-		.sieve_max_depth = first->sieve_max_depth,
-		.counted_stack = UINT32_MAX,
-		.open_elsewhere.allocator = &luge_libc_allocator,
-		.ns_per_tick = first->ns_per_tick,
-		.now_ns = first->trace_start_ns,
-	};
-	walker->selection.from_ns = first->walk_from_ns;
-}
-
-void luge_walker_release(struct walker *walker)
-{
-	for (size_t i = 0; i < walker->lanes.capacity; i++)
-		free(walker->lanes.items[i].frames.items);
-	free(walker->lanes.items);
-	luge_map_release(&walker->open_elsewhere);
-	luge_calls_release(&walker->calls);
-	luge_details_release(&walker->details);
 }
 
 static uint64_t count_events(const struct luge_recording *recording,

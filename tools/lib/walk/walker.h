@@ -1,10 +1,11 @@
 /* The state shared by the files that make a walk. */
 #pragma once
 
+#include "lib/recording/selection.h"
 #include "lib/trace/runs.h"
 #include "lib/util/progress.h"
 #include "lib/walk/meanings.h"
-#include "lib/walk/walk.h"
+#include "lib/walk/visitor.h"
 
 /* A call that has passed the function and depth filters. */
 struct frame {
@@ -120,65 +121,4 @@ static inline uint64_t in_window(const struct walker *walker, uint64_t ns)
 static inline bool is_in_window(const struct walker *walker)
 {
 	return walker->now_ns == in_window(walker, walker->now_ns);
-}
-
-/* walk.c: the course of one thread. */
-
-/* Begins a walker for the same trace, which takes turns with the first. */
-void luge_walker_init_beside(struct walker *walker, const struct walker *first,
-			     struct luge_visitor *visitor);
-void luge_walker_release(struct walker *walker);
-/* Also starts the runs. */
-void luge_walker_begin_thread(struct walker *walker, struct luge_runs *runs,
-			      struct luge_trace_thread *thread);
-void luge_walker_cross_gap(struct walker *walker, bool is_overwritten);
-void luge_walker_warn_of_depth(const struct walker *walker);
-/* Ends the calls that are still open, and returns how. */
-enum luge_end luge_walker_end_thread(struct walker *walker);
-
-/* Whether a call that is open at the window's end passes the sieve shows only later. */
-static inline bool luge_walker_is_past_window(const struct walker *walker)
-{
-	uint64_t to_ns = walker->selection.to_ns;
-
-	return walker->now_ns > to_ns &&
-	       walker->now_ns - to_ns > walker->sieve_min_ns + walker->paused_after_window_ns;
-}
-
-/*
- * interleave.c: goes on from the slot at which the walker stopped, with all the trace's threads,
- * to their ends. `unread_slots` has, for each, how many of its first slots are yet to be read, or
- * UINT64_MAX if it has not been begun.
- */
-void luge_walker_interleave(struct walker *walker, struct luge_runs *runs,
-			    const struct luge_run *rest, const uint64_t *unread_slots);
-
-/* frames.c: from slots to the visitor's calls, pauses and notes. */
-
-/* Forgets the thread's stacks. No call may be open. */
-void luge_walker_restart(struct walker *walker);
-/* Returns 0; or -ENOMEM, or -EAGAIN at a stop, with some of the slots unread. */
-int luge_walker_feed(struct walker *walker, const struct luge_slot *slots, size_t count);
-/* What the walker's observer does with a frame, once it has advanced to the frame's time. */
-void luge_walker_enter(struct walker *walker, const struct luge_stack *stack, uint32_t id,
-		       bool entered);
-void luge_walker_leave(struct walker *walker, const struct luge_stack *stack, enum luge_end end);
-/* Ends the open calls at the walker's present time. */
-void luge_walker_end_calls(struct walker *walker, enum luge_end end);
-
-/* sum_walk.c: tells the visitor of the sums that the trace has in place of threads. */
-void luge_walker_visit_sums(struct walker *walker);
-
-/* switches.c: the times when recording was off, or some functions were unpatched. */
-
-/* Feeds a run, and cuts the open calls at each switch that falls in it. Returns as a feed does. */
-int luge_walker_feed_run(struct walker *walker, const struct luge_run *run);
-/* Acts on the switches up to and including that time. */
-void luge_walker_pass_changes(struct walker *walker, uint64_t ticks);
-/* The same, for the time of one of the thread's slots. */
-void luge_walker_reach(struct walker *walker, uint64_t ticks);
-
-static inline bool luge_walker_has_switches(const struct walker *walker)
-{
-	return walker->trace->off_periods.count || walker->trace->holds.count;
 }

@@ -8,6 +8,7 @@
 
 #include "format/chunk.h"
 #include "lib/trace/loader.h"
+#include "lib/trace/runs.h"
 #include "lib/write/chunks.h"
 #include "lib/write/sums.h"
 

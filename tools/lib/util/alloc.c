@@ -1,0 +1,40 @@
+#include "lib/util/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void *luge_need(void *allocated)
+{
+	if (!allocated)
+		luge_fail_out_of_memory();
+	return allocated;
+}
+
+void *luge_new(size_t count, size_t item_bytes)
+{
+	return luge_need(calloc(LUGE_MAX(count, 1), item_bytes));
+}
+
+void *luge_need_bytes(const struct luge_bytes *bytes)
+{
+	return luge_need(bytes->failed ? NULL : bytes->data);
+}
+
+char *luge_copy(const char *text)
+{
+	return luge_need(strdup(text));
+}
+
+char *luge_print(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		text = NULL;
+	va_end(arguments);
+	return luge_need(text);
+}

@@ -1,0 +1,13 @@
+/* Allocation that exits when memory runs out. The results go to free(). */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/libc_allocator.h"
+#include "base/map.h"
+#include "lib/util/fail.h"
+
+void *luge_need(void *allocated);
+void *luge_new(size_t count, size_t item_bytes);       /* zeroed */
+void *luge_need_bytes(const struct luge_bytes *bytes); /* their data; there must be some */
+char *luge_copy(const char *text);
+char *luge_print(const char *format, ...) LUGE_PRINTF(1, 2);

@@ -21,5 +21,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* A terminated copy, to free. */
 static inline char *text_of(const uint8_t *data, size_t size)
 {
-	return memcpy(luge_new(size + 1, 1), data, size);
+	return memcpy(luge_xcalloc(size + 1, 1), data, size);
 }

@@ -5,7 +5,7 @@
 #include "format/change_log.h"
 #include "format/chunk.h"
 #include "fuzz.h"
-#include "lib/analysis/profile.h"
+#include "lib/analysis/flat_profile.h"
 #include "lib/load/search.h"
 #include "lib/write/merge.h"
 
@@ -99,8 +99,8 @@ static void on_leave(struct luge_visitor *visitor, struct luge_call *call, struc
 	REQUIRE(call->self_ns <= call->duration_ns);
 }
 
-static void on_thread_begin(struct luge_visitor *visitor, const struct luge_trace *trace,
-			    const struct luge_trace_thread *thread)
+static void on_thread_begin(struct luge_visitor *visitor, const struct luge_tracefile *trace,
+			    const struct luge_tracefile_thread *thread)
 {
 	(void)visitor;
 	(void)trace;
@@ -142,7 +142,7 @@ static void walk_twice(struct luge_recording *recording)
 	selection.max_depth = 3;
 	/* A damaged sum can be any number, and their total can wrap. */
 	REQUIRE(luge_walk(recording, &selection, &visitor).calls <= calls ||
-		luge_trace_detail(recording->traces.items) != LUGE_DETAIL_CALLS);
+		luge_tracefile_level(recording->traces.items) != LUGE_DATA_CALLS);
 	REQUIRE(luge_recording_lost_events(recording) == lost_events);
 	luge_selection_release(&selection);
 }
@@ -167,13 +167,13 @@ static uint64_t sum_up(struct luge_recording *recording)
 	return calls;
 }
 
-static bool can_merge(const struct luge_trace *trace)
+static bool can_merge(const struct luge_tracefile *trace)
 {
 	uint64_t functions = 0;
 
 	for (size_t i = 0; i < trace->modules.count; i++)
 		functions += trace->modules.items[i].record.function_count;
-	return luge_trace_detail(trace) != LUGE_DETAIL_CALLS && functions < MERGED_FUNCTIONS_MAX;
+	return luge_tracefile_level(trace) != LUGE_DATA_CALLS && functions < MERGED_FUNCTIONS_MAX;
 }
 
 /* Whatever was read, what is written of it is sound, and has the same calls and losses. */
@@ -185,7 +185,7 @@ static void merge(struct luge_recording *recording)
 	char *path;
 
 	REQUIRE(out);
-	path = luge_print("/proc/self/fd/%d", fileno(out));
+	path = luge_xasprintf("/proc/self/fd/%d", fileno(out));
 	luge_merge_write(recording, out);
 	REQUIRE(!fflush(out) && !luge_recording_load(&merged, &path, 1, NULL, &problem));
 	REQUIRE(!merged.traces.items[0].is_damaged);
@@ -199,7 +199,7 @@ static void merge(struct luge_recording *recording)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	int fd = memfd_create("trace", 0);
-	char *path = luge_print("/proc/self/fd/%d", fd);
+	char *path = luge_xasprintf("/proc/self/fd/%d", fd);
 	uint8_t *file = (uint8_t *)text_of(data, size);
 	struct luge_recording recording;
 	struct luge_problem problem;

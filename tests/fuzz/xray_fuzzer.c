@@ -80,10 +80,10 @@ static void read_log(char *path)
 	struct luge_recording recording;
 	struct luge_problem problem;
 
-	map->path = luge_copy("/program");
+	map->path = luge_xstrdup("/program");
 	for (; map->module.function_count < FUNCTIONS; map->module.function_count++) {
 		*LUGE_PUSH(&map->functions) =
-			(struct luge_trace_function){.symbol = luge_copy("f")};
+			(struct luge_tracefile_function){.symbol = luge_xstrdup("f")};
 		*LUGE_PUSH(&map->sled_kinds) = (uint8_t)map->module.function_count;
 		*LUGE_PUSH(&map->indexes) = map->module.function_count;
 	}
@@ -113,7 +113,7 @@ static void read_map(const char *path)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	int fd = memfd_create("log", 0);
-	char *path = luge_print("/proc/self/fd/%d", fd);
+	char *path = luge_xasprintf("/proc/self/fd/%d", fd);
 
 	REQUIRE(fd >= 0 && write(fd, data, size) == (ssize_t)size);
 	if (size >= SELFMAG && !memcmp(data, ELFMAG, SELFMAG))

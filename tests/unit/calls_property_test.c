@@ -3,7 +3,7 @@
 #include "calls/calls.h"
 #include "checked_allocator.h"
 #include "random.h"
-#include "story.h"
+#include "random_trace.h"
 #include "unit.h"
 
 enum {
@@ -14,7 +14,7 @@ enum {
 /* Follows the nesting on each stack, and holds it against the story if that is true. */
 struct witness {
 	struct luge_calls_observer observer;
-	bool story_is_true;
+	bool random_trace_is_valid;
 	uint64_t seed;
 	size_t steps_seen[STORY_STACKS];
 	uint64_t entered, open;
@@ -29,15 +29,15 @@ struct witness {
 
 static struct checked_allocator memory;
 static struct witness witness;
-static struct story story;
+static struct random_trace trace;
 
 static void see(uint32_t function, uint64_t ticks, int end)
 {
 	size_t stack = function % STORY_STACKS;
 	size_t index = witness.steps_seen[stack]++;
-	const struct story_step *step = &story.steps[stack][index];
+	const struct random_trace_step *step = &trace.steps[stack][index];
 
-	assert_that(index < story.step_counts[stack] && step->function == function &&
+	assert_that(index < trace.step_counts[stack] && step->function == function &&
 			    step->ticks == ticks && step->end == end,
 		    "seed %llu, stack %zu, step %zu: function %u has end %d, not %u and %d",
 		    (unsigned long long)witness.seed, stack, index, function, end, step->function,
@@ -56,7 +56,7 @@ static void on_enter(struct luge_calls_observer *observer, const struct luge_sta
 	witness.tops[stack->id] = frame;
 	witness.entered += entered;
 	witness.open++;
-	if (witness.story_is_true) {
+	if (witness.random_trace_is_valid) {
 		assert_true(entered);
 		see(function, ticks, STORY_ENTER);
 	}
@@ -72,7 +72,7 @@ static void on_leave(struct luge_calls_observer *observer, const struct luge_sta
 		    (unsigned long long)witness.seed);
 	witness.tops[stack->id] = witness.frames[frame].parent;
 	witness.open--;
-	if (witness.story_is_true)
+	if (witness.random_trace_is_valid)
 		see(witness.frames[frame].function, ticks, (int)end);
 }
 
@@ -82,19 +82,19 @@ static void on_other(struct luge_calls_observer *observer, const struct luge_slo
 	assert_false(luge_slot_is_event(luge_slot_kind(slot)));
 }
 
-static void observe_in_pieces(struct luge_calls *calls, uint64_t seed, bool story_is_true)
+static void observe_in_pieces(struct luge_calls *calls, uint64_t seed, bool random_trace_is_valid)
 {
 	witness = (struct witness){
 		.observer = {.enter = on_enter, .leave = on_leave, .other = on_other},
-		.story_is_true = story_is_true,
+		.random_trace_is_valid = random_trace_is_valid,
 		.seed = seed,
 	};
 	assert_int_equal(luge_calls_init(calls, checked_allocator_init(&memory), &witness.observer),
 			 0);
-	for (size_t done = 0, count; done < story.count; done += count) {
+	for (size_t done = 0, count; done < trace.count; done += count) {
 		count = (size_t)random_below(&seed, 300);
-		count = LUGE_MIN(count, story.count - done);
-		assert_int_equal(luge_calls_feed(calls, story.slots + done, count), 0);
+		count = LUGE_MIN(count, trace.count - done);
+		assert_int_equal(luge_calls_feed(calls, trace.slots + done, count), 0);
 	}
 }
 
@@ -103,11 +103,11 @@ TEST(the_observer_gets_the_true_tree)
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
 		struct luge_calls calls;
 
-		story_tell(&story, seed);
+		random_trace_generate(&trace, seed);
 		observe_in_pieces(&calls, seed, true);
-		assert_memory_equal(witness.steps_seen, story.step_counts,
-				    sizeof(story.step_counts));
-		assert_int_equal(calls.event_count, story.event_count);
+		assert_memory_equal(witness.steps_seen, trace.step_counts,
+				    sizeof(trace.step_counts));
+		assert_int_equal(calls.event_count, trace.event_count);
 		luge_calls_release(&calls);
 		assert_int_equal(memory.live_bytes, 0);
 	}
@@ -119,10 +119,10 @@ TEST(garbage_gives_nested_calls_and_invents_no_entry)
 		struct luge_calls calls;
 		uint64_t entries = 0;
 
-		story_tell(&story, seed);
-		story_garble(&story, seed, 1U << seed % 9);
-		for (size_t i = 0; i < story.count; i++)
-			entries += luge_slot_kind(&story.slots[i]) == LUGE_SLOT_ENTRY;
+		random_trace_generate(&trace, seed);
+		random_trace_garble(&trace, seed, 1U << seed % 9);
+		for (size_t i = 0; i < trace.count; i++)
+			entries += luge_slot_kind(&trace.slots[i]) == LUGE_SLOT_ENTRY;
 		observe_in_pieces(&calls, seed, false);
 		luge_calls_end_all(&calls, 0, LUGE_END_OPEN);
 		assert_int_equal(witness.open, 0);
@@ -152,16 +152,16 @@ TEST(a_checkpoint_rebuilds_the_frames_and_what_follows_from_them)
 		struct luge_calls calls, rebuilt;
 		uint64_t random = seed;
 
-		story_tell(&story, seed);
+		random_trace_generate(&trace, seed);
 		assert_int_equal(luge_calls_init(&calls, checked_allocator_init(&memory), NULL), 0);
-		assert_int_equal(luge_calls_feed(&calls, story.slots, STORY_STACKS), 0);
-		for (size_t done = STORY_STACKS, count; done < story.count; done += count) {
+		assert_int_equal(luge_calls_feed(&calls, trace.slots, STORY_STACKS), 0);
+		for (size_t done = STORY_STACKS, count; done < trace.count; done += count) {
 			count = (size_t)random_below(&random, 100);
-			count = LUGE_MIN(count, story.count - done);
+			count = LUGE_MIN(count, trace.count - done);
 			rebuild(&calls, &rebuilt);
 			assert_same_frames(&calls, &rebuilt, seed);
-			assert_int_equal(luge_calls_feed(&calls, story.slots + done, count), 0);
-			assert_int_equal(luge_calls_feed(&rebuilt, story.slots + done, count), 0);
+			assert_int_equal(luge_calls_feed(&calls, trace.slots + done, count), 0);
+			assert_int_equal(luge_calls_feed(&rebuilt, trace.slots + done, count), 0);
 			assert_same_frames(&calls, &rebuilt, seed);
 			luge_calls_release(&rebuilt);
 		}

@@ -5,12 +5,12 @@
 
 #include "format/unpack.h"
 #include "random.h"
-#include "story.h"
+#include "random_trace.h"
 #include "unit.h"
 
 static struct luge_packer *packer;
 static struct luge_unpacker *unpacker;
-static struct story story;
+static struct random_trace trace;
 static struct luge_slot slots[LUGE_CHUNK_MAX_SLOTS], unpacked[LUGE_CHUNK_MAX_SLOTS];
 static uint8_t packed[LUGE_PACKED_MAX_BYTES], reference[LUGE_PACKED_MAX_BYTES];
 
@@ -44,11 +44,11 @@ static size_t round_trip(const struct luge_slot *source, size_t count, size_t pi
 TEST(realistic_slots_come_back_however_they_are_split)
 {
 	for (uint64_t seed = 0; seed < 60; seed++) {
-		story_tell(&story, seed);
-		round_trip(story.slots, story.count, 2 + seed);
-		assert_true(round_trip(story.slots, story.count, story.count) <
-			    story.count * LUGE_SLOT_BYTES / 2);
-		round_trip(story.slots, seed, story.count);
+		random_trace_generate(&trace, seed);
+		round_trip(trace.slots, trace.count, 2 + seed);
+		assert_true(round_trip(trace.slots, trace.count, trace.count) <
+			    trace.count * LUGE_SLOT_BYTES / 2);
+		round_trip(trace.slots, seed, trace.count);
 	}
 }
 
@@ -75,9 +75,9 @@ TEST(a_hurry_costs_little_more_than_a_byte_for_a_slot_or_changes_nothing)
 				       0x8000, 30 * i);
 	assert_in_range(hurried_round_trip(slots, count), count, count + count / 10);
 	assert_true(round_trip(slots, count, count) < count / 4);
-	story_tell(&story, 1);
-	assert_int_equal(hurried_round_trip(story.slots, story.count),
-			 round_trip(story.slots, story.count, story.count));
+	random_trace_generate(&trace, 1);
+	assert_int_equal(hurried_round_trip(trace.slots, trace.count),
+			 round_trip(trace.slots, trace.count, trace.count));
 }
 
 TEST(a_full_chunk_of_arbitrary_slots_comes_back)
@@ -149,8 +149,8 @@ TEST(a_cut_input_or_a_wrong_count_is_refused)
 {
 	size_t bytes;
 
-	story_tell(&story, 1);
-	bytes = round_trip(story.slots, 600, 600);
+	random_trace_generate(&trace, 1);
+	bytes = round_trip(trace.slots, 600, 600);
 	for (size_t kept = 0; kept < bytes; kept++)
 		assert_int_equal(unpack(kept, 600), -EBADMSG);
 	assert_int_equal(unpack(bytes, 599), -EBADMSG);

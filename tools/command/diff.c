@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command/caveats.h"
-#include "command/reading.h"
+#include "command/data_warnings.h"
+#include "command/session.h"
 #include "lib/analysis/diff.h"
 #include "lib/util/human.h"
 #include "options/units.h"
@@ -88,22 +88,22 @@ static void set_floor(const struct luge_command *command, struct gate *gate, con
 }
 
 /* The side takes the recording over, so that both are read with one selection. */
-static void read_side(struct side *side, struct luge_reading *reading, char *path, unsigned metric)
+static void read_side(struct side *side, struct luge_session *session, char *path, unsigned metric)
 {
 	side->path = path;
-	side->selection = &reading->selection;
-	luge_reading_load(reading, (struct luge_operands){(char *[]){path, NULL}, 1});
+	side->selection = &session->selection;
+	luge_session_load(session, (struct luge_operands){(char *[]){path, NULL}, 1});
 	if (metric == LUGE_METRIC_TOTAL || metric == LUGE_METRIC_SELF)
-		luge_reading_require(reading, LUGE_DETAIL_PATHS, "comparing times");
+		luge_session_require(session, LUGE_DATA_PATHS, "comparing times");
 	luge_flat_profile_init(&side->profile);
-	luge_reading_walk(reading, &side->profile.visitor);
-	side->recording = reading->recording;
-	side->totals = reading->totals;
-	reading->totals = (struct luge_walk_totals){0};
-	reading->recording =
+	luge_session_walk(session, &side->profile.visitor);
+	side->recording = session->recording;
+	side->totals = session->totals;
+	session->totals = (struct luge_walk_totals){0};
+	session->recording =
 		(struct luge_recording){.function_numbers.allocator = &luge_libc_allocator};
 	luge_recording_warn(&side->recording);
-	luge_reading_warn_of_unplaced(reading, &side->totals);
+	luge_session_warn_of_unplaced(session, &side->totals);
 }
 
 static void release_side(struct side *side)
@@ -160,7 +160,7 @@ static uint32_t *count_of_name(struct luge_map *counts, const struct luge_change
 {
 	const char *name = change->function->name;
 
-	return luge_need(luge_map_insert(counts, luge_hash_bytes(0, name, strlen(name))));
+	return luge_check_alloc(luge_map_insert(counts, luge_hash_bytes(0, name, strlen(name))));
 }
 
 static void add_metric(struct luge_table *table, const struct luge_change *change,
@@ -179,9 +179,9 @@ static void add_row(struct luge_table *table, const struct luge_change *change, 
 		    const struct gate *gate)
 {
 	const struct luge_named_function *function = change->function;
-	char *label = luge_print("%s%s%s%s", function->name, is_ambiguous ? "@" : "",
-				 is_ambiguous ? function->module : "",
-				 is_partial(change) ? LUGE_PARTIAL_TAG : "");
+	char *label = luge_xasprintf("%s%s%s%s", function->name, is_ambiguous ? "@" : "",
+				     is_ambiguous ? function->module : "",
+				     is_partial(change) ? LUGE_PARTIAL_TAG : "");
 
 	luge_table_text(table, function->name);
 	luge_table_text(table, function->module);
@@ -227,7 +227,7 @@ static void print_json_side(struct luge_json *json, const char *key, const struc
 	luge_json_number(json, "calls", side->totals.calls);
 	luge_json_number(json, "lost_events", luge_recording_lost_events(&side->recording));
 	luge_print_json_totals(&side->totals, has_times, json);
-	luge_caveats_print_json(&side->recording, side->selection, json);
+	luge_data_warnings_print_json(&side->recording, side->selection, json);
 	luge_json_close(json, '}');
 }
 
@@ -255,8 +255,10 @@ static void print(const struct side *old, const struct side *new, const luge_cha
 			       luge_human_duration(old->totals.paused_ns).text,
 			       luge_human_duration(new->totals.paused_ns).text);
 	}
-	luge_caveats_print(&old->recording, old->selection, old->path, format != LUGE_FORMAT_TEXT);
-	luge_caveats_print(&new->recording, new->selection, new->path, format != LUGE_FORMAT_TEXT);
+	luge_data_warnings_print(&old->recording, old->selection, old->path,
+				 format != LUGE_FORMAT_TEXT);
+	luge_data_warnings_print(&new->recording, new->selection, new->path,
+				 format != LUGE_FORMAT_TEXT);
 	luge_table_release(&table);
 }
 
@@ -322,8 +324,8 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		LUGE_FORMAT_FLAG(&format),
 		{0},
 	};
-	struct luge_reading reading;
-	struct luge_operands operands = luge_reading_parse(&reading, command, argc, argv, flags);
+	struct luge_session session;
+	struct luge_operands operands = luge_session_parse(&session, command, argc, argv, flags);
 	struct side old, new;
 	luge_changes changes;
 	int status;
@@ -336,9 +338,9 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		set_floor(command, &gate, floor);
 		metric = gate.rule.metric;
 	}
-	read_side(&old, &reading, operands.items[0], metric);
-	read_side(&new, &reading, operands.items[1], metric);
-	gate.has_times = luge_reading_has_times(&reading);
+	read_side(&old, &session, operands.items[0], metric);
+	read_side(&new, &session, operands.items[1], metric);
+	gate.has_times = luge_session_has_times(&session);
 	if (!gate.has_times)
 		gate.rule.metric = LUGE_METRIC_CALLS;
 	changes =
@@ -352,7 +354,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	free(changes.items);
 	release_side(&old);
 	release_side(&new);
-	luge_reading_finish(&reading);
+	luge_session_finish(&session);
 	return status;
 }
 

@@ -15,7 +15,7 @@ enum {
 	FIRST_LONG_CODE = UCHAR_MAX + 1,
 };
 
-struct parser {
+struct flag_parser {
 	struct luge_flag *flags;
 	size_t count;
 	/* For getopt_long(). Each ends with zeros. */
@@ -100,12 +100,12 @@ static size_t count_flags(const struct luge_flag *flags)
 	return count;
 }
 
-static struct parser new_parser(const struct luge_command *command, size_t flag_count)
+static struct flag_parser new_parser(const struct luge_command *command, size_t flag_count)
 {
-	struct parser parser = {
-		.flags = luge_new(flag_count, sizeof(*parser.flags)),
-		.options = luge_new(flag_count + 1, sizeof(*parser.options)),
-		.letters = luge_new(2 * flag_count + sizeof("+"), 1),
+	struct flag_parser parser = {
+		.flags = luge_xcalloc(flag_count, sizeof(*parser.flags)),
+		.options = luge_xcalloc(flag_count + 1, sizeof(*parser.options)),
+		.letters = luge_xcalloc(2 * flag_count + sizeof("+"), 1),
 	};
 
 	/* The flags after a program's name are that program's. */
@@ -113,7 +113,7 @@ static struct parser new_parser(const struct luge_command *command, size_t flag_
 	return parser;
 }
 
-static void add_flags(struct parser *parser, const struct luge_flag *flag)
+static void add_flags(struct flag_parser *parser, const struct luge_flag *flag)
 {
 	for (; flag && flag->name; flag++) {
 		char *letters = strchr(parser->letters, '\0');
@@ -127,7 +127,7 @@ static void add_flags(struct parser *parser, const struct luge_flag *flag)
 	}
 }
 
-static void print_help(const struct luge_command *command, const struct parser *parser)
+static void print_help(const struct luge_command *command, const struct flag_parser *parser)
 {
 	printf("Usage: luge %s [FLAGS]%s%s\n\n%s\n\nFlags:\n", command->name,
 	       *command->operands ? " " : "", command->operands, command->description);
@@ -150,7 +150,7 @@ static void print_help(const struct luge_command *command, const struct parser *
 	}
 }
 
-static const struct luge_flag *flag_for(const struct parser *parser, int code)
+static const struct luge_flag *flag_for(const struct flag_parser *parser, int code)
 {
 	for (size_t i = 0; i < parser->count; i++) {
 		if (code == FIRST_LONG_CODE + (int)i || (code && code == parser->flags[i].letter))
@@ -159,7 +159,7 @@ static const struct luge_flag *flag_for(const struct parser *parser, int code)
 	return NULL;
 }
 
-static _Noreturn void refuse(const struct luge_command *command, const struct parser *parser,
+static _Noreturn void refuse(const struct luge_command *command, const struct flag_parser *parser,
 			     const char *argument)
 {
 	struct luge_span typed = {argument, strcspn(argument, "=")};
@@ -186,7 +186,7 @@ struct luge_operands luge_flags_parse(const struct luge_command *command, int ar
 {
 	static const struct luge_flag help[] = {{"help", 'h', NULL, "show this help", NULL, NULL},
 						{0}};
-	struct parser parser =
+	struct flag_parser parser =
 		new_parser(command, count_flags(flags) + count_flags(more) + count_flags(help));
 	int code;
 

@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "command/reading.h"
+#include "command/session.h"
 #include "command/settings_flags.h"
 #include "format/names.h"
 #include "lib/launch/binary.h"
@@ -24,7 +24,7 @@ static size_t fill(struct luge_table *table, const struct luge_functions *functi
 
 	for (size_t i = 0; i < functions->count; i++) {
 		const struct luge_function *function = &functions->functions[i];
-		char *address = luge_print("0x%llx", (unsigned long long)function->address);
+		char *address = luge_xasprintf("0x%llx", (unsigned long long)function->address);
 		bool is_selected = function->flags & LUGE_FUNCTION_SELECTED;
 		const char *name = function->symbol;
 		struct luge_stand_in stand_in;

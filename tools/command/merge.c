@@ -2,28 +2,28 @@
 
 #include <string.h>
 
-#include "command/reading.h"
+#include "command/session.h"
 #include "lib/import/import.h"
 #include "lib/util/human.h"
 #include "lib/write/output.h"
 
 static void check_modes(const struct luge_recording *recording)
 {
-	const struct luge_trace *first = recording->traces.items;
+	const struct luge_tracefile *first = recording->traces.items;
 
-	for (const struct luge_trace *trace = first; trace < first + recording->traces.count;
+	for (const struct luge_tracefile *trace = first; trace < first + recording->traces.count;
 	     trace++) {
-		if (luge_trace_detail(trace) == LUGE_DETAIL_CALLS)
+		if (luge_tracefile_level(trace) == LUGE_DATA_CALLS)
 			luge_fail(
 				LUGE_EXIT_FAILURE,
 				"only counts and profiles can be merged, and %s is from %s mode; record with LUGE_MODE=count or profile, or give luge report all the traces",
-				trace->path, luge_trace_mode_name(trace));
+				trace->path, luge_tracefile_mode_name(trace));
 		if (trace->process.mode != first->process.mode)
 			luge_fail(
 				LUGE_EXIT_FAILURE,
 				"%s is from %s mode, and %s from %s mode; merge each kind into a file of its own",
-				first->path, luge_trace_mode_name(first), trace->path,
-				luge_trace_mode_name(trace));
+				first->path, luge_tracefile_mode_name(first), trace->path,
+				luge_tracefile_mode_name(trace));
 	}
 }
 

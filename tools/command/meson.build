@@ -16,15 +16,15 @@ uses = [
 ]
 sources = files(
   'agent_path.c',
-  'caveats.c',
+  'data_warnings.c',
   'describe.c',
   'diff.c',
   'flags.c',
   'list.c',
   'merge.c',
   'overhead.c',
-  'reading.c',
   'replay_hint.c',
+  'session.c',
   'settings_flags.c',
   'snapshot.c',
   'target.c',

@@ -11,7 +11,7 @@
 /* Damage can give any number, and converting one that is too large is undefined. */
 static uint64_t whole(double ns)
 {
-	return (uint64_t)LUGE_MIN(ns, (double)LUGE_TRACE_MAX_NS);
+	return (uint64_t)LUGE_MIN(ns, (double)LUGE_TRACEFILE_MAX_NS);
 }
 
 static void print_share(const struct luge_overhead *overhead, bool has_one_thread)
@@ -26,9 +26,9 @@ static void print_share(const struct luge_overhead *overhead, bool has_one_threa
 	printf(" of the run's %s, waits included.", luge_human_duration(overhead->run_ns).text);
 }
 
-void luge_overhead_print(const struct luge_reading *reading)
+void luge_overhead_print(const struct luge_session *session)
 {
-	struct luge_overhead overhead = luge_overhead_of(&reading->recording, &reading->selection);
+	struct luge_overhead overhead = luge_overhead_of(&session->recording, &session->selection);
 
 	if (!luge_overhead_is_known(&overhead))
 		return;
@@ -37,12 +37,12 @@ void luge_overhead_print(const struct luge_reading *reading)
 	       luge_human_count(overhead.events).text, luge_plural(overhead.events),
 	       overhead.events_ns / (double)overhead.events);
 	if (overhead.run_ns)
-		print_share(&overhead, reading->totals.threads == 1);
+		print_share(&overhead, session->totals.threads == 1);
 }
 
-void luge_overhead_print_json(const struct luge_reading *reading, struct luge_json *json)
+void luge_overhead_print_json(const struct luge_session *session, struct luge_json *json)
 {
-	struct luge_overhead overhead = luge_overhead_of(&reading->recording, &reading->selection);
+	struct luge_overhead overhead = luge_overhead_of(&session->recording, &session->selection);
 
 	if (!luge_overhead_is_known(&overhead)) {
 		luge_json_text(json, "overhead", NULL);

@@ -15,7 +15,7 @@ enum {
 
 char *luge_exact_time(uint64_t ns)
 {
-	return luge_print("%" PRIu64 ".%06" PRIu64 "ms", ns / NS_PER_MS, ns % NS_PER_MS);
+	return luge_xasprintf("%" PRIu64 ".%06" PRIu64 "ms", ns / NS_PER_MS, ns % NS_PER_MS);
 }
 
 /* Only $'...' can spell a control character without sending it to the terminal. */
@@ -49,9 +49,9 @@ static void put_time(FILE *out, const char *flag, uint64_t ns)
 }
 
 /* The flags that decide which calls there are, and what they are called. */
-static void put_inherited_flags(FILE *out, const struct luge_reading *reading)
+static void put_inherited_flags(FILE *out, const struct luge_session *session)
 {
-	const struct luge_selection *selection = &reading->selection;
+	const struct luge_selection *selection = &session->selection;
 
 	for (size_t i = 0; i < selection->functions.count; i++) {
 		const struct luge_pattern *pattern = &selection->functions.patterns[i];
@@ -63,19 +63,19 @@ static void put_inherited_flags(FILE *out, const struct luge_reading *reading)
 		put_time(out, "--min-time", selection->min_ns);
 	if (selection->max_depth != UINT64_MAX)
 		fprintf(out, " --max-depth %" PRIu64, selection->max_depth);
-	for (size_t i = 0; i < reading->xray_maps.choices.count; i++) {
+	for (size_t i = 0; i < session->xray_maps.choices.count; i++) {
 		put_word(out, "--instr-map");
-		put_word(out, reading->xray_maps.choices.items[i].text);
+		put_word(out, session->xray_maps.choices.items[i].text);
 	}
-	for (size_t i = 0; i < reading->symbol_files.files.count; i++) {
-		if (reading->symbol_files.files.items[i].matched) {
+	for (size_t i = 0; i < session->symbol_files.files.count; i++) {
+		if (session->symbol_files.files.items[i].matched) {
 			put_word(out, "--symbols");
-			put_word(out, reading->symbol_files.files.items[i].path);
+			put_word(out, session->symbol_files.files.items[i].path);
 		}
 	}
 }
 
-char *luge_replay_hint(const struct luge_reading *reading, struct luge_operands traces,
+char *luge_replay_hint(const struct luge_session *session, struct luge_operands traces,
 		       uint32_t pid, uint32_t tid, const struct luge_call *call)
 {
 	bool has_dash = false;
@@ -85,7 +85,7 @@ char *luge_replay_hint(const struct luge_reading *reading, struct luge_operands 
 	fprintf(out, "luge replay --pid %u --thread %u", pid, tid);
 	put_time(out, "--from", call->start_ns);
 	put_time(out, "--to", LUGE_MAX(call->end_ns, call->start_ns + 1));
-	put_inherited_flags(out, reading);
+	put_inherited_flags(out, session);
 	for (size_t i = 0; i < traces.count; i++)
 		has_dash |= traces.items[i][0] == '-';
 	if (has_dash)

@@ -19,8 +19,9 @@ static const char *set_variable(const struct luge_flag *flag, const char *text)
 	struct binding *binding = flag->target;
 	const struct luge_option *option = binding->option;
 	bool adds = binding->was_given && option->is_list;
-	char *value = adds ? luge_print("%s,%s", getenv(option->variable), text) : luge_copy(text);
-	char *shown_as = luge_print("--%s", flag->name);
+	char *value =
+		adds ? luge_xasprintf("%s,%s", getenv(option->variable), text) : luge_xstrdup(text);
+	char *shown_as = luge_xasprintf("--%s", flag->name);
 	struct luge_settings ignored;
 	struct luge_problem problem;
 
@@ -77,8 +78,8 @@ struct luge_operands luge_settings_flags_parse(const struct luge_command *comman
 					       struct luge_settings *settings,
 					       struct luge_name_filter *filter)
 {
-	struct binding *bindings = luge_new(count_options(), sizeof(*bindings));
-	struct luge_flag *more = luge_new(count_options() + 1, sizeof(*more));
+	struct binding *bindings = luge_xcalloc(count_options(), sizeof(*bindings));
+	struct luge_flag *more = luge_xcalloc(count_options() + 1, sizeof(*more));
 	struct luge_operands operands;
 	size_t count = 0;
 
@@ -89,8 +90,8 @@ struct luge_operands luge_settings_flags_parse(const struct luge_command *comman
 			continue;
 		bindings[count] = (struct binding){
 			command, option,
-			luge_print("%s\n(%s%s%s)", option->help, option->variable,
-				   initial ? "; default: " : "", initial ? initial : ""),
+			luge_xasprintf("%s\n(%s%s%s)", option->help, option->variable,
+				       initial ? "; default: " : "", initial ? initial : ""),
 			false};
 		more[count] = (struct luge_flag){option->flag,  0,
 						 option->value, bindings[count].help,

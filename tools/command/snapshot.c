@@ -6,16 +6,16 @@
 #include "command/flags.h"
 #include "lib/load/search.h"
 #include "lib/process/attach.h"
-#include "lib/trace/tally.h"
+#include "lib/trace/profile_merge.h"
 #include "lib/util/human.h"
 #include "lib/util/now.h"
 #include "lib/write/output.h"
 
-static void say_what_was_copied(const struct luge_trace *trace, const char *path)
+static void say_what_was_copied(const struct luge_tracefile *trace, const char *path)
 {
-	uint64_t calls = luge_tally_calls(&trace->sums);
+	uint64_t calls = luge_profile_count_calls(&trace->profile);
 
-	if (luge_trace_detail(trace) == LUGE_DETAIL_CALLS)
+	if (luge_tracefile_level(trace) == LUGE_DATA_CALLS)
 		luge_say("copied %s event%s from %zu thread%s of process %u to %s",
 			 luge_human_count(trace->event_count).text, luge_plural(trace->event_count),
 			 trace->threads.count, luge_plural(trace->threads.count),
@@ -34,7 +34,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	};
 	struct luge_operands operands = luge_flags_parse(command, argc, argv, flags, NULL);
 	struct luge_recording recording;
-	const struct luge_trace *trace;
+	const struct luge_tracefile *trace;
 	struct luge_problem problem;
 	uint64_t loaded_ns;
 	char *source;

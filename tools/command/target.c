@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command/caveats.h"
+#include "command/data_warnings.h"
 #include "options/demangle.h"
 
 enum {
@@ -56,8 +56,8 @@ static struct suggestion suggest(const struct luge_pattern *typed,
 				   ? (const char *)demangled.data
 				   : function->symbol;
 	struct suggestion suggestion = {typed->module.length
-						? luge_print("%s@%s", name, function->module)
-						: luge_copy(name),
+						? luge_xasprintf("%s@%s", name, function->module)
+						: luge_xstrdup(name),
 					luge_span_distance(typed->name, name)};
 
 	if (memmem(name, strlen(name), typed->name.text, typed->name.length))
@@ -79,7 +79,7 @@ static int by_distance(const void *left, const void *right)
 static void list_nearest(const struct luge_target *target, struct luge_problem *list)
 {
 	size_t count = target->recording->functions.count;
-	struct suggestion *all = luge_new(count, sizeof(*all));
+	struct suggestion *all = luge_xcalloc(count, sizeof(*all));
 	size_t listed = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -105,7 +105,8 @@ void luge_target_require(struct luge_target *target)
 	if (target->found)
 		return;
 	luge_recording_warn(target->recording);
-	luge_caveats_print(target->recording, &(struct luge_selection){0}, "the recording", true);
+	luge_data_warnings_print(target->recording, &(struct luge_selection){0}, "the recording",
+				 true);
 	for (uint32_t i = 0; i < target->recording->functions.count; i++) {
 		if (luge_target_matches(target, i))
 			luge_fail(LUGE_EXIT_FAILURE,

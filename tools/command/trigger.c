@@ -19,9 +19,9 @@ static void print_buffer_advice(uint64_t needed_bytes)
 	       kib % 1024 ? 'K' : 'M');
 }
 
-void luge_trigger_print_coverage(const struct luge_trace *trace, uint64_t covered_ns)
+void luge_trigger_print_coverage(const struct luge_tracefile *trace, uint64_t covered_ns)
 {
-	const struct luge_trace_snapshot *snapshot = &trace->snapshot;
+	const struct luge_tracefile_snapshot *snapshot = &trace->snapshot;
 
 	if (covered_ns >= snapshot->call_ns) {
 		printf("all of the call's %s", luge_human_duration(snapshot->call_ns).text);
@@ -33,10 +33,10 @@ void luge_trigger_print_coverage(const struct luge_trace *trace, uint64_t covere
 	print_buffer_advice(snapshot->record.needed_ring_bytes);
 }
 
-void luge_trigger_print_json(const struct luge_trace *trace, uint64_t covered_ns,
+void luge_trigger_print_json(const struct luge_tracefile *trace, uint64_t covered_ns,
 			     struct luge_json *json)
 {
-	const struct luge_trace_snapshot *snapshot = &trace->snapshot;
+	const struct luge_tracefile_snapshot *snapshot = &trace->snapshot;
 
 	luge_json_text(json, "trigger", snapshot->trigger);
 	luge_json_number(json, "call_ns", snapshot->call_ns);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/render/json.h"
-#include "lib/trace/trace.h"
+#include "lib/trace/tracefile.h"
 
 /*
  * Both take a trace that has a trigger, and how much of the call's end was read: a ring and its
@@ -10,7 +10,7 @@
  */
 
 /* One sentence with no line break, to standard output. */
-void luge_trigger_print_coverage(const struct luge_trace *trace, uint64_t covered_ns);
+void luge_trigger_print_coverage(const struct luge_tracefile *trace, uint64_t covered_ns);
 /* As members of the object that is open. */
-void luge_trigger_print_json(const struct luge_trace *trace, uint64_t covered_ns,
+void luge_trigger_print_json(const struct luge_tracefile *trace, uint64_t covered_ns,
 			     struct luge_json *json);

@@ -30,7 +30,7 @@ static const char *set_size(const struct luge_flag *flag, const char *text)
 
 static void prepare_folder(const char *folder)
 {
-	char *inside = luge_print("%s/.", folder);
+	char *inside = luge_xasprintf("%s/.", folder);
 	int error = strlen(folder) + NAME_MAX + 1 < PATH_MAX ? 0 : -ENAMETOOLONG;
 
 	luge_folder_make(folder);

@@ -17,7 +17,7 @@
 #include "command/collect/listener.h"
 #include "command/collect/save.h"
 #include "lib/live/liveness.h"
-#include "lib/trace/trace.h"
+#include "lib/trace/tracefile.h"
 #include "lib/util/files.h"
 #include "lib/util/human.h"
 #include "lib/util/now.h"
@@ -36,7 +36,7 @@ enum {
 	REFUSALS_TOLD = 10,
 };
 
-enum stage {
+enum client_stage {
 	GREETING,
 	RECORDING,
 	DUE,
@@ -45,7 +45,7 @@ enum stage {
 };
 
 struct client {
-	enum stage stage;
+	enum client_stage stage;
 	int awaited; /* the socket while GREETING, a pidfd while RECORDING; or -1 */
 	uint64_t deadline_ns;
 	struct luge_save save;
@@ -72,7 +72,7 @@ struct collector {
 	bool has_lost_trace;
 };
 
-static size_t count_at(const struct collector *collector, enum stage stage)
+static size_t count_at(const struct collector *collector, enum client_stage stage)
 {
 	size_t count = 0;
 
@@ -81,7 +81,7 @@ static size_t count_at(const struct collector *collector, enum stage stage)
 	return count;
 }
 
-static void advance(struct client *client, enum stage stage)
+static void advance(struct client *client, enum client_stage stage)
 {
 	if (client->awaited >= 0)
 		close(client->awaited);
@@ -210,7 +210,7 @@ static void tick(struct collector *collector)
 			refuse(collector, client, LUGE_REFUSED_HELLO);
 		if (client->stage != RECORDING)
 			continue;
-		if (!luge_trace_is_live(client->save.object)) {
+		if (!luge_tracefile_is_live(client->save.object)) {
 			advance(client, DUE);
 		} else if (collector->is_stopping) {
 			client->save.is_running = true;

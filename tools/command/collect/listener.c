@@ -42,7 +42,7 @@ static void remove_if_stale(const char *path)
 
 static int open_parent(const char *path)
 {
-	char *parent = luge_print("%.*s.", (int)(luge_base_name(path) - path), path);
+	char *parent = luge_xasprintf("%.*s.", (int)(luge_base_name(path) - path), path);
 	int fd = luge_file_open(parent, O_PATH | O_DIRECTORY);
 
 	free(parent);

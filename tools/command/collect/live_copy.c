@@ -12,12 +12,12 @@ bool luge_live_copy(int object, FILE *out)
 	char *path = luge_descriptor_path(object);
 	uint64_t now_ns = luge_now_ns(CLOCK_MONOTONIC);
 	struct luge_problem problem;
-	struct luge_trace trace;
-	bool is_sound = !luge_trace_load(&trace, path, &problem);
+	struct luge_tracefile trace;
+	bool is_sound = !luge_tracefile_load(&trace, path, &problem);
 
 	if (is_sound)
 		luge_snapshot_write(&trace, now_ns, out);
-	luge_trace_release(&trace);
+	luge_tracefile_release(&trace);
 	free(path);
 	return is_sound;
 }

@@ -38,13 +38,14 @@ static char *wanted_path(const struct luge_save *save)
 	if (luge_span_skip(&label, "/memfd:") && label.length)
 		snprintf(name, sizeof(name), "%.*s", LUGE_SPAN_ARGS(label));
 	luge_object_name_clean(name);
-	return luge_print("%s/%.*s.luge", save->folder, (int)luge_output_stem_length(name), name);
+	return luge_xasprintf("%s/%.*s.luge", save->folder, (int)luge_output_stem_length(name),
+			      name);
 }
 
 static char *draft_path(const struct luge_save *save, pid_t saver)
 {
 	char *wanted = wanted_path(save);
-	char *draft = luge_print("%s.%d.part", wanted, saver);
+	char *draft = luge_xasprintf("%s.%d.part", wanted, saver);
 
 	free(wanted);
 	return draft;
@@ -63,7 +64,7 @@ static uint64_t committed_bytes(int object)
 
 static void copy_at_rest(int object, uint64_t bytes, FILE *out)
 {
-	char *block = luge_new(BLOCK_BYTES, 1);
+	char *block = luge_xcalloc(BLOCK_BYTES, 1);
 
 	for (uint64_t offset = 0; offset < bytes && !ferror(out); offset += BLOCK_BYTES)
 		fwrite(block, 1,
@@ -80,7 +81,7 @@ static int write_draft(const struct luge_save *save, uint64_t bytes, const char 
 
 	if (fd < 0)
 		return fd;
-	out = luge_need(fdopen(fd, "w"));
+	out = luge_check_alloc(fdopen(fd, "w"));
 	if (!save->is_running || bytes > save->max_bytes || !luge_live_copy(save->object, out))
 		copy_at_rest(save->object, LUGE_MIN(bytes, save->max_bytes), out);
 	/* It is about to be the only copy. */

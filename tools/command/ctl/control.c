@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "lib/live/liveness.h"
-#include "lib/trace/trace.h"
+#include "lib/trace/tracefile.h"
 #include "lib/util/fail.h"
 #include "lib/util/human.h"
 #include "lib/util/now.h"
@@ -24,14 +24,14 @@ enum {
 	START_UP_NS = 500000000,
 };
 
-struct client {
+struct control_client {
 	const struct luge_live_file *file;
 	struct luge_control *control;
 	uint64_t began_ns;
 	uint64_t timeout_ns;
 };
 
-static uint64_t waited_ns(const struct client *client)
+static uint64_t waited_ns(const struct control_client *client)
 {
 	return luge_now_ns(CLOCK_MONOTONIC) - client->began_ns;
 }
@@ -41,15 +41,15 @@ static void pause_briefly(void)
 	nanosleep(&(struct timespec){.tv_nsec = RETRY_NS}, NULL);
 }
 
-static void require_life(const struct client *client)
+static void require_life(const struct control_client *client)
 {
-	if (!luge_trace_is_live(client->file->fd))
+	if (!luge_tracefile_is_live(client->file->fd))
 		luge_fail(LUGE_EXIT_FAILURE,
 			  "process %u ended before it answered; luge report reads what it recorded",
 			  client->file->pid);
 }
 
-static void await_server(const struct client *client)
+static void await_server(const struct control_client *client)
 {
 	while (!atomic_load(&client->control->is_served)) {
 		require_life(client);
@@ -63,7 +63,7 @@ static void await_server(const struct client *client)
 }
 
 /* The kernel frees the lock of a client that dies. */
-static void await_turn(const struct client *client)
+static void await_turn(const struct control_client *client)
 {
 	struct flock lock = {
 		.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = LUGE_BYTE_CONTROL, .l_len = 1};
@@ -88,7 +88,7 @@ static void await_turn(const struct client *client)
  * Returns once no request is pending. It rings for an earlier client's too, which may have died
  * before it rang. Seeing `completed` acquires the answer. `outcome` is what a timeout leaves.
  */
-static void await_completion(const struct client *client, const char *outcome)
+static void await_completion(const struct control_client *client, const char *outcome)
 {
 	struct luge_control *control = client->control;
 	uint32_t requested = atomic_load(&control->requested);
@@ -124,7 +124,7 @@ void luge_control_ask(const struct luge_live_file *file, enum luge_request reque
 		      const char *globs, uint64_t timeout_ns, struct luge_answer *answer)
 {
 	static const char unchanged[] = "nothing was changed";
-	struct client client = {
+	struct control_client client = {
 		.file = file, .began_ns = luge_now_ns(CLOCK_MONOTONIC), .timeout_ns = timeout_ns};
 	void *header;
 	int error = luge_memory_view(file->fd, 0, LUGE_HEADER_BYTES, true, &header);

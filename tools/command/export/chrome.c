@@ -50,15 +50,16 @@ static void write_track(struct luge_timeline *timeline, const struct luge_track 
 
 static void write_event(struct luge_timeline *timeline, const struct luge_timeline_event *event)
 {
-	static const char phases[] = {
-		[LUGE_PHASE_BEGIN] = 'B', [LUGE_PHASE_END] = 'E', [LUGE_PHASE_INSTANT] = 'i'};
+	static const char phases[] = {[LUGE_TIMELINE_BEGIN] = 'B',
+				      [LUGE_TIMELINE_END] = 'E',
+				      [LUGE_TIMELINE_INSTANT] = 'i'};
 	FILE *out = open_event(timeline, phases[event->phase], event->track->pid, event->track->tid,
 			       event->label->name);
 
 	fputs(",\"cat\":", out);
 	luge_put_json(out, event->label->module);
 	fprintf(out, ",\"ts\":%" PRIu64 ".%03" PRIu64, event->ns / 1000, event->ns % 1000);
-	if (event->phase == LUGE_PHASE_INSTANT)
+	if (event->phase == LUGE_TIMELINE_INSTANT)
 		fputs(",\"s\":\"t\"", out);
 	for (size_t i = 0; i < event->fields->count; i++) {
 		const struct luge_field *field = &event->fields->items[i];
@@ -87,7 +88,7 @@ static void write_chrome(struct luge_export *export)
 	};
 
 	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", chrome.out);
-	luge_timeline_walk(&chrome.timeline, export->reading);
+	luge_timeline_walk(&chrome.timeline, export->session);
 	fputs("\n]}\n", chrome.out);
 }
 

@@ -8,11 +8,11 @@ struct csv {
 	struct luge_visitor visitor;
 	FILE *out;
 	const struct luge_recording *recording;
-	const struct luge_trace *trace;
+	const struct luge_tracefile *trace;
 };
 
-static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *trace,
-			 const struct luge_trace_thread *thread)
+static void begin_thread(struct luge_visitor *visitor, const struct luge_tracefile *trace,
+			 const struct luge_tracefile_thread *thread)
 {
 	struct csv *csv = LUGE_CONTAINER_OF(visitor, struct csv, visitor);
 
@@ -43,11 +43,11 @@ static void write_csv(struct luge_export *export)
 	struct csv csv = {
 		.visitor = {.thread_begin = begin_thread, .leave = write_row},
 		.out = export->out,
-		.recording = &export->reading->recording,
+		.recording = &export->session->recording,
 	};
 
 	fputs("host,pid,tid,depth,module,function,start_ns,duration_ns,self_ns,end\n", csv.out);
-	luge_reading_walk(export->reading, &csv.visitor);
+	luge_session_walk(export->session, &csv.visitor);
 }
 
 const struct luge_exporter luge_csv_exporter = {

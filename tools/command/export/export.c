@@ -13,25 +13,25 @@ extern const struct luge_exporter luge_pprof_exporter, luge_folded_exporter,
 static const struct format {
 	const struct luge_exporter *exporter;
 	bool is_binary;
-	enum luge_detail needs;
+	enum luge_data_level needs;
 } formats[] = {
-	{.exporter = &luge_perfetto_exporter, .is_binary = true, .needs = LUGE_DETAIL_CALLS},
-	{.exporter = &luge_chrome_exporter, .needs = LUGE_DETAIL_CALLS},
-	{.exporter = &luge_fxt_exporter, .is_binary = true, .needs = LUGE_DETAIL_CALLS},
-	{.exporter = &luge_pprof_exporter, .is_binary = true, .needs = LUGE_DETAIL_COUNTS},
-	{.exporter = &luge_folded_exporter, .needs = LUGE_DETAIL_PATHS},
-	{.exporter = &luge_flamegraph_exporter, .needs = LUGE_DETAIL_PATHS},
-	{.exporter = &luge_csv_exporter, .needs = LUGE_DETAIL_CALLS},
-	{.exporter = &luge_xray_exporter, .is_binary = true, .needs = LUGE_DETAIL_CALLS},
+	{.exporter = &luge_perfetto_exporter, .is_binary = true, .needs = LUGE_DATA_CALLS},
+	{.exporter = &luge_chrome_exporter, .needs = LUGE_DATA_CALLS},
+	{.exporter = &luge_fxt_exporter, .is_binary = true, .needs = LUGE_DATA_CALLS},
+	{.exporter = &luge_pprof_exporter, .is_binary = true, .needs = LUGE_DATA_COUNTS},
+	{.exporter = &luge_folded_exporter, .needs = LUGE_DATA_PATHS},
+	{.exporter = &luge_flamegraph_exporter, .needs = LUGE_DATA_PATHS},
+	{.exporter = &luge_csv_exporter, .needs = LUGE_DATA_CALLS},
+	{.exporter = &luge_xray_exporter, .is_binary = true, .needs = LUGE_DATA_CALLS},
 };
 
 /* "one|two|three", as a string to free. */
 static char *format_choices(void)
 {
-	char *choices = luge_copy(formats[0].exporter->name);
+	char *choices = luge_xstrdup(formats[0].exporter->name);
 
 	for (size_t i = 1; i < LUGE_COUNT_OF(formats); i++) {
-		char *longer = luge_print("%s|%s", choices, formats[i].exporter->name);
+		char *longer = luge_xasprintf("%s|%s", choices, formats[i].exporter->name);
 
 		free(choices);
 		choices = longer;
@@ -42,11 +42,11 @@ static char *format_choices(void)
 /* The command's description and a line for each format, as a string to free. */
 static char *describe_formats(const char *description)
 {
-	char *text = luge_print("%s\n\nFormats:", description);
+	char *text = luge_xasprintf("%s\n\nFormats:", description);
 
 	for (size_t i = 0; i < LUGE_COUNT_OF(formats); i++) {
-		char *longer = luge_print("%s\n  %-12s%s", text, formats[i].exporter->name,
-					  formats[i].exporter->summary);
+		char *longer = luge_xasprintf("%s\n  %-12s%s", text, formats[i].exporter->name,
+					      formats[i].exporter->summary);
 
 		free(text);
 		text = longer;
@@ -54,20 +54,21 @@ static char *describe_formats(const char *description)
 	return text;
 }
 
-struct request {
+struct export_request {
 	const struct format *format;
 	const char *path; /* NULL for standard output */
 	struct luge_operands traces;
 };
 
-static struct request parse_request(struct luge_reading *reading,
-				    const struct luge_command *command, int argc, char **argv)
+static struct export_request parse_request(struct luge_session *session,
+					   const struct luge_command *command, int argc,
+					   char **argv)
 {
 	struct luge_command described = *command;
 	char *description = describe_formats(command->description);
 	char *choices = format_choices();
 	unsigned choice = LUGE_COUNT_OF(formats);
-	struct request request = {0};
+	struct export_request request = {0};
 	const struct luge_flag flags[] = {
 		{"format", 0, choices, "what to write", luge_flag_choice, &choice},
 		{"output", 'o', "FILE", "where to write it; - is standard output", luge_flag_text,
@@ -76,7 +77,7 @@ static struct request parse_request(struct luge_reading *reading,
 	};
 
 	described.description = description;
-	request.traces = luge_reading_parse(reading, &described, argc, argv, flags);
+	request.traces = luge_session_parse(session, &described, argc, argv, flags);
 	if (choice == LUGE_COUNT_OF(formats) || !request.path || !*request.path)
 		luge_misuse(command, "give both --format %s and -o FILE", choices);
 	free(description);
@@ -98,20 +99,20 @@ static struct request parse_request(struct luge_reading *reading,
 
 static int run(const struct luge_command *command, int argc, char **argv)
 {
-	struct luge_reading reading;
-	struct request request = parse_request(&reading, command, argc, argv);
-	struct luge_export export = {.reading = &reading, .path = request.path};
-	char *flag = luge_print("--format %s", request.format->exporter->name);
+	struct luge_session session;
+	struct export_request request = parse_request(&session, command, argc, argv);
+	struct luge_export export = {.session = &session, .path = request.path};
+	char *flag = luge_xasprintf("--format %s", request.format->exporter->name);
 
-	luge_reading_load(&reading, request.traces);
-	luge_reading_require(&reading, request.format->needs, flag);
+	luge_session_load(&session, request.traces);
+	luge_session_require(&session, request.format->needs, flag);
 	free(flag);
 	export.out = request.format->exporter->is_gzip
-			     ? luge_output_open_gzip(request.path, &reading.recording)
-			     : luge_output_open(request.path, &reading.recording);
+			     ? luge_output_open_gzip(request.path, &session.recording)
+			     : luge_output_open(request.path, &session.recording);
 	request.format->exporter->write(&export);
 	luge_output_commit_all();
-	luge_reading_finish(&reading);
+	luge_session_finish(&session);
 	return 0;
 }
 

@@ -3,10 +3,10 @@
 
 #include <stdio.h>
 
-#include "command/reading.h"
+#include "command/session.h"
 
 struct luge_export {
-	struct luge_reading *reading; /* loaded, and not yet walked */
+	struct luge_session *session; /* loaded, and not yet walked */
 	/*
 	 * It compresses if the name asks for that, so it cannot seek. The command checks for
 	 * errors.

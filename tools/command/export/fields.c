@@ -15,20 +15,20 @@ static void add(struct luge_fields *fields, struct luge_field field)
 
 void luge_fields_add_text(struct luge_fields *fields, const char *key, const char *text)
 {
-	add(fields, (struct luge_field){.key = luge_copy(key), .text = luge_copy(text)});
+	add(fields, (struct luge_field){.key = luge_xstrdup(key), .text = luge_xstrdup(text)});
 }
 
 static void add_number(struct luge_fields *fields, const char *key, uint64_t number)
 {
-	add(fields,
-	    (struct luge_field){luge_copy(key), luge_print("%llu", (unsigned long long)number),
-				number <= INT64_MAX, (int64_t)number});
+	add(fields, (struct luge_field){luge_xstrdup(key),
+					luge_xasprintf("%llu", (unsigned long long)number),
+					number <= INT64_MAX, (int64_t)number});
 }
 
 static void add_value(struct luge_fields *fields, char *key, const struct luge_value *value)
 {
 	add(fields,
-	    (struct luge_field){key, luge_copy(value->text), value->is_number, value->number});
+	    (struct luge_field){key, luge_xstrdup(value->text), value->is_number, value->number});
 }
 
 static void add_callers(struct luge_fields *fields, const struct luge_values *values)
@@ -38,7 +38,7 @@ static void add_callers(struct luge_fields *fields, const struct luge_values *va
 
 	for (size_t i = 0; i < values->callers.count; i++)
 		fprintf(out, "%s%s", i ? " < " : "", values->callers.items[i]);
-	add(fields, (struct luge_field){.key = luge_copy("callers"),
+	add(fields, (struct luge_field){.key = luge_xstrdup("callers"),
 					.text = luge_composer_close(&composer)});
 }
 
@@ -50,24 +50,25 @@ void luge_fields_add_values(struct luge_fields *fields, const struct luge_values
 
 		if (value->text)
 			add_value(fields,
-				  value->name ? luge_print("arg_%s", value->name)
-					      : luge_print("arg_%zu", i),
+				  value->name ? luge_xasprintf("arg_%s", value->name)
+					      : luge_xasprintf("arg_%zu", i),
 				  value);
 	}
 	if (values->callers.count)
 		add_callers(fields, values);
 	if (values->has_result)
-		add_value(fields, luge_copy("result"), &values->result);
+		add_value(fields, luge_xstrdup("result"), &values->result);
 }
 
-void luge_fields_add_note(struct luge_fields *fields, const struct luge_note *note)
+void luge_fields_add_annotation(struct luge_fields *fields,
+				const struct luge_annotation *annotation)
 {
-	if (note->kind == LUGE_NOTE_TYPED_EVENT)
-		add_number(fields, "type", note->type);
-	if (note->kind != LUGE_NOTE_MARK)
-		add_number(fields, "bytes", note->given_bytes);
-	if (luge_note_flaw(note))
-		luge_fields_add_text(fields, "payload", luge_note_flaw(note));
+	if (annotation->kind == LUGE_ANNOTATION_TYPED_EVENT)
+		add_number(fields, "type", annotation->type);
+	if (annotation->kind != LUGE_ANNOTATION_MARK)
+		add_number(fields, "bytes", annotation->given_bytes);
+	if (luge_annotation_flaw(annotation))
+		luge_fields_add_text(fields, "payload", luge_annotation_flaw(annotation));
 }
 
 void luge_fields_release(struct luge_fields *fields)

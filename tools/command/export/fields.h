@@ -23,6 +23,7 @@ struct luge_fields {
 
 void luge_fields_add_text(struct luge_fields *fields, const char *key, const char *text);
 void luge_fields_add_values(struct luge_fields *fields, const struct luge_values *values);
-void luge_fields_add_note(struct luge_fields *fields, const struct luge_note *note);
+void luge_fields_add_annotation(struct luge_fields *fields,
+				const struct luge_annotation *annotation);
 /* Leaves it empty. */
 void luge_fields_release(struct luge_fields *fields);

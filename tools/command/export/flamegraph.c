@@ -37,7 +37,7 @@ static void put_frames(FILE *out, const struct luge_tree *tree)
 
 static void write_flamegraph(struct luge_export *export)
 {
-	const struct luge_recording *recording = &export->reading->recording;
+	const struct luge_recording *recording = &export->session->recording;
 	FILE *out = export->out;
 	struct luge_paths paths;
 

@@ -141,7 +141,7 @@ static void define_field_text(struct fxt *fxt, size_t index, const char *text)
 	if (fxt->field_texts[index] && !strcmp(fxt->field_texts[index], text))
 		return;
 	free(fxt->field_texts[index]);
-	fxt->field_texts[index] = luge_copy(text);
+	fxt->field_texts[index] = luge_xstrdup(text);
 	define_string(fxt, index, text);
 }
 
@@ -176,7 +176,7 @@ static void put_fields(struct fxt *fxt, const struct luge_fields *fields)
 static void write_event(struct luge_timeline *timeline, const struct luge_timeline_event *event)
 {
 	static const unsigned kinds[] = {
-		[LUGE_PHASE_INSTANT] = 0, [LUGE_PHASE_BEGIN] = 2, [LUGE_PHASE_END] = 3};
+		[LUGE_TIMELINE_INSTANT] = 0, [LUGE_TIMELINE_BEGIN] = 2, [LUGE_TIMELINE_END] = 3};
 	struct fxt *fxt = fxt_of(timeline);
 	const struct luge_label *label = event->label;
 	uint64_t argument_count = event->fields->count;
@@ -196,7 +196,7 @@ static void write_event(struct luge_timeline *timeline, const struct luge_timeli
 
 static void write_fxt(struct luge_export *export)
 {
-	struct fxt *fxt = luge_new(1, sizeof(*fxt));
+	struct fxt *fxt = luge_xcalloc(1, sizeof(*fxt));
 
 	fxt->timeline = (struct luge_timeline){.process = write_process,
 					       .track = write_track,
@@ -209,7 +209,7 @@ static void write_fxt(struct luge_export *export)
 	put_header(fxt, RECORD_INITIALIZATION, 1, 0);
 	put_word(fxt, LUGE_NS_PER_SECOND); /* ticks in a second */
 	define_string(fxt, STRING_PROCESS_KEY, "process");
-	luge_timeline_walk(&fxt->timeline, export->reading);
+	luge_timeline_walk(&fxt->timeline, export->session);
 	for (size_t i = 0; i < LUGE_COUNT_OF(fxt->field_texts); i++)
 		free(fxt->field_texts[i]);
 	free(fxt);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command/caveats.h"
+#include "command/data_warnings.h"
 #include "lib/analysis/labels.h"
 #include "lib/util/human.h"
 
@@ -27,7 +27,7 @@ static void tag_partial(char **labels, const struct luge_recording *recording)
 
 		if (!recording->functions.items[i].is_partial)
 			continue;
-		labels[i] = luge_print("%s" LUGE_PARTIAL_TAG, plain);
+		labels[i] = luge_xasprintf("%s" LUGE_PARTIAL_TAG, plain);
 		free(plain);
 	}
 }
@@ -35,10 +35,10 @@ static void tag_partial(char **labels, const struct luge_recording *recording)
 void luge_paths_gather(struct luge_paths *paths, struct luge_export *export)
 {
 	luge_tree_init(&paths->tree);
-	paths->tree.is_flat = export->reading->detail == LUGE_DETAIL_COUNTS;
-	luge_reading_walk(export->reading, &paths->tree.visitor);
-	paths->labels = luge_labels_make(&export->reading->recording);
-	tag_partial(paths->labels, &export->reading->recording);
+	paths->tree.is_flat = export->session->level == LUGE_DATA_COUNTS;
+	luge_session_walk(export->session, &paths->tree.visitor);
+	paths->labels = luge_labels_make(&export->session->recording);
+	tag_partial(paths->labels, &export->session->recording);
 	luge_tree_sort(&paths->tree, by_label, paths);
 }
 
@@ -61,7 +61,7 @@ void luge_paths_bound_depth(struct luge_paths *paths, const struct luge_export *
 {
 	uint64_t levels = luge_paths_levels(paths);
 
-	if (levels <= DEFAULT_MAX_LEVELS || export->reading->selection.max_depth != UINT64_MAX)
+	if (levels <= DEFAULT_MAX_LEVELS || export->session->selection.max_depth != UINT64_MAX)
 		return;
 	luge_tree_keep_levels(&paths->tree, DEFAULT_MAX_LEVELS);
 	luge_say("warning: stacks up to %s deep are cut to %s levels, and the last level gets the "

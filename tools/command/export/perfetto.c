@@ -164,7 +164,7 @@ static void annotate(struct luge_bytes *packet, const struct luge_field *field)
 static void write_event(struct luge_timeline *timeline, const struct luge_timeline_event *event)
 {
 	static const unsigned types[] = {
-		[LUGE_PHASE_BEGIN] = 1, [LUGE_PHASE_END] = 2, [LUGE_PHASE_INSTANT] = 3};
+		[LUGE_TIMELINE_BEGIN] = 1, [LUGE_TIMELINE_END] = 2, [LUGE_TIMELINE_INSTANT] = 3};
 	struct perfetto *perfetto = perfetto_of(timeline);
 	struct luge_bytes *packet = open_packet(perfetto);
 	const struct luge_label *label = event->label;
@@ -173,12 +173,12 @@ static void write_event(struct luge_timeline *timeline, const struct luge_timeli
 	luge_proto_number(packet, PACKET_TIMESTAMP, event->ns);
 	if (label->number > perfetto->has_source.count)
 		intern(perfetto, label);
-	if (event->phase != LUGE_PHASE_END)
+	if (event->phase != LUGE_TIMELINE_END)
 		luge_proto_number(packet, PACKET_SEQUENCE_FLAGS, SEQUENCE_NEEDS_STATE);
 	track_event = luge_proto_open(packet, PACKET_TRACK_EVENT);
 	luge_proto_number(packet, EVENT_TYPE, types[event->phase]);
 	luge_proto_number(packet, EVENT_TRACK_UUID, event->track->number);
-	if (event->phase != LUGE_PHASE_END) {
+	if (event->phase != LUGE_TIMELINE_END) {
 		luge_proto_number(packet, EVENT_NAME_IID, label->number);
 		luge_proto_number(packet, EVENT_CATEGORY_IID, label->module_number);
 		if (perfetto->has_source.items[label->number - 1])
@@ -200,13 +200,13 @@ static void write_perfetto(struct luge_export *export)
 			     .max_calls = LUGE_PERFETTO_MAX_CALLS,
 			     .max_depth = LUGE_PERFETTO_MAX_DEPTH},
 		.out = export->out,
-		.recording = &export->reading->recording,
+		.recording = &export->session->recording,
 		.packet = LUGE_PROTO_EMPTY,
 	};
 
 	luge_proto_number(open_packet(&perfetto), PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
 	send_packet(&perfetto);
-	luge_timeline_walk(&perfetto.timeline, export->reading);
+	luge_timeline_walk(&perfetto.timeline, export->session);
 	luge_bytes_release(&perfetto.packet);
 	free(perfetto.has_source.items);
 }

@@ -49,7 +49,7 @@ enum {
 	FUNCTION_START_LINE = 5
 };
 
-struct writer {
+struct pprof_writer {
 	FILE *out;
 	struct luge_recording *recording;
 	struct luge_paths paths;
@@ -60,13 +60,13 @@ struct writer {
 };
 
 /* Returns its index in the string table. No message may be open. */
-static uint64_t put_string(struct writer *writer, const char *text)
+static uint64_t put_string(struct pprof_writer *writer, const char *text)
 {
 	luge_proto_text(&writer->message, PROFILE_STRING, text);
 	return writer->string_count++;
 }
 
-static void put_sample_type(struct writer *writer, const char *name, const char *unit)
+static void put_sample_type(struct pprof_writer *writer, const char *name, const char *unit)
 {
 	struct luge_bytes *message = &writer->message;
 	uint64_t name_index = put_string(writer, name);
@@ -79,7 +79,7 @@ static void put_sample_type(struct writer *writer, const char *name, const char 
 }
 
 /* Returns the id of the function's mapping, which it writes if it is new. */
-static uint64_t put_mapping(struct writer *writer, const struct luge_named_function *function)
+static uint64_t put_mapping(struct pprof_writer *writer, const struct luge_named_function *function)
 {
 	struct luge_bytes *message = &writer->message;
 	uint64_t file_index;
@@ -105,7 +105,7 @@ static uint64_t id_of(uint32_t function)
 	return (uint64_t)function + 1;
 }
 
-static void put_function(struct writer *writer, uint32_t function)
+static void put_function(struct pprof_writer *writer, uint32_t function)
 {
 	struct luge_bytes *message = &writer->message;
 	struct luge_source source = luge_function_source(writer->recording, function);
@@ -132,7 +132,7 @@ static void put_function(struct writer *writer, uint32_t function)
 	luge_proto_flush(message, writer->out);
 }
 
-static void put_sample(struct writer *writer, uint32_t id)
+static void put_sample(struct pprof_writer *writer, uint32_t id)
 {
 	const struct luge_tree_node *nodes = writer->paths.tree.nodes.items;
 	struct luge_bytes *message = &writer->message;
@@ -162,10 +162,10 @@ static uint64_t count_frames(const struct luge_tree *tree)
 
 static void write_pprof(struct luge_export *export)
 {
-	struct writer writer = {.out = export->out,
-				.recording = &export->reading->recording,
-				.has_times = luge_reading_has_times(export->reading),
-				.message = LUGE_PROTO_EMPTY};
+	struct pprof_writer writer = {.out = export->out,
+				      .recording = &export->session->recording,
+				      .has_times = luge_session_has_times(export->session),
+				      .message = LUGE_PROTO_EMPTY};
 
 	luge_paths_gather(&writer.paths, export);
 	luge_paths_bound_depth(&writer.paths, export);

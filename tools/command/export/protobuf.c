@@ -54,7 +54,7 @@ void luge_proto_close(struct luge_bytes *message, size_t opened)
 
 	need_whole(message);
 	if (extra_bytes) {
-		luge_need(luge_bytes_extend(message, extra_bytes));
+		luge_check_alloc(luge_bytes_extend(message, extra_bytes));
 		memmove(message->data + opened + extra_bytes, message->data + opened,
 			content_bytes);
 	}

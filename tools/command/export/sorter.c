@@ -107,7 +107,7 @@ static struct merge begin_merge(struct luge_sorter *sorter)
 	size_t count = (sorter->count - 1) / BATCH_RECORDS + 1;
 	struct merge merge = {.spill = sorter->spill,
 			      .buffer_records = LUGE_MAX(BATCH_RECORDS / count, 1),
-			      .heap = luge_new(count, sizeof(*merge.heap)),
+			      .heap = luge_xcalloc(count, sizeof(*merge.heap)),
 			      .count = count};
 
 	LUGE_RESERVE(&sorter->batch, count * merge.buffer_records);

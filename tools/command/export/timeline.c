@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command/caveats.h"
+#include "command/data_warnings.h"
 #include "lib/util/human.h"
 
 enum {
@@ -13,7 +13,7 @@ enum {
 struct stack_track {
 	struct luge_track track;
 	enum luge_stack_kind kind;
-	const struct luge_trace_thread *thread;
+	const struct luge_tracefile_thread *thread;
 };
 
 struct thread_tracks {
@@ -25,7 +25,7 @@ struct thread_tracks {
 };
 
 /* Labels, processes and tracks are numbered on first use, so that none of them is empty. */
-struct layout {
+struct track_layout {
 	struct luge_visitor visitor;
 	struct luge_timeline *timeline;
 	struct luge_recording *recording;
@@ -42,11 +42,11 @@ struct layout {
 	uint32_t spare_id_count;
 	uint32_t track_count;
 
-	const struct luge_trace *trace;
+	const struct luge_tracefile *trace;
 	uint32_t pid; /* 0 until it is announced */
 	bool has_main_track;
 
-	const struct luge_trace_thread *thread;
+	const struct luge_tracefile_thread *thread;
 	LUGE_ARRAY(struct thread_tracks) threads; /* as the trace has them */
 	LUGE_ARRAY(struct stack_track) stacks;    /* the other stacks of those threads */
 	struct luge_map stack_numbers;            /* by thread and stack: an index there, plus 1 */
@@ -56,41 +56,42 @@ struct layout {
 	bool warned_of_depth;
 };
 
-static struct layout *layout_of(struct luge_visitor *visitor)
+static struct track_layout *layout_of(struct luge_visitor *visitor)
 {
-	return LUGE_CONTAINER_OF(visitor, struct layout, visitor);
+	return LUGE_CONTAINER_OF(visitor, struct track_layout, visitor);
 }
 
-static uint32_t spare_id(struct layout *layout)
+static uint32_t spare_id(struct track_layout *layout)
 {
 	return FIRST_SPARE_ID + layout->spare_id_count++;
 }
 
-static uint32_t claim_id(struct layout *layout, uint32_t id)
+static uint32_t claim_id(struct track_layout *layout, uint32_t id)
 {
-	uint32_t *claims = luge_need(luge_map_insert(&layout->taken_ids, id));
+	uint32_t *claims = luge_check_alloc(luge_map_insert(&layout->taken_ids, id));
 
 	return (*claims)++ || !id || id >= FIRST_SPARE_ID ? spare_id(layout) : id;
 }
 
-static void announce_process(struct layout *layout)
+static void announce_process(struct track_layout *layout)
 {
-	const struct luge_trace *trace = layout->trace;
+	const struct luge_tracefile *trace = layout->trace;
 	const char *program = luge_base_name(trace->executable);
 	char *name;
 
 	layout->pid = claim_id(layout, trace->process.pid);
 	layout->has_main_track = false;
 	if (layout->has_many_hosts || layout->pid != trace->process.pid)
-		name = luge_print("%s (pid %u on %s)", program, trace->process.pid, trace->host);
+		name = luge_xasprintf("%s (pid %u on %s)", program, trace->process.pid,
+				      trace->host);
 	else
-		name = luge_copy(program);
+		name = luge_xstrdup(program);
 	if (layout->timeline->process)
 		layout->timeline->process(layout->timeline, layout->pid, name);
 	free(name);
 }
 
-static uint32_t claim_thread_id(struct layout *layout)
+static uint32_t claim_thread_id(struct track_layout *layout)
 {
 	if (layout->thread->tid != layout->trace->process.pid || layout->has_main_track)
 		return claim_id(layout, layout->thread->tid);
@@ -99,9 +100,9 @@ static uint32_t claim_thread_id(struct layout *layout)
 }
 
 /* `role` is NULL for the thread's own stack. */
-static struct luge_track announce_track(struct layout *layout, const char *role)
+static struct luge_track announce_track(struct track_layout *layout, const char *role)
 {
-	const struct luge_trace_thread *thread = layout->thread;
+	const struct luge_tracefile_thread *thread = layout->thread;
 	struct luge_track track = {.number = ++layout->track_count};
 	char *name;
 
@@ -110,23 +111,23 @@ static struct luge_track announce_track(struct layout *layout, const char *role)
 	track.pid = layout->pid;
 	track.tid = role ? spare_id(layout) : claim_thread_id(layout);
 	if (track.tid == thread->tid && !role)
-		name = luge_copy(thread->name);
+		name = luge_xstrdup(thread->name);
 	else
-		name = luge_print("%s (tid %u)%s%s", thread->name, thread->tid, role ? ": " : "",
-				  role ? role : "");
+		name = luge_xasprintf("%s (tid %u)%s%s", thread->name, thread->tid,
+				      role ? ": " : "", role ? role : "");
 	if (layout->timeline->track)
 		layout->timeline->track(layout->timeline, &track, name);
 	free(name);
 	return track;
 }
 
-static size_t thread_index(const struct layout *layout)
+static size_t thread_index(const struct track_layout *layout)
 {
 	return (size_t)(layout->thread - layout->trace->threads.items);
 }
 
 /* The calls of a coroutine stay on one track, which is the thread's that entered the outermost. */
-static struct stack_track *find_track(struct layout *layout, const struct luge_call *call)
+static struct stack_track *find_track(struct track_layout *layout, const struct luge_call *call)
 {
 	uint32_t *number;
 
@@ -134,7 +135,7 @@ static struct stack_track *find_track(struct layout *layout, const struct luge_c
 		return &layout->threads.items[thread_index(layout)].own;
 	if (call->is_shared && call->depth)
 		return &layout->stacks.items[layout->shared_numbers.items[call->stack] - 1];
-	number = luge_need(luge_map_insert(
+	number = luge_check_alloc(luge_map_insert(
 		&layout->stack_numbers,
 		(uint64_t)(2 * thread_index(layout) + call->is_shared) << 32 | call->stack));
 	if (!*number) {
@@ -148,14 +149,14 @@ static struct stack_track *find_track(struct layout *layout, const struct luge_c
 	return &layout->stacks.items[*number - 1];
 }
 
-static const struct stack_track *track_of(struct layout *layout, const struct luge_call *call)
+static const struct stack_track *track_of(struct track_layout *layout, const struct luge_call *call)
 {
 	struct stack_track *stack = find_track(layout, call);
 
 	/* After a gap, an id can come back as another kind of stack. */
 	if (!stack->track.number || (!call->depth && stack->kind != call->stack_kind)) {
-		char *role = luge_print("%s stack %u", luge_stack_kind_name(call->stack_kind),
-					call->stack);
+		char *role = luge_xasprintf("%s stack %u", luge_stack_kind_name(call->stack_kind),
+					    call->stack);
 
 		stack->track = announce_track(layout, call->stack ? role : NULL);
 		stack->kind = call->stack_kind;
@@ -165,9 +166,9 @@ static const struct stack_track *track_of(struct layout *layout, const struct lu
 	return stack;
 }
 
-static void number_label(struct layout *layout, struct luge_label *label)
+static void number_label(struct track_layout *layout, struct luge_label *label)
 {
-	uint32_t *module_number = luge_need(luge_map_insert(
+	uint32_t *module_number = luge_check_alloc(luge_map_insert(
 		&layout->module_numbers, luge_hash_bytes(0, label->module, strlen(label->module))));
 
 	if (!*module_number)
@@ -176,7 +177,7 @@ static void number_label(struct layout *layout, struct luge_label *label)
 	label->number = ++layout->label_count;
 }
 
-static const struct luge_label *label_of(struct layout *layout, uint32_t function)
+static const struct luge_label *label_of(struct track_layout *layout, uint32_t function)
 {
 	struct luge_label *label;
 
@@ -190,7 +191,7 @@ static const struct luge_label *label_of(struct layout *layout, uint32_t functio
 		/* Viewers count slices by name. */
 		if (named->is_partial && !layout->timeline->calls_only)
 			label->name = *LUGE_PUSH(&layout->tagged_names) =
-				luge_print("%s" LUGE_PARTIAL_TAG, named->name);
+				luge_xasprintf("%s" LUGE_PARTIAL_TAG, named->name);
 		label->module = named->module;
 		label->function = function;
 		number_label(layout, label);
@@ -199,7 +200,7 @@ static const struct luge_label *label_of(struct layout *layout, uint32_t functio
 }
 
 /* It warns as soon as it knows, since the rest of a large export can take a while. */
-static void check_limits(struct layout *layout, const struct luge_call *call)
+static void check_limits(struct track_layout *layout, const struct luge_call *call)
 {
 	const struct luge_timeline *timeline = layout->timeline;
 
@@ -216,34 +217,34 @@ static void check_limits(struct layout *layout, const struct luge_call *call)
 	}
 }
 
-static void emit(struct layout *layout, struct luge_timeline_event event)
+static void emit(struct track_layout *layout, struct luge_timeline_event event)
 {
 	event.fields = &layout->fields;
 	layout->timeline->event(layout->timeline, &event);
 	luge_fields_release(&layout->fields);
 }
 
-static void emit_call(struct layout *layout, const struct luge_call *call,
+static void emit_call(struct track_layout *layout, const struct luge_call *call,
 		      struct luge_timeline_event event)
 {
 	const struct stack_track *stack = track_of(layout, call);
 
 	event.track = &stack->track;
 	event.label = label_of(layout, call->function);
-	event.details = call->details;
+	event.capture = call->capture;
 	if (event.end != LUGE_END_RETURN)
 		luge_fields_add_text(&layout->fields, "end", luge_end_name(event.end));
-	if (event.phase == LUGE_PHASE_END && call->thread != stack->thread) {
-		char *tid = luge_print("%u", call->thread->tid);
+	if (event.phase == LUGE_TIMELINE_END && call->thread != stack->thread) {
+		char *tid = luge_xasprintf("%u", call->thread->tid);
 
 		luge_fields_add_text(&layout->fields, "tid", tid);
 		free(tid);
 	}
-	if (call->details && !layout->timeline->calls_only) {
+	if (call->capture && !layout->timeline->calls_only) {
 		struct luge_values values =
 			luge_values_of(layout->recording, layout->trace, call,
-				       event.phase == LUGE_PHASE_BEGIN ? LUGE_VALUES_AT_ENTRY
-								       : LUGE_VALUES_AT_EXIT);
+				       event.phase == LUGE_TIMELINE_BEGIN ? LUGE_VALUES_AT_ENTRY
+									  : LUGE_VALUES_AT_EXIT);
 
 		luge_fields_add_values(&layout->fields, &values);
 		luge_values_release(&values);
@@ -251,8 +252,8 @@ static void emit_call(struct layout *layout, const struct luge_call *call,
 	emit(layout, event);
 }
 
-static void emit_agent(struct layout *layout, struct luge_label *label, enum luge_phase phase,
-		       uint64_t ns)
+static void emit_agent(struct track_layout *layout, struct luge_label *label,
+		       enum luge_timeline_phase phase, uint64_t ns)
 {
 	bool is_off = label == &layout->off_label;
 	struct thread_tracks *tracks = &layout->threads.items[thread_index(layout)];
@@ -269,12 +270,13 @@ static void emit_agent(struct layout *layout, struct luge_label *label, enum lug
 	emit(layout, event);
 }
 
-static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *trace,
-			 const struct luge_trace_thread *thread)
+static void begin_thread(struct luge_visitor *visitor, const struct luge_tracefile *trace,
+			 const struct luge_tracefile_thread *thread)
 {
-	struct layout *layout = layout_of(visitor);
+	struct track_layout *layout = layout_of(visitor);
 
-	if (trace != layout->trace && !(layout->trace && luge_traces_overlap(trace, layout->trace)))
+	if (trace != layout->trace &&
+	    !(layout->trace && luge_tracefiles_overlap(trace, layout->trace)))
 		layout->pid = 0;
 	if (trace != layout->trace) {
 		layout->stacks.count = 0;
@@ -286,7 +288,7 @@ static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *
 	layout->threads.items[thread_index(layout)] = (struct thread_tracks){0};
 }
 
-static void resume_thread(struct luge_visitor *visitor, const struct luge_trace_thread *thread)
+static void resume_thread(struct luge_visitor *visitor, const struct luge_tracefile_thread *thread)
 {
 	layout_of(visitor)->thread = thread;
 }
@@ -296,7 +298,7 @@ static void enter(struct luge_visitor *visitor, struct luge_call *call, struct l
 	(void)parent;
 	check_limits(layout_of(visitor), call);
 	emit_call(layout_of(visitor), call,
-		  (struct luge_timeline_event){.phase = LUGE_PHASE_BEGIN, .ns = call->start_ns});
+		  (struct luge_timeline_event){.phase = LUGE_TIMELINE_BEGIN, .ns = call->start_ns});
 }
 
 static void leave(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
@@ -304,56 +306,57 @@ static void leave(struct luge_visitor *visitor, struct luge_call *call, struct l
 	(void)parent;
 	emit_call(layout_of(visitor), call,
 		  (struct luge_timeline_event){
-			  .phase = LUGE_PHASE_END, .ns = call->end_ns, .end = call->end});
+			  .phase = LUGE_TIMELINE_END, .ns = call->end_ns, .end = call->end});
 }
 
 static void show_pause(struct luge_visitor *visitor, uint64_t start_ns, uint64_t end_ns)
 {
-	struct layout *layout = layout_of(visitor);
+	struct track_layout *layout = layout_of(visitor);
 
-	emit_agent(layout, &layout->pause_label, LUGE_PHASE_BEGIN, start_ns);
-	emit_agent(layout, &layout->pause_label, LUGE_PHASE_END, end_ns);
+	emit_agent(layout, &layout->pause_label, LUGE_TIMELINE_BEGIN, start_ns);
+	emit_agent(layout, &layout->pause_label, LUGE_TIMELINE_END, end_ns);
 }
 
 static void show_gap(struct luge_visitor *visitor, uint64_t at_ns)
 {
-	struct layout *layout = layout_of(visitor);
+	struct track_layout *layout = layout_of(visitor);
 
-	emit_agent(layout, &layout->gap_label, LUGE_PHASE_INSTANT, at_ns);
+	emit_agent(layout, &layout->gap_label, LUGE_TIMELINE_INSTANT, at_ns);
 }
 
 static void show_overwritten(struct luge_visitor *visitor, uint64_t at_ns)
 {
-	struct layout *layout = layout_of(visitor);
+	struct track_layout *layout = layout_of(visitor);
 
-	emit_agent(layout, &layout->overwritten_label, LUGE_PHASE_INSTANT, at_ns);
+	emit_agent(layout, &layout->overwritten_label, LUGE_TIMELINE_INSTANT, at_ns);
 }
 
 static void show_off_period(struct luge_visitor *visitor, uint64_t start_ns, uint64_t end_ns)
 {
-	struct layout *layout = layout_of(visitor);
+	struct track_layout *layout = layout_of(visitor);
 
-	emit_agent(layout, &layout->off_label, LUGE_PHASE_BEGIN, start_ns);
-	emit_agent(layout, &layout->off_label, LUGE_PHASE_END, end_ns);
+	emit_agent(layout, &layout->off_label, LUGE_TIMELINE_BEGIN, start_ns);
+	emit_agent(layout, &layout->off_label, LUGE_TIMELINE_END, end_ns);
 }
 
 /* Its category keeps a program's text from passing for one of luge's own labels. */
-static void show_note(struct luge_visitor *visitor, uint64_t at_ns, const struct luge_note *note)
+static void show_annotation(struct luge_visitor *visitor, uint64_t at_ns,
+			    const struct luge_annotation *annotation)
 {
-	struct luge_label label = {.module = luge_note_kind_name(note->kind),
+	struct luge_label label = {.module = luge_annotation_kind_name(annotation->kind),
 				   .function = LUGE_NO_FUNCTION};
-	struct layout *layout = layout_of(visitor);
+	struct track_layout *layout = layout_of(visitor);
 	char *text;
 
 	if (layout->timeline->calls_only)
 		return;
-	text = luge_note_text(note);
-	if (note->kind == LUGE_NOTE_MARK)
-		label.name = note->payload;
+	text = luge_annotation_text(annotation);
+	if (annotation->kind == LUGE_ANNOTATION_MARK)
+		label.name = annotation->payload;
 	else
-		label.name = note->bytes ? text : "[no payload]";
-	luge_fields_add_note(&layout->fields, note);
-	emit_agent(layout, &label, LUGE_PHASE_INSTANT, at_ns);
+		label.name = annotation->bytes ? text : "[no payload]";
+	luge_fields_add_annotation(&layout->fields, annotation);
+	emit_agent(layout, &label, LUGE_TIMELINE_INSTANT, at_ns);
 	free(text);
 }
 
@@ -371,9 +374,9 @@ static struct luge_label agent_label(const char *name)
 	return (struct luge_label){.name = name, .module = "luge", .function = LUGE_NO_FUNCTION};
 }
 
-void luge_timeline_walk(struct luge_timeline *timeline, struct luge_reading *reading)
+void luge_timeline_walk(struct luge_timeline *timeline, struct luge_session *session)
 {
-	struct layout layout = {
+	struct track_layout layout = {
 		.visitor = {.thread_begin = begin_thread,
 			    .thread_resume = resume_thread,
 			    .enter = enter,
@@ -382,10 +385,10 @@ void luge_timeline_walk(struct luge_timeline *timeline, struct luge_reading *rea
 			    .gap = show_gap,
 			    .overwritten = show_overwritten,
 			    .switched_off = show_off_period,
-			    .note = show_note},
+			    .annotation = show_annotation},
 		.timeline = timeline,
-		.recording = &reading->recording,
-		.has_many_hosts = has_many_hosts(&reading->recording),
+		.recording = &session->recording,
+		.has_many_hosts = has_many_hosts(&session->recording),
 		.pause_label = agent_label("[luge pause]"),
 		.gap_label = agent_label("[events missing]"),
 		.overwritten_label = agent_label("[calls overwritten]"),
@@ -395,7 +398,7 @@ void luge_timeline_walk(struct luge_timeline *timeline, struct luge_reading *rea
 		.taken_ids.allocator = &luge_libc_allocator,
 	};
 
-	luge_reading_walk(reading, &layout.visitor);
+	luge_session_walk(session, &layout.visitor);
 	if (!layout.call_count)
 		luge_say("warning: the export has no calls; luge info shows what the trace holds");
 	for (size_t i = 0; i < layout.tagged_names.count; i++)

@@ -24,21 +24,21 @@ struct luge_label {
 	uint32_t function; /* an index in the recording's functions, or LUGE_NO_FUNCTION */
 };
 
-enum luge_phase {
-	LUGE_PHASE_BEGIN,
-	LUGE_PHASE_END,
-	LUGE_PHASE_INSTANT,
+enum luge_timeline_phase {
+	LUGE_TIMELINE_BEGIN,
+	LUGE_TIMELINE_END,
+	LUGE_TIMELINE_INSTANT,
 };
 
 /* On one track, events are in time order and every slice ends. */
 struct luge_timeline_event {
-	enum luge_phase phase;
+	enum luge_timeline_phase phase;
 	const struct luge_track *track;
 	const struct luge_label *label;
 	uint64_t ns;       /* real time, from the recording's start */
 	enum luge_end end; /* LUGE_END_RETURN except at the end of a call that did not return */
-	const struct luge_fields *fields;        /* among them such an end */
-	const struct luge_call_details *details; /* of a call, as they were recorded */
+	const struct luge_fields *fields;   /* among them such an end */
+	const struct luge_capture *capture; /* of a call, as they were recorded */
 };
 
 /* A process is announced before its tracks, and a track before its events. */
@@ -61,4 +61,4 @@ enum {
 	LUGE_PERFETTO_MAX_DEPTH = 255,
 };
 
-void luge_timeline_walk(struct luge_timeline *timeline, struct luge_reading *reading);
+void luge_timeline_walk(struct luge_timeline *timeline, struct luge_session *session);

@@ -40,8 +40,8 @@ struct xray {
 
 static enum luge_xray_kind kind_of(const struct luge_timeline_event *event)
 {
-	if (event->phase == LUGE_PHASE_BEGIN)
-		return event->details && event->details->argument_count
+	if (event->phase == LUGE_TIMELINE_BEGIN)
+		return event->capture && event->capture->argument_count
 			       ? LUGE_XRAY_ENTRY_WITH_ARGUMENTS
 			       : LUGE_XRAY_ENTRY;
 	return event->end == LUGE_END_TAIL ? LUGE_XRAY_TAIL_EXIT : LUGE_XRAY_EXIT;
@@ -64,9 +64,9 @@ static void collect(struct luge_timeline *timeline, const struct luge_timeline_e
 	if (kind_of(event) != LUGE_XRAY_ENTRY_WITH_ARGUMENTS)
 		return;
 	record.values[VALUE_KIND] = KIND_ARGUMENT;
-	for (unsigned i = 0; i < event->details->argument_count; i++) {
-		record.values[VALUE_ARGUMENT_LOW] = (uint32_t)event->details->arguments[i];
-		record.values[VALUE_ARGUMENT_HIGH] = (uint32_t)(event->details->arguments[i] >> 32);
+	for (unsigned i = 0; i < event->capture->argument_count; i++) {
+		record.values[VALUE_ARGUMENT_LOW] = (uint32_t)event->capture->arguments[i];
+		record.values[VALUE_ARGUMENT_HIGH] = (uint32_t)(event->capture->arguments[i] >> 32);
 		luge_sorter_add(&xray->sorter, record);
 	}
 }
@@ -111,8 +111,8 @@ static FILE *open_map(const struct luge_export *export)
 			"warning: the log will have no names; name a file with -o to get FILE.map");
 		return NULL;
 	}
-	path = luge_print("%s.map", export->path);
-	map = luge_output_open(path, &export->reading->recording);
+	path = luge_xasprintf("%s.map", export->path);
+	map = luge_output_open(path, &export->session->recording);
 	free(path);
 	return map;
 }
@@ -130,7 +130,7 @@ static void write_xray(struct luge_export *export)
 					 .max_depth = UINT32_MAX}};
 	FILE *map = open_map(export);
 
-	luge_timeline_walk(&xray.timeline, export->reading);
+	luge_timeline_walk(&xray.timeline, export->session);
 	fwrite(&header, sizeof(header), 1, export->out);
 	luge_sorter_drain(&xray.sorter, write_record, &xray);
 	if (map)

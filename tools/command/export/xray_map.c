@@ -42,7 +42,7 @@ static uint32_t add_string(struct luge_bytes *strings, const char *text)
 
 	luge_bytes_put_text(strings, visible);
 	free(visible);
-	luge_need_bytes(strings);
+	luge_check_bytes(strings);
 	return offset;
 }
 
@@ -92,7 +92,7 @@ static void write_headers(FILE *out, struct luge_bytes *strings, size_t count)
 void luge_xray_map_write(FILE *out, const char *const *names, size_t count)
 {
 	struct luge_bytes strings = {.allocator = &luge_libc_allocator};
-	Elf64_Sym *symbols = luge_new(count + 1, sizeof(*symbols));
+	Elf64_Sym *symbols = luge_xcalloc(count + 1, sizeof(*symbols));
 
 	add_string(&strings, "");
 	for (size_t i = 0; i < count; i++) {

@@ -62,7 +62,7 @@ static const struct luge_table_column process_columns[] = {
 };
 
 static const char *ending_name(const struct luge_recording *recording,
-			       const struct luge_trace *trace)
+			       const struct luge_tracefile *trace)
 {
 	if (trace->is_summed)
 		return trace->is_live ? "running" : NULL;
@@ -75,15 +75,15 @@ static const char *ending_name(const struct luge_recording *recording,
 	return !trace->log_path && luge_info_was_replaced(recording, trace) ? "exec" : "unknown";
 }
 
-struct luge_table luge_info_list_threads(const struct luge_reading *reading,
-					 const struct luge_trace *trace)
+struct luge_table luge_info_list_threads(const struct luge_session *session,
+					 const struct luge_tracefile *trace)
 {
 	struct luge_table table = LUGE_TABLE_OF(thread_columns);
 
 	for (size_t i = 0; i < trace->threads.count; i++) {
-		const struct luge_trace_thread *thread = &trace->threads.items[i];
+		const struct luge_tracefile_thread *thread = &trace->threads.items[i];
 
-		if (!luge_selection_has_thread(&reading->selection, thread))
+		if (!luge_selection_has_thread(&session->selection, thread))
 			continue;
 		luge_table_number(&table, thread->tid);
 		luge_table_text(&table, thread->name);
@@ -96,7 +96,7 @@ struct luge_table luge_info_list_threads(const struct luge_reading *reading,
 	return table;
 }
 
-struct luge_table luge_info_list_modules(const struct luge_trace *trace)
+struct luge_table luge_info_list_modules(const struct luge_tracefile *trace)
 {
 	struct luge_table table = LUGE_TABLE_OF(module_columns);
 
@@ -116,23 +116,24 @@ struct luge_table luge_info_list_modules(const struct luge_trace *trace)
 }
 
 struct luge_table luge_info_list_partial(struct luge_recording *recording,
-					 const struct luge_trace *trace, size_t limit)
+					 const struct luge_tracefile *trace, size_t limit)
 {
 	struct luge_table table = LUGE_TABLE_OF(partial_columns);
 
-	for (size_t i = 0; i < LUGE_MIN(trace->held_functions.count, limit); i++) {
-		uint32_t id = trace->held_functions.items[i];
-		const struct luge_trace_function *function = luge_trace_function(trace, id);
+	for (size_t i = 0; i < LUGE_MIN(trace->disabled_functions.count, limit); i++) {
+		uint32_t id = trace->disabled_functions.items[i];
+		const struct luge_tracefile_function *function = luge_tracefile_function(trace, id);
 		uint32_t index = luge_recording_function(recording, trace, id);
 
 		luge_table_text(&table, recording->functions.items[index].name);
 		luge_table_text(&table, recording->functions.items[index].module);
-		luge_table_number(&table, !!(function->holds & LUGE_HOLD_UNPATCHED));
-		luge_table_number(&table, !!(function->holds & LUGE_HOLD_MUTED));
+		luge_table_number(&table, !!(function->disabled_by & LUGE_DISABLED_UNPATCHED));
+		luge_table_number(&table, !!(function->disabled_by & LUGE_DISABLED_MUTED));
 		luge_table_number_if(&table, luge_info_has_duration(trace),
-				     function->first_held_ns);
-		luge_table_number_if(&table, luge_info_has_duration(trace), function->times_held);
-		luge_table_number_if(&table, luge_info_has_duration(trace), function->held_ns);
+				     function->first_disabled_ns);
+		luge_table_number_if(&table, luge_info_has_duration(trace),
+				     function->times_disabled);
+		luge_table_number_if(&table, luge_info_has_duration(trace), function->disabled_ns);
 	}
 	return table;
 }
@@ -143,9 +144,9 @@ struct luge_table luge_info_no_processes(void)
 }
 
 void luge_info_add_process(struct luge_table *table, const struct luge_recording *recording,
-			   const struct luge_trace *trace)
+			   const struct luge_tracefile *trace)
 {
-	luge_table_text(table, luge_trace_name(trace));
+	luge_table_text(table, luge_tracefile_name(trace));
 	luge_table_text(table, trace->host);
 	luge_table_number_if(table, !trace->is_summed, trace->process.pid);
 	luge_table_number_if(table, !trace->is_summed, trace->process.parent_pid);
@@ -160,7 +161,7 @@ void luge_info_add_process(struct luge_table *table, const struct luge_recording
 	luge_table_number(table, trace->event_count);
 	luge_table_number(table, trace->lost_events);
 	luge_table_number(table, trace->file_bytes);
-	luge_table_text(table, luge_trace_mode_name(trace));
+	luge_table_text(table, luge_tracefile_mode_name(trace));
 	luge_table_number(table, trace->overwritten_events);
 	luge_table_number(table, trace->off_count);
 	luge_table_number(table, trace->off_ns);
@@ -168,25 +169,25 @@ void luge_info_add_process(struct luge_table *table, const struct luge_recording
 	luge_table_number(table, trace->triggers_held_back);
 	luge_table_number_if(table, trace->is_summed, trace->process_count);
 	luge_table_number_if(table, trace->process.mode == LUGE_MODE_PROFILE,
-			     luge_info_count_paths(&trace->sums));
-	luge_table_number(table, trace->is_sieved);
-	luge_table_number(table, luge_trace_count_held(trace, LUGE_HOLD_UNPATCHED));
-	luge_table_number(table, luge_trace_count_held(trace, LUGE_HOLD_MUTED));
+			     luge_info_count_paths(&trace->profile));
+	luge_table_number(table, trace->has_call_filter);
+	luge_table_number(table, luge_tracefile_count_disabled(trace, LUGE_DISABLED_UNPATCHED));
+	luge_table_number(table, luge_tracefile_count_disabled(trace, LUGE_DISABLED_MUTED));
 	luge_table_number_if(table, trace->event_ps, trace->event_ps);
 	luge_table_number(table, trace->timebase.jumps.count);
 	luge_table_number(table, trace->shortages.threads_without_ring);
 	luge_table_number(table, trace->shortages.small_rings);
 }
 
-static const char *cause_name(const struct luge_trace *trace)
+static const char *cause_name(const struct luge_tracefile *trace)
 {
-	if (luge_trace_has_trigger(trace))
+	if (luge_tracefile_has_trigger(trace))
 		return "trigger";
 	return trace->snapshot.record.cause == LUGE_SNAPSHOT_BY_PROGRAM ? "program" : "command";
 }
 
-static void print_json_snapshot(struct luge_recording *recording, const struct luge_trace *trace,
-				struct luge_json *json)
+static void print_json_snapshot(struct luge_recording *recording,
+				const struct luge_tracefile *trace, struct luge_json *json)
 {
 	if (!trace->snapshot.trigger) {
 		luge_json_text(json, "snapshot", NULL);
@@ -195,25 +196,25 @@ static void print_json_snapshot(struct luge_recording *recording, const struct l
 	luge_json_open(json, "snapshot", '{');
 	luge_json_text(json, "cause", cause_name(trace));
 	luge_json_number(json, "number", trace->snapshot.record.number);
-	if (luge_trace_has_trigger(trace)) {
+	if (luge_tracefile_has_trigger(trace)) {
 		luge_json_text(json, "function", luge_info_trigger_function(recording, trace));
 		luge_trigger_print_json(trace, trace->snapshot.covered_ns, json);
 	}
 	luge_json_close(json, '}');
 }
 
-void luge_info_print_json(struct luge_reading *reading, const struct luge_trace *trace,
+void luge_info_print_json(struct luge_session *session, const struct luge_tracefile *trace,
 			  struct luge_json *json)
 {
 	struct luge_table tables[] = {LUGE_TABLE_OF(process_columns),
-				      luge_info_list_threads(reading, trace),
+				      luge_info_list_threads(session, trace),
 				      luge_info_list_modules(trace),
-				      luge_info_list_partial(&reading->recording, trace, SIZE_MAX)};
+				      luge_info_list_partial(&session->recording, trace, SIZE_MAX)};
 
-	luge_info_add_process(&tables[0], &reading->recording, trace);
+	luge_info_add_process(&tables[0], &session->recording, trace);
 	luge_json_open(json, NULL, '{');
 	luge_table_print_json_row(&tables[0], json, 0);
-	print_json_snapshot(&reading->recording, trace, json);
+	print_json_snapshot(&session->recording, trace, json);
 	luge_json_texts(json, "command", trace->arguments.items, trace->arguments.count);
 	luge_json_texts(json, "settings", trace->settings.items, trace->settings.count);
 	luge_json_texts(json, "warnings", (const char *const *)trace->warnings.items,

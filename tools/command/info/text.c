@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command/caveats.h"
+#include "command/data_warnings.h"
 #include "command/info/process.h"
 #include "command/trigger.h"
 #include "lib/render/terminal.h"
@@ -24,7 +24,7 @@ static void print_words(const char *label, const char *const *words, size_t coun
 	puts(count ? "" : " none");
 }
 
-static void print_life(const struct luge_recording *recording, const struct luge_trace *trace)
+static void print_life(const struct luge_recording *recording, const struct luge_tracefile *trace)
 {
 	const char *signal = trace->status < 128 ? sigabbrev_np((int)trace->status) : NULL;
 
@@ -52,11 +52,11 @@ static void print_life(const struct luge_recording *recording, const struct luge
 		puts("without running its exit handlers: by a signal, _exit or exec");
 }
 
-static void print_snapshot(struct luge_recording *recording, const struct luge_trace *trace)
+static void print_snapshot(struct luge_recording *recording, const struct luge_tracefile *trace)
 {
-	const struct luge_trace_snapshot *snapshot = &trace->snapshot;
+	const struct luge_tracefile_snapshot *snapshot = &trace->snapshot;
 
-	if (luge_trace_has_trigger(trace)) {
+	if (luge_tracefile_has_trigger(trace)) {
 		printf("Snapshot  number %u, for a call of ", snapshot->record.number);
 		luge_put_visible(stdout, luge_info_trigger_function(recording, trace));
 		putchar('\n');
@@ -71,15 +71,15 @@ static void print_snapshot(struct luge_recording *recording, const struct luge_t
 	}
 }
 
-static void print_mode(const struct luge_trace *trace)
+static void print_mode(const struct luge_tracefile *trace)
 {
-	uint64_t paths = luge_info_count_paths(&trace->sums);
+	uint64_t paths = luge_info_count_paths(&trace->profile);
 
-	printf("Mode      %s", luge_trace_mode_name(trace));
+	printf("Mode      %s", luge_tracefile_mode_name(trace));
 	if (trace->process.mode == LUGE_MODE_PROFILE)
 		printf("; %s path%s, from %s thread%s", luge_human_count(paths).text,
-		       luge_plural(paths), luge_human_count(trace->sums.thread_count).text,
-		       luge_plural(trace->sums.thread_count));
+		       luge_plural(paths), luge_human_count(trace->profile.thread_count).text,
+		       luge_plural(trace->profile.thread_count));
 	if (trace->overwritten_events)
 		printf("; %s earlier events were overwritten",
 		       luge_human_count(trace->overwritten_events).text);
@@ -91,25 +91,28 @@ static void print_mode(const struct luge_trace *trace)
 	if (trace->summary_end_ns)
 		printf("Summary   the starts, stops and muting of the first %s are kept as totals\n",
 		       luge_human_duration(trace->summary_end_ns).text);
-	if (trace->is_sieved) {
-		char *sieve = luge_call_filter_text(trace);
+	if (trace->has_call_filter) {
+		char *call_filter = luge_call_filter_text(trace);
 
-		print_words("Filtered", (const char *const[]){sieve}, 1);
-		free(sieve);
+		print_words("Filtered", (const char *const[]){call_filter}, 1);
+		free(call_filter);
 	}
-	if (trace->held_functions.count)
+	if (trace->disabled_functions.count)
 		printf("Partial   %s function%s: %s unpatched by the program, %s muted\n",
-		       luge_human_count(trace->held_functions.count).text,
-		       luge_plural(trace->held_functions.count),
-		       luge_human_count(luge_trace_count_held(trace, LUGE_HOLD_UNPATCHED)).text,
-		       luge_human_count(luge_trace_count_held(trace, LUGE_HOLD_MUTED)).text);
+		       luge_human_count(trace->disabled_functions.count).text,
+		       luge_plural(trace->disabled_functions.count),
+		       luge_human_count(
+			       luge_tracefile_count_disabled(trace, LUGE_DISABLED_UNPATCHED))
+			       .text,
+		       luge_human_count(luge_tracefile_count_disabled(trace, LUGE_DISABLED_MUTED))
+			       .text);
 	if (trace->snapshots_written || trace->triggers_held_back)
 		printf("Snapshots %u written by the agent; its limits held back %u trigger%s\n",
 		       trace->snapshots_written, trace->triggers_held_back,
 		       luge_plural(trace->triggers_held_back));
 }
 
-static void print_identity(const struct luge_trace *trace)
+static void print_identity(const struct luge_tracefile *trace)
 {
 	fputs(luge_style(LUGE_STYLE_BOLD), stdout);
 	if (trace->is_summed)
@@ -128,14 +131,14 @@ static void print_table(struct luge_table table)
 	luge_table_release(&table);
 }
 
-void luge_info_print_text(struct luge_reading *reading, const struct luge_trace *trace)
+void luge_info_print_text(struct luge_session *session, const struct luge_tracefile *trace)
 {
 	print_identity(trace);
 	print_words("Command", trace->arguments.items, trace->arguments.count);
 	print_words("Host", (const char *const[]){trace->host, trace->machine}, 2);
-	print_life(&reading->recording, trace);
+	print_life(&session->recording, trace);
 	print_words("Settings", trace->settings.items, trace->settings.count);
-	print_words("Trace", (const char *const[]){luge_trace_name(trace)}, 1);
+	print_words("Trace", (const char *const[]){luge_tracefile_name(trace)}, 1);
 	printf("Size      %s, in format %u.%u\n", luge_human_size(trace->file_bytes).text,
 	       trace->major, trace->minor);
 	if (trace->process.mode != LUGE_MODE_COUNT)
@@ -145,15 +148,15 @@ void luge_info_print_text(struct luge_reading *reading, const struct luge_trace 
 	       luge_human_count(trace->lost_events).text);
 	print_mode(trace);
 	if (trace->snapshot.trigger)
-		print_snapshot(&reading->recording, trace);
+		print_snapshot(&session->recording, trace);
 	for (size_t i = 0; i < trace->warnings.count; i++)
 		print_words("Note", (const char *const *)&trace->warnings.items[i], 1);
-	if (luge_trace_detail(trace) == LUGE_DETAIL_CALLS)
-		print_table(luge_info_list_threads(reading, trace));
+	if (luge_tracefile_level(trace) == LUGE_DATA_CALLS)
+		print_table(luge_info_list_threads(session, trace));
 	print_table(luge_info_list_modules(trace));
-	if (trace->held_functions.count)
-		print_table(luge_info_list_partial(&reading->recording, trace,
+	if (trace->disabled_functions.count)
+		print_table(luge_info_list_partial(&session->recording, trace,
 						   PARTIAL_FUNCTIONS_SHOWN));
-	if (trace->held_functions.count > PARTIAL_FUNCTIONS_SHOWN)
+	if (trace->disabled_functions.count > PARTIAL_FUNCTIONS_SHOWN)
 		puts("There are more; --format json lists them all.");
 }

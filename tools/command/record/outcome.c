@@ -97,7 +97,7 @@ static char *quoted(const char *path)
 		luge_bytes_put(&text, path, 1);
 	}
 	luge_bytes_put_text(&text, "");
-	return luge_need_bytes(&text);
+	return luge_check_bytes(&text);
 }
 
 static char *traces_operand(const struct luge_outcome *outcome,
@@ -111,7 +111,7 @@ static char *traces_operand(const struct luge_outcome *outcome,
 	if (summary->traces == 1 && summary->own_path)
 		return quoted(summary->own_path);
 	/* The deepest folder that has no specifier in it. */
-	path = luge_print("%.*s", (int)strcspn(outcome->pattern, "%"), outcome->pattern);
+	path = luge_xasprintf("%.*s", (int)strcspn(outcome->pattern, "%"), outcome->pattern);
 	strrchr(path, '/')[1] = '\0';
 	operand = quoted(path);
 	free(path);
@@ -121,21 +121,21 @@ static char *traces_operand(const struct luge_outcome *outcome,
 /* The text is to be freed. */
 static char *describe_amount(const struct luge_run_summary *summary)
 {
-	char *processes = luge_print("%s process%s", luge_human_count(summary->processes).text,
-				     summary->processes == 1 ? "" : "es");
+	char *processes = luge_xasprintf("%s process%s", luge_human_count(summary->processes).text,
+					 summary->processes == 1 ? "" : "es");
 	char *amount;
 
 	if (summary->sum_verb)
-		amount = luge_print("%s %s call%s of %s%s", summary->sum_verb,
-				    luge_human_count(summary->summed_calls).text,
-				    luge_plural(summary->summed_calls), processes,
-				    summary->has_earlier_runs ? ", earlier runs included" : "");
+		amount = luge_xasprintf("%s %s call%s of %s%s", summary->sum_verb,
+					luge_human_count(summary->summed_calls).text,
+					luge_plural(summary->summed_calls), processes,
+					summary->has_earlier_runs ? ", earlier runs included" : "");
 	else
-		amount = luge_print("recorded %s%s event%s from %zu thread%s of %s",
-				    summary->overwritten_events ? "the latest " : "",
-				    luge_human_count(summary->events).text,
-				    luge_plural(summary->events), summary->threads,
-				    luge_plural(summary->threads), processes);
+		amount = luge_xasprintf("recorded %s%s event%s from %zu thread%s of %s",
+					summary->overwritten_events ? "the latest " : "",
+					luge_human_count(summary->events).text,
+					luge_plural(summary->events), summary->threads,
+					luge_plural(summary->threads), processes);
 	free(processes);
 	return amount;
 }
@@ -146,13 +146,14 @@ static char *describe_overhead(const struct luge_run_summary *summary)
 	double share = luge_overhead_share(&summary->overhead);
 
 	if (summary->has_budget)
-		return luge_print("; the budget muted %s function%s",
-				  luge_human_count(summary->muted_functions).text,
-				  luge_plural(summary->muted_functions));
+		return luge_xasprintf("; the budget muted %s function%s",
+				      luge_human_count(summary->muted_functions).text,
+				      luge_plural(summary->muted_functions));
 	if (share < HIGH_SHARE || summary->overhead.busiest_ns < HIGH_NS)
-		return luge_copy("");
-	return luge_print("; tracing took %u%% of the run or more, which --budget 5%% would limit",
-			  10 * LUGE_MIN((unsigned)(10 * share), 9U));
+		return luge_xstrdup("");
+	return luge_xasprintf(
+		"; tracing took %u%% of the run or more, which --budget 5%% would limit",
+		10 * LUGE_MIN((unsigned)(10 * share), 9U));
 }
 
 static void say_what_was_recorded(const struct luge_outcome *outcome,
@@ -162,17 +163,18 @@ static void say_what_was_recorded(const struct luge_outcome *outcome,
 	char *operand = traces_operand(outcome, summary);
 	char *amount = describe_amount(summary);
 	char *overhead = describe_overhead(summary);
-	char *lost = summary->lost_events ? luge_print(", and lost %s",
-						       luge_human_count(summary->lost_events).text)
-					  : luge_copy("");
+	char *lost = summary->lost_events
+			     ? luge_xasprintf(", and lost %s",
+					      luge_human_count(summary->lost_events).text)
+			     : luge_xstrdup("");
 	char *snapshots = summary->snapshots
-				  ? luge_print(", and %zu snapshot%s", summary->snapshots,
-					       luge_plural(summary->snapshots))
-				  : luge_copy("");
-	char *death = killed ? luge_print("; the program died of signal %d (%s)",
-					  WTERMSIG(outcome->child.wait_status),
-					  strsignal(WTERMSIG(outcome->child.wait_status)))
-			     : luge_copy("");
+				  ? luge_xasprintf(", and %zu snapshot%s", summary->snapshots,
+						   luge_plural(summary->snapshots))
+				  : luge_xstrdup("");
+	char *death = killed ? luge_xasprintf("; the program died of signal %d (%s)",
+					      WTERMSIG(outcome->child.wait_status),
+					      strsignal(WTERMSIG(outcome->child.wait_status)))
+			     : luge_xstrdup("");
 
 	luge_say("%s (%s)%s%s%s%s; next: luge %s %s", amount, luge_human_size(summary->bytes).text,
 		 snapshots, lost, overhead, death,

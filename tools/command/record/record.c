@@ -17,12 +17,12 @@ static char *pattern_in(const char *folder, const char *pattern)
 	struct luge_bytes path = {.allocator = &luge_libc_allocator};
 
 	if (pattern[0] == '/')
-		return luge_copy(pattern);
+		return luge_xstrdup(pattern);
 	for (; *folder; folder++)
 		luge_bytes_put(&path, *folder == '%' ? "%%" : folder, *folder == '%' ? 2 : 1);
 	luge_bytes_put(&path, "/", 1);
 	luge_bytes_put_text(&path, pattern);
-	return luge_need_bytes(&path);
+	return luge_check_bytes(&path);
 }
 
 static char *absolute(const char *path)
@@ -77,7 +77,7 @@ static struct luge_child run_published(const char *program, char **arguments, co
 {
 	char *folder = absolute(".");
 	char *pattern = pattern_in(folder, socket);
-	char *output = luge_print("unix:%s", pattern);
+	char *output = luge_xasprintf("unix:%s", pattern);
 	struct luge_child child;
 
 	setenv("LUGE_OUTPUT", output, 1);

@@ -13,7 +13,7 @@
 #include "lib/load/search.h"
 #include "lib/process/file.h"
 #include "lib/trace/chunks.h"
-#include "lib/trace/tally.h"
+#include "lib/trace/profile_merge.h"
 #include "lib/util/now.h"
 #include "options/settings.h"
 #include "options/units.h"
@@ -33,26 +33,26 @@ static char *glob_for(const char *pattern)
 			luge_bytes_put(&glob, (char[]){'\\', *pattern}, 2);
 	}
 	luge_bytes_put_text(&glob, extension ? "*.luge" : "*");
-	return luge_need_bytes(&glob);
+	return luge_check_bytes(&glob);
 }
 
 /* With LUGE_START=off, the first switch is an off. */
-static bool was_never_started(const struct luge_trace *trace)
+static bool was_never_started(const struct luge_tracefile *trace)
 {
 	return !trace->event_count && trace->off_periods.count == 1 &&
 	       trace->off_periods.items[0].on_ticks == LUGE_NEVER;
 }
 
-static bool has_budget(const struct luge_trace *trace)
+static bool has_budget(const struct luge_tracefile *trace)
 {
-	const char *setting = luge_trace_setting(trace, "LUGE_BUDGET");
+	const char *setting = luge_tracefile_setting(trace, "LUGE_BUDGET");
 	uint64_t ppm;
 
 	return setting && !luge_parse_percent(luge_span_of(setting), &ppm);
 }
 
 static void add_trace(struct luge_run_summary *summary, const struct luge_outcome *outcome,
-		      const struct luge_trace *trace)
+		      const struct luge_tracefile *trace)
 {
 	if (trace->ending == LUGE_ENDING_SNAPSHOT) {
 		summary->snapshots++;
@@ -60,9 +60,9 @@ static void add_trace(struct luge_run_summary *summary, const struct luge_outcom
 	}
 	summary->traces++;
 	summary->processes += trace->process_count;
-	if (luge_trace_detail(trace) != LUGE_DETAIL_CALLS)
+	if (luge_tracefile_level(trace) != LUGE_DATA_CALLS)
 		summary->sum_verb = trace->process.mode == LUGE_MODE_COUNT ? "counted" : "profiled";
-	summary->summed_calls += luge_tally_calls(&trace->sums);
+	summary->summed_calls += luge_profile_count_calls(&trace->profile);
 	summary->has_earlier_runs |=
 		trace->is_summed && trace->process.start_unix_ns < outcome->start_unix_ns;
 	summary->started_traces += !was_never_started(trace);
@@ -74,18 +74,19 @@ static void add_trace(struct luge_run_summary *summary, const struct luge_outcom
 	luge_overhead_add(&summary->overhead, trace, &LUGE_WHOLE_RUN);
 	summary->has_budget |= has_budget(trace);
 	summary->muted_functions =
-		LUGE_MAX(summary->muted_functions, luge_trace_count_held(trace, LUGE_HOLD_MUTED));
+		LUGE_MAX(summary->muted_functions,
+			 luge_tracefile_count_disabled(trace, LUGE_DISABLED_MUTED));
 	for (size_t i = 0; i < trace->names.count; i++) {
 		for (size_t f = 0; f < trace->names.items[i].record.function_count; f++)
 			summary->selected_functions += !!(trace->names.items[i].functions[f].flags &
 							  LUGE_FUNCTION_SELECTED);
 	}
 	if (trace->warnings.count && !summary->warning)
-		summary->warning = luge_copy(trace->warnings.items[0]);
+		summary->warning = luge_xstrdup(trace->warnings.items[0]);
 	if ((trace->is_summed || trace->process.pid == (uint32_t)outcome->child.pid) &&
 	    trace->process.start_unix_ns >= summary->own_start_unix_ns) {
 		free(summary->own_path);
-		summary->own_path = luge_copy(trace->path);
+		summary->own_path = luge_xstrdup(trace->path);
 		summary->own_start_unix_ns = trace->process.start_unix_ns;
 		summary->own_has_ending = trace->ending;
 		summary->own_is_summed = trace->is_summed;
@@ -130,7 +131,7 @@ void luge_outcome_begin(struct luge_outcome *outcome)
 		if (luge_live_file_open(&file, found.gl_pathv[i], O_RDONLY) < 0)
 			continue;
 		if (file.is_summed)
-			luge_need(luge_map_insert(
+			luge_check_alloc(luge_map_insert(
 				&outcome->summed_files,
 				summed_file_key(found.gl_pathv[i], file.summed_processes)));
 		close(file.fd);
@@ -167,12 +168,12 @@ static bool is_of_another_run(const struct luge_outcome *outcome, const char *pa
 }
 
 /* A program can take LUGE_RUN away from its children, whose traces are then told by their age. */
-static bool is_of_this_run(const struct luge_outcome *outcome, const struct luge_trace *trace)
+static bool is_of_this_run(const struct luge_outcome *outcome, const struct luge_tracefile *trace)
 {
 	if (trace->is_summed)
 		return !luge_map_find(&outcome->summed_files,
 				      summed_file_key(trace->path, trace->process_count));
-	return luge_trace_setting(trace, LUGE_RUN_VARIABLE) ||
+	return luge_tracefile_setting(trace, LUGE_RUN_VARIABLE) ||
 	       trace->process.start_unix_ns >= outcome->start_unix_ns;
 }
 
@@ -183,14 +184,14 @@ struct luge_run_summary luge_run_summarise(const struct luge_outcome *outcome)
 
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		struct luge_problem ignored;
-		struct luge_trace trace;
+		struct luge_tracefile trace;
 
 		if (is_of_another_run(outcome, found.gl_pathv[i]))
 			continue;
-		if (!luge_trace_load(&trace, found.gl_pathv[i], &ignored) &&
+		if (!luge_tracefile_load(&trace, found.gl_pathv[i], &ignored) &&
 		    is_of_this_run(outcome, &trace))
 			add_trace(&summary, outcome, &trace);
-		luge_trace_release(&trace);
+		luge_tracefile_release(&trace);
 	}
 	globfree(&found);
 	return summary;

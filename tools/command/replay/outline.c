@@ -173,7 +173,7 @@ void luge_outline_enter(struct luge_outline *outline, struct luge_call *call)
 	struct luge_outline_line line = {.call = *call, .repeats = 1, .kind = LUGE_LINE_OPENING};
 
 	luge_outline_move(outline, call->stack, call->stack_kind);
-	if (call->details)
+	if (call->capture)
 		describe(outline, &line, LUGE_VALUES_AT_ENTRY);
 	*LUGE_PUSH(&outline->pending) = line;
 	call->user =
@@ -231,7 +231,7 @@ void luge_outline_leave(struct luge_outline *outline, struct luge_call *call)
 	struct luge_outline_line line = {.call = *call, .repeats = 1, .kind = LUGE_LINE_CLOSING};
 
 	luge_outline_move(outline, call->stack, call->stack_kind);
-	if (call->details)
+	if (call->capture)
 		describe(outline, &line, LUGE_VALUES_AT_EXIT);
 	if (call->user > outline->lines_printed) {
 		size_t opening = (size_t)(call->user - outline->lines_printed) - 1;

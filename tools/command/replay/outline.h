@@ -20,7 +20,7 @@ struct luge_outline_line {
 /* Set the first four members, and zero the rest. */
 struct luge_outline {
 	struct luge_recording *recording;
-	const struct luge_trace *trace; /* of the calls that are to come */
+	const struct luge_tracefile *trace; /* of the calls that are to come */
 	FILE *out;
 	bool folds;
 	size_t columns;

@@ -1,18 +1,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "command/reading.h"
 #include "command/replay/outline.h"
 #include "command/replay/spool.h"
+#include "command/session.h"
 #include "lib/render/terminal.h"
 #include "lib/util/escape.h"
 #include "lib/util/human.h"
 
 enum {
-	HELD_NOTES_MAX = 16384
+	DEFERRED_ANNOTATIONS_MAX = 16384
 };
 
-struct held_note {
+struct deferred_annotation {
 	uint64_t at_ns;
 	uint32_t stack;
 	enum luge_stack_kind stack_kind;
@@ -23,19 +23,19 @@ struct held_note {
 struct listing {
 	struct luge_outline outline;
 	struct luge_spooled_text text; /* unless it goes straight to standard output */
-	const struct luge_trace_thread *thread;
+	const struct luge_tracefile_thread *thread;
 	bool has_heading;
 	bool follows_another; /* on the same stream */
 	uint64_t calls_to_skip;
 	bool showing;
 	LUGE_ARRAY(struct luge_call) open_calls;
-	LUGE_ARRAY(struct held_note) notes; /* a ring, once it is full */
-	size_t notes_held, notes_printed;
+	LUGE_ARRAY(struct deferred_annotation) annotations; /* a ring, once it is full */
+	size_t annotations_deferred, annotations_printed;
 };
 
 struct replay {
 	struct luge_visitor visitor;
-	struct luge_reading *reading;
+	struct luge_session *session;
 	bool folds;
 	uint64_t last;                    /* 0 for all */
 	LUGE_ARRAY(uint64_t) call_counts; /* of each thread, from a first walk */
@@ -43,7 +43,7 @@ struct replay {
 	uint64_t *call_count;             /* the one that is being added to */
 
 	/* Threads that take turns are printed in order, once all of them have ended. */
-	const struct luge_trace *trace;
+	const struct luge_tracefile *trace;
 	LUGE_ARRAY(struct listing *) listings; /* as the trace has its threads; NULL if done */
 	struct listing *listing;
 	size_t unfinished_count;
@@ -62,7 +62,7 @@ static struct listing *listing_of(struct luge_visitor *visitor)
 	return replay_of(visitor)->listing;
 }
 
-static void resume_count(struct luge_visitor *visitor, const struct luge_trace_thread *thread)
+static void resume_count(struct luge_visitor *visitor, const struct luge_tracefile_thread *thread)
 {
 	struct replay *replay = replay_of(visitor);
 
@@ -71,11 +71,12 @@ static void resume_count(struct luge_visitor *visitor, const struct luge_trace_t
 			 .items[*luge_map_find(&replay->thread_numbers, (uintptr_t)thread)];
 }
 
-static void count_thread(struct luge_visitor *visitor, const struct luge_trace *trace,
-			 const struct luge_trace_thread *thread)
+static void count_thread(struct luge_visitor *visitor, const struct luge_tracefile *trace,
+			 const struct luge_tracefile_thread *thread)
 {
 	struct replay *replay = replay_of(visitor);
-	uint32_t *number = luge_need(luge_map_insert(&replay->thread_numbers, (uintptr_t)thread));
+	uint32_t *number =
+		luge_check_alloc(luge_map_insert(&replay->thread_numbers, (uintptr_t)thread));
 
 	(void)trace;
 	*number = (uint32_t)replay->call_counts.count;
@@ -91,17 +92,17 @@ static void count_call(struct luge_visitor *visitor, struct luge_call *call,
 	++*replay_of(visitor)->call_count;
 }
 
-static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *trace,
-			 const struct luge_trace_thread *thread)
+static void begin_thread(struct luge_visitor *visitor, const struct luge_tracefile *trace,
+			 const struct luge_tracefile_thread *thread)
 {
 	struct replay *replay = replay_of(visitor);
 	const uint32_t *number = luge_map_find(&replay->thread_numbers, (uintptr_t)thread);
 	uint64_t calls = number ? replay->call_counts.items[*number] : 0;
-	struct listing *listing = luge_new(1, sizeof(*listing));
+	struct listing *listing = luge_xcalloc(1, sizeof(*listing));
 	bool must_wait = replay->unfinished_count++;
 
 	listing->outline = (struct luge_outline){
-		.recording = &replay->reading->recording,
+		.recording = &replay->session->recording,
 		.trace = trace,
 		.out = must_wait ? luge_spool_open(&replay->spool, &listing->text) : stdout,
 		.folds = replay->folds};
@@ -113,7 +114,7 @@ static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *
 	replay->listing = replay->listings.items[thread - trace->threads.items] = listing;
 }
 
-static void resume_thread(struct luge_visitor *visitor, const struct luge_trace_thread *thread)
+static void resume_thread(struct luge_visitor *visitor, const struct luge_tracefile_thread *thread)
 {
 	struct replay *replay = replay_of(visitor);
 
@@ -149,23 +150,26 @@ static void print_remark(struct listing *listing, uint64_t at_ns, enum luge_styl
 	listing->outline.lines_printed++;
 }
 
-static void print_first_note(struct listing *listing)
+static void print_first_annotation(struct listing *listing)
 {
-	struct held_note *note = &listing->notes.items[listing->notes_printed++ % HELD_NOTES_MAX];
+	struct deferred_annotation *annotation =
+		&listing->annotations
+			 .items[listing->annotations_printed++ % DEFERRED_ANNOTATIONS_MAX];
 
 	if (!listing->calls_to_skip) {
 		print_heading(listing);
-		luge_outline_move(&listing->outline, note->stack, note->stack_kind);
+		luge_outline_move(&listing->outline, annotation->stack, annotation->stack_kind);
 	}
-	print_remark(listing, note->at_ns, LUGE_STYLE_BOLD, note->text, "");
-	free(note->text);
+	print_remark(listing, annotation->at_ns, LUGE_STYLE_BOLD, annotation->text, "");
+	free(annotation->text);
 }
 
-static void print_notes_before(struct listing *listing, uint64_t ns)
+static void print_annotations_before(struct listing *listing, uint64_t ns)
 {
-	while (listing->notes_printed < listing->notes_held &&
-	       listing->notes.items[listing->notes_printed % HELD_NOTES_MAX].at_ns < ns)
-		print_first_note(listing);
+	while (listing->annotations_printed < listing->annotations_deferred &&
+	       listing->annotations.items[listing->annotations_printed % DEFERRED_ANNOTATIONS_MAX]
+			       .at_ns < ns)
+		print_first_annotation(listing);
 }
 
 static void enter(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
@@ -173,7 +177,7 @@ static void enter(struct luge_visitor *visitor, struct luge_call *call, struct l
 	struct listing *listing = listing_of(visitor);
 
 	print_heading(listing);
-	print_notes_before(listing, call->start_ns);
+	print_annotations_before(listing, call->start_ns);
 	if (listing->calls_to_skip) {
 		listing->calls_to_skip--;
 		return;
@@ -189,7 +193,7 @@ static void leave(struct luge_visitor *visitor, struct luge_call *call, struct l
 	struct listing *listing = listing_of(visitor);
 
 	(void)parent;
-	print_notes_before(listing, call->end_ns + 1);
+	print_annotations_before(listing, call->end_ns + 1);
 	if (replay_of(visitor)->last && call->open_at_end)
 		*LUGE_PUSH(&listing->open_calls) = *call;
 	/* The open stack stands for the closing lines of calls that began before the last N. */
@@ -200,7 +204,7 @@ static void leave(struct luge_visitor *visitor, struct luge_call *call, struct l
 static void interrupt(struct listing *listing, uint64_t at_ns, enum luge_style style,
 		      const char *remark, const char *text)
 {
-	print_notes_before(listing, UINT64_MAX);
+	print_annotations_before(listing, UINT64_MAX);
 	print_remark(listing, at_ns, style, remark, text);
 }
 
@@ -222,37 +226,42 @@ static void switched_off(struct luge_visitor *visitor, uint64_t start_ns, uint64
 }
 
 /* Visible text, to free. */
-static char *describe_note(const struct luge_note *note)
+static char *describe_annotation(const struct luge_annotation *annotation)
 {
-	const char *quote = note->kind == LUGE_NOTE_MARK ? "" : "\"";
-	const char *flaw = luge_note_flaw(note);
-	char *payload = luge_note_text(note);
+	const char *quote = annotation->kind == LUGE_ANNOTATION_MARK ? "" : "\"";
+	const char *flaw = luge_annotation_flaw(annotation);
+	char *payload = luge_annotation_text(annotation);
 	char type[24] = "", size[64] = "";
 	char *text;
 
-	if (note->kind == LUGE_NOTE_TYPED_EVENT)
-		snprintf(type, sizeof(type), " %llu", (unsigned long long)note->type);
+	if (annotation->kind == LUGE_ANNOTATION_TYPED_EVENT)
+		snprintf(type, sizeof(type), " %llu", (unsigned long long)annotation->type);
 	if (flaw)
-		snprintf(size, sizeof(size), " (%s: %u of %u bytes)", flaw, note->bytes,
-			 note->given_bytes);
-	text = luge_print("%s%s%s: %s%s%s", luge_note_kind_name(note->kind), type, size, quote,
-			  payload, quote);
+		snprintf(size, sizeof(size), " (%s: %u of %u bytes)", flaw, annotation->bytes,
+			 annotation->given_bytes);
+	text = luge_xasprintf("%s%s%s: %s%s%s", luge_annotation_kind_name(annotation->kind), type,
+			      size, quote, payload, quote);
 	free(payload);
 	return text;
 }
 
 /* With a least time, a call is announced late, and so can come after the notes inside it. */
-static void hold_note(struct luge_visitor *visitor, uint64_t at_ns, const struct luge_note *note)
+static void defer_annotation(struct luge_visitor *visitor, uint64_t at_ns,
+			     const struct luge_annotation *annotation)
 {
 	struct listing *listing = listing_of(visitor);
 
-	if (listing->notes_held - listing->notes_printed == HELD_NOTES_MAX)
-		print_first_note(listing);
-	LUGE_RESERVE(&listing->notes, listing->notes_held % HELD_NOTES_MAX + 1);
-	listing->notes.items[listing->notes_held++ % HELD_NOTES_MAX] =
-		(struct held_note){at_ns, note->stack, note->stack_kind, describe_note(note)};
-	if (!replay_of(visitor)->reading->selection.min_ns && !listing->outline.trace->sieve.min_ns)
-		print_first_note(listing);
+	if (listing->annotations_deferred - listing->annotations_printed ==
+	    DEFERRED_ANNOTATIONS_MAX)
+		print_first_annotation(listing);
+	LUGE_RESERVE(&listing->annotations,
+		     listing->annotations_deferred % DEFERRED_ANNOTATIONS_MAX + 1);
+	listing->annotations.items[listing->annotations_deferred++ % DEFERRED_ANNOTATIONS_MAX] =
+		(struct deferred_annotation){at_ns, annotation->stack, annotation->stack_kind,
+					     describe_annotation(annotation)};
+	if (!replay_of(visitor)->session->selection.min_ns &&
+	    !listing->outline.trace->call_filter.min_ns)
+		print_first_annotation(listing);
 }
 
 static void print_open_calls(const struct listing *listing)
@@ -302,13 +311,13 @@ static void end_thread(struct luge_visitor *visitor)
 	struct replay *replay = replay_of(visitor);
 	struct listing *listing = replay->listing;
 
-	print_notes_before(listing, UINT64_MAX);
+	print_annotations_before(listing, UINT64_MAX);
 	luge_outline_flush(&listing->outline);
 	if (replay->last && listing->has_heading)
 		print_open_calls(listing);
 	luge_outline_release(&listing->outline);
 	free(listing->open_calls.items);
-	free(listing->notes.items);
+	free(listing->annotations.items);
 	if (listing->outline.out == stdout) {
 		replay->has_printed |= listing->has_heading;
 		replay->listings.items[listing->thread - replay->trace->threads.items] = NULL;
@@ -332,18 +341,18 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		 &unfolded},
 		{0},
 	};
-	struct luge_reading reading;
+	struct luge_session session;
 
-	luge_reading_load(&reading, luge_reading_parse(&reading, command, argc, argv, flags));
-	luge_reading_require(&reading, LUGE_DETAIL_CALLS, "luge replay");
-	replay.reading = &reading;
+	luge_session_load(&session, luge_session_parse(&session, command, argc, argv, flags));
+	luge_session_require(&session, LUGE_DATA_CALLS, "luge replay");
+	replay.session = &session;
 	replay.folds = !unfolded;
-	reading.prints_text = true;
+	session.prints_text = true;
 	if (replay.last) {
 		replay.visitor = (struct luge_visitor){.thread_begin = count_thread,
 						       .thread_resume = resume_count,
 						       .enter = count_call};
-		luge_reading_walk(&reading, &replay.visitor);
+		luge_session_walk(&session, &replay.visitor);
 	}
 	replay.visitor = (struct luge_visitor){.thread_begin = begin_thread,
 					       .thread_resume = resume_thread,
@@ -352,15 +361,15 @@ static int run(const struct luge_command *command, int argc, char **argv)
 					       .gap = gap,
 					       .overwritten = overwritten,
 					       .switched_off = switched_off,
-					       .note = hold_note,
+					       .annotation = defer_annotation,
 					       .thread_end = end_thread};
-	luge_reading_walk(&reading, &replay.visitor);
+	luge_session_walk(&session, &replay.visitor);
 	printf("\nDurations leave out %s that the agent paused threads for.\n",
-	       luge_human_duration(reading.totals.paused_ns).text);
+	       luge_human_duration(session.totals.paused_ns).text);
 	luge_map_release(&replay.thread_numbers);
 	free(replay.call_counts.items);
 	free((void *)replay.listings.items);
-	luge_reading_finish(&reading);
+	luge_session_finish(&session);
 	return 0;
 }
 

@@ -28,14 +28,15 @@ static ssize_t add_block(void *cookie, const char *data, size_t bytes)
 FILE *luge_spool_open(struct luge_spool *spool, struct luge_spooled_text *text)
 {
 	*text = (struct luge_spooled_text){.spool = spool};
-	return luge_need(fopencookie(text, "w", (cookie_io_functions_t){.write = add_block}));
+	return luge_check_alloc(
+		fopencookie(text, "w", (cookie_io_functions_t){.write = add_block}));
 }
 
 void luge_spool_print(struct luge_spooled_text *text, FILE *out)
 {
 	for (size_t i = 0; i < text->blocks.count; i++) {
 		const struct luge_spool_block *block = &text->blocks.items[i];
-		char *data = luge_new(block->bytes, 1);
+		char *data = luge_xcalloc(block->bytes, 1);
 
 		if (luge_read_at(fileno(text->spool->file), block->offset, data, block->bytes) !=
 		    block->bytes)

@@ -61,7 +61,7 @@ static void add_row(struct view *view, uint32_t id)
 	const struct luge_tree_node *node = &nodes[id];
 	const char *label = view->report->labels[node->function];
 	char *with_depth = node->depth > view->indent_levels
-				   ? luge_print("[depth %u] %s", node->depth, label)
+				   ? luge_xasprintf("[depth %u] %s", node->depth, label)
 				   : NULL;
 	struct luge_table *table = &view->table;
 

@@ -11,11 +11,11 @@ struct callers {
 	struct luge_flat_profile profile; /* by the caller's index plus one, and 0 for no caller */
 	struct luge_native_stacks stacks;
 	struct luge_recording *recording;
-	const struct luge_trace *trace;
+	const struct luge_tracefile *trace;
 };
 
-static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *trace,
-			 const struct luge_trace_thread *thread)
+static void begin_thread(struct luge_visitor *visitor, const struct luge_tracefile *trace,
+			 const struct luge_tracefile_thread *thread)
 {
 	(void)thread;
 	LUGE_CONTAINER_OF(visitor, struct callers, visitor)->trace = trace;
@@ -69,11 +69,11 @@ void luge_report_callers(struct luge_report *report)
 	struct luge_table table = LUGE_TABLE_OF(columns);
 	struct callers callers = {
 		.visitor = {.thread_begin = begin_thread, .leave = leave, .sum = add_sum},
-		.recording = &report->reading.recording,
+		.recording = &report->session.recording,
 	};
 	struct luge_rows rows;
 
-	luge_target_init(&callers.target, &report->reading.recording, report->function);
+	luge_target_init(&callers.target, &report->session.recording, report->function);
 	luge_flat_profile_init(&callers.profile);
 	luge_native_stacks_init(&callers.stacks);
 	luge_report_walk(report, &callers.visitor);

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command/caveats.h"
+#include "command/data_warnings.h"
 #include "command/report/view.h"
+#include "lib/analysis/flat_profile.h"
 #include "lib/analysis/labels.h"
-#include "lib/analysis/profile.h"
 #include "lib/util/human.h"
-#include "lib/walk/meanings.h"
+#include "lib/walk/function_info.h"
 
 static const struct luge_table_column columns[] = {LUGE_NAME_COLUMNS,
 						   LUGE_ORIGIN_COLUMNS("Never called")};
@@ -27,54 +27,54 @@ static bool was_called(const struct coverage *coverage, uint32_t function)
 	       coverage->profile.functions.items[function].seen;
 }
 
-static void add_names(struct coverage *coverage, struct luge_meanings *meanings,
-		      const struct luge_trace_names *names)
+static void add_names(struct coverage *coverage, struct luge_function_infos *infos,
+		      const struct luge_tracefile_names *names)
 {
 	for (uint32_t n = 0; n < names->record.function_count; n++) {
 		uint32_t flags = names->functions[n].flags;
-		const struct luge_meaning *meaning;
+		const struct luge_function_info *info;
 
 		if (!(flags & LUGE_FUNCTION_SELECTED) || (flags & LUGE_FUNCTION_NO_ENTRY))
 			continue;
-		meaning = luge_meaning_of(meanings, names->record.first_function + n);
-		LUGE_RESERVE(&coverage->is_listed, (size_t)meaning->function + 1);
-		if (!meaning->selected || was_called(coverage, meaning->function) ||
-		    coverage->is_listed.items[meaning->function])
+		info = luge_function_info_of(infos, names->record.first_function + n);
+		LUGE_RESERVE(&coverage->is_listed, (size_t)info->function + 1);
+		if (!info->selected || was_called(coverage, info->function) ||
+		    coverage->is_listed.items[info->function])
 			continue;
-		coverage->is_listed.items[meaning->function] = true;
-		*LUGE_PUSH(&coverage->uncalled) = meaning->function;
+		coverage->is_listed.items[info->function] = true;
+		*LUGE_PUSH(&coverage->uncalled) = info->function;
 	}
 }
 
-static void add_trace(struct coverage *coverage, struct luge_reading *reading,
-		      struct luge_trace *trace)
+static void add_trace(struct coverage *coverage, struct luge_session *session,
+		      struct luge_tracefile *trace)
 {
-	struct luge_meanings meanings = {.recording = &reading->recording,
-					 .trace = trace,
-					 .filter = &reading->selection.functions};
+	struct luge_function_infos infos = {.recording = &session->recording,
+					    .trace = trace,
+					    .filter = &session->selection.functions};
 
 	if (trace->overwritten_events)
 		luge_fail(
 			LUGE_EXIT_FAILURE,
 			"--never-called needs the whole run, and the ring of %s has overwritten a part; record with LUGE_MODE=count, profile or trace",
 			trace->path);
-	if (trace->is_sieved)
+	if (trace->has_call_filter)
 		luge_fail(
 			LUGE_EXIT_FAILURE,
 			"--never-called needs every call, and %s is filtered by %s; record without that, or with LUGE_MODE=count",
 			trace->path, luge_call_filter_text(trace));
-	if (luge_trace_may_lack_calls(trace))
-		luge_trace_warn(trace,
-				"it lacks a part of the run, in which more may have been called");
+	if (luge_tracefile_may_lack_calls(trace))
+		luge_tracefile_warn(
+			trace, "it lacks a part of the run, in which more may have been called");
 	for (size_t i = 0; i < trace->names.count; i++)
-		add_names(coverage, &meanings, &trace->names.items[i]);
-	luge_meanings_release(&meanings);
+		add_names(coverage, &infos, &trace->names.items[i]);
+	luge_function_infos_release(&infos);
 }
 
 /* A function can have been called while it was unpatched, so nothing is claimed of it. */
-static void drop_partial(struct coverage *coverage, struct luge_reading *reading)
+static void drop_partial(struct coverage *coverage, struct luge_session *session)
 {
-	struct luge_recording *recording = &reading->recording;
+	struct luge_recording *recording = &session->recording;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < coverage->uncalled.count; i++) {
@@ -88,7 +88,7 @@ static void drop_partial(struct coverage *coverage, struct luge_reading *reading
 static int by_module_and_label(const void *left, const void *right, void *context)
 {
 	const struct luge_report *report = context;
-	const struct luge_named_function *functions = report->reading.recording.functions.items;
+	const struct luge_named_function *functions = report->session.recording.functions.items;
 	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
 	int order = strcmp(functions[a].module, functions[b].module);
 
@@ -127,10 +127,10 @@ static char *describe(const struct coverage *coverage)
 	if (coverage->unknown_count)
 		snprintf(unknown, sizeof(unknown), ", and %s more may have been",
 			 luge_human_count(coverage->unknown_count).text);
-	return luge_print("%s of %s function%s called (%u.%u%%)%s",
-			  luge_human_count(coverage->called_count).text,
-			  luge_human_count(total).text, luge_plural(total), permille / 10,
-			  permille % 10, unknown);
+	return luge_xasprintf("%s of %s function%s called (%u.%u%%)%s",
+			      luge_human_count(coverage->called_count).text,
+			      luge_human_count(total).text, luge_plural(total), permille / 10,
+			      permille % 10, unknown);
 }
 
 static void print(struct luge_report *report, const struct coverage *coverage)
@@ -140,7 +140,7 @@ static void print(struct luge_report *report, const struct coverage *coverage)
 	struct luge_json json;
 
 	if (report->format == LUGE_FORMAT_JSON) {
-		luge_reading_open_json(&report->reading, &json);
+		luge_session_open_json(&report->session, &json);
 		luge_json_number(&json, "functions_selected", count_selected(coverage));
 		luge_json_number(&json, "functions_called", coverage->called_count);
 		luge_json_number(&json, "functions_unknown", coverage->unknown_count);
@@ -162,21 +162,21 @@ static void print(struct luge_report *report, const struct coverage *coverage)
 
 void luge_report_never_called(struct luge_report *report)
 {
-	struct luge_reading *reading = &report->reading;
+	struct luge_session *session = &report->session;
 	struct coverage coverage = {0};
 
 	luge_flat_profile_init(&coverage.profile);
-	luge_reading_walk(reading, &coverage.profile.visitor);
+	luge_session_walk(session, &coverage.profile.visitor);
 	for (uint32_t i = 0; i < coverage.profile.functions.count; i++)
 		coverage.called_count += was_called(&coverage, i);
-	for (size_t i = 0; i < reading->recording.traces.count; i++) {
-		struct luge_trace *trace = &reading->recording.traces.items[i];
+	for (size_t i = 0; i < session->recording.traces.count; i++) {
+		struct luge_tracefile *trace = &session->recording.traces.items[i];
 
-		if (luge_selection_has_process(&reading->selection, trace))
-			add_trace(&coverage, reading, trace);
+		if (luge_selection_has_process(&session->selection, trace))
+			add_trace(&coverage, session, trace);
 	}
-	drop_partial(&coverage, reading);
-	report->labels = luge_labels_make(&reading->recording);
+	drop_partial(&coverage, session);
+	report->labels = luge_labels_make(&session->recording);
 	print(report, &coverage);
 	luge_flat_profile_release(&coverage.profile);
 	free(coverage.is_listed.items);

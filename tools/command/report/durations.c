@@ -63,37 +63,38 @@ static void add_estimates(struct luge_visitor *visitor, uint32_t function, uint6
  * Bins split each power of two into 2^bits equal parts. Their ends are thus ends of the histogram's
  * buckets too, and their counts are exact.
  */
-struct bin {
+struct duration_bin {
 	uint64_t first;
 	uint64_t last;
 };
 
-static struct bin bin_of(uint64_t value, unsigned bits)
+static struct duration_bin bin_of(uint64_t value, unsigned bits)
 {
 	uint64_t power = UINT64_C(1) << (63 - __builtin_clzll(value | 1));
 	uint64_t width = LUGE_MAX(power >> bits, 1);
 	uint64_t first = luge_align_down(value, width);
 
-	return (struct bin){first, first + width - 1};
+	return (struct duration_bin){first, first + width - 1};
 }
 
 static uint64_t count_bins(const struct luge_histogram *histogram, unsigned bits)
 {
 	uint64_t count = 1;
 
-	for (struct bin bin = bin_of(histogram->min, bits); bin.last < histogram->max; count++)
+	for (struct duration_bin bin = bin_of(histogram->min, bits); bin.last < histogram->max;
+	     count++)
 		bin = bin_of(bin.last + 1, bits);
 	return count;
 }
 
-static uint64_t calls_in(const struct luge_histogram *histogram, struct bin bin)
+static uint64_t calls_in(const struct luge_histogram *histogram, struct duration_bin bin)
 {
 	return luge_histogram_count_up_to(histogram, bin.last) -
 	       (bin.first ? luge_histogram_count_up_to(histogram, bin.first - 1) : 0);
 }
 
 static void add_row(struct luge_table *table, const struct luge_histogram *histogram,
-		    struct bin bin, uint64_t tallest)
+		    struct duration_bin bin, uint64_t tallest)
 {
 	uint64_t calls = calls_in(histogram, bin);
 	char bar[BAR_COLUMNS + 1] = "";
@@ -118,7 +119,7 @@ static void add_rows(struct luge_table *table, const struct luge_histogram *hist
 	unsigned bits = LUGE_HISTOGRAM_ROW_BITS;
 	uint64_t tallest = 1;
 	uint64_t count;
-	struct bin bin;
+	struct duration_bin bin;
 
 	while ((count = count_bins(histogram, bits)) > max_bins && bits)
 		bits--;
@@ -150,11 +151,11 @@ void luge_report_histogram(struct luge_report *report)
 	struct durations durations = {
 		.visitor = {.leave = leave, .sum = add_sum, .durations = add_estimates}};
 
-	luge_target_init(&durations.target, &report->reading.recording, report->function);
+	luge_target_init(&durations.target, &report->session.recording, report->function);
 	luge_report_walk(report, &durations.visitor);
 	luge_target_require(&durations.target);
 	if (durations.is_partial)
-		luge_reading_require(&report->reading, LUGE_DETAIL_CALLS,
+		luge_session_require(&report->session, LUGE_DATA_CALLS,
 				     "a histogram of the calls above --max-depth");
 	if (durations.histogram.count)
 		add_rows(&table, &durations.histogram,

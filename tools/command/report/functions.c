@@ -18,7 +18,7 @@ static const struct luge_table_column thread_columns[] = {
 
 void luge_report_functions(struct luge_report *report)
 {
-	bool has_times = luge_reading_has_times(&report->reading);
+	bool has_times = luge_session_has_times(&report->session);
 	struct luge_table table =
 		has_times ? LUGE_TABLE_OF(function_columns) : LUGE_TABLE_OF(count_columns);
 	struct luge_rows rows = luge_rows_by_function(report);
@@ -30,8 +30,8 @@ void luge_report_functions(struct luge_report *report)
 }
 
 struct section {
-	const struct luge_trace *trace;
-	const struct luge_trace_thread *thread;
+	const struct luge_tracefile *trace;
+	const struct luge_tracefile_thread *thread;
 	struct luge_flat_profile waiting; /* while another thread has its turn */
 	struct luge_rows rows;
 };
@@ -59,18 +59,18 @@ static void turn_to(struct sections *sections, size_t index)
 	sections->current = index;
 }
 
-static void begin_section(struct luge_visitor *visitor, const struct luge_trace *trace,
-			  const struct luge_trace_thread *thread)
+static void begin_section(struct luge_visitor *visitor, const struct luge_tracefile *trace,
+			  const struct luge_tracefile_thread *thread)
 {
 	struct sections *sections = sections_of(visitor);
-	uint32_t *index = luge_need(luge_map_insert(&sections->indexes, (uintptr_t)thread));
+	uint32_t *index = luge_check_alloc(luge_map_insert(&sections->indexes, (uintptr_t)thread));
 
 	*index = (uint32_t)sections->threads.count;
 	*LUGE_PUSH(&sections->threads) = (struct section){.trace = trace, .thread = thread};
 	turn_to(sections, *index);
 }
 
-static void resume_section(struct luge_visitor *visitor, const struct luge_trace_thread *thread)
+static void resume_section(struct luge_visitor *visitor, const struct luge_tracefile_thread *thread)
 {
 	struct sections *sections = sections_of(visitor);
 

@@ -1,7 +1,7 @@
 /* A filter file that skips the functions with the most calls, since calls are what cost. */
 #include <stdlib.h>
 
-#include "command/caveats.h"
+#include "command/data_warnings.h"
 #include "command/report/rows.h"
 #include "command/report/skip_list.h"
 #include "lib/util/human.h"
@@ -15,7 +15,7 @@ static uint64_t put_rows(const struct luge_recording *recording, const struct lu
 
 	for (const struct luge_row *row = rows->items; row < rows->items + rows->count; row++) {
 		uint64_t count = row->figures[LUGE_SORT_CALLS];
-		char *remark = luge_print(
+		char *remark = luge_xasprintf(
 			"%s call%s%s", luge_human_count(count).text, luge_plural(count),
 			recording->functions.items[row->function].is_partial ? LUGE_PARTIAL_TAG
 									     : "");
@@ -29,12 +29,12 @@ static uint64_t put_rows(const struct luge_recording *recording, const struct lu
 
 void luge_report_hottest(struct luge_report *report)
 {
-	const struct luge_recording *recording = &report->reading.recording;
+	const struct luge_recording *recording = &report->session.recording;
 	struct luge_rows rows = luge_rows_by_function(report);
 	uint64_t calls;
 	char *share;
 
-	if (!rows.sums[LUGE_SORT_CALLS])
+	if (!rows.profile[LUGE_SORT_CALLS])
 		luge_fail(
 			LUGE_EXIT_FAILURE,
 			"there are no calls to choose from; check the selection, and see luge info");
@@ -42,8 +42,8 @@ void luge_report_hottest(struct luge_report *report)
 	calls = put_rows(recording, &rows,
 			 luge_skip_list_open(report->filter_path, recording,
 					     "The functions with the most calls"));
-	share = luge_print(", with %.1f%% of the calls",
-			   100 * (double)calls / (double)rows.sums[LUGE_SORT_CALLS]);
+	share = luge_xasprintf(", with %.1f%% of the calls",
+			       100 * (double)calls / (double)rows.profile[LUGE_SORT_CALLS]);
 	luge_skip_list_close(rows.count, share);
 	free(share);
 	free(rows.items);

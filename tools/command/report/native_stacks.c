@@ -36,12 +36,12 @@ void luge_native_stacks_release(struct luge_native_stacks *stacks)
 
 static struct luge_native_stack stack_of(const struct luge_place *places, size_t count)
 {
-	struct luge_native_stack stack = {luge_new(count, sizeof(*stack.frames)), count};
+	struct luge_native_stack stack = {luge_xcalloc(count, sizeof(*stack.frames)), count};
 	char text[LUGE_PLACE_BYTES];
 
 	for (size_t i = 0; i < count; i++)
 		stack.frames[i] = (struct luge_native_frame){
-			.place = luge_copy(luge_place_text(&places[i], text)),
+			.place = luge_xstrdup(luge_place_text(&places[i], text)),
 			.symbol = places[i].symbol,
 			.path = places[i].path,
 			.address = places[i].address,
@@ -50,9 +50,9 @@ static struct luge_native_stack stack_of(const struct luge_place *places, size_t
 }
 
 void luge_native_stacks_add(struct luge_native_stacks *stacks, struct luge_recording *recording,
-			    const struct luge_trace *trace, const struct luge_call *call)
+			    const struct luge_tracefile *trace, const struct luge_call *call)
 {
-	size_t count = call->details ? call->details->caller_count : 0;
+	size_t count = call->capture ? call->capture->caller_count : 0;
 	struct luge_place places[LUGE_CALLERS_MAX];
 	uint64_t hash = 0;
 	uint32_t *number;
@@ -61,14 +61,14 @@ void luge_native_stacks_add(struct luge_native_stacks *stacks, struct luge_recor
 		return;
 	/* By build and link-time address, which do not differ from one run to the next. */
 	for (size_t i = 0; i < count; i++) {
-		places[i] = luge_place_find(recording, trace, call->details->callers[i],
+		places[i] = luge_place_find(recording, trace, call->capture->callers[i],
 					    call->start_ns);
 		hash = luge_hash_bytes(hash, &places[i].address, sizeof(places[i].address));
 		if (places[i].object)
 			hash = luge_hash_bytes(hash, &places[i].object->build_key,
 					       sizeof(places[i].object->build_key));
 	}
-	number = luge_need(luge_map_insert(&stacks->numbers, hash));
+	number = luge_check_alloc(luge_map_insert(&stacks->numbers, hash));
 	if (!*number) {
 		*LUGE_PUSH(&stacks->stacks) = stack_of(places, count);
 		*number = (uint32_t)stacks->stacks.count;
@@ -127,7 +127,7 @@ size_t luge_native_stacks_print_text(const struct luge_native_stacks *stacks,
 	for (const struct luge_row *row = rows.items; row < rows.items + rows.count; row++) {
 		const struct luge_native_stack *stack = &stacks->stacks.items[row->function];
 
-		print_heading(row, rows.sums[LUGE_SORT_TOTAL]);
+		print_heading(row, rows.profile[LUGE_SORT_TOTAL]);
 		for (size_t i = 0; i < stack->count; i++) {
 			char *place = luge_fit_name(stack->frames[i].place,
 						    luge_terminal_columns() - strlen(FRAME_INDENT));
@@ -147,7 +147,7 @@ static void print_frames(const struct luge_native_stack *stack, struct luge_json
 	luge_json_open(json, "frames", '[');
 	for (size_t i = 0; i < stack->count; i++) {
 		const struct luge_native_frame *frame = &stack->frames[i];
-		char *address = luge_print("0x%" PRIx64, frame->address);
+		char *address = luge_xasprintf("0x%" PRIx64, frame->address);
 
 		luge_json_open(json, NULL, '{');
 		luge_json_text(json, "place", frame->place);

@@ -27,7 +27,7 @@ void luge_native_stacks_release(struct luge_native_stacks *stacks);
 
 /* Adds a call of this trace that has ended, if it has a backtrace. */
 void luge_native_stacks_add(struct luge_native_stacks *stacks, struct luge_recording *recording,
-			    const struct luge_trace *trace, const struct luge_call *call);
+			    const struct luge_tracefile *trace, const struct luge_call *call);
 
 /* Both sort and limit as the report asks. The first returns how many it left out. */
 size_t luge_native_stacks_print_text(const struct luge_native_stacks *stacks,

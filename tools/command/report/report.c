@@ -74,20 +74,20 @@ static view_printer *choose_view(const struct luge_command *command, const struc
 /* Once the traces are loaded: refuses what their modes lack, and settles the order. */
 static void fit_modes(const struct view_flags *flags, struct luge_report *report)
 {
-	const struct luge_reading *reading = &report->reading;
+	const struct luge_session *session = &report->session;
 
 	if (flags->by)
-		luge_reading_require(reading, LUGE_DETAIL_CALLS, "--by thread");
+		luge_session_require(session, LUGE_DATA_CALLS, "--by thread");
 	if (flags->tree)
-		luge_reading_require(reading, LUGE_DETAIL_PATHS, "--tree");
+		luge_session_require(session, LUGE_DATA_PATHS, "--tree");
 	if (report->function)
-		luge_reading_require(reading, LUGE_DETAIL_PATHS,
+		luge_session_require(session, LUGE_DATA_PATHS,
 				     flags->callers ? "--callers" : "--histogram");
 	if (flags->callers && report->sort >= LUGE_SORT_P50 && report->sort <= LUGE_SORT_P99)
-		luge_reading_require(reading, LUGE_DETAIL_CALLS, "a percentile by caller");
+		luge_session_require(session, LUGE_DATA_CALLS, "a percentile by caller");
 	if (report->sort > LUGE_SORT_CALLS && report->sort < LUGE_SORT_NAME)
-		luge_reading_require(reading, LUGE_DETAIL_PATHS, "--sort by a time");
-	if (report->sort == SORT_UNSET && !luge_reading_has_times(reading))
+		luge_session_require(session, LUGE_DATA_PATHS, "--sort by a time");
+	if (report->sort == SORT_UNSET && !luge_session_has_times(session))
 		report->sort = LUGE_SORT_CALLS;
 	else if (report->sort == SORT_UNSET)
 		report->sort = flags->tree || flags->callers ? LUGE_SORT_TOTAL : LUGE_SORT_SELF;
@@ -125,15 +125,15 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		{0},
 	};
 	struct luge_operands traces =
-		luge_reading_parse(&report.reading, command, argc, argv, flags);
+		luge_session_parse(&report.session, command, argc, argv, flags);
 	view_printer *print_view = choose_view(command, &view, &report);
 
-	luge_reading_load(&report.reading, traces);
+	luge_session_load(&report.session, traces);
 	fit_modes(&view, &report);
-	report.reading.prints_text = report.format == LUGE_FORMAT_TEXT && !report.filter_path;
+	report.session.prints_text = report.format == LUGE_FORMAT_TEXT && !report.filter_path;
 	print_view(&report);
 	luge_labels_free(report.labels);
-	luge_reading_finish(&report.reading);
+	luge_session_finish(&report.session);
 	return 0;
 }
 

@@ -31,16 +31,16 @@ struct luge_rows luge_rows_of(const struct luge_flat_profile *profile)
 
 	for (size_t i = 0; i < profile->functions.count; i++)
 		seen += profile->functions.items[i].seen;
-	rows.items = luge_new(seen, sizeof(*rows.items));
+	rows.items = luge_xcalloc(seen, sizeof(*rows.items));
 	for (uint32_t i = 0; i < profile->functions.count; i++) {
 		const struct luge_figures *figures = &profile->functions.items[i];
 
 		if (!figures->seen)
 			continue;
 		rows.items[rows.count++] = row_of(i, figures);
-		rows.sums[LUGE_SORT_CALLS] += figures->calls;
-		rows.sums[LUGE_SORT_TOTAL] += figures->total_ns;
-		rows.sums[LUGE_SORT_SELF] += figures->self_ns;
+		rows.profile[LUGE_SORT_CALLS] += figures->calls;
+		rows.profile[LUGE_SORT_TOTAL] += figures->total_ns;
+		rows.profile[LUGE_SORT_SELF] += figures->self_ns;
 	}
 	return rows;
 }
@@ -94,13 +94,13 @@ void luge_rows_add_cells(const struct luge_rows *rows, size_t index, enum luge_s
 			 struct luge_report *report, struct luge_table *table)
 {
 	const struct luge_row *row = &rows->items[index];
-	bool has_times = luge_reading_has_times(&report->reading);
+	bool has_times = luge_session_has_times(&report->session);
 
 	luge_report_name_cells(report, table, row->function);
 	luge_table_number(table, row->figures[LUGE_SORT_CALLS]);
 	for (unsigned key = LUGE_SORT_TOTAL; key <= LUGE_SORT_SELF; key++)
 		add_figure(table, row, key, has_times);
-	luge_report_share_cell(table, row->figures[share], rows->sums[share]);
+	luge_report_share_cell(table, row->figures[share], rows->profile[share]);
 	for (unsigned key = LUGE_SORT_MIN; key <= LUGE_SORT_MAX; key++)
 		add_figure(table, row, key, has_times);
 	luge_table_number(table, report->is_subject_partial ||

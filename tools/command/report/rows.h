@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command/report/view.h"
-#include "lib/analysis/profile.h"
+#include "lib/analysis/flat_profile.h"
 
 struct luge_row {
 	uint32_t function;
@@ -16,7 +16,7 @@ struct luge_rows {
 	struct luge_row *items; /* to free */
 	size_t count;
 	/* What shares are of. They include the rows that the limit leaves out. */
-	uint64_t sums[LUGE_SORT_SELF + 1];
+	uint64_t profile[LUGE_SORT_SELF + 1];
 };
 
 /* clang-format off */

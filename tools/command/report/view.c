@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command/caveats.h"
+#include "command/data_warnings.h"
 #include "command/overhead.h"
 #include "lib/analysis/labels.h"
 #include "lib/analysis/overhead.h"
@@ -16,22 +16,22 @@ enum {
 	MAX_SUBJECT_NAMES = 5
 };
 
-static bool has_event_costs(const struct luge_reading *reading)
+static bool has_event_costs(const struct luge_session *session)
 {
-	for (size_t i = 0; i < reading->recording.traces.count; i++) {
-		const struct luge_trace *trace = &reading->recording.traces.items[i];
+	for (size_t i = 0; i < session->recording.traces.count; i++) {
+		const struct luge_tracefile *trace = &session->recording.traces.items[i];
 
-		if (!trace->event_ps && luge_selection_has_process(&reading->selection, trace))
+		if (!trace->event_ps && luge_selection_has_process(&session->selection, trace))
 			return false;
 	}
-	return luge_reading_has_times(reading);
+	return luge_session_has_times(session);
 }
 
 void luge_report_walk(struct luge_report *report, struct luge_visitor *visitor)
 {
-	luge_reading_walk(&report->reading, visitor);
-	report->labels = luge_labels_make(&report->reading.recording);
-	report->has_event_costs = has_event_costs(&report->reading);
+	luge_session_walk(&report->session, visitor);
+	report->labels = luge_labels_make(&report->session.recording);
+	report->has_event_costs = has_event_costs(&report->session);
 }
 
 const char *luge_report_label(const struct luge_report *report, uint32_t function)
@@ -44,7 +44,7 @@ static const struct luge_named_function *named(const struct luge_report *report,
 	static const struct luge_named_function nameless;
 
 	return function == LUGE_NO_FUNCTION ? &nameless
-					    : &report->reading.recording.functions.items[function];
+					    : &report->session.recording.functions.items[function];
 }
 
 bool luge_report_is_partial(const struct luge_report *report, uint32_t function)
@@ -61,11 +61,11 @@ void luge_report_name_cells(struct luge_report *report, struct luge_table *table
 static void origin_cells(struct luge_report *report, struct luge_table *table, uint32_t function,
 			 const char *label, const char *tag, size_t indent)
 {
-	struct luge_recording *recording = &report->reading.recording;
+	struct luge_recording *recording = &report->session.recording;
 	struct luge_source source = {0};
-	char *tagged =
-		luge_print("%s%s%s", label,
-			   luge_report_is_partial(report, function) ? LUGE_PARTIAL_TAG : "", tag);
+	char *tagged = luge_xasprintf(
+		"%s%s%s", label, luge_report_is_partial(report, function) ? LUGE_PARTIAL_TAG : "",
+		tag);
 	char *place = NULL;
 
 	/* Reading DWARF is slow, so it is done only for what will be shown. */
@@ -163,15 +163,15 @@ void luge_report_print_text(const struct luge_report *report, struct luge_table 
 	table->kept_title = sorted_titles[report->sort];
 	if (!report->with_source)
 		luge_table_hide(table, "Source");
-	if (!has_several_modules(&report->reading.recording))
+	if (!has_several_modules(&report->session.recording))
 		luge_table_hide(table, "Module");
 	luge_table_print_text(table);
 }
 
 void luge_report_open_json(const struct luge_report *report, struct luge_json *json)
 {
-	luge_reading_open_json(&report->reading, json);
-	luge_overhead_print_json(&report->reading, json);
+	luge_session_open_json(&report->session, json);
+	luge_overhead_print_json(&report->session, json);
 	if (report->function)
 		luge_json_bool(json, "muted", report->is_subject_partial);
 }
@@ -195,9 +195,9 @@ void luge_report_print(const struct luge_report *report, struct luge_table *tabl
 
 void luge_report_print_closing(const struct luge_report *report, uint64_t rows_left_out)
 {
-	const struct luge_walk_totals *totals = &report->reading.totals;
-	bool has_times = luge_reading_has_times(&report->reading);
-	uint64_t off_ns = report->reading.off_ns;
+	const struct luge_walk_totals *totals = &report->session.totals;
+	bool has_times = luge_session_has_times(&report->session);
+	uint64_t off_ns = report->session.off_ns;
 
 	printf("\n%s%s call%s", luge_style(LUGE_STYLE_DIM), luge_human_count(totals->calls).text,
 	       luge_plural(totals->calls));
@@ -218,7 +218,7 @@ void luge_report_print_closing(const struct luge_report *report, uint64_t rows_l
 	if (has_times) {
 		printf("\nThe times leave out %s that the agent paused threads for.",
 		       luge_human_duration(totals->paused_ns).text);
-		luge_overhead_print(&report->reading);
+		luge_overhead_print(&report->session);
 		if (report->has_tracer_tags)
 			fputs("\nA * marks a total that is mostly the tracer's own time.", stdout);
 		fputs("\nSelf time includes waiting and untraced callees.", stdout);

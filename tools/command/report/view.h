@@ -1,7 +1,7 @@
 /* What the views of `luge report` have in common. Each view is one file here. */
 #pragma once
 
-#include "command/reading.h"
+#include "command/session.h"
 #include "command/target.h"
 
 /* In the order of LUGE_SORT_CHOICES. All but the name are figures, and sort largest first. */
@@ -20,7 +20,7 @@ enum luge_sort_key {
 #define LUGE_SORT_CHOICES "calls|total|self|min|p50|p90|p99|max|name"
 
 struct luge_report {
-	struct luge_reading reading;
+	struct luge_session session;
 	unsigned format; /* enum luge_format */
 	unsigned sort;   /* enum luge_sort_key */
 	uint64_t limit;  /* UINT64_MAX for none */
@@ -97,7 +97,7 @@ void luge_report_print_subject(struct luge_report *report, struct luge_target *t
 /* Shows the source if asked, the module if there are several, and what else there is room for. */
 void luge_report_print_text(const struct luge_report *report, struct luge_table *table);
 
-/* As luge_reading_open_json(), with the members that every view has. */
+/* As luge_session_open_json(), with the members that every view has. */
 void luge_report_open_json(const struct luge_report *report, struct luge_json *json);
 
 /* In the chosen format; `key` names the array in JSON. Text gets luge_report_print_closing(). */

@@ -1,4 +1,4 @@
-#include "command/slowest/inquiry.h"
+#include "command/slowest/result.h"
 
 enum {
 	DEFAULT_LIMIT = 5
@@ -18,31 +18,31 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		LUGE_FORMAT_FLAG(&format),
 		{0},
 	};
-	struct luge_inquiry inquiry;
+	struct luge_slowest_result result;
 	struct luge_operands operands =
-		luge_reading_parse(&inquiry.reading, command, argc, argv, flags);
+		luge_session_parse(&result.session, command, argc, argv, flags);
 
 	if (!operands.count)
 		luge_misuse(command, "name a function; luge report lists them");
-	inquiry.traces = (struct luge_operands){operands.items + 1, operands.count - 1};
-	luge_target_init(&inquiry.target, &inquiry.reading.recording, operands.items[0]);
-	luge_reading_load(&inquiry.reading, inquiry.traces);
-	luge_reading_require(&inquiry.reading, LUGE_DETAIL_CALLS, "luge slowest");
-	luge_slowest_init(&inquiry.slowest, &inquiry.reading.recording, limit, is_target,
-			  &inquiry.target);
-	for (struct luge_visitor *visitor; (visitor = luge_slowest_next_walk(&inquiry.slowest));)
-		luge_reading_walk(&inquiry.reading, visitor);
-	luge_target_require(&inquiry.target);
-	inquiry.reading.prints_text = format == LUGE_FORMAT_TEXT;
+	result.traces = (struct luge_operands){operands.items + 1, operands.count - 1};
+	luge_target_init(&result.target, &result.session.recording, operands.items[0]);
+	luge_session_load(&result.session, result.traces);
+	luge_session_require(&result.session, LUGE_DATA_CALLS, "luge slowest");
+	luge_slowest_init(&result.slowest, &result.session.recording, limit, is_target,
+			  &result.target);
+	for (struct luge_visitor *visitor; (visitor = luge_slowest_next_walk(&result.slowest));)
+		luge_session_walk(&result.session, visitor);
+	luge_target_require(&result.target);
+	result.session.prints_text = format == LUGE_FORMAT_TEXT;
 	if (format == LUGE_FORMAT_JSON)
-		luge_inquiry_print_json(&inquiry);
+		luge_slowest_result_print_json(&result);
 	else if (format == LUGE_FORMAT_CSV)
-		luge_inquiry_print_csv(&inquiry);
+		luge_slowest_result_print_csv(&result);
 	else
-		luge_inquiry_print_text(&inquiry);
-	luge_slowest_release(&inquiry.slowest);
-	luge_target_release(&inquiry.target);
-	luge_reading_finish(&inquiry.reading);
+		luge_slowest_result_print_text(&result);
+	luge_slowest_release(&result.slowest);
+	luge_target_release(&result.target);
+	luge_session_finish(&result.session);
 	return 0;
 }
 

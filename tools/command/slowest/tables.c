@@ -1,8 +1,8 @@
 /* The slowest calls and their causes as rows, and so as JSON and CSV. */
 #include <stdlib.h>
 
-#include "command/caveats.h"
-#include "command/slowest/inquiry.h"
+#include "command/data_warnings.h"
+#include "command/slowest/result.h"
 #include "command/trigger.h"
 #include "lib/recording/recording.h"
 
@@ -31,41 +31,43 @@ static const struct luge_table_column cause_columns[] = {
 };
 
 /* A part of a call cannot be compared with the whole of a typical one. */
-static const struct luge_typical *baseline_of(const struct luge_inquiry *inquiry,
+static const struct luge_typical *baseline_of(const struct luge_slowest_result *result,
 					      const struct luge_slow_call *slow)
 {
 	static const struct luge_typical none;
 
-	return luge_slow_call_is_partly_covered(slow) ? &none : luge_inquiry_typical(inquiry, slow);
+	return luge_slow_call_is_partly_covered(slow) ? &none
+						      : luge_slowest_result_typical(result, slow);
 }
 
-static luge_causes causes_of(const struct luge_inquiry *inquiry, const struct luge_slow_call *slow)
+static luge_causes causes_of(const struct luge_slowest_result *result,
+			     const struct luge_slow_call *slow)
 {
-	return luge_explain_excess(&inquiry->slowest.breakdowns, slow->root,
-				   baseline_of(inquiry, slow));
+	return luge_explain_excess(&result->slowest.breakdowns, slow->root,
+				   baseline_of(result, slow));
 }
 
-static void add_call(struct luge_table *table, const struct luge_inquiry *inquiry,
+static void add_call(struct luge_table *table, const struct luge_slowest_result *result,
 		     const struct luge_slow_call *slow)
 {
-	luge_table_number(table, (uint64_t)(slow - inquiry->slowest.calls.items) + 1);
-	luge_table_text(table, luge_inquiry_function(inquiry, slow->call.function)->name);
-	luge_table_text(table, luge_inquiry_function(inquiry, slow->call.function)->module);
+	luge_table_number(table, (uint64_t)(slow - result->slowest.calls.items) + 1);
+	luge_table_text(table, luge_slowest_result_function(result, slow->call.function)->name);
+	luge_table_text(table, luge_slowest_result_function(result, slow->call.function)->module);
 	luge_table_text(table, slow->trace->host);
 	luge_table_number(table, slow->trace->process.pid);
 	luge_table_number(table, slow->thread->tid);
 	luge_table_text(table, slow->thread->name);
 	luge_table_number(table, luge_slow_call_start_ns(slow));
 	luge_table_number(table,
-			  inquiry->reading.recording.start_unix_ns + luge_slow_call_start_ns(slow));
+			  result->session.recording.start_unix_ns + luge_slow_call_start_ns(slow));
 	luge_table_text(table, luge_end_name(slow->call.end));
 	luge_table_number(table, slow->call.duration_ns);
-	luge_table_number_if(table, luge_inquiry_typical(inquiry, slow)->calls,
-			     luge_inquiry_typical(inquiry, slow)->duration_ns);
-	luge_table_number(table, luge_inquiry_excess_ns(inquiry, slow));
+	luge_table_number_if(table, luge_slowest_result_typical(result, slow)->calls,
+			     luge_slowest_result_typical(result, slow)->duration_ns);
+	luge_table_number(table, luge_slowest_result_excess_ns(result, slow));
 }
 
-static void add_cause(struct luge_table *table, const struct luge_inquiry *inquiry,
+static void add_cause(struct luge_table *table, const struct luge_slowest_result *result,
 		      const struct luge_cause *cause, bool has_typical)
 {
 	static const struct {
@@ -77,10 +79,10 @@ static void add_cause(struct luge_table *table, const struct luge_inquiry *inqui
 		[LUGE_CAUSE_OTHERS] = {"others", "smaller callees of "},
 	};
 	const struct luge_named_function *function =
-		luge_inquiry_function(inquiry, cause->function);
-	char *label = luge_print("%s%s%s", kinds[cause->kind].prefix, function->name,
-				 function->is_partial ? LUGE_PARTIAL_TAG : "");
-	char *typical_calls = luge_print("%7.1f", cause->typical_calls);
+		luge_slowest_result_function(result, cause->function);
+	char *label = luge_xasprintf("%s%s%s", kinds[cause->kind].prefix, function->name,
+				     function->is_partial ? LUGE_PARTIAL_TAG : "");
+	char *typical_calls = luge_xasprintf("%7.1f", cause->typical_calls);
 
 	luge_table_text(table, kinds[cause->kind].name);
 	luge_table_number(table, cause->depth);
@@ -100,14 +102,14 @@ static void add_cause(struct luge_table *table, const struct luge_inquiry *inqui
 	free(label);
 }
 
-struct luge_table luge_inquiry_list_causes(const struct luge_inquiry *inquiry,
-					   const struct luge_slow_call *slow)
+struct luge_table luge_slowest_result_list_causes(const struct luge_slowest_result *result,
+						  const struct luge_slow_call *slow)
 {
 	struct luge_table table = LUGE_TABLE_OF(cause_columns);
-	luge_causes causes = causes_of(inquiry, slow);
+	luge_causes causes = causes_of(result, slow);
 
 	for (size_t i = 0; i < causes.count; i++)
-		add_cause(&table, inquiry, &causes.items[i], baseline_of(inquiry, slow)->calls);
+		add_cause(&table, result, &causes.items[i], baseline_of(result, slow)->calls);
 	free(causes.items);
 	return table;
 }
@@ -136,15 +138,15 @@ static void print_json_values(struct luge_json *json, const struct luge_values *
 			values->callers.count);
 }
 
-static void print_json_call(struct luge_inquiry *inquiry, const struct luge_slow_call *slow,
+static void print_json_call(struct luge_slowest_result *result, const struct luge_slow_call *slow,
 			    struct luge_json *json)
 {
 	struct luge_source source =
-		luge_function_source(&inquiry->reading.recording, slow->call.function);
+		luge_function_source(&result->session.recording, slow->call.function);
 	struct luge_table call = LUGE_TABLE_OF(call_columns);
-	struct luge_table causes = luge_inquiry_list_causes(inquiry, slow);
+	struct luge_table causes = luge_slowest_result_list_causes(result, slow);
 
-	add_call(&call, inquiry, slow);
+	add_call(&call, result, slow);
 	luge_json_open(json, NULL, '{');
 	luge_table_print_json_row(&call, json, 0);
 	luge_json_text(json, "file", source.file);
@@ -161,10 +163,10 @@ static void print_json_call(struct luge_inquiry *inquiry, const struct luge_slow
 	luge_json_open(json, "callers", '[');
 	for (size_t i = 0; i < slow->callers.count; i++)
 		luge_json_text(json, NULL,
-			       luge_inquiry_function(inquiry, slow->callers.items[i])->name);
+			       luge_slowest_result_function(result, slow->callers.items[i])->name);
 	luge_json_close(json, ']');
 	luge_json_bool(json, "muted",
-		       luge_inquiry_function(inquiry, slow->call.function)->is_partial);
+		       luge_slowest_result_function(result, slow->call.function)->is_partial);
 	print_json_values(json, &slow->values);
 	luge_table_print_json(&causes, json, "causes");
 	luge_json_close(json, '}');
@@ -172,13 +174,13 @@ static void print_json_call(struct luge_inquiry *inquiry, const struct luge_slow
 	luge_table_release(&causes);
 }
 
-void luge_inquiry_print_json(struct luge_inquiry *inquiry)
+void luge_slowest_result_print_json(struct luge_slowest_result *result)
 {
-	const struct luge_slowest *slowest = &inquiry->slowest;
-	char *replay = luge_inquiry_replay_hint(inquiry);
+	const struct luge_slowest *slowest = &result->slowest;
+	char *replay = luge_slowest_result_replay_hint(result);
 	struct luge_json json;
 
-	luge_reading_open_json(&inquiry->reading, &json);
+	luge_session_open_json(&result->session, &json);
 	luge_json_number(&json, "whole_calls", slowest->whole_calls);
 	luge_json_number(&json, "nested_calls", slowest->nested_calls);
 	luge_json_number(&json, "partial_calls", slowest->partial_calls);
@@ -186,14 +188,14 @@ void luge_inquiry_print_json(struct luge_inquiry *inquiry)
 	luge_json_text(&json, "replay", replay);
 	luge_json_open(&json, "slowest", '[');
 	for (size_t i = 0; i < slowest->calls.count; i++)
-		print_json_call(inquiry, &slowest->calls.items[i], &json);
+		print_json_call(result, &slowest->calls.items[i], &json);
 	luge_json_close(&json, ']');
 	luge_json_close(&json, '}');
 	free(replay);
 }
 
 /* A row for each cause, after the columns of its call. A call with no cause still has a row. */
-void luge_inquiry_print_csv(const struct luge_inquiry *inquiry)
+void luge_slowest_result_print_csv(const struct luge_slowest_result *result)
 {
 	struct luge_table_column
 		columns[LUGE_COUNT_OF(call_columns) + LUGE_COUNT_OF(cause_columns)];
@@ -203,17 +205,17 @@ void luge_inquiry_print_csv(const struct luge_inquiry *inquiry)
 		columns[c] = call_columns[c];
 	for (size_t c = 0; c < LUGE_COUNT_OF(cause_columns); c++)
 		columns[LUGE_COUNT_OF(call_columns) + c] = cause_columns[c];
-	for (size_t i = 0; i < inquiry->slowest.calls.count; i++) {
-		const struct luge_slow_call *slow = &inquiry->slowest.calls.items[i];
-		luge_causes causes = causes_of(inquiry, slow);
+	for (size_t i = 0; i < result->slowest.calls.count; i++) {
+		const struct luge_slow_call *slow = &result->slowest.calls.items[i];
+		luge_causes causes = causes_of(result, slow);
 
 		for (size_t c = 0; c < causes.count; c++) {
-			add_call(&table, inquiry, slow);
-			add_cause(&table, inquiry, &causes.items[c],
-				  baseline_of(inquiry, slow)->calls);
+			add_call(&table, result, slow);
+			add_cause(&table, result, &causes.items[c],
+				  baseline_of(result, slow)->calls);
 		}
 		if (!causes.count)
-			add_call(&table, inquiry, slow);
+			add_call(&table, result, slow);
 		while (table.cells.count % table.column_count)
 			luge_table_absent(&table);
 		free(causes.items);

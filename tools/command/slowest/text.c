@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "command/caveats.h"
+#include "command/data_warnings.h"
 #include "command/replay_hint.h"
-#include "command/slowest/inquiry.h"
+#include "command/slowest/result.h"
 #include "command/trigger.h"
 #include "lib/recording/recording.h"
 #include "lib/render/terminal.h"
@@ -18,10 +18,10 @@ enum {
 };
 
 /* It is shortened to one of so many equal shares of a line. */
-static void print_name(const struct luge_inquiry *inquiry, uint32_t function, size_t shares)
+static void print_name(const struct luge_slowest_result *result, uint32_t function, size_t shares)
 {
 	size_t columns = luge_terminal_columns();
-	char *name = luge_fit_name(luge_inquiry_function(inquiry, function)->name,
+	char *name = luge_fit_name(luge_slowest_result_function(result, function)->name,
 				   (columns - LUGE_MIN(columns, LABEL_COLUMNS)) / shares);
 
 	fputs(name, stdout);
@@ -33,14 +33,15 @@ static void print_label(const char *label)
 	printf("\n%-*s", LABEL_COLUMNS, label);
 }
 
-static void print_heading(const struct luge_inquiry *inquiry, const struct luge_slow_call *slow)
+static void print_heading(const struct luge_slowest_result *result,
+			  const struct luge_slow_call *slow)
 {
-	const struct luge_typical *typical = luge_inquiry_typical(inquiry, slow);
+	const struct luge_typical *typical = luge_slowest_result_typical(result, slow);
 
 	printf("\n%s#%-*zu", luge_style(LUGE_STYLE_BOLD), LABEL_COLUMNS - 1,
-	       (size_t)(slow - inquiry->slowest.calls.items) + 1);
-	print_name(inquiry, slow->call.function, 1);
-	if (luge_inquiry_function(inquiry, slow->call.function)->is_partial)
+	       (size_t)(slow - result->slowest.calls.items) + 1);
+	print_name(result, slow->call.function, 1);
+	if (luge_slowest_result_function(result, slow->call.function)->is_partial)
 		fputs(LUGE_PARTIAL_TAG, stdout);
 	fputs(luge_style(LUGE_STYLE_PLAIN), stdout);
 	print_label("Took");
@@ -50,12 +51,12 @@ static void print_heading(const struct luge_inquiry *inquiry, const struct luge_
 		fputs("; there is no typical call to compare it with", stdout);
 	else if (!typical->calls)
 		fputs("; it is the only call, so all its time counts as excess", stdout);
-	else if (!luge_inquiry_excess_ns(inquiry, slow))
+	else if (!luge_slowest_result_excess_ns(result, slow))
 		printf(", no more than a typical call (%s)",
 		       luge_human_duration(typical->duration_ns).text);
 	else
 		printf(", which is %s more than a typical call (%s)",
-		       luge_human_duration(luge_inquiry_excess_ns(inquiry, slow)).text,
+		       luge_human_duration(luge_slowest_result_excess_ns(result, slow)).text,
 		       luge_human_duration(typical->duration_ns).text);
 }
 
@@ -79,7 +80,7 @@ static void print_values(const struct luge_values *values)
 
 static void print_trigger(const struct luge_slow_call *slow)
 {
-	const struct luge_trace *snapshot = slow->trigger->snapshot;
+	const struct luge_tracefile *snapshot = slow->trigger->snapshot;
 
 	print_label("Trigger");
 	luge_put_visible(stdout, snapshot->snapshot.trigger);
@@ -93,9 +94,9 @@ static void print_trigger(const struct luge_slow_call *slow)
 	}
 }
 
-static void print_when(const struct luge_inquiry *inquiry, const struct luge_slow_call *slow)
+static void print_when(const struct luge_slowest_result *result, const struct luge_slow_call *slow)
 {
-	uint64_t unix_ns = inquiry->reading.recording.start_unix_ns + luge_slow_call_start_ns(slow);
+	uint64_t unix_ns = result->session.recording.start_unix_ns + luge_slow_call_start_ns(slow);
 	char *start = luge_exact_time(luge_slow_call_start_ns(slow));
 
 	print_label("When");
@@ -104,14 +105,14 @@ static void print_when(const struct luge_inquiry *inquiry, const struct luge_slo
 	free(start);
 }
 
-static void print_where(struct luge_inquiry *inquiry, const struct luge_slow_call *slow)
+static void print_where(struct luge_slowest_result *result, const struct luge_slow_call *slow)
 {
 	struct luge_source source =
-		luge_function_source(&inquiry->reading.recording, slow->call.function);
+		luge_function_source(&result->session.recording, slow->call.function);
 	size_t shown = LUGE_MIN(slow->callers.count, CALLERS_SHOWN);
-	char *where = luge_print("thread %u \"%s\" of process %u (%s) on %s", slow->thread->tid,
-				 slow->thread->name, slow->trace->process.pid,
-				 luge_base_name(slow->trace->executable), slow->trace->host);
+	char *where = luge_xasprintf("thread %u \"%s\" of process %u (%s) on %s", slow->thread->tid,
+				     slow->thread->name, slow->trace->process.pid,
+				     luge_base_name(slow->trace->executable), slow->trace->host);
 
 	print_label("Where");
 	luge_put_visible(stdout, where);
@@ -121,7 +122,7 @@ static void print_where(struct luge_inquiry *inquiry, const struct luge_slow_cal
 	if (shown < slow->callers.count)
 		printf("(%zu more) > ", slow->callers.count - shown);
 	for (size_t left = shown; left; left--) {
-		print_name(inquiry, slow->callers.items[slow->callers.count - left],
+		print_name(result, slow->callers.items[slow->callers.count - left],
 			   LUGE_MIN(shown, 2));
 		fputs(left > 1 ? " > " : "", stdout);
 	}
@@ -133,9 +134,9 @@ static void print_where(struct luge_inquiry *inquiry, const struct luge_slow_cal
 	putchar('\n');
 }
 
-static void print_counts(const struct luge_inquiry *inquiry)
+static void print_counts(const struct luge_slowest_result *result)
 {
-	const struct luge_slowest *slowest = &inquiry->slowest;
+	const struct luge_slowest *slowest = &result->slowest;
 
 	if (slowest->calls.count)
 		printf("The slowest %zu of %s whole call%s of ", slowest->calls.count,
@@ -143,7 +144,7 @@ static void print_counts(const struct luge_inquiry *inquiry)
 		       luge_plural(slowest->whole_calls));
 	else
 		fputs("There is no whole call of ", stdout);
-	luge_put_visible(stdout, inquiry->target.pattern);
+	luge_put_visible(stdout, result->target.pattern);
 	puts(".");
 	if (slowest->nested_calls)
 		printf("They include %s nested call%s.\n",
@@ -157,21 +158,21 @@ static void print_counts(const struct luge_inquiry *inquiry)
 		       luge_human_duration(slowest->longest_partial_ns).text);
 }
 
-void luge_inquiry_print_text(struct luge_inquiry *inquiry)
+void luge_slowest_result_print_text(struct luge_slowest_result *result)
 {
-	char *replay = luge_inquiry_replay_hint(inquiry);
+	char *replay = luge_slowest_result_replay_hint(result);
 
-	print_counts(inquiry);
-	for (size_t i = 0; i < inquiry->slowest.calls.count; i++) {
-		const struct luge_slow_call *slow = &inquiry->slowest.calls.items[i];
-		struct luge_table causes = luge_inquiry_list_causes(inquiry, slow);
+	print_counts(result);
+	for (size_t i = 0; i < result->slowest.calls.count; i++) {
+		const struct luge_slow_call *slow = &result->slowest.calls.items[i];
+		struct luge_table causes = luge_slowest_result_list_causes(result, slow);
 
-		print_heading(inquiry, slow);
+		print_heading(result, slow);
 		print_values(&slow->values);
 		if (slow->trigger)
 			print_trigger(slow);
-		print_when(inquiry, slow);
-		print_where(inquiry, slow);
+		print_when(result, slow);
+		print_where(result, slow);
 		if (causes.cells.count) {
 			putchar('\n');
 			luge_table_print_text(&causes);
@@ -184,6 +185,6 @@ void luge_inquiry_print_text(struct luge_inquiry *inquiry)
 		       "The times leave out %s that the agent paused threads for.\n"
 		       "To see the slowest call:\n  %s\n",
 		       LUGE_TYPICAL_PERCENT,
-		       luge_human_duration(inquiry->reading.totals.paused_ns).text, replay);
+		       luge_human_duration(result->session.totals.paused_ns).text, replay);
 	free(replay);
 }

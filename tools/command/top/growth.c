@@ -21,16 +21,16 @@ static void add_row(struct luge_rates *rates, const struct luge_named_function *
 	luge_rates_add_row(rates, row, now);
 }
 
-static void add_rows(struct luge_rates *rates, struct luge_reading *reading,
+static void add_rows(struct luge_rates *rates, struct luge_session *session,
 		     const struct luge_recording *earlier)
 {
 	static const struct luge_figures none;
 	struct luge_flat_profile profile;
 
 	luge_flat_profile_init(&profile);
-	luge_reading_walk(reading, &profile.visitor);
+	luge_session_walk(session, &profile.visitor);
 	for (size_t i = 0; i < profile.functions.count; i++) {
-		const struct luge_named_function *function = &reading->recording.functions.items[i];
+		const struct luge_named_function *function = &session->recording.functions.items[i];
 		uint32_t index;
 		bool is_known = luge_recording_find(earlier, function, &index) &&
 				index < rates->baseline.functions.count;
@@ -41,22 +41,22 @@ static void add_rows(struct luge_rates *rates, struct luge_reading *reading,
 	luge_flat_profile_release(&profile);
 }
 
-bool luge_rates_of_growth(struct luge_rates *rates, struct luge_reading *reading,
+bool luge_rates_of_growth(struct luge_rates *rates, struct luge_session *session,
 			  const struct luge_recording *earlier, uint64_t now_ns)
 {
 	bool has_baseline = rates->baseline_ns;
 
 	if (has_baseline) {
 		/* At a finer estimate of the clock's rate, the whole past would seem to change. */
-		reading->recording.traces.items[0].ns_per_tick =
+		session->recording.traces.items[0].ns_per_tick =
 			earlier->traces.items[0].ns_per_tick;
 		rates->rows.count = 0;
 		rates->shortest_ns = rates->window_ns = now_ns - rates->baseline_ns;
-		add_rows(rates, reading, earlier);
+		add_rows(rates, session, earlier);
 	}
 	luge_flat_profile_release(&rates->baseline);
 	luge_flat_profile_init(&rates->baseline);
-	luge_reading_walk(reading, &rates->baseline.visitor);
+	luge_session_walk(session, &rates->baseline.visitor);
 	rates->baseline_ns = now_ns;
 	return has_baseline;
 }

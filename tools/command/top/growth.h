@@ -7,5 +7,5 @@
  * For luge_rates_measure(). The reading has just been loaded, at this CLOCK_MONOTONIC time.
  * `earlier` is its recording of the time before. Returns false if this is the first.
  */
-bool luge_rates_of_growth(struct luge_rates *rates, struct luge_reading *reading,
+bool luge_rates_of_growth(struct luge_rates *rates, struct luge_session *session,
 			  const struct luge_recording *earlier, uint64_t now_ns);

@@ -13,21 +13,21 @@ struct window {
 	uint64_t to_ns;
 };
 
-struct meter {
+struct measurement {
 	struct luge_flat_profile
 		profile; /* its sums are of one thread, and its histograms of all */
 	struct luge_rates *rates;
 	struct luge_selection *selection;
 	struct luge_runs runs;
-	const struct luge_trace_thread *threads;
+	const struct luge_tracefile_thread *threads;
 	double *per_second; /* by thread: what turns its sums into rates */
 	struct window window;
 	struct window covered; /* by the thread being walked */
 };
 
-static struct meter *meter_of(struct luge_visitor *visitor)
+static struct measurement *measurement_of(struct luge_visitor *visitor)
 {
-	return LUGE_CONTAINER_OF(visitor, struct meter, profile.visitor);
+	return LUGE_CONTAINER_OF(visitor, struct measurement, profile.visitor);
 }
 
 static uint64_t length_ns(struct window window)
@@ -36,7 +36,8 @@ static uint64_t length_ns(struct window window)
 }
 
 /* From the thread's first event to its last. Both are 0 if it has none. */
-static struct window span_of_events(struct luge_runs *runs, const struct luge_trace_thread *thread)
+static struct window span_of_events(struct luge_runs *runs,
+				    const struct luge_tracefile_thread *thread)
 {
 	struct window span = {0};
 	struct luge_run run;
@@ -46,8 +47,8 @@ static struct window span_of_events(struct luge_runs *runs, const struct luge_tr
 		     slot++) {
 			if (!luge_slot_is_event(luge_slot_kind(slot)))
 				continue;
-			span.to_ns =
-				luge_trace_ns(runs->trace, run.anchor_ticks, luge_slot_ticks(slot));
+			span.to_ns = luge_tracefile_ns(runs->trace, run.anchor_ticks,
+						       luge_slot_ticks(slot));
 			span.from_ns = span.from_ns ? span.from_ns : span.to_ns;
 		}
 	}
@@ -58,57 +59,58 @@ static struct window span_of_events(struct luge_runs *runs, const struct luge_tr
  * Rings are copied one after another, and a busy thread's may hold less time than that takes. So
  * each has a window of its own, which the walk is made to follow.
  */
-static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *trace,
-			 const struct luge_trace_thread *thread)
+static void begin_thread(struct luge_visitor *visitor, const struct luge_tracefile *trace,
+			 const struct luge_tracefile_thread *thread)
 {
-	struct meter *meter = meter_of(visitor);
-	struct luge_rates *rates = meter->rates;
+	struct measurement *measurement = measurement_of(visitor);
+	struct luge_rates *rates = measurement->rates;
 
-	meter->covered = meter->window;
+	measurement->covered = measurement->window;
 	if (trace->process.mode == LUGE_MODE_RING) {
-		struct window held = span_of_events(&meter->runs, thread);
+		struct window held = span_of_events(&measurement->runs, thread);
 
-		held.to_ns = LUGE_MIN(held.to_ns, meter->selection->to_ns);
-		meter->covered.to_ns = LUGE_MAX(meter->window.to_ns, held.to_ns);
-		if (thread->first_sequence && held.from_ns > meter->window.from_ns) {
-			meter->covered.from_ns = held.from_ns;
+		held.to_ns = LUGE_MIN(held.to_ns, measurement->selection->to_ns);
+		measurement->covered.to_ns = LUGE_MAX(measurement->window.to_ns, held.to_ns);
+		if (thread->first_sequence && held.from_ns > measurement->window.from_ns) {
+			measurement->covered.from_ns = held.from_ns;
 			rates->shortest_ns =
-				LUGE_MIN(rates->shortest_ns, length_ns(meter->covered));
+				LUGE_MIN(rates->shortest_ns, length_ns(measurement->covered));
 			rates->short_threads++;
 		}
 	}
-	meter->selection->from_ns = meter->covered.from_ns;
-	if (length_ns(meter->covered))
-		meter->per_second[thread - meter->threads] =
-			(double)LUGE_NS_PER_SECOND / (double)length_ns(meter->covered);
+	measurement->selection->from_ns = measurement->covered.from_ns;
+	if (length_ns(measurement->covered))
+		measurement->per_second[thread - measurement->threads] =
+			(double)LUGE_NS_PER_SECOND / (double)length_ns(measurement->covered);
 }
 
 static void leave(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
 {
-	struct meter *meter = meter_of(visitor);
-	double per_second = meter->per_second[call->thread - meter->threads];
+	struct measurement *measurement = measurement_of(visitor);
+	double per_second = measurement->per_second[call->thread - measurement->threads];
 	double *figures;
 
 	(void)parent;
-	luge_flat_profile_add(&meter->profile, call->function, call);
-	while (meter->rates->rows.count <= call->function)
-		*LUGE_PUSH(&meter->rates->rows) = (struct luge_function_rates){0};
-	figures = meter->rates->rows.items[call->function].figures;
+	luge_flat_profile_add(&measurement->profile, call->function, call);
+	while (measurement->rates->rows.count <= call->function)
+		*LUGE_PUSH(&measurement->rates->rows) = (struct luge_function_rates){0};
+	figures = measurement->rates->rows.items[call->function].figures;
 	figures[LUGE_RATE_CALLS] += call->entered ? per_second : 0;
 	figures[LUGE_RATE_SELF] += (double)call->self_ns * per_second;
 	figures[LUGE_RATE_TOTAL] += call->outermost ? (double)call->duration_ns * per_second : 0;
 }
 
 /* Until now the rows were by the recording's index. Keeps those of functions that ran. */
-static void finish_rows(struct meter *meter, const struct luge_recording *recording)
+static void finish_rows(struct measurement *measurement, const struct luge_recording *recording)
 {
-	struct luge_rates *rates = meter->rates;
+	struct luge_rates *rates = measurement->rates;
 	size_t count = rates->rows.count;
 
 	rates->rows.count = 0;
 	for (size_t i = 0; i < count; i++) {
 		rates->rows.items[i].function = &recording->functions.items[i];
-		luge_rates_add_row(rates, rates->rows.items[i], &meter->profile.functions.items[i]);
+		luge_rates_add_row(rates, rates->rows.items[i],
+				   &measurement->profile.functions.items[i]);
 	}
 }
 
@@ -116,7 +118,7 @@ static void finish_rows(struct meter *meter, const struct luge_recording *record
  * A live trace ends with its last event, but its open calls have gone on until now. In ring mode
  * an event that came later extends only its own thread.
  */
-static void extend_to(struct luge_trace *trace, uint64_t monotonic_ns)
+static void extend_to(struct luge_tracefile *trace, uint64_t monotonic_ns)
 {
 	uint64_t now_ns = monotonic_ns - LUGE_MIN(monotonic_ns, trace->process.start.ns);
 
@@ -124,58 +126,60 @@ static void extend_to(struct luge_trace *trace, uint64_t monotonic_ns)
 		trace->duration_ns = now_ns;
 }
 
-static void measure_calls(struct luge_rates *rates, struct luge_reading *reading,
+static void measure_calls(struct luge_rates *rates, struct luge_session *session,
 			  uint64_t interval_ns, uint64_t began_ns)
 {
-	struct meter meter = {.rates = rates, .selection = &reading->selection};
-	struct luge_trace *trace = &reading->recording.traces.items[0];
-	uint64_t earliest_ns = reading->selection.from_ns;
+	struct measurement measurement = {.rates = rates, .selection = &session->selection};
+	struct luge_tracefile *trace = &session->recording.traces.items[0];
+	uint64_t earliest_ns = session->selection.from_ns;
 
 	if (trace->is_live)
 		extend_to(trace, began_ns);
-	meter.window.to_ns = LUGE_MIN(trace->duration_ns, reading->selection.to_ns);
-	meter.window.from_ns = meter.window.to_ns - LUGE_MIN(meter.window.to_ns, interval_ns);
-	meter.window.from_ns = LUGE_MAX(meter.window.from_ns, earliest_ns);
+	measurement.window.to_ns = LUGE_MIN(trace->duration_ns, session->selection.to_ns);
+	measurement.window.from_ns =
+		measurement.window.to_ns - LUGE_MIN(measurement.window.to_ns, interval_ns);
+	measurement.window.from_ns = LUGE_MAX(measurement.window.from_ns, earliest_ns);
 	rates->rows.count = rates->short_threads = 0;
-	rates->shortest_ns = rates->window_ns = length_ns(meter.window);
+	rates->shortest_ns = rates->window_ns = length_ns(measurement.window);
 
-	luge_runs_open(&meter.runs, trace);
-	luge_flat_profile_init(&meter.profile);
-	meter.profile.visitor.thread_begin = begin_thread;
-	meter.profile.visitor.leave = leave;
-	meter.threads = trace->threads.items;
-	meter.per_second = luge_new(trace->threads.count, sizeof(*meter.per_second));
-	reading->selection.from_ns = meter.window.from_ns;
-	luge_reading_walk(reading, &meter.profile.visitor);
-	reading->selection.from_ns = earliest_ns;
-	finish_rows(&meter, &reading->recording);
-	luge_flat_profile_release(&meter.profile);
-	luge_runs_close(&meter.runs);
-	free(meter.per_second);
+	luge_runs_open(&measurement.runs, trace);
+	luge_flat_profile_init(&measurement.profile);
+	measurement.profile.visitor.thread_begin = begin_thread;
+	measurement.profile.visitor.leave = leave;
+	measurement.threads = trace->threads.items;
+	measurement.per_second =
+		luge_xcalloc(trace->threads.count, sizeof(*measurement.per_second));
+	session->selection.from_ns = measurement.window.from_ns;
+	luge_session_walk(session, &measurement.profile.visitor);
+	session->selection.from_ns = earliest_ns;
+	finish_rows(&measurement, &session->recording);
+	luge_flat_profile_release(&measurement.profile);
+	luge_runs_close(&measurement.runs);
+	free(measurement.per_second);
 }
 
 /* Returns false if there is nothing yet to compare sums with. */
-static bool try_to_measure(struct luge_rates *rates, struct luge_reading *reading, char *path,
+static bool try_to_measure(struct luge_rates *rates, struct luge_session *session, char *path,
 			   uint64_t interval_ns)
 {
-	struct luge_recording earlier = reading->recording;
+	struct luge_recording earlier = session->recording;
 	uint64_t began_ns = luge_now_ns(CLOCK_MONOTONIC);
 	bool is_measured = true;
 
-	luge_reading_load(reading, (struct luge_operands){(char *[]){path, NULL}, 1});
-	if (reading->detail == LUGE_DETAIL_CALLS)
-		measure_calls(rates, reading, interval_ns, began_ns);
+	luge_session_load(session, (struct luge_operands){(char *[]){path, NULL}, 1});
+	if (session->level == LUGE_DATA_CALLS)
+		measure_calls(rates, session, interval_ns, began_ns);
 	else
-		is_measured = luge_rates_of_growth(rates, reading, &earlier, began_ns);
+		is_measured = luge_rates_of_growth(rates, session, &earlier, began_ns);
 	luge_recording_release(&earlier);
 	return is_measured;
 }
 
-void luge_rates_measure(struct luge_rates *rates, struct luge_reading *reading, char *path,
+void luge_rates_measure(struct luge_rates *rates, struct luge_session *session, char *path,
 			uint64_t interval_ns)
 {
 	struct timespec first_wait = {.tv_nsec = (long)LUGE_MIN(interval_ns, FIRST_WAIT_MAX_NS)};
 
-	while (!try_to_measure(rates, reading, path, interval_ns))
+	while (!try_to_measure(rates, session, path, interval_ns))
 		nanosleep(&first_wait, NULL);
 }

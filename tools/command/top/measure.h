@@ -8,5 +8,5 @@
  * The rows, which replace any earlier ones, point into the reading. Zero the rates to begin.
  * A profile or counts are measured since the call before, so the first call takes a moment.
  */
-void luge_rates_measure(struct luge_rates *rates, struct luge_reading *reading, char *path,
+void luge_rates_measure(struct luge_rates *rates, struct luge_session *session, char *path,
 			uint64_t interval_ns);

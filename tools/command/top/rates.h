@@ -1,8 +1,8 @@
 /* What each function of a running process costs per second, over the latest part of its trace. */
 #pragma once
 
-#include "command/reading.h"
-#include "lib/analysis/profile.h"
+#include "command/session.h"
+#include "lib/analysis/flat_profile.h"
 
 enum luge_rate {
 	LUGE_RATE_CALLS,

@@ -94,7 +94,7 @@ static void unblock_signals(void)
 }
 
 /* Lets the signal end or stop the command, as it would have. Only a stop comes back. */
-static void suffer(int number)
+static void reraise(int number)
 {
 	struct sigaction handler;
 	sigset_t only;
@@ -114,7 +114,7 @@ static void on_signal(int number)
 
 	if (number != SIGWINCH && number != SIGCONT) {
 		give_back();
-		suffer(number);
+		reraise(number);
 	}
 	screen.needs_redraw = true;
 	errno = saved_errno;

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "command/caveats.h"
+#include "command/data_warnings.h"
 #include "command/top/measure.h"
 #include "command/top/screen.h"
 #include "lib/process/attach.h"
@@ -38,7 +38,7 @@ static const struct luge_table_column columns[] = {
 };
 
 struct top {
-	struct luge_reading reading;
+	struct luge_session session;
 	struct luge_rates rates;
 	char *path;
 	uint64_t interval_ns;
@@ -51,9 +51,9 @@ struct top {
 	uint64_t next_refresh_ns;
 };
 
-static struct luge_trace *trace_of(const struct top *top)
+static struct luge_tracefile *trace_of(const struct top *top)
 {
-	return &top->reading.recording.traces.items[0];
+	return &top->session.recording.traces.items[0];
 }
 
 static bool can_sort_by(const struct top *top, unsigned sort)
@@ -65,12 +65,12 @@ static void refresh(struct top *top)
 {
 	uint64_t began_ns = luge_now_ns(CLOCK_MONOTONIC);
 
-	luge_rates_measure(&top->rates, &top->reading, top->path, top->interval_ns);
+	luge_rates_measure(&top->rates, &top->session, top->path, top->interval_ns);
 	top->next_refresh_ns = LUGE_MAX(began_ns, top->rates.baseline_ns) + top->interval_ns;
 	top->refreshes++;
 }
 
-static const char *state_of(const struct luge_trace *trace)
+static const char *state_of(const struct luge_tracefile *trace)
 {
 	size_t periods = trace->off_periods.count;
 	bool is_stopped = periods && trace->off_periods.items[periods - 1].on_ticks == LUGE_NEVER;
@@ -116,10 +116,11 @@ static struct luge_table table_of(struct top *top, size_t max_rows)
 				luge_table_number(&table,
 						  ((uint64_t)(2 * rows[i].figures[rate]) + 1) / 2);
 		}
-		name = luge_print("%s%s", rows[i].function->name,
-				  rows[i].function->is_partial && top->format == LUGE_FORMAT_TEXT
-					  ? LUGE_PARTIAL_TAG
-					  : "");
+		name = luge_xasprintf("%s%s", rows[i].function->name,
+				      rows[i].function->is_partial &&
+						      top->format == LUGE_FORMAT_TEXT
+					      ? LUGE_PARTIAL_TAG
+					      : "");
 		luge_table_text(&table, name);
 		luge_table_text(&table, rows[i].function->module);
 		luge_table_number(&table, rows[i].function->is_partial);
@@ -131,7 +132,7 @@ static struct luge_table table_of(struct top *top, size_t max_rows)
 /* Returns how many lines it took. */
 static size_t print_heading(const struct top *top)
 {
-	const struct luge_trace *trace = trace_of(top);
+	const struct luge_tracefile *trace = trace_of(top);
 	const struct luge_rates *rates = &top->rates;
 	const char *state = state_of(trace);
 
@@ -154,15 +155,15 @@ static size_t print_heading(const struct top *top)
 		putchar('\n');
 	}
 	return 1U + (rates->short_threads > 0) + (trace->warnings.count > 0) +
-	       luge_caveats_print(&top->reading.recording, &top->reading.selection, "the recording",
-				  false);
+	       luge_data_warnings_print(&top->session.recording, &top->session.selection,
+					"the recording", false);
 }
 
 static void print_json(const struct top *top, const struct luge_table *table)
 {
 	struct luge_json json;
 
-	luge_reading_open_json(&top->reading, &json);
+	luge_session_open_json(&top->session, &json);
 	luge_json_number_if(&json, "pid", !trace_of(top)->is_summed, trace_of(top)->process.pid);
 	luge_json_text(&json, "state", state_of(trace_of(top)));
 	luge_json_number(&json, "window_ns", top->rates.window_ns);
@@ -257,7 +258,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		{0},
 	};
 	struct luge_operands operands =
-		luge_reading_parse(&top.reading, command, argc, argv, flags);
+		luge_session_parse(&top.session, command, argc, argv, flags);
 	struct luge_live_file file;
 
 	if (operands.count != 1)
@@ -280,8 +281,8 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		run_plainly(&top);
 	/* The closing warnings should use the name that the user knows. */
 	free(trace_of(&top)->path);
-	trace_of(&top)->path = luge_copy(operands.items[0]);
-	luge_reading_finish(&top.reading);
+	trace_of(&top)->path = luge_xstrdup(operands.items[0]);
+	luge_session_finish(&top.session);
 	luge_rates_release(&top.rates);
 	free(top.path);
 	close(file.fd);

@@ -1,7 +1,7 @@
 /* How each function's figures changed between two recordings. */
 #pragma once
 
-#include "lib/analysis/profile.h"
+#include "lib/analysis/flat_profile.h"
 
 /* In the order of LUGE_METRIC_CHOICES. */
 enum luge_metric {

@@ -52,8 +52,8 @@ static uint64_t callee_key(uint32_t caller, uint32_t function)
 uint32_t luge_breakdowns_enter(struct luge_breakdowns *breakdowns, uint32_t caller,
 			       uint32_t function)
 {
-	uint32_t *node =
-		luge_need(luge_map_insert(&breakdowns->callees, callee_key(caller, function)));
+	uint32_t *node = luge_check_alloc(
+		luge_map_insert(&breakdowns->callees, callee_key(caller, function)));
 	struct luge_breakdown_node *nodes = breakdowns->nodes.items;
 
 	for (uint32_t above = caller; above && !*node; above = nodes[above].parent) {

@@ -9,7 +9,7 @@ static void add_to_bucket(struct luge_histogram *histogram, uint64_t value, uint
 	size_t row = luge_histogram_row(value);
 
 	if (!histogram->rows[row])
-		histogram->rows[row] = luge_new(LUGE_HISTOGRAM_ROW_SIZE, sizeof(uint64_t));
+		histogram->rows[row] = luge_xcalloc(LUGE_HISTOGRAM_ROW_SIZE, sizeof(uint64_t));
 	histogram->rows[row][luge_histogram_column(value, row)] += count;
 }
 
@@ -31,7 +31,7 @@ static void use_buckets(struct luge_histogram *histogram)
 {
 	if (histogram->rows)
 		return;
-	histogram->rows = (uint64_t **)luge_new(LUGE_HISTOGRAM_ROWS, sizeof(uint64_t *));
+	histogram->rows = (uint64_t **)luge_xcalloc(LUGE_HISTOGRAM_ROWS, sizeof(uint64_t *));
 	for (size_t i = 0; i < histogram->count; i++)
 		add_to_bucket(histogram, histogram->exact[i], 1);
 }

@@ -2,12 +2,12 @@ uses = ['base', 'calls', 'lib/util', 'lib/recording', 'lib/walk']
 sources = files(
   'diff.c',
   'excess.c',
+  'flat_profile.c',
   'histogram.c',
   'labels.c',
   'overhead.c',
-  'profile.c',
   'slowest.c',
   'tree.c',
-  'triggers.c',
+  'trigger_matches.c',
   'values.c',
 )

@@ -1,14 +1,14 @@
 #include "lib/analysis/overhead.h"
 
 /* After a stop, events have a cost that was not measured. */
-static uint64_t run_ns_of(const struct luge_trace *trace)
+static uint64_t run_ns_of(const struct luge_tracefile *trace)
 {
 	if (trace->is_summed || trace->stop_cause)
 		return 0;
 	return trace->duration_ns - LUGE_MIN(trace->duration_ns, trace->off_ns);
 }
 
-static void add_threads(struct luge_overhead *overhead, const struct luge_trace *trace,
+static void add_threads(struct luge_overhead *overhead, const struct luge_tracefile *trace,
 			uint64_t threads, uint64_t events, uint64_t paused_ns)
 {
 	double events_ns = (double)events * (double)trace->event_ps / LUGE_PS_PER_NS;
@@ -24,19 +24,19 @@ static void add_threads(struct luge_overhead *overhead, const struct luge_trace 
 	overhead->busiest_is_mean = threads > 1;
 }
 
-void luge_overhead_add(struct luge_overhead *overhead, const struct luge_trace *trace,
+void luge_overhead_add(struct luge_overhead *overhead, const struct luge_tracefile *trace,
 		       const struct luge_selection *selection)
 {
-	const struct luge_profile *sums = &trace->sums;
+	const struct luge_profile *profile = &trace->profile;
 
 	/* Events are counted by thread, and not by time. */
 	overhead->is_unknown |=
 		!trace->event_ps || selection->from_ns || selection->to_ns != UINT64_MAX;
-	if (luge_trace_detail(trace) == LUGE_DETAIL_PATHS && !trace->is_superseded)
-		add_threads(overhead, trace, sums->thread_count, sums->event_count,
-			    luge_trace_span_ns(trace, sums->paused_ticks));
+	if (luge_tracefile_level(trace) == LUGE_DATA_PATHS && !trace->is_superseded)
+		add_threads(overhead, trace, profile->thread_count, profile->event_count,
+			    luge_tracefile_span_ns(trace, profile->paused_ticks));
 	for (size_t i = 0; i < trace->threads.count; i++) {
-		const struct luge_trace_thread *thread = &trace->threads.items[i];
+		const struct luge_tracefile_thread *thread = &trace->threads.items[i];
 
 		if (!thread->is_superseded && luge_selection_has_thread(selection, thread))
 			add_threads(overhead, trace, 1,

@@ -22,7 +22,7 @@ struct luge_overhead {
 	bool busiest_is_mean; /* of a profile's threads, and so only a lower bound */
 };
 
-void luge_overhead_add(struct luge_overhead *overhead, const struct luge_trace *trace,
+void luge_overhead_add(struct luge_overhead *overhead, const struct luge_tracefile *trace,
 		       const struct luge_selection *selection);
 
 struct luge_overhead luge_overhead_of(const struct luge_recording *recording,

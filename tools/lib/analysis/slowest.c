@@ -38,20 +38,22 @@ static struct luge_slowest *slowest_of(struct luge_visitor *visitor)
 	return LUGE_CONTAINER_OF(visitor, struct luge_slowest, visitor);
 }
 
-static void begin_thread(struct luge_visitor *visitor, const struct luge_trace *trace,
-			 const struct luge_trace_thread *thread)
+static void begin_thread(struct luge_visitor *visitor, const struct luge_tracefile *trace,
+			 const struct luge_tracefile_thread *thread)
 {
 	struct luge_slowest *slowest = slowest_of(visitor);
 
 	slowest->trace = trace;
 	if (slowest->stage == STAGE_RANK)
-		luge_triggers_begin_thread(&slowest->triggers, trace, thread);
+		luge_trigger_matches_begin_thread(&slowest->triggers, trace, thread);
 }
 
 /* The trigger that gives an open or cut call its duration, once the first walk has found it. */
-static const struct luge_trigger *trigger_of(const struct luge_slowest *slowest, uint64_t serial)
+static const struct luge_trigger_match *trigger_of(const struct luge_slowest *slowest,
+						   uint64_t serial)
 {
-	return slowest->stage == STAGE_RANK ? NULL : luge_triggers_find(&slowest->triggers, serial);
+	return slowest->stage == STAGE_RANK ? NULL
+					    : luge_trigger_matches_find(&slowest->triggers, serial);
 }
 
 static bool has_partial_trigger(const struct luge_slowest *slowest)
@@ -114,7 +116,7 @@ static void add_candidate(struct luge_slowest *slowest, const struct luge_call *
 							      .trace = slowest->trace,
 							      .thread = call->thread,
 							      .serial = call->user >> MARK_BITS};
-	slowest->calls.items[slowest->calls.count - 1].call.details = NULL;
+	slowest->calls.items[slowest->calls.count - 1].call.capture = NULL;
 	if (slowest->calls.count / 2 >= slowest->limit)
 		keep_slowest(slowest);
 }
@@ -123,13 +125,13 @@ static void rank(struct luge_visitor *visitor, struct luge_call *call, struct lu
 {
 	struct luge_slowest *slowest = slowest_of(visitor);
 	uint64_t serial = call->user >> MARK_BITS;
-	const struct luge_trigger *trigger;
+	const struct luge_trigger_match *trigger;
 
 	(void)parent;
 	if (!serial)
 		return;
 	if (slowest->stage == STAGE_RANK)
-		luge_triggers_offer(&slowest->triggers, call, serial);
+		luge_trigger_matches_offer(&slowest->triggers, call, serial);
 	trigger = luge_call_is_whole(call) ? NULL : trigger_of(slowest, serial);
 	if (trigger && call->user & MARK_CANDIDATE) {
 		struct luge_call whole = *call;
@@ -137,7 +139,7 @@ static void rank(struct luge_visitor *visitor, struct luge_call *call, struct lu
 		whole.duration_ns = trigger->snapshot->snapshot.call_ns;
 		add_candidate(slowest, &whole);
 	} else if (!luge_call_is_whole(call)) {
-		luge_need(luge_map_insert(&slowest->partial_serials, serial));
+		luge_check_alloc(luge_map_insert(&slowest->partial_serials, serial));
 		slowest->partial_calls++;
 		slowest->longest_partial_ns =
 			LUGE_MAX(slowest->longest_partial_ns, call->duration_ns);
@@ -166,10 +168,11 @@ static void finish_ranking(struct luge_slowest *slowest)
 		struct luge_slow_call *slow = &slowest->calls.items[i];
 		struct luge_candidates *candidates =
 			&slowest->candidates.items[slow->call.function];
-		uint32_t *index = luge_need(luge_map_insert(&slowest->slow_indexes, slow->serial));
+		uint32_t *index =
+			luge_check_alloc(luge_map_insert(&slowest->slow_indexes, slow->serial));
 
 		*index = (uint32_t)i;
-		slow->trigger = luge_triggers_find(&slowest->triggers, slow->serial);
+		slow->trigger = luge_trigger_matches_find(&slowest->triggers, slow->serial);
 		slow->root = luge_breakdowns_add_root(&slowest->breakdowns, slow->call.function);
 		if (candidates->typical.root || candidates->durations.count == 1)
 			continue;
@@ -202,7 +205,7 @@ static void sample(struct luge_visitor *visitor, struct luge_call *call, struct 
 	if (typical->calls &&
 	    luge_hash(serial, 32) % (candidates->durations.count / SAMPLED_CALLS + 1))
 		return;
-	luge_need(luge_map_insert(&slowest->typical_calls, serial));
+	luge_check_alloc(luge_map_insert(&slowest->typical_calls, serial));
 	typical->calls++;
 	typical->duration_ns += call->duration_ns;
 }
@@ -274,7 +277,7 @@ static void leave_nodes(struct luge_visitor *visitor, struct luge_call *call,
 	struct luge_breakdowns *breakdowns = &slowest_of(visitor)->breakdowns;
 	union nodes nodes = {call->user};
 
-	if (nodes.slow && call->details && !(parent && (union nodes){parent->user}.slow))
+	if (nodes.slow && call->capture && !(parent && (union nodes){parent->user}.slow))
 		keep_values(slowest_of(visitor), nodes.slow, call);
 	if (nodes.slow)
 		luge_breakdowns_leave(breakdowns, nodes.slow, call);

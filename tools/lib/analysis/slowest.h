@@ -7,7 +7,7 @@
 
 #include "lib/analysis/excess.h"
 #include "lib/analysis/histogram.h"
-#include "lib/analysis/triggers.h"
+#include "lib/analysis/trigger_matches.h"
 #include "lib/analysis/values.h"
 
 /* Typical calls are those this near to their function's median, which outliers cannot move. */
@@ -17,9 +17,9 @@ typedef LUGE_ARRAY(uint32_t) luge_call_path; /* functions, the outermost first *
 
 struct luge_slow_call {
 	struct luge_call call; /* as the walk gave it, but with the whole of its duration */
-	const struct luge_trigger *trigger; /* that it set off, or NULL */
-	const struct luge_trace *trace;
-	const struct luge_trace_thread *thread;
+	const struct luge_trigger_match *trigger; /* that it set off, or NULL */
+	const struct luge_tracefile *trace;
+	const struct luge_tracefile_thread *thread;
 	luge_call_path callers;
 	struct luge_values values;
 	uint64_t serial; /* among the calls of the wanted functions, which is the same in every walk
@@ -50,8 +50,8 @@ struct luge_slowest {
 	struct luge_visitor visitor;
 	unsigned stage;
 	uint64_t serial;
-	const struct luge_trace *trace;
-	struct luge_triggers triggers;
+	const struct luge_tracefile *trace;
+	struct luge_trigger_matches triggers;
 	struct luge_map partial_serials;
 	struct luge_map slow_indexes;  /* in `calls`, by serial */
 	struct luge_map typical_calls; /* their serials */

@@ -10,8 +10,8 @@ static struct luge_tree *tree_of(struct luge_visitor *visitor)
 static uint32_t child_of(struct luge_tree *tree, uint64_t caller, uint32_t function)
 {
 	uint32_t above = tree->is_flat ? LUGE_TREE_ROOT : (uint32_t)caller;
-	uint32_t *index =
-		luge_need(luge_map_insert(&tree->children, (uint64_t)above << 32 | function));
+	uint32_t *index = luge_check_alloc(
+		luge_map_insert(&tree->children, (uint64_t)above << 32 | function));
 
 	if (!*index) {
 		struct luge_tree_node *parent = &tree->nodes.items[above];
@@ -91,7 +91,7 @@ uint32_t luge_tree_next(const struct luge_tree *tree, uint32_t node)
 static void relink(struct luge_tree *tree, luge_tree_order *order, void *context, uint64_t limit)
 {
 	struct luge_tree_node *nodes = tree->nodes.items;
-	uint32_t *ranked = luge_new(tree->nodes.count, sizeof(*ranked));
+	uint32_t *ranked = luge_xcalloc(tree->nodes.count, sizeof(*ranked));
 	size_t count = 0;
 
 	for (uint32_t node = LUGE_TREE_ROOT; (node = luge_tree_next(tree, node));)

@@ -16,7 +16,7 @@ static uint64_t low_bytes(uint64_t word, uint64_t bytes)
 
 static struct luge_value raw_value(uint64_t word)
 {
-	return (struct luge_value){.text = luge_print("0x%" PRIx64, word)};
+	return (struct luge_value){.text = luge_xasprintf("0x%" PRIx64, word)};
 }
 
 static char *char_text(unsigned char code)
@@ -25,9 +25,9 @@ static char *char_text(unsigned char code)
 	const char *escape = code ? strchr(escaped, code) : NULL;
 
 	if (escape)
-		return luge_print("'\\%c'", "ntr\\'"[escape - escaped]);
-	return code >= ' ' && code <= '~' ? luge_print("'%c'", code)
-					  : luge_print("'\\x%02x'", code);
+		return luge_xasprintf("'\\%c'", "ntr\\'"[escape - escaped]);
+	return code >= ' ' && code <= '~' ? luge_xasprintf("'%c'", code)
+					  : luge_xasprintf("'\\x%02x'", code);
 }
 
 /* Of at most 64 bits. What lies above a narrow value in its register means nothing. */
@@ -38,7 +38,7 @@ static void format_scalar(struct luge_value *value, const struct luge_type *type
 	word = low_bytes(word, type->bytes);
 	for (size_t i = 0; i < type->enumerators.count; i++) {
 		if (low_bytes(type->enumerators.items[i].value, type->bytes) == word) {
-			value->text = luge_copy(type->enumerators.items[i].name);
+			value->text = luge_xstrdup(type->enumerators.items[i].name);
 			return;
 		}
 	}
@@ -47,14 +47,14 @@ static void format_scalar(struct luge_value *value, const struct luge_type *type
 	} else if (type->form == LUGE_TYPE_CHAR) {
 		value->text = char_text((unsigned char)word);
 	} else if (type->form == LUGE_TYPE_BOOL) {
-		value->text = luge_copy(word & 1 ? "true" : "false");
+		value->text = luge_xstrdup(word & 1 ? "true" : "false");
 	} else if (type->form == LUGE_TYPE_UNSIGNED && word > INT64_MAX) {
-		value->text = luge_print("%" PRIu64, word);
+		value->text = luge_xasprintf("%" PRIu64, word);
 	} else {
 		value->is_number = true;
 		value->number =
 			(int64_t)(type->form == LUGE_TYPE_SIGNED ? (word ^ sign) - sign : word);
-		value->text = luge_print("%" PRId64, value->number);
+		value->text = luge_xasprintf("%" PRId64, value->number);
 	}
 }
 
@@ -65,14 +65,14 @@ static char *words_text(const struct luge_type *type, unsigned register_bytes,
 	bool is_whole = type->bytes <= (uint64_t)count * register_bytes;
 	bool is_first_half_elsewhere = !is_whole && !(uint8_t)type->integer_bytes &&
 				       register_bytes == 8 && type->float_bytes;
-	char *text = luge_copy(is_first_half_elsewhere ? "{..., " : "{");
+	char *text = luge_xstrdup(is_first_half_elsewhere ? "{..., " : "{");
 
 	for (unsigned i = 0; i < count; i++) {
 		uint64_t offset = (uint64_t)(i + is_first_half_elsewhere) * register_bytes;
 		uint64_t word = low_bytes(words[i], LUGE_MIN(register_bytes, type->bytes - offset));
 		const char *end = is_whole || is_first_half_elsewhere ? "}" : ", ...}";
 		char *longer =
-			luge_print("%s0x%" PRIx64 "%s", text, word, i + 1 < count ? ", " : end);
+			luge_xasprintf("%s0x%" PRIx64 "%s", text, word, i + 1 < count ? ", " : end);
 
 		free(text);
 		text = longer;
@@ -80,14 +80,14 @@ static char *words_text(const struct luge_type *type, unsigned register_bytes,
 	return text;
 }
 
-static struct luge_value typed_value(const struct luge_signature *signature,
+static struct luge_value typed_value(const struct luge_prototype *prototype,
 				     const struct luge_parameter *parameter, const uint64_t *words,
 				     unsigned word_count)
 {
 	const struct luge_passing *passing = &parameter->passing;
 	const struct luge_type *type = &parameter->type;
 	struct luge_value value = {.name = parameter->name, .type = type->name};
-	unsigned bytes = signature->register_bytes;
+	unsigned bytes = prototype->register_bytes;
 	unsigned count;
 
 	if (!passing->register_count || passing->first_register >= word_count)
@@ -95,7 +95,7 @@ static struct luge_value typed_value(const struct luge_signature *signature,
 	count = LUGE_MIN(passing->register_count, word_count - passing->first_register);
 	words += passing->first_register;
 	if (passing->is_address)
-		value.text = luge_print("{at 0x%" PRIx64 "}", low_bytes(words[0], bytes));
+		value.text = luge_xasprintf("{at 0x%" PRIx64 "}", low_bytes(words[0], bytes));
 	else if (type->form == LUGE_TYPE_AGGREGATE || type->form == LUGE_TYPE_FLOAT ||
 		 type->bytes > sizeof(*words))
 		value.text = words_text(type, bytes, words, count);
@@ -106,20 +106,20 @@ static struct luge_value typed_value(const struct luge_signature *signature,
 	return value;
 }
 
-static void add_arguments(struct luge_values *values, const struct luge_signature *signature,
-			  const struct luge_call_details *details)
+static void add_arguments(struct luge_values *values, const struct luge_prototype *prototype,
+			  const struct luge_capture *capture)
 {
-	values->has_arguments = details->argument_count;
-	if (!signature || !signature->knows_parameters) {
-		for (unsigned i = 0; i < details->argument_count; i++)
-			*LUGE_PUSH(&values->arguments) = raw_value(details->arguments[i]);
+	values->has_arguments = capture->argument_count;
+	if (!prototype || !prototype->knows_parameters) {
+		for (unsigned i = 0; i < capture->argument_count; i++)
+			*LUGE_PUSH(&values->arguments) = raw_value(capture->arguments[i]);
 		return;
 	}
-	for (size_t i = 0; values->has_arguments && i < signature->parameters.count; i++)
+	for (size_t i = 0; values->has_arguments && i < prototype->parameters.count; i++)
 		*LUGE_PUSH(&values->arguments) =
-			typed_value(signature, &signature->parameters.items[i], details->arguments,
-				    details->argument_count);
-	values->has_more = values->has_arguments && signature->is_variadic;
+			typed_value(prototype, &prototype->parameters.items[i], capture->arguments,
+				    capture->argument_count);
+	values->has_more = values->has_arguments && prototype->is_variadic;
 	while (values->arguments.count &&
 	       !values->arguments.items[values->arguments.count - 1].text) {
 		values->arguments.count--;
@@ -128,38 +128,39 @@ static void add_arguments(struct luge_values *values, const struct luge_signatur
 }
 
 static void add_callers(struct luge_values *values, struct luge_recording *recording,
-			const struct luge_trace *trace, const struct luge_call *call)
+			const struct luge_tracefile *trace, const struct luge_call *call)
 {
 	char text[LUGE_PLACE_BYTES];
 
-	for (unsigned i = 0; i < call->details->caller_count; i++) {
+	for (unsigned i = 0; i < call->capture->caller_count; i++) {
 		struct luge_place place = luge_place_find(
-			recording, trace, call->details->callers[i], call->start_ns);
+			recording, trace, call->capture->callers[i], call->start_ns);
 
-		*LUGE_PUSH(&values->callers) = luge_copy(luge_place_text(&place, text));
+		*LUGE_PUSH(&values->callers) = luge_xstrdup(luge_place_text(&place, text));
 	}
 }
 
-struct luge_values luge_values_of(struct luge_recording *recording, const struct luge_trace *trace,
-				  const struct luge_call *call, unsigned parts)
+struct luge_values luge_values_of(struct luge_recording *recording,
+				  const struct luge_tracefile *trace, const struct luge_call *call,
+				  unsigned parts)
 {
-	const struct luge_call_details *details = call->details;
-	const struct luge_signature *signature = NULL;
+	const struct luge_capture *capture = call->capture;
+	const struct luge_prototype *prototype = NULL;
 	struct luge_values values = {0};
 
-	if (!details)
+	if (!capture)
 		return values;
-	if (details->argument_count || details->has_result)
-		signature = luge_function_signature(recording, trace, call->function);
+	if (capture->argument_count || capture->has_result)
+		prototype = luge_function_prototype(recording, trace, call->function);
 	if (parts & LUGE_VALUES_AT_ENTRY) {
-		add_arguments(&values, signature, details);
+		add_arguments(&values, prototype, capture);
 		add_callers(&values, recording, trace, call);
 	}
-	if (parts & LUGE_VALUES_AT_EXIT && details->has_result) {
+	if (parts & LUGE_VALUES_AT_EXIT && capture->has_result) {
 		values.result =
-			signature && signature->knows_result
-				? typed_value(signature, &signature->result, &details->result, 1)
-				: raw_value(details->result);
+			prototype && prototype->knows_result
+				? typed_value(prototype, &prototype->result, &capture->result, 1)
+				: raw_value(capture->result);
 		values.has_result = values.result.text;
 	}
 	return values;
@@ -195,7 +196,7 @@ char *luge_values_arguments_text(const struct luge_values *values)
 	FILE *out;
 
 	if (!values->has_arguments)
-		return luge_copy("");
+		return luge_xstrdup("");
 	out = luge_composer_open(&composer);
 	fputc('(', out);
 	for (size_t i = 0; i < values->arguments.count; i++) {
@@ -213,9 +214,9 @@ char *luge_values_result_text(const struct luge_values *values)
 	char *text, *visible;
 
 	if (!values->has_result)
-		return luge_copy("");
-	text = result->type ? luge_print("(%s) %s", result->type, result->text)
-			    : luge_copy(result->text);
+		return luge_xstrdup("");
+	text = result->type ? luge_xasprintf("(%s) %s", result->type, result->text)
+			    : luge_xstrdup(result->text);
 	visible = luge_visible(text);
 	free(text);
 	return visible;

@@ -27,8 +27,9 @@ enum luge_value_parts {
 };
 
 /* `trace` is the one of the recording's that has the call, which need not have details. */
-struct luge_values luge_values_of(struct luge_recording *recording, const struct luge_trace *trace,
-				  const struct luge_call *call, unsigned parts);
+struct luge_values luge_values_of(struct luge_recording *recording,
+				  const struct luge_tracefile *trace, const struct luge_call *call,
+				  unsigned parts);
 void luge_values_release(struct luge_values *values);
 
 /* These give visible text to free, which is empty if there is nothing to show. */

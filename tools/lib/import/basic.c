@@ -3,15 +3,15 @@
 
 #include <stdlib.h>
 
-struct thread {
+struct basic_thread {
 	union luge_xray_basic latest;
 	bool is_repeating;
 };
 
-struct parser {
+struct basic_parser {
 	struct luge_xray_log *log;
 	bool has_forks;
-	LUGE_ARRAY(struct thread) threads;
+	LUGE_ARRAY(struct basic_thread) threads;
 	struct luge_map thread_numbers; /* from pid and tid to the index plus one */
 	uint32_t previous_number;
 };
@@ -31,14 +31,14 @@ static bool is_function(const union luge_xray_basic *stored)
 	       stored->kind <= LUGE_XRAY_ENTRY_WITH_ARGUMENTS;
 }
 
-static uint32_t *number_of(struct parser *parser, const union luge_xray_basic *stored)
+static uint32_t *number_of(struct basic_parser *parser, const union luge_xray_basic *stored)
 {
-	return luge_need(luge_map_insert(&parser->thread_numbers,
-					 (uint64_t)stored->pid << 32 | stored->tid));
+	return luge_check_alloc(luge_map_insert(&parser->thread_numbers,
+						(uint64_t)stored->pid << 32 | stored->tid));
 }
 
 /* Until its records are read, a thread's latest is the moment of its first. */
-static void list_threads(struct parser *parser)
+static void list_threads(struct basic_parser *parser)
 {
 	union luge_xray_basic stored;
 
@@ -48,15 +48,15 @@ static void list_threads(struct parser *parser)
 			continue;
 		*number_of(parser, &stored) = 1;
 		stored.function = 0;
-		*LUGE_PUSH(&parser->threads) = (struct thread){.latest = stored};
+		*LUGE_PUSH(&parser->threads) = (struct basic_thread){.latest = stored};
 		parser->has_forks |= stored.pid != parser->threads.items[0].latest.pid;
 	}
 }
 
 static int by_start(const void *left, const void *right)
 {
-	const union luge_xray_basic *a = &((const struct thread *)left)->latest;
-	const union luge_xray_basic *b = &((const struct thread *)right)->latest;
+	const union luge_xray_basic *a = &((const struct basic_thread *)left)->latest;
+	const union luge_xray_basic *b = &((const struct basic_thread *)right)->latest;
 
 	if (a->ticks != b->ticks)
 		return a->ticks < b->ticks ? -1 : 1;
@@ -64,13 +64,13 @@ static int by_start(const void *left, const void *right)
 }
 
 /* A thread that logs little is written only as it ends, so the main one often comes last. */
-static int announce_threads(struct parser *parser, struct luge_xray_sink *sink)
+static int announce_threads(struct basic_parser *parser, struct luge_xray_sink *sink)
 {
 	int error = 0;
 
 	list_threads(parser);
 	if (parser->threads.count)
-		qsort(parser->threads.items, parser->threads.count, sizeof(struct thread),
+		qsort(parser->threads.items, parser->threads.count, sizeof(struct basic_thread),
 		      by_start);
 	for (uint32_t i = 0; i < parser->threads.count && !error; i++) {
 		const union luge_xray_basic *first = &parser->threads.items[i].latest;
@@ -87,10 +87,10 @@ static int announce_threads(struct parser *parser, struct luge_xray_sink *sink)
  * A forked child inherits its parent's unwritten batch, and both write it. The later copy shows as
  * the thread's time going back, or if it is one record, as that record opening another batch.
  */
-static bool is_copy(struct parser *parser, const union luge_xray_basic *stored)
+static bool is_copy(struct basic_parser *parser, const union luge_xray_basic *stored)
 {
 	uint32_t number = *number_of(parser, stored);
-	struct thread *thread;
+	struct basic_thread *thread;
 	int64_t step;
 
 	/* A new thread is from a log that has changed since the first pass. */
@@ -120,7 +120,7 @@ static void read_arguments(struct luge_xray_log *log, uint64_t offset,
 
 int luge_xray_read_basic(struct luge_xray_log *log, struct luge_xray_sink *sink)
 {
-	struct parser parser = {.log = log, .thread_numbers.allocator = &luge_libc_allocator};
+	struct basic_parser parser = {.log = log, .thread_numbers.allocator = &luge_libc_allocator};
 	int error = announce_threads(&parser, sink);
 	union luge_xray_basic stored;
 

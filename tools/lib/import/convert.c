@@ -78,14 +78,14 @@ static int add_process(struct converter *converter, uint32_t pid)
 /* Returns NULL with a problem. */
 static struct thread *thread_of(struct converter *converter, const struct luge_xray_record *record)
 {
-	uint32_t *number = luge_need(luge_map_insert(&converter->thread_numbers,
-						     (uint64_t)record->pid << 32 | record->tid));
+	uint32_t *number = luge_check_alloc(luge_map_insert(
+		&converter->thread_numbers, (uint64_t)record->pid << 32 | record->tid));
 	struct thread *thread;
 	uint32_t *process;
 
 	if (*number)
 		return &converter->threads.items[*number - 1];
-	process = luge_need(luge_map_insert(&converter->process_numbers, record->pid));
+	process = luge_check_alloc(luge_map_insert(&converter->process_numbers, record->pid));
 	if (!*process) {
 		if (add_process(converter, record->pid) < 0)
 			return NULL;
@@ -214,7 +214,7 @@ static void write_process(struct converter *converter, struct process *process)
 
 	converter->chunks.size = 0;
 	luge_put_process(&converter->chunks, &record,
-			 &(struct luge_trace){.executable = executable});
+			 &(struct luge_tracefile){.executable = executable});
 	write_chunks(process, &converter->chunks);
 }
 
@@ -244,7 +244,7 @@ static int finish(struct converter *converter)
 	luge_xray_names_put(&converter->names, &common);
 	for (struct luge_input input = {.data = log->warnings.data, .size = log->warnings.size};
 	     input.size;)
-		luge_put_note(&common, luge_input_text(&input));
+		luge_put_warning(&common, luge_input_text(&input));
 	for (size_t i = 0; i < converter->processes.count && !error; i++) {
 		struct process *process = &converter->processes.items[i];
 		/* The runtime's filters can have dropped every call of a function. */

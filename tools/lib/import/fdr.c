@@ -35,7 +35,7 @@ struct buffer {
 	uint32_t tid;
 };
 
-struct parser {
+struct fdr_parser {
 	struct luge_xray_log *log;
 	struct luge_xray_sink *sink;
 	LUGE_ARRAY(struct buffer) buffers;
@@ -114,7 +114,7 @@ static uint64_t end_of_buffer(struct luge_xray_log *log, uint64_t offset, uint64
 }
 
 /* Returns its end. */
-static uint64_t add_buffer(struct parser *parser, uint64_t offset, const uint8_t *opening)
+static uint64_t add_buffer(struct fdr_parser *parser, uint64_t offset, const uint8_t *opening)
 {
 	uint64_t extent = luge_xray_field(opening + 1, 8);
 	struct buffer buffer = {
@@ -133,7 +133,7 @@ static uint64_t add_buffer(struct parser *parser, uint64_t offset, const uint8_t
 	return buffer.end;
 }
 
-static void list_buffers(struct parser *parser)
+static void list_buffers(struct fdr_parser *parser)
 {
 	struct luge_xray_log *log = parser->log;
 
@@ -160,21 +160,21 @@ static int by_age(const void *left, const void *right)
 }
 
 /* Returns NULL if the buffer ends first. */
-static const uint8_t *peek(struct parser *parser, const struct cursor *cursor, size_t bytes)
+static const uint8_t *peek(struct fdr_parser *parser, const struct cursor *cursor, size_t bytes)
 {
 	return cursor->offset + bytes <= cursor->end
 		       ? luge_xray_log_at(parser->log, cursor->offset, bytes)
 		       : NULL;
 }
 
-static void pass_on(struct parser *parser, const struct cursor *cursor)
+static void pass_on(struct fdr_parser *parser, const struct cursor *cursor)
 {
 	parser->error = parser->sink->take(parser->sink, &cursor->record);
 }
 
 /* Each of these consumes a record, or returns false if it is not whole and sound. */
 
-static bool read_function(struct parser *parser, struct cursor *cursor)
+static bool read_function(struct fdr_parser *parser, struct cursor *cursor)
 {
 	const uint8_t *bytes = peek(parser, cursor, FUNCTION_BYTES);
 	uint32_t word = bytes ? (uint32_t)luge_xray_field(bytes, 4) : 0;
@@ -195,7 +195,7 @@ static bool read_function(struct parser *parser, struct cursor *cursor)
 	return true;
 }
 
-static bool read_event(struct parser *parser, struct cursor *cursor, const uint8_t *bytes)
+static bool read_event(struct fdr_parser *parser, struct cursor *cursor, const uint8_t *bytes)
 {
 	struct luge_xray_record *record = &cursor->record;
 	uint64_t size = luge_xray_field(bytes + 1, 4);
@@ -216,7 +216,7 @@ static bool read_event(struct parser *parser, struct cursor *cursor, const uint8
 	return true;
 }
 
-static bool read_record(struct parser *parser, struct cursor *cursor)
+static bool read_record(struct fdr_parser *parser, struct cursor *cursor)
 {
 	const uint8_t *bytes = peek(parser, cursor, 1);
 
@@ -240,7 +240,7 @@ static bool read_record(struct parser *parser, struct cursor *cursor)
  * The runtime counts a typed event's payload in the extent, but not its record, and writes only
  * what it has counted. So each such event costs its buffer the last 16 bytes, wherever they begin.
  */
-static void read_buffer(struct parser *parser, const struct buffer *buffer)
+static void read_buffer(struct fdr_parser *parser, const struct buffer *buffer)
 {
 	struct cursor cursor = {.offset = buffer->begin,
 				.end = buffer->end,
@@ -262,7 +262,7 @@ static void read_buffer(struct parser *parser, const struct buffer *buffer)
 
 int luge_xray_read_fdr(struct luge_xray_log *log, struct luge_xray_sink *sink)
 {
-	struct parser parser = {.log = log, .sink = sink};
+	struct fdr_parser parser = {.log = log, .sink = sink};
 
 	list_buffers(&parser);
 	if (parser.buffers.count)

@@ -15,7 +15,7 @@ enum {
 	RELATIVE_VERSION = 2,
 };
 
-struct reader {
+struct map_reader {
 	struct luge_instr_map *map;
 	Elf *elf;
 	GElf_Ehdr header;
@@ -24,7 +24,7 @@ struct reader {
 	struct luge_map numbers; /* from an address to the index plus one */
 };
 
-static void find_sections(struct reader *reader)
+static void find_sections(struct map_reader *reader)
 {
 	GElf_Shdr header;
 	size_t names;
@@ -44,13 +44,13 @@ static void find_sections(struct reader *reader)
 }
 
 /* A new id begins wherever the function differs from that of the sled before. */
-static void add_sled(struct reader *reader, uint64_t function, unsigned kind)
+static void add_sled(struct map_reader *reader, uint64_t function, unsigned kind)
 {
-	uint32_t *number = luge_need(luge_map_insert(&reader->numbers, function));
+	uint32_t *number = luge_check_alloc(luge_map_insert(&reader->numbers, function));
 	struct luge_instr_map *map = reader->map;
 
 	if (!*number) {
-		*LUGE_PUSH(&map->functions) = (struct luge_trace_function){.address = function};
+		*LUGE_PUSH(&map->functions) = (struct luge_tracefile_function){.address = function};
 		*LUGE_PUSH(&map->sled_kinds) = 0;
 		*number = (uint32_t)map->functions.count;
 	}
@@ -61,7 +61,7 @@ static void add_sled(struct reader *reader, uint64_t function, unsigned kind)
 }
 
 /* An entry is four words: the sled, the function, and bytes for its kind, a flag and a version. */
-static bool read_sleds(struct reader *reader)
+static bool read_sleds(struct map_reader *reader)
 {
 	size_t word = reader->header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
 	const Elf_Data *data = elf_rawdata(reader->sleds, NULL);
@@ -85,7 +85,7 @@ static bool read_sleds(struct reader *reader)
 }
 
 /* As in the agent, a function's first global name wins, or else its first. */
-static void read_names(struct reader *reader, bool only_global)
+static void read_names(struct map_reader *reader, bool only_global)
 {
 	Elf_Data *data = elf_getdata(reader->symbols, NULL);
 	GElf_Shdr section;
@@ -95,7 +95,7 @@ static void read_names(struct reader *reader, bool only_global)
 		return;
 	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
 		const uint32_t *number = luge_map_find(&reader->numbers, symbol.st_value);
-		struct luge_trace_function *function;
+		struct luge_tracefile_function *function;
 		const char *name;
 
 		if (!number || GELF_ST_TYPE(symbol.st_info) != STT_FUNC ||
@@ -105,11 +105,11 @@ static void read_names(struct reader *reader, bool only_global)
 		function = &reader->map->functions.items[*number - 1];
 		name = elf_strptr(reader->elf, section.sh_link, symbol.st_name);
 		if (!function->symbol && name && *name)
-			function->symbol = luge_need(strndup(name, LUGE_NAME_MAX_BYTES));
+			function->symbol = luge_check_alloc(strndup(name, LUGE_NAME_MAX_BYTES));
 	}
 }
 
-static void describe(struct reader *reader)
+static void describe(struct map_reader *reader)
 {
 	struct luge_instr_map *map = reader->map;
 	const void *id = NULL;
@@ -125,12 +125,12 @@ static void describe(struct reader *reader)
 	read_names(reader, false);
 	for (size_t i = 0; i < map->functions.count; i++) {
 		if (!map->functions.items[i].symbol)
-			map->functions.items[i].symbol = luge_copy("");
+			map->functions.items[i].symbol = luge_xstrdup("");
 	}
 }
 
 /* Returns NULL, or what is wrong with the file. */
-static const char *read_elf(struct reader *reader)
+static const char *read_elf(struct map_reader *reader)
 {
 	if (!reader->elf || !gelf_getehdr(reader->elf, &reader->header) ||
 	    (reader->header.e_type != ET_EXEC && reader->header.e_type != ET_DYN))
@@ -148,7 +148,7 @@ static const char *read_elf(struct reader *reader)
 
 int luge_instr_map_read(struct luge_instr_map *map, const char *path, struct luge_problem *problem)
 {
-	struct reader reader = {.map = map, .numbers.allocator = &luge_libc_allocator};
+	struct map_reader reader = {.map = map, .numbers.allocator = &luge_libc_allocator};
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	const char *fault;
 
@@ -158,7 +158,7 @@ int luge_instr_map_read(struct luge_instr_map *map, const char *path, struct lug
 					path, luge_error_text(-errno));
 	map->path = realpath(path, NULL);
 	if (!map->path)
-		map->path = luge_copy(path);
+		map->path = luge_xstrdup(path);
 	elf_version(EV_CURRENT);
 	reader.elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	fault = read_elf(&reader);

@@ -4,13 +4,13 @@
  */
 #pragma once
 
-#include "lib/trace/trace.h"
+#include "lib/trace/tracefile.h"
 
 struct luge_instr_map {
 	char *path; /* absolute */
 	struct luge_module_record module;
 	/* Each address once, in the order in which the agent has them. */
-	LUGE_ARRAY(struct luge_trace_function) functions;
+	LUGE_ARRAY(struct luge_tracefile_function) functions;
 	LUGE_ARRAY(uint8_t) sled_kinds; /* for each function, a bit for each enum luge_sled_kind */
 	LUGE_ARRAY(uint32_t) indexes;   /* by XRay's id, less one; folded functions have two ids */
 	bool is_exported;               /* luge export wrote it, so it lists only entries */

@@ -80,7 +80,7 @@ int luge_xray_log_open(struct luge_xray_log *log, const char *path, struct luge_
 	struct stat status;
 	size_t bytes;
 
-	*log = (struct luge_xray_log){.window = luge_new(WINDOW_BYTES, 1),
+	*log = (struct luge_xray_log){.window = luge_xcalloc(WINDOW_BYTES, 1),
 				      .warnings.allocator = &luge_libc_allocator};
 	log->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (log->fd < 0 || fstat(log->fd, &status) < 0)
@@ -104,7 +104,7 @@ void luge_xray_log_close(struct luge_xray_log *log)
 	luge_bytes_release(&log->warnings);
 }
 
-static bool window_holds(const struct luge_xray_log *log, uint64_t offset, size_t bytes)
+static bool window_contains(const struct luge_xray_log *log, uint64_t offset, size_t bytes)
 {
 	return offset >= log->window_offset &&
 	       offset + bytes <= log->window_offset + log->window_bytes;
@@ -114,11 +114,11 @@ const uint8_t *luge_xray_log_at(struct luge_xray_log *log, uint64_t offset, size
 {
 	if (offset + bytes > log->file_bytes)
 		return NULL;
-	if (!window_holds(log, offset, bytes)) {
+	if (!window_contains(log, offset, bytes)) {
 		log->window_offset = offset;
 		log->window_bytes = luge_read_at(log->fd, offset, log->window, WINDOW_BYTES);
 	}
-	if (window_holds(log, offset, bytes))
+	if (window_contains(log, offset, bytes))
 		return log->window + (offset - log->window_offset);
 	log->is_cut = true;
 	return NULL;
@@ -140,5 +140,5 @@ void luge_xray_log_warn(struct luge_xray_log *log, const char *format, ...)
 	vsnprintf(warning.text, sizeof(warning.text), format, arguments);
 	va_end(arguments);
 	luge_bytes_put_text(&log->warnings, warning.text);
-	luge_need_bytes(&log->warnings);
+	luge_check_bytes(&log->warnings);
 }

@@ -8,7 +8,7 @@
 static const char *split(const char *text, char **logs)
 {
 	for (const char *equals = text; (equals = strchr(equals, '=')); equals++) {
-		char *before = luge_print("%.*s", (int)(equals - text), text);
+		char *before = luge_xasprintf("%.*s", (int)(equals - text), text);
 
 		*logs = realpath(before, NULL);
 		free(before);

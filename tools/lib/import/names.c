@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/write/catalog.h"
+#include "lib/write/metadata.h"
 #include "patch/sled.h"
 
 #define DEFAULT_LOG_BASE "xray-log."
@@ -17,7 +17,7 @@ void luge_xray_names_init(struct luge_xray_names *names, const struct luge_xray_
 {
 	*names = (struct luge_xray_names){
 		.objects = objects,
-		.first_ids = luge_new(objects->maps.count + 1, sizeof(*names->first_ids)),
+		.first_ids = luge_xcalloc(objects->maps.count + 1, sizeof(*names->first_ids)),
 		.unknown_numbers.allocator = &luge_libc_allocator};
 	names->first_ids[0] = 1;
 	for (size_t i = 0; i < objects->maps.count; i++)
@@ -43,7 +43,7 @@ static bool could_log(unsigned sled_kinds, enum luge_xray_kind kind)
 
 static uint32_t unknown_id(struct luge_xray_names *names, uint32_t packed)
 {
-	uint32_t *number = luge_need(luge_map_insert(&names->unknown_numbers, packed));
+	uint32_t *number = luge_check_alloc(luge_map_insert(&names->unknown_numbers, packed));
 
 	if (!*number) {
 		*LUGE_PUSH(&names->unknown) = packed;
@@ -111,34 +111,35 @@ void luge_xray_names_warn(const struct luge_xray_names *names, struct luge_xray_
 			names->unmapped_object);
 }
 
-static void add_function(struct luge_merged_catalog *catalog,
-			 const struct luge_trace_function *function)
+static void add_function(struct luge_merged_metadata *metadata,
+			 const struct luge_tracefile_function *function)
 {
-	*LUGE_PUSH(&catalog->functions) =
+	*LUGE_PUSH(&metadata->functions) =
 		(struct luge_merged_function){.known = function, .flags = LUGE_FUNCTION_SELECTED};
 }
 
 void luge_xray_names_put(const struct luge_xray_names *names, struct luge_bytes *out)
 {
-	struct luge_trace_function *unknown = luge_new(names->unknown.count, sizeof(*unknown));
-	struct luge_merged_catalog catalog;
+	struct luge_tracefile_function *unknown =
+		luge_xcalloc(names->unknown.count, sizeof(*unknown));
+	struct luge_merged_metadata metadata;
 
-	luge_merged_catalog_init(&catalog);
+	luge_merged_metadata_init(&metadata);
 	for (size_t i = 0; i < names->objects->maps.count; i++) {
 		const struct luge_instr_map *map = names->objects->maps.items[i];
-		struct luge_trace_module module = {.record = map->module, .path = map->path};
+		struct luge_tracefile_module module = {.record = map->module, .path = map->path};
 
 		module.record.first_function = names->first_ids[i];
-		*LUGE_PUSH(&catalog.modules) = module;
+		*LUGE_PUSH(&metadata.modules) = module;
 		for (size_t f = 0; f < map->functions.count; f++)
-			add_function(&catalog, &map->functions.items[f]);
+			add_function(&metadata, &map->functions.items[f]);
 	}
 	for (size_t i = 0; i < names->unknown.count; i++) {
-		unknown[i].symbol = luge_print("function#%u", names->unknown.items[i]);
-		add_function(&catalog, &unknown[i]);
+		unknown[i].symbol = luge_xasprintf("function#%u", names->unknown.items[i]);
+		add_function(&metadata, &unknown[i]);
 	}
-	luge_merged_catalog_put(&catalog, out);
-	luge_merged_catalog_release(&catalog);
+	luge_merged_metadata_put(&metadata, out);
+	luge_merged_metadata_release(&metadata);
 	for (size_t i = 0; i < names->unknown.count; i++)
 		free((char *)unknown[i].symbol);
 	free(unknown);

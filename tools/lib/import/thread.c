@@ -47,7 +47,7 @@ static void add_event(struct luge_xray_thread *thread, unsigned kind, uint32_t f
 
 static uint32_t *open_count(struct luge_xray_thread *thread, uint32_t function)
 {
-	return luge_need(luge_map_insert(&thread->open_counts, function));
+	return luge_check_alloc(luge_map_insert(&thread->open_counts, function));
 }
 
 /* Returns its function. */

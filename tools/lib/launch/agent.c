@@ -17,7 +17,7 @@ char *luge_agent_path(void)
 
 	for (size_t i = 0; self && !found && i < LUGE_COUNT_OF(places); i++) {
 		int folder_length = places[i][0] == '/' ? 0 : (int)(luge_base_name(self) - self);
-		char *path = luge_print("%.*s%s/%s", folder_length, self, places[i], library);
+		char *path = luge_xasprintf("%.*s%s/%s", folder_length, self, places[i], library);
 
 		found = realpath(path, NULL);
 		free(path);
@@ -34,7 +34,7 @@ char *luge_agent_path(void)
 static void append_to(const char *variable, const char *item)
 {
 	const char *old = getenv(variable);
-	char *value = old && *old ? luge_print("%s:%s", old, item) : luge_copy(item);
+	char *value = old && *old ? luge_xasprintf("%s:%s", old, item) : luge_xstrdup(item);
 
 	setenv(variable, value, 1);
 	free(value);
@@ -47,7 +47,7 @@ static void append_to(const char *variable, const char *item)
 static void let_asan_follow_the_agent(void)
 {
 	const char *old = getenv("ASAN_OPTIONS");
-	char *value = luge_print("%s%s%s", LUGE_ASAN_OPTION, old ? ":" : "", old ? old : "");
+	char *value = luge_xasprintf("%s%s%s", LUGE_ASAN_OPTION, old ? ":" : "", old ? old : "");
 
 	setenv("ASAN_OPTIONS", value, 1);
 	free(value);

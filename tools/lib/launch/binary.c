@@ -59,11 +59,11 @@ char *luge_find_program(const char *name)
 
 	if (strchr(name, '/')) {
 		errno = check_runnable(name);
-		return errno ? NULL : luge_copy(name);
+		return errno ? NULL : luge_xstrdup(name);
 	}
 	for (folders = folders ? folders : "/bin:/usr/bin"; *name; folders++) {
 		int length = (int)strcspn(folders, ":");
-		char *path = luge_print("%.*s%s%s", length, folders, length ? "/" : "./", name);
+		char *path = luge_xasprintf("%.*s%s%s", length, folders, length ? "/" : "./", name);
 		int error = check_runnable(path);
 
 		if (!error)

@@ -67,12 +67,12 @@ static size_t count_traces(const struct folder *folder)
 
 static bool is_live(const char *folder_path, const char *name)
 {
-	char *path = luge_print("%s/%s", folder_path, name);
+	char *path = luge_xasprintf("%s/%s", folder_path, name);
 	struct luge_live_file file;
 	bool live = false;
 
 	if (luge_is_trace_name(name) && !luge_live_file_open(&file, path, O_RDONLY)) {
-		live = luge_trace_is_live(file.fd);
+		live = luge_tracefile_is_live(file.fd);
 		close(file.fd);
 	}
 	free(path);
@@ -95,7 +95,7 @@ static bool claim(const struct folder *folder)
 
 void luge_folder_make(const char *folder)
 {
-	char *path = luge_print("%s/", folder);
+	char *path = luge_xasprintf("%s/", folder);
 
 	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
 		*slash = '\0';
@@ -123,7 +123,7 @@ static void replace_traces(const struct folder *old, const struct folder *folder
 /* The files move and the folder stays, since other runs may be waiting for its lock. */
 static void set_aside(const struct folder *folder)
 {
-	char *old_path = luge_print("%s.old", folder->path);
+	char *old_path = luge_xasprintf("%s.old", folder->path);
 	struct stat status;
 	struct folder old;
 

@@ -12,7 +12,7 @@
 #define AFTERLIFE_NS (60 * LUGE_NS_PER_SECOND)
 #define LONGEST_RUN_NS (UINT64_C(1) << 56)
 
-static uint64_t most_calls(const struct luge_trace *trace)
+static uint64_t most_calls(const struct luge_tracefile *trace)
 {
 	bool has_end = trace->facts && trace->ending && !trace->is_summed && trace->duration_ns &&
 		       !trace->snapshot.trigger;
@@ -22,9 +22,9 @@ static uint64_t most_calls(const struct luge_trace *trace)
 			: LONGEST_RUN_NS);
 }
 
-static bool is_possible(const struct luge_trace *trace, uint32_t id, uint64_t calls)
+static bool is_possible(const struct luge_tracefile *trace, uint32_t id, uint64_t calls)
 {
-	const struct luge_trace_function *function = luge_trace_function(trace, id);
+	const struct luge_tracefile_function *function = luge_tracefile_function(trace, id);
 
 	if (!id || calls > most_calls(trace))
 		return false;
@@ -34,7 +34,7 @@ static bool is_possible(const struct luge_trace *trace, uint32_t id, uint64_t ca
 	return trace->is_damaged || trace->is_live || trace->is_partial;
 }
 
-static void add_counts(struct luge_trace *trace, const uint64_t *counts, size_t count)
+static void add_counts(struct luge_tracefile *trace, const uint64_t *counts, size_t count)
 {
 	size_t impossible = 0;
 
@@ -45,16 +45,16 @@ static void add_counts(struct luge_trace *trace, const uint64_t *counts, size_t 
 			impossible++;
 			continue;
 		}
-		luge_tally_path(&trace->sums, LUGE_PATH_UNPLACED,
-				&(struct luge_path){.function = id,
-						    .calls = counts[id],
-						    .min_ticks = UINT64_MAX});
-		trace->sums.event_count += counts[id];
+		luge_profile_merge_path(&trace->profile, LUGE_PATH_UNPLACED,
+					&(struct luge_path){.function = id,
+							    .calls = counts[id],
+							    .min_ticks = UINT64_MAX});
+		trace->profile.event_count += counts[id];
 	}
 	if (!impossible)
 		return;
 	trace->is_damaged = true;
-	luge_trace_warn(
+	luge_tracefile_warn(
 		trace,
 		"it is damaged: %s count%s that the run cannot have made %s skipped, and others may be wrong",
 		luge_human_count(impossible).text, luge_plural(impossible),
@@ -69,12 +69,12 @@ static uint64_t read_seal(const struct luge_view *slab)
 	return seal;
 }
 
-static void add_slab(struct luge_trace *trace, const struct luge_view *slab)
+static void add_slab(struct luge_tracefile *trace, const struct luge_view *slab)
 {
 	uint64_t offset = slab->record.state_offset;
 	size_t total = (size_t)(slab->record.content_bytes / sizeof(uint64_t));
 	size_t count = (size_t)LUGE_MIN(total, trace->file_bytes / sizeof(uint64_t));
-	uint64_t *counts = luge_new(count, sizeof(*counts));
+	uint64_t *counts = luge_xcalloc(count, sizeof(*counts));
 	uint64_t seal = read_seal(slab);
 
 	count = luge_view_read(slab, LUGE_STATE_BYTES, counts, count);

@@ -193,7 +193,7 @@ static int copy_from_present_place(int fd, const struct luge_mapped_record *reco
 	/* An extent has its room before a ring names it. */
 	if (error)
 		return error == -ENOENT ? -EBADMSG : error;
-	*slots = luge_need(malloc((size_t)place.content_bytes));
+	*slots = luge_check_alloc(malloc((size_t)place.content_bytes));
 	error = copy_with_retries(
 		&(struct mapped_ring){.state = shared,
 				      .slots = (const void *)(start + LUGE_STATE_BYTES),

@@ -10,7 +10,7 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
-#include "lib/trace/trace.h"
+#include "lib/trace/tracefile.h"
 #include "lib/util/files.h"
 #include "lib/util/mappings.h"
 #include "lib/util/now.h"
@@ -43,8 +43,8 @@ static bool survey_mappings(const char *path)
 	while (maps && getline(&line, &capacity, maps) > 0) {
 		has_memory = true;
 		if (luge_header_mapping_parse(line, &mapping))
-			luge_need(luge_map_insert(&survey.files,
-						  key_of(mapping.inode, mapping.path)));
+			luge_check_alloc(luge_map_insert(&survey.files,
+							 key_of(mapping.inode, mapping.path)));
 	}
 	if (maps)
 		fclose(maps);
@@ -55,8 +55,8 @@ static bool survey_mappings(const char *path)
 /* The list of a main thread that has left is empty, so it asks the threads in turn. */
 static void survey_process(const char *folder)
 {
-	char *pattern = luge_print("%s/task/*/maps", folder);
-	char *own = luge_print("%s/maps", folder);
+	char *pattern = luge_xasprintf("%s/task/*/maps", folder);
+	char *own = luge_xasprintf("%s/maps", folder);
 	glob_t lists;
 
 	if (!survey_mappings(own) && !glob(pattern, GLOB_NOSORT, NULL, &lists)) {
@@ -101,7 +101,7 @@ static bool is_mapped(int fd)
 	return luge_map_find(&survey.files, key_of(status.st_ino, path));
 }
 
-bool luge_trace_is_live(int fd)
+bool luge_tracefile_is_live(int fd)
 {
 	/* Asking about a write lock finds the agents' read locks. */
 	struct flock lock = {

@@ -8,4 +8,4 @@
 #include <stdbool.h>
 
 /* Whether the process of an open trace file still has it mapped. */
-bool luge_trace_is_live(int fd);
+bool luge_tracefile_is_live(int fd);

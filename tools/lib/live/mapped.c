@@ -46,7 +46,7 @@ bool luge_loader_view(struct luge_loader *loader, const struct luge_mapped_recor
 	int error = luge_view_open(view, loader->chunks.fd, record, loader->trace->is_live);
 
 	if (error)
-		luge_trace_warn(
+		luge_tracefile_warn(
 			loader->trace,
 			"calls are left out: a part of the file cannot be mapped (%s); read it once the process has ended",
 			luge_error_text(error));

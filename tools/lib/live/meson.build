@@ -5,7 +5,7 @@ sources = files(
   'liveness.c',
   'mapped.c',
   'moved_paths.c',
-  'profiles.c',
+  'patch_changes.c',
+  'profile_replay.c',
   'rings.c',
-  'switch_log.c',
 )

@@ -8,10 +8,10 @@ struct callees {
 	bool is_any_in_doubt;
 };
 
-bool luge_has_coroutine_paths(const struct luge_profile *sums)
+bool luge_has_coroutine_paths(const struct luge_profile *profile)
 {
-	for (size_t i = LUGE_PATH_FIRST; i < sums->path_count; i++) {
-		if (sums->paths[i].marks)
+	for (size_t i = LUGE_PATH_FIRST; i < profile->path_count; i++) {
+		if (profile->paths[i].marks)
 			return true;
 	}
 	return false;
@@ -29,17 +29,18 @@ static bool is_in_doubt(const struct luge_path *path, const struct callees *call
 }
 
 /* Adds the functions of the paths that it cuts to `cut`. Callees come after their callers. */
-static void cut_paths(struct luge_profile *sums, const struct luge_map *moved, struct luge_map *cut)
+static void cut_paths(struct luge_profile *profile, const struct luge_map *moved,
+		      struct luge_map *cut)
 {
-	struct callees *callees = luge_new(sums->path_count, sizeof(*callees));
+	struct callees *callees = luge_xcalloc(profile->path_count, sizeof(*callees));
 
-	for (size_t i = sums->path_count; i-- > LUGE_PATH_FIRST;) {
-		struct luge_path *path = &sums->paths[i];
+	for (size_t i = profile->path_count; i-- > LUGE_PATH_FIRST;) {
+		struct luge_path *path = &profile->paths[i];
 
 		if (is_in_doubt(path, &callees[i], moved)) {
 			path->total_ticks = callees[i].ticks;
 			callees[path->parent].is_any_in_doubt = true;
-			luge_need(luge_map_insert(cut, path->function));
+			luge_check_alloc(luge_map_insert(cut, path->function));
 		}
 		callees[path->parent].ticks += path->total_ticks;
 	}
@@ -47,48 +48,48 @@ static void cut_paths(struct luge_profile *sums, const struct luge_map *moved, s
 }
 
 /* A histogram does not say which path a duration came from, so all of the function's go. */
-static void drop_durations(struct luge_profile *sums, const struct luge_map *cut)
+static void drop_durations(struct luge_profile *profile, const struct luge_map *cut)
 {
 	struct luge_histograms kept;
 	struct luge_bucket bucket;
 
-	if (luge_histograms_init(&kept, sums->allocator) < 0 ||
-	    luge_histograms_reserve(&kept, sums->histograms.count) < 0)
+	if (luge_histograms_init(&kept, profile->allocator) < 0 ||
+	    luge_histograms_reserve(&kept, profile->histograms.count) < 0)
 		luge_fail_out_of_memory();
-	for (size_t cursor = 0; luge_histograms_next(&sums->histograms, &cursor, &bucket);) {
+	for (size_t cursor = 0; luge_histograms_next(&profile->histograms, &cursor, &bucket);) {
 		if (!luge_map_find(cut, bucket.function) && luge_histograms_set(&kept, bucket) < 0)
 			luge_fail_out_of_memory();
 	}
-	luge_histograms_release(&sums->histograms);
-	sums->histograms = kept;
-	for (size_t i = LUGE_PATH_FIRST; i < sums->path_count; i++) {
-		if (luge_map_find(cut, sums->paths[i].function)) {
-			sums->paths[i].min_ticks = UINT64_MAX;
-			sums->paths[i].max_ticks = 0;
+	luge_histograms_release(&profile->histograms);
+	profile->histograms = kept;
+	for (size_t i = LUGE_PATH_FIRST; i < profile->path_count; i++) {
+		if (luge_map_find(cut, profile->paths[i].function)) {
+			profile->paths[i].min_ticks = UINT64_MAX;
+			profile->paths[i].max_ticks = 0;
 		}
 	}
 }
 
-void luge_cut_moved_paths(struct luge_trace *trace, bool can_have_moved)
+void luge_cut_moved_paths(struct luge_tracefile *trace, bool can_have_moved)
 {
 	struct luge_map moved = {.allocator = &luge_libc_allocator};
 	struct luge_map cut = {.allocator = &luge_libc_allocator};
-	struct luge_profile *sums = &trace->sums;
+	struct luge_profile *profile = &trace->profile;
 
-	for (size_t i = LUGE_PATH_FIRST; can_have_moved && i < sums->path_count; i++) {
-		if (sums->paths[i].marks & LUGE_PATH_LACKED_ENTRY)
-			luge_need(luge_map_insert(&moved, sums->paths[i].function));
+	for (size_t i = LUGE_PATH_FIRST; can_have_moved && i < profile->path_count; i++) {
+		if (profile->paths[i].marks & LUGE_PATH_LACKED_ENTRY)
+			luge_check_alloc(luge_map_insert(&moved, profile->paths[i].function));
 	}
 	if (moved.count) {
-		cut_paths(sums, &moved, &cut);
-		drop_durations(sums, &cut);
-		luge_trace_warn(
+		cut_paths(profile, &moved, &cut);
+		drop_durations(profile, &cut);
+		luge_tracefile_warn(
 			trace,
 			"coroutines may have moved between threads, which a profile cannot follow, so the calls of %zu function%s on them are cut; trace or ring mode times them",
 			cut.count, cut.count == 1 ? "" : "s");
 	}
-	for (size_t i = LUGE_PATH_FIRST; i < sums->path_count; i++)
-		sums->paths[i].marks = 0;
+	for (size_t i = LUGE_PATH_FIRST; i < profile->path_count; i++)
+		profile->paths[i].marks = 0;
 	luge_map_release(&moved);
 	luge_map_release(&cut);
 }

@@ -5,12 +5,12 @@
  */
 #pragma once
 
-#include "lib/trace/trace.h"
+#include "lib/trace/tracefile.h"
 
-bool luge_has_coroutine_paths(const struct luge_profile *sums);
+bool luge_has_coroutine_paths(const struct luge_profile *profile);
 
 /*
  * Leaves each path that is in doubt its calls and its callees' time, and takes its function out of
  * the histograms. Then clears all marks. Nothing is in doubt unless coroutines can have moved.
  */
-void luge_cut_moved_paths(struct luge_trace *trace, bool can_have_moved);
+void luge_cut_moved_paths(struct luge_tracefile *trace, bool can_have_moved);

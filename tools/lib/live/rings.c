@@ -15,11 +15,11 @@ static bool read_state(int fd, const struct luge_mapped_record *ring, struct lug
 }
 
 /* From the head to the limit, empty slots included. */
-static struct luge_trace_tail whole_tail(const struct luge_loaded_ring *ring)
+static struct luge_tracefile_tail whole_tail(const struct luge_loaded_ring *ring)
 {
 	const struct luge_ring_state *state = &ring->state;
 
-	return (struct luge_trace_tail){
+	return (struct luge_tracefile_tail){
 		.ring = luge_ring_place(ring->record, state->extent),
 		.position = state->head,
 		.sequence = (state->head - state->first) / LUGE_SLOT_BYTES,
@@ -33,10 +33,10 @@ static struct luge_trace_tail whole_tail(const struct luge_loaded_ring *ring)
  * Shortens the tail to its filled slots, and returns how many of them are events. `last` gets the
  * latest that has a time.
  */
-static uint64_t measure(struct luge_loader *loader, struct luge_trace_tail *tail,
+static uint64_t measure(struct luge_loader *loader, struct luge_tracefile_tail *tail,
 			struct luge_slot *last)
 {
-	struct luge_slot *slots = luge_new(LUGE_BUFFER_MAX_SLOTS, sizeof(*slots));
+	struct luge_slot *slots = luge_xcalloc(LUGE_BUFFER_MAX_SLOTS, sizeof(*slots));
 	uint64_t events = 0;
 	uint64_t filled = 0;
 	size_t count, i;
@@ -67,18 +67,18 @@ static bool is_credible(const struct luge_loaded_ring *ring)
 		       (state->head - state->first) / LUGE_SLOT_BYTES + LUGE_BUFFER_MAX_SLOTS;
 }
 
-static void warn_of_failed_copy(struct luge_trace *trace, uint32_t tid, int error)
+static void warn_of_failed_copy(struct luge_tracefile *trace, uint32_t tid, int error)
 {
 	char *warning =
 		error == -EAGAIN
-			? luge_print(
+			? luge_xasprintf(
 				  "thread %u is left out: it overwrote its ring faster than luge could copy it; try again, or raise LUGE_BUFFER",
 				  tid)
-			: luge_print(
+			: luge_xasprintf(
 				  "a thread's latest calls are left out: its ring cannot be read (%s); read the file once the process has ended",
 				  luge_error_text(error));
 
-	luge_trace_warn(trace, "%s", warning);
+	luge_tracefile_warn(trace, "%s", warning);
 	*LUGE_PUSH(&trace->copy_failures) = warning;
 }
 
@@ -130,7 +130,7 @@ void luge_loader_read_rings(struct luge_loader *loader)
 }
 
 /* A process can die between writing a chunk and freeing its slots. */
-static void drop_drained(struct luge_trace_tail *tail, uint64_t next_sequence)
+static void drop_drained(struct luge_tracefile_tail *tail, uint64_t next_sequence)
 {
 	uint64_t drained = LUGE_MIN(next_sequence - tail->sequence, tail->count);
 
@@ -146,27 +146,27 @@ static void drop_drained(struct luge_trace_tail *tail, uint64_t next_sequence)
  * In trace mode, a process that exited wrote one where it has a checksum. A ring of format 1 has
  * none, but its times stay as that release gave them.
  */
-static bool has_later_anchor(const struct luge_trace *trace)
+static bool has_later_anchor(const struct luge_tracefile *trace)
 {
 	return trace->ending == LUGE_ENDING_EXIT &&
 	       (trace->process.mode == LUGE_MODE_TRACE ||
 		(trace->process.mode == LUGE_MODE_RING && trace->major == 1));
 }
 
-static void note_times(struct luge_loader *loader, struct luge_trace_tail *tail,
+static void note_times(struct luge_loader *loader, struct luge_tracefile_tail *tail,
 		       struct luge_slot last)
 {
-	const struct luge_trace *trace = loader->trace;
+	const struct luge_tracefile *trace = loader->trace;
 
 	if (!has_later_anchor(trace))
-		luge_loader_note_anchor(loader, tail->anchor);
+		luge_loader_add_anchor(loader, tail->anchor);
 	if (!tail->anchor.ns && loader->anchors.count)
 		tail->anchor = loader->anchors.items[loader->anchors.count - 1];
 	if (!luge_slot_is_empty(&last))
 		*LUGE_PUSH(&loader->last_slots) = (struct luge_last_slot){last, tail->anchor};
 }
 
-static void keep_for_folding(struct luge_loader *loader, struct luge_loaded_ring *ring)
+static void keep_for_replay(struct luge_loader *loader, struct luge_loaded_ring *ring)
 {
 	struct luge_slot last = {0};
 
@@ -177,8 +177,8 @@ static void keep_for_folding(struct luge_loader *loader, struct luge_loaded_ring
 
 static void attach(struct luge_loader *loader, struct luge_loaded_ring *ring)
 {
-	struct luge_trace_thread *thread = luge_loader_thread(loader, &ring->state.thread);
-	struct luge_trace_tail *tail = &thread->tail;
+	struct luge_tracefile_thread *thread = luge_loader_thread(loader, &ring->state.thread);
+	struct luge_tracefile_tail *tail = &thread->tail;
 	struct luge_slot last = {0};
 
 	if (tail->ring.content_bytes)
@@ -199,9 +199,9 @@ void luge_loader_attach_rings(struct luge_loader *loader)
 	for (size_t i = 0; i < loader->rings.count; i++) {
 		struct luge_loaded_ring *ring = &loader->rings.items[i];
 
-		if (ring->is_read && luge_trace_detail(loader->trace) == LUGE_DETAIL_CALLS)
+		if (ring->is_read && luge_tracefile_level(loader->trace) == LUGE_DATA_CALLS)
 			attach(loader, ring);
 		else if (ring->is_read)
-			keep_for_folding(loader, ring);
+			keep_for_replay(loader, ring);
 	}
 }

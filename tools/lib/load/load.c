@@ -10,11 +10,11 @@
 #include "format/stop.h"
 #include "lib/live/counters.h"
 #include "lib/live/liveness.h"
-#include "lib/live/profiles.h"
+#include "lib/live/patch_changes.h"
+#include "lib/live/profile_replay.h"
 #include "lib/live/rings.h"
-#include "lib/live/switch_log.h"
 #include "lib/trace/clock.h"
-#include "lib/trace/holds.h"
+#include "lib/trace/disabled.h"
 #include "lib/trace/loader.h"
 #include "lib/trace/object_records.h"
 #include "lib/trace/records.h"
@@ -31,7 +31,7 @@ enum {
 static int read_header(struct luge_loader *loader, struct luge_header *header,
 		       struct luge_problem *problem)
 {
-	struct luge_trace *trace = loader->trace;
+	struct luge_tracefile *trace = loader->trace;
 	struct stat status;
 	size_t size;
 
@@ -86,7 +86,7 @@ static int read_chunks(struct luge_loader *loader, struct luge_problem *problem)
 	return 0;
 }
 
-static void take_ending(struct luge_trace *trace, const struct luge_header *header)
+static void take_ending(struct luge_tracefile *trace, const struct luge_header *header)
 {
 	trace->ending =
 		header->ending <= LUGE_ENDING_SNAPSHOT ? header->ending : LUGE_ENDING_UNKNOWN;
@@ -109,22 +109,22 @@ static void take_ending(struct luge_trace *trace, const struct luge_header *head
 
 static void measure_duration(const struct luge_loader *loader, const struct luge_header *header)
 {
-	struct luge_trace *trace = loader->trace;
+	struct luge_tracefile *trace = loader->trace;
 	uint64_t last_ns = luge_loader_last_ns(loader);
 	uint64_t end_ns = trace->ending ? header->end_ns - trace->process.start.ns : 0;
 
 	if (loader->anchors.count) {
-		uint64_t anchor_ns = luge_trace_anchor_ns(
+		uint64_t anchor_ns = luge_tracefile_anchor_ns(
 			trace, loader->anchors.items[loader->anchors.count - 1]);
 
 		last_ns = LUGE_MAX(last_ns, anchor_ns);
 	}
 	/* No process runs for a century, or ends before it starts: the header is damaged. */
-	trace->duration_ns = end_ns < LUGE_TRACE_MAX_NS ? LUGE_MAX(end_ns, last_ns) : last_ns;
+	trace->duration_ns = end_ns < LUGE_TRACEFILE_MAX_NS ? LUGE_MAX(end_ns, last_ns) : last_ns;
 }
 
 /* A snapshot is taken just after its trigger, and so in the counter's last era. */
-static void make_trigger_even(struct luge_trace *trace)
+static void make_trigger_even(struct luge_tracefile *trace)
 {
 	struct luge_snapshot_record *record = &trace->snapshot.record;
 	struct luge_anchor exit = {record->exit_ticks, UINT64_MAX};
@@ -136,18 +136,18 @@ static void make_trigger_even(struct luge_trace *trace)
 	record->entry_ticks = luge_slot_whole_ticks(&call[0], record->exit_ticks);
 }
 
-static void measure_trigger(struct luge_trace *trace)
+static void measure_trigger(struct luge_tracefile *trace)
 {
-	struct luge_trace_snapshot *snapshot = &trace->snapshot;
+	struct luge_tracefile_snapshot *snapshot = &trace->snapshot;
 	const struct luge_snapshot_record *record = &snapshot->record;
-	uint64_t entry_ns = luge_trace_ns(trace, record->entry_ticks, record->entry_ticks);
-	uint64_t exit_ns = luge_trace_ns(trace, record->exit_ticks, record->exit_ticks);
+	uint64_t entry_ns = luge_tracefile_ns(trace, record->entry_ticks, record->entry_ticks);
+	uint64_t exit_ns = luge_tracefile_ns(trace, record->exit_ticks, record->exit_ticks);
 	uint64_t first_ns = exit_ns;
 	struct luge_runs runs;
 
 	luge_runs_open(&runs, trace);
 	for (size_t i = 0; i < trace->threads.count; i++) {
-		const struct luge_trace_thread *thread = &trace->threads.items[i];
+		const struct luge_tracefile_thread *thread = &trace->threads.items[i];
 		uint64_t ticks;
 
 		if (thread->serial != record->thread_serial)
@@ -155,7 +155,7 @@ static void measure_trigger(struct luge_trace *trace)
 		ticks = thread->first_sequence ? luge_runs_first_ticks(&runs, thread)
 					       : record->entry_ticks;
 		if (ticks != UINT64_MAX)
-			first_ns = luge_trace_ns(trace, ticks, ticks);
+			first_ns = luge_tracefile_ns(trace, ticks, ticks);
 	}
 	luge_runs_close(&runs);
 	snapshot->call_ns = exit_ns - LUGE_MIN(exit_ns, entry_ns);
@@ -164,31 +164,32 @@ static void measure_trigger(struct luge_trace *trace)
 
 static int by_serial(const void *left, const void *right)
 {
-	const struct luge_trace_thread *a = left, *b = right;
+	const struct luge_tracefile_thread *a = left, *b = right;
 
 	return (a->serial > b->serial) - (a->serial < b->serial);
 }
 
-static void warn_of_shortages(struct luge_trace *trace)
+static void warn_of_shortages(struct luge_tracefile *trace)
 {
 	const struct luge_shortages *shortages = &trace->shortages;
 	struct luge_problem cause;
 
 	luge_stop_describe(&cause, shortages->cause, -(int)(shortages->error & 0xffff));
 	if (shortages->threads_without_ring)
-		luge_trace_warn(trace, "%s thread%s had no ring, and %s events are missing: %s",
-				luge_human_count(shortages->threads_without_ring).text,
-				luge_plural(shortages->threads_without_ring),
-				luge_human_count(trace->late_events).text, cause.text);
+		luge_tracefile_warn(trace, "%s thread%s had no ring, and %s events are missing: %s",
+				    luge_human_count(shortages->threads_without_ring).text,
+				    luge_plural(shortages->threads_without_ring),
+				    luge_human_count(trace->late_events).text, cause.text);
 	if (shortages->small_rings)
-		luge_trace_warn(trace, "%s thread%s kept less history than LUGE_BUFFER allows: %s",
-				luge_human_count(shortages->small_rings).text,
-				luge_plural(shortages->small_rings), cause.text);
+		luge_tracefile_warn(trace,
+				    "%s thread%s kept less history than LUGE_BUFFER allows: %s",
+				    luge_human_count(shortages->small_rings).text,
+				    luge_plural(shortages->small_rings), cause.text);
 }
 
 static void warn_of_losses(struct luge_loader *loader)
 {
-	struct luge_trace *trace = loader->trace;
+	struct luge_tracefile *trace = loader->trace;
 	uint64_t in_gaps = 0;
 	struct luge_problem stop;
 
@@ -199,56 +200,57 @@ static void warn_of_losses(struct luge_loader *loader)
 	}
 	if (loader->chunks.committed_bytes > trace->file_bytes) {
 		trace->is_damaged = true;
-		luge_trace_warn(
+		luge_tracefile_warn(
 			trace,
 			"it is cut at byte %llu, before its end at %llu; what came before is sound, so copy it again for the rest",
 			(unsigned long long)trace->file_bytes,
 			(unsigned long long)loader->chunks.committed_bytes);
 	}
 	if (in_gaps)
-		luge_trace_warn(
+		luge_tracefile_warn(
 			trace, "%s events are missing, and the calls around them are marked as cut",
 			luge_human_count(in_gaps).text);
 	if (trace->stop_cause) {
 		luge_stop_describe(&stop, trace->stop_cause, -(int)(trace->stop_errno & 0xffff));
-		luge_trace_warn(trace, "recording stopped, and %s later events are missing: %s",
-				luge_human_count(trace->late_events).text, stop.text);
+		luge_tracefile_warn(trace, "recording stopped, and %s later events are missing: %s",
+				    luge_human_count(trace->late_events).text, stop.text);
 	}
 	warn_of_shortages(trace);
 	if (trace->is_summed && !trace->stop_cause && trace->late_events &&
 	    !trace->shortages.threads_without_ring)
-		luge_trace_warn(trace, "%s events were missing from the files that it adds up",
-				luge_human_count(trace->late_events).text);
+		luge_tracefile_warn(trace, "%s events were missing from the files that it adds up",
+				    luge_human_count(trace->late_events).text);
 	trace->lost_events = in_gaps + trace->late_events;
 	if (trace->untraced_children)
-		luge_trace_warn(
+		luge_tracefile_warn(
 			trace,
 			"%u forked child process(es) could not create a trace and ran untraced; set LUGE_OUTPUT to a folder that they can write, or to unix: and a socket of luge collect that they can reach",
 			trace->untraced_children);
 	for (size_t i = 0; i < LUGE_MIN(trace->unmatched_patterns.count, UNMATCHED_WARNINGS_MAX);
 	     i++)
-		luge_trace_warn(trace, LUGE_UNMATCHED_MESSAGE, trace->unmatched_patterns.items[i]);
+		luge_tracefile_warn(trace, LUGE_UNMATCHED_MESSAGE,
+				    trace->unmatched_patterns.items[i]);
 }
 
-static void read_sums(struct luge_loader *loader)
+static void read_counts_or_profile(struct luge_loader *loader)
 {
-	struct luge_trace *trace = loader->trace;
+	struct luge_tracefile *trace = loader->trace;
 
-	luge_tally_init(&trace->sums);
+	luge_profile_merge_init(&trace->profile);
 	if (trace->process.mode == LUGE_MODE_COUNT)
 		luge_loader_read_counters(loader);
 	else
 		luge_loader_read_profiles(loader);
-	trace->event_count = trace->sums.event_count;
+	trace->event_count = trace->profile.event_count;
 }
 
 static int load(struct luge_loader *loader, struct luge_problem *problem)
 {
-	struct luge_trace *trace = loader->trace;
+	struct luge_tracefile *trace = loader->trace;
 	struct luge_header header;
 	int error;
 
-	trace->is_live = luge_trace_is_live(loader->chunks.fd);
+	trace->is_live = luge_tracefile_is_live(loader->chunks.fd);
 	error = read_header(loader, &header, problem);
 	if (!error)
 		error = read_chunks(loader, problem);
@@ -273,19 +275,20 @@ static int load(struct luge_loader *loader, struct luge_problem *problem)
 	luge_objects_make_even(trace);
 	measure_duration(loader, &header);
 	/* Thousandths of ticks give thousandths of nanoseconds. */
-	trace->event_ps = luge_trace_span_ns(trace, trace->event_milliticks);
-	if (luge_trace_detail(trace) != LUGE_DETAIL_CALLS)
-		read_sums(loader);
+	trace->event_ps = luge_tracefile_span_ns(trace, trace->event_milliticks);
+	if (luge_tracefile_level(trace) != LUGE_DATA_CALLS)
+		read_counts_or_profile(loader);
 	luge_loader_sum_off_periods(loader);
-	luge_loader_sum_holds(loader);
-	if (luge_trace_has_trigger(trace)) {
+	luge_loader_sum_disabled(loader);
+	if (luge_tracefile_has_trigger(trace)) {
 		make_trigger_even(trace);
 		measure_trigger(trace);
 	}
 	return error;
 }
 
-int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_problem *problem)
+int luge_tracefile_load(struct luge_tracefile *trace, const char *path,
+			struct luge_problem *problem)
 {
 	struct luge_loader loader = {
 		.trace = trace,
@@ -297,12 +300,12 @@ int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_prob
 	};
 	int error = -errno;
 
-	*trace = (struct luge_trace){.path = luge_copy(path),
-				     .change_log.allocator = &luge_libc_allocator,
-				     .host = "",
-				     .machine = "",
-				     .executable = "",
-				     .version = ""};
+	*trace = (struct luge_tracefile){.path = luge_xstrdup(path),
+					 .change_log.allocator = &luge_libc_allocator,
+					 .host = "",
+					 .machine = "",
+					 .executable = "",
+					 .version = ""};
 	if (loader.chunks.fd < 0) {
 		luge_problem_set(problem, "cannot open %s: %s; %s", path, luge_error_text(error),
 				 error == -EACCES
@@ -310,7 +313,7 @@ int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_prob
 					 : "name a .luge file, or make one with luge record");
 		return error;
 	}
-	loader.unpacker = luge_need(luge_unpacker_create());
+	loader.unpacker = luge_check_alloc(luge_unpacker_create());
 	error = load(&loader, problem);
 
 	close(loader.chunks.fd);
@@ -325,7 +328,7 @@ int luge_trace_load(struct luge_trace *trace, const char *path, struct luge_prob
 	free(loader.journals.items);
 	free(loader.changes.items);
 	free(loader.change_logs.items);
-	free(loader.hold_ranges.items);
+	free(loader.disabled_ranges.items);
 	free(loader.anchors.items);
 	free(loader.last_slots.items);
 	return error;

@@ -19,7 +19,7 @@ static void add_piece(struct luge_thread_piece latest, struct luge_thread_piece 
 	earlier.thread->is_superseded = true;
 }
 
-static uint64_t reach_of(const struct luge_trace_thread *thread)
+static uint64_t reach_of(const struct luge_tracefile_thread *thread)
 {
 	return LUGE_MAX(thread->next_sequence, thread->tail.sequence + thread->tail.count);
 }
@@ -28,7 +28,7 @@ static uint64_t reach_of(const struct luge_trace_thread *thread)
  * One file can end inside a call that another has dropped, so sieved pieces cannot be joined. Each
  * begins with the thread, and the longest has all that the others have.
  */
-static void keep_longest_piece(struct luge_trace_thread *thread)
+static void keep_longest_piece(struct luge_tracefile_thread *thread)
 {
 	struct luge_thread_piece *pieces = thread->pieces.items;
 
@@ -39,7 +39,7 @@ static void keep_longest_piece(struct luge_trace_thread *thread)
 	thread->pieces.count = LUGE_MIN(thread->pieces.count, 1);
 }
 
-static void join_process(struct luge_trace *traces, size_t count)
+static void join_process(struct luge_tracefile *traces, size_t count)
 {
 	struct luge_map numbers = {.allocator = &luge_libc_allocator}; /* by serial, from 1 */
 	LUGE_ARRAY(struct luge_thread_piece) latest = {0};
@@ -48,11 +48,11 @@ static void join_process(struct luge_trace *traces, size_t count)
 	for (size_t i = count; i--;) {
 		traces[i].is_superseded = i + 1 < count;
 		has_dropped_slots |=
-			traces[i].is_sieved && traces[i].process.mode != LUGE_MODE_RING;
+			traces[i].has_call_filter && traces[i].process.mode != LUGE_MODE_RING;
 		for (size_t t = 0; t < traces[i].threads.count; t++) {
 			struct luge_thread_piece piece = {&traces[i], &traces[i].threads.items[t]};
 			uint32_t *number =
-				luge_need(luge_map_insert(&numbers, piece.thread->serial));
+				luge_check_alloc(luge_map_insert(&numbers, piece.thread->serial));
 
 			if (*number && latest.items) {
 				add_piece(latest.items[*number - 1], piece);
@@ -63,7 +63,7 @@ static void join_process(struct luge_trace *traces, size_t count)
 		}
 	}
 	for (size_t i = 0; i < latest.count; i++) {
-		struct luge_trace_thread *thread = latest.items[i].thread;
+		struct luge_tracefile_thread *thread = latest.items[i].thread;
 
 		if (has_dropped_slots)
 			keep_longest_piece(thread);
@@ -77,11 +77,11 @@ static void join_process(struct luge_trace *traces, size_t count)
 
 void luge_join_overlaps(struct luge_recording *recording)
 {
-	struct luge_trace *traces = recording->traces.items;
+	struct luge_tracefile *traces = recording->traces.items;
 
 	for (size_t first = 0, end = 1; first < recording->traces.count; first = end++) {
 		while (end < recording->traces.count &&
-		       luge_traces_overlap(&traces[first], &traces[end]))
+		       luge_tracefiles_overlap(&traces[first], &traces[end]))
 			end++;
 		if (end - first > 1)
 			join_process(traces + first, end - first);

@@ -10,7 +10,7 @@
 #include "lib/util/files.h"
 #include "lib/util/folders.h"
 
-struct search {
+struct trace_search {
 	struct luge_recording *recording;
 	struct luge_map seen; /* by device and inode */
 	struct luge_problem *problem;
@@ -25,19 +25,19 @@ bool luge_is_trace_name(const char *name)
 	return dot && !strcmp(dot, ".luge");
 }
 
-static int add_trace(struct search *search, const char *path)
+static int add_trace(struct trace_search *search, const char *path)
 {
-	struct luge_trace trace;
-	int error = luge_trace_load(&trace, path, search->problem);
+	struct luge_tracefile trace;
+	int error = luge_tracefile_load(&trace, path, search->problem);
 
 	if (error)
-		luge_trace_release(&trace);
+		luge_tracefile_release(&trace);
 	else
 		*LUGE_PUSH(&search->recording->traces) = trace;
 	return error;
 }
 
-static int add_foreign(struct search *search, const char *foreign_path)
+static int add_foreign(struct trace_search *search, const char *foreign_path)
 {
 	struct luge_recording *recording = search->recording;
 	luge_converted_files files = {0};
@@ -52,7 +52,7 @@ static int add_foreign(struct search *search, const char *foreign_path)
 		if (error) {
 			fclose(files.items[i]);
 		} else {
-			recording->traces.items[index].log_path = luge_copy(foreign_path);
+			recording->traces.items[index].log_path = luge_xstrdup(foreign_path);
 			recording->traces.items[index].converted = files.items[i];
 		}
 		free(path);
@@ -61,19 +61,19 @@ static int add_foreign(struct search *search, const char *foreign_path)
 	return error;
 }
 
-static bool is_foreign(const struct search *search, const struct luge_folder_entry *entry)
+static bool is_foreign(const struct trace_search *search, const struct luge_folder_entry *entry)
 {
 	return search->importer && (entry->is_root || !luge_is_trace_name(entry->name)) &&
 	       search->importer->takes(search->importer, entry->path, entry->is_root);
 }
 
-static int add_file(struct search *search, const struct luge_folder_entry *entry)
+static int add_file(struct trace_search *search, const struct luge_folder_entry *entry)
 {
 	struct stat status;
 	int error;
 
 	if (!stat(entry->path, &status) && S_ISREG(status.st_mode)) {
-		uint32_t *seen = luge_need(luge_map_insert(
+		uint32_t *seen = luge_check_alloc(luge_map_insert(
 			&search->seen, luge_hash(status.st_dev, 64) ^ status.st_ino));
 
 		if ((*seen)++)
@@ -89,7 +89,7 @@ static int add_file(struct search *search, const struct luge_folder_entry *entry
 
 static int add_entry(void *context, const struct luge_folder_entry *entry)
 {
-	struct search *search = context;
+	struct trace_search *search = context;
 
 	if (entry->error)
 		return luge_problem_set(search->problem,
@@ -101,7 +101,7 @@ static int add_entry(void *context, const struct luge_folder_entry *entry)
 	return add_file(search, entry);
 }
 
-static int add_path(struct search *search, const char *path)
+static int add_path(struct trace_search *search, const char *path)
 {
 	struct luge_folder_visitor visitor = {
 		.visit = add_entry, .context = search, .follows_links = true};
@@ -119,7 +119,7 @@ static int add_path(struct search *search, const char *path)
 /* The files of one process are adjacent: its snapshots by their end, and then its own trace. */
 static int by_start(const void *left, const void *right)
 {
-	const struct luge_trace *a = left, *b = right;
+	const struct luge_tracefile *a = left, *b = right;
 	int host_order = strcmp(a->host, b->host);
 	bool a_is_copy = a->ending == LUGE_ENDING_SNAPSHOT;
 
@@ -133,16 +133,16 @@ static int by_start(const void *left, const void *right)
 		return a_is_copy ? -1 : 1;
 	if (a->duration_ns != b->duration_ns)
 		return a->duration_ns < b->duration_ns ? -1 : 1;
-	return strcmp(luge_trace_name(a), luge_trace_name(b));
+	return strcmp(luge_tracefile_name(a), luge_tracefile_name(b));
 }
 
 int luge_recording_load(struct luge_recording *recording, char *const *paths, size_t count,
 			const struct luge_importer *importer, struct luge_problem *problem)
 {
-	struct search search = {.recording = recording,
-				.seen = {.allocator = &luge_libc_allocator},
-				.problem = problem,
-				.importer = importer};
+	struct trace_search search = {.recording = recording,
+				      .seen = {.allocator = &luge_libc_allocator},
+				      .problem = problem,
+				      .importer = importer};
 	int error = 0;
 
 	*recording = (struct luge_recording){.function_numbers.allocator = &luge_libc_allocator};
@@ -153,7 +153,7 @@ int luge_recording_load(struct luge_recording *recording, char *const *paths, si
 		return error;
 	if (!recording->traces.count)
 		return luge_problem_set(problem, "none of those files is a trace that can be read");
-	qsort(recording->traces.items, recording->traces.count, sizeof(struct luge_trace),
+	qsort(recording->traces.items, recording->traces.count, sizeof(struct luge_tracefile),
 	      by_start);
 	luge_join_overlaps(recording);
 	/* A trace whose start is lost has 0 there. */

@@ -17,7 +17,7 @@
 #define NOT_YOURS "run luge as the user who owns the process, or as root"
 
 /* Goes through /proc/PID/task/TID, because /proc/PID is empty once the main thread has left. */
-struct search {
+struct process_search {
 	const char *pid;
 	uint32_t inner_pid; /* in the process's own namespace, as its trace has it */
 	char *task;         /* the folder of the thread that is being asked */
@@ -28,9 +28,9 @@ struct search {
 	char *found;
 };
 
-static FILE *open_in_task(struct search *search, const char *name)
+static FILE *open_in_task(struct process_search *search, const char *name)
 {
-	char *path = luge_print("%s/%s", search->task, name);
+	char *path = luge_xasprintf("%s/%s", search->task, name);
 	FILE *file = fopen(path, "re");
 
 	search->is_denied |= !file && (errno == EACCES || errno == EPERM);
@@ -39,7 +39,7 @@ static FILE *open_in_task(struct search *search, const char *name)
 }
 
 /* The line lists the pid in each namespace, innermost last. */
-static void read_inner_pid(struct search *search)
+static void read_inner_pid(struct process_search *search)
 {
 	FILE *status = open_in_task(search, "status");
 	char *line = NULL;
@@ -58,7 +58,8 @@ static void read_inner_pid(struct search *search)
 }
 
 /* Takes the path, and returns whether it leads to the mapped file. */
-static bool try_path(struct search *search, const struct luge_header_mapping *mapping, char *path)
+static bool try_path(struct process_search *search, const struct luge_header_mapping *mapping,
+		     char *path)
 {
 	struct luge_live_file file;
 	struct stat status;
@@ -69,22 +70,24 @@ static bool try_path(struct search *search, const struct luge_header_mapping *ma
 	if (!error) {
 		/* A forked child can still have its parent's trace mapped. */
 		if ((file.is_summed || file.pid == search->inner_pid) &&
-		    luge_trace_is_live(file.fd))
-			search->found = luge_copy(path);
+		    luge_tracefile_is_live(file.fd))
+			search->found = luge_xstrdup(path);
 		close(file.fd);
 	}
 	free(path);
 	return is_mapped_file;
 }
 
-static bool try_descriptors(struct search *search, const struct luge_header_mapping *mapping)
+static bool try_descriptors(struct process_search *search,
+			    const struct luge_header_mapping *mapping)
 {
-	char *path = luge_print("%s/fd", search->task);
+	char *path = luge_xasprintf("%s/fd", search->task);
 	DIR *folder = opendir(path);
 	bool is_reached = false;
 
 	for (const struct dirent *entry; folder && !is_reached && (entry = readdir(folder));)
-		is_reached = try_path(search, mapping, luge_print("%s/%s", path, entry->d_name));
+		is_reached =
+			try_path(search, mapping, luge_xasprintf("%s/%s", path, entry->d_name));
 	if (folder)
 		closedir(folder);
 	free(path);
@@ -92,18 +95,18 @@ static bool try_descriptors(struct search *search, const struct luge_header_mapp
 }
 
 /* From the path that lasts longest to the one that takes privileges to follow. */
-static void try_mapping(struct search *search, const struct luge_header_mapping *mapping)
+static void try_mapping(struct process_search *search, const struct luge_header_mapping *mapping)
 {
-	if (try_path(search, mapping, luge_copy(mapping->path)) ||
-	    try_path(search, mapping, luge_print("%s/root%s", search->task, mapping->path)) ||
+	if (try_path(search, mapping, luge_xstrdup(mapping->path)) ||
+	    try_path(search, mapping, luge_xasprintf("%s/root%s", search->task, mapping->path)) ||
 	    try_descriptors(search, mapping) ||
 	    try_path(search, mapping,
-		     luge_print("/proc/%s/map_files/%s", search->pid, mapping->range)))
+		     luge_xasprintf("/proc/%s/map_files/%s", search->pid, mapping->range)))
 		return;
 	search->has_lost_file |= strstr(mapping->path, ".luge") != NULL;
 }
 
-static void search_task(struct search *search)
+static void search_task(struct process_search *search)
 {
 	FILE *maps = open_in_task(search, "maps");
 	struct luge_header_mapping mapping;
@@ -123,7 +126,7 @@ static void search_task(struct search *search)
 	fclose(maps);
 }
 
-static _Noreturn void explain_failure(const struct search *search)
+static _Noreturn void explain_failure(const struct process_search *search)
 {
 	if (search->is_denied)
 		luge_fail(LUGE_EXIT_FAILURE, "process %s is not yours; " NOT_YOURS, search->pid);
@@ -146,10 +149,10 @@ static _Noreturn void explain_failure(const struct search *search)
 		  search->pid);
 }
 
-static struct search search_process(const char *pid)
+static struct process_search search_process(const char *pid)
 {
-	struct search search = {.pid = pid};
-	char *path = luge_print("/proc/%s/task", pid);
+	struct process_search search = {.pid = pid};
+	char *path = luge_xasprintf("/proc/%s/task", pid);
 	DIR *tasks = opendir(path);
 
 	search.is_denied = !tasks && (errno == EACCES || errno == EPERM);
@@ -158,7 +161,7 @@ static struct search search_process(const char *pid)
 			continue;
 		/* The folder of a main thread that has left belongs to root. */
 		search.is_denied = false;
-		search.task = luge_print("%s/%s", path, entry->d_name);
+		search.task = luge_xasprintf("%s/%s", path, entry->d_name);
 		search_task(&search);
 		free(search.task);
 	}
@@ -175,7 +178,7 @@ static char *trace_of_process(const char *pid)
 		RETRIES = 50,
 		RETRY_NS = 20000000
 	};
-	struct search search = search_process(pid);
+	struct process_search search = search_process(pid);
 
 	for (int i = 0; i < RETRIES && !search.found && search.has_agent; i++) {
 		nanosleep(&(struct timespec){.tv_nsec = RETRY_NS}, NULL);
@@ -204,7 +207,7 @@ static bool is_live_trace(const char *path, bool *is_denied)
 	*is_denied |= error == -EACCES;
 	if (error)
 		return false;
-	is_live = file.ending != LUGE_ENDING_SNAPSHOT && luge_trace_is_live(file.fd);
+	is_live = file.ending != LUGE_ENDING_SNAPSHOT && luge_tracefile_is_live(file.fd);
 	close(file.fd);
 	return is_live;
 }
@@ -215,7 +218,7 @@ static char *trace_in_folder(const char *name, DIR *folder)
 	char *found = NULL;
 
 	for (const struct dirent *entry; (entry = readdir(folder));) {
-		char *path = luge_print("%s/%s", name, entry->d_name);
+		char *path = luge_xasprintf("%s/%s", name, entry->d_name);
 
 		if (!luge_is_trace_name(path) || !is_live_trace(path, &is_denied)) {
 			free(path);
@@ -258,7 +261,7 @@ char *luge_live_trace_path(const char *target)
 		fail_to_open(target, error);
 	else
 		close(file.fd);
-	return luge_copy(target);
+	return luge_xstrdup(target);
 }
 
 void luge_live_attach(struct luge_live_file *file, const char *target, int access)
@@ -275,7 +278,7 @@ void luge_live_attach(struct luge_live_file *file, const char *target, int acces
 		luge_fail(LUGE_EXIT_FAILURE,
 			  "%s is a snapshot; name the running process, or its own trace file",
 			  path);
-	if (!luge_trace_is_live(file->fd))
+	if (!luge_tracefile_is_live(file->fd))
 		luge_fail(LUGE_EXIT_FAILURE,
 			  "the process of %s has ended; luge report reads what it recorded", path);
 	free(path);

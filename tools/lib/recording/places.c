@@ -51,7 +51,7 @@ static const struct luge_object_symbol *find_symbol(struct luge_object_build *bu
 }
 
 /* The latest load by that time. Failing that the first, since the agent can notice one late. */
-static const struct luge_loaded_object *find_object(const struct luge_trace *trace,
+static const struct luge_loaded_object *find_object(const struct luge_tracefile *trace,
 						    uint64_t address, uint64_t at_ns)
 {
 	const struct luge_objects *objects = trace->objects;
@@ -61,14 +61,15 @@ static const struct luge_loaded_object *find_object(const struct luge_trace *tra
 		const struct luge_object_record *record = &objects->loads.items[i].record;
 
 		if (address - record->address < record->bytes &&
-		    (!found || luge_trace_ns(trace, record->ticks, record->ticks) <= at_ns))
+		    (!found || luge_tracefile_ns(trace, record->ticks, record->ticks) <= at_ns))
 			found = &objects->loads.items[i];
 	}
 	return found;
 }
 
 struct luge_place luge_place_find(const struct luge_recording *recording,
-				  const struct luge_trace *trace, uint64_t address, uint64_t at_ns)
+				  const struct luge_tracefile *trace, uint64_t address,
+				  uint64_t at_ns)
 {
 	uint64_t trace_ns = at_ns - LUGE_MIN(at_ns, luge_recording_start_of(recording, trace));
 	/* A call that never returns can be the last instruction of its function. */

@@ -18,7 +18,8 @@ struct luge_place {
 
 /* `at_ns` is a time of the recording: dlclose() frees addresses for other objects. */
 struct luge_place luge_place_find(const struct luge_recording *recording,
-				  const struct luge_trace *trace, uint64_t address, uint64_t at_ns);
+				  const struct luge_tracefile *trace, uint64_t address,
+				  uint64_t at_ns);
 
 /*
  * Writes "symbol+0x1f (libfoo.so)", or "libfoo.so+0x1234" without a symbol, or the bare address

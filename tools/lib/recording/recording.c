@@ -10,7 +10,7 @@
 void luge_recording_release(struct luge_recording *recording)
 {
 	for (size_t i = 0; i < recording->traces.count; i++)
-		luge_trace_release(&recording->traces.items[i]);
+		luge_tracefile_release(&recording->traces.items[i]);
 	for (size_t i = 0; i < recording->functions.count; i++) {
 		free(recording->functions.items[i].name);
 		free(recording->functions.items[i].symbol);
@@ -30,18 +30,18 @@ static struct luge_sources *sources_of(struct luge_recording *recording)
 
 /* All but the demangled name. */
 static struct luge_named_function identify(struct luge_recording *recording,
-					   const struct luge_trace *trace, uint32_t id)
+					   const struct luge_tracefile *trace, uint32_t id)
 {
-	const struct luge_trace_function *recorded = luge_trace_function(trace, id);
-	struct luge_named_function function = {.origin = luge_trace_module(trace, id)};
-	struct luge_trace_function known;
+	const struct luge_tracefile_function *recorded = luge_tracefile_function(trace, id);
+	struct luge_named_function function = {.origin = luge_tracefile_module(trace, id)};
+	struct luge_tracefile_function known;
 	struct luge_stand_in stand_in;
 
 	function.module_path = function.origin ? function.origin->path : "?";
 	function.module = luge_base_name(function.module_path);
 	if (!recorded) {
 		function.origin = NULL;
-		function.symbol = luge_print("function#%u", id);
+		function.symbol = luge_xasprintf("function#%u", id);
 		return function;
 	}
 	known = *recorded;
@@ -51,7 +51,7 @@ static struct luge_named_function identify(struct luge_recording *recording,
 		function.build = luge_sources_build(sources_of(recording), trace, function.origin);
 	function.address = known.address;
 	function.namesakes = known.namesakes;
-	function.symbol = luge_copy(
+	function.symbol = luge_xstrdup(
 		*known.symbol ? known.symbol
 			      : luge_stand_in_name(&stand_in, function.module_path, known.address));
 	return function;
@@ -89,36 +89,37 @@ bool luge_recording_find(const struct luge_recording *recording,
 	return number;
 }
 
-uint32_t luge_recording_function(struct luge_recording *recording, const struct luge_trace *trace,
-				 uint32_t id)
+uint32_t luge_recording_function(struct luge_recording *recording,
+				 const struct luge_tracefile *trace, uint32_t id)
 {
 	struct luge_named_function function = identify(recording, trace, id);
 	struct luge_bytes name = {.allocator = &luge_libc_allocator};
-	uint32_t *number = luge_need(
+	uint32_t *number = luge_check_alloc(
 		luge_map_insert(&recording->function_numbers, key_of(recording, &function)));
 
 	if (*number) {
 		free(function.symbol);
 		return *number - 1;
 	}
-	function.name = luge_copy(luge_demangle(function.symbol, LUGE_DEMANGLE_SIGNATURE, &name)
-					  ? (const char *)name.data
-					  : function.symbol);
+	function.name = luge_xstrdup(luge_demangle(function.symbol, LUGE_DEMANGLE_SIGNATURE, &name)
+					     ? (const char *)name.data
+					     : function.symbol);
 	luge_bytes_release(&name);
 	*LUGE_PUSH(&recording->functions) = function;
 	*number = (uint32_t)recording->functions.count;
 	return *number - 1;
 }
 
-static void mark_partial(struct luge_recording *recording, const struct luge_trace *trace)
+static void mark_partial(struct luge_recording *recording, const struct luge_tracefile *trace)
 {
-	for (size_t i = 0; i < trace->held_functions.count; i++) {
-		uint32_t id = trace->held_functions.items[i];
+	for (size_t i = 0; i < trace->disabled_functions.count; i++) {
+		uint32_t id = trace->disabled_functions.items[i];
 		uint32_t index = luge_recording_function(recording, trace, id);
 		struct luge_named_function *function = &recording->functions.items[index];
 
 		function->is_partial = true;
-		function->was_muted |= !!(luge_trace_function(trace, id)->holds & LUGE_HOLD_MUTED);
+		function->was_muted |=
+			!!(luge_tracefile_function(trace, id)->disabled_by & LUGE_DISABLED_MUTED);
 	}
 }
 
@@ -136,7 +137,7 @@ uint64_t luge_recording_lost_events(const struct luge_recording *recording)
 	uint64_t lost = 0;
 
 	for (size_t i = 0; i < recording->traces.count; i++) {
-		const struct luge_trace *trace = &recording->traces.items[i];
+		const struct luge_tracefile *trace = &recording->traces.items[i];
 
 		/* In trace mode, a later file has all that an earlier one has, losses included. */
 		if (!trace->is_superseded || trace->process.mode == LUGE_MODE_RING)
@@ -146,7 +147,7 @@ uint64_t luge_recording_lost_events(const struct luge_recording *recording)
 }
 
 uint64_t luge_recording_start_of(const struct luge_recording *recording,
-				 const struct luge_trace *trace)
+				 const struct luge_tracefile *trace)
 {
 	uint64_t start_unix_ns = LUGE_MAX(trace->process.start_unix_ns, recording->start_unix_ns);
 
@@ -160,16 +161,16 @@ void luge_recording_warn(const struct luge_recording *recording)
 	struct luge_map said = {.allocator = &luge_libc_allocator};
 
 	for (size_t i = 0; i < recording->traces.count; i++) {
-		const struct luge_trace *trace = &recording->traces.items[i];
+		const struct luge_tracefile *trace = &recording->traces.items[i];
 
 		for (size_t w = 0; w < trace->warnings.count; w++) {
 			const char *warning = trace->warnings.items[w];
 			uint64_t key = luge_hash_bytes(trace->is_damaged ? i + 1 : 0, warning,
 						       strlen(warning));
-			uint32_t *times = luge_need(luge_map_insert(&said, key));
+			uint32_t *times = luge_check_alloc(luge_map_insert(&said, key));
 
 			if (!(*times)++)
-				luge_say("warning: %s: %s", luge_trace_name(trace), warning);
+				luge_say("warning: %s: %s", luge_tracefile_name(trace), warning);
 		}
 	}
 	luge_map_release(&said);
@@ -182,12 +183,12 @@ struct luge_source luge_function_source(struct luge_recording *recording, uint32
 	return luge_sources_find(sources_of(recording), named->origin, named->address);
 }
 
-const struct luge_signature *luge_function_signature(struct luge_recording *recording,
-						     const struct luge_trace *trace,
+const struct luge_prototype *luge_function_prototype(struct luge_recording *recording,
+						     const struct luge_tracefile *trace,
 						     uint32_t function)
 {
 	const struct luge_named_function *named = &recording->functions.items[function];
 
-	return luge_sources_signature(sources_of(recording), trace, function, named->origin,
+	return luge_sources_prototype(sources_of(recording), trace, function, named->origin,
 				      named->symbol, named->address);
 }

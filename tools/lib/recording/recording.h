@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/symbols/sources.h"
-#include "lib/trace/trace.h"
+#include "lib/trace/tracefile.h"
 
 struct luge_selection;
 
@@ -12,7 +12,7 @@ struct luge_named_function {
 	const char *module; /* the file name */
 	const char *module_path;
 	/* Where it was first met; `origin` is NULL if that chunk is lost. */
-	const struct luge_trace_module *origin;
+	const struct luge_tracefile_module *origin;
 	uint64_t address;
 	uint32_t namesakes; /* tells static functions of one name apart */
 	uint64_t build;  /* 0, unless it has no symbol: an address means nothing in another build */
@@ -24,8 +24,8 @@ struct luge_named_function {
 #define LUGE_NO_FUNCTION UINT32_MAX
 
 struct luge_recording {
-	LUGE_ARRAY(struct luge_trace) traces; /* by start time */
-	uint64_t start_unix_ns;               /* the earliest; a walk's times count from here */
+	LUGE_ARRAY(struct luge_tracefile) traces; /* by start time */
+	uint64_t start_unix_ns;                   /* the earliest; a walk's times count from here */
 	/* Only those met so far: a walk adds each function as it first comes across it. */
 	LUGE_ARRAY(struct luge_named_function) functions;
 	struct luge_map function_numbers; /* from a hash to the index plus one */
@@ -37,8 +37,8 @@ struct luge_recording {
 void luge_recording_release(struct luge_recording *recording);
 
 /* The index in `functions` for one trace's function id. */
-uint32_t luge_recording_function(struct luge_recording *recording, const struct luge_trace *trace,
-				 uint32_t id);
+uint32_t luge_recording_function(struct luge_recording *recording,
+				 const struct luge_tracefile *trace, uint32_t id);
 
 /* Finds a function of another recording among those met so far. Returns false if it is not. */
 bool luge_recording_find(const struct luge_recording *recording,
@@ -52,7 +52,7 @@ uint64_t luge_recording_lost_events(const struct luge_recording *recording);
 
 /* The time from the recording's start to that of one of its traces. */
 uint64_t luge_recording_start_of(const struct luge_recording *recording,
-				 const struct luge_trace *trace);
+				 const struct luge_tracefile *trace);
 
 /* Prints every trace's warnings on standard error, each distinct one once. */
 void luge_recording_warn(const struct luge_recording *recording);
@@ -67,6 +67,6 @@ struct luge_source luge_function_source(struct luge_recording *recording, uint32
  * From the same file. Returns NULL if that says too little, or if the trace is of another build.
  * The result lasts as long as the recording.
  */
-const struct luge_signature *luge_function_signature(struct luge_recording *recording,
-						     const struct luge_trace *trace,
+const struct luge_prototype *luge_function_prototype(struct luge_recording *recording,
+						     const struct luge_tracefile *trace,
 						     uint32_t function);

@@ -20,7 +20,7 @@ void luge_selection_release(struct luge_selection *selection)
 }
 
 bool luge_selection_has_process(const struct luge_selection *selection,
-				const struct luge_trace *trace)
+				const struct luge_tracefile *trace)
 {
 	for (size_t i = 0; i < selection->pids.count; i++) {
 		if (selection->pids.items[i] == trace->process.pid)
@@ -29,7 +29,7 @@ bool luge_selection_has_process(const struct luge_selection *selection,
 	return !selection->pids.count;
 }
 
-static bool list_has_thread(const char *list, const struct luge_trace_thread *thread)
+static bool list_has_thread(const char *list, const struct luge_tracefile_thread *thread)
 {
 	while (*list) {
 		struct luge_span item = {list, strcspn(list, ",")};
@@ -44,7 +44,7 @@ static bool list_has_thread(const char *list, const struct luge_trace_thread *th
 }
 
 bool luge_selection_has_thread(const struct luge_selection *selection,
-			       const struct luge_trace_thread *thread)
+			       const struct luge_tracefile_thread *thread)
 {
 	for (size_t i = 0; i < selection->threads.count; i++) {
 		if (list_has_thread(selection->threads.items[i], thread))

@@ -1,7 +1,7 @@
 /* The part of a recording that a command looks at. */
 #pragma once
 
-#include "lib/trace/trace.h"
+#include "lib/trace/tracefile.h"
 #include "options/name_filter.h"
 
 /* A call that is left out gives its time to its nearest caller that is not. */
@@ -20,6 +20,6 @@ void luge_selection_init(struct luge_selection *selection);
 void luge_selection_release(struct luge_selection *selection);
 
 bool luge_selection_has_process(const struct luge_selection *selection,
-				const struct luge_trace *trace);
+				const struct luge_tracefile *trace);
 bool luge_selection_has_thread(const struct luge_selection *selection,
-			       const struct luge_trace_thread *thread);
+			       const struct luge_tracefile_thread *thread);

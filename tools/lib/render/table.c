@@ -17,7 +17,7 @@ enum {
 void luge_table_text(struct luge_table *table, const char *text)
 {
 	*LUGE_PUSH(&table->cells) =
-		(struct luge_cell){.present = text, .text = text ? luge_copy(text) : NULL};
+		(struct luge_cell){.present = text, .text = text ? luge_xstrdup(text) : NULL};
 }
 
 void luge_table_indented(struct luge_table *table, const char *name, size_t indent)
@@ -92,7 +92,7 @@ static char *indented_name(const struct luge_cell *cell, size_t columns)
 {
 	size_t indent = (size_t)cell->number;
 	char *name = luge_fit_name(cell->text, columns - LUGE_MIN(columns, indent));
-	char *text = luge_print("%*s%s", (int)indent, "", name);
+	char *text = luge_xasprintf("%*s%s", (int)indent, "", name);
 
 	free(name);
 	return text;
@@ -101,22 +101,22 @@ static char *indented_name(const struct luge_cell *cell, size_t columns)
 static char *readable(const struct luge_cell *cell, enum luge_cell_type type, size_t columns)
 {
 	if (!cell->present)
-		return luge_copy("-");
+		return luge_xstrdup("-");
 	switch (type) {
 	case LUGE_CELL_TEXT:
 		return luge_fit_name(cell->text, columns);
 	case LUGE_CELL_NAME:
 		return indented_name(cell, columns);
 	case LUGE_CELL_COUNT:
-		return luge_copy(luge_human_count(cell->number).text);
+		return luge_xstrdup(luge_human_count(cell->number).text);
 	case LUGE_CELL_DURATION:
-		return luge_copy(luge_human_duration(cell->number).text);
+		return luge_xstrdup(luge_human_duration(cell->number).text);
 	case LUGE_CELL_PERCENT:
-		return luge_print("%.1f%%", cell->percent);
+		return luge_xasprintf("%.1f%%", cell->percent);
 	case LUGE_CELL_FLAG:
-		return luge_copy(cell->number ? "yes" : "no");
+		return luge_xstrdup(cell->number ? "yes" : "no");
 	default:
-		return luge_copy(exact(cell, type).text);
+		return luge_xstrdup(exact(cell, type).text);
 	}
 }
 
@@ -159,7 +159,7 @@ static size_t drop_column(const struct luge_table *table, struct layout *layout,
 static struct layout lay_out(const struct luge_table *table)
 {
 	size_t terminal = luge_terminal_columns();
-	struct layout layout = {.widths = luge_new(table->column_count, sizeof(size_t)),
+	struct layout layout = {.widths = luge_xcalloc(table->column_count, sizeof(size_t)),
 				.text_columns = terminal == SIZE_MAX ? SIZE_MAX : TEXT_MAX_COLUMNS};
 	size_t name_room = 0;
 	size_t used = 0;
@@ -200,7 +200,7 @@ static void print_text_row(const struct luge_table *table, const struct layout *
 			continue;
 		text = row ? readable(&row[c], column->type,
 				      is_name ? layout->name_columns : layout->text_columns)
-			   : luge_copy(column->title);
+			   : luge_xstrdup(column->title);
 		padding = is_name ? 0 : layout->widths[c] - luge_text_columns(text);
 		owed += is_text(column->type) ? 0 : padding;
 		if (*text) {

@@ -13,13 +13,13 @@
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
 
-struct search {
+struct debug_search {
 	struct luge_build_id id;
 	struct luge_debug_files found;
 	LUGE_ARRAY(char *) paths; /* to try, in order */
 };
 
-struct luge_build_id luge_module_build_id(const struct luge_trace_module *module)
+struct luge_build_id luge_module_build_id(const struct luge_tracefile_module *module)
 {
 	return (struct luge_build_id){module->record.build_id, module->record.build_id_bytes};
 }
@@ -86,8 +86,10 @@ static int add_file(void *context, const struct luge_folder_entry *entry)
 
 	elf_end(elf);
 	if (build || entry->is_root)
-		*LUGE_PUSH(&files->files) = (struct luge_symbol_file){
-			.path = luge_copy(entry->path), .build = build, .is_named = entry->is_root};
+		*LUGE_PUSH(&files->files) =
+			(struct luge_symbol_file){.path = luge_xstrdup(entry->path),
+						  .build = build,
+						  .is_named = entry->is_root};
 	return 0;
 }
 
@@ -100,7 +102,7 @@ int luge_symbol_files_add(struct luge_symbol_files *files, const char *path)
 				&(struct luge_folder_visitor){.visit = add_file, .context = files});
 }
 
-void luge_symbol_files_match(struct luge_symbol_files *files, const struct luge_trace *trace)
+void luge_symbol_files_match(struct luge_symbol_files *files, const struct luge_tracefile *trace)
 {
 	for (size_t m = 0; m < trace->modules.count; m++) {
 		uint64_t build = luge_build_key(luge_module_build_id(&trace->modules.items[m]));
@@ -148,7 +150,7 @@ static bool has_section(Elf *elf, const char *wanted)
 }
 
 /* The places where gdb looks. A binary may have been started through a symbolic link. */
-static void add_link_paths(struct search *search, const char *path, const char *link)
+static void add_link_paths(struct debug_search *search, const char *path, const char *link)
 {
 	char *real = realpath(path, NULL);
 	int folder;
@@ -156,9 +158,9 @@ static void add_link_paths(struct search *search, const char *path, const char *
 	if (!real)
 		return;
 	folder = (int)(luge_base_name(real) - real);
-	*LUGE_PUSH(&search->paths) = luge_print("%.*s%s", folder, real, link);
-	*LUGE_PUSH(&search->paths) = luge_print("%.*s.debug/%s", folder, real, link);
-	*LUGE_PUSH(&search->paths) = luge_print(SYSTEM_FOLDER "%.*s%s", folder, real, link);
+	*LUGE_PUSH(&search->paths) = luge_xasprintf("%.*s%s", folder, real, link);
+	*LUGE_PUSH(&search->paths) = luge_xasprintf("%.*s.debug/%s", folder, real, link);
+	*LUGE_PUSH(&search->paths) = luge_xasprintf(SYSTEM_FOLDER "%.*s%s", folder, real, link);
 	free(real);
 }
 
@@ -166,10 +168,10 @@ static char *system_path(struct luge_build_id id)
 {
 	struct luge_build_hex hex = luge_build_hex(id);
 
-	return luge_print(SYSTEM_FOLDER "/.build-id/%.2s/%s.debug", hex.text, hex.text + 2);
+	return luge_xasprintf(SYSTEM_FOLDER "/.build-id/%.2s/%s.debug", hex.text, hex.text + 2);
 }
 
-static void try_path(struct search *search, const char *path, bool follows_link)
+static void try_path(struct debug_search *search, const char *path, bool follows_link)
 {
 	Elf *elf = open_elf(path);
 	struct luge_build_id id = build_id_of(elf);
@@ -194,7 +196,7 @@ static void try_path(struct search *search, const char *path, bool follows_link)
 struct luge_debug_files luge_debug_files_find(const struct luge_symbol_files *extra,
 					      struct luge_build_id id, const char *path)
 {
-	struct search search = {.id = {id.bytes, LUGE_MIN(id.size, LUGE_BUILD_ID_MAX_BYTES)}};
+	struct debug_search search = {.id = {id.bytes, LUGE_MIN(id.size, LUGE_BUILD_ID_MAX_BYTES)}};
 	uint64_t build = luge_build_key(id);
 	size_t unlinked;
 
@@ -202,9 +204,9 @@ struct luge_debug_files luge_debug_files_find(const struct luge_symbol_files *ex
 		return search.found;
 	for (size_t i = 0; extra && i < extra->files.count; i++) {
 		if (extra->files.items[i].build == build)
-			*LUGE_PUSH(&search.paths) = luge_copy(extra->files.items[i].path);
+			*LUGE_PUSH(&search.paths) = luge_xstrdup(extra->files.items[i].path);
 	}
-	*LUGE_PUSH(&search.paths) = luge_copy(path);
+	*LUGE_PUSH(&search.paths) = luge_xstrdup(path);
 	*LUGE_PUSH(&search.paths) = system_path(id);
 	unlinked = search.paths.count;
 	for (size_t i = 0; i < search.paths.count; i++) {

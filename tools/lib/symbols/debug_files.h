@@ -3,7 +3,7 @@
 
 #include <libelf.h>
 
-#include "lib/trace/trace.h"
+#include "lib/trace/tracefile.h"
 
 struct luge_build_id {
 	const void *bytes;
@@ -32,7 +32,7 @@ struct luge_debug_files {
 	Elf *dwarf;
 };
 
-struct luge_build_id luge_module_build_id(const struct luge_trace_module *module);
+struct luge_build_id luge_module_build_id(const struct luge_tracefile_module *module);
 struct luge_build_hex luge_build_hex(struct luge_build_id id);
 /* A hash of the id, and 0 for none. */
 uint64_t luge_build_key(struct luge_build_id id);
@@ -40,7 +40,7 @@ uint64_t luge_build_key(struct luge_build_id id);
 /* Adds a file, or the files in a folder and its subfolders. Returns 0 or a negative errno value. */
 int luge_symbol_files_add(struct luge_symbol_files *files, const char *path);
 /* Marks the files that belong to a module of the trace. */
-void luge_symbol_files_match(struct luge_symbol_files *files, const struct luge_trace *trace);
+void luge_symbol_files_match(struct luge_symbol_files *files, const struct luge_tracefile *trace);
 /* Names on standard error each file that the user named and that is not marked. */
 void luge_symbol_files_warn(const struct luge_symbol_files *files);
 void luge_symbol_files_release(struct luge_symbol_files *files);

@@ -7,7 +7,7 @@
 
 #include "lib/util/sorted.h"
 
-struct unit {
+struct compile_unit {
 	Dwarf_Die die;
 	bool is_indexed;
 };
@@ -23,7 +23,7 @@ struct luge_lines {
 	/* What dwz has moved to a file that several binaries share. */
 	Elf *shared_elf;
 	Dwarf *shared_dwarf;
-	LUGE_ARRAY(struct unit) units;
+	LUGE_ARRAY(struct compile_unit) units;
 	LUGE_ARRAY(struct range) ranges;  /* by start */
 	LUGE_ARRAY(Dwarf_Die) functions;  /* of the indexed units */
 	struct luge_map function_numbers; /* from an address to the index plus one */
@@ -71,7 +71,7 @@ static void index_units(struct luge_lines *lines)
 				*LUGE_PUSH(&lines->ranges) =
 					(struct range){start, end, lines->units.count};
 		}
-		*LUGE_PUSH(&lines->units) = (struct unit){.die = die};
+		*LUGE_PUSH(&lines->units) = (struct compile_unit){.die = die};
 	}
 	if (lines->ranges.count)
 		qsort(lines->ranges.items, lines->ranges.count, sizeof(struct range), by_start);
@@ -79,7 +79,7 @@ static void index_units(struct luge_lines *lines)
 
 struct luge_lines *luge_lines_open(Elf *elf, const struct luge_symbol_files *extra)
 {
-	struct luge_lines *lines = luge_new(1, sizeof(*lines));
+	struct luge_lines *lines = luge_xcalloc(1, sizeof(*lines));
 
 	lines->function_numbers.allocator = &luge_libc_allocator;
 	lines->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
@@ -108,7 +108,7 @@ void luge_lines_close(struct luge_lines *lines)
 	free(lines);
 }
 
-static struct unit *unit_at(const struct luge_lines *lines, uint64_t address)
+static struct compile_unit *unit_at(const struct luge_lines *lines, uint64_t address)
 {
 	size_t begun = LUGE_COUNT_UP_TO(&lines->ranges, start, address);
 
@@ -123,7 +123,8 @@ static int index_function(Dwarf_Die *die, void *context)
 	Dwarf_Addr base, start, end;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		uint32_t *number = luge_need(luge_map_insert(&lines->function_numbers, start));
+		uint32_t *number =
+			luge_check_alloc(luge_map_insert(&lines->function_numbers, start));
 
 		if (!*number) {
 			*LUGE_PUSH(&lines->functions) = *die;
@@ -169,12 +170,12 @@ static const char *from_build_folder(struct luge_lines *lines, Dwarf_Die *unit, 
 
 	if (!file || *file == '/' || !folder || *folder != '/')
 		return file;
-	return *LUGE_PUSH(&lines->joined_paths) = luge_print("%s/%s", folder, file);
+	return *LUGE_PUSH(&lines->joined_paths) = luge_xasprintf("%s/%s", folder, file);
 }
 
 bool luge_lines_function(struct luge_lines *lines, uint64_t address, Dwarf_Die *function)
 {
-	struct unit *unit = unit_at(lines, address);
+	struct compile_unit *unit = unit_at(lines, address);
 	const uint32_t *number;
 
 	if (!unit)
@@ -190,7 +191,7 @@ bool luge_lines_function(struct luge_lines *lines, uint64_t address, Dwarf_Die *
 
 struct luge_source luge_lines_find(struct luge_lines *lines, uint64_t address)
 {
-	struct unit *unit = unit_at(lines, address);
+	struct compile_unit *unit = unit_at(lines, address);
 	struct luge_source source = {0};
 	Dwarf_Die function;
 

@@ -1,3 +1,3 @@
 uses = ['patch', 'lib/util', 'lib/trace']
-sources = files('conventions.c', 'debug_files.c', 'lines.c', 'signature.c', 'sources.c', 'types.c')
+sources = files('conventions.c', 'debug_files.c', 'lines.c', 'prototype.c', 'sources.c', 'types.c')
 dependencies = [libdw, libelf]

@@ -21,29 +21,29 @@ struct binary {
 };
 
 /* What the functions of one trace's module show. */
-struct survey {
+struct module_survey {
 	bool is_stripped;
 	uint64_t layout; /* a hash of their addresses */
 };
 
-struct known_signature {
-	struct luge_signature *signature;
-	const struct luge_trace *trace; /* that it was last wanted for; NULL until it is read */
+struct known_prototype {
+	struct luge_prototype *prototype;
+	const struct luge_tracefile *trace; /* that it was last wanted for; NULL until it is read */
 	bool fits_trace;
 };
 
 struct luge_sources {
 	const struct luge_symbol_files *extra;
-	LUGE_ARRAY(struct known_signature) signatures; /* by function */
+	LUGE_ARRAY(struct known_prototype) prototypes; /* by function */
 	LUGE_ARRAY(struct binary) binaries;
 	struct luge_map binary_numbers; /* from a hash of build id and path to the index plus one */
-	LUGE_ARRAY(struct survey) surveys;
+	LUGE_ARRAY(struct module_survey) surveys;
 	struct luge_map survey_numbers; /* from a module's address to the index plus one */
 };
 
 struct luge_sources *luge_sources_create(const struct luge_symbol_files *extra)
 {
-	struct luge_sources *sources = luge_new(1, sizeof(*sources));
+	struct luge_sources *sources = luge_xcalloc(1, sizeof(*sources));
 
 	sources->extra = extra;
 	sources->binary_numbers.allocator = &luge_libc_allocator;
@@ -52,11 +52,11 @@ struct luge_sources *luge_sources_create(const struct luge_symbol_files *extra)
 }
 
 static struct binary *binary_of(struct luge_sources *sources,
-				const struct luge_trace_module *module)
+				const struct luge_tracefile_module *module)
 {
 	struct luge_build_id id = luge_module_build_id(module);
 	uint64_t key = luge_hash_bytes(luge_build_key(id), module->path, strlen(module->path));
-	uint32_t *number = luge_need(luge_map_insert(&sources->binary_numbers, key));
+	uint32_t *number = luge_check_alloc(luge_map_insert(&sources->binary_numbers, key));
 
 	if (!*number) {
 		*LUGE_PUSH(&sources->binaries) = (struct binary){
@@ -68,20 +68,23 @@ static struct binary *binary_of(struct luge_sources *sources,
 }
 
 /* Returns NULL after the last, and from a lost chunk on: a damaged count can be any number. */
-static const struct luge_trace_function *
-nth_function(const struct luge_trace *trace, const struct luge_trace_module *module, uint32_t n)
+static const struct luge_tracefile_function *
+nth_function(const struct luge_tracefile *trace, const struct luge_tracefile_module *module,
+	     uint32_t n)
 {
 	return n < module->record.function_count
-		       ? luge_trace_function(trace, module->record.first_function + n)
+		       ? luge_tracefile_function(trace, module->record.first_function + n)
 		       : NULL;
 }
 
-static struct survey survey_of(struct luge_sources *sources, const struct luge_trace *trace,
-			       const struct luge_trace_module *module)
+static struct module_survey survey_of(struct luge_sources *sources,
+				      const struct luge_tracefile *trace,
+				      const struct luge_tracefile_module *module)
 {
-	uint32_t *number = luge_need(luge_map_insert(&sources->survey_numbers, (uintptr_t)module));
-	const struct luge_trace_function *function;
-	struct survey survey = {0};
+	uint32_t *number =
+		luge_check_alloc(luge_map_insert(&sources->survey_numbers, (uintptr_t)module));
+	const struct luge_tracefile_function *function;
+	struct module_survey survey = {0};
 
 	if (*number)
 		return sources->surveys.items[*number - 1];
@@ -120,7 +123,7 @@ static void read_names(struct binary *binary)
 		name = name_at(binary, symbol.address);
 		if (!name) {
 			*LUGE_PUSH(&binary->names) = (struct name){.symbol = symbol};
-			*(uint32_t *)luge_need(
+			*(uint32_t *)luge_check_alloc(
 				luge_map_insert(&binary->name_numbers, symbol.address)) =
 				(uint32_t)binary->names.count;
 		} else if (symbol.binding == STB_GLOBAL && name->symbol.binding != STB_GLOBAL) {
@@ -130,11 +133,11 @@ static void read_names(struct binary *binary)
 }
 
 /* They are numbered in the order of the sled map, which a debug file lacks and the trace has. */
-static void count_namesakes(struct binary *binary, const struct luge_trace *trace,
-			    const struct luge_trace_module *module)
+static void count_namesakes(struct binary *binary, const struct luge_tracefile *trace,
+			    const struct luge_tracefile_module *module)
 {
 	struct luge_map counts = {.allocator = &luge_libc_allocator};
-	const struct luge_trace_function *function;
+	const struct luge_tracefile_function *function;
 
 	for (uint32_t n = 0; (function = nth_function(trace, module, n)); n++) {
 		struct name *name = name_at(binary, function->address);
@@ -142,15 +145,16 @@ static void count_namesakes(struct binary *binary, const struct luge_trace *trac
 
 		if (!name)
 			continue;
-		count = luge_need(luge_map_insert(
+		count = luge_check_alloc(luge_map_insert(
 			&counts, luge_hash_bytes(0, name->symbol.name, strlen(name->symbol.name))));
 		name->namesakes = (*count)++;
 	}
 	luge_map_release(&counts);
 }
 
-void luge_sources_name(struct luge_sources *sources, const struct luge_trace *trace,
-		       const struct luge_trace_module *module, struct luge_trace_function *function)
+void luge_sources_name(struct luge_sources *sources, const struct luge_tracefile *trace,
+		       const struct luge_tracefile_module *module,
+		       struct luge_tracefile_function *function)
 {
 	const struct name *name;
 	struct binary *binary;
@@ -170,8 +174,8 @@ void luge_sources_name(struct luge_sources *sources, const struct luge_trace *tr
 	}
 }
 
-uint64_t luge_sources_build(struct luge_sources *sources, const struct luge_trace *trace,
-			    const struct luge_trace_module *module)
+uint64_t luge_sources_build(struct luge_sources *sources, const struct luge_tracefile *trace,
+			    const struct luge_tracefile_module *module)
 {
 	uint64_t key = luge_build_key(luge_module_build_id(module));
 
@@ -180,7 +184,7 @@ uint64_t luge_sources_build(struct luge_sources *sources, const struct luge_trac
 
 /* Returns NULL if there is none, or it has no usable DWARF. */
 static const struct binary *dwarf_binary_of(struct luge_sources *sources,
-					    const struct luge_trace_module *origin)
+					    const struct luge_tracefile_module *origin)
 {
 	struct binary *binary;
 
@@ -194,7 +198,7 @@ static const struct binary *dwarf_binary_of(struct luge_sources *sources,
 }
 
 struct luge_source luge_sources_find(struct luge_sources *sources,
-				     const struct luge_trace_module *origin, uint64_t address)
+				     const struct luge_tracefile_module *origin, uint64_t address)
 {
 	const struct binary *binary = dwarf_binary_of(sources, origin);
 
@@ -202,13 +206,13 @@ struct luge_source luge_sources_find(struct luge_sources *sources,
 }
 
 /* A recording merges functions by name, and another build may give one other parameters. */
-static bool has_only_build_of(const struct luge_trace *trace,
-			      const struct luge_trace_module *origin)
+static bool has_only_build_of(const struct luge_tracefile *trace,
+			      const struct luge_tracefile_module *origin)
 {
 	uint64_t build = luge_build_key(luge_module_build_id(origin));
 
 	for (size_t i = 0; i < trace->modules.count; i++) {
-		const struct luge_trace_module *module = &trace->modules.items[i];
+		const struct luge_tracefile_module *module = &trace->modules.items[i];
 
 		if (!strcmp(luge_base_name(module->path), luge_base_name(origin->path)) &&
 		    luge_build_key(luge_module_build_id(module)) != build)
@@ -217,28 +221,28 @@ static bool has_only_build_of(const struct luge_trace *trace,
 	return true;
 }
 
-const struct luge_signature *luge_sources_signature(struct luge_sources *sources,
-						    const struct luge_trace *trace,
+const struct luge_prototype *luge_sources_prototype(struct luge_sources *sources,
+						    const struct luge_tracefile *trace,
 						    uint32_t function,
-						    const struct luge_trace_module *origin,
+						    const struct luge_tracefile_module *origin,
 						    const char *symbol, uint64_t address)
 {
-	struct known_signature *known;
+	struct known_prototype *known;
 
-	LUGE_RESERVE(&sources->signatures, (size_t)function + 1);
-	known = &sources->signatures.items[function];
+	LUGE_RESERVE(&sources->prototypes, (size_t)function + 1);
+	known = &sources->prototypes.items[function];
 	if (!known->trace) {
 		const struct binary *binary = dwarf_binary_of(sources, origin);
 		Dwarf_Die die;
 
 		if (binary && luge_lines_function(binary->lines, address, &die))
-			known->signature =
-				luge_signature_read(binary->files.dwarf, &die, symbol, address);
+			known->prototype =
+				luge_prototype_read(binary->files.dwarf, &die, symbol, address);
 	}
 	if (known->trace != trace)
-		known->fits_trace = known->signature && has_only_build_of(trace, origin);
+		known->fits_trace = known->prototype && has_only_build_of(trace, origin);
 	known->trace = trace;
-	return known->fits_trace ? known->signature : NULL;
+	return known->fits_trace ? known->prototype : NULL;
 }
 
 void luge_sources_release(struct luge_sources *sources)
@@ -254,9 +258,9 @@ void luge_sources_release(struct luge_sources *sources)
 		free(binary->names.items);
 		luge_map_release(&binary->name_numbers);
 	}
-	for (size_t i = 0; i < sources->signatures.capacity; i++)
-		luge_signature_destroy(sources->signatures.items[i].signature);
-	free(sources->signatures.items);
+	for (size_t i = 0; i < sources->prototypes.capacity; i++)
+		luge_prototype_destroy(sources->prototypes.items[i].prototype);
+	free(sources->prototypes.items);
 	free(sources->binaries.items);
 	free(sources->surveys.items);
 	luge_map_release(&sources->binary_numbers);

@@ -3,32 +3,32 @@
 #pragma once
 
 #include "lib/symbols/lines.h"
-#include "lib/symbols/signature.h"
+#include "lib/symbols/prototype.h"
 
 struct luge_sources;
 
 /* `extra` may be NULL, and otherwise must outlive the result. */
 struct luge_sources *luge_sources_create(const struct luge_symbol_files *extra);
 
-/* These two do the work of luge_function_source() and luge_function_signature(). */
+/* These two do the work of luge_function_source() and luge_function_prototype(). */
 struct luge_source luge_sources_find(struct luge_sources *sources,
-				     const struct luge_trace_module *origin, uint64_t address);
-const struct luge_signature *luge_sources_signature(struct luge_sources *sources,
-						    const struct luge_trace *trace,
+				     const struct luge_tracefile_module *origin, uint64_t address);
+const struct luge_prototype *luge_sources_prototype(struct luge_sources *sources,
+						    const struct luge_tracefile *trace,
 						    uint32_t function,
-						    const struct luge_trace_module *origin,
+						    const struct luge_tracefile_module *origin,
 						    const char *symbol, uint64_t address);
 
 /*
  * If its module was stripped, gives a function the symbol and namesakes that it would have had
  * otherwise, where a file of that build tells them. The symbol lasts until the release.
  */
-void luge_sources_name(struct luge_sources *sources, const struct luge_trace *trace,
-		       const struct luge_trace_module *module,
-		       struct luge_trace_function *function);
+void luge_sources_name(struct luge_sources *sources, const struct luge_tracefile *trace,
+		       const struct luge_tracefile_module *module,
+		       struct luge_tracefile_function *function);
 
 /* Tells builds apart: by their id, or for want of one by the addresses of all their functions. */
-uint64_t luge_sources_build(struct luge_sources *sources, const struct luge_trace *trace,
-			    const struct luge_trace_module *module);
+uint64_t luge_sources_build(struct luge_sources *sources, const struct luge_tracefile *trace,
+			    const struct luge_tracefile_module *module);
 
 void luge_sources_release(struct luge_sources *sources);

@@ -29,7 +29,7 @@ bool luge_die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
 /* Frees `inner`. */
 static char *wrap(const char *before, char *inner, const char *after)
 {
-	char *text = luge_print("%s%s%s", before, inner, after);
+	char *text = luge_xasprintf("%s%s%s", before, inner, after);
 
 	free(inner);
 	return text;
@@ -50,8 +50,8 @@ static char *named(const char *keyword, Dwarf_Die *type, enum luge_language lang
 	const char *name = dwarf_diename(type);
 
 	if (name && language != LUGE_LANGUAGE_C)
-		return luge_copy(name);
-	return name ? luge_print("%s %s", keyword, name) : luge_copy(keyword);
+		return luge_xstrdup(name);
+	return name ? luge_xasprintf("%s %s", keyword, name) : luge_xstrdup(keyword);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by NESTING_MAX */
@@ -61,7 +61,7 @@ static char *name_of(Dwarf_Die *owner, enum luge_language language, unsigned nes
 	char *inner;
 
 	if (!luge_die_follow(owner, DW_AT_type, &type) || nesting > NESTING_MAX)
-		return luge_copy("void");
+		return luge_xstrdup("void");
 	luge_die_follow(&type, DW_AT_signature, &type);
 	switch (dwarf_tag(&type)) {
 	case DW_TAG_structure_type:
@@ -72,12 +72,12 @@ static char *name_of(Dwarf_Die *owner, enum luge_language language, unsigned nes
 	case DW_TAG_enumeration_type:
 		return named("enum", &type, language);
 	case DW_TAG_subroutine_type:
-		return luge_copy("function");
+		return luge_xstrdup("function");
 	case DW_TAG_ptr_to_member_type:
-		return luge_copy("member *");
+		return luge_xstrdup("member *");
 	default:
 		if (dwarf_diename(&type))
-			return luge_copy(dwarf_diename(&type));
+			return luge_xstrdup(dwarf_diename(&type));
 	}
 	inner = name_of(&type, language, nesting + 1);
 	switch (dwarf_tag(&type)) {
@@ -160,7 +160,7 @@ static enum luge_type_form form_of(Dwarf_Die *type, uint64_t *bytes)
 	}
 }
 
-struct mapping {
+struct byte_coverage {
 	struct luge_type *whole;
 	unsigned members_left;
 };
@@ -201,9 +201,9 @@ static bool map_bit_field(struct luge_type *whole, Dwarf_Die *member, Dwarf_Die 
 }
 
 /* NOLINTBEGIN(misc-no-recursion): bounded by MEMBERS_MAX */
-static bool map_part(struct mapping *mapping, Dwarf_Die *type, uint64_t offset);
+static bool map_part(struct byte_coverage *mapping, Dwarf_Die *type, uint64_t offset);
 
-static bool map_array(struct mapping *mapping, Dwarf_Die *array, uint64_t offset)
+static bool map_array(struct byte_coverage *mapping, Dwarf_Die *array, uint64_t offset)
 {
 	Dwarf_Word bytes, element_bytes;
 	Dwarf_Die element;
@@ -218,7 +218,7 @@ static bool map_array(struct mapping *mapping, Dwarf_Die *array, uint64_t offset
 	return true;
 }
 
-static bool map_members(struct mapping *mapping, Dwarf_Die *aggregate, uint64_t offset)
+static bool map_members(struct byte_coverage *mapping, Dwarf_Die *aggregate, uint64_t offset)
 {
 	Dwarf_Die member, type;
 
@@ -241,7 +241,7 @@ static bool map_members(struct mapping *mapping, Dwarf_Die *aggregate, uint64_t 
 }
 
 /* Returns false if some member is of no known kind. */
-static bool map_part(struct mapping *mapping, Dwarf_Die *type, uint64_t offset)
+static bool map_part(struct byte_coverage *mapping, Dwarf_Die *type, uint64_t offset)
 {
 	uint64_t bytes;
 	enum luge_type_form form = form_of(type, &bytes);
@@ -286,7 +286,7 @@ static void read_enumerators(struct luge_type *type, Dwarf_Die *enumeration)
 struct luge_type luge_type_of(Dwarf_Die *owner, enum luge_language language)
 {
 	struct luge_type type = {.name = name_of(owner, language, 0)};
-	struct mapping mapping = {&type, MEMBERS_MAX};
+	struct byte_coverage mapping = {&type, MEMBERS_MAX};
 	Dwarf_Die die;
 
 	if (!luge_die_follow(owner, DW_AT_type, &die) || dwarf_peel_type(&die, &die) > 0) {

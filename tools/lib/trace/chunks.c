@@ -21,7 +21,7 @@ int luge_chunk_read(int fd, uint64_t offset, struct luge_chunk *chunk, struct lu
 		return -EBADMSG;
 	payload->allocator = &luge_libc_allocator;
 	payload->size = 0;
-	luge_need(luge_bytes_extend(payload, chunk->payload_bytes));
+	luge_check_alloc(luge_bytes_extend(payload, chunk->payload_bytes));
 	if (luge_read_at(fd, offset + sizeof(*chunk), payload->data, payload->size) < payload->size)
 		return -ENODATA;
 	return luge_chunk_payload_is_sound(chunk, payload->data) ? 0 : -EBADMSG;
@@ -59,14 +59,15 @@ static uint64_t find_header(const struct luge_chunks *chunks, uint64_t offset)
 	return chunks->file_bytes;
 }
 
-void luge_warn_of_damage(struct luge_trace *trace, uint64_t begin, uint64_t end)
+void luge_warn_of_damage(struct luge_tracefile *trace, uint64_t begin, uint64_t end)
 {
 	trace->is_damaged = true;
-	luge_trace_warn(trace, "bytes %llu to %llu are damaged and were skipped; the rest is sound",
-			(unsigned long long)begin, (unsigned long long)end);
+	luge_tracefile_warn(trace,
+			    "bytes %llu to %llu are damaged and were skipped; the rest is sound",
+			    (unsigned long long)begin, (unsigned long long)end);
 }
 
-uint64_t luge_chunks_next(struct luge_chunks *chunks, struct luge_trace *trace,
+uint64_t luge_chunks_next(struct luge_chunks *chunks, struct luge_tracefile *trace,
 			  struct luge_chunk *chunk)
 {
 	while (chunks->offset + sizeof(*chunk) <= chunks->file_bytes) {

@@ -1,7 +1,7 @@
 /* Finds the sound chunks of a file, stepping over damage. */
 #pragma once
 
-#include "lib/trace/trace.h"
+#include "lib/trace/tracefile.h"
 
 struct luge_chunks {
 	int fd;
@@ -18,7 +18,7 @@ bool luge_header_read(int fd, struct luge_header *header);
 int luge_chunk_read(int fd, uint64_t offset, struct luge_chunk *chunk, struct luge_bytes *payload);
 
 /* Returns the offset of the next sound chunk, or 0 at the end. Damage is added to the warnings. */
-uint64_t luge_chunks_next(struct luge_chunks *chunks, struct luge_trace *trace,
+uint64_t luge_chunks_next(struct luge_chunks *chunks, struct luge_tracefile *trace,
 			  struct luge_chunk *chunk);
 
-void luge_warn_of_damage(struct luge_trace *trace, uint64_t begin, uint64_t end);
+void luge_warn_of_damage(struct luge_tracefile *trace, uint64_t begin, uint64_t end);

@@ -24,7 +24,7 @@ struct bin {
 };
 
 /* No thread records while the machine stands still, so a jump is where all of them have a gap. */
-struct search {
+struct jump_search {
 	struct luge_clock_jump *jump;
 	uint64_t from_ticks;
 	uint64_t bin_ticks; /* half the jump, so that no bin can hide it */
@@ -32,12 +32,12 @@ struct search {
 	struct bin *bins;
 };
 
-typedef LUGE_ARRAY(struct search) searches;
+typedef LUGE_ARRAY(struct jump_search) searches;
 
 static void add_reading(searches *all, uint64_t ticks)
 {
 	size_t count = LUGE_COUNT_UP_TO(all, from_ticks, ticks);
-	struct search *search = count ? &all->items[count - 1] : NULL;
+	struct jump_search *search = count ? &all->items[count - 1] : NULL;
 	struct bin *bin;
 
 	if (!search || ticks > search->jump->after.ticks)
@@ -50,22 +50,23 @@ static void add_reading(searches *all, uint64_t ticks)
 static void begin_search(searches *all, struct luge_clock_jump *jump)
 {
 	uint64_t window = jump->after.ticks - jump->before.ticks;
-	struct search search = {.jump = jump, .from_ticks = jump->before.ticks};
+	struct jump_search search = {.jump = jump, .from_ticks = jump->before.ticks};
 
 	if (jump->excess_ticks < 2 || jump->excess_ticks > (double)window ||
-	    (double)window / jump->excess_ticks > BINS_MAX / 2.0 || window >= LUGE_TRACE_MAX_NS ||
+	    (double)window / jump->excess_ticks > BINS_MAX / 2.0 ||
+	    window >= LUGE_TRACEFILE_MAX_NS ||
 	    (all->count && all->items[all->count - 1].jump->after.ticks > search.from_ticks))
 		return;
 	search.bin_ticks = (uint64_t)(jump->excess_ticks / 2);
 	search.bin_count = (size_t)(window / search.bin_ticks) + 1;
-	search.bins = luge_new(search.bin_count, sizeof(*search.bins));
+	search.bins = luge_xcalloc(search.bin_count, sizeof(*search.bins));
 	search.bins[0] = (struct bin){jump->before.ticks, jump->before.ticks};
 	search.bins[search.bin_count - 1] = (struct bin){jump->after.ticks, jump->after.ticks};
 	*LUGE_PUSH(all) = search;
 }
 
 /* With two gaps that could hold the jump, taking it out of either might invent a time. */
-static void end_search(const struct search *search)
+static void end_search(const struct jump_search *search)
 {
 	struct luge_clock_jump *jump = search->jump;
 	uint64_t last = search->bins[0].last;
@@ -86,7 +87,7 @@ static void end_search(const struct search *search)
 	free(search->bins);
 }
 
-static void search_slots(struct luge_trace *trace, searches *all)
+static void search_slots(struct luge_tracefile *trace, searches *all)
 {
 	struct luge_runs runs;
 	struct luge_run run;
@@ -105,7 +106,7 @@ static void search_slots(struct luge_trace *trace, searches *all)
 }
 
 /* A profile has no slots to search, and follows the rule by which its agent has folded them. */
-static void place_jumps(struct luge_trace *trace)
+static void place_jumps(struct luge_tracefile *trace)
 {
 	searches all = {0};
 
@@ -114,7 +115,7 @@ static void place_jumps(struct luge_trace *trace)
 
 		if (jump->kind != LUGE_JUMP_AHEAD)
 			continue;
-		if (luge_trace_detail(trace) == LUGE_DETAIL_CALLS) {
+		if (luge_tracefile_level(trace) == LUGE_DATA_CALLS) {
 			begin_search(&all, jump);
 		} else if (trace->major > 1 &&
 			   luge_clock_jump_covers_middle(jump->excess_ticks, jump->before,
@@ -131,7 +132,7 @@ static void place_jumps(struct luge_trace *trace)
 	free(all.items);
 }
 
-static void warn_of_jump(struct luge_trace *trace, const struct luge_clock_jump *jump)
+static void warn_of_jump(struct luge_tracefile *trace, const struct luge_clock_jump *jump)
 {
 	static const char *const outcomes[] = {
 		[LUGE_JUMP_AHEAD] =
@@ -145,17 +146,18 @@ static void warn_of_jump(struct luge_trace *trace, const struct luge_clock_jump 
 		[LUGE_JUMP_CLOCK_BACK] =
 			"the monotonic clock went back, as after a restore, and times go on from the cycle counter",
 	};
-	double size_ns = LUGE_MIN(__builtin_fabs(jump->excess_ns), (double)LUGE_TRACE_MAX_NS);
+	double size_ns = LUGE_MIN(__builtin_fabs(jump->excess_ns), (double)LUGE_TRACEFILE_MAX_NS);
 
-	luge_trace_warn(
+	luge_tracefile_warn(
 		trace, "the clock jumped by %s, between %s and %s into the run: %s",
 		luge_human_duration((uint64_t)size_ns).text,
-		luge_human_duration(luge_trace_ns(trace, jump->from_ticks, jump->from_ticks)).text,
-		luge_human_duration(luge_trace_ns(trace, jump->to_ticks, jump->to_ticks)).text,
+		luge_human_duration(luge_tracefile_ns(trace, jump->from_ticks, jump->from_ticks))
+			.text,
+		luge_human_duration(luge_tracefile_ns(trace, jump->to_ticks, jump->to_ticks)).text,
 		outcomes[jump->kind]);
 }
 
-static void warn_of_jumps(struct luge_trace *trace)
+static void warn_of_jumps(struct luge_tracefile *trace)
 {
 	size_t count = trace->timebase.jumps.count;
 	bool has_changed_rate = false;
@@ -168,18 +170,19 @@ static void warn_of_jumps(struct luge_trace *trace)
 		has_changed_rate |= __builtin_fabs(jump->rate_change - 1) > NOTABLE_RATE_CHANGE;
 	}
 	if (count > JUMP_WARNINGS_MAX)
-		luge_trace_warn(trace,
-				"the clock jumped %s more time%s; LUGE_CLOCK=monotonic does not",
-				luge_human_count(count - JUMP_WARNINGS_MAX).text,
-				luge_plural(count - JUMP_WARNINGS_MAX));
-	if (has_changed_rate && luge_trace_detail(trace) == LUGE_DETAIL_PATHS)
-		luge_trace_warn(
+		luge_tracefile_warn(
+			trace, "the clock jumped %s more time%s; LUGE_CLOCK=monotonic does not",
+			luge_human_count(count - JUMP_WARNINGS_MAX).text,
+			luge_plural(count - JUMP_WARNINGS_MAX));
+	if (has_changed_rate && luge_tracefile_level(trace) == LUGE_DATA_PATHS)
+		luge_tracefile_warn(
 			trace,
 			"the cycle counter changed its rate, and a profile's times are by the mean; record with LUGE_CLOCK=monotonic");
 }
 
 /* Stands in for the start when the process chunk is lost: the first slot of any thread. */
-static struct luge_anchor earliest_moment(struct luge_trace *trace, struct luge_anchor first_anchor)
+static struct luge_anchor earliest_moment(struct luge_tracefile *trace,
+					  struct luge_anchor first_anchor)
 {
 	uint64_t ticks = first_anchor.ticks;
 	struct luge_runs runs;
@@ -200,7 +203,7 @@ static struct luge_anchor earliest_moment(struct luge_trace *trace, struct luge_
 
 void luge_loader_calibrate(struct luge_loader *loader)
 {
-	struct luge_trace *trace = loader->trace;
+	struct luge_tracefile *trace = loader->trace;
 	struct luge_timebase *timebase = &trace->timebase;
 	struct luge_anchor *start = &trace->process.start;
 
@@ -219,7 +222,7 @@ void luge_loader_calibrate(struct luge_loader *loader)
 
 uint64_t luge_loader_last_ns(const struct luge_loader *loader)
 {
-	const struct luge_trace *trace = loader->trace;
+	const struct luge_tracefile *trace = loader->trace;
 	uint64_t last_ticks = loader->last_change_ticks;
 
 	for (size_t i = 0; i < loader->last_slots.count; i++) {
@@ -231,5 +234,5 @@ uint64_t luge_loader_last_ns(const struct luge_loader *loader)
 			luge_slot_whole_ticks(&last.slot,
 					      luge_timebase_anchor(&trace->timebase, last.anchor)));
 	}
-	return last_ticks ? luge_trace_ns(trace, last_ticks, last_ticks) : 0;
+	return last_ticks ? luge_tracefile_ns(trace, last_ticks, last_ticks) : 0;
 }

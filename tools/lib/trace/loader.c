@@ -2,16 +2,17 @@
 
 #include <string.h>
 
-struct luge_trace_thread *luge_loader_thread(struct luge_loader *loader,
-					     const struct luge_thread_record *record)
+struct luge_tracefile_thread *luge_loader_thread(struct luge_loader *loader,
+						 const struct luge_thread_record *record)
 {
-	uint32_t *number = luge_need(luge_map_insert(&loader->threads_by_serial, record->serial));
-	struct luge_trace *trace = loader->trace;
-	struct luge_trace_thread *thread;
+	uint32_t *number =
+		luge_check_alloc(luge_map_insert(&loader->threads_by_serial, record->serial));
+	struct luge_tracefile *trace = loader->trace;
+	struct luge_tracefile_thread *thread;
 
 	if (!*number) {
-		*LUGE_PUSH(&trace->threads) =
-			(struct luge_trace_thread){.serial = record->serial, .tid = record->tid};
+		*LUGE_PUSH(&trace->threads) = (struct luge_tracefile_thread){
+			.serial = record->serial, .tid = record->tid};
 		*number = (uint32_t)trace->threads.count;
 	}
 	thread = &trace->threads.items[*number - 1];
@@ -19,7 +20,7 @@ struct luge_trace_thread *luge_loader_thread(struct luge_loader *loader,
 	return thread;
 }
 
-void luge_loader_skip_to(struct luge_loader *loader, struct luge_trace_thread *thread,
+void luge_loader_skip_to(struct luge_loader *loader, struct luge_tracefile_thread *thread,
 			 uint64_t sequence, uint64_t events_before)
 {
 	uint64_t skipped = events_before - LUGE_MIN(events_before, luge_events_so_far(thread));
@@ -32,7 +33,7 @@ void luge_loader_skip_to(struct luge_loader *loader, struct luge_trace_thread *t
 	}
 }
 
-void luge_loader_note_anchor(struct luge_loader *loader, struct luge_anchor anchor)
+void luge_loader_add_anchor(struct luge_loader *loader, struct luge_anchor anchor)
 {
 	if (anchor.ns)
 		*LUGE_PUSH(&loader->anchors) = anchor;

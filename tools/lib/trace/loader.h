@@ -4,7 +4,7 @@
 #include "format/change_log.h"
 #include "format/unpack.h"
 #include "lib/trace/chunks.h"
-#include "lib/trace/tally.h"
+#include "lib/trace/profile_merge.h"
 
 struct luge_loaded_ring {
 	struct luge_mapped_record record;
@@ -12,7 +12,7 @@ struct luge_loaded_ring {
 	struct luge_slot *copy;
 	bool is_read;
 	/* In profile mode, once it is attached. The tail borrows `copy`. */
-	struct luge_trace_tail tail;
+	struct luge_tracefile_tail tail;
 	uint64_t tail_events;
 };
 
@@ -23,7 +23,7 @@ struct luge_last_slot {
 };
 
 struct luge_loader {
-	struct luge_trace *trace;
+	struct luge_tracefile *trace;
 	struct luge_chunks chunks;
 	struct luge_unpacker *unpacker;
 	struct luge_map threads_by_serial; /* to the index plus one */
@@ -36,9 +36,9 @@ struct luge_loader {
 	/* All that a profile's journal counts, but for the first ones that the summary has. */
 	LUGE_ARRAY(struct luge_patch_change) changes;
 	struct luge_change_summary change_summary; /* without its holds */
-	LUGE_ARRAY(struct luge_hold_range) hold_ranges;
-	size_t summary_hold_count; /* the first of the trace's holds stand for the summary */
-	uint64_t max_paths;        /* as the process had it */
+	LUGE_ARRAY(struct luge_hold_range) disabled_ranges;
+	size_t summary_change_count; /* the first of the trace's holds stand for the summary */
+	uint64_t max_paths;          /* as the process had it */
 	uint64_t names_bytes;
 	luge_anchors anchors; /* in the order of the file, and then of time */
 	LUGE_ARRAY(struct luge_last_slot) last_slots;
@@ -48,14 +48,14 @@ struct luge_loader {
 #define LUGE_ALL_NAMES_MAX_BYTES LUGE_GIB
 
 /* How many of the thread's events precede its next slot. */
-static inline uint64_t luge_events_so_far(const struct luge_trace_thread *thread)
+static inline uint64_t luge_events_so_far(const struct luge_tracefile_thread *thread)
 {
 	return thread->overwritten_events + thread->lost_events + thread->event_count;
 }
 
-struct luge_trace_thread *luge_loader_thread(struct luge_loader *loader,
-					     const struct luge_thread_record *record);
+struct luge_tracefile_thread *luge_loader_thread(struct luge_loader *loader,
+						 const struct luge_thread_record *record);
 /* Accounts for the events between what the thread has so far and its next slots. */
-void luge_loader_skip_to(struct luge_loader *loader, struct luge_trace_thread *thread,
+void luge_loader_skip_to(struct luge_loader *loader, struct luge_tracefile_thread *thread,
 			 uint64_t sequence, uint64_t events_before);
-void luge_loader_note_anchor(struct luge_loader *loader, struct luge_anchor anchor);
+void luge_loader_add_anchor(struct luge_loader *loader, struct luge_anchor anchor);

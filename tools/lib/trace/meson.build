@@ -2,13 +2,13 @@ uses = ['format', 'calls', 'options', 'lib/util']
 sources = files(
   'chunks.c',
   'clock.c',
-  'holds.c',
+  'disabled.c',
   'loader.c',
   'object_records.c',
   'objects.c',
+  'profile_merge.c',
   'records.c',
   'runs.c',
-  'tally.c',
   'timebase.c',
-  'trace.c',
+  'tracefile.c',
 )

@@ -6,10 +6,10 @@
 
 #include "lib/trace/objects.h"
 
-static struct luge_objects *objects_of(struct luge_trace *trace)
+static struct luge_objects *objects_of(struct luge_tracefile *trace)
 {
 	if (!trace->objects) {
-		trace->objects = luge_new(1, sizeof(*trace->objects));
+		trace->objects = luge_xcalloc(1, sizeof(*trace->objects));
 		trace->objects->builds_by_key.allocator = &luge_libc_allocator;
 	}
 	return trace->objects;
@@ -25,7 +25,7 @@ int luge_objects_parse(struct luge_loader *loader, struct luge_input *input)
 	path = luge_input_text(input);
 	if (input->failed || record.build_id_bytes > sizeof(record.build_id))
 		return -EBADMSG;
-	*LUGE_PUSH(&objects->loads) = (struct luge_loaded_object){record, luge_copy(path)};
+	*LUGE_PUSH(&objects->loads) = (struct luge_loaded_object){record, luge_xstrdup(path)};
 	return 0;
 }
 
@@ -50,7 +50,7 @@ static int add_symbols(struct luge_object_build *build, struct luge_input input)
 int luge_objects_parse_symbols(struct luge_loader *loader, struct luge_input *input)
 {
 	struct luge_objects *objects = objects_of(loader->trace);
-	char *block = luge_need(malloc(LUGE_NAMES_MAX_BYTES));
+	char *block = luge_check_alloc(malloc(LUGE_NAMES_MAX_BYTES));
 	struct luge_symbols_record record;
 	size_t bytes = 0;
 
@@ -59,7 +59,7 @@ int luge_objects_parse_symbols(struct luge_loader *loader, struct luge_input *in
 		free(block);
 		return -EBADMSG;
 	}
-	block = luge_need(realloc(block, bytes + 1));
+	block = luge_check_alloc(realloc(block, bytes + 1));
 	*LUGE_PUSH(&objects->blocks) = block;
 	loader->names_bytes += bytes;
 	if (loader->names_bytes > LUGE_ALL_NAMES_MAX_BYTES)
@@ -68,7 +68,7 @@ int luge_objects_parse_symbols(struct luge_loader *loader, struct luge_input *in
 			   (struct luge_input){.data = (const uint8_t *)block, .size = bytes});
 }
 
-void luge_objects_make_even(struct luge_trace *trace)
+void luge_objects_make_even(struct luge_tracefile *trace)
 {
 	uint64_t ticks = 0;
 

@@ -8,4 +8,4 @@ int luge_objects_parse(struct luge_loader *loader, struct luge_input *input);
 int luge_objects_parse_symbols(struct luge_loader *loader, struct luge_input *input);
 
 /* Once the trace is calibrated. */
-void luge_objects_make_even(struct luge_trace *trace);
+void luge_objects_make_even(struct luge_tracefile *trace);

@@ -4,7 +4,7 @@
 
 struct luge_object_build *luge_objects_build(struct luge_objects *objects, uint64_t key)
 {
-	uint32_t *number = luge_need(luge_map_insert(&objects->builds_by_key, key));
+	uint32_t *number = luge_check_alloc(luge_map_insert(&objects->builds_by_key, key));
 
 	if (!*number) {
 		*LUGE_PUSH(&objects->builds) = (struct luge_object_build){0};

@@ -10,7 +10,7 @@
 /* Two varints and a terminator. */
 #define FUNCTION_MIN_BYTES 3
 
-static void take_fact(struct luge_trace *trace, const char *key, const char *value)
+static void take_fact(struct luge_tracefile *trace, const char *key, const char *value)
 {
 	if (!strcmp(key, "host"))
 		trace->host = value;
@@ -32,7 +32,7 @@ static void take_fact(struct luge_trace *trace, const char *key, const char *val
 /* A ring that has no journal yet is folded within the limit that its agent would have kept. */
 static void take_path_limit(struct luge_loader *loader)
 {
-	const char *setting = luge_trace_setting(loader->trace, "LUGE_MAX_PATHS");
+	const char *setting = luge_tracefile_setting(loader->trace, "LUGE_MAX_PATHS");
 	uint64_t limit;
 
 	if (setting && !luge_parse_count(luge_span_of(setting), &limit))
@@ -42,16 +42,16 @@ static void take_path_limit(struct luge_loader *loader)
 /* Chunks that come before it are read as those of trace mode, so it cannot then name another. */
 static int parse_process(struct luge_loader *loader, struct luge_input *input, uint64_t offset)
 {
-	struct luge_trace *trace = loader->trace;
+	struct luge_tracefile *trace = loader->trace;
 	struct luge_process_record record;
 
 	luge_input_copy(input, &record, sizeof(record));
 	if (trace->facts || (offset != LUGE_HEADER_BYTES && record.mode != LUGE_MODE_TRACE))
 		return -EBADMSG;
 	trace->process = record;
-	luge_loader_note_anchor(loader, trace->process.calibration);
-	luge_loader_note_anchor(loader, trace->process.start);
-	trace->facts = memcpy(luge_new(input->size, 1), input->data, input->size);
+	luge_loader_add_anchor(loader, trace->process.calibration);
+	luge_loader_add_anchor(loader, trace->process.start);
+	trace->facts = memcpy(luge_xcalloc(input->size, 1), input->data, input->size);
 	input->data = (const uint8_t *)trace->facts;
 	while (input->size && !input->failed) {
 		const char *key = luge_input_text(input);
@@ -69,7 +69,7 @@ static bool is_id_range(uint32_t first, uint32_t count)
 
 static int parse_module(struct luge_loader *loader, struct luge_input *input)
 {
-	struct luge_trace_module module;
+	struct luge_tracefile_module module;
 	const char *path;
 
 	luge_input_copy(input, &module.record, sizeof(module.record));
@@ -79,21 +79,21 @@ static int parse_module(struct luge_loader *loader, struct luge_input *input)
 		return -EBADMSG;
 	/* Processes that share a file can each describe a module, under the same ids. */
 	if (loader->trace->is_summed &&
-	    luge_trace_module(loader->trace, module.record.first_function))
+	    luge_tracefile_module(loader->trace, module.record.first_function))
 		return 0;
-	module.path = luge_copy(path);
+	module.path = luge_xstrdup(path);
 	*LUGE_PUSH(&loader->trace->modules) = module;
 	return 0;
 }
 
-static bool parse_names(struct luge_trace_names *names, size_t bytes)
+static bool parse_names(struct luge_tracefile_names *names, size_t bytes)
 {
 	struct luge_input input = {.data = (const uint8_t *)names->text, .size = bytes};
 	uint64_t address = 0;
 
-	names->functions = luge_new(names->record.function_count, sizeof(*names->functions));
+	names->functions = luge_xcalloc(names->record.function_count, sizeof(*names->functions));
 	for (size_t i = 0; i < names->record.function_count; i++) {
-		struct luge_trace_function *function = &names->functions[i];
+		struct luge_tracefile_function *function = &names->functions[i];
 
 		address += luge_input_varint(&input);
 		function->address = address;
@@ -108,19 +108,19 @@ static bool parse_names(struct luge_trace_names *names, size_t bytes)
 void luge_loader_count_namesakes(struct luge_loader *loader)
 {
 	struct luge_map counts = {.allocator = &luge_libc_allocator};
-	const struct luge_trace *trace = loader->trace;
-	const struct luge_trace_module *module = NULL;
+	const struct luge_tracefile *trace = loader->trace;
+	const struct luge_tracefile_module *module = NULL;
 
 	for (size_t i = 0; i < trace->names.count; i++) {
-		const struct luge_trace_names *names = &trace->names.items[i];
-		const struct luge_trace_module *previous = module;
+		const struct luge_tracefile_names *names = &trace->names.items[i];
+		const struct luge_tracefile_module *previous = module;
 
-		module = luge_trace_module(trace, names->record.first_function);
+		module = luge_tracefile_module(trace, names->record.first_function);
 		if (module != previous)
 			luge_map_release(&counts);
 		for (size_t f = 0; f < names->record.function_count; f++) {
 			const char *symbol = names->functions[f].symbol;
-			uint32_t *count = luge_need(luge_map_insert(
+			uint32_t *count = luge_check_alloc(luge_map_insert(
 				&counts, luge_hash_bytes(0, symbol, strlen(symbol))));
 
 			names->functions[f].namesakes = *symbol ? (*count)++ : 0;
@@ -138,7 +138,7 @@ static uint32_t end_of(const struct luge_functions_record *record)
  * Keeps the names in order of id, in which processes that share a file need not write them.
  * Returns false if some of the ids have names already.
  */
-static bool insert_names(struct luge_trace *trace, const struct luge_trace_names *names)
+static bool insert_names(struct luge_tracefile *trace, const struct luge_tracefile_names *names)
 {
 	size_t place = trace->names.count;
 
@@ -156,8 +156,9 @@ static bool insert_names(struct luge_trace *trace, const struct luge_trace_names
 
 static int parse_functions(struct luge_loader *loader, struct luge_input *input)
 {
-	struct luge_trace *trace = loader->trace;
-	struct luge_trace_names names = {.text = luge_need(malloc(LUGE_NAMES_MAX_BYTES))};
+	struct luge_tracefile *trace = loader->trace;
+	struct luge_tracefile_names names = {
+		.text = luge_check_alloc(malloc(LUGE_NAMES_MAX_BYTES))};
 	bool is_sound = false;
 	size_t bytes = 0;
 
@@ -166,7 +167,7 @@ static int parse_functions(struct luge_loader *loader, struct luge_input *input)
 				 &bytes) &&
 	    is_id_range(names.record.first_function, names.record.function_count) &&
 	    names.record.function_count <= bytes / FUNCTION_MIN_BYTES) {
-		names.text = luge_need(realloc(names.text, bytes + 1));
+		names.text = luge_check_alloc(realloc(names.text, bytes + 1));
 		loader->names_bytes += bytes;
 		is_sound = parse_names(&names, bytes);
 	}
@@ -199,9 +200,10 @@ static int add_ring(struct luge_loader *loader, const struct luge_mapped_record 
 }
 
 /* Such a chunk tells the mode, if the process chunk is lost. */
-static bool fits_mode(struct luge_trace *trace, enum luge_mode mode)
+static bool fits_mode(struct luge_tracefile *trace, enum luge_mode mode)
 {
-	if (!trace->facts && !trace->threads.count && luge_trace_detail(trace) == LUGE_DETAIL_CALLS)
+	if (!trace->facts && !trace->threads.count &&
+	    luge_tracefile_level(trace) == LUGE_DATA_CALLS)
 		trace->process.mode = mode;
 	return trace->process.mode == mode;
 }
@@ -254,14 +256,14 @@ static int parse_mapped(struct luge_loader *loader, struct luge_input *input, ui
 static int parse_events(struct luge_loader *loader, struct luge_input *input, uint64_t offset)
 {
 	struct luge_events_record record;
-	struct luge_trace_thread *thread;
+	struct luge_tracefile_thread *thread;
 
 	luge_input_copy(input, &record, sizeof(record));
 	if (input->failed || record.slot_count > LUGE_BUFFER_MAX_SLOTS ||
 	    record.dropped_count > LUGE_BUFFER_MAX_SLOTS - record.slot_count ||
 	    record.checkpoint_count > LUGE_CHECKPOINT_MAX_SLOTS ||
 	    record.event_count > record.slot_count + record.dropped_count ||
-	    luge_trace_detail(loader->trace) != LUGE_DETAIL_CALLS)
+	    luge_tracefile_level(loader->trace) != LUGE_DATA_CALLS)
 		return -EBADMSG;
 	thread = luge_loader_thread(loader, &record.thread);
 	if (record.sequence < thread->next_sequence ||
@@ -269,23 +271,23 @@ static int parse_events(struct luge_loader *loader, struct luge_input *input, ui
 		return -EBADMSG;
 	luge_loader_skip_to(loader, thread, record.sequence, record.events_before);
 	thread->next_sequence = record.sequence + record.slot_count + record.dropped_count;
-	loader->trace->is_sieved |= record.dropped_count > 0;
+	loader->trace->has_call_filter |= record.dropped_count > 0;
 	*LUGE_PUSH(&thread->chunk_offsets) = offset;
 	thread->event_count += record.event_count;
-	luge_loader_note_anchor(loader, record.anchor);
+	luge_loader_add_anchor(loader, record.anchor);
 	return 0;
 }
 
 /* Each list replaces the one before. */
-static void parse_unmatched(struct luge_trace *trace, struct luge_input *input)
+static void parse_unmatched(struct luge_tracefile *trace, struct luge_input *input)
 {
 	while (trace->unmatched_patterns.count)
 		free(trace->unmatched_patterns.items[--trace->unmatched_patterns.count]);
 	while (input->size && !input->failed)
-		*LUGE_PUSH(&trace->unmatched_patterns) = luge_copy(luge_input_text(input));
+		*LUGE_PUSH(&trace->unmatched_patterns) = luge_xstrdup(luge_input_text(input));
 }
 
-static int parse_switch(struct luge_loader *loader, struct luge_input *input)
+static int parse_patch_change(struct luge_loader *loader, struct luge_input *input)
 {
 	struct luge_patch_change record;
 
@@ -300,11 +302,11 @@ static int parse_switch(struct luge_loader *loader, struct luge_input *input)
 	return 0;
 }
 
-static int parse_change_log_copy(struct luge_trace *trace, const struct luge_input *input)
+static int parse_change_log_copy(struct luge_tracefile *trace, const struct luge_input *input)
 {
 	trace->change_log.size = 0;
 	luge_bytes_put(&trace->change_log, input->data, input->size);
-	luge_need_bytes(&trace->change_log);
+	luge_check_bytes(&trace->change_log);
 	return 0;
 }
 
@@ -315,29 +317,29 @@ static int parse_clock_jump(struct luge_loader *loader, struct luge_input *input
 	luge_input_copy(input, &record, sizeof(record));
 	if (input->failed)
 		return -EBADMSG;
-	luge_loader_note_anchor(loader, record.before);
-	luge_loader_note_anchor(loader, record.after);
-	luge_loader_note_anchor(loader, record.calibration);
+	luge_loader_add_anchor(loader, record.before);
+	luge_loader_add_anchor(loader, record.after);
+	luge_loader_add_anchor(loader, record.calibration);
 	return 0;
 }
 
 /* Counts and profiles are never sieved. */
-static int parse_sieve(struct luge_trace *trace, struct luge_input *input)
+static int parse_call_filter(struct luge_tracefile *trace, struct luge_input *input)
 {
 	struct luge_call_filter_record record;
 
 	luge_input_copy(input, &record, sizeof(record));
 	if (input->failed)
 		return -EBADMSG;
-	if (luge_trace_detail(trace) == LUGE_DETAIL_CALLS) {
-		trace->is_sieved = true;
-		trace->sieve = record;
-		trace->sieve.min_ns = LUGE_MIN(record.min_ns, LUGE_TRACE_MAX_NS);
+	if (luge_tracefile_level(trace) == LUGE_DATA_CALLS) {
+		trace->has_call_filter = true;
+		trace->call_filter = record;
+		trace->call_filter.min_ns = LUGE_MIN(record.min_ns, LUGE_TRACEFILE_MAX_NS);
 	}
 	return 0;
 }
 
-static int parse_snapshot(struct luge_trace *trace, struct luge_input *input)
+static int parse_snapshot(struct luge_tracefile *trace, struct luge_input *input)
 {
 	struct luge_snapshot_record record;
 	const char *trigger;
@@ -346,8 +348,8 @@ static int parse_snapshot(struct luge_trace *trace, struct luge_input *input)
 	trigger = luge_input_text(input);
 	if (input->failed || trace->snapshot.trigger || record.function >= LUGE_FUNCTION_ID_LIMIT)
 		return -EBADMSG;
-	trace->snapshot =
-		(struct luge_trace_snapshot){.record = record, .trigger = luge_copy(trigger)};
+	trace->snapshot = (struct luge_tracefile_snapshot){.record = record,
+							   .trigger = luge_xstrdup(trigger)};
 	return 0;
 }
 
@@ -355,7 +357,7 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 {
 	struct luge_input input = {.data = loader->chunks.payload.data,
 				   .size = chunk->payload_bytes};
-	struct luge_trace *trace = loader->trace;
+	struct luge_tracefile *trace = loader->trace;
 
 	switch (chunk->type) {
 	case LUGE_CHUNK_PROCESS:
@@ -377,13 +379,13 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 	case LUGE_CHUNK_EVENTS:
 		return parse_events(loader, &input, offset);
 	case LUGE_CHUNK_WARNING:
-		luge_trace_warn(trace, "%s", luge_input_text(&input));
+		luge_tracefile_warn(trace, "%s", luge_input_text(&input));
 		return 0;
 	case LUGE_CHUNK_UNMATCHED:
 		parse_unmatched(trace, &input);
 		return 0;
 	case LUGE_CHUNK_PATCH_CHANGE:
-		return parse_switch(loader, &input);
+		return parse_patch_change(loader, &input);
 	case LUGE_CHUNK_CHANGE_LOG_COPY:
 		return parse_change_log_copy(trace, &input);
 	case LUGE_CHUNK_CLOCK_JUMP:
@@ -391,7 +393,7 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 	case LUGE_CHUNK_SNAPSHOT:
 		return parse_snapshot(trace, &input);
 	case LUGE_CHUNK_CALL_FILTER:
-		return parse_sieve(trace, &input);
+		return parse_call_filter(trace, &input);
 	default: /* a claim, which is for writers, or from a newer minor version */
 		return 0;
 	}

@@ -10,7 +10,7 @@
 #include "lib/trace/chunks.h"
 #include "lib/util/files.h"
 
-size_t luge_tail_read(int fd, const struct luge_trace_tail *tail, uint64_t first,
+size_t luge_tail_read(int fd, const struct luge_tracefile_tail *tail, uint64_t first,
 		      struct luge_slot *slots)
 {
 	uint64_t offset =
@@ -27,7 +27,7 @@ size_t luge_tail_read(int fd, const struct luge_trace_tail *tail, uint64_t first
 	       sizeof(*slots);
 }
 
-static void use_file(struct luge_runs *runs, struct luge_trace *trace)
+static void use_file(struct luge_runs *runs, struct luge_tracefile *trace)
 {
 	if (trace == runs->trace)
 		return;
@@ -36,20 +36,20 @@ static void use_file(struct luge_runs *runs, struct luge_trace *trace)
 	runs->trace = trace;
 	runs->fd = open(trace->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (runs->fd < 0)
-		luge_trace_warn(
+		luge_tracefile_warn(
 			trace,
 			"it can no longer be opened (%s); leave it in place while luge reads",
 			luge_error_text(-errno));
 }
 
-void luge_runs_open(struct luge_runs *runs, struct luge_trace *trace)
+void luge_runs_open(struct luge_runs *runs, struct luge_tracefile *trace)
 {
 	*runs = (struct luge_runs){
 		.home = trace,
 		.fd = -1,
-		.unpacker = luge_need(luge_unpacker_create()),
+		.unpacker = luge_check_alloc(luge_unpacker_create()),
 		.payload.allocator = &luge_libc_allocator,
-		.slots = luge_new(LUGE_CHUNK_MAX_SLOTS, sizeof(*runs->slots)),
+		.slots = luge_xcalloc(LUGE_CHUNK_MAX_SLOTS, sizeof(*runs->slots)),
 	};
 	use_file(runs, trace);
 }
@@ -75,7 +75,7 @@ static void begin_piece(struct luge_runs *runs)
 	runs->tail_slots_read = 0;
 }
 
-void luge_runs_start(struct luge_runs *runs, const struct luge_trace_thread *thread)
+void luge_runs_start(struct luge_runs *runs, const struct luge_tracefile_thread *thread)
 {
 	runs->whole = thread;
 	runs->pieces_begun = 0;
@@ -95,7 +95,7 @@ void luge_runs_seek(struct luge_runs *runs, uint64_t ns)
 		    luge_read_at(runs->fd, offset + sizeof(struct luge_chunk), &record,
 				 sizeof(record)) == sizeof(record) &&
 		    record.checkpoint_count &&
-		    luge_trace_anchor_ns(runs->home, record.anchor) < ns) {
+		    luge_tracefile_anchor_ns(runs->home, record.anchor) < ns) {
 			runs->chunks_read = i;
 			runs->sequence = record.sequence;
 			return;
@@ -106,8 +106,8 @@ void luge_runs_seek(struct luge_runs *runs, uint64_t ns)
 /* Takes the chunk out of the index, so that a later walk does not count its loss again. */
 static void lose_chunk(struct luge_runs *runs, size_t index, uint64_t bytes, uint64_t event_count)
 {
-	struct luge_trace *trace = runs->trace;
-	struct luge_trace_thread *thread =
+	struct luge_tracefile *trace = runs->trace;
+	struct luge_tracefile_thread *thread =
 		&trace->threads.items[runs->thread - trace->threads.items];
 	uint64_t offset = thread->chunk_offsets.items[index];
 
@@ -180,7 +180,7 @@ static bool read_chunk(struct luge_runs *runs, size_t index, struct luge_run *ru
 
 static bool read_tail(struct luge_runs *runs, struct luge_run *run)
 {
-	const struct luge_trace_tail *tail = &runs->thread->tail;
+	const struct luge_tracefile_tail *tail = &runs->thread->tail;
 	size_t count;
 
 	if (runs->sequence > tail->sequence)
@@ -237,7 +237,7 @@ uint64_t luge_run_first_ticks(const struct luge_run *run)
 	return LUGE_NEVER;
 }
 
-uint64_t luge_runs_first_ticks(struct luge_runs *runs, const struct luge_trace_thread *thread)
+uint64_t luge_runs_first_ticks(struct luge_runs *runs, const struct luge_tracefile_thread *thread)
 {
 	uint64_t ticks = LUGE_NEVER;
 	struct luge_run run;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "format/unpack.h"
-#include "lib/trace/trace.h"
+#include "lib/trace/tracefile.h"
 
 struct luge_run {
 	const struct luge_slot *slots; /* they last until the next call */
@@ -33,23 +33,23 @@ static inline uint64_t luge_run_ticks(const struct luge_run *run, size_t index)
 uint64_t luge_run_first_ticks(const struct luge_run *run);
 
 /* If not, the thread may have gone on after its last slot. */
-static inline bool luge_thread_is_known_to_end(const struct luge_trace *trace,
-					       const struct luge_trace_thread *thread)
+static inline bool luge_thread_is_known_to_end(const struct luge_tracefile *trace,
+					       const struct luge_tracefile_thread *thread)
 {
 	return !trace->stop_cause && (!trace->is_damaged || thread->tail.count);
 }
 
 struct luge_runs {
-	struct luge_trace *home;  /* as it was opened */
-	struct luge_trace *trace; /* that `fd` reads */
+	struct luge_tracefile *home;  /* as it was opened */
+	struct luge_tracefile *trace; /* that `fd` reads */
 	int fd;
 	struct luge_unpacker *unpacker;
 	struct luge_bytes payload;
 	struct luge_slot *slots;
 
-	const struct luge_trace_thread *whole; /* as it was started */
+	const struct luge_tracefile_thread *whole; /* as it was started */
 	size_t pieces_begun;
-	const struct luge_trace_thread *thread; /* the piece in `trace` */
+	const struct luge_tracefile_thread *thread; /* the piece in `trace` */
 	size_t chunks_read;
 	uint64_t tail_slots_read;
 	uint64_t sequence;     /* of the next slot to give */
@@ -57,10 +57,10 @@ struct luge_runs {
 };
 
 /* If the file can no longer be read, the trace gets a warning and its threads seem empty. */
-void luge_runs_open(struct luge_runs *runs, struct luge_trace *trace);
+void luge_runs_open(struct luge_runs *runs, struct luge_tracefile *trace);
 void luge_runs_close(struct luge_runs *runs);
 
-void luge_runs_start(struct luge_runs *runs, const struct luge_trace_thread *thread);
+void luge_runs_start(struct luge_runs *runs, const struct luge_tracefile_thread *thread);
 /*
  * Right after the start: passes over the chunks before the last checkpoint that is surely earlier
  * than a time, counted from the trace's start. That makes no gap.
@@ -70,7 +70,7 @@ void luge_runs_seek(struct luge_runs *runs, uint64_t ns);
 bool luge_runs_next(struct luge_runs *runs, struct luge_run *run);
 
 /* Starts the thread, and gives the time of its first slot that has one; or LUGE_NEVER. */
-uint64_t luge_runs_first_ticks(struct luge_runs *runs, const struct luge_trace_thread *thread);
+uint64_t luge_runs_first_ticks(struct luge_runs *runs, const struct luge_tracefile_thread *thread);
 
 /* How far a thread has been read, so that several threads can take turns with one set of buffers.
  */
@@ -82,5 +82,5 @@ struct luge_runs_place luge_runs_tell(const struct luge_runs *runs);
 void luge_runs_return(struct luge_runs *runs, const struct luge_runs_place *place);
 
 /* Reads slots of a tail, from its `first` on. Returns how many: at most a buffer, 0 at the end. */
-size_t luge_tail_read(int fd, const struct luge_trace_tail *tail, uint64_t first,
+size_t luge_tail_read(int fd, const struct luge_tracefile_tail *tail, uint64_t first,
 		      struct luge_slot *slots);

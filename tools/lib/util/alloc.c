@@ -5,29 +5,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-void *luge_need(void *allocated)
+void *luge_check_alloc(void *allocated)
 {
 	if (!allocated)
 		luge_fail_out_of_memory();
 	return allocated;
 }
 
-void *luge_new(size_t count, size_t item_bytes)
+void *luge_xcalloc(size_t count, size_t item_bytes)
 {
-	return luge_need(calloc(LUGE_MAX(count, 1), item_bytes));
+	return luge_check_alloc(calloc(LUGE_MAX(count, 1), item_bytes));
 }
 
-void *luge_need_bytes(const struct luge_bytes *bytes)
+void *luge_check_bytes(const struct luge_bytes *bytes)
 {
-	return luge_need(bytes->failed ? NULL : bytes->data);
+	return luge_check_alloc(bytes->failed ? NULL : bytes->data);
 }
 
-char *luge_copy(const char *text)
+char *luge_xstrdup(const char *text)
 {
-	return luge_need(strdup(text));
+	return luge_check_alloc(strdup(text));
 }
 
-char *luge_print(const char *format, ...)
+char *luge_xasprintf(const char *format, ...)
 {
 	va_list arguments;
 	char *text;
@@ -36,5 +36,5 @@ char *luge_print(const char *format, ...)
 	if (vasprintf(&text, format, arguments) < 0)
 		text = NULL;
 	va_end(arguments);
-	return luge_need(text);
+	return luge_check_alloc(text);
 }

@@ -6,8 +6,8 @@
 #include "base/map.h"
 #include "lib/util/fail.h"
 
-void *luge_need(void *allocated);
-void *luge_new(size_t count, size_t item_bytes);       /* zeroed */
-void *luge_need_bytes(const struct luge_bytes *bytes); /* their data; there must be some */
-char *luge_copy(const char *text);
-char *luge_print(const char *format, ...) LUGE_PRINTF(1, 2);
+void *luge_check_alloc(void *allocated);
+void *luge_xcalloc(size_t count, size_t item_bytes);    /* zeroed */
+void *luge_check_bytes(const struct luge_bytes *bytes); /* their data; there must be some */
+char *luge_xstrdup(const char *text);
+char *luge_xasprintf(const char *format, ...) LUGE_PRINTF(1, 2);

@@ -12,14 +12,14 @@
 	}
 
 /* Makes sure of room for `wanted` items, without changing the count. New room is zeroed. */
-#define LUGE_RESERVE(array, wanted)                                                 \
-	((array)->items && (wanted) <= (array)->capacity                            \
-		 ? (void)0                                                          \
-		 : luge_grow((void *)&(array)->items, &(array)->capacity, (wanted), \
-			     sizeof((array)->items[0])))
+#define LUGE_RESERVE(array, wanted)                                                       \
+	((array)->items && (wanted) <= (array)->capacity                                  \
+		 ? (void)0                                                                \
+		 : luge_array_grow((void *)&(array)->items, &(array)->capacity, (wanted), \
+				   sizeof((array)->items[0])))
 
 /* Adds an item at the end, and gives its address. Earlier addresses may no longer hold. */
 #define LUGE_PUSH(array) \
 	(LUGE_RESERVE(array, (array)->count + 1), &(array)->items[(array)->count++])
 
-void luge_grow(void *items, size_t *capacity, size_t wanted, size_t item_bytes);
+void luge_array_grow(void *items, size_t *capacity, size_t wanted, size_t item_bytes);

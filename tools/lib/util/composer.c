@@ -5,12 +5,12 @@
 
 FILE *luge_composer_open(struct luge_composer *composer)
 {
-	return composer->out = luge_need(open_memstream(&composer->text, &composer->bytes));
+	return composer->out = luge_check_alloc(open_memstream(&composer->text, &composer->bytes));
 }
 
 char *luge_composer_close(struct luge_composer *composer)
 {
-	return luge_need(fclose(composer->out) ? NULL : composer->text);
+	return luge_check_alloc(fclose(composer->out) ? NULL : composer->text);
 }
 
 char *luge_visible(const char *text)

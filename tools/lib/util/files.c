@@ -24,7 +24,7 @@ size_t luge_read_at(int fd, uint64_t offset, void *data, size_t bytes)
 
 char *luge_descriptor_path(int fd)
 {
-	return luge_print("/proc/self/fd/%d", fd);
+	return luge_xasprintf("/proc/self/fd/%d", fd);
 }
 
 uint64_t luge_descriptors_take_all(void)
@@ -47,13 +47,13 @@ const char *luge_temporary_folder(void)
 
 int luge_temporary_open(FILE **file)
 {
-	char *path = luge_print("%s/luge-XXXXXX", luge_temporary_folder());
+	char *path = luge_xasprintf("%s/luge-XXXXXX", luge_temporary_folder());
 	int fd = mkostemp(path, O_CLOEXEC);
 	int error = fd < 0 ? -errno : 0;
 
 	if (fd >= 0) {
 		unlink(path);
-		*file = luge_need(fdopen(fd, "w+"));
+		*file = luge_check_alloc(fdopen(fd, "w+"));
 	}
 	free(path);
 	return error;

@@ -54,7 +54,7 @@ static int walk(const char *path, const char *name, const struct ancestor *paren
 	}
 	for (int i = 0; i < count; i++) {
 		const char *separator = path[strlen(path) - 1] == '/' ? "" : "/";
-		char *child = luge_print("%s%s%s", path, separator, children[i]->d_name);
+		char *child = luge_xasprintf("%s%s%s", path, separator, children[i]->d_name);
 
 		if (!result)
 			result = walk(child, children[i]->d_name, &self, visitor);

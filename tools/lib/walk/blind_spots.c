@@ -20,7 +20,7 @@ struct absence {
 	bool is_damage;
 };
 
-struct survey {
+struct thread_survey {
 	struct luge_calls_observer observer;
 	struct luge_blind_spots *blind;
 	struct luge_runs *runs;
@@ -45,7 +45,7 @@ struct survey {
 static void on_enter(struct luge_calls_observer *observer, const struct luge_stack *stack,
 		     uint32_t function, uint64_t ticks, bool entered)
 {
-	struct survey *survey = LUGE_CONTAINER_OF(observer, struct survey, observer);
+	struct thread_survey *survey = LUGE_CONTAINER_OF(observer, struct thread_survey, observer);
 	uint32_t *number;
 
 	(void)ticks;
@@ -56,10 +56,10 @@ static void on_enter(struct luge_calls_observer *observer, const struct luge_sta
 		return;
 	if (luge_slot_is_event(luge_slot_kind(survey->slot))) {
 		survey->blind->has_moves = true;
-		luge_need(luge_map_insert(&survey->blind->moved_functions, function));
+		luge_check_alloc(luge_map_insert(&survey->blind->moved_functions, function));
 		return;
 	}
-	number = luge_need(luge_map_insert(&survey->restated, luge_slot_sp(survey->slot)));
+	number = luge_check_alloc(luge_map_insert(&survey->restated, luge_slot_sp(survey->slot)));
 	survey->blind->has_moves |= *number && *number != survey->number;
 	*number = survey->number;
 }
@@ -75,11 +75,11 @@ static void on_leave(struct luge_calls_observer *observer, const struct luge_sta
 
 static void on_other(struct luge_calls_observer *observer, const struct luge_slot *slot)
 {
-	LUGE_CONTAINER_OF(observer, struct survey, observer)->has_ended |=
+	LUGE_CONTAINER_OF(observer, struct thread_survey, observer)->has_ended |=
 		luge_slot_kind(slot) == LUGE_SLOT_THREAD_END;
 }
 
-static void restart(struct survey *survey, struct luge_interval own)
+static void restart(struct thread_survey *survey, struct luge_interval own)
 {
 	luge_calls_release(&survey->calls);
 	if (luge_calls_init(&survey->calls, &luge_libc_allocator, &survey->observer) < 0)
@@ -87,7 +87,7 @@ static void restart(struct survey *survey, struct luge_interval own)
 	survey->calls.stacks.own.range = own;
 }
 
-static void begin_absence(struct survey *survey, bool is_damage)
+static void begin_absence(struct thread_survey *survey, bool is_damage)
 {
 	if (!survey->is_absent)
 		survey->absence = (struct absence){.spot.from_ticks = survey->last_ticks};
@@ -95,7 +95,7 @@ static void begin_absence(struct survey *survey, bool is_damage)
 	survey->is_absent = true;
 }
 
-static void end_absence(struct survey *survey, uint64_t ticks)
+static void end_absence(struct thread_survey *survey, uint64_t ticks)
 {
 	survey->absence.spot.to_ticks = ticks;
 	if (survey->is_absent)
@@ -103,7 +103,7 @@ static void end_absence(struct survey *survey, uint64_t ticks)
 	survey->is_absent = false;
 }
 
-static void read_run(struct survey *survey, const struct luge_run *run)
+static void read_run(struct thread_survey *survey, const struct luge_run *run)
 {
 	const struct luge_slot *slot = run->slots, *end = slot + run->count;
 	uint64_t first_ticks = luge_run_first_ticks(run);
@@ -127,9 +127,9 @@ static void read_run(struct survey *survey, const struct luge_run *run)
 }
 
 /* The agent reads an anchor as it begins to copy a ring. A copy from outside has no such time. */
-static void note_copy(struct survey *survey, uint64_t anchor_ticks)
+static void note_copy(struct thread_survey *survey, uint64_t anchor_ticks)
 {
-	const struct luge_trace *file = survey->runs->trace;
+	const struct luge_tracefile *file = survey->runs->trace;
 	uint64_t *first_ticks = &survey->blind->first_copy_ticks;
 
 	if (file->snapshot.trigger && file->snapshot.record.cause != LUGE_SNAPSHOT_BY_COMMAND)
@@ -138,10 +138,10 @@ static void note_copy(struct survey *survey, uint64_t anchor_ticks)
 		*LUGE_PUSH(&survey->copied_ends) = survey->last_ticks;
 }
 
-static void read_thread(struct survey *survey, const struct luge_trace_thread *thread)
+static void read_thread(struct thread_survey *survey, const struct luge_tracefile_thread *thread)
 {
 	struct luge_runs *runs = survey->runs;
-	const struct luge_trace_thread *piece = NULL;
+	const struct luge_tracefile_thread *piece = NULL;
 	size_t kept = survey->absences.count;
 	uint64_t anchor_ticks = 0;
 	struct luge_run run;
@@ -171,7 +171,8 @@ static void read_thread(struct survey *survey, const struct luge_trace_thread *t
 }
 
 /* Whether the thread has an event where another's checkpoint has a frame. */
-static bool meets_restated_frame(struct survey *survey, const struct luge_trace_thread *thread)
+static bool meets_restated_frame(struct thread_survey *survey,
+				 const struct luge_tracefile_thread *thread)
 {
 	struct luge_run run;
 
@@ -191,15 +192,15 @@ static bool meets_restated_frame(struct survey *survey, const struct luge_trace_
 }
 
 /* Whether a thread that the trace lacks may have run until the end. */
-static bool may_lack_late_threads(const struct luge_trace *trace)
+static bool may_lack_late_threads(const struct luge_tracefile *trace)
 {
 	return trace->is_superseded || trace->is_damaged || trace->shortages.threads_without_ring;
 }
 
 /* A ring that passes to a new thread keeps nothing of the old one. */
-static bool lacks_threads(const struct luge_trace *trace)
+static bool lacks_threads(const struct luge_tracefile *trace)
 {
-	const struct luge_trace_thread *threads = trace->threads.items;
+	const struct luge_tracefile_thread *threads = trace->threads.items;
 	size_t count = trace->threads.count;
 
 	return trace->is_superseded || trace->shortages.threads_without_ring ||
@@ -207,10 +208,10 @@ static bool lacks_threads(const struct luge_trace *trace)
 		threads[count - 1].serial - threads[0].serial >= count);
 }
 
-static bool is_plainly_whole(const struct luge_trace *trace)
+static bool is_plainly_whole(const struct luge_tracefile *trace)
 {
 	for (size_t i = 0; i < trace->threads.count; i++) {
-		const struct luge_trace_thread *thread = &trace->threads.items[i];
+		const struct luge_tracefile_thread *thread = &trace->threads.items[i];
 
 		if (thread->first_sequence || thread->lost_events || thread->pieces.count)
 			return false;
@@ -227,7 +228,7 @@ static int by_start(const void *left, const void *right)
 	       (a->spot.from_ticks < b->spot.from_ticks);
 }
 
-static void join_absences(struct survey *survey)
+static void join_absences(struct thread_survey *survey)
 {
 	struct luge_blind_spots *blind = survey->blind;
 
@@ -249,13 +250,13 @@ static void join_absences(struct survey *survey)
 	for (size_t i = 0; i < survey->copied_ends.count; i++) {
 		uint64_t ticks = survey->copied_ends.items[i];
 
-		if (luge_trace_span_ns(survey->runs->home, survey->latest_ticks - ticks) <
+		if (luge_tracefile_span_ns(survey->runs->home, survey->latest_ticks - ticks) <
 		    COPY_SKEW_MAX_NS)
 			blind->first_copy_ticks = LUGE_MIN(blind->first_copy_ticks, ticks);
 	}
 }
 
-static void read_threads(struct survey *survey, const struct luge_trace *trace)
+static void read_threads(struct thread_survey *survey, const struct luge_tracefile *trace)
 {
 	for (survey->number = 1; survey->number <= trace->threads.count; survey->number++)
 		read_thread(survey, &trace->threads.items[survey->number - 1]);
@@ -268,8 +269,8 @@ static void read_threads(struct survey *survey, const struct luge_trace *trace)
 
 void luge_blind_spots_find(struct luge_blind_spots *blind, struct luge_runs *runs)
 {
-	const struct luge_trace *trace = runs->home;
-	struct survey survey = {
+	const struct luge_tracefile *trace = runs->home;
+	struct thread_survey survey = {
 		.observer = {.enter = on_enter, .leave = on_leave, .other = on_other},
 		.blind = blind,
 		.runs = runs,

@@ -16,15 +16,15 @@ static struct walker *walker_of(struct luge_calls_observer *observer)
 static inline uint32_t *open_count(struct walker *walker, const struct frame *frame)
 {
 	if (LUGE_LIKELY(frame->call.stack == walker->counted_stack))
-		return &frame->meaning->open_on_own_stack;
-	return luge_need(luge_map_insert(&walker->open_elsewhere,
-					 (uint64_t)frame->call.stack << 32 | frame->id));
+		return &frame->info->open_on_own_stack;
+	return luge_check_alloc(luge_map_insert(&walker->open_elsewhere,
+						(uint64_t)frame->call.stack << 32 | frame->id));
 }
 
-static inline size_t *hidden_count(struct lane *lane)
+static inline size_t *hidden_count(struct stack_state *state)
 {
-	return lane->frames.count ? &lane->frames.items[lane->frames.count - 1].hidden_above
-				  : &lane->hidden_below;
+	return state->frames.count ? &state->frames.items[state->frames.count - 1].hidden_above
+				   : &state->hidden_below;
 }
 
 static inline struct luge_call *parent_of(struct frame *frame)
@@ -50,25 +50,25 @@ static inline uint64_t unpaused_now_ns(const struct walker *walker)
 
 static inline bool is_too_young(const struct walker *walker, const struct frame *frame)
 {
-	return unpaused_now_ns(walker) - frame->unpaused_start_ns < walker->sieve_min_ns ||
+	return unpaused_now_ns(walker) - frame->unpaused_start_ns < walker->call_filter_min_ns ||
 	       (walker->selection.min_ns && age_ns(walker, frame) < walker->selection.min_ns);
 }
 
 /* Whether the sieve, but for its least time, keeps a call that is entered now. */
-static inline bool fits_sieve(const struct walker *walker, const struct lane *lane,
-			      const struct luge_meaning *meaning)
+static inline bool fits_call_filter(const struct walker *walker, const struct stack_state *state,
+				    const struct luge_function_info *info)
 {
-	return (meaning->is_root || lane->inside_depth) &&
-	       lane->inside_depth < walker->sieve_max_depth;
+	return (info->is_root || state->inside_depth) &&
+	       state->inside_depth < walker->call_filter_max_depth;
 }
 
 /* Tells the visitor of the frames that are by now known to qualify. Callers are never younger. */
-static inline void announce(struct walker *walker, struct lane *lane)
+static inline void announce(struct walker *walker, struct stack_state *state)
 {
 	if (walker->now_ns < walker->selection.from_ns)
 		return;
-	for (; lane->announced < lane->frames.count; lane->announced++) {
-		struct frame *frame = &lane->frames.items[lane->announced];
+	for (; state->announced < state->frames.count; state->announced++) {
+		struct frame *frame = &state->frames.items[state->announced];
 
 		if (is_too_young(walker, frame))
 			return;
@@ -78,14 +78,14 @@ static inline void announce(struct walker *walker, struct lane *lane)
 	}
 }
 
-static void take_details(struct walker *walker, struct frame *frame)
+static void take_capture(struct walker *walker, struct frame *frame)
 {
-	if (frame->details) {
-		frame->details->has_result = true;
-		frame->details->result = walker->arriving->result;
+	if (frame->capture) {
+		frame->capture->has_result = true;
+		frame->capture->result = walker->arriving->result;
 		return;
 	}
-	frame->call.details = frame->details = walker->arriving;
+	frame->call.capture = frame->capture = walker->arriving;
 	walker->arriving = NULL;
 }
 
@@ -93,25 +93,25 @@ static LUGE_ALWAYS_INLINE void enter(struct walker *walker, const struct luge_st
 				     uint32_t id, bool entered)
 {
 	const struct luge_selection *selection = &walker->selection;
-	struct luge_meaning *meaning = luge_meaning_of(walker->meanings, id);
+	struct luge_function_info *info = luge_function_info_of(walker->infos, id);
 	uint64_t now_ns = walker->now_ns;
 	struct frame *frame;
-	struct lane *lane;
+	struct stack_state *state;
 	bool is_kept;
 
-	LUGE_RESERVE(&walker->lanes, (size_t)stack->id + 1);
-	lane = &walker->lanes.items[stack->id];
+	LUGE_RESERVE(&walker->stack_states, (size_t)stack->id + 1);
+	state = &walker->stack_states.items[stack->id];
 	walker->calls_seen += entered && now_ns >= selection->from_ns && now_ns <= selection->to_ns;
-	is_kept = fits_sieve(walker, lane, meaning);
-	lane->inside_depth += meaning->is_root || lane->inside_depth;
-	if (!is_kept || !meaning->selected || lane->frames.count >= selection->max_depth ||
+	is_kept = fits_call_filter(walker, state, info);
+	state->inside_depth += info->is_root || state->inside_depth;
+	if (!is_kept || !info->selected || state->frames.count >= selection->max_depth ||
 	    now_ns > selection->to_ns) {
-		++*hidden_count(lane);
+		++*hidden_count(state);
 		return;
 	}
-	frame = LUGE_PUSH(&lane->frames);
-	frame->call.function = meaning->function;
-	frame->call.depth = (uint32_t)lane->frames.count - 1;
+	frame = LUGE_PUSH(&state->frames);
+	frame->call.function = info->function;
+	frame->call.depth = (uint32_t)state->frames.count - 1;
 	frame->call.stack = stack->id;
 	frame->call.stack_kind = stack->kind;
 	frame->call.is_shared = false;
@@ -120,10 +120,10 @@ static LUGE_ALWAYS_INLINE void enter(struct walker *walker, const struct luge_st
 	frame->call.start_ns = in_window(walker, now_ns);
 	frame->call.entered = entered && now_ns >= selection->from_ns;
 	frame->call.user = 0;
-	frame->call.details = frame->details = NULL;
+	frame->call.capture = frame->capture = NULL;
 	if (walker->arriving && entered)
-		take_details(walker, frame);
-	frame->meaning = meaning;
+		take_capture(walker, frame);
+	frame->info = info;
 	frame->id = id;
 	frame->paused_before_ns = walker->paused_ns;
 	frame->unpaused_start_ns = unpaused_now_ns(walker);
@@ -131,7 +131,7 @@ static LUGE_ALWAYS_INLINE void enter(struct walker *walker, const struct luge_st
 	frame->calls_before = walker->calls_seen;
 	frame->hidden_above = 0;
 	frame->call.outermost = !(*open_count(walker, frame))++;
-	announce(walker, lane);
+	announce(walker, state);
 }
 
 /* A missing exit proves nothing about a function whose exit sled was not patched by then. */
@@ -141,12 +141,12 @@ static bool exit_went_unrecorded(const struct walker *walker, const struct frame
 		const struct luge_patch_change *change = &walker->trace->changes.items[i];
 
 		if (frame->id - change->first_function < change->function_count &&
-		    walker->trace_start_ns +
-				    luge_trace_ns(walker->trace, change->ticks, change->ticks) <=
+		    walker->trace_start_ns + luge_tracefile_ns(walker->trace, change->ticks,
+							       change->ticks) <=
 			    walker->now_ns)
 			return true;
 	}
-	return frame->meaning->lacks_exit;
+	return frame->info->lacks_exit;
 }
 
 static inline void finish(struct walker *walker, struct frame *frame, enum luge_end end)
@@ -154,7 +154,7 @@ static inline void finish(struct walker *walker, struct frame *frame, enum luge_
 	struct luge_call *call = &frame->call;
 
 	if (!call->entered || walker->is_off || walker->now_ns > walker->selection.to_ns ||
-	    (frame->meaning->has_unknown_holds &&
+	    (frame->info->has_unknown_periods &&
 	     call->start_ns <= walker->trace_start_ns + walker->trace->summary_end_ns) ||
 	    (end > LUGE_END_TAIL && exit_went_unrecorded(walker, frame)))
 		end = LUGE_END_CUT;
@@ -174,27 +174,27 @@ static inline void finish(struct walker *walker, struct frame *frame, enum luge_
 static LUGE_ALWAYS_INLINE void leave(struct walker *walker, const struct luge_stack *stack,
 				     enum luge_end end)
 {
-	struct lane *lane = &walker->lanes.items[stack->id];
-	size_t *hidden = hidden_count(lane);
+	struct stack_state *state = &walker->stack_states.items[stack->id];
+	size_t *hidden = hidden_count(state);
 	struct frame *frame;
 
-	lane->inside_depth -= lane->inside_depth > 0;
+	state->inside_depth -= state->inside_depth > 0;
 	if (*hidden) {
 		--*hidden;
 		return;
 	}
-	frame = &lane->frames.items[lane->frames.count - 1];
-	announce(walker, lane);
+	frame = &state->frames.items[state->frames.count - 1];
+	announce(walker, state);
 	if (walker->arriving && end == LUGE_END_RETURN)
-		take_details(walker, frame);
-	if (lane->announced == lane->frames.count) {
+		take_capture(walker, frame);
+	if (state->announced == state->frames.count) {
 		finish(walker, frame, end);
-		lane->announced--;
+		state->announced--;
 	}
-	if (frame->details)
-		luge_details_give_back(&walker->details, frame->details);
+	if (frame->capture)
+		luge_captures_give_back(&walker->captures, frame->capture);
 	--*open_count(walker, frame);
-	lane->frames.count--;
+	state->frames.count--;
 }
 
 static void on_enter(struct luge_calls_observer *observer, const struct luge_stack *stack,
@@ -237,39 +237,40 @@ static void end_pause(struct walker *walker, uint64_t ticks)
 	walker->paused_ns += end_ns - start_ns;
 	walker->thread_paused_ns += end_ns - start_ns;
 	walker->totals.paused_ns += end_ns - start_ns;
-	if (walker->lanes.capacity)
-		announce(walker, &walker->lanes.items[0]);
+	if (walker->stack_states.capacity)
+		announce(walker, &walker->stack_states.items[0]);
 	if (walker->visitor->pause)
 		walker->visitor->pause(walker->visitor, start_ns, end_ns);
 }
 
 /* A note has no stack pointer. It is on the latest event's stack, unless that ended a handler. */
-static const struct luge_stack *stack_of_note(const struct luge_calls *calls)
+static const struct luge_stack *stack_of_annotation(const struct luge_calls *calls)
 {
 	return calls->current->kind == LUGE_STACK_SIGNAL && !calls->current->depth
 		       ? &calls->stacks.own
 		       : calls->current;
 }
 
-static void add_to_note(struct walker *walker, const struct luge_slot *slot)
+static void add_to_annotation(struct walker *walker, const struct luge_slot *slot)
 {
-	struct luge_note *note = luge_note_reader_add(&walker->notes, slot);
+	struct luge_annotation *annotation = luge_annotation_reader_add(&walker->annotations, slot);
 	const struct luge_stack *stack =
-		walker->shared_stack ? walker->shared_stack : stack_of_note(&walker->calls);
+		walker->shared_stack ? walker->shared_stack : stack_of_annotation(&walker->calls);
 	struct walker *holder = walker->shared_stack ? walker->shared : walker;
 
 	if (luge_slot_kind(slot) != LUGE_SLOT_TEXT)
 		advance(walker, luge_slot_ticks(slot));
-	if (!note || !walker->visitor->note || !is_in_window(walker))
+	if (!annotation || !walker->visitor->annotation || !is_in_window(walker))
 		return;
-	LUGE_RESERVE(&holder->lanes, (size_t)stack->id + 1);
-	if (walker->trace->sieve.only_inside && !holder->lanes.items[stack->id].inside_depth)
+	LUGE_RESERVE(&holder->stack_states, (size_t)stack->id + 1);
+	if (walker->trace->call_filter.only_inside &&
+	    !holder->stack_states.items[stack->id].inside_depth)
 		return;
-	note->stack = stack->id;
-	note->stack_kind = stack->kind;
+	annotation->stack = stack->id;
+	annotation->stack_kind = stack->kind;
 	if (holder == walker)
-		announce(walker, &walker->lanes.items[stack->id]);
-	walker->visitor->note(walker->visitor, walker->now_ns, note);
+		announce(walker, &walker->stack_states.items[stack->id]);
+	walker->visitor->annotation(walker->visitor, walker->now_ns, annotation);
 }
 
 static void note_thread_end(struct walker *walker, uint64_t ticks)
@@ -287,10 +288,10 @@ static void on_other(struct luge_calls_observer *observer, const struct luge_slo
 		end_pause(walker, luge_slot_ticks(slot));
 	else if (kind == LUGE_SLOT_PAUSE_BEGIN)
 		advance(walker, luge_slot_ticks(slot));
-	else if (luge_slot_is_note(kind) || kind == LUGE_SLOT_TEXT)
-		add_to_note(walker, slot);
+	else if (luge_slot_is_annotation(kind) || kind == LUGE_SLOT_TEXT)
+		add_to_annotation(walker, slot);
 	else if (luge_slot_is_capture(kind))
-		luge_details_add(&walker->details, slot);
+		luge_captures_add(&walker->captures, slot);
 	else if (kind == LUGE_SLOT_THREAD_END)
 		note_thread_end(walker, luge_slot_ticks(slot));
 	walker->in_pause = kind == LUGE_SLOT_PAUSE_BEGIN;
@@ -305,32 +306,32 @@ static const struct luge_slot *pass_repeats(struct walker *walker, const struct 
 					    const struct luge_slot *slot,
 					    const struct luge_slot *end)
 {
-	const struct luge_meaning *meaning =
-		luge_meaning_of(walker->meanings, luge_slot_function(slot));
+	const struct luge_function_info *info =
+		luge_function_info_of(walker->infos, luge_slot_function(slot));
 	const struct luge_selection *selection = &walker->selection;
 	const struct luge_visitor visitor = *walker->visitor;
-	struct lane *lane = &walker->lanes.items[stack->id];
-	size_t depth = lane->frames.count;
+	struct stack_state *state = &walker->stack_states.items[stack->id];
+	size_t depth = state->frames.count;
 	struct luge_call *call, *parent;
 	const struct luge_slot *first = slot;
 	uint64_t total_ns = 0;
 
-	if (stack->id != walker->counted_stack || walker->is_off || !meaning->selected ||
-	    depth >= selection->max_depth || !fits_sieve(walker, lane, meaning) ||
-	    walker->sieve_min_ns || selection->min_ns || walker->now_ns < selection->from_ns ||
-	    selection->to_ns != UINT64_MAX)
+	if (stack->id != walker->counted_stack || walker->is_off || !info->selected ||
+	    depth >= selection->max_depth || !fits_call_filter(walker, state, info) ||
+	    walker->call_filter_min_ns || selection->min_ns ||
+	    walker->now_ns < selection->from_ns || selection->to_ns != UINT64_MAX)
 		return slot;
 	/* In the place of the next frame, where luge_call_parent() can find its callers. */
-	LUGE_RESERVE(&lane->frames, depth + 1);
-	call = &lane->frames.items[depth].call;
-	*call = (struct luge_call){.function = meaning->function,
+	LUGE_RESERVE(&state->frames, depth + 1);
+	call = &state->frames.items[depth].call;
+	*call = (struct luge_call){.function = info->function,
 				   .depth = (uint32_t)depth,
 				   .thread = walker->thread,
 				   .entered = true,
-				   .outermost = !meaning->open_on_own_stack,
+				   .outermost = !info->open_on_own_stack,
 				   .end_ns = walker->now_ns,
 				   .tracer_ps = luge_tracer_ps(walker->trace, 1, 0)};
-	parent = parent_of(&lane->frames.items[depth]);
+	parent = parent_of(&state->frames.items[depth]);
 	for (; end - slot >= 2 && luge_slots_repeat(slot); slot += 2) {
 		call->start_ns = time_at(walker, call->end_ns, luge_slot_ticks(&slot[0]));
 		call->end_ns = time_at(walker, call->start_ns, luge_slot_ticks(&slot[1]));
@@ -343,7 +344,7 @@ static const struct luge_slot *pass_repeats(struct walker *walker, const struct 
 			visitor.leave(walker->visitor, call, parent);
 	}
 	if (depth)
-		lane->frames.items[depth - 1].children_ns += total_ns;
+		state->frames.items[depth - 1].children_ns += total_ns;
 	walker->now_ns = call->end_ns;
 	walker->totals.calls += (uint64_t)(slot - first) / 2;
 	walker->calls_seen += (uint64_t)(slot - first) / 2;
@@ -354,12 +355,12 @@ static int feed_awaited_event(struct walker *walker, const struct luge_slot *eve
 {
 	int error;
 
-	walker->arriving = luge_details_claim(&walker->details, event);
+	walker->arriving = luge_captures_claim(&walker->captures, event);
 	error = luge_calls_feed(&walker->calls, event, 1);
 	if (walker->arriving)
-		luge_details_give_back(&walker->details, walker->arriving);
+		luge_captures_give_back(&walker->captures, walker->arriving);
 	walker->arriving = NULL;
-	luge_details_expire(&walker->details, event, walker->calls.current);
+	luge_captures_expire(&walker->captures, event, walker->calls.current);
 	return error;
 }
 
@@ -383,7 +384,7 @@ static bool concerns_coroutine(const struct luge_calls *calls, const struct luge
 static int feed(struct walker *walker, const struct luge_slot *slot, const struct luge_slot *end)
 {
 	for (; slot < end; slot++) {
-		if (!walker->details.waiting_count)
+		if (!walker->captures.waiting_count)
 			slot = luge_calls_feed_plain(&walker->calls, &walker->observer, on_enter,
 						     on_leave, slot, end);
 		if (slot == end)
@@ -392,7 +393,7 @@ static int feed(struct walker *walker, const struct luge_slot *slot, const struc
 			walker->stop = slot;
 			return -EAGAIN;
 		}
-		if (walker->details.waiting_count && luge_slot_is_event(luge_slot_kind(slot))
+		if (walker->captures.waiting_count && luge_slot_is_event(luge_slot_kind(slot))
 			    ? feed_awaited_event(walker, slot)
 			    : luge_calls_step(&walker->calls, slot))
 			return -ENOMEM;
@@ -433,8 +434,8 @@ void luge_walker_restart(struct walker *walker)
 		luge_fail_out_of_memory();
 	walker->shared_stack = NULL;
 	walker->in_pause = false;
-	walker->notes.is_begun = false;
-	walker->details.waiting_count = 0;
+	walker->annotations.is_begun = false;
+	walker->captures.waiting_count = 0;
 }
 
 void luge_walker_end_calls(struct walker *walker, enum luge_end end)

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/walk/patch_changes.h"
 #include "lib/walk/shared_stacks.h"
-#include "lib/walk/switches.h"
 #include "lib/walk/thread.h"
 
 struct member {
@@ -52,7 +52,7 @@ static void sift_down(struct crew *crew, size_t index)
 static void keep_run(struct crew *crew, struct member *member, struct luge_run run)
 {
 	free(member->slots);
-	member->slots = luge_new(run.count, sizeof(*run.slots));
+	member->slots = luge_xcalloc(run.count, sizeof(*run.slots));
 	if (run.count)
 		memcpy(member->slots, run.slots, run.count * sizeof(*run.slots));
 	member->run = run;
@@ -112,7 +112,7 @@ static void bring_to(struct crew *crew, struct member *member, uint64_t ticks)
 {
 	struct walker *walker = member->runner.walker;
 
-	if (luge_walker_has_switches(walker)) {
+	if (luge_walker_has_changes(walker)) {
 		luge_shared_stacks_turn_to(&crew->shared, &member->runner);
 		luge_walker_reach(walker, ticks);
 	}
@@ -243,7 +243,7 @@ static bool take_turn(struct crew *crew, struct member *member, uint64_t limit_t
 
 static void start(struct crew *crew, struct member *member)
 {
-	struct walker *walker = luge_new(1, sizeof(*walker));
+	struct walker *walker = luge_xcalloc(1, sizeof(*walker));
 
 	luge_walker_init_beside(walker, crew->first,
 				member->runner.is_selected ? crew->shared.visitor : &crew->nobody);
@@ -275,7 +275,7 @@ static void finish(struct crew *crew, struct member *member)
 	luge_shared_stacks_turn_to(&crew->shared, runner);
 	runner->has_ended = walker->thread_has_ended;
 	runner->last_end = luge_walker_end_thread(walker);
-	runner->last = luge_tallies_of(walker);
+	runner->last = luge_running_totals_of(walker);
 	if (runner->has_ended) {
 		runner->last.now_ns = walker->thread_end_ns;
 		runner->last_end = LUGE_END_OPEN;
@@ -291,7 +291,7 @@ static void finish(struct crew *crew, struct member *member)
 	end_visit(crew, member);
 }
 
-static uint64_t first_ticks(struct luge_runs *runs, const struct luge_trace_thread *thread)
+static uint64_t first_ticks(struct luge_runs *runs, const struct luge_tracefile_thread *thread)
 {
 	uint64_t ticks = LUGE_NEVER;
 	struct luge_run run;
@@ -303,7 +303,7 @@ static uint64_t first_ticks(struct luge_runs *runs, const struct luge_trace_thre
 }
 
 /* Adds a thread's slots before a sequence number. The visitor sees only a thread that is whole. */
-static void enlist(struct crew *crew, struct luge_trace_thread *thread, uint64_t end_sequence)
+static void enlist(struct crew *crew, struct luge_tracefile_thread *thread, uint64_t end_sequence)
 {
 	struct luge_selection *selection = crew->first->walk_selection;
 	struct luge_visitor *visitor = crew->shared.visitor;
@@ -328,7 +328,7 @@ static void enlist(struct crew *crew, struct luge_trace_thread *thread, uint64_t
 static void run_all(struct crew *crew)
 {
 	crew->heap_count = crew->members.count;
-	crew->heap = (struct member **)luge_new(crew->heap_count, sizeof(struct member *));
+	crew->heap = (struct member **)luge_xcalloc(crew->heap_count, sizeof(struct member *));
 	for (size_t i = crew->heap_count; i--;) {
 		crew->heap[i] = &crew->members.items[i];
 		sift_down(crew, i);
@@ -353,8 +353,8 @@ static void run_all(struct crew *crew)
 void luge_walker_interleave(struct walker *walker, struct luge_runs *runs,
 			    const struct luge_run *rest, const uint64_t *unread_slots)
 {
-	struct crew *crew = luge_new(1, sizeof(*crew));
-	struct luge_trace *trace = walker->trace;
+	struct crew *crew = luge_xcalloc(1, sizeof(*crew));
+	struct luge_tracefile *trace = walker->trace;
 	struct member *first = LUGE_PUSH(&crew->members);
 	bool has_time = luge_slot_kind(rest->slots) < LUGE_SLOT_FIRST_UNTIMED;
 	/* A declaration has the time of the slot before it. */

@@ -1,14 +1,14 @@
 uses = ['calls', 'options', 'lib/util', 'lib/trace', 'lib/recording']
 sources = files(
+  'annotations.c',
   'blind_spots.c',
-  'details.c',
+  'captures.c',
   'frames.c',
+  'function_info.c',
   'interleave.c',
-  'meanings.c',
-  'notes.c',
+  'patch_changes.c',
   'shared_stacks.c',
   'sum_walk.c',
-  'switches.c',
   'thread.c',
   'visitor.c',
   'walk.c',

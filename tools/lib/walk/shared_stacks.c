@@ -5,7 +5,7 @@
 
 #include "calls/plain_calls.h"
 #include "lib/walk/frames.h"
-#include "lib/walk/switches.h"
+#include "lib/walk/patch_changes.h"
 #include "lib/walk/thread.h"
 
 /*
@@ -17,9 +17,9 @@ struct luge_visit {
 	uint64_t gap_count; /* the runner's */
 	uint64_t ticks;     /* of the latest slot */
 	bool is_restated;   /* all its frames are from the runner's checkpoint */
-	struct luge_tallies own;
-	struct luge_tallies runners; /* when `own` was last brought up to date */
-	size_t shown_count;          /* of its calls, from the outermost, that the visitor has */
+	struct luge_running_totals own;
+	struct luge_running_totals runners; /* when `own` was last brought up to date */
+	size_t shown_count; /* of its calls, from the outermost, that the visitor has */
 };
 
 static struct luge_shared_stacks *shared_of(struct luge_calls_observer *observer)
@@ -33,16 +33,16 @@ static struct luge_visit *visit_of(struct luge_shared_stacks *shared, uint32_t s
 	return &shared->visits.items[stack];
 }
 
-static struct luge_tallies tallies_of(const struct luge_runner *runner)
+static struct luge_running_totals totals_of(const struct luge_runner *runner)
 {
-	return runner->walker ? luge_tallies_of(runner->walker) : runner->last;
+	return runner->walker ? luge_running_totals_of(runner->walker) : runner->last;
 }
 
 /* Brings the stack's tallies to a time, and makes them the walker's. */
 static void set_time(struct walker *walker, struct luge_visit *visit, uint64_t now_ns)
 {
-	struct luge_tallies runners = tallies_of(visit->runner);
-	struct luge_tallies *own = &visit->own;
+	struct luge_running_totals runners = totals_of(visit->runner);
+	struct luge_running_totals *own = &visit->own;
 
 	if (now_ns > own->now_ns) {
 		own->paused_ns +=
@@ -229,7 +229,7 @@ static bool arrive(struct luge_shared_stacks *shared, const struct luge_slot *sl
 	if (stack->depth && !is_event && (!visit->is_restated || visit->runner != actor))
 		return false;
 	if (visit->runner != actor)
-		visit->runners = luge_tallies_of(actor->walker);
+		visit->runners = luge_running_totals_of(actor->walker);
 	visit->runner = actor;
 	visit->gap_count = actor->gap_count;
 	visit->ticks = shared->ticks;
@@ -240,21 +240,21 @@ static bool arrive(struct luge_shared_stacks *shared, const struct luge_slot *sl
 /* The details of a call are gathered by its thread, which also gets their memory back. */
 static int step(struct luge_shared_stacks *shared, const struct luge_slot *slot)
 {
-	struct luge_details *details = &shared->actor->walker->details;
+	struct luge_captures *captures = &shared->actor->walker->captures;
 	struct walker *walker = &shared->walker;
-	bool is_awaited = details->waiting_count && luge_slot_is_event(luge_slot_kind(slot));
+	bool is_awaited = captures->waiting_count && luge_slot_is_event(luge_slot_kind(slot));
 	int error;
 
-	walker->arriving = is_awaited ? luge_details_claim(details, slot) : NULL;
+	walker->arriving = is_awaited ? luge_captures_claim(captures, slot) : NULL;
 	error = luge_calls_step(&walker->calls, slot);
 	if (walker->arriving)
-		luge_details_give_back(details, walker->arriving);
+		luge_captures_give_back(captures, walker->arriving);
 	walker->arriving = NULL;
-	while (walker->details.spares.count)
-		luge_details_give_back(
-			details, walker->details.spares.items[--walker->details.spares.count]);
+	while (walker->captures.spares.count)
+		luge_captures_give_back(
+			captures, walker->captures.spares.items[--walker->captures.spares.count]);
 	if (is_awaited)
-		luge_details_expire(details, slot, walker->calls.current);
+		luge_captures_expire(captures, slot, walker->calls.current);
 	return error;
 }
 
@@ -325,7 +325,7 @@ int luge_shared_stacks_declare(struct luge_shared_stacks *shared, struct luge_ru
 void luge_shared_stacks_advance(struct luge_shared_stacks *shared, uint64_t ticks)
 {
 	shared->ticks = LUGE_MAX(shared->ticks, ticks);
-	if (luge_walker_has_switches(&shared->walker))
+	if (luge_walker_has_changes(&shared->walker))
 		luge_walker_pass_changes(&shared->walker, ticks);
 }
 
@@ -350,7 +350,7 @@ void luge_shared_stacks_init(struct luge_shared_stacks *shared, const struct wal
 
 void luge_shared_stacks_finish(struct luge_shared_stacks *shared)
 {
-	if (luge_walker_has_switches(&shared->walker))
+	if (luge_walker_has_changes(&shared->walker))
 		luge_walker_pass_changes(&shared->walker, LUGE_NEVER);
 	shared->ticks = LUGE_NEVER;
 	shared->is_at_end = true;

@@ -8,7 +8,7 @@
 #include "lib/walk/walker.h"
 
 /* A walker's running totals, from which the figures of its calls are taken. */
-struct luge_tallies {
+struct luge_running_totals {
 	uint64_t now_ns;
 	uint64_t paused_ns;
 	uint64_t all_paused_ns;
@@ -17,10 +17,10 @@ struct luge_tallies {
 
 /* A thread, for as long as a stack may refer to it. */
 struct luge_runner {
-	struct luge_trace_thread *thread;
+	struct luge_tracefile_thread *thread;
 	bool is_selected;
 	struct walker *walker; /* NULL once it has been read, and `last` is set */
-	struct luge_tallies last;
+	struct luge_running_totals last;
 	enum luge_end last_end; /* of the calls that were open then */
 	bool has_ended;
 	uint64_t gap_count;
@@ -31,7 +31,7 @@ struct luge_shared_stacks {
 	struct walker walker;
 	struct luge_visitor relay; /* of `walker` */
 	struct luge_visitor *visitor;
-	const struct luge_trace_thread *visited_thread;
+	const struct luge_tracefile_thread *visited_thread;
 	struct luge_blind_spots blind;
 	LUGE_ARRAY(struct luge_visit) visits; /* by stack id */
 	uint64_t call_count;                  /* that the visitor has been given */
@@ -66,8 +66,8 @@ int luge_shared_stacks_declare(struct luge_shared_stacks *shared, struct luge_ru
 void luge_shared_stacks_drop(struct luge_shared_stacks *shared, struct luge_runner *runner,
 			     uint64_t low, uint64_t high);
 
-static inline struct luge_tallies luge_tallies_of(const struct walker *walker)
+static inline struct luge_running_totals luge_running_totals_of(const struct walker *walker)
 {
-	return (struct luge_tallies){walker->now_ns, walker->paused_ns, walker->all_paused_ns,
-				     walker->calls_seen};
+	return (struct luge_running_totals){walker->now_ns, walker->paused_ns,
+					    walker->all_paused_ns, walker->calls_seen};
 }

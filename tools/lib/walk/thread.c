@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "lib/walk/frames.h"
-#include "lib/walk/switches.h"
+#include "lib/walk/patch_changes.h"
 
 void luge_walker_init_beside(struct walker *walker, const struct walker *first,
 			     struct luge_visitor *visitor)
@@ -14,9 +14,9 @@ void luge_walker_init_beside(struct walker *walker, const struct walker *first,
 		.visitor = visitor,
 		.trace = first->trace,
 		.trace_start_ns = first->trace_start_ns,
-		.meanings = first->meanings,
-		.sieve_min_ns = first->sieve_min_ns,
-		.sieve_max_depth = first->sieve_max_depth,
+		.infos = first->infos,
+		.call_filter_min_ns = first->call_filter_min_ns,
+		.call_filter_max_depth = first->call_filter_max_depth,
 		.counted_stack = UINT32_MAX,
 		.open_elsewhere.allocator = &luge_libc_allocator,
 		.ns_per_tick = first->ns_per_tick,
@@ -27,16 +27,16 @@ void luge_walker_init_beside(struct walker *walker, const struct walker *first,
 
 void luge_walker_release(struct walker *walker)
 {
-	for (size_t i = 0; i < walker->lanes.capacity; i++)
-		free(walker->lanes.items[i].frames.items);
-	free(walker->lanes.items);
+	for (size_t i = 0; i < walker->stack_states.capacity; i++)
+		free(walker->stack_states.items[i].frames.items);
+	free(walker->stack_states.items);
 	luge_map_release(&walker->open_elsewhere);
 	luge_calls_release(&walker->calls);
-	luge_details_release(&walker->details);
+	luge_captures_release(&walker->captures);
 }
 
 void luge_walker_begin_thread(struct walker *walker, struct luge_runs *runs,
-			      struct luge_trace_thread *thread)
+			      struct luge_tracefile_thread *thread)
 {
 	luge_runs_start(runs, thread);
 	walker->thread = thread;
@@ -44,7 +44,7 @@ void luge_walker_begin_thread(struct walker *walker, struct luge_runs *runs,
 	/* The main thread was there for every switch, even those before its first call. */
 	walker->period =
 		thread->tid == walker->trace->process.pid && !runs->sequence ? 0 : SIZE_MAX;
-	walker->hold = 0;
+	walker->function_change = 0;
 	walker->now_ns = walker->trace_start_ns;
 	walker->all_paused_ns = walker->paused_after_window_ns = walker->thread_paused_ns = 0;
 	walker->at_thread_end = walker->thread_has_ended = walker->is_off = false;
@@ -68,13 +68,13 @@ void luge_walker_cross_gap(struct walker *walker, bool is_overwritten)
 
 void luge_walker_warn_of_depth(const struct walker *walker)
 {
-	luge_trace_warn(walker->trace, "thread %u has more open calls than luge can follow",
-			walker->thread->tid);
+	luge_tracefile_warn(walker->trace, "thread %u has more open calls than luge can follow",
+			    walker->thread->tid);
 }
 
 enum luge_end luge_walker_end_thread(struct walker *walker)
 {
-	const struct luge_trace *trace = walker->trace;
+	const struct luge_tracefile *trace = walker->trace;
 	/* Only a thread that is known to its end can be said to be still in its calls. */
 	bool is_known = luge_thread_is_known_to_end(trace, walker->thread);
 	enum luge_end end = LUGE_END_CUT;

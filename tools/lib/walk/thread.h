@@ -9,7 +9,7 @@ void luge_walker_init_beside(struct walker *walker, const struct walker *first,
 void luge_walker_release(struct walker *walker);
 /* Also starts the runs. */
 void luge_walker_begin_thread(struct walker *walker, struct luge_runs *runs,
-			      struct luge_trace_thread *thread);
+			      struct luge_tracefile_thread *thread);
 void luge_walker_cross_gap(struct walker *walker, bool is_overwritten);
 void luge_walker_warn_of_depth(const struct walker *walker);
 /* Ends the calls that are still open, and returns how. */
@@ -21,5 +21,5 @@ static inline bool luge_walker_is_past_window(const struct walker *walker)
 	uint64_t to_ns = walker->selection.to_ns;
 
 	return walker->now_ns > to_ns &&
-	       walker->now_ns - to_ns > walker->sieve_min_ns + walker->paused_after_window_ns;
+	       walker->now_ns - to_ns > walker->call_filter_min_ns + walker->paused_after_window_ns;
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "calls/calls.h"
-#include "lib/trace/trace.h"
-#include "lib/walk/details.h"
-#include "lib/walk/notes.h"
+#include "lib/trace/tracefile.h"
+#include "lib/walk/annotations.h"
+#include "lib/walk/captures.h"
 
 /* Times count from the recording's start, and are cut to the selected window. */
 struct luge_call {
@@ -15,13 +15,13 @@ struct luge_call {
 	enum luge_stack_kind stack_kind;
 	/* The stack is a coroutine's, and its number is the same for all threads of the process. */
 	bool is_shared;
-	const struct luge_trace_thread *thread; /* that entered it */
+	const struct luge_tracefile_thread *thread; /* that entered it */
 	uint64_t start_ns;
 	bool entered;   /* its entry was recorded, in the window; only such a call is counted */
 	bool outermost; /* no call of the same function is open below it */
 	uint64_t user;  /* zero at enter, and the visitor's to use */
 	/* NULL for most calls. It lasts until leave, by when a result may have been added. */
-	const struct luge_call_details *details;
+	const struct luge_capture *capture;
 
 	/* Set by the time of leave. */
 	enum luge_end end;
@@ -36,7 +36,7 @@ struct luge_call {
  * The tracer's estimated part of some calls' time; 0 if the trace has no cost. An event reads the
  * clock halfway through its work, so a call holds one event of its own, and two of each below it.
  */
-static inline uint64_t luge_tracer_ps(const struct luge_trace *trace, uint64_t calls,
+static inline uint64_t luge_tracer_ps(const struct luge_tracefile *trace, uint64_t calls,
 				      uint64_t calls_below)
 {
 	return (calls + 2 * calls_below) * trace->event_ps;
@@ -83,10 +83,11 @@ const char *luge_stack_kind_name(enum luge_stack_kind kind);
  * whichever thread it ends on, and its parent can be another thread's.
  */
 struct luge_visitor {
-	void (*thread_begin)(struct luge_visitor *visitor, const struct luge_trace *trace,
-			     const struct luge_trace_thread *thread);
+	void (*thread_begin)(struct luge_visitor *visitor, const struct luge_tracefile *trace,
+			     const struct luge_tracefile_thread *thread);
 	/* What follows is of this thread, which has begun, and no longer of the latest one. */
-	void (*thread_resume)(struct luge_visitor *visitor, const struct luge_trace_thread *thread);
+	void (*thread_resume)(struct luge_visitor *visitor,
+			      const struct luge_tracefile_thread *thread);
 	void (*enter)(struct luge_visitor *visitor, struct luge_call *call,
 		      struct luge_call *parent);
 	void (*leave)(struct luge_visitor *visitor, struct luge_call *call,
@@ -100,7 +101,8 @@ struct luge_visitor {
 	/* Recording was off, from now on. The calls that were open have just been left as cut. */
 	void (*switched_off)(struct luge_visitor *visitor, uint64_t start_ns, uint64_t end_ns);
 	/* A mark or an event of the program's. One that is not all in the trace is never shown. */
-	void (*note)(struct luge_visitor *visitor, uint64_t at_ns, const struct luge_note *note);
+	void (*annotation)(struct luge_visitor *visitor, uint64_t at_ns,
+			   const struct luge_annotation *annotation);
 	void (*thread_end)(struct luge_visitor *visitor);
 
 	/* A profile or a file of counts has only these two. Callers come before their callees. */

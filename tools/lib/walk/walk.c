@@ -6,8 +6,8 @@
 
 #include "lib/walk/frames.h"
 #include "lib/walk/interleave.h"
+#include "lib/walk/patch_changes.h"
 #include "lib/walk/sum_walk.h"
-#include "lib/walk/switches.h"
 #include "lib/walk/thread.h"
 #include "lib/walk/walker.h"
 
@@ -40,7 +40,7 @@ static bool read_alone(struct walker *walker, struct luge_runs *runs, struct lug
 
 /* As read_alone(). Sets how many of the thread's first slots it has passed over. */
 static bool walk_thread(struct walker *walker, struct luge_runs *runs,
-			struct luge_trace_thread *thread, uint64_t *unread_slots,
+			struct luge_tracefile_thread *thread, uint64_t *unread_slots,
 			struct luge_run *run)
 {
 	uint64_t from_ns = walker->selection.from_ns;
@@ -49,7 +49,7 @@ static bool walk_thread(struct walker *walker, struct luge_runs *runs,
 	luge_walker_begin_thread(walker, runs, thread);
 	first_sequence = runs->sequence;
 	/* A checkpoint does not say how old its calls are, which a least time needs. */
-	if (from_ns > walker->trace_start_ns && !walker->sieve_min_ns)
+	if (from_ns > walker->trace_start_ns && !walker->call_filter_min_ns)
 		luge_runs_seek(runs, from_ns - walker->trace_start_ns);
 	*unread_slots = runs->sequence == first_sequence ? 0 : runs->sequence;
 	if (read_alone(walker, runs, run))
@@ -67,8 +67,8 @@ static bool walk_thread(struct walker *walker, struct luge_runs *runs,
 static void walk_threads(struct walker *walker, struct luge_runs *runs)
 {
 	struct luge_visitor *visitor = walker->visitor;
-	struct luge_trace *trace = walker->trace;
-	uint64_t *unread_slots = luge_new(trace->threads.count, sizeof(*unread_slots));
+	struct luge_tracefile *trace = walker->trace;
+	uint64_t *unread_slots = luge_xcalloc(trace->threads.count, sizeof(*unread_slots));
 	struct luge_run run;
 
 	for (size_t i = 0; i < trace->threads.count; i++) {
@@ -76,7 +76,7 @@ static void walk_threads(struct walker *walker, struct luge_runs *runs)
 		trace->threads.items[i].paused_ns = 0;
 	}
 	for (size_t i = 0; i < trace->threads.count; i++) {
-		struct luge_trace_thread *thread = &trace->threads.items[i];
+		struct luge_tracefile_thread *thread = &trace->threads.items[i];
 
 		if (thread->is_superseded ||
 		    !luge_selection_has_thread(walker->walk_selection, thread))
@@ -98,7 +98,7 @@ static void walk_threads(struct walker *walker, struct luge_runs *runs)
 	free(unread_slots);
 }
 
-static void walk_trace(struct walker *walker, struct luge_trace *trace)
+static void walk_trace(struct walker *walker, struct luge_tracefile *trace)
 {
 	struct luge_runs runs;
 
@@ -106,17 +106,18 @@ static void walk_trace(struct walker *walker, struct luge_trace *trace)
 	walker->trace_start_ns = luge_recording_start_of(walker->recording, trace);
 	/* The limit keeps the arithmetic of times from overflowing on a damaged trace. */
 	walker->ns_per_tick = LUGE_MIN(trace->ns_per_tick, MAX_NS_PER_TICK);
-	*walker->meanings = (struct luge_meanings){.recording = walker->recording,
-						   .trace = trace,
-						   .filter = &walker->walk_selection->functions};
-	walker->sieve_min_ns = trace->sieve.min_ns;
-	walker->sieve_max_depth = trace->sieve.max_depth ? trace->sieve.max_depth : SIZE_MAX;
-	if (luge_trace_detail(trace) != LUGE_DETAIL_CALLS && !trace->is_superseded)
+	*walker->infos = (struct luge_function_infos){.recording = walker->recording,
+						      .trace = trace,
+						      .filter = &walker->walk_selection->functions};
+	walker->call_filter_min_ns = trace->call_filter.min_ns;
+	walker->call_filter_max_depth =
+		trace->call_filter.max_depth ? trace->call_filter.max_depth : SIZE_MAX;
+	if (luge_tracefile_level(trace) != LUGE_DATA_CALLS && !trace->is_superseded)
 		luge_walker_visit_sums(walker);
 	luge_runs_open(&runs, trace);
 	walk_threads(walker, &runs);
 	luge_runs_close(&runs);
-	luge_meanings_release(walker->meanings);
+	luge_function_infos_release(walker->infos);
 }
 
 static uint64_t count_events(const struct luge_recording *recording,
@@ -125,7 +126,7 @@ static uint64_t count_events(const struct luge_recording *recording,
 	uint64_t count = 0;
 
 	for (size_t i = 0; i < recording->traces.count; i++) {
-		const struct luge_trace *trace = &recording->traces.items[i];
+		const struct luge_tracefile *trace = &recording->traces.items[i];
 
 		for (size_t t = 0; t < trace->threads.count; t++) {
 			if (luge_selection_has_process(selection, trace) &&
@@ -139,7 +140,7 @@ static uint64_t count_events(const struct luge_recording *recording,
 struct luge_walk_totals luge_walk(struct luge_recording *recording,
 				  struct luge_selection *selection, struct luge_visitor *visitor)
 {
-	struct luge_meanings meanings;
+	struct luge_function_infos infos;
 	struct luge_progress progress = {0};
 	struct walker walker = {
 		.recording = recording,
@@ -147,7 +148,7 @@ struct luge_walk_totals luge_walk(struct luge_recording *recording,
 		.selection = *selection,
 		.walk_from_ns = selection->from_ns,
 		.progress = &progress,
-		.meanings = &meanings,
+		.infos = &infos,
 		.visitor = visitor,
 		.open_elsewhere.allocator = &luge_libc_allocator,
 	};

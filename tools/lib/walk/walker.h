@@ -4,14 +4,14 @@
 #include "lib/recording/selection.h"
 #include "lib/trace/runs.h"
 #include "lib/util/progress.h"
-#include "lib/walk/meanings.h"
+#include "lib/walk/function_info.h"
 #include "lib/walk/visitor.h"
 
 /* A call that has passed the function and depth filters. */
 struct frame {
 	struct luge_call call;
-	struct luge_meaning *meaning;
-	struct luge_call_details *details; /* those of the call */
+	struct luge_function_info *info;
+	struct luge_capture *capture; /* those of the call */
 	uint32_t id;
 	uint64_t paused_before_ns;
 	uint64_t unpaused_start_ns; /* not cut to the window, and less all pauses before it */
@@ -25,7 +25,7 @@ struct frame {
 	uint64_t shown_ns; /* the time of its children that the visitor has had */
 };
 
-struct lane {
+struct stack_state {
 	LUGE_ARRAY(struct frame) frames;
 	size_t announced; /* the visitor has been told of this many frames */
 	size_t hidden_below;
@@ -43,13 +43,13 @@ struct walker {
 	struct luge_walk_totals totals;
 	struct luge_progress *progress;
 
-	struct luge_trace *trace;
+	struct luge_tracefile *trace;
 	uint64_t trace_start_ns;
-	struct luge_meanings *meanings;
-	uint64_t sieve_min_ns;
-	size_t sieve_max_depth;
+	struct luge_function_infos *infos;
+	uint64_t call_filter_min_ns;
+	size_t call_filter_max_depth;
 
-	struct luge_trace_thread *thread;
+	struct luge_tracefile_thread *thread;
 	bool follows_loss; /* the thread's calls began anew, with the slots before missing */
 	/* The feed stops at the first slot that concerns a coroutine, and leaves it in `stop`. */
 	bool stops_at_coroutines;
@@ -63,7 +63,7 @@ struct walker {
 	/* The stack that uses open_on_own_stack: 0 for one walker, and UINT32_MAX for those beside
 	 * it. */
 	uint32_t counted_stack;
-	LUGE_ARRAY(struct lane) lanes;  /* by stack id */
+	LUGE_ARRAY(struct stack_state) stack_states; /* by stack id */
 	struct luge_map open_elsewhere; /* by stack and function id: as open_on_own_stack */
 	double ns_per_tick;
 	uint64_t anchor_ticks;
@@ -79,15 +79,15 @@ struct walker {
 	/* These two go on counting outside the window, since the sieve judges whole calls. */
 	uint64_t all_paused_ns;
 	uint64_t paused_after_window_ns;
-	struct luge_note_reader notes;
-	struct luge_details details;
-	struct luge_call_details *arriving; /* those of the slot that is being fed, until taken */
+	struct luge_annotation_reader annotations;
+	struct luge_captures captures;
+	struct luge_capture *arriving; /* those of the slot that is being fed, until taken */
 
 	struct luge_calls calls;
 	/* The first off period that is not over, or SIZE_MAX until the thread's time is known. */
 	size_t period;
-	bool is_off; /* that period has begun */
-	size_t hold; /* the first of the trace's holds that is not passed */
+	bool is_off;            /* that period has begun */
+	size_t function_change; /* the first of the trace's holds that is not passed */
 };
 
 /* Cores can disagree by a few ticks, and a thread's time must not go back. */
@@ -110,7 +110,7 @@ static inline void set_anchor(struct walker *walker, uint64_t ticks)
 {
 	walker->anchor_ticks = ticks;
 	walker->anchor_ns =
-		(int64_t)(walker->trace_start_ns + luge_trace_ns(walker->trace, ticks, ticks));
+		(int64_t)(walker->trace_start_ns + luge_tracefile_ns(walker->trace, ticks, ticks));
 }
 
 static inline uint64_t in_window(const struct walker *walker, uint64_t ns)

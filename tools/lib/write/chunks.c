@@ -11,13 +11,13 @@ enum {
 
 struct luge_packer *luge_packer_new(void)
 {
-	return luge_packer_init(luge_need(aligned_alloc(
+	return luge_packer_init(luge_check_alloc(aligned_alloc(
 		PACKER_ALIGNMENT, (size_t)luge_align_up(luge_packer_bytes(), PACKER_ALIGNMENT))));
 }
 
 void *luge_put_zeros(struct luge_bytes *out, size_t bytes)
 {
-	return memset(luge_need(luge_bytes_extend(out, bytes)), 0, bytes);
+	return memset(luge_check_alloc(luge_bytes_extend(out, bytes)), 0, bytes);
 }
 
 static struct luge_chunk *add_chunk(struct luge_bytes *out, size_t bytes_after_header)
@@ -47,7 +47,7 @@ static void put_facts(struct luge_bytes *facts, const char *key, const char *con
 }
 
 void luge_put_process(struct luge_bytes *out, const struct luge_process_record *record,
-		      const struct luge_trace *described)
+		      const struct luge_tracefile *described)
 {
 	struct luge_bytes facts = {.allocator = &luge_libc_allocator};
 
@@ -58,12 +58,13 @@ void luge_put_process(struct luge_bytes *out, const struct luge_process_record *
 	put_facts(&facts, "argument", described->arguments.items, described->arguments.count);
 	put_facts(&facts, "setting", described->settings.items, described->settings.count);
 	if (described->event_milliticks) {
-		char *cost = luge_print("%llu", (unsigned long long)described->event_milliticks);
+		char *cost =
+			luge_xasprintf("%llu", (unsigned long long)described->event_milliticks);
 
 		put_facts(&facts, "event_milliticks", (const char *const[]){cost}, 1);
 		free(cost);
 	}
-	luge_put_chunk(out, LUGE_CHUNK_PROCESS, record, sizeof(*record), luge_need_bytes(&facts),
+	luge_put_chunk(out, LUGE_CHUNK_PROCESS, record, sizeof(*record), luge_check_bytes(&facts),
 		       facts.size);
 	luge_bytes_release(&facts);
 }
@@ -71,7 +72,7 @@ void luge_put_process(struct luge_bytes *out, const struct luge_process_record *
 void luge_put_events(struct luge_bytes *out, struct luge_packer *packer,
 		     struct luge_events_record *record, const struct luge_slot *slots, size_t count)
 {
-	uint8_t *packed = luge_need(malloc(LUGE_PACKED_MAX_BYTES));
+	uint8_t *packed = luge_check_alloc(malloc(LUGE_PACKED_MAX_BYTES));
 
 	record->slot_count = (uint32_t)count;
 	record->event_count = 0;
@@ -87,12 +88,12 @@ void luge_put_events(struct luge_bytes *out, struct luge_packer *packer,
 	free(packed);
 }
 
-void luge_put_note(struct luge_bytes *out, const char *text)
+void luge_put_warning(struct luge_bytes *out, const char *text)
 {
 	luge_put_chunk(out, LUGE_CHUNK_WARNING, text, strlen(text), "", 1);
 }
 
-void luge_put_command_snapshot(struct luge_bytes *out, const struct luge_trace *trace)
+void luge_put_command_snapshot(struct luge_bytes *out, const struct luge_tracefile *trace)
 {
 	const struct luge_snapshot_record record = {.cause = LUGE_SNAPSHOT_BY_COMMAND};
 

@@ -6,7 +6,7 @@
 #include "base/bytes.h"
 #include "format/layout.h"
 #include "format/pack.h"
-#include "lib/trace/trace.h"
+#include "lib/trace/tracefile.h"
 
 /* The result goes to free(). */
 struct luge_packer *luge_packer_new(void);
@@ -19,14 +19,14 @@ void luge_put_chunk(struct luge_bytes *out, enum luge_chunk_type type, const voi
 		    size_t record_bytes, const void *tail, size_t tail_bytes);
 /* The facts are those of `described` that are not NULL or 0, and there is at least one. */
 void luge_put_process(struct luge_bytes *out, const struct luge_process_record *record,
-		      const struct luge_trace *described);
+		      const struct luge_tracefile *described);
 /* At most a buffer of slots. It counts them in the record, and moves that on to the next chunk. */
 void luge_put_events(struct luge_bytes *out, struct luge_packer *packer,
 		     struct luge_events_record *record, const struct luge_slot *slots,
 		     size_t count);
-void luge_put_note(struct luge_bytes *out, const char *text);
+void luge_put_warning(struct luge_bytes *out, const char *text);
 /* Says that a command made this copy of the trace, unless that is a snapshot already. */
-void luge_put_command_snapshot(struct luge_bytes *out, const struct luge_trace *trace);
+void luge_put_command_snapshot(struct luge_bytes *out, const struct luge_tracefile *trace);
 
 /* Fills in what every header has, for so many bytes of chunks, and writes it. */
 void luge_write_header(struct luge_header *header, uint64_t chunk_bytes, FILE *out);

@@ -3,18 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/trace/tally.h"
-#include "lib/write/catalog.h"
+#include "lib/trace/profile_merge.h"
 #include "lib/write/chunks.h"
-#include "lib/write/sums.h"
+#include "lib/write/metadata.h"
+#include "lib/write/profile.h"
 
 struct merger {
 	struct luge_translation translation;
-	struct luge_merged_catalog catalog;
-	struct luge_profile sums;
+	struct luge_merged_metadata metadata;
+	struct luge_profile profile;
 	struct luge_header header;
 	struct luge_bytes chunks;
-	struct luge_map notes; /* by a hash of their text */
+	struct luge_map warnings; /* by a hash of their text */
 };
 
 static struct merger *merger_of(struct luge_translation *translation)
@@ -24,12 +24,12 @@ static struct merger *merger_of(struct luge_translation *translation)
 
 static uint32_t new_id(struct luge_translation *translation, uint32_t id)
 {
-	return luge_merged_catalog_id(&merger_of(translation)->catalog, id);
+	return luge_merged_metadata_id(&merger_of(translation)->metadata, id);
 }
 
 static uint64_t to_ns(struct luge_translation *translation, uint64_t ticks)
 {
-	return luge_trace_span_ns(merger_of(translation)->catalog.latest, ticks);
+	return luge_tracefile_span_ns(merger_of(translation)->metadata.latest, ticks);
 }
 
 /* Over all events; 0 if a file has no cost. */
@@ -38,7 +38,7 @@ static uint64_t mean_event_ps(const struct luge_recording *recording)
 	double events = 0, ps = 0;
 
 	for (size_t i = 0; i < recording->traces.count; i++) {
-		const struct luge_trace *trace = &recording->traces.items[i];
+		const struct luge_tracefile *trace = &recording->traces.items[i];
 
 		if (!trace->event_ps)
 			return 0;
@@ -52,8 +52,8 @@ static uint64_t mean_event_ps(const struct luge_recording *recording)
 
 static void put_process(struct merger *merger, const struct luge_recording *recording)
 {
-	const struct luge_trace *first = recording->traces.items;
-	struct luge_trace described = *first;
+	const struct luge_tracefile *first = recording->traces.items;
+	struct luge_tracefile described = *first;
 	struct luge_process_record record = {.pid = first->process.pid,
 					     .parent_pid = first->process.parent_pid,
 					     .mode = first->process.mode,
@@ -66,60 +66,60 @@ static void put_process(struct merger *merger, const struct luge_recording *reco
 }
 
 /* What many inputs say alike is kept once, unless it is about damage. */
-static void put_note(struct merger *merger, const struct luge_trace *trace, const char *text)
+static void put_warning(struct merger *merger, const struct luge_tracefile *trace, const char *text)
 {
-	char *note = luge_print("from %s: %s", trace->path, text);
-	const char *essence = trace->is_damaged ? note : text;
-	uint32_t *times = luge_need(
-		luge_map_insert(&merger->notes, luge_hash_bytes(0, essence, strlen(essence))));
+	char *warning = luge_xasprintf("from %s: %s", trace->path, text);
+	const char *essence = trace->is_damaged ? warning : text;
+	uint32_t *times = luge_check_alloc(
+		luge_map_insert(&merger->warnings, luge_hash_bytes(0, essence, strlen(essence))));
 
 	if (!(*times)++)
-		luge_put_note(&merger->chunks, note);
-	free(note);
+		luge_put_warning(&merger->chunks, warning);
+	free(warning);
 }
 
-static void add_trace(struct merger *merger, const struct luge_trace *trace)
+static void add_trace(struct merger *merger, const struct luge_tracefile *trace)
 {
-	luge_merged_catalog_add(&merger->catalog, trace);
-	luge_tally_add(&merger->sums, &trace->sums, &merger->translation);
+	luge_merged_metadata_add(&merger->metadata, trace);
+	luge_profile_merge(&merger->profile, &trace->profile, &merger->translation);
 	merger->header.processes += trace->process_count;
 	merger->header.lost[0].events += trace->lost_events;
-	if (luge_trace_may_lack_calls(trace))
+	if (luge_tracefile_may_lack_calls(trace))
 		merger->header.flags |= LUGE_HEADER_PARTIAL;
 	for (size_t i = 0; i < trace->warnings.count; i++)
-		put_note(merger, trace, trace->warnings.items[i]);
+		put_warning(merger, trace, trace->warnings.items[i]);
 	if (trace->off_periods.count)
-		put_note(
+		put_warning(
 			merger, trace,
 			"recording was stopped for a part of the run; calls in that time are missing");
 }
 
 struct luge_merge_totals luge_merge_write(const struct luge_recording *recording, FILE *out)
 {
-	const struct luge_trace *first = recording->traces.items;
+	const struct luge_tracefile *first = recording->traces.items;
 	struct merger merger = {.translation = {new_id, to_ns},
 				.header = {.flags = LUGE_HEADER_BOUNDED | LUGE_HEADER_SUMMED},
 				.chunks.allocator = &luge_libc_allocator,
-				.notes.allocator = &luge_libc_allocator};
+				.warnings.allocator = &luge_libc_allocator};
 	struct luge_merge_totals totals = {0};
 
-	luge_merged_catalog_init(&merger.catalog);
-	luge_tally_init(&merger.sums);
+	luge_merged_metadata_init(&merger.metadata);
+	luge_profile_merge_init(&merger.profile);
 	put_process(&merger, recording);
 	for (size_t i = 0; i < recording->traces.count; i++) {
 		if (!recording->traces.items[i].is_superseded)
 			add_trace(&merger, &recording->traces.items[i]);
 	}
-	luge_merged_catalog_put(&merger.catalog, &merger.chunks);
-	luge_put_sums(&merger.chunks, LUGE_HEADER_BYTES, first->process.mode, &merger.sums);
+	luge_merged_metadata_put(&merger.metadata, &merger.chunks);
+	luge_put_profile(&merger.chunks, LUGE_HEADER_BYTES, first->process.mode, &merger.profile);
 	luge_write_header(&merger.header, merger.chunks.size, out);
 	fwrite(merger.chunks.data, 1, merger.chunks.size, out);
 
-	totals.calls = luge_tally_calls(&merger.sums);
+	totals.calls = luge_profile_count_calls(&merger.profile);
 	totals.processes = merger.header.processes;
-	luge_map_release(&merger.notes);
+	luge_map_release(&merger.warnings);
 	luge_bytes_release(&merger.chunks);
-	luge_profile_release(&merger.sums);
-	luge_merged_catalog_release(&merger.catalog);
+	luge_profile_release(&merger.profile);
+	luge_merged_metadata_release(&merger.metadata);
 	return totals;
 }

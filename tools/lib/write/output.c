@@ -14,8 +14,8 @@ enum {
 	ZLIB_BUFFER_BYTES = 64 * 1024
 };
 
-struct output {
-	struct output *next;
+struct output_file {
+	struct output_file *next;
 	char *name; /* for messages */
 	/* Both are NULL when it is written in place. */
 	char *draft_path;
@@ -26,12 +26,12 @@ struct output {
 };
 
 /* A signal handler reads this list. */
-static struct output *volatile outputs;
+static struct output_file *volatile outputs;
 static bool abandoned;
 
 static void remove_drafts(void)
 {
-	for (const struct output *output = outputs; output; output = output->next) {
+	for (const struct output_file *output = outputs; output; output = output->next) {
 		if (output->draft_path)
 			unlink(output->draft_path);
 	}
@@ -65,7 +65,7 @@ static void guard_drafts(void)
 	signal(SIGXFSZ, SIG_IGN);
 }
 
-static _Noreturn void fail_to_write(const struct output *output)
+static _Noreturn void fail_to_write(const struct output_file *output)
 {
 	if (errno == EPIPE)
 		exit(0);
@@ -75,7 +75,7 @@ static _Noreturn void fail_to_write(const struct output *output)
 
 static ssize_t write_stream(void *cookie, const char *data, size_t size)
 {
-	struct output *output = cookie;
+	struct output_file *output = cookie;
 
 	if (!abandoned && gzfwrite(data, 1, size, output->file) != size)
 		fail_to_write(output);
@@ -89,7 +89,7 @@ static void refuse_traces(const char *path, const struct luge_recording *inputs)
 	if (path ? stat(path, &target) : fstat(STDOUT_FILENO, &target))
 		return;
 	for (size_t i = 0; i < inputs->traces.count; i++) {
-		const char *trace = luge_trace_name(&inputs->traces.items[i]);
+		const char *trace = luge_tracefile_name(&inputs->traces.items[i]);
 
 		if (!stat(trace, &input) && input.st_dev == target.st_dev &&
 		    input.st_ino == target.st_ino)
@@ -117,7 +117,7 @@ static mode_t mode_for(const char *path)
 }
 
 /* The draft lies beside the file that any links lead to, so that a rename can replace that. */
-static int open_draft(struct output *output, const char *path)
+static int open_draft(struct output_file *output, const char *path)
 {
 	char *target = realpath(path, NULL);
 	sigset_t all, previous;
@@ -128,10 +128,10 @@ static int open_draft(struct output *output, const char *path)
 		fail_to_write(output);
 	if (!target && errno != ENOENT)
 		fail_to_write(output);
-	output->final_path = target ? target : luge_copy(path);
-	draft = luge_print("%.*s.luge-export-XXXXXX",
-			   (int)(luge_base_name(output->final_path) - output->final_path),
-			   output->final_path);
+	output->final_path = target ? target : luge_xstrdup(path);
+	draft = luge_xasprintf("%.*s.luge-export-XXXXXX",
+			       (int)(luge_base_name(output->final_path) - output->final_path),
+			       output->final_path);
 	/* No signal may find a draft that is not yet on the list. */
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &previous);
@@ -145,7 +145,7 @@ static int open_draft(struct output *output, const char *path)
 	return fd;
 }
 
-static int open_descriptor(struct output *output, const char *path)
+static int open_descriptor(struct output_file *output, const char *path)
 {
 	if (!path)
 		return dup(STDOUT_FILENO);
@@ -158,14 +158,14 @@ static FILE *open_output(const char *path, const struct luge_recording *inputs, 
 			 bool is_gzip)
 {
 	const char *suffix = path && !is_trace ? strrchr(path, '.') : NULL;
-	struct output *output;
+	struct output_file *output;
 	int fd;
 
 	refuse_traces(path, inputs);
 	if (!outputs)
 		guard_drafts();
-	output = luge_new(1, sizeof(*output));
-	output->name = luge_copy(path ? path : "the output");
+	output = luge_xcalloc(1, sizeof(*output));
+	output->name = luge_xstrdup(path ? path : "the output");
 	output->is_trace = is_trace;
 	output->next = outputs;
 	outputs = output;
@@ -174,10 +174,10 @@ static FILE *open_output(const char *path, const struct luge_recording *inputs, 
 		fail_to_write(output);
 	is_gzip |= suffix && !strcmp(suffix, ".gz");
 	/* In mode T, zlib passes the bytes through. */
-	output->file = luge_need(gzdopen(fd, is_gzip ? "w3" : "wT"));
+	output->file = luge_check_alloc(gzdopen(fd, is_gzip ? "w3" : "wT"));
 	gzbuffer(output->file, ZLIB_BUFFER_BYTES);
-	output->stream =
-		luge_need(fopencookie(output, "w", (cookie_io_functions_t){.write = write_stream}));
+	output->stream = luge_check_alloc(
+		fopencookie(output, "w", (cookie_io_functions_t){.write = write_stream}));
 	__fsetlocking(output->stream, FSETLOCKING_BYCALLER);
 	return output->stream;
 }
@@ -199,12 +199,12 @@ FILE *luge_output_open_trace(const char *path, const struct luge_recording *inpu
 
 void luge_output_commit_all(void)
 {
-	for (struct output *output = outputs; output; output = output->next) {
+	for (struct output_file *output = outputs; output; output = output->next) {
 		if (fclose(output->stream) || gzclose(output->file) != Z_OK)
 			fail_to_write(output);
 	}
 	while (outputs) {
-		struct output *output = outputs;
+		struct output_file *output = outputs;
 
 		if (output->draft_path && rename(output->draft_path, output->final_path))
 			fail_to_write(output);

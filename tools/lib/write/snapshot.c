@@ -10,10 +10,10 @@
 #include "lib/trace/loader.h"
 #include "lib/trace/runs.h"
 #include "lib/write/chunks.h"
-#include "lib/write/sums.h"
+#include "lib/write/profile.h"
 
-struct writer {
-	const struct luge_trace *trace;
+struct snapshot_writer {
+	const struct luge_tracefile *trace;
 	int fd;
 	struct luge_packer *packer;
 	struct luge_slot *slots;
@@ -27,9 +27,9 @@ static size_t padding_bytes(const struct luge_chunk *chunk)
 	return (size_t)luge_chunk_span(chunk) - sizeof(*chunk) - chunk->payload_bytes;
 }
 
-static void add_tail(struct writer *writer, const struct luge_trace_thread *thread)
+static void add_tail(struct snapshot_writer *writer, const struct luge_tracefile_thread *thread)
 {
-	const struct luge_trace_tail *tail = &thread->tail;
+	const struct luge_tracefile_tail *tail = &thread->tail;
 	struct luge_events_record record = {
 		.thread = {.serial = thread->serial, .tid = thread->tid},
 		.sequence = tail->sequence,
@@ -48,9 +48,9 @@ static void add_tail(struct writer *writer, const struct luge_trace_thread *thre
 	}
 }
 
-static void add_chunks(struct writer *writer)
+static void add_chunks(struct snapshot_writer *writer)
 {
-	const struct luge_trace *trace = writer->trace;
+	const struct luge_tracefile *trace = writer->trace;
 
 	luge_put_command_snapshot(&writer->added, trace);
 	if (trace->change_log.size > LUGE_PAYLOAD_MAX_BYTES)
@@ -61,24 +61,24 @@ static void add_chunks(struct writer *writer)
 		luge_put_chunk(&writer->added, LUGE_CHUNK_CHANGE_LOG_COPY, trace->change_log.data,
 			       trace->change_log.size, "", 0);
 	if (trace->is_damaged)
-		luge_put_note(&writer->added,
-			      "it is a copy of a cut or damaged trace, and has what was sound");
+		luge_put_warning(&writer->added,
+				 "it is a copy of a cut or damaged trace, and has what was sound");
 	for (size_t i = 0; i < trace->copy_failures.count; i++)
-		luge_put_note(&writer->added, trace->copy_failures.items[i]);
+		luge_put_warning(&writer->added, trace->copy_failures.items[i]);
 	for (size_t i = 0; i < trace->threads.count; i++)
 		add_tail(writer, &trace->threads.items[i]);
 }
 
 /* The sound chunks that were loaded, less those that are made anew. With no stream, it only gives
  * their size. */
-static uint64_t copy_chunks(const struct writer *writer, FILE *out)
+static uint64_t copy_chunks(const struct snapshot_writer *writer, FILE *out)
 {
 	struct luge_chunks chunks = {.fd = writer->fd,
 				     .offset = LUGE_HEADER_BYTES,
 				     .file_bytes = writer->trace->read_bytes,
 				     .committed_bytes = writer->trace->read_bytes,
 				     .payload.allocator = &luge_libc_allocator};
-	struct luge_trace known_damage = {0};
+	struct luge_tracefile known_damage = {0};
 	struct luge_chunk chunk;
 	uint64_t bytes = 0;
 
@@ -92,12 +92,12 @@ static uint64_t copy_chunks(const struct writer *writer, FILE *out)
 		fwrite(chunks.payload.data, 1, chunk.payload_bytes, out);
 		fwrite(padding, 1, padding_bytes(&chunk), out);
 	}
-	luge_trace_release(&known_damage);
+	luge_tracefile_release(&known_damage);
 	luge_bytes_release(&chunks.payload);
 	return bytes;
 }
 
-static void write_header(const struct luge_trace *trace, uint64_t end_ns, uint64_t chunk_bytes,
+static void write_header(const struct luge_tracefile *trace, uint64_t end_ns, uint64_t chunk_bytes,
 			 FILE *out)
 {
 	struct luge_header header = {
@@ -119,22 +119,22 @@ static void write_header(const struct luge_trace *trace, uint64_t end_ns, uint64
 	luge_write_header(&header, chunk_bytes, out);
 }
 
-static void copy(const struct luge_trace *trace, int fd, uint64_t end_ns, FILE *out)
+static void copy(const struct luge_tracefile *trace, int fd, uint64_t end_ns, FILE *out)
 {
-	struct writer writer = {
+	struct snapshot_writer writer = {
 		.trace = trace,
 		.fd = fd,
 		.packer = luge_packer_new(),
-		.slots = luge_new(LUGE_BUFFER_MAX_SLOTS, sizeof(*writer.slots)),
+		.slots = luge_xcalloc(LUGE_BUFFER_MAX_SLOTS, sizeof(*writer.slots)),
 		.added.allocator = &luge_libc_allocator,
 	};
 	uint64_t copied_bytes;
 
 	add_chunks(&writer);
 	copied_bytes = copy_chunks(&writer, NULL);
-	if (luge_trace_detail(trace) != LUGE_DETAIL_CALLS)
-		luge_put_sums(&writer.added, LUGE_HEADER_BYTES + copied_bytes, trace->process.mode,
-			      &trace->sums);
+	if (luge_tracefile_level(trace) != LUGE_DATA_CALLS)
+		luge_put_profile(&writer.added, LUGE_HEADER_BYTES + copied_bytes,
+				 trace->process.mode, &trace->profile);
 	write_header(trace, end_ns, copied_bytes + writer.added.size, out);
 	if (copy_chunks(&writer, out) != copied_bytes)
 		luge_fail(LUGE_EXIT_FAILURE, "%s was rewritten while luge read it; try again",
@@ -146,7 +146,7 @@ static void copy(const struct luge_trace *trace, int fd, uint64_t end_ns, FILE *
 	free(writer.packer);
 }
 
-void luge_snapshot_write(const struct luge_trace *trace, uint64_t loaded_ns, FILE *out)
+void luge_snapshot_write(const struct luge_tracefile *trace, uint64_t loaded_ns, FILE *out)
 {
 	uint64_t end_ns = LUGE_MAX(loaded_ns, trace->process.start.ns + trace->duration_ns);
 	int fd = open(trace->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

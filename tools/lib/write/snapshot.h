@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "lib/trace/trace.h"
+#include "lib/trace/tracefile.h"
 
 /* `loaded_ns` is CLOCK_MONOTONIC from before the load, or 0 if the process had ended. */
-void luge_snapshot_write(const struct luge_trace *trace, uint64_t loaded_ns, FILE *out);
+void luge_snapshot_write(const struct luge_tracefile *trace, uint64_t loaded_ns, FILE *out);

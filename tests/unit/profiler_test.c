@@ -1,0 +1,247 @@
+#include "calls/profiler.h"
+
+#include <errno.h>
+
+#include "calls/journal.h"
+#include "checked_allocator.h"
+#include "random.h"
+#include "random_trace.h"
+#include "unit.h"
+
+enum {
+	SEEDS = RANDOM_SEEDS(150),
+};
+
+struct folder {
+	struct luge_calls calls;
+	struct luge_profiler profiler;
+};
+
+static struct random_trace trace;
+static struct checked_allocator memory;
+
+static void open_folder(struct folder *folder, uint64_t max_paths)
+{
+	folder->calls = (struct luge_calls){0};
+	assert_int_equal(
+		luge_profiler_init(&folder->profiler, &folder->calls, &memory.allocator, max_paths),
+		0);
+}
+
+static void close_folder(struct folder *folder)
+{
+	luge_profiler_release(&folder->profiler);
+	luge_calls_release(&folder->calls);
+}
+
+static void finish(struct folder *folder, size_t from)
+{
+	struct luge_profiler *profiler = &folder->profiler;
+
+	assert_int_equal(luge_profiler_feed(profiler, trace.slots + from, trace.count - from), 0);
+	assert_int_equal(luge_profiler_end_thread(profiler, profiler->progress.last_ticks), 0);
+}
+
+static void fold_whole(struct folder *folder, uint64_t max_paths)
+{
+	open_folder(folder, max_paths);
+	assert_int_equal(luge_profiler_begin_thread(&folder->profiler, 1), 0);
+	finish(folder, 0);
+}
+
+static void assert_same_sums(const struct luge_profile *a, const struct luge_profile *b)
+{
+	struct luge_bucket bucket;
+
+	assert_int_equal(a->event_count, b->event_count);
+	assert_int_equal(a->paused_ticks, b->paused_ticks);
+	assert_int_equal(a->path_count, b->path_count);
+	assert_int_equal(a->histograms.count, b->histograms.count);
+	for (size_t i = LUGE_PATH_FIRST; i < a->path_count; i++) {
+		assert_int_equal(a->paths[i].parent, b->paths[i].parent);
+		assert_int_equal(a->paths[i].function, b->paths[i].function);
+		assert_int_equal(a->paths[i].marks, b->paths[i].marks);
+		assert_int_equal(a->paths[i].calls, b->paths[i].calls);
+		assert_int_equal(a->paths[i].total_ticks, b->paths[i].total_ticks);
+		assert_int_equal(a->paths[i].min_ticks, b->paths[i].min_ticks);
+		assert_int_equal(a->paths[i].max_ticks, b->paths[i].max_ticks);
+	}
+	for (size_t cursor = 0; luge_histograms_next(&a->histograms, &cursor, &bucket);) {
+		uint32_t index = luge_histograms_probe(
+			&b->histograms, luge_histograms_key(bucket.function, bucket.number));
+
+		assert_int_equal(bucket.count, b->histograms.cells[index] & LUGE_BUCKET_COUNT_MASK);
+	}
+}
+
+/* Folds the first slots piece by piece, as the agent does. Returns how many. */
+static size_t write_journal(struct luge_bytes *journal, uint64_t max_paths, uint64_t random)
+{
+	size_t end = (size_t)random_below(&random, trace.count);
+	struct folder writer;
+
+	open_folder(&writer, max_paths);
+	assert_int_equal(luge_profiler_begin_thread(&writer.profiler, 1), 0);
+	for (size_t done = 0, count; done <= end; done += count + !count) {
+		bool whole = !done || !random_below(&random, 8);
+
+		count = 1 + (size_t)random_below(&random, 500);
+		count = LUGE_MIN(count, end - done);
+		assert_int_equal(luge_profiler_feed(&writer.profiler, trace.slots + done, count),
+				 0);
+		journal->size = whole ? 0 : journal->size;
+		luge_journal_write(&writer.profiler, whole, journal);
+	}
+	close_folder(&writer);
+	return end;
+}
+
+static void a_reader_goes_on_from_any_entry_as_the_writer_would_have(void **state)
+{
+	(void)state;
+	checked_allocator_init(&memory);
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		struct luge_bytes journal = {.allocator = &memory.allocator};
+		uint64_t max_paths = seed % 3 ? 100000 : 20;
+		struct folder whole, reader;
+		size_t folded;
+
+		random_trace_generate(&trace, seed);
+		fold_whole(&whole, max_paths);
+		folded = write_journal(&journal, max_paths, seed);
+		open_folder(&reader, 1);
+		assert_int_equal(luge_journal_read(&reader.profiler, journal.data, journal.size),
+				 0);
+		assert_int_equal(reader.profiler.progress.sequence, folded);
+		finish(&reader, folded);
+		assert_same_sums(&whole.profiler.sums, &reader.profiler.sums);
+		close_folder(&whole);
+		close_folder(&reader);
+		luge_bytes_release(&journal);
+	}
+	assert_int_equal(memory.live_bytes, 0);
+}
+
+static void every_call_is_counted_whatever_the_limit(void **state)
+{
+	(void)state;
+	checked_allocator_init(&memory);
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		uint64_t entries = 0, calls = 0, inner_paths = 0;
+		const struct luge_profile *sums;
+		struct folder folder;
+
+		random_trace_generate(&trace, seed);
+		fold_whole(&folder, seed);
+		sums = &folder.profiler.sums;
+		for (size_t i = 0; i < trace.count; i++)
+			entries += luge_slot_kind(&trace.slots[i]) == LUGE_SLOT_ENTRY;
+		for (size_t i = LUGE_PATH_FIRST; i < sums->path_count; i++) {
+			calls += sums->paths[i].calls;
+			inner_paths += sums->paths[i].parent >= LUGE_PATH_FIRST;
+		}
+		assert_int_equal(calls, entries);
+		assert_true(inner_paths <= seed);
+		close_folder(&folder);
+	}
+}
+
+static void a_loop_around_a_leaf_adds_up_as_single_calls_do(void **state)
+{
+	struct folder at_once, singly;
+	uint64_t random = 1, ticks = 1;
+
+	(void)state;
+	checked_allocator_init(&memory);
+	trace.slots[0] = luge_slot_make_stack(LUGE_STACK_THREAD, 0x1000, 0x10000);
+	trace.slots[1] = luge_slot_make(luge_slot_word(LUGE_SLOT_ENTRY, 1), 0x9000, ticks);
+	for (trace.count = 2; trace.count < STORY_SLOTS; trace.count++) {
+		unsigned kind = trace.count % 2 ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY;
+
+		ticks += random_below(&random, 400) - 5;
+		trace.slots[trace.count] = luge_slot_make(
+			luge_slot_word(kind, 2 + (uint32_t)trace.count / 2000), 0x8000, ticks);
+	}
+	fold_whole(&at_once, 10);
+	open_folder(&singly, 10);
+	assert_int_equal(luge_profiler_begin_thread(&singly.profiler, 1), 0);
+	for (size_t i = 0; i < trace.count; i++)
+		assert_int_equal(luge_profiler_feed(&singly.profiler, &trace.slots[i], 1), 0);
+	finish(&singly, trace.count);
+	assert_same_sums(&singly.profiler.sums, &at_once.profiler.sums);
+	assert_int_equal(at_once.profiler.sums.paths[LUGE_PATH_FIRST + 2].calls, 1000);
+	close_folder(&at_once);
+	close_folder(&singly);
+}
+
+static void a_changed_byte_is_damage(void **state)
+{
+	struct luge_bytes journal = {.allocator = checked_allocator_init(&memory)};
+
+	(void)state;
+	random_trace_generate(&trace, 1);
+	write_journal(&journal, 100, 1);
+	for (size_t i = 0; i < journal.size; i += 37) {
+		struct folder reader;
+
+		open_folder(&reader, 1);
+		journal.data[i] ^= 1;
+		assert_int_equal(luge_journal_read(&reader.profiler, journal.data, journal.size),
+				 -EBADMSG);
+		journal.data[i] ^= 1;
+		close_folder(&reader);
+	}
+	luge_bytes_release(&journal);
+	assert_int_equal(memory.live_bytes, 0);
+}
+
+static void garbled_slots_and_lack_of_memory_do_no_harm(void **state)
+{
+	size_t failures = 0;
+
+	(void)state;
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		struct folder folder;
+
+		checked_allocator_init(&memory);
+		random_trace_generate(&trace, seed);
+		random_trace_garble(&trace, seed, 20);
+		open_folder(&folder, 1000);
+		assert_int_equal(luge_profiler_begin_thread(&folder.profiler, 1), 0);
+		memory.allocations_left = (size_t)seed;
+		failures +=
+			luge_profiler_feed(&folder.profiler, trace.slots, trace.count) == -ENOMEM;
+		close_folder(&folder);
+		assert_int_equal(memory.live_bytes, 0);
+	}
+	assert_true(failures > 10);
+}
+
+static void a_bucket_holds_its_middle_and_is_near_its_values(void **state)
+{
+	uint64_t random = 1;
+
+	(void)state;
+	for (uint32_t bucket = 0; bucket < LUGE_HISTOGRAM_BUCKETS; bucket++)
+		assert_int_equal(luge_histogram_bucket(luge_histogram_middle(bucket)), bucket);
+	for (unsigned i = 0; i < 10000; i++) {
+		uint64_t value = random_below(&random, UINT64_MAX) >> i % 64;
+		uint64_t middle = luge_histogram_middle(luge_histogram_bucket(value));
+
+		assert_true(LUGE_MAX(value, middle) - LUGE_MIN(value, middle) <= value / 128);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_reader_goes_on_from_any_entry_as_the_writer_would_have),
+		cmocka_unit_test(every_call_is_counted_whatever_the_limit),
+		cmocka_unit_test(a_loop_around_a_leaf_adds_up_as_single_calls_do),
+		cmocka_unit_test(a_changed_byte_is_damage),
+		cmocka_unit_test(garbled_slots_and_lack_of_memory_do_no_harm),
+		cmocka_unit_test(a_bucket_holds_its_middle_and_is_near_its_values),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

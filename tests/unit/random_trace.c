@@ -1,0 +1,223 @@
+#include "random_trace.h"
+
+#include "random.h"
+#include "unit.h"
+
+enum {
+	DEPTH_MAX = 60,
+	STACK_BYTES = 1 << 16,
+	SIGNAL_STACK = STORY_STACKS - 1,
+	/* Few, so that recursion is common. */
+	FUNCTIONS_PER_STACK = 3,
+	SLOTS_PER_ACT_MAX = 2,
+};
+
+struct frame {
+	uint64_t sp;
+	uint64_t callee_sp;
+	uint32_t function;
+	unsigned tail_callers;
+};
+
+struct stack {
+	struct frame frames[DEPTH_MAX + 2]; /* the first stands for the untraced caller */
+	size_t depth;
+};
+
+struct teller {
+	struct random_trace *trace;
+	uint64_t seed;
+	uint64_t ticks;
+	struct stack stacks[STORY_STACKS];
+	unsigned current;
+	unsigned interrupted;
+};
+
+static struct frame *top(struct teller *teller)
+{
+	struct stack *stack = &teller->stacks[teller->current];
+
+	return &stack->frames[stack->depth];
+}
+
+static void record(struct teller *teller, unsigned kind)
+{
+	teller->trace->slots[teller->trace->count++] = luge_slot_make(
+		luge_slot_word(kind, top(teller)->function), top(teller)->sp, teller->ticks);
+	teller->trace->event_count++;
+}
+
+static void note(struct teller *teller, int end)
+{
+	struct random_trace *trace = teller->trace;
+
+	trace->steps[teller->current][trace->step_counts[teller->current]++] =
+		(struct random_trace_step){teller->ticks, top(teller)->function, end};
+}
+
+static void push(struct teller *teller, uint64_t sp, unsigned tail_callers)
+{
+	uint64_t function = random_below(&teller->seed, FUNCTIONS_PER_STACK);
+
+	teller->stacks[teller->current].depth++;
+	*top(teller) =
+		(struct frame){sp, sp - 16 * (1 + random_below(&teller->seed, 8)),
+			       (uint32_t)function * STORY_STACKS + teller->current, tail_callers};
+	record(teller, LUGE_SLOT_ENTRY);
+	note(teller, STORY_ENTER);
+}
+
+/* Ends the top frame, and those that reached it by tail calls. */
+static void pop(struct teller *teller, enum luge_end end)
+{
+	for (unsigned left = top(teller)->tail_callers + 1; left; left--) {
+		note(teller, (int)end);
+		teller->stacks[teller->current].depth--;
+		end = end == LUGE_END_RETURN ? LUGE_END_TAIL : end;
+	}
+}
+
+static void call(struct teller *teller)
+{
+	push(teller, top(teller)->callee_sp, 0);
+}
+
+static void leave(struct teller *teller, bool by_jump)
+{
+	record(teller, by_jump ? LUGE_SLOT_TAIL_OUT : LUGE_SLOT_EXIT);
+	pop(teller, by_jump ? LUGE_END_TAIL : LUGE_END_RETURN);
+}
+
+/* An event follows at once, since only that can prove the skipped frames dead. */
+static void long_jump(struct teller *teller)
+{
+	struct stack *stack = &teller->stacks[teller->current];
+
+	if (teller->current == SIGNAL_STACK && random_below(&teller->seed, 2)) {
+		while (stack->depth)
+			pop(teller, LUGE_END_UNWOUND);
+		teller->current = teller->interrupted;
+		stack = &teller->stacks[teller->current];
+	}
+	while (stack->depth && random_below(&teller->seed, 4))
+		pop(teller, LUGE_END_UNWOUND);
+	if (stack->depth == DEPTH_MAX || (stack->depth && random_below(&teller->seed, 2)))
+		leave(teller, !random_below(&teller->seed, 4));
+	else
+		call(teller);
+}
+
+static void act(struct teller *teller)
+{
+	size_t depth = teller->stacks[teller->current].depth;
+	uint64_t choice = random_below(&teller->seed, 100);
+
+	if (!depth || (choice < 48 && depth < DEPTH_MAX)) {
+		call(teller);
+	} else if (choice < 56 && depth < DEPTH_MAX &&
+		   top(teller)->tail_callers < LUGE_TAIL_CALLERS_MAX) {
+		record(teller, LUGE_SLOT_TAIL_INTO);
+		push(teller, top(teller)->sp, top(teller)->tail_callers + 1);
+	} else if (choice < 98) {
+		leave(teller, choice >= 94);
+	} else {
+		long_jump(teller);
+	}
+	if (teller->current == SIGNAL_STACK && !teller->stacks[SIGNAL_STACK].depth)
+		teller->current = teller->interrupted;
+}
+
+void random_trace_generate(struct random_trace *trace, uint64_t seed)
+{
+	/* The thread's frames straddle a multiple of 4 GiB, where a slot splits the pointer. */
+	static const uint64_t highs[STORY_STACKS] = {0x7ffd00000200, 0x7f1234560000, 0x7f1234570000,
+						     0x555555560000};
+	static const enum luge_stack_kind kinds[STORY_STACKS] = {
+		LUGE_STACK_THREAD, LUGE_STACK_COROUTINE, LUGE_STACK_COROUTINE, LUGE_STACK_SIGNAL};
+	static const uint64_t switch_periods[] = {5, 50, 1000, UINT64_MAX};
+	uint64_t switch_period = switch_periods[seed % LUGE_COUNT_OF(switch_periods)];
+	struct teller teller = {.trace = trace, .seed = seed};
+
+	trace->count = trace->event_count = 0;
+	for (size_t i = 0; i < STORY_STACKS; i++) {
+		uint64_t high = highs[i] + (!i && seed % 3 ? STACK_BYTES : 0);
+
+		trace->step_counts[i] = 0;
+		trace->slots[trace->count++] =
+			luge_slot_make_stack(kinds[i], high - STACK_BYTES, STACK_BYTES);
+		teller.stacks[i].frames[0].callee_sp = high - 24;
+	}
+	while (trace->count + SLOTS_PER_ACT_MAX <= STORY_SLOTS) {
+		teller.ticks +=
+			1 + random_below(&teller.seed, random_below(&teller.seed, 50) ? 90 : 90000);
+		if (teller.current != SIGNAL_STACK && !random_below(&teller.seed, switch_period)) {
+			teller.interrupted = teller.current;
+			teller.current = (unsigned)random_below(&teller.seed, STORY_STACKS);
+		}
+		act(&teller);
+	}
+}
+
+void random_trace_garble(struct random_trace *trace, uint64_t seed, unsigned period)
+{
+	for (size_t i = 0; i < trace->count; i++) {
+		struct luge_slot *slot = &trace->slots[i];
+
+		if (random_below(&seed, period))
+			continue;
+		switch (random_below(&seed, 6)) {
+		case 0:
+			slot->tag = (slot->tag & ~UINT64_C(0xff)) | random_below(&seed, 12);
+			break;
+		case 1:
+			slot->tag ^= random_magnitude(&seed);
+			break;
+		case 2:
+			*slot = trace->slots[random_below(&seed, trace->count)];
+			break;
+		case 3:
+			*slot = luge_slot_make_stack((unsigned)random_below(&seed, 4),
+						     luge_slot_sp(slot) - 256,
+						     random_below(&seed, 1024));
+			break;
+		case 4:
+			slot->value ^= random_magnitude(&seed);
+			break;
+		default:
+			slot->value = random_next(&seed);
+			slot->tag = random_next(&seed);
+		}
+	}
+}
+
+/* The next stack by address that has open frames, or NULL. */
+static const struct luge_stack *next_stack(const struct luge_stacks *stacks, uint64_t *address)
+{
+	for (const struct luge_stack *stack; (stack = luge_stacks_above(stacks, *address));) {
+		*address = stack->range.high;
+		if (stack->depth)
+			return stack;
+	}
+	return NULL;
+}
+
+static bool is_same_stack(const struct luge_stack *a, const struct luge_stack *b)
+{
+	return a && b && a->kind == b->kind && a->depth == b->depth &&
+	       !memcmp(a->frames + 1, b->frames + 1, a->depth * sizeof(*a->frames));
+}
+
+void assert_same_frames(const struct luge_calls *a, const struct luge_calls *b, uint64_t seed)
+{
+	assert_that(is_same_stack(&a->stacks.own, &b->stacks.own), "seed %llu: the frames differ",
+		    (unsigned long long)seed);
+	for (uint64_t in_a = 0, in_b = 0;;) {
+		const struct luge_stack *left = next_stack(&a->stacks, &in_a);
+		const struct luge_stack *right = next_stack(&b->stacks, &in_b);
+
+		if (!left && !right)
+			return;
+		assert_that(is_same_stack(left, right), "seed %llu: the frames differ",
+			    (unsigned long long)seed);
+	}
+}

@@ -1,0 +1,129 @@
+#include "command/data_warnings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/util/composer.h"
+#include "lib/util/escape.h"
+#include "lib/util/human.h"
+
+struct warnings {
+	LUGE_ARRAY(const struct luge_tracefile *) filtered; /* one for each distinct sieve */
+	size_t partial_functions;                           /* the most that one process has */
+};
+
+/* NULL if the sieve has none. */
+static const char *inside_patterns(const struct luge_tracefile *trace)
+{
+	const char *patterns = luge_tracefile_setting(trace, "LUGE_INSIDE");
+
+	if (!trace->call_filter.only_inside)
+		return NULL;
+	return patterns ? patterns : "?";
+}
+
+static bool have_one_call_filter(const struct luge_tracefile *a, const struct luge_tracefile *b)
+{
+	return !memcmp(&a->call_filter, &b->call_filter, sizeof(a->call_filter)) &&
+	       (!a->call_filter.only_inside || !strcmp(inside_patterns(a), inside_patterns(b)));
+}
+
+static struct warnings gather(const struct luge_recording *recording,
+			      const struct luge_selection *selection)
+{
+	struct warnings warnings = {0};
+
+	for (size_t i = 0; i < recording->traces.count; i++) {
+		const struct luge_tracefile *trace = &recording->traces.items[i];
+		bool is_new = trace->has_call_filter;
+
+		if (!luge_selection_has_process(selection, trace))
+			continue;
+		for (size_t s = 0; is_new && s < warnings.filtered.count; s++)
+			is_new = !have_one_call_filter(trace, warnings.filtered.items[s]);
+		if (is_new)
+			*LUGE_PUSH(&warnings.filtered) = trace;
+		warnings.partial_functions =
+			LUGE_MAX(warnings.partial_functions, trace->disabled_functions.count);
+	}
+	return warnings;
+}
+
+char *luge_call_filter_text(const struct luge_tracefile *trace)
+{
+	const struct luge_call_filter_record *call_filter = &trace->call_filter;
+	struct luge_composer composer;
+	FILE *out = luge_composer_open(&composer);
+
+	if (call_filter->only_inside)
+		fprintf(out, "LUGE_INSIDE=%s", inside_patterns(trace));
+	if (call_filter->max_depth)
+		fprintf(out, "%sLUGE_MAX_DEPTH=%u", ftell(out) ? ", " : "", call_filter->max_depth);
+	if (call_filter->min_ns)
+		fprintf(out, "%sLUGE_MIN_TIME=%s", ftell(out) ? ", " : "",
+			luge_human_duration(call_filter->min_ns).text);
+	if (!ftell(out))
+		fputs("settings that are lost", out);
+	return luge_composer_close(&composer);
+}
+
+/* Frees the sentence. */
+static void put(char *sentence, bool to_stderr)
+{
+	if (to_stderr) {
+		luge_say("note: %s", sentence);
+	} else {
+		fputs("Note: ", stdout);
+		luge_put_visible(stdout, sentence);
+		puts(".");
+	}
+	free(sentence);
+}
+
+size_t luge_data_warnings_print(const struct luge_recording *recording,
+				const struct luge_selection *selection, const char *subject,
+				bool to_stderr)
+{
+	struct warnings warnings = gather(recording, selection);
+	size_t partial = warnings.partial_functions;
+
+	for (size_t i = 0; i < warnings.filtered.count; i++) {
+		char *call_filter = luge_call_filter_text(warnings.filtered.items[i]);
+
+		put(luge_xasprintf(
+			    "%s is filtered by %s; a dropped call's time stays in its caller",
+			    subject, call_filter),
+		    to_stderr);
+		free(call_filter);
+	}
+	if (partial)
+		put(luge_xasprintf(
+			    "%s has only some calls of %s partial function%s, unpatched or muted for a time; see luge info",
+			    subject, luge_human_count(partial).text, luge_plural(partial)),
+		    to_stderr);
+	free((void *)warnings.filtered.items);
+	return warnings.filtered.count + (partial > 0);
+}
+
+void luge_data_warnings_print_json(const struct luge_recording *recording,
+				   const struct luge_selection *selection, struct luge_json *json)
+{
+	struct warnings warnings = gather(recording, selection);
+
+	luge_json_bool(json, "filtered", warnings.filtered.count);
+	luge_json_open(json, "filters", '[');
+	for (size_t i = 0; i < warnings.filtered.count; i++) {
+		const struct luge_tracefile *trace = warnings.filtered.items[i];
+
+		luge_json_open(json, NULL, '{');
+		luge_json_text(json, "inside", inside_patterns(trace));
+		luge_json_number_if(json, "max_depth", trace->call_filter.max_depth,
+				    trace->call_filter.max_depth);
+		luge_json_number_if(json, "min_time_ns", trace->call_filter.min_ns,
+				    trace->call_filter.min_ns);
+		luge_json_close(json, '}');
+	}
+	luge_json_close(json, ']');
+	luge_json_number(json, "partial_functions", warnings.partial_functions);
+	free((void *)warnings.filtered.items);
+}

@@ -1,0 +1,24 @@
+/* What every answer must own up to: recording filters, and partly recorded functions. */
+#pragma once
+
+#include "lib/recording/recording.h"
+#include "lib/recording/selection.h"
+#include "lib/render/json.h"
+
+/* Follows the name of a function that was unpatched or muted for a time. */
+#define LUGE_PARTIAL_TAG " [partial]"
+
+/*
+ * One line each, on standard output or as a note on standard error. `subject` is untrusted, and
+ * names the recording. Returns how many lines there were.
+ */
+size_t luge_data_warnings_print(const struct luge_recording *recording,
+				const struct luge_selection *selection, const char *subject,
+				bool to_stderr);
+
+/* The members "filtered", "filters" and "partial_functions". */
+void luge_data_warnings_print_json(const struct luge_recording *recording,
+				   const struct luge_selection *selection, struct luge_json *json);
+
+/* "LUGE_INSIDE=parse, LUGE_MIN_TIME=1.00 ms", as a string to free. */
+char *luge_call_filter_text(const struct luge_tracefile *trace);

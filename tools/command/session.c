@@ -1,0 +1,266 @@
+#include "command/session.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "command/data_warnings.h"
+#include "lib/import/import.h"
+#include "lib/util/human.h"
+#include "options/units.h"
+
+static const char *add_patterns(const struct luge_flag *flag, const char *text)
+{
+	enum luge_verdict verdict =
+		strcmp(flag->name, "skip") ? LUGE_FILTER_ONLY : LUGE_FILTER_SKIP;
+	int error = luge_name_filter_add_list(flag->target, verdict, text);
+
+	if (error == -E2BIG)
+		return "braces that make fewer names";
+	if (error)
+		luge_fail_out_of_memory();
+	return NULL;
+}
+
+static const char *add_pids(const struct luge_flag *flag, const char *text)
+{
+	struct luge_selection *selection = flag->target;
+
+	do {
+		struct luge_span item = {text, strcspn(text, ",")};
+
+		if (luge_parse_count(item, LUGE_PUSH(&selection->pids)) < 0)
+			return "process ids, separated by commas";
+		text += item.length;
+	} while (*text++);
+	return NULL;
+}
+
+static const char *add_threads(const struct luge_flag *flag, const char *text)
+{
+	struct luge_selection *selection = flag->target;
+
+	*LUGE_PUSH(&selection->threads) = text;
+	return NULL;
+}
+
+static const char *add_symbols(const struct luge_flag *flag, const char *text)
+{
+	return luge_symbol_files_add(flag->target, text) < 0 ? "a file or folder that can be read"
+							     : NULL;
+}
+
+static const char *add_instr_map(const struct luge_flag *flag, const char *text)
+{
+	struct luge_problem problem;
+
+	if (luge_xray_maps_add(flag->target, text, &problem) < 0)
+		luge_fail(LUGE_EXIT_FAILURE, "%s", problem.text);
+	return NULL;
+}
+
+struct luge_operands luge_session_parse(struct luge_session *session,
+					const struct luge_command *command, int argc, char **argv,
+					const struct luge_flag *flags)
+{
+	struct luge_selection *selection = &session->selection;
+	const struct luge_flag shared[] = {
+		{"only", 0, "GLOBS", "keep only these functions: NAME or NAME@MODULE", add_patterns,
+		 &selection->functions},
+		{"skip", 0, "GLOBS", "leave these out; their time goes to their callers",
+		 add_patterns, &selection->functions},
+		{"pid", 0, "PIDS", "keep only these processes", add_pids, selection},
+		{"thread", 0, "THREADS", "keep only these threads: ids, or globs on names",
+		 add_threads, selection},
+		{"from", 0, "TIME", "begin this long after the recording's start",
+		 luge_flag_duration, &selection->from_ns},
+		{"to", 0, "TIME", "end this long after the recording's start", luge_flag_duration,
+		 &selection->to_ns},
+		{"min-time", 0, "TIME", "keep only calls that take this long", luge_flag_duration,
+		 &selection->min_ns},
+		{"max-depth", 0, "N", "keep only N levels of calls", luge_flag_count,
+		 &selection->max_depth},
+		{"symbols", 0, "PATH",
+		 "also look for names and source lines in this binary,\ndebug file or folder; may be repeated",
+		 add_symbols, &session->symbol_files},
+		{"instr-map", 0, "BINARY",
+		 "read XRay logs that this program wrote; repeat it\nfor libraries; LOG=BINARY is for one log or folder",
+		 add_instr_map, &session->xray_maps},
+		{0},
+	};
+	struct luge_operands operands;
+
+	*session = (struct luge_session){0};
+	session->level = LUGE_DATA_CALLS;
+	luge_selection_init(selection);
+	operands = luge_flags_parse(command, argc, argv, flags, shared);
+	if (selection->from_ns >= selection->to_ns)
+		luge_misuse(command, "--from must be earlier than --to");
+	return operands;
+}
+
+void luge_session_require(const struct luge_session *session, enum luge_data_level level,
+			  const char *what)
+{
+	const struct luge_tracefile *lacking = NULL;
+	bool some_have_it = false;
+
+	for (size_t i = 0; i < session->recording.traces.count; i++) {
+		const struct luge_tracefile *trace = &session->recording.traces.items[i];
+
+		if (!luge_selection_has_process(&session->selection, trace))
+			continue;
+		if (luge_tracefile_level(trace) >= level)
+			some_have_it = true;
+		else if (!lacking)
+			lacking = trace;
+	}
+	if (lacking)
+		luge_fail(LUGE_EXIT_FAILURE,
+			  "%s needs %s, and %s is from %s mode; %srecord with LUGE_MODE=%s", what,
+			  level == LUGE_DATA_CALLS ? "each call" : "times or callers",
+			  lacking->path, luge_tracefile_mode_name(lacking),
+			  some_have_it ? "name only the other files, or " : "",
+			  level == LUGE_DATA_CALLS ? "trace or ring" : "profile, trace or ring");
+}
+
+static void check_modes_allow_selection(const struct luge_session *session)
+{
+	const struct luge_selection *selection = &session->selection;
+
+	for (size_t i = 0; i < session->recording.traces.count && selection->pids.count; i++) {
+		if (session->recording.traces.items[i].is_summed)
+			luge_fail(
+				LUGE_EXIT_FAILURE,
+				"--pid needs a file for each process, and %s adds up several; read files that were not merged, and have %%p in LUGE_OUTPUT",
+				session->recording.traces.items[i].path);
+	}
+	if (selection->threads.count)
+		luge_session_require(session, LUGE_DATA_CALLS, "--thread");
+	if (selection->from_ns)
+		luge_session_require(session, LUGE_DATA_CALLS, "--from");
+	if (selection->to_ns != UINT64_MAX)
+		luge_session_require(session, LUGE_DATA_CALLS, "--to");
+	if (selection->min_ns)
+		luge_session_require(session, LUGE_DATA_CALLS, "--min-time");
+	if (selection->max_depth != UINT64_MAX)
+		luge_session_require(session, LUGE_DATA_PATHS, "--max-depth");
+}
+
+static void check_threads_selected(const struct luge_session *session)
+{
+	const struct luge_selection *selection = &session->selection;
+	bool has_process = false;
+	bool has_thread = !selection->threads.count;
+
+	for (size_t i = 0; i < session->recording.traces.count; i++) {
+		const struct luge_tracefile *trace = &session->recording.traces.items[i];
+
+		if (!luge_selection_has_process(selection, trace))
+			continue;
+		has_process = true;
+		for (size_t t = 0; t < trace->threads.count && !has_thread; t++)
+			has_thread = luge_selection_has_thread(selection, &trace->threads.items[t]);
+	}
+	if (!has_process || !has_thread)
+		luge_fail(LUGE_EXIT_FAILURE,
+			  "%s matches nothing in the trace; luge info lists them",
+			  has_process ? "--thread" : "--pid");
+}
+
+static void sum_what_was_not_kept(struct luge_session *session)
+{
+	for (size_t i = 0; i < session->recording.traces.count; i++) {
+		const struct luge_tracefile *trace = &session->recording.traces.items[i];
+
+		if (!luge_selection_has_process(&session->selection, trace))
+			continue;
+		session->level = LUGE_MIN(session->level, luge_tracefile_level(trace));
+		session->has_times_somewhere |= luge_tracefile_level(trace) > LUGE_DATA_COUNTS;
+		session->has_overwritten_events |= trace->overwritten_events > 0;
+		if (!trace->is_superseded)
+			session->off_ns += trace->off_ns;
+	}
+}
+
+void luge_session_load(struct luge_session *session, struct luge_operands traces)
+{
+	struct luge_problem problem;
+
+	if (luge_xray_load(&session->recording, traces.items, traces.count, &session->xray_maps,
+			   &problem) < 0)
+		luge_fail(LUGE_EXIT_FAILURE, "%s", problem.text);
+	check_modes_allow_selection(session);
+	check_threads_selected(session);
+	sum_what_was_not_kept(session);
+	session->recording.symbol_files = &session->symbol_files;
+	for (size_t i = 0; i < session->recording.traces.count; i++)
+		luge_symbol_files_match(&session->symbol_files,
+					&session->recording.traces.items[i]);
+}
+
+void luge_session_walk(struct luge_session *session, struct luge_visitor *visitor)
+{
+	session->totals = luge_walk(&session->recording, &session->selection, visitor);
+}
+
+void luge_print_json_totals(const struct luge_walk_totals *totals, bool has_times,
+			    struct luge_json *json)
+{
+	luge_json_number_if(json, "paused_ns", has_times, totals->paused_ns);
+	luge_json_number(json, "unplaced_calls", totals->unplaced_calls);
+}
+
+void luge_session_open_json(const struct luge_session *session, struct luge_json *json)
+{
+	*json = (struct luge_json){0};
+	luge_json_open(json, NULL, '{');
+	luge_json_number(json, "lost_events", luge_recording_lost_events(&session->recording));
+	luge_print_json_totals(&session->totals, luge_session_has_times(session), json);
+	luge_data_warnings_print_json(&session->recording, &session->selection, json);
+}
+
+void luge_session_warn_of_unplaced(const struct luge_session *session,
+				   const struct luge_walk_totals *totals)
+{
+	if (totals->unplaced_calls)
+		luge_say(
+			"warning: the profile had no room for the paths of %s call%s: %s, and their time is the self time of the last caller that has a path; raise LUGE_MAX_PATHS, or record fewer functions",
+			luge_human_count(totals->unplaced_calls).text,
+			luge_plural(totals->unplaced_calls),
+			session->selection.max_depth == UINT64_MAX
+				? "they count only in their function's calls and durations"
+				: "--max-depth leaves them out");
+}
+
+void luge_session_finish(struct luge_session *session)
+{
+	const struct luge_name_filter *filter = &session->selection.functions;
+
+	luge_data_warnings_print(&session->recording, &session->selection, "the recording",
+				 !session->prints_text);
+	luge_recording_warn(&session->recording);
+	luge_session_warn_of_unplaced(session, &session->totals);
+	if (!luge_session_has_times(session) && session->has_times_somewhere)
+		luge_say(
+			"note: some of the files are from count mode, so there are no times; name only the others for those");
+	if (session->has_overwritten_events)
+		luge_say(
+			"note: a ring holds only each thread's latest calls, and earlier ones were overwritten; LUGE_BUFFER sets how many it keeps");
+	if (session->xray_maps.has_read_runtime_log)
+		luge_say(
+			"note: XRay drops calls under its duration threshold (by default 5 us), and their time is their callers' self time");
+	if (session->off_ns)
+		luge_say(
+			"note: recording was stopped for %s of the run; calls in that time are missing or cut",
+			luge_human_duration(session->off_ns).text);
+	for (size_t i = 0; i < filter->count; i++) {
+		if (!filter->patterns[i].matched)
+			luge_say("warning: the pattern '%s' matched no function that was called",
+				 filter->patterns[i].text);
+	}
+	luge_symbol_files_warn(&session->symbol_files);
+	luge_recording_release(&session->recording);
+	luge_symbol_files_release(&session->symbol_files);
+	luge_xray_maps_release(&session->xray_maps);
+	luge_selection_release(&session->selection);
+}

@@ -1,0 +1,65 @@
+/* What all the commands that read traces have in common. */
+#pragma once
+
+#include "command/flags.h"
+#include "lib/import/maps.h"
+#include "lib/load/search.h"
+#include "lib/render/table.h"
+#include "lib/symbols/debug_files.h"
+#include "lib/walk/walk.h"
+
+struct luge_session {
+	struct luge_selection selection;
+	struct luge_symbol_files symbol_files;
+	struct luge_xray_maps xray_maps;
+	struct luge_recording recording;
+	struct luge_walk_totals totals; /* of the latest walk */
+	/* Of the selected processes, in every recording that was loaded. */
+	bool has_overwritten_events;
+	enum luge_data_level level; /* the least that one of them has */
+	bool has_times_somewhere;
+	uint64_t off_ns;
+	bool prints_text; /* set by the command: caveats then end its output, and are not notes */
+};
+
+#define LUGE_TRACE_HELP                                                                              \
+	"TRACE is any number of .luge files or folders of them; the default is " LUGE_DEFAULT_FOLDER \
+	"."
+
+/* The entry for a flag table; `format` is an unsigned that gets an enum luge_format. */
+#define LUGE_FORMAT_FLAG(format)                                                          \
+	{"format",         0,     LUGE_FORMAT_CHOICES, "how to print it (default: text)", \
+	 luge_flag_choice, format}
+
+/* Parses the command's own flags, which may be NULL, and the selection flags. */
+struct luge_operands luge_session_parse(struct luge_session *session,
+					const struct luge_command *command, int argc, char **argv,
+					const struct luge_flag *flags);
+
+/* Loads traces into the reading's recording, or says why not and exits. */
+void luge_session_load(struct luge_session *session, struct luge_operands traces);
+
+/* Exits unless all the selected traces have this detail. `what` is the command or flag. */
+void luge_session_require(const struct luge_session *session, enum luge_data_level level,
+			  const char *what);
+
+static inline bool luge_session_has_times(const struct luge_session *session)
+{
+	return session->level > LUGE_DATA_COUNTS;
+}
+
+void luge_session_walk(struct luge_session *session, struct luge_visitor *visitor);
+
+/* The members that say what a walk's times leave out. */
+void luge_print_json_totals(const struct luge_walk_totals *totals, bool has_times,
+			    struct luge_json *json);
+
+/* Opens the top-level object of a command's JSON, with the figures that all of them give. */
+void luge_session_open_json(const struct luge_session *session, struct luge_json *json);
+
+/* Says what a walk's figures lack, if a profile was full. */
+void luge_session_warn_of_unplaced(const struct luge_session *session,
+				   const struct luge_walk_totals *totals);
+
+/* Warns of what the traces lack and of selections that matched nothing, and frees everything. */
+void luge_session_finish(struct luge_session *session);

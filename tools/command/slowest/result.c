@@ -1,0 +1,53 @@
+#include "command/slowest/result.h"
+
+#include "command/replay_hint.h"
+
+const struct luge_named_function *
+luge_slowest_result_function(const struct luge_slowest_result *result, uint32_t index)
+{
+	return &result->session.recording.functions.items[index];
+}
+
+const struct luge_typical *luge_slowest_result_typical(const struct luge_slowest_result *result,
+						       const struct luge_slow_call *slow)
+{
+	return &result->slowest.candidates.items[slow->call.function].typical;
+}
+
+uint64_t luge_slowest_result_excess_ns(const struct luge_slowest_result *result,
+				       const struct luge_slow_call *slow)
+{
+	return slow->call.duration_ns -
+	       LUGE_MIN(slow->call.duration_ns,
+			luge_slowest_result_typical(result, slow)->duration_ns);
+}
+
+bool luge_slow_call_is_partly_covered(const struct luge_slow_call *slow)
+{
+	return slow->trigger && !luge_call_is_whole(&slow->call);
+}
+
+uint64_t luge_slow_call_start_ns(const struct luge_slow_call *slow)
+{
+	return luge_slow_call_is_partly_covered(slow) ? slow->trigger->entry_ns
+						      : slow->call.start_ns;
+}
+
+uint64_t luge_slow_call_covered_ns(const struct luge_slow_call *slow)
+{
+	uint64_t call_ns = slow->trigger->snapshot->snapshot.call_ns;
+
+	return luge_call_is_whole(&slow->call)
+		       ? call_ns
+		       : LUGE_MIN(call_ns, slow->call.end_ns - slow->call.start_ns);
+}
+
+char *luge_slowest_result_replay_hint(const struct luge_slowest_result *result)
+{
+	const struct luge_slow_call *slow = result->slowest.calls.items;
+
+	return result->slowest.calls.count
+		       ? luge_replay_hint(&result->session, result->traces,
+					  slow->trace->process.pid, slow->thread->tid, &slow->call)
+		       : NULL;
+}

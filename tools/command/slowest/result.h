@@ -1,0 +1,37 @@
+/* What `luge slowest` found, and the ways to print it. */
+#pragma once
+
+#include "command/session.h"
+#include "command/target.h"
+#include "lib/analysis/slowest.h"
+
+struct luge_slowest_result {
+	struct luge_session session;
+	struct luge_operands traces;
+	struct luge_target target;
+	struct luge_slowest slowest;
+};
+
+const struct luge_named_function *
+luge_slowest_result_function(const struct luge_slowest_result *result, uint32_t index);
+const struct luge_typical *luge_slowest_result_typical(const struct luge_slowest_result *result,
+						       const struct luge_slow_call *slow);
+uint64_t luge_slowest_result_excess_ns(const struct luge_slowest_result *result,
+				       const struct luge_slow_call *slow);
+/* For the slowest call. Returns NULL if there is none, and otherwise a string to free. */
+char *luge_slowest_result_replay_hint(const struct luge_slowest_result *result);
+
+/* A triggering call can have begun before the oldest slot that its ring kept. */
+bool luge_slow_call_is_partly_covered(const struct luge_slow_call *slow);
+uint64_t luge_slow_call_start_ns(const struct luge_slow_call *slow);
+/* The call must have a trigger. */
+uint64_t luge_slow_call_covered_ns(const struct luge_slow_call *slow);
+
+/* tables.c */
+struct luge_table luge_slowest_result_list_causes(const struct luge_slowest_result *result,
+						  const struct luge_slow_call *slow);
+void luge_slowest_result_print_json(struct luge_slowest_result *result);
+void luge_slowest_result_print_csv(const struct luge_slowest_result *result);
+
+/* text.c */
+void luge_slowest_result_print_text(struct luge_slowest_result *result);

@@ -1,4 +1,4 @@
-/* A subcommand. Each is one file in commands/, and one entry in main.c. */
+/* A subcommand. Each is NAME.c or a folder NAME/ here, and one entry in main.c. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,7 +14,9 @@ struct luge_command {
 	bool runs_program; /* flags end at the first operand */
 	/* argv[0] is the command's name. Returns the exit status. */
 	int (*run)(const struct luge_command *command, int argc, char **argv);
-	/* NULL, but in describe.c's copy: luge_flags_parse() then gives it every flag, and exits.
+	/*
+	 * NULL except in describe.c's copy, where luge_flags_parse() calls it with every flag, and
+	 * exits.
 	 */
 	void (*describe)(const struct luge_command *command, const struct luge_flag *flags,
 			 size_t flag_count);

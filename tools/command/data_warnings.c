@@ -8,11 +8,11 @@
 #include "lib/util/human.h"
 
 struct warnings {
-	LUGE_ARRAY(const struct luge_tracefile *) filtered; /* one for each distinct sieve */
+	LUGE_ARRAY(const struct luge_tracefile *) filtered; /* one for each distinct call filter */
 	size_t partial_functions;                           /* the most that one process has */
 };
 
-/* NULL if the sieve has none. */
+/* NULL if the trace's call filter has none. */
 static const char *inside_patterns(const struct luge_tracefile *trace)
 {
 	const char *patterns = luge_tracefile_setting(trace, "LUGE_INSIDE");

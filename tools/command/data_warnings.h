@@ -1,4 +1,4 @@
-/* What every answer must own up to: recording filters, and partly recorded functions. */
+/* The limits of the data that every answer states: call filters, and partly recorded functions. */
 #pragma once
 
 #include "lib/recording/recording.h"

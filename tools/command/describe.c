@@ -48,7 +48,10 @@ static void describe_command(const struct luge_command *command, const struct lu
 		describe_flag(command, &flags[i]);
 }
 
-/* A command builds its table as it runs, and exits once it has printed it, so a child runs it. */
+/*
+ * A command builds its flag table as it runs, and exits once it has printed it. So run it in a
+ * child.
+ */
 static void describe_in_child(const struct luge_command *command)
 {
 	struct luge_command described = *command;
@@ -64,7 +67,7 @@ static void describe_in_child(const struct luge_command *command)
 	if (child < 0 || waitpid(child, &status, 0) < 0)
 		luge_fail(LUGE_EXIT_FAILURE, "cannot describe luge %s: %s", command->name,
 			  strerror(errno));
-	/* The child has said why, or else the reader has had enough. */
+	/* The child has printed the error, or standard output is a closed pipe. */
 	if (status)
 		exit(LUGE_EXIT_FAILURE);
 }

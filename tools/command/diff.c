@@ -72,7 +72,7 @@ static const char *set_limit(const struct luge_flag *flag, const char *text)
 		       : NULL;
 }
 
-/* What the floor is counted in depends on --metric, which may come after it. */
+/* Call it after all flags are parsed: the unit of --floor depends on --metric. */
 static void set_floor(const struct luge_command *command, struct gate *gate, const char *text)
 {
 	bool is_count = gate->rule.metric == LUGE_METRIC_CALLS;
@@ -87,7 +87,9 @@ static void set_floor(const struct luge_command *command, struct gate *gate, con
 	gate->rule.has_floor = true;
 }
 
-/* The side takes the recording over, so that both are read with one selection. */
+/*
+ * Moves the recording from the session to `side`, so that both sides are read with one selection.
+ */
 static void read_side(struct side *side, struct luge_session *session, char *path, unsigned metric)
 {
 	side->path = path;
@@ -281,7 +283,7 @@ static void warn_of_mismatches(const luge_changes *changes)
 			 "and by their module's file name");
 }
 
-/* A recording with no calls is a broken job, which must not pass for a fast one. */
+/* A recording with no calls fails, so that a broken CI job is not taken for a fast one. */
 static int judge(const struct side *old, const struct side *new, const luge_changes *changes,
 		 const struct gate *gate)
 {
@@ -332,7 +334,10 @@ static int run(const struct luge_command *command, int argc, char **argv)
 
 	if (operands.count != 2)
 		luge_misuse(command, "name two recordings, OLD and NEW, each a file or a folder");
-	/* A floor has a unit, and so cannot wait for the modes to choose the metric. */
+	/*
+	 * With --floor, the metric is fixed before the traces are loaded, since it gives the
+	 * floor's unit.
+	 */
 	gate.rule.metric = metric == METRIC_UNSET ? LUGE_METRIC_TOTAL : metric;
 	if (floor) {
 		set_floor(command, &gate, floor);

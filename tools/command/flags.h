@@ -32,8 +32,8 @@ struct luge_operands {
 };
 
 /*
- * Each table ends with a zeroed flag; `more` may be NULL. On --help or a mistake it says what there
- * is to say and exits.
+ * Each table ends with a zeroed flag; `more` may be NULL. On --help or a usage error it prints the
+ * help or the error, and exits.
  */
 struct luge_operands luge_flags_parse(const struct luge_command *command, int argc, char **argv,
 				      const struct luge_flag *flags, const struct luge_flag *more);

@@ -83,7 +83,7 @@ int main(int argc, char **argv)
 	setlocale(LC_CTYPE, "C.UTF-8");
 	setvbuf(stderr, NULL, _IOLBF, 0);
 	status = dispatch(argc, argv);
-	/* A reader that has had enough, such as head, is no failure. */
+	/* A closed pipe, as after `| head`, is no failure. */
 	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
 		luge_fail(LUGE_EXIT_FAILURE, "cannot write the output: %s", strerror(errno));
 	return status;

@@ -3,7 +3,7 @@
 
 #include "command/session.h"
 
-/* `traces` are the operands that the reading was loaded from. Returns a string to free. */
+/* `traces` are the operands that the session was loaded from. Returns a string to free. */
 char *luge_replay_hint(const struct luge_session *session, struct luge_operands traces,
 		       uint32_t pid, uint32_t tid, const struct luge_call *call);
 

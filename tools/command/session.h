@@ -1,4 +1,6 @@
-/* What all the commands that read traces have in common. */
+/*
+ * What all the commands that read traces have in common: the selection, and the loaded recording.
+ */
 #pragma once
 
 #include "command/flags.h"
@@ -16,10 +18,13 @@ struct luge_session {
 	struct luge_walk_totals totals; /* of the latest walk */
 	/* Of the selected processes, in every recording that was loaded. */
 	bool has_overwritten_events;
-	enum luge_data_level level; /* the least that one of them has */
+	enum luge_data_level level; /* the lowest among them */
 	bool has_times_somewhere;
 	uint64_t off_ns;
-	bool prints_text; /* set by the command: caveats then end its output, and are not notes */
+	/*
+	 * Set by the command: data warnings then end its output, and do not go to standard error.
+	 */
+	bool prints_text;
 };
 
 #define LUGE_TRACE_HELP                                                                              \
@@ -36,10 +41,10 @@ struct luge_operands luge_session_parse(struct luge_session *session,
 					const struct luge_command *command, int argc, char **argv,
 					const struct luge_flag *flags);
 
-/* Loads traces into the reading's recording, or says why not and exits. */
+/* Loads traces into the session's recording, or says why not and exits. */
 void luge_session_load(struct luge_session *session, struct luge_operands traces);
 
-/* Exits unless all the selected traces have this detail. `what` is the command or flag. */
+/* Exits unless all the selected traces have this level of data. `what` is the command or flag. */
 void luge_session_require(const struct luge_session *session, enum luge_data_level level,
 			  const char *what);
 

@@ -47,7 +47,7 @@ bool luge_target_matches(struct luge_target *target, uint32_t function)
 	return target->verdicts.items[function];
 }
 
-/* A name that contains what was typed, as "ns::parse" does "parse", is as near as a typo. */
+/* A name that contains what was typed, as "ns::parse" contains "parse", ranks with a typo. */
 static struct suggestion suggest(const struct luge_pattern *typed,
 				 const struct luge_named_function *function)
 {

@@ -13,7 +13,9 @@
 #include "os/socket.h"
 #include "os/system.h"
 
-/* The seals come first: only memory has them, and any other file could keep a caller waiting. */
+/*
+ * Check the seals first: only a memory object has them, and a call on any other file could block.
+ */
 static bool is_sealed_memory(int fd)
 {
 	int seals = fcntl(fd, F_GET_SEALS);
@@ -23,7 +25,10 @@ static bool is_sealed_memory(int fd)
 	       system.f_type == TMPFS_MAGIC;
 }
 
-/* The descriptor that was passed shares the live lock, and would keep it for ever. */
+/*
+ * The passed descriptor shares the client's live lock, so keeping it would keep the trace live for
+ * ever.
+ */
 static int reopen(int passed)
 {
 	char *path = luge_descriptor_path(passed);

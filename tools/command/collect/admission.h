@@ -5,16 +5,16 @@
 
 struct luge_offer {
 	enum luge_admission status;
-	/* If it is admitted: */
-	int object; /* read-only, and with no part in the client's lock */
+	/* Set only if the offer is admitted. */
+	int object; /* read-only, and does not share the client's lock */
 	bool is_complete;
 };
 
 /*
- * Returns 0 with the offer judged, -EAGAIN if the client has said nothing yet, or -ENOTCONN if it
- * left without a word.
+ * Returns 0 with the offer admitted or refused, -EAGAIN if the client has sent nothing yet, or
+ * -ENOTCONN if it disconnected without sending.
  */
 int luge_admission_read(int socket, struct luge_offer *offer);
 
-/* A client that has stopped waiting does not hear it. */
+/* Sends the answer. It is no error if the client has stopped waiting. */
 void luge_admission_answer(int socket, enum luge_admission status, uint64_t max_bytes);

@@ -25,7 +25,7 @@
 #define HELLO_TIMEOUT_NS (2 * LUGE_NS_PER_SECOND)
 
 enum {
-	/* Nothing wakes a process when a lock is freed, as it is by exec. */
+	/* Locks are polled, since no event tells of one being released, as it is by exec. */
 	TICK_MS = 100,
 	TICK_NS = TICK_MS * 1000000,
 	CLIENTS_PER_PROCESS = 64,
@@ -52,7 +52,7 @@ struct client {
 	pid_t saver;
 };
 
-/* The clients' entries follow these. */
+/* The fixed entries of the poll array. Those of the clients follow. */
 enum {
 	POLL_SIGNALS,
 	POLL_LISTENER,
@@ -101,8 +101,9 @@ static void refuse(struct collector *collector, struct client *client, enum luge
 }
 
 /*
- * The lock alone would do, but for a forked child that keeps its parent's mappings. If the id has
- * passed to another process, the publisher is gone, and that one's end is no earlier.
+ * Polling the lock is not enough: a forked child that keeps its parent's mappings also keeps the
+ * lock. If the pid has been reused, the publisher has already ended, so waiting for the new owner
+ * cannot save too early.
  */
 static void watch_publisher(struct client *client)
 {
@@ -167,7 +168,7 @@ static void meet(struct collector *collector, int socket)
 		*LUGE_PUSH(&collector->clients) = client;
 }
 
-/* While room is about to be made, connections are better left in the queue than refused. */
+/* If a client is about to leave, new connections wait in the listen queue and are not refused. */
 static bool can_accept(const struct collector *collector)
 {
 	return !collector->is_accept_failing &&
@@ -202,7 +203,7 @@ static void tick(struct collector *collector)
 	for (size_t i = 0; i < collector->clients.count; i++) {
 		struct client *client = &collector->clients.items[i];
 
-		/* It may be the collector that was held up, and not the client. */
+		/* Read before checking the deadline: the collector may be the one that is late. */
 		if (client->stage == GREETING)
 			hear(collector, client);
 		if (client->stage == GREETING &&
@@ -219,7 +220,7 @@ static void tick(struct collector *collector)
 	}
 }
 
-/* If there is no process to be had, the next round tries again. */
+/* If fork() fails, the next round tries again. */
 static void start_saves(struct collector *collector)
 {
 	size_t savers = count_at(collector, SAVING);
@@ -331,7 +332,7 @@ static int catch_signals(void)
 	return fd;
 }
 
-/* Takes all the descriptors that it may, and lowers the limit on clients to what they serve. */
+/* Raises the limit on descriptors, and lowers the limit on clients to fit it. */
 static void fit_descriptors(struct luge_collection *collection)
 {
 	uint64_t limit = luge_descriptors_take_all();

@@ -52,8 +52,8 @@ static int open_parent(const char *path)
 }
 
 /*
- * It is bound under a draft name, through the folder's descriptor. So the path may have any length,
- * and whoever sees it appear can connect.
+ * The socket is bound under a temporary name, through the folder's descriptor, and then moved. So
+ * the path may have any length, and a client that sees it appear can connect.
  */
 void luge_listener_open(struct luge_listener *listener, const char *path)
 {

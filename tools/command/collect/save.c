@@ -19,12 +19,15 @@
 
 enum {
 	BLOCK_BYTES = 1 << 16,
-	/* Far more processor time than an honest object takes. Waiting for the disk uses none. */
+	/*
+	 * A limit on processor time, far above what a valid object takes. Waiting for the disk uses
+	 * none.
+	 */
 	BASE_SECONDS = 10,
 	BYTES_PER_SECOND = 8 << 20,
 };
 
-/* The object's name is only a label. Cleaned, it is the name that the agent announced. */
+/* The object's name is untrusted. Cleaning a valid one gives the name that the agent announced. */
 static char *wanted_path(const struct luge_save *save)
 {
 	char *link = luge_descriptor_path(save->object);
@@ -84,7 +87,7 @@ static int write_draft(const struct luge_save *save, uint64_t bytes, const char 
 	out = luge_check_alloc(fdopen(fd, "w"));
 	if (!save->is_running || bytes > save->max_bytes || !luge_live_copy(save->object, out))
 		copy_at_rest(save->object, LUGE_MIN(bytes, save->max_bytes), out);
-	/* It is about to be the only copy. */
+	/* Sync the file: the memory object is about to be released. */
 	error = fflush(out) || ferror(out) || fdatasync(fd) < 0 ? -errno : 0;
 	return fclose(out) && !error ? -errno : error;
 }

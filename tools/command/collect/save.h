@@ -16,7 +16,7 @@ struct luge_save {
 	uint64_t max_bytes;
 };
 
-/* For the forked process. It says what came of it. */
+/* Runs in the forked process, and prints the result. */
 _Noreturn void luge_save_run(const struct luge_save *save);
 
 /* For its parent, with the status from waitpid(). Returns false if a trace was lost. */

@@ -62,7 +62,7 @@ static void await_server(const struct control_client *client)
 	}
 }
 
-/* The kernel frees the lock of a client that dies. */
+/* Waits for the lock that serialises clients. The kernel frees it if a client dies. */
 static void await_turn(const struct control_client *client)
 {
 	struct flock lock = {
@@ -85,8 +85,9 @@ static void await_turn(const struct control_client *client)
 }
 
 /*
- * Returns once no request is pending. It rings for an earlier client's too, which may have died
- * before it rang. Seeing `completed` acquires the answer. `outcome` is what a timeout leaves.
+ * Returns once no request is pending. It wakes the agent for an earlier client's request too, since
+ * that client may have died before doing so. The load of `completed` acquires the answer. `outcome`
+ * is for the message on a timeout.
  */
 static void await_completion(const struct control_client *client, const char *outcome)
 {
@@ -112,7 +113,9 @@ static void await_completion(const struct control_client *client, const char *ou
 	}
 }
 
-/* The increment releases the request. Until then, a client that dies has asked nothing. */
+/*
+ * The increment of `requested` releases the request, so a client that dies before it has no effect.
+ */
 static void post(struct luge_control *control, enum luge_request request, const char *globs)
 {
 	control->request = request;
@@ -137,7 +140,10 @@ void luge_control_ask(const struct luge_live_file *file, enum luge_request reque
 	await_server(&client);
 	await_turn(&client);
 	await_completion(&client, unchanged);
-	/* A request cannot be withdrawn, so only a process that is answering is asked to change. */
+	/*
+	 * A request cannot be withdrawn, so first check with a harmless one that the process
+	 * answers.
+	 */
 	post(client.control, LUGE_REQUEST_STATUS, "");
 	await_completion(&client, unchanged);
 	if (request != LUGE_REQUEST_STATUS) {

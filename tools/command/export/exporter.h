@@ -1,4 +1,4 @@
-/* An export format. Each is one file here, and one entry in commands/export.c. */
+/* An export format. Each is one file here, and one entry in export.c. */
 #pragma once
 
 #include <stdio.h>

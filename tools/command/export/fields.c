@@ -6,7 +6,7 @@
 
 #define EXACT_LIMIT (INT64_C(1) << 53)
 
-/* It takes over the texts. No two recorded arguments share a register, so there is room. */
+/* Takes ownership of the texts. No two recorded arguments share a register, so there is room. */
 static void add(struct luge_fields *fields, struct luge_field field)
 {
 	field.is_number &= field.number > -EXACT_LIMIT && field.number < EXACT_LIMIT;

@@ -11,7 +11,7 @@ struct luge_field {
 };
 
 enum {
-	/* The arguments and the callers, which is more than a note or the end of a call has. */
+	/* A call's entry has the most: its arguments, and one for its callers. */
 	LUGE_FIELDS_MAX = LUGE_ARGUMENTS_MAX + 1
 };
 

@@ -1,4 +1,4 @@
-/* One HTML file: page.html, followed by the profile that its script draws. */
+/* One HTML file: flamegraph.html, followed by the profile that its script draws. */
 #include "command/export/paths.h"
 #include "lib/util/escape.h"
 
@@ -7,7 +7,7 @@ enum {
 	COMFORTABLE_LEVELS = 1000,
 };
 
-/* The build makes it from page.html. */
+/* The build makes it from flamegraph.html. */
 extern const unsigned char luge_flamegraph_page[];
 
 static void put_functions(FILE *out, const struct luge_paths *paths,

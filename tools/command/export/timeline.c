@@ -126,7 +126,7 @@ static size_t thread_index(const struct track_layout *layout)
 	return (size_t)(layout->thread - layout->trace->threads.items);
 }
 
-/* The calls of a coroutine stay on one track, which is the thread's that entered the outermost. */
+/* A coroutine's calls stay on one track: that of the thread that entered its outermost call. */
 static struct stack_track *find_track(struct track_layout *layout, const struct luge_call *call)
 {
 	uint32_t *number;
@@ -199,7 +199,7 @@ static const struct luge_label *label_of(struct track_layout *layout, uint32_t f
 	return label;
 }
 
-/* It warns as soon as it knows, since the rest of a large export can take a while. */
+/* Warns as soon as a limit is passed, since the rest of a large export can take a while. */
 static void check_limits(struct track_layout *layout, const struct luge_call *call)
 {
 	const struct luge_timeline *timeline = layout->timeline;
@@ -339,7 +339,10 @@ static void show_off_period(struct luge_visitor *visitor, uint64_t start_ns, uin
 	emit_agent(layout, &layout->off_label, LUGE_TIMELINE_END, end_ns);
 }
 
-/* Its category keeps a program's text from passing for one of luge's own labels. */
+/*
+ * Annotations have their own category, so that a program's text cannot pass for one of luge's
+ * labels.
+ */
 static void show_annotation(struct luge_visitor *visitor, uint64_t at_ns,
 			    const struct luge_annotation *annotation)
 {

@@ -37,7 +37,7 @@ struct luge_timeline_event {
 	const struct luge_label *label;
 	uint64_t ns;       /* real time, from the recording's start */
 	enum luge_end end; /* LUGE_END_RETURN except at the end of a call that did not return */
-	const struct luge_fields *fields;   /* among them such an end */
+	const struct luge_fields *fields;   /* they include an `end` other than a return */
 	const struct luge_capture *capture; /* of a call, as they were recorded */
 };
 
@@ -49,7 +49,7 @@ struct luge_timeline {
 		      const char *name);
 	void (*event)(struct luge_timeline *timeline, const struct luge_timeline_event *event);
 
-	bool calls_only; /* no pauses, gaps, notes, off periods or fields */
+	bool calls_only; /* no pauses, gaps, annotations, off periods or fields */
 	/* Past these, the user is warned that the viewer may not cope. */
 	const char *viewer;
 	uint64_t max_calls;

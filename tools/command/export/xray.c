@@ -13,7 +13,9 @@ enum {
 	MAX_CALLS = 10 * 1000 * 1000,
 };
 
-/* A kind that only the sorter has, where it follows its entry. The others are XRay's. */
+/*
+ * An extra kind in the sorter, for an argument that follows its entry. The other kinds are XRay's.
+ */
 #define KIND_ARGUMENT UINT32_MAX
 
 /* What a record keeps in the sorter's values. */
@@ -24,7 +26,7 @@ enum {
 	VALUE_PID,
 };
 
-/* An argument has the thread of its entry, and so the room for its value. */
+/* An argument takes its thread from its entry, so its value can use the places of the ids. */
 enum {
 	VALUE_ARGUMENT_LOW = VALUE_TID,
 	VALUE_ARGUMENT_HIGH = VALUE_PID,
@@ -32,7 +34,7 @@ enum {
 
 struct xray {
 	FILE *out;
-	union luge_xray_basic latest; /* that was written */
+	union luge_xray_basic latest; /* the latest record that was written */
 	struct luge_timeline timeline;
 	struct luge_sorter sorter;
 	LUGE_ARRAY(const char *) names; /* by function id, less one */

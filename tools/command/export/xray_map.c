@@ -52,7 +52,7 @@ static void write_headers(FILE *out, struct luge_bytes *strings, size_t count)
 		.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
 			    EV_CURRENT},
 		.e_type = ET_EXEC,
-		/* One that llvm-xray reads maps of, whatever machine the trace is from. */
+		/* llvm-xray reads maps of this machine type, whatever machine the trace is from. */
 		.e_machine = EM_X86_64,
 		.e_version = EV_CURRENT,
 		.e_shoff = sizeof(Elf64_Ehdr),

@@ -86,7 +86,7 @@ static void explain_no_events(const struct luge_run_summary *summary, const char
 			"nothing was recorded: no traced function was called; widen any filter, or " LUGE_SLED_ADVICE);
 }
 
-/* As a shell would take it back. */
+/* Quotes the text for a shell. */
 static char *quoted(const char *path)
 {
 	struct luge_bytes text = {.allocator = &luge_libc_allocator};
@@ -191,7 +191,7 @@ void luge_outcome_report(struct luge_outcome *outcome)
 {
 	struct luge_run_summary summary = luge_run_summarise(outcome);
 
-	/* A signal can still strike after the exit handlers. */
+	/* A signal can kill the program after its exit handlers have recorded an ending. */
 	if (summary.own_path && !summary.own_is_summed &&
 	    (!summary.own_has_ending || WIFSIGNALED(outcome->child.wait_status)))
 		note_ending(summary.own_path, outcome->child.wait_status);

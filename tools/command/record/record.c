@@ -55,7 +55,7 @@ static void run_to_files(struct luge_outcome *outcome, char **arguments, const c
 
 	if (!outcome->folder && !strcmp(output, LUGE_DEFAULT_OUTPUT))
 		outcome->folder = LUGE_DEFAULT_FOLDER;
-	/* The folder is what was asked for, whatever an inherited LUGE_OUTPUT says. */
+	/* A folder given by flag overrides an inherited LUGE_OUTPUT. */
 	if (luge_output_socket(output))
 		output = LUGE_DEFAULT_OUTPUT;
 	else if (outcome->folder && output[0] == '/')

@@ -36,7 +36,7 @@ static char *glob_for(const char *pattern)
 	return luge_check_bytes(&glob);
 }
 
-/* With LUGE_START=off, the first switch is an off. */
+/* With LUGE_START=off, the trace begins with an off period. */
 static bool was_never_started(const struct luge_tracefile *trace)
 {
 	return !trace->event_count && trace->off_periods.count == 1 &&
@@ -167,7 +167,10 @@ static bool is_of_another_run(const struct luge_outcome *outcome, const char *pa
 	return is_other;
 }
 
-/* A program can take LUGE_RUN away from its children, whose traces are then told by their age. */
+/*
+ * A program can remove LUGE_RUN from its children's environment. Their traces are then recognised
+ * by their start time.
+ */
 static bool is_of_this_run(const struct luge_outcome *outcome, const struct luge_tracefile *trace)
 {
 	if (trace->is_summed)

@@ -39,7 +39,7 @@ struct luge_run_summary {
 	char *own_path;         /* of the child's latest image */
 	uint64_t own_start_unix_ns;
 	bool own_has_ending;
-	bool own_is_summed; /* and so has no one ending */
+	bool own_is_summed; /* and so has no single ending */
 };
 
 /* Its texts are to be freed. */

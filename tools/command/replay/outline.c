@@ -203,8 +203,8 @@ static uint64_t shape_of(const struct luge_outline_line *last)
 }
 
 /*
- * Adds the call that ends the pending lines to the one before it, if they are alike. One that has
- * no entry is no repeat: it can be the rest of a call that was cut.
+ * Folds the last pending call into the one before it, if they are alike. A call with no entry is
+ * never folded: it can be the rest of a call that was cut.
  */
 static void fold(struct luge_outline *outline)
 {

@@ -5,7 +5,7 @@
 
 struct luge_outline_line {
 	struct luge_call call; /* with the durations of all that were folded into it */
-	/* NULL unless the call has details. `callers` is whole lines of visible text. */
+	/* NULL unless the call has a capture. `callers` is whole lines of visible text. */
 	char *arguments, *result, *callers;
 	uint64_t repeats;
 	uint64_t shape; /* a hash of a finished call and all inside it, with their repeats */

@@ -196,7 +196,10 @@ static void leave(struct luge_visitor *visitor, struct luge_call *call, struct l
 	print_annotations_before(listing, call->end_ns + 1);
 	if (replay_of(visitor)->last && call->open_at_end)
 		*LUGE_PUSH(&listing->open_calls) = *call;
-	/* The open stack stands for the closing lines of calls that began before the last N. */
+	/*
+	 * A call that began before the last N and is still open gets no closing line: the listing
+	 * of the open stack shows it.
+	 */
 	if (listing->showing && (call->user || !call->open_at_end))
 		luge_outline_leave(&listing->outline, call);
 }
@@ -245,7 +248,10 @@ static char *describe_annotation(const struct luge_annotation *annotation)
 	return text;
 }
 
-/* With a least time, a call is announced late, and so can come after the notes inside it. */
+/*
+ * With a minimum duration, a call is announced late, and so can arrive after the annotations inside
+ * it.
+ */
 static void defer_annotation(struct luge_visitor *visitor, uint64_t at_ns,
 			     const struct luge_annotation *annotation)
 {

@@ -99,7 +99,7 @@ static void add_row(struct luge_table *table, const struct luge_histogram *histo
 	uint64_t calls = calls_in(histogram, bin);
 	char bar[BAR_COLUMNS + 1] = "";
 
-	/* Rounded up, since the one slow call is what people look for. */
+	/* Rounded up, so that a bin with a single slow call is visible. */
 	if (calls)
 		memset(bar, '#',
 		       BAR_COLUMNS - (size_t)luge_scale(tallest - calls, BAR_COLUMNS, tallest));

@@ -32,7 +32,7 @@ void luge_report_functions(struct luge_report *report)
 struct section {
 	const struct luge_tracefile *trace;
 	const struct luge_tracefile_thread *thread;
-	struct luge_flat_profile waiting; /* while another thread has its turn */
+	struct luge_flat_profile waiting; /* its figures, while the walk is on another thread */
 	struct luge_rows rows;
 };
 

@@ -1,4 +1,4 @@
-/* A filter file that skips the functions with the most calls, since calls are what cost. */
+/* A filter file that skips the functions with the most calls, since overhead grows with calls. */
 #include <stdlib.h>
 
 #include "command/data_warnings.h"

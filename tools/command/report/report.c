@@ -71,7 +71,10 @@ static view_printer *choose_view(const struct luge_command *command, const struc
 	return flags->by ? luge_report_threads : luge_report_functions;
 }
 
-/* Once the traces are loaded: refuses what their modes lack, and settles the order. */
+/*
+ * Once the traces are loaded: refuses flags that need data which their modes lack, and sets the
+ * sort order.
+ */
 static void fit_modes(const struct view_flags *flags, struct luge_report *report)
 {
 	const struct luge_session *session = &report->session;

@@ -20,8 +20,8 @@ static void put_comment(FILE *out, const char *text, const char *remark)
 
 /*
  * Older clangs read a pattern as a regular expression, and newer ones as a glob. Both take a
- * backslash before punctuation. What would end the pattern in any of the parsers, or is no
- * printable ASCII, cannot be written, and any one byte stands in for it.
+ * backslash before punctuation. A byte that would end the pattern in any parser, or is not
+ * printable ASCII, is written as a wildcard for one byte.
  */
 static void put_pattern(FILE *out, const char *symbol)
 {

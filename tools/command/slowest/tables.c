@@ -20,7 +20,10 @@ static const struct luge_table_column call_columns[] = {
 	{"excess_ns", NULL, LUGE_CELL_NUMBER},
 };
 
-/* The percent type is the table's only one for a fraction, so text has its own typical calls. */
+/*
+ * Only percentages can be fractions in a table, so text has a column of its own for the typical
+ * number of calls.
+ */
 static const struct luge_table_column cause_columns[] = {
 	{"kind", NULL, LUGE_CELL_TEXT},          {"depth", NULL, LUGE_CELL_NUMBER},
 	{"cause", NULL, LUGE_CELL_TEXT},         {"cause_module", NULL, LUGE_CELL_TEXT},

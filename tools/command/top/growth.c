@@ -47,7 +47,10 @@ bool luge_rates_of_growth(struct luge_rates *rates, struct luge_session *session
 	bool has_baseline = rates->baseline_ns;
 
 	if (has_baseline) {
-		/* At a finer estimate of the clock's rate, the whole past would seem to change. */
+		/*
+		 * Keep the earlier estimate of the clock's rate: a new one would rescale all past
+		 * time, which would look like growth.
+		 */
 		session->recording.traces.items[0].ns_per_tick =
 			earlier->traces.items[0].ns_per_tick;
 		rates->rows.count = 0;

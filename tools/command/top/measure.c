@@ -57,7 +57,7 @@ static struct window span_of_events(struct luge_runs *runs,
 
 /*
  * Rings are copied one after another, and a busy thread's may hold less time than that takes. So
- * each has a window of its own, which the walk is made to follow.
+ * each thread has a window of its own, which this writes into the walk's selection.
  */
 static void begin_thread(struct luge_visitor *visitor, const struct luge_tracefile *trace,
 			 const struct luge_tracefile_thread *thread)

@@ -4,9 +4,9 @@
 #include "command/top/rates.h"
 
 /*
- * Loads the trace into the reading, in place of any earlier one, and measures its last interval.
- * The rows, which replace any earlier ones, point into the reading. Zero the rates to begin.
- * A profile or counts are measured since the call before, so the first call takes a moment.
+ * Loads the trace into the session, in place of any earlier one, and measures its last interval.
+ * The rows, which replace any earlier ones, point into the session. Zero the rates to begin. A
+ * profile or counts are measured since the call before, so the first call takes a moment.
  */
 void luge_rates_measure(struct luge_rates *rates, struct luge_session *session, char *path,
 			uint64_t interval_ns);

@@ -25,7 +25,7 @@ struct luge_rates {
 	uint64_t window_ns;   /* the interval, unless the process is younger */
 	size_t short_threads; /* whose rings hold less than that */
 	uint64_t shortest_ns; /* the least that one of them holds */
-	/* Of a profile or counts: the latest reading, and its time. */
+	/* Of a profile or counts: the totals at the latest load, and its time. */
 	struct luge_flat_profile baseline;
 	uint64_t baseline_ns;
 };

@@ -22,7 +22,7 @@ enum {
 	DEFAULT_LINES = 24
 };
 
-/* The handlers share it, so the rest changes it only while their signals are blocked. */
+/* Signal handlers use `screen`, so other code changes it only while their signals are blocked. */
 static struct {
 	volatile sig_atomic_t is_taken;
 	volatile sig_atomic_t needs_redraw;
@@ -93,7 +93,7 @@ static void unblock_signals(void)
 	sigprocmask(SIG_SETMASK, &screen.usual_mask, NULL);
 }
 
-/* Lets the signal end or stop the command, as it would have. Only a stop comes back. */
+/* Lets the signal take its default action. Returns only if that is to stop the command. */
 static void reraise(int number)
 {
 	struct sigaction handler;
@@ -145,7 +145,7 @@ bool luge_screen_open(void)
 
 	if (!isatty(STDOUT_FILENO) || (term && !strcmp(term, "dumb")))
 		return false;
-	/* It would not follow a resize. */
+	/* COLUMNS would go stale when the terminal is resized. */
 	unsetenv("COLUMNS");
 	setvbuf(stdout, screen.frame, _IOFBF, sizeof(screen.frame));
 	handle_signals();
@@ -182,7 +182,7 @@ void luge_screen_end_frame(void)
 	unblock_signals();
 }
 
-/* The keys that send a sequence, such as the arrows, must not be taken for its letters. */
+/* A key that sends an escape sequence, such as an arrow, must not be read as the letters in it. */
 static int read_key(void)
 {
 	unsigned char key;

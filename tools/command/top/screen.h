@@ -1,7 +1,7 @@
 /*
- * The whole terminal, lent to one command. It is given back as it was at exit(), at a fatal signal,
- * and for as long as SIGTSTP stops the command. Standard error is held back meanwhile, so that a
- * last message does not vanish with the screen.
+ * Full-screen use of the terminal. The terminal is restored at exit(), at a fatal signal, and for
+ * as long as SIGTSTP stops the command. Standard error is buffered meanwhile, so that a last
+ * message does not vanish with the screen.
  */
 #pragma once
 

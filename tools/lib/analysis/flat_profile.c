@@ -27,7 +27,7 @@ static struct luge_flat_profile *profile_of(struct luge_visitor *visitor)
 	return LUGE_CONTAINER_OF(visitor, struct luge_flat_profile, visitor);
 }
 
-/* Kept out of leave(), which then has no register to save. */
+/* Not inlined, so that leave() needs to save no registers. */
 __attribute__((noinline)) void luge_flat_profile_add(struct luge_flat_profile *profile,
 						     size_t index, const struct luge_call *call)
 {

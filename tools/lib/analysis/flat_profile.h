@@ -6,7 +6,7 @@
 
 struct luge_figures {
 	bool seen;
-	bool lacks_durations; /* of some whole calls, it has only the extremes */
+	bool lacks_durations; /* for some whole calls, only the extremes are known */
 	uint64_t calls;
 	uint64_t total_ns; /* a recursive function's time counts once */
 	uint64_t self_ns;

@@ -38,19 +38,21 @@ static inline void luge_histogram_add(struct luge_histogram *histogram, uint64_t
 }
 
 /*
- * A profile has exact extremes, and apart from them how many values were about so large. Such an
+ * A profile has exact extremes, and separately a count of values in each bucket. Adding such an
  * estimate leaves the extremes as they are.
  */
 void luge_histogram_widen(struct luge_histogram *histogram, uint64_t min, uint64_t max);
 void luge_histogram_add_estimates(struct luge_histogram *histogram, uint64_t value, uint64_t count);
 
-/* Takes away what an earlier reading of the same estimates had. The extremes stay. */
+/* Subtracts an earlier state of the same histogram. The extremes stay. */
 void luge_histogram_subtract(struct luge_histogram *histogram,
 			     const struct luge_histogram *earlier);
 
 void luge_histogram_release(struct luge_histogram *histogram);
 
-/* The least value that this many in a hundred do not exceed. There is at least one value. */
+/*
+ * The least value that this percentage of values do not exceed. There must be at least one value.
+ */
 uint64_t luge_histogram_percentile(const struct luge_histogram *histogram, unsigned percent);
 
 /* How many values do not exceed `last`. It is exact if `last` is the end of a bucket. */

@@ -43,7 +43,9 @@ static char *address_qualifier(struct luge_recording *recording, uint32_t functi
 			      (unsigned long long)recording->functions.items[function].address);
 }
 
-/* Adds a note to each of these functions' labels, unless the notes would all be the same. */
+/*
+ * Adds a qualifier to each of these functions' labels, unless the qualifiers would all be the same.
+ */
 static void annotate(struct luge_recording *recording, char **labels, const uint32_t *functions,
 		     size_t count, qualifier_maker *make_qualifier)
 {

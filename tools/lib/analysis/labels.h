@@ -1,7 +1,7 @@
 /*
  * Names for people to read, no two alike. Functions of one name stay apart, since a deleting
- * destructor calls the complete one and would be counted twice, and static namesakes share nothing
- * else. Each gets a note, as in "Shape::~Shape() [deleting]" or "init [parse.c:12]".
+ * destructor calls the complete one and would be counted twice, and static functions of one name
+ * are unrelated. Each gets a qualifier, as in "Shape::~Shape() [deleting]" or "init [parse.c:12]".
  */
 #pragma once
 

@@ -9,7 +9,7 @@
 
 /* Zero it to begin. Pauses are in it only for a profile, or once a walk has been over them. */
 struct luge_overhead {
-	bool is_unknown; /* something was added that has no cost, and so no figure holds */
+	bool is_unknown; /* a trace with no measured cost was added, so the figures are invalid */
 	uint64_t events; /* with those that were dropped, overwritten or lost in a gap */
 	double events_ns;
 	double paused_ns;

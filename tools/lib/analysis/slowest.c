@@ -6,8 +6,8 @@ enum stage {
 	STAGE_NEW,
 	STAGE_RANK,
 	/*
-	 * Only the first walk shows which calls never end, and so hide no candidate, and which set
-	 * off a trigger.
+	 * A second ranking. Only after the first walk is it known which calls never end, so that
+	 * the calls inside them are candidates, and which calls set off a trigger.
 	 */
 	STAGE_RANK_AGAIN,
 	STAGE_SAMPLE,
@@ -102,7 +102,10 @@ static void keep_slowest(struct luge_slowest *slowest)
 	slowest->calls.count = LUGE_MIN(slowest->calls.count, slowest->limit);
 }
 
-/* Calls gather until there are twice too many. From then on, the last one kept is the bar. */
+/*
+ * Calls are collected until there are twice `limit`, and then trimmed. From then on a call must be
+ * slower than the last one kept.
+ */
 static void add_candidate(struct luge_slowest *slowest, const struct luge_call *call)
 {
 	bool has_bar = slowest->whole_calls++ / 2 >= slowest->limit;

@@ -113,7 +113,7 @@ void luge_tree_sort(struct luge_tree *tree, luge_tree_order *order, void *contex
 	relink(tree, order, context, UINT64_MAX);
 }
 
-/* On a tie the earlier node wins, so a caller always comes before its callees. */
+/* On a tie the earlier node comes first, so a caller always comes before its callees. */
 static int by_total_time(const void *left, const void *right, void *context)
 {
 	const struct luge_tree_node *nodes = context;

@@ -1,7 +1,7 @@
 #include "lib/analysis/trigger_matches.h"
 
 enum {
-	/* The record's clock readings need not be the very ones in the call's slots. */
+	/* The times in the snapshot's record can differ slightly from those in the call's slots. */
 	SLACK_NS = 1000
 };
 
@@ -42,7 +42,10 @@ static uint64_t distance(uint64_t a, uint64_t b)
 	return LUGE_MAX(a, b) - LUGE_MIN(a, b);
 }
 
-/* The end tells the call from the others of a recursion. So does the start, if it was recorded. */
+/*
+ * Matches a call by its end, and by its start if that was recorded, which tells recursive calls
+ * apart.
+ */
 void luge_trigger_matches_offer(struct luge_trigger_matches *triggers, const struct luge_call *call,
 				uint64_t serial)
 {

@@ -1,4 +1,4 @@
-/* The details of a call, as people read them: by name and type where DWARF tells those. */
+/* The captured values of a call, as people read them: by name and type where DWARF tells those. */
 #pragma once
 
 #include "lib/walk/walk.h"
@@ -26,7 +26,7 @@ enum luge_value_parts {
 	LUGE_VALUES_AT_EXIT = 1 << 1,
 };
 
-/* `trace` is the one of the recording's that has the call, which need not have details. */
+/* `trace` is the recording's trace that has the call. The call need not have a capture. */
 struct luge_values luge_values_of(struct luge_recording *recording,
 				  const struct luge_tracefile *trace, const struct luge_call *call,
 				  unsigned parts);

@@ -37,7 +37,7 @@ static uint32_t *number_of(struct basic_parser *parser, const union luge_xray_ba
 						(uint64_t)stored->pid << 32 | stored->tid));
 }
 
-/* Until its records are read, a thread's latest is the moment of its first. */
+/* The first pass. It sets each thread's `latest` to the time of its first record. */
 static void list_threads(struct basic_parser *parser)
 {
 	union luge_xray_basic stored;
@@ -131,7 +131,10 @@ int luge_xray_read_basic(struct luge_xray_log *log, struct luge_xray_sink *sink)
 						  .function = stored.function,
 						  .ticks = stored.ticks};
 
-		/* Its entry has taken it, or was too deep for the runtime to log. */
+		/*
+		 * An argument was read with its entry, or the entry was too deep for the runtime to
+		 * log.
+		 */
 		if (stored.type == LUGE_XRAY_BASIC_ARGUMENT)
 			continue;
 		if (!is_function(&stored)) {

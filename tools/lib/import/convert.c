@@ -12,7 +12,10 @@
 /* The time of the log's first record, and how far from it another can be: about 100 days. */
 #define ORIGIN_NS (UINT64_C(1) << 54)
 #define REACH_NS (UINT64_C(1) << 53)
-/* Without a cycle counter the runtime logs Unix time. No counter has run since this, in 2014. */
+/*
+ * Without a cycle counter the runtime logs Unix time. This is in 2014, and more than any counter
+ * has reached.
+ */
 #define EARLIEST_UNIX_NS (1400000000 * LUGE_NS_PER_SECOND)
 
 enum {
@@ -98,7 +101,7 @@ static struct thread *thread_of(struct converter *converter, const struct luge_x
 	return thread;
 }
 
-/* The stream keeps any error for the end. */
+/* Write errors stay in the stream, and are checked at the end. */
 static void write_chunks(struct process *process, const struct luge_bytes *chunks)
 {
 	fwrite(chunks->data, 1, chunks->size, process->file);

@@ -7,8 +7,10 @@
 
 enum {
 	FRAME_BYTES = 8,
-	/* Within what the reader follows. Deeper calls, from exits that never come, replace the
-	 * top. */
+	/*
+	 * Within the reader's limit on depth. Beyond it, as when exits are missing, a new call
+	 * replaces the innermost.
+	 */
 	DEPTH_MAX = 1 << 23,
 	STACK_LOW = 1 << 28,
 	STACK_BYTES = (DEPTH_MAX + 2) * FRAME_BYTES,
@@ -72,7 +74,9 @@ static void enter(struct luge_xray_thread *thread, const struct luge_xray_record
 	++*open_count(thread, function);
 }
 
-/* The reader ends the calls that this passes as unwound, and one that has no entry as cut. */
+/*
+ * The reader ends the calls above the matching entry as unwound, and an exit with no entry as cut.
+ */
 static void leave(struct luge_xray_thread *thread, unsigned kind, uint32_t function)
 {
 	for (bool is_open = *open_count(thread, function); is_open;)
@@ -96,7 +100,9 @@ static void add_payload(struct luge_xray_thread *thread, unsigned kind,
 	}
 }
 
-/* Time stands still through a small step back, and runs on from where it was after a large one. */
+/*
+ * A small step back is clamped. After a large one, later times are shifted to go on from the last.
+ */
 static bool advance(struct luge_xray_thread *thread, uint64_t ns)
 {
 	bool is_set_back = ns + thread->shift_ns + SKEW_MAX_NS < thread->latest_ns;

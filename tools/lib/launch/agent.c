@@ -41,8 +41,8 @@ static void append_to(const char *variable, const char *item)
 }
 
 /*
- * The agent gives this option as a default, but a program that has defaults of its own overrides
- * that. It goes first, since the last value of an option wins.
+ * The agent sets this ASan option as a default, but a program's own defaults override that. It is
+ * put first, so that a value from the user wins.
  */
 static void let_asan_follow_the_agent(void)
 {

@@ -80,9 +80,9 @@ static bool is_live(const char *folder_path, const char *name)
 }
 
 /*
- * Takes the exclusive lock, and returns whether nobody uses the folder. Each luge record holds a
- * shared lock while it runs. A program that has outlived its command shows by its live trace, and
- * that is also all there is to go by on a file system that cannot lock a folder.
+ * Takes the exclusive lock, and returns whether the folder is unused. Each luge record holds a
+ * shared lock while it runs. Live traces are checked too: they reveal a program that has outlived
+ * its command, and are the only sign on a file system that cannot lock a folder.
  */
 static bool claim(const struct folder *folder)
 {
@@ -108,7 +108,7 @@ void luge_folder_make(const char *folder)
 
 static void replace_traces(const struct folder *old, const struct folder *folder)
 {
-	/* It is checked whole before anything is removed. */
+	/* Check the whole folder before removing anything. */
 	count_traces(old);
 	for (const char *name; (name = next_name(old));) {
 		if (unlinkat(old->fd, name, 0) < 0)

@@ -8,7 +8,7 @@
 
 /* No core makes a call in less than a cycle. */
 #define MOST_CALLS_PER_NS 8
-/* Calls can follow the exit handler that notes the end. */
+/* Calls can still be counted for this long after the exit handler has recorded the end. */
 #define AFTERLIFE_NS (60 * LUGE_NS_PER_SECOND)
 #define LONGEST_RUN_NS (UINT64_C(1) << 56)
 

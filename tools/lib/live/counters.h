@@ -3,5 +3,5 @@
 
 #include "lib/trace/loader.h"
 
-/* Fills the trace's `sums`. */
+/* Fills the trace's `profile`. */
 void luge_loader_read_counters(struct luge_loader *loader);

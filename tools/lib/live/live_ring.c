@@ -26,7 +26,10 @@
 
 enum {
 	SLOTS_PER_CHECK = 16,
-	/* The first attempts want half of the ring. The later ones take whatever survives. */
+	/*
+	 * This many attempts must copy at least half of the ring. Later ones accept whatever
+	 * survives.
+	 */
 	CHOOSY_ATTEMPTS = 8,
 	ATTEMPTS_MAX = 1000,
 };
@@ -190,7 +193,7 @@ static int copy_from_present_place(int fd, const struct luge_mapped_record *reco
 	int error = luge_is_ring_size(place.content_bytes) ? map_place(fd, place, &mapping, &start)
 							   : -EBADMSG;
 
-	/* An extent has its room before a ring names it. */
+	/* The agent allocates an extent before a ring refers to it. */
 	if (error)
 		return error == -ENOENT ? -EBADMSG : error;
 	*slots = luge_check_alloc(malloc((size_t)place.content_bytes));

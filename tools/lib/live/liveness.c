@@ -15,7 +15,7 @@
 #include "lib/util/mappings.h"
 #include "lib/util/now.h"
 
-/* A folder of many traces is judged by one look at the processes. */
+/* One scan of /proc is reused for this long, so that it serves a whole folder of traces. */
 #define SURVEY_LIFE_NS (LUGE_NS_PER_SECOND / 4)
 
 static struct {
@@ -52,7 +52,7 @@ static bool survey_mappings(const char *path)
 	return has_memory;
 }
 
-/* The list of a main thread that has left is empty, so it asks the threads in turn. */
+/* The maps file of a main thread that has exited is empty, so this tries each thread. */
 static void survey_process(const char *folder)
 {
 	char *pattern = luge_xasprintf("%s/task/*/maps", folder);

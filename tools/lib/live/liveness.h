@@ -1,7 +1,7 @@
 /*
  * Whether a process still has a trace mapped. The agent holds a lock on the file, and its mappings
  * keep that lock when the program closes the descriptor. But on overlayfs and FUSE a mapping can be
- * of the file underneath, so there the lists of mappings in /proc have the last word.
+ * of the file underneath, so there the lists of mappings in /proc decide.
  */
 #pragma once
 

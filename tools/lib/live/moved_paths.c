@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* What a path's callees come to. */
+/* The totals of a path's callees. */
 struct callees {
 	uint64_t ticks;
 	bool is_any_in_doubt;
@@ -20,7 +20,10 @@ bool luge_has_coroutine_paths(const struct luge_profile *profile)
 static bool is_in_doubt(const struct luge_path *path, const struct callees *callees,
 			const struct luge_map *moved)
 {
-	/* These two have no exit of their own, which another thread could have missed. */
+	/*
+	 * An unwound or jumped call has no exit of its own, so its real end may have been on
+	 * another thread.
+	 */
 	if (path->marks & LUGE_PATH_UNWOUND ||
 	    (path->marks & LUGE_PATH_JUMPED &&
 	     (callees->is_any_in_doubt || path->parent == LUGE_PATH_UNPLACED)))
@@ -47,7 +50,10 @@ static void cut_paths(struct luge_profile *profile, const struct luge_map *moved
 	free(callees);
 }
 
-/* A histogram does not say which path a duration came from, so all of the function's go. */
+/*
+ * A histogram does not say which path a duration came from, so all of the function's durations are
+ * dropped.
+ */
 static void drop_durations(struct luge_profile *profile, const struct luge_map *cut)
 {
 	struct luge_histograms kept;

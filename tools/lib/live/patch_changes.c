@@ -35,7 +35,7 @@ static int copy_log(const struct luge_view *view, uint64_t file_bytes, struct lu
 	return 0;
 }
 
-/* The last chunk that has a log counts. */
+/* Uses the last chunk that has a log. */
 static int copy_mapped_log(struct luge_loader *loader)
 {
 	struct luge_tracefile *trace = loader->trace;
@@ -55,7 +55,7 @@ static int copy_mapped_log(struct luge_loader *loader)
 	return error == -ENOENT ? 0 : error;
 }
 
-/* It replaces the switch chunks, which are only its first records. */
+/* The log replaces the patch change chunks, which hold only its first records. */
 static int parse_log(struct luge_loader *loader)
 {
 	const struct luge_bytes *log = &loader->trace->change_log;
@@ -83,7 +83,7 @@ void luge_loader_read_change_log(struct luge_loader *loader)
 		error = parse_log(loader);
 	if (!error)
 		return;
-	/* An exit may then belong to any entry, so no call can be shown as whole. */
+	/* Without the log, an exit may belong to any entry, so no call can be shown as whole. */
 	trace->is_damaged = true;
 	luge_tracefile_warn(
 		trace, "its record of starts, stops and muting is damaged, so all calls are cut");
@@ -93,7 +93,7 @@ void luge_loader_read_change_log(struct luge_loader *loader)
 		(struct luge_patch_change){trace->process.start.ticks, .reason = LUGE_CHANGE_OFF};
 }
 
-/* A switch that changes nothing is dropped, and so is a period that ended before a fork. */
+/* Ignores a change to the state that already holds, and an off period that ended before a fork. */
 static void add_on_or_off(struct luge_tracefile *trace, bool is_on, uint64_t ticks)
 {
 	size_t count = trace->off_periods.count;
@@ -121,7 +121,7 @@ static void add_function_change(struct luge_tracefile *trace, struct luge_patch_
 
 /*
  * The summary's off periods become one, in which every call is cut. A function that is unpatched at
- * its end gets a record there, for the calls of it that are still open.
+ * the summary's end gets a patch change there, which cuts its calls that are still open.
  */
 static void add_summary(struct luge_loader *loader)
 {

@@ -3,10 +3,15 @@
 
 #include "lib/trace/loader.h"
 
-/* After the rings are read, and before the journals: takes the switches from a log, if there is
- * one. */
+/*
+ * Takes the patch changes from the change log, if there is one. Call it after the rings are read,
+ * and before the journals.
+ */
 void luge_loader_read_change_log(struct luge_loader *loader);
-/* Once the trace is calibrated: makes its off periods and its holds of the switch records. */
+/*
+ * Sorts the patch changes into the trace's `off_periods` and `function_changes`. The trace must be
+ * calibrated.
+ */
 void luge_loader_sort_changes(struct luge_loader *loader);
 /* Call it once the trace's duration is known too. */
 void luge_loader_sum_off_periods(struct luge_loader *loader);

@@ -17,7 +17,8 @@ struct profile_replay {
 	struct luge_loader *loader;
 	struct luge_calls calls;
 	struct luge_profiler profiler;
-	bool is_whole; /* nothing is missing between the fold and the end of the trace */
+	/* No slot is missing between the profiler's state and the end of the trace. */
+	bool is_whole;
 };
 
 static void check_memory(int error)
@@ -49,8 +50,8 @@ static uint32_t size_of(uint64_t commit)
 }
 
 /*
- * An area is only added to, until the generation after next begins in it. Returns 0, -EAGAIN, or
- * -EBADMSG with as much as there is.
+ * Copies the journal's current area, which the agent only appends to until it reuses it two
+ * generations later. Returns 0, -EAGAIN, or -EBADMSG with as much as there is.
  */
 static int copy_journal(const struct luge_loader *loader, const struct luge_view *view,
 			struct luge_bytes *journal)
@@ -131,7 +132,10 @@ static void feed(struct profile_replay *replay, struct luge_anchor anchor, struc
 	}
 }
 
-/* Without the calls that were open at their start, the tail's would go to the wrong paths. */
+/*
+ * Counts the tail as lost: without the calls that were open at its start, its calls would go to the
+ * wrong paths.
+ */
 static void lose_tail(struct profile_replay *replay, const struct luge_loaded_ring *ring)
 {
 	struct luge_tracefile *trace = replay->loader->trace;
@@ -179,7 +183,7 @@ static uint64_t end_ticks(const struct luge_tracefile *trace)
 	       (ticks < (double)LUGE_TRACEFILE_MAX_NS ? (uint64_t)ticks : 0);
 }
 
-/* Only a thread that is known to its end can be said to be still in its calls. */
+/* Calls are left open only if the thread's end is known. Otherwise they end at its last slot. */
 static void end_thread(struct profile_replay *replay)
 {
 	const struct luge_tracefile *trace = replay->loader->trace;
@@ -192,7 +196,9 @@ static void end_thread(struct profile_replay *replay)
 								 : profiler->progress.last_ticks));
 }
 
-/* The journal has the counter's own ticks, and a ring that has none has passed no switch record. */
+/*
+ * Converts the journal's raw ticks to even ones. A ring with no journal has passed no patch change.
+ */
 static void prepare_progress(const struct luge_loader *loader, const struct luge_loaded_ring *ring,
 			     struct luge_profiler_progress *progress)
 {
@@ -256,7 +262,7 @@ static int offset_in_ring(const void *offset, const void *ring)
 	return (a > b) - (a < b);
 }
 
-/* The open calls of a live profile have gone on until now. */
+/* Extends a live profile to the present, since its open calls are still running. */
 static void extend_to_now(struct luge_tracefile *trace)
 {
 	uint64_t now_ns = luge_now_ns(CLOCK_MONOTONIC);

@@ -1,6 +1,5 @@
 /*
- * Profile mode: reads each ring's journal, and folds the slots that the agent had yet to.
- *
+ * Profile mode: reads each ring's journal, and replays the slots that the agent had not yet added.
  * The agent commits before it frees a buffer, and a live ring is copied before its journal. So the
  * journal reaches at least to the start of the tail, and its progress says how much further.
  */
@@ -8,5 +7,5 @@
 
 #include "lib/trace/loader.h"
 
-/* Fills the trace's `sums`. The rings must be attached, and the trace calibrated. */
+/* Fills the trace's `profile`. The rings must be attached, and the trace calibrated. */
 void luge_loader_read_profiles(struct luge_loader *loader);

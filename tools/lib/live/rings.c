@@ -86,7 +86,10 @@ static void read_live(struct luge_loader *loader, struct luge_loaded_ring *ring)
 {
 	int error =
 		luge_live_ring_copy(loader->chunks.fd, &ring->record, &ring->state, &ring->copy);
-	/* In the other modes, what a thread overwrites is in the chunks that are read next. */
+	/*
+	 * Outside ring mode an overtaken copy loses nothing: the overwritten slots are in the
+	 * chunks that are read next.
+	 */
 	bool is_drained = error == -EAGAIN && loader->trace->process.mode != LUGE_MODE_RING;
 
 	if (!error && !is_credible(ring))
@@ -110,7 +113,7 @@ static void read_at_rest(struct luge_loader *loader, struct luge_loaded_ring *ri
 	const struct luge_ring_state *state = &ring->state;
 	uint64_t offset = ring->record.state_offset;
 
-	/* Otherwise it has no owner yet, or is between two. */
+	/* Skip a ring that has no owner yet, or is passing from one thread to another. */
 	if (!read_state(loader->chunks.fd, &ring->record, &ring->state) || !state->thread.serial ||
 	    state->head > state->limit)
 		return;
@@ -143,8 +146,9 @@ static void drop_drained(struct luge_tracefile_tail *tail, uint64_t next_sequenc
 }
 
 /*
- * In trace mode, a process that exited wrote one where it has a checksum. A ring of format 1 has
- * none, but its times stay as that release gave them.
+ * Whether a chunk has an anchor later than the rings' slots. In trace mode a process writes one at
+ * exit. A ring of format 1 has none, but counts as having one so that its times read as they did in
+ * that release.
  */
 static bool has_later_anchor(const struct luge_tracefile *trace)
 {

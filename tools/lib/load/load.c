@@ -27,7 +27,9 @@ enum {
 	UNMATCHED_WARNINGS_MAX = 5
 };
 
-/* The header comes before the size: a live file only ever runs ahead of it. */
+/*
+ * Reads the header before the file's size, since a live file only grows past what its header says.
+ */
 static int read_header(struct luge_loader *loader, struct luge_header *header,
 		       struct luge_problem *problem)
 {
@@ -100,7 +102,7 @@ static void take_ending(struct luge_tracefile *trace, const struct luge_header *
 	trace->triggers_held_back = header->triggers_held_back;
 	trace->shortages = header->shortages;
 	trace->overwritten_events = trace->forgotten_events = header->forgotten_events;
-	/* Anything else in the counters is damage. */
+	/* Without a stop or a thread that had no ring, anything in the lost counters is damage. */
 	if (!header->stop_cause && !trace->is_summed && !trace->shortages.threads_without_ring)
 		return;
 	for (size_t i = 0; i < LUGE_LOST_COUNTERS; i++)

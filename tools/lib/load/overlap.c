@@ -25,8 +25,8 @@ static uint64_t reach_of(const struct luge_tracefile_thread *thread)
 }
 
 /*
- * One file can end inside a call that another has dropped, so sieved pieces cannot be joined. Each
- * begins with the thread, and the longest has all that the others have.
+ * Pieces with a call filter cannot be joined, since one file can end inside a call that another has
+ * dropped. Each begins at the thread's start, so the longest has all that the others have.
  */
 static void keep_longest_piece(struct luge_tracefile_thread *thread)
 {

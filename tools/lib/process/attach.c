@@ -94,7 +94,7 @@ static bool try_descriptors(struct process_search *search,
 	return is_reached;
 }
 
-/* From the path that lasts longest to the one that takes privileges to follow. */
+/* Tries each path to the mapped file, from the longest-lived to the one that needs privileges. */
 static void try_mapping(struct process_search *search, const struct luge_header_mapping *mapping)
 {
 	if (try_path(search, mapping, luge_xstrdup(mapping->path)) ||

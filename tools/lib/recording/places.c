@@ -32,7 +32,9 @@ static int by_address(const void *left, const void *right)
 	return strcmp(b->name, a->name);
 }
 
-/* Never merely the nearest: in a stripped library, that is some other function. */
+/*
+ * The symbol must cover the address: in a stripped library, the nearest one is some other function.
+ */
 static const struct luge_object_symbol *find_symbol(struct luge_object_build *build,
 						    uint64_t address)
 {
@@ -50,7 +52,10 @@ static const struct luge_object_symbol *find_symbol(struct luge_object_build *bu
 	return NULL;
 }
 
-/* The latest load by that time. Failing that the first, since the agent can notice one late. */
+/*
+ * The object last loaded there by `at_ns`. Failing that the first, since the agent can notice a
+ * load late.
+ */
 static const struct luge_loaded_object *find_object(const struct luge_tracefile *trace,
 						    uint64_t address, uint64_t at_ns)
 {

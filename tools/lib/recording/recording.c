@@ -157,7 +157,7 @@ uint64_t luge_recording_start_of(const struct luge_recording *recording,
 
 void luge_recording_warn(const struct luge_recording *recording)
 {
-	/* Forked children repeat their parent's notes. */
+	/* Forked children repeat their parent's warnings. */
 	struct luge_map said = {.allocator = &luge_libc_allocator};
 
 	for (size_t i = 0; i < recording->traces.count; i++) {

@@ -44,7 +44,10 @@ uint32_t luge_recording_function(struct luge_recording *recording,
 bool luge_recording_find(const struct luge_recording *recording,
 			 const struct luge_named_function *function, uint32_t *index);
 
-/* Marks the functions that have holds in the selected processes, adding any not yet met. */
+/*
+ * Marks the functions that were unpatched or muted in the selected processes, adding any not yet
+ * met.
+ */
 void luge_recording_mark_partial(struct luge_recording *recording,
 				 const struct luge_selection *selection);
 
@@ -64,8 +67,8 @@ void luge_recording_warn(const struct luge_recording *recording);
 struct luge_source luge_function_source(struct luge_recording *recording, uint32_t function);
 
 /*
- * From the same file. Returns NULL if that says too little, or if the trace is of another build.
- * The result lasts as long as the recording.
+ * From the same file as luge_function_source(). Returns NULL if its DWARF says too little, or if
+ * the trace is of another build. The result lasts as long as the recording.
  */
 const struct luge_prototype *luge_function_prototype(struct luge_recording *recording,
 						     const struct luge_tracefile *trace,

@@ -43,7 +43,7 @@ static unsigned words_of(const struct luge_convention *convention, const struct 
 	       convention->register_bytes;
 }
 
-/* What is left of the registers, if that is less. */
+/* Takes this many registers, or as many as are left. */
 static void take(struct luge_convention *convention, unsigned count, struct luge_passing *passing)
 {
 	passing->first_register = LUGE_MIN(convention->next_register, convention->register_count);
@@ -82,7 +82,9 @@ static bool is_doubtful(const struct luge_convention *convention, const struct l
 	return is_mapped && (type->has_odd_layout || !(type->integer_bytes | type->float_bytes));
 }
 
-/* Each half goes in an integer register if it has any integer. It is all or nothing. */
+/*
+ * Each half takes an integer register if it has an integer member. Unless all fit, none is taken.
+ */
 static bool pass_on_x86(struct luge_convention *convention, const struct luge_type *type,
 			struct luge_passing *passing)
 {
@@ -90,7 +92,10 @@ static bool pass_on_x86(struct luge_convention *convention, const struct luge_ty
 
 	if (type->bytes > PAIR_BYTES)
 		return true;
-	/* A long double goes on the stack and a __float128 does not, and they look alike. */
+	/*
+	 * A long double goes on the stack and a __float128 does not, and DWARF describes them
+	 * alike.
+	 */
 	if (type->float_size > sizeof(double))
 		return true;
 	for (unsigned shift = 0; shift < PAIR_BYTES; shift += 8) {
@@ -156,7 +161,10 @@ bool luge_convention_return(struct luge_convention *convention, const struct lug
 	*passing = (struct luge_passing){0};
 	if (type->form == LUGE_TYPE_VOID)
 		return true;
-	/* There a result in memory has a register of its own, so no parameter depends on it. */
+	/*
+	 * On that machine a result in memory has a register of its own, so no parameter depends on
+	 * it.
+	 */
 	if (is_doubtful(convention, type))
 		return convention->machine == EM_AARCH64;
 	if (!is_x86 && is_homogeneous(convention, type))

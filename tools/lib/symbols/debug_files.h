@@ -26,7 +26,7 @@ struct luge_symbol_files {
 	LUGE_ARRAY(struct luge_symbol_file) files;
 };
 
-/* What one build left behind. Each is NULL if no file has it, and otherwise goes to elf_end(). */
+/* The files of one build. Each is NULL if none was found, and otherwise goes to elf_end(). */
 struct luge_debug_files {
 	Elf *symbols;
 	Elf *dwarf;

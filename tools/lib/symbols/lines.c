@@ -152,7 +152,7 @@ static struct luge_source declared_at(Dwarf_Die *function)
 	return (struct luge_source){dwarf_filesrc(files, index, NULL, NULL), (uint32_t)line};
 }
 
-/* All that there is with -gline-tables-only or -gsplit-dwarf. */
+/* The fallback for -gline-tables-only and -gsplit-dwarf, which leave only the line table. */
 static struct luge_source first_line_at(Dwarf_Die *unit, uint64_t address)
 {
 	Dwarf_Line *row = dwarf_getsrc_die(unit, address);

@@ -7,7 +7,7 @@
 enum {
 	/* A parameter's first location can begin as late as the end of the entry sled. */
 	SLED_MAX_BYTES = 36,
-	/* Earlier ones drop a result that nobody uses, and do not say so. */
+	/* Earlier clangs drop an unused result without recording that in the DWARF. */
 	FIRST_CLANG_TO_OWN_UP = 15,
 };
 
@@ -166,7 +166,10 @@ static bool may_drop_results_silently(Dwarf_Die *unit)
 	return version && strtol(version + strlen(clang), NULL, 10) < FIRST_CLANG_TO_OWN_UP;
 }
 
-/* With line tables alone a function seems to take nothing. And a linker can fold two into one. */
+/*
+ * Whether the entry can be trusted for this symbol. With line tables alone a function seems to have
+ * no parameters, and a linker can fold two functions into one.
+ */
 static bool describes(struct subject *subject, const char *symbol)
 {
 	Dwarf_Die *function = subject->function;

@@ -1,5 +1,7 @@
-/* What the binaries add to a recording: source lines, signatures, and the names of stripped
- * functions. */
+/*
+ * What the binaries add to a recording: source lines, prototypes, and the names of stripped
+ * functions.
+ */
 #pragma once
 
 #include "lib/symbols/lines.h"

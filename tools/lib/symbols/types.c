@@ -115,7 +115,10 @@ static enum luge_type_form base_form_of(Dwarf_Die *type, uint64_t bytes)
 		return LUGE_TYPE_UNSIGNED;
 	case DW_ATE_signed_char:
 	case DW_ATE_unsigned_char:
-		/* The two that say their sign are int8_t and uint8_t. */
+		/*
+		 * "signed char" and "unsigned char" are shown as numbers, since they are int8_t and
+		 * uint8_t.
+		 */
 		if (bytes == 1 && dwarf_diename(type) && !strcmp(dwarf_diename(type), "char"))
 			return LUGE_TYPE_CHAR;
 		return luge_die_number(type, DW_AT_encoding, 0) == DW_ATE_signed_char

@@ -9,7 +9,7 @@
 
 enum {
 	JUMP_WARNINGS_MAX = 3,
-	/* A smaller jump than its window over this is not searched for. */
+	/* A jump that would need more bins than this to cover its window is not searched for. */
 	BINS_MAX = 4096,
 };
 
@@ -105,7 +105,10 @@ static void search_slots(struct luge_tracefile *trace, searches *all)
 	luge_runs_close(&runs);
 }
 
-/* A profile has no slots to search, and follows the rule by which its agent has folded them. */
+/*
+ * A profile has no slots to search, so its jumps are placed by the rule that the agent's profiler
+ * used.
+ */
 static void place_jumps(struct luge_tracefile *trace)
 {
 	searches all = {0};

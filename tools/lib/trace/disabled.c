@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* The state of a function, as the switches are gone through. */
+/* A function's current state, while the patch changes are applied in order. */
 struct period {
 	uint8_t reason; /* an enum luge_disabled_reason, or 0 while it is patched */
 	uint64_t since_ns;
@@ -66,7 +66,7 @@ static void sum_periods(const struct luge_loader *loader, struct luge_tracefile_
 		uint64_t end = LUGE_MIN(first + count,
 					(uint64_t)change->first_function + change->function_count);
 		uint64_t ns = luge_tracefile_ns(trace, change->ticks, change->ticks);
-		/* A child's trace also has its parent's switches from before the fork. */
+		/* A child's trace also has its parent's patch changes from before the fork. */
 		bool is_in_run = trace->is_summed || change->ticks > trace->process.start.ticks;
 
 		for (uint64_t id = LUGE_MAX(first, change->first_function); id < end; id++) {

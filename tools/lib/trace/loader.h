@@ -33,12 +33,17 @@ struct luge_loader {
 	LUGE_ARRAY(struct luge_mapped_record) slabs;
 	LUGE_ARRAY(struct luge_mapped_record) journals;
 	LUGE_ARRAY(struct luge_mapped_record) change_logs;
-	/* All that a profile's journal counts, but for the first ones that the summary has. */
+	/*
+	 * The patch changes that a profile's journal counts, less the first ones, which
+	 * `change_summary` has.
+	 */
 	LUGE_ARRAY(struct luge_patch_change) changes;
-	struct luge_change_summary change_summary; /* without its holds */
+	/* Its per-function part is in `disabled_ranges`. */
+	struct luge_change_summary change_summary;
 	LUGE_ARRAY(struct luge_hold_range) disabled_ranges;
-	size_t summary_change_count; /* the first of the trace's holds stand for the summary */
-	uint64_t max_paths;          /* as the process had it */
+	/* This many of the trace's `function_changes` stand for the summary. */
+	size_t summary_change_count;
+	uint64_t max_paths; /* as the process had it */
 	uint64_t names_bytes;
 	luge_anchors anchors; /* in the order of the file, and then of time */
 	LUGE_ARRAY(struct luge_last_slot) last_slots;

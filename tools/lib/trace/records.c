@@ -29,7 +29,7 @@ static void take_fact(struct luge_tracefile *trace, const char *key, const char 
 		trace->event_milliticks = 0;
 }
 
-/* A ring that has no journal yet is folded within the limit that its agent would have kept. */
+/* Reads LUGE_MAX_PATHS, so that a ring with no journal yet is replayed within the agent's limit. */
 static void take_path_limit(struct luge_loader *loader)
 {
 	const char *setting = luge_tracefile_setting(loader->trace, "LUGE_MAX_PATHS");
@@ -39,7 +39,10 @@ static void take_path_limit(struct luge_loader *loader)
 		loader->max_paths = limit;
 }
 
-/* Chunks that come before it are read as those of trace mode, so it cannot then name another. */
+/*
+ * Chunks before the process chunk are read as trace mode, so one that is not first must name that
+ * mode.
+ */
 static int parse_process(struct luge_loader *loader, struct luge_input *input, uint64_t offset)
 {
 	struct luge_tracefile *trace = loader->trace;
@@ -199,7 +202,7 @@ static int add_ring(struct luge_loader *loader, const struct luge_mapped_record 
 	return 0;
 }
 
-/* Such a chunk tells the mode, if the process chunk is lost. */
+/* If the process chunk is lost, the type of such a chunk gives the mode. */
 static bool fits_mode(struct luge_tracefile *trace, enum luge_mode mode)
 {
 	if (!trace->facts && !trace->threads.count &&
@@ -296,7 +299,7 @@ static int parse_patch_change(struct luge_loader *loader, struct luge_input *inp
 		return -EBADMSG;
 	if (record.reason == LUGE_CHANGE_LLVM)
 		*LUGE_PUSH(&loader->trace->changes) = record;
-	/* Only the journals of format 1 count these. */
+	/* Only the journals of format 1 count LUGE_CHANGE_LLVM records. */
 	if (record.reason != LUGE_CHANGE_LLVM || loader->trace->major == 1)
 		*LUGE_PUSH(&loader->changes) = record;
 	return 0;
@@ -323,7 +326,7 @@ static int parse_clock_jump(struct luge_loader *loader, struct luge_input *input
 	return 0;
 }
 
-/* Counts and profiles are never sieved. */
+/* Counts and profiles never have a call filter. */
 static int parse_call_filter(struct luge_tracefile *trace, struct luge_input *input)
 {
 	struct luge_call_filter_record record;

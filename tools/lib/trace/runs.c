@@ -138,7 +138,7 @@ static void take_slots(struct luge_runs *runs, struct luge_run *run, uint64_t se
 	runs->wants_checkpoint = false;
 }
 
-/* For all the slots just read. */
+/* Converts all the slots just read to even ticks. */
 static void make_even(struct luge_runs *runs, struct luge_run *run, struct luge_anchor anchor,
 		      size_t count)
 {

@@ -10,7 +10,7 @@
 struct luge_run {
 	const struct luge_slot *slots; /* they last until the next call */
 	size_t count;
-	size_t dropped_count; /* by the sieve, from among these */
+	size_t dropped_count; /* by the call filter, from among these */
 	uint64_t anchor_ticks;
 	/* Slots are missing before these, which then begin with a checkpoint if there is one. */
 	bool follows_gap;
@@ -40,14 +40,14 @@ static inline bool luge_thread_is_known_to_end(const struct luge_tracefile *trac
 }
 
 struct luge_runs {
-	struct luge_tracefile *home;  /* as it was opened */
+	struct luge_tracefile *home;  /* the trace given to luge_runs_open() */
 	struct luge_tracefile *trace; /* that `fd` reads */
 	int fd;
 	struct luge_unpacker *unpacker;
 	struct luge_bytes payload;
 	struct luge_slot *slots;
 
-	const struct luge_tracefile_thread *whole; /* as it was started */
+	const struct luge_tracefile_thread *whole; /* the thread given to luge_runs_start() */
 	size_t pieces_begun;
 	const struct luge_tracefile_thread *thread; /* the piece in `trace` */
 	size_t chunks_read;

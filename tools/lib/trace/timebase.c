@@ -36,7 +36,10 @@ static int by_ns(const void *left, const void *right)
 	return a->ns != b->ns ? compare(a->ns, b->ns) : compare(a->ticks, b->ticks);
 }
 
-/* Either clock can go back, so the order is that of the other. The file's is nearly right. */
+/*
+ * Sorts by CLOCK_MONOTONIC if the counter was reset, and otherwise by the counter, since either can
+ * go back. The file's order is nearly right, and shows a reset.
+ */
 static void sort_by_time(luge_anchors *anchors)
 {
 	struct luge_anchor *items = anchors->items;
@@ -50,7 +53,10 @@ static void sort_by_time(luge_anchors *anchors)
 		qsort(items, anchors->count, sizeof(*items), was_reset ? by_ns : by_ticks);
 }
 
-/* The rate up to an anchor, over KNOT_NS or else from `*from`, which it moves up. */
+/*
+ * The rate up to anchor `last`, over about KNOT_NS, or from `*from` if that is less. Advances
+ * `*from`.
+ */
 static struct luge_clock_rate recent_rate(const struct luge_anchor *anchors, size_t *from,
 					  size_t last)
 {
@@ -322,7 +328,9 @@ uint64_t luge_timebase_after(const struct luge_timebase *timebase, uint64_t tick
 	return in_era(timebase, era, ticks);
 }
 
-/* The anchor's era if that has the reading; or else the nearest that does, an earlier one first. */
+/*
+ * The anchor's era if that contains the ticks; or else the nearest that does, an earlier one first.
+ */
 static size_t era_near(const struct luge_timebase *timebase, struct luge_anchor anchor,
 		       uint64_t ticks)
 {

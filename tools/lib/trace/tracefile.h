@@ -24,7 +24,9 @@ struct luge_tracefile_module {
 	char *path;
 };
 
-/* Why a function's sleds were out for a time, so that the trace has only some of its calls. */
+/*
+ * Why a function's sleds were unpatched for a time, so that the trace has only some of its calls.
+ */
 enum luge_disabled_reason {
 	LUGE_DISABLED_UNPATCHED = 1 << 0, /* by the program */
 	LUGE_DISABLED_MUTED = 1 << 1,     /* for LUGE_BUDGET */
@@ -135,9 +137,12 @@ struct luge_tracefile {
 	const char *version;
 	LUGE_ARRAY(const char *) arguments;
 	LUGE_ARRAY(const char *) settings;
-	char *facts; /* what those point into */
+	char *facts; /* the storage of the texts above */
 
-	/* All ticks but those of anchors and of slots as they lie in the file are its even ones. */
+	/*
+	 * All ticks are the timebase's even ticks, except those of anchors and of slots still in
+	 * the file.
+	 */
 	struct luge_timebase timebase;
 	double ns_per_tick;
 	/* The agent's measure of what one event costs; 0 if there is none. */
@@ -155,7 +160,8 @@ struct luge_tracefile {
 	uint64_t off_ns;
 	/* Up to here, the file does not say when functions were unpatched or muted; or it is 0. */
 	uint64_t summary_end_ns;
-	struct luge_bytes change_log; /* as the file has it; empty if it has only switch chunks */
+	/* As the file has it; empty if it has only patch change chunks. */
+	struct luge_bytes change_log;
 
 	/* Calls were filtered while recording. The record is all zeros if its chunk is lost. */
 	bool has_call_filter;
@@ -172,11 +178,11 @@ struct luge_tracefile {
 	LUGE_ARRAY(struct luge_off_period) off_periods;   /* in order */
 	LUGE_ARRAY(struct luge_patch_change)
 	function_changes;                        /* UNPATCHED, MUTED and PATCHED, in order */
-	LUGE_ARRAY(uint32_t) disabled_functions; /* the ids of those that have holds */
+	LUGE_ARRAY(uint32_t) disabled_functions; /* the ids of those whose `disabled_by` is not 0 */
 	LUGE_ARRAY(char *) unmatched_patterns;
 	/* Of the warnings, those about live rings that could not be copied. */
 	LUGE_ARRAY(char *) copy_failures;
-	/* What is missing or damaged, and what the agent noted. Each is a sentence for the user. */
+	/* What is missing or damaged, and the agent's warnings. Each is a sentence for the user. */
 	LUGE_ARRAY(char *) warnings;
 };
 
@@ -213,7 +219,7 @@ static inline bool luge_tracefile_may_lack_calls(const struct luge_tracefile *tr
 	       trace->untraced_children || trace->off_periods.count;
 }
 
-/* How many functions were held for this reason. */
+/* How many functions were disabled for this reason. */
 size_t luge_tracefile_count_disabled(const struct luge_tracefile *trace,
 				     enum luge_disabled_reason reason);
 
@@ -228,7 +234,7 @@ const struct luge_tracefile_function *luge_tracefile_function(const struct luge_
 const struct luge_tracefile_module *luge_tracefile_module(const struct luge_tracefile *trace,
 							  uint32_t id);
 
-/* The length of so many ticks. */
+/* Converts a number of ticks to nanoseconds. */
 static inline uint64_t luge_tracefile_span_ns(const struct luge_tracefile *trace, uint64_t ticks)
 {
 	double ns = (double)ticks * trace->ns_per_tick;

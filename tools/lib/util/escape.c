@@ -27,7 +27,7 @@ uint32_t luge_utf8_next(const char **text)
 	return code;
 }
 
-/* Whether the character acts on its surroundings, or stands for a bad byte. */
+/* Whether the character is a control or a direction override, or stands for a bad byte. */
 static bool is_unsafe(uint32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||

@@ -28,7 +28,10 @@ static bool would_garble_output(void)
 void luge_progress_begin(struct luge_progress *progress, uint64_t total)
 {
 	const char *term = getenv("TERM");
-	/* A background job has no business on the terminal, and a file has no process group. */
+	/*
+	 * Draw only from the foreground job of a terminal. A file has no process group, and so
+	 * fails this test.
+	 */
 	bool wanted =
 		total && tcgetpgrp(STDERR_FILENO) == getpgrp() && !(term && !strcmp(term, "dumb"));
 

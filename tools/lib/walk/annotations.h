@@ -20,7 +20,7 @@ struct luge_annotation {
 	enum luge_stack_kind stack_kind;
 };
 
-/* Puts a note together from its slots. Zero it to begin. */
+/* Puts an annotation together from its slots. Zero it to begin. */
 struct luge_annotation_reader {
 	struct luge_annotation annotation;
 	bool is_begun;
@@ -34,7 +34,7 @@ static inline bool luge_slot_is_annotation(unsigned kind)
 	return kind >= LUGE_SLOT_MARK && kind <= LUGE_SLOT_WIDE_EVENT;
 }
 
-/* Takes a head or a TEXT slot. Returns the note if that made it whole, and otherwise NULL. */
+/* Takes a head or a TEXT slot. Returns the annotation if that completed it, and otherwise NULL. */
 struct luge_annotation *luge_annotation_reader_add(struct luge_annotation_reader *reader,
 						   const struct luge_slot *slot);
 

@@ -1,7 +1,7 @@
 /*
  * Rings reach back for different times, so nearly every ring trace lacks some of a thread's past.
- * That counts only if the thread runs coroutines, and coroutines are seen to move. Damage always
- * counts, since it may have taken the very signs of that.
+ * That is a blind spot only if the thread runs coroutines, and coroutines are seen to move between
+ * threads. Damage is always one, since it may have removed the evidence of a move.
  */
 #include "lib/walk/blind_spots.h"
 

@@ -1,4 +1,4 @@
-/* Gathers a thread's detail slots, and hands each set to the entry or exit that it precedes. */
+/* Gathers a thread's capture slots, and hands each set to the entry or exit that it precedes. */
 #pragma once
 
 #include "calls/stacks.h"
@@ -15,7 +15,10 @@ struct luge_capture {
 };
 
 enum {
-	/* One for each signal handler that has interrupted the writing of another's. */
+	/*
+	 * A signal handler can interrupt the writing of a capture, so each level of nesting needs
+	 * one.
+	 */
 	LUGE_WAITING_CAPTURES_MAX = 16,
 };
 

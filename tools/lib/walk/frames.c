@@ -54,7 +54,7 @@ static inline bool is_too_young(const struct walker *walker, const struct frame 
 	       (walker->selection.min_ns && age_ns(walker, frame) < walker->selection.min_ns);
 }
 
-/* Whether the sieve, but for its least time, keeps a call that is entered now. */
+/* Whether the call filter, apart from its minimum duration, keeps a call that is entered now. */
 static inline bool fits_call_filter(const struct walker *walker, const struct stack_state *state,
 				    const struct luge_function_info *info)
 {
@@ -62,7 +62,10 @@ static inline bool fits_call_filter(const struct walker *walker, const struct st
 	       state->inside_depth < walker->call_filter_max_depth;
 }
 
-/* Tells the visitor of the frames that are by now known to qualify. Callers are never younger. */
+/*
+ * Tells the visitor of the frames that are by now known to qualify. It stops at the first that is
+ * too short so far, since its callees are shorter still.
+ */
 static inline void announce(struct walker *walker, struct stack_state *state)
 {
 	if (walker->now_ns < walker->selection.from_ns)
@@ -222,7 +225,7 @@ void luge_walker_leave(struct walker *walker, const struct luge_stack *stack, en
 	leave(walker, stack, end);
 }
 
-/* It began with the slot before, so a lost or stray PAUSE_BEGIN cannot make it swallow a call. */
+/* A pause starts at the previous slot's time, so a lost or stray PAUSE_BEGIN cannot hide a call. */
 static void end_pause(struct walker *walker, uint64_t ticks)
 {
 	uint64_t began_ns = walker->now_ns;
@@ -243,7 +246,10 @@ static void end_pause(struct walker *walker, uint64_t ticks)
 		walker->visitor->pause(walker->visitor, start_ns, end_ns);
 }
 
-/* A note has no stack pointer. It is on the latest event's stack, unless that ended a handler. */
+/*
+ * An annotation has no stack pointer. It is on the latest event's stack, unless that event ended a
+ * signal handler.
+ */
 static const struct luge_stack *stack_of_annotation(const struct luge_calls *calls)
 {
 	return calls->current->kind == LUGE_STACK_SIGNAL && !calls->current->depth
@@ -298,9 +304,9 @@ static void on_other(struct luge_calls_observer *observer, const struct luge_slo
 }
 
 /*
- * A loop around a leaf function gives the largest traces. Its calls change no frame, so they go
- * straight to the visitor. The two slots before `slot` were such a call. Returns the first slot
- * that is not another, or is one that the selection has something to say about.
+ * The fast path for a loop around a leaf function, which gives the largest traces. Its calls change
+ * no frame, so they go straight to the visitor. The two slots before `slot` were such a call.
+ * Returns the first slot that is not another, or that needs the selection to be checked.
  */
 static const struct luge_slot *pass_repeats(struct walker *walker, const struct luge_stack *stack,
 					    const struct luge_slot *slot,
@@ -364,7 +370,9 @@ static int feed_awaited_event(struct walker *walker, const struct luge_slot *eve
 	return error;
 }
 
-/* A thread whose own bounds are not known cannot tell, and keeps all its stacks to itself. */
+/*
+ * A thread whose own stack bounds are unknown cannot recognise a coroutine, and so shares no stack.
+ */
 static bool concerns_coroutine(const struct luge_calls *calls, const struct luge_slot *slot)
 {
 	const struct luge_stacks *stacks = &calls->stacks;
@@ -380,7 +388,7 @@ static bool concerns_coroutine(const struct luge_calls *calls, const struct luge
 	return !other || !luge_stack_contains(other, sp);
 }
 
-/* As luge_calls_feed(), but slot by slot for as long as details wait for their event. */
+/* As luge_calls_feed(), but slot by slot for as long as a capture waits for its event. */
 static int feed(struct walker *walker, const struct luge_slot *slot, const struct luge_slot *end)
 {
 	for (; slot < end; slot++) {
@@ -408,8 +416,8 @@ int luge_walker_feed(struct walker *walker, const struct luge_slot *slots, size_
 	int error;
 
 	/*
-	 * Looking at every few slots is enough to find a long loop. An odd stride meets its
-	 * entries.
+	 * Sampling every few slots finds any long loop. The stride is odd, so it lands on entries
+	 * as well as exits.
 	 */
 	for (size_t at = 2; at + 2 <= count; at += REPEAT_SEARCH_STRIDE) {
 		const struct luge_slot *slot = slots + at;

@@ -1,4 +1,4 @@
-/* Follows a thread's open calls, and tells the visitor of those that the selection keeps. */
+/* Tracks a thread's open calls, and tells the visitor of those that the selection keeps. */
 #pragma once
 
 #include "lib/walk/walker.h"

@@ -14,7 +14,7 @@ struct luge_function_info {
 	bool selected;
 	bool lacks_exit;
 	bool has_unknown_periods; /* as the trace's function has it */
-	bool is_root;             /* the trace's sieve keeps its calls, whoever makes them */
+	bool is_root;             /* the trace's call filter keeps its calls, whoever makes them */
 	bool is_partly_hidden;    /* a limit on depth leaves out some of its profile's durations */
 	uint32_t open_on_own_stack; /* how many of its calls the thread being read is in */
 };

@@ -22,7 +22,8 @@ struct member {
 
 struct crew {
 	struct luge_shared_stacks shared;
-	struct walker *first; /* it came to a coroutine, and takes the totals of all */
+	/* The walker that first met a coroutine; it collects the totals of all. */
+	struct walker *first;
 	struct luge_runs *runs;
 	struct luge_visitor nobody;
 	LUGE_ARRAY(struct member) members;
@@ -210,7 +211,7 @@ static int feed_next(struct crew *crew, struct member *member, uint64_t limit_ti
 {
 	unsigned kind = luge_slot_kind(member->run.slots);
 
-	/* The walker passes over a checkpoint that repeats what it has read. */
+	/* The walker skips a checkpoint that repeats what it has read. */
 	if (member->runner.walker->calls.checkpoint_slots_left && !luge_slot_is_event(kind))
 		return feed_own(crew, member, 1);
 	if (kind == LUGE_SLOT_STACK)
@@ -302,7 +303,10 @@ static uint64_t first_ticks(struct luge_runs *runs, const struct luge_tracefile_
 	return ticks == LUGE_NEVER ? 0 : ticks;
 }
 
-/* Adds a thread's slots before a sequence number. The visitor sees only a thread that is whole. */
+/*
+ * Adds a thread's slots up to `end_sequence`. The visitor sees the thread only if that is
+ * UINT64_MAX.
+ */
 static void enlist(struct crew *crew, struct luge_tracefile_thread *thread, uint64_t end_sequence)
 {
 	struct luge_selection *selection = crew->first->walk_selection;

@@ -4,7 +4,10 @@
 #include "lib/walk/frames.h"
 
 enum {
-	/* These are always passed, for a thread that was inside an entry sled as it went. */
+	/*
+	 * The latest changes are never skipped, since a thread may have been inside an entry sled
+	 * as it was unpatched.
+	 */
 	RECENT_CHANGES = 64,
 	/* With more stacks than this, looking for a call to cut costs more than it saves. */
 	SEARCHED_STACKS_MAX = 256,
@@ -42,7 +45,7 @@ static void switch_off(struct walker *walker)
 		walker->visitor->switched_off(walker->visitor, start_ns, end_ns);
 }
 
-/* A call that began while recording was off ends with the last that was seen of its thread. */
+/* A call that began while recording was off is cut at its thread's last slot. */
 static void switch_on(struct walker *walker)
 {
 	uint64_t on_ns = ns_of(walker, next_change_ticks(walker));
@@ -86,7 +89,10 @@ static bool has_call_to_cut(const struct walker *walker)
 	return may_be_cut(walker->trace, &stacks->own);
 }
 
-/* A thread that is new or asleep does not pay for the holds that mean nothing to it. */
+/*
+ * Skips the old changes that can cut none of the thread's open calls, so that a new or sleeping
+ * thread is cheap to read.
+ */
 static void pass_function_changes(struct walker *walker, uint64_t ticks)
 {
 	size_t end;
@@ -118,7 +124,10 @@ void luge_walker_pass_changes(struct walker *walker, uint64_t ticks)
 	pass_function_changes(walker, ticks);
 }
 
-/* A short-lived thread does not pay for all the switches before it. */
+/*
+ * Searches for the thread's first off period, so that a short-lived thread need not step through
+ * all earlier ones.
+ */
 static void find_period(struct walker *walker, uint64_t ticks)
 {
 	if (walker->period == SIZE_MAX)

@@ -7,9 +7,12 @@
 
 #include "lib/walk/walker.h"
 
-/* Feeds a run, and cuts the open calls at each switch that falls in it. Returns as a feed does. */
+/*
+ * Feeds a run, and cuts the open calls at each patch change that falls in it. Returns as
+ * luge_walker_feed() does.
+ */
 int luge_walker_feed_run(struct walker *walker, const struct luge_run *run);
-/* Acts on the switches up to and including that time. */
+/* Acts on the patch changes up to and including that time. */
 void luge_walker_pass_changes(struct walker *walker, uint64_t ticks);
 /* The same, for the time of one of the thread's slots. */
 void luge_walker_reach(struct walker *walker, uint64_t ticks);

@@ -9,8 +9,9 @@
 #include "lib/walk/thread.h"
 
 /*
- * The latest run of a thread on one stack. A stack has tallies of its own, which go on with those
- * of its runner. So a call leaves out the pauses of the threads that it ran on, and of no others.
+ * The latest run of a thread on one stack. A stack has running totals of its own, which advance
+ * with those of its runner. So a call leaves out the pauses of the threads that it ran on, and of
+ * no others.
  */
 struct luge_visit {
 	struct luge_runner *runner;
@@ -18,7 +19,7 @@ struct luge_visit {
 	uint64_t ticks;     /* of the latest slot */
 	bool is_restated;   /* all its frames are from the runner's checkpoint */
 	struct luge_running_totals own;
-	struct luge_running_totals runners; /* when `own` was last brought up to date */
+	struct luge_running_totals runners; /* the runner's totals when `own` was last updated */
 	size_t shown_count; /* of its calls, from the outermost, that the visitor has */
 };
 
@@ -38,7 +39,7 @@ static struct luge_running_totals totals_of(const struct luge_runner *runner)
 	return runner->walker ? luge_running_totals_of(runner->walker) : runner->last;
 }
 
-/* Brings the stack's tallies to a time, and makes them the walker's. */
+/* Advances the stack's running totals to a time, and makes them the walker's. */
 static void set_time(struct walker *walker, struct luge_visit *visit, uint64_t now_ns)
 {
 	struct luge_running_totals runners = totals_of(visit->runner);
@@ -86,7 +87,9 @@ static void on_enter(struct luge_calls_observer *observer, const struct luge_sta
 	walker->now_ns = now_ns;
 }
 
-/* When a call on the stack ends, where 0 is the last time that it was seen. Corrects how it ends.
+/*
+ * Returns when a call on the stack ends, or 0 for the last time that it was seen. May correct
+ * `*end`.
  */
 static uint64_t find_end(const struct luge_shared_stacks *shared, const struct luge_visit *visit,
 			 enum luge_end *end)
@@ -94,7 +97,7 @@ static uint64_t find_end(const struct luge_shared_stacks *shared, const struct l
 	const struct luge_runner *runner = visit->runner, *actor = shared->actor;
 	bool is_stale = visit->is_restated && shared->blind.has_moves && runner != actor;
 
-	/* What another thread proves dead was given up at some time before. */
+	/* A frame that another thread proves dead was abandoned at an unknown earlier time. */
 	if (is_lost(shared, visit) || is_stale ||
 	    (actor && actor != runner && !runner->has_ended)) {
 		*end = LUGE_END_CUT;
@@ -139,8 +142,8 @@ static struct frame *frame_of(struct luge_call *call)
 }
 
 /*
- * A call of a thread that is not selected is shown only around the calls of one that is. It then
- * stands as a cut call of that thread, with no time but theirs.
+ * A call of an unselected thread is shown only around the calls of a selected thread. It then
+ * appears as a cut call of the selected thread, whose time is that of its shown callees.
  */
 static void relay_enter(struct luge_visitor *relay, struct luge_call *call,
 			struct luge_call *parent)
@@ -205,7 +208,9 @@ static bool begins_anew(const struct luge_stack *stack, const struct luge_slot *
 					     !luge_frame_is_jumping(&stack->frames[stack->depth])));
 }
 
-/* Whether the top frame of a stack is one that threads hand on, and some thread is missing by now.
+/*
+ * Whether the stack's top function is known to move between threads, and some thread's copied ring
+ * has ended by now.
  */
 static bool is_past_copy(const struct luge_shared_stacks *shared, const struct luge_stack *stack)
 {
@@ -213,7 +218,7 @@ static bool is_past_copy(const struct luge_shared_stacks *shared, const struct l
 	       luge_map_find(&shared->blind.moved_functions, stack->frames[stack->depth].function);
 }
 
-/* Returns false for a checkpoint's frame that other slots have made needless, or untrue. */
+/* Returns false for a checkpoint's frame that other slots have made redundant or out of date. */
 static bool arrive(struct luge_shared_stacks *shared, const struct luge_slot *slot)
 {
 	const struct luge_stack *stack = shared->walker.calls.current;
@@ -237,7 +242,7 @@ static bool arrive(struct luge_shared_stacks *shared, const struct luge_slot *sl
 	return true;
 }
 
-/* The details of a call are gathered by its thread, which also gets their memory back. */
+/* A call's capture is gathered by its thread's walker, and is given back to that walker. */
 static int step(struct luge_shared_stacks *shared, const struct luge_slot *slot)
 {
 	struct luge_captures *captures = &shared->actor->walker->captures;

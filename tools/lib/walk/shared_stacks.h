@@ -50,7 +50,10 @@ void luge_shared_stacks_finish(struct luge_shared_stacks *shared);
 void luge_shared_stacks_turn_to(struct luge_shared_stacks *shared,
 				const struct luge_runner *runner);
 
-/* Acts on the switches up to this time. Call it before a runner's pause, and before those below. */
+/*
+ * Acts on the patch changes up to this time. Call it before a runner's pause, and before the
+ * functions below.
+ */
 void luge_shared_stacks_advance(struct luge_shared_stacks *shared, uint64_t ticks);
 
 /*

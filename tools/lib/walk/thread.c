@@ -41,7 +41,7 @@ void luge_walker_begin_thread(struct walker *walker, struct luge_runs *runs,
 	luge_runs_start(runs, thread);
 	walker->thread = thread;
 	walker->follows_loss = runs->sequence;
-	/* The main thread was there for every switch, even those before its first call. */
+	/* The main thread existed through every off period, even those before its first call. */
 	walker->period =
 		thread->tid == walker->trace->process.pid && !runs->sequence ? 0 : SIZE_MAX;
 	walker->function_change = 0;
@@ -75,7 +75,7 @@ void luge_walker_warn_of_depth(const struct walker *walker)
 enum luge_end luge_walker_end_thread(struct walker *walker)
 {
 	const struct luge_tracefile *trace = walker->trace;
-	/* Only a thread that is known to its end can be said to be still in its calls. */
+	/* Calls are left open only if the thread's end is known. Otherwise they are cut. */
 	bool is_known = luge_thread_is_known_to_end(trace, walker->thread);
 	enum luge_end end = LUGE_END_CUT;
 

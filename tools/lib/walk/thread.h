@@ -15,7 +15,10 @@ void luge_walker_warn_of_depth(const struct walker *walker);
 /* Ends the calls that are still open, and returns how. */
 enum luge_end luge_walker_end_thread(struct walker *walker);
 
-/* Whether a call that is open at the window's end passes the sieve shows only later. */
+/*
+ * Whether reading can stop. It goes on past the window for the call filter's minimum duration, to
+ * learn whether the calls still open there reach it.
+ */
 static inline bool luge_walker_is_past_window(const struct walker *walker)
 {
 	uint64_t to_ns = walker->selection.to_ns;

@@ -74,25 +74,25 @@ const char *luge_stack_kind_name(enum luge_stack_kind kind);
 
 /*
  * Any member may be NULL. Every enter has its leave before thread_end. On one stack they nest and
- * are in time order. So is all of a thread, unless the selection or the trace's sieve has a least
- * duration, or there is a window: then a call is announced only once it is known to qualify.
- * `parent` is NULL at depth 0. Calls and notes last only for the callback.
+ * are in time order. So are all of a thread's callbacks, unless the selection or the trace's call
+ * filter has a minimum duration, or there is a window: then a call is announced only once it is
+ * known to qualify. `parent` is NULL at depth 0. Calls and annotations last only for the callback.
  *
- * Threads come one after another, until one of a process with several turns to a coroutine. Then
- * the rest of them begin, and take turns. A call on a coroutine is the thread's that entered it,
- * whichever thread it ends on, and its parent can be another thread's.
+ * Threads come one after another, until a thread of a process with several runs a coroutine. Then
+ * the remaining threads begin, and all are interleaved. A call on a coroutine belongs to the thread
+ * that entered it, whichever thread it ends on, and its parent can be another thread's.
  */
 struct luge_visitor {
 	void (*thread_begin)(struct luge_visitor *visitor, const struct luge_tracefile *trace,
 			     const struct luge_tracefile_thread *thread);
-	/* What follows is of this thread, which has begun, and no longer of the latest one. */
+	/* The callbacks that follow are for this thread, which has already begun. */
 	void (*thread_resume)(struct luge_visitor *visitor,
 			      const struct luge_tracefile_thread *thread);
 	void (*enter)(struct luge_visitor *visitor, struct luge_call *call,
 		      struct luge_call *parent);
 	void (*leave)(struct luge_visitor *visitor, struct luge_call *call,
 		      struct luge_call *parent);
-	/* The agent had the thread. */
+	/* The agent ran on the thread for this time. */
 	void (*pause)(struct luge_visitor *visitor, uint64_t start_ns, uint64_t end_ns);
 	/* Events are missing here. The calls that were open have just been left as cut. */
 	void (*gap)(struct luge_visitor *visitor, uint64_t at_ns);

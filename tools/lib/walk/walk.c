@@ -48,7 +48,7 @@ static bool walk_thread(struct walker *walker, struct luge_runs *runs,
 
 	luge_walker_begin_thread(walker, runs, thread);
 	first_sequence = runs->sequence;
-	/* A checkpoint does not say how old its calls are, which a least time needs. */
+	/* A checkpoint does not say when its calls began, which a minimum duration needs. */
 	if (from_ns > walker->trace_start_ns && !walker->call_filter_min_ns)
 		luge_runs_seek(runs, from_ns - walker->trace_start_ns);
 	*unread_slots = runs->sequence == first_sequence ? 0 : runs->sequence;

@@ -11,13 +11,13 @@
 struct frame {
 	struct luge_call call;
 	struct luge_function_info *info;
-	struct luge_capture *capture; /* those of the call */
+	struct luge_capture *capture; /* the same as call.capture */
 	uint32_t id;
 	uint64_t paused_before_ns;
 	uint64_t unpaused_start_ns; /* not cut to the window, and less all pauses before it */
 	uint64_t children_ns;
 	uint64_t calls_before; /* the walker's calls_seen, with this one */
-	size_t hidden_above; /* how many open calls above it, and below the next frame, have not */
+	size_t hidden_above; /* filtered-out calls that are open between this frame and the next */
 
 	/* Only on a shared stack. */
 	struct luge_runner *runner;
@@ -29,7 +29,7 @@ struct stack_state {
 	LUGE_ARRAY(struct frame) frames;
 	size_t announced; /* the visitor has been told of this many frames */
 	size_t hidden_below;
-	size_t inside_depth; /* how many calls are open, from the outermost root of the sieve */
+	size_t inside_depth; /* how many calls are open, from the call filter's outermost root */
 };
 
 struct walker {
@@ -54,8 +54,10 @@ struct walker {
 	/* The feed stops at the first slot that concerns a coroutine, and leaves it in `stop`. */
 	bool stops_at_coroutines;
 	const struct luge_slot *stop;
-	/* While threads take turns: the walker of the coroutines, and the one that this thread is
-	 * on. */
+	/*
+	 * While threads are interleaved: the walker of the coroutine stacks, and the stack that
+	 * this thread is on.
+	 */
 	struct walker *shared;
 	const struct luge_stack *shared_stack;
 	struct luge_runner *runner; /* in that walker: whose calls are being entered */
@@ -76,18 +78,19 @@ struct walker {
 	uint64_t thread_paused_ns;
 	uint64_t calls_seen; /* in the window, whether they are selected or not */
 	uint64_t paused_ns;
-	/* These two go on counting outside the window, since the sieve judges whole calls. */
+	/* These two go on counting outside the window, since the call filter judges whole calls. */
 	uint64_t all_paused_ns;
 	uint64_t paused_after_window_ns;
 	struct luge_annotation_reader annotations;
 	struct luge_captures captures;
-	struct luge_capture *arriving; /* those of the slot that is being fed, until taken */
+	/* The capture of the slot that is being fed, until a frame takes it. */
+	struct luge_capture *arriving;
 
 	struct luge_calls calls;
 	/* The first off period that is not over, or SIZE_MAX until the thread's time is known. */
 	size_t period;
 	bool is_off;            /* that period has begun */
-	size_t function_change; /* the first of the trace's holds that is not passed */
+	size_t function_change; /* the next of the trace's `function_changes` to apply */
 };
 
 /* Cores can disagree by a few ticks, and a thread's time must not go back. */

@@ -17,7 +17,7 @@ void *luge_put_zeros(struct luge_bytes *out, size_t bytes);
 /* Appends a chunk, with its padding. The payload is a record and its tail. */
 void luge_put_chunk(struct luge_bytes *out, enum luge_chunk_type type, const void *record,
 		    size_t record_bytes, const void *tail, size_t tail_bytes);
-/* The facts are those of `described` that are not NULL or 0, and there is at least one. */
+/* Writes those of `described`'s facts that are not NULL or 0. There must be at least one. */
 void luge_put_process(struct luge_bytes *out, const struct luge_process_record *record,
 		      const struct luge_tracefile *described);
 /* At most a buffer of slots. It counts them in the record, and moves that on to the next chunk. */

@@ -65,7 +65,7 @@ static void put_process(struct merger *merger, const struct luge_recording *reco
 	luge_put_process(&merger->chunks, &record, &described);
 }
 
-/* What many inputs say alike is kept once, unless it is about damage. */
+/* A warning that many inputs share is kept once, unless it is about damage. */
 static void put_warning(struct merger *merger, const struct luge_tracefile *trace, const char *text)
 {
 	char *warning = luge_xasprintf("from %s: %s", trace->path, text);

@@ -109,7 +109,7 @@ void luge_merged_metadata_add(struct luge_merged_metadata *metadata,
 		add_module(metadata, trace, &trace->modules.items[i]);
 }
 
-/* A function whose module or name is lost is like no other. */
+/* A function whose module or name is lost gets an id of its own. */
 uint32_t luge_merged_metadata_id(struct luge_merged_metadata *metadata, uint32_t id)
 {
 	uint32_t *new_id = new_id_of(metadata, id);
@@ -156,7 +156,7 @@ static void put_range(const struct luge_merged_metadata *metadata, uint32_t id, 
 							 : id + 1;
 }
 
-/* A summed file has no times, so a switch only says that it happened. */
+/* A summed file has no times, so its patch changes only say that a function was disabled. */
 static void put_disabled(const struct luge_merged_metadata *metadata,
 			 enum luge_disabled_reason disabled_by, enum luge_change_reason reason,
 			 struct luge_bytes *out)
@@ -182,7 +182,7 @@ void luge_merged_metadata_put(const struct luge_merged_metadata *metadata, struc
 	struct luge_packer *packer = luge_packer_new();
 	uint32_t end = 0;
 
-	/* The ids between two modules are of functions that have lost theirs. */
+	/* The ids between two modules belong to functions whose module is lost. */
 	for (size_t i = 0; i < metadata->modules.count; i++) {
 		const struct luge_tracefile_module *module = &metadata->modules.items[i];
 

@@ -13,7 +13,7 @@ struct luge_merged_function {
 struct luge_merged_metadata {
 	LUGE_ARRAY(struct luge_tracefile_module) modules;
 	LUGE_ARRAY(struct luge_merged_function) functions; /* by id */
-	struct luge_map first_ids;                         /* by a hash of all that a module is */
+	struct luge_map first_ids; /* by a hash of the module's path, build and functions */
 	const struct luge_tracefile *latest;
 	struct luge_map ids; /* from those of the latest trace */
 };
@@ -27,5 +27,5 @@ void luge_merged_metadata_add(struct luge_merged_metadata *metadata,
 /* The new id of a function of the trace that was added last. */
 uint32_t luge_merged_metadata_id(struct luge_merged_metadata *metadata, uint32_t id);
 
-/* Appends the chunks of the modules and their functions, and of the holds on those. */
+/* Appends the chunks of the modules, of their functions, and of those functions' patch changes. */
 void luge_merged_metadata_put(const struct luge_merged_metadata *metadata, struct luge_bytes *out);

@@ -8,7 +8,7 @@
 /*
  * Opens a stream to the path, or to standard output if that is NULL. A name ending in .gz
  * compresses. It refuses to replace a trace. Any failure, now or in a later write, exits with a
- * message; a reader that has had enough, such as head, ends the command quietly.
+ * message; a closed pipe, as after `| head`, ends the command quietly.
  */
 FILE *luge_output_open(const char *path, const struct luge_recording *inputs);
 

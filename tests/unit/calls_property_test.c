@@ -11,20 +11,20 @@ enum {
 	NO_FRAME = 0,
 };
 
-/* Follows the nesting on each stack, and holds it against the story if that is true. */
+/* Follows the nesting on each stack, and checks it against the random trace if that is valid. */
 struct witness {
 	struct luge_calls_observer observer;
 	bool random_trace_is_valid;
 	uint64_t seed;
-	size_t steps_seen[STORY_STACKS];
+	size_t steps_seen[RANDOM_TRACE_STACKS];
 	uint64_t entered, open;
 	/* Frames are numbered from 1, in the order of their enters. */
-	size_t tops[STORY_SLOTS + 1]; /* by stack id */
+	size_t tops[RANDOM_TRACE_SLOTS + 1]; /* by stack id */
 	size_t frame_count;
 	struct {
 		size_t parent;
 		uint32_t function;
-	} frames[STORY_SLOTS + 1];
+	} frames[RANDOM_TRACE_SLOTS + 1];
 };
 
 static struct checked_allocator memory;
@@ -33,7 +33,7 @@ static struct random_trace trace;
 
 static void see(uint32_t function, uint64_t ticks, int end)
 {
-	size_t stack = function % STORY_STACKS;
+	size_t stack = function % RANDOM_TRACE_STACKS;
 	size_t index = witness.steps_seen[stack]++;
 	const struct random_trace_step *step = &trace.steps[stack][index];
 
@@ -50,7 +50,7 @@ static void on_enter(struct luge_calls_observer *observer, const struct luge_sta
 	size_t frame = ++witness.frame_count;
 
 	(void)observer;
-	assert_true(stack->id <= STORY_SLOTS && frame <= STORY_SLOTS);
+	assert_true(stack->id <= RANDOM_TRACE_SLOTS && frame <= RANDOM_TRACE_SLOTS);
 	witness.frames[frame].parent = witness.tops[stack->id];
 	witness.frames[frame].function = function;
 	witness.tops[stack->id] = frame;
@@ -58,7 +58,7 @@ static void on_enter(struct luge_calls_observer *observer, const struct luge_sta
 	witness.open++;
 	if (witness.random_trace_is_valid) {
 		assert_true(entered);
-		see(function, ticks, STORY_ENTER);
+		see(function, ticks, RANDOM_TRACE_ENTER);
 	}
 }
 
@@ -154,8 +154,8 @@ TEST(a_checkpoint_rebuilds_the_frames_and_what_follows_from_them)
 
 		random_trace_generate(&trace, seed);
 		assert_int_equal(luge_calls_init(&calls, checked_allocator_init(&memory), NULL), 0);
-		assert_int_equal(luge_calls_feed(&calls, trace.slots, STORY_STACKS), 0);
-		for (size_t done = STORY_STACKS, count; done < trace.count; done += count) {
+		assert_int_equal(luge_calls_feed(&calls, trace.slots, RANDOM_TRACE_STACKS), 0);
+		for (size_t done = RANDOM_TRACE_STACKS, count; done < trace.count; done += count) {
 			count = (size_t)random_below(&random, 100);
 			count = LUGE_MIN(count, trace.count - done);
 			rebuild(&calls, &rebuilt);

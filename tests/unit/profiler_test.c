@@ -12,7 +12,7 @@ enum {
 	SEEDS = RANDOM_SEEDS(150),
 };
 
-struct folder {
+struct fixture {
 	struct luge_calls calls;
 	struct luge_profiler profiler;
 };
@@ -20,36 +20,36 @@ struct folder {
 static struct random_trace trace;
 static struct checked_allocator memory;
 
-static void open_folder(struct folder *folder, uint64_t max_paths)
+static void open_fixture(struct fixture *fixture, uint64_t max_paths)
 {
-	folder->calls = (struct luge_calls){0};
-	assert_int_equal(
-		luge_profiler_init(&folder->profiler, &folder->calls, &memory.allocator, max_paths),
-		0);
+	fixture->calls = (struct luge_calls){0};
+	assert_int_equal(luge_profiler_init(&fixture->profiler, &fixture->calls, &memory.allocator,
+					    max_paths),
+			 0);
 }
 
-static void close_folder(struct folder *folder)
+static void close_fixture(struct fixture *fixture)
 {
-	luge_profiler_release(&folder->profiler);
-	luge_calls_release(&folder->calls);
+	luge_profiler_release(&fixture->profiler);
+	luge_calls_release(&fixture->calls);
 }
 
-static void finish(struct folder *folder, size_t from)
+static void finish(struct fixture *fixture, size_t from)
 {
-	struct luge_profiler *profiler = &folder->profiler;
+	struct luge_profiler *profiler = &fixture->profiler;
 
 	assert_int_equal(luge_profiler_feed(profiler, trace.slots + from, trace.count - from), 0);
 	assert_int_equal(luge_profiler_end_thread(profiler, profiler->progress.last_ticks), 0);
 }
 
-static void fold_whole(struct folder *folder, uint64_t max_paths)
+static void profile_whole(struct fixture *fixture, uint64_t max_paths)
 {
-	open_folder(folder, max_paths);
-	assert_int_equal(luge_profiler_begin_thread(&folder->profiler, 1), 0);
-	finish(folder, 0);
+	open_fixture(fixture, max_paths);
+	assert_int_equal(luge_profiler_begin_thread(&fixture->profiler, 1), 0);
+	finish(fixture, 0);
 }
 
-static void assert_same_sums(const struct luge_profile *a, const struct luge_profile *b)
+static void assert_same_profile(const struct luge_profile *a, const struct luge_profile *b)
 {
 	struct luge_bucket bucket;
 
@@ -74,13 +74,13 @@ static void assert_same_sums(const struct luge_profile *a, const struct luge_pro
 	}
 }
 
-/* Folds the first slots piece by piece, as the agent does. Returns how many. */
+/* Profiles the first slots piece by piece, as the agent does. Returns how many. */
 static size_t write_journal(struct luge_bytes *journal, uint64_t max_paths, uint64_t random)
 {
 	size_t end = (size_t)random_below(&random, trace.count);
-	struct folder writer;
+	struct fixture writer;
 
-	open_folder(&writer, max_paths);
+	open_fixture(&writer, max_paths);
 	assert_int_equal(luge_profiler_begin_thread(&writer.profiler, 1), 0);
 	for (size_t done = 0, count; done <= end; done += count + !count) {
 		bool whole = !done || !random_below(&random, 8);
@@ -92,7 +92,7 @@ static size_t write_journal(struct luge_bytes *journal, uint64_t max_paths, uint
 		journal->size = whole ? 0 : journal->size;
 		luge_journal_write(&writer.profiler, whole, journal);
 	}
-	close_folder(&writer);
+	close_fixture(&writer);
 	return end;
 }
 
@@ -103,20 +103,20 @@ static void a_reader_goes_on_from_any_entry_as_the_writer_would_have(void **stat
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
 		struct luge_bytes journal = {.allocator = &memory.allocator};
 		uint64_t max_paths = seed % 3 ? 100000 : 20;
-		struct folder whole, reader;
-		size_t folded;
+		struct fixture whole, reader;
+		size_t fed;
 
 		random_trace_generate(&trace, seed);
-		fold_whole(&whole, max_paths);
-		folded = write_journal(&journal, max_paths, seed);
-		open_folder(&reader, 1);
+		profile_whole(&whole, max_paths);
+		fed = write_journal(&journal, max_paths, seed);
+		open_fixture(&reader, 1);
 		assert_int_equal(luge_journal_read(&reader.profiler, journal.data, journal.size),
 				 0);
-		assert_int_equal(reader.profiler.progress.sequence, folded);
-		finish(&reader, folded);
-		assert_same_sums(&whole.profiler.sums, &reader.profiler.sums);
-		close_folder(&whole);
-		close_folder(&reader);
+		assert_int_equal(reader.profiler.progress.sequence, fed);
+		finish(&reader, fed);
+		assert_same_profile(&whole.profiler.sums, &reader.profiler.sums);
+		close_fixture(&whole);
+		close_fixture(&reader);
 		luge_bytes_release(&journal);
 	}
 	assert_int_equal(memory.live_bytes, 0);
@@ -128,50 +128,50 @@ static void every_call_is_counted_whatever_the_limit(void **state)
 	checked_allocator_init(&memory);
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
 		uint64_t entries = 0, calls = 0, inner_paths = 0;
-		const struct luge_profile *sums;
-		struct folder folder;
+		const struct luge_profile *profile;
+		struct fixture fixture;
 
 		random_trace_generate(&trace, seed);
-		fold_whole(&folder, seed);
-		sums = &folder.profiler.sums;
+		profile_whole(&fixture, seed);
+		profile = &fixture.profiler.sums;
 		for (size_t i = 0; i < trace.count; i++)
 			entries += luge_slot_kind(&trace.slots[i]) == LUGE_SLOT_ENTRY;
-		for (size_t i = LUGE_PATH_FIRST; i < sums->path_count; i++) {
-			calls += sums->paths[i].calls;
-			inner_paths += sums->paths[i].parent >= LUGE_PATH_FIRST;
+		for (size_t i = LUGE_PATH_FIRST; i < profile->path_count; i++) {
+			calls += profile->paths[i].calls;
+			inner_paths += profile->paths[i].parent >= LUGE_PATH_FIRST;
 		}
 		assert_int_equal(calls, entries);
 		assert_true(inner_paths <= seed);
-		close_folder(&folder);
+		close_fixture(&fixture);
 	}
 }
 
 static void a_loop_around_a_leaf_adds_up_as_single_calls_do(void **state)
 {
-	struct folder at_once, singly;
+	struct fixture at_once, singly;
 	uint64_t random = 1, ticks = 1;
 
 	(void)state;
 	checked_allocator_init(&memory);
 	trace.slots[0] = luge_slot_make_stack(LUGE_STACK_THREAD, 0x1000, 0x10000);
 	trace.slots[1] = luge_slot_make(luge_slot_word(LUGE_SLOT_ENTRY, 1), 0x9000, ticks);
-	for (trace.count = 2; trace.count < STORY_SLOTS; trace.count++) {
+	for (trace.count = 2; trace.count < RANDOM_TRACE_SLOTS; trace.count++) {
 		unsigned kind = trace.count % 2 ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY;
 
 		ticks += random_below(&random, 400) - 5;
 		trace.slots[trace.count] = luge_slot_make(
 			luge_slot_word(kind, 2 + (uint32_t)trace.count / 2000), 0x8000, ticks);
 	}
-	fold_whole(&at_once, 10);
-	open_folder(&singly, 10);
+	profile_whole(&at_once, 10);
+	open_fixture(&singly, 10);
 	assert_int_equal(luge_profiler_begin_thread(&singly.profiler, 1), 0);
 	for (size_t i = 0; i < trace.count; i++)
 		assert_int_equal(luge_profiler_feed(&singly.profiler, &trace.slots[i], 1), 0);
 	finish(&singly, trace.count);
-	assert_same_sums(&singly.profiler.sums, &at_once.profiler.sums);
+	assert_same_profile(&singly.profiler.sums, &at_once.profiler.sums);
 	assert_int_equal(at_once.profiler.sums.paths[LUGE_PATH_FIRST + 2].calls, 1000);
-	close_folder(&at_once);
-	close_folder(&singly);
+	close_fixture(&at_once);
+	close_fixture(&singly);
 }
 
 static void a_changed_byte_is_damage(void **state)
@@ -182,14 +182,14 @@ static void a_changed_byte_is_damage(void **state)
 	random_trace_generate(&trace, 1);
 	write_journal(&journal, 100, 1);
 	for (size_t i = 0; i < journal.size; i += 37) {
-		struct folder reader;
+		struct fixture reader;
 
-		open_folder(&reader, 1);
+		open_fixture(&reader, 1);
 		journal.data[i] ^= 1;
 		assert_int_equal(luge_journal_read(&reader.profiler, journal.data, journal.size),
 				 -EBADMSG);
 		journal.data[i] ^= 1;
-		close_folder(&reader);
+		close_fixture(&reader);
 	}
 	luge_bytes_release(&journal);
 	assert_int_equal(memory.live_bytes, 0);
@@ -201,17 +201,17 @@ static void garbled_slots_and_lack_of_memory_do_no_harm(void **state)
 
 	(void)state;
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
-		struct folder folder;
+		struct fixture fixture;
 
 		checked_allocator_init(&memory);
 		random_trace_generate(&trace, seed);
 		random_trace_garble(&trace, seed, 20);
-		open_folder(&folder, 1000);
-		assert_int_equal(luge_profiler_begin_thread(&folder.profiler, 1), 0);
+		open_fixture(&fixture, 1000);
+		assert_int_equal(luge_profiler_begin_thread(&fixture.profiler, 1), 0);
 		memory.allocations_left = (size_t)seed;
 		failures +=
-			luge_profiler_feed(&folder.profiler, trace.slots, trace.count) == -ENOMEM;
-		close_folder(&folder);
+			luge_profiler_feed(&fixture.profiler, trace.slots, trace.count) == -ENOMEM;
+		close_fixture(&fixture);
 		assert_int_equal(memory.live_bytes, 0);
 	}
 	assert_true(failures > 10);

@@ -6,7 +6,7 @@
 enum {
 	DEPTH_MAX = 60,
 	STACK_BYTES = 1 << 16,
-	SIGNAL_STACK = STORY_STACKS - 1,
+	SIGNAL_STACK = RANDOM_TRACE_STACKS - 1,
 	/* Few, so that recursion is common. */
 	FUNCTIONS_PER_STACK = 3,
 	SLOTS_PER_ACT_MAX = 2,
@@ -24,137 +24,140 @@ struct stack {
 	size_t depth;
 };
 
-struct teller {
+struct generator {
 	struct random_trace *trace;
 	uint64_t seed;
 	uint64_t ticks;
-	struct stack stacks[STORY_STACKS];
+	struct stack stacks[RANDOM_TRACE_STACKS];
 	unsigned current;
 	unsigned interrupted;
 };
 
-static struct frame *top(struct teller *teller)
+static struct frame *top(struct generator *generator)
 {
-	struct stack *stack = &teller->stacks[teller->current];
+	struct stack *stack = &generator->stacks[generator->current];
 
 	return &stack->frames[stack->depth];
 }
 
-static void record(struct teller *teller, unsigned kind)
+static void record(struct generator *generator, unsigned kind)
 {
-	teller->trace->slots[teller->trace->count++] = luge_slot_make(
-		luge_slot_word(kind, top(teller)->function), top(teller)->sp, teller->ticks);
-	teller->trace->event_count++;
+	generator->trace->slots[generator->trace->count++] =
+		luge_slot_make(luge_slot_word(kind, top(generator)->function), top(generator)->sp,
+			       generator->ticks);
+	generator->trace->event_count++;
 }
 
-static void note(struct teller *teller, int end)
+static void add_step(struct generator *generator, int end)
 {
-	struct random_trace *trace = teller->trace;
+	struct random_trace *trace = generator->trace;
 
-	trace->steps[teller->current][trace->step_counts[teller->current]++] =
-		(struct random_trace_step){teller->ticks, top(teller)->function, end};
+	trace->steps[generator->current][trace->step_counts[generator->current]++] =
+		(struct random_trace_step){generator->ticks, top(generator)->function, end};
 }
 
-static void push(struct teller *teller, uint64_t sp, unsigned tail_callers)
+static void push(struct generator *generator, uint64_t sp, unsigned tail_callers)
 {
-	uint64_t function = random_below(&teller->seed, FUNCTIONS_PER_STACK);
+	uint64_t function = random_below(&generator->seed, FUNCTIONS_PER_STACK);
 
-	teller->stacks[teller->current].depth++;
-	*top(teller) =
-		(struct frame){sp, sp - 16 * (1 + random_below(&teller->seed, 8)),
-			       (uint32_t)function * STORY_STACKS + teller->current, tail_callers};
-	record(teller, LUGE_SLOT_ENTRY);
-	note(teller, STORY_ENTER);
+	generator->stacks[generator->current].depth++;
+	*top(generator) = (struct frame){
+		sp, sp - 16 * (1 + random_below(&generator->seed, 8)),
+		(uint32_t)function * RANDOM_TRACE_STACKS + generator->current, tail_callers};
+	record(generator, LUGE_SLOT_ENTRY);
+	add_step(generator, RANDOM_TRACE_ENTER);
 }
 
 /* Ends the top frame, and those that reached it by tail calls. */
-static void pop(struct teller *teller, enum luge_end end)
+static void pop(struct generator *generator, enum luge_end end)
 {
-	for (unsigned left = top(teller)->tail_callers + 1; left; left--) {
-		note(teller, (int)end);
-		teller->stacks[teller->current].depth--;
+	for (unsigned left = top(generator)->tail_callers + 1; left; left--) {
+		add_step(generator, (int)end);
+		generator->stacks[generator->current].depth--;
 		end = end == LUGE_END_RETURN ? LUGE_END_TAIL : end;
 	}
 }
 
-static void call(struct teller *teller)
+static void call(struct generator *generator)
 {
-	push(teller, top(teller)->callee_sp, 0);
+	push(generator, top(generator)->callee_sp, 0);
 }
 
-static void leave(struct teller *teller, bool by_jump)
+static void leave(struct generator *generator, bool by_jump)
 {
-	record(teller, by_jump ? LUGE_SLOT_TAIL_OUT : LUGE_SLOT_EXIT);
-	pop(teller, by_jump ? LUGE_END_TAIL : LUGE_END_RETURN);
+	record(generator, by_jump ? LUGE_SLOT_TAIL_OUT : LUGE_SLOT_EXIT);
+	pop(generator, by_jump ? LUGE_END_TAIL : LUGE_END_RETURN);
 }
 
 /* An event follows at once, since only that can prove the skipped frames dead. */
-static void long_jump(struct teller *teller)
+static void long_jump(struct generator *generator)
 {
-	struct stack *stack = &teller->stacks[teller->current];
+	struct stack *stack = &generator->stacks[generator->current];
 
-	if (teller->current == SIGNAL_STACK && random_below(&teller->seed, 2)) {
+	if (generator->current == SIGNAL_STACK && random_below(&generator->seed, 2)) {
 		while (stack->depth)
-			pop(teller, LUGE_END_UNWOUND);
-		teller->current = teller->interrupted;
-		stack = &teller->stacks[teller->current];
+			pop(generator, LUGE_END_UNWOUND);
+		generator->current = generator->interrupted;
+		stack = &generator->stacks[generator->current];
 	}
-	while (stack->depth && random_below(&teller->seed, 4))
-		pop(teller, LUGE_END_UNWOUND);
-	if (stack->depth == DEPTH_MAX || (stack->depth && random_below(&teller->seed, 2)))
-		leave(teller, !random_below(&teller->seed, 4));
+	while (stack->depth && random_below(&generator->seed, 4))
+		pop(generator, LUGE_END_UNWOUND);
+	if (stack->depth == DEPTH_MAX || (stack->depth && random_below(&generator->seed, 2)))
+		leave(generator, !random_below(&generator->seed, 4));
 	else
-		call(teller);
+		call(generator);
 }
 
-static void act(struct teller *teller)
+static void act(struct generator *generator)
 {
-	size_t depth = teller->stacks[teller->current].depth;
-	uint64_t choice = random_below(&teller->seed, 100);
+	size_t depth = generator->stacks[generator->current].depth;
+	uint64_t choice = random_below(&generator->seed, 100);
 
 	if (!depth || (choice < 48 && depth < DEPTH_MAX)) {
-		call(teller);
+		call(generator);
 	} else if (choice < 56 && depth < DEPTH_MAX &&
-		   top(teller)->tail_callers < LUGE_TAIL_CALLERS_MAX) {
-		record(teller, LUGE_SLOT_TAIL_INTO);
-		push(teller, top(teller)->sp, top(teller)->tail_callers + 1);
+		   top(generator)->tail_callers < LUGE_TAIL_CALLERS_MAX) {
+		record(generator, LUGE_SLOT_TAIL_INTO);
+		push(generator, top(generator)->sp, top(generator)->tail_callers + 1);
 	} else if (choice < 98) {
-		leave(teller, choice >= 94);
+		leave(generator, choice >= 94);
 	} else {
-		long_jump(teller);
+		long_jump(generator);
 	}
-	if (teller->current == SIGNAL_STACK && !teller->stacks[SIGNAL_STACK].depth)
-		teller->current = teller->interrupted;
+	if (generator->current == SIGNAL_STACK && !generator->stacks[SIGNAL_STACK].depth)
+		generator->current = generator->interrupted;
 }
 
 void random_trace_generate(struct random_trace *trace, uint64_t seed)
 {
 	/* The thread's frames straddle a multiple of 4 GiB, where a slot splits the pointer. */
-	static const uint64_t highs[STORY_STACKS] = {0x7ffd00000200, 0x7f1234560000, 0x7f1234570000,
-						     0x555555560000};
-	static const enum luge_stack_kind kinds[STORY_STACKS] = {
+	static const uint64_t highs[RANDOM_TRACE_STACKS] = {0x7ffd00000200, 0x7f1234560000,
+							    0x7f1234570000, 0x555555560000};
+	static const enum luge_stack_kind kinds[RANDOM_TRACE_STACKS] = {
 		LUGE_STACK_THREAD, LUGE_STACK_COROUTINE, LUGE_STACK_COROUTINE, LUGE_STACK_SIGNAL};
 	static const uint64_t switch_periods[] = {5, 50, 1000, UINT64_MAX};
 	uint64_t switch_period = switch_periods[seed % LUGE_COUNT_OF(switch_periods)];
-	struct teller teller = {.trace = trace, .seed = seed};
+	struct generator generator = {.trace = trace, .seed = seed};
 
 	trace->count = trace->event_count = 0;
-	for (size_t i = 0; i < STORY_STACKS; i++) {
+	for (size_t i = 0; i < RANDOM_TRACE_STACKS; i++) {
 		uint64_t high = highs[i] + (!i && seed % 3 ? STACK_BYTES : 0);
 
 		trace->step_counts[i] = 0;
 		trace->slots[trace->count++] =
 			luge_slot_make_stack(kinds[i], high - STACK_BYTES, STACK_BYTES);
-		teller.stacks[i].frames[0].callee_sp = high - 24;
+		generator.stacks[i].frames[0].callee_sp = high - 24;
 	}
-	while (trace->count + SLOTS_PER_ACT_MAX <= STORY_SLOTS) {
-		teller.ticks +=
-			1 + random_below(&teller.seed, random_below(&teller.seed, 50) ? 90 : 90000);
-		if (teller.current != SIGNAL_STACK && !random_below(&teller.seed, switch_period)) {
-			teller.interrupted = teller.current;
-			teller.current = (unsigned)random_below(&teller.seed, STORY_STACKS);
+	while (trace->count + SLOTS_PER_ACT_MAX <= RANDOM_TRACE_SLOTS) {
+		generator.ticks += 1 + random_below(&generator.seed,
+						    random_below(&generator.seed, 50) ? 90 : 90000);
+		if (generator.current != SIGNAL_STACK &&
+		    !random_below(&generator.seed, switch_period)) {
+			generator.interrupted = generator.current;
+			generator.current =
+				(unsigned)random_below(&generator.seed, RANDOM_TRACE_STACKS);
 		}
-		act(&teller);
+		act(&generator);
 	}
 }
 

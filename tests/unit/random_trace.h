@@ -4,26 +4,26 @@
 #include "calls/calls.h"
 
 enum {
-	STORY_SLOTS = 6000,
+	RANDOM_TRACE_SLOTS = 6000,
 	/* The thread's stack, two coroutines and a signal stack. */
-	STORY_STACKS = 4,
+	RANDOM_TRACE_STACKS = 4,
 };
 
 struct random_trace_step {
 	uint64_t ticks;
-	uint32_t function; /* its remainder by STORY_STACKS tells the stack */
-	int end;           /* an enum luge_end, or STORY_ENTER */
+	uint32_t function; /* its remainder by RANDOM_TRACE_STACKS tells the stack */
+	int end;           /* an enum luge_end, or RANDOM_TRACE_ENTER */
 };
 
-#define STORY_ENTER (-1)
+#define RANDOM_TRACE_ENTER (-1)
 
 struct random_trace {
-	struct luge_slot slots[STORY_SLOTS];
+	struct luge_slot slots[RANDOM_TRACE_SLOTS];
 	size_t count;
 	uint64_t event_count;
 	/* On each stack, in order. Calls that are open at the end have no second step. */
-	struct random_trace_step steps[STORY_STACKS][2 * STORY_SLOTS];
-	size_t step_counts[STORY_STACKS];
+	struct random_trace_step steps[RANDOM_TRACE_STACKS][2 * RANDOM_TRACE_SLOTS];
+	size_t step_counts[RANDOM_TRACE_STACKS];
 };
 
 /* The seed also decides how often the thread leaves its stack, from never to very often. */

@@ -9,7 +9,7 @@
 /* No core makes a call in less than a cycle. */
 #define MOST_CALLS_PER_NS 8
 /* Calls can still be counted for this long after the exit handler has recorded the end. */
-#define AFTERLIFE_NS (60 * LUGE_NS_PER_SECOND)
+#define AFTER_EXIT_NS (60 * LUGE_NS_PER_SECOND)
 #define LONGEST_RUN_NS (UINT64_C(1) << 56)
 
 static uint64_t most_calls(const struct luge_tracefile *trace)
@@ -18,7 +18,7 @@ static uint64_t most_calls(const struct luge_tracefile *trace)
 		       !trace->snapshot.trigger;
 
 	return MOST_CALLS_PER_NS *
-	       (has_end ? LUGE_MIN(trace->duration_ns + AFTERLIFE_NS, LONGEST_RUN_NS)
+	       (has_end ? LUGE_MIN(trace->duration_ns + AFTER_EXIT_NS, LONGEST_RUN_NS)
 			: LONGEST_RUN_NS);
 }
 

@@ -30,7 +30,7 @@ enum {
 	 * This many attempts must copy at least half of the ring. Later ones accept whatever
 	 * survives.
 	 */
-	CHOOSY_ATTEMPTS = 8,
+	STRICT_ATTEMPTS = 8,
 	ATTEMPTS_MAX = 1000,
 };
 
@@ -140,7 +140,7 @@ static int copy_with_retries(const struct mapped_ring *ring, struct luge_ring_st
 		uint64_t first_head;
 
 		/* A new time slice makes it unlikely that the next attempt is preempted. */
-		if (attempt >= CHOOSY_ATTEMPTS)
+		if (attempt >= STRICT_ATTEMPTS)
 			sched_yield();
 		if (has_moved(ring))
 			return -ESTALE;
@@ -153,7 +153,7 @@ static int copy_with_retries(const struct mapped_ring *ring, struct luge_ring_st
 			return -EBADMSG;
 		first_head = state->head;
 		if (copy_slots(ring, state, copy) &&
-		    (attempt >= CHOOSY_ATTEMPTS ||
+		    (attempt >= STRICT_ATTEMPTS ||
 		     state->limit - state->head >= state->head - first_head))
 			return 0;
 	}

@@ -8,7 +8,7 @@ enum {
 	/* A parameter's first location can begin as late as the end of the entry sled. */
 	SLED_MAX_BYTES = 36,
 	/* Earlier clangs drop an unused result without recording that in the DWARF. */
-	FIRST_CLANG_TO_OWN_UP = 15,
+	FIRST_CLANG_TO_MARK_DROPS = 15,
 };
 
 enum location {
@@ -163,7 +163,7 @@ static bool may_drop_results_silently(Dwarf_Die *unit)
 	const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
 	const char *version = producer ? strstr(producer, clang) : NULL;
 
-	return version && strtol(version + strlen(clang), NULL, 10) < FIRST_CLANG_TO_OWN_UP;
+	return version && strtol(version + strlen(clang), NULL, 10) < FIRST_CLANG_TO_MARK_DROPS;
 }
 
 /*

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the scripts of this folder and by .ci/run. BUILD_DIR chooses where they build.
+# Sourced by the scripts of tools/ and .ci/. BUILD_DIR chooses where they build.
 
 root=$(readlink -f -- "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/../..")
 build_dir=$(realpath -m -- "${BUILD_DIR:-$root/build}")

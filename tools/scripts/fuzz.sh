@@ -77,7 +77,7 @@ seed_trace() {
 			-fxray-instruction-threshold=1 -fno-xray-link-deps \
 			"$root/tests/programs/bounds/$name.c" -o "$work/$name"
 	done
-	# A ring that has grown, switch logs, and one with a summary, which a snapshot copies.
+	# A ring that has grown, change logs, and one with a summary, which a snapshot copies.
 	quietly "${record[@]}" LUGE_MODE=ring LUGE_BUFFER=64K "$work/steps" work 300
 	for mode in ring profile; do
 		quietly "${record[@]}" LUGE_MODE=$mode "$work/steps" toggle 40

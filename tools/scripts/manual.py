@@ -1,7 +1,7 @@
 """Writes a man page from a template and the command's tables, so that the two cannot differ.
 
 Usage: manual.py TABLES TEMPLATE OUTPUT. TABLES is the output of luge --describe, whose records are
-listed in cli/describe.h. The template may have @VERSION@, @COMMANDS@ and @VARIABLES@.
+listed in tools/command/describe.h. The template may have @VERSION@, @COMMANDS@ and @VARIABLES@.
 """
 
 import re

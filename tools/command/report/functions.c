@@ -36,7 +36,8 @@ struct section {
 	struct luge_rows rows;
 };
 
-/* Only the threads being walked have histograms. Those that have ended have been reduced to rows.
+/*
+ * Only the threads being walked have histograms. Those that have ended have been reduced to rows.
  */
 struct sections {
 	struct luge_flat_profile profile;

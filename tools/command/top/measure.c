@@ -14,8 +14,8 @@ struct window {
 };
 
 struct measurement {
-	struct luge_flat_profile
-		profile; /* its sums are of one thread, and its histograms of all */
+	/* Its sums are of one thread, and its histograms of all. */
+	struct luge_flat_profile profile;
 	struct luge_rates *rates;
 	struct luge_selection *selection;
 	struct luge_runs runs;

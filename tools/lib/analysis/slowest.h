@@ -22,9 +22,9 @@ struct luge_slow_call {
 	const struct luge_tracefile_thread *thread;
 	luge_call_path callers;
 	struct luge_values values;
-	uint64_t serial; /* among the calls of the wanted functions, which is the same in every walk
-			  */
-	uint32_t root;   /* of its breakdown */
+	/* Among the calls of the wanted functions, which is the same in every walk. */
+	uint64_t serial;
+	uint32_t root; /* of its breakdown */
 };
 
 struct luge_candidates {

@@ -24,8 +24,10 @@ struct luge_xray_thread {
 void luge_xray_thread_init(struct luge_xray_thread *thread, uint32_t serial, uint32_t tid);
 void luge_xray_thread_release(struct luge_xray_thread *thread);
 
-/* An entry, an exit or an event. `function` is the trace's id. Returns whether the clock was set
- * back. */
+/*
+ * An entry, an exit or an event. `function` is the trace's id. Returns whether the clock was set
+ * back.
+ */
 bool luge_xray_thread_add(struct luge_xray_thread *thread, const struct luge_xray_record *record,
 			  uint32_t function, uint64_t ns);
 /* It must have no slots. */

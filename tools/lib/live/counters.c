@@ -78,7 +78,8 @@ static void add_slab(struct luge_tracefile *trace, const struct luge_view *slab)
 	uint64_t seal = read_seal(slab);
 
 	count = luge_view_read(slab, LUGE_STATE_BYTES, counts, count);
-	/* A file that is cut has a warning of its own. A running process can open the slab again.
+	/*
+	 * A file that is cut has a warning of its own. A running process can open the slab again.
 	 */
 	if (count == total && luge_seal_is_closed(seal) && seal == read_seal(slab) &&
 	    seal != luge_seal_of(counts, count))

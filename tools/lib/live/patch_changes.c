@@ -9,7 +9,8 @@ enum {
 	COPY_ATTEMPTS_MAX = 1000
 };
 
-/* Returns 0, -ENOENT if the chunk has no log yet, or -EBADMSG, which may be a race with the agent.
+/*
+ * Returns 0, -ENOENT if the chunk has no log yet, or -EBADMSG, which may be a race with the agent.
  */
 static int copy_log(const struct luge_view *view, uint64_t file_bytes, struct luge_bytes *log)
 {

@@ -72,7 +72,8 @@ bool luge_runs_next(struct luge_runs *runs, struct luge_run *run);
 /* Starts the thread, and gives the time of its first slot that has one; or LUGE_NEVER. */
 uint64_t luge_runs_first_ticks(struct luge_runs *runs, const struct luge_tracefile_thread *thread);
 
-/* How far a thread has been read, so that several threads can take turns with one set of buffers.
+/*
+ * How far a thread has been read, so that several threads can take turns with one set of buffers.
  */
 struct luge_runs_place {
 	struct luge_runs runs;

@@ -105,8 +105,10 @@ struct luge_tracefile_snapshot {
 
 struct luge_tracefile {
 	char *path; /* what to open; show luge_tracefile_name() */
-	/* If it was made from another tracer's log: that, and the temporary file that `path` leads
-	 * to. */
+	/*
+	 * If it was made from another tracer's log: that, and the temporary file that `path` leads
+	 * to.
+	 */
 	char *log_path;
 	FILE *converted;
 	uint64_t file_bytes;
@@ -151,8 +153,8 @@ struct luge_tracefile {
 	uint64_t duration_ns; /* to the process's end, or the last sign of life */
 	uint64_t event_count;
 	uint64_t lost_events;
-	uint64_t
-		late_events; /* of the lost ones, those that came after the stop or found no ring */
+	/* Of the lost ones, those that came after the stop or found no ring. */
+	uint64_t late_events;
 	uint64_t overwritten_events;
 	uint64_t forgotten_events; /* of the overwritten ones, those of threads that it lacks */
 	/* These two are exact, though the oldest of `off_periods` may stand for many. */

@@ -56,7 +56,8 @@ static bool walk_thread(struct walker *walker, struct luge_runs *runs,
 		return true;
 	if (!*unread_slots || walker->now_ns >= from_ns)
 		return false;
-	/* A checkpoint's coroutines may be out of date, and the visitor has been told nothing yet.
+	/*
+	 * A checkpoint's coroutines may be out of date, and the visitor has been told nothing yet.
 	 */
 	luge_walker_end_calls(walker, LUGE_END_CUT);
 	luge_walker_begin_thread(walker, runs, thread);

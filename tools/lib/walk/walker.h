@@ -62,8 +62,10 @@ struct walker {
 	const struct luge_stack *shared_stack;
 	struct luge_runner *runner; /* in that walker: whose calls are being entered */
 
-	/* The stack that uses open_on_own_stack: 0 for one walker, and UINT32_MAX for those beside
-	 * it. */
+	/*
+	 * The stack that uses open_on_own_stack: 0 for one walker, and UINT32_MAX for those beside
+	 * it.
+	 */
 	uint32_t counted_stack;
 	LUGE_ARRAY(struct stack_state) stack_states; /* by stack id */
 	struct luge_map open_elsewhere; /* by stack and function id: as open_on_own_stack */

@@ -69,8 +69,10 @@ static void add_chunks(struct snapshot_writer *writer)
 		add_tail(writer, &trace->threads.items[i]);
 }
 
-/* The sound chunks that were loaded, less those that are made anew. With no stream, it only gives
- * their size. */
+/*
+ * The sound chunks that were loaded, less those that are made anew. With no stream, it only gives
+ * their size.
+ */
 static uint64_t copy_chunks(const struct snapshot_writer *writer, FILE *out)
 {
 	struct luge_chunks chunks = {.fd = writer->fd,

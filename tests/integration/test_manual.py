@@ -30,7 +30,8 @@ def commands_in_help(box):
 def completions(box, *words):
     script = ('set -u; source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _luge "$1"; '
               'echo "${COMPREPLY[@]}"')
-    result = box.run("bash", "-c", script, ROOT / "tools/scripts/completion.sh", luge_path(), *words)
+    result = box.run("bash", "-c", script, ROOT / "tools/scripts/completion.sh", luge_path(),
+                     *words)
     assert result.stderr == ""
     return result.stdout.split()
 

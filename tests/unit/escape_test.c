@@ -1,10 +1,11 @@
-#include "ui/escape.h"
+#include "lib/util/escape.h"
 
 #include <locale.h>
 #include <stdlib.h>
 
+#include "lib/render/terminal.h"
+#include "lib/util/composer.h"
 #include "random.h"
-#include "ui/terminal.h"
 #include "unit.h"
 
 enum {

@@ -1,0 +1,59 @@
+#include "command/slowest/result.h"
+
+enum {
+	DEFAULT_LIMIT = 5
+};
+
+static bool is_target(void *target, uint32_t function)
+{
+	return luge_target_matches(target, function);
+}
+
+static int run(const struct luge_command *command, int argc, char **argv)
+{
+	unsigned format = LUGE_FORMAT_TEXT;
+	uint64_t limit = DEFAULT_LIMIT;
+	const struct luge_flag flags[] = {
+		{"limit", 'n', "N", "show this many calls (default: 5)", luge_flag_count, &limit},
+		LUGE_FORMAT_FLAG(&format),
+		{0},
+	};
+	struct luge_slowest_result result;
+	struct luge_operands operands =
+		luge_session_parse(&result.session, command, argc, argv, flags);
+
+	if (!operands.count)
+		luge_misuse(command, "name a function; luge report lists them");
+	result.traces = (struct luge_operands){operands.items + 1, operands.count - 1};
+	luge_target_init(&result.target, &result.session.recording, operands.items[0]);
+	luge_session_load(&result.session, result.traces);
+	luge_session_require(&result.session, LUGE_DATA_CALLS, "luge slowest");
+	luge_slowest_init(&result.slowest, &result.session.recording, limit, is_target,
+			  &result.target);
+	for (struct luge_visitor *visitor; (visitor = luge_slowest_next_walk(&result.slowest));)
+		luge_session_walk(&result.session, visitor);
+	luge_target_require(&result.target);
+	result.session.prints_text = format == LUGE_FORMAT_TEXT;
+	if (format == LUGE_FORMAT_JSON)
+		luge_slowest_result_print_json(&result);
+	else if (format == LUGE_FORMAT_CSV)
+		luge_slowest_result_print_csv(&result);
+	else
+		luge_slowest_result_print_text(&result);
+	luge_slowest_release(&result.slowest);
+	luge_target_release(&result.target);
+	luge_session_finish(&result.session);
+	return 0;
+}
+
+const struct luge_command luge_slowest_command = {
+	.name = "slowest",
+	.summary = "explain a function's slowest calls",
+	.operands = "FUNCTION [TRACE...]",
+	.description =
+		"Prints the slowest whole calls of FUNCTION, when and where they ran, and the callees that\n"
+		"account for their excess over a typical call. Self time includes waiting and untraced\n"
+		"callees. FUNCTION is a name or a glob, as NAME or NAME@MODULE. A call inside another that\n"
+		"matches, as in recursion, counts as part of that one.\n" LUGE_TRACE_HELP,
+	.run = run,
+};

@@ -1,0 +1,14 @@
+uses = ['format', 'patch', 'lib/util', 'lib/trace', 'lib/load', 'lib/write']
+sources = files(
+  'basic.c',
+  'convert.c',
+  'fdr.c',
+  'import.c',
+  'instr_map.c',
+  'log.c',
+  'maps.c',
+  'names.c',
+  'read.c',
+  'thread.c',
+)
+dependencies = [libdw, libelf]

@@ -1,0 +1,2 @@
+uses = ['format', 'options', 'lib/util', 'lib/trace', 'lib/symbols']
+sources = files('places.c', 'recording.c', 'selection.c')

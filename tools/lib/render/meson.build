@@ -1,0 +1,2 @@
+uses = ['options', 'lib/util']
+sources = files('json.c', 'table.c', 'terminal.c')

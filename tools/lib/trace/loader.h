@@ -1,0 +1,66 @@
+/* The state shared by the files that load a trace. */
+#pragma once
+
+#include "format/change_log.h"
+#include "format/unpack.h"
+#include "lib/trace/chunks.h"
+#include "lib/trace/profile_merge.h"
+
+struct luge_loaded_ring {
+	struct luge_mapped_record record;
+	struct luge_ring_state state;
+	struct luge_slot *copy;
+	bool is_read;
+	/* In profile mode, once it is attached. The tail borrows `copy`. */
+	struct luge_tracefile_tail tail;
+	uint64_t tail_events;
+};
+
+/* The latest slot with a time in one ring. */
+struct luge_last_slot {
+	struct luge_slot slot;
+	struct luge_anchor anchor;
+};
+
+struct luge_loader {
+	struct luge_tracefile *trace;
+	struct luge_chunks chunks;
+	struct luge_unpacker *unpacker;
+	struct luge_map threads_by_serial; /* to the index plus one */
+	/* The arrays are in the order of the file. */
+	LUGE_ARRAY(struct luge_loaded_ring) rings;
+	LUGE_ARRAY(struct luge_mapped_record) extents;
+	LUGE_ARRAY(struct luge_mapped_record) slabs;
+	LUGE_ARRAY(struct luge_mapped_record) journals;
+	LUGE_ARRAY(struct luge_mapped_record) change_logs;
+	/*
+	 * The patch changes that a profile's journal counts, less the first ones, which
+	 * `change_summary` has.
+	 */
+	LUGE_ARRAY(struct luge_patch_change) changes;
+	/* Its per-function part is in `disabled_ranges`. */
+	struct luge_change_summary change_summary;
+	LUGE_ARRAY(struct luge_hold_range) disabled_ranges;
+	/* This many of the trace's `function_changes` stand for the summary. */
+	size_t summary_change_count;
+	uint64_t max_paths; /* as the process had it */
+	uint64_t names_bytes;
+	luge_anchors anchors; /* in the order of the file, and then of time */
+	LUGE_ARRAY(struct luge_last_slot) last_slots;
+	uint64_t last_change_ticks;
+};
+
+#define LUGE_ALL_NAMES_MAX_BYTES LUGE_GIB
+
+/* How many of the thread's events precede its next slot. */
+static inline uint64_t luge_events_so_far(const struct luge_tracefile_thread *thread)
+{
+	return thread->overwritten_events + thread->lost_events + thread->event_count;
+}
+
+struct luge_tracefile_thread *luge_loader_thread(struct luge_loader *loader,
+						 const struct luge_thread_record *record);
+/* Accounts for the events between what the thread has so far and its next slots. */
+void luge_loader_skip_to(struct luge_loader *loader, struct luge_tracefile_thread *thread,
+			 uint64_t sequence, uint64_t events_before);
+void luge_loader_add_anchor(struct luge_loader *loader, struct luge_anchor anchor);

@@ -106,16 +106,16 @@ static void write_marks(struct luge_profile *profile, bool whole, struct luge_by
 
 void luge_journal_write(struct luge_profiler *profiler, bool whole, struct luge_bytes *out)
 {
-	const uint64_t *fields[] = STATE_FIELDS(&profiler->sums, &profiler->progress);
+	const uint64_t *fields[] = STATE_FIELDS(&profiler->profile, &profiler->progress);
 	size_t start = out->size;
 	struct entry_head head = {0};
 
 	luge_bytes_put(out, &head, sizeof(head));
 	for (size_t i = 0; i < LUGE_COUNT_OF(fields); i++)
 		PUT(out, *fields[i]);
-	write_paths(&profiler->sums, whole, out);
-	write_buckets(&profiler->sums.histograms, whole, out);
-	write_marks(&profiler->sums, whole, out);
+	write_paths(&profiler->profile, whole, out);
+	write_buckets(&profiler->profile.histograms, whole, out);
+	write_marks(&profiler->profile, whole, out);
 	if (profiler->progress.thread_serial)
 		luge_open_calls_write(profiler, whole, out);
 	if (out->failed)
@@ -209,7 +209,7 @@ static int read_entry(struct luge_profile *profile, struct luge_profiler_progres
 static int resume(struct luge_profiler *profiler, const struct luge_profiler_progress *progress,
 		  const struct luge_open_calls *open)
 {
-	struct luge_bytes slots = {.allocator = profiler->sums.allocator};
+	struct luge_bytes slots = {.allocator = profiler->profile.allocator};
 	int error = -ENOMEM;
 
 	luge_open_calls_gather(open, &slots);
@@ -227,7 +227,7 @@ int luge_journal_read(struct luge_profiler *profiler, const void *journal, size_
 	struct luge_open_calls open;
 	int error = 0;
 
-	luge_open_calls_init(&open, profiler->sums.allocator);
+	luge_open_calls_init(&open, profiler->profile.allocator);
 	while (input.size && !error) {
 		uint64_t serial = progress.thread_serial;
 		struct entry_head head;
@@ -240,7 +240,7 @@ int luge_journal_read(struct luge_profiler *profiler, const void *journal, size_
 		    head.checksum != luge_checksum(entry.data, entry.size))
 			error = -EBADMSG;
 		else
-			error = read_entry(&profiler->sums, &progress, &entry);
+			error = read_entry(&profiler->profile, &progress, &entry);
 		if (progress.thread_serial != serial)
 			luge_open_calls_release(&open);
 		if (!error)

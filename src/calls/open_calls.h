@@ -16,7 +16,7 @@ enum {
 };
 
 /* Out of memory, it sets `out->failed`. */
-void luge_open_calls_write(struct luge_profiler *fold, bool whole, struct luge_bytes *out);
+void luge_open_calls_write(struct luge_profiler *profiler, bool whole, struct luge_bytes *out);
 
 /* The latest description of each stack, in a journal that is being read. */
 struct luge_open_calls {

@@ -57,59 +57,61 @@ struct luge_profile {
 };
 
 /* Returns 0 or -ENOMEM. Release the profile in either case. */
-int luge_profile_init(struct luge_profile *sums, struct luge_allocator *allocator,
+int luge_profile_init(struct luge_profile *profile, struct luge_allocator *allocator,
 		      uint64_t max_paths);
-void luge_profile_release(struct luge_profile *sums);
+void luge_profile_release(struct luge_profile *profile);
 
 /* Finds or adds a path, whatever the limit, and returns its index; or 0 when out of memory. */
-uint32_t luge_profile_add_path(struct luge_profile *sums, uint32_t parent, uint32_t function);
+uint32_t luge_profile_add_path(struct luge_profile *profile, uint32_t parent, uint32_t function);
 
 /* The slow half of luge_profile_path(): adds the path, or uses an unplaced one at the limit. */
-uint32_t luge_profile_place(struct luge_profile *sums, uint32_t parent, uint32_t function);
+uint32_t luge_profile_place(struct luge_profile *profile, uint32_t parent, uint32_t function);
 
 /* The path's place in the index, or the free one where it belongs. */
-static inline uint32_t *luge_profile_probe(const struct luge_profile *sums, uint32_t parent,
+static inline uint32_t *luge_profile_probe(const struct luge_profile *profile, uint32_t parent,
 					   uint32_t function)
 {
-	size_t place = (size_t)luge_hash((uint64_t)parent << 32 | function, sums->path_index_bits);
+	size_t place =
+		(size_t)luge_hash((uint64_t)parent << 32 | function, profile->path_index_bits);
 
-	for (;; place = (place + 1) & (((size_t)1 << sums->path_index_bits) - 1)) {
-		const struct luge_path *path = &sums->paths[sums->path_index[place]];
+	for (;; place = (place + 1) & (((size_t)1 << profile->path_index_bits) - 1)) {
+		const struct luge_path *path = &profile->paths[profile->path_index[place]];
 
 		if (LUGE_LIKELY(path->parent == parent && path->function == function) ||
-		    !sums->path_index[place])
-			return &sums->path_index[place];
+		    !profile->path_index[place])
+			return &profile->path_index[place];
 	}
 }
 
 /* The index of the path for a call of `function` from `parent`; 0 when out of memory. */
-static inline uint32_t luge_profile_path(struct luge_profile *sums, uint32_t parent,
+static inline uint32_t luge_profile_path(struct luge_profile *profile, uint32_t parent,
 					 uint32_t function)
 {
-	uint32_t index = *luge_profile_probe(sums, parent, function);
+	uint32_t index = *luge_profile_probe(profile, parent, function);
 
-	return LUGE_LIKELY(index) ? index : luge_profile_place(sums, parent, function);
+	return LUGE_LIKELY(index) ? index : luge_profile_place(profile, parent, function);
 }
 
 /* Lists the path as changed. The pointer lasts until the next addition. */
-static inline struct luge_path *luge_profile_change_path(struct luge_profile *sums, uint32_t index)
+static inline struct luge_path *luge_profile_change_path(struct luge_profile *profile,
+							 uint32_t index)
 {
-	struct luge_path *path = &sums->paths[index];
+	struct luge_path *path = &profile->paths[index];
 
 	if (LUGE_UNLIKELY(!path->next_changed)) {
-		path->next_changed = sums->changed_paths;
-		sums->changed_paths = index;
+		path->next_changed = profile->changed_paths;
+		profile->changed_paths = index;
 	}
 	return path;
 }
 
-static inline void luge_profile_mark(struct luge_profile *sums, uint32_t index, unsigned marks)
+static inline void luge_profile_mark(struct luge_profile *profile, uint32_t index, unsigned marks)
 {
-	struct luge_path *path = &sums->paths[index];
+	struct luge_path *path = &profile->paths[index];
 
 	if (LUGE_LIKELY(!(marks & ~path->marks)))
 		return;
 	path->marks |= (uint8_t)marks;
-	sums->new_mark_count += !path->has_new_marks;
+	profile->new_mark_count += !path->has_new_marks;
 	path->has_new_marks = true;
 }

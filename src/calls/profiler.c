@@ -50,7 +50,7 @@ static uint64_t advance(struct luge_profiler *profiler, uint64_t ticks)
 /* Grows the stack's lane to the capacity of the stack. */
 static int reserve_lane(struct luge_profiler *profiler, const struct luge_stack *stack)
 {
-	struct luge_allocator *allocator = profiler->sums.allocator;
+	struct luge_allocator *allocator = profiler->profile.allocator;
 	struct luge_profiler_lane *lane;
 
 	if (luge_reserve(allocator, (void *)&profiler->lanes, &profiler->lane_count,
@@ -66,7 +66,7 @@ static LUGE_ALWAYS_INLINE void open_frame(struct luge_profiler *profiler,
 					  struct luge_profiler_frame *frame, uint32_t function,
 					  uint64_t start, bool entered)
 {
-	uint32_t path = luge_profile_path(&profiler->sums, frame[-1].path, function);
+	uint32_t path = luge_profile_path(&profiler->profile, frame[-1].path, function);
 
 	*frame = (struct luge_profiler_frame){.path = path, .entered = entered, .start = start};
 	if (LUGE_UNLIKELY(!path))
@@ -87,13 +87,13 @@ static inline void add_alike(struct luge_profile *profile, struct whole_call cal
 
 static void add_calls(struct luge_profiler *profiler, uint32_t path, uint64_t ticks, uint64_t count)
 {
-	struct luge_bucket bucket = {.function = profiler->sums.paths[path].function,
+	struct luge_bucket bucket = {.function = profiler->profile.paths[path].function,
 				     .number = luge_histogram_bucket(ticks),
 				     .count = count};
 
-	if (luge_histograms_add(&profiler->sums.histograms, bucket) < 0)
+	if (luge_histograms_add(&profiler->profile.histograms, bucket) < 0)
 		profiler->is_out_of_memory = true;
-	add_alike(&profiler->sums, (struct whole_call){.path = path, .ticks = ticks}, count);
+	add_alike(&profiler->profile, (struct whole_call){.path = path, .ticks = ticks}, count);
 }
 
 /*
@@ -104,7 +104,7 @@ static void add_calls(struct luge_profiler *profiler, uint32_t path, uint64_t ti
  */
 static void add_whole_calls(struct luge_profiler *profiler, struct whole_call *calls, size_t count)
 {
-	struct luge_profile *profile = &profiler->sums;
+	struct luge_profile *profile = &profiler->profile;
 	/* A local copy, so the compiler knows that stores to cells and paths cannot change it. */
 	struct luge_histograms histograms = profile->histograms;
 	size_t waiting_count = 0;
@@ -126,7 +126,7 @@ static void add_whole_calls(struct luge_profiler *profiler, struct whole_call *c
 static void add_partial_call(struct luge_profiler *profiler,
 			     const struct luge_profiler_frame *frame, uint64_t now)
 {
-	struct luge_path *path = luge_profile_change_path(&profiler->sums, frame->path);
+	struct luge_path *path = luge_profile_change_path(&profiler->profile, frame->path);
 
 	path->calls += frame->entered;
 	path->total_ticks += now - frame->start;
@@ -181,7 +181,7 @@ static const struct luge_slot *feed_batch(struct luge_profiler *profiler,
 	profiler->progress.last_ticks = batch.last_ticks;
 	if (luge_stack_is_coroutine(profiler->calls->current)) {
 		for (const struct whole_call *call = calls; call < batch.next; call++)
-			luge_profile_mark(&profiler->sums, call->path, LUGE_PATH_ON_COROUTINE);
+			luge_profile_mark(&profiler->profile, call->path, LUGE_PATH_ON_COROUTINE);
 	}
 	add_whole_calls(profiler, calls, (size_t)(batch.next - calls));
 	return slot;
@@ -196,7 +196,7 @@ static const struct luge_slot *feed_repeats(struct luge_profiler *profiler,
 					    const struct luge_slot *end)
 {
 	const struct luge_profiler_lane *lane = &profiler->lanes[profiler->calls->current->id];
-	uint32_t path = luge_profile_path(&profiler->sums, lane->frames[lane->depth].path,
+	uint32_t path = luge_profile_path(&profiler->profile, lane->frames[lane->depth].path,
 					  luge_slot_function(slot - 2));
 	uint32_t counts[SHORT_CALL_TICKS] = {0};
 	uint64_t last_ticks = profiler->progress.last_ticks;
@@ -244,7 +244,7 @@ static void mark(struct luge_profiler *profiler, const struct luge_stack *stack,
 		 unsigned marks)
 {
 	if (luge_stack_is_coroutine(stack) && !profiler->is_out_of_memory)
-		luge_profile_mark(&profiler->sums, profiler->lanes[stack->id].frames[depth].path,
+		luge_profile_mark(&profiler->profile, profiler->lanes[stack->id].frames[depth].path,
 				  LUGE_PATH_ON_COROUTINE | marks);
 }
 
@@ -284,7 +284,7 @@ static void on_other(struct luge_calls_observer *observer, const struct luge_slo
 	unsigned kind = luge_slot_kind(slot);
 
 	if (kind == LUGE_SLOT_PAUSE_END && profiler->progress.in_pause)
-		profiler->sums.paused_ticks +=
+		profiler->profile.paused_ticks +=
 			elapse(&profiler->progress.last_ticks, luge_slot_ticks(slot));
 	else if (kind == LUGE_SLOT_PAUSE_BEGIN)
 		advance(profiler, luge_slot_ticks(slot));
@@ -315,31 +315,31 @@ int luge_profiler_init(struct luge_profiler *profiler, struct luge_calls *calls,
 {
 	*profiler = (struct luge_profiler){.observer = {on_enter, on_leave, on_other, stamp},
 					   .calls = calls};
-	return luge_profile_init(&profiler->sums, allocator, max_paths);
+	return luge_profile_init(&profiler->profile, allocator, max_paths);
 }
 
 void luge_profiler_release(struct luge_profiler *profiler)
 {
-	struct luge_allocator *allocator = profiler->sums.allocator;
+	struct luge_allocator *allocator = profiler->profile.allocator;
 
 	for (size_t i = 0; i < profiler->lane_count; i++)
 		luge_release(allocator, profiler->lanes[i].frames,
 			     profiler->lanes[i].capacity * sizeof(*profiler->lanes[i].frames));
 	luge_release(allocator, profiler->lanes, profiler->lane_count * sizeof(*profiler->lanes));
-	luge_profile_release(&profiler->sums);
+	luge_profile_release(&profiler->profile);
 }
 
 static int restart_calls(struct luge_profiler *profiler)
 {
 	luge_calls_release(profiler->calls);
-	return luge_calls_init(profiler->calls, profiler->sums.allocator, &profiler->observer);
+	return luge_calls_init(profiler->calls, profiler->profile.allocator, &profiler->observer);
 }
 
 int luge_profiler_begin_thread(struct luge_profiler *profiler, uint32_t serial)
 {
 	profiler->progress.thread_serial = profiler->progress.latest_serial = serial;
 	profiler->progress.sequence = profiler->progress.in_pause = 0;
-	profiler->sums.thread_count++;
+	profiler->profile.thread_count++;
 	return restart_calls(profiler);
 }
 
@@ -377,7 +377,7 @@ int luge_profiler_feed(struct luge_profiler *profiler, const struct luge_slot *s
 		slots = rest;
 	}
 	profiler->progress.sequence += count;
-	profiler->sums.event_count += calls->event_count - events_before;
+	profiler->profile.event_count += calls->event_count - events_before;
 	return profiler->is_out_of_memory ? -ENOMEM : 0;
 }
 

@@ -35,7 +35,7 @@ struct luge_profiler_progress {
 struct luge_profiler {
 	struct luge_calls_observer observer;
 	struct luge_calls *calls;
-	struct luge_profile sums;
+	struct luge_profile profile;
 	struct luge_profiler_progress progress;
 	uint64_t now;                     /* in ticks; it stands still during the agent's pauses */
 	struct luge_profiler_lane *lanes; /* by the stack's id */
@@ -47,23 +47,25 @@ struct luge_profiler {
 /* Those that return int give 0 or -ENOMEM. After -ENOMEM, the profiler can only be released. */
 
 /* The profiler must not be moved. Release it even on failure. `calls` is zeroed or initialised. */
-int luge_profiler_init(struct luge_profiler *fold, struct luge_calls *calls,
+int luge_profiler_init(struct luge_profiler *profiler, struct luge_calls *calls,
 		       struct luge_allocator *allocator, uint64_t max_paths);
 /* Does not release `calls`, which belongs to the caller. */
-void luge_profiler_release(struct luge_profiler *fold);
+void luge_profiler_release(struct luge_profiler *profiler);
 
 /* No call may be open. */
-int luge_profiler_begin_thread(struct luge_profiler *fold, uint32_t serial);
+int luge_profiler_begin_thread(struct luge_profiler *profiler, uint32_t serial);
 
 /* Accepts any bytes as slots. Patch changes that precede them must have been passed already. */
-int luge_profiler_feed(struct luge_profiler *fold, const struct luge_slot *slots, size_t count);
+int luge_profiler_feed(struct luge_profiler *profiler, const struct luge_slot *slots, size_t count);
 
 /* Applies the trace's next patch change. */
-void luge_profiler_pass_change(struct luge_profiler *fold, const struct luge_patch_change *change);
+void luge_profiler_pass_change(struct luge_profiler *profiler,
+			       const struct luge_patch_change *change);
 
 /* The calls that are still open count up to this time, and are not whole. */
-int luge_profiler_end_thread(struct luge_profiler *fold, uint64_t ticks);
+int luge_profiler_end_thread(struct luge_profiler *profiler, uint64_t ticks);
 
 /* Reopens the calls in a checkpoint of another profiler's `calls`. No call may be open. */
-int luge_profiler_resume(struct luge_profiler *fold, const struct luge_profiler_progress *progress,
+int luge_profiler_resume(struct luge_profiler *profiler,
+			 const struct luge_profiler_progress *progress,
 			 const struct luge_slot *checkpoint, size_t count);

@@ -29,8 +29,8 @@ const uint8_t *luge_image_bytes(const struct luge_image *image, uint64_t address
 				unsigned flags);
 
 /* Whether a range of offsets is inside the file. The image must be a file. */
-static inline bool luge_image_file_holds(const struct luge_image *image, uint64_t offset,
-					 uint64_t bytes)
+static inline bool luge_image_file_contains(const struct luge_image *image, uint64_t offset,
+					    uint64_t bytes)
 {
 	return offset <= image->file_bytes && bytes <= image->file_bytes - offset;
 }

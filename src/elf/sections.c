@@ -9,7 +9,7 @@ struct luge_sections luge_sections_of(const struct luge_image *image, const ElfW
 	uint64_t count;
 
 	if (!header->e_shoff || header->e_shentsize != sizeof(first) ||
-	    !luge_image_file_holds(image, header->e_shoff, sizeof(first)))
+	    !luge_image_file_contains(image, header->e_shoff, sizeof(first)))
 		return sections;
 	sections.headers = image->file + header->e_shoff;
 	/* With extended numbering, section 0 has the numbers that do not fit in the ELF header. */
@@ -39,7 +39,7 @@ struct luge_span luge_section_content(const struct luge_sections *sections,
 				      const ElfW(Shdr) * section)
 {
 	if (section->sh_type == SHT_NOBITS ||
-	    !luge_image_file_holds(sections->image, section->sh_offset, section->sh_size))
+	    !luge_image_file_contains(sections->image, section->sh_offset, section->sh_size))
 		return luge_span_of("");
 	return (struct luge_span){(const char *)sections->image->file + section->sh_offset,
 				  (size_t)section->sh_size};

@@ -33,14 +33,15 @@ static int reserve_disabled(struct luge_change_summary *summary, uint64_t first,
 {
 	if (!are_function_ids(first, count))
 		return -EBADMSG;
-	return luge_reserve(summary->allocator, (void *)&summary->holds, &summary->hold_count,
-			    (size_t)(first + count), sizeof(*summary->holds));
+	return luge_reserve(summary->allocator, (void *)&summary->disabled,
+			    &summary->disabled_count, (size_t)(first + count),
+			    sizeof(*summary->disabled));
 }
 
 void luge_change_summary_release(struct luge_change_summary *summary)
 {
-	luge_release(summary->allocator, summary->holds,
-		     summary->hold_count * sizeof(*summary->holds));
+	luge_release(summary->allocator, summary->disabled,
+		     summary->disabled_count * sizeof(*summary->disabled));
 	*summary = (struct luge_change_summary){.allocator = summary->allocator};
 }
 
@@ -76,7 +77,7 @@ int luge_change_summary_add(struct luge_change_summary *summary,
 		if (reserve_disabled(summary, record->first_function, record->function_count) < 0)
 			return -ENOMEM;
 		for (size_t i = 0; i < record->function_count; i++)
-			change_disabled(&summary->holds[record->first_function + i], record);
+			change_disabled(&summary->disabled[record->first_function + i], record);
 	} else if (record->reason == LUGE_CHANGE_OFF || record->reason == LUGE_CHANGE_ON) {
 		switch_recording(summary, record->reason == LUGE_CHANGE_OFF, record->ticks);
 	}
@@ -104,11 +105,11 @@ void luge_change_summary_write(const struct luge_change_summary *summary, struct
 
 	for (size_t i = 0; i < LUGE_COUNT_OF(fields); i++)
 		luge_bytes_put_varint(out, *fields[i]);
-	for (size_t first = 0, end = 1; first < summary->hold_count; first = end++) {
-		const struct luge_disabled_summary *disabled = &summary->holds[first];
+	for (size_t first = 0, end = 1; first < summary->disabled_count; first = end++) {
+		const struct luge_disabled_summary *disabled = &summary->disabled[first];
 
-		while (end < summary->hold_count &&
-		       !memcmp(disabled, &summary->holds[end], sizeof(*disabled)))
+		while (end < summary->disabled_count &&
+		       !memcmp(disabled, &summary->disabled[end], sizeof(*disabled)))
 			end++;
 		if (disabled->reason || disabled->period_count)
 			write_disabled(disabled, first, end - first, out);
@@ -124,9 +125,9 @@ void luge_change_summary_read(struct luge_change_summary *summary, struct luge_i
 		*fields[i] = luge_input_varint(input);
 }
 
-bool luge_hold_range_read(struct luge_hold_range *range, struct luge_input *input)
+bool luge_disabled_range_read(struct luge_disabled_range *range, struct luge_input *input)
 {
-	struct luge_disabled_summary *disabled = &range->hold;
+	struct luge_disabled_summary *disabled = &range->state;
 	uint64_t *fields[] = DISABLED_FIELDS(disabled);
 	uint64_t count = luge_input_varint(input);
 	uint64_t first;

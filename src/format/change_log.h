@@ -18,10 +18,10 @@ struct luge_disabled_summary {
 };
 
 /* Functions with ids from `first` up to `end`, which all have the same summary. */
-struct luge_hold_range {
+struct luge_disabled_range {
 	uint32_t first;
 	uint32_t end;
-	struct luge_disabled_summary hold;
+	struct luge_disabled_summary state;
 };
 
 /* Zero it and set the allocator to begin. */
@@ -32,10 +32,10 @@ struct luge_change_summary {
 	uint64_t is_off;
 	uint64_t off_count; /* off periods, including one that has not ended */
 	uint64_t first_off_ticks;
-	uint64_t total_off_ticks;            /* of the periods that have ended */
-	uint64_t changed_ticks;              /* when `is_off` last changed */
-	struct luge_disabled_summary *holds; /* by function id */
-	size_t hold_count;
+	uint64_t total_off_ticks;               /* of the periods that have ended */
+	uint64_t changed_ticks;                 /* when `is_off` last changed */
+	struct luge_disabled_summary *disabled; /* by function id */
+	size_t disabled_count;
 };
 
 void luge_change_summary_release(struct luge_change_summary *summary);
@@ -49,10 +49,10 @@ void luge_change_summary_write(const struct luge_change_summary *summary, struct
  * Both take untrusted bytes, and set `input->failed` if they are malformed.
  * luge_change_summary_read() reads all but the functions' summaries. Those follow as ranges, since
  * a few bytes can name millions of functions: begin with a zeroed range, and call
- * luge_hold_range_read() until it returns false.
+ * luge_disabled_range_read() until it returns false.
  */
 void luge_change_summary_read(struct luge_change_summary *summary, struct luge_input *input);
-bool luge_hold_range_read(struct luge_hold_range *range, struct luge_input *input);
+bool luge_disabled_range_read(struct luge_disabled_range *range, struct luge_input *input);
 
 /* Each record is coded against the one before, and the first against the summary's `last_ticks`. */
 void luge_patch_change_write(const struct luge_patch_change *record, uint64_t previous_ticks,

@@ -200,9 +200,9 @@ static inline struct luge_slot luge_slot_make_capture(unsigned kind, uint32_t in
 		       luge_slot_word(kind, function << LUGE_CAPTURE_INDEX_BITS | index)};
 }
 
-static inline unsigned luge_capture_index(const struct luge_slot *detail)
+static inline unsigned luge_capture_index(const struct luge_slot *capture)
 {
-	return luge_slot_function(detail) % (1U << LUGE_CAPTURE_INDEX_BITS);
+	return luge_slot_function(capture) % (1U << LUGE_CAPTURE_INDEX_BITS);
 }
 
 /* Whether two captures belong to the same event. */
@@ -216,13 +216,13 @@ static inline bool luge_slot_is_capture(unsigned kind)
 	return kind >= LUGE_SLOT_ARGUMENT && kind <= LUGE_SLOT_CALLER;
 }
 
-static inline bool luge_capture_belongs_to(const struct luge_slot *detail,
+static inline bool luge_capture_belongs_to(const struct luge_slot *capture,
 					   const struct luge_slot *event)
 {
 	struct luge_slot own =
 		luge_slot_make_capture(0, 0, luge_slot_function(event), luge_slot_sp(event), 0);
 
-	return luge_captures_are_siblings(detail, &own);
+	return luge_captures_are_siblings(capture, &own);
 }
 
 /* Declares a stack's bounds. The size is kept in units of 8 bytes, below 32 GiB. */

@@ -11,7 +11,7 @@
 /* It may say no in error. */
 bool luge_scanned_contains(const struct link_map *loaded);
 
-/* The rest need the registry's lock. A receipt is NULL if none could be issued. */
+/* The rest need the registry's lock. An entry is NULL if there was no room for it. */
 
 /* `name` is the loader's name for the object. */
 struct luge_scanned_object *luge_scanned_add(const char *name, const struct luge_image *image,

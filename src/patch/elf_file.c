@@ -24,7 +24,7 @@ static int read_segments(const ElfW(Ehdr) * header, struct luge_image *image)
 	    header->e_machine != luge_sled_machine || header->e_phentsize != sizeof(ElfW(Phdr)))
 		return -ENOTSUP;
 	if (header->e_phoff % _Alignof(ElfW(Phdr)) ||
-	    !luge_image_file_holds(image, header->e_phoff, header->e_phnum * sizeof(ElfW(Phdr))))
+	    !luge_image_file_contains(image, header->e_phoff, header->e_phnum * sizeof(ElfW(Phdr))))
 		return -ENOEXEC;
 	image->segments = (const void *)(image->file + header->e_phoff);
 	image->segment_count = header->e_phnum;

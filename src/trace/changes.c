@@ -225,10 +225,10 @@ static int add_disabled_of(const struct luge_change_summary *parent, uint64_t ti
 {
 	int error = 0;
 
-	for (uint32_t first = 0, end = 1; first < parent->hold_count && !error; first = end++) {
-		uint32_t reason = parent->holds[first].reason;
+	for (uint32_t first = 0, end = 1; first < parent->disabled_count && !error; first = end++) {
+		uint32_t reason = parent->disabled[first].reason;
 
-		while (end < parent->hold_count && parent->holds[end].reason == reason)
+		while (end < parent->disabled_count && parent->disabled[end].reason == reason)
 			end++;
 		if (reason)
 			error = add(

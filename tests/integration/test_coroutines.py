@@ -183,9 +183,9 @@ def test_a_trigger_times_the_call_that_ends(box, way):
     assert fired["tid"] == truth[0][0] and fired["duration_ns"] < 1.02 * truth[0][1]
 
 
-@pytest.mark.parametrize("sieve", [{"inside": "body"}, {"min_time": "1us"}, {"max_depth": 2}])
-def test_the_sieve_keeps_what_another_thread_needs(box, sieve):
-    trace, truth = run_moving(box, "plain", "declared", **sieve)
+@pytest.mark.parametrize("limits", [{"inside": "body"}, {"min_time": "1us"}, {"max_depth": 2}])
+def test_the_call_filter_keeps_what_another_thread_needs(box, limits):
+    trace, truth = run_moving(box, "plain", "declared", **limits)
     check_awaits(rows_of(trace, "await"), truth)
 
 

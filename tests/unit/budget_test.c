@@ -1,4 +1,4 @@
-/* The meter, and the plans made from it. A tick is a nanosecond here. */
+/* Sampled usage, and the policy that acts on it. A tick is a nanosecond here. */
 #include "unit.h"
 
 #include "features/budget/policy.h"
@@ -82,7 +82,7 @@ static uint64_t overheat(void)
 	return usage_of(SHORT).due_at - now;
 }
 
-/* As in a child that was forked while another thread had the meter. */
+/* As in a child that was forked while another thread had the usages locked. */
 static int forget(void **state)
 {
 	(void)state;

@@ -12,7 +12,7 @@ enum {
 };
 
 /* Follows the nesting on each stack, and checks it against the random trace if that is valid. */
-struct witness {
+struct checker {
 	struct luge_calls_observer observer;
 	bool random_trace_is_valid;
 	uint64_t seed;
@@ -28,35 +28,35 @@ struct witness {
 };
 
 static struct checked_allocator memory;
-static struct witness witness;
+static struct checker checker;
 static struct random_trace trace;
 
 static void see(uint32_t function, uint64_t ticks, int end)
 {
 	size_t stack = function % RANDOM_TRACE_STACKS;
-	size_t index = witness.steps_seen[stack]++;
+	size_t index = checker.steps_seen[stack]++;
 	const struct random_trace_step *step = &trace.steps[stack][index];
 
 	assert_that(index < trace.step_counts[stack] && step->function == function &&
 			    step->ticks == ticks && step->end == end,
 		    "seed %llu, stack %zu, step %zu: function %u has end %d, not %u and %d",
-		    (unsigned long long)witness.seed, stack, index, function, end, step->function,
+		    (unsigned long long)checker.seed, stack, index, function, end, step->function,
 		    step->end);
 }
 
 static void on_enter(struct luge_calls_observer *observer, const struct luge_stack *stack,
 		     uint32_t function, uint64_t ticks, bool entered)
 {
-	size_t frame = ++witness.frame_count;
+	size_t frame = ++checker.frame_count;
 
 	(void)observer;
 	assert_true(stack->id <= RANDOM_TRACE_SLOTS && frame <= RANDOM_TRACE_SLOTS);
-	witness.frames[frame].parent = witness.tops[stack->id];
-	witness.frames[frame].function = function;
-	witness.tops[stack->id] = frame;
-	witness.entered += entered;
-	witness.open++;
-	if (witness.random_trace_is_valid) {
+	checker.frames[frame].parent = checker.tops[stack->id];
+	checker.frames[frame].function = function;
+	checker.tops[stack->id] = frame;
+	checker.entered += entered;
+	checker.open++;
+	if (checker.random_trace_is_valid) {
 		assert_true(entered);
 		see(function, ticks, RANDOM_TRACE_ENTER);
 	}
@@ -65,15 +65,15 @@ static void on_enter(struct luge_calls_observer *observer, const struct luge_sta
 static void on_leave(struct luge_calls_observer *observer, const struct luge_stack *stack,
 		     uint64_t ticks, enum luge_end end)
 {
-	size_t frame = witness.tops[stack->id];
+	size_t frame = checker.tops[stack->id];
 
 	(void)observer;
 	assert_that(frame != NO_FRAME, "seed %llu: a leave without an enter",
-		    (unsigned long long)witness.seed);
-	witness.tops[stack->id] = witness.frames[frame].parent;
-	witness.open--;
-	if (witness.random_trace_is_valid)
-		see(witness.frames[frame].function, ticks, (int)end);
+		    (unsigned long long)checker.seed);
+	checker.tops[stack->id] = checker.frames[frame].parent;
+	checker.open--;
+	if (checker.random_trace_is_valid)
+		see(checker.frames[frame].function, ticks, (int)end);
 }
 
 static void on_other(struct luge_calls_observer *observer, const struct luge_slot *slot)
@@ -84,12 +84,12 @@ static void on_other(struct luge_calls_observer *observer, const struct luge_slo
 
 static void observe_in_pieces(struct luge_calls *calls, uint64_t seed, bool random_trace_is_valid)
 {
-	witness = (struct witness){
+	checker = (struct checker){
 		.observer = {.enter = on_enter, .leave = on_leave, .other = on_other},
 		.random_trace_is_valid = random_trace_is_valid,
 		.seed = seed,
 	};
-	assert_int_equal(luge_calls_init(calls, checked_allocator_init(&memory), &witness.observer),
+	assert_int_equal(luge_calls_init(calls, checked_allocator_init(&memory), &checker.observer),
 			 0);
 	for (size_t done = 0, count; done < trace.count; done += count) {
 		count = (size_t)random_below(&seed, 300);
@@ -105,7 +105,7 @@ TEST(the_observer_gets_the_true_tree)
 
 		random_trace_generate(&trace, seed);
 		observe_in_pieces(&calls, seed, true);
-		assert_memory_equal(witness.steps_seen, trace.step_counts,
+		assert_memory_equal(checker.steps_seen, trace.step_counts,
 				    sizeof(trace.step_counts));
 		assert_int_equal(calls.event_count, trace.event_count);
 		luge_calls_release(&calls);
@@ -125,8 +125,8 @@ TEST(garbage_gives_nested_calls_and_invents_no_entry)
 			entries += luge_slot_kind(&trace.slots[i]) == LUGE_SLOT_ENTRY;
 		observe_in_pieces(&calls, seed, false);
 		luge_calls_end_all(&calls, 0, LUGE_END_OPEN);
-		assert_int_equal(witness.open, 0);
-		assert_int_equal(witness.entered, entries);
+		assert_int_equal(checker.open, 0);
+		assert_int_equal(checker.entered, entries);
 		luge_calls_release(&calls);
 		assert_int_equal(memory.live_bytes, 0);
 	}

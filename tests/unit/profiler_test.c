@@ -114,7 +114,7 @@ static void a_reader_goes_on_from_any_entry_as_the_writer_would_have(void **stat
 				 0);
 		assert_int_equal(reader.profiler.progress.sequence, fed);
 		finish(&reader, fed);
-		assert_same_profile(&whole.profiler.sums, &reader.profiler.sums);
+		assert_same_profile(&whole.profiler.profile, &reader.profiler.profile);
 		close_fixture(&whole);
 		close_fixture(&reader);
 		luge_bytes_release(&journal);
@@ -133,7 +133,7 @@ static void every_call_is_counted_whatever_the_limit(void **state)
 
 		random_trace_generate(&trace, seed);
 		profile_whole(&fixture, seed);
-		profile = &fixture.profiler.sums;
+		profile = &fixture.profiler.profile;
 		for (size_t i = 0; i < trace.count; i++)
 			entries += luge_slot_kind(&trace.slots[i]) == LUGE_SLOT_ENTRY;
 		for (size_t i = LUGE_PATH_FIRST; i < profile->path_count; i++) {
@@ -168,8 +168,8 @@ static void a_loop_around_a_leaf_adds_up_as_single_calls_do(void **state)
 	for (size_t i = 0; i < trace.count; i++)
 		assert_int_equal(luge_profiler_feed(&singly.profiler, &trace.slots[i], 1), 0);
 	finish(&singly, trace.count);
-	assert_same_profile(&singly.profiler.sums, &at_once.profiler.sums);
-	assert_int_equal(at_once.profiler.sums.paths[LUGE_PATH_FIRST + 2].calls, 1000);
+	assert_same_profile(&singly.profiler.profile, &at_once.profiler.profile);
+	assert_int_equal(at_once.profiler.profile.paths[LUGE_PATH_FIRST + 2].calls, 1000);
 	close_fixture(&at_once);
 	close_fixture(&singly);
 }

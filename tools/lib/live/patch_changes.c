@@ -64,7 +64,7 @@ static int parse_log(struct luge_loader *loader)
 	uint64_t ticks;
 
 	luge_change_summary_read(&loader->change_summary, &input);
-	for (struct luge_hold_range range = {0}; luge_hold_range_read(&range, &input);)
+	for (struct luge_disabled_range range = {0}; luge_disabled_range_read(&range, &input);)
 		*LUGE_PUSH(&loader->disabled_ranges) = range;
 	ticks = loader->change_summary.last_ticks;
 	loader->changes.count = 0;
@@ -141,13 +141,13 @@ static void add_summary(struct luge_loader *loader)
 		add_on_or_off(trace, !summary->is_off, summary->changed_ticks);
 	}
 	for (size_t i = 0; i < loader->disabled_ranges.count; i++) {
-		const struct luge_hold_range *range = &loader->disabled_ranges.items[i];
+		const struct luge_disabled_range *range = &loader->disabled_ranges.items[i];
 
-		if (range->hold.reason)
+		if (range->state.reason)
 			add_function_change(
 				trace, (struct luge_patch_change){summary->last_ticks, range->first,
 								  range->end - range->first,
-								  range->hold.reason, 0});
+								  range->state.reason, 0});
 	}
 }
 

@@ -230,9 +230,9 @@ static uint64_t add_profile(struct luge_loader *loader, const struct luge_mapped
 	if (ring && ring->is_read)
 		replay_tail(&replay, ring);
 	end_thread(&replay);
-	luge_profile_merge(&loader->trace->profile, &replay.profiler.sums, NULL);
-	runner_count = luge_has_coroutine_paths(&replay.profiler.sums)
-			       ? replay.profiler.sums.thread_count
+	luge_profile_merge(&loader->trace->profile, &replay.profiler.profile, NULL);
+	runner_count = luge_has_coroutine_paths(&replay.profiler.profile)
+			       ? replay.profiler.profile.thread_count
 			       : 0;
 	luge_calls_release(&replay.calls);
 	luge_profiler_release(&replay.profiler);

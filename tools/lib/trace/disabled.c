@@ -54,12 +54,12 @@ static void sum_periods(const struct luge_loader *loader, struct luge_tracefile_
 	struct period *periods = luge_xcalloc((size_t)count, sizeof(*periods));
 
 	for (size_t i = 0; i < loader->disabled_ranges.count; i++) {
-		const struct luge_hold_range *range = &loader->disabled_ranges.items[i];
+		const struct luge_disabled_range *range = &loader->disabled_ranges.items[i];
 		uint64_t end = LUGE_MIN(first + count, range->end);
 
 		for (uint64_t id = LUGE_MAX(first, range->first); id < end; id++)
 			periods[id - first] =
-				take_summary(trace, &names->functions[id - first], &range->hold);
+				take_summary(trace, &names->functions[id - first], &range->state);
 	}
 	for (size_t i = loader->summary_change_count; i < trace->function_changes.count; i++) {
 		const struct luge_patch_change *change = &trace->function_changes.items[i];

@@ -40,7 +40,7 @@ struct luge_loader {
 	LUGE_ARRAY(struct luge_patch_change) changes;
 	/* Its per-function part is in `disabled_ranges`. */
 	struct luge_change_summary change_summary;
-	LUGE_ARRAY(struct luge_hold_range) disabled_ranges;
+	LUGE_ARRAY(struct luge_disabled_range) disabled_ranges;
 	/* This many of the trace's `function_changes` stand for the summary. */
 	size_t summary_change_count;
 	uint64_t max_paths; /* as the process had it */

@@ -42,7 +42,7 @@ static void put_profile(struct luge_bytes *out, uint64_t offset, const struct lu
 	struct luge_bytes journal = {.allocator = &luge_libc_allocator};
 	struct luge_profile_state *state;
 
-	luge_journal_write(&(struct luge_profiler){.sums = *profile}, true, &journal);
+	luge_journal_write(&(struct luge_profiler){.profile = *profile}, true, &journal);
 	luge_check_bytes(&journal);
 	if (journal.size > LUGE_JOURNAL_MAX_BYTES)
 		luge_fail(LUGE_EXIT_FAILURE,

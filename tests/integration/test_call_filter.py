@@ -16,7 +16,7 @@ import puppet
 from harness import Box, Trace
 from replay_text import REPLAY_LINE
 
-SIEVE, SWITCH = 13, 8
+CALL_FILTER, PATCH_CHANGE = 13, 8
 MUTED = 4
 SMALL = {"buffer": "4K"}
 
@@ -26,14 +26,14 @@ Line = namedtuple("Line", "thread stack depth name end")
 @pytest.fixture(scope="module")
 def forest(tmp_path_factory):
     return Box(tmp_path_factory.mktemp("forest")).compile(
-        "sieve/forest.c", f"-I{harness.ROOT / 'include'}")
+        "call_filter/forest.c", f"-I{harness.ROOT / 'include'}")
 
 
 @pytest.fixture(scope="module")
 def holds(tmp_path_factory):
     folder = harness.agent_path().parent
     return Box(tmp_path_factory.mktemp("holds")).compile(
-        "sieve/holds.c", harness.without_runtime(harness.DEFAULT_COMPILER), f"-L{folder}",
+        "call_filter/unpatching.c", harness.without_runtime(harness.DEFAULT_COMPILER), f"-L{folder}",
         f"-Wl,-rpath,{folder}", "-lluge")
 
 
@@ -127,7 +127,7 @@ def test_a_least_time_judges_whole_calls_whatever_the_window(box, forest):
     full = box.trace(forest, 100, "exit", settings=SMALL)
     rows = rows_of(full)
     least = sorted(row["duration_ns"] for row in rows)[len(rows) * 9 // 10]
-    trace = with_chunks(full, chunks.seal(SIEVE, struct.pack("<QII", least, 0, 0)))
+    trace = with_chunks(full, chunks.seal(CALL_FILTER, struct.pack("<QII", least, 0, 0)))
     assert rows_of(trace) == rows_of(full, "--min-time", f"{least}ns")
 
     origin = full.info()["processes"][0]["start_unix_ns"]
@@ -269,10 +269,10 @@ def test_each_of_many_threads_is_cut_by_its_own_switch(box, holds, count):
 def test_a_muted_function_is_partial_too(box, holds):
     trace = box.trace(holds, "once")
     process = trace.info()["processes"][0]
-    last = chunks.split(trace.files()[0].read_bytes(), SWITCH)[-1]
+    last = chunks.split(trace.files()[0].read_bytes(), PATCH_CHANGE)[-1]
     ticks = struct.unpack_from("<Q", last.payload)
     count = process["modules"][0]["functions"]
-    muted = with_chunks(trace, chunks.seal(SWITCH, struct.pack("<QIIII", *ticks, 0, 99, MUTED, 0)))
+    muted = with_chunks(trace, chunks.seal(PATCH_CHANGE, struct.pack("<QIIII", *ticks, 0, 99, MUTED, 0)))
     assert muted.trees()[0].startswith("outer!cut(steady quitter!cut)")
     assert muted.info()["processes"][0]["muted_functions"] == count
     assert all(row["muted"] for row in muted.functions().values())

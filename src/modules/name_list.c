@@ -12,7 +12,7 @@ void luge_name_list_init(struct luge_name_list *list, const char *variable)
 
 	if (!lists)
 		luge_heap_init(&heap);
-	*list = (struct luge_name_list){.variable = variable};
+	*list = (struct luge_name_list){.variable = variable, .if_left_out = ""};
 	luge_name_filter_init(&list->filter, &heap.allocator);
 	while (*link)
 		link = &(*link)->next;
@@ -57,7 +57,7 @@ size_t luge_name_list_each(struct luge_name_list *list, struct luge_module *modu
 	}
 	if (named && !selected)
 		luge_metadata_warn(
-			"%s: the filters leave out all that %s names there, so it has no effect; select those functions",
-			module->path, list->variable);
+			"%s: the filters leave out all that %s names there%s; select those functions",
+			module->path, list->variable, list->if_left_out);
 	return named;
 }

@@ -8,6 +8,8 @@
 
 struct luge_name_list {
 	const char *variable;
+	/* To follow the warning that the name filter leaves out all that it names; or "". */
+	const char *if_left_out;
 	struct luge_name_filter filter; /* a pattern for each item, in order */
 	struct luge_name_list *next;
 };

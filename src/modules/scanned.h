@@ -1,6 +1,6 @@
 /*
  * Which loads of objects a scan has dealt with, in a form that can be read with no lock. A scan
- * takes the loader's, which a forked child can inherit locked for ever.
+ * takes the loader's lock, which a forked child can inherit locked for ever.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 #include "modules/module.h"
 
-/* It may say no in error. */
+/* False negatives are possible, and only cost a rescan. */
 bool luge_scanned_contains(const struct link_map *loaded);
 
 /* The rest need the registry's lock. An entry is NULL if there was no room for it. */

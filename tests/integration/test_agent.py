@@ -152,7 +152,7 @@ def test_a_sanitized_program(box, sanitizer):
 
 
 def test_the_agent_exports_only_what_its_version_script_lists(box):
-    listed = re.findall(r"^\t(\w+);$", (ROOT / "src" / "libluge.map").read_text(), re.MULTILINE)
+    listed = re.findall(r"^\t(\w+);$", (ROOT / "src/agent/libluge.map").read_text(), re.MULTILINE)
     assert set(symbols(box, agent_path(), "--dynamic")) == set(listed)
 
 

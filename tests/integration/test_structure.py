@@ -81,8 +81,8 @@ def test_the_core_names_no_feature():
 
 
 def test_only_the_table_of_modes_tells_modes_apart():
-    names = outside(naming(r"LUGE_MODE_(TRACE|RING|PROFILE|COUNT)\b"), "src/format/", "src/options/")
-    assert names == {"src/agent/activation.c"}
+    names = naming(r"LUGE_MODE_(TRACE|RING|PROFILE|COUNT)\b")
+    assert outside(names, "src/format/", "src/options/") == {"src/agent/activation.c"}
 
 
 def test_only_activation_writes_the_config():

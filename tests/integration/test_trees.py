@@ -36,7 +36,7 @@ TREES = {
         "abandoned": ["abandoned(abandon(resume resume after) reuse(after))",
                       "first!unwound(ping yield!unwound)", "second!unwound(pong yield!unwound)"],
         # The call in the middle was made wholly on the second thread.
-        "migrated": ["migrated(resume)", "first(ping yield)", "finish(resume)", "ping"],
+        "migrated": ["migrated(resume)", "first(ping yield ping)", "finish(resume)"],
     },
     "handlers.c": {
         "same_stack": ["same_stack(interrupted(handler(note) after)*2 after)"],

@@ -114,6 +114,7 @@ static int configure(const struct luge_settings *settings, struct luge_needs *ne
 	if (luge_triggers_parse(triggers, settings->snapshot_on, problem) < 0)
 		return -EINVAL;
 	luge_name_list_init(&names, "LUGE_SNAPSHOT_ON");
+	names.if_left_out = ", so it cannot fire";
 	for (size_t i = 0; i < triggers->count; i++) {
 		if (luge_name_list_add(&names, triggers->items[i].glob, problem) < 0)
 			return -EINVAL;

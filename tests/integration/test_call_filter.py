@@ -32,9 +32,9 @@ def forest(tmp_path_factory):
 @pytest.fixture(scope="module")
 def holds(tmp_path_factory):
     folder = harness.agent_path().parent
-    return Box(tmp_path_factory.mktemp("holds")).compile(
-        "call_filter/unpatching.c", harness.without_runtime(harness.DEFAULT_COMPILER), f"-L{folder}",
-        f"-Wl,-rpath,{folder}", "-lluge")
+    return Box(tmp_path_factory.mktemp("unpatching")).compile(
+        "call_filter/unpatching.c", harness.without_runtime(harness.DEFAULT_COMPILER),
+        f"-L{folder}", f"-Wl,-rpath,{folder}", "-lluge")
 
 
 def outline(trace, *flags):
@@ -60,7 +60,7 @@ def outline(trace, *flags):
     return lines
 
 
-def sieved(lines, inside=None, max_depth=1000):
+def filtered(lines, inside=None, max_depth=1000):
     """The rule, but for the least time."""
     roots = {}
     for line in lines:
@@ -94,14 +94,14 @@ def event_bytes(trace):
                                   {"inside": "root", "max_depth": 2}, {"inside": "jumper"}])
 @pytest.mark.parametrize("ending, settings", [
     ("exit", SMALL), ("exit", {}), ("kill", SMALL), ("exit", {"mode": "ring", "buffer": "4M"})])
-def test_a_sieved_recording_is_the_full_one_by_the_rule(box, forest, rule, ending, settings):
+def test_a_filtered_recording_is_the_full_one_by_the_rule(box, forest, rule, ending, settings):
     status = -signal.SIGKILL if ending == "kill" else 0
     full = outline(box.trace(forest, 30, ending, status=status))
     trace = box.trace(forest, 30, ending, settings={**settings, **rule}, status=status)
     assert {"tail", "unwound", "mark"} <= {line.end for line in full}
     assert any(line.stack for line in full)
     assert not any(line.stack for line in full if line.name == "mark: handled")
-    assert outline(trace) == list(sieved(full, **rule))
+    assert outline(trace) == list(filtered(full, **rule))
     assert trace.info()["lost_events"] == 0
 
 
@@ -111,14 +111,14 @@ def test_a_ring_that_has_wrapped_still_knows_what_is_inside(box, forest):
     trace = box.trace(forest, 300, "exit", settings={**ring, "inside": "work", "max_depth": 3})
     assert trace.info()["processes"][0]["overwritten_events"]
     kept = [line for line in outline(trace) if line.thread == 1 and line.end != "cut"]
-    expected = [line for line in sieved(full, "work", 3) if line.thread == 1]
+    expected = [line for line in filtered(full, "work", 3) if line.thread == 1]
     assert len(kept) > 10 and kept[-10:] == expected[-10:]
 
 
-def test_the_selection_applies_to_what_the_sieve_kept(box, forest):
+def test_the_selection_applies_to_what_the_filter_kept(box, forest):
     full = outline(box.trace(forest, 30, "exit"))
     trace = box.trace(forest, 30, "exit", settings={"inside": "root", "max_depth": 3, **SMALL})
-    names = [line.name for line in sieved(full, "root", 3) if line.end != "mark"]
+    names = [line.name for line in filtered(full, "root", 3) if line.end != "mark"]
     assert trace.calls("--skip", "root,branch") == {
         name: names.count(name) for name in set(names) - {"root", "branch"}}
 
@@ -180,7 +180,7 @@ def test_a_snapshot_and_the_finished_trace_count_each_call_once(box, forest):
     assert outline(Trace(box, folder)) == outline(Trace(box, own))
 
 
-def test_a_lost_chunk_of_a_sieved_trace_is_a_gap_of_its_own_size(box, forest):
+def test_a_lost_chunk_of_a_filtered_trace_is_a_gap_of_its_own_size(box, forest):
     trace = box.trace(forest, 100, "exit", settings={"max_depth": 2, **SMALL})
     data = trace.files()[0].read_bytes()
     chunk = chunks.split(data, chunks.EVENTS)[5]
@@ -272,7 +272,8 @@ def test_a_muted_function_is_partial_too(box, holds):
     last = chunks.split(trace.files()[0].read_bytes(), PATCH_CHANGE)[-1]
     ticks = struct.unpack_from("<Q", last.payload)
     count = process["modules"][0]["functions"]
-    muted = with_chunks(trace, chunks.seal(PATCH_CHANGE, struct.pack("<QIIII", *ticks, 0, 99, MUTED, 0)))
+    change = struct.pack("<QIIII", *ticks, 0, 99, MUTED, 0)
+    muted = with_chunks(trace, chunks.seal(PATCH_CHANGE, change))
     assert muted.trees()[0].startswith("outer!cut(steady quitter!cut)")
     assert muted.info()["processes"][0]["muted_functions"] == count
     assert all(row["muted"] for row in muted.functions().values())

@@ -1,4 +1,4 @@
-/* The same varied calls in every run, so that a sieved recording can be held against a full one. */
+/* The same varied calls in every run, to compare a filtered recording with a full one. */
 #include <luge.h>
 #include <pthread.h>
 #include <setjmp.h>

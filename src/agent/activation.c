@@ -129,7 +129,6 @@ bool luge_activate(const char *executable, const struct luge_image *image)
 		return luge_process_is_active();
 	has_tried = true;
 	luge_machine_init();
-	luge_address_space_init(luge_page_bytes());
 	if (luge_workspaces_init(luge_page_bytes(), luge_packer_bytes()))
 		luge_run_on_agent_stack(activate, &(struct first_sleds){executable, image});
 	else

@@ -11,6 +11,7 @@
 #include "agent/launch.h"
 #include "agent/variables.h"
 #include "modules/registry.h"
+#include "os/address_space.h"
 #include "os/libc.h"
 #include "os/log.h"
 #include "os/memory.h"
@@ -86,12 +87,13 @@ static void at_exit(int status, void *argument)
 static void start(void)
 {
 	luge_libc_init();
+	luge_address_space_init(luge_page_bytes());
 	luge_task_init();
 	luge_log_init();
 	luge_variables_capture();
 	luge_facts_capture();
 	luge_process_init();
-	/* After the variables were captured, since it can hide them. */
+	/* After luge_variables_capture(), because this can remove the variables from environ. */
 	luge_launch_init();
 	luge_registry_init(luge_activate);
 	pthread_atfork(before_fork, after_fork, after_fork_in_child);

@@ -16,7 +16,6 @@ enum luge_clock_source luge_clock_source(void);
 /* These touch no vector register, and bypass a program's own clock_gettime(). */
 uint64_t luge_clock_ticks(void);
 uint64_t luge_clock_monotonic_ns(void);
-struct luge_anchor luge_clock_anchor(void);
 /* The processor time of the whole process, and that of the calling thread. */
 uint64_t luge_clock_processor_ns(void);
 uint64_t luge_clock_thread_ns(void);
@@ -28,5 +27,7 @@ void luge_clock_set_rate(struct luge_anchor from, struct luge_anchor to);
 
 /* The anchor that luge_clock_init() took. */
 struct luge_anchor luge_clock_first_anchor(void);
+/* Reads both clocks now. */
+struct luge_anchor luge_clock_anchor(void);
 /* Takes an anchor far enough after `from` to give a good rate, and sets the rate. It may wait. */
 struct luge_anchor luge_clock_calibrate(struct luge_anchor from);

@@ -16,7 +16,7 @@ struct luge_name_list {
 
 /* Makes an empty list, which must last for ever. */
 void luge_name_list_init(struct luge_name_list *list, const char *variable);
-/* Both return 0, or -EINVAL with a problem. The first takes commas, and adds nothing for NULL. */
+/* Both return 0, or -EINVAL with a problem. `text` is a comma-separated list, or NULL. */
 int luge_name_list_add_all(struct luge_name_list *list, const char *text,
 			   struct luge_problem *problem);
 int luge_name_list_add(struct luge_name_list *list, struct luge_span pattern,

@@ -1,4 +1,4 @@
-/* The names of a module's functions, as the trace holds them. Callers are as in module.h. */
+/* The names of a module's functions, as the trace holds them. Callers are as in loading.h. */
 #pragma once
 
 #include "format/pack.h"

@@ -230,7 +230,7 @@ static bool are_all_objects_wanted(void)
 	return false;
 }
 
-/* Has the objects from before the first sleds found again, since no feature has seen them. */
+/* Forgets the objects from before activation, so that the scan calls on_object for each. */
 static void admit_all_again(void)
 {
 	while (objects) {

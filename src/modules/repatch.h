@@ -10,7 +10,7 @@
 
 #include "base/macros.h"
 
-/* Counts starts and stops. An exit says nothing of an entry from before one. */
+/* Counts starts and stops. An entry and an exit with one between may be of different calls. */
 extern LUGE_HIDDEN _Atomic uint32_t luge_start_stop_count;
 
 /* It takes the registry's lock. A start also patches what the program has unpatched one by one. */

@@ -11,7 +11,7 @@ enum {
 
 /* What the wanted features ask of the core. */
 struct luge_needs {
-	bool helper;        /* for work that no thread of the program would do in its place */
+	bool helper;        /* a feature has work that only the helper thread can do */
 	bool later_filters; /* the name filter may change, so any function may come to be patched */
 };
 

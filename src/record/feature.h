@@ -1,6 +1,7 @@
 /*
  * An optional feature: a folder of features/, and a line in agent/features.def. The core knows
- * features only through this interface. Every member may be NULL.
+ * features only through this interface. Every member may be NULL, and a feature with no
+ * `configure` is always wanted.
  */
 #pragma once
 
@@ -22,7 +23,9 @@ struct luge_feature {
 	int (*configure)(const struct luge_settings *settings, struct luge_needs *needs,
 			 struct luge_problem *problem);
 
-	/* On the agent stack, before a trace's first event. A forked child resets its state here.
+	/*
+	 * On the agent stack, before a trace's first event. A forked child resets its state here. A
+	 * child that never opens a trace does not get this call.
 	 */
 	void (*on_trace)(bool is_child);
 
@@ -47,12 +50,12 @@ struct luge_feature {
 	void (*before_event)(const struct luge_registers *registers, unsigned kind);
 	void (*after_event)(const struct luge_registers *registers, unsigned kind);
 
-	/* On the agent stack, as a thread's pause is about to end, with its length so far. */
-	void (*on_pause)(uint64_t ticks);
+	/* On the agent stack, as a thread's pause is about to end. */
+	void (*on_pause)(uint64_t begin_ticks);
 
 	/* These two run on the agent stack, under a stream's drain lock. */
 
-	/* Sees every slot once, in its thread's order. */
+	/* Sees each slot as it is tracked, in its thread's order; not those left in a ring. */
 	void (*on_buffer)(const struct luge_slot *slots, size_t count);
 	/*
 	 * For a mode that writes slots out: feeds them to `calls` as luge_calls_feed() does, and

@@ -51,6 +51,7 @@ static atomic_bool was_awaited; /* so its id may be another thread's by now */
 static bool is_forked;
 /* Shared with forked children, so that they do not all say the same. */
 static atomic_bool *has_warned;
+static struct luge_problem absence; /* what the user goes without, if there is no helper */
 /* Whoever has work for the helper sets it out, then adds to this and wakes it. */
 static _Atomic uint32_t private_doorbell;
 static _Atomic uint32_t *_Atomic doorbell = &private_doorbell;
@@ -72,14 +73,14 @@ static long serve(void)
 {
 	long timeout_ns = 0;
 
-	if (luge_config.mode->write_pending)
-		luge_config.mode->write_pending();
 	LUGE_EACH_FEATURE (feature, on_helper_wake) {
 		long wanted_ns = feature->on_helper_wake();
 
 		if (wanted_ns && (!timeout_ns || wanted_ns < timeout_ns))
 			timeout_ns = wanted_ns;
 	}
+	if (luge_config.mode->write_pending)
+		luge_config.mode->write_pending();
 	luge_pool_forget_old_changes();
 	return timeout_ns;
 }
@@ -209,20 +210,18 @@ static bool is_first_warning(void)
 	return !has_warned || !atomic_exchange(has_warned, true);
 }
 
-/* Says what the user goes without. The text lasts as long as `consequence`. */
-static const char *describe_absence(struct luge_problem *consequence)
+static void describe_absence(void)
 {
-	size_t length = 0;
+	const char *joint = ", and there is no";
 
-	luge_problem_set(consequence, "threads drain inline");
+	luge_problem_set(&absence, "threads drain inline");
 	LUGE_EACH_FEATURE (feature, lost_without_helper) {
-		const char *joint = length ? " and no" : ", and there is no";
+		size_t length = strlen(absence.text);
 
-		length = strlen(consequence->text);
-		snprintf(consequence->text + length, sizeof(consequence->text) - length, "%s %s",
-			 joint, feature->lost_without_helper);
+		snprintf(absence.text + length, sizeof(absence.text) - length, "%s %s", joint,
+			 feature->lost_without_helper);
+		joint = " and no";
 	}
-	return consequence->text;
 }
 
 /* Says why if it returns false. */
@@ -230,16 +229,14 @@ static bool try_to_start(void)
 {
 	const char *limit = luge_task_limit_within(is_forked ? SPARE_TASKS_IN_CHILD : SPARE_TASKS);
 	int error = limit ? 0 : create_helper();
-	struct luge_problem absence;
 
 	if (limit && is_first_warning())
 		luge_log(LUGE_LOG_WARN,
 			 "%s is near, so %s without the helper thread; %s; raise the limit", limit,
-			 is_forked ? "forked children go" : "the process goes",
-			 describe_absence(&absence));
+			 is_forked ? "forked children go" : "the process goes", absence.text);
 	if (error && is_first_warning())
 		luge_log(LUGE_LOG_WARN, "cannot start the helper thread (%s); %s",
-			 luge_error_text(-error), describe_absence(&absence));
+			 luge_error_text(-error), absence.text);
 	return !limit && !error;
 }
 
@@ -249,6 +246,7 @@ void luge_helper_start(void)
 
 	if (!atomic_compare_exchange_strong(&life, &expected, STARTING))
 		return;
+	describe_absence();
 	if (!has_warned)
 		has_warned = luge_memory_map_inherited(sizeof(*has_warned));
 	if (!try_to_start()) {
@@ -306,8 +304,6 @@ static void await_release(void)
 
 bool luge_helper_give_way(void)
 {
-	struct luge_problem absence;
-
 	if (helper_pid != luge_task_pid())
 		return false;
 	if (atomic_exchange(&life, ENDED) != ENDED) {
@@ -316,7 +312,7 @@ bool luge_helper_give_way(void)
 			luge_log(
 				LUGE_LOG_WARN,
 				"the program has reached its limit of tasks, so the helper thread gives way; %s; raise ulimit -u or the cgroup's pids.max",
-				describe_absence(&absence));
+				absence.text);
 	}
 	await_release();
 	return true;

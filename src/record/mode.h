@@ -15,7 +15,7 @@ enum {
 
 struct luge_stream;
 
-/* Those that return int give 0 or, once the recording has stopped, -ECANCELED. */
+/* Unless noted, those that return int give 0 or, once the recording has stopped, -ECANCELED. */
 struct luge_mode_ops {
 	unsigned sled_kinds;                     /* those that are patched */
 	enum luge_trampoline_id call_trampoline; /* for plain entries and exits */
@@ -23,7 +23,7 @@ struct luge_mode_ops {
 	unsigned least_buffers;                  /* in a ring; 0 if threads have no rings */
 	/* How many rings of threads that are gone keep their slots, before one is used again. */
 	unsigned spare_rings;
-	/* Whether a full buffer may be consumed early, and so by the helper. */
+	/* Whether buffers are consumed as they fill, which the helper can do, or are kept. */
 	bool drains;
 	/* Whether threads can go on recording in a file that cannot grow. */
 	bool has_bounded_file;
@@ -36,7 +36,7 @@ struct luge_mode_ops {
 	void (*open_hot_state)(uint32_t fork_count);
 	/* Before the first event of a trace. The name lasts as long as the trace. */
 	void (*begin_trace)(const char *name);
-	/* In a forked child, drops what begin_trace and the two below have left. */
+	/* In a forked child, abandons a snapshot that the parent had begun. */
 	void (*leave_trace)(void);
 	/* Writes a snapshot now. Returns 0 or a negative errno value. */
 	int (*snapshot)(void);

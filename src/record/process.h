@@ -4,12 +4,12 @@
 #include "record/section.h"
 #include "record/workspace.h"
 
-/* Call on the main thread, before anything else. It leaves no mark on the process. */
+/* Call once on the main thread, before the rest. It leaves no mark on the process. */
 void luge_process_init(void);
 
 /*
  * Creates the first trace, once luge_config is complete. The caller is on the agent stack, and
- * holds the registry's lock. If it can, the process is active from then on.
+ * holds the registry's lock. If the trace opens, the process is active from then on.
  */
 void luge_process_begin(void);
 bool luge_process_is_active(void);
@@ -27,7 +27,7 @@ void luge_slow_path_run(luge_callback *callback, void *context);
 /* Enters the agent for that long. Returns false, having done nothing, if it is inside already. */
 bool luge_slow_path_enter(luge_callback *callback, void *context);
 
-/* The half of those that runs on the agent stack. */
+/* Internal: their part that is not scalar, and runs on the agent stack. */
 struct luge_slow_work {
 	luge_callback *callback;
 	void *context;
@@ -36,7 +36,7 @@ void luge_slow_path_callback(void *work);
 
 /* Callers of the rest are inside the agent, and not on the agent stack. */
 
-/* Before leaving the agent: records as a pause the time that no slow path has. */
+/* Before leaving the agent: records as a pause the time inside it that is not yet recorded. */
 void luge_slow_path_record_pause(void);
 
 void luge_process_prepare_fork(void);

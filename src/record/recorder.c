@@ -171,7 +171,7 @@ static void put_inherited(void)
 	self.inherited = NULL;
 }
 
-/* In a file that events make longer, no thread has room once one has none. */
+/* If the file grows with every event, no room for one ring means no room for any thread. */
 static void go_without_ring(struct luge_failure refusal)
 {
 	if (refusal.cause != LUGE_STOP_MEMORY && !luge_config.mode->has_bounded_file)
@@ -249,7 +249,7 @@ void luge_recorder_end_pause(void)
 	if (!make_room())
 		return;
 	LUGE_EACH_FEATURE (feature, on_pause)
-		feature->on_pause(luge_clock_ticks() - begin_ticks);
+		feature->on_pause(begin_ticks);
 	*luge_agent_pause_start() = luge_clock_ticks();
 	put_moment(LUGE_SLOT_PAUSE_END, *luge_agent_pause_start());
 }
@@ -308,7 +308,7 @@ void luge_recorder_flush(void)
 
 void luge_recorder_finish(void)
 {
-	/* Chunks have checksums, and rings do not. */
+	/* In trace mode this moves the ring's slots into a chunk, which has a checksum. */
 	luge_recorder_flush();
 	if (luge_recorder_is_attached() && luge_config.mode->finish)
 		luge_config.mode->finish(&self.thread->stream);

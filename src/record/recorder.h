@@ -1,4 +1,7 @@
-/* The calling thread's end of its ring, on the slow path. Callers are on the agent stack. */
+/*
+ * The calling thread's end of its stream. Callers are on the agent stack, except those of the first
+ * three functions and of luge_recorder_mark_flushed().
+ */
 #pragma once
 
 #include "format/slot.h"
@@ -17,7 +20,7 @@ void luge_recorder_attach(void);
 /* The same for a mode that has no rings, where it gets a place for this function. */
 void luge_recorder_make_room_for(uint32_t function);
 
-/* The rest do nothing for a thread that has no ring, or once the recording has stopped. */
+/* Those that record a slot do nothing for a thread with no ring, or once recording has stopped. */
 
 /* Records as a pause its time inside the agent so far, and leaves room for an event. */
 void luge_recorder_end_pause(void);

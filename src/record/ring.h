@@ -2,13 +2,13 @@
  * A ring starts small, in its own chunk, and moves to a larger extent each time that it comes
  * round, up to LUGE_BUFFER. At a limit it stays as it is, and wraps sooner.
  *
- * Callers hold the stream's drain lock, except as noted.
+ * Callers hold the stream's drain lock, except as noted here or in mode.h.
  */
 #pragma once
 
 #include "record/stream.h"
 
-/* A mode that has rings uses these for, or in, its operations of the same names. */
+/* Shared implementations of the luge_mode_ops members of the same names. */
 void luge_ring_open_hot_state(uint32_t fork_count);
 int luge_ring_open(struct luge_stream *stream, struct luge_failure *refusal);
 int luge_ring_begin(struct luge_stream *stream, const struct luge_thread_record *thread);

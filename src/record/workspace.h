@@ -30,7 +30,7 @@ bool luge_workspaces_init(size_t page_bytes, size_t packer_bytes);
  * is inside the agent, and not on that stack already. It is scalar code.
  */
 void luge_run_on_agent_stack(luge_callback *callback, void *context);
-/* The half of it that runs on that stack. */
+/* Internal: its part that is not scalar, and runs on that stack. */
 void luge_workspace_callback(void *workspace);
 
 /* The scratch of the calling thread, which is on the agent stack. */

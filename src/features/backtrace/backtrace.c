@@ -25,7 +25,7 @@ static void warn(void *context)
 			   problem->text);
 }
 
-/* Loads libunwind, once, or says why it cannot. */
+/* Loads libunwind, once, or says why it cannot. It calls dlmopen(), so no lock may be held. */
 static void start(void)
 {
 	struct luge_problem problem;

@@ -206,11 +206,11 @@ static long serve(void)
 	return account.next_due ? POLL_NS : 0;
 }
 
-static void charge_pause(uint64_t ticks)
+static void charge_pause(uint64_t begin_ticks)
 {
 	if (!luge_config.helper_drains && luge_usage_is_ready())
 		luge_helper_notify();
-	luge_usage_charge(ticks);
+	luge_usage_charge(luge_clock_ticks() - begin_ticks);
 }
 
 static int configure(const struct luge_settings *settings, struct luge_needs *needs,

@@ -10,7 +10,7 @@
 
 static struct luge_name_list names; /* a pattern for each trigger */
 
-/* An earlier load of the module has left its numbers, so the interest must be there too. */
+/* trigger_numbers survives an unload, so this checks the interest too, which this load has set. */
 static bool is_timed(const struct luge_module *module, size_t index)
 {
 	return module->table.functions[index].interest & LUGE_INTEREST_TAIL &&

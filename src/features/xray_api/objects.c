@@ -118,6 +118,7 @@ static void forget(const struct luge_module *module)
 		return;
 	objects[number].module = NULL;
 	luge_bytes_release(&objects[number].indexes);
+	objects[number].indexes = (struct luge_bytes){0};
 }
 
 const struct luge_feature luge_xray_api_feature = {

@@ -296,7 +296,7 @@ ROUTES = {
     "count": ({"mode": "count"}, "count general_count"),
     "shared": ({"mode": "count"}, "shared_count"),
     "watched": ({"backtrace": "*", "mode": "ring", "snapshot_on": "jumps_*>100s"},
-                "detailed_call detailed_tail"),
+                "hooked_call hooked_tail"),
 }
 
 

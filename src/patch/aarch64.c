@@ -303,9 +303,9 @@ bool luge_decode_is_traced(const uint8_t *function)
 /* Writing */
 
 /* After the note's header and name, each property has a type, a size, and data in whole pairs. */
-int luge_code_protection(const uint8_t *properties, size_t bytes)
+int luge_code_protection(const uint8_t *properties, size_t bytes, unsigned long hwcap2)
 {
-	if (!(getauxval(AT_HWCAP2) & HWCAP2_BTI))
+	if (!(hwcap2 & HWCAP2_BTI))
 		return 0;
 	for (size_t at = 4; at + 2 < bytes / sizeof(uint32_t);
 	     at += 2 + ((size_t)word_at(properties, at + 1) + 7) / 8 * 2) {

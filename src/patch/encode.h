@@ -10,8 +10,9 @@ extern const size_t luge_llvm_sled_bytes;
 /*
  * The PROT_ flags that the loader gives to the code of an object with this PT_GNU_PROPERTY segment,
  * and that the list of mappings does not show. A change of protection that omits them drops them.
+ * `hwcap2` is the process's AT_HWCAP2.
  */
-int luge_code_protection(const uint8_t *properties, size_t bytes);
+int luge_code_protection(const uint8_t *properties, size_t bytes, unsigned long hwcap2);
 
 /* The pages must be writable. Write a body only once: a thread may be inside it from then on. */
 void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,

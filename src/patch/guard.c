@@ -1,6 +1,7 @@
 #include "patch/guard.h"
 
 #include <errno.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include "os/memory.h"
@@ -55,7 +56,9 @@ static void add_unlisted_protection(struct luge_mapping *mappings, size_t count,
 	const ElfW(Phdr) *segment = luge_image_segment(image, PT_GNU_PROPERTY);
 	const uint8_t *properties =
 		segment ? luge_image_bytes(image, segment->p_vaddr, segment->p_filesz, 0) : NULL;
-	int unlisted = properties ? luge_code_protection(properties, segment->p_filesz) : 0;
+	int unlisted = properties ? luge_code_protection(properties, segment->p_filesz,
+							 getauxval(AT_HWCAP2))
+				  : 0;
 
 	for (size_t i = 0; i < count; i++)
 		mappings[i].protection |= mappings[i].protection & PROT_EXEC ? unlisted : 0;

@@ -349,10 +349,11 @@ bool luge_decode_is_conditional(const uint8_t *sled)
 
 /* Writing */
 
-int luge_code_protection(const uint8_t *properties, size_t bytes)
+int luge_code_protection(const uint8_t *properties, size_t bytes, unsigned long hwcap2)
 {
 	(void)properties;
 	(void)bytes;
+	(void)hwcap2;
 	return 0;
 }
 

@@ -15,7 +15,7 @@ SOURCES = [path for path in sorted((ROOT / "src").rglob("*"))
 # All that scalar code may call outside itself: the switch of stacks, and compilers' own helpers for
 # integers, atomics and thread pointers.
 SCALAR_CALLEES = re.compile(r"luge_call_on_stack|__aeabi_(read_tp|u?[il]div(mod)?)"
-                            r"|__aarch64_(cas|swp|ldadd)\w+|__stack_chk_fail")
+                            r"|__aarch64_(cas|swp|ldadd)\w+|__popcountsi2|__stack_chk_fail")
 # All that it may otherwise refer to. A callback is only handed on, to run on the agent stack.
 SCALAR_REFERENCES = re.compile(r"luge_\w+_callback|luge_config|luge_start_stop_count"
                                r"|_GLOBAL_OFFSET_TABLE_|__stack_chk_guard|__aeabi_unwind_cpp_pr\d")

@@ -76,7 +76,7 @@ struct luge_feature {
 };
 
 /* Loops over the wanted features that have this member, in the order of the table. */
-#define LUGE_EACH_FEATURE(feature, member)                                             \
-	for (const struct luge_feature *const *next_ = luge_config.features, *feature; \
-	     (feature = *next_); next_++)                                              \
-		if (feature->member)
+#define LUGE_EACH_FEATURE(feature, member)                                               \
+	for (const struct luge_feature *const *next_ = luge_config.features, *(feature); \
+	     ((feature) = *next_); next_++)                                              \
+		if ((feature)->member)

@@ -113,9 +113,10 @@ UNTRACED static void await_reaping(size_t first_tasks)
 
 UNTRACED static void print_blocks(void)
 {
+	const char *path = getenv("LUGE_OUTPUT");
 	struct stat status;
 
-	CHECK(!stat(getenv("LUGE_OUTPUT"), &status));
+	CHECK(path && !stat(path, &status));
 	printf("%lld\n", (long long)status.st_blocks / 2);
 }
 
@@ -145,6 +146,7 @@ UNTRACED int main(int count, char **words)
 		} else if (!strcmp(step, "park")) {
 			park(number);
 		} else if (!strcmp(step, "allocate")) {
+			free(block);
 			block = malloc((size_t)number << 20);
 			CHECK(block);
 		} else if (!strcmp(step, "children")) {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/membarrier.h>
+#include <stdatomic.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
@@ -12,7 +13,12 @@
 
 size_t luge_page_bytes(void)
 {
-	return getauxval(AT_PAGESZ);
+	/* Patching asks once for each sled. Threads that race store the same value. */
+	static atomic_size_t bytes;
+
+	if (!bytes)
+		bytes = getauxval(AT_PAGESZ);
+	return bytes;
 }
 
 void *luge_memory_remap(void *address, size_t old_bytes, size_t new_bytes)

@@ -16,9 +16,13 @@ from puppet import running
 
 KIB, MIB = 1 << 10, 1 << 20
 API = f"-I{ROOT / 'include'}"
-KEPT_SWITCHES = 16000  # the most records that a bounded file has in full
+KEPT_CHANGES = 16000  # the most records that a bounded file has in full
 
 limits_address_space = pytest.mark.native("qemu's own memory counts against the limit")
+
+
+def only_in_full(*values):
+    return [pytest.param(value, marks=pytest.mark.slow) for value in values]
 
 
 @pytest.fixture(scope="module")
@@ -205,10 +209,10 @@ def test_a_daemon_on_overlayfs_is_known_to_be_alive(box):
 
 
 @pytest.mark.slow_under_emulation
-@pytest.mark.parametrize("mode", ["ring", "profile", "count"])
+@pytest.mark.parametrize("mode", ["ring", *only_in_full("profile", "count")])
 @pytest.mark.starts_early
 def test_starts_and_stops_take_bounded_space_and_keep_their_totals(box, steps, mode):
-    counts = [KEPT_SWITCHES, (6 if Settings.full else 2) * KEPT_SWITCHES]
+    counts = [KEPT_CHANGES, (6 if Settings.full else 2) * KEPT_CHANGES]
     few, many = (box.trace(steps, "park", 1, "toggle", count,
                            settings={"mode": mode, "buffer": "64K"}) for count in counts)
     assert size_of(many) <= size_of(few) + 600 * KIB < 2 * MIB
@@ -228,10 +232,10 @@ def test_starts_and_stops_take_bounded_space_and_keep_their_totals(box, steps, m
 
 
 @pytest.mark.slow_under_emulation
-@pytest.mark.parametrize("mode", ["trace", "ring", "profile"])
+@pytest.mark.parametrize("mode", ["profile", *only_in_full("trace", "ring")])
 @pytest.mark.starts_early
 def test_old_muting_is_summed_up_and_invents_no_whole_call(box, mode):
-    count = KEPT_SWITCHES
+    count = KEPT_CHANGES
     program = box.compile("bounds/muting.c", API, without_runtime(DEFAULT_COMPILER))
     trace = box.trace(program, count, settings={"mode": mode, "buffer": "16M"})
     for path in trace.files():

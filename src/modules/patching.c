@@ -23,17 +23,18 @@ struct original {
 struct changed {
 	uint8_t *low;
 	uint8_t *high;
+	size_t page_bytes; /* asked for once in a run, and not for each sled */
 };
 
 static void include(struct changed *changed, uint8_t *sled, size_t bytes)
 {
-	if (changed->low && sled >= changed->low && sled < changed->high + luge_page_bytes()) {
+	if (changed->low && sled >= changed->low && sled < changed->high + changed->page_bytes) {
 		changed->high = LUGE_MAX(changed->high, sled + bytes);
 		return;
 	}
 	if (changed->low)
 		luge_memory_flush_code(changed->low, changed->high);
-	*changed = (struct changed){sled, sled + bytes};
+	*changed = (struct changed){sled, sled + bytes, luge_page_bytes()};
 }
 
 static void publish(const struct changed *changed)

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/membarrier.h>
-#include <stdatomic.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
@@ -13,12 +12,7 @@
 
 size_t luge_page_bytes(void)
 {
-	/* Patching asks once for each sled. Threads that race store the same value. */
-	static atomic_size_t bytes;
-
-	if (!bytes)
-		bytes = getauxval(AT_PAGESZ);
-	return bytes;
+	return getauxval(AT_PAGESZ);
 }
 
 void *luge_memory_remap(void *address, size_t old_bytes, size_t new_bytes)

@@ -118,6 +118,15 @@ static inline bool luge_slot_is_event(unsigned kind)
 	return kind >= LUGE_SLOT_EXIT && kind <= LUGE_SLOT_TAIL_INTO;
 }
 
+static inline uint32_t luge_slots_count_events(const struct luge_slot *slots, size_t count)
+{
+	uint32_t events = 0;
+
+	for (size_t i = 0; i < count; i++)
+		events += luge_slot_is_event(luge_slot_kind(&slots[i]));
+	return events;
+}
+
 /* The signed distance between two clock readings. Either may be cut to a slot's 56 bits. */
 static inline int64_t luge_ticks_since(uint64_t ticks, uint64_t reference)
 {

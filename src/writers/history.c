@@ -13,15 +13,6 @@ static size_t piece_bytes(size_t slot_count)
 	return sizeof(struct luge_piece) + slot_count * sizeof(struct luge_slot);
 }
 
-uint32_t luge_history_count_events(const struct luge_slot *slots, size_t count)
-{
-	uint32_t events = 0;
-
-	for (size_t i = 0; i < count; i++)
-		events += luge_slot_is_event(luge_slot_kind(&slots[i]));
-	return events;
-}
-
 /* Whether the stream has frozen slots that are not yet copied. The caller holds the drain lock. */
 static bool is_frozen(struct luge_stream *stream)
 {
@@ -48,7 +39,7 @@ static void copy_oldest_frozen(struct luge_stream *stream)
 
 	record.slot_count = (uint32_t)((to - from) / LUGE_SLOT_BYTES);
 	record.events_before = frozen->events_before;
-	record.event_count = luge_history_count_events(slots, record.slot_count);
+	record.event_count = luge_slots_count_events(slots, record.slot_count);
 	frozen->from = to;
 	frozen->events_before += record.event_count;
 

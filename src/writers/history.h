@@ -47,7 +47,5 @@ struct luge_piece *luge_history_free_piece(struct luge_piece *piece);
 /* Under the drain lock: copies the frozen buffers that begin before this position. */
 void luge_history_save_before(struct luge_stream *stream, uint64_t position);
 
-uint32_t luge_history_count_events(const struct luge_slot *slots, size_t count);
-
 /* The least LUGE_BUFFER whose ring is sure to keep this many bytes of slots. */
 uint64_t luge_history_ring_to_hold(uint64_t bytes);

@@ -29,8 +29,8 @@ static uint32_t events_in_oldest(const struct luge_stream *stream, uint64_t head
 	/* The next buffer's first slot has counted them, unless buffers were smaller then. */
 	if (head >= stream->growth.moved_at)
 		return luge_slot_function(luge_queue_slot(queue, end));
-	return luge_history_count_events(luge_queue_slot(queue, head),
-					 (size_t)(end - head) / LUGE_SLOT_BYTES);
+	return luge_slots_count_events(luge_queue_slot(queue, head),
+				       (size_t)(end - head) / LUGE_SLOT_BYTES);
 }
 
 static int discard_oldest(struct luge_stream *stream)

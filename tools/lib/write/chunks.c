@@ -75,9 +75,7 @@ void luge_put_events(struct luge_bytes *out, struct luge_packer *packer,
 	uint8_t *packed = luge_check_alloc(malloc(LUGE_PACKED_MAX_BYTES));
 
 	record->slot_count = (uint32_t)count;
-	record->event_count = 0;
-	for (size_t i = 0; i < count; i++)
-		record->event_count += luge_slot_is_event(luge_slot_kind(&slots[i]));
+	record->event_count = luge_slots_count_events(slots, count);
 	luge_packer_begin(packer);
 	if (count)
 		luge_packer_add(packer, slots, count);

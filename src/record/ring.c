@@ -40,7 +40,7 @@ int luge_ring_open(struct luge_stream *stream, struct luge_failure *refusal)
 	/* What a forked child has inherited here is not to be moved. */
 	queue->head = queue->published = queue->limit;
 	move(stream, &stream->ring, 0);
-	stream->changes = luge_changes_recent(&stream->was_off_at_open);
+	stream->changes = luge_changes_recent();
 	return 0;
 }
 

@@ -32,8 +32,7 @@ struct luge_stream {
 	struct luge_calls calls;
 	uint64_t tracked; /* the position that `calls` has reached */
 	struct luge_change_cursor changes;
-	bool was_off_at_open; /* whether recording was off at `changes`, as the ring opened */
-	void *mode_state;     /* the mode's state_bytes, zeroed by luge_stream_init() */
+	void *mode_state; /* the mode's state_bytes, zeroed by luge_stream_init() */
 };
 
 static inline bool luge_stream_has_ring(const struct luge_stream *stream)

@@ -268,15 +268,19 @@ void luge_changes_begin(uint64_t start_ticks, bool is_off, bool is_bounded)
 	end_change(error);
 }
 
-struct luge_change_cursor luge_changes_recent(bool *is_off)
+struct luge_change_cursor luge_changes_recent(void)
 {
 	struct luge_change_cursor cursor;
 
 	luge_lock_acquire(&lock);
 	cursor = start_of(changes.last);
-	*is_off = changes.last->was_off;
 	luge_lock_release(&lock);
 	return cursor;
+}
+
+bool luge_changes_were_off(const struct luge_change_cursor *cursor)
+{
+	return cursor->page->was_off;
 }
 
 int luge_changes_copy(void (*take)(const struct luge_chunk *chunk, void *context), void *context)

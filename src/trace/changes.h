@@ -34,8 +34,10 @@ void luge_changes_add(enum luge_change_reason reason, uint32_t first_function,
 /* Calls `take` with one chunk that has the summary and the kept records. Returns 0 or -ENOMEM. */
 int luge_changes_copy(void (*take)(const struct luge_chunk *chunk, void *context), void *context);
 
-/* A place a little before the latest record. `is_off` gets the state of recording there. */
-struct luge_change_cursor luge_changes_recent(bool *is_off);
+/* A place a little before the latest record. */
+struct luge_change_cursor luge_changes_recent(void);
+/* Whether recording was off at such a place. The cursor must not have moved since. */
+bool luge_changes_were_off(const struct luge_change_cursor *cursor);
 /* The record at the cursor, or NULL if there is none yet. Add 1 to `number` to pass it. No lock. */
 const struct luge_patch_change *luge_changes_at(struct luge_change_cursor *cursor);
 

@@ -212,9 +212,11 @@ static int open_profile(struct luge_stream *stream, struct luge_failure *refusal
 					    luge_config.settings.max_paths) < 0)
 		return luge_stream_out_of_memory();
 	error = luge_ring_open(stream, refusal);
+	if (error)
+		return error;
 	profiler->progress.change_count = stream->changes.number;
-	profiler->progress.is_off = stream->was_off_at_open;
-	return error;
+	profiler->progress.is_off = luge_changes_were_off(&stream->changes);
+	return 0;
 }
 
 static int begin(struct luge_stream *stream, const struct luge_thread_record *thread)

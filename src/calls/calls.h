@@ -108,19 +108,6 @@ void luge_calls_drop_stacks(struct luge_calls *calls, uint64_t low, uint64_t hig
 void luge_calls_pass_change(struct luge_calls *calls, const struct luge_patch_change *change,
 			    uint64_t ticks);
 
-/* A checkpoint is the slots that rebuild the stacks and open frames from nothing. */
-size_t luge_calls_checkpoint_count(const struct luge_calls *calls);
-/*
- * Writes as much of a checkpoint as fits in the room, which is at least 3 slots: perhaps only the
- * two ends of the thread's own stack, and the most recently used stacks. Returns the count.
- */
-size_t luge_calls_checkpoint_within(const struct luge_calls *calls, struct luge_slot *slots,
-				    size_t room);
-void luge_calls_checkpoint(const struct luge_calls *calls, struct luge_slot *slots);
-/* One stack's part of a checkpoint: luge_stack_slot_count() slots. Returns their end. */
-struct luge_slot *luge_calls_describe_stack(const struct luge_calls *calls,
-					    const struct luge_stack *stack, struct luge_slot *slot);
-
 /* The two halves of luge_calls_feed(), for an observer whose functions are to be inlined. */
 
 /* Takes any one slot. Returns 0 or -ENOMEM. */

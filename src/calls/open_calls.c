@@ -1,4 +1,5 @@
 #include "calls/open_calls.h"
+#include "calls/checkpoint.h"
 
 #include <errno.h>
 #include <string.h>

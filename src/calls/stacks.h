@@ -15,12 +15,14 @@ enum {
 	LUGE_STACK_REACH_BYTES = 12 * 1024,
 	/* This many declared stacks with no open call keep their ids. Older ones become dormant. */
 	LUGE_IDLE_STACKS_MAX = 128,
+	/* This many of the most recently used stacks count as active, and the rest as parked. */
+	LUGE_RECENT_STACKS = 16,
 };
 
 struct luge_frame {
 	uint64_t sp;
 	uint32_t function;
-	uint8_t state;         /* private to calls.c; 0 for a frame that is simply running */
+	uint8_t state;         /* 0 unless it has made a tail call; calls.c has the values */
 	bool is_cut;           /* its exit will not be seen, so it ends as soon as it is on top */
 	uint16_t tail_callers; /* how many of the frames just below reached this one by a jump */
 };

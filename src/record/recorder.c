@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "calls/checkpoint.h"
 #include "clock/clock.h"
 #include "os/memory.h"
 #include "os/task.h"

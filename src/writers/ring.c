@@ -1,6 +1,7 @@
 /* Ring mode: the oldest buffer is overwritten, unless a snapshot still wants it. */
 #include <errno.h>
 
+#include "calls/checkpoint.h"
 #include "record/ring.h"
 #include "record/workspace.h"
 #include "writers/history.h"

@@ -1,6 +1,7 @@
 /* Trace mode: every buffer becomes a chunk of the trace. */
 #include <errno.h>
 
+#include "calls/checkpoint.h"
 #include "record/feature.h"
 #include "record/ring.h"
 #include "record/workspace.h"

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "calls/calls.h"
+#include "calls/checkpoint.h"
 #include "checked_allocator.h"
 #include "random.h"
 #include "random_trace.h"

@@ -3,12 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-enum frame_state {
-	FRAME_RUNNING,
-	FRAME_JUMPING, /* it tail-called a traced function, whose entry has not come yet */
-	FRAME_JUMPED,  /* the next frame is the function that it tail-called */
-};
-
 /* Under guaranteed tail calls, a jump moves the stack pointer by the size of some arguments. */
 #define TAIL_SHIFT_MAX_BYTES 1024
 
@@ -19,7 +13,7 @@ static struct luge_frame *top(const struct luge_stack *stack)
 
 bool luge_frame_is_jumping(const struct luge_frame *frame)
 {
-	return frame->state == FRAME_JUMPING;
+	return frame->state == LUGE_FRAME_JUMPING;
 }
 
 static void pop(struct luge_calls *calls, struct luge_stack *stack, uint64_t ticks,
@@ -34,7 +28,7 @@ static void pop(struct luge_calls *calls, struct luge_stack *stack, uint64_t tic
 /* Pops the cut frames on top, and their tail callers, which would have ended at the same exit. */
 static void pop_cut_frames(struct luge_calls *calls, struct luge_stack *stack, uint64_t ticks)
 {
-	while (top(stack)->is_cut || top(stack)->state == FRAME_JUMPED)
+	while (top(stack)->is_cut || top(stack)->state == LUGE_FRAME_JUMPED)
 		pop(calls, stack, ticks, LUGE_END_CUT);
 }
 
@@ -44,7 +38,7 @@ static void unwind(struct luge_calls *calls, struct luge_stack *stack, uint64_t 
 {
 	while (top(stack)->sp < address)
 		pop(calls, stack, ticks,
-		    top(stack)->state == FRAME_JUMPING ? LUGE_END_TAIL : LUGE_END_UNWOUND);
+		    top(stack)->state == LUGE_FRAME_JUMPING ? LUGE_END_TAIL : LUGE_END_UNWOUND);
 }
 
 static void drop_stack(struct luge_calls *calls, struct luge_stack *stack, uint64_t ticks)
@@ -160,16 +154,19 @@ int luge_calls_switch_stack(struct luge_calls *calls, uint64_t sp, uint64_t tick
 
 static int enter(struct luge_calls *calls, const struct luge_slot *slot, bool entered)
 {
-	struct luge_frame frame = {.sp = luge_slot_sp(slot), .function = luge_slot_function(slot)};
 	struct luge_stack *stack = calls->current;
 	uint64_t ticks = luge_slot_ticks(slot);
+	struct luge_frame frame = {.sp = luge_slot_sp(slot),
+				   .function = luge_slot_function(slot),
+				   .is_entered = entered,
+				   .unpaused_entry_ticks = ticks - calls->paused_ticks};
 
 	unwind(calls, stack, frame.sp, ticks);
-	if (top(stack)->sp != frame.sp || top(stack)->state != FRAME_JUMPING) {
+	if (top(stack)->sp != frame.sp || top(stack)->state != LUGE_FRAME_JUMPING) {
 		unwind(calls, stack, frame.sp + 1, ticks);
 	} else if (top(stack)->tail_callers < LUGE_TAIL_CALLERS_MAX) {
-		top(stack)->state = FRAME_JUMPED;
-		frame.tail_callers = top(stack)->tail_callers + 1;
+		top(stack)->state = LUGE_FRAME_JUMPED;
+		frame.tail_callers = (uint8_t)(top(stack)->tail_callers + 1);
 	} else {
 		frame.tail_callers = top(stack)->tail_callers;
 		pop(calls, stack, ticks, LUGE_END_TAIL);
@@ -223,7 +220,7 @@ static int leave(struct luge_calls *calls, const struct luge_slot *slot)
 			return -ENOMEM;
 	}
 	if (kind == LUGE_SLOT_TAIL_INTO) {
-		top(stack)->state = FRAME_JUMPING;
+		top(stack)->state = LUGE_FRAME_JUMPING;
 		return 0;
 	}
 	tail_callers = top(stack)->tail_callers;
@@ -266,6 +263,16 @@ static bool is_late_entry(struct luge_calls *calls, const struct luge_slot *even
 	       luge_slot_kind(event) == LUGE_SLOT_ENTRY;
 }
 
+/* A pause starts at the previous slot's time, so a lost or stray PAUSE_BEGIN cannot hide a call. */
+static void count_pause(struct luge_calls *calls, const struct luge_slot *slot)
+{
+	int64_t ticks = luge_ticks_since(luge_slot_ticks(slot), calls->last_ticks);
+
+	if (luge_slot_kind(slot) == LUGE_SLOT_PAUSE_END && calls->in_pause)
+		calls->paused_ticks += (uint64_t)LUGE_MAX(ticks, 0);
+	calls->in_pause = luge_slot_kind(slot) == LUGE_SLOT_PAUSE_BEGIN;
+}
+
 int luge_calls_step(struct luge_calls *calls, const struct luge_slot *slot)
 {
 	unsigned kind = luge_slot_kind(slot);
@@ -277,6 +284,8 @@ int luge_calls_step(struct luge_calls *calls, const struct luge_slot *slot)
 	calls->event_count += luge_slot_is_event(kind);
 	if (kind == LUGE_SLOT_STACK)
 		return declare_stack(calls, slot);
+	if (!luge_slot_has_frame(kind))
+		count_pause(calls, slot);
 	if (kind < LUGE_SLOT_FIRST_UNTIMED)
 		calls->last_ticks = luge_slot_ticks(slot);
 	if (kind == LUGE_SLOT_THREAD_END)
@@ -297,7 +306,7 @@ int luge_calls_step(struct luge_calls *calls, const struct luge_slot *slot)
 	if (error)
 		return error;
 	if (kind == LUGE_SLOT_OPEN_TAIL)
-		top(calls->current)->state = FRAME_JUMPING;
+		top(calls->current)->state = LUGE_FRAME_JUMPING;
 	if (calls->change_count && is_late_entry(calls, slot))
 		top(calls->current)->is_cut = true;
 	if (top(calls->current)->is_cut)
@@ -314,8 +323,8 @@ int luge_calls_feed(struct luge_calls *calls, const struct luge_slot *slots, siz
 
 		/* Inlined twice, so that the copy without an observer has no test for one. */
 		slots = observer ? luge_calls_feed_plain(calls, observer, observer->enter,
-							 observer->leave, slots, end)
-				 : luge_calls_feed_plain(calls, NULL, NULL, NULL, slots, end);
+							 observer->leave, true, slots, end)
+				 : luge_calls_feed_plain(calls, NULL, NULL, NULL, true, slots, end);
 		if (slots < end && luge_calls_step(calls, slots++) < 0)
 			return -ENOMEM;
 	}
@@ -421,7 +430,7 @@ void luge_calls_pass_change(struct luge_calls *calls, const struct luge_patch_ch
 	    !stacks->allocator)
 		return;
 	calls->is_changing = change->reason == LUGE_CHANGE_BEGUN;
-	if (calls->is_changing && top(calls->current)->state == FRAME_JUMPING) {
+	if (calls->is_changing && top(calls->current)->state == LUGE_FRAME_JUMPING) {
 		top(calls->current)->is_cut = true;
 		pop_cut_frames(calls, calls->current, ticks);
 	}

@@ -60,7 +60,9 @@ struct luge_calls {
 	/* A checkpoint among the slots is skipped, unless it is the first thing fed. */
 	bool has_begun;
 	uint64_t checkpoint_slots_left;
-	uint64_t last_ticks; /* of the latest slot that had a time */
+	uint64_t last_ticks;   /* of the latest slot that had a time */
+	uint64_t paused_ticks; /* the agent's pauses so far */
+	bool in_pause;
 	/* The patch changes of single functions since the latest event. */
 	struct luge_patch_change *changes;
 	size_t change_count;
@@ -82,6 +84,19 @@ int luge_calls_feed(struct luge_calls *calls, const struct luge_slot *slots, siz
 
 /* Whether the frame has tail-called a traced function whose entry has not come yet. */
 bool luge_frame_is_jumping(const struct luge_frame *frame);
+
+/*
+ * The ticks from the frame's first slot to the latest slot, less the agent's pauses. There must be
+ * no observer.
+ */
+static inline uint64_t luge_calls_age_of(const struct luge_calls *calls,
+					 const struct luge_frame *frame)
+{
+	int64_t ticks = luge_ticks_since(calls->last_ticks - calls->paused_ticks,
+					 frame->unpaused_entry_ticks);
+
+	return (uint64_t)LUGE_MAX(ticks, 0);
+}
 
 /* Ends every open frame, innermost first. */
 void luge_calls_end_all(struct luge_calls *calls, uint64_t ticks, enum luge_end end);
@@ -113,13 +128,25 @@ void luge_calls_pass_change(struct luge_calls *calls, const struct luge_patch_ch
 /* Takes any one slot. Returns 0 or -ENOMEM. */
 int luge_calls_step(struct luge_calls *calls, const struct luge_slot *slot);
 
+/* Whether the frame, its tail callers or the frame that they would leave on top is cut. */
+static inline bool luge_frame_ends_at_cut(const struct luge_frame *frame)
+{
+	for (const struct luge_frame *below = frame - frame->tail_callers - 1; below < frame;
+	     below++) {
+		if (below->is_cut)
+			return true;
+	}
+	return false;
+}
+
 /*
  * Consumes plain calls and returns on the current stack, and returns the first other slot. The
  * observer's functions are passed separately so that they can be inlined; all three may be NULL.
+ * Unless it `takes_tail_calls`, each slot that it consumes opens or ends exactly one frame.
  */
 static LUGE_ALWAYS_INLINE const struct luge_slot *
 luge_calls_feed_plain(struct luge_calls *calls, struct luge_calls_observer *observer,
-		      luge_enter_function *enter, luge_leave_function *leave,
+		      luge_enter_function *enter, luge_leave_function *leave, bool takes_tail_calls,
 		      const struct luge_slot *slot, const struct luge_slot *end)
 {
 	struct luge_stack *stack = calls->current;
@@ -131,23 +158,60 @@ luge_calls_feed_plain(struct luge_calls *calls, struct luge_calls_observer *obse
 
 	for (; slot < end; slot++) {
 		uint32_t function = luge_slot_function(slot);
+		unsigned kind = luge_slot_kind(slot);
+		uint64_t ticks = luge_slot_ticks(slot);
 		uint64_t sp = luge_slot_sp(slot);
+		unsigned tail_callers = 0;
 
-		if (sp - window_low >= window_bytes)
+		if (LUGE_UNLIKELY(sp - window_low >= window_bytes))
 			break;
-		if (luge_slot_kind(slot) == LUGE_SLOT_ENTRY && sp < frame->sp && frame < last) {
-			*++frame = (struct luge_frame){.sp = sp, .function = function};
+		if (kind == LUGE_SLOT_ENTRY) {
+			if (LUGE_UNLIKELY(frame == last))
+				break;
+			if (LUGE_UNLIKELY(sp >= frame->sp)) {
+				if (!takes_tail_calls || sp != frame->sp ||
+				    frame->state != LUGE_FRAME_JUMPING ||
+				    frame->tail_callers == LUGE_TAIL_CALLERS_MAX)
+					break;
+				frame->state = LUGE_FRAME_JUMPED;
+				tail_callers = frame->tail_callers + 1U;
+			}
+			frame++;
+			frame->sp = sp;
+			frame->function = function;
+			frame->state = LUGE_FRAME_RUNNING;
+			frame->is_cut = false;
+			frame->tail_callers = (uint8_t)tail_callers;
+			frame->is_entered = true;
 			if (enter)
-				enter(observer, stack, function, luge_slot_ticks(slot), true);
-		} else if (luge_slot_kind(slot) == LUGE_SLOT_EXIT && sp == frame->sp &&
-			   function == frame->function && !frame->tail_callers &&
-			   !frame[-1].is_cut) {
+				enter(observer, stack, function, ticks, true);
+			else
+				frame->unpaused_entry_ticks = ticks - calls->paused_ticks;
+			continue;
+		}
+		if (LUGE_UNLIKELY(sp != frame->sp))
+			break;
+		if (LUGE_LIKELY(kind == LUGE_SLOT_EXIT && function == frame->function &&
+				!frame->tail_callers && !frame[-1].is_cut)) {
 			frame--;
 			if (leave)
-				leave(observer, stack, luge_slot_ticks(slot), LUGE_END_RETURN);
-		} else {
-			break;
+				leave(observer, stack, ticks, LUGE_END_RETURN);
+			continue;
 		}
+		if (!takes_tail_calls || !luge_slot_is_event(kind) || calls->is_changing ||
+		    (function != frame->function &&
+		     (function != LUGE_FUNCTION_AT_SP || kind == LUGE_SLOT_EXIT)) ||
+		    luge_frame_ends_at_cut(frame))
+			break;
+		if (kind == LUGE_SLOT_TAIL_INTO) {
+			frame->state = LUGE_FRAME_JUMPING;
+			continue;
+		}
+		tail_callers = frame->tail_callers;
+		frame -= tail_callers + 1;
+		for (unsigned i = 0; leave && i <= tail_callers; i++)
+			leave(observer, stack, ticks,
+			      kind == LUGE_SLOT_EXIT && !i ? LUGE_END_RETURN : LUGE_END_TAIL);
 	}
 	stack->depth = (size_t)(frame - stack->frames);
 	calls->event_count += (uint64_t)(slot - first);

@@ -174,7 +174,7 @@ static const struct luge_slot *feed_batch(struct luge_profiler *profiler,
 			      .last_ticks = profiler->progress.last_ticks};
 
 	slot = luge_calls_feed_plain(profiler->calls, &batch.observer, enter_in_batch,
-				     leave_in_batch, slot,
+				     leave_in_batch, false, slot,
 				     slot + LUGE_MIN(end - slot, BATCH_SLOTS));
 	lane->depth = (size_t)(batch.top - lane->frames);
 	profiler->now = batch.now;

@@ -19,12 +19,21 @@ enum {
 	LUGE_RECENT_STACKS = 16,
 };
 
+enum luge_frame_state {
+	LUGE_FRAME_RUNNING,
+	LUGE_FRAME_JUMPING, /* it tail-called a traced function, whose entry has not come yet */
+	LUGE_FRAME_JUMPED,  /* the next frame is the function that it tail-called */
+};
+
 struct luge_frame {
 	uint64_t sp;
 	uint32_t function;
-	uint8_t state;         /* 0 unless it has made a tail call; calls.c has the values */
-	bool is_cut;           /* its exit will not be seen, so it ends as soon as it is on top */
-	uint16_t tail_callers; /* how many of the frames just below reached this one by a jump */
+	uint8_t state;        /* enum luge_frame_state */
+	bool is_cut;          /* its exit will not be seen, so it ends as soon as it is on top */
+	uint8_t tail_callers; /* how many of the frames just below reached this one by a jump */
+	/* These two are kept only when there is no observer. See luge_calls_age_of(). */
+	bool is_entered; /* its entry was among the slots */
+	uint64_t unpaused_entry_ticks;
 };
 
 struct luge_stack {

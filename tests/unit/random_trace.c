@@ -204,10 +204,20 @@ static const struct luge_stack *next_stack(const struct luge_stacks *stacks, uin
 	return NULL;
 }
 
+/* A checkpoint does not say when a frame was entered, so that is not compared. */
+static bool are_same_frames(const struct luge_frame *a, const struct luge_frame *b, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (memcmp(&a[i], &b[i], offsetof(struct luge_frame, is_entered)) != 0)
+			return false;
+	}
+	return true;
+}
+
 static bool is_same_stack(const struct luge_stack *a, const struct luge_stack *b)
 {
 	return a && b && a->kind == b->kind && a->depth == b->depth &&
-	       !memcmp(a->frames + 1, b->frames + 1, a->depth * sizeof(*a->frames));
+	       are_same_frames(a->frames + 1, b->frames + 1, a->depth);
 }
 
 void assert_same_frames(const struct luge_calls *a, const struct luge_calls *b, uint64_t seed)

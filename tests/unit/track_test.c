@@ -11,6 +11,18 @@ enum {
 
 static struct random_trace trace;
 
+static void assert_same_ages(const struct luge_calls *fed, const struct luge_calls *tracked)
+{
+	assert_int_equal(tracked->paused_ticks, fed->paused_ticks);
+	for (size_t depth = 1; depth <= fed->stacks.own.depth; depth++) {
+		const struct luge_frame *a = &fed->stacks.own.frames[depth];
+		const struct luge_frame *b = &tracked->stacks.own.frames[depth];
+
+		assert_int_equal(b->is_entered, a->is_entered);
+		assert_int_equal(luge_calls_age_of(tracked, b), luge_calls_age_of(fed, a));
+	}
+}
+
 static void compare_with_feed(uint64_t seed)
 {
 	struct checked_allocator memory;
@@ -25,6 +37,7 @@ static void compare_with_feed(uint64_t seed)
 		assert_int_equal(luge_calls_feed(&fed, trace.slots + done, count), 0);
 		assert_int_equal(luge_calls_track(&tracked, trace.slots + done, count), 0);
 		assert_same_frames(&fed, &tracked, seed);
+		assert_same_ages(&fed, &tracked);
 		assert_int_equal(tracked.event_count, fed.event_count);
 		assert_int_equal(tracked.last_ticks, fed.last_ticks);
 	}

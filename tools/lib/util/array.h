@@ -1,5 +1,7 @@
-/* Growing arrays of any type. They exit when memory runs out. */
+/* Growing arrays of any type. LUGE_RESERVE() and LUGE_PUSH() exit when memory runs out. */
 #pragma once
+
+#include <errno.h>
 
 #include "lib/util/alloc.h"
 
@@ -23,3 +25,16 @@
 	(LUGE_RESERVE(array, (array)->count + 1), &(array)->items[(array)->count++])
 
 void luge_array_grow(void *items, size_t *capacity, size_t wanted, size_t item_bytes);
+
+/* As LUGE_RESERVE(), but it gives 0 or -ENOMEM. */
+#define LUGE_TRY_RESERVE(array, wanted)                                                            \
+	((array)->items && (wanted) <= (array)->capacity                                           \
+		 ? 0                                                                               \
+		 : luge_reserve(&luge_libc_allocator, (void *)&(array)->items, &(array)->capacity, \
+				LUGE_MAX((size_t)(wanted), 1), sizeof((array)->items[0])))
+
+/* Adds an item at the end, and gives 0 or -ENOMEM. The item is not evaluated in the second case. */
+#define LUGE_APPEND(array, ...)                          \
+	(LUGE_TRY_RESERVE(array, (array)->count + 1) < 0 \
+		 ? -ENOMEM                               \
+		 : ((array)->items[(array)->count] = (__VA_ARGS__), (array)->count++, 0))

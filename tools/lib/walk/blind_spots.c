@@ -112,7 +112,8 @@ static void read_run(struct thread_survey *survey, const struct luge_run *run)
 		begin_absence(survey, !run->gap_is_overwritten);
 		restart(survey, survey->calls.stacks.own.range);
 	}
-	while ((slot = luge_calls_feed_plain(&survey->calls, NULL, NULL, NULL, slot, end)) < end) {
+	while ((slot = luge_calls_feed_plain(&survey->calls, NULL, NULL, NULL, false, slot, end)) <
+	       end) {
 		survey->slot = slot;
 		if (luge_calls_step(&survey->calls, slot++) < 0)
 			restart(survey, survey->calls.stacks.own.range);

@@ -394,7 +394,7 @@ static int feed(struct walker *walker, const struct luge_slot *slot, const struc
 	for (; slot < end; slot++) {
 		if (!walker->captures.waiting_count)
 			slot = luge_calls_feed_plain(&walker->calls, &walker->observer, on_enter,
-						     on_leave, slot, end);
+						     on_leave, true, slot, end);
 		if (slot == end)
 			break;
 		if (walker->stops_at_coroutines && concerns_coroutine(&walker->calls, slot)) {

@@ -48,6 +48,12 @@ unit_programs = {
     include_directories: source_includes,
     dependencies: [cmocka, dependency('threads')],
   ),
+  # It reads its own DWARF, whatever the type of the build.
+  'sources': executable('sources_test', 'sources_test.c',
+    c_args: '-g',
+    link_args: '-Wl,--build-id',
+    dependencies: unit_support,
+  ),
 }
 foreach name : unit_tests
   unit_programs += {name: executable(name + '_test', name + '_test.c', dependencies: unit_support)}

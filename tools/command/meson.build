@@ -27,6 +27,7 @@ sources = files(
   'session.c',
   'settings_flags.c',
   'snapshot.c',
+  'symbol_problems.c',
   'target.c',
   'trigger.c',
 )

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "command/data_warnings.h"
+#include "command/symbol_problems.h"
 #include "lib/import/import.h"
 #include "lib/util/human.h"
 #include "options/units.h"
@@ -258,7 +259,7 @@ void luge_session_finish(struct luge_session *session)
 			luge_say("warning: the pattern '%s' matched no function that was called",
 				 filter->patterns[i].text);
 	}
-	luge_symbol_files_warn(&session->symbol_files);
+	luge_symbol_problems_print(&session->symbol_files, session->recording.sources);
 	luge_recording_release(&session->recording);
 	luge_symbol_files_release(&session->symbol_files);
 	luge_xray_maps_release(&session->xray_maps);

@@ -24,7 +24,7 @@ void luge_recording_release(struct luge_recording *recording)
 static struct luge_sources *sources_of(struct luge_recording *recording)
 {
 	if (!recording->sources)
-		recording->sources = luge_sources_create(recording->symbol_files);
+		recording->sources = luge_check_alloc(luge_sources_create(recording->symbol_files));
 	return recording->sources;
 }
 

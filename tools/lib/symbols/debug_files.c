@@ -3,12 +3,14 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "lib/util/folders.h"
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
@@ -17,6 +19,7 @@ struct debug_search {
 	struct luge_build_id id;
 	struct luge_debug_files found;
 	LUGE_ARRAY(char *) paths; /* to try, in order */
+	int error;                /* from adding a path */
 };
 
 struct luge_build_id luge_module_build_id(const struct luge_tracefile_module *module)
@@ -82,14 +85,19 @@ static int add_file(void *context, const struct luge_folder_entry *entry)
 {
 	struct luge_symbol_files *files = context;
 	Elf *elf = open_elf(entry->path);
-	uint64_t build = luge_build_key(build_id_of(elf));
+	struct luge_symbol_file file = {.build = luge_build_key(build_id_of(elf)),
+					.is_named = entry->is_root};
 
 	elf_end(elf);
-	if (build || entry->is_root)
-		*LUGE_PUSH(&files->files) =
-			(struct luge_symbol_file){.path = luge_xstrdup(entry->path),
-						  .build = build,
-						  .is_named = entry->is_root};
+	if (entry->error == -ENOMEM)
+		return -ENOMEM;
+	if (!file.build && !file.is_named)
+		return 0;
+	file.path = strdup(entry->path);
+	if (!file.path || LUGE_APPEND(&files->files, file) < 0) {
+		free(file.path);
+		return -ENOMEM;
+	}
 	return 0;
 }
 
@@ -112,17 +120,12 @@ void luge_symbol_files_match(struct luge_symbol_files *files, const struct luge_
 	}
 }
 
-void luge_symbol_files_warn(const struct luge_symbol_files *files)
+const char *luge_symbol_file_mismatch(const struct luge_symbol_file *file)
 {
-	for (size_t i = 0; i < files->files.count; i++) {
-		const struct luge_symbol_file *file = &files->files.items[i];
-
-		if (file->is_named && !file->matched)
-			luge_say("warning: --symbols %s matches no module: %s", file->path,
-				 file->build ? "it is another build; luge info lists the build ids"
-					     : "it is not an ELF file with a build id; "
-					       "link with -Wl,--build-id");
-	}
+	if (!file->is_named || file->matched)
+		return NULL;
+	return file->build ? "it is another build; luge info lists the build ids"
+			   : "it is not an ELF file with a build id; link with -Wl,--build-id";
 }
 
 void luge_symbol_files_release(struct luge_symbol_files *files)
@@ -149,26 +152,44 @@ static bool has_section(Elf *elf, const char *wanted)
 	return false;
 }
 
+LUGE_PRINTF(2, 3) static void add_path(struct debug_search *search, const char *format, ...)
+{
+	va_list arguments;
+	char *path;
+
+	va_start(arguments, format);
+	if (vasprintf(&path, format, arguments) < 0)
+		path = NULL;
+	va_end(arguments);
+	if (!path || LUGE_APPEND(&search->paths, path) < 0) {
+		free(path);
+		search->error = -ENOMEM;
+	}
+}
+
 /* The places where gdb looks. A binary may have been started through a symbolic link. */
 static void add_link_paths(struct debug_search *search, const char *path, const char *link)
 {
 	char *real = realpath(path, NULL);
 	int folder;
 
-	if (!real)
+	if (!real) {
+		if (errno == ENOMEM)
+			search->error = -ENOMEM;
 		return;
+	}
 	folder = (int)(luge_base_name(real) - real);
-	*LUGE_PUSH(&search->paths) = luge_xasprintf("%.*s%s", folder, real, link);
-	*LUGE_PUSH(&search->paths) = luge_xasprintf("%.*s.debug/%s", folder, real, link);
-	*LUGE_PUSH(&search->paths) = luge_xasprintf(SYSTEM_FOLDER "%.*s%s", folder, real, link);
+	add_path(search, "%.*s%s", folder, real, link);
+	add_path(search, "%.*s.debug/%s", folder, real, link);
+	add_path(search, SYSTEM_FOLDER "%.*s%s", folder, real, link);
 	free(real);
 }
 
-static char *system_path(struct luge_build_id id)
+static void add_system_path(struct debug_search *search)
 {
-	struct luge_build_hex hex = luge_build_hex(id);
+	struct luge_build_hex hex = luge_build_hex(search->id);
 
-	return luge_xasprintf(SYSTEM_FOLDER "/.build-id/%.2s/%s.debug", hex.text, hex.text + 2);
+	add_path(search, SYSTEM_FOLDER "/.build-id/%.2s/%s.debug", hex.text, hex.text + 2);
 }
 
 static void try_path(struct debug_search *search, const char *path, bool follows_link)
@@ -193,21 +214,22 @@ static void try_path(struct debug_search *search, const char *path, bool follows
 	elf_end(elf);
 }
 
-struct luge_debug_files luge_debug_files_find(const struct luge_symbol_files *extra,
-					      struct luge_build_id id, const char *path)
+int luge_debug_files_find(const struct luge_symbol_files *extra, struct luge_build_id id,
+			  const char *path, struct luge_debug_files *found)
 {
 	struct debug_search search = {.id = {id.bytes, LUGE_MIN(id.size, LUGE_BUILD_ID_MAX_BYTES)}};
 	uint64_t build = luge_build_key(id);
 	size_t unlinked;
 
+	*found = (struct luge_debug_files){0};
 	if (!id.size)
-		return search.found;
+		return 0;
 	for (size_t i = 0; extra && i < extra->files.count; i++) {
 		if (extra->files.items[i].build == build)
-			*LUGE_PUSH(&search.paths) = luge_xstrdup(extra->files.items[i].path);
+			add_path(&search, "%s", extra->files.items[i].path);
 	}
-	*LUGE_PUSH(&search.paths) = luge_xstrdup(path);
-	*LUGE_PUSH(&search.paths) = system_path(id);
+	add_path(&search, "%s", path);
+	add_system_path(&search);
 	unlinked = search.paths.count;
 	for (size_t i = 0; i < search.paths.count; i++) {
 		if (!search.found.symbols || !search.found.dwarf)
@@ -215,5 +237,11 @@ struct luge_debug_files luge_debug_files_find(const struct luge_symbol_files *ex
 		free(search.paths.items[i]);
 	}
 	free((void *)search.paths.items);
-	return search.found;
+	if (search.error) {
+		elf_end(search.found.symbols);
+		elf_end(search.found.dwarf);
+		return search.error;
+	}
+	*found = search.found;
+	return 0;
 }

@@ -41,14 +41,14 @@ uint64_t luge_build_key(struct luge_build_id id);
 int luge_symbol_files_add(struct luge_symbol_files *files, const char *path);
 /* Marks the files that belong to a module of the trace. */
 void luge_symbol_files_match(struct luge_symbol_files *files, const struct luge_tracefile *trace);
-/* Names on standard error each file that the user named and that is not marked. */
-void luge_symbol_files_warn(const struct luge_symbol_files *files);
+/* Says why a file that the user named is not marked. Returns NULL for any other file. */
+const char *luge_symbol_file_mismatch(const struct luge_symbol_file *file);
 void luge_symbol_files_release(struct luge_symbol_files *files);
 
 /*
  * Looks in `extra`, which may be NULL, at `path`, where .gnu_debuglink sections lead, and in the
  * system's folder of debug files. Only a regular file with that very build id is taken, so `path`
- * may be untrusted.
+ * may be untrusted. Returns 0, or -ENOMEM with nothing found.
  */
-struct luge_debug_files luge_debug_files_find(const struct luge_symbol_files *extra,
-					      struct luge_build_id id, const char *path);
+int luge_debug_files_find(const struct luge_symbol_files *extra, struct luge_build_id id,
+			  const char *path, struct luge_debug_files *found);

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,8 +31,11 @@ struct luge_lines {
 	LUGE_ARRAY(char *) joined_paths;
 };
 
-/* Left to itself, libdw would open whatever the link names, without checking its type or build. */
-static bool attach_shared_file(struct luge_lines *lines, const struct luge_symbol_files *extra)
+/*
+ * Left to itself, libdw would open whatever the link names, without checking its type or build.
+ * Returns -ENOENT if the DWARF needs a shared file that cannot be had.
+ */
+static int attach_shared_file(struct luge_lines *lines, const struct luge_symbol_files *extra)
 {
 	const char *path;
 	const void *id;
@@ -39,15 +43,17 @@ static bool attach_shared_file(struct luge_lines *lines, const struct luge_symbo
 	struct luge_debug_files files;
 
 	if (size <= 0)
-		return !size;
-	files = luge_debug_files_find(extra, (struct luge_build_id){id, (size_t)size}, path);
+		return size ? -ENOENT : 0;
+	if (luge_debug_files_find(extra, (struct luge_build_id){id, (size_t)size}, path, &files) <
+	    0)
+		return -ENOMEM;
 	elf_end(files.symbols);
 	lines->shared_elf = files.dwarf;
 	if (files.dwarf)
 		lines->shared_dwarf = dwarf_begin_elf(files.dwarf, DWARF_C_READ, NULL);
 	if (lines->shared_dwarf)
 		dwarf_setalt(lines->dwarf, lines->shared_dwarf);
-	return lines->shared_dwarf;
+	return lines->shared_dwarf ? 0 : -ENOENT;
 }
 
 static int by_start(const void *left, const void *right)
@@ -58,7 +64,7 @@ static int by_start(const void *left, const void *right)
 }
 
 /* libdw's own lookup by address needs .debug_aranges, which clang does not write. */
-static void index_units(struct luge_lines *lines)
+static int index_units(struct luge_lines *lines)
 {
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
@@ -67,28 +73,37 @@ static void index_units(struct luge_lines *lines)
 		Dwarf_Addr base, start, end;
 
 		for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;) {
-			if (start < end)
-				*LUGE_PUSH(&lines->ranges) =
-					(struct range){start, end, lines->units.count};
+			struct range range = {start, end, lines->units.count};
+
+			if (start < end && LUGE_APPEND(&lines->ranges, range) < 0)
+				return -ENOMEM;
 		}
-		*LUGE_PUSH(&lines->units) = (struct compile_unit){.die = die};
+		if (LUGE_APPEND(&lines->units, (struct compile_unit){.die = die}) < 0)
+			return -ENOMEM;
 	}
 	if (lines->ranges.count)
 		qsort(lines->ranges.items, lines->ranges.count, sizeof(struct range), by_start);
+	return 0;
 }
 
-struct luge_lines *luge_lines_open(Elf *elf, const struct luge_symbol_files *extra)
+int luge_lines_open(Elf *elf, const struct luge_symbol_files *extra, struct luge_lines **result)
 {
-	struct luge_lines *lines = luge_xcalloc(1, sizeof(*lines));
+	struct luge_lines *lines = calloc(1, sizeof(*lines));
+	int error;
 
+	*result = NULL;
+	if (!lines)
+		return -ENOMEM;
 	lines->function_numbers.allocator = &luge_libc_allocator;
 	lines->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	if (!lines->dwarf || !attach_shared_file(lines, extra)) {
+	error = lines->dwarf ? attach_shared_file(lines, extra) : -ENOENT;
+	if (!error)
+		error = index_units(lines);
+	if (error)
 		luge_lines_close(lines);
-		return NULL;
-	}
-	index_units(lines);
-	return lines;
+	else
+		*result = lines;
+	return error == -ENOENT ? 0 : error;
 }
 
 void luge_lines_close(struct luge_lines *lines)
@@ -117,19 +132,23 @@ static struct compile_unit *unit_at(const struct luge_lines *lines, uint64_t add
 	return &lines->units.items[lines->ranges.items[begun - 1].unit];
 }
 
+/* Aborts only when memory runs out. */
 static int index_function(Dwarf_Die *die, void *context)
 {
 	struct luge_lines *lines = context;
 	Dwarf_Addr base, start, end;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		uint32_t *number =
-			luge_check_alloc(luge_map_insert(&lines->function_numbers, start));
+		uint32_t *number;
 
-		if (!*number) {
-			*LUGE_PUSH(&lines->functions) = *die;
-			*number = (uint32_t)lines->functions.count;
-		}
+		if (luge_map_find(&lines->function_numbers, start))
+			continue;
+		if (LUGE_APPEND(&lines->functions, *die) < 0)
+			return DWARF_CB_ABORT;
+		number = luge_map_insert(&lines->function_numbers, start);
+		if (!number)
+			return DWARF_CB_ABORT;
+		*number = (uint32_t)lines->functions.count;
 	}
 	return DWARF_CB_OK;
 }
@@ -163,44 +182,58 @@ static struct luge_source first_line_at(Dwarf_Die *unit, uint64_t address)
 	return (struct luge_source){dwarf_linesrc(row, NULL, NULL), (uint32_t)line};
 }
 
-static const char *from_build_folder(struct luge_lines *lines, Dwarf_Die *unit, const char *file)
+static int prefix_build_folder(struct luge_lines *lines, Dwarf_Die *unit, const char **file)
 {
 	Dwarf_Attribute attribute;
 	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	char *path;
 
-	if (!file || *file == '/' || !folder || *folder != '/')
-		return file;
-	return *LUGE_PUSH(&lines->joined_paths) = luge_xasprintf("%s/%s", folder, file);
+	if (!*file || **file == '/' || !folder || *folder != '/')
+		return 0;
+	if (asprintf(&path, "%s/%s", folder, *file) < 0)
+		return -ENOMEM;
+	if (LUGE_APPEND(&lines->joined_paths, path) < 0) {
+		free(path);
+		return -ENOMEM;
+	}
+	*file = path;
+	return 0;
 }
 
-bool luge_lines_function(struct luge_lines *lines, uint64_t address, Dwarf_Die *function)
+int luge_lines_function(struct luge_lines *lines, uint64_t address, Dwarf_Die *function)
 {
 	struct compile_unit *unit = unit_at(lines, address);
 	const uint32_t *number;
 
 	if (!unit)
-		return false;
-	if (!unit->is_indexed)
-		dwarf_getfuncs(&unit->die, index_function, lines, 0);
+		return 0;
+	/* The result is positive if the callback aborted, and negative for damaged DWARF. */
+	if (!unit->is_indexed && dwarf_getfuncs(&unit->die, index_function, lines, 0) > 0)
+		return -ENOMEM;
 	unit->is_indexed = true;
 	number = luge_map_find(&lines->function_numbers, address);
-	if (number)
-		*function = lines->functions.items[*number - 1];
-	return number;
+	if (!number)
+		return 0;
+	*function = lines->functions.items[*number - 1];
+	return 1;
 }
 
-struct luge_source luge_lines_find(struct luge_lines *lines, uint64_t address)
+int luge_lines_find(struct luge_lines *lines, uint64_t address, struct luge_source *source)
 {
 	struct compile_unit *unit = unit_at(lines, address);
-	struct luge_source source = {0};
+	struct luge_source found = {0};
 	Dwarf_Die function;
+	int result = luge_lines_function(lines, address, &function);
 
-	if (!unit)
-		return source;
-	if (luge_lines_function(lines, address, &function))
-		source = declared_at(&function);
-	if (!source.file)
-		source = first_line_at(&unit->die, address);
-	source.file = from_build_folder(lines, &unit->die, source.file);
-	return source;
+	*source = found;
+	if (!unit || result < 0)
+		return result;
+	if (result)
+		found = declared_at(&function);
+	if (!found.file)
+		found = first_line_at(&unit->die, address);
+	if (prefix_build_folder(lines, &unit->die, &found.file) < 0)
+		return -ENOMEM;
+	*source = found;
+	return 0;
 }

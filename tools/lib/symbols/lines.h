@@ -12,12 +12,21 @@ struct luge_source {
 
 struct luge_lines;
 
-/* Returns NULL if the DWARF is unusable. `elf` must outlive the result; `extra` may be NULL. */
-struct luge_lines *luge_lines_open(Elf *elf, const struct luge_symbol_files *extra);
+/*
+ * `elf` must outlive the result; `extra` may be NULL. Returns 0 or -ENOMEM. The result is NULL
+ * after an error, and if the DWARF is unusable.
+ */
+int luge_lines_open(Elf *elf, const struct luge_symbol_files *extra, struct luge_lines **result);
 void luge_lines_close(struct luge_lines *lines);
 
-/* The entry of the function that begins at a link-time address. Returns false if there is none. */
-bool luge_lines_function(struct luge_lines *lines, uint64_t address, Dwarf_Die *function);
+/*
+ * Finds the entry of the function that begins at a link-time address. Returns 1, 0 if there is
+ * none, or -ENOMEM.
+ */
+int luge_lines_function(struct luge_lines *lines, uint64_t address, Dwarf_Die *function);
 
-/* For the function that begins at a link-time address. The text lasts until the close. */
-struct luge_source luge_lines_find(struct luge_lines *lines, uint64_t address);
+/*
+ * Finds the source of that function, whose text lasts until the close. Returns 0, or -ENOMEM with
+ * the source not known.
+ */
+int luge_lines_find(struct luge_lines *lines, uint64_t address, struct luge_source *source);

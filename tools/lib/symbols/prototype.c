@@ -127,13 +127,11 @@ static enum location check_location(struct subject *subject, Dwarf_Die *paramete
 }
 
 /* Returns false if the registers cannot be told. */
-static bool add_parameter(struct subject *subject, Dwarf_Die *die, struct luge_prototype *prototype)
+static bool place_parameter(struct subject *subject, Dwarf_Die *die,
+			    struct luge_parameter *parameter)
 {
-	struct luge_parameter *parameter = LUGE_PUSH(&prototype->parameters);
 	enum location location;
 
-	*parameter = (struct luge_parameter){.name = dwarf_diename(die),
-					     .type = luge_type_of(die, subject->language)};
 	if (!luge_convention_pass(&subject->convention, &parameter->type, &parameter->passing))
 		return false;
 	location = check_location(subject, die, parameter);
@@ -143,17 +141,29 @@ static bool add_parameter(struct subject *subject, Dwarf_Die *die, struct luge_p
 	return location == LOCATION_PLAUSIBLE || (location == LOCATION_NONE && !subject->is_local);
 }
 
-static bool add_parameters(struct subject *subject, struct luge_prototype *prototype)
+/* Stops at the first whose registers cannot be told. */
+static int add_parameters(struct subject *subject, struct luge_prototype *prototype)
 {
 	Dwarf_Die child;
 
 	LUGE_EACH_CHILD (&subject->origin, &child) {
-		if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack ||
-		    (dwarf_tag(&child) == DW_TAG_formal_parameter &&
-		     !add_parameter(subject, &child, prototype)))
-			return false;
+		struct luge_parameter *parameter;
+
+		if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack)
+			return 0;
+		if (dwarf_tag(&child) != DW_TAG_formal_parameter)
+			continue;
+		if (LUGE_APPEND(&prototype->parameters,
+				(struct luge_parameter){.name = dwarf_diename(&child)}) < 0)
+			return -ENOMEM;
+		parameter = &prototype->parameters.items[prototype->parameters.count - 1];
+		if (luge_type_read(&child, subject->language, &parameter->type) < 0)
+			return -ENOMEM;
+		if (!place_parameter(subject, &child, parameter))
+			return 0;
 	}
-	return true;
+	prototype->knows_parameters = true;
+	return 0;
 }
 
 static bool may_drop_results_silently(Dwarf_Die *unit)
@@ -186,20 +196,35 @@ static bool describes(struct subject *subject, const char *symbol)
 		!strncmp(name, symbol, strlen(name)));
 }
 
-struct luge_prototype *luge_prototype_read(Elf *elf, Dwarf_Die *function, const char *symbol,
-					   uint64_t address)
+static int add_result_and_parameters(struct subject *subject, Dwarf_Die *unit,
+				     struct luge_prototype *prototype)
+{
+	bool is_optimised = dwarf_hasattr(subject->function, DW_AT_call_all_calls) ||
+			    dwarf_hasattr(subject->function, DW_AT_GNU_all_call_sites);
+	struct luge_parameter *result = &prototype->result;
+
+	if (luge_type_read(subject->function, subject->language, &result->type) < 0)
+		return -ENOMEM;
+	if (!luge_convention_return(&subject->convention, &result->type, &result->passing))
+		return 0;
+	prototype->knows_result =
+		result->type.form == LUGE_TYPE_VOID ||
+		!(subject->is_local && is_optimised && may_drop_results_silently(unit));
+	return add_parameters(subject, prototype);
+}
+
+int luge_prototype_read(Elf *elf, Dwarf_Die *function, const char *symbol, uint64_t address,
+			struct luge_prototype **prototype)
 {
 	struct subject subject = {.function = function, .origin = *function, .address = address};
-	bool is_optimised = dwarf_hasattr(function, DW_AT_call_all_calls) ||
-			    dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
-	struct luge_prototype *prototype;
-	struct luge_parameter *result;
+	struct luge_prototype *made;
 	bool is_variadic;
 	Dwarf_Die unit;
 
+	*prototype = NULL;
 	luge_die_follow(function, DW_AT_abstract_origin, &subject.origin);
 	if (!dwarf_diecu(&subject.origin, &unit, NULL, NULL))
-		return NULL;
+		return 0;
 	subject.language = language_of(&unit);
 	subject.is_local = !dwarf_hasattr_integrate(function, DW_AT_external) ||
 			   strchr(symbol, '.') || subject.language == LUGE_LANGUAGE_OTHER;
@@ -207,20 +232,19 @@ struct luge_prototype *luge_prototype_read(Elf *elf, Dwarf_Die *function, const 
 	if (!describes(&subject, symbol) ||
 	    luge_die_number(function, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal ||
 	    !luge_convention_begin(&subject.convention, elf, is_variadic))
-		return NULL;
+		return 0;
 
-	prototype = luge_xcalloc(1, sizeof(*prototype));
-	prototype->register_bytes = subject.convention.register_bytes;
-	prototype->is_variadic = is_variadic;
-	result = &prototype->result;
-	result->type = luge_type_of(function, subject.language);
-	if (!luge_convention_return(&subject.convention, &result->type, &result->passing))
-		return prototype;
-	prototype->knows_parameters = add_parameters(&subject, prototype);
-	prototype->knows_result =
-		result->type.form == LUGE_TYPE_VOID ||
-		!(subject.is_local && is_optimised && may_drop_results_silently(&unit));
-	return prototype;
+	made = calloc(1, sizeof(*made));
+	if (!made)
+		return -ENOMEM;
+	made->register_bytes = subject.convention.register_bytes;
+	made->is_variadic = is_variadic;
+	if (add_result_and_parameters(&subject, &unit, made) < 0) {
+		luge_prototype_destroy(made);
+		return -ENOMEM;
+	}
+	*prototype = made;
+	return 0;
 }
 
 void luge_prototype_destroy(struct luge_prototype *prototype)

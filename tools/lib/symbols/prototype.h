@@ -19,7 +19,10 @@ struct luge_prototype {
 	struct luge_parameter result;
 };
 
-/* `address` is the function's, at link time. Returns NULL if its entry says too little. */
-struct luge_prototype *luge_prototype_read(Elf *elf, Dwarf_Die *function, const char *symbol,
-					   uint64_t address);
+/*
+ * `address` is the function's, at link time. Returns 0 or -ENOMEM. The prototype is NULL after an
+ * error, and if the function's entry says too little.
+ */
+int luge_prototype_read(Elf *elf, Dwarf_Die *function, const char *symbol, uint64_t address,
+			struct luge_prototype **prototype);
 void luge_prototype_destroy(struct luge_prototype *prototype);

@@ -39,31 +39,53 @@ struct luge_sources {
 	struct luge_map binary_numbers; /* from a hash of build id and path to the index plus one */
 	LUGE_ARRAY(struct module_survey) surveys;
 	struct luge_map survey_numbers; /* from a module's address to the index plus one */
+	int error; /* once set, the caches may be half filled, and are only released */
 };
 
 struct luge_sources *luge_sources_create(const struct luge_symbol_files *extra)
 {
-	struct luge_sources *sources = luge_xcalloc(1, sizeof(*sources));
+	struct luge_sources *sources = calloc(1, sizeof(*sources));
 
+	if (!sources)
+		return NULL;
 	sources->extra = extra;
 	sources->binary_numbers.allocator = &luge_libc_allocator;
 	sources->survey_numbers.allocator = &luge_libc_allocator;
 	return sources;
 }
 
+int luge_sources_error(const struct luge_sources *sources)
+{
+	return sources ? sources->error : 0;
+}
+
+static int add_binary(struct luge_sources *sources, const struct luge_tracefile_module *module)
+{
+	struct binary binary = {.name_numbers.allocator = &luge_libc_allocator};
+
+	if (LUGE_APPEND(&sources->binaries, binary) < 0)
+		return -ENOMEM;
+	return luge_debug_files_find(sources->extra, luge_module_build_id(module), module->path,
+				     &sources->binaries.items[sources->binaries.count - 1].files);
+}
+
+/* Returns NULL after an error. */
 static struct binary *binary_of(struct luge_sources *sources,
 				const struct luge_tracefile_module *module)
 {
-	struct luge_build_id id = luge_module_build_id(module);
-	uint64_t key = luge_hash_bytes(luge_build_key(id), module->path, strlen(module->path));
-	uint32_t *number = luge_check_alloc(luge_map_insert(&sources->binary_numbers, key));
+	uint64_t build = luge_build_key(luge_module_build_id(module));
+	uint32_t *number;
 
-	if (!*number) {
-		*LUGE_PUSH(&sources->binaries) = (struct binary){
-			.files = luge_debug_files_find(sources->extra, id, module->path),
-			.name_numbers.allocator = &luge_libc_allocator};
-		*number = (uint32_t)sources->binaries.count;
+	if (sources->error)
+		return NULL;
+	number = luge_map_insert(&sources->binary_numbers,
+				 luge_hash_bytes(build, module->path, strlen(module->path)));
+	if (!number || (!*number && add_binary(sources, module) < 0)) {
+		sources->error = -ENOMEM;
+		return NULL;
 	}
+	if (!*number)
+		*number = (uint32_t)sources->binaries.count;
 	return &sources->binaries.items[*number - 1];
 }
 
@@ -81,19 +103,24 @@ static struct module_survey survey_of(struct luge_sources *sources,
 				      const struct luge_tracefile *trace,
 				      const struct luge_tracefile_module *module)
 {
-	uint32_t *number =
-		luge_check_alloc(luge_map_insert(&sources->survey_numbers, (uintptr_t)module));
 	const struct luge_tracefile_function *function;
 	struct module_survey survey = {0};
+	uint32_t *number;
 
-	if (*number)
+	if (sources->error)
+		return survey;
+	number = luge_map_insert(&sources->survey_numbers, (uintptr_t)module);
+	if (number && *number)
 		return sources->surveys.items[*number - 1];
 	for (uint32_t n = 0; (function = nth_function(trace, module, n)); n++) {
 		survey.is_stripped |= !*function->symbol;
 		survey.layout = luge_hash_bytes(survey.layout, &function->address,
 						sizeof(function->address));
 	}
-	*LUGE_PUSH(&sources->surveys) = survey;
+	if (!number || LUGE_APPEND(&sources->surveys, survey) < 0) {
+		sources->error = -ENOMEM;
+		return (struct module_survey){0};
+	}
 	*number = (uint32_t)sources->surveys.count;
 	return survey;
 }
@@ -105,8 +132,18 @@ static struct name *name_at(const struct binary *binary, uint64_t address)
 	return number ? &binary->names.items[*number - 1] : NULL;
 }
 
+static int add_name(struct binary *binary, const struct luge_symbol *symbol)
+{
+	uint32_t *number = luge_map_insert(&binary->name_numbers, symbol->address);
+
+	if (!number || LUGE_APPEND(&binary->names, (struct name){.symbol = *symbol}) < 0)
+		return -ENOMEM;
+	*number = (uint32_t)binary->names.count;
+	return 0;
+}
+
 /* Of several names for one function it keeps the one that the agent does, so that runs merge. */
-static void read_names(struct binary *binary)
+static int read_names(struct binary *binary)
 {
 	size_t size = 0;
 	const char *bytes = elf_rawfile(binary->files.symbols, &size);
@@ -114,42 +151,44 @@ static void read_names(struct binary *binary)
 	struct luge_symbol symbol;
 
 	if (!bytes || luge_elf_file_parse(&file, bytes, size) < 0)
-		return;
+		return 0;
 	for (size_t i = 0; i < file.symbols.count; i++) {
 		struct name *name;
 
 		if (!luge_symbols_function(&file.symbols, i, &symbol))
 			continue;
 		name = name_at(binary, symbol.address);
-		if (!name) {
-			*LUGE_PUSH(&binary->names) = (struct name){.symbol = symbol};
-			*(uint32_t *)luge_check_alloc(
-				luge_map_insert(&binary->name_numbers, symbol.address)) =
-				(uint32_t)binary->names.count;
-		} else if (symbol.binding == STB_GLOBAL && name->symbol.binding != STB_GLOBAL) {
+		if (!name && add_name(binary, &symbol) < 0)
+			return -ENOMEM;
+		if (name && symbol.binding == STB_GLOBAL && name->symbol.binding != STB_GLOBAL)
 			name->symbol = symbol;
-		}
 	}
+	return 0;
 }
 
 /* They are numbered in the order of the sled map, which a debug file lacks and the trace has. */
-static void count_namesakes(struct binary *binary, const struct luge_tracefile *trace,
-			    const struct luge_tracefile_module *module)
+static int count_namesakes(struct binary *binary, const struct luge_tracefile *trace,
+			   const struct luge_tracefile_module *module)
 {
 	struct luge_map counts = {.allocator = &luge_libc_allocator};
 	const struct luge_tracefile_function *function;
+	int error = 0;
 
-	for (uint32_t n = 0; (function = nth_function(trace, module, n)); n++) {
+	for (uint32_t n = 0; !error && (function = nth_function(trace, module, n)); n++) {
 		struct name *name = name_at(binary, function->address);
 		uint32_t *count;
 
 		if (!name)
 			continue;
-		count = luge_check_alloc(luge_map_insert(
-			&counts, luge_hash_bytes(0, name->symbol.name, strlen(name->symbol.name))));
-		name->namesakes = (*count)++;
+		count = luge_map_insert(
+			&counts, luge_hash_bytes(0, name->symbol.name, strlen(name->symbol.name)));
+		if (count)
+			name->namesakes = (*count)++;
+		else
+			error = -ENOMEM;
 	}
 	luge_map_release(&counts);
+	return error;
 }
 
 void luge_sources_name(struct luge_sources *sources, const struct luge_tracefile *trace,
@@ -162,11 +201,14 @@ void luge_sources_name(struct luge_sources *sources, const struct luge_tracefile
 	if (!survey_of(sources, trace, module).is_stripped)
 		return;
 	binary = binary_of(sources, module);
-	if (!binary->has_read_names) {
-		binary->has_read_names = true;
-		read_names(binary);
-		count_namesakes(binary, trace, module);
+	if (!binary)
+		return;
+	if (!binary->has_read_names &&
+	    (read_names(binary) < 0 || count_namesakes(binary, trace, module) < 0)) {
+		sources->error = -ENOMEM;
+		return;
 	}
+	binary->has_read_names = true;
 	name = name_at(binary, function->address);
 	if (name && strlen(name->symbol.name) <= LUGE_NAME_MAX_BYTES) {
 		function->symbol = name->symbol.name;
@@ -186,13 +228,13 @@ uint64_t luge_sources_build(struct luge_sources *sources, const struct luge_trac
 static const struct binary *dwarf_binary_of(struct luge_sources *sources,
 					    const struct luge_tracefile_module *origin)
 {
-	struct binary *binary;
+	struct binary *binary = origin ? binary_of(sources, origin) : NULL;
 
-	if (!origin)
+	if (!binary)
 		return NULL;
-	binary = binary_of(sources, origin);
 	if (!binary->has_read_lines && binary->files.dwarf)
-		binary->lines = luge_lines_open(binary->files.dwarf, sources->extra);
+		sources->error =
+			luge_lines_open(binary->files.dwarf, sources->extra, &binary->lines);
 	binary->has_read_lines = true;
 	return binary->lines ? binary : NULL;
 }
@@ -201,8 +243,11 @@ struct luge_source luge_sources_find(struct luge_sources *sources,
 				     const struct luge_tracefile_module *origin, uint64_t address)
 {
 	const struct binary *binary = dwarf_binary_of(sources, origin);
+	struct luge_source source = {0};
 
-	return binary ? luge_lines_find(binary->lines, address) : (struct luge_source){0};
+	if (binary)
+		sources->error = luge_lines_find(binary->lines, address, &source);
+	return source;
 }
 
 /* A recording merges functions by name, and another build may give one other parameters. */
@@ -229,15 +274,21 @@ const struct luge_prototype *luge_sources_prototype(struct luge_sources *sources
 {
 	struct known_prototype *known;
 
-	LUGE_RESERVE(&sources->prototypes, (size_t)function + 1);
+	if (!sources->error)
+		sources->error = LUGE_TRY_RESERVE(&sources->prototypes, (size_t)function + 1);
+	if (sources->error)
+		return NULL;
 	known = &sources->prototypes.items[function];
 	if (!known->trace) {
 		const struct binary *binary = dwarf_binary_of(sources, origin);
 		Dwarf_Die die;
+		int result = binary ? luge_lines_function(binary->lines, address, &die) : 0;
 
-		if (binary && luge_lines_function(binary->lines, address, &die))
-			known->prototype =
-				luge_prototype_read(binary->files.dwarf, &die, symbol, address);
+		if (result > 0)
+			result = luge_prototype_read(binary->files.dwarf, &die, symbol, address,
+						     &known->prototype);
+		if (result < 0)
+			sources->error = result;
 	}
 	if (known->trace != trace)
 		known->fits_trace = known->prototype && has_only_build_of(trace, origin);

@@ -1,6 +1,6 @@
 /*
  * What the binaries add to a recording: source lines, prototypes, and the names of stripped
- * functions.
+ * functions. Lookups fill caches, so only one thread at a time may make them.
  */
 #pragma once
 
@@ -9,8 +9,15 @@
 
 struct luge_sources;
 
-/* `extra` may be NULL, and otherwise must outlive the result. */
+/* `extra` may be NULL, and otherwise must outlive the result. Returns NULL when out of memory. */
 struct luge_sources *luge_sources_create(const struct luge_symbol_files *extra);
+
+/*
+ * Returns -ENOMEM once a lookup has run out of memory, and otherwise 0, as it does for NULL. That
+ * lookup and all later ones find nothing, and earlier results stay valid. This does not cover
+ * libdw's own pools: libdw ends the process if it cannot grow one.
+ */
+int luge_sources_error(const struct luge_sources *sources);
 
 /* These two do the work of luge_function_source() and luge_function_prototype(). */
 struct luge_source luge_sources_find(struct luge_sources *sources,

@@ -1,6 +1,7 @@
 #include "lib/symbols/types.h"
 
 #include <dwarf.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,10 +27,18 @@ bool luge_die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
 	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), target);
 }
 
+/* Here and below, NULL stands for a name that there was no memory for. */
+static char *join(const char *first, const char *second, const char *third)
+{
+	char *text;
+
+	return asprintf(&text, "%s%s%s", first, second, third) < 0 ? NULL : text;
+}
+
 /* Frees `inner`. */
 static char *wrap(const char *before, char *inner, const char *after)
 {
-	char *text = luge_xasprintf("%s%s%s", before, inner, after);
+	char *text = inner ? join(before, inner, after) : NULL;
 
 	free(inner);
 	return text;
@@ -37,7 +46,7 @@ static char *wrap(const char *before, char *inner, const char *after)
 
 static bool ends_in_sign(const char *name)
 {
-	return *name && strchr("*&", name[strlen(name) - 1]);
+	return name && *name && strchr("*&", name[strlen(name) - 1]);
 }
 
 static char *with_sign(char *inner, const char *sign)
@@ -49,9 +58,9 @@ static char *named(const char *keyword, Dwarf_Die *type, enum luge_language lang
 {
 	const char *name = dwarf_diename(type);
 
-	if (name && language != LUGE_LANGUAGE_C)
-		return luge_xstrdup(name);
-	return name ? luge_xasprintf("%s %s", keyword, name) : luge_xstrdup(keyword);
+	if (!name)
+		return strdup(keyword);
+	return language == LUGE_LANGUAGE_C ? join(keyword, " ", name) : strdup(name);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by NESTING_MAX */
@@ -61,7 +70,7 @@ static char *name_of(Dwarf_Die *owner, enum luge_language language, unsigned nes
 	char *inner;
 
 	if (!luge_die_follow(owner, DW_AT_type, &type) || nesting > NESTING_MAX)
-		return luge_xstrdup("void");
+		return strdup("void");
 	luge_die_follow(&type, DW_AT_signature, &type);
 	switch (dwarf_tag(&type)) {
 	case DW_TAG_structure_type:
@@ -72,12 +81,12 @@ static char *name_of(Dwarf_Die *owner, enum luge_language language, unsigned nes
 	case DW_TAG_enumeration_type:
 		return named("enum", &type, language);
 	case DW_TAG_subroutine_type:
-		return luge_xstrdup("function");
+		return strdup("function");
 	case DW_TAG_ptr_to_member_type:
-		return luge_xstrdup("member *");
+		return strdup("member *");
 	default:
 		if (dwarf_diename(&type))
-			return luge_xstrdup(dwarf_diename(&type));
+			return strdup(dwarf_diename(&type));
 	}
 	inner = name_of(&type, language, nesting + 1);
 	switch (dwarf_tag(&type)) {
@@ -274,40 +283,43 @@ static enum luge_type_form aggregate_form_of(Dwarf_Die *die, enum luge_language 
 		       : LUGE_TYPE_UNKNOWN;
 }
 
-static void read_enumerators(struct luge_type *type, Dwarf_Die *enumeration)
+static int read_enumerators(struct luge_type *type, Dwarf_Die *enumeration)
 {
 	Dwarf_Die child;
 
 	LUGE_EACH_CHILD (enumeration, &child) {
-		if (dwarf_tag(&child) == DW_TAG_enumerator && dwarf_diename(&child))
-			*LUGE_PUSH(&type->enumerators) = (struct luge_enumerator){
-				dwarf_diename(&child),
-				luge_die_number(&child, DW_AT_const_value, 0)};
+		struct luge_enumerator enumerator = {dwarf_diename(&child),
+						     luge_die_number(&child, DW_AT_const_value, 0)};
+
+		if (dwarf_tag(&child) == DW_TAG_enumerator && enumerator.name &&
+		    LUGE_APPEND(&type->enumerators, enumerator) < 0)
+			return -ENOMEM;
 	}
+	return 0;
 }
 
-struct luge_type luge_type_of(Dwarf_Die *owner, enum luge_language language)
+int luge_type_read(Dwarf_Die *owner, enum luge_language language, struct luge_type *type)
 {
-	struct luge_type type = {.name = name_of(owner, language, 0)};
-	struct byte_coverage mapping = {&type, MEMBERS_MAX};
+	struct byte_coverage mapping = {type, MEMBERS_MAX};
 	Dwarf_Die die;
 
+	*type = (struct luge_type){.name = name_of(owner, language, 0)};
+	if (!type->name)
+		return -ENOMEM;
 	if (!luge_die_follow(owner, DW_AT_type, &die) || dwarf_peel_type(&die, &die) > 0) {
-		type.form = LUGE_TYPE_VOID;
-		return type;
+		type->form = LUGE_TYPE_VOID;
+		return 0;
 	}
 	if (!bare_type_of(owner, &die))
-		return type;
-	type.form = form_of(&die, &type.bytes);
-	if (type.form == LUGE_TYPE_AGGREGATE)
-		type.form = aggregate_form_of(&die, language);
-	if (dwarf_tag(&die) == DW_TAG_enumeration_type)
-		read_enumerators(&type, &die);
-	if (type.form != LUGE_TYPE_UNKNOWN && type.form != LUGE_TYPE_IMMOVABLE &&
-	    (type.form != LUGE_TYPE_AGGREGATE || type.bytes <= LUGE_TYPE_MAPPED_BYTES) &&
+		return 0;
+	type->form = form_of(&die, &type->bytes);
+	if (type->form == LUGE_TYPE_AGGREGATE)
+		type->form = aggregate_form_of(&die, language);
+	if (type->form != LUGE_TYPE_UNKNOWN && type->form != LUGE_TYPE_IMMOVABLE &&
+	    (type->form != LUGE_TYPE_AGGREGATE || type->bytes <= LUGE_TYPE_MAPPED_BYTES) &&
 	    !map_part(&mapping, &die, 0))
-		type.form = LUGE_TYPE_UNKNOWN;
-	return type;
+		type->form = LUGE_TYPE_UNKNOWN;
+	return dwarf_tag(&die) == DW_TAG_enumeration_type ? read_enumerators(type, &die) : 0;
 }
 
 void luge_type_release(struct luge_type *type)

@@ -49,8 +49,11 @@ enum luge_language {
 	LUGE_LANGUAGE_CXX,
 };
 
-/* The type of a parameter, or that a function returns. Accepts any DWARF. */
-struct luge_type luge_type_of(Dwarf_Die *owner, enum luge_language language);
+/*
+ * Reads the type of a parameter, or that a function returns. Accepts any DWARF. Returns 0 or
+ * -ENOMEM, and in either case `type` must be released.
+ */
+int luge_type_read(Dwarf_Die *owner, enum luge_language language, struct luge_type *type);
 void luge_type_release(struct luge_type *type);
 
 /* These follow an entry to its declaration. The first gives `otherwise` for what is absent. */

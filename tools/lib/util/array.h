@@ -33,8 +33,10 @@ void luge_array_grow(void *items, size_t *capacity, size_t wanted, size_t item_b
 		 : luge_reserve(&luge_libc_allocator, (void *)&(array)->items, &(array)->capacity, \
 				LUGE_MAX((size_t)(wanted), 1), sizeof((array)->items[0])))
 
+/* NOLINTBEGIN(bugprone-assignment-in-if-condition): callers test the result */
 /* Adds an item at the end, and gives 0 or -ENOMEM. The item is not evaluated in the second case. */
 #define LUGE_APPEND(array, ...)                          \
 	(LUGE_TRY_RESERVE(array, (array)->count + 1) < 0 \
 		 ? -ENOMEM                               \
 		 : ((array)->items[(array)->count] = (__VA_ARGS__), (array)->count++, 0))
+/* NOLINTEND(bugprone-assignment-in-if-condition) */

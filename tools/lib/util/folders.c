@@ -2,11 +2,10 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-#include "lib/util/alloc.h"
 
 struct ancestor {
 	const struct ancestor *parent;
@@ -54,15 +53,20 @@ static int walk(const char *path, const char *name, const struct ancestor *paren
 	}
 	for (int i = 0; i < count; i++) {
 		const char *separator = path[strlen(path) - 1] == '/' ? "" : "/";
-		char *child = luge_xasprintf("%s%s%s", path, separator, children[i]->d_name);
+		char *child;
 
-		if (!result)
-			result = walk(child, children[i]->d_name, &self, visitor);
-		free(child);
+		if (!result && !entry.error) {
+			if (asprintf(&child, "%s%s%s", path, separator, children[i]->d_name) < 0) {
+				entry.error = -ENOMEM;
+			} else {
+				result = walk(child, children[i]->d_name, &self, visitor);
+				free(child);
+			}
+		}
 		free(children[i]);
 	}
 	free((void *)children);
-	return result;
+	return entry.error ? visitor->visit(visitor->context, &entry) : result;
 }
 
 int luge_folder_walk(const char *root, const struct luge_folder_visitor *visitor)

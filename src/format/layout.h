@@ -358,6 +358,43 @@ struct luge_events_record {
 	uint32_t dropped_count;
 };
 
+static inline bool luge_events_record_is_sound(const struct luge_events_record *record)
+{
+	return record->slot_count <= LUGE_BUFFER_MAX_SLOTS &&
+	       record->dropped_count <= LUGE_BUFFER_MAX_SLOTS - record->slot_count &&
+	       record->checkpoint_count <= LUGE_CHECKPOINT_MAX_SLOTS &&
+	       record->event_count <= record->slot_count + record->dropped_count;
+}
+
+/* What a reader needs to know of an events chunk before it reads it. */
+struct luge_listed_chunk {
+	uint64_t offset;
+	uint64_t sequence;
+	struct luge_anchor anchor;
+	uint32_t serial;
+	uint32_t bytes;          /* of its header and its payload */
+	uint16_t sequence_count; /* its slots, and those that the call filter dropped */
+	uint16_t event_count;
+	uint16_t checkpoint_count;
+	uint16_t reserved;
+};
+
+static inline struct luge_listed_chunk luge_list_chunk(uint64_t offset,
+						       const struct luge_chunk *chunk,
+						       const struct luge_events_record *record)
+{
+	return (struct luge_listed_chunk){
+		.offset = offset,
+		.sequence = record->sequence,
+		.anchor = record->anchor,
+		.serial = record->thread.serial,
+		.bytes = (uint32_t)sizeof(*chunk) + chunk->payload_bytes,
+		.sequence_count = (uint16_t)(record->slot_count + record->dropped_count),
+		.event_count = (uint16_t)record->event_count,
+		.checkpoint_count = (uint16_t)record->checkpoint_count,
+	};
+}
+
 /*
  * Which calls the user wants kept. The agent drops those that it can within one buffer, and readers
  * hide the rest. Each stack is judged alone, and depth counts only the calls that are kept.

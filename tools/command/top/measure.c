@@ -42,7 +42,7 @@ static struct window span_of_events(struct luge_runs *runs,
 	struct window span = {0};
 	struct luge_run run;
 
-	for (luge_runs_start(runs, thread); luge_runs_next(runs, &run);) {
+	for (luge_runs_start(runs, thread); luge_runs_next(runs, &run) > 0;) {
 		for (const struct luge_slot *slot = run.slots; slot < run.slots + run.count;
 		     slot++) {
 			if (!luge_slot_is_event(luge_slot_kind(slot)))
@@ -142,7 +142,8 @@ static void measure_calls(struct luge_rates *rates, struct luge_session *session
 	rates->rows.count = rates->short_threads = 0;
 	rates->shortest_ns = rates->window_ns = length_ns(measurement.window);
 
-	luge_runs_open(&measurement.runs, trace);
+	if (luge_runs_open(&measurement.runs, trace) < 0)
+		luge_fail_out_of_memory();
 	luge_flat_profile_init(&measurement.profile);
 	measurement.profile.visitor.thread_begin = begin_thread;
 	measurement.profile.visitor.leave = leave;

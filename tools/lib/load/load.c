@@ -208,10 +208,8 @@ static void warn_of_losses(struct luge_loader *loader)
 			(unsigned long long)trace->file_bytes,
 			(unsigned long long)loader->chunks.committed_bytes);
 	}
-	if (in_gaps)
-		luge_tracefile_warn(
-			trace, "%s events are missing, and the calls around them are marked as cut",
-			luge_human_count(in_gaps).text);
+	trace->lost_events = in_gaps + trace->late_events;
+	luge_tracefile_warn_of_gaps(trace);
 	if (trace->stop_cause) {
 		luge_stop_describe(&stop, trace->stop_cause, -(int)(trace->stop_errno & 0xffff));
 		luge_tracefile_warn(trace, "recording stopped, and %s later events are missing: %s",
@@ -222,7 +220,6 @@ static void warn_of_losses(struct luge_loader *loader)
 	    !trace->shortages.threads_without_ring)
 		luge_tracefile_warn(trace, "%s events were missing from the files that it adds up",
 				    luge_human_count(trace->late_events).text);
-	trace->lost_events = in_gaps + trace->late_events;
 	if (trace->untraced_children)
 		luge_tracefile_warn(
 			trace,

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "lib/trace/groups.h"
+
 static int by_first_slot(const void *left, const void *right)
 {
 	const struct luge_thread_piece *a = left, *b = right;
@@ -19,11 +21,6 @@ static void add_piece(struct luge_thread_piece latest, struct luge_thread_piece 
 	earlier.thread->is_superseded = true;
 }
 
-static uint64_t reach_of(const struct luge_tracefile_thread *thread)
-{
-	return LUGE_MAX(thread->next_sequence, thread->tail.sequence + thread->tail.count);
-}
-
 /*
  * Pieces with a call filter cannot be joined, since one file can end inside a call that another has
  * dropped. Each begins at the thread's start, so the longest has all that the others have.
@@ -33,7 +30,8 @@ static void keep_longest_piece(struct luge_tracefile_thread *thread)
 	struct luge_thread_piece *pieces = thread->pieces.items;
 
 	for (size_t i = 1; i < thread->pieces.count; i++) {
-		if (reach_of(pieces[i].thread) > reach_of(pieces[0].thread))
+		if (luge_piece_end_sequence(pieces[i].thread) >
+		    luge_piece_end_sequence(pieces[0].thread))
 			pieces[0] = pieces[i];
 	}
 	thread->pieces.count = LUGE_MIN(thread->pieces.count, 1);

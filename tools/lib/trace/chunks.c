@@ -61,10 +61,7 @@ static uint64_t find_header(const struct luge_chunks *chunks, uint64_t offset)
 
 void luge_warn_of_damage(struct luge_tracefile *trace, uint64_t begin, uint64_t end)
 {
-	trace->is_damaged = true;
-	luge_tracefile_warn(trace,
-			    "bytes %llu to %llu are damaged and were skipped; the rest is sound",
-			    (unsigned long long)begin, (unsigned long long)end);
+	luge_tracefile_add_damage(trace, &(struct luge_damage){.begin = begin, .end = end});
 }
 
 uint64_t luge_chunks_next(struct luge_chunks *chunks, struct luge_tracefile *trace,

@@ -1,7 +1,7 @@
 /* Finds the sound chunks of a file, stepping over damage. */
 #pragma once
 
-#include "lib/trace/tracefile.h"
+#include "lib/trace/damage.h"
 
 struct luge_chunks {
 	int fd;

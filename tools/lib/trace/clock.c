@@ -95,7 +95,7 @@ static void search_slots(struct luge_tracefile *trace, searches *all)
 	luge_runs_open(&runs, trace);
 	for (size_t t = 0; t < trace->threads.count; t++) {
 		for (luge_runs_start(&runs, &trace->threads.items[t]);
-		     luge_runs_next(&runs, &run);) {
+		     luge_runs_next(&runs, &run) > 0;) {
 			for (size_t i = 0; i < run.count; i++) {
 				if (luge_slot_kind(&run.slots[i]) < LUGE_SLOT_FIRST_UNTIMED)
 					add_reading(all, luge_run_ticks(&run, i));

@@ -25,7 +25,7 @@ void luge_loader_skip_to(struct luge_loader *loader, struct luge_tracefile_threa
 {
 	uint64_t skipped = events_before - LUGE_MIN(events_before, luge_events_so_far(thread));
 
-	if (loader->trace->process.mode == LUGE_MODE_RING && !thread->chunk_offsets.count) {
+	if (loader->trace->process.mode == LUGE_MODE_RING && !thread->groups.count) {
 		thread->first_sequence = sequence;
 		thread->overwritten_events = skipped;
 	} else {

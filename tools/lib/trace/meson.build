@@ -2,13 +2,16 @@ uses = ['format', 'calls', 'options', 'lib/util']
 sources = files(
   'chunks.c',
   'clock.c',
+  'damage.c',
   'disabled.c',
+  'groups.c',
   'loader.c',
   'object_records.c',
   'objects.c',
   'profile_merge.c',
   'records.c',
   'runs.c',
+  'seek.c',
   'timebase.c',
   'tracefile.c',
 )

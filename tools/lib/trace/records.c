@@ -256,16 +256,14 @@ static int parse_mapped(struct luge_loader *loader, struct luge_input *input, ui
 						  : add_journal(loader, &record);
 }
 
-static int parse_events(struct luge_loader *loader, struct luge_input *input, uint64_t offset)
+static int parse_events(struct luge_loader *loader, struct luge_input *input, uint64_t offset,
+			const struct luge_chunk *chunk)
 {
 	struct luge_events_record record;
 	struct luge_tracefile_thread *thread;
 
 	luge_input_copy(input, &record, sizeof(record));
-	if (input->failed || record.slot_count > LUGE_BUFFER_MAX_SLOTS ||
-	    record.dropped_count > LUGE_BUFFER_MAX_SLOTS - record.slot_count ||
-	    record.checkpoint_count > LUGE_CHECKPOINT_MAX_SLOTS ||
-	    record.event_count > record.slot_count + record.dropped_count ||
+	if (input->failed || !luge_events_record_is_sound(&record) ||
 	    luge_tracefile_level(loader->trace) != LUGE_DATA_CALLS)
 		return -EBADMSG;
 	thread = luge_loader_thread(loader, &record.thread);
@@ -275,7 +273,10 @@ static int parse_events(struct luge_loader *loader, struct luge_input *input, ui
 	luge_loader_skip_to(loader, thread, record.sequence, record.events_before);
 	thread->next_sequence = record.sequence + record.slot_count + record.dropped_count;
 	loader->trace->has_call_filter |= record.dropped_count > 0;
-	*LUGE_PUSH(&thread->chunk_offsets) = offset;
+	*LUGE_PUSH(&thread->groups) =
+		(struct luge_chunk_group){.first = luge_list_chunk(offset, chunk, &record),
+					  .has_checkpoint = record.checkpoint_count,
+					  .is_checked = true};
 	thread->event_count += record.event_count;
 	luge_loader_add_anchor(loader, record.anchor);
 	return 0;
@@ -380,7 +381,7 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 	case LUGE_CHUNK_CHANGE_LOG:
 		return parse_mapped(loader, &input, offset, chunk);
 	case LUGE_CHUNK_EVENTS:
-		return parse_events(loader, &input, offset);
+		return parse_events(loader, &input, offset, chunk);
 	case LUGE_CHUNK_WARNING:
 		luge_tracefile_warn(trace, "%s", luge_input_text(&input));
 		return 0;

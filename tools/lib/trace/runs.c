@@ -1,13 +1,11 @@
 #include "lib/trace/runs.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "format/chunk.h"
-#include "lib/trace/chunks.h"
+#include "lib/trace/groups.h"
 #include "lib/util/files.h"
 
 size_t luge_tail_read(int fd, const struct luge_tracefile_tail *tail, uint64_t first,
@@ -27,31 +25,28 @@ size_t luge_tail_read(int fd, const struct luge_tracefile_tail *tail, uint64_t f
 	       sizeof(*slots);
 }
 
-static void use_file(struct luge_runs *runs, struct luge_tracefile *trace)
+uint64_t luge_thread_end_sequence(const struct luge_tracefile_thread *thread)
 {
-	if (trace == runs->trace)
-		return;
-	if (runs->fd >= 0)
-		close(runs->fd);
-	runs->trace = trace;
-	runs->fd = open(trace->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (runs->fd < 0)
-		luge_tracefile_warn(
-			trace,
-			"it can no longer be opened (%s); leave it in place while luge reads",
-			luge_error_text(-errno));
+	uint64_t end = thread->pieces.count ? 0 : luge_piece_end_sequence(thread);
+
+	for (size_t i = 0; i < thread->pieces.count; i++)
+		end = LUGE_MAX(end, luge_piece_end_sequence(thread->pieces.items[i].thread));
+	return end;
 }
 
-void luge_runs_open(struct luge_runs *runs, struct luge_tracefile *trace)
+int luge_runs_open(struct luge_runs *runs, const struct luge_tracefile *trace)
 {
 	*runs = (struct luge_runs){
 		.home = trace,
 		.fd = -1,
-		.unpacker = luge_check_alloc(luge_unpacker_create()),
-		.payload.allocator = &luge_libc_allocator,
-		.slots = luge_xcalloc(LUGE_CHUNK_MAX_SLOTS, sizeof(*runs->slots)),
+		.unpacker = luge_unpacker_create(),
+		.chunk.allocator = &luge_libc_allocator,
+		.slots = malloc(LUGE_CHUNK_MAX_SLOTS * sizeof(*runs->slots)),
 	};
-	use_file(runs, trace);
+	if (!runs->unpacker || !runs->slots)
+		runs->error = -ENOMEM;
+	luge_runs_use_file(runs, trace);
+	return runs->error;
 }
 
 void luge_runs_close(struct luge_runs *runs)
@@ -59,173 +54,188 @@ void luge_runs_close(struct luge_runs *runs)
 	if (runs->fd >= 0)
 		close(runs->fd);
 	luge_unpacker_destroy(runs->unpacker);
-	luge_bytes_release(&runs->payload);
+	luge_bytes_release(&runs->chunk);
 	free(runs->slots);
-}
-
-static void begin_piece(struct luge_runs *runs)
-{
-	const struct luge_thread_piece *piece =
-		runs->whole->pieces.count ? &runs->whole->pieces.items[runs->pieces_begun] : NULL;
-
-	use_file(runs, piece ? piece->trace : runs->home);
-	runs->thread = piece ? piece->thread : runs->whole;
-	runs->pieces_begun++;
-	runs->chunks_read = 0;
-	runs->tail_slots_read = 0;
+	free(runs->damage.items);
+	free(runs->ages.items);
+	free(runs->listed.items);
 }
 
 void luge_runs_start(struct luge_runs *runs, const struct luge_tracefile_thread *thread)
 {
-	runs->whole = thread;
-	runs->pieces_begun = 0;
-	begin_piece(runs);
+	runs->place = (struct luge_runs_place){.whole = thread, .wants_checkpoint = true};
+	luge_runs_use_piece(runs, 0);
 	runs->sequence = runs->thread->first_sequence;
-	runs->wants_checkpoint = true;
+	runs->end_sequence = UINT64_MAX;
 }
 
-/* A chunk's anchor was read after its slots were filled, and so after its checkpoint's time. */
-void luge_runs_seek(struct luge_runs *runs, uint64_t ns)
+/*
+ * Makes a run of what is new among the slots just read: a checkpoint's, and then the thread's, as
+ * the record describes them.
+ */
+static void take_slots(struct luge_runs *runs, struct luge_run *run,
+		       const struct luge_events_record *record)
 {
-	for (size_t i = runs->thread->chunk_offsets.count; i-- > 1;) {
-		uint64_t offset = runs->thread->chunk_offsets.items[i];
-		struct luge_events_record record;
-
-		if (offset &&
-		    luge_read_at(runs->fd, offset + sizeof(struct luge_chunk), &record,
-				 sizeof(record)) == sizeof(record) &&
-		    record.checkpoint_count &&
-		    luge_tracefile_anchor_ns(runs->home, record.anchor) < ns) {
-			runs->chunks_read = i;
-			runs->sequence = record.sequence;
-			return;
-		}
-	}
-}
-
-/* Takes the chunk out of the index, so that a later walk does not count its loss again. */
-static void lose_chunk(struct luge_runs *runs, size_t index, uint64_t bytes, uint64_t event_count)
-{
-	struct luge_tracefile *trace = runs->trace;
-	struct luge_tracefile_thread *thread =
-		&trace->threads.items[runs->thread - trace->threads.items];
-	uint64_t offset = thread->chunk_offsets.items[index];
-
-	luge_warn_of_damage(trace, offset, offset + bytes);
-	thread->chunk_offsets.items[index] = 0;
-	thread->event_count -= event_count;
-	thread->lost_events += event_count;
-	trace->event_count -= event_count;
-	trace->lost_events += event_count;
-}
-
-/* Makes a run of what is new among the slots just read: a checkpoint's, and then the thread's. */
-static void take_slots(struct luge_runs *runs, struct luge_run *run, uint64_t sequence,
-		       size_t checkpoint_count, size_t count)
-{
-	bool follows_gap = sequence > runs->sequence;
+	const struct luge_timebase *timebase = &runs->home->timebase;
+	size_t count = (size_t)record->checkpoint_count + record->slot_count;
+	bool follows_gap = record->sequence > runs->sequence;
+	bool is_whole = follows_gap || runs->place.wants_checkpoint;
 	size_t skipped = 0;
 
-	if (!follows_gap && !runs->wants_checkpoint)
-		skipped = checkpoint_count + (size_t)LUGE_MIN(runs->sequence - sequence, count);
+	if (!is_whole)
+		skipped = record->checkpoint_count +
+			  (size_t)LUGE_MIN(runs->sequence - record->sequence, record->slot_count);
+	luge_timebase_convert(timebase, record->anchor, runs->slots, count);
 	*run = (struct luge_run){
 		.slots = runs->slots + skipped,
-		.count = checkpoint_count + count - skipped,
+		.count = count - skipped,
+		.checkpoint_count = is_whole ? record->checkpoint_count : 0,
+		.dropped_count = record->dropped_count,
+		.anchor_ticks = luge_timebase_anchor(timebase, record->anchor),
 		.follows_gap = follows_gap,
-		.gap_is_overwritten = follows_gap && sequence == runs->thread->first_sequence,
+		.gap_is_overwritten =
+			follows_gap && record->sequence == runs->thread->first_sequence,
 	};
-	runs->sequence = sequence + count;
-	runs->wants_checkpoint = false;
+	runs->sequence = record->sequence + record->slot_count + record->dropped_count;
+	runs->place.wants_checkpoint = runs->place.has_lost_slots = false;
 }
 
-/* Converts all the slots just read to even ticks. */
-static void make_even(struct luge_runs *runs, struct luge_run *run, struct luge_anchor anchor,
-		      size_t count)
+/* The next chunk of the piece that has a slot which no earlier piece had; or NULL. */
+static const struct luge_listed_chunk *peek_chunk(struct luge_runs *runs)
 {
-	luge_timebase_convert(&runs->home->timebase, anchor, runs->slots, count);
-	run->anchor_ticks = luge_timebase_anchor(&runs->home->timebase, anchor);
+	struct luge_runs_place *place = &runs->place;
+
+	for (; place->group < runs->thread->groups.count; place->group++, place->chunk = 0) {
+		size_t count;
+		const struct luge_listed_chunk *listed =
+			luge_runs_list(runs, &runs->thread->groups.items[place->group], &count);
+
+		for (; place->chunk < count; place->chunk++) {
+			const struct luge_listed_chunk *chunk = &listed[place->chunk];
+
+			if (chunk->sequence + chunk->sequence_count > runs->sequence)
+				return chunk;
+		}
+	}
+	return NULL;
 }
 
-static bool read_chunk(struct luge_runs *runs, size_t index, struct luge_run *run)
+static bool read_chunk(struct luge_runs *runs, const struct luge_listed_chunk *chunk,
+		       struct luge_run *run)
 {
-	uint64_t offset = runs->thread->chunk_offsets.items[index];
 	struct luge_events_record record;
-	struct luge_input input;
-	struct luge_chunk chunk;
-	size_t count;
+	struct luge_input columns;
 
-	if (!offset)
-		return false;
-	/* It was sound when the trace was loaded, so the file has changed since. */
-	if (luge_chunk_read(runs->fd, offset, &chunk, &runs->payload) < 0) {
-		lose_chunk(runs, index, sizeof(chunk), 0);
-		return false;
+	runs->place.chunk++;
+	if (luge_runs_fetch(runs, chunk, &record, &columns)) {
+		if (!luge_unpacker_slots(runs->unpacker, &columns, runs->slots,
+					 (size_t)record.checkpoint_count + record.slot_count)) {
+			take_slots(runs, run, &record);
+			return true;
+		}
+		luge_runs_lose(runs, chunk);
 	}
-	input = (struct luge_input){.data = runs->payload.data, .size = runs->payload.size};
-	luge_input_copy(&input, &record, sizeof(record));
-	/* An earlier file had all of it. */
-	if (record.sequence + record.slot_count + record.dropped_count <= runs->sequence)
-		return false;
-	count = (size_t)record.checkpoint_count + record.slot_count;
-	if (luge_unpacker_slots(runs->unpacker, &input, runs->slots, count) < 0) {
-		lose_chunk(runs, index, luge_chunk_span(&chunk), record.event_count);
-		return false;
-	}
-	take_slots(runs, run, record.sequence, record.checkpoint_count, record.slot_count);
-	runs->sequence += record.dropped_count;
-	run->dropped_count = record.dropped_count;
-	make_even(runs, run, record.anchor, count);
-	return true;
+	runs->place.has_lost_slots = true;
+	return false;
 }
 
-static bool read_tail(struct luge_runs *runs, struct luge_run *run)
+static bool read_tail(struct luge_runs *runs, uint64_t sequence, struct luge_run *run)
 {
 	const struct luge_tracefile_tail *tail = &runs->thread->tail;
-	size_t count;
+	struct luge_events_record record = {
+		.sequence = sequence,
+		.anchor = tail->anchor,
+		.slot_count = (uint32_t)luge_tail_read(runs->fd, tail, sequence - tail->sequence,
+						       runs->slots),
+	};
 
-	if (runs->sequence > tail->sequence)
-		runs->tail_slots_read =
-			LUGE_MAX(runs->tail_slots_read, runs->sequence - tail->sequence);
-	if (runs->tail_slots_read >= tail->count)
-		return false;
-	count = luge_tail_read(runs->fd, tail, runs->tail_slots_read, runs->slots);
-	if (!count)
-		return false;
-	take_slots(runs, run, tail->sequence + runs->tail_slots_read, 0, count);
-	make_even(runs, run, tail->anchor, count);
-	runs->tail_slots_read += count;
-	return true;
+	if (record.slot_count)
+		take_slots(runs, run, &record);
+	return record.slot_count;
 }
 
-bool luge_runs_next(struct luge_runs *runs, struct luge_run *run)
+/* An empty run, for a gap that no slots follow. The thread resumes at `sequence`, if at all. */
+static int give_gap(struct luge_runs *runs, uint64_t sequence, struct luge_run *run)
 {
-	for (;; begin_piece(runs)) {
-		while (runs->fd >= 0 && runs->chunks_read < runs->thread->chunk_offsets.count) {
-			if (read_chunk(runs, runs->chunks_read++, run))
-				return true;
-		}
-		if (read_tail(runs, run))
-			return true;
-		if (runs->pieces_begun >= runs->whole->pieces.count)
-			return false;
+	*run = (struct luge_run){
+		.slots = runs->slots,
+		.anchor_ticks = runs->home->process.start.ticks,
+		.follows_gap = true,
+		.gap_is_overwritten = sequence == runs->thread->first_sequence,
+	};
+	runs->sequence = sequence;
+	runs->place.wants_checkpoint = true;
+	runs->place.has_lost_slots = false;
+	return 1;
+}
+
+int luge_runs_next(struct luge_runs *runs, struct luge_run *run)
+{
+	struct luge_runs_place *place = &runs->place;
+
+	while (!runs->error && runs->sequence < runs->end_sequence) {
+		const struct luge_listed_chunk *chunk = peek_chunk(runs);
+		const struct luge_tracefile_tail *tail = &runs->thread->tail;
+		uint64_t next = LUGE_MAX(chunk ? chunk->sequence : tail->sequence, runs->sequence);
+		bool has_slots = chunk || next - tail->sequence < tail->count;
+
+		if (runs->error)
+			break;
+		if (has_slots && next >= runs->end_sequence)
+			return give_gap(runs, next, run);
+		if (chunk ? read_chunk(runs, chunk, run) : has_slots && read_tail(runs, next, run))
+			return 1;
+		if (chunk)
+			continue;
+		if (place->piece + 1 == luge_thread_piece_count(place->whole))
+			return place->has_lost_slots
+				       ? give_gap(runs, luge_thread_end_sequence(place->whole), run)
+				       : 0;
+		luge_runs_use_piece(runs, ++place->piece);
+		place->group = place->chunk = 0;
 	}
+	return runs->error;
+}
+
+static void check_group(struct luge_runs *runs, const struct luge_chunk_group *group)
+{
+	size_t count;
+	const struct luge_listed_chunk *listed = luge_runs_list(runs, group, &count);
+	struct luge_events_record record;
+	struct luge_input rest;
+
+	for (size_t i = 0; i < count; i++)
+		luge_runs_fetch(runs, &listed[i], &record, &rest);
+}
+
+int luge_runs_check(struct luge_runs *runs)
+{
+	luge_runs_use_file(runs, runs->home);
+	for (size_t t = 0; t < runs->home->threads.count; t++) {
+		runs->thread = &runs->home->threads.items[t];
+		for (size_t i = 0; i < runs->thread->groups.count && !runs->error; i++) {
+			if (!runs->thread->groups.items[i].is_checked)
+				check_group(runs, &runs->thread->groups.items[i]);
+		}
+	}
+	return runs->error;
 }
 
 struct luge_runs_place luge_runs_tell(const struct luge_runs *runs)
 {
-	return (struct luge_runs_place){*runs};
+	struct luge_runs_place place = runs->place;
+
+	place.sequence = runs->sequence;
+	place.end_sequence = runs->end_sequence;
+	return place;
 }
 
 void luge_runs_return(struct luge_runs *runs, const struct luge_runs_place *place)
 {
-	use_file(runs, place->runs.trace);
-	runs->whole = place->runs.whole;
-	runs->pieces_begun = place->runs.pieces_begun;
-	runs->thread = place->runs.thread;
-	runs->chunks_read = place->runs.chunks_read;
-	runs->tail_slots_read = place->runs.tail_slots_read;
-	runs->sequence = place->runs.sequence;
-	runs->wants_checkpoint = place->runs.wants_checkpoint;
+	runs->place = *place;
+	runs->sequence = place->sequence;
+	runs->end_sequence = place->end_sequence;
+	luge_runs_use_piece(runs, place->piece);
 }
 
 uint64_t luge_run_first_ticks(const struct luge_run *run)
@@ -242,7 +252,7 @@ uint64_t luge_runs_first_ticks(struct luge_runs *runs, const struct luge_tracefi
 	uint64_t ticks = LUGE_NEVER;
 	struct luge_run run;
 
-	for (luge_runs_start(runs, thread); ticks == LUGE_NEVER && luge_runs_next(runs, &run);)
+	for (luge_runs_start(runs, thread); ticks == LUGE_NEVER && luge_runs_next(runs, &run) > 0;)
 		ticks = luge_run_first_ticks(&run);
 	return ticks;
 }

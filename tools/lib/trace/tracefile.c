@@ -7,22 +7,23 @@
 
 #include "lib/trace/objects.h"
 
-enum {
-	WARNINGS_MAX = 20
-};
-
-void luge_tracefile_warn(struct luge_tracefile *trace, const char *format, ...)
+int luge_tracefile_warn(struct luge_tracefile *trace, const char *format, ...)
 {
 	struct luge_problem warning = {"there are further warnings like these"};
 	va_list arguments;
+	char *text;
 
-	if (trace->warnings.count > WARNINGS_MAX)
-		return;
+	if (trace->warnings.count > LUGE_WARNINGS_MAX)
+		return 0;
 	va_start(arguments, format);
-	if (trace->warnings.count < WARNINGS_MAX)
+	if (trace->warnings.count < LUGE_WARNINGS_MAX)
 		vsnprintf(warning.text, sizeof(warning.text), format, arguments);
 	va_end(arguments);
-	*LUGE_PUSH(&trace->warnings) = luge_xstrdup(warning.text);
+	text = strdup(warning.text);
+	if (text && !LUGE_APPEND(&trace->warnings, text))
+		return 0;
+	free(text);
+	return -ENOMEM;
 }
 
 const char *luge_tracefile_setting(const struct luge_tracefile *trace, const char *variable)
@@ -65,7 +66,7 @@ void luge_tracefile_release(struct luge_tracefile *trace)
 		free(trace->names.items[i].text);
 	}
 	for (size_t i = 0; i < trace->threads.count; i++) {
-		free(trace->threads.items[i].chunk_offsets.items);
+		free(trace->threads.items[i].groups.items);
 		free(trace->threads.items[i].pieces.items);
 		free(trace->threads.items[i].tail.copy);
 	}
@@ -78,6 +79,7 @@ void luge_tracefile_release(struct luge_tracefile *trace)
 	if (trace->change_log.allocator)
 		luge_bytes_release(&trace->change_log);
 	luge_objects_destroy(trace->objects);
+	free(trace->damages.items);
 	free(trace->modules.items);
 	free(trace->names.items);
 	free(trace->threads.items);

@@ -11,6 +11,8 @@
 /* Times below this can be added without overflow. */
 #define LUGE_TRACEFILE_MAX_NS (UINT64_C(1) << 62)
 #define LUGE_PS_PER_NS 1000
+/* A trace keeps this many warnings, and then one that says that there are more. */
+#define LUGE_WARNINGS_MAX 20
 
 /* How much a mode keeps. Each has all that those before it have. */
 enum luge_data_level {
@@ -63,6 +65,13 @@ struct luge_tracefile_tail {
 	struct luge_slot *copy; /* of a live ring, from `position` on; otherwise NULL */
 };
 
+/* Some consecutive chunks of one thread. */
+struct luge_chunk_group {
+	struct luge_listed_chunk first;
+	bool has_checkpoint;
+	bool is_checked; /* loading verified the checksums */
+};
+
 /* What one file has of a thread. */
 struct luge_thread_piece {
 	struct luge_tracefile *trace;
@@ -73,7 +82,7 @@ struct luge_tracefile_thread {
 	uint32_t serial;
 	uint32_t tid;
 	char name[LUGE_THREAD_NAME_BYTES + 1];
-	LUGE_ARRAY(uint64_t) chunk_offsets; /* 0 for one that would not unpack */
+	LUGE_ARRAY(struct luge_chunk_group) groups;
 	struct luge_tracefile_tail tail;
 	uint64_t first_sequence;     /* 0, unless its ring overwrote the slots before */
 	uint64_t next_sequence;      /* after the last chunk */
@@ -86,6 +95,17 @@ struct luge_tracefile_thread {
 	LUGE_ARRAY(struct luge_thread_piece) pieces;
 	bool is_superseded; /* it is read as a piece of a later file's thread */
 };
+
+/* See damage.h. */
+struct luge_damage {
+	const struct luge_tracefile *trace;
+	const struct luge_tracefile_thread *thread; /* one of `trace`; NULL if no events are lost */
+	uint64_t begin, end;                        /* in the file */
+	uint64_t lost_events;
+	int error; /* a negative errno value if the file can no longer be opened, or else 0 */
+};
+
+typedef LUGE_ARRAY(struct luge_damage) luge_damages;
 
 #define LUGE_NEVER UINT64_MAX
 
@@ -116,6 +136,7 @@ struct luge_tracefile {
 	bool is_superseded;  /* the recording has a later file of the same process */
 	bool is_live;        /* its process still has it mapped */
 	bool is_damaged;
+	bool has_index; /* so loading skipped most chunks, and did not see their damage */
 	/* It adds up processes, and has no one pid, ending or duration. `process` is the first. */
 	bool is_summed;
 	bool is_partial; /* as LUGE_HEADER_PARTIAL has it */
@@ -186,6 +207,8 @@ struct luge_tracefile {
 	LUGE_ARRAY(char *) copy_failures;
 	/* What is missing or damaged, and the agent's warnings. Each is a sentence for the user. */
 	LUGE_ARRAY(char *) warnings;
+	size_t gaps_warning;  /* the number, from 1, of the one that counts missing events; or 0 */
+	luge_damages damages; /* where the damage begins that the warnings have */
 };
 
 void luge_tracefile_release(struct luge_tracefile *trace);
@@ -196,7 +219,8 @@ static inline const char *luge_tracefile_name(const struct luge_tracefile *trace
 	return trace->log_path ? trace->log_path : trace->path;
 }
 
-void luge_tracefile_warn(struct luge_tracefile *trace, const char *format, ...) LUGE_PRINTF(2, 3);
+/* Returns 0 or -ENOMEM. */
+int luge_tracefile_warn(struct luge_tracefile *trace, const char *format, ...) LUGE_PRINTF(2, 3);
 
 /* Whether they are files of one process that can hold the same slots. */
 bool luge_tracefiles_overlap(const struct luge_tracefile *a, const struct luge_tracefile *b);

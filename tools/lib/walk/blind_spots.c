@@ -153,7 +153,7 @@ static void read_thread(struct thread_survey *survey, const struct luge_tracefil
 	luge_runs_start(runs, thread);
 	if (runs->sequence)
 		begin_absence(survey, false);
-	while (luge_runs_next(runs, &run)) {
+	while (luge_runs_next(runs, &run) > 0) {
 		anchor_ticks = piece == runs->thread ? anchor_ticks : run.anchor_ticks;
 		piece = runs->thread;
 		read_run(survey, &run);
@@ -178,7 +178,7 @@ static bool meets_restated_frame(struct thread_survey *survey,
 	struct luge_run run;
 
 	luge_runs_start(survey->runs, thread);
-	while (luge_runs_next(survey->runs, &run)) {
+	while (luge_runs_next(survey->runs, &run) > 0) {
 		for (const struct luge_slot *slot = run.slots; slot < run.slots + run.count;
 		     slot++) {
 			const uint32_t *number =

@@ -81,7 +81,7 @@ static bool read_run(struct crew *crew, struct member *member)
 	struct luge_run run;
 
 	luge_runs_return(crew->runs, &member->place);
-	if (crew->runs->sequence >= member->end_sequence || !luge_runs_next(crew->runs, &run))
+	if (crew->runs->sequence >= member->end_sequence || luge_runs_next(crew->runs, &run) <= 0)
 		return false;
 	keep_run(crew, member, run);
 	if (run.follows_gap)
@@ -298,7 +298,7 @@ static uint64_t first_ticks(struct luge_runs *runs, const struct luge_tracefile_
 	struct luge_run run;
 
 	luge_runs_start(runs, thread);
-	while (ticks == LUGE_NEVER && luge_runs_next(runs, &run))
+	while (ticks == LUGE_NEVER && luge_runs_next(runs, &run) > 0)
 		ticks = luge_run_first_ticks(&run);
 	return ticks == LUGE_NEVER ? 0 : ticks;
 }

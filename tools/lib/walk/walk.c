@@ -18,7 +18,7 @@ enum {
 /* Returns false, with the slots from there on in `run`, if the walker stops at a coroutine. */
 static bool read_alone(struct walker *walker, struct luge_runs *runs, struct luge_run *run)
 {
-	while (!luge_walker_is_past_window(walker) && luge_runs_next(runs, run)) {
+	while (!luge_walker_is_past_window(walker) && luge_runs_next(runs, run) > 0) {
 		int error;
 
 		if (run->follows_gap)
@@ -115,8 +115,15 @@ static void walk_trace(struct walker *walker, struct luge_tracefile *trace)
 		trace->call_filter.max_depth ? trace->call_filter.max_depth : SIZE_MAX;
 	if (luge_tracefile_level(trace) != LUGE_DATA_CALLS && !trace->is_superseded)
 		luge_walker_visit_sums(walker);
-	luge_runs_open(&runs, trace);
-	walk_threads(walker, &runs);
+	if (!luge_runs_open(&runs, trace))
+		walk_threads(walker, &runs);
+	for (size_t i = 0; i < runs.damage.count && !runs.error; i++) {
+		const struct luge_damage *damage = &runs.damage.items[i];
+
+		runs.error = luge_tracefile_add_damage(trace + (damage->trace - trace), damage);
+	}
+	if (runs.error)
+		luge_fail_out_of_memory();
 	luge_runs_close(&runs);
 	luge_function_infos_release(walker->infos);
 }

@@ -13,9 +13,11 @@ from pathlib import Path
 
 import budget
 import duktape
+import growth
 import leaf
 import pauses
 import reading
+import release
 import startup
 import threads
 from goals import print_summary
@@ -25,7 +27,8 @@ from runner import Runner, Table, scaled
 
 LEAF_CALLS = 2_000_000
 SCRIPT_SIZE = 100
-ALL_BUDGETS = "budget"
+# Each stands for the tables whose names begin with it.
+GROUPS = ("budget", "reading")
 
 
 def choose_rows(table: str, rows: Sequence[Row], names: Sequence[str]) -> list[Row]:
@@ -40,7 +43,8 @@ def choose_tables(names: Sequence[str], calls: int, scale: float) -> list[Table]
               duktape.table(choose_rows("duktape", DUKTAPE_ROWS, names), script_size)]
     whole = [*(budget.table(workload, scale) for workload in budget.WORKLOADS),
              pauses.table(calls, script_size), startup.table(scale), threads.table(scale),
-             reading.table(scale)]
+             *(reading.table(workload, scale) for workload in reading.WORKLOADS),
+             growth.table(scale)]
     return [*(table for table in by_row if table.programs),
             *(table for table in whole
               if not names or table.name in names or table.name.partition("-")[0] in names)]
@@ -60,7 +64,7 @@ def factor(text: str) -> float:
 
 def parse_arguments() -> argparse.Namespace:
     tables = choose_tables((), LEAF_CALLS, 1)
-    table_names = [*(table.name for table in tables), ALL_BUDGETS]
+    table_names = [*(table.name for table in tables), *GROUPS]
     row_names = [row.name for row in (*LEAF_ROWS, *DUKTAPE_ROWS)]
     choices = f"tables: {', '.join(table_names)}; rows: {', '.join(row_names)}"
     rounds = ", ".join(f"{table.name} {table.default_rounds}" for table in tables)
@@ -75,6 +79,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--clang", default=default_clang(), help="default: %(default)s")
     parser.add_argument("--build-dir", type=Path, default=Path("build"),
                         help="where luge is built; the traces go to the same file system")
+    parser.add_argument("--release", type=Path, metavar="LUGE",
+                        help=f"the command of a build of release {release.NAME} (default: build it "
+                        "from the git history, once, in the build folder)")
     arguments = parser.parse_args()
     for name in arguments.names:
         if name not in table_names + row_names:
@@ -82,8 +89,12 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def benchmark(arguments: argparse.Namespace, runner: Runner) -> None:
+def benchmark(arguments: argparse.Namespace, build_dir: Path, scratch: Path) -> None:
     tables = choose_tables(arguments.names, arguments.calls, arguments.scale)
+    released = None
+    if any(table.needs_release for table in tables):
+        released = (arguments.release or release.build_release(build_dir)).resolve()
+    runner = Runner(build_dir / "tools" / "luge", scratch, released)
     print(run([arguments.clang, "--version"]).splitlines()[0])
     print("Rounds:", ", ".join(f"{table.name} {arguments.rounds or table.default_rounds}"
                                for table in tables), flush=True)
@@ -107,7 +118,7 @@ def main() -> int:
     try:
         # Not in /tmp, which may be memory rather than a disk.
         with tempfile.TemporaryDirectory(prefix="bench-", dir=build_dir) as scratch:
-            benchmark(arguments, Runner(build_dir / "tools" / "luge", Path(scratch)))
+            benchmark(arguments, build_dir, Path(scratch))
     except (BenchError, OSError) as error:
         print(f"bench: {error}", file=sys.stderr)
         return 1

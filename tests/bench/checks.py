@@ -32,12 +32,16 @@ class Size:
 Check = Callable[[Recording], Size]
 
 
-def check_luge(recording: Recording) -> Size:
-    info = recording.ask("info")
+def check_info(info: Any) -> Size:
     size = Size(events=sum(process["events"] for process in info["processes"]),
                 file_bytes=sum(process["file_bytes"] for process in info["processes"]))
     if info["lost_events"] or not size.events:
         raise BenchError(f"luge kept {size.events} events and lost {info['lost_events']}")
+    return size
+
+
+def check_luge(recording: Recording) -> Size:
+    size = check_info(recording.ask("info"))
     if recording.leaf_calls is not None:
         report = recording.ask("report")
         calls = sum(each["calls"] for each in report["functions"] if each["name"] == "leaf")

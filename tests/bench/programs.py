@@ -1,6 +1,7 @@
 """Builds the benchmark's programs and runs commands."""
 
 import os
+import resource
 import shlex
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 HERE = Path(__file__).resolve().parent
 DUKTAPE = Path("/usr/share/duktape")
@@ -49,23 +51,26 @@ SCRIPT = Program("script", (HERE / "script.c", DUKTAPE / "duktape.c"),
 JSON = Program("json", (HERE / "json.cc",), link_flags=("-lstdc++", "-lm"))
 IMAGES = Program("images", (HERE / "images.c", HERE / "stb.c"), link_flags=("-lm",))
 CHURN = Program("churn", (HERE / "churn.c",))
+GROWTH = Program("growth", (HERE / "growth.c",))
 NO_SLEDS = Program("no-sleds", (HERE / "idle.c",), compile_flags=())
 
 
 def run(command: Sequence[str | Path], folder: Path | None = None,
-        variables: Mapping[str, str] | None = None) -> str:
-    """Returns the standard output. The caller's own tracing settings are not passed on."""
+        variables: Mapping[str, str] | None = None, output: IO[bytes] | None = None) -> str:
+    """Returns the standard output, unless that goes to `output`. The caller's own tracing settings
+    are not passed on."""
     environment = {name: value for name, value in os.environ.items()
                    if not name.startswith(("LUGE_", "XRAY_", "UFTRACE_"))}
     shown = shlex.join(map(str, command))
     try:
         done = subprocess.run(command, cwd=folder, env={**environment, **(variables or {})},
-                              stdin=subprocess.DEVNULL, capture_output=True, text=True)
+                              stdin=subprocess.DEVNULL, stdout=output or subprocess.PIPE,
+                              stderr=subprocess.PIPE, text=True)
     except OSError as error:
         raise BenchError(f"cannot run {shown}: {error.strerror}") from error
     if done.returncode:
         raise BenchError(f"{shown} ended with status {done.returncode}\n{done.stderr}")
-    return done.stdout
+    return done.stdout or ""
 
 
 def default_clang() -> str:
@@ -80,12 +85,27 @@ def timed_run(command: Sequence[str | Path], folder: Path,
     return output, time.perf_counter() - started
 
 
-def peak_run(command: Sequence[str | Path], folder: Path) -> tuple[int, float]:
-    """The peak resident bytes, and the seconds. Our own child would start with Python's peak."""
-    with tempfile.NamedTemporaryFile("r") as peak:
-        _, seconds = timed_run(["/usr/bin/time", "--format=%M", f"--output={peak.name}", *command],
-                               folder)
-        return int(peak.read()) * 1024, seconds
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    processor_seconds: float  # of all threads, in the kernel too
+    peak_bytes: int  # resident
+
+
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def measured_run(command: Sequence[str | Path], folder: Path,
+                 output_path: Path = Path(os.devnull)) -> Usage:
+    """Runs it under time(1), because our own child would start with Python's peak."""
+    with tempfile.NamedTemporaryFile("r") as peak, output_path.open("wb") as output:
+        used, started = children_seconds(), time.perf_counter()
+        run(["/usr/bin/time", "--format=%M", f"--output={peak.name}", *command], folder,
+            output=output)
+        return Usage(time.perf_counter() - started, children_seconds() - used,
+                     int(peak.read()) * 1024)
 
 
 def build_all(programs: Iterable[Program], clang: str, folder: Path) -> None:

@@ -5,13 +5,23 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from checks import Recording, Size
 from goals import Goal
 from programs import BenchError, Program, run, timed_run
 from rows import Row
 
+
+class TakesTurns(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def most_rounds(self) -> int | None: ...
+
+
+AnyRow = TypeVar("AnyRow", bound=TakesTurns)
 Result = TypeVar("Result")
 
 
@@ -24,8 +34,9 @@ class Run:
 
 
 class Runner:
-    def __init__(self, luge: Path, scratch: Path) -> None:
+    def __init__(self, luge: Path, scratch: Path, release: Path | None) -> None:
         self.luge = luge
+        self.release = release  # its command, if a table needs it
         self.agent = run([luge, "agent-path"]).rstrip("\n")
         self.scratch = scratch
         self._outputs: dict[tuple[Program, int], str] = {}
@@ -65,19 +76,21 @@ class Table:
     programs: Sequence[Program]
     # Prints the table from this many rounds, and returns the goals that it bears on.
     measure: Callable[[Runner, int], list[Goal]]
+    needs_release: bool = False
 
 
 def scaled(size: int, scale: float) -> int:
     return max(round(size * scale), 1)
 
 
-def take_turns(rows: Sequence[Row], run_row: Callable[[Row], Result],
-               rounds: int) -> dict[str, list[Result]]:
+def take_turns(rows: Sequence[AnyRow], run_row: Callable[[AnyRow], Result], rounds: int,
+               is_enough: Callable[[list[Result]], bool] = lambda results: False,
+               ) -> dict[str, list[Result]]:
     results: dict[str, list[Result]] = {row.name: [] for row in rows}
     for number in range(rounds):
         # Alternating the direction keeps a row from always running in the same one's wake.
         for row in reversed(rows) if number % 2 else rows:
-            if number >= (row.most_rounds or rounds):
+            if number >= (row.most_rounds or rounds) or is_enough(results[row.name]):
                 continue
             try:
                 results[row.name].append(run_row(row))

@@ -7,7 +7,7 @@ import anatomy
 from checks import Recording, check_luge
 from goals import Goal, at_most
 from layout import print_table
-from programs import CHURN, peak_run
+from programs import CHURN, measured_run
 from rows import Row
 from runner import Runner, Table, scaled, take_turns
 
@@ -37,7 +37,8 @@ def footprint(runner: Runner, row: Row) -> Footprint:
     preload = [f"LD_PRELOAD={runner.agent}"] if row.preloads_agent else []
     arguments = map(str, (row.threads, ALIVE, CALLS_PER_THREAD))
     with runner.folder() as folder:
-        peak, _ = peak_run(["env", *preload, runner.path(row.program), *arguments], folder)
+        command = ["env", *preload, runner.path(row.program), *arguments]
+        peak = measured_run(command, folder).peak_bytes
         if not row.preloads_agent:
             return Footprint(peak)
         check_luge(Recording(runner.luge, folder, row.threads * CALLS_PER_THREAD))

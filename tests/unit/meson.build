@@ -48,9 +48,9 @@ unit_programs = {
     include_directories: source_includes,
     dependencies: [cmocka, dependency('threads')],
   ),
-  # It reads its own DWARF, whatever the type of the build.
+  # It reads its own DWARF, whatever the type of the build. A function with sleds is never Thumb.
   'sources': executable('sources_test', 'sources_test.c',
-    c_args: '-g',
+    c_args: architecture == 'arm' ? ['-g', '-marm'] : ['-g'],
     link_args: '-Wl,--build-id',
     dependencies: unit_support,
   ),

@@ -100,7 +100,7 @@ static void check_lookups(struct luge_sources *sources)
 	}
 }
 
-TEST(whichever_array_or_map_cannot_grow_the_error_is_kept)
+TEST(an_array_or_map_that_cannot_grow_leaves_an_error)
 {
 	bool has_failed = true;
 
@@ -129,7 +129,7 @@ TEST(no_sources_have_no_error)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(whichever_array_or_map_cannot_grow_the_error_is_kept),
+		cmocka_unit_test(an_array_or_map_that_cannot_grow_leaves_an_error),
 		cmocka_unit_test(no_sources_have_no_error),
 	};
 

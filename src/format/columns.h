@@ -43,6 +43,9 @@ enum {
 #define LUGE_CODE(word, move)                          \
 	((word) | ((move) & LUGE_CODE_MOVE_LOW_BITS) | \
 	 ((move) & LUGE_CODE_MOVE_HIGH_BITS) << LUGE_CODE_MOVE_HIGH_SHIFT)
+#define LUGE_CODE_MOVE(code)                  \
+	(((code) & LUGE_CODE_MOVE_LOW_BITS) | \
+	 ((code) >> LUGE_CODE_MOVE_HIGH_SHIFT & LUGE_CODE_MOVE_HIGH_BITS))
 #define LUGE_CODE_MISFIT(word, move)       \
 	(((word) & ~LUGE_CODE_WORD_BITS) | \
 	 ((move) & ~(LUGE_CODE_MOVE_LOW_BITS | LUGE_CODE_MOVE_HIGH_BITS)))
@@ -69,10 +72,8 @@ static inline uint32_t luge_code_from_key(uint64_t key)
 
 static inline uint64_t luge_code_to_key(uint32_t code)
 {
-	uint32_t move = (code & LUGE_CODE_MOVE_LOW_BITS) |
-			(code >> LUGE_CODE_MOVE_HIGH_SHIFT & LUGE_CODE_MOVE_HIGH_BITS);
-
-	return (uint64_t)(move - LUGE_CODE_MOVE_BIAS) << 32 | (code & LUGE_CODE_WORD_BITS);
+	return (uint64_t)(LUGE_CODE_MOVE(code) - LUGE_CODE_MOVE_BIAS) << 32 |
+	       (code & LUGE_CODE_WORD_BITS);
 }
 
 /* Rotated so that the step is the ticks alone unless the thread moved to a distant stack. */

@@ -4,13 +4,22 @@
 #include <lz4.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 #include <zstd.h>
 
 #include "os/wide.h"
 
 enum {
-	GROUP_SLOTS = 16
+	GROUP_SLOTS = 4
 };
+
+/* One 32-bit field of each slot in a group; and the two words of one slot. */
+typedef uint32_t lanes __attribute__((vector_size(GROUP_SLOTS * sizeof(uint32_t))));
+typedef uint64_t slot_words __attribute__((vector_size(sizeof(struct luge_slot))));
+typedef uint16_t lane_halves __attribute__((vector_size(sizeof(lanes))));
+typedef uint8_t lane_bytes __attribute__((vector_size(sizeof(lanes))));
+
+_Static_assert(sizeof(wchar_t) == sizeof(uint32_t), "wmemchr() searches the codes");
 
 struct luge_unpacker {
 	ZSTD_DCtx *zstd;
@@ -94,73 +103,127 @@ struct long_forms {
 	struct luge_input steps;
 };
 
-static inline struct luge_slot next_slot(struct luge_slot previous, uint64_t key, uint64_t step)
+/* Each lane becomes the sum of itself and those before it. */
+static LUGE_ALWAYS_INLINE lanes running_sums(lanes values)
 {
-	return (struct luge_slot){.value = previous.value + luge_step_to_difference(step),
-				  .tag = key + luge_key_base(previous.tag)};
+	const lanes zero = {0};
+
+	values += __builtin_shufflevector(zero, values, 3, 4, 5, 6);
+	return values + __builtin_shufflevector(zero, values, 2, 3, 4, 5);
 }
 
-/* Returns false if the long keys run out. */
-static bool expand_each(const uint32_t *codes, const uint8_t *steps, struct long_forms *longs,
-			struct luge_slot slot, struct luge_slot *slots, size_t count)
+/* A group's steps, each shifted to where a slot's value has its ticks. */
+static LUGE_ALWAYS_INLINE lanes load_steps(const uint8_t *steps)
 {
-	for (size_t i = 0; i < count; i++) {
-		uint64_t key = luge_code_to_key(codes[i]);
-		uint64_t step = steps[i];
+	const lane_bytes zero = {0};
+	lane_halves halves;
+	uint32_t bytes;
 
-		if (LUGE_UNLIKELY(codes[i] == LUGE_CODE_LONG)) {
-			if (!longs->key_count--)
-				return false;
-			key = *longs->keys++;
+	memcpy(&bytes, steps, sizeof(bytes));
+	halves = (lane_halves)__builtin_shufflevector(zero, (lane_bytes)(lanes){bytes}, 0, 16, 1,
+						      17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+	return (lanes)__builtin_shufflevector(halves, (lane_halves)zero, 0, 8, 1, 9, 2, 10, 3, 11);
+}
+
+/* Expands whole groups as if no slot had a long form. Each is added to the slot before it. */
+static LUGE_ALWAYS_INLINE void expand_groups(const uint32_t *codes, const uint8_t *steps,
+					     struct luge_slot previous, struct luge_slot *slots,
+					     size_t count)
+{
+	const slot_words base_bits = {UINT64_MAX, luge_key_base(UINT64_MAX)};
+	slot_words base = (slot_words){previous.value, previous.tag} & base_bits;
+	const lanes zero = {0};
+
+	for (size_t i = 0; i < count; i += GROUP_SLOTS) {
+		lanes ticks = running_sums(load_steps(steps + i));
+		slot_words values[2], tags[2], last;
+		lanes code, words, moves;
+
+		memcpy(&code, codes + i, sizeof(code));
+		words = code & LUGE_CODE_WORD_BITS;
+		moves = running_sums(LUGE_CODE_MOVE(code) - LUGE_CODE_MOVE_BIAS);
+		values[0] = (slot_words)__builtin_shufflevector(ticks, zero, 0, 4, 1, 5);
+		values[1] = (slot_words)__builtin_shufflevector(ticks, zero, 2, 6, 3, 7);
+		tags[0] = (slot_words)__builtin_shufflevector(words, moves, 0, 4, 1, 5);
+		tags[1] = (slot_words)__builtin_shufflevector(words, moves, 2, 6, 3, 7);
+#pragma GCC unroll 2
+		for (size_t pair = 0; pair < 2; pair++) {
+			slot_words first =
+				base + __builtin_shufflevector(values[pair], tags[pair], 0, 2);
+
+			last = base + __builtin_shufflevector(values[pair], tags[pair], 1, 3);
+			memcpy(&slots[i + 2 * pair], &first, sizeof(first));
+			memcpy(&slots[i + 2 * pair + 1], &last, sizeof(last));
 		}
-		if (LUGE_UNLIKELY(step == LUGE_STEP_LONG))
-			step = luge_input_varint(&longs->steps);
-		slots[i] = slot = next_slot(slot, key, step);
+		base = last & base_bits;
 	}
+}
+
+/* Expands one slot of any form, from the one before it. Returns false if the long keys run out. */
+static LUGE_ALWAYS_INLINE bool expand_one(uint32_t code, uint64_t step, struct long_forms *longs,
+					  struct luge_slot *slot)
+{
+	uint64_t key = luge_code_to_key(code);
+
+	if (code == LUGE_CODE_LONG) {
+		if (!longs->key_count--)
+			return false;
+		key = *longs->keys++;
+	}
+	if (step == LUGE_STEP_LONG)
+		step = luge_input_varint(&longs->steps);
+	slot->value += luge_step_to_difference(step);
+	slot->tag = key + luge_key_base(slot->tag);
 	return true;
+}
+
+/* These two give the index of the first long form from `first` on, or `end`. */
+
+static size_t find_long_code(const uint32_t *codes, size_t first, size_t end)
+{
+	const void *found = wmemchr((const wchar_t *)codes + first, LUGE_CODE_LONG, end - first);
+
+	return found ? (size_t)((const uint32_t *)found - codes) : end;
+}
+
+static size_t find_long_step(const uint8_t *steps, size_t first, size_t end)
+{
+	const uint8_t *found = memchr(steps + first, LUGE_STEP_LONG, end - first);
+
+	return found ? (size_t)(found - steps) : end;
+}
+
+static LUGE_ALWAYS_INLINE bool is_long(const struct luge_columns *columns, size_t index)
+{
+	return columns->codes[index] == LUGE_CODE_LONG || columns->steps[index] == LUGE_STEP_LONG;
 }
 
 /*
- * Does expand_each() for a group, unless a slot has a long form. With a fixed length and no branch,
- * the first two loops become vector code.
+ * The last group before a long form may run past it, and what it writes there is then replaced. So
+ * the final slots, which have no room after them, are expanded one by one.
  */
-static LUGE_ALWAYS_INLINE bool expand_group(const uint32_t *codes, const uint8_t *steps,
-					    struct luge_slot slot, struct luge_slot *slots)
-{
-	uint64_t keys[GROUP_SLOTS];
-	uint32_t long_codes = 0;
-	uint8_t long_steps = 0;
-
-	for (size_t i = 0; i < GROUP_SLOTS; i++)
-		long_steps += steps[i] == LUGE_STEP_LONG;
-	if (long_steps)
-		return false;
-#pragma GCC unroll 4
-	for (size_t i = 0; i < GROUP_SLOTS; i++) {
-		keys[i] = luge_code_to_key(codes[i]);
-		long_codes += codes[i] == LUGE_CODE_LONG;
-	}
-	if (long_codes)
-		return false;
-#pragma GCC unroll 16
-	for (size_t i = 0; i < GROUP_SLOTS; i++)
-		slots[i] = slot = next_slot(slot, keys[i], steps[i]);
-	return true;
-}
-
 static LUGE_ALWAYS_INLINE bool expand(const struct luge_columns *columns, struct long_forms *longs,
 				      struct luge_slot *slots, size_t count)
 {
-	for (size_t i = 0; i < count; i += GROUP_SLOTS) {
-		struct luge_slot previous = i ? slots[i - 1] : (struct luge_slot){0};
-		size_t length = LUGE_MIN(count - i, GROUP_SLOTS);
-		const uint32_t *codes = &columns->codes[i];
-		const uint8_t *steps = &columns->steps[i];
+	size_t groups_end = count - LUGE_MIN(count, GROUP_SLOTS);
+	size_t long_code = 0;
+	struct luge_slot slot = {0};
 
-		if (length == GROUP_SLOTS && expand_group(codes, steps, previous, &slots[i]))
-			continue;
-		if (!expand_each(codes, steps, longs, previous, &slots[i], length))
+	for (size_t i = 0; i < count; i++) {
+		if (i < groups_end && !is_long(columns, i) && !is_long(columns, i + 1)) {
+			size_t end;
+
+			if (long_code <= i)
+				long_code = find_long_code(columns->codes, i, groups_end);
+			end = find_long_step(columns->steps, i, long_code);
+			expand_groups(&columns->codes[i], &columns->steps[i], slot, &slots[i],
+				      end - i);
+			i = end;
+			slot = slots[i - 1];
+		}
+		if (!expand_one(columns->codes[i], columns->steps[i], longs, &slot))
 			return false;
+		slots[i] = slot;
 	}
 	return !longs->steps.failed;
 }

@@ -26,6 +26,7 @@ unit_tests = [
   'slot',
   'stacks',
   'text',
+  'timebase',
   'track',
   'units',
   'xray_options',

@@ -11,6 +11,11 @@
 #define SAME_RATE 2e-6
 /* Damage can give any number, and converting one that is too large is undefined. */
 #define LARGEST 0x1p62
+/* Doubles from this one to twice as much are the consecutive integers. */
+#define INTEGRAL 0x1p52
+/* Days of any counter, and far less than INTEGRAL. */
+#define NEAR_TICKS (UINT64_C(1) << 48)
+#define BLOCK_SLOTS 16
 
 static uint64_t add_signed(uint64_t ticks, double difference)
 {
@@ -347,6 +352,65 @@ static size_t era_near(const struct luge_timebase *timebase, struct luge_anchor 
 	return own;
 }
 
+/* The same word of two slots. */
+typedef uint64_t word_pair __attribute__((vector_size(2 * sizeof(uint64_t))));
+typedef double double_pair __attribute__((vector_size(sizeof(word_pair))));
+
+/*
+ * Does in_segment() for a block of slots, if all have times from `low` to `last`. These must be
+ * from 0 to NEAR_TICKS past the segment's base. Few vector units convert 64-bit integers, so it
+ * uses the fact that from INTEGRAL on, a double's low bits are its integer part.
+ */
+static bool convert_block(const struct luge_clock_segment *segment, uint64_t low, uint64_t last,
+			  struct luge_slot *slots)
+{
+	const word_pair integral = (word_pair)(double_pair){INTEGRAL, INTEGRAL};
+	const double low_offset = (double)(int64_t)(low - segment->base.ticks);
+	word_pair converted[BLOCK_SLOTS / 2], outside = {0}, tags = {0};
+
+	for (size_t i = 0; i < BLOCK_SLOTS / 2; i++) {
+		word_pair values = {slots[2 * i].value, slots[2 * i + 1].value};
+		word_pair offsets = (values - (low << 8)) >> 8;
+		double_pair exact = ((double_pair)(offsets | integral) - (INTEGRAL - low_offset)) *
+				    segment->scale;
+		double_pair nearest = exact + INTEGRAL;
+		word_pair floors = (word_pair)nearest + (word_pair)(nearest - INTEGRAL > exact);
+
+		tags |= (word_pair){slots[2 * i].tag, slots[2 * i + 1].tag};
+		outside |= last - low - offsets;
+		converted[i] = (floors - integral + segment->even_base) << 8 | (values & 0xff);
+	}
+	if ((outside[0] | outside[1]) >> 63 || (tags[0] | tags[1]) & LUGE_SLOT_FIRST_UNTIMED)
+		return false;
+	for (size_t i = 0; i < BLOCK_SLOTS / 2; i++) {
+		slots[2 * i].value = converted[i][0];
+		slots[2 * i + 1].value = converted[i][1];
+	}
+	return true;
+}
+
+/*
+ * Converts blocks of slots from the last back, for as long as they lie in this segment of the first
+ * era. Returns how many slots are left.
+ */
+static size_t convert_blocks(const struct luge_timebase *timebase,
+			     const struct luge_clock_segment *segment, struct luge_anchor anchor,
+			     struct luge_slot *slots, size_t count)
+{
+	uint64_t low = LUGE_MAX(segment->from_ticks, segment->base.ticks);
+	uint64_t end = segment->base.ticks + NEAR_TICKS;
+
+	if (segment + 1 < timebase->segments.items + timebase->eras.items[0].segment_count)
+		end = LUGE_MIN(end, segment[1].from_ticks);
+	if (end <= low || anchor.ticks - segment->base.ticks + NEAR_TICKS > 2 * NEAR_TICKS ||
+	    !(segment->scale > 0 && segment->scale * (double)NEAR_TICKS < INTEGRAL))
+		return count;
+	while (count >= BLOCK_SLOTS &&
+	       convert_block(segment, low, end - 1, slots + count - BLOCK_SLOTS))
+		count -= BLOCK_SLOTS;
+	return count;
+}
+
 /* From the last slot back, so that each reset shows as a step up. */
 void luge_timebase_convert(const struct luge_timebase *timebase, struct luge_anchor anchor,
 			   struct luge_slot *slots, size_t count)
@@ -368,10 +432,12 @@ void luge_timebase_convert(const struct luge_timebase *timebase, struct luge_anc
 		else if (era &&
 			 (ticks > later + LUGE_CLOCK_JUMP_MIN_NS || !era_has(timebase, era, ticks)))
 			era--;
-		if (!segment || ticks > later || ticks < segment->from_ticks)
+		if (!era || !segment || ticks > later || ticks < segment->from_ticks)
 			segment = segment_in(timebase, era, ticks);
 		*slot = luge_slot_make((uint32_t)slot->tag, luge_slot_sp(slot),
 				       in_segment(segment, ticks));
 		later = ticks;
+		if (!era && count % BLOCK_SLOTS == 0)
+			count = convert_blocks(timebase, segment, anchor, slots, count);
 	}
 }

@@ -89,8 +89,8 @@ def seeking_commands(luge: Path, trace: Trace) -> list[Command]:
 
 def whole_commands(luge: Path, workload: Workload, trace: Trace) -> list[Command]:
     return [report("report", luge, trace),
-            Command("slowest", (luge, "slowest", workload.step), trace, "main"),
-            Command(SLOWEST_SMALL, (luge, "slowest", workload.small_function), trace, "main")]
+            Command("slowest", (luge, "slowest", workload.step), trace, "#1 "),
+            Command(SLOWEST_SMALL, (luge, "slowest", workload.small_function), trace, "#1 ")]
 
 
 def uftrace_report(program: Path, size: int, folder: Path) -> Command:

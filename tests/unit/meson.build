@@ -5,6 +5,7 @@ unit_tests = [
   'calls_property',
   'captures',
   'demangle',
+  'document',
   'escape',
   'filter_file',
   'flags',

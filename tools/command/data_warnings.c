@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "lib/util/composer.h"
-#include "lib/util/escape.h"
 #include "lib/util/human.h"
 
 struct warnings {
@@ -68,21 +67,18 @@ char *luge_call_filter_text(const struct luge_tracefile *trace)
 }
 
 /* Frees the sentence. */
-static void put(char *sentence, bool to_stderr)
+static void put(char *sentence, struct luge_document *document)
 {
-	if (to_stderr) {
+	if (document)
+		luge_document_paragraph(document, "Note: %s.", sentence);
+	else
 		luge_say("note: %s", sentence);
-	} else {
-		fputs("Note: ", stdout);
-		luge_put_visible(stdout, sentence);
-		puts(".");
-	}
 	free(sentence);
 }
 
-size_t luge_data_warnings_print(const struct luge_recording *recording,
+size_t luge_data_warnings_state(const struct luge_recording *recording,
 				const struct luge_selection *selection, const char *subject,
-				bool to_stderr)
+				struct luge_document *document)
 {
 	struct warnings warnings = gather(recording, selection);
 	size_t partial = warnings.partial_functions;
@@ -93,37 +89,38 @@ size_t luge_data_warnings_print(const struct luge_recording *recording,
 		put(luge_xasprintf(
 			    "%s is filtered by %s; a dropped call's time stays in its caller",
 			    subject, call_filter),
-		    to_stderr);
+		    document);
 		free(call_filter);
 	}
 	if (partial)
 		put(luge_xasprintf(
 			    "%s has only some calls of %s partial function%s, unpatched or muted for a time; see luge info",
 			    subject, luge_human_count(partial).text, luge_plural(partial)),
-		    to_stderr);
+		    document);
 	free((void *)warnings.filtered.items);
 	return warnings.filtered.count + (partial > 0);
 }
 
-void luge_data_warnings_print_json(const struct luge_recording *recording,
-				   const struct luge_selection *selection, struct luge_json *json)
+void luge_data_warnings_add_fields(const struct luge_recording *recording,
+				   const struct luge_selection *selection,
+				   struct luge_document *document)
 {
 	struct warnings warnings = gather(recording, selection);
 
-	luge_json_bool(json, "filtered", warnings.filtered.count);
-	luge_json_open(json, "filters", '[');
+	luge_document_flag(document, "filtered", warnings.filtered.count);
+	luge_document_array(document, "filters");
 	for (size_t i = 0; i < warnings.filtered.count; i++) {
 		const struct luge_tracefile *trace = warnings.filtered.items[i];
 
-		luge_json_open(json, NULL, '{');
-		luge_json_text(json, "inside", inside_patterns(trace));
-		luge_json_number_if(json, "max_depth", trace->call_filter.max_depth,
-				    trace->call_filter.max_depth);
-		luge_json_number_if(json, "min_time_ns", trace->call_filter.min_ns,
-				    trace->call_filter.min_ns);
-		luge_json_close(json, '}');
+		luge_document_object(document, NULL);
+		luge_document_text(document, "inside", inside_patterns(trace));
+		luge_document_number_if(document, "max_depth", trace->call_filter.max_depth,
+					trace->call_filter.max_depth);
+		luge_document_number_if(document, "min_time_ns", trace->call_filter.min_ns,
+					trace->call_filter.min_ns);
+		luge_document_end(document);
 	}
-	luge_json_close(json, ']');
-	luge_json_number(json, "partial_functions", warnings.partial_functions);
+	luge_document_end(document);
+	luge_document_number(document, "partial_functions", warnings.partial_functions);
 	free((void *)warnings.filtered.items);
 }

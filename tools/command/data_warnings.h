@@ -3,22 +3,23 @@
 
 #include "lib/recording/recording.h"
 #include "lib/recording/selection.h"
-#include "lib/render/json.h"
+#include "lib/render/document.h"
 
 /* Follows the name of a function that was unpatched or muted for a time. */
 #define LUGE_PARTIAL_TAG " [partial]"
 
 /*
- * One line each, on standard output or as a note on standard error. `subject` is untrusted, and
- * names the recording. Returns how many lines there were.
+ * One line each: a paragraph of the document, or a note on standard error if that is NULL.
+ * `subject` is untrusted, and names the recording. Returns how many lines there were.
  */
-size_t luge_data_warnings_print(const struct luge_recording *recording,
+size_t luge_data_warnings_state(const struct luge_recording *recording,
 				const struct luge_selection *selection, const char *subject,
-				bool to_stderr);
+				struct luge_document *document);
 
-/* The members "filtered", "filters" and "partial_functions". */
-void luge_data_warnings_print_json(const struct luge_recording *recording,
-				   const struct luge_selection *selection, struct luge_json *json);
+/* The fields "filtered", "filters" and "partial_functions". */
+void luge_data_warnings_add_fields(const struct luge_recording *recording,
+				   const struct luge_selection *selection,
+				   struct luge_document *document);
 
 /* "LUGE_INSIDE=parse, LUGE_MIN_TIME=1.00 ms", as a string to free. */
 char *luge_call_filter_text(const struct luge_tracefile *trace);

@@ -181,13 +181,12 @@ static void add_row(struct luge_table *table, const struct luge_change *change, 
 		    const struct gate *gate)
 {
 	const struct luge_named_function *function = change->function;
-	char *label = luge_xasprintf("%s%s%s%s", function->name, is_ambiguous ? "@" : "",
-				     is_ambiguous ? function->module : "",
-				     is_partial(change) ? LUGE_PARTIAL_TAG : "");
 
 	luge_table_text(table, function->name);
 	luge_table_text(table, function->module);
-	luge_table_text(table, label);
+	luge_table_printf(table, "%s%s%s%s", function->name, is_ambiguous ? "@" : "",
+			  is_ambiguous ? function->module : "",
+			  is_partial(change) ? LUGE_PARTIAL_TAG : "");
 	luge_table_text(table, status_of(change));
 	add_metric(table, change, LUGE_METRIC_CALLS);
 	if (gate->has_times) {
@@ -198,7 +197,6 @@ static void add_row(struct luge_table *table, const struct luge_change *change, 
 		luge_table_absent(table);
 	luge_table_number(table, fails(gate, change));
 	luge_table_number(table, is_partial(change));
-	free(label);
 }
 
 static struct luge_table tabulate(const luge_changes *changes, const struct gate *gate)
@@ -221,47 +219,42 @@ static struct luge_table tabulate(const luge_changes *changes, const struct gate
 	return table;
 }
 
-static void print_json_side(struct luge_json *json, const char *key, const struct side *side,
-			    bool has_times)
+static void add_side(struct luge_document *document, const char *key, const struct side *side,
+		     bool has_times)
 {
-	luge_json_open(json, key, '{');
-	luge_json_text(json, "path", side->path);
-	luge_json_number(json, "calls", side->totals.calls);
-	luge_json_number(json, "lost_events", luge_recording_lost_events(&side->recording));
-	luge_print_json_totals(&side->totals, has_times, json);
-	luge_data_warnings_print_json(&side->recording, side->selection, json);
-	luge_json_close(json, '}');
+	luge_document_object(document, key);
+	luge_document_text(document, "path", side->path);
+	luge_document_number(document, "calls", side->totals.calls);
+	luge_document_number(document, "lost_events", luge_recording_lost_events(&side->recording));
+	luge_totals_add_fields(&side->totals, has_times, document);
+	luge_data_warnings_add_fields(&side->recording, side->selection, document);
+	luge_document_end(document);
 }
 
-static void print(const struct side *old, const struct side *new, const luge_changes *changes,
-		  const struct gate *gate, enum luge_format format)
+static void add_comparison(struct luge_document *document, const struct side *old,
+			   const struct side *new, const luge_changes *changes,
+			   const struct gate *gate)
 {
-	struct luge_table table = tabulate(changes, gate);
-	struct luge_json json = {0};
+	add_side(document, "old", old, gate->has_times);
+	add_side(document, "new", new, gate->has_times);
+	luge_document_table(document, "functions", tabulate(changes, gate), LUGE_IN_ALL);
+	luge_document_gap(document);
+	luge_document_paragraph(
+		document, "%s call%s, now %s. The largest changes in %s come first.",
+		luge_human_count(old->totals.calls).text, luge_plural(old->totals.calls),
+		luge_human_count(new->totals.calls).text, metric_names[gate->rule.metric]);
+	if (gate->has_times)
+		luge_document_line(document, "The times leave out the agent's pauses: %s, now %s.",
+				   luge_human_duration(old->totals.paused_ns).text,
+				   luge_human_duration(new->totals.paused_ns).text);
+}
 
-	if (format == LUGE_FORMAT_JSON) {
-		luge_json_open(&json, NULL, '{');
-		print_json_side(&json, "old", old, gate->has_times);
-		print_json_side(&json, "new", new, gate->has_times);
-		luge_table_print_json(&table, &json, "functions");
-		luge_json_close(&json, '}');
-	} else if (format == LUGE_FORMAT_CSV) {
-		luge_table_print_csv(&table);
-	} else {
-		luge_table_print_text(&table);
-		printf("\n%s call%s, now %s. The largest changes in %s come first.\n",
-		       luge_human_count(old->totals.calls).text, luge_plural(old->totals.calls),
-		       luge_human_count(new->totals.calls).text, metric_names[gate->rule.metric]);
-		if (gate->has_times)
-			printf("The times leave out the agent's pauses: %s, now %s.\n",
-			       luge_human_duration(old->totals.paused_ns).text,
-			       luge_human_duration(new->totals.paused_ns).text);
-	}
-	luge_data_warnings_print(&old->recording, old->selection, old->path,
-				 format != LUGE_FORMAT_TEXT);
-	luge_data_warnings_print(&new->recording, new->selection, new->path,
-				 format != LUGE_FORMAT_TEXT);
-	luge_table_release(&table);
+/* On standard error if the document is NULL. */
+static void state_data_warnings(const struct side *old, const struct side *new,
+				struct luge_document *document)
+{
+	luge_data_warnings_state(&old->recording, old->selection, old->path, document);
+	luge_data_warnings_state(&new->recording, new->selection, new->path, document);
 }
 
 static void warn_of_mismatches(const luge_changes *changes)
@@ -328,6 +321,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	};
 	struct luge_session session;
 	struct luge_operands operands = luge_session_parse(&session, command, argc, argv, flags);
+	struct luge_document document = {0};
 	struct side old, new;
 	luge_changes changes;
 	int status;
@@ -351,7 +345,12 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	changes =
 		luge_diff((struct luge_diff_side){&old.recording, &old.profile},
 			  (struct luge_diff_side){&new.recording, &new.profile}, gate.rule.metric);
-	print(&old, &new, &changes, &gate, format);
+	add_comparison(&document, &old, &new, &changes, &gate);
+	state_data_warnings(&old, &new, &document);
+	luge_render(&document, format, stdout);
+	luge_document_release(&document);
+	if (format != LUGE_FORMAT_TEXT)
+		state_data_warnings(&old, &new, NULL);
 	/* In a log that has both streams, the verdict belongs after the table. */
 	fflush(stdout);
 	warn_of_mismatches(&changes);

@@ -1,5 +1,4 @@
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "command/session.h"
 #include "command/settings_flags.h"
@@ -24,7 +23,6 @@ static size_t fill(struct luge_table *table, const struct luge_functions *functi
 
 	for (size_t i = 0; i < functions->count; i++) {
 		const struct luge_function *function = &functions->functions[i];
-		char *address = luge_xasprintf("0x%llx", (unsigned long long)function->address);
 		bool is_selected = function->flags & LUGE_FUNCTION_SELECTED;
 		const char *name = function->symbol;
 		struct luge_stand_in stand_in;
@@ -35,10 +33,9 @@ static size_t fill(struct luge_table *table, const struct luge_functions *functi
 			name = (const char *)demangled.data;
 		luge_table_text(table, name);
 		luge_table_text(table, function->symbol);
-		luge_table_text(table, address);
+		luge_table_printf(table, "0x%llx", (unsigned long long)function->address);
 		luge_table_number(table, is_selected);
 		selected += is_selected;
-		free(address);
 	}
 	luge_bytes_release(&demangled);
 	return selected;
@@ -48,21 +45,15 @@ static void print(const struct luge_functions *functions, const char *path, unsi
 {
 	struct luge_table table = LUGE_TABLE_OF(columns);
 	size_t selected = fill(&table, functions, path);
-	struct luge_json json = {0};
+	struct luge_document document = {0};
 
-	if (format == LUGE_FORMAT_JSON) {
-		luge_json_open(&json, NULL, '{');
-		luge_table_print_json(&table, &json, "functions");
-		luge_json_close(&json, '}');
-	} else if (format == LUGE_FORMAT_CSV) {
-		luge_table_print_csv(&table);
-	} else {
-		luge_table_print_text(&table);
-		printf("\n%s function%s with sleds, %s selected.\n",
-		       luge_human_count(functions->count).text, luge_plural(functions->count),
-		       luge_human_count(selected).text);
-	}
-	luge_table_release(&table);
+	luge_document_table(&document, "functions", table, LUGE_IN_ALL);
+	luge_document_gap(&document);
+	luge_document_paragraph(&document, "%s function%s with sleds, %s selected.",
+				luge_human_count(functions->count).text,
+				luge_plural(functions->count), luge_human_count(selected).text);
+	luge_render(&document, format, stdout);
+	luge_document_release(&document);
 }
 
 static int run(const struct luge_command *command, int argc, char **argv)

@@ -6,8 +6,8 @@
 /* Follows the name in a row whose total time is mostly the tracer's. */
 #define LUGE_TRACER_TAG " *"
 
-/* Call both after a walk. This prints lines that each begin with a line break, or nothing. */
-void luge_overhead_print(const struct luge_session *session);
+/* Call both after a walk. This adds lines to the latest block of text, or nothing. */
+void luge_overhead_add_lines(const struct luge_session *session, struct luge_document *document);
 
-/* The member "overhead". */
-void luge_overhead_print_json(const struct luge_session *session, struct luge_json *json);
+/* The field "overhead". */
+void luge_overhead_add_field(const struct luge_session *session, struct luge_document *document);

@@ -204,20 +204,29 @@ void luge_session_walk(struct luge_session *session, struct luge_visitor *visito
 	session->totals = luge_walk(&session->recording, &session->selection, visitor);
 }
 
-void luge_print_json_totals(const struct luge_walk_totals *totals, bool has_times,
-			    struct luge_json *json)
+void luge_totals_add_fields(const struct luge_walk_totals *totals, bool has_times,
+			    struct luge_document *document)
 {
-	luge_json_number_if(json, "paused_ns", has_times, totals->paused_ns);
-	luge_json_number(json, "unplaced_calls", totals->unplaced_calls);
+	luge_document_number_if(document, "paused_ns", has_times, totals->paused_ns);
+	luge_document_number(document, "unplaced_calls", totals->unplaced_calls);
 }
 
-void luge_session_open_json(const struct luge_session *session, struct luge_json *json)
+void luge_session_add_fields(const struct luge_session *session, struct luge_document *document)
 {
-	*json = (struct luge_json){0};
-	luge_json_open(json, NULL, '{');
-	luge_json_number(json, "lost_events", luge_recording_lost_events(&session->recording));
-	luge_print_json_totals(&session->totals, luge_session_has_times(session), json);
-	luge_data_warnings_print_json(&session->recording, &session->selection, json);
+	luge_document_number(document, "lost_events",
+			     luge_recording_lost_events(&session->recording));
+	luge_totals_add_fields(&session->totals, luge_session_has_times(session), document);
+	luge_data_warnings_add_fields(&session->recording, &session->selection, document);
+}
+
+void luge_session_print(struct luge_session *session, struct luge_document *document,
+			enum luge_format format)
+{
+	luge_data_warnings_state(&session->recording, &session->selection, "the recording",
+				 document);
+	session->has_stated_data_warnings = format == LUGE_FORMAT_TEXT;
+	luge_render(document, format, stdout);
+	luge_document_release(document);
 }
 
 void luge_session_warn_of_unplaced(const struct luge_session *session,
@@ -237,8 +246,9 @@ void luge_session_finish(struct luge_session *session)
 {
 	const struct luge_name_filter *filter = &session->selection.functions;
 
-	luge_data_warnings_print(&session->recording, &session->selection, "the recording",
-				 !session->prints_text);
+	if (!session->has_stated_data_warnings)
+		luge_data_warnings_state(&session->recording, &session->selection, "the recording",
+					 NULL);
 	luge_recording_warn(&session->recording);
 	luge_session_warn_of_unplaced(session, &session->totals);
 	if (!luge_session_has_times(session) && session->has_times_somewhere)

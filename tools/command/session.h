@@ -6,7 +6,7 @@
 #include "command/flags.h"
 #include "lib/import/maps.h"
 #include "lib/load/search.h"
-#include "lib/render/table.h"
+#include "lib/render/render.h"
 #include "lib/symbols/debug_files.h"
 #include "lib/walk/walk.h"
 
@@ -21,10 +21,7 @@ struct luge_session {
 	enum luge_data_level level; /* the lowest among them */
 	bool has_times_somewhere;
 	uint64_t off_ns;
-	/*
-	 * Set by the command: data warnings then end its output, and do not go to standard error.
-	 */
-	bool prints_text;
+	bool has_stated_data_warnings;
 };
 
 #define LUGE_TRACE_HELP                                                                              \
@@ -55,12 +52,19 @@ static inline bool luge_session_has_times(const struct luge_session *session)
 
 void luge_session_walk(struct luge_session *session, struct luge_visitor *visitor);
 
-/* The members that say what a walk's times leave out. */
-void luge_print_json_totals(const struct luge_walk_totals *totals, bool has_times,
-			    struct luge_json *json);
+/* The fields that say what a walk's times leave out. */
+void luge_totals_add_fields(const struct luge_walk_totals *totals, bool has_times,
+			    struct luge_document *document);
 
-/* Opens the top-level object of a command's JSON, with the figures that all of them give. */
-void luge_session_open_json(const struct luge_session *session, struct luge_json *json);
+/* The fields that the JSON of every command begins with. */
+void luge_session_add_fields(const struct luge_session *session, struct luge_document *document);
+
+/*
+ * Renders the document on standard output, and releases it. Text ends with the data warnings, which
+ * luge_session_finish() otherwise puts on standard error.
+ */
+void luge_session_print(struct luge_session *session, struct luge_document *document,
+			enum luge_format format);
 
 /* Says what a walk's figures lack, if a profile was full. */
 void luge_session_warn_of_unplaced(const struct luge_session *session,

@@ -105,8 +105,8 @@ void luge_target_require(struct luge_target *target)
 	if (target->found)
 		return;
 	luge_recording_warn(target->recording);
-	luge_data_warnings_print(target->recording, &(struct luge_selection){0}, "the recording",
-				 true);
+	luge_data_warnings_state(target->recording, &(struct luge_selection){0}, "the recording",
+				 NULL);
 	for (uint32_t i = 0; i < target->recording->functions.count; i++) {
 		if (luge_target_matches(target, i))
 			luge_fail(LUGE_EXIT_FAILURE,

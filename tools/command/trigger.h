@@ -1,7 +1,7 @@
 /* What a snapshot says about the call that set its trigger off. */
 #pragma once
 
-#include "lib/render/json.h"
+#include "lib/render/document.h"
 #include "lib/trace/tracefile.h"
 
 /*
@@ -9,8 +9,9 @@
  * other snapshots can have more of it than that one file.
  */
 
-/* One sentence with no line break, to standard output. */
-void luge_trigger_print_coverage(const struct luge_tracefile *trace, uint64_t covered_ns);
-/* As members of the object that is open. */
-void luge_trigger_print_json(const struct luge_tracefile *trace, uint64_t covered_ns,
-			     struct luge_json *json);
+/* One sentence, which continues the latest line. */
+void luge_trigger_append_coverage(const struct luge_tracefile *trace, uint64_t covered_ns,
+				  struct luge_document *document);
+/* To the object that is open. */
+void luge_trigger_add_fields(const struct luge_tracefile *trace, uint64_t covered_ns,
+			     struct luge_document *document);

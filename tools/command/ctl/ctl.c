@@ -6,8 +6,7 @@
 #include "command/ctl/control.h"
 #include "command/flags.h"
 #include "lib/process/attach.h"
-#include "lib/render/table.h"
-#include "lib/util/escape.h"
+#include "lib/render/render.h"
 #include "lib/util/human.h"
 #include "options/units.h"
 
@@ -49,36 +48,25 @@ static const char *next_line(char **text)
 	return line;
 }
 
-static void print_text(uint32_t pid, struct luge_answer *answer)
+static void add_answer(struct luge_document *document, uint32_t pid, struct luge_answer *answer)
 {
 	char *rest = answer->text;
 
-	printf("Process %u is %s; %s of %s function%s selected.\n", pid,
-	       answer->is_recording ? "recording" : "not recording",
-	       luge_human_count(answer->functions_selected).text,
-	       luge_human_count(answer->functions_loaded).text,
-	       luge_plural(answer->functions_loaded));
+	luge_document_paragraph(document, "Process %u is %s; %s of %s function%s selected.", pid,
+				answer->is_recording ? "recording" : "not recording",
+				luge_human_count(answer->functions_selected).text,
+				luge_human_count(answer->functions_loaded).text,
+				luge_plural(answer->functions_loaded));
+	luge_document_number(document, "pid", pid);
+	luge_document_flag(document, "recording", answer->is_recording);
+	luge_document_number(document, "functions_selected", answer->functions_selected);
+	luge_document_number(document, "functions_loaded", answer->functions_loaded);
+	luge_document_array(document, "messages");
 	for (const char *line; (line = next_line(&rest));) {
-		luge_put_visible(stdout, line);
-		putchar('\n');
+		luge_document_text(document, NULL, line);
+		luge_document_paragraph(document, "%s", line);
 	}
-}
-
-static void print_json(uint32_t pid, struct luge_answer *answer)
-{
-	struct luge_json json = {0};
-	char *rest = answer->text;
-
-	luge_json_open(&json, NULL, '{');
-	luge_json_number(&json, "pid", pid);
-	luge_json_bool(&json, "recording", answer->is_recording);
-	luge_json_number(&json, "functions_selected", answer->functions_selected);
-	luge_json_number(&json, "functions_loaded", answer->functions_loaded);
-	luge_json_open(&json, "messages", '[');
-	for (const char *line; (line = next_line(&rest));)
-		luge_json_text(&json, NULL, line);
-	luge_json_close(&json, ']');
-	luge_json_close(&json, '}');
+	luge_document_end(document);
 }
 
 static int run(const struct luge_command *command, int argc, char **argv)
@@ -95,6 +83,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	struct luge_operands operands = luge_flags_parse(command, argc, argv, flags, NULL);
 	const char *globs;
 	enum luge_request request = parse_request(command, operands, &globs);
+	struct luge_document document = {0};
 	struct luge_live_file file;
 	struct luge_answer answer;
 
@@ -104,10 +93,9 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	if (answer.failed)
 		luge_fail(LUGE_EXIT_FAILURE, "process %u refused: %.*s", file.pid,
 			  LUGE_SPAN_ARGS(luge_span_trim(luge_span_of(answer.text))));
-	if (format == LUGE_FORMAT_JSON)
-		print_json(file.pid, &answer);
-	else
-		print_text(file.pid, &answer);
+	add_answer(&document, file.pid, &answer);
+	luge_render(&document, format, stdout);
+	luge_document_release(&document);
 	return 0;
 }
 

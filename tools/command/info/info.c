@@ -1,59 +1,64 @@
-#include <stdio.h>
-
 #include "command/info/process.h"
 #include "command/overhead.h"
 #include "command/session.h"
 #include "lib/util/human.h"
 
-static int run(const struct luge_command *command, int argc, char **argv)
+static void add_process(void *context, size_t index, struct luge_document *document)
 {
-	struct luge_table processes = luge_info_no_processes();
-	unsigned format = LUGE_FORMAT_TEXT;
-	const struct luge_flag flags[] = {LUGE_FORMAT_FLAG(&format), {0}};
-	struct luge_session session;
-	struct luge_json json;
+	struct luge_session *session = context;
+	const struct luge_tracefile *trace = &session->recording.traces.items[index];
+
+	if (!luge_selection_has_process(&session->selection, trace))
+		return;
+	luge_info_add_text(session, trace, document);
+	luge_document_gap(document);
+	luge_info_add_object(session, trace, document);
+}
+
+static void add_closing(const struct luge_session *session, struct luge_document *document)
+{
 	uint64_t shown = 0;
 
-	luge_session_load(&session, luge_session_parse(&session, command, argc, argv, flags));
-	session.prints_text = format == LUGE_FORMAT_TEXT;
-	luge_session_walk(&session, &(struct luge_visitor){0});
-	if (format == LUGE_FORMAT_JSON) {
-		luge_session_open_json(&session, &json);
-		luge_json_number(&json, "calls", session.totals.calls);
-		luge_overhead_print_json(&session, &json);
-		luge_json_open(&json, "processes", '[');
-	}
-	for (size_t i = 0; i < session.recording.traces.count; i++) {
-		const struct luge_tracefile *trace = &session.recording.traces.items[i];
+	for (size_t i = 0; i < session->recording.traces.count; i++) {
+		const struct luge_tracefile *trace = &session->recording.traces.items[i];
 
-		if (!luge_selection_has_process(&session.selection, trace))
-			continue;
-		if (format == LUGE_FORMAT_JSON) {
-			luge_info_print_json(&session, trace, &json);
-		} else if (format == LUGE_FORMAT_CSV) {
-			luge_info_add_process(&processes, &session.recording, trace);
-		} else {
-			luge_info_print_text(&session, trace);
-			putchar('\n');
-		}
-		shown += trace->is_superseded ? 0 : trace->process_count;
+		if (luge_selection_has_process(&session->selection, trace) && !trace->is_superseded)
+			shown += trace->process_count;
 	}
-	if (format == LUGE_FORMAT_JSON) {
-		luge_json_close(&json, ']');
-		luge_json_close(&json, '}');
-	} else if (format == LUGE_FORMAT_CSV) {
-		luge_table_print_csv(&processes);
-	} else {
-		printf("%s call%s in %s process%s.", luge_human_count(session.totals.calls).text,
-		       luge_plural(session.totals.calls), luge_human_count(shown).text,
-		       shown == 1 ? "" : "es");
-		if (luge_session_has_times(&session))
-			printf(" The agent paused threads for %s in all.",
-			       luge_human_duration(session.totals.paused_ns).text);
-		luge_overhead_print(&session);
-		putchar('\n');
-	}
-	luge_table_release(&processes);
+	luge_document_paragraph(document, "%s call%s in %s process%s.",
+				luge_human_count(session->totals.calls).text,
+				luge_plural(session->totals.calls), luge_human_count(shown).text,
+				shown == 1 ? "" : "es");
+	if (luge_session_has_times(session))
+		luge_document_append(document, " The agent paused threads for %s in all.",
+				     luge_human_duration(session->totals.paused_ns).text);
+	luge_overhead_add_lines(session, document);
+}
+
+static void add_recording(struct luge_session *session, struct luge_document *document)
+{
+	luge_session_add_fields(session, document);
+	luge_document_number(document, "calls", session->totals.calls);
+	luge_overhead_add_field(session, document);
+	luge_document_array(document, "processes");
+	luge_document_sections(document, session->recording.traces.count, add_process, session,
+			       LUGE_IN_TEXT | LUGE_IN_JSON);
+	luge_document_end(document);
+	luge_document_table(document, NULL, luge_info_list_processes(session), LUGE_IN_CSV);
+	add_closing(session, document);
+}
+
+static int run(const struct luge_command *command, int argc, char **argv)
+{
+	unsigned format = LUGE_FORMAT_TEXT;
+	const struct luge_flag flags[] = {LUGE_FORMAT_FLAG(&format), {0}};
+	struct luge_document document = {0};
+	struct luge_session session;
+
+	luge_session_load(&session, luge_session_parse(&session, command, argc, argv, flags));
+	luge_session_walk(&session, &(struct luge_visitor){0});
+	add_recording(&session, &document);
+	luge_session_print(&session, &document, format);
 	luge_session_finish(&session);
 	return 0;
 }

@@ -138,13 +138,8 @@ struct luge_table luge_info_list_partial(struct luge_recording *recording,
 	return table;
 }
 
-struct luge_table luge_info_no_processes(void)
-{
-	return LUGE_TABLE_OF(process_columns);
-}
-
-void luge_info_add_process(struct luge_table *table, const struct luge_recording *recording,
-			   const struct luge_tracefile *trace)
+static void add_process(struct luge_table *table, const struct luge_recording *recording,
+			const struct luge_tracefile *trace)
 {
 	luge_table_text(table, luge_tracefile_name(trace));
 	luge_table_text(table, trace->host);
@@ -179,6 +174,28 @@ void luge_info_add_process(struct luge_table *table, const struct luge_recording
 	luge_table_number(table, trace->shortages.small_rings);
 }
 
+static bool next_process(void *context, size_t *cursor, struct luge_table *table)
+{
+	const struct luge_session *session = context;
+	const struct luge_tracefile *trace;
+
+	if (*cursor == session->recording.traces.count)
+		return false;
+	trace = &session->recording.traces.items[(*cursor)++];
+	if (luge_selection_has_process(&session->selection, trace))
+		add_process(table, &session->recording, trace);
+	return true;
+}
+
+struct luge_table luge_info_list_processes(struct luge_session *session)
+{
+	struct luge_table table = LUGE_TABLE_OF(process_columns);
+
+	table.next_rows = next_process;
+	table.context = session;
+	return table;
+}
+
 static const char *cause_name(const struct luge_tracefile *trace)
 {
 	if (luge_tracefile_has_trigger(trace))
@@ -186,43 +203,42 @@ static const char *cause_name(const struct luge_tracefile *trace)
 	return trace->snapshot.record.cause == LUGE_SNAPSHOT_BY_PROGRAM ? "program" : "command";
 }
 
-static void print_json_snapshot(struct luge_recording *recording,
-				const struct luge_tracefile *trace, struct luge_json *json)
+static void add_snapshot(struct luge_recording *recording, const struct luge_tracefile *trace,
+			 struct luge_document *document)
 {
 	if (!trace->snapshot.trigger) {
-		luge_json_text(json, "snapshot", NULL);
+		luge_document_text(document, "snapshot", NULL);
 		return;
 	}
-	luge_json_open(json, "snapshot", '{');
-	luge_json_text(json, "cause", cause_name(trace));
-	luge_json_number(json, "number", trace->snapshot.record.number);
+	luge_document_object(document, "snapshot");
+	luge_document_text(document, "cause", cause_name(trace));
+	luge_document_number(document, "number", trace->snapshot.record.number);
 	if (luge_tracefile_has_trigger(trace)) {
-		luge_json_text(json, "function", luge_info_trigger_function(recording, trace));
-		luge_trigger_print_json(trace, trace->snapshot.covered_ns, json);
+		luge_document_text(document, "function",
+				   luge_info_trigger_function(recording, trace));
+		luge_trigger_add_fields(trace, trace->snapshot.covered_ns, document);
 	}
-	luge_json_close(json, '}');
+	luge_document_end(document);
 }
 
-void luge_info_print_json(struct luge_session *session, const struct luge_tracefile *trace,
-			  struct luge_json *json)
+void luge_info_add_object(struct luge_session *session, const struct luge_tracefile *trace,
+			  struct luge_document *document)
 {
-	struct luge_table tables[] = {LUGE_TABLE_OF(process_columns),
-				      luge_info_list_threads(session, trace),
-				      luge_info_list_modules(trace),
-				      luge_info_list_partial(&session->recording, trace, SIZE_MAX)};
+	struct luge_table process = LUGE_TABLE_OF(process_columns);
 
-	luge_info_add_process(&tables[0], &session->recording, trace);
-	luge_json_open(json, NULL, '{');
-	luge_table_print_json_row(&tables[0], json, 0);
-	print_json_snapshot(&session->recording, trace, json);
-	luge_json_texts(json, "command", trace->arguments.items, trace->arguments.count);
-	luge_json_texts(json, "settings", trace->settings.items, trace->settings.count);
-	luge_json_texts(json, "warnings", (const char *const *)trace->warnings.items,
-			trace->warnings.count);
-	luge_table_print_json(&tables[1], json, "threads");
-	luge_table_print_json(&tables[2], json, "modules");
-	luge_table_print_json(&tables[3], json, "partial");
-	luge_json_close(json, '}');
-	for (size_t i = 0; i < LUGE_COUNT_OF(tables); i++)
-		luge_table_release(&tables[i]);
+	add_process(&process, &session->recording, trace);
+	luge_document_object(document, NULL);
+	luge_document_fields(document, process);
+	add_snapshot(&session->recording, trace, document);
+	luge_document_texts(document, "command", trace->arguments.items, trace->arguments.count);
+	luge_document_texts(document, "settings", trace->settings.items, trace->settings.count);
+	luge_document_texts(document, "warnings", (const char *const *)trace->warnings.items,
+			    trace->warnings.count);
+	luge_document_table(document, "threads", luge_info_list_threads(session, trace),
+			    LUGE_IN_JSON);
+	luge_document_table(document, "modules", luge_info_list_modules(trace), LUGE_IN_JSON);
+	luge_document_table(document, "partial",
+			    luge_info_list_partial(&session->recording, trace, SIZE_MAX),
+			    LUGE_IN_JSON);
+	luge_document_end(document);
 }

@@ -353,7 +353,6 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	luge_session_require(&session, LUGE_DATA_CALLS, "luge replay");
 	replay.session = &session;
 	replay.folds = !unfolded;
-	session.prints_text = true;
 	if (replay.last) {
 		replay.visitor = (struct luge_visitor){.thread_begin = count_thread,
 						       .thread_resume = resume_count,
@@ -372,6 +371,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	luge_session_walk(&session, &replay.visitor);
 	printf("\nDurations leave out %s that the agent paused threads for.\n",
 	       luge_human_duration(session.totals.paused_ns).text);
+	luge_session_print(&session, &(struct luge_document){0}, LUGE_FORMAT_TEXT);
 	luge_map_release(&replay.thread_numbers);
 	free(replay.call_counts.items);
 	free((void *)replay.listings.items);

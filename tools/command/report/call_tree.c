@@ -14,18 +14,23 @@ enum {
 };
 
 static const struct luge_table_column columns[] = {
-	{"id", NULL, LUGE_CELL_NUMBER},      {"parent", NULL, LUGE_CELL_NUMBER},
-	{"depth", NULL, LUGE_CELL_NUMBER},   LUGE_NAME_COLUMNS,
-	{"calls", "Calls", LUGE_CELL_COUNT}, {"total_ns", "Total", LUGE_CELL_DURATION},
-	{NULL, "Total%", LUGE_CELL_PERCENT}, {"self_ns", "Self", LUGE_CELL_DURATION},
-	LUGE_ORIGIN_COLUMNS("Function"),     LUGE_TRACER_COLUMNS,
+	{"id", NULL, LUGE_CELL_NUMBER},
+	{"parent", NULL, LUGE_CELL_NUMBER},
+	{"depth", NULL, LUGE_CELL_NUMBER},
+	LUGE_NAME_COLUMNS,
+	{"calls", "Calls", LUGE_CELL_COUNT},
+	{"total_ns", "Total", LUGE_CELL_DURATION},
+	{NULL, "Total%", LUGE_CELL_PERCENT},
+	{"self_ns", "Self", LUGE_CELL_DURATION},
+	LUGE_ORIGIN_COLUMNS,
+	LUGE_TRACER_COLUMNS,
 	{"muted", NULL, LUGE_CELL_FLAG},
+	{NULL, "Function", LUGE_CELL_NAME},
 };
 
 struct view {
 	struct luge_report *report;
 	struct luge_tree tree;
-	struct luge_table table;
 	size_t indent_levels; /* a deeper row gives its depth as a number */
 };
 
@@ -55,15 +60,16 @@ static int by_sort_key(const void *left, const void *right, void *context)
 	return strcmp(report->labels[a->function], report->labels[b->function]);
 }
 
-static void add_row(struct view *view, uint32_t id)
+static struct luge_total total_of(const struct luge_tree_node *node)
+{
+	return (struct luge_total){node->total_ns, node->tracer_ps};
+}
+
+static void add_row(const struct view *view, uint32_t id, struct luge_table *table)
 {
 	const struct luge_tree_node *nodes = view->tree.nodes.items;
 	const struct luge_tree_node *node = &nodes[id];
-	const char *label = view->report->labels[node->function];
-	char *with_depth = node->depth > view->indent_levels
-				   ? luge_xasprintf("[depth %u] %s", node->depth, label)
-				   : NULL;
-	struct luge_table *table = &view->table;
+	const char *label = luge_report_tagged_label(view->report, node->function, total_of(node));
 
 	luge_table_number(table, id);
 	luge_table_number_if(table, node->parent, node->parent);
@@ -73,30 +79,64 @@ static void add_row(struct view *view, uint32_t id)
 	luge_table_number(table, node->total_ns);
 	luge_report_share_cell(table, node->total_ns, nodes[LUGE_TREE_ROOT].total_ns);
 	luge_table_number(table, node->self_ns);
-	luge_report_timed_origin_cells(view->report, table, node->function,
-				       with_depth ? with_depth : label,
-				       INDENT_COLUMNS * LUGE_MIN(node->depth, view->indent_levels),
-				       (struct luge_total){node->total_ns, node->tracer_ps});
+	luge_report_origin_cells(view->report, table, node->function);
+	luge_report_tracer_cells(view->report, table, total_of(node));
 	luge_table_number(table, luge_report_is_partial(view->report, node->function));
-	free(with_depth);
+	if (node->depth > view->indent_levels)
+		luge_table_printf(table, "[depth %u] %s", node->depth, label);
+	else
+		luge_table_shared_text(table, label);
+	luge_table_indent(table, INDENT_COLUMNS * LUGE_MIN(node->depth, view->indent_levels));
+}
+
+/* The cursor is the node of the latest row. */
+static bool next_row(void *context, size_t *cursor, struct luge_table *table)
+{
+	const struct view *view = context;
+
+	*cursor = luge_tree_next(&view->tree, (uint32_t)*cursor);
+	if (*cursor == LUGE_TREE_ROOT)
+		return false;
+	add_row(view, (uint32_t)*cursor, table);
+	return true;
+}
+
+static void add_tree(struct luge_report *report, struct view *view)
+{
+	size_t room = luge_terminal_columns() / INDENT_COLUMNS / (100 / INDENT_PERCENT);
+	struct luge_table table = LUGE_TABLE_OF(columns);
+	struct luge_tree *tree = &view->tree;
+	size_t left_out = tree->nodes.count - 1;
+
+	view->indent_levels = LUGE_MIN(room, MAX_INDENT_LEVELS);
+	if (report->limit < left_out)
+		luge_tree_keep_heaviest(tree, report->limit);
+	luge_tree_sort(tree, by_sort_key, view);
+	for (uint32_t id = LUGE_TREE_ROOT; (id = luge_tree_next(tree, id)); left_out--)
+		report->has_tracer_tags |=
+			luge_report_is_mostly_tracer(report, total_of(&tree->nodes.items[id]));
+	table.next_rows = next_row;
+	table.context = view;
+	luge_report_add_fields(report);
+	luge_report_add_table(report, "nodes", table);
+	luge_report_add_closing(report, left_out);
+}
+
+static void release_view(void *object)
+{
+	struct view *view = object;
+
+	luge_tree_release(&view->tree);
+	free(view);
 }
 
 void luge_report_tree(struct luge_report *report)
 {
-	size_t room = luge_terminal_columns() / INDENT_COLUMNS / (100 / INDENT_PERCENT);
-	struct view view = {.report = report,
-			    .table = LUGE_TABLE_OF(columns),
-			    .indent_levels = LUGE_MIN(room, MAX_INDENT_LEVELS)};
-	size_t left_out;
+	struct view *view = luge_xcalloc(1, sizeof(*view));
 
-	luge_tree_init(&view.tree);
-	luge_report_walk(report, &view.tree.visitor);
-	left_out = view.tree.nodes.count - 1;
-	luge_tree_keep_heaviest(&view.tree, report->limit);
-	luge_tree_sort(&view.tree, by_sort_key, &view);
-	for (uint32_t id = LUGE_TREE_ROOT; (id = luge_tree_next(&view.tree, id)); left_out--)
-		add_row(&view, id);
-	luge_report_print(report, &view.table, "nodes", left_out);
-	luge_table_release(&view.table);
-	luge_tree_release(&view.tree);
+	view->report = report;
+	luge_document_own(&report->document, view, release_view);
+	luge_tree_init(&view->tree);
+	luge_report_walk(report, &view->tree.visitor);
+	add_tree(report, view);
 }

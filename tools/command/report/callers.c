@@ -1,5 +1,4 @@
 /* One function's calls, with a row for each function that made them, and their stacks. */
-#include <stdlib.h>
 
 #include "command/report/native_stacks.h"
 
@@ -42,31 +41,22 @@ static void add_sum(struct luge_visitor *visitor, struct luge_call_sum *sum,
 					  parent ? (size_t)parent->function + 1 : 0, sum, false);
 }
 
-static void print_with_stacks(struct luge_report *report, struct luge_rows *rows,
-			      struct luge_table *table, const struct luge_native_stacks *stacks)
+static void add_callers(struct luge_report *report, struct luge_target *target,
+			struct luge_rows rows, const struct luge_native_stacks *stacks)
 {
-	size_t left_out = luge_rows_select(rows, report);
-	struct luge_json json;
+	size_t left_out;
 
-	for (size_t i = 0; i < rows->count; i++)
-		luge_rows_add_cells(rows, i, LUGE_SORT_TOTAL, report, table);
-	if (report->format == LUGE_FORMAT_JSON) {
-		luge_report_open_json(report, &json);
-		luge_table_print_json(table, &json, "callers");
-		luge_native_stacks_print_json(stacks, report, &json);
-		luge_json_close(&json, '}');
-	} else {
-		luge_report_print_text(report, table);
-		left_out += luge_native_stacks_print_text(stacks, report);
-		luge_report_print_closing(report, left_out);
-	}
-	luge_table_release(table);
-	free(rows->items);
+	luge_report_add_subject(report, target, "Calls");
+	luge_report_add_fields(report);
+	left_out = luge_rows_add_table(rows, LUGE_SORT_TOTAL, report, LUGE_TABLE_OF(columns),
+				       "callers");
+	if (stacks->stacks.count)
+		left_out += luge_native_stacks_show(stacks, report);
+	luge_report_add_closing(report, left_out);
 }
 
 void luge_report_callers(struct luge_report *report)
 {
-	struct luge_table table = LUGE_TABLE_OF(columns);
 	struct callers callers = {
 		.visitor = {.thread_begin = begin_thread, .leave = leave, .sum = add_sum},
 		.recording = &report->session.recording,
@@ -83,11 +73,7 @@ void luge_report_callers(struct luge_report *report)
 	for (struct luge_row *row = rows.items; row < rows.items + rows.count; row++)
 		row->function = row->function ? row->function - 1 : LUGE_NO_FUNCTION;
 
-	luge_report_print_subject(report, &callers.target, "Calls");
-	if (callers.stacks.stacks.count && report->format != LUGE_FORMAT_CSV)
-		print_with_stacks(report, &rows, &table, &callers.stacks);
-	else
-		luge_rows_print(&rows, LUGE_SORT_TOTAL, report, &table, "callers");
+	add_callers(report, &callers.target, rows, &callers.stacks);
 	luge_native_stacks_release(&callers.stacks);
 	luge_target_release(&callers.target);
 }

@@ -10,8 +10,11 @@
 #include "lib/util/human.h"
 #include "lib/walk/function_info.h"
 
-static const struct luge_table_column columns[] = {LUGE_NAME_COLUMNS,
-						   LUGE_ORIGIN_COLUMNS("Never called")};
+static const struct luge_table_column columns[] = {
+	LUGE_NAME_COLUMNS,
+	LUGE_ORIGIN_COLUMNS,
+	{NULL, "Never called", LUGE_CELL_NAME},
+};
 
 struct coverage {
 	struct luge_flat_profile profile;
@@ -106,9 +109,10 @@ static struct luge_table tabulate(struct luge_report *report, const struct cover
 	for (size_t i = 0; functions && i < LUGE_MIN(coverage->uncalled.count, report->limit);
 	     i++) {
 		luge_report_name_cells(report, &table, functions[i]);
-		luge_report_origin_cells(report, &table, functions[i], report->labels[functions[i]],
-					 0);
+		luge_report_origin_cells(report, &table, functions[i]);
+		luge_table_shared_text(&table, report->labels[functions[i]]);
 	}
+	luge_report_choose_columns(report, &table);
 	return table;
 }
 
@@ -133,31 +137,22 @@ static char *describe(const struct coverage *coverage)
 			      permille % 10, unknown);
 }
 
-static void print(struct luge_report *report, const struct coverage *coverage)
+static void add_coverage(struct luge_report *report, const struct coverage *coverage)
 {
-	struct luge_table table = tabulate(report, coverage);
+	struct luge_document *document = &report->document;
 	char *summary = describe(coverage);
-	struct luge_json json;
 
-	if (report->format == LUGE_FORMAT_JSON) {
-		luge_session_open_json(&report->session, &json);
-		luge_json_number(&json, "functions_selected", count_selected(coverage));
-		luge_json_number(&json, "functions_called", coverage->called_count);
-		luge_json_number(&json, "functions_unknown", coverage->unknown_count);
-		luge_table_print_json(&table, &json, "never_called");
-		luge_json_close(&json, '}');
-	} else if (report->format == LUGE_FORMAT_CSV) {
-		luge_table_print_csv(&table);
-		luge_say("coverage: %s", summary);
-	} else {
-		if (coverage->uncalled.count) {
-			luge_report_print_text(report, &table);
-			putchar('\n');
-		}
-		printf("Coverage: %s.\n", summary);
-	}
+	luge_session_add_fields(&report->session, document);
+	luge_document_number(document, "functions_selected", count_selected(coverage));
+	luge_document_number(document, "functions_called", coverage->called_count);
+	luge_document_number(document, "functions_unknown", coverage->unknown_count);
+	luge_document_table(document, "never_called", tabulate(report, coverage),
+			    coverage->uncalled.count ? LUGE_IN_ALL : LUGE_IN_JSON | LUGE_IN_CSV);
+	if (coverage->uncalled.count)
+		luge_document_gap(document);
+	luge_document_paragraph(document, "Coverage: %s.", summary);
+	report->csv_note = luge_xasprintf("coverage: %s", summary);
 	free(summary);
-	luge_table_release(&table);
 }
 
 void luge_report_never_called(struct luge_report *report)
@@ -177,7 +172,7 @@ void luge_report_never_called(struct luge_report *report)
 	}
 	drop_partial(&coverage, session);
 	report->labels = luge_labels_make(&session->recording);
-	print(report, &coverage);
+	add_coverage(report, &coverage);
 	luge_flat_profile_release(&coverage.profile);
 	free(coverage.is_listed.items);
 	free(coverage.uncalled.items);

@@ -1,5 +1,4 @@
 /* How long one function's calls took, as a histogram. */
-#include <stdio.h>
 #include <string.h>
 
 #include "command/report/view.h"
@@ -131,23 +130,40 @@ static void add_rows(struct luge_table *table, const struct luge_histogram *hist
 		add_row(table, histogram, bin, tallest);
 }
 
-static void print_summary(const struct luge_histogram *histogram)
+static void add_summary(struct luge_document *document, const struct luge_histogram *histogram)
 {
-	if (!histogram->count) {
-		puts("No call was recorded from start to end, so none has a duration.\n");
-		return;
-	}
-	printf("Min %s, p50 %s, p90 %s, p99 %s, max %s\n\n",
-	       luge_human_duration(histogram->min).text,
-	       luge_human_duration(luge_histogram_percentile(histogram, 50)).text,
-	       luge_human_duration(luge_histogram_percentile(histogram, 90)).text,
-	       luge_human_duration(luge_histogram_percentile(histogram, 99)).text,
-	       luge_human_duration(histogram->max).text);
+	if (histogram->count)
+		luge_document_paragraph(
+			document, "Min %s, p50 %s, p90 %s, p99 %s, max %s",
+			luge_human_duration(histogram->min).text,
+			luge_human_duration(luge_histogram_percentile(histogram, 50)).text,
+			luge_human_duration(luge_histogram_percentile(histogram, 90)).text,
+			luge_human_duration(luge_histogram_percentile(histogram, 99)).text,
+			luge_human_duration(histogram->max).text);
+	else
+		luge_document_paragraph(
+			document,
+			"No call was recorded from start to end, so none has a duration.");
+	luge_document_gap(document);
+}
+
+static void add_histogram(struct luge_report *report, struct luge_target *target,
+			  const struct luge_histogram *histogram)
+{
+	struct luge_table table = LUGE_TABLE_OF(columns);
+
+	if (histogram->count)
+		add_rows(&table, histogram,
+			 report->limit == UINT64_MAX ? DEFAULT_MAX_BINS : report->limit);
+	luge_report_add_subject(report, target, "Durations");
+	luge_report_add_fields(report);
+	add_summary(&report->document, histogram);
+	luge_report_add_table(report, "bins", table);
+	luge_report_add_closing(report, 0);
 }
 
 void luge_report_histogram(struct luge_report *report)
 {
-	struct luge_table table = LUGE_TABLE_OF(columns);
 	struct durations durations = {
 		.visitor = {.leave = leave, .sum = add_sum, .durations = add_estimates}};
 
@@ -157,15 +173,7 @@ void luge_report_histogram(struct luge_report *report)
 	if (durations.is_partial)
 		luge_session_require(&report->session, LUGE_DATA_CALLS,
 				     "a histogram of the calls above --max-depth");
-	if (durations.histogram.count)
-		add_rows(&table, &durations.histogram,
-			 report->limit == UINT64_MAX ? DEFAULT_MAX_BINS : report->limit);
-
-	luge_report_print_subject(report, &durations.target, "Durations");
-	if (report->format == LUGE_FORMAT_TEXT)
-		print_summary(&durations.histogram);
-	luge_report_print(report, &table, "bins", 0);
-	luge_table_release(&table);
+	add_histogram(report, &durations.target, &durations.histogram);
 	luge_histogram_release(&durations.histogram);
 	luge_target_release(&durations.target);
 }

@@ -1,10 +1,7 @@
 /* One row for each function, over the whole recording or in each thread. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "command/report/rows.h"
-#include "lib/render/terminal.h"
-#include "lib/util/escape.h"
 
 static const struct luge_table_column function_columns[] = {LUGE_ROW_COLUMNS("Function", "Self%")};
 
@@ -25,8 +22,10 @@ void luge_report_functions(struct luge_report *report)
 
 	if (!has_times)
 		luge_table_hide_durations(&table);
-	luge_rows_print(&rows, has_times ? LUGE_SORT_SELF : LUGE_SORT_CALLS, report, &table,
-			"functions");
+	luge_report_add_fields(report);
+	luge_report_add_closing(
+		report, luge_rows_add_table(rows, has_times ? LUGE_SORT_SELF : LUGE_SORT_CALLS,
+					    report, table, "functions"));
 }
 
 struct section {
@@ -86,58 +85,97 @@ static void end_section(struct luge_visitor *visitor)
 	luge_flat_profile_release(&sections->profile);
 }
 
-static void add_section(struct luge_report *report, struct luge_table *table,
-			const struct section *section)
-{
-	for (size_t i = 0; i < section->rows.count; i++) {
-		luge_table_text(table, section->trace->host);
-		luge_table_number(table, section->trace->process.pid);
-		luge_table_number(table, section->thread->tid);
-		luge_table_text(table, section->thread->name);
-		luge_rows_add_cells(&section->rows, i, LUGE_SORT_SELF, report, table);
-	}
-}
+/* The threads that have rows. */
+struct threads_view {
+	struct luge_report *report;
+	struct section *threads;
+	size_t count;
+};
 
-static void print_heading(const struct section *section)
+static struct threads_view gather_threads(struct luge_report *report)
 {
-	printf("%sThread %u (", luge_style(LUGE_STYLE_YELLOW), section->thread->tid);
-	luge_put_visible(stdout, section->thread->name);
-	printf(") of process %u on ", section->trace->process.pid);
-	luge_put_visible(stdout, section->trace->host);
-	puts(luge_style(LUGE_STYLE_PLAIN));
-}
-
-void luge_report_threads(struct luge_report *report)
-{
-	struct luge_table table = LUGE_TABLE_OF(thread_columns);
 	struct sections sections = {.indexes.allocator = &luge_libc_allocator};
-	const char *separator = "";
-	size_t left_out = 0;
+	size_t count = 0;
 
 	luge_flat_profile_init(&sections.profile);
 	sections.profile.visitor.thread_begin = begin_section;
 	sections.profile.visitor.thread_resume = resume_section;
 	sections.profile.visitor.thread_end = end_section;
 	luge_report_walk(report, &sections.profile.visitor);
-	for (size_t i = 0; i < sections.threads.count; i++) {
-		struct section *section = &sections.threads.items[i];
-
-		left_out += luge_rows_select(&section->rows, report);
-		add_section(report, &table, section);
-		if (report->format == LUGE_FORMAT_TEXT && section->rows.count) {
-			fputs(separator, stdout);
-			separator = "\n";
-			print_heading(section);
-			luge_report_print_text(report, &table);
-			luge_table_release(&table);
-		}
-		free(section->rows.items);
-	}
-	if (report->format == LUGE_FORMAT_TEXT)
-		luge_report_print_closing(report, left_out);
-	else
-		luge_report_print(report, &table, "functions", left_out);
-	luge_table_release(&table);
-	free(sections.threads.items);
 	luge_map_release(&sections.indexes);
+	for (size_t i = 0; i < sections.threads.count; i++) {
+		if (sections.threads.items[i].rows.count)
+			sections.threads.items[count++] = sections.threads.items[i];
+		else
+			free(sections.threads.items[i].rows.items);
+	}
+	return (struct threads_view){report, sections.threads.items, count};
+}
+
+static void release_threads(void *object)
+{
+	struct threads_view *view = object;
+
+	for (size_t i = 0; i < view->count; i++)
+		free(view->threads[i].rows.items);
+	free(view->threads);
+	free(view);
+}
+
+static void add_thread_rows(const struct threads_view *view, size_t index, struct luge_table *table)
+{
+	const struct section *section = &view->threads[index];
+
+	for (size_t i = 0; i < section->rows.count; i++) {
+		luge_table_shared_text(table, section->trace->host);
+		luge_table_number(table, section->trace->process.pid);
+		luge_table_number(table, section->thread->tid);
+		luge_table_text(table, section->thread->name);
+		luge_rows_add_cells(&section->rows, i, LUGE_SORT_SELF, view->report, table);
+	}
+}
+
+static bool next_thread_rows(void *context, size_t *cursor, struct luge_table *table)
+{
+	const struct threads_view *view = context;
+
+	if (*cursor == view->count)
+		return false;
+	add_thread_rows(view, (*cursor)++, table);
+	return true;
+}
+
+static void add_thread_text(void *context, size_t index, struct luge_document *document)
+{
+	const struct threads_view *view = context;
+	const struct section *section = &view->threads[index];
+	struct luge_table table = LUGE_TABLE_OF(thread_columns);
+
+	if (index)
+		luge_document_gap(document);
+	luge_document_heading(document, LUGE_STYLE_YELLOW, "Thread %u (%s) of process %u on %s",
+			      section->thread->tid, section->thread->name,
+			      section->trace->process.pid, section->trace->host);
+	add_thread_rows(view, index, &table);
+	luge_report_choose_columns(view->report, &table);
+	luge_document_table(document, NULL, table, LUGE_IN_TEXT);
+}
+
+/* Text has a table for each thread, and the other formats have one for them all. */
+void luge_report_threads(struct luge_report *report)
+{
+	struct threads_view *view = luge_xcalloc(1, sizeof(*view));
+	struct luge_table table = LUGE_TABLE_OF(thread_columns);
+	size_t left_out = 0;
+
+	*view = gather_threads(report);
+	luge_document_own(&report->document, view, release_threads);
+	for (size_t i = 0; i < view->count; i++)
+		left_out += luge_rows_select(&view->threads[i].rows, report);
+	table.next_rows = next_thread_rows;
+	table.context = view;
+	luge_report_add_fields(report);
+	luge_document_table(&report->document, "functions", table, LUGE_IN_JSON | LUGE_IN_CSV);
+	luge_document_sections(&report->document, view->count, add_thread_text, view, LUGE_IN_TEXT);
+	luge_report_add_closing(report, left_out);
 }

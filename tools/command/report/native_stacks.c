@@ -1,12 +1,10 @@
 #include "command/report/native_stacks.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "lib/recording/places.h"
-#include "lib/render/terminal.h"
 #include "lib/util/human.h"
 
 #define FRAME_INDENT "    "
@@ -106,74 +104,66 @@ static struct luge_rows select_rows(const struct luge_native_stacks *stacks,
 	return rows;
 }
 
-static void print_heading(const struct luge_row *row, uint64_t all_total_ns)
+static void add_figures(struct luge_document *document, const struct luge_row *row,
+			uint64_t all_total_ns)
 {
 	uint64_t calls = row->figures[LUGE_SORT_CALLS], total_ns = row->figures[LUGE_SORT_TOTAL];
 
-	printf("\n%s%s call%s, %s total", luge_style(LUGE_STYLE_BOLD), luge_human_count(calls).text,
-	       luge_plural(calls), luge_human_duration(total_ns).text);
+	luge_document_number(document, "calls", calls);
+	luge_document_number(document, "total_ns", total_ns);
+	luge_document_number(document, "self_ns", row->figures[LUGE_SORT_SELF]);
+	luge_document_gap(document);
+	luge_document_heading(document, LUGE_STYLE_BOLD, "%s call%s, %s total",
+			      luge_human_count(calls).text, luge_plural(calls),
+			      luge_human_duration(total_ns).text);
 	if (all_total_ns)
-		printf(" (%.1f%%)", 100 * (double)total_ns / (double)all_total_ns);
-	printf(", %s self%s\n", luge_human_duration(row->figures[LUGE_SORT_SELF]).text,
-	       luge_style(LUGE_STYLE_PLAIN));
+		luge_document_append(document, " (%.1f%%)",
+				     100 * (double)total_ns / (double)all_total_ns);
+	luge_document_append(document, ", %s self",
+			     luge_human_duration(row->figures[LUGE_SORT_SELF]).text);
 }
 
-size_t luge_native_stacks_print_text(const struct luge_native_stacks *stacks,
-				     const struct luge_report *report)
+static void add_frames(struct luge_document *document, const struct luge_native_stack *stack)
 {
-	struct luge_rows rows = select_rows(stacks, report);
+	static const struct luge_table_column columns[] = {
+		{"place", NULL, LUGE_CELL_TEXT},
+		{"symbol", NULL, LUGE_CELL_TEXT},
+		{"path", NULL, LUGE_CELL_TEXT},
+		{"address", NULL, LUGE_CELL_TEXT},
+	};
+	struct luge_table table = LUGE_TABLE_OF(columns);
 
-	puts("\nBy native stack, innermost caller first");
-	for (const struct luge_row *row = rows.items; row < rows.items + rows.count; row++) {
-		const struct luge_native_stack *stack = &stacks->stacks.items[row->function];
-
-		print_heading(row, rows.profile[LUGE_SORT_TOTAL]);
-		for (size_t i = 0; i < stack->count; i++) {
-			char *place = luge_fit_name(stack->frames[i].place,
-						    luge_terminal_columns() - strlen(FRAME_INDENT));
-
-			printf(FRAME_INDENT "%s\n", place);
-			free(place);
-		}
-		if (stack->count == LUGE_CALLERS_MAX)
-			puts(FRAME_INDENT "(no more are recorded)");
-	}
-	free(rows.items);
-	return stacks->stacks.count - rows.count;
-}
-
-static void print_frames(const struct luge_native_stack *stack, struct luge_json *json)
-{
-	luge_json_open(json, "frames", '[');
 	for (size_t i = 0; i < stack->count; i++) {
 		const struct luge_native_frame *frame = &stack->frames[i];
-		char *address = luge_xasprintf("0x%" PRIx64, frame->address);
 
-		luge_json_open(json, NULL, '{');
-		luge_json_text(json, "place", frame->place);
-		luge_json_text(json, "symbol", frame->symbol);
-		luge_json_text(json, "path", frame->path);
-		luge_json_text(json, "address", address);
-		luge_json_close(json, '}');
-		free(address);
+		luge_table_text(&table, frame->place);
+		luge_table_shared_text(&table, frame->symbol);
+		luge_table_shared_text(&table, frame->path);
+		luge_table_printf(&table, "0x%" PRIx64, frame->address);
+		luge_document_paragraph(document, FRAME_INDENT);
+		luge_document_append_name(document, frame->place, strlen(FRAME_INDENT), 1);
 	}
-	luge_json_close(json, ']');
+	if (stack->count == LUGE_CALLERS_MAX)
+		luge_document_paragraph(document, FRAME_INDENT "(no more are recorded)");
+	luge_document_table(document, "frames", table, LUGE_IN_JSON);
 }
 
-void luge_native_stacks_print_json(const struct luge_native_stacks *stacks,
-				   const struct luge_report *report, struct luge_json *json)
+size_t luge_native_stacks_show(const struct luge_native_stacks *stacks, struct luge_report *report)
 {
+	struct luge_document *document = &report->document;
 	struct luge_rows rows = select_rows(stacks, report);
 
-	luge_json_open(json, "stacks", '[');
+	luge_document_gap(document);
+	luge_document_heading(document, LUGE_STYLE_PLAIN,
+			      "By native stack, innermost caller first");
+	luge_document_array(document, "stacks");
 	for (const struct luge_row *row = rows.items; row < rows.items + rows.count; row++) {
-		luge_json_open(json, NULL, '{');
-		luge_json_number(json, "calls", row->figures[LUGE_SORT_CALLS]);
-		luge_json_number(json, "total_ns", row->figures[LUGE_SORT_TOTAL]);
-		luge_json_number(json, "self_ns", row->figures[LUGE_SORT_SELF]);
-		print_frames(&stacks->stacks.items[row->function], json);
-		luge_json_close(json, '}');
+		luge_document_object(document, NULL);
+		add_figures(document, row, rows.profile[LUGE_SORT_TOTAL]);
+		add_frames(document, &stacks->stacks.items[row->function]);
+		luge_document_end(document);
 	}
-	luge_json_close(json, ']');
+	luge_document_end(document);
 	free(rows.items);
+	return stacks->stacks.count - rows.count;
 }

@@ -29,8 +29,6 @@ void luge_native_stacks_release(struct luge_native_stacks *stacks);
 void luge_native_stacks_add(struct luge_native_stacks *stacks, struct luge_recording *recording,
 			    const struct luge_tracefile *trace, const struct luge_call *call);
 
-/* Both sort and limit as the report asks. The first returns how many it left out. */
-size_t luge_native_stacks_print_text(const struct luge_native_stacks *stacks,
-				     const struct luge_report *report);
-void luge_native_stacks_print_json(const struct luge_native_stacks *stacks,
-				   const struct luge_report *report, struct luge_json *json);
+/* Adds them to the document, sorted and limited as the report asks. Returns how many it left out.
+ */
+size_t luge_native_stacks_show(const struct luge_native_stacks *stacks, struct luge_report *report);

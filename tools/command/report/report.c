@@ -1,5 +1,4 @@
 #include "command/report/view.h"
-#include "lib/analysis/labels.h"
 
 enum {
 	SORT_UNSET = LUGE_SORT_NAME + 1,
@@ -16,9 +15,9 @@ struct view_flags {
 	bool muted;
 };
 
-typedef void view_printer(struct luge_report *report);
+typedef void view_builder(struct luge_report *report);
 
-static view_printer *choose_filter(const struct luge_command *command,
+static view_builder *choose_filter(const struct luge_command *command,
 				   const struct view_flags *flags, struct luge_report *report)
 {
 	if (report->sort != SORT_UNSET || report->limit != UINT64_MAX || report->format)
@@ -35,7 +34,7 @@ static view_printer *choose_filter(const struct luge_command *command,
 }
 
 /* Also completes the report's settings for that view, and refuses those that it cannot honour. */
-static view_printer *choose_view(const struct luge_command *command, const struct view_flags *flags,
+static view_builder *choose_view(const struct luge_command *command, const struct view_flags *flags,
 				 struct luge_report *report)
 {
 	unsigned views = flags->by + flags->tree + !!flags->callers + !!flags->histogram +
@@ -129,13 +128,16 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	};
 	struct luge_operands traces =
 		luge_session_parse(&report.session, command, argc, argv, flags);
-	view_printer *print_view = choose_view(command, &view, &report);
+	view_builder *build_view = choose_view(command, &view, &report);
 
 	luge_session_load(&report.session, traces);
 	fit_modes(&view, &report);
-	report.session.prints_text = report.format == LUGE_FORMAT_TEXT && !report.filter_path;
-	print_view(&report);
-	luge_labels_free(report.labels);
+	build_view(&report);
+	if (!report.filter_path)
+		luge_session_print(&report.session, &report.document, report.format);
+	if (report.csv_note && report.format == LUGE_FORMAT_CSV)
+		luge_say("%s", report.csv_note);
+	luge_report_release(&report);
 	luge_session_finish(&report.session);
 	return 0;
 }

@@ -69,12 +69,20 @@ static int by_sort_key(const void *left, const void *right, void *context)
 		      luge_report_label(report, b->function));
 }
 
-size_t luge_rows_select(struct luge_rows *rows, const struct luge_report *report)
+static struct luge_total total_of(const struct luge_row *row)
+{
+	return (struct luge_total){row->figures[LUGE_SORT_TOTAL], row->tracer_ps};
+}
+
+size_t luge_rows_select(struct luge_rows *rows, struct luge_report *report)
 {
 	size_t left_out = rows->count - (size_t)LUGE_MIN(rows->count, report->limit);
 
-	qsort_r(rows->items, rows->count, sizeof(*rows->items), by_sort_key, (void *)report);
+	qsort_r(rows->items, rows->count, sizeof(*rows->items), by_sort_key, report);
 	rows->count -= left_out;
+	for (size_t i = 0; i < rows->count; i++)
+		report->has_tracer_tags |=
+			luge_report_is_mostly_tracer(report, total_of(&rows->items[i]));
 	return left_out;
 }
 
@@ -105,19 +113,20 @@ void luge_rows_add_cells(const struct luge_rows *rows, size_t index, enum luge_s
 		add_figure(table, row, key, has_times);
 	luge_table_number(table, report->is_subject_partial ||
 					 luge_report_is_partial(report, row->function));
-	luge_report_timed_origin_cells(
-		report, table, row->function, luge_report_label(report, row->function), 0,
-		(struct luge_total){row->figures[LUGE_SORT_TOTAL], row->tracer_ps});
+	luge_report_origin_cells(report, table, row->function);
+	luge_report_tracer_cells(report, table, total_of(row));
+	luge_table_shared_text(table,
+			       luge_report_tagged_label(report, row->function, total_of(row)));
 }
 
-void luge_rows_print(struct luge_rows *rows, enum luge_sort_key share, struct luge_report *report,
-		     struct luge_table *table, const char *key)
+size_t luge_rows_add_table(struct luge_rows rows, enum luge_sort_key share,
+			   struct luge_report *report, struct luge_table table, const char *key)
 {
-	size_t left_out = luge_rows_select(rows, report);
+	size_t left_out = luge_rows_select(&rows, report);
 
-	for (size_t i = 0; i < rows->count; i++)
-		luge_rows_add_cells(rows, i, share, report, table);
-	luge_report_print(report, table, key, left_out);
-	luge_table_release(table);
-	free(rows->items);
+	for (size_t i = 0; i < rows.count; i++)
+		luge_rows_add_cells(&rows, i, share, report, &table);
+	luge_report_add_table(report, key, table);
+	free(rows.items);
+	return left_out;
 }

@@ -1,4 +1,4 @@
-/* A profile as rows of figures, which the views by function, by thread and by caller all print. */
+/* A profile as rows of figures, which the views by function, by thread and by caller all show. */
 #pragma once
 
 #include "command/report/view.h"
@@ -32,8 +32,9 @@ struct luge_rows {
 	{"p99_ns", "p99", LUGE_CELL_DURATION},          \
 	{"max_ns", "Max", LUGE_CELL_DURATION},          \
 	{"muted", NULL, LUGE_CELL_FLAG},                \
-	LUGE_ORIGIN_COLUMNS(title),                     \
-	LUGE_TRACER_COLUMNS
+	LUGE_ORIGIN_COLUMNS,                            \
+	LUGE_TRACER_COLUMNS,                            \
+	{NULL, title, LUGE_CELL_NAME}
 /* clang-format on */
 
 /* One for each index that the profile has seen, which becomes the row's function. */
@@ -42,13 +43,19 @@ struct luge_rows luge_rows_of(const struct luge_flat_profile *profile);
 /* Walks the recording for them. */
 struct luge_rows luge_rows_by_function(struct luge_report *report);
 
-/* Sorts the rows and applies the limit, as the report asks. Returns how many it left out. */
-size_t luge_rows_select(struct luge_rows *rows, const struct luge_report *report);
+/*
+ * Sorts the rows and applies the limit, as the report asks, and notes in the report whether any has
+ * the tracer's tag. Returns how many it left out.
+ */
+size_t luge_rows_select(struct luge_rows *rows, struct luge_report *report);
 
 /* The cells of LUGE_ROW_COLUMNS. `share` is the calls, or the total or self time. */
 void luge_rows_add_cells(const struct luge_rows *rows, size_t index, enum luge_sort_key share,
 			 struct luge_report *report, struct luge_table *table);
 
-/* Selects the rows and prints them through a table of LUGE_ROW_COLUMNS. It frees both. */
-void luge_rows_print(struct luge_rows *rows, enum luge_sort_key share, struct luge_report *report,
-		     struct luge_table *table, const char *key);
+/*
+ * Selects the rows, and gives them to the document in a table of LUGE_ROW_COLUMNS. Returns how many
+ * it left out.
+ */
+size_t luge_rows_add_table(struct luge_rows rows, enum luge_sort_key share,
+			   struct luge_report *report, struct luge_table table, const char *key);

@@ -1,6 +1,5 @@
 #include "command/report/view.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,11 +8,18 @@
 #include "lib/analysis/labels.h"
 #include "lib/analysis/overhead.h"
 #include "lib/recording/recording.h"
-#include "lib/render/terminal.h"
 #include "lib/util/human.h"
 
 enum {
 	MAX_SUBJECT_NAMES = 5
+};
+
+/* What is looked up for a function's first row, and kept for its others. */
+struct luge_shown_function {
+	char *label;        /* tagged if it is partial; NULL until the first row */
+	char *tracer_label; /* with LUGE_TRACER_TAG too */
+	char *place;
+	struct luge_source source;
 };
 
 static bool has_event_costs(const struct luge_session *session)
@@ -32,6 +38,18 @@ void luge_report_walk(struct luge_report *report, struct luge_visitor *visitor)
 	luge_session_walk(&report->session, visitor);
 	report->labels = luge_labels_make(&report->session.recording);
 	report->has_event_costs = has_event_costs(&report->session);
+}
+
+void luge_report_release(struct luge_report *report)
+{
+	for (size_t i = 0; i < report->shown.capacity; i++) {
+		free(report->shown.items[i].label);
+		free(report->shown.items[i].tracer_label);
+		free(report->shown.items[i].place);
+	}
+	free(report->shown.items);
+	free(report->csv_note);
+	luge_labels_free(report->labels);
 }
 
 const char *luge_report_label(const struct luge_report *report, uint32_t function)
@@ -54,54 +72,67 @@ bool luge_report_is_partial(const struct luge_report *report, uint32_t function)
 
 void luge_report_name_cells(struct luge_report *report, struct luge_table *table, uint32_t function)
 {
-	luge_table_text(table, named(report, function)->name);
-	luge_table_text(table, named(report, function)->module);
+	luge_table_shared_text(table, named(report, function)->name);
+	luge_table_shared_text(table, named(report, function)->module);
 }
 
-static void origin_cells(struct luge_report *report, struct luge_table *table, uint32_t function,
-			 const char *label, const char *tag, size_t indent)
+static const char *partial_tag(const struct luge_report *report, uint32_t function)
+{
+	return luge_report_is_partial(report, function) ? LUGE_PARTIAL_TAG : "";
+}
+
+static const struct luge_shown_function *look_up(struct luge_report *report, uint32_t function)
 {
 	struct luge_recording *recording = &report->session.recording;
-	struct luge_source source = {0};
-	char *tagged = luge_xasprintf(
-		"%s%s%s", label, luge_report_is_partial(report, function) ? LUGE_PARTIAL_TAG : "",
-		tag);
-	char *place = NULL;
+	size_t index = function == LUGE_NO_FUNCTION ? 0 : (size_t)function + 1;
+	struct luge_shown_function *shown;
 
+	LUGE_RESERVE(&report->shown, index + 1);
+	shown = &report->shown.items[index];
+	if (shown->label)
+		return shown;
+	shown->label = luge_xasprintf("%s%s", luge_report_label(report, function),
+				      partial_tag(report, function));
+	shown->tracer_label = luge_xasprintf("%s" LUGE_TRACER_TAG, shown->label);
 	/* Reading DWARF is slow, so it is done only for what will be shown. */
 	if (function != LUGE_NO_FUNCTION && report->format != LUGE_FORMAT_TEXT)
-		source = luge_function_source(recording, function);
+		shown->source = luge_function_source(recording, function);
 	else if (function != LUGE_NO_FUNCTION && report->with_source)
-		place = luge_label_source(recording, function);
-
-	luge_table_text(table, named(report, function)->symbol);
-	luge_table_text(table, source.file);
-	luge_table_number_if(table, source.file, source.line);
-	luge_table_text(table, named(report, function)->module);
-	luge_table_text(table, place);
-	luge_table_indented(table, tagged, indent);
-	free(tagged);
-	free(place);
+		shown->place = luge_label_source(recording, function);
+	return shown;
 }
 
 void luge_report_origin_cells(struct luge_report *report, struct luge_table *table,
-			      uint32_t function, const char *label, size_t indent)
+			      uint32_t function)
 {
-	origin_cells(report, table, function, label, "", indent);
+	const struct luge_shown_function *shown = look_up(report, function);
+
+	luge_table_shared_text(table, named(report, function)->symbol);
+	luge_table_shared_text(table, shown->source.file);
+	luge_table_number_if(table, shown->source.file, shown->source.line);
+	luge_table_shared_text(table, named(report, function)->module);
+	luge_table_shared_text(table, shown->place);
 }
 
-void luge_report_timed_origin_cells(struct luge_report *report, struct luge_table *table,
-				    uint32_t function, const char *label, size_t indent,
-				    struct luge_total total)
+bool luge_report_is_mostly_tracer(const struct luge_report *report, struct luge_total total)
 {
-	uint64_t tracer_ns = luge_tracer_ns(total.tracer_ps, total.ns);
-	bool is_mostly_tracer = report->has_event_costs && tracer_ns > total.ns / 2;
+	return report->has_event_costs && luge_tracer_ns(total.tracer_ps, total.ns) > total.ns / 2;
+}
 
-	origin_cells(report, table, function, label, is_mostly_tracer ? LUGE_TRACER_TAG : "",
-		     indent);
-	luge_table_number_if(table, report->has_event_costs, tracer_ns);
-	luge_table_number(table, is_mostly_tracer);
-	report->has_tracer_tags |= is_mostly_tracer;
+void luge_report_tracer_cells(const struct luge_report *report, struct luge_table *table,
+			      struct luge_total total)
+{
+	luge_table_number_if(table, report->has_event_costs,
+			     luge_tracer_ns(total.tracer_ps, total.ns));
+	luge_table_number(table, luge_report_is_mostly_tracer(report, total));
+}
+
+const char *luge_report_tagged_label(struct luge_report *report, uint32_t function,
+				     struct luge_total total)
+{
+	const struct luge_shown_function *shown = look_up(report, function);
+
+	return luge_report_is_mostly_tracer(report, total) ? shown->tracer_label : shown->label;
 }
 
 void luge_report_share_cell(struct luge_table *table, uint64_t part, uint64_t whole)
@@ -112,32 +143,38 @@ void luge_report_share_cell(struct luge_table *table, uint64_t part, uint64_t wh
 		luge_table_absent(table);
 }
 
-void luge_report_print_subject(struct luge_report *report, struct luge_target *target,
-			       const char *what)
+void luge_report_add_subject(struct luge_report *report, struct luge_target *target,
+			     const char *what)
 {
+	struct luge_document *document = &report->document;
+	int width = (int)strlen(what);
 	size_t matched = 0;
 
-	for (uint32_t function = 0; report->labels[function]; function++)
-		report->is_subject_partial |= luge_report_is_partial(report, function) &&
-					      luge_target_matches(target, function);
-	if (report->format != LUGE_FORMAT_TEXT)
-		return;
 	for (uint32_t function = 0; report->labels[function]; function++) {
-		const char *lead = matched ? "and" : what;
-		const char *tag = luge_report_is_partial(report, function) ? LUGE_PARTIAL_TAG : "";
-		char *name;
+		const char *tag = partial_tag(report, function);
 
-		if (!luge_target_matches(target, function) || ++matched > MAX_SUBJECT_NAMES)
+		if (!luge_target_matches(target, function))
 			continue;
-		name = luge_fit_name(report->labels[function],
-				     luge_terminal_columns() - strlen(what) - strlen(" of ") -
-					     strlen(tag));
-		printf("%*s of %s%s\n", (int)strlen(what), lead, name, tag);
-		free(name);
+		report->is_subject_partial |= luge_report_is_partial(report, function);
+		if (++matched > MAX_SUBJECT_NAMES)
+			continue;
+		luge_document_paragraph(document, "%*s of ", width, matched > 1 ? "and" : what);
+		luge_document_append_name(document, report->labels[function],
+					  strlen(what) + strlen(" of ") + strlen(tag), 1);
+		luge_document_append(document, "%s", tag);
 	}
 	if (matched > MAX_SUBJECT_NAMES)
-		printf("%*s of %zu more\n", (int)strlen(what), "and", matched - MAX_SUBJECT_NAMES);
-	putchar('\n');
+		luge_document_paragraph(document, "%*s of %zu more", width, "and",
+					matched - MAX_SUBJECT_NAMES);
+	luge_document_gap(document);
+}
+
+void luge_report_add_fields(struct luge_report *report)
+{
+	luge_session_add_fields(&report->session, &report->document);
+	luge_overhead_add_field(&report->session, &report->document);
+	if (report->function)
+		luge_document_flag(&report->document, "muted", report->is_subject_partial);
 }
 
 static bool has_several_modules(const struct luge_recording *recording)
@@ -150,7 +187,7 @@ static bool has_several_modules(const struct luge_recording *recording)
 	return false;
 }
 
-void luge_report_print_text(const struct luge_report *report, struct luge_table *table)
+void luge_report_choose_columns(const struct luge_report *report, struct luge_table *table)
 {
 	static const char *const spare_titles[] = {"Min", "p90", "Max", "Module",
 						   "p50", "p99", NULL};
@@ -165,65 +202,53 @@ void luge_report_print_text(const struct luge_report *report, struct luge_table 
 		luge_table_hide(table, "Source");
 	if (!has_several_modules(&report->session.recording))
 		luge_table_hide(table, "Module");
-	luge_table_print_text(table);
 }
 
-void luge_report_open_json(const struct luge_report *report, struct luge_json *json)
+void luge_report_add_table(struct luge_report *report, const char *key, struct luge_table table)
 {
-	luge_session_open_json(&report->session, json);
-	luge_overhead_print_json(&report->session, json);
-	if (report->function)
-		luge_json_bool(json, "muted", report->is_subject_partial);
+	luge_report_choose_columns(report, &table);
+	luge_document_table(&report->document, key, table, LUGE_IN_ALL);
 }
 
-void luge_report_print(const struct luge_report *report, struct luge_table *table, const char *key,
-		       uint64_t rows_left_out)
+void luge_report_add_closing(struct luge_report *report, uint64_t rows_left_out)
 {
-	struct luge_json json;
-
-	if (report->format == LUGE_FORMAT_JSON) {
-		luge_report_open_json(report, &json);
-		luge_table_print_json(table, &json, key);
-		luge_json_close(&json, '}');
-	} else if (report->format == LUGE_FORMAT_CSV) {
-		luge_table_print_csv(table);
-	} else {
-		luge_report_print_text(report, table);
-		luge_report_print_closing(report, rows_left_out);
-	}
-}
-
-void luge_report_print_closing(const struct luge_report *report, uint64_t rows_left_out)
-{
+	struct luge_document *document = &report->document;
 	const struct luge_walk_totals *totals = &report->session.totals;
 	bool has_times = luge_session_has_times(&report->session);
 	uint64_t off_ns = report->session.off_ns;
 
-	printf("\n%s%s call%s", luge_style(LUGE_STYLE_DIM), luge_human_count(totals->calls).text,
-	       luge_plural(totals->calls));
+	luge_document_gap(document);
+	luge_document_remark(document, "%s call%s", luge_human_count(totals->calls).text,
+			     luge_plural(totals->calls));
 	if (has_times)
-		printf(" in %s thread%s", luge_human_count(totals->threads).text,
-		       luge_plural(totals->threads));
-	putchar('.');
+		luge_document_append(document, " in %s thread%s",
+				     luge_human_count(totals->threads).text,
+				     luge_plural(totals->threads));
+	luge_document_append(document, ".");
 	if (rows_left_out)
-		printf(" --limit leaves out %s row%s.", luge_human_count(rows_left_out).text,
-		       luge_plural(rows_left_out));
+		luge_document_append(document, " --limit leaves out %s row%s.",
+				     luge_human_count(rows_left_out).text,
+				     luge_plural(rows_left_out));
 	if (off_ns)
-		printf(" Recording was stopped for %s of the run.",
-		       luge_human_duration(off_ns).text);
+		luge_document_append(document, " Recording was stopped for %s of the run.",
+				     luge_human_duration(off_ns).text);
 	if (totals->unplaced_calls)
-		printf("\nThe tree had no room for %s call%s; raise LUGE_MAX_PATHS.",
-		       luge_human_count(totals->unplaced_calls).text,
-		       luge_plural(totals->unplaced_calls));
+		luge_document_line(document,
+				   "The tree had no room for %s call%s; raise LUGE_MAX_PATHS.",
+				   luge_human_count(totals->unplaced_calls).text,
+				   luge_plural(totals->unplaced_calls));
 	if (has_times) {
-		printf("\nThe times leave out %s that the agent paused threads for.",
-		       luge_human_duration(totals->paused_ns).text);
-		luge_overhead_print(&report->session);
+		luge_document_line(document,
+				   "The times leave out %s that the agent paused threads for.",
+				   luge_human_duration(totals->paused_ns).text);
+		luge_overhead_add_lines(&report->session, document);
 		if (report->has_tracer_tags)
-			fputs("\nA * marks a total that is mostly the tracer's own time.", stdout);
-		fputs("\nSelf time includes waiting and untraced callees.", stdout);
+			luge_document_line(
+				document,
+				"A * marks a total that is mostly the tracer's own time.");
+		luge_document_line(document, "Self time includes waiting and untraced callees.");
 	} else {
-		fputs("\nCounts have no times; LUGE_MODE=profile records those too.", stdout);
+		luge_document_line(document,
+				   "Counts have no times; LUGE_MODE=profile records those too.");
 	}
-	puts(luge_style(LUGE_STYLE_PLAIN));
 }

@@ -30,9 +30,12 @@ struct luge_report {
 	/* Set by luge_report_walk(). */
 	char **labels;
 	bool has_event_costs;
-	/* Set on the way to the output. */
+	/* The answer, and what is learned on the way to it. */
+	struct luge_document document;
+	char *csv_note; /* optional: what CSV has no place for, and standard error gets */
+	LUGE_ARRAY(struct luge_shown_function) shown;
 	bool is_subject_partial;
-	bool has_tracer_tags;
+	bool has_tracer_tags; /* in some row; the view sets it before the closing */
 };
 
 struct luge_total {
@@ -40,19 +43,22 @@ struct luge_total {
 	uint64_t tracer_ps;
 };
 
-/* The views. Each walks the loaded recording and prints its answer. */
+/* The views. Each walks the loaded recording and adds its answer to the document. */
 void luge_report_functions(struct luge_report *report);
 void luge_report_threads(struct luge_report *report);
 void luge_report_tree(struct luge_report *report);
 void luge_report_callers(struct luge_report *report);
 void luge_report_histogram(struct luge_report *report);
 void luge_report_never_called(struct luge_report *report);
-/* Writes the first rows as a filter file, and prints nothing. */
+/* Writes the first rows as a filter file, and adds nothing. */
 void luge_report_hottest(struct luge_report *report);
 /* The same for the muted functions. */
 void luge_report_muted(struct luge_report *report);
 
 void luge_report_walk(struct luge_report *report, struct luge_visitor *visitor);
+
+/* Frees the labels, and what was looked up for the rows. */
+void luge_report_release(struct luge_report *report);
 
 /* LUGE_NO_FUNCTION stands for the caller of an outermost call. */
 const char *luge_report_label(const struct luge_report *report, uint32_t function);
@@ -62,13 +68,12 @@ const char *luge_report_label(const struct luge_report *report, uint32_t functio
 #define LUGE_NAME_COLUMNS                     \
 	{"name", NULL, LUGE_CELL_TEXT},       \
 	{"module", NULL, LUGE_CELL_TEXT}
-#define LUGE_ORIGIN_COLUMNS(title)            \
+#define LUGE_ORIGIN_COLUMNS                   \
 	{"symbol", NULL, LUGE_CELL_TEXT},     \
 	{"file", NULL, LUGE_CELL_TEXT},       \
 	{"line", NULL, LUGE_CELL_NUMBER},     \
 	{NULL, "Module", LUGE_CELL_TEXT},     \
-	{NULL, "Source", LUGE_CELL_TEXT},     \
-	{NULL, title, LUGE_CELL_NAME}
+	{NULL, "Source", LUGE_CELL_TEXT}
 #define LUGE_TRACER_COLUMNS                   \
 	{"tracer_ns", NULL, LUGE_CELL_NUMBER}, \
 	{"mostly_tracer", NULL, LUGE_CELL_FLAG}
@@ -76,14 +81,16 @@ const char *luge_report_label(const struct luge_report *report, uint32_t functio
 
 void luge_report_name_cells(struct luge_report *report, struct luge_table *table,
 			    uint32_t function);
-/* Text shows `label`, indented by this many columns. */
 void luge_report_origin_cells(struct luge_report *report, struct luge_table *table,
-			      uint32_t function, const char *label, size_t indent);
+			      uint32_t function);
+void luge_report_tracer_cells(const struct luge_report *report, struct luge_table *table,
+			      struct luge_total total);
 
-/* Those cells and then the cells of LUGE_TRACER_COLUMNS, for a row that has a total time. */
-void luge_report_timed_origin_cells(struct luge_report *report, struct luge_table *table,
-				    uint32_t function, const char *label, size_t indent,
-				    struct luge_total total);
+bool luge_report_is_mostly_tracer(const struct luge_report *report, struct luge_total total);
+
+/* The label with the tags that a row of this total has in text. It lasts as long as the report. */
+const char *luge_report_tagged_label(struct luge_report *report, uint32_t function,
+				     struct luge_total total);
 
 bool luge_report_is_partial(const struct luge_report *report, uint32_t function);
 
@@ -91,18 +98,17 @@ bool luge_report_is_partial(const struct luge_report *report, uint32_t function)
 void luge_report_share_cell(struct luge_table *table, uint64_t part, uint64_t whole);
 
 /* In text, a heading such as "Calls of parse", which names what the operand matched. */
-void luge_report_print_subject(struct luge_report *report, struct luge_target *target,
-			       const char *what);
+void luge_report_add_subject(struct luge_report *report, struct luge_target *target,
+			     const char *what);
 
-/* Shows the source if asked, the module if there are several, and what else there is room for. */
-void luge_report_print_text(const struct luge_report *report, struct luge_table *table);
+/* The fields that JSON begins with. They follow the subject, if there is one. */
+void luge_report_add_fields(struct luge_report *report);
 
-/* As luge_session_open_json(), with the members that every view has. */
-void luge_report_open_json(const struct luge_report *report, struct luge_json *json);
+/* Makes text show the source if asked, the module if there are several, and what else fits. */
+void luge_report_choose_columns(const struct luge_report *report, struct luge_table *table);
 
-/* In the chosen format; `key` names the array in JSON. Text gets luge_report_print_closing(). */
-void luge_report_print(const struct luge_report *report, struct luge_table *table, const char *key,
-		       uint64_t rows_left_out);
+/* Adds the table in every format, with those columns. `key` names its array in JSON. */
+void luge_report_add_table(struct luge_report *report, const char *key, struct luge_table table);
 
-/* The lines that end a text report. They say how to read its times. */
-void luge_report_print_closing(const struct luge_report *report, uint64_t rows_left_out);
+/* The remark that ends a text report. It says how to read its times. */
+void luge_report_add_closing(struct luge_report *report, uint64_t rows_left_out);

@@ -1,4 +1,4 @@
-/* What `luge slowest` found, and the ways to print it. */
+/* What `luge slowest` found, and the ways to show it. */
 #pragma once
 
 #include "command/session.h"
@@ -27,11 +27,13 @@ uint64_t luge_slow_call_start_ns(const struct luge_slow_call *slow);
 /* The call must have a trigger. */
 uint64_t luge_slow_call_covered_ns(const struct luge_slow_call *slow);
 
-/* tables.c */
+/* tables.c. The result must last until the document has been rendered. */
 struct luge_table luge_slowest_result_list_causes(const struct luge_slowest_result *result,
 						  const struct luge_slow_call *slow);
-void luge_slowest_result_print_json(struct luge_slowest_result *result);
-void luge_slowest_result_print_csv(const struct luge_slowest_result *result);
+/* What JSON and CSV have. */
+void luge_slowest_result_add_data(struct luge_slowest_result *result,
+				  struct luge_document *document);
 
-/* text.c */
-void luge_slowest_result_print_text(struct luge_slowest_result *result);
+/* text.c, likewise. */
+void luge_slowest_result_add_text(struct luge_slowest_result *result,
+				  struct luge_document *document);

@@ -18,6 +18,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		LUGE_FORMAT_FLAG(&format),
 		{0},
 	};
+	struct luge_document document = {0};
 	struct luge_slowest_result result;
 	struct luge_operands operands =
 		luge_session_parse(&result.session, command, argc, argv, flags);
@@ -33,13 +34,9 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	for (struct luge_visitor *visitor; (visitor = luge_slowest_next_walk(&result.slowest));)
 		luge_session_walk(&result.session, visitor);
 	luge_target_require(&result.target);
-	result.session.prints_text = format == LUGE_FORMAT_TEXT;
-	if (format == LUGE_FORMAT_JSON)
-		luge_slowest_result_print_json(&result);
-	else if (format == LUGE_FORMAT_CSV)
-		luge_slowest_result_print_csv(&result);
-	else
-		luge_slowest_result_print_text(&result);
+	luge_slowest_result_add_text(&result, &document);
+	luge_slowest_result_add_data(&result, &document);
+	luge_session_print(&result.session, &document, format);
 	luge_slowest_release(&result.slowest);
 	luge_target_release(&result.target);
 	luge_session_finish(&result.session);

@@ -1,5 +1,6 @@
 /* The slowest calls and their causes as rows, and so as JSON and CSV. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "command/data_warnings.h"
 #include "command/slowest/result.h"
@@ -83,26 +84,25 @@ static void add_cause(struct luge_table *table, const struct luge_slowest_result
 	};
 	const struct luge_named_function *function =
 		luge_slowest_result_function(result, cause->function);
-	char *label = luge_xasprintf("%s%s%s", kinds[cause->kind].prefix, function->name,
-				     function->is_partial ? LUGE_PARTIAL_TAG : "");
-	char *typical_calls = luge_xasprintf("%7.1f", cause->typical_calls);
 
 	luge_table_text(table, kinds[cause->kind].name);
 	luge_table_number(table, cause->depth);
 	luge_table_text(table, function->name);
 	luge_table_text(table, function->module);
-	luge_table_indented(table, label, 2 * (size_t)LUGE_MIN(cause->depth, INDENT_MAX_DEPTH));
+	luge_table_printf(table, "%s%s%s", kinds[cause->kind].prefix, function->name,
+			  function->is_partial ? LUGE_PARTIAL_TAG : "");
+	luge_table_indent(table, 2 * (size_t)LUGE_MIN(cause->depth, INDENT_MAX_DEPTH));
 	luge_table_percent(table, cause->percent);
 	luge_table_number(table, cause->time_ns);
 	luge_table_number_if(table, has_typical, (uint64_t)cause->typical_ns);
 	luge_table_number(table, cause->calls);
-	if (has_typical)
+	if (has_typical) {
 		luge_table_percent(table, cause->typical_calls);
-	else
+		luge_table_printf(table, "%7.1f", cause->typical_calls);
+	} else {
 		luge_table_absent(table);
-	luge_table_text(table, has_typical ? typical_calls : "      -");
-	free(typical_calls);
-	free(label);
+		luge_table_printf(table, "%7s", "-");
+	}
 }
 
 struct luge_table luge_slowest_result_list_causes(const struct luge_slowest_result *result,
@@ -117,112 +117,119 @@ struct luge_table luge_slowest_result_list_causes(const struct luge_slowest_resu
 	return table;
 }
 
-static void print_json_value(struct luge_json *json, const char *key,
-			     const struct luge_value *value)
+static void add_value(struct luge_document *document, const char *key,
+		      const struct luge_value *value)
 {
-	luge_json_open(json, key, '{');
-	luge_json_text(json, "name", value->name);
-	luge_json_text(json, "type", value->type);
-	luge_json_text(json, "value", value->text);
-	luge_json_close(json, '}');
+	luge_document_object(document, key);
+	luge_document_text(document, "name", value->name);
+	luge_document_text(document, "type", value->type);
+	luge_document_text(document, "value", value->text);
+	luge_document_end(document);
 }
 
-static void print_json_values(struct luge_json *json, const struct luge_values *values)
+static void add_values(struct luge_document *document, const struct luge_values *values)
 {
-	luge_json_open(json, "arguments", '[');
+	luge_document_array(document, "arguments");
 	for (size_t i = 0; i < values->arguments.count; i++)
-		print_json_value(json, NULL, &values->arguments.items[i]);
-	luge_json_close(json, ']');
+		add_value(document, NULL, &values->arguments.items[i]);
+	luge_document_end(document);
 	if (values->has_result)
-		print_json_value(json, "result", &values->result);
+		add_value(document, "result", &values->result);
 	else
-		luge_json_text(json, "result", NULL);
-	luge_json_texts(json, "backtrace", (const char *const *)values->callers.items,
-			values->callers.count);
+		luge_document_text(document, "result", NULL);
+	luge_document_texts(document, "backtrace", (const char *const *)values->callers.items,
+			    values->callers.count);
 }
 
-static void print_json_call(struct luge_slowest_result *result, const struct luge_slow_call *slow,
-			    struct luge_json *json)
+static void add_object(void *context, size_t index, struct luge_document *document)
 {
+	struct luge_slowest_result *result = context;
+	const struct luge_slow_call *slow = &result->slowest.calls.items[index];
 	struct luge_source source =
 		luge_function_source(&result->session.recording, slow->call.function);
 	struct luge_table call = LUGE_TABLE_OF(call_columns);
-	struct luge_table causes = luge_slowest_result_list_causes(result, slow);
 
 	add_call(&call, result, slow);
-	luge_json_open(json, NULL, '{');
-	luge_table_print_json_row(&call, json, 0);
-	luge_json_text(json, "file", source.file);
-	luge_json_number_if(json, "line", source.file, source.line);
+	luge_document_object(document, NULL);
+	luge_document_fields(document, call);
+	luge_document_text(document, "file", source.file);
+	luge_document_number_if(document, "line", source.file, source.line);
 	if (slow->trigger) {
-		luge_json_open(json, "snapshot", '{');
-		luge_json_text(json, "file", slow->trigger->snapshot->path);
-		luge_trigger_print_json(slow->trigger->snapshot, luge_slow_call_covered_ns(slow),
-					json);
-		luge_json_close(json, '}');
+		luge_document_object(document, "snapshot");
+		luge_document_text(document, "file", slow->trigger->snapshot->path);
+		luge_trigger_add_fields(slow->trigger->snapshot, luge_slow_call_covered_ns(slow),
+					document);
+		luge_document_end(document);
 	} else {
-		luge_json_text(json, "snapshot", NULL);
+		luge_document_text(document, "snapshot", NULL);
 	}
-	luge_json_open(json, "callers", '[');
+	luge_document_array(document, "callers");
 	for (size_t i = 0; i < slow->callers.count; i++)
-		luge_json_text(json, NULL,
-			       luge_slowest_result_function(result, slow->callers.items[i])->name);
-	luge_json_close(json, ']');
-	luge_json_bool(json, "muted",
-		       luge_slowest_result_function(result, slow->call.function)->is_partial);
-	print_json_values(json, &slow->values);
-	luge_table_print_json(&causes, json, "causes");
-	luge_json_close(json, '}');
-	luge_table_release(&call);
-	luge_table_release(&causes);
-}
-
-void luge_slowest_result_print_json(struct luge_slowest_result *result)
-{
-	const struct luge_slowest *slowest = &result->slowest;
-	char *replay = luge_slowest_result_replay_hint(result);
-	struct luge_json json;
-
-	luge_session_open_json(&result->session, &json);
-	luge_json_number(&json, "whole_calls", slowest->whole_calls);
-	luge_json_number(&json, "nested_calls", slowest->nested_calls);
-	luge_json_number(&json, "partial_calls", slowest->partial_calls);
-	luge_json_number(&json, "longest_partial_ns", slowest->longest_partial_ns);
-	luge_json_text(&json, "replay", replay);
-	luge_json_open(&json, "slowest", '[');
-	for (size_t i = 0; i < slowest->calls.count; i++)
-		print_json_call(result, &slowest->calls.items[i], &json);
-	luge_json_close(&json, ']');
-	luge_json_close(&json, '}');
-	free(replay);
+		luge_document_text(
+			document, NULL,
+			luge_slowest_result_function(result, slow->callers.items[i])->name);
+	luge_document_end(document);
+	luge_document_flag(document, "muted",
+			   luge_slowest_result_function(result, slow->call.function)->is_partial);
+	add_values(document, &slow->values);
+	luge_document_table(document, "causes", luge_slowest_result_list_causes(result, slow),
+			    LUGE_IN_JSON);
+	luge_document_end(document);
 }
 
 /* A row for each cause, after the columns of its call. A call with no cause still has a row. */
-void luge_slowest_result_print_csv(const struct luge_slowest_result *result)
+static bool next_call_rows(void *context, size_t *cursor, struct luge_table *table)
 {
-	struct luge_table_column
-		columns[LUGE_COUNT_OF(call_columns) + LUGE_COUNT_OF(cause_columns)];
-	struct luge_table table = LUGE_TABLE_OF(columns);
+	const struct luge_slowest_result *result = context;
+	const struct luge_slow_call *slow;
+	luge_causes causes;
 
-	for (size_t c = 0; c < LUGE_COUNT_OF(call_columns); c++)
-		columns[c] = call_columns[c];
-	for (size_t c = 0; c < LUGE_COUNT_OF(cause_columns); c++)
-		columns[LUGE_COUNT_OF(call_columns) + c] = cause_columns[c];
-	for (size_t i = 0; i < result->slowest.calls.count; i++) {
-		const struct luge_slow_call *slow = &result->slowest.calls.items[i];
-		luge_causes causes = causes_of(result, slow);
-
-		for (size_t c = 0; c < causes.count; c++) {
-			add_call(&table, result, slow);
-			add_cause(&table, result, &causes.items[c],
-				  baseline_of(result, slow)->calls);
-		}
-		if (!causes.count)
-			add_call(&table, result, slow);
-		while (table.cells.count % table.column_count)
-			luge_table_absent(&table);
-		free(causes.items);
+	if (*cursor == result->slowest.calls.count)
+		return false;
+	slow = &result->slowest.calls.items[(*cursor)++];
+	causes = causes_of(result, slow);
+	for (size_t c = 0; c < causes.count; c++) {
+		add_call(table, result, slow);
+		add_cause(table, result, &causes.items[c], baseline_of(result, slow)->calls);
 	}
-	luge_table_print_csv(&table);
-	luge_table_release(&table);
+	if (!causes.count)
+		add_call(table, result, slow);
+	while (table->cells.count % table->column_count)
+		luge_table_absent(table);
+	free(causes.items);
+	return true;
+}
+
+static void add_csv_table(struct luge_slowest_result *result, struct luge_document *document)
+{
+	size_t count = LUGE_COUNT_OF(call_columns) + LUGE_COUNT_OF(cause_columns);
+	struct luge_table_column *columns = luge_xcalloc(count, sizeof(*columns));
+	struct luge_table table = {.columns = columns,
+				   .column_count = count,
+				   .next_rows = next_call_rows,
+				   .context = result};
+
+	memcpy(columns, call_columns, sizeof(call_columns));
+	memcpy(columns + LUGE_COUNT_OF(call_columns), cause_columns, sizeof(cause_columns));
+	luge_document_own(document, columns, free);
+	luge_document_table(document, NULL, table, LUGE_IN_CSV);
+}
+
+void luge_slowest_result_add_data(struct luge_slowest_result *result,
+				  struct luge_document *document)
+{
+	const struct luge_slowest *slowest = &result->slowest;
+	char *replay = luge_slowest_result_replay_hint(result);
+
+	luge_session_add_fields(&result->session, document);
+	luge_document_number(document, "whole_calls", slowest->whole_calls);
+	luge_document_number(document, "nested_calls", slowest->nested_calls);
+	luge_document_number(document, "partial_calls", slowest->partial_calls);
+	luge_document_number(document, "longest_partial_ns", slowest->longest_partial_ns);
+	luge_document_text(document, "replay", replay);
+	luge_document_array(document, "slowest");
+	luge_document_sections(document, slowest->calls.count, add_object, result, LUGE_IN_JSON);
+	luge_document_end(document);
+	add_csv_table(result, document);
+	free(replay);
 }

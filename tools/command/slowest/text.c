@@ -1,5 +1,4 @@
 /* The slowest calls, for people to read. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "command/data_warnings.h"
@@ -7,9 +6,6 @@
 #include "command/slowest/result.h"
 #include "command/trigger.h"
 #include "lib/recording/recording.h"
-#include "lib/render/terminal.h"
-#include "lib/util/composer.h"
-#include "lib/util/escape.h"
 #include "lib/util/human.h"
 
 enum {
@@ -18,173 +14,181 @@ enum {
 };
 
 /* It is shortened to one of so many equal shares of a line. */
-static void print_name(const struct luge_slowest_result *result, uint32_t function, size_t shares)
+static void add_name(struct luge_document *document, const struct luge_slowest_result *result,
+		     uint32_t function, size_t shares)
 {
-	size_t columns = luge_terminal_columns();
-	char *name = luge_fit_name(luge_slowest_result_function(result, function)->name,
-				   (columns - LUGE_MIN(columns, LABEL_COLUMNS)) / shares);
-
-	fputs(name, stdout);
-	free(name);
+	luge_document_append_name(document, luge_slowest_result_function(result, function)->name,
+				  LABEL_COLUMNS, shares);
 }
 
-static void print_label(const char *label)
+static void add_label(struct luge_document *document, const char *label)
 {
-	printf("\n%-*s", LABEL_COLUMNS, label);
+	luge_document_paragraph(document, "%-*s", LABEL_COLUMNS, label);
 }
 
-static void print_heading(const struct luge_slowest_result *result,
-			  const struct luge_slow_call *slow)
+static void add_heading(struct luge_document *document, const struct luge_slowest_result *result,
+			const struct luge_slow_call *slow)
 {
 	const struct luge_typical *typical = luge_slowest_result_typical(result, slow);
 
-	printf("\n%s#%-*zu", luge_style(LUGE_STYLE_BOLD), LABEL_COLUMNS - 1,
-	       (size_t)(slow - result->slowest.calls.items) + 1);
-	print_name(result, slow->call.function, 1);
+	luge_document_heading(document, LUGE_STYLE_BOLD, "#%-*zu", LABEL_COLUMNS - 1,
+			      (size_t)(slow - result->slowest.calls.items) + 1);
+	add_name(document, result, slow->call.function, 1);
 	if (luge_slowest_result_function(result, slow->call.function)->is_partial)
-		fputs(LUGE_PARTIAL_TAG, stdout);
-	fputs(luge_style(LUGE_STYLE_PLAIN), stdout);
-	print_label("Took");
-	printf("%s%s%s", luge_style(LUGE_STYLE_YELLOW),
-	       luge_human_duration(slow->call.duration_ns).text, luge_style(LUGE_STYLE_PLAIN));
+		luge_document_append(document, LUGE_PARTIAL_TAG);
+	add_label(document, "Took");
+	luge_document_append_styled(document, LUGE_STYLE_YELLOW,
+				    luge_human_duration(slow->call.duration_ns).text);
 	if (!typical->calls && luge_slow_call_is_partly_covered(slow))
-		fputs("; there is no typical call to compare it with", stdout);
+		luge_document_append(document, "; there is no typical call to compare it with");
 	else if (!typical->calls)
-		fputs("; it is the only call, so all its time counts as excess", stdout);
+		luge_document_append(document,
+				     "; it is the only call, so all its time counts as excess");
 	else if (!luge_slowest_result_excess_ns(result, slow))
-		printf(", no more than a typical call (%s)",
-		       luge_human_duration(typical->duration_ns).text);
+		luge_document_append(document, ", no more than a typical call (%s)",
+				     luge_human_duration(typical->duration_ns).text);
 	else
-		printf(", which is %s more than a typical call (%s)",
-		       luge_human_duration(luge_slowest_result_excess_ns(result, slow)).text,
-		       luge_human_duration(typical->duration_ns).text);
+		luge_document_append(
+			document, ", which is %s more than a typical call (%s)",
+			luge_human_duration(luge_slowest_result_excess_ns(result, slow)).text,
+			luge_human_duration(typical->duration_ns).text);
 }
 
 /* Frees the text. */
-static void print_if_any(const char *label, char *text)
+static void add_if_any(struct luge_document *document, const char *label, char *text)
 {
 	if (*text) {
-		print_label(label);
-		fputs(text, stdout);
+		add_label(document, label);
+		luge_document_append(document, "%s", text);
 	}
 	free(text);
 }
 
-static void print_values(const struct luge_values *values)
+static void add_values(struct luge_document *document, const struct luge_values *values)
 {
-	print_if_any("With", luge_values_arguments_text(values));
-	print_if_any("Result", luge_values_result_text(values));
+	add_if_any(document, "With", luge_values_arguments_text(values));
+	add_if_any(document, "Result", luge_values_result_text(values));
 	for (size_t i = 0; i < values->callers.count; i++)
-		print_if_any(i ? "" : "From", luge_visible(values->callers.items[i]));
+		add_if_any(document, i ? "" : "From", luge_xstrdup(values->callers.items[i]));
 }
 
-static void print_trigger(const struct luge_slow_call *slow)
+static void add_trigger(struct luge_document *document, const struct luge_slow_call *slow)
 {
 	const struct luge_tracefile *snapshot = slow->trigger->snapshot;
 
-	print_label("Trigger");
-	luge_put_visible(stdout, snapshot->snapshot.trigger);
-	fputs(", in ", stdout);
-	luge_put_visible(stdout, snapshot->path);
-	print_label("Covers");
-	luge_trigger_print_coverage(snapshot, luge_slow_call_covered_ns(slow));
+	add_label(document, "Trigger");
+	luge_document_append(document, "%s, in %s", snapshot->snapshot.trigger, snapshot->path);
+	add_label(document, "Covers");
+	luge_trigger_append_coverage(snapshot, luge_slow_call_covered_ns(slow), document);
 	if (luge_slow_call_is_partly_covered(slow)) {
-		print_label("");
-		fputs("The causes below are shares of the part that is covered.", stdout);
+		add_label(document, "");
+		luge_document_append(document,
+				     "The causes below are shares of the part that is covered.");
 	}
 }
 
-static void print_when(const struct luge_slowest_result *result, const struct luge_slow_call *slow)
+static void add_when(struct luge_document *document, const struct luge_slowest_result *result,
+		     const struct luge_slow_call *slow)
 {
 	uint64_t unix_ns = result->session.recording.start_unix_ns + luge_slow_call_start_ns(slow);
 	char *start = luge_exact_time(luge_slow_call_start_ns(slow));
 
-	print_label("When");
-	printf("%s into the recording, at %s.%06u UTC", start, luge_human_date(unix_ns).text,
-	       (unsigned)(unix_ns % LUGE_NS_PER_SECOND / 1000));
+	add_label(document, "When");
+	luge_document_append(document, "%s into the recording, at %s.%06u UTC", start,
+			     luge_human_date(unix_ns).text,
+			     (unsigned)(unix_ns % LUGE_NS_PER_SECOND / 1000));
 	free(start);
 }
 
-static void print_where(struct luge_slowest_result *result, const struct luge_slow_call *slow)
+static void add_where(struct luge_document *document, struct luge_slowest_result *result,
+		      const struct luge_slow_call *slow)
 {
 	struct luge_source source =
 		luge_function_source(&result->session.recording, slow->call.function);
 	size_t shown = LUGE_MIN(slow->callers.count, CALLERS_SHOWN);
-	char *where = luge_xasprintf("thread %u \"%s\" of process %u (%s) on %s", slow->thread->tid,
-				     slow->thread->name, slow->trace->process.pid,
-				     luge_base_name(slow->trace->executable), slow->trace->host);
 
-	print_label("Where");
-	luge_put_visible(stdout, where);
-	free(where);
+	add_label(document, "Where");
+	luge_document_append(document, "thread %u \"%s\" of process %u (%s) on %s",
+			     slow->thread->tid, slow->thread->name, slow->trace->process.pid,
+			     luge_base_name(slow->trace->executable), slow->trace->host);
 	if (shown)
-		print_label("Under");
+		add_label(document, "Under");
 	if (shown < slow->callers.count)
-		printf("(%zu more) > ", slow->callers.count - shown);
+		luge_document_append(document, "(%zu more) > ", slow->callers.count - shown);
 	for (size_t left = shown; left; left--) {
-		print_name(result, slow->callers.items[slow->callers.count - left],
-			   LUGE_MIN(shown, 2));
-		fputs(left > 1 ? " > " : "", stdout);
+		add_name(document, result, slow->callers.items[slow->callers.count - left],
+			 LUGE_MIN(shown, 2));
+		if (left > 1)
+			luge_document_append(document, " > ");
 	}
 	if (source.file) {
-		print_label("Source");
-		luge_put_visible(stdout, source.file);
-		printf(":%u", source.line);
+		add_label(document, "Source");
+		luge_document_append(document, "%s:%u", source.file, source.line);
 	}
-	putchar('\n');
 }
 
-static void print_counts(const struct luge_slowest_result *result)
+static void add_counts(struct luge_document *document, const struct luge_slowest_result *result)
 {
 	const struct luge_slowest *slowest = &result->slowest;
 
 	if (slowest->calls.count)
-		printf("The slowest %zu of %s whole call%s of ", slowest->calls.count,
-		       luge_human_count(slowest->whole_calls).text,
-		       luge_plural(slowest->whole_calls));
+		luge_document_paragraph(document, "The slowest %zu of %s whole call%s of ",
+					slowest->calls.count,
+					luge_human_count(slowest->whole_calls).text,
+					luge_plural(slowest->whole_calls));
 	else
-		fputs("There is no whole call of ", stdout);
-	luge_put_visible(stdout, result->target.pattern);
-	puts(".");
+		luge_document_paragraph(document, "There is no whole call of ");
+	luge_document_append(document, "%s.", result->target.pattern);
 	if (slowest->nested_calls)
-		printf("They include %s nested call%s.\n",
-		       luge_human_count(slowest->nested_calls).text,
-		       luge_plural(slowest->nested_calls));
+		luge_document_line(document, "They include %s nested call%s.",
+				   luge_human_count(slowest->nested_calls).text,
+				   luge_plural(slowest->nested_calls));
 	if (slowest->partial_calls)
-		printf("Left out: %s open or cut call%s, seen for up to %s; "
-		       "luge replay shows where.\n",
-		       luge_human_count(slowest->partial_calls).text,
-		       luge_plural(slowest->partial_calls),
-		       luge_human_duration(slowest->longest_partial_ns).text);
+		luge_document_line(document,
+				   "Left out: %s open or cut call%s, seen for up to %s; "
+				   "luge replay shows where.",
+				   luge_human_count(slowest->partial_calls).text,
+				   luge_plural(slowest->partial_calls),
+				   luge_human_duration(slowest->longest_partial_ns).text);
 }
 
-void luge_slowest_result_print_text(struct luge_slowest_result *result)
+static void add_call(void *context, size_t index, struct luge_document *document)
+{
+	struct luge_slowest_result *result = context;
+	const struct luge_slow_call *slow = &result->slowest.calls.items[index];
+	struct luge_table causes = luge_slowest_result_list_causes(result, slow);
+
+	luge_document_gap(document);
+	add_heading(document, result, slow);
+	add_values(document, &slow->values);
+	if (slow->trigger)
+		add_trigger(document, slow);
+	add_when(document, result, slow);
+	add_where(document, result, slow);
+	if (causes.cells.count) {
+		luge_document_gap(document);
+		luge_document_table(document, NULL, causes, LUGE_IN_TEXT);
+	}
+}
+
+void luge_slowest_result_add_text(struct luge_slowest_result *result,
+				  struct luge_document *document)
 {
 	char *replay = luge_slowest_result_replay_hint(result);
 
-	print_counts(result);
-	for (size_t i = 0; i < result->slowest.calls.count; i++) {
-		const struct luge_slow_call *slow = &result->slowest.calls.items[i];
-		struct luge_table causes = luge_slowest_result_list_causes(result, slow);
-
-		print_heading(result, slow);
-		print_values(&slow->values);
-		if (slow->trigger)
-			print_trigger(slow);
-		print_when(result, slow);
-		print_where(result, slow);
-		if (causes.cells.count) {
-			putchar('\n');
-			luge_table_print_text(&causes);
-		}
-		luge_table_release(&causes);
-	}
-	if (replay)
-		printf("\nA typical call is the mean of those within %d%% of the median.\n"
-		       "Self time includes waiting and untraced callees.\n"
-		       "The times leave out %s that the agent paused threads for.\n"
-		       "To see the slowest call:\n  %s\n",
-		       LUGE_TYPICAL_PERCENT,
-		       luge_human_duration(result->session.totals.paused_ns).text, replay);
+	add_counts(document, result);
+	luge_document_sections(document, result->slowest.calls.count, add_call, result,
+			       LUGE_IN_TEXT);
+	if (!replay)
+		return;
+	luge_document_gap(document);
+	luge_document_paragraph(document,
+				"A typical call is the mean of those within %d%% of the median.",
+				LUGE_TYPICAL_PERCENT);
+	luge_document_line(document, "Self time includes waiting and untraced callees.");
+	luge_document_line(document, "The times leave out %s that the agent paused threads for.",
+			   luge_human_duration(result->session.totals.paused_ns).text);
+	luge_document_line(document, "To see the slowest call:");
+	luge_document_line(document, "  %s", replay);
 	free(replay);
 }

@@ -9,7 +9,6 @@
 #include "command/top/screen.h"
 #include "lib/process/attach.h"
 #include "lib/render/terminal.h"
-#include "lib/util/escape.h"
 #include "lib/util/files.h"
 #include "lib/util/human.h"
 #include "lib/util/now.h"
@@ -32,7 +31,8 @@ static const struct luge_table_column columns[] = {
 	[LUGE_RATE_TOTAL] = {"total_ns_per_second", "Total/s", LUGE_CELL_DURATION},
 	[LUGE_RATE_P50] = {"p50_ns", "p50", LUGE_CELL_DURATION},
 	[LUGE_RATE_P99] = {"p99_ns", "p99", LUGE_CELL_DURATION},
-	[SORT_BY_NAME] = {"name", "Function", LUGE_CELL_NAME},
+	[SORT_BY_NAME] = {NULL, "Function", LUGE_CELL_NAME},
+	{"name", NULL, LUGE_CELL_TEXT},
 	{"module", "Module", LUGE_CELL_TEXT},
 	{"muted", NULL, LUGE_CELL_FLAG},
 };
@@ -106,8 +106,6 @@ static struct luge_table table_of(struct top *top, size_t max_rows)
 	if (rows)
 		qsort_r(rows, top->rates.rows.count, sizeof(*rows), compare_rows, &top->sort);
 	for (size_t i = 0; rows && i < LUGE_MIN(top->rates.rows.count, max_rows); i++) {
-		char *name;
-
 		for (size_t rate = 0; rate < LUGE_RATE_COUNT; rate++) {
 			if ((rate != LUGE_RATE_CALLS && !top->has_times) ||
 			    (rate >= LUGE_RATE_P50 && !rows[i].has_percentiles))
@@ -116,78 +114,70 @@ static struct luge_table table_of(struct top *top, size_t max_rows)
 				luge_table_number(&table,
 						  ((uint64_t)(2 * rows[i].figures[rate]) + 1) / 2);
 		}
-		name = luge_xasprintf("%s%s", rows[i].function->name,
-				      rows[i].function->is_partial &&
-						      top->format == LUGE_FORMAT_TEXT
-					      ? LUGE_PARTIAL_TAG
-					      : "");
-		luge_table_text(&table, name);
+		luge_table_printf(&table, "%s%s", rows[i].function->name,
+				  rows[i].function->is_partial ? LUGE_PARTIAL_TAG : "");
+		luge_table_text(&table, rows[i].function->name);
 		luge_table_text(&table, rows[i].function->module);
 		luge_table_number(&table, rows[i].function->is_partial);
-		free(name);
 	}
 	return table;
 }
 
 /* Returns how many lines it took. */
-static size_t print_heading(const struct top *top)
+static size_t add_heading(const struct top *top, struct luge_document *document)
 {
 	const struct luge_tracefile *trace = trace_of(top);
 	const struct luge_rates *rates = &top->rates;
 	const char *state = state_of(trace);
 
 	if (trace->is_summed)
-		fputs("All processes (", stdout);
+		luge_document_paragraph(document, "All processes");
 	else
-		printf("Process %u (", trace->process.pid);
-	luge_put_visible(stdout, luge_base_name(trace->executable));
-	printf("): %s%s%s. The last %s, by %s.\n",
-	       luge_style(strcmp(state, "recording") ? LUGE_STYLE_RED : LUGE_STYLE_GREEN), state,
-	       luge_style(LUGE_STYLE_PLAIN), luge_human_duration(rates->window_ns).text,
-	       columns[top->sort].title);
+		luge_document_paragraph(document, "Process %u", trace->process.pid);
+	luge_document_append(document, " (%s): ", luge_base_name(trace->executable));
+	luge_document_append_styled(
+		document, strcmp(state, "recording") ? LUGE_STYLE_RED : LUGE_STYLE_GREEN, state);
+	luge_document_append(document, ". The last %s, by %s.",
+			     luge_human_duration(rates->window_ns).text, columns[top->sort].title);
 	if (rates->short_threads)
-		printf("Rates of %zu thread%s are from as little as %s; raise LUGE_BUFFER for more.\n",
-		       rates->short_threads, luge_plural(rates->short_threads),
-		       luge_human_duration(rates->shortest_ns).text);
-	if (trace->warnings.count) {
-		fputs("Warning: ", stdout);
-		luge_put_visible(stdout, trace->warnings.items[trace->warnings.count - 1]);
-		putchar('\n');
-	}
+		luge_document_line(
+			document,
+			"Rates of %zu thread%s are from as little as %s; raise LUGE_BUFFER for more.",
+			rates->short_threads, luge_plural(rates->short_threads),
+			luge_human_duration(rates->shortest_ns).text);
+	if (trace->warnings.count)
+		luge_document_line(document, "Warning: %s",
+				   trace->warnings.items[trace->warnings.count - 1]);
 	return 1U + (rates->short_threads > 0) + (trace->warnings.count > 0) +
-	       luge_data_warnings_print(&top->session.recording, &top->session.selection,
-					"the recording", false);
+	       luge_data_warnings_state(&top->session.recording, &top->session.selection,
+					"the recording", document);
 }
 
-static void print_json(const struct top *top, const struct luge_table *table)
+static void add_fields(const struct top *top, struct luge_document *document)
 {
-	struct luge_json json;
-
-	luge_session_open_json(&top->session, &json);
-	luge_json_number_if(&json, "pid", !trace_of(top)->is_summed, trace_of(top)->process.pid);
-	luge_json_text(&json, "state", state_of(trace_of(top)));
-	luge_json_number(&json, "window_ns", top->rates.window_ns);
-	luge_json_number(&json, "short_threads", top->rates.short_threads);
-	luge_json_number(&json, "shortest_ns", top->rates.shortest_ns);
-	luge_table_print_json(table, &json, "functions");
-	luge_json_close(&json, '}');
+	luge_session_add_fields(&top->session, document);
+	luge_document_number_if(document, "pid", !trace_of(top)->is_summed,
+				trace_of(top)->process.pid);
+	luge_document_text(document, "state", state_of(trace_of(top)));
+	luge_document_number(document, "window_ns", top->rates.window_ns);
+	luge_document_number(document, "short_threads", top->rates.short_threads);
+	luge_document_number(document, "shortest_ns", top->rates.shortest_ns);
 }
 
-static void print_plainly(struct top *top)
+/* The rows that would go beyond so many lines are left out, with one line to spare for the keys. */
+static void print(struct top *top, size_t lines)
 {
-	struct luge_table table = table_of(top, SIZE_MAX);
+	enum {
+		TITLE_AND_KEY_LINES = 2
+	};
+	struct luge_document document = {0};
+	size_t used = add_heading(top, &document) + TITLE_AND_KEY_LINES;
 
-	if (top->refreshes > 1)
-		putchar('\n');
-	if (top->format == LUGE_FORMAT_JSON) {
-		print_json(top, &table);
-	} else if (top->format == LUGE_FORMAT_CSV) {
-		luge_table_print_csv(&table);
-	} else {
-		print_heading(top);
-		luge_table_print_text(&table);
-	}
-	luge_table_release(&table);
+	add_fields(top, &document);
+	luge_document_table(&document, "functions", table_of(top, lines - LUGE_MIN(lines, used)),
+			    LUGE_IN_ALL);
+	luge_render(&document, top->format, stdout);
+	luge_document_release(&document);
 }
 
 static void run_plainly(struct top *top)
@@ -196,7 +186,9 @@ static void run_plainly(struct top *top)
 		struct timespec next;
 
 		refresh(top);
-		print_plainly(top);
+		if (top->refreshes > 1)
+			putchar('\n');
+		print(top, SIZE_MAX);
 		if (fflush(stdout) || top->refreshes == top->count || !trace_of(top)->is_live)
 			return;
 		next = (struct timespec){(time_t)(top->next_refresh_ns / LUGE_NS_PER_SECOND),
@@ -207,15 +199,7 @@ static void run_plainly(struct top *top)
 
 static void draw(struct top *top)
 {
-	enum {
-		TITLE_AND_KEY_LINES = 2
-	};
-	size_t lines = luge_screen_begin_frame();
-	size_t used = print_heading(top) + TITLE_AND_KEY_LINES;
-	struct luge_table table = table_of(top, lines - LUGE_MIN(lines, used));
-
-	luge_table_print_text(&table);
-	luge_table_release(&table);
+	print(top, luge_screen_begin_frame());
 	printf("%sq quit   Sort: c calls  %sn name%s", luge_style(LUGE_STYLE_DIM),
 	       top->has_times ? "s self  t total  5 p50  9 p99  " : "",
 	       luge_style(LUGE_STYLE_PLAIN));

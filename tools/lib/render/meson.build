@@ -1,2 +1,13 @@
 uses = ['options', 'lib/util']
-sources = files('json.c', 'table.c', 'terminal.c')
+sources = files(
+  'csv.c',
+  'document.c',
+  'json.c',
+  'render.c',
+  'renderer.c',
+  'spellings.c',
+  'table.c',
+  'terminal.c',
+  'text.c',
+  'text_table.c',
+)

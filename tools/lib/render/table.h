@@ -1,17 +1,7 @@
-/* Rows of typed cells, printed as aligned text, JSON or CSV. */
+/* Rows of typed cells, for a document. */
 #pragma once
 
-#include "lib/render/json.h"
 #include "lib/util/array.h"
-
-/* In the order of LUGE_FORMAT_CHOICES. */
-enum luge_format {
-	LUGE_FORMAT_TEXT,
-	LUGE_FORMAT_JSON,
-	LUGE_FORMAT_CSV,
-};
-
-#define LUGE_FORMAT_CHOICES "text|json|csv"
 
 enum luge_cell_type {
 	LUGE_CELL_TEXT,
@@ -30,10 +20,15 @@ struct luge_table_column {
 };
 
 struct luge_cell {
-	bool present;    /* if not: null, an empty field, or a dash */
-	uint64_t number; /* for a name, its indent */
-	double percent;
-	char *text;
+	bool present;   /* if not: null, an empty field, or a dash */
+	bool is_shared; /* its text is `shared`, and not at `offset` in the table's texts */
+	uint32_t indent;
+	union {
+		uint64_t number;
+		double percent;
+		const char *shared;
+		size_t offset;
+	};
 };
 
 /* Set the columns, and zero the rest. A table has at most 64 columns, and one for names. */
@@ -41,6 +36,14 @@ struct luge_table {
 	const struct luge_table_column *columns;
 	size_t column_count;
 	LUGE_ARRAY(struct luge_cell) cells;
+	LUGE_ARRAY(char) texts;
+	/*
+	 * Optional, in place of stored cells: adds the next rows, however few, to an empty table,
+	 * or returns false at the end. The cursor is its own to move, and is 0 at the start of each
+	 * pass. Text makes two passes, the first to measure the columns.
+	 */
+	bool (*next_rows)(void *context, size_t *cursor, struct luge_table *table);
+	void *context;
 	/*
 	 * Optional, and ended by NULL: the titles of the columns that a narrow terminal goes
 	 * without, least useful first, so that names have room.
@@ -55,13 +58,20 @@ struct luge_table {
 
 /* Cells are added row by row, one for every column. Text is copied, and NULL is absent. */
 void luge_table_text(struct luge_table *table, const char *text);
-/* A name that text indents by this many columns. */
-void luge_table_indented(struct luge_table *table, const char *name, size_t indent);
+void luge_table_printf(struct luge_table *table, const char *format, ...) LUGE_PRINTF(2, 3);
+/*
+ * Text that many rows may have, and that stays unchanged until the document has been rendered. It
+ * is not copied, and it is escaped and measured only once.
+ */
+void luge_table_shared_text(struct luge_table *table, const char *text);
 void luge_table_number(struct luge_table *table, uint64_t number);
 void luge_table_percent(struct luge_table *table, double percent);
 void luge_table_absent(struct luge_table *table);
 /* The cell is absent unless the number is known. */
 void luge_table_number_if(struct luge_table *table, bool is_known, uint64_t number);
+
+/* Makes text indent the latest cell, which is a name, by this many columns. */
+void luge_table_indent(struct luge_table *table, size_t columns);
 
 /* Leaves the column with this title out of text. */
 void luge_table_hide(struct luge_table *table, const char *title);
@@ -69,12 +79,20 @@ void luge_table_hide(struct luge_table *table, const char *title);
 /* The same for every column of durations. */
 void luge_table_hide_durations(struct luge_table *table);
 
-void luge_table_print_text(const struct luge_table *table);
-void luge_table_print_csv(const struct luge_table *table);
-/* As an array of objects. */
-void luge_table_print_json(const struct luge_table *table, struct luge_json *json, const char *key);
-/* As members of the object that is open. */
-void luge_table_print_json_row(const struct luge_table *table, struct luge_json *json, size_t row);
-
-/* Drops the rows. */
+/* For a table that no document has taken. */
 void luge_table_release(struct luge_table *table);
+
+/* The rest is for the renderers. */
+
+/* A row lasts only until its visit returns. `table` is the one that holds its texts. */
+typedef void luge_row_visitor(void *state, const struct luge_table *table,
+			      const struct luge_cell *row);
+void luge_table_visit(const struct luge_table *table, luge_row_visitor *visit, void *state);
+
+/* A bit for each. */
+uint64_t luge_table_columns_titled(const struct luge_table *table, const char *title);
+
+static inline bool luge_cell_is_text(enum luge_cell_type type)
+{
+	return type == LUGE_CELL_TEXT || type == LUGE_CELL_NAME;
+}

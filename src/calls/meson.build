@@ -1,5 +1,5 @@
 uses = ['base', 'os', 'format']
 sources = files(
-  'calls.c', 'checkpoint.c', 'dormant.c', 'histograms.c', 'intervals.c', 'journal.c',
+  'calls.c', 'checkpoint.c', 'dates.c', 'dormant.c', 'histograms.c', 'intervals.c', 'journal.c',
   'open_calls.c', 'profile.c', 'profiler.c', 'stacks.c', 'track.c',
 )

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "format/layout.h"
+#include "format/index_layout.h"
 
 /* A smaller jump cannot be told from a late anchor, or from skew between cores. */
 #define LUGE_CLOCK_JUMP_MIN_NS 1000000
@@ -42,3 +42,11 @@ bool luge_clock_has_jumped(struct luge_clock_rate rate, struct luge_anchor from,
  */
 bool luge_clock_jump_covers_middle(double excess_ticks, struct luge_anchor from,
 				   struct luge_anchor to);
+
+/*
+ * Thins out anchors that come in the order of the file: one in about ten milliseconds is let
+ * through, and those on both sides of anything that could be a jump. Returns how many it wrote, at
+ * most two. Zero the sieve to begin; at the end, the one that it holds counts too.
+ */
+size_t luge_anchor_sift(struct luge_anchor_sieve *sieve, struct luge_anchor anchor,
+			struct luge_anchor *kept);

@@ -34,6 +34,7 @@ enum {
 	LUGE_BUFFER_MAX_SLOTS = 16384,
 	LUGE_CHECKPOINT_MAX_SLOTS = 4096,
 	LUGE_CHUNK_MAX_SLOTS = LUGE_BUFFER_MAX_SLOTS + LUGE_CHECKPOINT_MAX_SLOTS,
+	LUGE_SECTION_MAX_CHUNKS = 256, /* events chunks that one index chunk covers */
 	LUGE_RING_MIN_BYTES = 4096,
 	LUGE_RING_MAX_BYTES = 1 << 30,
 	LUGE_JOURNAL_MAX_BYTES = 1 << 30, /* of one of a profile's two areas */
@@ -143,7 +144,8 @@ struct luge_header {
 	struct luge_shortages shortages;
 	/* In ring mode: the events of threads whose rings have been reused or freed. */
 	_Atomic uint64_t forgotten_events;
-	uint8_t reserved[112];
+	_Atomic uint64_t index_offset; /* of the latest index chunk, or 0 */
+	uint8_t reserved[104];
 	/* Events that came after the recording stopped, or on a thread without a ring. */
 	struct luge_lost_counter lost[LUGE_LOST_COUNTERS];
 };
@@ -168,6 +170,8 @@ enum luge_chunk_type {
 	LUGE_CHUNK_CHANGE_LOG,
 	LUGE_CHUNK_CHANGE_LOG_COPY,
 	LUGE_CHUNK_CLOCK_JUMP,
+	LUGE_CHUNK_LIST,
+	LUGE_CHUNK_INDEX,
 };
 
 struct luge_chunk {
@@ -345,7 +349,7 @@ static inline bool luge_is_ring_size(uint64_t bytes)
 	       bytes == luge_power_of_two(bytes);
 }
 
-/* Followed by the packed slots: first the checkpoint's, then the thread's. */
+/* Followed by the packed slots, first the checkpoint's and then the thread's; and any dates. */
 struct luge_events_record {
 	struct luge_thread_record thread;
 	uint64_t sequence; /* how many of the thread's slots precede these */
@@ -364,35 +368,6 @@ static inline bool luge_events_record_is_sound(const struct luge_events_record *
 	       record->dropped_count <= LUGE_BUFFER_MAX_SLOTS - record->slot_count &&
 	       record->checkpoint_count <= LUGE_CHECKPOINT_MAX_SLOTS &&
 	       record->event_count <= record->slot_count + record->dropped_count;
-}
-
-/* What a reader needs to know of an events chunk before it reads it. */
-struct luge_listed_chunk {
-	uint64_t offset;
-	uint64_t sequence;
-	struct luge_anchor anchor;
-	uint32_t serial;
-	uint32_t bytes;          /* of its header and its payload */
-	uint16_t sequence_count; /* its slots, and those that the call filter dropped */
-	uint16_t event_count;
-	uint16_t checkpoint_count;
-	uint16_t reserved;
-};
-
-static inline struct luge_listed_chunk luge_list_chunk(uint64_t offset,
-						       const struct luge_chunk *chunk,
-						       const struct luge_events_record *record)
-{
-	return (struct luge_listed_chunk){
-		.offset = offset,
-		.sequence = record->sequence,
-		.anchor = record->anchor,
-		.serial = record->thread.serial,
-		.bytes = (uint32_t)sizeof(*chunk) + chunk->payload_bytes,
-		.sequence_count = (uint16_t)(record->slot_count + record->dropped_count),
-		.event_count = (uint16_t)record->event_count,
-		.checkpoint_count = (uint16_t)record->checkpoint_count,
-	};
 }
 
 /*

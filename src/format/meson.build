@@ -1,4 +1,6 @@
 uses = ['base', 'os']
-sources = files('anchors.c', 'change_log.c', 'chunk.c', 'pack.c', 'seal.c', 'stop.c', 'unpack.c')
+sources = files(
+  'anchors.c', 'change_log.c', 'chunk.c', 'index.c', 'pack.c', 'seal.c', 'stop.c', 'unpack.c',
+)
 
 dependencies = [compressors, xxhash]

@@ -53,6 +53,7 @@ struct luge_packer {
 	ZSTD_CCtx *zstd;
 	struct luge_slot previous;
 	size_t slot_count;
+	size_t entry_count;
 	size_t key_count;
 	size_t long_step_bytes;
 	bool is_hurried;
@@ -82,6 +83,7 @@ void luge_packer_begin(struct luge_packer *packer)
 {
 	packer->previous = (struct luge_slot){0};
 	packer->slot_count = 0;
+	packer->entry_count = 0;
 	packer->key_count = 0;
 	packer->long_step_bytes = 0;
 	packer->is_hurried = false;
@@ -90,6 +92,11 @@ void luge_packer_begin(struct luge_packer *packer)
 void luge_packer_hurry(struct luge_packer *packer)
 {
 	packer->is_hurried = true;
+}
+
+size_t luge_packer_entry_count(const struct luge_packer *packer)
+{
+	return packer->entry_count;
 }
 
 static uint8_t put_long_step(struct luge_packer *packer, uint64_t step)
@@ -107,6 +114,7 @@ static void add_one(struct luge_packer *packer, struct luge_slot slot, struct lu
 	uint64_t key = slot.tag - luge_key_base(previous.tag);
 	uint32_t code = luge_code_from_key(key);
 
+	packer->entry_count += luge_slot_kind(&slot) == LUGE_SLOT_ENTRY;
 	if (code == LUGE_CODE_LONG)
 		packer->columns.long_keys[packer->key_count++] = key;
 	packer->columns.codes[packer->slot_count] = code;
@@ -128,7 +136,7 @@ static LUGE_ALWAYS_INLINE void load_differences(const struct luge_slot *slots, l
 
 /* Does add_one() for a group of slots that follow another, unless one needs a long form. */
 static LUGE_ALWAYS_INLINE bool add_group(const struct luge_slot *slots, uint32_t *codes_out,
-					 uint8_t *steps_out)
+					 uint8_t *steps_out, lanes *entry_counts)
 {
 	lanes pairs[GROUP_SLOTS / 2], values[2], tags[2];
 	lanes value_low, value_high, word, move, codes, misfits;
@@ -159,6 +167,8 @@ static LUGE_ALWAYS_INLINE bool add_group(const struct luge_slot *slots, uint32_t
 	if (any[0])
 		return false;
 
+	/* A comparison that holds gives -1. */
+	*entry_counts -= (lanes)((word & 0xff) == LUGE_SLOT_ENTRY);
 	codes = __builtin_shufflevector(codes, codes, 0, 4, 1, 5, 2, 6, 3, 7);
 	memcpy(codes_out, &codes, sizeof(codes));
 	/* Each step is byte 1 of its lane. Even slots go to even bytes, and odd ones to odd. */
@@ -176,10 +186,15 @@ LUGE_WIDE static size_t add_groups(struct luge_packer *packer, const struct luge
 {
 	uint32_t *codes = packer->columns.codes + packer->slot_count;
 	uint8_t *steps = packer->columns.steps + packer->slot_count;
+	lanes entry_counts = {0};
 	size_t i = 0;
 
-	while (i + GROUP_SLOTS <= count && add_group(slots + i, codes + i, steps + i))
+	while (i + GROUP_SLOTS <= count &&
+	       add_group(slots + i, codes + i, steps + i, &entry_counts))
 		i += GROUP_SLOTS;
+	entry_counts += __builtin_shufflevector(entry_counts, entry_counts, 4, 5, 6, 7, 0, 1, 2, 3);
+	entry_counts += __builtin_shufflevector(entry_counts, entry_counts, 2, 3, 0, 1, 6, 7, 4, 5);
+	packer->entry_count += entry_counts[0] + entry_counts[1];
 	packer->slot_count += i;
 	return i;
 }

@@ -74,6 +74,17 @@ int luge_unpacker_block(struct luge_unpacker *unpacker, struct luge_input *input
 	return -EBADMSG;
 }
 
+void luge_skip_columns(struct luge_input *input)
+{
+	for (size_t i = 0; i < LUGE_COLUMN_COUNT; i++) {
+		luge_input_varint(input); /* the codec */
+		luge_input_varint(input); /* the plain size */
+		uint64_t stored_bytes = luge_input_varint(input);
+
+		luge_input_take(input, (size_t)LUGE_MIN(stored_bytes, LUGE_PAYLOAD_MAX_BYTES));
+	}
+}
+
 static int read_columns(struct luge_unpacker *unpacker, struct luge_input *input,
 			size_t bytes[LUGE_COLUMN_COUNT])
 {

@@ -199,6 +199,7 @@ static void finish(void *status)
 		luge_config.mode->write_pending();
 	luge_recorder_finish();
 	luge_pool_finish(process_id);
+	luge_trace_finish_index();
 	luge_trace_mark_exit(*(const int *)status, luge_clock_monotonic_ns());
 }
 

@@ -100,10 +100,11 @@ struct luge_events_record luge_stream_describe(const struct luge_stream *stream,
 	};
 }
 
-void luge_stream_seal(void)
+void luge_stream_seal(size_t dates_bytes)
 {
 	struct luge_scratch *scratch = luge_scratch();
-	const uint8_t *end = luge_packer_finish(scratch->packer, scratch->packed);
+	const uint8_t *end = mempcpy(luge_packer_finish(scratch->packer, scratch->packed),
+				     scratch->dates, dates_bytes);
 
 	luge_chunk_seal(&scratch->chunk, LUGE_CHUNK_EVENTS,
 			sizeof(scratch->events) + (size_t)(end - scratch->packed), 0);

@@ -64,5 +64,5 @@ int luge_stream_consume_all(struct luge_stream *stream);
 /* The record for the slots from a position on. The counts are the caller's to fill in. */
 struct luge_events_record luge_stream_describe(const struct luge_stream *stream, uint64_t position);
 
-/* Makes the scratch's chunk from its record, and from the slots that its packer has been given. */
-void luge_stream_seal(void);
+/* Makes the scratch's chunk from its record, its packer's slots, and so much of its dates. */
+void luge_stream_seal(size_t dates_bytes);

@@ -2,12 +2,15 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "format/chunk.h"
+#include "format/index.h"
 #include "format/stop.h"
 #include "os/lock.h"
 #include "os/log.h"
 #include "os/memory.h"
+#include "os/system.h"
 #include "queue/cursor.h"
 #include "trace/sharing.h"
 
@@ -23,6 +26,7 @@ static uint64_t size_limit_bytes;
 static bool stopped;
 static bool is_shared;
 static struct luge_failure failure; /* why the current append failed */
+static struct luge_indexer indexer; /* unused in a shared file, which has no events */
 
 void luge_trace_sign_header(struct luge_header *page, uint64_t bytes)
 {
@@ -65,6 +69,7 @@ int luge_trace_open(struct luge_sink *new_sink, uint64_t max_bytes, bool shares)
 	committed_bytes = header->committed_bytes;
 	size_limit_bytes = max_bytes;
 	stopped = false;
+	luge_indexer_init(&indexer);
 	return 0;
 }
 
@@ -173,11 +178,54 @@ static int append_locked(const struct luge_chunk *chunk)
 	return 0;
 }
 
+/*
+ * Until the header points to it, a reader scans the section and passes over the two chunks. So the
+ * process may die at any point here.
+ */
+static int append_index(struct luge_section_end end)
+{
+	if (append_locked(end.list) < 0 || append_locked(end.index) < 0)
+		return -ECANCELED;
+	atomic_store_explicit(&header->index_offset, end.index_offset, memory_order_release);
+	return 0;
+}
+
+static int append_indexed(const struct luge_chunk *chunk)
+{
+	uint64_t offset;
+
+	if (luge_indexer_is_full(&indexer) &&
+	    append_index(luge_indexer_close(&indexer, next_offset())) < 0)
+		return -ECANCELED;
+	offset = next_offset();
+	if (append_locked(chunk) < 0)
+		return -ECANCELED;
+	luge_indexer_add(&indexer, offset, chunk, chunk + 1);
+	return 0;
+}
+
+void luge_trace_finish_index(void)
+{
+	int error;
+
+	if (is_shared)
+		return;
+	error = begin_append();
+	/* A trace that is whole must not be marked as stopped for want of room for its index. */
+	if (!error && luge_indexer_has_remainder(&indexer) &&
+	    next_offset() + sizeof(indexer) <=
+		    LUGE_MIN(size_limit_bytes, luge_soft_limit(RLIMIT_FSIZE)))
+		error = append_index(luge_indexer_close(&indexer, next_offset()));
+	end_append(error);
+}
+
 int luge_trace_append(const struct luge_chunk *chunk)
 {
 	int error = begin_append();
 
-	if (!error && !(is_shared && luge_sharing_has(chunk)))
+	if (!error && !is_shared)
+		error = append_indexed(chunk);
+	else if (!error && !luge_sharing_has(chunk))
 		error = append_locked(chunk);
 	return end_append(error);
 }

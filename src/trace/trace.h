@@ -86,6 +86,8 @@ void luge_trace_count_lost(void);
 /* For trace.c: the header that counts those, or NULL while the process has no trace of its own. */
 void luge_trace_count_lost_in(struct luge_header *header);
 
+/* Indexes the latest chunks too, at the exit. More may still be appended. */
+void luge_trace_finish_index(void);
 void luge_trace_mark_exit(int status, uint64_t now_ns);
 
 /* Drops the parent's trace in a forked child. Returns whether the parent was still recording. */

@@ -120,7 +120,7 @@ static int write_content(struct luge_sink *sink, const struct history *history)
 		scratch->events = piece->record;
 		luge_packer_begin(scratch->packer);
 		luge_packer_add(scratch->packer, piece->slots, piece->record.slot_count);
-		luge_stream_seal();
+		luge_stream_seal(0);
 		append(&scratch->chunk, &output);
 	}
 	luge_trace_copy_losses(&header);

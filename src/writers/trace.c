@@ -10,10 +10,14 @@
 
 /* A checkpoint is written once this many slots have passed for each of its own. */
 #define SLOTS_PER_CHECKPOINT_SLOT 64
+/* A checkpoint is dated once this many have passed since the last that was. */
+#define SLOTS_PER_DATED_CHECKPOINT 32768
 
 /* A stream's mode_state. */
 struct checkpoints {
 	uint64_t last_position;
+	uint64_t last_dated_position;
+	uint64_t entry_count; /* in the thread's chunks so far */
 };
 
 static const struct luge_feature *filtering_feature(void)
@@ -31,7 +35,10 @@ static int feed(struct luge_stream *stream, const struct luge_slot *slots, size_
 		      : luge_stream_feed_frames(stream, slots, count);
 }
 
-/* Lets a reader pick up the open frames here, after damage. Returns its number of slots. */
+/*
+ * Lets a reader pick up the open frames here, after damage or a seek. Returns its number of slots.
+ * There is none within a pause, since a reader that began there would not leave the pause out.
+ */
 static size_t pack_checkpoint(struct luge_stream *stream)
 {
 	struct luge_scratch *scratch = luge_scratch();
@@ -39,7 +46,7 @@ static size_t pack_checkpoint(struct luge_stream *stream)
 	uint64_t slots_since = (stream->tracked - checkpoints->last_position) / LUGE_SLOT_BYTES;
 	size_t count;
 
-	if (stream->calls.has_forgotten)
+	if (stream->calls.has_forgotten || stream->calls.in_pause)
 		return 0;
 	count = luge_calls_checkpoint_count(&stream->calls);
 	if (count > LUGE_CHECKPOINT_MAX_SLOTS || count * SLOTS_PER_CHECKPOINT_SLOT > slots_since)
@@ -48,6 +55,18 @@ static size_t pack_checkpoint(struct luge_stream *stream)
 	luge_packer_add(scratch->packer, scratch->checkpoint, count);
 	checkpoints->last_position = stream->tracked;
 	return count;
+}
+
+/* Dates the checkpoint that was just packed, if that is due. Returns the size of the dates. */
+static size_t date_checkpoint(struct luge_stream *stream)
+{
+	struct checkpoints *checkpoints = stream->mode_state;
+
+	if ((stream->tracked - checkpoints->last_dated_position) / LUGE_SLOT_BYTES <
+	    SLOTS_PER_DATED_CHECKPOINT)
+		return 0;
+	checkpoints->last_dated_position = stream->tracked;
+	return luge_dates_write(&stream->calls, checkpoints->entry_count, luge_scratch()->dates);
 }
 
 /* Whether the thread drains for itself, and already spends most of its time on recording. */
@@ -63,9 +82,10 @@ static int drain(struct luge_stream *stream)
 	struct luge_scratch *scratch = luge_scratch();
 	struct luge_events_record *record = &scratch->events;
 	struct luge_kept_slots *kept = filtering_feature() ? &scratch->kept : NULL;
+	struct checkpoints *checkpoints = stream->mode_state;
 	struct luge_queue *queue = &stream->queue;
 	uint64_t head = atomic_load_explicit(&queue->head, memory_order_relaxed);
-	size_t count;
+	size_t count, dates_bytes;
 	const struct luge_slot *slots = luge_queue_peek(queue, &count);
 
 	if (!count)
@@ -74,6 +94,7 @@ static int drain(struct luge_stream *stream)
 	record->events_before = stream->calls.event_count;
 	luge_packer_begin(scratch->packer);
 	record->checkpoint_count = (uint32_t)pack_checkpoint(stream);
+	dates_bytes = record->checkpoint_count ? date_checkpoint(stream) : 0;
 	if (kept)
 		kept->count = 0;
 	if (luge_stream_track(stream, head + count * LUGE_SLOT_BYTES) < 0)
@@ -84,7 +105,8 @@ static int drain(struct luge_stream *stream)
 	record->event_count = (uint32_t)(stream->calls.event_count - record->events_before);
 	if (has_no_time_to_spare(slots, count, stream->calls.last_ticks))
 		luge_packer_hurry(scratch->packer);
-	luge_stream_seal();
+	checkpoints->entry_count += luge_packer_entry_count(scratch->packer);
+	luge_stream_seal(dates_bytes);
 
 	/* Until the release, the slots are in the file twice. Their sequence number says so. */
 	if (luge_trace_append(&scratch->chunk) < 0)
@@ -99,7 +121,8 @@ static int begin(struct luge_stream *stream, const struct luge_thread_record *th
 
 	if (luge_ring_begin(stream, thread) < 0)
 		return -ECANCELED;
-	checkpoints->last_position = stream->queue.first;
+	*checkpoints = (struct checkpoints){.last_position = stream->queue.first,
+					    .last_dated_position = stream->queue.first};
 	return 0;
 }
 

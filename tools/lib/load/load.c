@@ -15,7 +15,7 @@
 #include "lib/live/rings.h"
 #include "lib/trace/clock.h"
 #include "lib/trace/disabled.h"
-#include "lib/trace/loader.h"
+#include "lib/trace/index.h"
 #include "lib/trace/object_records.h"
 #include "lib/trace/records.h"
 #include "lib/trace/runs.h"
@@ -66,26 +66,19 @@ static int read_header(struct luge_loader *loader, struct luge_header *header,
 	return 0;
 }
 
-static int read_chunks(struct luge_loader *loader, struct luge_problem *problem)
+static int read_chunks(struct luge_loader *loader, uint64_t index_offset,
+		       struct luge_problem *problem)
 {
-	struct luge_chunk chunk;
-	uint64_t offset;
+	int error = luge_loader_read_index(loader, index_offset);
 
-	while ((offset = luge_chunks_next(&loader->chunks, loader->trace, &chunk))) {
-		int error = luge_loader_parse(loader, offset, &chunk);
-
-		if (error == -EBADMSG) {
-			luge_warn_of_damage(loader->trace, offset, loader->chunks.offset);
-		} else if (error) {
-			luge_problem_set(
-				problem,
-				"%s has more than %s of function names, which is luge's limit; instrument less",
-				loader->trace->path,
-				luge_human_size(LUGE_ALL_NAMES_MAX_BYTES).text);
-			return error;
-		}
-	}
-	return 0;
+	if (!error)
+		error = luge_loader_scan(loader);
+	if (error == -EFBIG)
+		luge_problem_set(
+			problem,
+			"%s has more than %s of function names, which is luge's limit; instrument less",
+			loader->trace->path, luge_human_size(LUGE_ALL_NAMES_MAX_BYTES).text);
+	return error;
 }
 
 static void take_ending(struct luge_tracefile *trace, const struct luge_header *header)
@@ -252,14 +245,15 @@ static int load(struct luge_loader *loader, struct luge_problem *problem)
 	trace->is_live = luge_tracefile_is_live(loader->chunks.fd);
 	error = read_header(loader, &header, problem);
 	if (!error)
-		error = read_chunks(loader, problem);
+		error = read_chunks(loader, trace->major > 1 ? header.index_offset : 0, problem);
 	if (error)
 		return error;
 	luge_loader_read_rings(loader);
 	if (trace->is_live) {
 		error = read_header(loader, &header, problem);
-		error = error ? error : read_chunks(loader, problem);
+		error = error ? error : read_chunks(loader, 0, problem);
 	}
+	luge_loader_add_anchor(loader, loader->sieve.held);
 	luge_loader_read_change_log(loader);
 	trace->read_bytes = loader->chunks.offset;
 	take_ending(trace, &header);
@@ -292,8 +286,7 @@ int luge_tracefile_load(struct luge_tracefile *trace, const char *path,
 	struct luge_loader loader = {
 		.trace = trace,
 		.chunks = {.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK),
-			   .offset = LUGE_HEADER_BYTES,
-			   .payload.allocator = &luge_libc_allocator},
+			   .offset = LUGE_HEADER_BYTES},
 		.threads_by_serial.allocator = &luge_libc_allocator,
 		.max_paths = LUGE_PATHS_MAX,
 	};
@@ -316,7 +309,7 @@ int luge_tracefile_load(struct luge_tracefile *trace, const char *path,
 	error = load(&loader, problem);
 
 	close(loader.chunks.fd);
-	luge_bytes_release(&loader.chunks.payload);
+	luge_chunks_release(&loader.chunks);
 	luge_unpacker_destroy(loader.unpacker);
 	luge_map_release(&loader.threads_by_serial);
 	for (size_t i = 0; i < loader.rings.count; i++)

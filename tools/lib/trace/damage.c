@@ -8,8 +8,11 @@
 /* A file that cannot be opened has no offset, and so comes before its other damage. */
 static bool is_before(const struct luge_damage *a, const struct luge_damage *b)
 {
-	return a->trace != b->trace ? (uintptr_t)a->trace < (uintptr_t)b->trace
-				    : a->begin < b->begin;
+	if (a->trace != b->trace)
+		return (uintptr_t)a->trace < (uintptr_t)b->trace;
+	if (a->begin != b->begin)
+		return a->begin < b->begin;
+	return (uintptr_t)a->thread < (uintptr_t)b->thread;
 }
 
 int luge_damages_add(luge_damages *damages, const struct luge_damage *damage)
@@ -93,21 +96,32 @@ static int lose_events(struct luge_tracefile *trace, const struct luge_damage *d
 	return luge_tracefile_warn_of_gaps(trace);
 }
 
+/* Returns 1 if the trace did not have it, 0 if it did, or -ENOMEM. */
+static int remember(struct luge_tracefile *trace, uint64_t begin,
+		    const struct luge_tracefile_thread *thread)
+{
+	size_t known_count = trace->damages.count;
+	int error = luge_damages_add(&trace->damages,
+				     &(struct luge_damage){.begin = begin, .thread = thread});
+
+	return error ? error : trace->damages.count > known_count;
+}
+
+/* The bytes are remembered apart from the loss, since several threads can lose events to them. */
 int luge_tracefile_add_damage(struct luge_tracefile *trace, const struct luge_damage *damage)
 {
-	/* A trace may move once it is loaded, so its own list does not point at it. */
-	struct luge_damage place = {.begin = damage->begin};
-	size_t known_count = trace->damages.count;
-	int error = luge_damages_add(&trace->damages, &place);
+	int result = remember(trace, damage->begin, NULL);
 
-	if (error || trace->damages.count == known_count)
-		return error;
-	if (damage->error)
+	if (result > 0 && damage->error)
 		return luge_tracefile_warn(
 			trace,
 			"it can no longer be opened (%s); leave it in place while luge reads",
 			luge_error_text(damage->error));
-	trace->is_damaged = true;
-	error = warn_of_bytes(trace, damage);
-	return !error && damage->thread ? lose_events(trace, damage) : error;
+	if (result > 0) {
+		trace->is_damaged = true;
+		result = warn_of_bytes(trace, damage);
+	}
+	if (!result && damage->thread)
+		result = remember(trace, damage->begin, damage->thread);
+	return result > 0 ? lose_events(trace, damage) : result;
 }

@@ -1,6 +1,7 @@
 /* The state shared by the files that load a trace. */
 #pragma once
 
+#include "format/anchors.h"
 #include "format/change_log.h"
 #include "format/unpack.h"
 #include "lib/trace/chunks.h"
@@ -46,6 +47,7 @@ struct luge_loader {
 	uint64_t max_paths; /* as the process had it */
 	uint64_t names_bytes;
 	luge_anchors anchors; /* in the order of the file, and then of time */
+	struct luge_anchor_sieve sieve;
 	LUGE_ARRAY(struct luge_last_slot) last_slots;
 	uint64_t last_change_ticks;
 };
@@ -58,9 +60,22 @@ static inline uint64_t luge_events_so_far(const struct luge_tracefile_thread *th
 	return thread->overwritten_events + thread->lost_events + thread->event_count;
 }
 
+/* Returns NULL when out of memory. */
 struct luge_tracefile_thread *luge_loader_thread(struct luge_loader *loader,
 						 const struct luge_thread_record *record);
 /* Accounts for the events between what the thread has so far and its next slots. */
 void luge_loader_skip_to(struct luge_loader *loader, struct luge_tracefile_thread *thread,
 			 uint64_t sequence, uint64_t events_before);
+/*
+ * Adds the next chunks of a thread: those of a section, or one if `list_offset` is 0. Returns 0,
+ * -EBADMSG if they do not follow on from the others, or -ENOMEM.
+ */
+int luge_loader_add_group(struct luge_loader *loader, const struct luge_index_group *group,
+			  uint64_t list_offset);
+
 void luge_loader_add_anchor(struct luge_loader *loader, struct luge_anchor anchor);
+/*
+ * For the anchors of events and clock jumps, so that a scan keeps the same ones as an index. Those
+ * of format 1 are all kept, so that its times read as they did in that release.
+ */
+void luge_loader_sift_anchor(struct luge_loader *loader, struct luge_anchor anchor);

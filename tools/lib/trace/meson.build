@@ -5,6 +5,7 @@ sources = files(
   'damage.c',
   'disabled.c',
   'groups.c',
+  'index.c',
   'loader.c',
   'object_records.c',
   'objects.c',

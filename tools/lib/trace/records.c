@@ -260,26 +260,17 @@ static int parse_events(struct luge_loader *loader, struct luge_input *input, ui
 			const struct luge_chunk *chunk)
 {
 	struct luge_events_record record;
-	struct luge_tracefile_thread *thread;
+	struct luge_index_group group;
+	int error;
 
 	luge_input_copy(input, &record, sizeof(record));
-	if (input->failed || !luge_events_record_is_sound(&record) ||
-	    luge_tracefile_level(loader->trace) != LUGE_DATA_CALLS)
+	if (input->failed || !luge_events_record_is_sound(&record))
 		return -EBADMSG;
-	thread = luge_loader_thread(loader, &record.thread);
-	if (record.sequence < thread->next_sequence ||
-	    record.events_before < luge_events_so_far(thread))
-		return -EBADMSG;
-	luge_loader_skip_to(loader, thread, record.sequence, record.events_before);
-	thread->next_sequence = record.sequence + record.slot_count + record.dropped_count;
-	loader->trace->has_call_filter |= record.dropped_count > 0;
-	*LUGE_PUSH(&thread->groups) =
-		(struct luge_chunk_group){.first = luge_list_chunk(offset, chunk, &record),
-					  .has_checkpoint = record.checkpoint_count,
-					  .is_checked = true};
-	thread->event_count += record.event_count;
-	luge_loader_add_anchor(loader, record.anchor);
-	return 0;
+	group = luge_group_of_chunk(offset, chunk, &record);
+	error = luge_loader_add_group(loader, &group, 0);
+	if (!error)
+		luge_loader_sift_anchor(loader, record.anchor);
+	return error;
 }
 
 /* Each list replaces the one before. */
@@ -321,9 +312,9 @@ static int parse_clock_jump(struct luge_loader *loader, struct luge_input *input
 	luge_input_copy(input, &record, sizeof(record));
 	if (input->failed)
 		return -EBADMSG;
-	luge_loader_add_anchor(loader, record.before);
-	luge_loader_add_anchor(loader, record.after);
-	luge_loader_add_anchor(loader, record.calibration);
+	luge_loader_sift_anchor(loader, record.before);
+	luge_loader_sift_anchor(loader, record.after);
+	luge_loader_sift_anchor(loader, record.calibration);
 	return 0;
 }
 
@@ -359,8 +350,7 @@ static int parse_snapshot(struct luge_tracefile *trace, struct luge_input *input
 
 int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct luge_chunk *chunk)
 {
-	struct luge_input input = {.data = loader->chunks.payload.data,
-				   .size = chunk->payload_bytes};
+	struct luge_input input = {.data = loader->chunks.payload, .size = chunk->payload_bytes};
 	struct luge_tracefile *trace = loader->trace;
 
 	switch (chunk->type) {
@@ -398,7 +388,8 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 		return parse_snapshot(trace, &input);
 	case LUGE_CHUNK_CALL_FILTER:
 		return parse_call_filter(trace, &input);
-	default: /* a claim, which is for writers, or from a newer minor version */
+	default: /* a claim, which is for writers; part of the index; or from a newer minor version
+		  */
 		return 0;
 	}
 }

@@ -97,7 +97,7 @@ static void take_slots(struct luge_runs *runs, struct luge_run *run,
 			follows_gap && record->sequence == runs->thread->first_sequence,
 	};
 	runs->sequence = record->sequence + record->slot_count + record->dropped_count;
-	runs->place.wants_checkpoint = runs->place.has_lost_slots = false;
+	runs->place.wants_checkpoint = false;
 }
 
 /* The next chunk of the piece that has a slot which no earlier piece had; or NULL. */
@@ -135,7 +135,6 @@ static bool read_chunk(struct luge_runs *runs, const struct luge_listed_chunk *c
 		}
 		luge_runs_lose(runs, chunk);
 	}
-	runs->place.has_lost_slots = true;
 	return false;
 }
 
@@ -165,7 +164,6 @@ static int give_gap(struct luge_runs *runs, uint64_t sequence, struct luge_run *
 	};
 	runs->sequence = sequence;
 	runs->place.wants_checkpoint = true;
-	runs->place.has_lost_slots = false;
 	return 1;
 }
 
@@ -187,10 +185,10 @@ int luge_runs_next(struct luge_runs *runs, struct luge_run *run)
 			return 1;
 		if (chunk)
 			continue;
-		if (place->piece + 1 == luge_thread_piece_count(place->whole))
-			return place->has_lost_slots
-				       ? give_gap(runs, luge_thread_end_sequence(place->whole), run)
-				       : 0;
+		if (place->piece + 1 == luge_thread_piece_count(place->whole)) {
+			next = luge_thread_end_sequence(place->whole);
+			return runs->sequence < next ? give_gap(runs, next, run) : 0;
+		}
 		luge_runs_use_piece(runs, ++place->piece);
 		place->group = place->chunk = 0;
 	}
@@ -214,7 +212,7 @@ int luge_runs_check(struct luge_runs *runs)
 	for (size_t t = 0; t < runs->home->threads.count; t++) {
 		runs->thread = &runs->home->threads.items[t];
 		for (size_t i = 0; i < runs->thread->groups.count && !runs->error; i++) {
-			if (!runs->thread->groups.items[i].is_checked)
+			if (runs->thread->groups.items[i].list_offset)
 				check_group(runs, &runs->thread->groups.items[i]);
 		}
 	}

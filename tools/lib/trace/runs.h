@@ -75,7 +75,8 @@ void luge_runs_seek(struct luge_runs *runs, uint64_t ns);
 void luge_runs_seek_slot(struct luge_runs *runs, uint64_t sequence);
 /*
  * As luge_runs_seek_slot(), but the checkpoint must be dated. Returns whether it found one. `ages`
- * then has an item for each open frame of the thread's own stack, the outermost first.
+ * then has an item for each open frame of the thread's own stack, the outermost first, in even
+ * ticks. It finds none if the clock has jumped.
  */
 bool luge_runs_seek_dated(struct luge_runs *runs, uint64_t sequence);
 

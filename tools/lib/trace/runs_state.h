@@ -1,6 +1,7 @@
 /* The state of a reader of slots. runs.h has its functions. */
 #pragma once
 
+#include "calls/dates.h"
 #include "format/unpack.h"
 #include "lib/trace/damage.h"
 
@@ -14,13 +15,6 @@ struct luge_runs_place {
 	size_t chunk; /* the next one of the group */
 	uint64_t sequence, end_sequence;
 	bool wants_checkpoint; /* the caller does not know the open frames */
-	bool has_lost_slots;   /* since the last run */
-};
-
-/* How long a frame had been open at a checkpoint, in even ticks and less the agent's pauses. */
-struct luge_frame_age {
-	uint64_t ticks;
-	bool is_entered; /* if not, the age counts from when the frame was first seen */
 };
 
 struct luge_runs {

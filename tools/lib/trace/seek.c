@@ -1,4 +1,5 @@
 /* Finds a thread's checkpoints by time or by slot, reading only the lists that it must. */
+#include "calls/track.h"
 #include "lib/trace/groups.h"
 #include "lib/trace/runs.h"
 
@@ -82,17 +83,106 @@ void luge_runs_seek_slot(struct luge_runs *runs, uint64_t sequence)
 	seek(runs, (struct bound){sequence, LUGE_NEVER});
 }
 
+/* The even ticks in so many of the counter's that end at `end`. */
+static uint64_t even_span(const struct luge_timebase *timebase, uint64_t end, uint64_t ticks)
+{
+	return luge_timebase_after(timebase, end, 0) -
+	       luge_timebase_after(timebase, end - LUGE_MIN(ticks, end), 0);
+}
+
+/* Reads the dates of the chunk that a seek has found, and its ages. Returns whether it has them. */
+static bool read_dates(struct luge_runs *runs, struct luge_dates *dates)
+{
+	const struct luge_timebase *timebase = &runs->home->timebase;
+	size_t count;
+	const struct luge_listed_chunk *listed =
+		luge_runs_list(runs, &runs->thread->groups.items[runs->place.group], &count);
+	struct luge_events_record record;
+	struct luge_input input;
+	uint64_t ticks;
+
+	if (runs->place.chunk >= count ||
+	    !luge_runs_fetch(runs, &listed[runs->place.chunk], &record, &input))
+		return false;
+	luge_skip_columns(&input);
+	if (!luge_dates_read(&input, dates))
+		return false;
+	if (LUGE_TRY_RESERVE(&runs->ages, dates->frame_count) < 0) {
+		runs->error = -ENOMEM;
+		return false;
+	}
+	ticks = record.anchor.ticks + (uint64_t)luge_ticks_since(dates->ticks, record.anchor.ticks);
+	for (size_t i = 0; i < dates->frame_count; i++) {
+		struct luge_frame_age age = luge_dates_read_age(&input);
+
+		age.ticks = even_span(timebase, ticks, age.ticks);
+		runs->ages.items[i] = age;
+	}
+	dates->paused_ticks = even_span(timebase, ticks, dates->paused_ticks);
+	runs->ages.count = input.failed ? 0 : dates->frame_count;
+	return !input.failed;
+}
+
+/* Dates are in the counter's own ticks, and a span of those says nothing across a jump. */
+static bool can_have_dates(const struct luge_tracefile *trace)
+{
+	return trace->major > 1 && !trace->timebase.jumps.count;
+}
+
+static bool seek_dates(struct luge_runs *runs, uint64_t sequence, struct luge_dates *dates)
+{
+	const struct luge_runs_place start = luge_runs_tell(runs);
+
+	runs->ages.count = 0;
+	while (can_have_dates(runs->home) && !runs->error) {
+		luge_runs_seek_slot(runs, sequence);
+		if (runs->sequence == start.sequence)
+			break;
+		if (read_dates(runs, dates))
+			return true;
+		sequence = runs->sequence - 1;
+		luge_runs_return(runs, &start);
+	}
+	*dates = (struct luge_dates){0};
+	return false;
+}
+
 bool luge_runs_seek_dated(struct luge_runs *runs, uint64_t sequence)
 {
-	(void)sequence;
-	runs->ages.count = 0;
-	return false;
+	struct luge_dates dates;
+
+	return seek_dates(runs, sequence, &dates);
+}
+
+/* Adds the rest of the thread to the totals. Returns false at a gap, or when out of memory. */
+static bool add_rest(struct luge_runs *runs, struct luge_thread_totals *totals)
+{
+	struct luge_calls calls;
+	struct luge_run run;
+	int error = luge_calls_init(&calls, &luge_libc_allocator, NULL);
+	int result = 0;
+
+	while (!error && (result = luge_runs_next(runs, &run)) > 0 && !run.follows_gap) {
+		for (size_t i = 0; i < run.count; i++)
+			totals->calls += luge_slot_kind(&run.slots[i]) == LUGE_SLOT_ENTRY;
+		error = luge_calls_track(&calls, run.slots, run.count);
+	}
+	totals->paused_ticks += calls.paused_ticks;
+	luge_calls_release(&calls);
+	return !error && !result;
 }
 
 bool luge_runs_totals(struct luge_runs *runs, const struct luge_tracefile_thread *thread,
 		      struct luge_thread_totals *totals)
 {
+	size_t damage_count = runs->damage.count;
+	struct luge_dates dates;
+
 	luge_runs_start(runs, thread);
 	*totals = (struct luge_thread_totals){0};
-	return false;
+	if (!can_have_dates(runs->home) || runs->sequence || thread->lost_events)
+		return false;
+	seek_dates(runs, UINT64_MAX, &dates);
+	*totals = (struct luge_thread_totals){dates.entry_count, dates.paused_ticks};
+	return add_rest(runs, totals) && runs->damage.count == damage_count;
 }

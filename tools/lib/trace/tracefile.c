@@ -20,7 +20,7 @@ int luge_tracefile_warn(struct luge_tracefile *trace, const char *format, ...)
 		vsnprintf(warning.text, sizeof(warning.text), format, arguments);
 	va_end(arguments);
 	text = strdup(warning.text);
-	if (text && !LUGE_APPEND(&trace->warnings, text))
+	if (luge_tracefile_got_memory(trace, text && !LUGE_APPEND(&trace->warnings, text)))
 		return 0;
 	free(text);
 	return -ENOMEM;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "calls/profile.h"
-#include "format/layout.h"
+#include "format/index_layout.h"
 #include "lib/trace/timebase.h"
 #include "lib/util/array.h"
 
@@ -65,11 +65,12 @@ struct luge_tracefile_tail {
 	struct luge_slot *copy; /* of a live ring, from `position` on; otherwise NULL */
 };
 
-/* Some consecutive chunks of one thread. */
+/* One chunk that loading has verified; or a thread's chunks in one section of the index. */
 struct luge_chunk_group {
 	struct luge_listed_chunk first;
+	uint64_t list_offset; /* of the section's list chunk; 0 for a single chunk */
+	uint32_t event_count;
 	bool has_checkpoint;
-	bool is_checked; /* loading verified the checksums */
 };
 
 /* What one file has of a thread. */
@@ -136,7 +137,8 @@ struct luge_tracefile {
 	bool is_superseded;  /* the recording has a later file of the same process */
 	bool is_live;        /* its process still has it mapped */
 	bool is_damaged;
-	bool has_index; /* so loading skipped most chunks, and did not see their damage */
+	bool lacks_memory; /* an allocation for it has failed, so it is incomplete */
+	bool has_index;    /* so loading skipped most chunks, and did not see their damage */
 	/* It adds up processes, and has no one pid, ending or duration. `process` is the first. */
 	bool is_summed;
 	bool is_partial; /* as LUGE_HEADER_PARTIAL has it */
@@ -219,7 +221,18 @@ static inline const char *luge_tracefile_name(const struct luge_tracefile *trace
 	return trace->log_path ? trace->log_path : trace->path;
 }
 
-/* Returns 0 or -ENOMEM. */
+/* Notes whether an allocation for the trace succeeded, and returns that. */
+static inline bool luge_tracefile_got_memory(struct luge_tracefile *trace, bool has_succeeded)
+{
+	trace->lacks_memory |= !has_succeeded;
+	return has_succeeded;
+}
+
+/* As LUGE_APPEND(), for an array that loading the trace needs. Gives whether it succeeded. */
+#define LUGE_TRACEFILE_APPEND(trace, array, ...) \
+	luge_tracefile_got_memory(trace, !LUGE_APPEND(array, __VA_ARGS__))
+
+/* Returns 0, or -ENOMEM with `lacks_memory` set. */
 int luge_tracefile_warn(struct luge_tracefile *trace, const char *format, ...) LUGE_PRINTF(2, 3);
 
 /* Whether they are files of one process that can hold the same slots. */

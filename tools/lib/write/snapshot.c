@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "format/chunk.h"
+#include "format/index.h"
 #include "lib/trace/loader.h"
 #include "lib/trace/runs.h"
 #include "lib/write/chunks.h"
@@ -48,7 +49,7 @@ static void add_tail(struct snapshot_writer *writer, const struct luge_tracefile
 	}
 }
 
-static void add_chunks(struct snapshot_writer *writer)
+static void add_chunks(struct snapshot_writer *writer, bool is_damaged)
 {
 	const struct luge_tracefile *trace = writer->trace;
 
@@ -60,7 +61,7 @@ static void add_chunks(struct snapshot_writer *writer)
 	if (trace->change_log.size)
 		luge_put_chunk(&writer->added, LUGE_CHUNK_CHANGE_LOG_COPY, trace->change_log.data,
 			       trace->change_log.size, "", 0);
-	if (trace->is_damaged)
+	if (is_damaged)
 		luge_put_warning(&writer->added,
 				 "it is a copy of a cut or damaged trace, and has what was sound");
 	for (size_t i = 0; i < trace->copy_failures.count; i++)
@@ -69,39 +70,70 @@ static void add_chunks(struct snapshot_writer *writer)
 		add_tail(writer, &trace->threads.items[i]);
 }
 
-/*
- * The sound chunks that were loaded, less those that are made anew. With no stream, it only gives
- * their size.
- */
-static uint64_t copy_chunks(const struct snapshot_writer *writer, FILE *out)
+/* The outcome of one pass over the source. */
+struct copied {
+	uint64_t bytes;
+	uint64_t index_offset;
+	bool is_damaged; /* loading does not see damage in what an index covers */
+};
+
+static void put_index(struct luge_indexer *indexer, struct copied *copied, FILE *out)
 {
+	struct luge_section_end end =
+		luge_indexer_close(indexer, LUGE_HEADER_BYTES + copied->bytes);
+
+	copied->bytes += end.bytes;
+	copied->index_offset = end.index_offset;
+	if (out)
+		fwrite(end.list, 1, end.bytes, out);
+}
+
+static bool is_made_anew(const struct luge_chunk *chunk)
+{
+	return chunk->mapped_bytes || chunk->type == LUGE_CHUNK_CHANGE_LOG_COPY ||
+	       chunk->type == LUGE_CHUNK_LIST || chunk->type == LUGE_CHUNK_INDEX;
+}
+
+/* The sound chunks that were loaded, with a new index. With no stream, it only measures them. */
+static struct copied copy_chunks(const struct snapshot_writer *writer, FILE *out)
+{
+	struct luge_indexer *indexer = luge_xcalloc(1, sizeof(*indexer));
 	struct luge_chunks chunks = {.fd = writer->fd,
 				     .offset = LUGE_HEADER_BYTES,
 				     .file_bytes = writer->trace->read_bytes,
-				     .committed_bytes = writer->trace->read_bytes,
-				     .payload.allocator = &luge_libc_allocator};
-	struct luge_tracefile known_damage = {0};
+				     .committed_bytes = writer->trace->read_bytes};
+	struct copied copied = {.is_damaged = writer->trace->is_damaged};
 	struct luge_chunk chunk;
-	uint64_t bytes = 0;
+	uint64_t offset;
 
-	while (luge_chunks_next(&chunks, &known_damage, &chunk)) {
-		if (chunk.mapped_bytes || chunk.type == LUGE_CHUNK_CHANGE_LOG_COPY)
+	luge_indexer_init(indexer);
+	for (int result; (result = luge_chunks_next(&chunks, &offset, &chunk));) {
+		if (result == -ENOMEM)
+			luge_fail_out_of_memory();
+		copied.is_damaged |= result < 0;
+		if (result < 0 || is_made_anew(&chunk))
 			continue;
-		bytes += luge_chunk_span(&chunk);
+		if (luge_indexer_is_full(indexer))
+			put_index(indexer, &copied, out);
+		luge_indexer_add(indexer, LUGE_HEADER_BYTES + copied.bytes, &chunk, chunks.payload);
+		copied.bytes += luge_chunk_span(&chunk);
 		if (!out)
 			continue;
 		fwrite(&chunk, sizeof(chunk), 1, out);
-		fwrite(chunks.payload.data, 1, chunk.payload_bytes, out);
+		fwrite(chunks.payload, 1, chunk.payload_bytes, out);
 		fwrite(padding, 1, padding_bytes(&chunk), out);
 	}
-	luge_tracefile_release(&known_damage);
-	luge_bytes_release(&chunks.payload);
-	return bytes;
+	if (luge_indexer_has_remainder(indexer))
+		put_index(indexer, &copied, out);
+	luge_chunks_release(&chunks);
+	free(indexer);
+	return copied;
 }
 
-static void write_header(const struct luge_tracefile *trace, uint64_t end_ns, uint64_t chunk_bytes,
-			 FILE *out)
+static void write_header(const struct snapshot_writer *writer, uint64_t end_ns,
+			 struct copied copied, FILE *out)
 {
+	const struct luge_tracefile *trace = writer->trace;
 	struct luge_header header = {
 		.end_ns = end_ns,
 		.ending = LUGE_ENDING_SNAPSHOT,
@@ -113,12 +145,13 @@ static void write_header(const struct luge_tracefile *trace, uint64_t end_ns, ui
 		.snapshots_written = trace->snapshots_written,
 		.triggers_held_back = trace->triggers_held_back,
 		.flags = (trace->is_summed ? LUGE_HEADER_SUMMED : 0) |
-			 (trace->is_partial || trace->is_damaged ? LUGE_HEADER_PARTIAL : 0),
+			 (trace->is_partial || copied.is_damaged ? LUGE_HEADER_PARTIAL : 0),
 		.processes = trace->is_summed ? trace->process_count : 0,
+		.index_offset = copied.index_offset,
 		.lost = {{.events = trace->late_events}},
 	};
 
-	luge_write_header(&header, chunk_bytes, out);
+	luge_write_header(&header, copied.bytes + writer->added.size, out);
 }
 
 static void copy(const struct luge_tracefile *trace, int fd, uint64_t end_ns, FILE *out)
@@ -130,15 +163,14 @@ static void copy(const struct luge_tracefile *trace, int fd, uint64_t end_ns, FI
 		.slots = luge_xcalloc(LUGE_BUFFER_MAX_SLOTS, sizeof(*writer.slots)),
 		.added.allocator = &luge_libc_allocator,
 	};
-	uint64_t copied_bytes;
+	struct copied copied = copy_chunks(&writer, NULL);
 
-	add_chunks(&writer);
-	copied_bytes = copy_chunks(&writer, NULL);
+	add_chunks(&writer, copied.is_damaged);
 	if (luge_tracefile_level(trace) != LUGE_DATA_CALLS)
-		luge_put_profile(&writer.added, LUGE_HEADER_BYTES + copied_bytes,
+		luge_put_profile(&writer.added, LUGE_HEADER_BYTES + copied.bytes,
 				 trace->process.mode, &trace->profile);
-	write_header(trace, end_ns, copied_bytes + writer.added.size, out);
-	if (copy_chunks(&writer, out) != copied_bytes)
+	write_header(&writer, end_ns, copied, out);
+	if (copy_chunks(&writer, out).bytes != copied.bytes)
 		luge_fail(LUGE_EXIT_FAILURE, "%s was rewritten while luge read it; try again",
 			  trace->path);
 	if (writer.added.size)

@@ -6,9 +6,11 @@ from collections import namedtuple
 
 HEADER_BYTES = 4096
 MAJOR_OFFSET, MINOR_OFFSET, COMMITTED_OFFSET, ENDING_OFFSET = 8, 10, 16, 32
+INDEX_OFFSET = 1936
 MAGIC = 0x4b434cc4
 PROCESS, MODULE, FUNCTIONS, RING, EVENTS, NOTE = range(1, 7)
 SWITCH, COUNTERS, SWITCH_LOG_COPY, CLOCK_JUMP = 8, 10, 18, 19
+LIST, INDEX = 20, 21
 
 FRAMING = struct.Struct("<6I")
 EVENTS_RECORD = struct.Struct("<II16s4Q4I")
@@ -65,6 +67,19 @@ def overwrite(data, offset, replacement):
 def append(data, *sealed):
     data += bytes(-len(data) % 8) + b"".join(sealed)
     return overwrite(data, COMMITTED_OFFSET, struct.pack("<Q", len(data)))
+
+
+def index_offset(data):
+    return struct.unpack_from("<Q", data, INDEX_OFFSET)[0]
+
+
+def with_index_at(data, offset):
+    """With an offset of 0, a reader scans the whole file."""
+    return overwrite(data, INDEX_OFFSET, struct.pack("<Q", offset))
+
+
+def flip(data, offset):
+    return overwrite(data, offset, bytes([data[offset] ^ 0x10]))
 
 
 def varint(value):

@@ -9,6 +9,7 @@ import struct
 import pytest
 
 import chunks
+from chunks import flip
 from harness import Box, Trace
 
 pytestmark = pytest.mark.slow_under_emulation
@@ -62,10 +63,6 @@ class Reading:
 @pytest.fixture(scope="module", params=["exited", "killed"])
 def sound(request, tmp_path_factory):
     return Sound(Box(tmp_path_factory.mktemp("sound")), request.param == "killed")
-
-
-def flip(data, offset):
-    return chunks.overwrite(data, offset, bytes([data[offset] ^ 0x10]))
 
 
 def check_cuts(box, sound, cuts):

@@ -1,5 +1,6 @@
 # NAME_test.c tests the module NAME.
 unit_tests = [
+  'anchors',
   'budget',
   'bytes',
   'calls_property',
@@ -21,6 +22,7 @@ unit_tests = [
   'pack',
   'patch_' + architecture,
   'profiler',
+  'runs',
   'sections',
   'settings',
   'sled_map',
@@ -49,6 +51,15 @@ unit_programs = {
   'queue': executable('queue_test', 'queue_test.c', '../../src/queue/queue.c',
     include_directories: source_includes,
     dependencies: [cmocka, dependency('threads')],
+  ),
+  # It makes each allocation fail in turn. Its wrappers replace the demangler's, which it never calls.
+  'load': executable('load_test', 'load_test.c',
+    c_args: '-DRELEASED_TRACES="@0@"'.format(meson.current_source_dir() / '../traces/1.0'),
+    link_args: [
+      '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup',
+      '-Wl,--allow-multiple-definition',
+    ],
+    dependencies: unit_support,
   ),
   # It reads its own DWARF, whatever the type of the build. A function with sleds is never Thumb.
   'sources': executable('sources_test', 'sources_test.c',

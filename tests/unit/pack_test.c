@@ -33,8 +33,10 @@ static int unpack(size_t bytes, size_t count)
 static size_t round_trip(const struct luge_slot *source, size_t count, size_t piece)
 {
 	size_t bytes = pack(packed, source, count, piece);
+	size_t entry_count = luge_packer_entry_count(packer);
 
 	assert_int_equal(pack(reference, source, count, 1), bytes);
+	assert_int_equal(luge_packer_entry_count(packer), entry_count);
 	assert_memory_equal(packed, reference, bytes);
 	assert_int_equal(unpack(bytes, count), 0);
 	assert_memory_equal(unpacked, source, count * sizeof(*source));

@@ -21,8 +21,8 @@ static void make_drifting(struct luge_timebase *timebase, luge_anchors *anchors,
 		anchor.ticks += 3 * (uint64_t)ANCHOR_STEP_NS + random_below(seed, 9000);
 		anchor.ns += ANCHOR_STEP_NS;
 	}
-	luge_timebase_find_jumps(timebase, anchors);
-	luge_timebase_finish(timebase, anchors);
+	assert_int_equal(luge_timebase_find_jumps(timebase, anchors), 0);
+	assert_int_equal(luge_timebase_finish(timebase, anchors), 0);
 	assert_int_equal(timebase->jumps.count, 0);
 	assert_true(timebase->segments.count > 3);
 }

@@ -41,8 +41,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 
 	if (!*path || !strcmp(path, "-"))
 		luge_misuse(command, "name the file to write with -o");
-	if (luge_recording_load(&recording, traces.items, traces.count, &luge_xray_refuser,
-				&problem) < 0)
+	if (luge_load_without_logs(&recording, traces.items, traces.count, &problem) < 0)
 		luge_fail(LUGE_EXIT_FAILURE, "%s", problem.text);
 	check_modes(&recording);
 	totals = luge_merge_write(&recording, luge_output_open_trace(path, &recording));

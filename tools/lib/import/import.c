@@ -22,12 +22,24 @@ static int convert(const struct luge_importer *importer, const char *path,
 		problem);
 }
 
+static int load(struct luge_recording *recording, char *const *paths, size_t count,
+		const struct luge_importer *importer, struct luge_problem *problem)
+{
+	int error = luge_recording_load(recording, paths, count, importer, problem);
+
+	for (size_t i = 0; i < recording->skipped.count; i++)
+		luge_say("skipped: %s", recording->skipped.items[i].text);
+	if (error == -ENOMEM)
+		luge_fail_out_of_memory();
+	return error;
+}
+
 int luge_xray_load(struct luge_recording *recording, char *const *paths, size_t count,
 		   struct luge_xray_maps *maps, struct luge_problem *problem)
 {
 	const struct mapped_importer mapped = {{is_log, convert}, maps};
 
-	return luge_recording_load(recording, paths, count, &mapped.importer, problem);
+	return load(recording, paths, count, &mapped.importer, problem);
 }
 
 static bool is_named_log(const struct luge_importer *importer, const char *path, bool is_named)
@@ -46,4 +58,9 @@ static int refuse(const struct luge_importer *importer, const char *path,
 		path);
 }
 
-const struct luge_importer luge_xray_refuser = {is_named_log, refuse};
+int luge_load_without_logs(struct luge_recording *recording, char *const *paths, size_t count,
+			   struct luge_problem *problem)
+{
+	return load(recording, paths, count, &(struct luge_importer){is_named_log, refuse},
+		    problem);
+}

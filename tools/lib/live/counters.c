@@ -45,10 +45,12 @@ static void add_counts(struct luge_tracefile *trace, const uint64_t *counts, siz
 			impossible++;
 			continue;
 		}
-		luge_profile_merge_path(&trace->profile, LUGE_PATH_UNPLACED,
-					&(struct luge_path){.function = id,
-							    .calls = counts[id],
-							    .min_ticks = UINT64_MAX});
+		luge_tracefile_got_memory(
+			trace,
+			luge_profile_merge_path(&trace->profile, LUGE_PATH_UNPLACED,
+						&(struct luge_path){.function = id,
+								    .calls = counts[id],
+								    .min_ticks = UINT64_MAX}));
 		trace->profile.event_count += counts[id];
 	}
 	if (!impossible)
@@ -74,9 +76,11 @@ static void add_slab(struct luge_tracefile *trace, const struct luge_view *slab)
 	uint64_t offset = slab->record.state_offset;
 	size_t total = (size_t)(slab->record.content_bytes / sizeof(uint64_t));
 	size_t count = (size_t)LUGE_MIN(total, trace->file_bytes / sizeof(uint64_t));
-	uint64_t *counts = luge_xcalloc(count, sizeof(*counts));
+	uint64_t *counts = luge_tracefile_calloc(trace, count, sizeof(*counts));
 	uint64_t seal = read_seal(slab);
 
+	if (!counts)
+		return;
 	count = luge_view_read(slab, LUGE_STATE_BYTES, counts, count);
 	/*
 	 * A file that is cut has a warning of its own. A running process can open the slab again.

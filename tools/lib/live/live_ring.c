@@ -196,13 +196,15 @@ static int copy_from_present_place(int fd, const struct luge_mapped_record *reco
 	/* The agent allocates an extent before a ring refers to it. */
 	if (error)
 		return error == -ENOENT ? -EBADMSG : error;
-	*slots = luge_check_alloc(malloc((size_t)place.content_bytes));
-	error = copy_with_retries(
-		&(struct mapped_ring){.state = shared,
-				      .slots = (const void *)(start + LUGE_STATE_BYTES),
-				      .bytes = place.content_bytes,
-				      .extent = extent},
-		state, *slots);
+	*slots = malloc((size_t)place.content_bytes);
+	error = -ENOMEM;
+	if (*slots)
+		error = copy_with_retries(
+			&(struct mapped_ring){.state = shared,
+					      .slots = (const void *)(start + LUGE_STATE_BYTES),
+					      .bytes = place.content_bytes,
+					      .extent = extent},
+			state, *slots);
 	luge_memory_unmap(mapping.pages, mapping.bytes);
 	if (error) {
 		free(*slots);

@@ -17,10 +17,12 @@
 
 /* One scan of /proc is reused for this long, so that it serves a whole folder of traces. */
 #define SURVEY_LIFE_NS (LUGE_NS_PER_SECOND / 4)
+#define PROC_PATH_BYTES 64
 
 static struct {
 	uint64_t made_ns;
 	struct luge_map files; /* by key_of() */
+	bool lacks_memory;     /* so any file may be mapped */
 } survey = {.files.allocator = &luge_libc_allocator};
 
 /* The folder differs from one mount namespace to another. */
@@ -43,8 +45,8 @@ static bool survey_mappings(const char *path)
 	while (maps && getline(&line, &capacity, maps) > 0) {
 		has_memory = true;
 		if (luge_header_mapping_parse(line, &mapping))
-			luge_check_alloc(luge_map_insert(&survey.files,
-							 key_of(mapping.inode, mapping.path)));
+			survey.lacks_memory |= !luge_map_insert(
+				&survey.files, key_of(mapping.inode, mapping.path));
 	}
 	if (maps)
 		fclose(maps);
@@ -55,17 +57,16 @@ static bool survey_mappings(const char *path)
 /* The maps file of a main thread that has exited is empty, so this tries each thread. */
 static void survey_process(const char *folder)
 {
-	char *pattern = luge_xasprintf("%s/task/*/maps", folder);
-	char *own = luge_xasprintf("%s/maps", folder);
+	char pattern[PROC_PATH_BYTES], own[PROC_PATH_BYTES];
 	glob_t lists;
 
+	snprintf(pattern, sizeof(pattern), "%s/task/*/maps", folder);
+	snprintf(own, sizeof(own), "%s/maps", folder);
 	if (!survey_mappings(own) && !glob(pattern, GLOB_NOSORT, NULL, &lists)) {
 		for (size_t i = 0; i < lists.gl_pathc && !survey_mappings(lists.gl_pathv[i]); i++)
 			;
 		globfree(&lists);
 	}
-	free(pattern);
-	free(own);
 }
 
 /* It leaves out this process, since `luge ctl` maps the header too. */
@@ -75,6 +76,7 @@ static void survey_processes(void)
 	glob_t processes;
 
 	luge_map_release(&survey.files);
+	survey.lacks_memory = false;
 	if (!glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &processes)) {
 		for (size_t i = 0; i < processes.gl_pathc; i++) {
 			if (!own || strcmp(processes.gl_pathv[i], own) != 0)
@@ -88,17 +90,15 @@ static void survey_processes(void)
 
 static bool is_mapped(int fd)
 {
-	char *link = luge_descriptor_path(fd);
 	char path[PATH_MAX] = "";
-	ssize_t length = readlink(link, path, sizeof(path) - 1);
+	ssize_t length = readlink(luge_descriptor_link(fd).text, path, sizeof(path) - 1);
 	struct stat status;
 
-	free(link);
 	if (length < 0 || fstat(fd, &status) < 0)
 		return false;
 	if (!survey.made_ns || luge_now_ns(CLOCK_MONOTONIC) - survey.made_ns > SURVEY_LIFE_NS)
 		survey_processes();
-	return luge_map_find(&survey.files, key_of(status.st_ino, path));
+	return survey.lacks_memory || luge_map_find(&survey.files, key_of(status.st_ino, path));
 }
 
 bool luge_tracefile_is_live(int fd)

@@ -32,39 +32,46 @@ static bool is_in_doubt(const struct luge_path *path, const struct callees *call
 }
 
 /* Adds the functions of the paths that it cuts to `cut`. Callees come after their callers. */
-static void cut_paths(struct luge_profile *profile, const struct luge_map *moved,
-		      struct luge_map *cut)
+static int cut_paths(struct luge_profile *profile, const struct luge_map *moved,
+		     struct luge_map *cut)
 {
-	struct callees *callees = luge_xcalloc(profile->path_count, sizeof(*callees));
+	struct callees *callees = calloc(profile->path_count, sizeof(*callees));
+	int error = callees ? 0 : -ENOMEM;
 
-	for (size_t i = profile->path_count; i-- > LUGE_PATH_FIRST;) {
+	for (size_t i = profile->path_count; !error && i-- > LUGE_PATH_FIRST;) {
 		struct luge_path *path = &profile->paths[i];
 
 		if (is_in_doubt(path, &callees[i], moved)) {
 			path->total_ticks = callees[i].ticks;
 			callees[path->parent].is_any_in_doubt = true;
-			luge_check_alloc(luge_map_insert(cut, path->function));
+			error = luge_map_insert(cut, path->function) ? 0 : -ENOMEM;
 		}
 		callees[path->parent].ticks += path->total_ticks;
 	}
 	free(callees);
+	return error;
 }
 
 /*
  * A histogram does not say which path a duration came from, so all of the function's durations are
  * dropped.
  */
-static void drop_durations(struct luge_profile *profile, const struct luge_map *cut)
+static int drop_durations(struct luge_profile *profile, const struct luge_map *cut)
 {
 	struct luge_histograms kept;
 	struct luge_bucket bucket;
+	int error = luge_histograms_init(&kept, profile->allocator);
 
-	if (luge_histograms_init(&kept, profile->allocator) < 0 ||
-	    luge_histograms_reserve(&kept, profile->histograms.count) < 0)
-		luge_fail_out_of_memory();
-	for (size_t cursor = 0; luge_histograms_next(&profile->histograms, &cursor, &bucket);) {
-		if (!luge_map_find(cut, bucket.function) && luge_histograms_set(&kept, bucket) < 0)
-			luge_fail_out_of_memory();
+	if (!error)
+		error = luge_histograms_reserve(&kept, profile->histograms.count);
+	for (size_t cursor = 0;
+	     !error && luge_histograms_next(&profile->histograms, &cursor, &bucket);) {
+		if (!luge_map_find(cut, bucket.function))
+			error = luge_histograms_set(&kept, bucket);
+	}
+	if (error) {
+		luge_histograms_release(&kept);
+		return error;
 	}
 	luge_histograms_release(&profile->histograms);
 	profile->histograms = kept;
@@ -74,6 +81,7 @@ static void drop_durations(struct luge_profile *profile, const struct luge_map *
 			profile->paths[i].max_ticks = 0;
 		}
 	}
+	return 0;
 }
 
 void luge_cut_moved_paths(struct luge_tracefile *trace, bool can_have_moved)
@@ -84,11 +92,12 @@ void luge_cut_moved_paths(struct luge_tracefile *trace, bool can_have_moved)
 
 	for (size_t i = LUGE_PATH_FIRST; can_have_moved && i < profile->path_count; i++) {
 		if (profile->paths[i].marks & LUGE_PATH_LACKED_ENTRY)
-			luge_check_alloc(luge_map_insert(&moved, profile->paths[i].function));
+			luge_tracefile_got_memory(
+				trace, luge_map_insert(&moved, profile->paths[i].function));
 	}
 	if (moved.count) {
-		cut_paths(profile, &moved, &cut);
-		drop_durations(profile, &cut);
+		luge_tracefile_got_memory(trace, !cut_paths(profile, &moved, &cut) &&
+							 !drop_durations(profile, &cut));
 		luge_tracefile_warn(
 			trace,
 			"coroutines may have moved between threads, which a profile cannot follow, so the calls of %zu function%s on them are cut; trace or ring mode times them",

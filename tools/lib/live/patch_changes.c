@@ -10,12 +10,13 @@ enum {
 };
 
 /*
- * Returns 0, -ENOENT if the chunk has no log yet, or -EBADMSG, which may be a race with the agent.
+ * Returns 0, -ENOMEM, -ENOENT if the chunk has no log yet, or -EBADMSG, which may be a race with
+ * the agent.
  */
 static int copy_log(const struct luge_view *view, uint64_t file_bytes, struct luge_bytes *log)
 {
 	uint64_t area_bytes = view->record.content_bytes / 2;
-	uint64_t commit = 0;
+	uint64_t commit = 0, *copy;
 	size_t bytes, words;
 
 	luge_view_read(view, 0, &commit, 1);
@@ -24,9 +25,12 @@ static int copy_log(const struct luge_view *view, uint64_t file_bytes, struct lu
 	log->size = 0;
 	if (!commit)
 		return -ENOENT;
-	if (bytes > LUGE_MIN(area_bytes, file_bytes) ||
-	    luge_view_read(view, LUGE_STATE_BYTES + luge_change_log_area(commit) * area_bytes,
-			   luge_check_alloc(luge_bytes_extend(log, words * sizeof(uint64_t))),
+	if (bytes > LUGE_MIN(area_bytes, file_bytes))
+		return -EBADMSG;
+	copy = luge_bytes_extend(log, words * sizeof(uint64_t));
+	if (!copy)
+		return -ENOMEM;
+	if (luge_view_read(view, LUGE_STATE_BYTES + luge_change_log_area(commit) * area_bytes, copy,
 			   words) < words ||
 	    commit != luge_change_log_commit(log->data, bytes, luge_change_log_area(commit))) {
 		log->size = 0;
@@ -65,11 +69,12 @@ static int parse_log(struct luge_loader *loader)
 
 	luge_change_summary_read(&loader->change_summary, &input);
 	for (struct luge_disabled_range range = {0}; luge_disabled_range_read(&range, &input);)
-		*LUGE_PUSH(&loader->disabled_ranges) = range;
+		LUGE_TRACEFILE_APPEND(loader->trace, &loader->disabled_ranges, range);
 	ticks = loader->change_summary.last_ticks;
 	loader->changes.count = 0;
 	while (!input.failed && input.size) {
-		*LUGE_PUSH(&loader->changes) = luge_patch_change_read(&input, ticks);
+		if (LUGE_APPEND(&loader->changes, luge_patch_change_read(&input, ticks)) < 0)
+			return -ENOMEM;
 		ticks = loader->changes.items[loader->changes.count - 1].ticks;
 	}
 	return input.failed ? -EBADMSG : 0;
@@ -82,7 +87,7 @@ void luge_loader_read_change_log(struct luge_loader *loader)
 
 	if (!error && trace->change_log.size)
 		error = parse_log(loader);
-	if (!error)
+	if (!error || !luge_tracefile_got_memory(trace, error != -ENOMEM))
 		return;
 	/* Without the log, an exit may belong to any entry, so no call can be shown as whole. */
 	trace->is_damaged = true;
@@ -90,8 +95,9 @@ void luge_loader_read_change_log(struct luge_loader *loader)
 		trace, "its record of starts, stops and muting is damaged, so all calls are cut");
 	loader->change_summary = (struct luge_change_summary){0};
 	loader->disabled_ranges.count = loader->changes.count = 0;
-	*LUGE_PUSH(&loader->changes) =
-		(struct luge_patch_change){trace->process.start.ticks, .reason = LUGE_CHANGE_OFF};
+	LUGE_TRACEFILE_APPEND(
+		trace, &loader->changes,
+		(struct luge_patch_change){trace->process.start.ticks, .reason = LUGE_CHANGE_OFF});
 }
 
 /* Ignores a change to the state that already holds, and an off period that ended before a fork. */
@@ -103,7 +109,8 @@ static void add_on_or_off(struct luge_tracefile *trace, bool is_on, uint64_t tic
 
 	if (!is_on && !was_off) {
 		ticks = LUGE_MAX(ticks, last ? last->on_ticks : 0);
-		*LUGE_PUSH(&trace->off_periods) = (struct luge_off_period){ticks, LUGE_NEVER};
+		LUGE_TRACEFILE_APPEND(trace, &trace->off_periods,
+				      (struct luge_off_period){ticks, LUGE_NEVER});
 	} else if (is_on && was_off && ticks <= trace->process.start.ticks) {
 		trace->off_periods.count--;
 	} else if (is_on && was_off) {
@@ -117,7 +124,7 @@ static void add_function_change(struct luge_tracefile *trace, struct luge_patch_
 		record.ticks = LUGE_MAX(
 			record.ticks,
 			trace->function_changes.items[trace->function_changes.count - 1].ticks);
-	*LUGE_PUSH(&trace->function_changes) = record;
+	LUGE_TRACEFILE_APPEND(trace, &trace->function_changes, record);
 }
 
 /*

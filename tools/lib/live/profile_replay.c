@@ -21,10 +21,11 @@ struct profile_replay {
 	bool is_whole;
 };
 
-static void check_memory(int error)
+/* Returns false if memory has run out, now or earlier. The profiler must then not be used. */
+static bool check_memory(const struct profile_replay *replay, int error)
 {
-	if (error == -ENOMEM)
-		luge_fail_out_of_memory();
+	luge_tracefile_got_memory(replay->loader->trace, error != -ENOMEM);
+	return !replay->loader->trace->lacks_memory;
 }
 
 static uint64_t read_word(const struct luge_view *view, size_t offset)
@@ -51,7 +52,7 @@ static uint32_t size_of(uint64_t commit)
 
 /*
  * Copies the journal's current area, which the agent only appends to until it reuses it two
- * generations later. Returns 0, -EAGAIN, or -EBADMSG with as much as there is.
+ * generations later. Returns 0, -EAGAIN, -ENOMEM, or -EBADMSG with as much as there is.
  */
 static int copy_journal(const struct luge_loader *loader, const struct luge_view *view,
 			struct luge_bytes *journal)
@@ -61,11 +62,14 @@ static int copy_journal(const struct luge_loader *loader, const struct luge_view
 	size_t bytes =
 		(size_t)LUGE_MIN(LUGE_MIN(size_of(commit), area_bytes), loader->chunks.file_bytes);
 	size_t words = (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+	uint64_t *copy;
 
 	journal->size = 0;
-	words = luge_view_read(
-		view, LUGE_STATE_BYTES + generation_of(commit) % 2 * area_bytes,
-		luge_check_alloc(luge_bytes_extend(journal, words * sizeof(uint64_t))), words);
+	copy = luge_bytes_extend(journal, words * sizeof(uint64_t));
+	if (!copy)
+		return -ENOMEM;
+	words = luge_view_read(view, LUGE_STATE_BYTES + generation_of(commit) % 2 * area_bytes,
+			       copy, words);
 	journal->size = LUGE_MIN(bytes, words * sizeof(uint64_t));
 	if (generation_of(read_commit(view)) != generation_of(commit))
 		return -EAGAIN;
@@ -89,10 +93,10 @@ static void read_journal(struct profile_replay *replay, const struct luge_mapped
 		luge_tracefile_warn(
 			trace,
 			"a thread is left out: it rewrote its profile faster than luge could copy it; try again");
-	} else {
+	} else if (check_memory(replay, error)) {
 		int read_error = luge_journal_read(&replay->profiler, journal.data, journal.size);
 
-		check_memory(read_error);
+		check_memory(replay, read_error);
 		replay->is_whole = !error && !read_error;
 		if (!replay->is_whole)
 			luge_warn_of_damage(trace, record->state_offset,
@@ -124,7 +128,8 @@ static void feed(struct profile_replay *replay, struct luge_anchor anchor, struc
 			change ? luge_slots_before(slots, count, anchor_ticks, change->ticks)
 			       : count;
 
-		check_memory(luge_profiler_feed(&replay->profiler, slots, before));
+		if (!check_memory(replay, luge_profiler_feed(&replay->profiler, slots, before)))
+			return;
 		if (before < count)
 			luge_profiler_pass_change(&replay->profiler, change);
 		slots += before;
@@ -162,13 +167,14 @@ static void replay_tail(struct profile_replay *replay, const struct luge_loaded_
 		lose_tail(replay, ring);
 		return;
 	}
-	if (!is_begun) {
-		check_memory(luge_profiler_end_thread(&replay->profiler, progress->last_ticks));
-		check_memory(luge_profiler_begin_thread(&replay->profiler, serial));
-	}
-	slots = luge_xcalloc(LUGE_BUFFER_MAX_SLOTS, sizeof(*slots));
-	for (uint64_t next = replayed - tail->sequence, count = 1; next < tail->count && count;
-	     next += count) {
+	if (!is_begun &&
+	    (!check_memory(replay,
+			   luge_profiler_end_thread(&replay->profiler, progress->last_ticks)) ||
+	     !check_memory(replay, luge_profiler_begin_thread(&replay->profiler, serial))))
+		return;
+	slots = luge_tracefile_calloc(replay->loader->trace, LUGE_BUFFER_MAX_SLOTS, sizeof(*slots));
+	for (uint64_t next = replayed - tail->sequence, count = 1;
+	     next < tail->count && count && !replay->loader->trace->lacks_memory; next += count) {
 		count = luge_tail_read(replay->loader->chunks.fd, tail, next, slots);
 		feed(replay, tail->anchor, slots, (size_t)count);
 	}
@@ -192,7 +198,8 @@ static void end_thread(struct profile_replay *replay)
 
 	for (const struct luge_patch_change *change; is_known && (change = next_change(replay));)
 		luge_profiler_pass_change(profiler, change);
-	check_memory(luge_profiler_end_thread(profiler, is_known ? end_ticks(trace)
+	check_memory(replay,
+		     luge_profiler_end_thread(profiler, is_known ? end_ticks(trace)
 								 : profiler->progress.last_ticks));
 }
 
@@ -220,20 +227,23 @@ static uint64_t add_profile(struct luge_loader *loader, const struct luge_mapped
 			    const struct luge_loaded_ring *ring)
 {
 	struct profile_replay replay = {.loader = loader, .is_whole = true};
-	uint64_t runner_count;
+	struct luge_tracefile *trace = loader->trace;
+	uint64_t runner_count = 0;
 
-	check_memory(luge_profiler_init(&replay.profiler, &replay.calls, &luge_libc_allocator,
-					loader->max_paths));
-	if (journal)
+	if (check_memory(&replay, luge_profiler_init(&replay.profiler, &replay.calls,
+						     &luge_libc_allocator, loader->max_paths)) &&
+	    journal)
 		read_journal(&replay, journal);
 	prepare_progress(loader, ring, &replay.profiler.progress);
-	if (ring && ring->is_read)
+	if (!trace->lacks_memory && ring && ring->is_read)
 		replay_tail(&replay, ring);
-	end_thread(&replay);
-	luge_profile_merge(&loader->trace->profile, &replay.profiler.profile, NULL);
-	runner_count = luge_has_coroutine_paths(&replay.profiler.profile)
-			       ? replay.profiler.profile.thread_count
-			       : 0;
+	if (!trace->lacks_memory)
+		end_thread(&replay);
+	if (!trace->lacks_memory &&
+	    check_memory(&replay,
+			 luge_profile_merge(&trace->profile, &replay.profiler.profile, NULL)) &&
+	    luge_has_coroutine_paths(&replay.profiler.profile))
+		runner_count = replay.profiler.profile.thread_count;
 	luge_calls_release(&replay.calls);
 	luge_profiler_release(&replay.profiler);
 	return runner_count;
@@ -282,9 +292,10 @@ void luge_loader_read_profiles(struct luge_loader *loader)
 		const struct luge_mapped_record *journal = &loader->journals.items[i];
 		uint64_t offset;
 
-		if (!read_ring_offset(loader, journal, &offset) ||
-		    (offset && (*(uint32_t *)luge_check_alloc(luge_map_insert(&taken, offset)))++))
+		if (!read_ring_offset(loader, journal, &offset) || luge_map_find(&taken, offset))
 			continue;
+		if (offset)
+			luge_tracefile_got_memory(loader->trace, luge_map_insert(&taken, offset));
 		runner_count += add_profile(
 			loader, journal,
 			loader->rings.count

@@ -36,11 +36,15 @@ static struct luge_tracefile_tail whole_tail(const struct luge_loaded_ring *ring
 static uint64_t measure(struct luge_loader *loader, struct luge_tracefile_tail *tail,
 			struct luge_slot *last)
 {
-	struct luge_slot *slots = luge_xcalloc(LUGE_BUFFER_MAX_SLOTS, sizeof(*slots));
+	struct luge_slot *slots = malloc(LUGE_BUFFER_MAX_SLOTS * sizeof(*slots));
 	uint64_t events = 0;
 	uint64_t filled = 0;
 	size_t count, i;
 
+	if (!luge_tracefile_got_memory(loader->trace, slots)) {
+		tail->count = 0;
+		return 0;
+	}
 	do {
 		count = luge_tail_read(loader->chunks.fd, tail, filled, slots);
 		for (i = 0; i < count && !luge_slot_is_empty(&slots[i]); i++) {
@@ -69,17 +73,23 @@ static bool is_credible(const struct luge_loaded_ring *ring)
 
 static void warn_of_failed_copy(struct luge_tracefile *trace, uint32_t tid, int error)
 {
-	char *warning =
-		error == -EAGAIN
-			? luge_xasprintf(
-				  "thread %u is left out: it overwrote its ring faster than luge could copy it; try again, or raise LUGE_BUFFER",
-				  tid)
-			: luge_xasprintf(
-				  "a thread's latest calls are left out: its ring cannot be read (%s); read the file once the process has ended",
-				  luge_error_text(error));
+	struct luge_problem warning;
+	char *copy;
 
-	luge_tracefile_warn(trace, "%s", warning);
-	*LUGE_PUSH(&trace->copy_failures) = warning;
+	if (error == -EAGAIN)
+		luge_problem_set(
+			&warning,
+			"thread %u is left out: it overwrote its ring faster than luge could copy it; try again, or raise LUGE_BUFFER",
+			tid);
+	else
+		luge_problem_set(
+			&warning,
+			"a thread's latest calls are left out: its ring cannot be read (%s); read the file once the process has ended",
+			luge_error_text(error));
+	luge_tracefile_warn(trace, "%s", warning.text);
+	copy = strdup(warning.text);
+	if (!luge_tracefile_got_memory(trace, copy && !LUGE_APPEND(&trace->copy_failures, copy)))
+		free(copy);
 }
 
 static void read_live(struct luge_loader *loader, struct luge_loaded_ring *ring)
@@ -167,7 +177,8 @@ static void note_times(struct luge_loader *loader, struct luge_tracefile_tail *t
 	if (!tail->anchor.ns && loader->anchors.count)
 		tail->anchor = loader->anchors.items[loader->anchors.count - 1];
 	if (!luge_slot_is_empty(&last))
-		*LUGE_PUSH(&loader->last_slots) = (struct luge_last_slot){last, tail->anchor};
+		LUGE_TRACEFILE_APPEND(loader->trace, &loader->last_slots,
+				      (struct luge_last_slot){last, tail->anchor});
 }
 
 static void keep_for_replay(struct luge_loader *loader, struct luge_loaded_ring *ring)
@@ -182,11 +193,12 @@ static void keep_for_replay(struct luge_loader *loader, struct luge_loaded_ring 
 static void attach(struct luge_loader *loader, struct luge_loaded_ring *ring)
 {
 	struct luge_tracefile_thread *thread = luge_loader_thread(loader, &ring->state.thread);
-	struct luge_tracefile_tail *tail = &thread->tail;
+	struct luge_tracefile_tail *tail;
 	struct luge_slot last = {0};
 
-	if (tail->ring.content_bytes)
+	if (!thread || thread->tail.ring.content_bytes)
 		return;
+	tail = &thread->tail;
 	*tail = whole_tail(ring);
 	ring->copy = NULL;
 	if (tail->sequence <= thread->next_sequence)

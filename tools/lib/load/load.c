@@ -152,7 +152,7 @@ static void measure_trigger(struct luge_tracefile *trace)
 		if (ticks != UINT64_MAX)
 			first_ns = luge_tracefile_ns(trace, ticks, ticks);
 	}
-	luge_runs_close(&runs);
+	luge_runs_close_into(&runs, trace);
 	snapshot->call_ns = exit_ns - LUGE_MIN(exit_ns, entry_ns);
 	snapshot->covered_ns = LUGE_MIN(snapshot->call_ns, exit_ns - LUGE_MIN(exit_ns, first_ns));
 }
@@ -202,7 +202,7 @@ static void warn_of_losses(struct luge_loader *loader)
 			(unsigned long long)loader->chunks.committed_bytes);
 	}
 	trace->lost_events = in_gaps + trace->late_events;
-	luge_tracefile_warn_of_gaps(trace);
+	luge_tracefile_got_memory(trace, !luge_tracefile_warn_of_gaps(trace));
 	if (trace->stop_cause) {
 		luge_stop_describe(&stop, trace->stop_cause, -(int)(trace->stop_errno & 0xffff));
 		luge_tracefile_warn(trace, "recording stopped, and %s later events are missing: %s",
@@ -228,7 +228,8 @@ static void read_counts_or_profile(struct luge_loader *loader)
 {
 	struct luge_tracefile *trace = loader->trace;
 
-	luge_profile_merge_init(&trace->profile);
+	if (!luge_tracefile_got_memory(trace, !luge_profile_merge_init(&trace->profile)))
+		return;
 	if (trace->process.mode == LUGE_MODE_COUNT)
 		luge_loader_read_counters(loader);
 	else
@@ -277,7 +278,7 @@ static int load(struct luge_loader *loader, struct luge_problem *problem)
 		make_trigger_even(trace);
 		measure_trigger(trace);
 	}
-	return error;
+	return trace->lacks_memory ? -ENOMEM : error;
 }
 
 int luge_tracefile_load(struct luge_tracefile *trace, const char *path,
@@ -292,7 +293,7 @@ int luge_tracefile_load(struct luge_tracefile *trace, const char *path,
 	};
 	int error = -errno;
 
-	*trace = (struct luge_tracefile){.path = luge_xstrdup(path),
+	*trace = (struct luge_tracefile){.path = strdup(path),
 					 .change_log.allocator = &luge_libc_allocator,
 					 .host = "",
 					 .machine = "",
@@ -305,8 +306,10 @@ int luge_tracefile_load(struct luge_tracefile *trace, const char *path,
 					 : "name a .luge file, or make one with luge record");
 		return error;
 	}
-	loader.unpacker = luge_check_alloc(luge_unpacker_create());
-	error = load(&loader, problem);
+	loader.unpacker = luge_unpacker_create();
+	error = trace->path && loader.unpacker ? load(&loader, problem) : -ENOMEM;
+	if (error == -ENOMEM)
+		luge_problem_set(problem, "out of memory while reading %s", path);
 
 	close(loader.chunks.fd);
 	luge_chunks_release(&loader.chunks);

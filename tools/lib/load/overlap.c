@@ -13,12 +13,12 @@ static int by_first_slot(const void *left, const void *right)
 	return (a->trace > b->trace) - (a->trace < b->trace);
 }
 
-static void add_piece(struct luge_thread_piece latest, struct luge_thread_piece earlier)
+static int add_piece(struct luge_thread_piece latest, struct luge_thread_piece earlier)
 {
-	if (!latest.thread->pieces.count)
-		*LUGE_PUSH(&latest.thread->pieces) = latest;
-	*LUGE_PUSH(&latest.thread->pieces) = earlier;
+	if (!latest.thread->pieces.count && LUGE_APPEND(&latest.thread->pieces, latest) < 0)
+		return -ENOMEM;
 	earlier.thread->is_superseded = true;
+	return LUGE_APPEND(&latest.thread->pieces, earlier);
 }
 
 /*
@@ -37,25 +37,27 @@ static void keep_longest_piece(struct luge_tracefile_thread *thread)
 	thread->pieces.count = LUGE_MIN(thread->pieces.count, 1);
 }
 
-static void join_process(struct luge_tracefile *traces, size_t count)
+static int join_process(struct luge_tracefile *traces, size_t count)
 {
 	struct luge_map numbers = {.allocator = &luge_libc_allocator}; /* by serial, from 1 */
 	LUGE_ARRAY(struct luge_thread_piece) latest = {0};
 	bool has_dropped_slots = false;
+	int error = 0;
 
 	for (size_t i = count; i--;) {
 		traces[i].is_superseded = i + 1 < count;
 		has_dropped_slots |=
 			traces[i].has_call_filter && traces[i].process.mode != LUGE_MODE_RING;
-		for (size_t t = 0; t < traces[i].threads.count; t++) {
+		for (size_t t = 0; t < traces[i].threads.count && !error; t++) {
 			struct luge_thread_piece piece = {&traces[i], &traces[i].threads.items[t]};
-			uint32_t *number =
-				luge_check_alloc(luge_map_insert(&numbers, piece.thread->serial));
+			uint32_t *number = luge_map_insert(&numbers, piece.thread->serial);
 
-			if (*number && latest.items) {
-				add_piece(latest.items[*number - 1], piece);
+			if (!number) {
+				error = -ENOMEM;
+			} else if (*number && latest.items) {
+				error = add_piece(latest.items[*number - 1], piece);
 			} else {
-				*LUGE_PUSH(&latest) = piece;
+				error = LUGE_APPEND(&latest, piece);
 				*number = (uint32_t)latest.count;
 			}
 		}
@@ -71,9 +73,10 @@ static void join_process(struct luge_tracefile *traces, size_t count)
 	}
 	free(latest.items);
 	luge_map_release(&numbers);
+	return error;
 }
 
-void luge_join_overlaps(struct luge_recording *recording)
+int luge_join_overlaps(struct luge_recording *recording)
 {
 	struct luge_tracefile *traces = recording->traces.items;
 
@@ -81,7 +84,8 @@ void luge_join_overlaps(struct luge_recording *recording)
 		while (end < recording->traces.count &&
 		       luge_tracefiles_overlap(&traces[first], &traces[end]))
 			end++;
-		if (end - first > 1)
-			join_process(traces + first, end - first);
+		if (end - first > 1 && join_process(traces + first, end - first) < 0)
+			return -ENOMEM;
 	}
+	return 0;
 }

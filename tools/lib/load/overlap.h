@@ -5,6 +5,6 @@
 
 /*
  * Gives each thread that is in several files its pieces, in the latest of those files. The files
- * of a process must be adjacent and in order, and must not move afterwards.
+ * of a process must be adjacent and in order, and must not move afterwards. Returns 0 or -ENOMEM.
  */
-void luge_join_overlaps(struct luge_recording *recording);
+int luge_join_overlaps(struct luge_recording *recording);

@@ -30,10 +30,10 @@ static int add_trace(struct trace_search *search, const char *path)
 	struct luge_tracefile trace;
 	int error = luge_tracefile_load(&trace, path, search->problem);
 
+	if (!error)
+		error = LUGE_APPEND(&search->recording->traces, trace);
 	if (error)
 		luge_tracefile_release(&trace);
-	else
-		*LUGE_PUSH(&search->recording->traces) = trace;
 	return error;
 }
 
@@ -45,17 +45,19 @@ static int add_foreign(struct trace_search *search, const char *foreign_path)
 		search->importer->convert(search->importer, foreign_path, &files, search->problem);
 
 	for (size_t i = 0; i < files.count; i++) {
-		char *path = luge_descriptor_path(fileno(files.items[i]));
-		size_t index = recording->traces.count;
+		struct luge_tracefile *trace;
 
-		error = error ? error : add_trace(search, path);
+		error = error ? error
+			      : add_trace(search,
+					  luge_descriptor_link(fileno(files.items[i])).text);
 		if (error) {
 			fclose(files.items[i]);
-		} else {
-			recording->traces.items[index].log_path = luge_xstrdup(foreign_path);
-			recording->traces.items[index].converted = files.items[i];
+			continue;
 		}
-		free(path);
+		trace = &recording->traces.items[recording->traces.count - 1];
+		trace->converted = files.items[i];
+		trace->log_path = strdup(foreign_path);
+		error = trace->log_path ? 0 : -ENOMEM;
 	}
 	free((void *)files.items);
 	return error;
@@ -73,24 +75,27 @@ static int add_file(struct trace_search *search, const struct luge_folder_entry 
 	int error;
 
 	if (!stat(entry->path, &status) && S_ISREG(status.st_mode)) {
-		uint32_t *seen = luge_check_alloc(luge_map_insert(
-			&search->seen, luge_hash(status.st_dev, 64) ^ status.st_ino));
+		uint32_t *seen = luge_map_insert(&search->seen,
+						 luge_hash(status.st_dev, 64) ^ status.st_ino);
 
+		if (!seen)
+			return -ENOMEM;
 		if ((*seen)++)
 			return 0;
 	}
 	error = (is_foreign(search, entry) ? add_foreign : add_trace)(search, entry->path);
-	if (!error || entry->is_root || error == -ENOTSUP)
+	if (!error || entry->is_root || error == -ENOTSUP || error == -ENOMEM)
 		return error;
 	/* A process killed as it began leaves an empty file, which must not hide the others. */
-	luge_say("skipped: %s", search->problem->text);
-	return 0;
+	return LUGE_APPEND(&search->recording->skipped, *search->problem);
 }
 
 static int add_entry(void *context, const struct luge_folder_entry *entry)
 {
 	struct trace_search *search = context;
 
+	if (entry->error == -ENOMEM)
+		return entry->error;
 	if (entry->error)
 		return luge_problem_set(search->problem,
 					"cannot read the folder %s: %s; check its permissions",
@@ -136,8 +141,8 @@ static int by_start(const void *left, const void *right)
 	return strcmp(luge_tracefile_name(a), luge_tracefile_name(b));
 }
 
-int luge_recording_load(struct luge_recording *recording, char *const *paths, size_t count,
-			const struct luge_importer *importer, struct luge_problem *problem)
+static int load_all(struct luge_recording *recording, char *const *paths, size_t count,
+		    const struct luge_importer *importer, struct luge_problem *problem)
 {
 	struct trace_search search = {.recording = recording,
 				      .seen = {.allocator = &luge_libc_allocator},
@@ -155,9 +160,18 @@ int luge_recording_load(struct luge_recording *recording, char *const *paths, si
 		return luge_problem_set(problem, "none of those files is a trace that can be read");
 	qsort(recording->traces.items, recording->traces.count, sizeof(struct luge_tracefile),
 	      by_start);
-	luge_join_overlaps(recording);
 	/* A trace whose start is lost has 0 there. */
 	for (size_t i = 0; i < recording->traces.count && !recording->start_unix_ns; i++)
 		recording->start_unix_ns = recording->traces.items[i].process.start_unix_ns;
-	return 0;
+	return luge_join_overlaps(recording);
+}
+
+int luge_recording_load(struct luge_recording *recording, char *const *paths, size_t count,
+			const struct luge_importer *importer, struct luge_problem *problem)
+{
+	int error = load_all(recording, paths, count, importer, problem);
+
+	if (error == -ENOMEM)
+		luge_problem_set(problem, "out of memory");
+	return error;
 }

@@ -23,8 +23,9 @@ struct luge_importer {
 /*
  * Loads files, and the *.luge files of folders and their subfolders; with no paths, the default
  * folder. It also loads the logs that `importer` takes, unless that is NULL. A file named twice
- * counts once, and so does a call that a ring and its snapshots share.
- * Returns 0, or a negative errno value with a problem. Release it in either case.
+ * counts once, and so does a call that a ring and its snapshots share. A file in a folder that
+ * cannot be read is only listed in `skipped`. Returns 0, or a negative errno value with a problem.
+ * Release it in either case.
  */
 int luge_recording_load(struct luge_recording *recording, char *const *paths, size_t count,
 			const struct luge_importer *importer, struct luge_problem *problem);

@@ -17,6 +17,7 @@ void luge_recording_release(struct luge_recording *recording)
 	}
 	luge_sources_release(recording->sources);
 	free(recording->traces.items);
+	free(recording->skipped.items);
 	free(recording->functions.items);
 	luge_map_release(&recording->function_numbers);
 }

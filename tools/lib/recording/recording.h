@@ -26,6 +26,7 @@ struct luge_named_function {
 struct luge_recording {
 	LUGE_ARRAY(struct luge_tracefile) traces; /* by start time */
 	uint64_t start_unix_ns;                   /* the earliest; a walk's times count from here */
+	LUGE_ARRAY(struct luge_problem) skipped;  /* why files in its folders were left out */
 	/* Only those met so far: a walk adds each function as it first comes across it. */
 	LUGE_ARRAY(struct luge_named_function) functions;
 	struct luge_map function_numbers; /* from a hash to the index plus one */

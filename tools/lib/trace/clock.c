@@ -47,7 +47,7 @@ static void add_reading(searches *all, uint64_t ticks)
 	bin->last = LUGE_MAX(bin->last, ticks);
 }
 
-static void begin_search(searches *all, struct luge_clock_jump *jump)
+static int begin_search(searches *all, struct luge_clock_jump *jump)
 {
 	uint64_t window = jump->after.ticks - jump->before.ticks;
 	struct jump_search search = {.jump = jump, .from_ticks = jump->before.ticks};
@@ -56,13 +56,17 @@ static void begin_search(searches *all, struct luge_clock_jump *jump)
 	    (double)window / jump->excess_ticks > BINS_MAX / 2.0 ||
 	    window >= LUGE_TRACEFILE_MAX_NS ||
 	    (all->count && all->items[all->count - 1].jump->after.ticks > search.from_ticks))
-		return;
+		return 0;
 	search.bin_ticks = (uint64_t)(jump->excess_ticks / 2);
 	search.bin_count = (size_t)(window / search.bin_ticks) + 1;
-	search.bins = luge_xcalloc(search.bin_count, sizeof(*search.bins));
+	search.bins = calloc(search.bin_count, sizeof(*search.bins));
+	if (!search.bins || LUGE_APPEND(all, search) < 0) {
+		free(search.bins);
+		return -ENOMEM;
+	}
 	search.bins[0] = (struct bin){jump->before.ticks, jump->before.ticks};
 	search.bins[search.bin_count - 1] = (struct bin){jump->after.ticks, jump->after.ticks};
-	*LUGE_PUSH(all) = search;
+	return 0;
 }
 
 /* With two gaps that could hold the jump, taking it out of either might invent a time. */
@@ -102,7 +106,7 @@ static void search_slots(struct luge_tracefile *trace, searches *all)
 			}
 		}
 	}
-	luge_runs_close(&runs);
+	luge_runs_close_into(&runs, trace);
 }
 
 /*
@@ -119,7 +123,7 @@ static void place_jumps(struct luge_tracefile *trace)
 		if (jump->kind != LUGE_JUMP_AHEAD)
 			continue;
 		if (luge_tracefile_level(trace) == LUGE_DATA_CALLS) {
-			begin_search(&all, jump);
+			luge_tracefile_got_memory(trace, !begin_search(&all, jump));
 		} else if (trace->major > 1 &&
 			   luge_clock_jump_covers_middle(jump->excess_ticks, jump->before,
 							 jump->after)) {
@@ -197,7 +201,7 @@ static struct luge_anchor earliest_moment(struct luge_tracefile *trace,
 
 		ticks = LUGE_MIN(ticks, thread_ticks);
 	}
-	luge_runs_close(&runs);
+	luge_runs_close_into(&runs, trace);
 	earlier_ns = (double)(first_anchor.ticks - ticks) * trace->ns_per_tick;
 	return (struct luge_anchor){ticks, earlier_ns < (double)first_anchor.ns
 						   ? first_anchor.ns - (uint64_t)earlier_ns
@@ -210,9 +214,9 @@ void luge_loader_calibrate(struct luge_loader *loader)
 	struct luge_timebase *timebase = &trace->timebase;
 	struct luge_anchor *start = &trace->process.start;
 
-	luge_timebase_find_jumps(timebase, &loader->anchors);
+	luge_tracefile_got_memory(trace, !luge_timebase_find_jumps(timebase, &loader->anchors));
 	place_jumps(trace);
-	luge_timebase_finish(timebase, &loader->anchors);
+	luge_tracefile_got_memory(trace, !luge_timebase_finish(timebase, &loader->anchors));
 	trace->ns_per_tick = timebase->ns_per_tick;
 	if (trace->facts)
 		start->ticks = luge_timebase_anchor(timebase, *start);

@@ -49,10 +49,12 @@ static void end_period(struct luge_tracefile_function *function, const struct pe
 
 static void sum_periods(const struct luge_loader *loader, struct luge_tracefile_names *names)
 {
-	const struct luge_tracefile *trace = loader->trace;
+	struct luge_tracefile *trace = loader->trace;
 	uint64_t first = names->record.first_function, count = names->record.function_count;
-	struct period *periods = luge_xcalloc((size_t)count, sizeof(*periods));
+	struct period *periods = luge_tracefile_calloc(trace, (size_t)count, sizeof(*periods));
 
+	if (!periods)
+		return;
 	for (size_t i = 0; i < loader->disabled_ranges.count; i++) {
 		const struct luge_disabled_range *range = &loader->disabled_ranges.items[i];
 		uint64_t end = LUGE_MIN(first + count, range->end);
@@ -93,8 +95,8 @@ void luge_loader_sum_disabled(struct luge_loader *loader)
 		sum_periods(loader, names);
 		for (uint32_t n = 0; n < names->record.function_count; n++) {
 			if (names->functions[n].disabled_by)
-				*LUGE_PUSH(&trace->disabled_functions) =
-					names->record.first_function + n;
+				LUGE_TRACEFILE_APPEND(trace, &trace->disabled_functions,
+						      names->record.first_function + n);
 		}
 	}
 }

@@ -1,6 +1,25 @@
 #include "lib/trace/loader.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+int luge_loader_unpack_names(struct luge_loader *loader, struct luge_input *input, char **text,
+			     size_t *bytes)
+{
+	char *shrunk;
+
+	*text = malloc(LUGE_NAMES_MAX_BYTES);
+	if (!*text)
+		return -ENOMEM;
+	if (luge_unpacker_block(loader->unpacker, input, *text, LUGE_NAMES_MAX_BYTES, bytes) < 0)
+		return -EBADMSG;
+	shrunk = realloc(*text, *bytes + 1);
+	if (!shrunk)
+		return -ENOMEM;
+	*text = shrunk;
+	loader->names_bytes += *bytes;
+	return loader->names_bytes > LUGE_ALL_NAMES_MAX_BYTES ? -EFBIG : 0;
+}
 
 struct luge_tracefile_thread *luge_loader_thread(struct luge_loader *loader,
 						 const struct luge_thread_record *record)

@@ -1,4 +1,7 @@
-/* The state shared by the files that load a trace. */
+/*
+ * The state shared by the files that load a trace. A step that returns no error notes a lack of
+ * memory in the trace and goes on as well as it can; the load then fails at its end.
+ */
 #pragma once
 
 #include "format/anchors.h"
@@ -59,6 +62,13 @@ static inline uint64_t luge_events_so_far(const struct luge_tracefile_thread *th
 {
 	return thread->overwritten_events + thread->lost_events + thread->event_count;
 }
+
+/*
+ * Unpacks a block of names into memory that the caller frees, even on failure. Returns 0, -EBADMSG,
+ * -ENOMEM, or -EFBIG past LUGE_ALL_NAMES_MAX_BYTES.
+ */
+int luge_loader_unpack_names(struct luge_loader *loader, struct luge_input *input, char **text,
+			     size_t *bytes);
 
 /* Returns NULL when out of memory. */
 struct luge_tracefile_thread *luge_loader_thread(struct luge_loader *loader,

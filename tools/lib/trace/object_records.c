@@ -6,27 +6,33 @@
 
 #include "lib/trace/objects.h"
 
-static struct luge_objects *objects_of(struct luge_tracefile *trace)
+/* Returns NULL when out of memory. */
+static struct luge_object_build *build_of(struct luge_tracefile *trace, uint64_t key)
 {
 	if (!trace->objects) {
-		trace->objects = luge_xcalloc(1, sizeof(*trace->objects));
+		trace->objects = calloc(1, sizeof(*trace->objects));
+		if (!trace->objects)
+			return NULL;
 		trace->objects->builds_by_key.allocator = &luge_libc_allocator;
 	}
-	return trace->objects;
+	return luge_objects_build(trace->objects, key);
 }
 
 int luge_objects_parse(struct luge_loader *loader, struct luge_input *input)
 {
-	struct luge_objects *objects = objects_of(loader->trace);
-	struct luge_object_record record;
+	struct luge_loaded_object object;
 	const char *path;
 
-	luge_input_copy(input, &record, sizeof(record));
+	luge_input_copy(input, &object.record, sizeof(object.record));
 	path = luge_input_text(input);
-	if (input->failed || record.build_id_bytes > sizeof(record.build_id))
+	if (input->failed || object.record.build_id_bytes > sizeof(object.record.build_id))
 		return -EBADMSG;
-	*LUGE_PUSH(&objects->loads) = (struct luge_loaded_object){record, luge_xstrdup(path)};
-	return 0;
+	object.path = strdup(path);
+	if (object.path && build_of(loader->trace, object.record.build_key) &&
+	    !LUGE_APPEND(&loader->trace->objects->loads, object))
+		return 0;
+	free(object.path);
+	return -ENOMEM;
 }
 
 static int add_symbols(struct luge_object_build *build, struct luge_input input)
@@ -34,37 +40,40 @@ static int add_symbols(struct luge_object_build *build, struct luge_input input)
 	size_t count_before = build->symbols.count;
 
 	while (input.size) {
-		struct luge_object_symbol *symbol = LUGE_PUSH(&build->symbols);
+		struct luge_object_symbol symbol;
 
-		symbol->address = luge_input_varint(&input);
-		symbol->bytes = luge_input_varint(&input);
-		symbol->name = luge_input_text(&input);
-		if (input.failed || !*symbol->name || strlen(symbol->name) > LUGE_NAME_MAX_BYTES) {
+		symbol.address = luge_input_varint(&input);
+		symbol.bytes = luge_input_varint(&input);
+		symbol.name = luge_input_text(&input);
+		if (input.failed || !*symbol.name || strlen(symbol.name) > LUGE_NAME_MAX_BYTES) {
 			build->symbols.count = count_before;
 			return -EBADMSG;
 		}
+		if (LUGE_APPEND(&build->symbols, symbol) < 0)
+			return -ENOMEM;
 	}
 	return 0;
 }
 
 int luge_objects_parse_symbols(struct luge_loader *loader, struct luge_input *input)
 {
-	struct luge_objects *objects = objects_of(loader->trace);
-	char *block = luge_check_alloc(malloc(LUGE_NAMES_MAX_BYTES));
+	struct luge_object_build *build = NULL;
 	struct luge_symbols_record record;
-	size_t bytes = 0;
+	size_t bytes;
+	char *block;
+	int error;
 
 	luge_input_copy(input, &record, sizeof(record));
-	if (luge_unpacker_block(loader->unpacker, input, block, LUGE_NAMES_MAX_BYTES, &bytes) < 0) {
-		free(block);
-		return -EBADMSG;
+	error = luge_loader_unpack_names(loader, input, &block, &bytes);
+	if (!error) {
+		build = build_of(loader->trace, record.build_key);
+		error = build ? LUGE_APPEND(&loader->trace->objects->blocks, block) : -ENOMEM;
 	}
-	block = luge_check_alloc(realloc(block, bytes + 1));
-	*LUGE_PUSH(&objects->blocks) = block;
-	loader->names_bytes += bytes;
-	if (loader->names_bytes > LUGE_ALL_NAMES_MAX_BYTES)
-		return -EFBIG;
-	return add_symbols(luge_objects_build(objects, record.build_key),
+	if (error) {
+		free(block);
+		return error;
+	}
+	return add_symbols(build,
 			   (struct luge_input){.data = (const uint8_t *)block, .size = bytes});
 }
 

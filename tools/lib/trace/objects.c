@@ -4,12 +4,17 @@
 
 struct luge_object_build *luge_objects_build(struct luge_objects *objects, uint64_t key)
 {
-	uint32_t *number = luge_check_alloc(luge_map_insert(&objects->builds_by_key, key));
+	const uint32_t *known = luge_map_find(&objects->builds_by_key, key);
+	uint32_t *number;
 
-	if (!*number) {
-		*LUGE_PUSH(&objects->builds) = (struct luge_object_build){0};
-		*number = (uint32_t)objects->builds.count;
-	}
+	if (known)
+		return &objects->builds.items[*known - 1];
+	if (LUGE_APPEND(&objects->builds, (struct luge_object_build){0}) < 0)
+		return NULL;
+	number = luge_map_insert(&objects->builds_by_key, key);
+	if (!number)
+		return NULL;
+	*number = (uint32_t)objects->builds.count;
 	return &objects->builds.items[*number - 1];
 }
 

@@ -27,6 +27,9 @@ struct luge_objects {
 	LUGE_ARRAY(char *) blocks;     /* what the symbols' names point into */
 };
 
-/* Finds the build with this key, or adds an empty one. Earlier results may no longer be valid. */
+/*
+ * Finds the build with this key, as each load has one; or adds an empty one, after which earlier
+ * results may no longer be valid. Returns NULL when out of memory.
+ */
 struct luge_object_build *luge_objects_build(struct luge_objects *objects, uint64_t key);
 void luge_objects_destroy(struct luge_objects *objects);

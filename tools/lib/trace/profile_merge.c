@@ -1,21 +1,23 @@
 #include "lib/trace/profile_merge.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "lib/util/alloc.h"
 
-void luge_profile_merge_init(struct luge_profile *profile)
+int luge_profile_merge_init(struct luge_profile *profile)
 {
-	if (luge_profile_init(profile, &luge_libc_allocator, UINT64_MAX) < 0)
-		luge_fail_out_of_memory();
+	return luge_profile_init(profile, &luge_libc_allocator, UINT64_MAX);
 }
 
 uint32_t luge_profile_merge_path(struct luge_profile *profile, uint32_t parent,
 				 const struct luge_path *path)
 {
 	uint32_t index = luge_profile_add_path(profile, parent, path->function);
-	struct luge_path *sum = luge_check_alloc(index ? &profile->paths[index] : NULL);
+	struct luge_path *sum = &profile->paths[index];
 
+	if (!index)
+		return 0;
 	sum->marks |= path->marks;
 	sum->calls += path->calls;
 	sum->total_ticks += path->total_ticks;
@@ -46,46 +48,53 @@ static struct luge_path translate_path(struct luge_translation *translation, str
 	return path;
 }
 
-static void add_paths(struct luge_profile *profile, const struct luge_profile *more,
-		      struct luge_translation *translation)
+static int add_paths(struct luge_profile *profile, const struct luge_profile *more,
+		     struct luge_translation *translation)
 {
-	uint32_t *places = luge_xcalloc(more->path_count, sizeof(*places));
+	uint32_t *places = calloc(more->path_count, sizeof(*places));
+	int error = 0;
 
+	if (!places)
+		return -ENOMEM;
 	places[LUGE_PATH_UNPLACED] = LUGE_PATH_UNPLACED;
-	for (size_t i = LUGE_PATH_FIRST; i < more->path_count; i++) {
+	for (size_t i = LUGE_PATH_FIRST; i < more->path_count && !error; i++) {
 		struct luge_path path =
 			translation ? translate_path(translation, more->paths[i]) : more->paths[i];
 
 		places[i] = luge_profile_merge_path(profile, places[path.parent], &path);
+		error = places[i] ? 0 : -ENOMEM;
 	}
 	free(places);
+	return error;
 }
 
-static void add_bucket(struct luge_profile *profile, struct luge_bucket bucket,
-		       struct luge_translation *translation)
+static int add_bucket(struct luge_profile *profile, struct luge_bucket bucket,
+		      struct luge_translation *translation)
 {
 	if (translation) {
 		bucket.function = translation->function(translation, bucket.function);
 		bucket.number = luge_histogram_bucket(
 			translation->ticks(translation, luge_histogram_middle(bucket.number)));
 	}
-	if (luge_histograms_add(&profile->histograms, bucket) < 0)
-		luge_fail_out_of_memory();
+	return luge_histograms_add(&profile->histograms, bucket);
 }
 
-void luge_profile_merge(struct luge_profile *profile, const struct luge_profile *more,
-			struct luge_translation *translation)
+int luge_profile_merge(struct luge_profile *profile, const struct luge_profile *more,
+		       struct luge_translation *translation)
 {
 	struct luge_bucket bucket;
 
-	add_paths(profile, more, translation);
-	if (luge_histograms_reserve(&profile->histograms,
+	if (add_paths(profile, more, translation) < 0 ||
+	    luge_histograms_reserve(&profile->histograms,
 				    (size_t)profile->histograms.count + more->histograms.count) < 0)
-		luge_fail_out_of_memory();
-	for (size_t cursor = 0; luge_histograms_next(&more->histograms, &cursor, &bucket);)
-		add_bucket(profile, bucket, translation);
+		return -ENOMEM;
+	for (size_t cursor = 0; luge_histograms_next(&more->histograms, &cursor, &bucket);) {
+		if (add_bucket(profile, bucket, translation) < 0)
+			return -ENOMEM;
+	}
 	profile->paused_ticks += translation ? translation->ticks(translation, more->paused_ticks)
 					     : more->paused_ticks;
 	profile->event_count += more->event_count;
 	profile->thread_count += more->thread_count;
+	return 0;
 }

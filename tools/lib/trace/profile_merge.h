@@ -1,12 +1,13 @@
-/* Adds profiles to one another. All of these exit when memory runs out. */
+/* Adds profiles to one another. Those that return an int give 0 or -ENOMEM. */
 #pragma once
 
 #include "calls/profile.h"
 
 /* Begins an empty profile with no limit on its paths. */
-void luge_profile_merge_init(struct luge_profile *profile);
+int luge_profile_merge_init(struct luge_profile *profile);
 
-/* Adds the figures of a path from elsewhere to a child of `parent`, and returns that child. */
+/* Adds the figures of a path from elsewhere to a child of `parent`. Returns that child, or 0 when
+ * out of memory. */
 uint32_t luge_profile_merge_path(struct luge_profile *profile, uint32_t parent,
 				 const struct luge_path *path);
 
@@ -19,8 +20,8 @@ struct luge_translation {
 };
 
 /* With no translation, both have the same functions and clock. */
-void luge_profile_merge(struct luge_profile *profile, const struct luge_profile *more,
-			struct luge_translation *translation);
+int luge_profile_merge(struct luge_profile *profile, const struct luge_profile *more,
+		       struct luge_translation *translation);
 
 static inline bool luge_path_has_whole_call(const struct luge_path *path)
 {

@@ -21,9 +21,9 @@ static void take_fact(struct luge_tracefile *trace, const char *key, const char 
 	else if (!strcmp(key, "version"))
 		trace->version = value;
 	else if (!strcmp(key, "argument"))
-		*LUGE_PUSH(&trace->arguments) = value;
+		LUGE_TRACEFILE_APPEND(trace, &trace->arguments, value);
 	else if (!strcmp(key, "setting"))
-		*LUGE_PUSH(&trace->settings) = value;
+		LUGE_TRACEFILE_APPEND(trace, &trace->settings, value);
 	else if (!strcmp(key, "event_milliticks") &&
 		 luge_parse_count(luge_span_of(value), &trace->event_milliticks) < 0)
 		trace->event_milliticks = 0;
@@ -54,8 +54,10 @@ static int parse_process(struct luge_loader *loader, struct luge_input *input, u
 	trace->process = record;
 	luge_loader_add_anchor(loader, trace->process.calibration);
 	luge_loader_add_anchor(loader, trace->process.start);
-	trace->facts = memcpy(luge_xcalloc(input->size, 1), input->data, input->size);
-	input->data = (const uint8_t *)trace->facts;
+	trace->facts = luge_tracefile_calloc(trace, input->size, 1);
+	if (!trace->facts)
+		return -ENOMEM;
+	input->data = memcpy(trace->facts, input->data, input->size);
 	while (input->size && !input->failed) {
 		const char *key = luge_input_text(input);
 
@@ -84,17 +86,22 @@ static int parse_module(struct luge_loader *loader, struct luge_input *input)
 	if (loader->trace->is_summed &&
 	    luge_tracefile_module(loader->trace, module.record.first_function))
 		return 0;
-	module.path = luge_xstrdup(path);
-	*LUGE_PUSH(&loader->trace->modules) = module;
-	return 0;
+	module.path = strdup(path);
+	if (module.path && !LUGE_APPEND(&loader->trace->modules, module))
+		return 0;
+	free(module.path);
+	return -ENOMEM;
 }
 
-static bool parse_names(struct luge_tracefile_names *names, size_t bytes)
+static int parse_names(struct luge_tracefile_names *names, size_t bytes)
 {
 	struct luge_input input = {.data = (const uint8_t *)names->text, .size = bytes};
 	uint64_t address = 0;
 
-	names->functions = luge_xcalloc(names->record.function_count, sizeof(*names->functions));
+	names->functions =
+		calloc(LUGE_MAX(names->record.function_count, 1), sizeof(*names->functions));
+	if (!names->functions)
+		return -ENOMEM;
 	for (size_t i = 0; i < names->record.function_count; i++) {
 		struct luge_tracefile_function *function = &names->functions[i];
 
@@ -103,15 +110,15 @@ static bool parse_names(struct luge_tracefile_names *names, size_t bytes)
 		function->flags = (uint32_t)luge_input_varint(&input);
 		function->symbol = luge_input_text(&input);
 		if (strlen(function->symbol) > LUGE_NAME_MAX_BYTES)
-			return false;
+			return -EBADMSG;
 	}
-	return !input.failed;
+	return input.failed ? -EBADMSG : 0;
 }
 
 void luge_loader_count_namesakes(struct luge_loader *loader)
 {
 	struct luge_map counts = {.allocator = &luge_libc_allocator};
-	const struct luge_tracefile *trace = loader->trace;
+	struct luge_tracefile *trace = loader->trace;
 	const struct luge_tracefile_module *module = NULL;
 
 	for (size_t i = 0; i < trace->names.count; i++) {
@@ -123,10 +130,11 @@ void luge_loader_count_namesakes(struct luge_loader *loader)
 			luge_map_release(&counts);
 		for (size_t f = 0; f < names->record.function_count; f++) {
 			const char *symbol = names->functions[f].symbol;
-			uint32_t *count = luge_check_alloc(luge_map_insert(
-				&counts, luge_hash_bytes(0, symbol, strlen(symbol))));
+			uint32_t *count = luge_map_insert(
+				&counts, luge_hash_bytes(0, symbol, strlen(symbol)));
 
-			names->functions[f].namesakes = *symbol ? (*count)++ : 0;
+			if (luge_tracefile_got_memory(trace, count))
+				names->functions[f].namesakes = *symbol ? (*count)++ : 0;
 		}
 	}
 	luge_map_release(&counts);
@@ -139,9 +147,9 @@ static uint32_t end_of(const struct luge_functions_record *record)
 
 /*
  * Keeps the names in order of id, in which processes that share a file need not write them.
- * Returns false if some of the ids have names already.
+ * Returns 0, -EEXIST if some of the ids have names already, or -ENOMEM.
  */
-static bool insert_names(struct luge_tracefile *trace, const struct luge_tracefile_names *names)
+static int insert_names(struct luge_tracefile *trace, const struct luge_tracefile_names *names)
 {
 	size_t place = trace->names.count;
 
@@ -149,36 +157,38 @@ static bool insert_names(struct luge_tracefile *trace, const struct luge_tracefi
 	       trace->names.items[place - 1].record.first_function >= end_of(&names->record))
 		place--;
 	if (place && end_of(&trace->names.items[place - 1].record) > names->record.first_function)
-		return false;
-	LUGE_RESERVE(&trace->names, trace->names.count + 1);
+		return -EEXIST;
+	if (LUGE_TRY_RESERVE(&trace->names, trace->names.count + 1) < 0)
+		return -ENOMEM;
 	memmove(&trace->names.items[place + 1], &trace->names.items[place],
 		(trace->names.count++ - place) * sizeof(*names));
 	trace->names.items[place] = *names;
-	return true;
+	return 0;
 }
 
 static int parse_functions(struct luge_loader *loader, struct luge_input *input)
 {
 	struct luge_tracefile *trace = loader->trace;
-	struct luge_tracefile_names names = {
-		.text = luge_check_alloc(malloc(LUGE_NAMES_MAX_BYTES))};
-	bool is_sound = false;
-	size_t bytes = 0;
+	struct luge_tracefile_names names = {0};
+	size_t bytes;
+	int error;
 
 	luge_input_copy(input, &names.record, sizeof(names.record));
-	if (!luge_unpacker_block(loader->unpacker, input, names.text, LUGE_NAMES_MAX_BYTES,
-				 &bytes) &&
-	    is_id_range(names.record.first_function, names.record.function_count) &&
-	    names.record.function_count <= bytes / FUNCTION_MIN_BYTES) {
-		names.text = luge_check_alloc(realloc(names.text, bytes + 1));
-		loader->names_bytes += bytes;
-		is_sound = parse_names(&names, bytes);
-	}
-	if (is_sound && insert_names(trace, &names))
-		return loader->names_bytes > LUGE_ALL_NAMES_MAX_BYTES ? -EFBIG : 0;
+	error = luge_loader_unpack_names(loader, input, &names.text, &bytes);
+	if (!error && (!is_id_range(names.record.first_function, names.record.function_count) ||
+		       names.record.function_count > bytes / FUNCTION_MIN_BYTES))
+		error = -EBADMSG;
+	if (!error)
+		error = parse_names(&names, bytes);
+	if (!error)
+		error = insert_names(trace, &names);
+	if (!error)
+		return 0;
 	free(names.functions);
 	free(names.text);
-	return is_sound && trace->is_summed ? 0 : -EBADMSG;
+	if (error == -EEXIST)
+		return trace->is_summed ? 0 : -EBADMSG;
+	return error;
 }
 
 static bool is_inside(const struct luge_mapped_record *record, uint64_t offset,
@@ -196,10 +206,8 @@ static int add_ring(struct luge_loader *loader, const struct luge_mapped_record 
 	if (!luge_is_ring_size(ring->content_bytes))
 		return -EBADMSG;
 	if (type == LUGE_CHUNK_RING)
-		*LUGE_PUSH(&loader->rings) = (struct luge_loaded_ring){.record = *ring};
-	else
-		*LUGE_PUSH(&loader->extents) = *ring;
-	return 0;
+		return LUGE_APPEND(&loader->rings, (struct luge_loaded_ring){.record = *ring});
+	return LUGE_APPEND(&loader->extents, *ring);
 }
 
 /* If the process chunk is lost, the type of such a chunk gives the mode. */
@@ -217,8 +225,7 @@ static int add_slab(struct luge_loader *loader, const struct luge_mapped_record 
 	    slab->content_bytes / sizeof(uint64_t) > LUGE_FUNCTION_ID_LIMIT ||
 	    !fits_mode(loader->trace, LUGE_MODE_COUNT))
 		return -EBADMSG;
-	*LUGE_PUSH(&loader->slabs) = *slab;
-	return 0;
+	return LUGE_APPEND(&loader->slabs, *slab);
 }
 
 static int add_journal(struct luge_loader *loader, const struct luge_mapped_record *journal)
@@ -228,16 +235,14 @@ static int add_journal(struct luge_loader *loader, const struct luge_mapped_reco
 	if ((journal->state_offset | area_bytes) % sizeof(uint64_t) || !area_bytes ||
 	    area_bytes > LUGE_JOURNAL_MAX_BYTES || !fits_mode(loader->trace, LUGE_MODE_PROFILE))
 		return -EBADMSG;
-	*LUGE_PUSH(&loader->journals) = *journal;
-	return 0;
+	return LUGE_APPEND(&loader->journals, *journal);
 }
 
 static int add_change_log(struct luge_loader *loader, const struct luge_mapped_record *log)
 {
 	if ((log->state_offset | log->content_bytes / 2) % sizeof(uint64_t))
 		return -EBADMSG;
-	*LUGE_PUSH(&loader->change_logs) = *log;
-	return 0;
+	return LUGE_APPEND(&loader->change_logs, *log);
 }
 
 static int parse_mapped(struct luge_loader *loader, struct luge_input *input, uint64_t offset,
@@ -274,12 +279,19 @@ static int parse_events(struct luge_loader *loader, struct luge_input *input, ui
 }
 
 /* Each list replaces the one before. */
-static void parse_unmatched(struct luge_tracefile *trace, struct luge_input *input)
+static int parse_unmatched(struct luge_tracefile *trace, struct luge_input *input)
 {
 	while (trace->unmatched_patterns.count)
 		free(trace->unmatched_patterns.items[--trace->unmatched_patterns.count]);
-	while (input->size && !input->failed)
-		*LUGE_PUSH(&trace->unmatched_patterns) = luge_xstrdup(luge_input_text(input));
+	while (input->size && !input->failed) {
+		char *pattern = strdup(luge_input_text(input));
+
+		if (!pattern || LUGE_APPEND(&trace->unmatched_patterns, pattern) < 0) {
+			free(pattern);
+			return -ENOMEM;
+		}
+	}
+	return 0;
 }
 
 static int parse_patch_change(struct luge_loader *loader, struct luge_input *input)
@@ -290,10 +302,10 @@ static int parse_patch_change(struct luge_loader *loader, struct luge_input *inp
 	if (input->failed)
 		return -EBADMSG;
 	if (record.reason == LUGE_CHANGE_LLVM)
-		*LUGE_PUSH(&loader->trace->changes) = record;
+		LUGE_TRACEFILE_APPEND(loader->trace, &loader->trace->changes, record);
 	/* Only the journals of format 1 count LUGE_CHANGE_LLVM records. */
 	if (record.reason != LUGE_CHANGE_LLVM || loader->trace->major == 1)
-		*LUGE_PUSH(&loader->changes) = record;
+		LUGE_TRACEFILE_APPEND(loader->trace, &loader->changes, record);
 	return 0;
 }
 
@@ -301,8 +313,7 @@ static int parse_change_log_copy(struct luge_tracefile *trace, const struct luge
 {
 	trace->change_log.size = 0;
 	luge_bytes_put(&trace->change_log, input->data, input->size);
-	luge_check_bytes(&trace->change_log);
-	return 0;
+	return trace->change_log.failed ? -ENOMEM : 0;
 }
 
 static int parse_clock_jump(struct luge_loader *loader, struct luge_input *input)
@@ -343,9 +354,9 @@ static int parse_snapshot(struct luge_tracefile *trace, struct luge_input *input
 	trigger = luge_input_text(input);
 	if (input->failed || trace->snapshot.trigger || record.function >= LUGE_FUNCTION_ID_LIMIT)
 		return -EBADMSG;
-	trace->snapshot = (struct luge_tracefile_snapshot){.record = record,
-							   .trigger = luge_xstrdup(trigger)};
-	return 0;
+	trace->snapshot =
+		(struct luge_tracefile_snapshot){.record = record, .trigger = strdup(trigger)};
+	return trace->snapshot.trigger ? 0 : -ENOMEM;
 }
 
 int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct luge_chunk *chunk)
@@ -373,11 +384,9 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 	case LUGE_CHUNK_EVENTS:
 		return parse_events(loader, &input, offset, chunk);
 	case LUGE_CHUNK_WARNING:
-		luge_tracefile_warn(trace, "%s", luge_input_text(&input));
-		return 0;
+		return luge_tracefile_warn(trace, "%s", luge_input_text(&input));
 	case LUGE_CHUNK_UNMATCHED:
-		parse_unmatched(trace, &input);
-		return 0;
+		return parse_unmatched(trace, &input);
 	case LUGE_CHUNK_PATCH_CHANGE:
 		return parse_patch_change(loader, &input);
 	case LUGE_CHUNK_CHANGE_LOG_COPY:

@@ -61,6 +61,14 @@ void luge_runs_close(struct luge_runs *runs)
 	free(runs->listed.items);
 }
 
+void luge_runs_close_into(struct luge_runs *runs, struct luge_tracefile *trace)
+{
+	for (size_t i = 0; i < runs->damage.count && !runs->error; i++)
+		runs->error = luge_tracefile_add_damage(trace, &runs->damage.items[i]);
+	luge_tracefile_got_memory(trace, !runs->error);
+	luge_runs_close(runs);
+}
+
 void luge_runs_start(struct luge_runs *runs, const struct luge_tracefile_thread *thread)
 {
 	runs->place = (struct luge_runs_place){.whole = thread, .wants_checkpoint = true};
@@ -208,6 +216,8 @@ static void check_group(struct luge_runs *runs, const struct luge_chunk_group *g
 
 int luge_runs_check(struct luge_runs *runs)
 {
+	const struct luge_runs_place place = luge_runs_tell(runs);
+
 	luge_runs_use_file(runs, runs->home);
 	for (size_t t = 0; t < runs->home->threads.count; t++) {
 		runs->thread = &runs->home->threads.items[t];
@@ -216,6 +226,8 @@ int luge_runs_check(struct luge_runs *runs)
 				check_group(runs, &runs->thread->groups.items[i]);
 		}
 	}
+	if (place.whole)
+		luge_runs_return(runs, &place);
 	return runs->error;
 }
 

@@ -49,6 +49,11 @@ uint64_t luge_thread_end_sequence(const struct luge_tracefile_thread *thread);
  */
 int luge_runs_open(struct luge_runs *runs, const struct luge_tracefile *trace);
 void luge_runs_close(struct luge_runs *runs);
+/*
+ * For whoever loads the trace that it was opened on: closes it, and gives the trace the damage that
+ * it met and any lack of memory.
+ */
+void luge_runs_close_into(struct luge_runs *runs, struct luge_tracefile *trace);
 
 void luge_runs_start(struct luge_runs *runs, const struct luge_tracefile_thread *thread);
 /*
@@ -92,7 +97,10 @@ struct luge_thread_totals {
 bool luge_runs_totals(struct luge_runs *runs, const struct luge_tracefile_thread *thread,
 		      struct luge_thread_totals *totals);
 
-/* Verifies the chunks of `home` that loading skipped, adding to `damage`. Returns 0 or -ENOMEM. */
+/*
+ * Verifies the chunks of `home` that loading skipped, adding to `damage`. A thread that is being
+ * read keeps its place. Returns 0 or -ENOMEM.
+ */
 int luge_runs_check(struct luge_runs *runs);
 
 /* Reads slots of a tail, from its `first` on. Returns how many: at most a buffer, 0 at the end. */

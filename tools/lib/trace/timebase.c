@@ -80,23 +80,23 @@ static bool begins_rate(const luge_anchors *anchors, size_t first)
 	       !luge_clock_has_jumped(rate, items[1], items[2]);
 }
 
-static void add_jump(struct luge_timebase *timebase, struct luge_clock_rate rate,
-		     struct luge_anchor before, struct luge_anchor after)
+static int add_jump(struct luge_timebase *timebase, struct luge_clock_rate rate,
+		    struct luge_anchor before, struct luge_anchor after)
 {
-	struct luge_clock_jump *jump = LUGE_PUSH(&timebase->jumps);
+	struct luge_clock_jump jump = {.before = before, .after = after, .rate_change = 1};
 
-	*jump = (struct luge_clock_jump){.before = before, .after = after, .rate_change = 1};
-	jump->excess_ticks = luge_clock_excess_ticks(rate, before, after);
-	jump->excess_ns = jump->excess_ticks / rate.ticks_per_ns;
+	jump.excess_ticks = luge_clock_excess_ticks(rate, before, after);
+	jump.excess_ns = jump.excess_ticks / rate.ticks_per_ns;
 	if (after.ticks < before.ticks)
-		jump->kind = LUGE_JUMP_RESET;
+		jump.kind = LUGE_JUMP_RESET;
 	else if (after.ns < before.ns)
-		jump->kind = LUGE_JUMP_CLOCK_BACK;
+		jump.kind = LUGE_JUMP_CLOCK_BACK;
 	else
-		jump->kind = jump->excess_ticks > 0 ? LUGE_JUMP_AHEAD : LUGE_JUMP_BEHIND;
+		jump.kind = jump.excess_ticks > 0 ? LUGE_JUMP_AHEAD : LUGE_JUMP_BEHIND;
+	return LUGE_APPEND(&timebase->jumps, jump);
 }
 
-void luge_timebase_find_jumps(struct luge_timebase *timebase, luge_anchors *anchors)
+int luge_timebase_find_jumps(struct luge_timebase *timebase, luge_anchors *anchors)
 {
 	struct luge_clock_rate rate = {1, 0};
 	size_t from = 0;
@@ -110,10 +110,12 @@ void luge_timebase_find_jumps(struct luge_timebase *timebase, luge_anchors *anch
 			rate = recent;
 		if (luge_clock_has_jumped(rate, items[i - 1], items[i]) &&
 		    (recent.baseline_ns > 0 || !begins_rate(anchors, i - 1))) {
-			add_jump(timebase, rate, items[i - 1], items[i]);
+			if (add_jump(timebase, rate, items[i - 1], items[i]) < 0)
+				return -ENOMEM;
 			from = i;
 		}
 	}
+	return 0;
 }
 
 /* The anchors from one jump to the next. */
@@ -171,16 +173,18 @@ static uint64_t in_segment(const struct luge_clock_segment *segment, uint64_t ti
 			  (double)(int64_t)(ticks - segment->base.ticks) * segment->scale);
 }
 
+/* luge_timebase_finish() has made room for these two. */
+
 static void add_segment(struct luge_timebase *timebase, struct luge_clock_segment segment)
 {
-	*LUGE_PUSH(&timebase->segments) = segment;
+	timebase->segments.items[timebase->segments.count++] = segment;
 	last_era(timebase)->segment_count++;
 }
 
 static void begin_era(struct luge_timebase *timebase, uint64_t from_ns, uint64_t low_ticks)
 {
-	*LUGE_PUSH(&timebase->eras) = (struct luge_clock_era){timebase->segments.count, 0, from_ns,
-							      low_ticks, UINT64_MAX};
+	timebase->eras.items[timebase->eras.count++] = (struct luge_clock_era){
+		timebase->segments.count, 0, from_ns, low_ticks, UINT64_MAX};
 }
 
 /* Begins the segment after the jump, at the rate of the one before. */
@@ -259,13 +263,17 @@ static void fit_stretch(struct luge_timebase *timebase, struct stretch stretch)
 			scale_before / timebase->segments.items[first_segment].scale;
 }
 
-void luge_timebase_finish(struct luge_timebase *timebase, const luge_anchors *anchors)
+int luge_timebase_finish(struct luge_timebase *timebase, const luge_anchors *anchors)
 {
 	const struct luge_anchor *next = anchors->items;
 
 	timebase->ns_per_tick = anchors->count ? mean_ns_per_tick(timebase, anchors) : 1;
 	if (!anchors->count)
-		return;
+		return 0;
+	/* Each segment begins at an anchor or at a jump, and each era but the first at a jump. */
+	if (LUGE_TRY_RESERVE(&timebase->segments, anchors->count + timebase->jumps.count) < 0 ||
+	    LUGE_TRY_RESERVE(&timebase->eras, timebase->jumps.count + 1) < 0)
+		return -ENOMEM;
 	begin_era(timebase, 0, 0);
 	add_segment(timebase, (struct luge_clock_segment){0, *next, next->ticks, 1});
 	for (size_t i = 0; i <= timebase->jumps.count && next < anchors->items + anchors->count;
@@ -277,6 +285,7 @@ void luge_timebase_finish(struct luge_timebase *timebase, const luge_anchors *an
 		fit_stretch(timebase, stretch);
 		next = stretch.last + 1;
 	}
+	return 0;
 }
 
 void luge_timebase_release(struct luge_timebase *timebase)

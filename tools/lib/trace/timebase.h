@@ -61,10 +61,11 @@ struct luge_timebase {
 /*
  * The first step: puts the anchors, given in the order of the file, in that of time, and finds the
  * jumps between them. The caller may then place those that are LUGE_JUMP_AHEAD.
+ * Returns 0 or -ENOMEM.
  */
-void luge_timebase_find_jumps(struct luge_timebase *timebase, luge_anchors *anchors);
-/* The second, with the same anchors. */
-void luge_timebase_finish(struct luge_timebase *timebase, const luge_anchors *anchors);
+int luge_timebase_find_jumps(struct luge_timebase *timebase, luge_anchors *anchors);
+/* The second, with the same anchors. Returns 0, or -ENOMEM with the ticks left as they are. */
+int luge_timebase_finish(struct luge_timebase *timebase, const luge_anchors *anchors);
 void luge_timebase_release(struct luge_timebase *timebase);
 
 /* Whether the counter's own ticks are even already. */

@@ -7,6 +7,14 @@
 
 #include "lib/trace/objects.h"
 
+void *luge_tracefile_calloc(struct luge_tracefile *trace, size_t count, size_t item_bytes)
+{
+	void *items = calloc(LUGE_MAX(count, 1), item_bytes);
+
+	luge_tracefile_got_memory(trace, items);
+	return items;
+}
+
 int luge_tracefile_warn(struct luge_tracefile *trace, const char *format, ...)
 {
 	struct luge_problem warning = {"there are further warnings like these"};

@@ -232,6 +232,9 @@ static inline bool luge_tracefile_got_memory(struct luge_tracefile *trace, bool 
 #define LUGE_TRACEFILE_APPEND(trace, array, ...) \
 	luge_tracefile_got_memory(trace, !LUGE_APPEND(array, __VA_ARGS__))
 
+/* As calloc(), and it notes a failure. */
+void *luge_tracefile_calloc(struct luge_tracefile *trace, size_t count, size_t item_bytes);
+
 /* Returns 0, or -ENOMEM with `lacks_memory` set. */
 int luge_tracefile_warn(struct luge_tracefile *trace, const char *format, ...) LUGE_PRINTF(2, 3);
 

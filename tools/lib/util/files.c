@@ -22,9 +22,17 @@ size_t luge_read_at(int fd, uint64_t offset, void *data, size_t bytes)
 	return done;
 }
 
+struct luge_descriptor_link luge_descriptor_link(int fd)
+{
+	struct luge_descriptor_link link;
+
+	snprintf(link.text, sizeof(link.text), "/proc/self/fd/%d", fd);
+	return link;
+}
+
 char *luge_descriptor_path(int fd)
 {
-	return luge_xasprintf("/proc/self/fd/%d", fd);
+	return luge_xstrdup(luge_descriptor_link(fd).text);
 }
 
 uint64_t luge_descriptors_take_all(void)

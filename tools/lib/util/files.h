@@ -7,7 +7,13 @@
 /* Reads up to `bytes`, and returns how many the file has there. An error counts as its end. */
 size_t luge_read_at(int fd, uint64_t offset, void *data, size_t bytes);
 
-/* A path that opens the descriptor's file anew, in this process. The caller frees it. */
+struct luge_descriptor_link {
+	char text[32];
+};
+
+/* A path that opens the descriptor's file anew, in this process. */
+struct luge_descriptor_link luge_descriptor_link(int fd);
+/* The same, for the caller to free. It exits when memory runs out. */
 char *luge_descriptor_path(int fd);
 
 /* Raises the limit on descriptors as far as it may. Returns the limit, or UINT64_MAX if unknown. */

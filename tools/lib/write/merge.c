@@ -81,7 +81,8 @@ static void put_warning(struct merger *merger, const struct luge_tracefile *trac
 static void add_trace(struct merger *merger, const struct luge_tracefile *trace)
 {
 	luge_merged_metadata_add(&merger->metadata, trace);
-	luge_profile_merge(&merger->profile, &trace->profile, &merger->translation);
+	if (luge_profile_merge(&merger->profile, &trace->profile, &merger->translation) < 0)
+		luge_fail_out_of_memory();
 	merger->header.processes += trace->process_count;
 	merger->header.lost[0].events += trace->lost_events;
 	if (luge_tracefile_may_lack_calls(trace))
@@ -104,7 +105,8 @@ struct luge_merge_totals luge_merge_write(const struct luge_recording *recording
 	struct luge_merge_totals totals = {0};
 
 	luge_merged_metadata_init(&merger.metadata);
-	luge_profile_merge_init(&merger.profile);
+	if (luge_profile_merge_init(&merger.profile) < 0)
+		luge_fail_out_of_memory();
 	put_process(&merger, recording);
 	for (size_t i = 0; i < recording->traces.count; i++) {
 		if (!recording->traces.items[i].is_superseded)

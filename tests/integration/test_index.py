@@ -145,6 +145,18 @@ def test_a_snapshot_has_a_new_index_and_notes_damage_that_loading_skipped(box, s
     assert "copy of a cut or damaged trace" in read(box, data, "report")[1]
 
 
+def test_a_clock_jump_is_found_through_the_index(box, sound):
+    events = chunks.split(sound, chunks.EVENTS)
+    jump_ns = sorted(chunk.events.ns for chunk in events)[len(events) // 2]
+    data = chunks.with_index_at(sound, 0)
+    for chunk in (chunk for chunk in events if chunk.events.ns >= jump_ns):
+        data = chunks.overwrite(data, chunk.offset, chunks.seal(
+            chunks.EVENTS, chunk.payload_with(ns=chunk.events.ns + 10**9)))
+    read(box, data, "snapshot", "-o", "snapshot.luge")
+    assert Trace(box, box.path / "snapshot.luge").info()["processes"][0]["clock_jumps"] >= 1
+    check_same_as_a_scan(box, (box.path / "snapshot.luge").read_bytes())
+
+
 @pytest.mark.parametrize("threads, rounds", [(40, 3000), (700, 10)])
 def test_many_threads(box, program, threads, rounds):
     data = box.trace(program, threads, rounds, settings=SMALL_CHUNKS).files()[0].read_bytes()

@@ -200,7 +200,7 @@ int luge_runs_next(struct luge_runs *runs, struct luge_run *run)
 		luge_runs_use_piece(runs, ++place->piece);
 		place->group = place->chunk = 0;
 	}
-	return runs->error;
+	return runs->error ? -ENOMEM : 0;
 }
 
 static void check_group(struct luge_runs *runs, const struct luge_chunk_group *group)

@@ -209,7 +209,7 @@ static int read_entry(struct luge_profile *profile, struct luge_profiler_progres
 static int resume(struct luge_profiler *profiler, const struct luge_profiler_progress *progress,
 		  const struct luge_open_calls *open)
 {
-	struct luge_bytes slots = {.allocator = profiler->profile.allocator};
+	struct luge_bytes slots = {.allocator = profiler->profile.tree.allocator};
 	int error = -ENOMEM;
 
 	luge_open_calls_gather(open, &slots);
@@ -227,7 +227,7 @@ int luge_journal_read(struct luge_profiler *profiler, const void *journal, size_
 	struct luge_open_calls open;
 	int error = 0;
 
-	luge_open_calls_init(&open, profiler->profile.allocator);
+	luge_open_calls_init(&open, profiler->profile.tree.allocator);
 	while (input.size && !error) {
 		uint64_t serial = progress.thread_serial;
 		struct entry_head head;

@@ -1,6 +1,7 @@
 /* A profile: the calling-context tree, and each function's histogram. Times are in ticks. */
 #pragma once
 
+#include "calls/call_tree.h"
 #include "calls/histograms.h"
 
 enum {
@@ -21,7 +22,7 @@ enum luge_path_mark {
 	LUGE_PATH_UNWOUND = 1 << 3,
 };
 
-/* Its self time is its total less its children's. */
+/* A node of the call tree. Its self time is its total less its children's. */
 struct luge_path {
 	uint32_t parent; /* an earlier path */
 	uint32_t function;
@@ -40,12 +41,13 @@ struct luge_path {
 #define LUGE_NO_CHANGE UINT32_MAX
 
 struct luge_profile {
-	struct luge_allocator *allocator;
-	struct luge_path *paths;
-	size_t path_count; /* including the root and LUGE_PATH_UNPLACED */
-	size_t path_capacity;
-	uint32_t *path_index; /* a hash table of indexes, by parent and function; 0 is free */
-	unsigned path_index_bits;
+	union {
+		struct luge_call_tree tree;
+		struct {
+			struct luge_path *paths;
+			size_t path_count; /* including the root and LUGE_PATH_UNPLACED */
+		};
+	};
 	uint32_t changed_paths;
 	size_t new_mark_count; /* how many paths have new marks */
 	struct luge_histograms histograms;
@@ -67,27 +69,19 @@ uint32_t luge_profile_add_path(struct luge_profile *profile, uint32_t parent, ui
 /* The slow half of luge_profile_path(): adds the path, or uses an unplaced one at the limit. */
 uint32_t luge_profile_place(struct luge_profile *profile, uint32_t parent, uint32_t function);
 
-/* The path's place in the index, or the free one where it belongs. */
-static inline uint32_t *luge_profile_probe(const struct luge_profile *profile, uint32_t parent,
-					   uint32_t function)
+/* Returns the path's index, or 0 if there is none. */
+static inline uint32_t luge_profile_find(const struct luge_profile *profile, uint32_t parent,
+					 uint32_t function)
 {
-	size_t place =
-		(size_t)luge_hash((uint64_t)parent << 32 | function, profile->path_index_bits);
-
-	for (;; place = (place + 1) & (((size_t)1 << profile->path_index_bits) - 1)) {
-		const struct luge_path *path = &profile->paths[profile->path_index[place]];
-
-		if (LUGE_LIKELY(path->parent == parent && path->function == function) ||
-		    !profile->path_index[place])
-			return &profile->path_index[place];
-	}
+	return luge_call_tree_find(&profile->tree, sizeof(struct luge_path),
+				   (struct luge_call_node){parent, function});
 }
 
 /* The index of the path for a call of `function` from `parent`; 0 when out of memory. */
 static inline uint32_t luge_profile_path(struct luge_profile *profile, uint32_t parent,
 					 uint32_t function)
 {
-	uint32_t index = *luge_profile_probe(profile, parent, function);
+	uint32_t index = luge_profile_find(profile, parent, function);
 
 	return LUGE_LIKELY(index) ? index : luge_profile_place(profile, parent, function);
 }

@@ -50,7 +50,7 @@ static uint64_t advance(struct luge_profiler *profiler, uint64_t ticks)
 /* Grows the stack's lane to the capacity of the stack. */
 static int reserve_lane(struct luge_profiler *profiler, const struct luge_stack *stack)
 {
-	struct luge_allocator *allocator = profiler->profile.allocator;
+	struct luge_allocator *allocator = profiler->profile.tree.allocator;
 	struct luge_profiler_lane *lane;
 
 	if (luge_reserve(allocator, (void *)&profiler->lanes, &profiler->lane_count,
@@ -320,7 +320,7 @@ int luge_profiler_init(struct luge_profiler *profiler, struct luge_calls *calls,
 
 void luge_profiler_release(struct luge_profiler *profiler)
 {
-	struct luge_allocator *allocator = profiler->profile.allocator;
+	struct luge_allocator *allocator = profiler->profile.tree.allocator;
 
 	for (size_t i = 0; i < profiler->lane_count; i++)
 		luge_release(allocator, profiler->lanes[i].frames,
@@ -332,7 +332,8 @@ void luge_profiler_release(struct luge_profiler *profiler)
 static int restart_calls(struct luge_profiler *profiler)
 {
 	luge_calls_release(profiler->calls);
-	return luge_calls_init(profiler->calls, profiler->profile.allocator, &profiler->observer);
+	return luge_calls_init(profiler->calls, profiler->profile.tree.allocator,
+			       &profiler->observer);
 }
 
 int luge_profiler_begin_thread(struct luge_profiler *profiler, uint32_t serial)

@@ -60,7 +60,7 @@ static int drop_durations(struct luge_profile *profile, const struct luge_map *c
 {
 	struct luge_histograms kept;
 	struct luge_bucket bucket;
-	int error = luge_histograms_init(&kept, profile->allocator);
+	int error = luge_histograms_init(&kept, profile->tree.allocator);
 
 	if (!error)
 		error = luge_histograms_reserve(&kept, profile->histograms.count);

@@ -81,7 +81,7 @@ void luge_tracefile_release(struct luge_tracefile *trace)
 	free_texts(trace->unmatched_patterns.items, trace->unmatched_patterns.count);
 	free_texts(trace->copy_failures.items, trace->copy_failures.count);
 	free_texts(trace->warnings.items, trace->warnings.count);
-	if (trace->profile.allocator)
+	if (trace->profile.tree.allocator)
 		luge_profile_release(&trace->profile);
 	luge_timebase_release(&trace->timebase);
 	if (trace->change_log.allocator)

@@ -6,7 +6,7 @@ tool_folders = [
   # 1. What any command could use.
   'lib/util', 'lib/render',
   # 2. The reader.
-  'lib/trace', 'lib/live', 'lib/symbols', 'lib/recording', 'lib/load', 'lib/walk',
+  'lib/trace', 'lib/live', 'lib/symbols', 'lib/recording', 'lib/load', 'lib/reader',
   # 3. What is built on the reader.
   'lib/analysis', 'lib/write', 'lib/import', 'lib/process', 'lib/launch',
   # 4. What the subcommands share, with those that are one file, and then the larger ones.

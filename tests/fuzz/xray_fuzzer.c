@@ -8,7 +8,7 @@
 #include "lib/import/log.h"
 #include "lib/import/maps.h"
 #include "lib/import/read.h"
-#include "lib/walk/walk.h"
+#include "lib/reader/walk.h"
 
 enum {
 	FUNCTIONS = 8,

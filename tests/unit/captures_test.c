@@ -1,4 +1,6 @@
-#include "lib/walk/captures.h"
+#include "lib/reader/captures.h"
+
+#include <stdlib.h>
 
 #include "unit.h"
 
@@ -24,18 +26,18 @@ static struct luge_slot event(unsigned kind, uint32_t function, uint64_t sp)
 /* All zeros if nothing waits for the event. */
 static struct luge_capture claim(struct luge_slot slot)
 {
-	struct luge_capture *set = luge_captures_claim(&captures, &slot);
+	struct luge_capture *set, copy = {0};
 
-	if (!set)
-		return (struct luge_capture){0};
-	luge_captures_give_back(&captures, set);
-	return *set;
+	assert_int_equal(luge_captures_claim(&captures, &slot, &set), 0);
+	if (set)
+		copy = *set;
+	free(set);
+	return copy;
 }
 
 static int reset(void **state)
 {
 	(void)state;
-	luge_captures_release(&captures);
 	memset(&captures, 0, sizeof(captures));
 	return 0;
 }

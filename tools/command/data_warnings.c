@@ -124,3 +124,24 @@ void luge_data_warnings_add_fields(const struct luge_recording *recording,
 	luge_document_number(document, "partial_functions", warnings.partial_functions);
 	free((void *)warnings.filtered.items);
 }
+
+void luge_recording_warn(const struct luge_recording *recording)
+{
+	/* Forked children repeat their parent's warnings. */
+	struct luge_map said = {.allocator = &luge_libc_allocator};
+
+	for (size_t i = 0; i < recording->traces.count; i++) {
+		const struct luge_tracefile *trace = &recording->traces.items[i];
+
+		for (size_t w = 0; w < trace->warnings.count; w++) {
+			const char *warning = trace->warnings.items[w];
+			uint64_t key = luge_hash_bytes(trace->is_damaged ? i + 1 : 0, warning,
+						       strlen(warning));
+			uint32_t *times = luge_check_alloc(luge_map_insert(&said, key));
+
+			if (!(*times)++)
+				luge_say("warning: %s: %s", luge_tracefile_name(trace), warning);
+		}
+	}
+	luge_map_release(&said);
+}

@@ -23,3 +23,6 @@ void luge_data_warnings_add_fields(const struct luge_recording *recording,
 
 /* "LUGE_INSIDE=parse, LUGE_MIN_TIME=1.00 ms", as a string to free. */
 char *luge_call_filter_text(const struct luge_tracefile *trace);
+
+/* Prints every trace's warnings on standard error, each distinct one once. */
+void luge_recording_warn(const struct luge_recording *recording);

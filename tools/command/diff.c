@@ -25,7 +25,7 @@ struct side {
 	const struct luge_selection *selection;
 	struct luge_recording recording;
 	struct luge_flat_profile profile;
-	struct luge_walk_totals totals;
+	struct luge_totals totals;
 };
 
 static const struct luge_table_column columns[] = {
@@ -97,11 +97,11 @@ static void read_side(struct side *side, struct luge_session *session, char *pat
 	luge_session_load(session, (struct luge_operands){(char *[]){path, NULL}, 1});
 	if (metric == LUGE_METRIC_TOTAL || metric == LUGE_METRIC_SELF)
 		luge_session_require(session, LUGE_DATA_PATHS, "comparing times");
-	luge_flat_profile_init(&side->profile);
-	luge_session_walk(session, &side->profile.visitor);
+	side->profile = (struct luge_flat_profile){0};
+	luge_session_profile(session, &side->profile);
 	side->recording = session->recording;
-	side->totals = session->totals;
-	session->totals = (struct luge_walk_totals){0};
+	side->totals = *luge_session_totals(session);
+	luge_findings_release(&session->reading.findings);
 	session->recording =
 		(struct luge_recording){.function_numbers.allocator = &luge_libc_allocator};
 	luge_recording_warn(&side->recording);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "command/data_warnings.h"
 #include "command/session.h"
 #include "lib/import/import.h"
 #include "lib/util/human.h"

@@ -14,7 +14,7 @@ static uint64_t whole(double ns)
 
 void luge_overhead_add_lines(const struct luge_session *session, struct luge_document *document)
 {
-	struct luge_overhead overhead = luge_overhead_of(&session->recording, &session->selection);
+	struct luge_overhead overhead = luge_overhead_of(&session->reading);
 	double share;
 
 	if (!luge_overhead_is_known(&overhead))
@@ -28,8 +28,9 @@ void luge_overhead_add_lines(const struct luge_session *session, struct luge_doc
 		return;
 	share = luge_overhead_share(&overhead);
 	luge_document_line(document, "%s ",
-			   session->totals.threads == 1 ? "That is"
-							: "In the busiest thread it is");
+			   luge_session_totals(session)->threads == 1
+				   ? "That is"
+				   : "In the busiest thread it is");
 	if (share > NEARLY_ALL)
 		luge_document_append(document, "nearly all");
 	else
@@ -41,7 +42,7 @@ void luge_overhead_add_lines(const struct luge_session *session, struct luge_doc
 
 void luge_overhead_add_field(const struct luge_session *session, struct luge_document *document)
 {
-	struct luge_overhead overhead = luge_overhead_of(&session->recording, &session->selection);
+	struct luge_overhead overhead = luge_overhead_of(&session->reading);
 	bool has_busiest = overhead.run_ns && !overhead.busiest_is_mean;
 
 	if (!luge_overhead_is_known(&overhead)) {

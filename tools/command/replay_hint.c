@@ -59,6 +59,10 @@ static void put_inherited_flags(FILE *out, const struct luge_session *session)
 		put_word(out, pattern->verdict == LUGE_FILTER_ONLY ? "--only" : "--skip");
 		put_word(out, pattern->text);
 	}
+	for (size_t i = 0; i < selection->inside.count; i++) {
+		put_word(out, "--inside");
+		put_word(out, selection->inside.patterns[i].text);
+	}
 	if (selection->min_ns)
 		put_time(out, "--min-time", selection->min_ns);
 	if (selection->max_depth != UINT64_MAX)

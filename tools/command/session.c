@@ -69,6 +69,8 @@ struct luge_operands luge_session_parse(struct luge_session *session,
 		 &selection->functions},
 		{"skip", 0, "GLOBS", "leave these out; their time goes to their callers",
 		 add_patterns, &selection->functions},
+		{"inside", 0, "GLOBS", "keep only calls of these, and what they call", add_patterns,
+		 &selection->inside},
 		{"pid", 0, "PIDS", "keep only these processes", add_pids, selection},
 		{"thread", 0, "THREADS", "keep only these threads: ids, or globs on names",
 		 add_threads, selection},
@@ -86,6 +88,8 @@ struct luge_operands luge_session_parse(struct luge_session *session,
 		{"instr-map", 0, "BINARY",
 		 "read XRay logs that this program wrote; repeat it\nfor libraries; LOG=BINARY is for one log or folder",
 		 add_instr_map, &session->xray_maps},
+		{"jobs", 'j', "N", "read with this many cores (default: all)", luge_flag_count,
+		 &session->reading.jobs},
 		{0},
 	};
 	struct luge_operands operands;
@@ -93,6 +97,7 @@ struct luge_operands luge_session_parse(struct luge_session *session,
 	*session = (struct luge_session){0};
 	session->level = LUGE_DATA_CALLS;
 	luge_selection_init(selection);
+	luge_reading_init(&session->reading, &session->recording, selection, &session->progress);
 	operands = luge_flags_parse(command, argc, argv, flags, shared);
 	if (selection->from_ns >= selection->to_ns)
 		luge_misuse(command, "--from must be earlier than --to");
@@ -145,6 +150,8 @@ static void check_modes_allow_selection(const struct luge_session *session)
 		luge_session_require(session, LUGE_DATA_CALLS, "--min-time");
 	if (selection->max_depth != UINT64_MAX)
 		luge_session_require(session, LUGE_DATA_PATHS, "--max-depth");
+	if (selection->inside.count)
+		luge_session_require(session, LUGE_DATA_PATHS, "--inside");
 }
 
 static void check_threads_selected(const struct luge_session *session)
@@ -201,10 +208,16 @@ void luge_session_load(struct luge_session *session, struct luge_operands traces
 
 void luge_session_walk(struct luge_session *session, struct luge_visitor *visitor)
 {
-	session->totals = luge_walk(&session->recording, &session->selection, visitor);
+	luge_reading_check(&session->reading, luge_walk(&session->reading, NULL, visitor));
 }
 
-void luge_totals_add_fields(const struct luge_walk_totals *totals, bool has_times,
+void luge_session_profile(struct luge_session *session, struct luge_flat_profile *profile)
+{
+	luge_reading_check(&session->reading,
+			   luge_flat_profile_read(profile, &session->reading, NULL));
+}
+
+void luge_totals_add_fields(const struct luge_totals *totals, bool has_times,
 			    struct luge_document *document)
 {
 	luge_document_number_if(document, "paused_ns", has_times, totals->paused_ns);
@@ -215,7 +228,8 @@ void luge_session_add_fields(const struct luge_session *session, struct luge_doc
 {
 	luge_document_number(document, "lost_events",
 			     luge_recording_lost_events(&session->recording));
-	luge_totals_add_fields(&session->totals, luge_session_has_times(session), document);
+	luge_totals_add_fields(luge_session_totals(session), luge_session_has_times(session),
+			       document);
 	luge_data_warnings_add_fields(&session->recording, &session->selection, document);
 }
 
@@ -229,28 +243,40 @@ void luge_session_print(struct luge_session *session, struct luge_document *docu
 	luge_document_release(document);
 }
 
+static const char *fate_of_unplaced(const struct luge_selection *selection)
+{
+	if (selection->max_depth != UINT64_MAX)
+		return "--max-depth leaves them out";
+	return selection->inside.count ? "--inside keeps only those of its own functions"
+				       : "they count only in their function's calls and durations";
+}
+
 void luge_session_warn_of_unplaced(const struct luge_session *session,
-				   const struct luge_walk_totals *totals)
+				   const struct luge_totals *totals)
 {
 	if (totals->unplaced_calls)
 		luge_say(
 			"warning: the profile had no room for the paths of %s call%s: %s, and their time is the self time of the last caller that has a path; raise LUGE_MAX_PATHS, or record fewer functions",
 			luge_human_count(totals->unplaced_calls).text,
-			luge_plural(totals->unplaced_calls),
-			session->selection.max_depth == UINT64_MAX
-				? "they count only in their function's calls and durations"
-				: "--max-depth leaves them out");
+			luge_plural(totals->unplaced_calls), fate_of_unplaced(&session->selection));
+}
+
+static void warn_of_unmatched(const struct luge_name_filter *filter)
+{
+	for (size_t i = 0; i < filter->count; i++) {
+		if (!filter->patterns[i].matched)
+			luge_say("warning: the pattern '%s' matched no function that was called",
+				 filter->patterns[i].text);
+	}
 }
 
 void luge_session_finish(struct luge_session *session)
 {
-	const struct luge_name_filter *filter = &session->selection.functions;
-
 	if (!session->has_stated_data_warnings)
 		luge_data_warnings_state(&session->recording, &session->selection, "the recording",
 					 NULL);
 	luge_recording_warn(&session->recording);
-	luge_session_warn_of_unplaced(session, &session->totals);
+	luge_session_warn_of_unplaced(session, luge_session_totals(session));
 	if (!luge_session_has_times(session) && session->has_times_somewhere)
 		luge_say(
 			"note: some of the files are from count mode, so there are no times; name only the others for those");
@@ -264,12 +290,10 @@ void luge_session_finish(struct luge_session *session)
 		luge_say(
 			"note: recording was stopped for %s of the run; calls in that time are missing or cut",
 			luge_human_duration(session->off_ns).text);
-	for (size_t i = 0; i < filter->count; i++) {
-		if (!filter->patterns[i].matched)
-			luge_say("warning: the pattern '%s' matched no function that was called",
-				 filter->patterns[i].text);
-	}
+	warn_of_unmatched(&session->selection.functions);
+	warn_of_unmatched(&session->selection.inside);
 	luge_symbol_problems_print(&session->symbol_files, session->recording.sources);
+	luge_findings_release(&session->reading.findings);
 	luge_recording_release(&session->recording);
 	luge_symbol_files_release(&session->symbol_files);
 	luge_xray_maps_release(&session->xray_maps);

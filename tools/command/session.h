@@ -4,18 +4,22 @@
 #pragma once
 
 #include "command/flags.h"
+#include "command/reading.h"
+#include "lib/analysis/flat_profile.h"
 #include "lib/import/maps.h"
 #include "lib/load/search.h"
+#include "lib/reader/walk.h"
 #include "lib/render/render.h"
 #include "lib/symbols/debug_files.h"
-#include "lib/walk/walk.h"
 
+/* It must not be moved. */
 struct luge_session {
 	struct luge_selection selection;
 	struct luge_symbol_files symbol_files;
 	struct luge_xray_maps xray_maps;
 	struct luge_recording recording;
-	struct luge_walk_totals totals; /* of the latest walk */
+	struct luge_reading reading; /* of the selection in the recording */
+	struct luge_progress progress;
 	/* Of the selected processes, in every recording that was loaded. */
 	bool has_overwritten_events;
 	enum luge_data_level level; /* the lowest among them */
@@ -50,10 +54,18 @@ static inline bool luge_session_has_times(const struct luge_session *session)
 	return session->level > LUGE_DATA_COUNTS;
 }
 
+/* Both read all that is selected, or exit. */
 void luge_session_walk(struct luge_session *session, struct luge_visitor *visitor);
+void luge_session_profile(struct luge_session *session, struct luge_flat_profile *profile);
 
-/* The fields that say what a walk's times leave out. */
-void luge_totals_add_fields(const struct luge_walk_totals *totals, bool has_times,
+/* Of the latest read. */
+static inline const struct luge_totals *luge_session_totals(const struct luge_session *session)
+{
+	return &session->reading.findings.totals;
+}
+
+/* The fields that say what a read's times leave out. */
+void luge_totals_add_fields(const struct luge_totals *totals, bool has_times,
 			    struct luge_document *document);
 
 /* The fields that the JSON of every command begins with. */
@@ -66,9 +78,9 @@ void luge_session_add_fields(const struct luge_session *session, struct luge_doc
 void luge_session_print(struct luge_session *session, struct luge_document *document,
 			enum luge_format format);
 
-/* Says what a walk's figures lack, if a profile was full. */
+/* Says what a read's figures lack, if a profile was full. */
 void luge_session_warn_of_unplaced(const struct luge_session *session,
-				   const struct luge_walk_totals *totals);
+				   const struct luge_totals *totals);
 
 /* Warns of what the traces lack and of selections that matched nothing, and frees everything. */
 void luge_session_finish(struct luge_session *session);

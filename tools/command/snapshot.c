@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "command/data_warnings.h"
 #include "command/flags.h"
 #include "lib/load/search.h"
 #include "lib/process/attach.h"

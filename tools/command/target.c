@@ -31,20 +31,13 @@ void luge_target_init(struct luge_target *target, const struct luge_recording *r
 void luge_target_release(struct luge_target *target)
 {
 	luge_name_filter_release(&target->filter);
-	free(target->verdicts.items);
 }
 
 bool luge_target_matches(struct luge_target *target, uint32_t function)
 {
-	while (LUGE_UNLIKELY(target->verdicts.count <= function)) {
-		const struct luge_named_function *next =
-			&target->recording->functions.items[target->verdicts.count];
+	const struct luge_named_function *named = &target->recording->functions.items[function];
 
-		*LUGE_PUSH(&target->verdicts) =
-			luge_name_filter_selects(&target->filter, next->symbol, next->module_path);
-	}
-	target->found |= target->verdicts.items[function];
-	return target->verdicts.items[function];
+	return luge_name_filter_selects(&target->filter, named->symbol, named->module_path);
 }
 
 /* A name that contains what was typed, as "ns::parse" contains "parse", ranks with a typo. */
@@ -98,12 +91,10 @@ static void list_nearest(const struct luge_target *target, struct luge_problem *
 	free(all);
 }
 
-void luge_target_require(struct luge_target *target)
+void luge_target_fail(struct luge_target *target)
 {
 	struct luge_problem nearest = {""};
 
-	if (target->found)
-		return;
 	luge_recording_warn(target->recording);
 	luge_data_warnings_state(target->recording, &(struct luge_selection){0}, "the recording",
 				 NULL);

@@ -8,8 +8,6 @@ struct luge_target {
 	const struct luge_recording *recording;
 	const char *pattern;
 	struct luge_name_filter filter;
-	LUGE_ARRAY(bool) verdicts; /* by the recording's index, as far as it has been asked */
-	bool found;                /* luge_target_matches() has said yes */
 };
 
 /* Both must outlive the target. Exits if the pattern is empty. */
@@ -17,8 +15,8 @@ void luge_target_init(struct luge_target *target, const struct luge_recording *r
 		      const char *pattern);
 void luge_target_release(struct luge_target *target);
 
-/* A visitor can ask at every call: each function is matched against the pattern only once. */
+/* The function is an index in the recording's. */
 bool luge_target_matches(struct luge_target *target, uint32_t function);
 
-/* After a walk: unless a function that was asked about matched, suggests names and exits. */
-void luge_target_require(struct luge_target *target);
+/* After a read that found none of its calls: says why, suggests names, and exits. */
+_Noreturn void luge_target_fail(struct luge_target *target);

@@ -34,12 +34,14 @@ static void tag_partial(char **labels, const struct luge_recording *recording)
 
 void luge_paths_gather(struct luge_paths *paths, struct luge_export *export)
 {
-	luge_tree_init(&paths->tree);
-	paths->tree.is_flat = export->session->level == LUGE_DATA_COUNTS;
-	luge_session_walk(export->session, &paths->tree.visitor);
+	struct luge_reading *reading = &export->session->reading;
+
+	paths->tree = (struct luge_tree){0};
+	luge_reading_check(reading, luge_tree_read(&paths->tree, reading,
+						   export->session->level == LUGE_DATA_COUNTS));
 	paths->labels = luge_labels_make(&export->session->recording);
 	tag_partial(paths->labels, &export->session->recording);
-	luge_tree_sort(&paths->tree, by_label, paths);
+	luge_check_memory(luge_tree_sort(&paths->tree, by_label, paths));
 }
 
 void luge_paths_release(struct luge_paths *paths)

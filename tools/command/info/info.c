@@ -1,6 +1,7 @@
 #include "command/info/process.h"
 #include "command/overhead.h"
 #include "command/session.h"
+#include "lib/reader/totals.h"
 #include "lib/util/human.h"
 
 static void add_process(void *context, size_t index, struct luge_document *document)
@@ -26,19 +27,20 @@ static void add_closing(const struct luge_session *session, struct luge_document
 			shown += trace->process_count;
 	}
 	luge_document_paragraph(document, "%s call%s in %s process%s.",
-				luge_human_count(session->totals.calls).text,
-				luge_plural(session->totals.calls), luge_human_count(shown).text,
-				shown == 1 ? "" : "es");
+				luge_human_count(luge_session_totals(session)->calls).text,
+				luge_plural(luge_session_totals(session)->calls),
+				luge_human_count(shown).text, shown == 1 ? "" : "es");
 	if (luge_session_has_times(session))
-		luge_document_append(document, " The agent paused threads for %s in all.",
-				     luge_human_duration(session->totals.paused_ns).text);
+		luge_document_append(
+			document, " The agent paused threads for %s in all.",
+			luge_human_duration(luge_session_totals(session)->paused_ns).text);
 	luge_overhead_add_lines(session, document);
 }
 
 static void add_recording(struct luge_session *session, struct luge_document *document)
 {
 	luge_session_add_fields(session, document);
-	luge_document_number(document, "calls", session->totals.calls);
+	luge_document_number(document, "calls", luge_session_totals(session)->calls);
 	luge_overhead_add_field(session, document);
 	luge_document_array(document, "processes");
 	luge_document_sections(document, session->recording.traces.count, add_process, session,
@@ -56,7 +58,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	struct luge_session session;
 
 	luge_session_load(&session, luge_session_parse(&session, command, argc, argv, flags));
-	luge_session_walk(&session, &(struct luge_visitor){0});
+	luge_reading_check(&session.reading, luge_read_totals(&session.reading));
 	add_recording(&session, &document);
 	luge_session_print(&session, &document, format);
 	luge_session_finish(&session);

@@ -1,2 +1,2 @@
-uses = ['lib/util', 'lib/render', 'command']
+uses = ['lib/util', 'lib/render', 'lib/reader', 'command']
 sources = files('info.c', 'process.c', 'tables.c', 'text.c')

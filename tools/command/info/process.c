@@ -39,7 +39,7 @@ uint64_t luge_info_count_paths(const struct luge_profile *profile)
 const char *luge_info_trigger_function(struct luge_recording *recording,
 				       const struct luge_tracefile *trace)
 {
-	uint32_t index = luge_recording_function(recording, trace, trace->snapshot.record.function);
+	uint32_t index = luge_function_index(recording, trace, trace->snapshot.record.function);
 
 	return recording->functions.items[index].name;
 }

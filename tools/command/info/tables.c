@@ -123,7 +123,7 @@ struct luge_table luge_info_list_partial(struct luge_recording *recording,
 	for (size_t i = 0; i < LUGE_MIN(trace->disabled_functions.count, limit); i++) {
 		uint32_t id = trace->disabled_functions.items[i];
 		const struct luge_tracefile_function *function = luge_tracefile_function(trace, id);
-		uint32_t index = luge_recording_function(recording, trace, id);
+		uint32_t index = luge_function_index(recording, trace, id);
 
 		luge_table_text(&table, recording->functions.items[index].name);
 		luge_table_text(&table, recording->functions.items[index].module);

@@ -71,7 +71,7 @@ static void add_trace(struct luge_run_summary *summary, const struct luge_outcom
 	summary->events += trace->event_count;
 	summary->lost_events += trace->lost_events;
 	summary->bytes += trace->file_bytes;
-	luge_overhead_add(&summary->overhead, trace, &LUGE_WHOLE_RUN);
+	luge_overhead_add(&summary->overhead, trace);
 	summary->has_budget |= has_budget(trace);
 	summary->muted_functions =
 		LUGE_MAX(summary->muted_functions,

@@ -1,2 +1,2 @@
-uses = ['options', 'lib/util', 'lib/render', 'lib/walk', 'lib/analysis', 'command']
+uses = ['options', 'lib/util', 'lib/render', 'lib/reader', 'lib/analysis', 'command']
 sources = files('outline.c', 'replay.c', 'spool.c')

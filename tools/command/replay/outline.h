@@ -1,7 +1,7 @@
 /* Prints calls as an indented outline, folding a run of like calls into one. */
 #pragma once
 
-#include "lib/walk/walk.h"
+#include "lib/reader/walk.h"
 
 struct luge_outline_line {
 	struct luge_call call; /* with the durations of all that were folded into it */

@@ -4,6 +4,8 @@
 #include "command/replay/outline.h"
 #include "command/replay/spool.h"
 #include "command/session.h"
+#include "lib/analysis/last_calls.h"
+#include "lib/analysis/values.h"
 #include "lib/render/terminal.h"
 #include "lib/util/escape.h"
 #include "lib/util/human.h"
@@ -25,8 +27,8 @@ struct listing {
 	struct luge_spooled_text text; /* unless it goes straight to standard output */
 	const struct luge_tracefile_thread *thread;
 	bool has_heading;
-	bool follows_another; /* on the same stream */
-	uint64_t calls_to_skip;
+	bool follows_another;         /* on the same stream */
+	struct luge_last_start start; /* what is yet to be skipped */
 	bool showing;
 	LUGE_ARRAY(struct luge_call) open_calls;
 	LUGE_ARRAY(struct deferred_annotation) annotations; /* a ring, once it is full */
@@ -37,10 +39,8 @@ struct replay {
 	struct luge_visitor visitor;
 	struct luge_session *session;
 	bool folds;
-	uint64_t last;                    /* 0 for all */
-	LUGE_ARRAY(uint64_t) call_counts; /* of each thread, from a first walk */
-	struct luge_map thread_numbers;   /* by address: an index there */
-	uint64_t *call_count;             /* the one that is being added to */
+	uint64_t last; /* 0 for all */
+	struct luge_last_calls last_calls;
 
 	/* Threads that take turns are printed in order, once all of them have ended. */
 	const struct luge_tracefile *trace;
@@ -62,42 +62,27 @@ static struct listing *listing_of(struct luge_visitor *visitor)
 	return replay_of(visitor)->listing;
 }
 
-static void resume_count(struct luge_visitor *visitor, const struct luge_tracefile_thread *thread)
+static bool is_skipping(const struct listing *listing)
 {
-	struct replay *replay = replay_of(visitor);
-
-	replay->call_count =
-		&replay->call_counts
-			 .items[*luge_map_find(&replay->thread_numbers, (uintptr_t)thread)];
+	return listing->start.position || listing->start.calls_to_skip;
 }
 
-static void count_thread(struct luge_visitor *visitor, const struct luge_tracefile *trace,
-			 const struct luge_tracefile_thread *thread)
+/* Returns whether the call comes before the last ones. */
+static bool skip(struct listing *listing, const struct luge_call *call)
 {
-	struct replay *replay = replay_of(visitor);
-	uint32_t *number =
-		luge_check_alloc(luge_map_insert(&replay->thread_numbers, (uintptr_t)thread));
-
-	(void)trace;
-	*number = (uint32_t)replay->call_counts.count;
-	*LUGE_PUSH(&replay->call_counts) = 0;
-	resume_count(visitor, thread);
-}
-
-static void count_call(struct luge_visitor *visitor, struct luge_call *call,
-		       struct luge_call *parent)
-{
-	(void)call;
-	(void)parent;
-	++*replay_of(visitor)->call_count;
+	if (call->position < listing->start.position)
+		return true;
+	listing->start.position = 0;
+	if (!listing->start.calls_to_skip)
+		return false;
+	listing->start.calls_to_skip--;
+	return true;
 }
 
 static void begin_thread(struct luge_visitor *visitor, const struct luge_tracefile *trace,
 			 const struct luge_tracefile_thread *thread)
 {
 	struct replay *replay = replay_of(visitor);
-	const uint32_t *number = luge_map_find(&replay->thread_numbers, (uintptr_t)thread);
-	uint64_t calls = number ? replay->call_counts.items[*number] : 0;
 	struct listing *listing = luge_xcalloc(1, sizeof(*listing));
 	bool must_wait = replay->unfinished_count++;
 
@@ -108,7 +93,10 @@ static void begin_thread(struct luge_visitor *visitor, const struct luge_tracefi
 		.folds = replay->folds};
 	listing->thread = thread;
 	listing->follows_another = !must_wait && replay->has_printed;
-	listing->calls_to_skip = calls - LUGE_MIN(calls, replay->last);
+	if (replay->last)
+		listing->start =
+			replay->last_calls
+				.starts[luge_last_calls_index(&replay->last_calls, thread)];
 	replay->trace = trace;
 	LUGE_RESERVE(&replay->listings, trace->threads.count);
 	replay->listing = replay->listings.items[thread - trace->threads.items] = listing;
@@ -139,7 +127,7 @@ static void print_heading(struct listing *listing)
 static void print_remark(struct listing *listing, uint64_t at_ns, enum luge_style style,
 			 const char *remark, const char *text)
 {
-	if (listing->calls_to_skip)
+	if (is_skipping(listing))
 		return;
 	print_heading(listing);
 	luge_outline_flush(&listing->outline);
@@ -156,7 +144,7 @@ static void print_first_annotation(struct listing *listing)
 		&listing->annotations
 			 .items[listing->annotations_printed++ % DEFERRED_ANNOTATIONS_MAX];
 
-	if (!listing->calls_to_skip) {
+	if (!is_skipping(listing)) {
 		print_heading(listing);
 		luge_outline_move(&listing->outline, annotation->stack, annotation->stack_kind);
 	}
@@ -178,10 +166,8 @@ static void enter(struct luge_visitor *visitor, struct luge_call *call, struct l
 
 	print_heading(listing);
 	print_annotations_before(listing, call->start_ns);
-	if (listing->calls_to_skip) {
-		listing->calls_to_skip--;
+	if (skip(listing, call))
 		return;
-	}
 	listing->showing = true;
 	if (parent && parent->thread != call->thread)
 		luge_outline_name_caller(&listing->outline, parent);
@@ -338,7 +324,7 @@ static void end_thread(struct luge_visitor *visitor)
 
 static int run(const struct luge_command *command, int argc, char **argv)
 {
-	struct replay replay = {.thread_numbers.allocator = &luge_libc_allocator};
+	struct replay replay = {0};
 	bool unfolded = false;
 	const struct luge_flag flags[] = {
 		{"last", 0, "N", "show each thread's last N calls, and its open stack",
@@ -353,12 +339,10 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	luge_session_require(&session, LUGE_DATA_CALLS, "luge replay");
 	replay.session = &session;
 	replay.folds = !unfolded;
-	if (replay.last) {
-		replay.visitor = (struct luge_visitor){.thread_begin = count_thread,
-						       .thread_resume = resume_count,
-						       .enter = count_call};
-		luge_session_walk(&session, &replay.visitor);
-	}
+	if (replay.last)
+		luge_reading_check(
+			&session.reading,
+			luge_last_calls_find(&replay.last_calls, &session.reading, replay.last));
 	replay.visitor = (struct luge_visitor){.thread_begin = begin_thread,
 					       .thread_resume = resume_thread,
 					       .enter = enter,
@@ -368,12 +352,14 @@ static int run(const struct luge_command *command, int argc, char **argv)
 					       .switched_off = switched_off,
 					       .annotation = defer_annotation,
 					       .thread_end = end_thread};
-	luge_session_walk(&session, &replay.visitor);
+	luge_reading_check(&session.reading,
+			   luge_walk(&session.reading,
+				     replay.last ? &replay.last_calls.stretches : NULL,
+				     &replay.visitor));
 	printf("\nDurations leave out %s that the agent paused threads for.\n",
-	       luge_human_duration(session.totals.paused_ns).text);
+	       luge_human_duration(luge_session_totals(&session)->paused_ns).text);
 	luge_session_print(&session, &(struct luge_document){0}, LUGE_FORMAT_TEXT);
-	luge_map_release(&replay.thread_numbers);
-	free(replay.call_counts.items);
+	luge_last_calls_release(&replay.last_calls);
 	free((void *)replay.listings.items);
 	luge_session_finish(&session);
 	return 0;

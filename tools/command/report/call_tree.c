@@ -110,8 +110,8 @@ static void add_tree(struct luge_report *report, struct view *view)
 
 	view->indent_levels = LUGE_MIN(room, MAX_INDENT_LEVELS);
 	if (report->limit < left_out)
-		luge_tree_keep_heaviest(tree, report->limit);
-	luge_tree_sort(tree, by_sort_key, view);
+		luge_check_memory(luge_tree_keep_heaviest(tree, report->limit));
+	luge_check_memory(luge_tree_sort(tree, by_sort_key, view));
 	for (uint32_t id = LUGE_TREE_ROOT; (id = luge_tree_next(tree, id)); left_out--)
 		report->has_tracer_tags |=
 			luge_report_is_mostly_tracer(report, total_of(&tree->nodes.items[id]));
@@ -136,7 +136,7 @@ void luge_report_tree(struct luge_report *report)
 
 	view->report = report;
 	luge_document_own(&report->document, view, release_view);
-	luge_tree_init(&view->tree);
-	luge_report_walk(report, &view->tree.visitor);
+	luge_report_check_read(report,
+			       luge_tree_read(&view->tree, &report->session.reading, false));
 	add_tree(report, view);
 }

@@ -8,7 +8,6 @@
 #include "lib/analysis/flat_profile.h"
 #include "lib/analysis/labels.h"
 #include "lib/util/human.h"
-#include "lib/walk/function_info.h"
 
 static const struct luge_table_column columns[] = {
 	LUGE_NAME_COLUMNS,
@@ -26,36 +25,39 @@ struct coverage {
 
 static bool was_called(const struct coverage *coverage, uint32_t function)
 {
-	return function < coverage->profile.functions.count &&
-	       coverage->profile.functions.items[function].seen;
+	return function < coverage->profile.groups.count &&
+	       coverage->profile.groups.items[function].seen;
 }
 
-static void add_names(struct coverage *coverage, struct luge_function_infos *infos,
-		      const struct luge_tracefile_names *names)
+static void add_function(struct coverage *coverage, struct luge_session *session, uint32_t index)
+{
+	const struct luge_named_function *function = &session->recording.functions.items[index];
+
+	LUGE_RESERVE(&coverage->is_listed, (size_t)index + 1);
+	if (coverage->is_listed.items[index] || was_called(coverage, index) ||
+	    !luge_name_filter_selects(&session->selection.functions, function->symbol,
+				      function->module_path))
+		return;
+	coverage->is_listed.items[index] = true;
+	*LUGE_PUSH(&coverage->uncalled) = index;
+}
+
+static void add_names(struct coverage *coverage, struct luge_session *session,
+		      const struct luge_tracefile *trace, const struct luge_tracefile_names *names)
 {
 	for (uint32_t n = 0; n < names->record.function_count; n++) {
 		uint32_t flags = names->functions[n].flags;
-		const struct luge_function_info *info;
 
-		if (!(flags & LUGE_FUNCTION_SELECTED) || (flags & LUGE_FUNCTION_NO_ENTRY))
-			continue;
-		info = luge_function_info_of(infos, names->record.first_function + n);
-		LUGE_RESERVE(&coverage->is_listed, (size_t)info->function + 1);
-		if (!info->selected || was_called(coverage, info->function) ||
-		    coverage->is_listed.items[info->function])
-			continue;
-		coverage->is_listed.items[info->function] = true;
-		*LUGE_PUSH(&coverage->uncalled) = info->function;
+		if ((flags & LUGE_FUNCTION_SELECTED) && !(flags & LUGE_FUNCTION_NO_ENTRY))
+			add_function(coverage, session,
+				     luge_function_index(&session->recording, trace,
+							 names->record.first_function + n));
 	}
 }
 
 static void add_trace(struct coverage *coverage, struct luge_session *session,
 		      struct luge_tracefile *trace)
 {
-	struct luge_function_infos infos = {.recording = &session->recording,
-					    .trace = trace,
-					    .filter = &session->selection.functions};
-
 	if (trace->overwritten_events)
 		luge_fail(
 			LUGE_EXIT_FAILURE,
@@ -70,8 +72,7 @@ static void add_trace(struct coverage *coverage, struct luge_session *session,
 		luge_tracefile_warn(
 			trace, "it lacks a part of the run, in which more may have been called");
 	for (size_t i = 0; i < trace->names.count; i++)
-		add_names(coverage, &infos, &trace->names.items[i]);
-	luge_function_infos_release(&infos);
+		add_names(coverage, session, trace, &trace->names.items[i]);
 }
 
 /* A function can have been called while it was unpatched, so nothing is claimed of it. */
@@ -160,9 +161,8 @@ void luge_report_never_called(struct luge_report *report)
 	struct luge_session *session = &report->session;
 	struct coverage coverage = {0};
 
-	luge_flat_profile_init(&coverage.profile);
-	luge_session_walk(session, &coverage.profile.visitor);
-	for (uint32_t i = 0; i < coverage.profile.functions.count; i++)
+	luge_session_profile(session, &coverage.profile);
+	for (uint32_t i = 0; i < coverage.profile.groups.count; i++)
 		coverage.called_count += was_called(&coverage, i);
 	for (size_t i = 0; i < session->recording.traces.count; i++) {
 		struct luge_tracefile *trace = &session->recording.traces.items[i];

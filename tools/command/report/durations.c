@@ -16,48 +16,6 @@ static const struct luge_table_column columns[] = {
 	{NULL, "So far", LUGE_CELL_PERCENT},     {NULL, "Distribution", LUGE_CELL_NAME},
 };
 
-struct durations {
-	struct luge_visitor visitor;
-	struct luge_target target;
-	struct luge_histogram histogram;
-	bool is_partial; /* a profile's durations include calls that the selection leaves out */
-};
-
-static struct durations *durations_of(struct luge_visitor *visitor)
-{
-	return LUGE_CONTAINER_OF(visitor, struct durations, visitor);
-}
-
-static void leave(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
-{
-	struct durations *durations = durations_of(visitor);
-
-	(void)parent;
-	if (luge_target_matches(&durations->target, call->function) && luge_call_is_whole(call))
-		luge_histogram_add(&durations->histogram, call->duration_ns);
-}
-
-static void add_sum(struct luge_visitor *visitor, struct luge_call_sum *sum,
-		    const struct luge_call_sum *parent)
-{
-	struct durations *durations = durations_of(visitor);
-
-	(void)parent;
-	if (luge_target_matches(&durations->target, sum->function) && sum->has_extremes) {
-		luge_histogram_widen(&durations->histogram, sum->min_ns, sum->max_ns);
-		durations->is_partial |= !sum->has_durations;
-	}
-}
-
-static void add_estimates(struct luge_visitor *visitor, uint32_t function, uint64_t ns,
-			  uint64_t count)
-{
-	struct durations *durations = durations_of(visitor);
-
-	if (luge_target_matches(&durations->target, function))
-		luge_histogram_add_estimates(&durations->histogram, ns, count);
-}
-
 /*
  * Bins split each power of two into 2^bits equal parts. Their ends are thus ends of the histogram's
  * buckets too, and their counts are exact.
@@ -164,16 +122,19 @@ static void add_histogram(struct luge_report *report, struct luge_target *target
 
 void luge_report_histogram(struct luge_report *report)
 {
-	struct durations durations = {
-		.visitor = {.leave = leave, .sum = add_sum, .durations = add_estimates}};
+	struct luge_flat_profile profile = {.grouping = LUGE_GROUP_TOGETHER};
+	const struct luge_figures *figures;
+	struct luge_target target;
 
-	luge_target_init(&durations.target, &report->session.recording, report->function);
-	luge_report_walk(report, &durations.visitor);
-	luge_target_require(&durations.target);
-	if (durations.is_partial)
+	luge_report_read_subject(report, &target, &profile);
+	figures = profile.groups.items;
+	/* A profile's durations are by function, and include the calls that are left out. */
+	if (figures->lacks_durations)
 		luge_session_require(&report->session, LUGE_DATA_CALLS,
-				     "a histogram of the calls above --max-depth");
-	add_histogram(report, &durations.target, &durations.histogram);
-	luge_histogram_release(&durations.histogram);
-	luge_target_release(&durations.target);
+				     report->session.selection.inside.count
+					     ? "a histogram of the calls that --inside keeps"
+					     : "a histogram of the calls above --max-depth");
+	add_histogram(report, &target, &figures->durations);
+	luge_flat_profile_release(&profile);
+	luge_target_release(&target);
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "command/report/rows.h"
+#include "lib/analysis/thread_profiles.h"
 
 static const struct luge_table_column function_columns[] = {LUGE_ROW_COLUMNS("Function", "Self%")};
 
@@ -31,59 +32,8 @@ void luge_report_functions(struct luge_report *report)
 struct section {
 	const struct luge_tracefile *trace;
 	const struct luge_tracefile_thread *thread;
-	struct luge_flat_profile waiting; /* its figures, while the walk is on another thread */
 	struct luge_rows rows;
 };
-
-/*
- * Only the threads being walked have histograms. Those that have ended have been reduced to rows.
- */
-struct sections {
-	struct luge_flat_profile profile;
-	LUGE_ARRAY(struct section) threads;
-	size_t current;
-	struct luge_map indexes; /* in `threads`, by address */
-};
-
-static struct sections *sections_of(struct luge_visitor *visitor)
-{
-	return LUGE_CONTAINER_OF(visitor, struct sections, profile.visitor);
-}
-
-static void turn_to(struct sections *sections, size_t index)
-{
-	struct section *threads = sections->threads.items;
-
-	threads[sections->current].waiting.functions = sections->profile.functions;
-	sections->profile.functions = threads[index].waiting.functions;
-	sections->current = index;
-}
-
-static void begin_section(struct luge_visitor *visitor, const struct luge_tracefile *trace,
-			  const struct luge_tracefile_thread *thread)
-{
-	struct sections *sections = sections_of(visitor);
-	uint32_t *index = luge_check_alloc(luge_map_insert(&sections->indexes, (uintptr_t)thread));
-
-	*index = (uint32_t)sections->threads.count;
-	*LUGE_PUSH(&sections->threads) = (struct section){.trace = trace, .thread = thread};
-	turn_to(sections, *index);
-}
-
-static void resume_section(struct luge_visitor *visitor, const struct luge_tracefile_thread *thread)
-{
-	struct sections *sections = sections_of(visitor);
-
-	turn_to(sections, *luge_map_find(&sections->indexes, (uintptr_t)thread));
-}
-
-static void end_section(struct luge_visitor *visitor)
-{
-	struct sections *sections = sections_of(visitor);
-
-	sections->threads.items[sections->current].rows = luge_rows_of(&sections->profile);
-	luge_flat_profile_release(&sections->profile);
-}
 
 /* The threads that have rows. */
 struct threads_view {
@@ -94,22 +44,22 @@ struct threads_view {
 
 static struct threads_view gather_threads(struct luge_report *report)
 {
-	struct sections sections = {.indexes.allocator = &luge_libc_allocator};
-	size_t count = 0;
+	struct luge_thread_profiles profiles = {0};
+	struct threads_view view = {.report = report};
 
-	luge_flat_profile_init(&sections.profile);
-	sections.profile.visitor.thread_begin = begin_section;
-	sections.profile.visitor.thread_resume = resume_section;
-	sections.profile.visitor.thread_end = end_section;
-	luge_report_walk(report, &sections.profile.visitor);
-	luge_map_release(&sections.indexes);
-	for (size_t i = 0; i < sections.threads.count; i++) {
-		if (sections.threads.items[i].rows.count)
-			sections.threads.items[count++] = sections.threads.items[i];
-		else
-			free(sections.threads.items[i].rows.items);
+	luge_report_check_read(
+		report, luge_thread_profiles_read(&profiles, &report->session.reading, NULL));
+	view.threads = luge_xcalloc(profiles.threads.count, sizeof(*view.threads));
+	for (size_t i = 0; i < profiles.threads.count; i++) {
+		struct luge_thread_profile *profile = &profiles.threads.items[i];
+
+		if (profile->functions.count)
+			view.threads[view.count++] =
+				(struct section){profile->trace, profile->thread,
+						 luge_rows_take(&profile->functions)};
 	}
-	return (struct threads_view){report, sections.threads.items, count};
+	luge_thread_profiles_release(&profiles);
+	return view;
 }
 
 static void release_threads(void *object)

@@ -2,7 +2,7 @@ uses = [
   'lib/util',
   'lib/render',
   'lib/recording',
-  'lib/walk',
+  'lib/reader',
   'lib/analysis',
   'lib/write',
   'command',

@@ -14,11 +14,12 @@ struct order {
 	unsigned key; /* enum luge_sort_key */
 };
 
-void luge_native_stacks_init(struct luge_native_stacks *stacks)
-{
-	*stacks = (struct luge_native_stacks){.numbers.allocator = &luge_libc_allocator};
-	luge_flat_profile_init(&stacks->profile);
-}
+struct gathering {
+	struct luge_analysis analysis;
+	struct luge_native_stacks *stacks;
+	const struct luge_recording *recording;
+	const struct luge_tracefile *trace;
+};
 
 void luge_native_stacks_release(struct luge_native_stacks *stacks)
 {
@@ -47,20 +48,22 @@ static struct luge_native_stack stack_of(const struct luge_place *places, size_t
 	return stack;
 }
 
-void luge_native_stacks_add(struct luge_native_stacks *stacks, struct luge_recording *recording,
-			    const struct luge_tracefile *trace, const struct luge_call *call)
+static int add_call(const struct gathering *gathering, const struct luge_capture *capture,
+		    const struct luge_item *item)
 {
-	size_t count = call->capture ? call->capture->caller_count : 0;
+	struct luge_native_stacks *stacks = gathering->stacks;
+	size_t count = capture->caller_count;
 	struct luge_place places[LUGE_CALLERS_MAX];
 	uint64_t hash = 0;
 	uint32_t *number;
 
 	if (!count)
-		return;
+		return 0;
 	/* By build and link-time address, which do not differ from one run to the next. */
 	for (size_t i = 0; i < count; i++) {
-		places[i] = luge_place_find(recording, trace, call->capture->callers[i],
-					    call->start_ns);
+		places[i] =
+			luge_place_find(gathering->recording, gathering->trace, capture->callers[i],
+					item->at_ns - item->leave.duration_ns);
 		hash = luge_hash_bytes(hash, &places[i].address, sizeof(places[i].address));
 		if (places[i].object)
 			hash = luge_hash_bytes(hash, &places[i].object->build_key,
@@ -71,7 +74,39 @@ void luge_native_stacks_add(struct luge_native_stacks *stacks, struct luge_recor
 		*LUGE_PUSH(&stacks->stacks) = stack_of(places, count);
 		*number = (uint32_t)stacks->stacks.count;
 	}
-	luge_flat_profile_add(&stacks->profile, *number - 1, call);
+	return luge_flat_profile_add_to(&stacks->profile, *number - 1, item);
+}
+
+static int add(struct luge_analysis *analysis, struct luge_batch batch)
+{
+	struct gathering *gathering = LUGE_CONTAINER_OF(analysis, struct gathering, analysis);
+	int error = 0;
+
+	for (size_t i = 0; i < batch.count && !error; i++) {
+		const struct luge_item *item = &batch.items[i];
+
+		if (luge_item_turns_to_thread(item))
+			gathering->trace = item->trace;
+		else if (item->kind == LUGE_ITEM_CAPTURE)
+			error = add_call(gathering, item->capture, item + 1);
+	}
+	return error;
+}
+
+void luge_native_stacks_read(struct luge_native_stacks *stacks, struct luge_reading *reading,
+			     struct luge_name_filter *wanted)
+{
+	static const struct luge_analysis_ops ops = {.add = add};
+	struct luge_query query = {
+		.wanted = wanted, .scope = LUGE_SCOPE_WANTED, .has_details = true};
+	struct gathering gathering = {{&ops}, stacks, reading->recording, NULL};
+	bool has_backtraces = false;
+
+	*stacks = (struct luge_native_stacks){.numbers.allocator = &luge_libc_allocator};
+	for (size_t i = 0; i < reading->recording->traces.count; i++)
+		has_backtraces |= reading->recording->traces.items[i].objects != NULL;
+	if (has_backtraces)
+		luge_reading_check(reading, luge_read(reading, &query, NULL, &gathering.analysis));
 }
 
 static int by_sort_key(const void *left, const void *right, void *context)

@@ -22,12 +22,10 @@ struct luge_native_stacks {
 	struct luge_flat_profile profile; /* by that index */
 };
 
-void luge_native_stacks_init(struct luge_native_stacks *stacks);
+/* Of the calls of the wanted functions. It reads nothing unless some trace has backtraces. */
+void luge_native_stacks_read(struct luge_native_stacks *stacks, struct luge_reading *reading,
+			     struct luge_name_filter *wanted);
 void luge_native_stacks_release(struct luge_native_stacks *stacks);
-
-/* Adds a call of this trace that has ended, if it has a backtrace. */
-void luge_native_stacks_add(struct luge_native_stacks *stacks, struct luge_recording *recording,
-			    const struct luge_tracefile *trace, const struct luge_call *call);
 
 /* Adds them to the document, sorted and limited as the report asks. Returns how many it left out.
  */

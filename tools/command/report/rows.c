@@ -3,55 +3,51 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct luge_row row_of(uint32_t function, const struct luge_figures *figures)
+static struct luge_row row_of(const struct luge_digest *digest)
 {
-	const struct luge_histogram *durations = &figures->durations;
-	struct luge_row row = {.function = function,
-			       .has_extremes = durations->has_extremes,
-			       .has_percentiles = luge_figures_have_percentiles(figures),
-			       .tracer_ps = figures->tracer_ps,
-			       .figures = {[LUGE_SORT_CALLS] = figures->calls,
-					   [LUGE_SORT_TOTAL] = figures->total_ns,
-					   [LUGE_SORT_SELF] = figures->self_ns}};
+	return (struct luge_row){.function = digest->index,
+				 .has_extremes = digest->has_extremes,
+				 .has_percentiles = digest->has_percentiles,
+				 .tracer_ps = digest->tracer_ps,
+				 .figures = {[LUGE_SORT_CALLS] = digest->calls,
+					     [LUGE_SORT_TOTAL] = digest->total_ns,
+					     [LUGE_SORT_SELF] = digest->self_ns,
+					     [LUGE_SORT_MIN] = digest->min_ns,
+					     [LUGE_SORT_P50] = digest->p50_ns,
+					     [LUGE_SORT_P90] = digest->p90_ns,
+					     [LUGE_SORT_P99] = digest->p99_ns,
+					     [LUGE_SORT_MAX] = digest->max_ns}};
+}
 
-	row.figures[LUGE_SORT_MIN] = durations->min;
-	row.figures[LUGE_SORT_MAX] = durations->max;
-	if (row.has_percentiles) {
-		row.figures[LUGE_SORT_P50] = luge_histogram_percentile(durations, 50);
-		row.figures[LUGE_SORT_P90] = luge_histogram_percentile(durations, 90);
-		row.figures[LUGE_SORT_P99] = luge_histogram_percentile(durations, 99);
+struct luge_rows luge_rows_take(luge_digests *digests)
+{
+	struct luge_rows rows = {.items = luge_xcalloc(digests->count, sizeof(*rows.items))};
+
+	for (; rows.count < digests->count; rows.count++) {
+		rows.items[rows.count] = row_of(&digests->items[rows.count]);
+		for (size_t key = 0; key < LUGE_COUNT_OF(rows.profile); key++)
+			rows.profile[key] += rows.items[rows.count].figures[key];
 	}
-	return row;
+	free(digests->items);
+	*digests = (luge_digests){0};
+	return rows;
 }
 
 struct luge_rows luge_rows_of(const struct luge_flat_profile *profile)
 {
-	struct luge_rows rows = {0};
-	size_t seen = 0;
+	luge_digests digests;
 
-	for (size_t i = 0; i < profile->functions.count; i++)
-		seen += profile->functions.items[i].seen;
-	rows.items = luge_xcalloc(seen, sizeof(*rows.items));
-	for (uint32_t i = 0; i < profile->functions.count; i++) {
-		const struct luge_figures *figures = &profile->functions.items[i];
-
-		if (!figures->seen)
-			continue;
-		rows.items[rows.count++] = row_of(i, figures);
-		rows.profile[LUGE_SORT_CALLS] += figures->calls;
-		rows.profile[LUGE_SORT_TOTAL] += figures->total_ns;
-		rows.profile[LUGE_SORT_SELF] += figures->self_ns;
-	}
-	return rows;
+	luge_check_memory(luge_flat_profile_digest(profile, &digests));
+	return luge_rows_take(&digests);
 }
 
 struct luge_rows luge_rows_by_function(struct luge_report *report)
 {
-	struct luge_flat_profile profile;
+	struct luge_flat_profile profile = {0};
 	struct luge_rows rows;
 
-	luge_flat_profile_init(&profile);
-	luge_report_walk(report, &profile.visitor);
+	luge_report_check_read(report,
+			       luge_flat_profile_read(&profile, &report->session.reading, NULL));
 	rows = luge_rows_of(&profile);
 	luge_flat_profile_release(&profile);
 	return rows;

@@ -40,7 +40,10 @@ struct luge_rows {
 /* One for each index that the profile has seen, which becomes the row's function. */
 struct luge_rows luge_rows_of(const struct luge_flat_profile *profile);
 
-/* Walks the recording for them. */
+/* The same, from digests, which it empties. */
+struct luge_rows luge_rows_take(luge_digests *digests);
+
+/* Reads the recording for them. */
 struct luge_rows luge_rows_by_function(struct luge_report *report);
 
 /*

@@ -33,11 +33,21 @@ static bool has_event_costs(const struct luge_session *session)
 	return luge_session_has_times(session);
 }
 
-void luge_report_walk(struct luge_report *report, struct luge_visitor *visitor)
+void luge_report_check_read(struct luge_report *report, int error)
 {
-	luge_session_walk(&report->session, visitor);
+	luge_reading_check(&report->session.reading, error);
 	report->labels = luge_labels_make(&report->session.recording);
 	report->has_event_costs = has_event_costs(&report->session);
+}
+
+void luge_report_read_subject(struct luge_report *report, struct luge_target *target,
+			      struct luge_flat_profile *profile)
+{
+	luge_target_init(target, &report->session.recording, report->function);
+	luge_report_check_read(
+		report, luge_flat_profile_read(profile, &report->session.reading, &target->filter));
+	if (!profile->has_calls)
+		luge_target_fail(target);
 }
 
 void luge_report_release(struct luge_report *report)
@@ -213,7 +223,7 @@ void luge_report_add_table(struct luge_report *report, const char *key, struct l
 void luge_report_add_closing(struct luge_report *report, uint64_t rows_left_out)
 {
 	struct luge_document *document = &report->document;
-	const struct luge_walk_totals *totals = &report->session.totals;
+	const struct luge_totals *totals = luge_session_totals(&report->session);
 	bool has_times = luge_session_has_times(&report->session);
 	uint64_t off_ns = report->session.off_ns;
 

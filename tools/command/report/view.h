@@ -27,7 +27,7 @@ struct luge_report {
 	bool with_source;
 	const char *function; /* the operand of --callers or --histogram */
 	const char *filter_path;
-	/* Set by luge_report_walk(). */
+	/* Set by luge_report_check_read(). */
 	char **labels;
 	bool has_event_costs;
 	/* The answer, and what is learned on the way to it. */
@@ -43,7 +43,7 @@ struct luge_total {
 	uint64_t tracer_ps;
 };
 
-/* The views. Each walks the loaded recording and adds its answer to the document. */
+/* The views. Each reads the loaded recording and adds its answer to the document. */
 void luge_report_functions(struct luge_report *report);
 void luge_report_threads(struct luge_report *report);
 void luge_report_tree(struct luge_report *report);
@@ -55,7 +55,12 @@ void luge_report_hottest(struct luge_report *report);
 /* The same for the muted functions. */
 void luge_report_muted(struct luge_report *report);
 
-void luge_report_walk(struct luge_report *report, struct luge_visitor *visitor);
+/* Takes what the view's read returned, and exits if it failed. */
+void luge_report_check_read(struct luge_report *report, int error);
+
+/* Reads the calls of the function that the report is about, or exits if there are none. */
+void luge_report_read_subject(struct luge_report *report, struct luge_target *target,
+			      struct luge_flat_profile *profile);
 
 /* Frees the labels, and what was looked up for the rows. */
 void luge_report_release(struct luge_report *report);

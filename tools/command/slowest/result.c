@@ -8,23 +8,22 @@ luge_slowest_result_function(const struct luge_slowest_result *result, uint32_t 
 	return &result->session.recording.functions.items[index];
 }
 
-const struct luge_typical *luge_slowest_result_typical(const struct luge_slowest_result *result,
-						       const struct luge_slow_call *slow)
+struct luge_values luge_slowest_result_values(struct luge_slowest_result *result,
+					      const struct luge_slow_call *slow)
 {
-	return &result->slowest.candidates.items[slow->call.function].typical;
+	return luge_values_of(&result->session.recording, slow->trace, &slow->call,
+			      LUGE_VALUES_AT_ENTRY | LUGE_VALUES_AT_EXIT);
 }
 
-uint64_t luge_slowest_result_excess_ns(const struct luge_slowest_result *result,
-				       const struct luge_slow_call *slow)
+uint64_t luge_slow_call_excess_ns(const struct luge_slow_call *slow)
 {
 	return slow->call.duration_ns -
-	       LUGE_MIN(slow->call.duration_ns,
-			luge_slowest_result_typical(result, slow)->duration_ns);
+	       LUGE_MIN(slow->call.duration_ns, slow->typical->duration_ns);
 }
 
 bool luge_slow_call_is_partly_covered(const struct luge_slow_call *slow)
 {
-	return slow->trigger && !luge_call_is_whole(&slow->call);
+	return slow->trigger && !luge_end_is_whole(slow->call.end);
 }
 
 uint64_t luge_slow_call_start_ns(const struct luge_slow_call *slow)
@@ -37,7 +36,7 @@ uint64_t luge_slow_call_covered_ns(const struct luge_slow_call *slow)
 {
 	uint64_t call_ns = slow->trigger->snapshot->snapshot.call_ns;
 
-	return luge_call_is_whole(&slow->call)
+	return luge_end_is_whole(slow->call.end)
 		       ? call_ns
 		       : LUGE_MIN(call_ns, slow->call.end_ns - slow->call.start_ns);
 }
@@ -46,8 +45,8 @@ char *luge_slowest_result_replay_hint(const struct luge_slowest_result *result)
 {
 	const struct luge_slow_call *slow = result->slowest.calls.items;
 
-	return result->slowest.calls.count
-		       ? luge_replay_hint(&result->session, result->traces,
-					  slow->trace->process.pid, slow->thread->tid, &slow->call)
-		       : NULL;
+	return result->slowest.calls.count ? luge_replay_hint(&result->session, result->traces,
+							      slow->trace->process.pid,
+							      slow->call.thread->tid, &slow->call)
+					   : NULL;
 }

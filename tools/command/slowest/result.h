@@ -4,6 +4,7 @@
 #include "command/session.h"
 #include "command/target.h"
 #include "lib/analysis/slowest.h"
+#include "lib/analysis/values.h"
 
 struct luge_slowest_result {
 	struct luge_session session;
@@ -14,13 +15,13 @@ struct luge_slowest_result {
 
 const struct luge_named_function *
 luge_slowest_result_function(const struct luge_slowest_result *result, uint32_t index);
-const struct luge_typical *luge_slowest_result_typical(const struct luge_slowest_result *result,
-						       const struct luge_slow_call *slow);
-uint64_t luge_slowest_result_excess_ns(const struct luge_slowest_result *result,
-				       const struct luge_slow_call *slow);
+/* To release. */
+struct luge_values luge_slowest_result_values(struct luge_slowest_result *result,
+					      const struct luge_slow_call *slow);
 /* For the slowest call. Returns NULL if there is none, and otherwise a string to free. */
 char *luge_slowest_result_replay_hint(const struct luge_slowest_result *result);
 
+uint64_t luge_slow_call_excess_ns(const struct luge_slow_call *slow);
 /* A triggering call can have begun before the oldest slot that its ring kept. */
 bool luge_slow_call_is_partly_covered(const struct luge_slow_call *slow);
 uint64_t luge_slow_call_start_ns(const struct luge_slow_call *slow);

@@ -4,11 +4,6 @@ enum {
 	DEFAULT_LIMIT = 5
 };
 
-static bool is_target(void *target, uint32_t function)
-{
-	return luge_target_matches(target, function);
-}
-
 static int run(const struct luge_command *command, int argc, char **argv)
 {
 	unsigned format = LUGE_FORMAT_TEXT;
@@ -29,11 +24,11 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	luge_target_init(&result.target, &result.session.recording, operands.items[0]);
 	luge_session_load(&result.session, result.traces);
 	luge_session_require(&result.session, LUGE_DATA_CALLS, "luge slowest");
-	luge_slowest_init(&result.slowest, &result.session.recording, limit, is_target,
-			  &result.target);
-	for (struct luge_visitor *visitor; (visitor = luge_slowest_next_walk(&result.slowest));)
-		luge_session_walk(&result.session, visitor);
-	luge_target_require(&result.target);
+	luge_reading_check(&result.session.reading,
+			   luge_slowest_read(&result.slowest, &result.session.reading,
+					     &result.target.filter, limit));
+	if (!result.slowest.ranking.whole_calls && !result.slowest.ranking.partial_calls)
+		luge_target_fail(&result.target);
 	luge_slowest_result_add_text(&result, &document);
 	luge_slowest_result_add_data(&result, &document);
 	luge_session_print(&result.session, &document, format);

@@ -35,20 +35,16 @@ static const struct luge_table_column cause_columns[] = {
 };
 
 /* A part of a call cannot be compared with the whole of a typical one. */
-static const struct luge_typical *baseline_of(const struct luge_slowest_result *result,
-					      const struct luge_slow_call *slow)
+static const struct luge_typical *baseline_of(const struct luge_slow_call *slow)
 {
 	static const struct luge_typical none;
 
-	return luge_slow_call_is_partly_covered(slow) ? &none
-						      : luge_slowest_result_typical(result, slow);
+	return luge_slow_call_is_partly_covered(slow) ? &none : slow->typical;
 }
 
-static luge_causes causes_of(const struct luge_slowest_result *result,
-			     const struct luge_slow_call *slow)
+static luge_causes causes_of(const struct luge_slow_call *slow)
 {
-	return luge_explain_excess(&result->slowest.breakdowns, slow->root,
-				   baseline_of(result, slow));
+	return luge_explain_excess(&slow->breakdown->tree, baseline_of(slow));
 }
 
 static void add_call(struct luge_table *table, const struct luge_slowest_result *result,
@@ -59,16 +55,15 @@ static void add_call(struct luge_table *table, const struct luge_slowest_result 
 	luge_table_text(table, luge_slowest_result_function(result, slow->call.function)->module);
 	luge_table_text(table, slow->trace->host);
 	luge_table_number(table, slow->trace->process.pid);
-	luge_table_number(table, slow->thread->tid);
-	luge_table_text(table, slow->thread->name);
+	luge_table_number(table, slow->call.thread->tid);
+	luge_table_text(table, slow->call.thread->name);
 	luge_table_number(table, luge_slow_call_start_ns(slow));
 	luge_table_number(table,
 			  result->session.recording.start_unix_ns + luge_slow_call_start_ns(slow));
 	luge_table_text(table, luge_end_name(slow->call.end));
 	luge_table_number(table, slow->call.duration_ns);
-	luge_table_number_if(table, luge_slowest_result_typical(result, slow)->calls,
-			     luge_slowest_result_typical(result, slow)->duration_ns);
-	luge_table_number(table, luge_slowest_result_excess_ns(result, slow));
+	luge_table_number_if(table, slow->typical->calls, slow->typical->duration_ns);
+	luge_table_number(table, luge_slow_call_excess_ns(slow));
 }
 
 static void add_cause(struct luge_table *table, const struct luge_slowest_result *result,
@@ -109,10 +104,10 @@ struct luge_table luge_slowest_result_list_causes(const struct luge_slowest_resu
 						  const struct luge_slow_call *slow)
 {
 	struct luge_table table = LUGE_TABLE_OF(cause_columns);
-	luge_causes causes = causes_of(result, slow);
+	luge_causes causes = causes_of(slow);
 
 	for (size_t i = 0; i < causes.count; i++)
-		add_cause(&table, result, &causes.items[i], baseline_of(result, slow)->calls);
+		add_cause(&table, result, &causes.items[i], baseline_of(slow)->calls);
 	free(causes.items);
 	return table;
 }
@@ -145,6 +140,7 @@ static void add_object(void *context, size_t index, struct luge_document *docume
 {
 	struct luge_slowest_result *result = context;
 	const struct luge_slow_call *slow = &result->slowest.calls.items[index];
+	struct luge_values values = luge_slowest_result_values(result, slow);
 	struct luge_source source =
 		luge_function_source(&result->session.recording, slow->call.function);
 	struct luge_table call = LUGE_TABLE_OF(call_columns);
@@ -164,14 +160,16 @@ static void add_object(void *context, size_t index, struct luge_document *docume
 		luge_document_text(document, "snapshot", NULL);
 	}
 	luge_document_array(document, "callers");
-	for (size_t i = 0; i < slow->callers.count; i++)
+	for (size_t i = 0; i < slow->breakdown->callers.count; i++)
 		luge_document_text(
 			document, NULL,
-			luge_slowest_result_function(result, slow->callers.items[i])->name);
+			luge_slowest_result_function(result, slow->breakdown->callers.items[i])
+				->name);
 	luge_document_end(document);
 	luge_document_flag(document, "muted",
 			   luge_slowest_result_function(result, slow->call.function)->is_partial);
-	add_values(document, &slow->values);
+	add_values(document, &values);
+	luge_values_release(&values);
 	luge_document_table(document, "causes", luge_slowest_result_list_causes(result, slow),
 			    LUGE_IN_JSON);
 	luge_document_end(document);
@@ -187,10 +185,10 @@ static bool next_call_rows(void *context, size_t *cursor, struct luge_table *tab
 	if (*cursor == result->slowest.calls.count)
 		return false;
 	slow = &result->slowest.calls.items[(*cursor)++];
-	causes = causes_of(result, slow);
+	causes = causes_of(slow);
 	for (size_t c = 0; c < causes.count; c++) {
 		add_call(table, result, slow);
-		add_cause(table, result, &causes.items[c], baseline_of(result, slow)->calls);
+		add_cause(table, result, &causes.items[c], baseline_of(slow)->calls);
 	}
 	if (!causes.count)
 		add_call(table, result, slow);
@@ -222,10 +220,10 @@ void luge_slowest_result_add_data(struct luge_slowest_result *result,
 	char *replay = luge_slowest_result_replay_hint(result);
 
 	luge_session_add_fields(&result->session, document);
-	luge_document_number(document, "whole_calls", slowest->whole_calls);
-	luge_document_number(document, "nested_calls", slowest->nested_calls);
-	luge_document_number(document, "partial_calls", slowest->partial_calls);
-	luge_document_number(document, "longest_partial_ns", slowest->longest_partial_ns);
+	luge_document_number(document, "whole_calls", slowest->ranking.whole_calls);
+	luge_document_number(document, "nested_calls", slowest->ranking.nested_calls);
+	luge_document_number(document, "partial_calls", slowest->ranking.partial_calls);
+	luge_document_number(document, "longest_partial_ns", slowest->ranking.longest_partial_ns);
 	luge_document_text(document, "replay", replay);
 	luge_document_array(document, "slowest");
 	luge_document_sections(document, slowest->calls.count, add_object, result, LUGE_IN_JSON);

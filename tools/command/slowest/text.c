@@ -29,7 +29,7 @@ static void add_label(struct luge_document *document, const char *label)
 static void add_heading(struct luge_document *document, const struct luge_slowest_result *result,
 			const struct luge_slow_call *slow)
 {
-	const struct luge_typical *typical = luge_slowest_result_typical(result, slow);
+	const struct luge_typical *typical = slow->typical;
 
 	luge_document_heading(document, LUGE_STYLE_BOLD, "#%-*zu", LABEL_COLUMNS - 1,
 			      (size_t)(slow - result->slowest.calls.items) + 1);
@@ -44,14 +44,13 @@ static void add_heading(struct luge_document *document, const struct luge_slowes
 	else if (!typical->calls)
 		luge_document_append(document,
 				     "; it is the only call, so all its time counts as excess");
-	else if (!luge_slowest_result_excess_ns(result, slow))
+	else if (!luge_slow_call_excess_ns(slow))
 		luge_document_append(document, ", no more than a typical call (%s)",
 				     luge_human_duration(typical->duration_ns).text);
 	else
-		luge_document_append(
-			document, ", which is %s more than a typical call (%s)",
-			luge_human_duration(luge_slowest_result_excess_ns(result, slow)).text,
-			luge_human_duration(typical->duration_ns).text);
+		luge_document_append(document, ", which is %s more than a typical call (%s)",
+				     luge_human_duration(luge_slow_call_excess_ns(slow)).text,
+				     luge_human_duration(typical->duration_ns).text);
 }
 
 /* Frees the text. */
@@ -105,18 +104,21 @@ static void add_where(struct luge_document *document, struct luge_slowest_result
 {
 	struct luge_source source =
 		luge_function_source(&result->session.recording, slow->call.function);
-	size_t shown = LUGE_MIN(slow->callers.count, CALLERS_SHOWN);
+	size_t shown = LUGE_MIN(slow->breakdown->callers.count, CALLERS_SHOWN);
 
 	add_label(document, "Where");
 	luge_document_append(document, "thread %u \"%s\" of process %u (%s) on %s",
-			     slow->thread->tid, slow->thread->name, slow->trace->process.pid,
-			     luge_base_name(slow->trace->executable), slow->trace->host);
+			     slow->call.thread->tid, slow->call.thread->name,
+			     slow->trace->process.pid, luge_base_name(slow->trace->executable),
+			     slow->trace->host);
 	if (shown)
 		add_label(document, "Under");
-	if (shown < slow->callers.count)
-		luge_document_append(document, "(%zu more) > ", slow->callers.count - shown);
+	if (shown < slow->breakdown->callers.count)
+		luge_document_append(document, "(%zu more) > ",
+				     slow->breakdown->callers.count - shown);
 	for (size_t left = shown; left; left--) {
-		add_name(document, result, slow->callers.items[slow->callers.count - left],
+		add_name(document, result,
+			 slow->breakdown->callers.items[slow->breakdown->callers.count - left],
 			 LUGE_MIN(shown, 2));
 		if (left > 1)
 			luge_document_append(document, " > ");
@@ -134,33 +136,35 @@ static void add_counts(struct luge_document *document, const struct luge_slowest
 	if (slowest->calls.count)
 		luge_document_paragraph(document, "The slowest %zu of %s whole call%s of ",
 					slowest->calls.count,
-					luge_human_count(slowest->whole_calls).text,
-					luge_plural(slowest->whole_calls));
+					luge_human_count(slowest->ranking.whole_calls).text,
+					luge_plural(slowest->ranking.whole_calls));
 	else
 		luge_document_paragraph(document, "There is no whole call of ");
 	luge_document_append(document, "%s.", result->target.pattern);
-	if (slowest->nested_calls)
+	if (slowest->ranking.nested_calls)
 		luge_document_line(document, "They include %s nested call%s.",
-				   luge_human_count(slowest->nested_calls).text,
-				   luge_plural(slowest->nested_calls));
-	if (slowest->partial_calls)
+				   luge_human_count(slowest->ranking.nested_calls).text,
+				   luge_plural(slowest->ranking.nested_calls));
+	if (slowest->ranking.partial_calls)
 		luge_document_line(document,
 				   "Left out: %s open or cut call%s, seen for up to %s; "
 				   "luge replay shows where.",
-				   luge_human_count(slowest->partial_calls).text,
-				   luge_plural(slowest->partial_calls),
-				   luge_human_duration(slowest->longest_partial_ns).text);
+				   luge_human_count(slowest->ranking.partial_calls).text,
+				   luge_plural(slowest->ranking.partial_calls),
+				   luge_human_duration(slowest->ranking.longest_partial_ns).text);
 }
 
 static void add_call(void *context, size_t index, struct luge_document *document)
 {
 	struct luge_slowest_result *result = context;
 	const struct luge_slow_call *slow = &result->slowest.calls.items[index];
+	struct luge_values values = luge_slowest_result_values(result, slow);
 	struct luge_table causes = luge_slowest_result_list_causes(result, slow);
 
 	luge_document_gap(document);
 	add_heading(document, result, slow);
-	add_values(document, &slow->values);
+	add_values(document, &values);
+	luge_values_release(&values);
 	if (slow->trigger)
 		add_trigger(document, slow);
 	add_when(document, result, slow);
@@ -186,8 +190,9 @@ void luge_slowest_result_add_text(struct luge_slowest_result *result,
 				"A typical call is the mean of those within %d%% of the median.",
 				LUGE_TYPICAL_PERCENT);
 	luge_document_line(document, "Self time includes waiting and untraced callees.");
-	luge_document_line(document, "The times leave out %s that the agent paused threads for.",
-			   luge_human_duration(result->session.totals.paused_ns).text);
+	luge_document_line(
+		document, "The times leave out %s that the agent paused threads for.",
+		luge_human_duration(luge_session_totals(&result->session)->paused_ns).text);
 	luge_document_line(document, "To see the slowest call:");
 	luge_document_line(document, "  %s", replay);
 	free(replay);

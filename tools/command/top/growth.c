@@ -25,18 +25,17 @@ static void add_rows(struct luge_rates *rates, struct luge_session *session,
 		     const struct luge_recording *earlier)
 {
 	static const struct luge_figures none;
-	struct luge_flat_profile profile;
+	struct luge_flat_profile profile = {0};
 
-	luge_flat_profile_init(&profile);
-	luge_session_walk(session, &profile.visitor);
-	for (size_t i = 0; i < profile.functions.count; i++) {
+	luge_session_profile(session, &profile);
+	for (size_t i = 0; i < profile.groups.count; i++) {
 		const struct luge_named_function *function = &session->recording.functions.items[i];
 		uint32_t index;
 		bool is_known = luge_recording_find(earlier, function, &index) &&
-				index < rates->baseline.functions.count;
+				index < rates->baseline.groups.count;
 
-		add_row(rates, function, &profile.functions.items[i],
-			is_known ? &rates->baseline.functions.items[index] : &none);
+		add_row(rates, function, &profile.groups.items[i],
+			is_known ? &rates->baseline.groups.items[index] : &none);
 	}
 	luge_flat_profile_release(&profile);
 }
@@ -58,8 +57,7 @@ bool luge_rates_of_growth(struct luge_rates *rates, struct luge_session *session
 		add_rows(rates, session, earlier);
 	}
 	luge_flat_profile_release(&rates->baseline);
-	luge_flat_profile_init(&rates->baseline);
-	luge_session_walk(session, &rates->baseline.visitor);
+	luge_session_profile(session, &rates->baseline);
 	rates->baseline_ns = now_ns;
 	return has_baseline;
 }

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "command/top/growth.h"
-#include "lib/trace/runs.h"
+#include "lib/analysis/thread_profiles.h"
+#include "lib/reader/extent.h"
 #include "lib/util/now.h"
 
 #define FIRST_WAIT_MAX_NS (LUGE_NS_PER_SECOND / 4)
@@ -14,35 +15,24 @@ struct window {
 };
 
 struct measurement {
-	/* Its sums are of one thread, and its histograms of all. */
-	struct luge_flat_profile profile;
 	struct luge_rates *rates;
-	struct luge_selection *selection;
-	struct luge_runs runs;
-	const struct luge_tracefile_thread *threads;
-	double *per_second; /* by thread: what turns its sums into rates */
+	struct luge_seeker seeker;
 	struct window window;
-	struct window covered; /* by the thread being walked */
+	double *per_second; /* by thread: what turns its sums into rates */
 };
-
-static struct measurement *measurement_of(struct luge_visitor *visitor)
-{
-	return LUGE_CONTAINER_OF(visitor, struct measurement, profile.visitor);
-}
 
 static uint64_t length_ns(struct window window)
 {
 	return window.to_ns - LUGE_MIN(window.from_ns, window.to_ns);
 }
 
-/* From the thread's first event to its last. Both are 0 if it has none. */
-static struct window span_of_events(struct luge_runs *runs,
-				    const struct luge_tracefile_thread *thread)
+/* From the first event of the runs to the last. Both are 0 if there is none. */
+static struct window span_of_events(struct luge_runs *runs)
 {
 	struct window span = {0};
 	struct luge_run run;
 
-	for (luge_runs_start(runs, thread); luge_runs_next(runs, &run) > 0;) {
+	while (runs && luge_runs_next(runs, &run) > 0) {
 		for (const struct luge_slot *slot = run.slots; slot < run.slots + run.count;
 		     slot++) {
 			if (!luge_slot_is_event(luge_slot_kind(slot)))
@@ -57,61 +47,78 @@ static struct window span_of_events(struct luge_runs *runs,
 
 /*
  * Rings are copied one after another, and a busy thread's may hold less time than that takes. So
- * each thread has a window of its own, which this writes into the walk's selection.
+ * each thread has a window of its own.
  */
-static void begin_thread(struct luge_visitor *visitor, const struct luge_tracefile *trace,
-			 const struct luge_tracefile_thread *thread)
+static void choose_window(struct measurement *measurement, struct luge_stretch *stretch)
 {
-	struct measurement *measurement = measurement_of(visitor);
 	struct luge_rates *rates = measurement->rates;
+	struct window covered = measurement->window;
 
-	measurement->covered = measurement->window;
-	if (trace->process.mode == LUGE_MODE_RING) {
-		struct window held = span_of_events(&measurement->runs, thread);
+	if (stretch->trace->process.mode == LUGE_MODE_RING) {
+		struct window held =
+			span_of_events(luge_seeker_start(&measurement->seeker, stretch));
 
-		held.to_ns = LUGE_MIN(held.to_ns, measurement->selection->to_ns);
-		measurement->covered.to_ns = LUGE_MAX(measurement->window.to_ns, held.to_ns);
-		if (thread->first_sequence && held.from_ns > measurement->window.from_ns) {
-			measurement->covered.from_ns = held.from_ns;
-			rates->shortest_ns =
-				LUGE_MIN(rates->shortest_ns, length_ns(measurement->covered));
+		held.to_ns = LUGE_MIN(held.to_ns, measurement->seeker.selection->to_ns);
+		covered.to_ns = LUGE_MAX(covered.to_ns, held.to_ns);
+		if (stretch->thread->first_sequence && held.from_ns > covered.from_ns) {
+			covered.from_ns = held.from_ns;
+			rates->shortest_ns = LUGE_MIN(rates->shortest_ns, length_ns(covered));
 			rates->short_threads++;
 		}
 	}
-	measurement->selection->from_ns = measurement->covered.from_ns;
-	if (length_ns(measurement->covered))
-		measurement->per_second[thread - measurement->threads] =
-			(double)LUGE_NS_PER_SECOND / (double)length_ns(measurement->covered);
+	stretch->from_ns = covered.from_ns;
+	if (length_ns(covered))
+		measurement->per_second[stretch->thread - stretch->trace->threads.items] =
+			(double)LUGE_NS_PER_SECOND / (double)length_ns(covered);
 }
 
-static void leave(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
+static void add_thread(struct luge_function_rates *rows, const luge_digests *digests,
+		       double per_second)
 {
-	struct measurement *measurement = measurement_of(visitor);
-	double per_second = measurement->per_second[call->thread - measurement->threads];
-	double *figures;
+	for (size_t i = 0; i < digests->count; i++) {
+		const struct luge_digest *digest = &digests->items[i];
+		double *figures = rows[digest->index].figures;
 
-	(void)parent;
-	luge_flat_profile_add(&measurement->profile, call->function, call);
-	while (measurement->rates->rows.count <= call->function)
-		*LUGE_PUSH(&measurement->rates->rows) = (struct luge_function_rates){0};
-	figures = measurement->rates->rows.items[call->function].figures;
-	figures[LUGE_RATE_CALLS] += call->entered ? per_second : 0;
-	figures[LUGE_RATE_SELF] += (double)call->self_ns * per_second;
-	figures[LUGE_RATE_TOTAL] += call->outermost ? (double)call->duration_ns * per_second : 0;
-}
-
-/* Until now the rows were by the recording's index. Keeps those of functions that ran. */
-static void finish_rows(struct measurement *measurement, const struct luge_recording *recording)
-{
-	struct luge_rates *rates = measurement->rates;
-	size_t count = rates->rows.count;
-
-	rates->rows.count = 0;
-	for (size_t i = 0; i < count; i++) {
-		rates->rows.items[i].function = &recording->functions.items[i];
-		luge_rates_add_row(rates, rates->rows.items[i],
-				   &measurement->profile.functions.items[i]);
+		figures[LUGE_RATE_CALLS] += (double)digest->calls * per_second;
+		figures[LUGE_RATE_SELF] += (double)digest->self_ns * per_second;
+		figures[LUGE_RATE_TOTAL] += (double)digest->total_ns * per_second;
 	}
+}
+
+static void add_rows(const struct measurement *measurement,
+		     const struct luge_thread_profiles *profiles)
+{
+	const struct luge_flat_profile *total = &profiles->total;
+	struct luge_function_rates *rows = luge_xcalloc(total->groups.count, sizeof(*rows));
+
+	for (size_t i = 0; i < profiles->threads.count; i++) {
+		const struct luge_thread_profile *profile = &profiles->threads.items[i];
+
+		add_thread(
+			rows, &profile->functions,
+			measurement->per_second[profile->thread - profile->trace->threads.items]);
+	}
+	for (size_t i = 0; i < total->groups.count; i++) {
+		rows[i].function = &measurement->seeker.recording->functions.items[i];
+		luge_rates_add_row(measurement->rates, rows[i], &total->groups.items[i]);
+	}
+	free(rows);
+}
+
+/* The index leads straight to the window, so only what is new is read. */
+static void read_window(struct measurement *measurement, struct luge_reading *reading)
+{
+	struct luge_thread_profiles profiles = {.keeps_total = true};
+	luge_stretches stretches = {0};
+
+	luge_check_memory(luge_stretches_of(reading->recording, reading->selection, &stretches));
+	for (size_t i = 0; i < stretches.count; i++)
+		choose_window(measurement, &stretches.items[i]);
+	luge_check_memory(luge_seeker_close(&measurement->seeker));
+	luge_reading_check(reading, luge_thread_profiles_read(&profiles, reading, &stretches));
+	add_rows(measurement, &profiles);
+	luge_thread_profiles_release(&profiles);
+	free(stretches.items);
 }
 
 /*
@@ -129,7 +136,9 @@ static void extend_to(struct luge_tracefile *trace, uint64_t monotonic_ns)
 static void measure_calls(struct luge_rates *rates, struct luge_session *session,
 			  uint64_t interval_ns, uint64_t began_ns)
 {
-	struct measurement measurement = {.rates = rates, .selection = &session->selection};
+	struct measurement measurement = {
+		.rates = rates,
+		.seeker = {.recording = &session->recording, .selection = &session->selection}};
 	struct luge_tracefile *trace = &session->recording.traces.items[0];
 	uint64_t earliest_ns = session->selection.from_ns;
 
@@ -142,20 +151,9 @@ static void measure_calls(struct luge_rates *rates, struct luge_session *session
 	rates->rows.count = rates->short_threads = 0;
 	rates->shortest_ns = rates->window_ns = length_ns(measurement.window);
 
-	if (luge_runs_open(&measurement.runs, trace) < 0)
-		luge_fail_out_of_memory();
-	luge_flat_profile_init(&measurement.profile);
-	measurement.profile.visitor.thread_begin = begin_thread;
-	measurement.profile.visitor.leave = leave;
-	measurement.threads = trace->threads.items;
 	measurement.per_second =
 		luge_xcalloc(trace->threads.count, sizeof(*measurement.per_second));
-	session->selection.from_ns = measurement.window.from_ns;
-	luge_session_walk(session, &measurement.profile.visitor);
-	session->selection.from_ns = earliest_ns;
-	finish_rows(&measurement, &session->recording);
-	luge_flat_profile_release(&measurement.profile);
-	luge_runs_close(&measurement.runs);
+	read_window(&measurement, &session->reading);
 	free(measurement.per_second);
 }
 

@@ -15,9 +15,9 @@ static bool read_figures(struct luge_diff_side side, uint32_t function,
 {
 	const struct luge_figures *figures;
 
-	if (function >= side.profile->functions.count)
+	if (function >= side.profile->groups.count)
 		return false;
-	figures = &side.profile->functions.items[function];
+	figures = &side.profile->groups.items[function];
 	metrics[LUGE_METRIC_CALLS] = figures->calls;
 	metrics[LUGE_METRIC_TOTAL] = figures->total_ns;
 	metrics[LUGE_METRIC_SELF] = figures->self_ns;

@@ -2,15 +2,7 @@
 
 #include <stdlib.h>
 
-struct luge_breakdown_node {
-	uint32_t function;
-	uint32_t parent; /* always an earlier node */
-	uint32_t first_child;
-	uint32_t next_sibling;
-	uint64_t calls;
-	uint64_t self_ns;
-	uint64_t total_ns;
-};
+#include "lib/util/alloc.h"
 
 /* A cause that is yet to be listed, with the nodes that its own parts come from. */
 struct part {
@@ -20,73 +12,19 @@ struct part {
 };
 
 struct comparison {
-	const struct luge_breakdowns *breakdowns;
+	const struct luge_tree *slow;
+	const struct luge_tree *typical;
 	double typical_weight; /* turns the sums of the typical calls into means */
 	double excess_ns;
 	LUGE_ARRAY(struct part) pending; /* the last is listed next */
 };
 
-void luge_breakdowns_init(struct luge_breakdowns *breakdowns)
+/* The root stands for a callee that typical calls do not have. */
+static const struct luge_tree_node *usual_node(const struct comparison *comparison, uint32_t node)
 {
-	*breakdowns = (struct luge_breakdowns){.callees.allocator = &luge_libc_allocator};
-	*LUGE_PUSH(&breakdowns->nodes) = (struct luge_breakdown_node){0};
-}
+	static const struct luge_tree_node none;
 
-void luge_breakdowns_release(struct luge_breakdowns *breakdowns)
-{
-	free(breakdowns->nodes.items);
-	luge_map_release(&breakdowns->callees);
-}
-
-uint32_t luge_breakdowns_add_root(struct luge_breakdowns *breakdowns, uint32_t function)
-{
-	*LUGE_PUSH(&breakdowns->nodes) = (struct luge_breakdown_node){.function = function};
-	return (uint32_t)breakdowns->nodes.count - 1;
-}
-
-static uint64_t callee_key(uint32_t caller, uint32_t function)
-{
-	return (uint64_t)caller << 32 | function;
-}
-
-uint32_t luge_breakdowns_enter(struct luge_breakdowns *breakdowns, uint32_t caller,
-			       uint32_t function)
-{
-	uint32_t *node = luge_check_alloc(
-		luge_map_insert(&breakdowns->callees, callee_key(caller, function)));
-	struct luge_breakdown_node *nodes = breakdowns->nodes.items;
-
-	for (uint32_t above = caller; above && !*node; above = nodes[above].parent) {
-		if (nodes[above].function == function)
-			*node = above;
-	}
-	if (!*node) {
-		*node = luge_breakdowns_add_root(breakdowns, function);
-		nodes = breakdowns->nodes.items;
-		nodes[*node].parent = caller;
-		nodes[*node].next_sibling = nodes[caller].first_child;
-		nodes[caller].first_child = *node;
-	}
-	return *node;
-}
-
-void luge_breakdowns_leave(struct luge_breakdowns *breakdowns, uint32_t node,
-			   const struct luge_call *call)
-{
-	breakdowns->nodes.items[node].calls++;
-	breakdowns->nodes.items[node].self_ns += call->self_ns;
-}
-
-/* Totals come from self times, since durations would count a folded call twice. */
-void luge_breakdowns_finish(struct luge_breakdowns *breakdowns)
-{
-	struct luge_breakdown_node *nodes = breakdowns->nodes.items;
-
-	for (size_t i = breakdowns->nodes.count - 1; i; i--) {
-		nodes[i].total_ns += nodes[i].self_ns;
-		if (nodes[i].parent)
-			nodes[nodes[i].parent].total_ns += nodes[i].total_ns;
-	}
+	return node ? &comparison->typical->nodes.items[node] : &none;
 }
 
 /* Returns false if it is too small to list. */
@@ -100,13 +38,11 @@ static bool offer(struct comparison *comparison, struct part part)
 	return true;
 }
 
-/* Node 0 is all zeros, so it stands for a callee that typical calls do not have. */
 static struct part compare_nodes(const struct comparison *comparison, uint32_t node,
 				 uint32_t typical_node, uint32_t depth)
 {
-	const struct luge_breakdown_node *here = &comparison->breakdowns->nodes.items[node];
-	const struct luge_breakdown_node *usual =
-		&comparison->breakdowns->nodes.items[typical_node];
+	const struct luge_tree_node *here = &comparison->slow->nodes.items[node];
+	const struct luge_tree_node *usual = usual_node(comparison, typical_node);
 	struct luge_cause cause = {
 		.kind = LUGE_CAUSE_CALLEE,
 		.function = here->function,
@@ -133,7 +69,7 @@ static int by_share(const void *left, const void *right)
 static void offer_parts(struct comparison *comparison, uint32_t node, uint32_t typical_node,
 			uint32_t depth)
 {
-	const struct luge_breakdown_node *nodes = comparison->breakdowns->nodes.items;
+	const struct luge_tree_node *nodes = comparison->slow->nodes.items;
 	struct part self = compare_nodes(comparison, node, typical_node, depth);
 	struct luge_cause others = {
 		.kind = LUGE_CAUSE_OTHERS, .function = nodes[node].function, .depth = depth};
@@ -141,13 +77,14 @@ static void offer_parts(struct comparison *comparison, uint32_t node, uint32_t t
 
 	self.cause.kind = LUGE_CAUSE_SELF;
 	self.cause.time_ns = nodes[node].self_ns;
-	self.cause.typical_ns = (double)nodes[typical_node].self_ns * comparison->typical_weight;
+	self.cause.typical_ns =
+		(double)usual_node(comparison, typical_node)->self_ns * comparison->typical_weight;
 	offer(comparison, self);
 	for (uint32_t child = nodes[node].first_child; child; child = nodes[child].next_sibling) {
-		const uint32_t *usual =
-			luge_map_find(&comparison->breakdowns->callees,
-				      callee_key(typical_node, nodes[child].function));
-		struct part callee = compare_nodes(comparison, child, usual ? *usual : 0, depth);
+		uint32_t usual = typical_node ? luge_tree_find(comparison->typical, typical_node,
+							       nodes[child].function)
+					      : LUGE_TREE_ROOT;
+		struct part callee = compare_nodes(comparison, child, usual, depth);
 
 		if (offer(comparison, callee))
 			continue;
@@ -162,19 +99,28 @@ static void offer_parts(struct comparison *comparison, uint32_t node, uint32_t t
 		      sizeof(struct part), by_share);
 }
 
-luge_causes luge_explain_excess(const struct luge_breakdowns *breakdowns, uint32_t root,
+/* The node of the calls that were broken down; the root if there are none. */
+static uint32_t top_of(const struct luge_tree *breakdown)
+{
+	return breakdown && breakdown->nodes.count ? breakdown->nodes.items->first_child
+						   : LUGE_TREE_ROOT;
+}
+
+luge_causes luge_explain_excess(const struct luge_tree *breakdown,
 				const struct luge_typical *typical)
 {
-	const struct luge_breakdown_node *nodes = breakdowns->nodes.items;
+	const struct luge_tree_node *nodes = breakdown->nodes.items;
+	uint32_t top = top_of(breakdown);
 	struct comparison comparison = {
-		.breakdowns = breakdowns,
+		.slow = breakdown,
+		.typical = typical->breakdown,
 		.typical_weight = typical->calls ? 1 / (double)typical->calls : 0,
-		.excess_ns = (double)nodes[root].total_ns - (double)typical->duration_ns,
+		.excess_ns = top ? (double)nodes[top].total_ns - (double)typical->duration_ns : 0,
 	};
 	luge_causes causes = {0};
 
 	if (comparison.excess_ns > 0)
-		offer_parts(&comparison, root, typical->root, 0);
+		offer_parts(&comparison, top, top_of(typical->breakdown), 0);
 	while (comparison.pending.count) {
 		struct part part = comparison.pending.items[--comparison.pending.count];
 

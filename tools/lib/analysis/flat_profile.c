@@ -2,91 +2,235 @@
 
 #include <stdlib.h>
 
-static inline void add(struct luge_figures *figures, const struct luge_call *call)
-{
-	figures->seen = true;
-	figures->calls += call->entered;
-	figures->self_ns += call->self_ns;
-	if (LUGE_LIKELY(call->outermost)) {
-		figures->total_ns += call->duration_ns;
-		figures->tracer_ps += call->tracer_ps;
-	}
-	if (LUGE_LIKELY(luge_call_is_whole(call)))
-		luge_histogram_add(&figures->durations, call->duration_ns);
-}
-
+/* Returns NULL when out of memory. */
 static struct luge_figures *figures_at(struct luge_flat_profile *profile, size_t index)
 {
-	profile->functions.count = LUGE_MAX(profile->functions.count, index + 1);
-	LUGE_RESERVE(&profile->functions, profile->functions.count);
-	return &profile->functions.items[index];
+	if (LUGE_TRY_RESERVE(&profile->groups, index + 1) < 0)
+		return NULL;
+	profile->groups.count = LUGE_MAX(profile->groups.count, index + 1);
+	profile->has_calls = true;
+	return &profile->groups.items[index];
 }
 
-static struct luge_flat_profile *profile_of(struct luge_visitor *visitor)
+static inline int add_call(struct luge_figures *figures, const struct luge_item *item)
 {
-	return LUGE_CONTAINER_OF(visitor, struct luge_flat_profile, visitor);
+	uint64_t outermost_mask = -(uint64_t)item->outermost;
+
+	figures->seen = true;
+	figures->calls += item->entered;
+	figures->self_ns += item->leave.self_ns;
+	figures->total_ns += item->leave.duration_ns & outermost_mask;
+	figures->tracer_ps += item->leave.tracer_ps & outermost_mask;
+	return LUGE_LIKELY(luge_end_is_whole(item->end))
+		       ? luge_histogram_add(&figures->durations, item->leave.duration_ns)
+		       : 0;
 }
 
-/* Not inlined, so that leave() needs to save no registers. */
-__attribute__((noinline)) void luge_flat_profile_add(struct luge_flat_profile *profile,
-						     size_t index, const struct luge_call *call)
-{
-	add(figures_at(profile, index), call);
-}
-
-static void leave(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
-{
-	struct luge_flat_profile *profile = profile_of(visitor);
-
-	(void)parent;
-	if (LUGE_LIKELY(call->function < profile->functions.count))
-		add(&profile->functions.items[call->function], call);
-	else
-		luge_flat_profile_add(profile, call->function, call);
-}
-
-void luge_flat_profile_add_sum(struct luge_flat_profile *profile, size_t index,
-			       const struct luge_call_sum *sum, bool has_durations)
+int luge_flat_profile_add_to(struct luge_flat_profile *profile, size_t index,
+			     const struct luge_item *item)
 {
 	struct luge_figures *figures = figures_at(profile, index);
 
+	return figures ? add_call(figures, item) : -ENOMEM;
+}
+
+static uint32_t index_of(const struct luge_flat_profile *profile, uint32_t function,
+			 uint32_t caller)
+{
+	if (profile->grouping == LUGE_GROUP_TOGETHER)
+		return 0;
+	/* LUGE_NO_FUNCTION wraps round to 0. */
+	return profile->grouping == LUGE_GROUP_BY_CALLER ? caller + 1 : function;
+}
+
+/* A profile's durations are by function, so a caller gets only the extremes. */
+static int add_sum(struct luge_flat_profile *profile, const struct luge_item *item)
+{
+	const struct luge_call_sum *sum = item->sum;
+	bool is_by_caller = profile->grouping == LUGE_GROUP_BY_CALLER;
+	struct luge_figures *figures;
+
+	profile->has_calls = true;
+	if (is_by_caller && !sum->is_placed)
+		return 0;
+	figures = figures_at(profile, index_of(profile, item->function, sum->caller));
+	if (!figures)
+		return -ENOMEM;
 	figures->seen = true;
 	figures->calls += sum->calls;
 	figures->self_ns += sum->self_ns;
-	if (sum->outermost) {
+	if (item->outermost) {
 		figures->total_ns += sum->total_ns;
 		figures->tracer_ps += sum->tracer_ps;
 	}
 	if (sum->has_extremes) {
 		luge_histogram_widen(&figures->durations, sum->min_ns, sum->max_ns);
-		figures->lacks_durations |= !has_durations;
+		figures->lacks_durations |= is_by_caller || !sum->has_durations;
 	}
+	return 0;
 }
 
-static void add_sum(struct luge_visitor *visitor, struct luge_call_sum *sum,
-		    const struct luge_call_sum *parent)
+static int add_durations(struct luge_flat_profile *profile, const struct luge_item *item)
 {
-	(void)parent;
-	luge_flat_profile_add_sum(profile_of(visitor), sum->function, sum, sum->has_durations);
+	struct luge_figures *figures = figures_at(profile, index_of(profile, item->function, 0));
+
+	return figures ? luge_histogram_add_estimates(&figures->durations, item->durations.ns,
+						      item->durations.count)
+		       : -ENOMEM;
 }
 
-static void add_durations(struct luge_visitor *visitor, uint32_t function, uint64_t ns,
-			  uint64_t count)
+/* Not inlined, so that the loop over a batch keeps its registers. */
+__attribute__((noinline)) static int add_item(struct luge_flat_profile *profile,
+					      const struct luge_item *item)
 {
-	luge_histogram_add_estimates(&figures_at(profile_of(visitor), function)->durations, ns,
-				     count);
+	if (item->kind == LUGE_ITEM_LEAVE)
+		return luge_flat_profile_add_to(
+			profile, index_of(profile, item->function, item->leave.caller), item);
+	if (item->kind == LUGE_ITEM_SUM)
+		return add_sum(profile, item);
+	if (item->kind == LUGE_ITEM_DURATIONS && profile->grouping != LUGE_GROUP_BY_CALLER)
+		return add_durations(profile, item);
+	return 0;
 }
 
-void luge_flat_profile_init(struct luge_flat_profile *profile)
+int luge_flat_profile_add(struct luge_flat_profile *profile, struct luge_batch batch)
 {
-	*profile = (struct luge_flat_profile){
-		.visitor = {.leave = leave, .sum = add_sum, .durations = add_durations}};
+	size_t known_count =
+		profile->grouping == LUGE_GROUP_BY_FUNCTION ? profile->groups.count : 0;
+
+	for (const struct luge_item *item = batch.items; item < batch.items + batch.count; item++) {
+		int error =
+			LUGE_LIKELY(item->kind == LUGE_ITEM_LEAVE && item->function < known_count)
+				? add_call(&profile->groups.items[item->function], item)
+				: add_item(profile, item);
+
+		if (LUGE_UNLIKELY(error))
+			return error;
+	}
+	return 0;
+}
+
+int luge_flat_profile_merge(struct luge_flat_profile *profile,
+			    const struct luge_flat_profile *other, const uint32_t *functions)
+{
+	size_t first_function = profile->grouping == LUGE_GROUP_BY_FUNCTION ? 0 : 1;
+
+	profile->has_calls |= other->has_calls;
+	for (size_t i = 0; i < other->groups.count; i++) {
+		const struct luge_figures *more = &other->groups.items[i];
+		struct luge_figures *figures;
+
+		if (!more->seen && !more->durations.count)
+			continue;
+		figures =
+			figures_at(profile, functions && i >= first_function
+						    ? functions[i - first_function] + first_function
+						    : i);
+		if (!figures || luge_histogram_merge(&figures->durations, &more->durations) < 0)
+			return -ENOMEM;
+		figures->seen |= more->seen;
+		figures->lacks_durations |= more->lacks_durations;
+		figures->calls += more->calls;
+		figures->total_ns += more->total_ns;
+		figures->self_ns += more->self_ns;
+		figures->tracer_ps += more->tracer_ps;
+	}
+	return 0;
 }
 
 void luge_flat_profile_release(struct luge_flat_profile *profile)
 {
-	for (size_t i = 0; i < profile->functions.count; i++)
-		luge_histogram_release(&profile->functions.items[i].durations);
-	free(profile->functions.items);
-	*profile = (struct luge_flat_profile){.visitor = profile->visitor};
+	for (size_t i = 0; i < profile->groups.count; i++)
+		luge_histogram_release(&profile->groups.items[i].durations);
+	free(profile->groups.items);
+	*profile = (struct luge_flat_profile){.grouping = profile->grouping};
+}
+
+static struct luge_digest digest_of(uint32_t index, const struct luge_figures *figures)
+{
+	const struct luge_histogram *durations = &figures->durations;
+	struct luge_digest digest = {
+		.index = index,
+		.has_extremes = durations->has_extremes,
+		.has_percentiles = luge_figures_have_percentiles(figures),
+		.calls = figures->calls,
+		.total_ns = figures->total_ns,
+		.self_ns = figures->self_ns,
+		.tracer_ps = figures->tracer_ps,
+		.min_ns = durations->min,
+		.max_ns = durations->max,
+	};
+
+	if (digest.has_percentiles) {
+		digest.p50_ns = luge_histogram_percentile(durations, 50);
+		digest.p90_ns = luge_histogram_percentile(durations, 90);
+		digest.p99_ns = luge_histogram_percentile(durations, 99);
+	}
+	return digest;
+}
+
+int luge_flat_profile_digest(const struct luge_flat_profile *profile, luge_digests *digests)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < profile->groups.count; i++)
+		count += profile->groups.items[i].seen;
+	/* No spare room, since a recording can have a great many threads with a few functions. */
+	*digests = (luge_digests){.items = calloc(LUGE_MAX(count, 1), sizeof(*digests->items)),
+				  .capacity = count};
+	if (!digests->items)
+		return -ENOMEM;
+	for (uint32_t i = 0; i < profile->groups.count; i++) {
+		if (profile->groups.items[i].seen)
+			digests->items[digests->count++] = digest_of(i, &profile->groups.items[i]);
+	}
+	return 0;
+}
+
+struct gathering {
+	struct luge_analysis analysis;
+	struct luge_flat_profile profile;
+};
+
+static struct luge_flat_profile *profile_of(const struct luge_analysis *analysis)
+{
+	return &LUGE_CONTAINER_OF(analysis, struct gathering, analysis)->profile;
+}
+
+static int add(struct luge_analysis *analysis, struct luge_batch batch)
+{
+	return luge_flat_profile_add(profile_of(analysis), batch);
+}
+
+static int init(struct luge_analysis *fork, const struct luge_analysis *whole)
+{
+	profile_of(fork)->grouping = profile_of(whole)->grouping;
+	return 0;
+}
+
+static int merge(struct luge_analysis *whole, struct luge_analysis *fork, const uint32_t *functions)
+{
+	return luge_flat_profile_merge(profile_of(whole), profile_of(fork), functions);
+}
+
+static void release(struct luge_analysis *fork)
+{
+	luge_flat_profile_release(profile_of(fork));
+}
+
+int luge_flat_profile_read(struct luge_flat_profile *profile, struct luge_reading *reading,
+			   struct luge_name_filter *wanted)
+{
+	static const struct luge_analysis_ops ops = {add, sizeof(struct gathering), init, merge,
+						     release};
+	bool needs_others = profile->grouping != LUGE_GROUP_TOGETHER ||
+			    reading->selection->max_depth != UINT64_MAX;
+	struct luge_query query = {.wanted = wanted,
+				   .scope = needs_others ? LUGE_SCOPE_WANTED
+							 : LUGE_SCOPE_WANTED_ALONE};
+	struct gathering gathering = {{&ops}, *profile};
+	int error = luge_read(reading, &query, NULL, &gathering.analysis);
+
+	*profile = gathering.profile;
+	return error;
 }

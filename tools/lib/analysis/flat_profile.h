@@ -1,39 +1,65 @@
-/* The figures of each function, summed over a walk. */
+/* The figures of each function, or of other groups of calls, summed over a read. */
 #pragma once
 
 #include "lib/analysis/histogram.h"
-#include "lib/walk/walk.h"
+#include "lib/reader/read.h"
 
 struct luge_figures {
-	bool seen;
-	bool lacks_durations; /* for some whole calls, only the extremes are known */
 	uint64_t calls;
 	uint64_t total_ns; /* a recursive function's time counts once */
 	uint64_t self_ns;
 	uint64_t tracer_ps;              /* of total_ns */
 	struct luge_histogram durations; /* of whole calls */
+	bool seen;
+	bool lacks_durations; /* for some whole calls, only the extremes are known */
 };
 
-/* Pass `visitor` to a walk. */
+/* What a call's index in a profile is. */
+enum luge_grouping {
+	LUGE_GROUP_BY_FUNCTION,
+	LUGE_GROUP_BY_CALLER, /* its function plus one, and 0 for no caller */
+	LUGE_GROUP_TOGETHER,  /* 0. Only the durations mean anything. */
+};
+
+/* Zero it to begin, or set the grouping. The functions return 0 or -ENOMEM. */
 struct luge_flat_profile {
-	struct luge_visitor visitor;
-	LUGE_ARRAY(struct luge_figures) functions; /* by the recording's index */
+	enum luge_grouping grouping;
+	LUGE_ARRAY(struct luge_figures) groups;
+	bool has_calls; /* even if they are in no group, as when their caller is not known */
 };
 
-void luge_flat_profile_init(struct luge_flat_profile *profile);
+/* Adds the selected calls of the wanted functions; or of all, if `wanted` is NULL. */
+int luge_flat_profile_read(struct luge_flat_profile *profile, struct luge_reading *reading,
+			   struct luge_name_filter *wanted);
 
-/* For a visitor that groups calls by something other than their function. */
-void luge_flat_profile_add(struct luge_flat_profile *profile, size_t index,
-			   const struct luge_call *call);
+/* Takes any items, and adds those that leave calls, the sums and their durations. */
+int luge_flat_profile_add(struct luge_flat_profile *profile, struct luge_batch batch);
+/* Adds a call that is left to a group of the caller's choosing. */
+int luge_flat_profile_add_to(struct luge_flat_profile *profile, size_t index,
+			     const struct luge_item *item);
 
-/* The same for a sum, which may or may not be followed by its durations. */
-void luge_flat_profile_add_sum(struct luge_flat_profile *profile, size_t index,
-			       const struct luge_call_sum *sum, bool has_durations);
+/* `functions` turns the other's numbers into the profile's, unless it is NULL. */
+int luge_flat_profile_merge(struct luge_flat_profile *profile,
+			    const struct luge_flat_profile *other, const uint32_t *functions);
+
+/* Empties the profile, which stays usable. */
+void luge_flat_profile_release(struct luge_flat_profile *profile);
 
 static inline bool luge_figures_have_percentiles(const struct luge_figures *figures)
 {
 	return figures->durations.count && !figures->lacks_durations;
 }
 
-/* Empties the profile, which stays usable. */
-void luge_flat_profile_release(struct luge_flat_profile *profile);
+/* A group's figures, with its histogram reduced to a few. Those that it lacks are 0. */
+struct luge_digest {
+	uint32_t index;
+	bool has_extremes;
+	bool has_percentiles;
+	uint64_t calls, total_ns, self_ns, tracer_ps;
+	uint64_t min_ns, p50_ns, p90_ns, p99_ns, max_ns;
+};
+
+typedef LUGE_ARRAY(struct luge_digest) luge_digests;
+
+/* Makes one for each group that has been seen. Free the items. */
+int luge_flat_profile_digest(const struct luge_flat_profile *profile, luge_digests *digests);

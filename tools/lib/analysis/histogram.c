@@ -1,16 +1,25 @@
 #include "lib/analysis/histogram.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
-#include "lib/util/alloc.h"
+/* Returns NULL when out of memory. */
+static uint64_t *row_at(struct luge_histogram *histogram, size_t row)
+{
+	if (!histogram->rows[row])
+		histogram->rows[row] = calloc(LUGE_HISTOGRAM_ROW_SIZE, sizeof(uint64_t));
+	return histogram->rows[row];
+}
 
-static void add_to_bucket(struct luge_histogram *histogram, uint64_t value, uint64_t count)
+static int add_to_bucket(struct luge_histogram *histogram, uint64_t value, uint64_t count)
 {
 	size_t row = luge_histogram_row(value);
+	uint64_t *counts = row_at(histogram, row);
 
-	if (!histogram->rows[row])
-		histogram->rows[row] = luge_xcalloc(LUGE_HISTOGRAM_ROW_SIZE, sizeof(uint64_t));
-	histogram->rows[row][luge_histogram_column(value, row)] += count;
+	if (!counts)
+		return -ENOMEM;
+	counts[luge_histogram_column(value, row)] += count;
+	return 0;
 }
 
 static uint64_t bucket_middle(unsigned row, unsigned column)
@@ -27,13 +36,18 @@ static void add_exactly(struct luge_histogram *histogram, uint64_t value)
 	histogram->exact[i] = value;
 }
 
-static void use_buckets(struct luge_histogram *histogram)
+static int use_buckets(struct luge_histogram *histogram)
 {
+	int error = 0;
+
 	if (histogram->rows)
-		return;
-	histogram->rows = (uint64_t **)luge_xcalloc(LUGE_HISTOGRAM_ROWS, sizeof(uint64_t *));
-	for (size_t i = 0; i < histogram->count; i++)
-		add_to_bucket(histogram, histogram->exact[i], 1);
+		return 0;
+	histogram->rows = (uint64_t **)calloc(LUGE_HISTOGRAM_ROWS, sizeof(uint64_t *));
+	if (!histogram->rows)
+		return -ENOMEM;
+	for (size_t i = 0; i < histogram->count && !error; i++)
+		error = add_to_bucket(histogram, histogram->exact[i], 1);
+	return error;
 }
 
 void luge_histogram_widen(struct luge_histogram *histogram, uint64_t min, uint64_t max)
@@ -43,23 +57,51 @@ void luge_histogram_widen(struct luge_histogram *histogram, uint64_t min, uint64
 	histogram->has_extremes = true;
 }
 
-void luge_histogram_add_slowly(struct luge_histogram *histogram, uint64_t value)
+int luge_histogram_add_slowly(struct luge_histogram *histogram, uint64_t value)
 {
-	if (histogram->count == LUGE_HISTOGRAM_EXACT_MAX)
-		use_buckets(histogram);
-	if (histogram->rows)
-		add_to_bucket(histogram, value, 1);
-	else
-		add_exactly(histogram, value);
-	histogram->count++;
 	luge_histogram_widen(histogram, value, value);
+	if (histogram->rows || histogram->count == LUGE_HISTOGRAM_EXACT_MAX)
+		return luge_histogram_add_estimates(histogram, value, 1);
+	add_exactly(histogram, value);
+	histogram->count++;
+	return 0;
 }
 
-void luge_histogram_add_estimates(struct luge_histogram *histogram, uint64_t value, uint64_t count)
+int luge_histogram_add_estimates(struct luge_histogram *histogram, uint64_t value, uint64_t count)
 {
-	use_buckets(histogram);
-	add_to_bucket(histogram, value, count);
+	if (use_buckets(histogram) < 0 || add_to_bucket(histogram, value, count) < 0)
+		return -ENOMEM;
 	histogram->count += count;
+	return 0;
+}
+
+static int merge_buckets(struct luge_histogram *histogram, const struct luge_histogram *other)
+{
+	if (use_buckets(histogram) < 0)
+		return -ENOMEM;
+	for (size_t row = 0; row < LUGE_HISTOGRAM_ROWS; row++) {
+		if (!other->rows[row])
+			continue;
+		if (!row_at(histogram, row))
+			return -ENOMEM;
+		for (size_t i = 0; i < LUGE_HISTOGRAM_ROW_SIZE; i++)
+			histogram->rows[row][i] += other->rows[row][i];
+	}
+	histogram->count += other->count;
+	return 0;
+}
+
+int luge_histogram_merge(struct luge_histogram *histogram, const struct luge_histogram *other)
+{
+	int error = 0;
+
+	if (other->has_extremes)
+		luge_histogram_widen(histogram, other->min, other->max);
+	if (other->rows)
+		return merge_buckets(histogram, other);
+	for (size_t i = 0; i < other->count && !error; i++)
+		error = luge_histogram_add(histogram, other->exact[i]);
+	return error;
 }
 
 void luge_histogram_subtract(struct luge_histogram *histogram, const struct luge_histogram *earlier)

@@ -11,30 +11,29 @@ enum {
 	LUGE_HISTOGRAM_EXACT_MAX = 16,
 };
 
-/* Zero it to begin. */
+/* Zero it to begin. The functions that add to it return 0 or -ENOMEM. */
 struct luge_histogram {
 	uint64_t count;
-	bool has_extremes; /* it has a value, or has been widened */
 	uint64_t min;
 	uint64_t max;
+	uint64_t **rows;   /* of bucket counts; a row exists once a value has fallen in it */
+	bool has_extremes; /* it has a value, or has been widened */
 	uint64_t exact[LUGE_HISTOGRAM_EXACT_MAX]; /* sorted; used until `rows` is */
-	uint64_t **rows; /* of bucket counts; a row exists once a value has fallen in it */
 };
 
 /* For luge_histogram_add(): it takes any value, even one that needs memory or is an extreme. */
-void luge_histogram_add_slowly(struct luge_histogram *histogram, uint64_t value);
+int luge_histogram_add_slowly(struct luge_histogram *histogram, uint64_t value);
 
-static inline void luge_histogram_add(struct luge_histogram *histogram, uint64_t value)
+static inline int luge_histogram_add(struct luge_histogram *histogram, uint64_t value)
 {
 	size_t row = luge_histogram_row(value);
 
 	if (LUGE_UNLIKELY(!histogram->rows || !histogram->rows[row] || value < histogram->min ||
-			  value > histogram->max)) {
-		luge_histogram_add_slowly(histogram, value);
-		return;
-	}
+			  value > histogram->max))
+		return luge_histogram_add_slowly(histogram, value);
 	histogram->rows[row][luge_histogram_column(value, row)]++;
 	histogram->count++;
+	return 0;
 }
 
 /*
@@ -42,7 +41,10 @@ static inline void luge_histogram_add(struct luge_histogram *histogram, uint64_t
  * estimate leaves the extremes as they are.
  */
 void luge_histogram_widen(struct luge_histogram *histogram, uint64_t min, uint64_t max);
-void luge_histogram_add_estimates(struct luge_histogram *histogram, uint64_t value, uint64_t count);
+int luge_histogram_add_estimates(struct luge_histogram *histogram, uint64_t value, uint64_t count);
+
+/* The result is the same as if it had been given the values of the other. */
+int luge_histogram_merge(struct luge_histogram *histogram, const struct luge_histogram *other);
 
 /* Subtracts an earlier state of the same histogram. The extremes stay. */
 void luge_histogram_subtract(struct luge_histogram *histogram,

@@ -24,36 +24,49 @@ static void add_threads(struct luge_overhead *overhead, const struct luge_tracef
 	overhead->busiest_is_mean = threads > 1;
 }
 
-void luge_overhead_add(struct luge_overhead *overhead, const struct luge_tracefile *trace,
-		       const struct luge_selection *selection)
+static void add_profile(struct luge_overhead *overhead, const struct luge_tracefile *trace)
 {
 	const struct luge_profile *profile = &trace->profile;
 
-	/* Events are counted by thread, and not by time. */
-	overhead->is_unknown |=
-		!trace->event_ps || selection->from_ns || selection->to_ns != UINT64_MAX;
+	overhead->is_unknown |= !trace->event_ps;
 	if (luge_tracefile_level(trace) == LUGE_DATA_PATHS && !trace->is_superseded)
 		add_threads(overhead, trace, profile->thread_count, profile->event_count,
 			    luge_tracefile_span_ns(trace, profile->paused_ticks));
-	for (size_t i = 0; i < trace->threads.count; i++) {
-		const struct luge_tracefile_thread *thread = &trace->threads.items[i];
+}
 
-		if (!thread->is_superseded && luge_selection_has_thread(selection, thread))
-			add_threads(overhead, trace, 1,
-				    thread->event_count + thread->overwritten_events +
-					    thread->lost_events,
-				    thread->paused_ns);
+static void add_thread(struct luge_overhead *overhead, const struct luge_tracefile *trace,
+		       const struct luge_tracefile_thread *thread, uint64_t paused_ns)
+{
+	add_threads(overhead, trace, 1,
+		    thread->event_count + thread->overwritten_events + thread->lost_events,
+		    paused_ns);
+}
+
+void luge_overhead_add(struct luge_overhead *overhead, const struct luge_tracefile *trace)
+{
+	add_profile(overhead, trace);
+	for (size_t i = 0; i < trace->threads.count; i++) {
+		if (!trace->threads.items[i].is_superseded)
+			add_thread(overhead, trace, &trace->threads.items[i], 0);
 	}
 }
 
-struct luge_overhead luge_overhead_of(const struct luge_recording *recording,
-				      const struct luge_selection *selection)
+struct luge_overhead luge_overhead_of(const struct luge_reading *reading)
 {
-	struct luge_overhead overhead = {0};
+	const struct luge_recording *recording = reading->recording;
+	/* Events are counted by thread, and not by time. */
+	struct luge_overhead overhead = {.is_unknown =
+						 luge_selection_has_window(reading->selection)};
 
 	for (size_t i = 0; i < recording->traces.count; i++) {
-		if (luge_selection_has_process(selection, &recording->traces.items[i]))
-			luge_overhead_add(&overhead, &recording->traces.items[i], selection);
+		if (luge_selection_has_process(reading->selection, &recording->traces.items[i]))
+			add_profile(&overhead, &recording->traces.items[i]);
+	}
+	for (size_t i = 0; i < reading->findings.threads.count; i++) {
+		const struct luge_thread_findings *found = &reading->findings.threads.items[i];
+
+		if (found->is_selected)
+			add_thread(&overhead, found->trace, found->thread, found->paused_ns);
 	}
 	return overhead;
 }

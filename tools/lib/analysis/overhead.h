@@ -1,13 +1,9 @@
 /* What tracing cost the program's threads, estimated from the agent's measured cost of an event. */
 #pragma once
 
-#include "lib/recording/recording.h"
-#include "lib/recording/selection.h"
+#include "lib/reader/read.h"
 
-/* The selection of every thread, from start to end. */
-#define LUGE_WHOLE_RUN ((const struct luge_selection){.to_ns = UINT64_MAX})
-
-/* Zero it to begin. Pauses are in it only for a profile, or once a walk has been over them. */
+/* Zero it to begin. */
 struct luge_overhead {
 	bool is_unknown; /* a trace with no measured cost was added, so the figures are invalid */
 	uint64_t events; /* with those that were dropped, overwritten or lost in a gap */
@@ -22,11 +18,11 @@ struct luge_overhead {
 	bool busiest_is_mean; /* of a profile's threads, and so only a lower bound */
 };
 
-void luge_overhead_add(struct luge_overhead *overhead, const struct luge_tracefile *trace,
-		       const struct luge_selection *selection);
+/* Adds all of a trace that has not been read, and so lacks the pauses of its threads. */
+void luge_overhead_add(struct luge_overhead *overhead, const struct luge_tracefile *trace);
 
-struct luge_overhead luge_overhead_of(const struct luge_recording *recording,
-				      const struct luge_selection *selection);
+/* Of what the latest read selected. */
+struct luge_overhead luge_overhead_of(const struct luge_reading *reading);
 
 static inline bool luge_overhead_is_known(const struct luge_overhead *overhead)
 {

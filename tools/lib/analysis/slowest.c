@@ -2,357 +2,160 @@
 
 #include <stdlib.h>
 
-enum stage {
-	STAGE_NEW,
-	STAGE_RANK,
-	/*
-	 * A second ranking. Only after the first walk is it known which calls never end, so that
-	 * the calls inside them are candidates, and which calls set off a trigger.
-	 */
-	STAGE_RANK_AGAIN,
-	STAGE_SAMPLE,
-	STAGE_BREAK_DOWN,
-};
-
+/* Typical calls are read a second time, so they are taken only up to a budget of slots. */
 enum {
-	SAMPLED_CALLS =
-		10000, /* about this many of a function's calls are tried for typical ones */
-
-	/* A call's `user` holds these below its serial, until the last walk. */
-	MARK_CANDIDATE = 1 << 0,
-	MARK_INSIDE = 1 << 1, /* of a candidate */
-	MARK_BITS = 2,
+	MIN_BUDGET_SLOTS = 1 << 22,
+	BUDGET_DIVISOR = 32, /* of the slots that the first read had */
+	SEEK_COST_SLOTS = 4096,
+	MIN_TYPICAL_CALLS = 8,
 };
 
-/* A call's `user` in the last walk: one call can be both among the slowest and typical. */
-union nodes {
-	uint64_t user;
-	struct {
-		uint32_t slow;
-		uint32_t typical;
-	};
-};
-
-static struct luge_slowest *slowest_of(struct luge_visitor *visitor)
+static uint64_t budget_for(const struct luge_findings *findings, size_t function_count)
 {
-	return LUGE_CONTAINER_OF(visitor, struct luge_slowest, visitor);
+	uint64_t slots = 0;
+
+	for (size_t i = 0; i < findings->threads.count; i++)
+		slots += findings->threads.items[i].thread->event_count;
+	if (slots <= MIN_BUDGET_SLOTS)
+		return UINT64_MAX;
+	return LUGE_MAX(slots / BUDGET_DIVISOR, MIN_BUDGET_SLOTS) / function_count;
 }
 
-static void begin_thread(struct luge_visitor *visitor, const struct luge_tracefile *trace,
-			 const struct luge_tracefile_thread *thread)
+static int by_sample_rank(const void *left, const void *right)
 {
-	struct luge_slowest *slowest = slowest_of(visitor);
+	const struct luge_call_span *a = &((const struct luge_sampled_call *)left)->span;
+	const struct luge_call_span *b = &((const struct luge_sampled_call *)right)->span;
 
-	slowest->trace = trace;
-	if (slowest->stage == STAGE_RANK)
-		luge_trigger_matches_begin_thread(&slowest->triggers, trace, thread);
+	if (luge_sample_rank(a) != luge_sample_rank(b))
+		return luge_sample_rank(a) < luge_sample_rank(b) ? -1 : 1;
+	return luge_call_spans_compare(a, b);
 }
 
-/* The trigger that gives an open or cut call its duration, once the first walk has found it. */
-static const struct luge_trigger_match *trigger_of(const struct luge_slowest *slowest,
-						   uint64_t serial)
+static uint64_t distance(uint64_t a, uint64_t b)
 {
-	return slowest->stage == STAGE_RANK ? NULL
-					    : luge_trigger_matches_find(&slowest->triggers, serial);
+	return LUGE_MAX(a, b) - LUGE_MIN(a, b);
 }
 
-static bool has_partial_trigger(const struct luge_slowest *slowest)
+/* A sample can miss the few calls near a median that lies between two clusters. */
+static uint64_t margin_for(const struct luge_candidates *candidates, uint64_t median_ns)
 {
-	for (size_t i = 0; i < slowest->triggers.all.count; i++) {
-		if (slowest->triggers.all.items[i].serial &&
-		    !slowest->triggers.all.items[i].is_whole)
-			return true;
-	}
-	return false;
+	uint64_t nearest_ns = candidates->sample_bits ? UINT64_MAX : 0;
+
+	for (size_t i = 0; i < candidates->sample.count; i++)
+		nearest_ns = LUGE_MIN(nearest_ns,
+				      distance(candidates->sample.items[i].duration_ns, median_ns));
+	return LUGE_MAX(median_ns / (100 / LUGE_TYPICAL_PERCENT), nearest_ns);
 }
 
-/* Returns 0 for a call of another function. */
-static uint64_t take_serial(struct luge_slowest *slowest, const struct luge_call *call)
+static int choose_typical(struct luge_candidates *candidates, uint64_t budget_slots, uint32_t label,
+			  struct luge_typical *typical, struct luge_call_set *chosen)
 {
-	return slowest->is_wanted(slowest->context, call->function) ? ++slowest->serial : 0;
-}
+	uint64_t median_ns = luge_histogram_percentile(&candidates->durations, 50);
+	uint64_t margin_ns = margin_for(candidates, median_ns), spent_slots = 0;
 
-static void mark(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
-{
-	struct luge_slowest *slowest = slowest_of(visitor);
-	uint64_t serial = take_serial(slowest, call);
+	if (candidates->durations.count == 1 || !candidates->sample.count)
+		return 0;
+	qsort(candidates->sample.items, candidates->sample.count, sizeof(struct luge_sampled_call),
+	      by_sample_rank);
+	for (size_t i = 0; i < candidates->sample.count &&
+			   (spent_slots < budget_slots || typical->calls < MIN_TYPICAL_CALLS);
+	     i++) {
+		struct luge_sampled_call *sampled = &candidates->sample.items[i];
 
-	call->user = serial << MARK_BITS;
-	if (parent && parent->user & (MARK_CANDIDATE | MARK_INSIDE))
-		call->user |= MARK_INSIDE;
-	else if (serial &&
-		 (!luge_map_find(&slowest->partial_serials, serial) || trigger_of(slowest, serial)))
-		call->user |= MARK_CANDIDATE;
-}
-
-static int by_duration(const void *left, const void *right)
-{
-	const struct luge_slow_call *a = left, *b = right;
-
-	if (a->call.duration_ns != b->call.duration_ns)
-		return a->call.duration_ns > b->call.duration_ns ? -1 : 1;
-	return (a->serial > b->serial) - (a->serial < b->serial);
-}
-
-static void keep_slowest(struct luge_slowest *slowest)
-{
-	if (slowest->calls.count)
-		qsort(slowest->calls.items, slowest->calls.count, sizeof(struct luge_slow_call),
-		      by_duration);
-	slowest->calls.count = LUGE_MIN(slowest->calls.count, slowest->limit);
-}
-
-/*
- * Calls are collected until there are twice `limit`, and then trimmed. From then on a call must be
- * slower than the last one kept.
- */
-static void add_candidate(struct luge_slowest *slowest, const struct luge_call *call)
-{
-	bool has_bar = slowest->whole_calls++ / 2 >= slowest->limit;
-
-	LUGE_RESERVE(&slowest->candidates, (size_t)call->function + 1);
-	luge_histogram_add(&slowest->candidates.items[call->function].durations, call->duration_ns);
-	if (has_bar &&
-	    call->duration_ns <= slowest->calls.items[slowest->limit - 1].call.duration_ns)
-		return;
-	*LUGE_PUSH(&slowest->calls) = (struct luge_slow_call){.call = *call,
-							      .trace = slowest->trace,
-							      .thread = call->thread,
-							      .serial = call->user >> MARK_BITS};
-	slowest->calls.items[slowest->calls.count - 1].call.capture = NULL;
-	if (slowest->calls.count / 2 >= slowest->limit)
-		keep_slowest(slowest);
-}
-
-static void rank(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
-{
-	struct luge_slowest *slowest = slowest_of(visitor);
-	uint64_t serial = call->user >> MARK_BITS;
-	const struct luge_trigger_match *trigger;
-
-	(void)parent;
-	if (!serial)
-		return;
-	if (slowest->stage == STAGE_RANK)
-		luge_trigger_matches_offer(&slowest->triggers, call, serial);
-	trigger = luge_call_is_whole(call) ? NULL : trigger_of(slowest, serial);
-	if (trigger && call->user & MARK_CANDIDATE) {
-		struct luge_call whole = *call;
-
-		whole.duration_ns = trigger->snapshot->snapshot.call_ns;
-		add_candidate(slowest, &whole);
-	} else if (!luge_call_is_whole(call)) {
-		luge_check_alloc(luge_map_insert(&slowest->partial_serials, serial));
-		slowest->partial_calls++;
-		slowest->longest_partial_ns =
-			LUGE_MAX(slowest->longest_partial_ns, call->duration_ns);
-	} else if (call->user & MARK_CANDIDATE) {
-		add_candidate(slowest, call);
-	} else {
-		slowest->nested_calls++;
-	}
-}
-
-static void forget_ranking(struct luge_slowest *slowest)
-{
-	for (size_t i = 0; i < slowest->candidates.capacity; i++)
-		luge_histogram_release(&slowest->candidates.items[i].durations);
-	slowest->calls.count = 0;
-	slowest->whole_calls = 0;
-	slowest->nested_calls = 0;
-	slowest->partial_calls = 0;
-	slowest->longest_partial_ns = 0;
-}
-
-static void finish_ranking(struct luge_slowest *slowest)
-{
-	keep_slowest(slowest);
-	for (size_t i = 0; i < slowest->calls.count; i++) {
-		struct luge_slow_call *slow = &slowest->calls.items[i];
-		struct luge_candidates *candidates =
-			&slowest->candidates.items[slow->call.function];
-		uint32_t *index =
-			luge_check_alloc(luge_map_insert(&slowest->slow_indexes, slow->serial));
-
-		*index = (uint32_t)i;
-		slow->trigger = luge_trigger_matches_find(&slowest->triggers, slow->serial);
-		slow->root = luge_breakdowns_add_root(&slowest->breakdowns, slow->call.function);
-		if (candidates->typical.root || candidates->durations.count == 1)
+		if (distance(sampled->duration_ns, median_ns) > margin_ns)
 			continue;
-		candidates->median_ns = luge_histogram_percentile(&candidates->durations, 50);
-		candidates->typical.root =
-			luge_breakdowns_add_root(&slowest->breakdowns, slow->call.function);
+		sampled->span.label = label;
+		if (LUGE_APPEND(&chosen->spans, sampled->span) < 0)
+			return -ENOMEM;
+		spent_slots += sampled->span.last - sampled->span.first + SEEK_COST_SLOTS;
+		typical->calls++;
+		typical->duration_ns += sampled->duration_ns;
 	}
+	typical->duration_ns /= LUGE_MAX(typical->calls, 1);
+	return 0;
 }
 
-static void sample(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
+/* Gives each function a typical call. `numbers` has their indexes plus one, by function. */
+static int list_calls(struct luge_slowest *slowest, uint32_t *numbers, struct luge_call_set *chosen)
 {
-	struct luge_slowest *slowest = slowest_of(visitor);
-	uint64_t serial = call->user >> MARK_BITS;
-	struct luge_candidates *candidates;
-	struct luge_typical *typical;
-	uint64_t margin_ns;
+	size_t count = slowest->ranking.calls.count;
 
-	(void)parent;
-	if (!(call->user & MARK_CANDIDATE) || !luge_call_is_whole(call))
-		return;
-	/* The file of a live process can have changed since the first walk. */
-	LUGE_RESERVE(&slowest->candidates, (size_t)call->function + 1);
-	candidates = &slowest->candidates.items[call->function];
-	typical = &candidates->typical;
-	margin_ns = candidates->median_ns / (100 / LUGE_TYPICAL_PERCENT);
-	if (!typical->root || call->duration_ns < candidates->median_ns - margin_ns ||
-	    call->duration_ns > candidates->median_ns + margin_ns)
-		return;
-	/* A hash, because a fixed stride could fall into step with the program's own cycle. */
-	if (typical->calls &&
-	    luge_hash(serial, 32) % (candidates->durations.count / SAMPLED_CALLS + 1))
-		return;
-	luge_check_alloc(luge_map_insert(&slowest->typical_calls, serial));
-	typical->calls++;
-	typical->duration_ns += call->duration_ns;
-}
+	if (LUGE_TRY_RESERVE(&slowest->calls, count) < 0 ||
+	    LUGE_TRY_RESERVE(&slowest->typicals, count) < 0 ||
+	    LUGE_TRY_RESERVE(&slowest->breakdowns, 2 * count) < 0)
+		return -ENOMEM;
+	for (size_t i = 0; i < count; i++) {
+		struct luge_ranked_call *ranked = &slowest->ranking.calls.items[i];
+		uint32_t *number = &numbers[ranked->call.function];
 
-static void finish_sampling(struct luge_slowest *slowest)
-{
-	for (size_t i = 0; i < slowest->candidates.capacity; i++) {
-		struct luge_typical *typical = &slowest->candidates.items[i].typical;
-
-		if (typical->calls)
-			typical->duration_ns /= typical->calls;
+		*number = *number ? *number : (uint32_t)++slowest->typicals.count;
+		slowest->calls.items[slowest->calls.count++] = (struct luge_slow_call){
+			.call = ranked->call,
+			.trigger = luge_trigger_matches_find(&slowest->triggers, &ranked->span),
+			.trace = ranked->span.trace,
+			.breakdown = &slowest->breakdowns.items[i],
+			.typical = &slowest->typicals.items[*number - 1],
+		};
+		ranked->span.label = (uint32_t)i;
+		if (LUGE_APPEND(&chosen->spans, ranked->span) < 0)
+			return -ENOMEM;
 	}
+	slowest->breakdowns.count = count + slowest->typicals.count;
+	return 0;
 }
 
-static void note_callers(luge_call_path *callers, const struct luge_call *call)
+static int choose_calls(struct luge_slowest *slowest, const struct luge_findings *findings,
+			struct luge_call_set *chosen)
 {
-	LUGE_RESERVE(callers, call->depth);
-	callers->count = call->depth;
-	while ((call = luge_call_parent(call)))
-		callers->items[call->depth] = call->function;
-}
+	struct luge_ranking *ranking = &slowest->ranking;
+	uint32_t *numbers = calloc(ranking->candidates.count, sizeof(*numbers));
+	int error = numbers ? list_calls(slowest, numbers, &chosen[LUGE_ROLE_SLOW]) : -ENOMEM;
+	uint64_t budget_slots = error ? 0 : budget_for(findings, slowest->typicals.count);
 
-static void enter_nodes(struct luge_visitor *visitor, struct luge_call *call,
-			struct luge_call *parent)
-{
-	struct luge_slowest *slowest = slowest_of(visitor);
-	struct luge_breakdowns *breakdowns = &slowest->breakdowns;
-	uint64_t serial = take_serial(slowest, call);
-	const uint32_t *index = serial ? luge_map_find(&slowest->slow_indexes, serial) : NULL;
-	union nodes nodes = {parent ? parent->user : 0};
-
-	if (nodes.slow) {
-		nodes.slow = luge_breakdowns_enter(breakdowns, nodes.slow, call->function);
-	} else if (index) {
-		struct luge_slow_call *slow = &slowest->calls.items[*index];
-
-		nodes.slow = slow->root;
-		note_callers(&slow->callers, call);
+	for (size_t i = 0; i < ranking->candidates.count && !error; i++) {
+		if (numbers[i])
+			error = choose_typical(&ranking->candidates.items[i], budget_slots,
+					       (uint32_t)slowest->calls.count + numbers[i] - 1,
+					       &slowest->typicals.items[numbers[i] - 1],
+					       &chosen[LUGE_ROLE_TYPICAL]);
 	}
-	if (nodes.typical)
-		nodes.typical = luge_breakdowns_enter(breakdowns, nodes.typical, call->function);
-	else if (serial && call->function < slowest->candidates.capacity &&
-		 luge_map_find(&slowest->typical_calls, serial))
-		nodes.typical = slowest->candidates.items[call->function].typical.root;
-	call->user = nodes.user;
+	for (size_t role = 0; role < LUGE_ROLE_COUNT && !error; role++)
+		error = luge_call_set_seal(&chosen[role]);
+	free(numbers);
+	return error;
 }
 
-static int root_in_call(const void *root, const void *slow)
+int luge_slowest_read(struct luge_slowest *slowest, struct luge_reading *reading,
+		      struct luge_name_filter *wanted, uint64_t limit)
 {
-	uint32_t a = *(const uint32_t *)root, b = ((const struct luge_slow_call *)slow)->root;
+	struct luge_call_set chosen[LUGE_ROLE_COUNT] = {0};
+	int error;
 
-	return (a > b) - (a < b);
-}
-
-/* The roots were added in the order of the calls. */
-static void keep_values(struct luge_slowest *slowest, uint32_t node, const struct luge_call *call)
-{
-	struct luge_slow_call *slow = bsearch(&node, slowest->calls.items, slowest->calls.count,
-					      sizeof(*slow), root_in_call);
-
-	if (slow)
-		slow->values = luge_values_of(slowest->triggers.recording, slow->trace, call,
-					      LUGE_VALUES_AT_ENTRY | LUGE_VALUES_AT_EXIT);
-}
-
-static void leave_nodes(struct luge_visitor *visitor, struct luge_call *call,
-			struct luge_call *parent)
-{
-	struct luge_breakdowns *breakdowns = &slowest_of(visitor)->breakdowns;
-	union nodes nodes = {call->user};
-
-	if (nodes.slow && call->capture && !(parent && (union nodes){parent->user}.slow))
-		keep_values(slowest_of(visitor), nodes.slow, call);
-	if (nodes.slow)
-		luge_breakdowns_leave(breakdowns, nodes.slow, call);
-	if (nodes.typical)
-		luge_breakdowns_leave(breakdowns, nodes.typical, call);
-}
-
-static struct luge_visitor *begin_stage(struct luge_slowest *slowest, enum stage stage)
-{
-	static const struct luge_visitor visitors[] = {
-		[STAGE_RANK] = {.thread_begin = begin_thread, .enter = mark, .leave = rank},
-		[STAGE_RANK_AGAIN] = {.thread_begin = begin_thread, .enter = mark, .leave = rank},
-		[STAGE_SAMPLE] = {.enter = mark, .leave = sample},
-		[STAGE_BREAK_DOWN] = {.enter = enter_nodes, .leave = leave_nodes},
-	};
-
-	slowest->stage = stage;
-	slowest->serial = 0;
-	slowest->visitor = visitors[stage];
-	return &slowest->visitor;
-}
-
-struct luge_visitor *luge_slowest_next_walk(struct luge_slowest *slowest)
-{
-	switch (slowest->stage) {
-	case STAGE_NEW:
-		return begin_stage(slowest, STAGE_RANK);
-	case STAGE_RANK:
-	case STAGE_RANK_AGAIN:
-		if (slowest->stage == STAGE_RANK &&
-		    ((slowest->partial_calls && slowest->nested_calls) ||
-		     has_partial_trigger(slowest))) {
-			forget_ranking(slowest);
-			return begin_stage(slowest, STAGE_RANK_AGAIN);
-		}
-		finish_ranking(slowest);
-		return slowest->calls.count ? begin_stage(slowest, STAGE_SAMPLE) : NULL;
-	case STAGE_SAMPLE:
-		finish_sampling(slowest);
-		return begin_stage(slowest, STAGE_BREAK_DOWN);
-	default:
-		luge_breakdowns_finish(&slowest->breakdowns);
-		return NULL;
-	}
-}
-
-void luge_slowest_init(struct luge_slowest *slowest, struct luge_recording *recording,
-		       uint64_t limit, bool (*is_wanted)(void *context, uint32_t function),
-		       void *context)
-{
-	*slowest = (struct luge_slowest){.limit = limit,
-					 .is_wanted = is_wanted,
-					 .context = context,
-					 .triggers.recording = recording,
-					 .partial_serials.allocator = &luge_libc_allocator,
-					 .slow_indexes.allocator = &luge_libc_allocator,
-					 .typical_calls.allocator = &luge_libc_allocator};
-	luge_breakdowns_init(&slowest->breakdowns);
+	*slowest = (struct luge_slowest){.ranking.limit = limit};
+	error = luge_ranking_read(&slowest->ranking, reading, wanted, &slowest->triggers);
+	if (error || !slowest->ranking.calls.count)
+		return error;
+	error = choose_calls(slowest, &reading->findings, chosen);
+	if (!error)
+		error = luge_breakdowns_read(slowest->breakdowns.items, slowest->breakdowns.count,
+					     reading, wanted, chosen);
+	for (size_t i = 0; i < slowest->calls.count && !error; i++)
+		slowest->calls.items[i].call.capture = slowest->breakdowns.items[i].capture;
+	for (size_t i = 0; i < slowest->typicals.count && !error; i++)
+		slowest->typicals.items[i].breakdown =
+			&slowest->breakdowns.items[slowest->calls.count + i].tree;
+	for (size_t role = 0; role < LUGE_ROLE_COUNT; role++)
+		luge_call_set_release(&chosen[role]);
+	return error;
 }
 
 void luge_slowest_release(struct luge_slowest *slowest)
 {
-	for (size_t i = 0; i < slowest->calls.count; i++) {
-		free(slowest->calls.items[i].callers.items);
-		luge_values_release(&slowest->calls.items[i].values);
-	}
-	forget_ranking(slowest);
+	for (size_t i = 0; i < slowest->breakdowns.count; i++)
+		luge_breakdown_release(&slowest->breakdowns.items[i]);
+	free(slowest->breakdowns.items);
+	free(slowest->typicals.items);
 	free(slowest->calls.items);
-	free(slowest->candidates.items);
-	free(slowest->triggers.all.items);
-	luge_map_release(&slowest->partial_serials);
-	luge_map_release(&slowest->slow_indexes);
-	luge_map_release(&slowest->typical_calls);
-	luge_breakdowns_release(&slowest->breakdowns);
+	free(slowest->triggers.items);
+	luge_ranking_release(&slowest->ranking);
 }

@@ -2,78 +2,168 @@
 
 #include <stdlib.h>
 
-static struct luge_tree *tree_of(struct luge_visitor *visitor)
+#include "lib/reader/lanes.h"
+
+static int make_root(struct luge_tree *tree)
 {
-	return LUGE_CONTAINER_OF(visitor, struct luge_tree, visitor);
-}
-
-static uint32_t child_of(struct luge_tree *tree, uint64_t caller, uint32_t function)
-{
-	uint32_t above = tree->is_flat ? LUGE_TREE_ROOT : (uint32_t)caller;
-	uint32_t *index = luge_check_alloc(
-		luge_map_insert(&tree->children, (uint64_t)above << 32 | function));
-
-	if (!*index) {
-		struct luge_tree_node *parent = &tree->nodes.items[above];
-		struct luge_tree_node node = {.function = function,
-					      .depth = above ? parent->depth + 1 : 0,
-					      .parent = above,
-					      .next_sibling = parent->first_child};
-
-		*index = parent->first_child = (uint32_t)tree->nodes.count;
-		*LUGE_PUSH(&tree->nodes) = node;
-	}
-	return *index;
-}
-
-static void add(struct luge_tree *tree, uint64_t node, uint64_t calls, uint64_t total_ns,
-		uint64_t self_ns, uint64_t tracer_ps)
-{
-	struct luge_tree_node *nodes = tree->nodes.items;
-
-	nodes[node].calls += calls;
-	nodes[node].total_ns += total_ns;
-	nodes[node].self_ns += self_ns;
-	nodes[node].tracer_ps += tracer_ps;
-	if (nodes[node].parent == LUGE_TREE_ROOT)
-		nodes[LUGE_TREE_ROOT].total_ns += total_ns;
-}
-
-static void enter(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
-{
-	call->user =
-		child_of(tree_of(visitor), parent ? parent->user : LUGE_TREE_ROOT, call->function);
-}
-
-static void leave(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
-{
-	(void)parent;
-	add(tree_of(visitor), call->user, call->entered, call->duration_ns, call->self_ns,
-	    call->tracer_ps);
-}
-
-static void add_sum(struct luge_visitor *visitor, struct luge_call_sum *sum,
-		    const struct luge_call_sum *parent)
-{
-	struct luge_tree *tree = tree_of(visitor);
-
-	if (!sum->is_placed && !tree->is_flat)
-		return;
-	sum->user = child_of(tree, parent ? parent->user : LUGE_TREE_ROOT, sum->function);
-	add(tree, sum->user, sum->calls, sum->total_ns, sum->self_ns, sum->tracer_ps);
-}
-
-void luge_tree_init(struct luge_tree *tree)
-{
-	*tree = (struct luge_tree){.visitor = {.enter = enter, .leave = leave, .sum = add_sum},
-				   .children.allocator = &luge_libc_allocator};
-	*LUGE_PUSH(&tree->nodes) = (struct luge_tree_node){0};
+	return tree->paths.index ? 0
+				 : luge_call_tree_init(&tree->paths, sizeof(struct luge_tree_node),
+						       1, &luge_libc_allocator);
 }
 
 void luge_tree_release(struct luge_tree *tree)
 {
-	free(tree->nodes.items);
-	luge_map_release(&tree->children);
+	luge_call_tree_release(&tree->paths, sizeof(struct luge_tree_node));
+}
+
+static void link_to_parent(struct luge_tree *tree, uint32_t index)
+{
+	struct luge_tree_node *node = &tree->nodes.items[index];
+
+	node->next_sibling = tree->nodes.items[node->parent].first_child;
+	tree->nodes.items[node->parent].first_child = index;
+}
+
+uint32_t luge_tree_add(struct luge_tree *tree, uint32_t parent, uint32_t function)
+{
+	uint32_t index;
+
+	if (make_root(tree) < 0)
+		return LUGE_TREE_ROOT;
+	index = luge_call_tree_add(&tree->paths, sizeof(struct luge_tree_node),
+				   (struct luge_call_node){parent, function});
+	if (!index)
+		return LUGE_TREE_ROOT;
+	tree->nodes.items[index].depth = parent ? tree->nodes.items[parent].depth + 1 : 0;
+	link_to_parent(tree, index);
+	return index;
+}
+
+static inline uint32_t child_of(struct luge_tree *tree, uint32_t parent, uint32_t function)
+{
+	uint32_t index = luge_tree_find(tree, parent, function);
+
+	return LUGE_LIKELY(index) ? index : luge_tree_add(tree, parent, function);
+}
+
+static inline void add_figures(struct luge_tree_node *node, uint64_t calls, uint64_t total_ns,
+			       uint64_t self_ns, uint64_t tracer_ps)
+{
+	node->calls += calls;
+	node->total_ns += total_ns;
+	node->self_ns += self_ns;
+	node->tracer_ps += tracer_ps;
+}
+
+int luge_tree_merge(struct luge_tree *tree, const struct luge_tree *other,
+		    const uint32_t *functions)
+{
+	uint32_t *indexes;
+	size_t i = LUGE_TREE_ROOT + 1;
+
+	if (!other->nodes.count)
+		return 0;
+	indexes = calloc(other->nodes.count, sizeof(*indexes));
+	for (; indexes && i < other->nodes.count; i++) {
+		const struct luge_tree_node *more = &other->nodes.items[i];
+
+		indexes[i] = child_of(tree, indexes[more->parent], functions[more->function]);
+		if (!indexes[i])
+			break;
+		add_figures(&tree->nodes.items[indexes[i]], more->calls, more->total_ns,
+			    more->self_ns, more->tracer_ps);
+	}
+	free(indexes);
+	return i < other->nodes.count ? -ENOMEM : 0;
+}
+
+struct gathering {
+	struct luge_analysis analysis;
+	struct luge_tree tree;
+	struct luge_lanes open; /* the node of each call */
+	bool is_flat;
+};
+
+static struct gathering *gathering_of(const struct luge_analysis *analysis)
+{
+	return LUGE_CONTAINER_OF(analysis, struct gathering, analysis);
+}
+
+static inline int add_item(struct gathering *gathering, const struct luge_item *item)
+{
+	struct luge_tree *tree = &gathering->tree;
+	uint32_t *node = luge_lanes_at(&gathering->open, item->lane, item->depth);
+
+	if (!node)
+		return -ENOMEM;
+	if (item->kind == LUGE_ITEM_LEAVE) {
+		add_figures(&tree->nodes.items[*node], item->entered, item->leave.duration_ns,
+			    item->leave.self_ns, item->leave.tracer_ps);
+		return 0;
+	}
+	*node = child_of(tree, item->depth && !gathering->is_flat ? node[-1] : LUGE_TREE_ROOT,
+			 item->function);
+	if (!*node)
+		return -ENOMEM;
+	if (item->kind == LUGE_ITEM_SUM)
+		add_figures(&tree->nodes.items[*node], item->sum->calls, item->sum->total_ns,
+			    item->sum->self_ns, item->sum->tracer_ps);
+	return 0;
+}
+
+static int add(struct luge_analysis *analysis, struct luge_batch batch)
+{
+	struct gathering *gathering = gathering_of(analysis);
+	int error = 0;
+
+	for (size_t i = 0; i < batch.count && !error; i++) {
+		const struct luge_item *item = &batch.items[i];
+
+		if (LUGE_LIKELY(luge_item_is_call(item)) ||
+		    (item->kind == LUGE_ITEM_SUM && (item->sum->is_placed || gathering->is_flat)))
+			error = add_item(gathering, item);
+	}
+	return error;
+}
+
+static int init(struct luge_analysis *fork, const struct luge_analysis *whole)
+{
+	gathering_of(fork)->is_flat = gathering_of(whole)->is_flat;
+	gathering_of(fork)->open.entry_bytes = sizeof(uint32_t);
+	return 0;
+}
+
+static int merge(struct luge_analysis *whole, struct luge_analysis *fork, const uint32_t *functions)
+{
+	return luge_tree_merge(&gathering_of(whole)->tree, &gathering_of(fork)->tree, functions);
+}
+
+static void release(struct luge_analysis *fork)
+{
+	luge_tree_release(&gathering_of(fork)->tree);
+	luge_lanes_release(&gathering_of(fork)->open);
+}
+
+int luge_tree_read(struct luge_tree *tree, struct luge_reading *reading, bool is_flat)
+{
+	static const struct luge_analysis_ops ops = {add, sizeof(struct gathering), init, merge,
+						     release};
+	struct gathering gathering = {{&ops}, *tree, {.entry_bytes = sizeof(uint32_t)}, is_flat};
+	struct luge_tree_node *nodes;
+	int error = make_root(&gathering.tree);
+
+	if (!error)
+		error = luge_read(reading, &(struct luge_query){.has_enters = true}, NULL,
+				  &gathering.analysis);
+	luge_lanes_release(&gathering.open);
+	*tree = gathering.tree;
+	if (error)
+		return error;
+	nodes = tree->nodes.items;
+	nodes->total_ns = 0;
+	for (uint32_t child = nodes->first_child; child; child = nodes[child].next_sibling)
+		nodes->total_ns += nodes[child].total_ns;
+	return 0;
 }
 
 uint32_t luge_tree_next(const struct luge_tree *tree, uint32_t node)
@@ -87,30 +177,25 @@ uint32_t luge_tree_next(const struct luge_tree *tree, uint32_t node)
 	return nodes[node].next_sibling;
 }
 
-/* Links the first `limit` nodes in this order to their parents, and drops the rest. */
-static void relink(struct luge_tree *tree, luge_tree_order *order, void *context, uint64_t limit)
+int luge_tree_sort(struct luge_tree *tree, luge_tree_order *order, void *context)
 {
 	struct luge_tree_node *nodes = tree->nodes.items;
-	uint32_t *ranked = luge_xcalloc(tree->nodes.count, sizeof(*ranked));
-	size_t count = 0;
+	LUGE_ARRAY(uint32_t) children = {0};
+	int error = 0;
 
-	for (uint32_t node = LUGE_TREE_ROOT; (node = luge_tree_next(tree, node));)
-		ranked[count++] = node;
-	qsort_r(ranked, count, sizeof(*ranked), order, context);
-	for (size_t i = 0; i < tree->nodes.count; i++)
-		nodes[i].first_child = LUGE_TREE_ROOT;
-	for (size_t i = (size_t)LUGE_MIN(count, limit); i--;) {
-		struct luge_tree_node *node = &nodes[ranked[i]];
-
-		node->next_sibling = nodes[node->parent].first_child;
-		nodes[node->parent].first_child = ranked[i];
+	for (size_t parent = 0; parent < tree->nodes.count && !error; parent++) {
+		for (uint32_t child = nodes[parent].first_child; child && !error;
+		     child = nodes[child].next_sibling)
+			error = LUGE_APPEND(&children, child);
+		if (error || !children.count)
+			continue;
+		qsort_r(children.items, children.count, sizeof(*children.items), order, context);
+		nodes[parent].first_child = LUGE_TREE_ROOT;
+		while (children.count)
+			link_to_parent(tree, children.items[--children.count]);
 	}
-	free(ranked);
-}
-
-void luge_tree_sort(struct luge_tree *tree, luge_tree_order *order, void *context)
-{
-	relink(tree, order, context, UINT64_MAX);
+	free(children.items);
+	return error;
 }
 
 /* On a tie the earlier node comes first, so a caller always comes before its callees. */
@@ -125,9 +210,22 @@ static int by_total_time(const void *left, const void *right, void *context)
 	return (a > b) - (a < b);
 }
 
-void luge_tree_keep_heaviest(struct luge_tree *tree, uint64_t count)
+int luge_tree_keep_heaviest(struct luge_tree *tree, uint64_t count)
 {
-	relink(tree, by_total_time, tree->nodes.items, count);
+	uint32_t *ranked = calloc(tree->nodes.count, sizeof(*ranked));
+	size_t ranked_count = 0;
+
+	if (!ranked)
+		return -ENOMEM;
+	for (uint32_t node = LUGE_TREE_ROOT; (node = luge_tree_next(tree, node));)
+		ranked[ranked_count++] = node;
+	qsort_r(ranked, ranked_count, sizeof(*ranked), by_total_time, tree->nodes.items);
+	for (size_t i = 0; i < tree->nodes.count; i++)
+		tree->nodes.items[i].first_child = LUGE_TREE_ROOT;
+	for (size_t i = (size_t)LUGE_MIN(ranked_count, count); i--;)
+		link_to_parent(tree, ranked[i]);
+	free(ranked);
+	return 0;
 }
 
 void luge_tree_keep_levels(struct luge_tree *tree, uint64_t levels)

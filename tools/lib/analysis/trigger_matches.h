@@ -1,7 +1,8 @@
-/* Finds, among the calls of a walk, those that set off the triggers of a recording's snapshots. */
+/* Finds, among the calls of a read, those that set off the triggers of a recording's snapshots. */
 #pragma once
 
-#include "lib/walk/walk.h"
+#include "lib/analysis/call_set.h"
+#include "lib/reader/walk.h"
 
 struct luge_trigger_match {
 	const struct luge_tracefile *snapshot;
@@ -10,25 +11,22 @@ struct luge_trigger_match {
 	/* As the snapshot's record has them, from the recording's start. */
 	uint64_t entry_ns;
 	uint64_t exit_ns;
-	/* The call that fits best so far. */
-	uint64_t serial; /* 0 for none */
+	/* The call that fits best so far. Its thread is NULL if there is none. */
+	struct luge_call_span span;
 	uint64_t misfit_ns;
 	bool is_whole;
 };
 
-/* Set the recording, and zero the rest. Free the items of `all` to end. */
-struct luge_trigger_matches {
-	struct luge_recording *recording;
-	LUGE_ARRAY(struct luge_trigger_match) all;
-};
+/* Free the items to end. */
+typedef LUGE_ARRAY(struct luge_trigger_match) luge_trigger_matches;
 
-/* For the first walk only. A serial is any number but 0 that tells a call from the others. */
-void luge_trigger_matches_begin_thread(struct luge_trigger_matches *triggers,
-				       const struct luge_tracefile *trace,
-				       const struct luge_tracefile_thread *thread);
-void luge_trigger_matches_offer(struct luge_trigger_matches *triggers, const struct luge_call *call,
-				uint64_t serial);
+/* Lists the triggers of the selected threads. Returns 0 or -ENOMEM. */
+int luge_trigger_matches_list(luge_trigger_matches *triggers, const struct luge_reading *reading);
 
-/* After that walk. Returns NULL for a call that set no trigger off. */
-const struct luge_trigger_match *
-luge_trigger_matches_find(const struct luge_trigger_matches *triggers, uint64_t serial);
+/* Offer each call that may have set one off, as it is left. */
+void luge_trigger_matches_offer(luge_trigger_matches *triggers, const struct luge_call *call,
+				const struct luge_call_span *span);
+
+/* After that read. Returns NULL for a call that set no trigger off. */
+const struct luge_trigger_match *luge_trigger_matches_find(const luge_trigger_matches *triggers,
+							   const struct luge_call_span *span);

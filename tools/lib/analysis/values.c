@@ -221,3 +221,23 @@ char *luge_values_result_text(const struct luge_values *values)
 	free(text);
 	return visible;
 }
+
+char *luge_annotation_text(const struct luge_annotation *annotation)
+{
+	char *spelled, *end, *visible;
+
+	if (annotation->kind == LUGE_ANNOTATION_MARK)
+		return luge_visible(annotation->payload);
+	end = spelled = luge_xcalloc(annotation->bytes + 1, strlen("\\x00"));
+	for (size_t i = 0; i < annotation->bytes; i++) {
+		if (!annotation->payload[i])
+			end = stpcpy(end, "\\x00");
+		else if (annotation->payload[i] == '\\')
+			end = stpcpy(end, "\\\\");
+		else
+			*end++ = annotation->payload[i];
+	}
+	visible = luge_visible(spelled);
+	free(spelled);
+	return visible;
+}

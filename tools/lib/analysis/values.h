@@ -1,7 +1,10 @@
-/* The captured values of a call, as people read them: by name and type where DWARF tells those. */
+/*
+ * The captured values of a call as people read them, by name and type where DWARF tells those; and
+ * the payloads of annotations.
+ */
 #pragma once
 
-#include "lib/walk/walk.h"
+#include "lib/reader/walk.h"
 
 /* Its texts are untrusted. */
 struct luge_value {
@@ -38,3 +41,9 @@ void luge_values_release(struct luge_values *values);
 char *luge_values_arguments_text(const struct luge_values *values);
 /* "(int) 7" or "0x7". */
 char *luge_values_result_text(const struct luge_values *values);
+
+/*
+ * The payload as visible text, to be freed. In an event's, a backslash is doubled, so that \xNN
+ * always stands for one byte.
+ */
+char *luge_annotation_text(const struct luge_annotation *annotation);

@@ -1,5 +1,7 @@
 #include "lib/recording/recording.h"
 
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,40 +24,62 @@ void luge_recording_release(struct luge_recording *recording)
 	luge_map_release(&recording->function_numbers);
 }
 
-static struct luge_sources *sources_of(struct luge_recording *recording)
+/* Guards the `sources` of every recording, whose lookups fill caches. */
+static pthread_mutex_t sources_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Takes the lock, and returns whether there are sources. Release the lock in either case. */
+static bool lock_sources(struct luge_recording *recording)
 {
+	pthread_mutex_lock(&sources_lock);
 	if (!recording->sources)
-		recording->sources = luge_check_alloc(luge_sources_create(recording->symbol_files));
+		recording->sources = luge_sources_create(recording->symbol_files);
+	recording->lacks_sources |= !recording->sources;
 	return recording->sources;
 }
 
-/* All but the demangled name. */
-static struct luge_named_function identify(struct luge_recording *recording,
-					   const struct luge_tracefile *trace, uint32_t id)
+int luge_recording_error(const struct luge_recording *recording)
+{
+	return recording->lacks_sources ? -ENOMEM : luge_sources_error(recording->sources);
+}
+
+int luge_recording_identify(struct luge_recording *recording, const struct luge_tracefile *trace,
+			    uint32_t id, struct luge_named_function *function)
 {
 	const struct luge_tracefile_function *recorded = luge_tracefile_function(trace, id);
-	struct luge_named_function function = {.origin = luge_tracefile_module(trace, id)};
 	struct luge_tracefile_function known;
 	struct luge_stand_in stand_in;
 
-	function.module_path = function.origin ? function.origin->path : "?";
-	function.module = luge_base_name(function.module_path);
+	*function = (struct luge_named_function){.origin = luge_tracefile_module(trace, id)};
+	function->module_path = function->origin ? function->origin->path : "?";
+	function->module = luge_base_name(function->module_path);
 	if (!recorded) {
-		function.origin = NULL;
-		function.symbol = luge_xasprintf("function#%u", id);
-		return function;
+		function->origin = NULL;
+		return asprintf(&function->symbol, "function#%u", id) < 0 ? -ENOMEM : 0;
 	}
 	known = *recorded;
-	if (function.origin)
-		luge_sources_name(sources_of(recording), trace, function.origin, &known);
-	if (function.origin && !*known.symbol)
-		function.build = luge_sources_build(sources_of(recording), trace, function.origin);
-	function.address = known.address;
-	function.namesakes = known.namesakes;
-	function.symbol = luge_xstrdup(
-		*known.symbol ? known.symbol
-			      : luge_stand_in_name(&stand_in, function.module_path, known.address));
-	return function;
+	if (lock_sources(recording) && function->origin) {
+		luge_sources_name(recording->sources, trace, function->origin, &known);
+		if (!*known.symbol)
+			function->build =
+				luge_sources_build(recording->sources, trace, function->origin);
+	}
+	pthread_mutex_unlock(&sources_lock);
+	function->address = known.address;
+	function->namesakes = known.namesakes;
+	function->symbol =
+		strdup(*known.symbol ? known.symbol
+				     : luge_stand_in_name(&stand_in, function->module_path,
+							  known.address));
+	return function->symbol ? 0 : -ENOMEM;
+}
+
+uint64_t luge_function_hash(const struct luge_named_function *function)
+{
+	const uint64_t numbers[] = {function->build, function->namesakes};
+	uint64_t hash = luge_hash_bytes(0, numbers, sizeof(numbers));
+
+	hash = luge_hash_bytes(hash, function->symbol, strlen(function->symbol) + 1);
+	return luge_hash_bytes(hash, function->module, strlen(function->module));
 }
 
 static bool is_same(const struct luge_named_function *a, const struct luge_named_function *b)
@@ -68,11 +92,9 @@ static bool is_same(const struct luge_named_function *a, const struct luge_named
 static uint64_t key_of(const struct luge_recording *recording,
 		       const struct luge_named_function *function)
 {
-	uint64_t key = luge_hash_bytes(function->build + function->namesakes, function->symbol,
-				       strlen(function->symbol));
+	uint64_t key = luge_function_hash(function);
 	const uint32_t *number;
 
-	key = luge_hash_bytes(key, function->module, strlen(function->module));
 	while ((number = luge_map_find(&recording->function_numbers, key)) &&
 	       !is_same(&recording->functions.items[*number - 1], function))
 		key++;
@@ -90,47 +112,69 @@ bool luge_recording_find(const struct luge_recording *recording,
 	return number;
 }
 
+/* Takes over the function's symbol if it returns 0. */
+static int add_function(struct luge_recording *recording, struct luge_named_function function)
+{
+	struct luge_bytes name = {.allocator = &luge_libc_allocator};
+	uint32_t *number = NULL;
+
+	function.name = strdup(luge_demangle(function.symbol, LUGE_DEMANGLE_SIGNATURE, &name)
+				       ? (const char *)name.data
+				       : function.symbol);
+	luge_bytes_release(&name);
+	if (function.name &&
+	    !LUGE_TRY_RESERVE(&recording->functions, recording->functions.count + 1))
+		number =
+			luge_map_insert(&recording->function_numbers, key_of(recording, &function));
+	if (!number) {
+		free(function.name);
+		return -ENOMEM;
+	}
+	recording->functions.items[recording->functions.count++] = function;
+	*number = (uint32_t)recording->functions.count;
+	return 0;
+}
+
 uint32_t luge_recording_function(struct luge_recording *recording,
 				 const struct luge_tracefile *trace, uint32_t id)
 {
-	struct luge_named_function function = identify(recording, trace, id);
-	struct luge_bytes name = {.allocator = &luge_libc_allocator};
-	uint32_t *number = luge_check_alloc(
-		luge_map_insert(&recording->function_numbers, key_of(recording, &function)));
+	struct luge_named_function function;
+	uint32_t index = LUGE_NO_FUNCTION;
 
-	if (*number) {
-		free(function.symbol);
-		return *number - 1;
-	}
-	function.name = luge_xstrdup(luge_demangle(function.symbol, LUGE_DEMANGLE_SIGNATURE, &name)
-					     ? (const char *)name.data
-					     : function.symbol);
-	luge_bytes_release(&name);
-	*LUGE_PUSH(&recording->functions) = function;
-	*number = (uint32_t)recording->functions.count;
-	return *number - 1;
+	if (luge_recording_identify(recording, trace, id, &function) < 0)
+		return LUGE_NO_FUNCTION;
+	if (!luge_recording_find(recording, &function, &index) &&
+	    !add_function(recording, function))
+		return (uint32_t)recording->functions.count - 1;
+	free(function.symbol);
+	return index;
 }
 
-static void mark_partial(struct luge_recording *recording, const struct luge_tracefile *trace)
+static int mark_partial(struct luge_recording *recording, const struct luge_tracefile *trace)
 {
 	for (size_t i = 0; i < trace->disabled_functions.count; i++) {
 		uint32_t id = trace->disabled_functions.items[i];
 		uint32_t index = luge_recording_function(recording, trace, id);
-		struct luge_named_function *function = &recording->functions.items[index];
 
-		function->is_partial = true;
-		function->was_muted |=
+		if (index == LUGE_NO_FUNCTION)
+			return -ENOMEM;
+		recording->functions.items[index].is_partial = true;
+		recording->functions.items[index].was_muted |=
 			!!(luge_tracefile_function(trace, id)->disabled_by & LUGE_DISABLED_MUTED);
 	}
+	return 0;
 }
 
-void luge_recording_mark_partial(struct luge_recording *recording,
-				 const struct luge_selection *selection)
+int luge_recording_mark_partial(struct luge_recording *recording,
+				const struct luge_selection *selection)
 {
-	for (size_t i = 0; i < recording->traces.count; i++) {
+	int error = 0;
+
+	for (size_t i = 0; i < recording->traces.count && !error; i++) {
 		if (luge_selection_has_process(selection, &recording->traces.items[i]))
-			mark_partial(recording, &recording->traces.items[i]);
+			error = mark_partial(recording, &recording->traces.items[i]);
 	}
+	return error;
 }
 
 uint64_t luge_recording_lost_events(const struct luge_recording *recording)
@@ -156,32 +200,15 @@ uint64_t luge_recording_start_of(const struct luge_recording *recording,
 	return LUGE_MIN(start_unix_ns - recording->start_unix_ns, UINT64_C(1) << 60);
 }
 
-void luge_recording_warn(const struct luge_recording *recording)
-{
-	/* Forked children repeat their parent's warnings. */
-	struct luge_map said = {.allocator = &luge_libc_allocator};
-
-	for (size_t i = 0; i < recording->traces.count; i++) {
-		const struct luge_tracefile *trace = &recording->traces.items[i];
-
-		for (size_t w = 0; w < trace->warnings.count; w++) {
-			const char *warning = trace->warnings.items[w];
-			uint64_t key = luge_hash_bytes(trace->is_damaged ? i + 1 : 0, warning,
-						       strlen(warning));
-			uint32_t *times = luge_check_alloc(luge_map_insert(&said, key));
-
-			if (!(*times)++)
-				luge_say("warning: %s: %s", luge_tracefile_name(trace), warning);
-		}
-	}
-	luge_map_release(&said);
-}
-
 struct luge_source luge_function_source(struct luge_recording *recording, uint32_t function)
 {
 	const struct luge_named_function *named = &recording->functions.items[function];
+	struct luge_source source = {0};
 
-	return luge_sources_find(sources_of(recording), named->origin, named->address);
+	if (lock_sources(recording))
+		source = luge_sources_find(recording->sources, named->origin, named->address);
+	pthread_mutex_unlock(&sources_lock);
+	return source;
 }
 
 const struct luge_prototype *luge_function_prototype(struct luge_recording *recording,
@@ -189,7 +216,11 @@ const struct luge_prototype *luge_function_prototype(struct luge_recording *reco
 						     uint32_t function)
 {
 	const struct luge_named_function *named = &recording->functions.items[function];
+	const struct luge_prototype *prototype = NULL;
 
-	return luge_sources_prototype(sources_of(recording), trace, function, named->origin,
-				      named->symbol, named->address);
+	if (lock_sources(recording))
+		prototype = luge_sources_prototype(recording->sources, trace, function,
+						   named->origin, named->symbol, named->address);
+	pthread_mutex_unlock(&sources_lock);
+	return prototype;
 }

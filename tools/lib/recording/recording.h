@@ -1,4 +1,7 @@
-/* Any number of traces read as one, with their functions merged by module and name. */
+/*
+ * Any number of traces read as one, with their functions merged by module and name. Reading changes
+ * no trace, but it adds to `functions`, which only one thread may use.
+ */
 #pragma once
 
 #include "lib/symbols/sources.h"
@@ -16,7 +19,7 @@ struct luge_named_function {
 	uint64_t address;
 	uint32_t namesakes; /* tells static functions of one name apart */
 	uint64_t build;  /* 0, unless it has no symbol: an address means nothing in another build */
-	bool is_partial; /* it was unpatched or muted for a time; known once a walk has begun */
+	bool is_partial; /* it was unpatched or muted for a time; known once a read has begun */
 	bool was_muted;  /* likewise */
 };
 
@@ -25,19 +28,33 @@ struct luge_named_function {
 
 struct luge_recording {
 	LUGE_ARRAY(struct luge_tracefile) traces; /* by start time */
-	uint64_t start_unix_ns;                   /* the earliest; a walk's times count from here */
+	uint64_t start_unix_ns;                   /* the earliest; a read's times count from here */
 	LUGE_ARRAY(struct luge_problem) skipped;  /* why files in its folders were left out */
-	/* Only those met so far: a walk adds each function as it first comes across it. */
+	/* Only those met so far: a read adds each function as it first comes across it. */
 	LUGE_ARRAY(struct luge_named_function) functions;
 	struct luge_map function_numbers; /* from a hash to the index plus one */
-	/* Where else to look for binaries, or NULL. Set it before the first walk. */
+	/* Where else to look for binaries, or NULL. Set it before the first read. */
 	const struct luge_symbol_files *symbol_files;
 	struct luge_sources *sources; /* what has been read of them */
+	bool lacks_sources;           /* there was no memory for them */
 };
 
 void luge_recording_release(struct luge_recording *recording);
 
-/* The index in `functions` for one trace's function id. */
+/* Returns -ENOMEM if a name or a source line is missing for lack of memory, and otherwise 0. */
+int luge_recording_error(const struct luge_recording *recording);
+
+/*
+ * Finds out all but the name of one trace's function id, without adding it to `functions`. Any
+ * thread may call it. Returns 0, with a symbol to free, or -ENOMEM.
+ */
+int luge_recording_identify(struct luge_recording *recording, const struct luge_tracefile *trace,
+			    uint32_t id, struct luge_named_function *function);
+
+/* It is the same for ids that are merged into one function. */
+uint64_t luge_function_hash(const struct luge_named_function *function);
+
+/* The index in `functions` for one trace's function id, or LUGE_NO_FUNCTION when out of memory. */
 uint32_t luge_recording_function(struct luge_recording *recording,
 				 const struct luge_tracefile *trace, uint32_t id);
 
@@ -47,19 +64,16 @@ bool luge_recording_find(const struct luge_recording *recording,
 
 /*
  * Marks the functions that were unpatched or muted in the selected processes, adding any not yet
- * met.
+ * met. Returns 0 or -ENOMEM.
  */
-void luge_recording_mark_partial(struct luge_recording *recording,
-				 const struct luge_selection *selection);
+int luge_recording_mark_partial(struct luge_recording *recording,
+				const struct luge_selection *selection);
 
 uint64_t luge_recording_lost_events(const struct luge_recording *recording);
 
 /* The time from the recording's start to that of one of its traces. */
 uint64_t luge_recording_start_of(const struct luge_recording *recording,
 				 const struct luge_tracefile *trace);
-
-/* Prints every trace's warnings on standard error, each distinct one once. */
-void luge_recording_warn(const struct luge_recording *recording);
 
 /*
  * Where a function of the recording is defined, according to a file with the build id of the module

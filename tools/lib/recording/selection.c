@@ -10,13 +10,21 @@ void luge_selection_init(struct luge_selection *selection)
 {
 	*selection = (struct luge_selection){.to_ns = UINT64_MAX, .max_depth = UINT64_MAX};
 	luge_name_filter_init(&selection->functions, &luge_libc_allocator);
+	luge_name_filter_init(&selection->inside, &luge_libc_allocator);
 }
 
 void luge_selection_release(struct luge_selection *selection)
 {
 	luge_name_filter_release(&selection->functions);
+	luge_name_filter_release(&selection->inside);
 	free(selection->pids.items);
 	free((void *)selection->threads.items);
+}
+
+bool luge_selection_has_all_calls(const struct luge_selection *selection)
+{
+	return !selection->functions.count && !selection->inside.count && !selection->min_ns &&
+	       selection->max_depth == UINT64_MAX && !luge_selection_has_window(selection);
 }
 
 bool luge_selection_has_process(const struct luge_selection *selection,

@@ -7,6 +7,8 @@
 /* A call that is left out gives its time to its nearest caller that is not. */
 struct luge_selection {
 	struct luge_name_filter functions;
+	/* Unless it is empty: only the calls of these, and what they call on the same stack. */
+	struct luge_name_filter inside;
 	LUGE_ARRAY(uint64_t) pids;
 	LUGE_ARRAY(const char *) threads; /* comma-separated ids, and globs on names */
 	uint64_t from_ns;                 /* since the recording's start */
@@ -18,6 +20,14 @@ struct luge_selection {
 /* Selects everything. */
 void luge_selection_init(struct luge_selection *selection);
 void luge_selection_release(struct luge_selection *selection);
+
+/* Whether it keeps every call of the threads that it has. */
+bool luge_selection_has_all_calls(const struct luge_selection *selection);
+
+static inline bool luge_selection_has_window(const struct luge_selection *selection)
+{
+	return selection->from_ns || selection->to_ns != UINT64_MAX;
+}
 
 bool luge_selection_has_process(const struct luge_selection *selection,
 				const struct luge_tracefile *trace);

@@ -90,7 +90,6 @@ struct luge_tracefile_thread {
 	uint64_t event_count;        /* that can be read */
 	uint64_t lost_events;        /* in its gaps */
 	uint64_t overwritten_events; /* history that its ring did not keep, which is no loss */
-	uint64_t paused_ns;          /* as the latest walk found */
 
 	/* If it is in several files, the latest lists them all, by their first slot. */
 	LUGE_ARRAY(struct luge_thread_piece) pieces;

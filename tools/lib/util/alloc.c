@@ -5,6 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+void luge_check_memory(int error)
+{
+	if (error)
+		luge_fail_out_of_memory();
+}
+
 void *luge_check_alloc(void *allocated)
 {
 	if (!allocated)

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "lib/util/fail.h"
 
+void luge_check_memory(int error); /* of a function that returns 0 or -ENOMEM */
 void *luge_check_alloc(void *allocated);
 void *luge_xcalloc(size_t count, size_t item_bytes);    /* zeroed */
 void *luge_check_bytes(const struct luge_bytes *bytes); /* their data; there must be some */

@@ -41,12 +41,11 @@ void luge_progress_begin(struct luge_progress *progress, uint64_t total)
 	};
 }
 
-void luge_progress_add(struct luge_progress *progress, uint64_t amount)
+void luge_progress_set(struct luge_progress *progress, uint64_t done)
 {
 	char bar[BAR_COLUMNS + 1] = "";
 	double share;
 
-	progress->done = LUGE_MIN(progress->done + amount, progress->total);
 	if (progress->next_draw_ns == UINT64_MAX ||
 	    luge_now_ns(CLOCK_MONOTONIC) < progress->next_draw_ns)
 		return;
@@ -54,7 +53,7 @@ void luge_progress_add(struct luge_progress *progress, uint64_t amount)
 		luge_progress_end(progress);
 		return;
 	}
-	share = (double)progress->done / (double)progress->total;
+	share = (double)LUGE_MIN(done, progress->total) / (double)progress->total;
 	memset(bar, '#', (size_t)(share * BAR_COLUMNS));
 	fprintf(stderr, "Reading [%-*s] %3.0f%%\r", BAR_COLUMNS, bar, share * 100);
 	fflush(stderr);

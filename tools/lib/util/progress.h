@@ -6,12 +6,11 @@
 
 struct luge_progress {
 	uint64_t total;
-	uint64_t done;
 	uint64_t next_draw_ns; /* UINT64_MAX if it is never drawn */
 	bool is_drawn;
 };
 
 void luge_progress_begin(struct luge_progress *progress, uint64_t total);
-void luge_progress_add(struct luge_progress *progress, uint64_t amount);
+void luge_progress_set(struct luge_progress *progress, uint64_t done);
 /* Erases it. */
 void luge_progress_end(struct luge_progress *progress);

@@ -1,0 +1,287 @@
+#include "lib/analysis/breakdown.h"
+
+#include <stdlib.h>
+
+#include "lib/reader/extent.h"
+#include "lib/reader/lanes.h"
+
+struct place {
+	uint32_t breakdown;
+	uint32_t node; /* LUGE_TREE_ROOT outside the chosen calls */
+};
+
+struct open_call {
+	uint32_t function;
+	uint32_t nesting_above; /* of the wanted calls that it makes */
+	struct place places[LUGE_ROLE_COUNT];
+	bool is_slow_call;
+};
+
+struct gathering {
+	struct luge_analysis analysis;
+	const struct luge_call_set *chosen;
+	struct luge_breakdown *breakdowns;
+	size_t count;
+	struct luge_item turn;              /* that named the thread */
+	const struct luge_capture *capture; /* of the next item */
+	struct luge_lanes open;
+};
+
+static struct gathering *gathering_of(const struct luge_analysis *analysis)
+{
+	return LUGE_CONTAINER_OF(analysis, struct gathering, analysis);
+}
+
+/* Returns LUGE_TREE_ROOT when out of memory. */
+static uint32_t callee_of(struct luge_tree *tree, uint32_t caller, uint32_t function)
+{
+	uint32_t node = luge_tree_find(tree, caller, function);
+
+	for (uint32_t above = caller; above && !node; above = tree->nodes.items[above].parent) {
+		if (tree->nodes.items[above].function == function)
+			node = above;
+	}
+	return node ? node : luge_tree_add(tree, caller, function);
+}
+
+static int note_callers(luge_call_path *callers, const struct open_call *open, uint32_t depth)
+{
+	if (LUGE_TRY_RESERVE(callers, depth) < 0)
+		return -ENOMEM;
+	callers->count = depth;
+	for (uint32_t i = 0; i < depth; i++)
+		callers->items[i] = (open - depth)[i].function;
+	return 0;
+}
+
+static int enter_role(struct gathering *gathering, struct open_call *open,
+		      const struct luge_item *item, enum luge_role role)
+{
+	struct place *place = &open->places[role];
+	const struct luge_call_span *chosen = NULL;
+	struct luge_breakdown *breakdown;
+
+	*place = item->depth ? open[-1].places[role] : (struct place){0};
+	if (!place->node && item->enter.is_wanted) {
+		struct luge_call_span span =
+			luge_call_span_of(&gathering->turn, item, open->nesting_above - 1);
+
+		chosen = luge_call_set_find(&gathering->chosen[role], &span,
+					    item->enter.is_inherited);
+	}
+	if (!place->node && !chosen)
+		return 0;
+	place->breakdown = chosen ? chosen->label : place->breakdown;
+	breakdown = &gathering->breakdowns[place->breakdown];
+	place->node = callee_of(&breakdown->tree, place->node, item->function);
+	if (!place->node)
+		return -ENOMEM;
+	if (!chosen || role != LUGE_ROLE_SLOW)
+		return 0;
+	open->is_slow_call = true;
+	return note_callers(&breakdown->callers, open, item->depth);
+}
+
+static int enter(struct gathering *gathering, struct open_call *open, const struct luge_item *item)
+{
+	int error;
+
+	open->function = item->function;
+	open->nesting_above = (item->depth ? open[-1].nesting_above : 0) + item->enter.is_wanted;
+	open->is_slow_call = false;
+	error = enter_role(gathering, open, item, LUGE_ROLE_SLOW);
+	return error ? error : enter_role(gathering, open, item, LUGE_ROLE_TYPICAL);
+}
+
+static int keep_capture(struct luge_breakdown *breakdown, const struct luge_capture *capture)
+{
+	if (!breakdown->capture)
+		breakdown->capture = malloc(sizeof(*capture));
+	if (!breakdown->capture)
+		return -ENOMEM;
+	*breakdown->capture = *capture;
+	return 0;
+}
+
+static int leave(struct gathering *gathering, const struct open_call *open,
+		 const struct luge_item *item)
+{
+	for (const struct place *place = open->places; place < open->places + LUGE_ROLE_COUNT;
+	     place++) {
+		struct luge_tree_node *node;
+
+		if (!place->node)
+			continue;
+		node = &gathering->breakdowns[place->breakdown].tree.nodes.items[place->node];
+		node->calls++;
+		node->self_ns += item->leave.self_ns;
+	}
+	if (!open->is_slow_call || !gathering->capture)
+		return 0;
+	return keep_capture(&gathering->breakdowns[open->places[LUGE_ROLE_SLOW].breakdown],
+			    gathering->capture);
+}
+
+static int add(struct luge_analysis *analysis, struct luge_batch batch)
+{
+	struct gathering *gathering = gathering_of(analysis);
+	int error = 0;
+
+	for (size_t i = 0; i < batch.count && !error; i++) {
+		const struct luge_item *item = &batch.items[i];
+
+		if (LUGE_LIKELY(luge_item_is_call(item))) {
+			struct open_call *open =
+				luge_lanes_at(&gathering->open, item->lane, item->depth);
+
+			if (!open)
+				return -ENOMEM;
+			error = item->kind == LUGE_ITEM_ENTER ? enter(gathering, open, item)
+							      : leave(gathering, open, item);
+		} else if (luge_item_turns_to_thread(item)) {
+			gathering->turn = *item;
+		}
+		gathering->capture = item->kind == LUGE_ITEM_CAPTURE ? item->capture : NULL;
+	}
+	return error;
+}
+
+static int init(struct luge_analysis *analysis, const struct luge_analysis *whole)
+{
+	struct gathering *fork = gathering_of(analysis);
+
+	fork->chosen = gathering_of(whole)->chosen;
+	fork->open.entry_bytes = sizeof(struct open_call);
+	fork->breakdowns = calloc(gathering_of(whole)->count, sizeof(*fork->breakdowns));
+	fork->count = fork->breakdowns ? gathering_of(whole)->count : 0;
+	return fork->breakdowns ? 0 : -ENOMEM;
+}
+
+static int merge_breakdown(struct luge_breakdown *breakdown, struct luge_breakdown *more,
+			   const uint32_t *functions)
+{
+	if (!breakdown->callers.items) {
+		breakdown->callers = more->callers;
+		more->callers.items = NULL;
+		for (size_t i = 0; i < breakdown->callers.count; i++)
+			breakdown->callers.items[i] = functions[breakdown->callers.items[i]];
+	}
+	if (more->capture && keep_capture(breakdown, more->capture) < 0)
+		return -ENOMEM;
+	return luge_tree_merge(&breakdown->tree, &more->tree, functions);
+}
+
+static int merge(struct luge_analysis *whole, struct luge_analysis *fork, const uint32_t *functions)
+{
+	int error = 0;
+
+	for (size_t i = 0; i < gathering_of(fork)->count && !error; i++)
+		error = merge_breakdown(&gathering_of(whole)->breakdowns[i],
+					&gathering_of(fork)->breakdowns[i], functions);
+	return error;
+}
+
+static void release(struct luge_analysis *analysis)
+{
+	struct gathering *fork = gathering_of(analysis);
+
+	for (size_t i = 0; i < fork->count; i++)
+		luge_breakdown_release(&fork->breakdowns[i]);
+	free(fork->breakdowns);
+	luge_lanes_release(&fork->open);
+}
+
+static int by_start(const void *left, const void *right)
+{
+	return luge_call_spans_compare(left, right);
+}
+
+/* Stretches must not overlap, or a call would count twice. The spans come in order. */
+static int cover(luge_stretches *stretches, struct luge_seeker *seeker,
+		 const struct luge_call_span *span)
+{
+	struct luge_stretch *last =
+		stretches->count ? &stretches->items[stretches->count - 1] : NULL;
+	struct luge_stretch stretch = {.trace = span->trace,
+				       .thread = span->thread,
+				       .first_slot = span->first,
+				       .end_slot = span->last + 1,
+				       .from_ns = seeker->selection->from_ns};
+
+	/* The thread's end decides how a call that is still open there ends. */
+	if (stretch.end_slot + LUGE_BUFFER_MAX_SLOTS >= luge_thread_end_sequence(span->thread))
+		stretch.end_slot = UINT64_MAX;
+	if (!last || last->thread != span->thread ||
+	    (span->first >= last->end_slot &&
+	     luge_seeker_landing(seeker, &stretch) >= last->end_slot))
+		return LUGE_APPEND(stretches, stretch);
+	last->end_slot = LUGE_MAX(last->end_slot, stretch.end_slot);
+	return 0;
+}
+
+static int cover_all(luge_stretches *stretches, const struct luge_reading *reading,
+		     const struct luge_call_set *chosen)
+{
+	struct luge_seeker seeker = {.recording = reading->recording,
+				     .selection = reading->selection};
+	LUGE_ARRAY(struct luge_call_span) spans = {0};
+	int error = 0;
+
+	for (const struct luge_call_set *set = chosen; set < chosen + LUGE_ROLE_COUNT; set++) {
+		for (size_t i = 0; i < set->spans.count && !error; i++)
+			error = LUGE_APPEND(&spans, set->spans.items[i]);
+	}
+	if (spans.count)
+		qsort(spans.items, spans.count, sizeof(*spans.items), by_start);
+	for (size_t i = 0; i < spans.count && !error; i++)
+		error = cover(stretches, &seeker, &spans.items[i]);
+	free(spans.items);
+	return luge_seeker_close(&seeker) < 0 ? -ENOMEM : error;
+}
+
+/* Totals come from self times, since durations would count a folded call twice. */
+static void add_up(struct luge_tree *tree)
+{
+	struct luge_tree_node *nodes = tree->nodes.items;
+
+	for (size_t i = tree->nodes.count; i-- > LUGE_TREE_ROOT + 1;) {
+		nodes[i].total_ns += nodes[i].self_ns;
+		nodes[nodes[i].parent].total_ns += nodes[i].total_ns;
+	}
+}
+
+int luge_breakdowns_read(struct luge_breakdown *breakdowns, size_t count,
+			 const struct luge_reading *reading, struct luge_name_filter *wanted,
+			 const struct luge_call_set chosen[LUGE_ROLE_COUNT])
+{
+	static const struct luge_analysis_ops ops = {add, sizeof(struct gathering), init, merge,
+						     release};
+	const struct luge_query query = {.wanted = wanted, .has_enters = true, .has_details = true};
+	struct gathering gathering = {.analysis = {&ops},
+				      .chosen = chosen,
+				      .breakdowns = breakdowns,
+				      .count = count,
+				      .open.entry_bytes = sizeof(struct open_call)};
+	/* A checkpoint need not have all the coroutines, so they are followed from the start. */
+	bool reads_all = reading->findings.has_coroutines;
+	struct luge_reading again = luge_reading_like(reading);
+	luge_stretches stretches = {0};
+	int error = reads_all ? 0 : cover_all(&stretches, reading, chosen);
+
+	if (!error)
+		error = luge_read(&again, &query, reads_all ? NULL : &stretches,
+				  &gathering.analysis);
+	for (size_t i = 0; i < count && !error; i++)
+		add_up(&breakdowns[i].tree);
+	luge_findings_release(&again.findings);
+	luge_lanes_release(&gathering.open);
+	free(stretches.items);
+	return error;
+}
+
+void luge_breakdown_release(struct luge_breakdown *breakdown)
+{
+	luge_tree_release(&breakdown->tree);
+	free(breakdown->callers.items);
+	free(breakdown->capture);
+}

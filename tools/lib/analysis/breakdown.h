@@ -1,0 +1,35 @@
+/* The second read for the slowest calls: what some chosen calls spent their time on. */
+#pragma once
+
+#include "lib/analysis/call_set.h"
+#include "lib/analysis/tree.h"
+
+typedef LUGE_ARRAY(uint32_t) luge_call_path; /* functions, the outermost first */
+
+struct luge_breakdown {
+	/*
+	 * The calls are the root's one child. A recursive call is folded into the one that it
+	 * repeats, so that a cause is not spread over many levels.
+	 */
+	struct luge_tree tree;
+	/* Only of a slow call. */
+	luge_call_path callers;
+	struct luge_capture *capture; /* or NULL */
+};
+
+/* A call can be both. */
+enum luge_role {
+	LUGE_ROLE_SLOW,
+	LUGE_ROLE_TYPICAL,
+	LUGE_ROLE_COUNT,
+};
+
+/*
+ * Adds each chosen call to the breakdown that its label is the index of. The sets are sealed, and
+ * the reading's findings, which stay, are of the read that chose them. It reads only where the
+ * calls are. Returns 0 or -ENOMEM.
+ */
+int luge_breakdowns_read(struct luge_breakdown *breakdowns, size_t count,
+			 const struct luge_reading *reading, struct luge_name_filter *wanted,
+			 const struct luge_call_set chosen[LUGE_ROLE_COUNT]);
+void luge_breakdown_release(struct luge_breakdown *breakdown);

@@ -1,0 +1,47 @@
+/*
+ * The first read for the slowest calls: which they are, and a sample of the others. A call inside
+ * another whole call of the wanted functions is a part of that one, and no candidate itself. A call
+ * that set off a snapshot's trigger counts as whole, since the snapshot has its duration.
+ */
+#pragma once
+
+#include "lib/analysis/histogram.h"
+#include "lib/analysis/trigger_matches.h"
+
+struct luge_ranked_call {
+	struct luge_call call; /* as it was read, but with the whole of its duration */
+	struct luge_call_span span;
+};
+
+struct luge_sampled_call {
+	struct luge_call_span span;
+	uint64_t duration_ns;
+};
+
+/* The candidates of one function. */
+struct luge_candidates {
+	struct luge_histogram durations;
+	/* The whole ones whose luge_sample_rank() begins with this many zero bits. */
+	LUGE_ARRAY(struct luge_sampled_call) sample;
+	unsigned sample_bits;
+};
+
+/* Zero it to begin, and set the limit, which is at least 1. */
+struct luge_ranking {
+	uint64_t limit;
+	LUGE_ARRAY(struct luge_ranked_call) calls;     /* the slowest first */
+	LUGE_ARRAY(struct luge_candidates) candidates; /* by the recording's index */
+	uint64_t whole_calls;
+	uint64_t nested_calls;
+	uint64_t partial_calls; /* open or cut */
+	uint64_t longest_partial_ns;
+};
+
+/* Also finds the calls of the triggers, which it lists. Returns 0 or -ENOMEM. */
+int luge_ranking_read(struct luge_ranking *ranking, struct luge_reading *reading,
+		      struct luge_name_filter *wanted, luge_trigger_matches *triggers);
+/* Keeps the limit. */
+void luge_ranking_release(struct luge_ranking *ranking);
+
+/* A hash, because a fixed stride could fall into step with the program's own cycle. */
+uint64_t luge_sample_rank(const struct luge_call_span *span);

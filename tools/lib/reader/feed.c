@@ -1,0 +1,276 @@
+#include "lib/reader/feed.h"
+
+#include <stdlib.h>
+
+#include "lib/reader/frames.h"
+
+static void on_enter(struct luge_calls_observer *observer, const struct luge_stack *stack,
+		     uint32_t id, uint64_t ticks, bool entered)
+{
+	advance(walker_of(observer), ticks);
+	luge_walker_enter(walker_of(observer), stack, id, entered);
+}
+
+static void on_leave(struct luge_calls_observer *observer, const struct luge_stack *stack,
+		     uint64_t ticks, enum luge_end end)
+{
+	advance(walker_of(observer), ticks);
+	luge_walker_leave(walker_of(observer), stack, end);
+}
+
+/*
+ * Whether calls qualify as soon as they are entered, whoever makes them. Nearly all of a trace is
+ * read so, by the next two functions, which leave all that is unusual to frames.c.
+ */
+static bool is_plain(const struct walker *walker)
+{
+	return walker->counts_in_infos && !walker->calls->current->id && walker->own.capacity &&
+	       !walker->own.unannounced && !walker->is_off && !walker->trace->has_call_filter &&
+	       !walker->selection.min_ns && !walker->selection.only_inside &&
+	       walker->running.now_ns >= walker->selection.from_ns;
+}
+
+static LUGE_ALWAYS_INLINE void on_plain_enter(struct luge_calls_observer *observer,
+					      const struct luge_stack *stack, uint32_t id,
+					      uint64_t ticks, bool entered)
+{
+	struct walker *walker = walker_of(observer);
+	struct stack_state *state = &walker->own;
+	struct luge_function_info *info = luge_function_info_peek(walker->infos, id);
+	uint64_t now_ns = advance(walker, ticks);
+	uint32_t depth = state->depth;
+	struct frame *frame = &state->frames[depth];
+
+	if (LUGE_UNLIKELY(!info || now_ns > walker->selection.to_ns)) {
+		luge_walker_enter(walker, stack, id, entered);
+		return;
+	}
+	if (!info->is_plain || LUGE_UNLIKELY(depth + 1 == state->capacity) ||
+	    depth >= walker->selection.max_depth) {
+		if (LUGE_UNLIKELY(!info->known ||
+				  (info->selected && depth < walker->selection.max_depth))) {
+			luge_walker_enter(walker, stack, id, entered);
+			return;
+		}
+		walker->position++;
+		walker->running.calls_seen++;
+		frame->hidden_above++;
+		return;
+	}
+	state->depth = depth + 1;
+	frame++;
+	frame->info = info;
+	frame->start_ns = now_ns;
+	frame->paused_before_ns = walker->running.paused_ns;
+	frame->children_ns = 0;
+	frame->calls_before = ++walker->running.calls_seen;
+	frame->position = walker->position++;
+	frame->capture = NULL;
+	frame->function = info->function;
+	frame->id = id;
+	frame->hidden_above = 0;
+	frame->is_plain = true;
+	frame->entered = true;
+	frame->outermost = !info->open_on_own_stack++;
+	if (info->gives_enters)
+		*luge_output_add(walker->output) = enter_item(state, frame, depth);
+}
+
+static LUGE_ALWAYS_INLINE void on_plain_leave(struct luge_calls_observer *observer,
+					      const struct luge_stack *stack, uint64_t ticks,
+					      enum luge_end end)
+{
+	struct walker *walker = walker_of(observer);
+	struct stack_state *state = &walker->own;
+	struct frame *frame = &state->frames[state->depth];
+	uint64_t now_ns = advance(walker, ticks);
+	struct luge_function_info *info;
+
+	if (frame->hidden_above) {
+		frame->hidden_above--;
+		return;
+	}
+	if (LUGE_UNLIKELY(!frame->is_plain || now_ns > walker->selection.to_ns)) {
+		luge_walker_leave(walker, stack, end);
+		return;
+	}
+	info = frame->info;
+	frame[-1].children_ns += age_ns(walker, frame, now_ns);
+	if (info->gives_leaves)
+		describe_leave(walker, state, frame, now_ns, end, luge_output_add(walker->output));
+	walker->output->findings.totals.calls++;
+	info->open_on_own_stack--;
+	state->depth--;
+}
+
+/* A pause starts at the previous slot's time, so a lost or stray PAUSE_BEGIN cannot hide a call. */
+static void end_pause(struct walker *walker, uint64_t ticks)
+{
+	uint64_t began_ns = walker->running.now_ns, start_ns = now_in_window(walker);
+	uint64_t now_ns = advance(walker, ticks), end_ns = now_in_window(walker);
+
+	walker->paused_ticks += walker->calls->paused_ticks - walker->counted_ticks;
+	walker->counted_ticks = walker->calls->paused_ticks;
+	walker->running.all_paused_ns += now_ns - began_ns;
+	if (now_ns > end_ns)
+		walker->paused_after_window_ns += now_ns - LUGE_MAX(began_ns, end_ns);
+	if (end_ns == start_ns)
+		return;
+	walker->running.paused_ns += end_ns - start_ns;
+	luge_walker_announce(walker, &walker->own);
+	give(walker,
+	     (struct luge_item){.kind = LUGE_ITEM_PAUSE, .at_ns = start_ns, .end_ns = end_ns});
+}
+
+/*
+ * An annotation has no stack pointer. It is on the latest event's stack, unless that event ended a
+ * signal handler.
+ */
+static const struct luge_stack *stack_of_annotation(const struct luge_calls *calls)
+{
+	return calls->current->kind == LUGE_STACK_SIGNAL && !calls->current->depth
+		       ? &calls->stacks.own
+		       : calls->current;
+}
+
+static void give_annotation(struct walker *walker, struct luge_annotation annotation)
+{
+	const struct luge_stack *stack =
+		walker->shared_stack ? walker->shared_stack : stack_of_annotation(walker->calls);
+	struct walker *holder = walker->shared_stack ? walker->shared : walker;
+	struct stack_state *state = luge_walker_stack(holder, stack);
+
+	if (!state || (walker->trace->call_filter.only_inside && !state->filter_depth) ||
+	    (walker->selection.only_inside && !state->inside_depth))
+		return;
+	if (holder == walker)
+		luge_walker_announce(walker, state);
+	annotation.stack = stack->id;
+	annotation.stack_kind = stack->kind;
+	annotation.payload =
+		luge_output_copy(walker->output, annotation.payload, annotation.bytes + 1);
+	give(walker, (struct luge_item){.kind = LUGE_ITEM_ANNOTATION,
+					.at_ns = walker->running.now_ns,
+					.annotation = luge_output_copy(walker->output, &annotation,
+								       sizeof(annotation))});
+}
+
+static void add_to_annotation(struct walker *walker, const struct luge_slot *slot)
+{
+	const struct luge_annotation *annotation =
+		luge_annotation_reader_add(&walker->annotations, slot);
+
+	if (luge_slot_kind(slot) != LUGE_SLOT_TEXT)
+		advance(walker, luge_slot_ticks(slot));
+	if (annotation && walker->has_details && is_in_window(walker))
+		give_annotation(walker, *annotation);
+}
+
+static void note_thread_end(struct walker *walker, uint64_t ticks)
+{
+	walker->thread_has_ended = true;
+	walker->thread_end_ns = time_at(walker, ticks);
+}
+
+static void on_other(struct luge_calls_observer *observer, const struct luge_slot *slot)
+{
+	struct walker *walker = walker_of(observer);
+	unsigned kind = luge_slot_kind(slot);
+
+	if (kind == LUGE_SLOT_PAUSE_END && walker->in_pause)
+		end_pause(walker, luge_slot_ticks(slot));
+	else if (kind == LUGE_SLOT_PAUSE_BEGIN)
+		advance(walker, luge_slot_ticks(slot));
+	else if (luge_slot_is_annotation(kind) || kind == LUGE_SLOT_TEXT)
+		add_to_annotation(walker, slot);
+	else if (luge_slot_is_capture(kind) && walker->has_details)
+		luge_captures_add(&walker->captures, slot);
+	else if (kind == LUGE_SLOT_THREAD_END)
+		note_thread_end(walker, luge_slot_ticks(slot));
+	walker->in_pause = kind == LUGE_SLOT_PAUSE_BEGIN;
+}
+
+static int feed_awaited_event(struct walker *walker, const struct luge_slot *event)
+{
+	int error;
+
+	luge_output_check(walker->output,
+			  luge_captures_claim(&walker->captures, event, &walker->arriving));
+	error = luge_calls_feed(walker->calls, event, 1);
+	free(walker->arriving);
+	walker->arriving = NULL;
+	luge_captures_expire(&walker->captures, event, walker->calls->current);
+	return error;
+}
+
+/*
+ * A thread whose own stack bounds are unknown cannot recognise a coroutine, and so shares no stack.
+ */
+static bool concerns_coroutine(const struct luge_calls *calls, const struct luge_slot *slot)
+{
+	const struct luge_stacks *stacks = &calls->stacks;
+	unsigned kind = luge_slot_kind(slot);
+	uint64_t sp = luge_slot_sp(slot);
+	const struct luge_stack *other;
+
+	if (!stacks->own.range.high || (calls->checkpoint_slots_left && !luge_slot_is_event(kind)))
+		return false;
+	if (!luge_slot_has_frame(kind) || luge_stack_contains(&stacks->own, sp))
+		return luge_slot_declares_coroutine(slot);
+	other = luge_stacks_above(stacks, sp);
+	return !other || !luge_stack_contains(other, sp);
+}
+
+/* A function of its own, so that the loop has all the registers. */
+__attribute__((noinline)) static const struct luge_slot *
+feed_plain(struct walker *walker, const struct luge_slot *slot, const struct luge_slot *end)
+{
+	return luge_calls_feed_plain(walker->calls, &walker->observer, on_plain_enter,
+				     on_plain_leave, true, slot, end);
+}
+
+/* As luge_calls_feed(), but slot by slot for as long as a capture waits for its event. */
+int luge_walker_feed(struct walker *walker, const struct luge_slot *slots, size_t count)
+{
+	const struct luge_slot *end = slots + count;
+
+	for (const struct luge_slot *slot = slots; slot < end && !walker->output->error; slot++) {
+		if (!walker->captures.waiting_count)
+			slot = is_plain(walker)
+				       ? feed_plain(walker, slot, end)
+				       : luge_calls_feed_plain(walker->calls, &walker->observer,
+							       on_enter, on_leave, true, slot, end);
+		if (slot == end)
+			break;
+		if (walker->stops_at_coroutines && concerns_coroutine(walker->calls, slot)) {
+			walker->stop = slot;
+			return -EAGAIN;
+		}
+		if (walker->captures.waiting_count && luge_slot_is_event(luge_slot_kind(slot))
+			    ? feed_awaited_event(walker, slot)
+			    : luge_calls_step(walker->calls, slot))
+			return -E2BIG;
+	}
+	return 0;
+}
+
+void luge_walker_restart(struct walker *walker)
+{
+	walker->observer = (struct luge_calls_observer){
+		.enter = on_enter, .leave = on_leave, .other = on_other};
+	luge_calls_release(walker->calls);
+	luge_output_check(walker->output,
+			  luge_calls_init(walker->calls, &luge_libc_allocator, &walker->observer));
+	walker->shared_stack = NULL;
+	walker->in_pause = false;
+	walker->counted_ticks = 0;
+	walker->age_count = 0;
+	walker->annotations.is_begun = false;
+	walker->captures.waiting_count = 0;
+}
+
+void luge_walker_end_calls(struct walker *walker, enum luge_end end)
+{
+	set_anchor(walker, walker->trace->process.start.ticks);
+	luge_calls_end_all(walker->calls, walker->anchor_ticks, end);
+}

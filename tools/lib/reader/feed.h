@@ -1,0 +1,11 @@
+/* Takes a thread's slots through its walker. */
+#pragma once
+
+#include "lib/reader/walker.h"
+
+/* Forgets the thread's stacks. No call may be open. */
+void luge_walker_restart(struct walker *walker);
+/* Returns 0; or with some slots unread, -EAGAIN at a stop, and -E2BIG if the calls are too deep. */
+int luge_walker_feed(struct walker *walker, const struct luge_slot *slots, size_t count);
+/* Ends the open calls at the walker's present time. */
+void luge_walker_end_calls(struct walker *walker, enum luge_end end);

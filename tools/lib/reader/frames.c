@@ -1,0 +1,291 @@
+#include "lib/reader/frames.h"
+
+#include <stdlib.h>
+
+enum {
+	FIRST_FRAMES = 4, /* a process can have a great many coroutines, each with few frames */
+};
+
+static int grow_frames(struct stack_state *state)
+{
+	size_t capacity = LUGE_MAX(2 * state->capacity, FIRST_FRAMES);
+	struct frame *frames = reallocarray(state->frames, capacity, sizeof(*frames));
+
+	if (!frames)
+		return -ENOMEM;
+	if (!state->capacity)
+		frames[0] = (struct frame){.function = LUGE_NO_FUNCTION};
+	state->frames = frames;
+	state->capacity = capacity;
+	return 0;
+}
+
+struct stack_state *luge_walker_stack(struct walker *walker, const struct luge_stack *stack)
+{
+	struct luge_output *output = walker->output;
+	struct stack_state *state = &walker->own;
+
+	if (stack->id) {
+		if (!luge_output_check(output,
+				       LUGE_TRY_RESERVE(&walker->others, (size_t)stack->id + 1)))
+			return NULL;
+		state = &walker->others.items[stack->id];
+	}
+	if (!state->capacity && luge_output_check(output, grow_frames(state)) &&
+	    (stack->id || !walker->counts_in_infos))
+		state->lane = luge_output_take_lane(output);
+	state->id = stack->id;
+	state->kind = stack->kind;
+	return output->error ? NULL : state;
+}
+
+static void release_stack(struct walker *walker, struct stack_state *state)
+{
+	for (; state->depth; state->depth--)
+		free(state->frames[state->depth].capture);
+	free(state->frames);
+	luge_output_give_lane(walker->output, state->lane);
+}
+
+void luge_walker_release_stacks(struct walker *walker)
+{
+	release_stack(walker, &walker->own);
+	for (size_t i = 0; i < walker->others.capacity; i++)
+		release_stack(walker, &walker->others.items[i]);
+	free(walker->others.items);
+	for (size_t i = 0; i < walker->inherited_ends.count; i++)
+		free(walker->inherited_ends.items[i].capture);
+	free(walker->inherited_ends.items);
+	luge_map_release(&walker->open_elsewhere);
+}
+
+/* Returns NULL when out of memory, which cannot happen for a frame that is open. */
+static uint32_t *open_count(struct walker *walker, const struct stack_state *state, uint32_t id,
+			    struct luge_function_info *info)
+{
+	if (!state->id && walker->counts_in_infos)
+		return &info->open_on_own_stack;
+	return luge_map_insert(&walker->open_elsewhere, (uint64_t)state->id << 32 | id);
+}
+
+struct frame *luge_walker_push(struct walker *walker, struct stack_state *state, uint32_t id,
+			       struct luge_function_info *info)
+{
+	uint32_t *open = open_count(walker, state, id, info);
+
+	if (!open || (state->depth + 1 == state->capacity && grow_frames(state) < 0)) {
+		luge_output_check(walker->output, -ENOMEM);
+		return NULL;
+	}
+	state->unannounced++;
+	state->frames[++state->depth] = (struct frame){
+		.info = info, .function = info->function, .id = id, .outermost = !(*open)++};
+	return &state->frames[state->depth];
+}
+
+static bool is_too_young(const struct walker *walker, const struct frame *frame)
+{
+	return (walker->call_filter_min_ns &&
+		unpaused_now_ns(walker) - frame->unpaused_start_ns < walker->call_filter_min_ns) ||
+	       age_ns(walker, frame, now_in_window(walker)) < walker->selection.min_ns;
+}
+
+static void give_capture(struct walker *walker, const struct frame *frame)
+{
+	if (frame->capture && walker->has_details)
+		give(walker,
+		     (struct luge_item){.kind = LUGE_ITEM_CAPTURE,
+					.capture = luge_output_copy(walker->output, frame->capture,
+								    sizeof(*frame->capture))});
+}
+
+void luge_walker_give_enter(struct walker *walker, const struct stack_state *state,
+			    const struct frame *frame)
+{
+	struct luge_item item = enter_item(state, frame, (uint32_t)(frame - state->frames) - 1);
+
+	if (!frame->info->gives_enters)
+		return;
+	item.enter.is_shared = walker->relay;
+	item.enter.is_inherited = !state->id && item.depth < walker->inherited_count;
+	give_capture(walker, frame);
+	give(walker, item);
+}
+
+void luge_walker_give_leave(struct walker *walker, const struct stack_state *state,
+			    const struct luge_item *item)
+{
+	const struct frame *frame = &state->frames[state->depth];
+
+	if (!frame->info->gives_leaves)
+		return;
+	give_capture(walker, frame);
+	give(walker, *item);
+}
+
+/* It stops at the first frame that is too short so far, since its callees are shorter still. */
+void luge_walker_announce(struct walker *walker, struct stack_state *state)
+{
+	if (walker->running.now_ns < walker->selection.from_ns)
+		return;
+	for (; state->unannounced; state->unannounced--) {
+		struct frame *frame = &state->frames[state->depth - state->unannounced + 1];
+
+		if (is_too_young(walker, frame))
+			return;
+		if (walker->relay)
+			walker->relay->enter(walker, state, frame);
+		else
+			luge_walker_give_enter(walker, state, frame);
+	}
+}
+
+static void take_capture(struct walker *walker, struct frame *frame)
+{
+	if (frame->capture) {
+		frame->capture->has_result = true;
+		frame->capture->result = walker->arriving->result;
+		return;
+	}
+	frame->capture = walker->arriving;
+	walker->arriving = NULL;
+}
+
+/* Counts a call in, and returns whether the call filter and the selection may keep it. */
+static bool admit(const struct walker *walker, struct stack_state *state,
+		  const struct luge_function_info *info)
+{
+	state->filter_depth += info->is_root || state->filter_depth;
+	state->inside_depth += info->is_inside_root || state->inside_depth;
+	return state->filter_depth && state->filter_depth <= walker->call_filter_max_depth &&
+	       state->inside_depth && info->selected &&
+	       state->depth < walker->selection.max_depth &&
+	       walker->running.now_ns <= walker->selection.to_ns;
+}
+
+/*
+ * Takes the age of a dated checkpoint's next frame. A checkpoint does not say that a frame's exit
+ * will be missing because its function was disabled meanwhile.
+ */
+static struct luge_frame_age take_age(struct walker *walker, const struct luge_function_info *info)
+{
+	walker->output->findings.lacks_dates |= info->was_disabled || info->has_unknown_periods;
+	walker->age_count--;
+	return *walker->ages++;
+}
+
+void luge_walker_enter(struct walker *walker, const struct luge_stack *stack, uint32_t id,
+		       bool entered)
+{
+	struct stack_state *state = luge_walker_stack(walker, stack);
+	struct luge_function_info *info = luge_function_info_of(walker->infos, id);
+	uint64_t position = walker->position, earlier_ns;
+	struct luge_frame_age age = {0};
+	struct frame *frame;
+
+	if (!state || !luge_output_check(walker->output, info ? 0 : -ENOMEM))
+		return;
+	walker->output->findings.has_coroutines |= luge_stack_is_coroutine(stack);
+	if (walker->age_count && !entered && !stack->id)
+		age = take_age(walker, info);
+	walker->position += entered;
+	walker->running.calls_seen += entered && is_in_window(walker);
+	if (!admit(walker, state, info)) {
+		state->frames[state->depth].hidden_above++;
+		return;
+	}
+	frame = luge_walker_push(walker, state, id, info);
+	if (!frame)
+		return;
+	earlier_ns =
+		LUGE_MIN(luge_tracefile_span_ns(walker->trace, age.ticks), now_in_window(walker));
+	frame->start_ns = now_in_window(walker) - earlier_ns;
+	frame->unpaused_start_ns = unpaused_now_ns(walker) - earlier_ns;
+	frame->paused_before_ns = walker->running.paused_ns;
+	frame->calls_before = walker->running.calls_seen;
+	frame->position = position;
+	frame->entered = (entered && is_in_window(walker)) || age.is_entered;
+	frame->runner = walker->runner;
+	if (walker->arriving && entered)
+		take_capture(walker, frame);
+	luge_walker_announce(walker, state);
+}
+
+/* A missing exit proves nothing about a function whose exit sled was not patched by then. */
+static bool exit_went_unrecorded(const struct walker *walker, const struct frame *frame)
+{
+	for (size_t i = 0; i < walker->trace->changes.count; i++) {
+		const struct luge_patch_change *change = &walker->trace->changes.items[i];
+
+		if (frame->id - change->first_function < change->function_count &&
+		    walker->trace_start_ns + luge_tracefile_ns(walker->trace, change->ticks,
+							       change->ticks) <=
+			    walker->running.now_ns)
+			return true;
+	}
+	return frame->info->lacks_exit;
+}
+
+static void finish(struct walker *walker, struct stack_state *state, enum luge_end end)
+{
+	struct frame *frame = &state->frames[state->depth];
+	struct luge_item item;
+
+	if (!frame->entered || walker->is_off || walker->running.now_ns > walker->selection.to_ns ||
+	    (frame->info->has_unknown_periods &&
+	     frame->start_ns <= walker->trace_start_ns + walker->trace->summary_end_ns) ||
+	    (end > LUGE_END_TAIL && exit_went_unrecorded(walker, frame)))
+		end = LUGE_END_CUT;
+	describe_leave(walker, state, frame, now_in_window(walker), end, &item);
+	frame[-1].children_ns += item.leave.duration_ns;
+	if (walker->relay) {
+		walker->relay->leave(walker, state, &item);
+		return;
+	}
+	walker->output->findings.totals.calls += frame->entered && !walker->is_silent;
+	luge_walker_give_leave(walker, state, &item);
+}
+
+/* Only the reader that saw the frame begin can finish it, so this notes what that one needs. */
+static void note_inherited_end(struct walker *walker, struct frame *frame, enum luge_end end)
+{
+	struct inherited_end note = {
+		.totals = walker->running,
+		.position = walker->position,
+		.children_ns = frame->children_ns,
+		.capture = frame->capture,
+		.end = end,
+		.is_off = walker->is_off,
+	};
+
+	walker->inherited_count--;
+	if (luge_output_check(walker->output, LUGE_APPEND(&walker->inherited_ends, note)))
+		frame->capture = NULL;
+}
+
+void luge_walker_leave(struct walker *walker, const struct luge_stack *stack, enum luge_end end)
+{
+	struct stack_state *state = luge_walker_stack(walker, stack);
+	struct frame *frame;
+
+	if (!state)
+		return;
+	frame = &state->frames[state->depth];
+	state->filter_depth -= state->filter_depth > 0;
+	state->inside_depth -= state->inside_depth > 0;
+	if (frame->hidden_above) {
+		frame->hidden_above--;
+		return;
+	}
+	luge_walker_announce(walker, state);
+	if (walker->arriving && end == LUGE_END_RETURN)
+		take_capture(walker, frame);
+	if (!state->id && state->depth == walker->inherited_count)
+		note_inherited_end(walker, frame, end);
+	else if (!state->unannounced)
+		finish(walker, state, end);
+	state->unannounced -= state->unannounced > 0;
+	free(frame->capture);
+	--*open_count(walker, state, frame->id, frame->info);
+	state->depth--;
+}

@@ -1,0 +1,28 @@
+uses = ['calls', 'options', 'lib/util', 'lib/trace', 'lib/recording']
+sources = files(
+  'annotations.c',
+  'blind_spots.c',
+  'captures.c',
+  'catalog.c',
+  'extent.c',
+  'feed.c',
+  'frames.c',
+  'function_info.c',
+  'interleave.c',
+  'item.c',
+  'lanes.c',
+  'output.c',
+  'part.c',
+  'patch_changes.c',
+  'plan.c',
+  'query.c',
+  'read.c',
+  'reader.c',
+  'shared_stacks.c',
+  'splice.c',
+  'sums.c',
+  'thread.c',
+  'totals.c',
+  'walk.c',
+)
+dependencies = [dependency('threads')]

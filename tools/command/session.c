@@ -1,6 +1,7 @@
 #include "command/session.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "command/data_warnings.h"
@@ -259,6 +260,36 @@ void luge_session_warn_of_unplaced(const struct luge_session *session,
 			"warning: the profile had no room for the paths of %s call%s: %s, and their time is the self time of the last caller that has a path; raise LUGE_MAX_PATHS, or record fewer functions",
 			luge_human_count(totals->unplaced_calls).text,
 			luge_plural(totals->unplaced_calls), fate_of_unplaced(&session->selection));
+}
+
+static bool has_unmatched(const struct luge_name_filter *filter)
+{
+	for (size_t i = 0; i < filter->count; i++) {
+		if (!filter->patterns[i].matched)
+			return true;
+	}
+	return false;
+}
+
+static void match_names(struct luge_session *session, const struct luge_tracefile *trace,
+			const struct luge_tracefile_names *names, struct luge_name_filter *filter)
+{
+	for (uint32_t n = 0; n < names->record.function_count && has_unmatched(filter); n++) {
+		struct luge_named_function function;
+
+		luge_check_memory(luge_recording_identify(
+			&session->recording, trace, names->record.first_function + n, &function));
+		luge_name_filter_selects(filter, function.symbol, function.module_path);
+		free(function.symbol);
+	}
+}
+
+void luge_session_match_unread(struct luge_session *session, const struct luge_tracefile *trace)
+{
+	for (size_t i = 0; i < trace->names.count; i++) {
+		match_names(session, trace, &trace->names.items[i], &session->selection.functions);
+		match_names(session, trace, &trace->names.items[i], &session->selection.inside);
+	}
 }
 
 static void warn_of_unmatched(const struct luge_name_filter *filter)

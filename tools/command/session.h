@@ -82,5 +82,8 @@ void luge_session_print(struct luge_session *session, struct luge_document *docu
 void luge_session_warn_of_unplaced(const struct luge_session *session,
 				   const struct luge_totals *totals);
 
+/* For a trace that was read only in part: any of its functions may have been called in the rest. */
+void luge_session_match_unread(struct luge_session *session, const struct luge_tracefile *trace);
+
 /* Warns of what the traces lack and of selections that matched nothing, and frees everything. */
 void luge_session_finish(struct luge_session *session);

@@ -322,6 +322,18 @@ static void end_thread(struct luge_visitor *visitor)
 		print_waiting(replay);
 }
 
+static void match_unread(struct luge_session *session, const luge_stretches *stretches)
+{
+	const struct luge_tracefile *matched = NULL;
+
+	for (size_t i = 0; i < stretches->count; i++) {
+		if (!stretches->items[i].first_slot || stretches->items[i].trace == matched)
+			continue;
+		matched = stretches->items[i].trace;
+		luge_session_match_unread(session, matched);
+	}
+}
+
 static int run(const struct luge_command *command, int argc, char **argv)
 {
 	struct replay replay = {0};
@@ -359,6 +371,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	printf("\nDurations leave out %s that the agent paused threads for.\n",
 	       luge_human_duration(luge_session_totals(&session)->paused_ns).text);
 	luge_session_print(&session, &(struct luge_document){0}, LUGE_FORMAT_TEXT);
+	match_unread(&session, &replay.last_calls.stretches);
 	luge_last_calls_release(&replay.last_calls);
 	free((void *)replay.listings.items);
 	luge_session_finish(&session);

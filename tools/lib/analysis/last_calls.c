@@ -23,8 +23,7 @@ static struct counter *counter_of(const struct luge_analysis *analysis)
 	return LUGE_CONTAINER_OF(analysis, struct counter, analysis);
 }
 
-/* A call can be entered twice, but is left once. Only the first run has calls that are too early.
- */
+/* A call can be entered twice, but is left once. Only the first run has calls that are early. */
 static int add(struct luge_analysis *analysis, struct luge_batch batch)
 {
 	struct counter *counter = counter_of(analysis);
@@ -90,29 +89,40 @@ static int look_back(struct search *search, size_t index, uint64_t slots)
 	return LUGE_APPEND(&search->unfinished, stretch);
 }
 
-/* It finds one call more than is wanted, since the remarks after that one are shown too. */
-static int count_calls(struct search *search)
+/* One call more than is wanted must be found, since the remarks after that one are shown too. */
+static bool has_too_few(const struct search *search, size_t index)
 {
-	struct luge_last_calls *last = search->last;
-	uint64_t slots = luge_scale(search->wanted_count, FIRST_SLOTS_PER_CALL, 1);
+	return search->last->starts[index].position &&
+	       search->counter.counts[index] <= search->wanted_count;
+}
+
+/* Counts the calls in the last `slots` of every thread, or of those that have too few so far. */
+static int count_in_last(struct search *search, uint64_t slots, bool in_every_thread)
+{
 	int error = 0;
 
-	for (bool counts_all = true; !error; slots = luge_scale(slots, GROWTH_FACTOR, 1)) {
-		search->unfinished.count = 0;
-		for (size_t i = 0; i < last->stretches.count && !error; i++) {
-			if (counts_all || (last->starts[i].position &&
-					   search->counter.counts[i] <= search->wanted_count))
-				error = look_back(search, i, slots);
-		}
-		if (error || !search->unfinished.count)
-			break;
-		error = luge_read(search->reading, &(struct luge_query){.has_enters = true},
-				  &search->unfinished, &search->counter.analysis);
-		/* A checkpoint need not have all the coroutines, so those are read from the start.
-		 */
-		counts_all = search->reading->findings.has_coroutines &&
-			     !(counts_all && slots == UINT64_MAX);
-		slots = counts_all ? UINT64_MAX : slots;
+	search->unfinished.count = 0;
+	for (size_t i = 0; i < search->last->stretches.count && !error; i++) {
+		if (in_every_thread || has_too_few(search, i))
+			error = look_back(search, i, slots);
+	}
+	if (error || !search->unfinished.count)
+		return error;
+	return luge_read(search->reading, &(struct luge_query){.has_enters = true},
+			 &search->unfinished, &search->counter.analysis);
+}
+
+static int count_calls(struct search *search)
+{
+	uint64_t slots = luge_scale(search->wanted_count, FIRST_SLOTS_PER_CALL, 1);
+	int error = count_in_last(search, slots, true);
+
+	while (!error && search->unfinished.count) {
+		/* A checkpoint need not have all the coroutines, so those need the start. */
+		if (search->reading->findings.has_coroutines)
+			return count_in_last(search, UINT64_MAX, true);
+		slots = luge_scale(slots, GROWTH_FACTOR, 1);
+		error = count_in_last(search, slots, false);
 	}
 	return error;
 }
@@ -130,10 +140,11 @@ static bool can_date(struct search *search, const struct luge_stretch *stretch)
 
 /*
  * The calls that are open before the last ones need their whole durations. A dated checkpoint has
- * those. Without one, the thread is skimmed from its start.
+ * those. Without one, or if damage spoils its totals, the thread is skimmed from its start.
  */
 static int choose_beginnings(struct search *search)
 {
+	const struct luge_findings *findings = &search->reading->findings;
 	struct luge_last_calls *last = search->last;
 	int error = 0;
 
@@ -154,12 +165,11 @@ static int choose_beginnings(struct search *search)
 	if (error || !search->unfinished.count)
 		return error;
 	error = luge_read_findings(search->reading, &search->unfinished);
+	if (!findings->lacks_dates && !findings->has_coroutines && !findings->damage.count)
+		return error;
 	for (size_t i = 0; i < last->stretches.count; i++) {
-		if (search->reading->findings.lacks_dates ||
-		    search->reading->findings.has_coroutines) {
-			last->stretches.items[i].is_dated = false;
-			last->stretches.items[i].first_slot = 0;
-		}
+		last->stretches.items[i].is_dated = false;
+		last->stretches.items[i].first_slot = 0;
 	}
 	return error;
 }

@@ -98,9 +98,10 @@ static void keep_slowest(struct ranker *ranker)
 {
 	struct luge_ranking *ranking = &ranker->ranking;
 
-	if (ranking->calls.count)
-		qsort(ranking->calls.items, ranking->calls.count, sizeof(*ranking->calls.items),
-		      by_duration);
+	if (!ranking->calls.count)
+		return;
+	qsort(ranking->calls.items, ranking->calls.count, sizeof(*ranking->calls.items),
+	      by_duration);
 	if (ranking->calls.count < ranking->limit)
 		return;
 	ranking->calls.count = (size_t)ranking->limit;

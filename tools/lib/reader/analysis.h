@@ -28,8 +28,7 @@ struct luge_analysis_ops {
 	 * `whole`. The functions of its items have numbers of their own.
 	 */
 	int (*init)(struct luge_analysis *fork, const struct luge_analysis *whole);
-	/* Forks come in the order of the trace. `functions` turns their numbers into the whole's.
-	 */
+	/* Forks come in the trace's order. `functions` turns their numbers into the whole's. */
 	int (*merge)(struct luge_analysis *whole, struct luge_analysis *fork,
 		     const uint32_t *functions);
 	void (*release)(struct luge_analysis *fork); /* optional */

@@ -66,6 +66,24 @@ static int fork_result(struct luge_part *part, const struct luge_analysis *whole
 	return ops->init ? ops->init(part->result, whole) : 0;
 }
 
+/* Other parts may have held the last descriptors, so the main reader is to try for itself. */
+static bool failed_to_open(const struct luge_reader *reader)
+{
+	const luge_damages *damage = &reader->output.findings.damage;
+
+	for (size_t i = 0; i < damage->count; i++) {
+		if (damage->items[i].error)
+			return true;
+	}
+	return false;
+}
+
+static bool read_whole(struct luge_part *part)
+{
+	luge_reader_seek(part->reader, part->plan->stretch, part->plan->whole_count);
+	return read_on(part->reader, part->result);
+}
+
 void luge_part_read(struct luge_part *part, struct luge_catalog *catalog,
 		    const struct luge_analysis *whole)
 {
@@ -75,12 +93,8 @@ void luge_part_read(struct luge_part *part, struct luge_catalog *catalog,
 	part->reader->is_part = part->reader->infos.has_own_numbers = true;
 	if (!part->result)
 		part->reader->infos.scope = LUGE_SCOPE_NONE;
-	if (!part->plan->whole_count) {
-		part->is_usable = read_middle(part);
-		return;
-	}
-	luge_reader_seek(part->reader, part->plan->stretch, part->plan->whole_count);
-	part->is_usable = read_on(part->reader, part->result);
+	part->is_usable = (part->plan->whole_count ? read_whole(part) : read_middle(part)) &&
+			  !failed_to_open(part->reader);
 }
 
 bool luge_part_is_next(const struct luge_part_plan *plan, const struct luge_reader *reader)

@@ -35,6 +35,7 @@ static uint64_t part_slots_for(const struct luge_reading *reading, uint64_t slot
 static int cut_stretch(struct luge_plan *plan, const struct luge_stretch *stretch,
 		       struct luge_extent extent, uint64_t part_slots)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): a part has slots */
 	uint64_t count = size_of(extent) / part_slots;
 	struct luge_part_plan part = {.stretch = stretch, .end_slot = extent.first + 1};
 	int error = 0;

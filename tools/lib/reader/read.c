@@ -7,12 +7,15 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "lib/reader/part.h"
 
 enum {
 	/* Beyond one for each thread, this many parts may wait to be joined. That bounds memory. */
 	SPARE_PARTS = 2,
+	/* Each part keeps a file open, and the rest of the process needs descriptors too. */
+	DESCRIPTORS_PER_THREAD = 4,
 };
 
 struct task {
@@ -145,13 +148,22 @@ static size_t start_workers(struct team *team, pthread_t *workers)
 	return count;
 }
 
+static size_t thread_count_for(uint64_t jobs, size_t part_count)
+{
+	struct rlimit descriptors;
+
+	if (!getrlimit(RLIMIT_NOFILE, &descriptors))
+		jobs = LUGE_MIN(jobs, descriptors.rlim_cur / DESCRIPTORS_PER_THREAD);
+	return (size_t)LUGE_MAX(LUGE_MIN(jobs, part_count), 1);
+}
+
 static int read_parts(struct team *team)
 {
 	size_t part_count = team->plan.parts.count, worker_count;
 	pthread_t *workers;
 	int error = 0;
 
-	team->thread_count = (size_t)LUGE_MAX(LUGE_MIN(team->reading->jobs, part_count), 1);
+	team->thread_count = thread_count_for(team->reading->jobs, part_count);
 	team->tasks = calloc(part_count + 1, sizeof(*team->tasks));
 	workers = team->tasks ? calloc(team->thread_count, sizeof(*workers)) : NULL;
 	if (!workers)

@@ -187,9 +187,30 @@ int luge_flat_profile_digest(const struct luge_flat_profile *profile, luge_diges
 	return 0;
 }
 
+enum {
+	TALLIED_BELOW_NS = 1 << 13,
+	TALLY_BUCKETS = (13 - LUGE_HISTOGRAM_ROW_BITS + 1) * LUGE_HISTOGRAM_ROW_SIZE,
+	CALLS_BEFORE_TALLY = 64,
+};
+
+/*
+ * The short whole calls of one function that are yet to be added to its figures. Those take several
+ * times the room, and so would not stay in the nearest cache.
+ */
+struct tally {
+	uint64_t total_ns;
+	uint64_t self_ns;
+	uint64_t tracer_ps;
+	/* The figures' extremes include this range, so only a call outside it can change them. */
+	uint32_t min_ns;
+	uint32_t range_ns;
+	uint16_t counts[TALLY_BUCKETS];
+};
+
 struct gathering {
 	struct luge_analysis analysis;
 	struct luge_flat_profile profile;
+	LUGE_ARRAY(struct tally *) tallies; /* by function; NULL until it has been called often */
 };
 
 static struct luge_flat_profile *profile_of(const struct luge_analysis *analysis)
@@ -197,9 +218,94 @@ static struct luge_flat_profile *profile_of(const struct luge_analysis *analysis
 	return &LUGE_CONTAINER_OF(analysis, struct gathering, analysis)->profile;
 }
 
+static int empty_tally(struct tally *tally, struct luge_figures *figures)
+{
+	int error = 0;
+
+	figures->total_ns += tally->total_ns;
+	figures->self_ns += tally->self_ns;
+	figures->tracer_ps += tally->tracer_ps;
+	for (uint32_t i = 0; i < TALLY_BUCKETS && !error; i++) {
+		figures->calls += tally->counts[i];
+		if (tally->counts[i])
+			error = luge_histogram_add_estimates(
+				&figures->durations, luge_histogram_middle(i), tally->counts[i]);
+	}
+	*tally = (struct tally){.min_ns = tally->min_ns, .range_ns = tally->range_ns};
+	return error;
+}
+
+static int empty_tallies(struct gathering *gathering)
+{
+	int error = 0;
+
+	for (size_t i = 0; i < gathering->tallies.capacity && !error; i++) {
+		if (gathering->tallies.items[i])
+			error = empty_tally(gathering->tallies.items[i],
+					    &gathering->profile.groups.items[i]);
+	}
+	return error;
+}
+
+static void free_tallies(struct gathering *gathering)
+{
+	for (size_t i = 0; i < gathering->tallies.capacity; i++)
+		free(gathering->tallies.items[i]);
+	free((void *)gathering->tallies.items);
+}
+
+/* Adds any item, and keeps its function's tally up. A tally that cannot be had is not missed. */
+__attribute__((noinline)) static int add_untallied(struct gathering *gathering,
+						   const struct luge_item *item)
+{
+	int error = add_item(&gathering->profile, item);
+	const struct luge_histogram *durations;
+	struct tally **tally;
+
+	if (error || item->kind != LUGE_ITEM_LEAVE ||
+	    gathering->profile.grouping != LUGE_GROUP_BY_FUNCTION)
+		return error;
+	durations = &gathering->profile.groups.items[item->function].durations;
+	if (durations->count < CALLS_BEFORE_TALLY || durations->min >= TALLIED_BELOW_NS ||
+	    LUGE_TRY_RESERVE(&gathering->tallies, (size_t)item->function + 1) < 0)
+		return 0;
+	tally = &gathering->tallies.items[item->function];
+	*tally = *tally ? *tally : calloc(1, sizeof(**tally));
+	if (*tally) {
+		(*tally)->min_ns = (uint32_t)durations->min;
+		(*tally)->range_ns =
+			(uint32_t)(LUGE_MIN(durations->max, TALLIED_BELOW_NS - 1) - durations->min);
+	}
+	return 0;
+}
+
 static int add(struct luge_analysis *analysis, struct luge_batch batch)
 {
-	return luge_flat_profile_add(profile_of(analysis), batch);
+	struct gathering *gathering = LUGE_CONTAINER_OF(analysis, struct gathering, analysis);
+	int error = 0;
+
+	for (const struct luge_item *item = batch.items; item < batch.items + batch.count && !error;
+	     item++) {
+		struct tally *tally = item->function < gathering->tallies.capacity
+					      ? gathering->tallies.items[item->function]
+					      : NULL;
+		uint64_t duration_ns = item->leave.duration_ns;
+
+		if (LUGE_UNLIKELY(!tally || item->kind != LUGE_ITEM_LEAVE ||
+				  !luge_end_is_whole(item->end) ||
+				  duration_ns - tally->min_ns > tally->range_ns)) {
+			error = add_untallied(gathering, item);
+			continue;
+		}
+		tally->self_ns += item->leave.self_ns;
+		tally->total_ns += duration_ns * item->outermost;
+		tally->tracer_ps += item->leave.tracer_ps * item->outermost;
+		if (LUGE_UNLIKELY(++tally->counts[luge_histogram_bucket(duration_ns)] ==
+				  UINT16_MAX))
+			error = empty_tally(tally,
+					    &gathering->profile.groups.items[item->function]);
+	}
+	return error;
 }
 
 static int init(struct luge_analysis *fork, const struct luge_analysis *whole)
@@ -210,11 +316,14 @@ static int init(struct luge_analysis *fork, const struct luge_analysis *whole)
 
 static int merge(struct luge_analysis *whole, struct luge_analysis *fork, const uint32_t *functions)
 {
+	if (empty_tallies(LUGE_CONTAINER_OF(fork, struct gathering, analysis)) < 0)
+		return -ENOMEM;
 	return luge_flat_profile_merge(profile_of(whole), profile_of(fork), functions);
 }
 
 static void release(struct luge_analysis *fork)
 {
+	free_tallies(LUGE_CONTAINER_OF(fork, struct gathering, analysis));
 	luge_flat_profile_release(profile_of(fork));
 }
 
@@ -228,9 +337,12 @@ int luge_flat_profile_read(struct luge_flat_profile *profile, struct luge_readin
 	struct luge_query query = {.wanted = wanted,
 				   .scope = needs_others ? LUGE_SCOPE_WANTED
 							 : LUGE_SCOPE_WANTED_ALONE};
-	struct gathering gathering = {{&ops}, *profile};
+	struct gathering gathering = {.analysis = {&ops}, .profile = *profile};
 	int error = luge_read(reading, &query, NULL, &gathering.analysis);
 
+	if (!error)
+		error = empty_tallies(&gathering);
+	free_tallies(&gathering);
 	*profile = gathering.profile;
 	return error;
 }

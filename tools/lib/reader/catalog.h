@@ -23,6 +23,7 @@ struct luge_limits {
 	uint64_t min_ns;
 	uint64_t max_depth;
 	bool only_inside;
+	bool has_name_filter;
 };
 
 struct luge_catalog {

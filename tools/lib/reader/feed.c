@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "lib/reader/frames.h"
+#include "lib/reader/plain.h"
 
 static void on_enter(struct luge_calls_observer *observer, const struct luge_stack *stack,
 		     uint32_t id, uint64_t ticks, bool entered)
@@ -16,91 +17,6 @@ static void on_leave(struct luge_calls_observer *observer, const struct luge_sta
 {
 	advance(walker_of(observer), ticks);
 	luge_walker_leave(walker_of(observer), stack, end);
-}
-
-/*
- * Whether calls qualify as soon as they are entered, whoever makes them. Nearly all of a trace is
- * read so, by the next two functions, which leave all that is unusual to frames.c.
- */
-static bool is_plain(const struct walker *walker)
-{
-	return walker->counts_in_infos && !walker->calls->current->id && walker->own.capacity &&
-	       !walker->own.unannounced && !walker->is_off && !walker->trace->has_call_filter &&
-	       !walker->selection.min_ns && !walker->selection.only_inside &&
-	       walker->running.now_ns >= walker->selection.from_ns;
-}
-
-static LUGE_ALWAYS_INLINE void on_plain_enter(struct luge_calls_observer *observer,
-					      const struct luge_stack *stack, uint32_t id,
-					      uint64_t ticks, bool entered)
-{
-	struct walker *walker = walker_of(observer);
-	struct stack_state *state = &walker->own;
-	struct luge_function_info *info = luge_function_info_peek(walker->infos, id);
-	uint64_t now_ns = advance(walker, ticks);
-	uint32_t depth = state->depth;
-	struct frame *frame = &state->frames[depth];
-
-	if (LUGE_UNLIKELY(!info || now_ns > walker->selection.to_ns)) {
-		luge_walker_enter(walker, stack, id, entered);
-		return;
-	}
-	if (!info->is_plain || LUGE_UNLIKELY(depth + 1 == state->capacity) ||
-	    depth >= walker->selection.max_depth) {
-		if (LUGE_UNLIKELY(!info->known ||
-				  (info->selected && depth < walker->selection.max_depth))) {
-			luge_walker_enter(walker, stack, id, entered);
-			return;
-		}
-		walker->position++;
-		walker->running.calls_seen++;
-		frame->hidden_above++;
-		return;
-	}
-	state->depth = depth + 1;
-	frame++;
-	frame->info = info;
-	frame->start_ns = now_ns;
-	frame->paused_before_ns = walker->running.paused_ns;
-	frame->children_ns = 0;
-	frame->calls_before = ++walker->running.calls_seen;
-	frame->position = walker->position++;
-	frame->capture = NULL;
-	frame->function = info->function;
-	frame->id = id;
-	frame->hidden_above = 0;
-	frame->is_plain = true;
-	frame->entered = true;
-	frame->outermost = !info->open_on_own_stack++;
-	if (info->gives_enters)
-		*luge_output_add(walker->output) = enter_item(state, frame, depth);
-}
-
-static LUGE_ALWAYS_INLINE void on_plain_leave(struct luge_calls_observer *observer,
-					      const struct luge_stack *stack, uint64_t ticks,
-					      enum luge_end end)
-{
-	struct walker *walker = walker_of(observer);
-	struct stack_state *state = &walker->own;
-	struct frame *frame = &state->frames[state->depth];
-	uint64_t now_ns = advance(walker, ticks);
-	struct luge_function_info *info;
-
-	if (frame->hidden_above) {
-		frame->hidden_above--;
-		return;
-	}
-	if (LUGE_UNLIKELY(!frame->is_plain || now_ns > walker->selection.to_ns)) {
-		luge_walker_leave(walker, stack, end);
-		return;
-	}
-	info = frame->info;
-	frame[-1].children_ns += age_ns(walker, frame, now_ns);
-	if (info->gives_leaves)
-		describe_leave(walker, state, frame, now_ns, end, luge_output_add(walker->output));
-	walker->output->findings.totals.calls++;
-	info->open_on_own_stack--;
-	state->depth--;
 }
 
 /* A pause starts at the previous slot's time, so a lost or stray PAUSE_BEGIN cannot hide a call. */
@@ -221,32 +137,28 @@ static bool concerns_coroutine(const struct luge_calls *calls, const struct luge
 	return !other || !luge_stack_contains(other, sp);
 }
 
-/* A function of its own, so that the loop has all the registers. */
-__attribute__((noinline)) static const struct luge_slot *
-feed_plain(struct walker *walker, const struct luge_slot *slot, const struct luge_slot *end)
-{
-	return luge_calls_feed_plain(walker->calls, &walker->observer, on_plain_enter,
-				     on_plain_leave, true, slot, end);
-}
-
-/* As luge_calls_feed(), but slot by slot for as long as a capture waits for its event. */
-int luge_walker_feed(struct walker *walker, const struct luge_slot *slots, size_t count)
+int luge_walker_feed(struct walker *walker, const struct luge_slot *slots, size_t count,
+		     bool may_pause)
 {
 	const struct luge_slot *end = slots + count;
 
+	if (walker->plain)
+		luge_plain_forget_slots(walker->plain);
 	for (const struct luge_slot *slot = slots; slot < end && !walker->output->error; slot++) {
-		if (!walker->captures.waiting_count)
-			slot = is_plain(walker)
-				       ? feed_plain(walker, slot, end)
-				       : luge_calls_feed_plain(walker->calls, &walker->observer,
-							       on_enter, on_leave, true, slot, end);
-		if (slot == end)
+		bool is_awaited = walker->captures.waiting_count;
+
+		if (walker->plain && !is_awaited &&
+		    luge_walker_feed_plain(walker, &slot, end, may_pause)) {
+			walker->stop = slot;
+			return -ENOBUFS;
+		}
+		if (slot == end || walker->output->error)
 			break;
 		if (walker->stops_at_coroutines && concerns_coroutine(walker->calls, slot)) {
 			walker->stop = slot;
 			return -EAGAIN;
 		}
-		if (walker->captures.waiting_count && luge_slot_is_event(luge_slot_kind(slot))
+		if (is_awaited && luge_slot_is_event(luge_slot_kind(slot))
 			    ? feed_awaited_event(walker, slot)
 			    : luge_calls_step(walker->calls, slot))
 			return -E2BIG;

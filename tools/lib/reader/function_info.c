@@ -43,7 +43,7 @@ static struct luge_function_info describe(const struct luge_function_infos *info
 		.is_wanted = entry->is_wanted,
 		.gives_enters = gives_items && query->has_enters,
 		.gives_leaves = gives_items,
-		.is_plain = selected && !function->has_unknown_periods,
+		.is_plain = !function->has_unknown_periods,
 		.lacks_exit = function->flags & LUGE_FUNCTION_NO_EXIT,
 		.has_unknown_periods = function->has_unknown_periods,
 		.was_disabled = function->disabled_by,

@@ -1,4 +1,4 @@
-uses = ['calls', 'options', 'lib/util', 'lib/trace', 'lib/recording']
+uses = ['os', 'calls', 'options', 'lib/util', 'lib/trace', 'lib/recording']
 sources = files(
   'annotations.c',
   'blind_spots.c',
@@ -14,6 +14,7 @@ sources = files(
   'output.c',
   'part.c',
   'patch_changes.c',
+  'plain.c',
   'plan.c',
   'query.c',
   'read.c',

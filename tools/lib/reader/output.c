@@ -25,16 +25,18 @@ void luge_output_release(struct luge_output *output)
 	luge_findings_release(&output->findings);
 }
 
-struct luge_item *luge_output_grow(struct luge_output *output)
+int luge_output_reserve(struct luge_output *output, size_t count)
 {
-	size_t count = (size_t)(output->end - output->items), capacity = count;
+	size_t used = (size_t)(output->next - output->items);
+	size_t capacity = (size_t)(output->end - output->items);
 
-	if (!luge_output_check(output, luge_reserve(&luge_libc_allocator, (void *)&output->items,
-						    &capacity, count + 1, sizeof(*output->items))))
-		return &output->discarded;
-	output->next = output->items + count;
+	if (!luge_output_check(output,
+			       luge_reserve(&luge_libc_allocator, (void *)&output->items, &capacity,
+					    used + count, sizeof(*output->items))))
+		return output->error;
+	output->next = output->items + used;
 	output->end = output->items + capacity;
-	return output->next++;
+	return 0;
 }
 
 void *luge_output_copy(struct luge_output *output, const void *data, size_t bytes)

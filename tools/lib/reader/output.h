@@ -33,12 +33,14 @@ static inline bool luge_output_check(struct luge_output *output, int error)
 	return !error;
 }
 
-struct luge_item *luge_output_grow(struct luge_output *output);
+/* Makes room for this many more items. Returns 0, or the error that it then has. */
+int luge_output_reserve(struct luge_output *output, size_t count);
 
 /* Adds an item for the caller to fill. */
 static inline struct luge_item *luge_output_add(struct luge_output *output)
 {
-	return LUGE_LIKELY(output->next != output->end) ? output->next++ : luge_output_grow(output);
+	return output->next != output->end || !luge_output_reserve(output, 1) ? output->next++
+									      : &output->discarded;
 }
 
 /* A copy that lasts as long as the items, or NULL after an error. */

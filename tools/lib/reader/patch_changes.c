@@ -145,7 +145,8 @@ void luge_walker_reach(struct walker *walker, uint64_t ticks)
 static int feed_part(struct walker *walker, const struct luge_run *run, size_t first, size_t end)
 {
 	set_anchor(walker, run->anchor_ticks);
-	return luge_walker_feed(walker, run->slots + first, end - first);
+	return luge_walker_feed(walker, run->slots + first, end - first,
+				walker->plain && !luge_walker_has_changes(walker));
 }
 
 int luge_walker_feed_run(struct walker *walker, const struct luge_run *run)

@@ -5,14 +5,10 @@
 #include "lib/reader/extent.h"
 #include "lib/reader/feed.h"
 #include "lib/reader/patch_changes.h"
+#include "lib/reader/plain.h"
 #include "lib/reader/reader_state.h"
 #include "lib/reader/splice.h"
 #include "lib/reader/thread.h"
-
-enum {
-	/* The items of this many slots are still in the nearest cache when they are used. */
-	STEP_SLOTS = 256,
-};
 
 int luge_reader_open(struct luge_catalog *catalog, struct luge_reader **opened)
 {
@@ -108,6 +104,8 @@ static void begin_stretch(struct luge_reader *reader)
 	if (stretch->trace != reader->infos.trace &&
 	    !luge_output_check(&reader->output, turn_to(reader, stretch->trace)))
 		return;
+	if (!reader->walker.plain)
+		reader->walker.plain = luge_plain_create();
 	reader->stage = stretch->thread ? LUGE_READER_ALONE : LUGE_READER_SUMS;
 	if (stretch->thread)
 		begin_thread(reader);
@@ -137,6 +135,8 @@ static void interleave(struct luge_reader *reader)
 	while (reader->stretch < reader->end && reader->stretch->trace == reader->infos.trace)
 		reader->stretch++;
 	reader->walker.stops_at_coroutines = false;
+	free(reader->walker.plain);
+	reader->walker.plain = NULL;
 	reader->output.findings.has_coroutines = true;
 	reader->stage = LUGE_READER_INTERLEAVED;
 	luge_output_check(&reader->output,
@@ -164,21 +164,18 @@ static void meet_coroutine(struct luge_reader *reader)
 static void feed_slots(struct luge_reader *reader)
 {
 	struct walker *walker = &reader->walker;
-	struct luge_run *run = &reader->run, slice = *run;
-	const struct luge_slot *next;
-	int status;
+	struct luge_run *run = &reader->run;
+	int status = luge_walker_feed_run(walker, run);
+	const struct luge_slot *next =
+		status == -EAGAIN || status == -ENOBUFS ? walker->stop : run->slots + run->count;
 
-	slice.count = LUGE_MIN(run->count, STEP_SLOTS);
-	status = luge_walker_feed_run(walker, &slice);
-	next = status == -EAGAIN ? walker->stop : slice.slots + slice.count;
 	run->count -= (size_t)(next - run->slots);
 	run->slots = next;
 	if (status == -EAGAIN) {
 		meet_coroutine(reader);
-	} else if (status) {
+	} else if (status == -E2BIG) {
 		walker->thread_findings.is_too_deep = true;
 		luge_walker_cross_gap(walker, false);
-		run->count = 0;
 	}
 }
 

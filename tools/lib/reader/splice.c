@@ -67,7 +67,7 @@ struct luge_splice luge_walker_inherit(struct walker *part, uint64_t sequence)
 
 		free(frame->capture);
 		frame->capture = NULL;
-		frame->is_plain = frame->entered = false;
+		frame->entered = false;
 		frame->start_ns = now_in_window(part);
 		frame->unpaused_start_ns = unpaused_now_ns(part);
 		frame->paused_before_ns = part->running.paused_ns;

@@ -41,6 +41,7 @@ void luge_walker_release(struct walker *walker)
 	if (walker->calls)
 		luge_calls_release(walker->calls);
 	free(walker->calls);
+	free(walker->plain);
 }
 
 void luge_walker_turn_to(struct walker *walker, const struct luge_tracefile *trace)

@@ -18,11 +18,8 @@ struct frame {
 	uint32_t id;
 	/* Filtered-out calls that are open between this frame and the next. */
 	uint32_t hidden_above;
-	bool is_plain; /* feed.c entered it, and may leave it */
 	bool entered;
 	bool outermost;
-
-	/* A plain frame has none of the rest. */
 	bool is_context; /* its thread is not selected, but that of a call inside it is */
 	uint64_t unpaused_start_ns; /* not cut to the window, and less all pauses before it */
 	struct luge_runner *runner; /* on a shared stack */
@@ -99,6 +96,7 @@ struct walker {
 	struct luge_runner *runner; /* in that walker: whose calls are being entered */
 
 	struct luge_calls *calls;
+	struct luge_plain *plain; /* NULL unless the thread is read alone */
 	struct stack_state own;
 	LUGE_ARRAY(struct stack_state) others; /* by stack id */
 	bool counts_in_infos; /* `own` uses open_on_own_stack, which only one walker can */

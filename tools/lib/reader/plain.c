@@ -1,0 +1,480 @@
+/*
+ * The calls that are entered here stay on a small stack of their own, and most end there. Only
+ * those that are still open when it stops become frames of the walker and of its struct luge_calls.
+ */
+#include "lib/reader/plain.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/reader/frames.h"
+#include "os/wide.h"
+
+enum {
+	LANES = 4,
+	DEPTH_MAX = 128,
+	/* These are small, so that slots and items are still in the nearest cache when used. */
+	TIMES_MAX = 128,
+	BATCH_ITEMS = 48,
+};
+
+typedef uint64_t words __attribute__((vector_size(LANES * sizeof(uint64_t))));
+typedef double reals __attribute__((vector_size(LANES * sizeof(double))));
+typedef int32_t offsets __attribute__((vector_size(LANES * sizeof(int32_t))));
+
+#define SP_LOW_MASK ((uint64_t)UINT32_MAX)
+#define TWO_TO_52_BITS UINT64_C(0x4330000000000000)
+
+/* The times of some slots. */
+struct times {
+	const struct luge_slot *first;
+	size_t count;
+	int32_t ns[TIMES_MAX]; /* from the anchor */
+};
+
+/* How ticks become those times, for one anchor and one 4 GiB of stack. */
+struct scale {
+	uint64_t sp_base;
+	uint64_t origin;     /* the value of a slot at `reach` ticks before the anchor */
+	uint64_t spare_bits; /* that must be 0 in a value from which that has been taken */
+	double bias;
+	double ns_per_tick;
+	int32_t last_ns; /* of the window */
+	bool is_wide;
+};
+
+struct open_call {
+	uint64_t exit_tag; /* of the slot that returns from it */
+	struct luge_function_info *info;
+	int64_t start_ns;     /* from the anchor */
+	uint64_t siblings_ns; /* the time of its caller's children before it */
+	uint64_t calls_before;
+	uint32_t function; /* if it is hidden, that of the nearest caller that is not */
+	uint8_t tail_callers;
+	bool is_shown;
+	bool outermost;
+};
+
+/* What the loop keeps in registers, as far as they go. */
+struct cursor {
+	struct open_call *top;
+	struct luge_item *item;
+	int64_t now_ns;       /* from the anchor */
+	uint64_t children_ns; /* of the top call */
+	uint64_t calls_seen;
+	uint32_t depth;      /* of the selected calls */
+	uint32_t left_count; /* of those, unless all give items and so need no counting */
+};
+
+/* What it only reads. */
+struct limits {
+	const struct luge_function_infos *infos;
+	const struct open_call *bottom; /* stands for the walker's top frame */
+	uint64_t low_tag;               /* no entry on the stack has a lesser one */
+	uint64_t max_depth;
+	int64_t anchor_ns;
+	uint64_t position_lead; /* over calls_seen */
+	uint64_t event_ps;
+};
+
+struct luge_plain {
+	struct cursor cursor;
+	struct limits limits;
+	struct scale scale;
+	struct times times;
+	bool shows_all; /* every call is selected, and gives an item only as it is left */
+	bool is_paused;
+	struct open_call open[DEPTH_MAX + 1];
+};
+
+struct luge_plain *luge_plain_create(void)
+{
+	return calloc(1, sizeof(struct luge_plain));
+}
+
+void luge_plain_forget_slots(struct luge_plain *plain)
+{
+	plain->times.count = plain->is_paused ? plain->times.count : 0;
+}
+
+static struct scale scale_for(const struct walker *walker, const struct luge_slot *slot)
+{
+	int64_t last_ns =
+		(int64_t)LUGE_MIN(walker->selection.to_ns, (uint64_t)INT64_MAX) - walker->anchor_ns;
+	uint64_t sp_base = luge_slot_sp(slot) & ~SP_LOW_MASK, reach = UINT64_C(1) << 31;
+
+	while ((double)reach * walker->ns_per_tick >= INT32_MAX)
+		reach /= 2;
+	return (struct scale){
+		.sp_base = sp_base,
+		.origin = (walker->anchor_ticks - reach) << 8 | sp_base >> 32,
+		.spare_bits = ~((2 * reach - 1) << 8),
+		.bias = 0x1p52 + (double)reach,
+		.ns_per_tick = walker->ns_per_tick,
+		.last_ns = (int32_t)LUGE_MAX(LUGE_MIN(last_ns, INT32_MAX), INT32_MIN),
+		.is_wide = LUGE_HAS_WIDE(),
+	};
+}
+
+/*
+ * Does the arithmetic of time_at() for several slots at once. Returns false if some slot has a time
+ * that is too far from the anchor for 32 bits or is past the window, no time, or another `sp_base`.
+ * A number below 2^52 in the low bits of the double 2^52 makes their sum.
+ */
+static LUGE_ALWAYS_INLINE bool convert(const struct scale *given, const struct luge_slot *slots,
+				       size_t count, int32_t *times)
+{
+	const struct scale scale = *given;
+	words flaws = {0};
+	offsets late = {0};
+
+	for (size_t i = 0; i < count; i += LANES) {
+		words low, high, ticks;
+		offsets ns;
+
+		memcpy(&low, &slots[i], sizeof(low));
+		memcpy(&high, &slots[i + LANES / 2], sizeof(high));
+		ticks = __builtin_shufflevector(low, high, 0, 2, 4, 6) - scale.origin;
+		flaws |= ticks;
+		ticks = (ticks & ~scale.spare_bits) >> 8 | TWO_TO_52_BITS;
+		ns = __builtin_convertvector(((reals)ticks - scale.bias) * scale.ns_per_tick,
+					     offsets);
+		late |= ns > scale.last_ns;
+		memcpy(&times[i], &ns, sizeof(ns));
+	}
+	return !((flaws[0] | flaws[1] | flaws[2] | flaws[3]) & scale.spare_bits) &&
+	       !(late[0] | late[1] | late[2] | late[3]);
+}
+
+LUGE_WIDE static bool convert_wide(const struct scale *scale, const struct luge_slot *slots,
+				   size_t count, int32_t *times)
+{
+	return convert(scale, slots, count, times);
+}
+
+/* Tries few slots after a failure, since slots with no time tend to come together. */
+static bool find_times(struct luge_plain *plain, const struct luge_slot *slot,
+		       const struct luge_slot *end)
+{
+	struct times *times = &plain->times;
+	size_t count = LUGE_MIN((size_t)(end - slot), times->count ? TIMES_MAX : 4 * LANES);
+
+	times->first = slot;
+	for (count -= count % LANES; count; count = count / 2 - count / 2 % LANES) {
+		if (plain->scale.is_wide ? convert_wide(&plain->scale, slot, count, times->ns)
+					 : convert(&plain->scale, slot, count, times->ns))
+			break;
+	}
+	times->count = count;
+	return count;
+}
+
+static LUGE_ALWAYS_INLINE void give_enter(struct cursor *cursor, const struct limits *limits)
+{
+	const struct open_call *call = cursor->top;
+
+	*cursor->item++ = (struct luge_item){
+		.kind = LUGE_ITEM_ENTER,
+		.entered = true,
+		.outermost = call->outermost,
+		.function = call->function,
+		.depth = cursor->depth - 1,
+		.position = call->calls_before - 1 + limits->position_lead,
+		.at_ns = (uint64_t)(limits->anchor_ns + call->start_ns),
+		.enter = {.stack_kind = LUGE_STACK_THREAD, .is_wanted = call->info->is_wanted},
+	};
+}
+
+/* Returns false if the call is not a plain one. */
+static LUGE_ALWAYS_INLINE bool enter(struct cursor *cursor, const struct limits *limits,
+				     uint64_t tag, int64_t ns, unsigned tail_callers,
+				     bool shows_all)
+{
+	struct luge_function_info *info =
+		luge_function_info_peek(limits->infos, luge_word_function((uint32_t)tag));
+	struct open_call *call = cursor->top + 1;
+
+	if (LUGE_UNLIKELY(!info || !info->is_plain || cursor->top == limits->bottom + DEPTH_MAX))
+		return false;
+	cursor->now_ns = LUGE_MAX(cursor->now_ns, ns);
+	call->exit_tag = tag ^ LUGE_SLOT_ENTRY ^ LUGE_SLOT_EXIT;
+	call->info = info;
+	call->start_ns = cursor->now_ns;
+	call->siblings_ns = cursor->children_ns;
+	call->calls_before = ++cursor->calls_seen;
+	call->tail_callers = (uint8_t)tail_callers;
+	call->is_shown = shows_all || (info->selected && cursor->depth < limits->max_depth);
+	cursor->children_ns = 0;
+	cursor->top = call;
+	if (!shows_all && !call->is_shown) {
+		call->function = call[-1].function;
+		return true;
+	}
+	call->function = info->function;
+	call->outermost = !info->open_on_own_stack++;
+	cursor->depth++;
+	if (!shows_all && info->gives_enters)
+		give_enter(cursor, limits);
+	return true;
+}
+
+static LUGE_ALWAYS_INLINE void leave_one(struct cursor *cursor, const struct limits *limits,
+					 enum luge_end end, bool shows_all)
+{
+	const struct open_call *call = cursor->top--;
+	uint64_t duration_ns = (uint64_t)(cursor->now_ns - call->start_ns);
+	uint64_t self_ns = duration_ns - cursor->children_ns;
+	struct luge_item *item = cursor->item;
+
+	if (!shows_all && !call->is_shown) {
+		cursor->children_ns += call->siblings_ns;
+		return;
+	}
+	cursor->children_ns = call->siblings_ns + duration_ns;
+	cursor->depth--;
+	cursor->left_count += !shows_all;
+	call->info->open_on_own_stack--;
+	if (!shows_all && !call->info->gives_leaves)
+		return;
+	item->kind = LUGE_ITEM_LEAVE;
+	item->end = (uint8_t)end;
+	item->entered = true;
+	item->outermost = call->outermost;
+	item->function = call->function;
+	item->depth = cursor->depth;
+	item->lane = 0;
+	item->position = cursor->calls_seen + limits->position_lead;
+	item->at_ns = (uint64_t)(limits->anchor_ns + cursor->now_ns);
+	item->leave.duration_ns = duration_ns;
+	item->leave.self_ns = self_ns;
+	item->leave.tracer_ps =
+		(1 + 2 * (cursor->calls_seen - call->calls_before)) * limits->event_ps;
+	item->leave.caller = call[-1].function;
+	item->leave.open_at_end = false;
+	cursor->item++;
+}
+
+/* Leaves the top call, and those that reached it by a jump. */
+static LUGE_ALWAYS_INLINE void leave(struct cursor *cursor, const struct limits *limits, int64_t ns,
+				     enum luge_end end, bool shows_all)
+{
+	cursor->now_ns = LUGE_MAX(cursor->now_ns, ns);
+	leave_one(cursor, limits, end, shows_all);
+	while (LUGE_UNLIKELY(cursor->top[1].tail_callers))
+		leave_one(cursor, limits, LUGE_END_TAIL, shows_all);
+}
+
+/* Whether the slot is a tail call of the top call, which was entered here. */
+static inline bool is_tail_call(const struct cursor *cursor, const struct limits *limits,
+				uint64_t tag, unsigned kind)
+{
+	uint64_t own_tag = cursor->top->exit_tag ^ LUGE_SLOT_EXIT ^ kind;
+	uint64_t nameless_tag =
+		(own_tag & ~SP_LOW_MASK) | luge_slot_word(kind, LUGE_FUNCTION_AT_SP);
+
+	return (tag == own_tag || tag == nameless_tag) && cursor->top != limits->bottom;
+}
+
+static LUGE_ALWAYS_INLINE size_t take_slots(struct cursor *state, const struct limits *limits,
+					    const struct times *times, size_t i, bool shows_all)
+{
+	const struct luge_slot *slots = times->first;
+	struct cursor cursor = *state;
+
+	for (size_t count = times->count; i < count; i++) {
+		uint64_t tag = slots[i].tag, top_tag = cursor.top->exit_tag;
+
+		if (tag == top_tag && (uint8_t)tag == LUGE_SLOT_EXIT) {
+			leave(&cursor, limits, times->ns[i], LUGE_END_RETURN, shows_all);
+		} else if (LUGE_LIKELY((uint8_t)tag == LUGE_SLOT_ENTRY)) {
+			if (LUGE_UNLIKELY((tag | SP_LOW_MASK) >= top_tag ||
+					  tag < limits->low_tag) ||
+			    !enter(&cursor, limits, tag, times->ns[i], 0, shows_all))
+				break;
+		} else if (is_tail_call(&cursor, limits, tag, LUGE_SLOT_TAIL_OUT)) {
+			leave(&cursor, limits, times->ns[i], LUGE_END_TAIL, shows_all);
+		} else if (is_tail_call(&cursor, limits, tag, LUGE_SLOT_TAIL_INTO) &&
+			   i + 1 < count && luge_slot_kind(&slots[i + 1]) == LUGE_SLOT_ENTRY &&
+			   (slots[i + 1].tag ^ tag) <= SP_LOW_MASK &&
+			   cursor.top->tail_callers < LUGE_TAIL_CALLERS_MAX &&
+			   enter(&cursor, limits, slots[i + 1].tag, times->ns[i + 1],
+				 cursor.top->tail_callers + 1U, shows_all)) {
+			i++;
+		} else {
+			break;
+		}
+	}
+	*state = cursor;
+	return i;
+}
+
+/* These are functions of their own, so that each loop has all the registers. */
+
+__attribute__((noinline)) static size_t take_all(struct cursor *cursor, const struct limits *limits,
+						 const struct times *times, size_t first)
+{
+	return take_slots(cursor, limits, times, first, true);
+}
+
+__attribute__((noinline)) static size_t take_some(struct cursor *cursor,
+						  const struct limits *limits,
+						  const struct times *times, size_t first)
+{
+	return take_slots(cursor, limits, times, first, false);
+}
+
+static bool hand_over_call(struct walker *walker, const struct open_call *call,
+			   const struct limits *limits, uint64_t sp_base)
+{
+	struct luge_stack *stack = walker->calls->current;
+	struct stack_state *state = &walker->own;
+	uint32_t id = luge_word_function((uint32_t)call->exit_tag);
+	struct frame *frame;
+
+	if (!luge_output_check(walker->output,
+			       luge_stacks_reserve_frame(&walker->calls->stacks, stack)))
+		return false;
+	if (call->tail_callers)
+		stack->frames[stack->depth].state = LUGE_FRAME_JUMPED;
+	stack->frames[++stack->depth] = (struct luge_frame){.sp = sp_base | call->exit_tag >> 32,
+							    .function = id,
+							    .tail_callers = call->tail_callers};
+	state->frames[state->depth].children_ns += call->siblings_ns;
+	state->frames[state->depth].hidden_above += !call->is_shown;
+	if (!call->is_shown)
+		return true;
+	call->info->open_on_own_stack--;
+	frame = luge_walker_push(walker, state, id, call->info);
+	if (!frame)
+		return false;
+	state->unannounced = 0;
+	frame->start_ns = (uint64_t)(limits->anchor_ns + call->start_ns);
+	frame->paused_before_ns = walker->running.paused_ns;
+	frame->calls_before = call->calls_before;
+	frame->position = call->calls_before - 1 + limits->position_lead;
+	frame->entered = true;
+	frame->outermost = call->outermost;
+	return true;
+}
+
+static void hand_over(struct walker *walker, const struct cursor *cursor,
+		      const struct limits *limits, uint64_t sp_base)
+{
+	for (const struct open_call *call = limits->bottom + 1; call <= cursor->top; call++) {
+		if (!hand_over_call(walker, call, limits, sp_base))
+			return;
+	}
+	walker->own.frames[walker->own.depth].children_ns += cursor->children_ns;
+	walker->running.now_ns = (uint64_t)(limits->anchor_ns + cursor->now_ns);
+	walker->running.calls_seen = cursor->calls_seen;
+	walker->position = cursor->calls_seen + limits->position_lead;
+}
+
+static bool is_plain(const struct walker *walker)
+{
+	const struct luge_calls *calls = walker->calls;
+	const struct luge_stack *stack = calls->current;
+
+	return !stack->id && walker->own.capacity && !walker->own.unannounced && !walker->is_off &&
+	       !calls->is_changing && !stack->frames[stack->depth].is_cut &&
+	       !walker->trace->has_call_filter && !walker->selection.min_ns &&
+	       !walker->selection.only_inside && is_in_window(walker);
+}
+
+/* The tag from which on, or before which, a slot has this stack pointer or a higher one. */
+static uint64_t tag_at(uint64_t sp, uint64_t sp_base)
+{
+	return (LUGE_MIN(LUGE_MAX(sp, sp_base), sp_base + SP_LOW_MASK) - sp_base) << 32;
+}
+
+static bool shows_all(const struct walker *walker)
+{
+	const struct luge_query *query = &walker->infos->catalog->query;
+
+	return !query->wanted && !query->has_enters && walker->infos->scope != LUGE_SCOPE_NONE &&
+	       !walker->selection.has_name_filter && walker->selection.max_depth == UINT64_MAX;
+}
+
+/* Returns false if it cannot take the slot. */
+static bool begin(const struct walker *walker, struct luge_plain *plain,
+		  const struct luge_slot *slot, const struct luge_slot *end)
+{
+	const struct luge_calls *calls = walker->calls;
+	uint64_t top_sp = calls->current->frames[calls->current->depth].sp;
+
+	if (luge_slot_kind(slot) != LUGE_SLOT_ENTRY || !is_plain(walker))
+		return false;
+	if (!plain->times.count || slot >= plain->times.first + plain->times.count) {
+		plain->scale = scale_for(walker, slot);
+		plain->times.count = 0;
+		if (!find_times(plain, slot, end))
+			return false;
+	}
+	plain->shows_all = shows_all(walker);
+	plain->open[0] = (struct open_call){
+		.exit_tag = tag_at(LUGE_MIN(top_sp, calls->window_low + calls->window_bytes),
+				   plain->scale.sp_base),
+		.function = walker->own.frames[walker->own.depth].function,
+	};
+	plain->limits = (struct limits){
+		.infos = walker->infos,
+		.bottom = plain->open,
+		.low_tag = tag_at(calls->window_low, plain->scale.sp_base),
+		.max_depth = walker->selection.max_depth,
+		.anchor_ns = walker->anchor_ns,
+		.position_lead = walker->position - walker->running.calls_seen,
+		.event_ps = walker->trace->event_ps,
+	};
+	plain->cursor =
+		(struct cursor){.top = plain->open,
+				.now_ns = (int64_t)walker->running.now_ns - walker->anchor_ns,
+				.calls_seen = walker->running.calls_seen,
+				.depth = walker->own.depth};
+	return true;
+}
+
+/* Takes the slots that have times. Returns whether it has found the times of more. */
+static bool take_timed(struct walker *walker, const struct luge_slot **slot,
+		       const struct luge_slot *end)
+{
+	struct luge_plain *plain = walker->plain;
+	struct luge_output *output = walker->output;
+	struct cursor *cursor = &plain->cursor;
+	size_t first = (size_t)(*slot - plain->times.first), next;
+
+	if (output->end - output->next < TIMES_MAX + DEPTH_MAX &&
+	    luge_output_reserve(output, TIMES_MAX + DEPTH_MAX) < 0)
+		return false;
+	cursor->item = output->next;
+	cursor->left_count = 0;
+	next = plain->shows_all ? take_all(cursor, &plain->limits, &plain->times, first)
+				: take_some(cursor, &plain->limits, &plain->times, first);
+	output->findings.totals.calls +=
+		plain->shows_all ? (uint64_t)(cursor->item - output->next) : cursor->left_count;
+	output->next = cursor->item;
+	*slot = plain->times.first + next;
+	if (next == first)
+		return false;
+	walker->calls->event_count += next - first;
+	walker->calls->last_ticks = luge_slot_ticks(*slot - 1);
+	/* A tail call takes two slots, so it may be the last that has stopped the loop. */
+	return next + 1 >= plain->times.count && find_times(plain, *slot, end);
+}
+
+bool luge_walker_feed_plain(struct walker *walker, const struct luge_slot **slot,
+			    const struct luge_slot *end, bool may_pause)
+{
+	struct luge_plain *plain = walker->plain;
+
+	if (!plain->is_paused && !begin(walker, plain, *slot, end))
+		return false;
+	plain->is_paused = false;
+	while (take_timed(walker, slot, end)) {
+		plain->is_paused =
+			may_pause && walker->output->next - walker->output->items >= BATCH_ITEMS;
+		if (plain->is_paused)
+			return true;
+	}
+	hand_over(walker, &plain->cursor, &plain->limits, plain->scale.sp_base);
+	return false;
+}

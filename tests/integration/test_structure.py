@@ -21,6 +21,11 @@ SCALAR_REFERENCES = re.compile(r"luge_\w+_callback|luge_config|luge_start_stop_c
                                r"|_GLOBAL_OFFSET_TABLE_|__stack_chk_guard|__aeabi_unwind_cpp_pr\d")
 CALL_RELOCATION = re.compile(r"_(PLT32|CALL|CALL26|JUMP24|JUMP26)$")
 
+BELOW_THE_LIBRARY = ["base", "os", "elf", "format", "calls", "options", "patch", "patch-scalar",
+                     "os-scalar"]
+PRINTS_OR_EXITS = re.compile(r"_?exit|_Exit|quick_exit|abort|__assert_fail|stdout|stderr|perror"
+                             r"|(__)?v?printf(_chk)?|puts|putchar|luge_say|luge_fail\w*")
+
 
 def naming(pattern, sources=SOURCES):
     return {str(path.relative_to(ROOT)) for path in sources if re.search(pattern, path.read_text())}
@@ -95,6 +100,29 @@ def test_only_the_os_folder_maps_memory():
     files = naming(call, [path for top in ("src", "tools", "include")
                           for path in (ROOT / top).rglob("*.[chS]")])
     assert {name.rpartition("/")[0] for name in files} == {"src/os"}
+
+
+def ways_to_print_or_exit(tmp_path, *folders):
+    """Links the folders whole, with what they need from the others."""
+    whole = [Settings.build_dir / f"tools/liblib_{folder}.a" for folder in folders]
+    others = [Settings.build_dir / "tools/liblib_util.a",
+              *(Settings.build_dir / f"src/lib{folder}.a" for folder in BELOW_THE_LIBRARY)]
+    subprocess.run(["ld", "-r", "-o", tmp_path / "linked.o", "--whole-archive", *whole,
+                    "--no-whole-archive", "--start-group", *others, "--end-group"], check=True)
+    defined, undefined = symbols_of([tmp_path / "linked.o"])
+    assert {name for name in undefined if name.startswith("luge_")} == set()
+    return set(filter(PRINTS_OR_EXITS.fullmatch, defined | undefined))
+
+
+@pytest.mark.native("the emulated build has a linker of its own")
+def test_the_reader_library_never_prints_or_exits(tmp_path):
+    assert ways_to_print_or_exit(tmp_path, "trace", "live", "symbols", "recording", "load",
+                                 "reader") == set()
+
+
+@pytest.mark.native("the emulated build has a linker of its own")
+def test_that_check_notices_code_that_does(tmp_path):
+    assert {"exit", "stderr", "luge_fail"} <= ways_to_print_or_exit(tmp_path, "util")
 
 
 def check_uses(folder, *flags):

@@ -8,6 +8,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "lib/util/alloc.h"
 #include "lib/util/fail.h"
 #include "lib/util/files.h"
 #include "os/socket.h"

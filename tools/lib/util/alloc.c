@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/util/files.h"
+
 void luge_check_memory(int error)
 {
 	if (error)
@@ -43,4 +45,9 @@ char *luge_xasprintf(const char *format, ...)
 		text = NULL;
 	va_end(arguments);
 	return luge_check_alloc(text);
+}
+
+char *luge_descriptor_path(int fd)
+{
+	return luge_xstrdup(luge_descriptor_link(fd).text);
 }

@@ -12,3 +12,4 @@ void *luge_xcalloc(size_t count, size_t item_bytes);    /* zeroed */
 void *luge_check_bytes(const struct luge_bytes *bytes); /* their data; there must be some */
 char *luge_xstrdup(const char *text);
 char *luge_xasprintf(const char *format, ...) LUGE_PRINTF(1, 2);
+char *luge_descriptor_path(int fd); /* a copy of luge_descriptor_link() */

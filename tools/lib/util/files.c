@@ -2,11 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-#include "lib/util/alloc.h"
 
 size_t luge_read_at(int fd, uint64_t offset, void *data, size_t bytes)
 {
@@ -30,11 +29,6 @@ struct luge_descriptor_link luge_descriptor_link(int fd)
 	return link;
 }
 
-char *luge_descriptor_path(int fd)
-{
-	return luge_xstrdup(luge_descriptor_link(fd).text);
-}
-
 uint64_t luge_descriptors_take_all(void)
 {
 	struct rlimit limit;
@@ -55,14 +49,21 @@ const char *luge_temporary_folder(void)
 
 int luge_temporary_open(FILE **file)
 {
-	char *path = luge_xasprintf("%s/luge-XXXXXX", luge_temporary_folder());
-	int fd = mkostemp(path, O_CLOEXEC);
-	int error = fd < 0 ? -errno : 0;
+	char path[PATH_MAX];
+	int fd, error;
 
-	if (fd >= 0) {
-		unlink(path);
-		*file = luge_check_alloc(fdopen(fd, "w+"));
+	if (snprintf(path, sizeof(path), "%s/luge-XXXXXX", luge_temporary_folder()) >= PATH_MAX) {
+		errno = ENAMETOOLONG;
+		return -errno;
 	}
-	free(path);
+	fd = mkostemp(path, O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	unlink(path);
+	*file = fdopen(fd, "w+");
+	if (*file)
+		return 0;
+	error = -errno;
+	close(fd);
 	return error;
 }

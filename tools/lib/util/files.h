@@ -13,8 +13,6 @@ struct luge_descriptor_link {
 
 /* A path that opens the descriptor's file anew, in this process. */
 struct luge_descriptor_link luge_descriptor_link(int fd);
-/* The same, for the caller to free. It exits when memory runs out. */
-char *luge_descriptor_path(int fd);
 
 /* Raises the limit on descriptors as far as it may. Returns the limit, or UINT64_MAX if unknown. */
 uint64_t luge_descriptors_take_all(void);

@@ -2,14 +2,11 @@
 
 #include <errno.h>
 
-/* Bounds what a hostile trace can make a reader allocate. */
-#define MAX_FRAMES ((size_t)1 << 24)
-
 int luge_stacks_reserve_frame(struct luge_stacks *stacks, struct luge_stack *stack)
 {
 	int error;
 
-	if (stack->depth >= MAX_FRAMES)
+	if (luge_stack_is_full(stack))
 		return -ENOMEM;
 	error = luge_reserve(stacks->allocator, (void *)&stack->frames, &stack->capacity,
 			     stack->depth + 2, sizeof(*stack->frames));

@@ -17,6 +17,8 @@ enum {
 	LUGE_IDLE_STACKS_MAX = 128,
 	/* This many of the most recently used stacks count as active, and the rest as parked. */
 	LUGE_RECENT_STACKS = 16,
+	/* Bounds what a hostile trace can make a reader allocate. */
+	LUGE_FRAMES_MAX = 1 << 24,
 };
 
 enum luge_frame_state {
@@ -103,7 +105,12 @@ void luge_stacks_set_aside(struct luge_stacks *stacks, struct luge_stack *stack)
 /* Returns, one at a time, the stacks added, set aside or removed since last returned; then NULL. */
 struct luge_stack *luge_stacks_take_changed(struct luge_stacks *stacks);
 
-/* Makes room for one more frame. Returns 0 or -ENOMEM. */
+static inline bool luge_stack_is_full(const struct luge_stack *stack)
+{
+	return stack->depth >= LUGE_FRAMES_MAX;
+}
+
+/* Makes room for one more frame. Returns 0, or -ENOMEM, which a full stack gives too. */
 int luge_stacks_reserve_frame(struct luge_stacks *stacks, struct luge_stack *stack);
 
 /* The bounds that a LUGE_SLOT_STACK gives, in the address bits that slots have. */

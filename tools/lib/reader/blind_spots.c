@@ -120,8 +120,10 @@ static void read_run(struct thread_survey *survey, const struct luge_run *run)
 	       (slot = luge_calls_feed_plain(&survey->calls, NULL, NULL, NULL, false, slot, end)) <
 		       end) {
 		survey->slot = slot;
-		if (luge_calls_step(&survey->calls, slot++) < 0)
+		if (luge_calls_step(&survey->calls, slot++) < 0) {
+			survey->lacks_memory |= !luge_stack_is_full(survey->calls.current);
 			restart(survey, survey->calls.stacks.own.range);
+		}
 	}
 	/* Without its own bounds, a thread's coroutines cannot be told apart from it. */
 	if (first_ticks == LUGE_NEVER || !survey->calls.stacks.own.range.high)

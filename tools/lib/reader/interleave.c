@@ -81,6 +81,11 @@ static void cross_gap(struct luge_crew *crew, struct member *member, bool is_ove
 
 static void give_up_calls(struct luge_crew *crew, struct member *member)
 {
+	if (!luge_stack_is_full(member->runner.walker->calls->current) &&
+	    !luge_stack_is_full(crew->shared.walker.calls->current)) {
+		luge_output_check(crew->output, -ENOMEM);
+		return;
+	}
 	member->runner.walker->thread_findings.is_too_deep = true;
 	cross_gap(crew, member, false);
 	member->run.count = 0;

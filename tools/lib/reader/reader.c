@@ -173,6 +173,8 @@ static void feed_slots(struct luge_reader *reader)
 	run->slots = next;
 	if (status == -EAGAIN) {
 		meet_coroutine(reader);
+	} else if (status == -E2BIG && !luge_stack_is_full(walker->calls->current)) {
+		luge_output_check(&reader->output, -ENOMEM);
 	} else if (status == -E2BIG) {
 		walker->thread_findings.is_too_deep = true;
 		luge_walker_cross_gap(walker, false);

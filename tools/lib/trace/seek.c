@@ -168,6 +168,8 @@ static bool add_rest(struct luge_runs *runs, struct luge_thread_totals *totals)
 		error = luge_calls_track(&calls, run.slots, run.count);
 	}
 	totals->paused_ticks += calls.paused_ticks;
+	if (error && !luge_stack_is_full(calls.current))
+		runs->error = error;
 	luge_calls_release(&calls);
 	return !error && !result;
 }

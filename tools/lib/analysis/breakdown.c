@@ -250,6 +250,19 @@ static void add_up(struct luge_tree *tree)
 	}
 }
 
+/*
+ * Whether a checkpoint can have other open calls than the first read had there. It need not have
+ * all the coroutines, and after a gap it has calls whose entries were lost.
+ */
+static bool checkpoints_may_differ(const struct luge_findings *findings)
+{
+	for (size_t i = 0; i < findings->threads.count; i++) {
+		if (findings->threads.items[i].thread->lost_events)
+			return true;
+	}
+	return findings->has_coroutines || findings->damage.count;
+}
+
 int luge_breakdowns_read(struct luge_breakdown *breakdowns, size_t count,
 			 const struct luge_reading *reading, struct luge_name_filter *wanted,
 			 const struct luge_call_set chosen[LUGE_ROLE_COUNT])
@@ -262,8 +275,7 @@ int luge_breakdowns_read(struct luge_breakdown *breakdowns, size_t count,
 				      .breakdowns = breakdowns,
 				      .count = count,
 				      .open.entry_bytes = sizeof(struct open_call)};
-	/* A checkpoint need not have all the coroutines, so they are followed from the start. */
-	bool reads_all = reading->findings.has_coroutines;
+	bool reads_all = checkpoints_may_differ(&reading->findings);
 	struct luge_reading again = luge_reading_like(reading);
 	luge_stretches stretches = {0};
 	int error = reads_all ? 0 : cover_all(&stretches, reading, chosen);

@@ -78,7 +78,9 @@ static int look_back(struct search *search, size_t index, uint64_t slots)
 	struct luge_extent extent = luge_seeker_extent(&search->seeker, &stretch);
 	uint64_t landing = 0;
 
-	if (extent.end - extent.first > slots) {
+	/* After a gap, a checkpoint has calls that a read from the start meets only at their ends.
+	 */
+	if (extent.end - extent.first > slots && !stretch.thread->lost_events) {
 		stretch.first_slot = extent.end - slots;
 		landing = luge_seeker_landing(&search->seeker, &stretch);
 	}

@@ -64,12 +64,49 @@ TEST(values_around_each_power_of_two_stay_within_a_hundredth)
 	}
 }
 
+static void check_merge(uint64_t *seed, size_t first_count, size_t second_count)
+{
+	struct luge_histogram merged = {0}, second = {0}, all = {0};
+
+	for (size_t i = 0; i < first_count + second_count; i++) {
+		uint64_t value = random_magnitude(seed);
+
+		assert_int_equal(luge_histogram_add(i < first_count ? &merged : &second, value), 0);
+		assert_int_equal(luge_histogram_add(&all, value), 0);
+	}
+	assert_int_equal(luge_histogram_merge(&merged, &second), 0);
+	assert_int_equal(merged.count, first_count + second_count);
+	assert_int_equal(merged.min, all.min);
+	assert_int_equal(merged.max, all.max);
+	for (unsigned percent = 0; all.count && percent <= 100; percent++)
+		assert_int_equal(luge_histogram_percentile(&merged, percent),
+				 luge_histogram_percentile(&all, percent));
+	luge_histogram_release(&merged);
+	luge_histogram_release(&second);
+	luge_histogram_release(&all);
+}
+
+TEST(merging_gives_what_adding_the_values_would)
+{
+	enum {
+		EXACT = LUGE_HISTOGRAM_EXACT_MAX
+	};
+	static const size_t counts[] = {0, 1, EXACT / 2, EXACT - 1, EXACT, EXACT + 1, 500};
+	uint64_t seed = 0;
+
+	for (size_t i = 0; i < LUGE_COUNT_OF(counts); i++) {
+		for (size_t j = 0; j < LUGE_COUNT_OF(counts); j++)
+			check_merge(&seed, counts[i], counts[j]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(
 			percentiles_are_exact_for_few_values_and_within_a_hundredth_for_many),
 		cmocka_unit_test(values_around_each_power_of_two_stay_within_a_hundredth),
+		cmocka_unit_test(merging_gives_what_adding_the_values_would),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

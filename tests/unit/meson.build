@@ -3,6 +3,7 @@ unit_tests = [
   'anchors',
   'budget',
   'bytes',
+  'call_tree',
   'calls_property',
   'captures',
   'demangle',
@@ -22,6 +23,8 @@ unit_tests = [
   'pack',
   'patch_' + architecture,
   'profiler',
+  'read_property',
+  'reader',
   'runs',
   'sections',
   'settings',
@@ -39,11 +42,23 @@ unit_tests = [
 unit_support = declare_dependency(
   compile_args: meson.is_cross_build() ? ['-DLUGE_TESTS_EMULATED'] : [],
   link_with: [
-    static_library('unit-support', 'checked_allocator.c', 'random_trace.c',
+    static_library('unit-support',
+      'checked_allocator.c', 'random_recording.c', 'random_trace.c', 'results.c', 'script.c',
+      'trace_writer.c',
+      include_directories: tool_includes,
       dependencies: [shared_code, cmocka],
     ),
   ],
   dependencies: [tool_code, folder_libraries['agent'], cmocka],
+)
+
+# Its wrappers replace the demangler's, which these tests never call.
+failing_allocation = declare_dependency(
+  sources: 'failing_allocation.c',
+  link_args: [
+    '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=strdup',
+    '-Wl,--allow-multiple-definition',
+  ],
 )
 
 unit_programs = {
@@ -52,14 +67,12 @@ unit_programs = {
     include_directories: source_includes,
     dependencies: [cmocka, dependency('threads')],
   ),
-  # It makes each allocation fail in turn. Its wrappers replace the demangler's, which it never calls.
   'load': executable('load_test', 'load_test.c',
     c_args: '-DRELEASED_TRACES="@0@"'.format(meson.current_source_dir() / '../traces/1.0'),
-    link_args: [
-      '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup',
-      '-Wl,--allow-multiple-definition',
-    ],
-    dependencies: unit_support,
+    dependencies: [unit_support, failing_allocation],
+  ),
+  'read_memory': executable('read_memory_test', 'read_memory_test.c',
+    dependencies: [unit_support, failing_allocation],
   ),
   # It reads its own DWARF, whatever the type of the build. A function with sleds is never Thumb.
   'sources': executable('sources_test', 'sources_test.c',

@@ -128,7 +128,7 @@ static void act(struct generator *generator)
 		generator->current = generator->interrupted;
 }
 
-void random_trace_generate(struct random_trace *trace, uint64_t seed)
+static void generate(struct random_trace *trace, uint64_t seed, bool has_coroutines)
 {
 	/* The thread's frames straddle a multiple of 4 GiB, where a slot splits the pointer. */
 	static const uint64_t highs[RANDOM_TRACE_STACKS] = {0x7ffd00000200, 0x7f1234560000,
@@ -144,8 +144,9 @@ void random_trace_generate(struct random_trace *trace, uint64_t seed)
 		uint64_t high = highs[i] + (!i && seed % 3 ? STACK_BYTES : 0);
 
 		trace->step_counts[i] = 0;
-		trace->slots[trace->count++] =
-			luge_slot_make_stack(kinds[i], high - STACK_BYTES, STACK_BYTES);
+		if (has_coroutines || kinds[i] != LUGE_STACK_COROUTINE)
+			trace->slots[trace->count++] =
+				luge_slot_make_stack(kinds[i], high - STACK_BYTES, STACK_BYTES);
 		generator.stacks[i].frames[0].callee_sp = high - 24;
 	}
 	while (trace->count + SLOTS_PER_ACT_MAX <= RANDOM_TRACE_SLOTS) {
@@ -156,9 +157,21 @@ void random_trace_generate(struct random_trace *trace, uint64_t seed)
 			generator.interrupted = generator.current;
 			generator.current =
 				(unsigned)random_below(&generator.seed, RANDOM_TRACE_STACKS);
+			if (!has_coroutines && generator.current != SIGNAL_STACK)
+				generator.current = 0;
 		}
 		act(&generator);
 	}
+}
+
+void random_trace_generate(struct random_trace *trace, uint64_t seed)
+{
+	generate(trace, seed, true);
+}
+
+void random_trace_generate_without_coroutines(struct random_trace *trace, uint64_t seed)
+{
+	generate(trace, seed, false);
 }
 
 void random_trace_garble(struct random_trace *trace, uint64_t seed, unsigned period)

@@ -28,6 +28,7 @@ struct random_trace {
 
 /* The seed also decides how often the thread leaves its stack, from never to very often. */
 void random_trace_generate(struct random_trace *trace, uint64_t seed);
+void random_trace_generate_without_coroutines(struct random_trace *trace, uint64_t seed);
 
 /* Replaces about one slot in `period` with one that is wrong in some field, or in all. */
 void random_trace_garble(struct random_trace *trace, uint64_t seed, unsigned period);

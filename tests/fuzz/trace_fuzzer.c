@@ -7,6 +7,7 @@
 #include "fuzz.h"
 #include "lib/analysis/flat_profile.h"
 #include "lib/load/search.h"
+#include "lib/reader/walk.h"
 #include "lib/write/merge.h"
 
 enum {
@@ -115,56 +116,101 @@ static void on_thread_end(struct luge_visitor *visitor)
 	REQUIRE(open_threads || !open_calls);
 }
 
-static void on_sum(struct luge_visitor *visitor, struct luge_call_sum *sum,
-		   const struct luge_call_sum *parent)
+/* Checks sums, which a visitor is not given. */
+struct sum_checker {
+	struct luge_analysis analysis;
+	LUGE_ARRAY(uint32_t) path; /* the functions that lead to the latest sum, and its own */
+};
+
+static int check_sums(struct luge_analysis *analysis, struct luge_batch batch)
 {
-	(void)visitor;
-	REQUIRE(sum->depth == (parent ? parent->depth + 1 : 0));
-	REQUIRE(sum->self_ns <= sum->total_ns && sum->min_ns <= sum->max_ns);
-	REQUIRE(sum->is_placed || (!parent && !sum->total_ns));
+	struct sum_checker *checker = LUGE_CONTAINER_OF(analysis, struct sum_checker, analysis);
+
+	for (const struct luge_item *item = batch.items; item < batch.items + batch.count; item++) {
+		const struct luge_call_sum *sum = item->sum;
+
+		if (item->kind != LUGE_ITEM_SUM)
+			continue;
+		REQUIRE(item->depth <= checker->path.count);
+		REQUIRE(sum->caller ==
+			(item->depth ? checker->path.items[item->depth - 1] : LUGE_NO_FUNCTION));
+		REQUIRE(sum->self_ns <= sum->total_ns && sum->min_ns <= sum->max_ns);
+		REQUIRE(sum->is_placed || (!item->depth && !sum->total_ns));
+		checker->path.count = item->depth;
+		*LUGE_PUSH(&checker->path) = item->function;
+	}
+	return 0;
+}
+
+static void require_same_figures(const struct luge_figures *a, const struct luge_figures *b)
+{
+	REQUIRE(a->calls == b->calls && a->total_ns == b->total_ns && a->self_ns == b->self_ns);
+	REQUIRE(a->tracer_ps == b->tracer_ps && a->durations.count == b->durations.count);
+	REQUIRE(a->durations.min == b->durations.min && a->durations.max == b->durations.max);
+	REQUIRE(!a->durations.count ||
+		luge_histogram_percentile(&a->durations, 99) <= a->durations.max);
+}
+
+/* A read in tiny parts gives what a read in none does. Returns the number of calls. */
+static uint64_t sum_up(struct luge_recording *recording, struct luge_selection *selection)
+{
+	struct luge_reading whole = {recording, selection, .min_part_slots = UINT64_C(1) << 60};
+	struct luge_reading parts = {recording, selection, .min_part_slots = 1};
+	struct luge_flat_profile of_whole = {0}, of_parts = {0};
+	uint64_t calls;
+
+	REQUIRE(!luge_flat_profile_read(&of_whole, &whole, NULL));
+	REQUIRE(!luge_flat_profile_read(&of_parts, &parts, NULL));
+	calls = whole.findings.totals.calls;
+	REQUIRE(!memcmp(&whole.findings.totals, &parts.findings.totals,
+			sizeof(struct luge_totals)));
+	REQUIRE(of_whole.groups.count == of_parts.groups.count);
+	for (size_t i = 0; i < of_whole.groups.count; i++)
+		require_same_figures(&of_whole.groups.items[i], &of_parts.groups.items[i]);
+	luge_flat_profile_release(&of_whole);
+	luge_flat_profile_release(&of_parts);
+	luge_findings_release(&whole.findings);
+	luge_findings_release(&parts.findings);
+	return calls;
+}
+
+/* Returns the number of calls. */
+static uint64_t walk(struct luge_recording *recording, struct luge_selection *selection)
+{
+	static const struct luge_analysis_ops ops = {.add = check_sums};
+	struct luge_visitor visitor = {.thread_begin = on_thread_begin,
+				       .enter = on_enter,
+				       .leave = on_leave,
+				       .thread_end = on_thread_end};
+	struct luge_reading reading = {.recording = recording, .selection = selection};
+	struct sum_checker checker = {.analysis = {&ops}};
+	uint64_t calls;
+
+	REQUIRE(!luge_walk(&reading, NULL, &visitor));
+	calls = reading.findings.totals.calls;
+	if (luge_tracefile_level(recording->traces.items) != LUGE_DATA_CALLS)
+		REQUIRE(!luge_read(&reading, &(struct luge_query){0}, NULL, &checker.analysis));
+	REQUIRE(sum_up(recording, selection) == calls);
+	luge_findings_release(&reading.findings);
+	free(checker.path.items);
+	return calls;
 }
 
 static void walk_twice(struct luge_recording *recording)
 {
-	struct luge_visitor visitor = {.thread_begin = on_thread_begin,
-				       .enter = on_enter,
-				       .leave = on_leave,
-				       .thread_end = on_thread_end,
-				       .sum = on_sum};
+	uint64_t calls, lost_events = luge_recording_lost_events(recording);
 	struct luge_selection selection;
-	uint64_t calls, lost_events;
 
 	luge_selection_init(&selection);
-	calls = luge_walk(recording, &selection, &visitor).calls;
-	lost_events = luge_recording_lost_events(recording);
+	calls = walk(recording, &selection);
 	selection.min_ns = 100;
 	selection.from_ns = 1000;
 	selection.max_depth = 3;
 	/* A damaged sum can be any number, and their total can wrap. */
-	REQUIRE(luge_walk(recording, &selection, &visitor).calls <= calls ||
+	REQUIRE(walk(recording, &selection) <= calls ||
 		luge_tracefile_level(recording->traces.items) != LUGE_DATA_CALLS);
 	REQUIRE(luge_recording_lost_events(recording) == lost_events);
 	luge_selection_release(&selection);
-}
-
-static uint64_t sum_up(struct luge_recording *recording)
-{
-	struct luge_selection selection;
-	struct luge_flat_profile profile;
-	uint64_t calls;
-
-	luge_selection_init(&selection);
-	luge_flat_profile_init(&profile);
-	calls = luge_walk(recording, &selection, &profile.visitor).calls;
-	for (size_t i = 0; i < profile.functions.count; i++) {
-		const struct luge_histogram *durations = &profile.functions.items[i].durations;
-
-		REQUIRE(!durations->count ||
-			luge_histogram_percentile(durations, 99) <= durations->max);
-	}
-	luge_flat_profile_release(&profile);
-	luge_selection_release(&selection);
-	return calls;
 }
 
 static bool can_merge(const struct luge_tracefile *trace)
@@ -181,6 +227,7 @@ static void merge(struct luge_recording *recording)
 {
 	FILE *out = fdopen(memfd_create("merged", 0), "w");
 	struct luge_recording merged;
+	struct luge_selection all;
 	struct luge_problem problem;
 	char *path;
 
@@ -189,7 +236,9 @@ static void merge(struct luge_recording *recording)
 	luge_merge_write(recording, out);
 	REQUIRE(!fflush(out) && !luge_recording_load(&merged, &path, 1, NULL, &problem));
 	REQUIRE(!merged.traces.items[0].is_damaged);
-	REQUIRE(sum_up(&merged) == sum_up(recording));
+	luge_selection_init(&all);
+	REQUIRE(sum_up(&merged, &all) == sum_up(recording, &all));
+	luge_selection_release(&all);
 	REQUIRE(luge_recording_lost_events(&merged) == luge_recording_lost_events(recording));
 	luge_recording_release(&merged);
 	fclose(out);

@@ -64,12 +64,16 @@ static void walk(struct luge_recording *recording, const char *path)
 {
 	struct luge_visitor visitor = {.enter = on_enter, .leave = on_leave};
 	struct luge_selection selection;
+	struct luge_reading reading = {.recording = recording, .selection = &selection};
 
 	luge_selection_init(&selection);
-	REQUIRE(luge_walk(recording, &selection, &visitor).calls == count_entries(path));
+	REQUIRE(!luge_walk(&reading, NULL, &visitor));
+	REQUIRE(reading.findings.totals.calls == count_entries(path));
+	REQUIRE(!reading.findings.damage.count);
 	REQUIRE(!open_calls);
 	for (size_t i = 0; i < recording->traces.count; i++)
 		REQUIRE(!recording->traces.items[i].is_damaged);
+	luge_findings_release(&reading.findings);
 	luge_selection_release(&selection);
 }
 

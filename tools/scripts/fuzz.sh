@@ -30,11 +30,14 @@ CC=clang-19 configure -Dfuzzers=true -Dtests=disabled -Db_sanitize=address,undef
 work=$(mktemp -d)
 trap 'rm -rf -- "$work"' EXIT
 
-# Usage: compile_sample OUTPUT [FLAGS...]
+# Usage: compile_program SOURCE OUTPUT [FLAGS...]
+compile_program() {
+	clang-19 -O2 -pthread -I"$root/tests/programs" -I"$root/include" -fxray-instrument \
+		-fxray-instruction-threshold=1 -fno-xray-link-deps "$root/tests/programs/$1" -o "${@:2}"
+}
+
 compile_sample() {
-	clang-19 -O2 -pthread -I"$root/tests/programs" -fxray-instrument \
-		-fxray-instruction-threshold=1 -fno-xray-link-deps \
-		"$root/tests/programs/damage/busy.c" -o "$@"
+	compile_program damage/busy.c "$@"
 }
 
 seed_elf() {
@@ -73,9 +76,7 @@ seed_trace() {
 	quietly /usr/bin/python3 -B "$root/tests/fuzz/add_clock_jumps.py" "$1"/sample.*.luge
 
 	for name in steps muting; do
-		clang-19 -O2 -pthread -I"$root/tests/programs" -I"$root/include" -fxray-instrument \
-			-fxray-instruction-threshold=1 -fno-xray-link-deps \
-			"$root/tests/programs/bounds/$name.c" -o "$work/$name"
+		compile_program "bounds/$name.c" "$work/$name"
 	done
 	# A ring that has grown, change logs, and one with a summary, which a snapshot copies.
 	quietly "${record[@]}" LUGE_MODE=ring LUGE_BUFFER=64K "$work/steps" work 300
@@ -83,6 +84,10 @@ seed_trace() {
 		quietly "${record[@]}" LUGE_MODE=$mode "$work/steps" toggle 40
 	done
 	quietly "${record[@]}" LUGE_MODE=ring "$work/muting" 5400
+
+	# Enough chunks for an index.
+	compile_program damage/long.c "$work/long"
+	quietly "${record[@]}" "$work/long" 1 17000
 }
 
 seed_xray() {

@@ -116,9 +116,8 @@ def prepare(runner: Runner, workload: Workload, scale: float,
     large = record(luge, folder / "large", program, str(10 * size))
 
     whole = [report(BASELINE, runner.release, old), *whole_commands(luge, workload, trace)]
-    if "--jobs" in run([luge, "report", "--help"]):
-        whole.append(report("report --jobs 1", luge, trace, "--jobs", "1"))
-    whole += [report("report, the release's trace", luge, old),
+    whole += [report("report --jobs 1", luge, trace, "--jobs", "1"),
+              report("report, the release's trace", luge, old),
               uftrace_report(runner.path(workload.for_uftrace),
                              scaled(UFTRACE_EVENTS, scale * sizes_an_event), folder / "uftrace")]
     # These are for their memory, which one run shows. Of the two functions, the small one has the

@@ -26,37 +26,46 @@ static bool analyse_failing(FILE *file, uint64_t part_slots, enum subject subjec
 	return has_failed;
 }
 
-/* A part that runs out of memory is read again by the main reader, and so is no error. */
-static void fail_each(FILE *file, uint64_t part_slots, enum subject subject)
+struct outcomes {
+	size_t errors;
+	size_t recoveries;
+};
+
+/* Memory that only saves time, as a part's does, may be missing. The results must not show it. */
+static void fail_each(FILE *file, uint64_t part_slots, enum subject subject,
+		      struct outcomes *outcomes)
 {
 	static struct results expected, results;
-	size_t allocation = 0, recovered_count = 0;
 	char what[64];
 	int error;
 
 	assert_false(analyse_failing(file, part_slots, subject, SIZE_MAX, &expected, &error));
 	assert_int_equal(error, 0);
-	for (; analyse_failing(file, part_slots, subject, allocation, &results, &error);
+	for (size_t allocation = 0;
+	     analyse_failing(file, part_slots, subject, allocation, &results, &error);
 	     allocation++) {
 		snprintf(what, sizeof(what), "subject %d, allocation %zu", subject, allocation);
+		outcomes->errors += error == -ENOMEM;
 		if (error == -ENOMEM)
 			continue;
-		assert_that(!error && part_slots != NO_PARTS, "%s gives %d", what, error);
+		assert_that(!error, "%s gives %d", what, error);
 		assert_same_facts(&results.basics, &expected.basics, what);
 		assert_same_facts(&results.details, &expected.details, what);
-		recovered_count++;
+		outcomes->recoveries++;
 	}
-	assert_true(allocation > recovered_count);
-	assert_true(recovered_count || part_slots == NO_PARTS);
 }
 
 static void check(struct random_recording shape, uint64_t part_slots)
 {
 	FILE *file = random_recording_write(&shape, 1);
+	struct outcomes outcomes = {0};
 
 	for (unsigned subject = 0; subject < SUBJECT_COUNT; subject++)
-		fail_each(file, part_slots, subject);
+		fail_each(file, part_slots, subject, &outcomes);
 	fclose(file);
+	assert_true(outcomes.errors > 0);
+	/* Most allocations are those of parts, if there are any. */
+	assert_int_equal(outcomes.recoveries > outcomes.errors, part_slots != NO_PARTS);
 }
 
 TEST(any_allocation_may_fail)
@@ -72,7 +81,7 @@ TEST(any_allocation_may_fail_among_coroutines)
 
 TEST(any_allocation_may_fail_in_a_part)
 {
-	check((struct random_recording){.thread_count = 1, .slot_count = 150}, 50);
+	check((struct random_recording){.thread_count = 1, .slot_count = 200}, 40);
 }
 
 int main(void)

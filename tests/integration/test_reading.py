@@ -3,6 +3,7 @@
 import json
 import resource
 import signal
+import struct
 
 import pytest
 
@@ -15,6 +16,7 @@ pytestmark = pytest.mark.slow_under_emulation
 # A round is four slots, and a thread of over 524,288 slots is cut into parts.
 ROUNDS = 300000
 SMALL_CHUNKS = {"buffer": "16K"}
+MUTED = 4  # the reason of a patch change
 JSON = ["--format", "json"]
 COMMANDS = [
     ["report", *JSON], ["report", "--tree", *JSON], ["report", "--by", "thread", *JSON],
@@ -155,6 +157,16 @@ def test_a_call_that_is_open_at_the_end_has_its_whole_duration(box):
             str.split, read(box, copy, "replay", "--last", 5)[0].splitlines())
 
 
+def test_a_pause_stays_whole_when_a_function_is_muted_during_it(box, program):
+    trace = box.trace(program, 1, 10000, settings={"drain": "inline", **SMALL_CHUNKS})
+    data = trace.files()[0].read_bytes()
+    # A chunk's anchor is read in the pause that writes it.
+    change = struct.pack("<Q4I", long_thread_chunks(data)[10].events.ticks, 1, 5, MUTED, 0)
+    before, after = (json.loads(read(box, copy, "report", *JSON, "--from", "1ns")[0])
+                     for copy in (data, chunks.append(data, chunks.seal(chunks.SWITCH, change))))
+    assert after["partial_functions"] and after["paused_ns"] == before["paused_ns"]
+
+
 def test_the_middle_is_read_only_by_commands_that_need_it(box, killed):
     events = long_thread_chunks(killed)
     data = damaged(killed, events[len(events) // 2])
@@ -171,10 +183,11 @@ def test_the_middle_is_read_only_by_commands_that_need_it(box, killed):
 
 def test_damage_among_the_last_calls_is_reported(box, killed):
     events = long_thread_chunks(killed)
-    data = damaged(killed, events[len(events) * 9 // 10])
-    command = ["replay", "--last", ROUNDS // 2]
-    assert "are damaged" in read(box, data, *command)[1]
-    assert read(box, data, *command) == read(box, chunks.with_index_at(data, 0), *command)
+    data = damaged(killed, events[len(events) * 6 // 10])
+    text, warnings = read(box, data, "replay", "--last", ROUNDS // 2)
+    whole, whole_warnings = read(box, data, "replay")
+    assert "are damaged" in warnings and warnings == whole_warnings
+    assert text.splitlines()[-1] == whole.splitlines()[-1] and "paused" in text.splitlines()[-1]
 
 
 def test_last_does_not_call_a_pattern_unmatched_for_what_it_did_not_read(box):

@@ -166,6 +166,10 @@ int luge_walker_feed_run(struct walker *walker, const struct luge_run *run)
 			LUGE_MIN(next_change_ticks(walker), next_function_change_ticks(walker));
 		if (next_ticks == LUGE_NEVER)
 			break;
+		/* Cutting a call in the middle of a pause would leave half of that in its callers.
+		 */
+		if (luge_slot_kind(&run->slots[i]) == LUGE_SLOT_PAUSE_END)
+			next_ticks = next_change_ticks(walker);
 		if (ticks < next_ticks)
 			continue;
 		error = feed_part(walker, run, unfed, i);

@@ -23,7 +23,6 @@ unit_tests = [
   'pack',
   'patch_' + architecture,
   'profiler',
-  'read_property',
   'reader',
   'runs',
   'sections',
@@ -38,8 +37,7 @@ unit_tests = [
   'xray_options',
 ]
 
-# Not link_whole: a test must take only the modules that it calls, not the agent's start-up.
-unit_support = declare_dependency(
+tool_support = declare_dependency(
   compile_args: meson.is_cross_build() ? ['-DLUGE_TESTS_EMULATED'] : [],
   link_with: [
     static_library('unit-support',
@@ -49,8 +47,10 @@ unit_support = declare_dependency(
       dependencies: [shared_code, cmocka],
     ),
   ],
-  dependencies: [tool_code, folder_libraries['agent'], cmocka],
+  dependencies: [tool_code, cmocka],
 )
+# Not link_whole: a test must take only the modules that it calls, not the agent's start-up.
+unit_support = declare_dependency(dependencies: [tool_support, folder_libraries['agent']])
 
 # Its wrappers replace the demangler's, which these tests never call.
 failing_allocation = declare_dependency(
@@ -62,7 +62,10 @@ failing_allocation = declare_dependency(
 )
 
 unit_programs = {
-  # Without the agent's library: TSan's runtime would take dlsym from it, and call that too early.
+  # These two lack the agent's library: TSan's runtime would take its dlsym, and call it too early.
+  'read_property': executable('read_property_test', 'read_property_test.c',
+    dependencies: tool_support,
+  ),
   'queue': executable('queue_test', 'queue_test.c', '../../src/queue/queue.c',
     include_directories: source_includes,
     dependencies: [cmocka, dependency('threads')],

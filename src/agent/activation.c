@@ -91,13 +91,20 @@ static bool configure(struct luge_config *config, const char *executable)
 	return false;
 }
 
-static void measure_cost(struct luge_config *config)
+static void add_number_to_facts(const char *key, uint64_t number)
 {
 	char text[24];
 
+	snprintf(text, sizeof(text), "%llu", (unsigned long long)number);
+	luge_facts_add(key, text);
+}
+
+static void describe_times(struct luge_config *config)
+{
 	config->event_ticks = luge_cost_measure();
-	snprintf(text, sizeof(text), "%llu", (unsigned long long)(config->event_ticks * 1000));
-	luge_facts_add("event_milliticks", text);
+	add_number_to_facts("event_milliticks", (uint64_t)(config->event_ticks * 1000));
+	if (config->needs.samples)
+		add_number_to_facts("sample_period_ns", config->settings.sample_period_ns);
 }
 
 static void activate(void *context)
@@ -117,7 +124,7 @@ static void activate(void *context)
 		luge_islands_vary_tails();
 	luge_memory_wipe_on_fork(&luge_hot_state, sizeof(luge_hot_state));
 	if (config->ring_bytes)
-		measure_cost(config);
+		describe_times(config);
 	luge_process_begin();
 }
 

@@ -53,8 +53,9 @@ void luge_clock_set_rate(struct luge_anchor from, struct luge_anchor to)
 
 void luge_clock_init(enum luge_clock_choice choice)
 {
-	bool cycles = choice == LUGE_CHOOSE_AUTO ? luge_counter_is_steady()
-						 : choice == LUGE_CHOOSE_CYCLES;
+	bool cycles = choice == LUGE_CHOOSE_AUTO || choice == LUGE_CHOOSE_SAMPLED
+			      ? luge_counter_is_steady()
+			      : choice == LUGE_CHOOSE_CYCLES;
 
 	luge_clock_use(cycles && luge_counter_exists ? LUGE_CLOCK_CYCLES : LUGE_CLOCK_MONOTONIC,
 		       luge_vdso_clock());

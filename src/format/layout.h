@@ -122,6 +122,28 @@ struct luge_shortages {
 };
 
 /* The first page. The agent maps it and changes it in place, so it has no checksum. */
+enum {
+	/* A wait of this many periods for the next sample is a gap: the sampler was starved. */
+	LUGE_STARVED_PERIODS = 10,
+	LUGE_SAMPLING_GAPS_KEPT = 4,
+};
+
+/* The program ran on in this time, and all of it went to the calls that were open at its end. */
+struct luge_sampling_gap {
+	uint64_t from_ticks;
+	uint64_t to_ticks;
+};
+
+/* How the sampled clock has fared. All zeros under the others. */
+struct luge_sampling {
+	/* The intervals between two samples that are no gaps. */
+	uint64_t sample_count;
+	uint64_t sample_ticks;
+	uint64_t gap_count;
+	uint64_t gap_ticks;
+	struct luge_sampling_gap longest_gaps[LUGE_SAMPLING_GAPS_KEPT]; /* in no order */
+};
+
 struct luge_header {
 	char magic[8];
 	uint16_t major;
@@ -145,7 +167,8 @@ struct luge_header {
 	/* In ring mode: the events of threads whose rings have been reused or freed. */
 	_Atomic uint64_t forgotten_events;
 	_Atomic uint64_t index_offset; /* of the latest index chunk, or 0 */
-	uint8_t reserved[104];
+	struct luge_sampling sampling;
+	uint8_t reserved[8];
 	/* Events that came after the recording stopped, or on a thread without a ring. */
 	struct luge_lost_counter lost[LUGE_LOST_COUNTERS];
 };
@@ -242,6 +265,7 @@ enum luge_function_flags {
 	LUGE_FUNCTION_NO_ENTRY = 1 << 1, /* its entry sled cannot be patched */
 	LUGE_FUNCTION_NO_EXIT = 1 << 2,  /* one of its exit sleds cannot be patched */
 	LUGE_FUNCTION_INSIDE = 1 << 3,   /* LUGE_INSIDE names it */
+	LUGE_FUNCTION_TIMED = 1 << 4,    /* its calls have exact times under the sampled clock */
 };
 
 /* Followed by a block that has, for each function: address step and flags (varints), and name. */

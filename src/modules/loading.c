@@ -11,6 +11,7 @@
 #include "patch/code_ranges.h"
 #include "patch/encode.h"
 #include "patch/guard.h"
+#include "queue/sample.h"
 #include "record/feature.h"
 #include "record/ids.h"
 #include "record/process.h"
@@ -189,8 +190,9 @@ bool luge_module_is_wanted_by_llvm(const struct luge_module *module, const struc
 
 void luge_module_yield(struct luge_module *module, const char *path, const struct luge_image *image)
 {
-	struct luge_patch_change record = {luge_clock_ticks(), module->first_function,
-					   (uint32_t)module->table.count, LUGE_CHANGE_LLVM, 0};
+	struct luge_patch_change record = {luge_sample_take(luge_clock_ticks),
+					   module->first_function, (uint32_t)module->table.count,
+					   LUGE_CHANGE_LLVM, 0};
 	struct luge_guard guard;
 
 	if (luge_guard_open(&guard, image) < 0)

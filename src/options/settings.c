@@ -108,6 +108,19 @@ static int parse_duration(const struct luge_option *option, const char *value, v
 	return 0;
 }
 
+static int parse_period(const struct luge_option *option, const char *value, void *field,
+			struct luge_problem *problem)
+{
+	const uint64_t least_ns = 10000, most_ns = 100000000;
+	uint64_t ns;
+
+	(void)option;
+	if (luge_parse_duration(luge_span_of(value), &ns) < 0 || ns < least_ns || ns > most_ns)
+		return luge_problem_set(problem, "use a time from 10us to 100ms");
+	*(uint64_t *)field = ns;
+	return 0;
+}
+
 static int parse_budget(const struct luge_option *option, const char *value, void *field,
 			struct luge_problem *problem)
 {
@@ -162,9 +175,12 @@ const struct luge_option luge_options[] = {
 	{"LUGE_DRAIN", "drain", "auto|inline|thread",
 	 "who compresses full buffers: their own thread, or a helper", "auto",
 	 FIELD(parse_choice, drain)},
-	{"LUGE_CLOCK", "clock", "auto|cycles|monotonic",
-	 "the time source; auto takes the cycle counter if it is steady", "auto",
-	 FIELD(parse_choice, clock)},
+	{"LUGE_CLOCK", "clock", "auto|cycles|monotonic|sampled",
+	 "the time source; sampled disturbs the program least", "auto", FIELD(parse_choice, clock)},
+	{"LUGE_SAMPLE_PERIOD", "sample-period", "TIME", "the time between samples of that clock",
+	 "100us", FIELD(parse_period, sample_period_ns)},
+	{"LUGE_TIMED", "timed", "GLOBS", "keep exact times for these under the sampled clock", NULL,
+	 FIELD(parse_text, timed), .is_list = true},
 	{"LUGE_CONTROL", "control", LUGE_SWITCH_CHOICES, "accept luge ctl", "off",
 	 FIELD(parse_switch, control)},
 	{"LUGE_START", "start", LUGE_SWITCH_CHOICES,
@@ -189,6 +205,7 @@ void luge_settings_init(struct luge_settings *settings)
 		.max_size_bytes = DEFAULT_MAX_SIZE_BYTES,
 		.max_paths = DEFAULT_MAX_PATHS,
 		.snapshot_limit = DEFAULT_SNAPSHOT_LIMIT,
+		.sample_period_ns = 100000,
 		.snapshot_interval_ns = LUGE_NS_PER_SECOND,
 		.start = true,
 		.log = LUGE_LOG_WARN,
@@ -206,6 +223,11 @@ int luge_settings_set(struct luge_settings *settings, const struct luge_option *
 		return luge_problem_set(problem, "%s cannot be '%.200s': %s", shown_as, value,
 					accepted.text);
 	return 0;
+}
+
+bool luge_settings_want_samples(const struct luge_settings *settings)
+{
+	return settings->clock == LUGE_CHOOSE_SAMPLED && settings->mode != LUGE_MODE_COUNT;
 }
 
 /* The first variable that is set and needs individual calls to be recorded, or NULL. */

@@ -24,6 +24,7 @@ enum luge_clock_choice {
 	LUGE_CHOOSE_AUTO,
 	LUGE_CHOOSE_CYCLES,
 	LUGE_CHOOSE_MONOTONIC,
+	LUGE_CHOOSE_SAMPLED, /* samples of the clock that auto would choose */
 };
 
 /* Texts point into the values they were parsed from, and are NULL when unset. */
@@ -36,6 +37,8 @@ struct luge_settings {
 	const char *args;
 	const char *backtrace;
 	uint64_t budget_ppm; /* 0 when unset */
+	const char *timed;
+	uint64_t sample_period_ns;
 	uint64_t min_time_ns;
 	uint64_t max_depth; /* 0 when unset */
 	const char *snapshot_on;
@@ -89,6 +92,9 @@ int luge_settings_apply(struct luge_settings *settings, const char *entry,
 
 /* Checks that the values go together. Returns 0, or -EINVAL with a problem. */
 int luge_settings_check(const struct luge_settings *settings, struct luge_problem *problem);
+
+/* Counts have no times, so any clock will do for them. */
+bool luge_settings_want_samples(const struct luge_settings *settings);
 
 static inline bool luge_settings_want_control(const struct luge_settings *settings)
 {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,6 +13,8 @@
 
 #include "base/macros.h"
 #include "os/system.h"
+
+#define SHORTEST_SLICE_NS 100000
 
 /* The kernel keeps at least this much free below the main stack, whatever its limit. */
 #define MAIN_STACK_MIN_BYTES (128 * LUGE_MIB)
@@ -142,4 +145,28 @@ struct luge_stack_bounds luge_task_signal_stack(void)
 	if (stack.ss_flags & SS_DISABLE)
 		return (struct luge_stack_bounds){0};
 	return (struct luge_stack_bounds){(uintptr_t)stack.ss_sp, stack.ss_size};
+}
+
+/*
+ * Since Linux 6.12, a thread with a shorter slice preempts others as it wakes. A sandbox may end
+ * the process for asking, so it does not ask in one.
+ */
+void luge_task_wake_promptly(void)
+{
+	/* The first version of the kernel's struct sched_attr. */
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t slice_ns, deadline_ns, period_ns;
+	} attributes;
+
+	LUGE_SYSCALL(prctl, PR_SET_TIMERSLACK, 1);
+	if (LUGE_SYSCALL(prctl, PR_GET_SECCOMP) ||
+	    LUGE_SYSCALL(sched_getattr, 0, &attributes, sizeof(attributes), 0) ||
+	    attributes.policy != SCHED_OTHER)
+		return;
+	attributes.slice_ns = SHORTEST_SLICE_NS;
+	LUGE_SYSCALL(sched_setattr, 0, &attributes, 0);
 }

@@ -34,3 +34,6 @@ void luge_task_name(uint32_t tid, char name[LUGE_TASK_NAME_BYTES]);
 
 struct luge_stack_bounds luge_task_stack(void);
 struct luge_stack_bounds luge_task_signal_stack(void);
+
+/* Asks that the calling thread's timers be punctual, and that it then run at once. */
+void luge_task_wake_promptly(void);

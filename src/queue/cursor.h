@@ -14,8 +14,13 @@
 #define LUGE_CURSOR_POSITION 0
 #define LUGE_CURSOR_SLOTS 8
 #define LUGE_CURSOR_RING_MASK (8 + __SIZEOF_POINTER__)
+#define LUGE_CURSOR_SAMPLED_LOW (8 + 2 * __SIZEOF_POINTER__)
+#define LUGE_CURSOR_SAMPLED_BYTES (8 + 3 * __SIZEOF_POINTER__)
 #define LUGE_HOT_STATE_RING_MASK 0
 #define LUGE_HOT_STATE_COUNT_KEY 8
+#define LUGE_HOT_STATE_SAMPLE 16
+/* The bit of the sample without which a sampled trampoline leaves the event to a general one. */
+#define LUGE_SAMPLE_FOR_ASSEMBLY 1
 
 #ifndef __ASSEMBLER__
 
@@ -35,6 +40,9 @@ struct luge_cursor {
 	/* A signal handler can change `slots` and `ring_mask`, so read them as a pair. */
 	char *volatile slots;
 	volatile size_t ring_mask;
+	/* Only an event whose stack pointer is in this range may take the time of the sample. */
+	volatile uintptr_t sampled_low;
+	volatile size_t sampled_bytes;
 	/* A thread that was refused a ring counts this many events as lost, and then asks again. */
 	volatile uint32_t events_until_retry;
 };
@@ -50,8 +58,9 @@ enum luge_phase {
 struct luge_hot_state {
 	_Alignas(LUGE_HOT_STATE_BYTES) _Atomic uint64_t ring_mask;
 	_Atomic uint64_t count_key;
-	_Atomic unsigned phase; /* enum luge_phase */
-	struct luge_lock lock;  /* taken to leave LUGE_PHASE_FORKED and NO_FILE */
+	_Atomic uint64_t sample; /* see sample.h */
+	_Atomic unsigned phase;  /* enum luge_phase */
+	struct luge_lock lock;   /* taken to leave LUGE_PHASE_FORKED and NO_FILE */
 };
 
 extern LUGE_HIDDEN LUGE_THREAD_LOCAL struct luge_cursor luge_cursor;
@@ -60,6 +69,11 @@ extern LUGE_HIDDEN struct luge_hot_state luge_hot_state;
 _Static_assert(offsetof(struct luge_cursor, position) == LUGE_CURSOR_POSITION, "for assembly");
 _Static_assert(offsetof(struct luge_cursor, slots) == LUGE_CURSOR_SLOTS, "for assembly");
 _Static_assert(offsetof(struct luge_cursor, ring_mask) == LUGE_CURSOR_RING_MASK, "for assembly");
+_Static_assert(offsetof(struct luge_cursor, sampled_low) == LUGE_CURSOR_SAMPLED_LOW,
+	       "for assembly");
+_Static_assert(offsetof(struct luge_cursor, sampled_bytes) == LUGE_CURSOR_SAMPLED_BYTES,
+	       "for assembly");
+_Static_assert(offsetof(struct luge_hot_state, sample) == LUGE_HOT_STATE_SAMPLE, "for assembly");
 _Static_assert(offsetof(struct luge_hot_state, ring_mask) == LUGE_HOT_STATE_RING_MASK,
 	       "for assembly");
 _Static_assert(offsetof(struct luge_hot_state, count_key) == LUGE_HOT_STATE_COUNT_KEY,

@@ -13,6 +13,7 @@ enum {
 struct luge_needs {
 	bool helper;        /* a feature has work that only the helper thread can do */
 	bool later_filters; /* the name filter may change, so any function may come to be patched */
+	bool samples; /* a feature keeps the latest sample up, for events to take their time */
 };
 
 struct luge_config {

@@ -92,20 +92,37 @@ static void work(void *context)
 	for (bool has_more = true; has_more; shift->has_drained |= has_more) {
 		shift->timeout_ns = serve();
 		has_more = life != ENDED && luge_config.helper_drains &&
-			   luge_current_phase() == LUGE_PHASE_OPEN && luge_pool_drain_round();
+			   luge_current_phase() == LUGE_PHASE_OPEN && luge_pool_drain_next();
 	}
 }
 
-/* A wake-up costs the waker microseconds, so while buffers come fast the helper wakes itself. */
+/*
+ * A wake-up costs the waker microseconds. So while buffers come fast the helper wakes itself, and
+ * nobody need wake it from any sleep that is about as short.
+ */
 static void rest(uint32_t wake_count, struct shift shift)
 {
 	uint64_t now_ns = luge_clock_monotonic_ns();
+	bool is_short = shift.timeout_ns && shift.timeout_ns <= 2 * DOZE_NS;
 	bool is_busy = now_ns - last_drain_ns < BUSY_NS;
 
 	last_drain_ns = shift.has_drained ? now_ns : last_drain_ns;
 	/* Whoever misses this store has changed the doorbell, so the wait ends at once. */
-	is_dozing = is_busy;
-	luge_shared_word_wait(doorbell, wake_count, is_busy ? DOZE_NS : shift.timeout_ns);
+	is_dozing = is_short || is_busy;
+	luge_shared_word_wait(doorbell, wake_count,
+			      is_busy && !is_short ? DOZE_NS : shift.timeout_ns);
+}
+
+/* Counting threads takes a while, and the helper may wake thousands of times a second. */
+static bool is_alone(void)
+{
+	static uint64_t counted_ns;
+	uint64_t now_ns = luge_clock_monotonic_ns();
+
+	if (now_ns - counted_ns < LAST_THREAD_POLL_NS / 2)
+		return false;
+	counted_ns = now_ns;
+	return luge_task_count() <= THREADS_WHEN_ALONE;
 }
 
 static void end_service(void)
@@ -163,12 +180,13 @@ static void *run(void *argument)
 		bool outlives = life == OUTLIVING;
 		struct shift shift = {0};
 
-		if (life == ENDED || (outlives && luge_task_count() <= THREADS_WHEN_ALONE))
+		if (life == ENDED || (outlives && is_alone()))
 			break;
 		luge_signals_leave_to_program(notifier_admits_sandbox);
 		luge_run_on_agent_stack(work, &shift);
 		luge_signals_leave_to_program(false);
-		shift.timeout_ns = outlives ? LAST_THREAD_POLL_NS : shift.timeout_ns;
+		if (outlives && (!shift.timeout_ns || shift.timeout_ns > LAST_THREAD_POLL_NS))
+			shift.timeout_ns = LAST_THREAD_POLL_NS;
 		rest(wake_count, shift);
 	}
 	if (life == OUTLIVING)

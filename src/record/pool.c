@@ -269,23 +269,36 @@ void luge_pool_forget_old_changes(void)
 	luge_registry_unlock();
 }
 
-/* One buffer from each thread in turn, so that a fast one starves no other. */
-bool luge_pool_drain_round(void)
+static bool drain_buffer(struct luge_thread *thread)
 {
-	bool drained = false;
+	struct luge_stream *stream = &thread->stream;
+	bool drained;
 
-	for (struct luge_thread *thread = luge_pool_first(); thread; thread = thread->next) {
-		struct luge_stream *stream = &thread->stream;
-
-		if (!luge_queue_backlog_bytes(&stream->queue) ||
-		    !luge_lock_try(&stream->drain_lock))
-			continue;
-		if (thread->in_trace && luge_queue_has_full_buffer(&stream->queue) &&
-		    !luge_config.mode->consume(stream))
-			drained = true;
-		luge_lock_release(&stream->drain_lock);
-	}
+	if (!luge_queue_backlog_bytes(&stream->queue) || !luge_lock_try(&stream->drain_lock))
+		return false;
+	drained = thread->in_trace && luge_queue_has_full_buffer(&stream->queue) &&
+		  !luge_config.mode->consume(stream);
+	luge_lock_release(&stream->drain_lock);
 	return drained;
+}
+
+/* The search goes on after the latest ring, so that a fast thread starves no other. */
+bool luge_pool_drain_next(void)
+{
+	static struct luge_thread *latest;
+	struct luge_thread *first = luge_pool_first(), *thread;
+
+	latest = latest ? latest : first;
+	for (thread = latest; thread;) {
+		thread = thread->next ? thread->next : first;
+		if (drain_buffer(thread)) {
+			latest = thread;
+			return true;
+		}
+		if (thread == latest)
+			break;
+	}
+	return false;
 }
 
 void luge_pool_after_fork_child(void)

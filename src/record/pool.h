@@ -37,8 +37,8 @@ void luge_pool_finish(uint32_t pid);
 /* Once there are too many patch changes, brings every ring past the old ones, and drops those. */
 void luge_pool_forget_old_changes(void);
 
-/* For the helper: drains one full buffer of each ring that it can. Returns whether it did. */
-bool luge_pool_drain_round(void);
+/* For the helper: drains one full buffer, of each ring in turn. Returns false if none has one. */
+bool luge_pool_drain_next(void);
 
 /* In a forked child, cuts every ring off from the parent's trace and frees it. */
 void luge_pool_after_fork_child(void);

@@ -14,6 +14,7 @@
 #include "record/pool.h"
 #include "record/ring.h"
 #include "record/section.h"
+#include "record/stamps.h"
 #include "record/workspace.h"
 #include "trace/clock_jumps.h"
 #include "trace/extents.h"
@@ -148,7 +149,7 @@ static void put(struct luge_slot slot)
 
 static void put_moment(unsigned kind, uint64_t ticks)
 {
-	put(luge_slot_make(luge_slot_word(kind, 0), 0, ticks));
+	put(luge_slot_make(luge_slot_word(kind, 0), 0, luge_stamp_in_section(ticks)));
 }
 
 static void put_stack(enum luge_stack_kind kind, struct luge_stack_bounds bounds)
@@ -165,7 +166,8 @@ static void put_inherited(void)
 		struct luge_slot slot = self.inherited[i];
 
 		if (luge_slot_kind(&slot) < LUGE_SLOT_FIRST_UNTIMED)
-			slot = luge_slot_make((uint32_t)slot.tag, luge_slot_sp(&slot), now);
+			slot = luge_slot_make((uint32_t)slot.tag, luge_slot_sp(&slot),
+					      luge_stamp_in_section(now));
 		put(slot);
 	}
 	luge_memory_unmap(self.inherited, self.inherited_count * sizeof(*self.inherited));
@@ -188,6 +190,7 @@ static void go_without_ring(struct luge_failure refusal)
 
 void luge_recorder_attach(void)
 {
+	struct luge_stack_bounds stack;
 	struct luge_failure refusal;
 
 	if (luge_recorder_is_attached() || luge_current_phase() != LUGE_PHASE_OPEN)
@@ -204,9 +207,11 @@ void luge_recorder_attach(void)
 	if (!has_ring())
 		return;
 	point_cursor_at(&self.thread->stream.queue);
+	stack = luge_task_stack();
+	luge_stamps_begin_thread(stack);
 	if (self.inherited)
 		put_inherited();
-	put_stack(LUGE_STACK_THREAD, luge_task_stack());
+	put_stack(LUGE_STACK_THREAD, stack);
 	put_stack(LUGE_STACK_SIGNAL, luge_task_signal_stack());
 }
 
@@ -272,7 +277,8 @@ void luge_recorder_annotate(struct luge_slot head, const void *text)
 
 	if (!is_recording())
 		return;
-	put(luge_slot_make((uint32_t)head.tag, luge_slot_sp(&head), pause_ticks()));
+	put(luge_slot_make((uint32_t)head.tag, luge_slot_sp(&head),
+			   luge_stamp_in_section(pause_ticks())));
 	for (size_t done = 0; done < length; done += sizeof(uint64_t)) {
 		struct luge_slot piece = {.tag = LUGE_SLOT_TEXT};
 
@@ -374,6 +380,7 @@ void luge_recorder_after_fork_child(uint32_t pid, bool keep_frames)
 	if (keep_frames && has_ring())
 		set_frames_aside(&self.thread->stream);
 	luge_pool_after_fork_child();
+	luge_stamps_after_fork_child();
 	*luge_agent_saved_position() = *luge_agent_pause_start() = 0;
 	luge_cursor.events_until_retry = self.retry_events = 0;
 	process_id = pid;

@@ -2,6 +2,7 @@
 
 #include "clock/clock.h"
 #include "queue/cursor.h"
+#include "record/stamps.h"
 
 /* More than the frames between luge_agent_enter() and the switch of stacks. */
 #define STACK_PROBE_BYTES 512
@@ -27,6 +28,7 @@ bool luge_agent_enter(struct luge_agent_section *section)
 		return false;
 	probe_stack();
 	section->mask = luge_signals_block();
+	luge_stamps_begin_section();
 	/* With no position there is no ring to record a pause in, and there may be no clock. */
 	self.unrecorded_since_ticks = luge_cursor.position ? luge_clock_ticks() : 0;
 	self.inside = true;

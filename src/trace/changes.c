@@ -8,6 +8,7 @@
 #include "format/chunk.h"
 #include "os/heap.h"
 #include "os/lock.h"
+#include "queue/sample.h"
 #include "trace/trace.h"
 
 enum {
@@ -177,8 +178,8 @@ void luge_changes_add(enum luge_change_reason reason, uint32_t first_function,
 		      uint32_t function_count)
 {
 	begin_change();
-	end_change(add((struct luge_patch_change){luge_clock_ticks(), first_function,
-						  function_count, reason, 0}));
+	end_change(add((struct luge_patch_change){luge_sample_take(luge_clock_ticks),
+						  first_function, function_count, reason, 0}));
 }
 
 /* Moves the records of the first page into the summary, and frees it. */

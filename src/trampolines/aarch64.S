@@ -64,6 +64,23 @@ entry_for_calls \name
 	add	\register, \register, \scratch
 .endm
 
+/* These two put the ticks in x4, and may change x3. x5 is the stack pointer, and x16 the cursor. */
+.macro read_counter abort
+	mrs	x4, cntvct_el0
+.endm
+
+.macro read_sample abort
+	ldp	x3, x4, [x16, #LUGE_CURSOR_SAMPLED_LOW]	/* and the bytes */
+	sub	x3, x5, x3
+	cmp	x3, x4
+	b.hs	\abort
+	adrp	x4, luge_hot_state
+	ldr	x4, [x4, #:lo12:luge_hot_state + LUGE_HOT_STATE_SAMPLE]
+	tst	x4, #LUGE_SAMPLE_FOR_ASSEMBLY
+	b.eq	\abort
+	lsr	x4, x4, #8
+.endm
+
 /*
  * The hot path. `kind` replaces the sled's kind, which for a tail sled says "entry".
  *
@@ -74,7 +91,7 @@ entry_for_calls \name
  * The counter is read with no isb, which would drain the pipeline twice in every call. So it may be
  * read ahead of earlier instructions, and the time of those goes to the next interval.
  */
-.macro fast_trampoline name, general, kind=0
+.macro fast_trampoline name, general, clock, kind=0
 trampoline \name, \general
 	save_four
 	stp	x5, x6, [sp, #-16]!
@@ -89,8 +106,8 @@ trampoline \name, \general
 	b.eq	1f
 	add	x2, x2, x3
 
-	mrs	x4, cntvct_el0
 	add	x5, sp, #48
+	\clock	1f
 	ubfx	x3, x5, #32, #8
 	orr	x3, x3, x4, lsl #8	/* value: ticks, and bits 32 to 39 of the stack pointer */
 	ldr	w4, [x17, #WORD_FROM_RETURN_ADDRESS]
@@ -259,9 +276,16 @@ end \name
 
 	.text
 
-fast_trampoline luge_trampoline_call, luge_trampoline_general_call
-fast_trampoline luge_trampoline_tail_out, luge_trampoline_general_tail, LUGE_SLOT_TAIL_OUT
-fast_trampoline luge_trampoline_tail_into, luge_trampoline_general_tail, LUGE_SLOT_TAIL_INTO
+fast_trampoline luge_trampoline_call, luge_trampoline_general_call, read_counter
+fast_trampoline luge_trampoline_tail_out, luge_trampoline_general_tail, read_counter, \
+	LUGE_SLOT_TAIL_OUT
+fast_trampoline luge_trampoline_tail_into, luge_trampoline_general_tail, read_counter, \
+	LUGE_SLOT_TAIL_INTO
+fast_trampoline luge_trampoline_sampled_call, luge_trampoline_general_call, read_sample
+fast_trampoline luge_trampoline_sampled_tail_out, luge_trampoline_general_tail, read_sample, \
+	LUGE_SLOT_TAIL_OUT
+fast_trampoline luge_trampoline_sampled_tail_into, luge_trampoline_general_tail, read_sample, \
+	LUGE_SLOT_TAIL_INTO
 count_trampoline luge_trampoline_count
 count_trampoline luge_trampoline_shared_count
 general_trampoline luge_trampoline_general_call, luge_on_call

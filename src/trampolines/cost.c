@@ -3,7 +3,8 @@
 #include "clock/clock.h"
 #include "format/slot.h"
 #include "patch/island.h"
-#include "queue/cursor.h"
+#include "queue/sample.h"
+#include "record/config.h"
 #include "trampolines/trampolines.h"
 
 enum {
@@ -24,12 +25,16 @@ static uint64_t time_round(void (*trampoline)(void))
 	luge_cursor.slots = (char *)ring;
 	luge_cursor.ring_mask = sizeof(ring) - 1;
 	luge_cursor.position = LUGE_SLOT_BYTES;
+	luge_cursor.sampled_bytes = luge_config.needs.samples ? SIZE_MAX : 0;
+	luge_sample_set_state(luge_sample_load(), LUGE_SAMPLE_SEEN);
 
 	start = luge_clock_ticks();
 	for (int i = 0; i < CALLS; i++)
 		luge_trampoline_rehearse(trampoline);
 	ticks = luge_clock_ticks() - start;
 
+	luge_sample_set_state(luge_sample_load(), LUGE_SAMPLE_OFF);
+	luge_cursor.sampled_bytes = 0;
 	luge_cursor.position = 0;
 	luge_cursor.slots = NULL;
 	atomic_store_explicit(&luge_hot_state.ring_mask, 0, memory_order_relaxed);

@@ -2,13 +2,26 @@
 
 #include "os/peek.h"
 #include "patch/decode.h"
+#include "queue/sample.h"
 #include "record/config.h"
+#include "record/helper.h"
 #include "record/recorder.h"
+#include "record/stamps.h"
 
 void luge_events_attach_callback(void *context)
 {
 	(void)context;
 	luge_recorder_attach();
+}
+
+void luge_events_wake_callback(void *context)
+{
+	uint64_t word = luge_sample_load();
+
+	(void)context;
+	if (luge_sample_state_of(word) == LUGE_SAMPLE_ASLEEP &&
+	    luge_sample_set_state(word, LUGE_SAMPLE_OFF))
+		luge_helper_notify();
 }
 
 void luge_events_count_callback(void *function)
@@ -45,7 +58,9 @@ void luge_events_declare_stack(enum luge_stack_kind kind, const void *low, size_
 	if (!luge_config.ring_bytes)
 		return;
 	/* Record the time, so a reader can order this against other threads' use of the memory. */
-	if (kind == LUGE_STACK_COROUTINE)
+	if (kind == LUGE_STACK_COROUTINE) {
 		luge_events_record(luge_slot_make(luge_slot_word(LUGE_SLOT_MOMENT, 0), 0, 0));
+		luge_stamps_note_coroutine((uintptr_t)low);
+	}
 	luge_events_record(luge_slot_make_stack(kind, (uintptr_t)low, bytes));
 }

@@ -21,5 +21,6 @@ bool luge_events_take_slow_path(unsigned kind, luge_callback *callback, void *co
 
 /* The general trampolines' slow paths. */
 void luge_events_attach_callback(void *context);
+void luge_events_wake_callback(void *context);
 void luge_events_count_callback(void *function);
 void luge_events_user_event_callback(void *context);

@@ -1,10 +1,10 @@
-#include "clock/clock.h"
 #include "patch/decode.h"
 #include "patch/tails.h"
 #include "queue/cursor.h"
 #include "queue/queue.h"
 #include "record/feature.h"
 #include "record/process.h"
+#include "record/stamps.h"
 #include "trace/trace.h"
 #include "trampolines/events.h"
 #include "trampolines/trampolines.h"
@@ -29,7 +29,8 @@ bool luge_events_take_slow_path(unsigned kind, luge_callback *callback, void *co
  * Nothing is reserved: if a signal handler has recorded since the position was loaded, the commit
  * fails. A timed slot gets its ticks here, anew at each try, so times never go backwards.
  */
-void luge_events_record(struct luge_slot slot)
+static LUGE_ALWAYS_INLINE void record(struct luge_slot slot, uint64_t sp,
+				      uint64_t (*stamp)(unsigned kind, uint64_t sp))
 {
 	unsigned kind = luge_slot_kind(&slot);
 
@@ -44,7 +45,7 @@ void luge_events_record(struct luge_slot slot)
 			continue;
 		if (kind < LUGE_SLOT_FIRST_UNTIMED)
 			slot = luge_slot_make((uint32_t)slot.tag, luge_slot_sp(&slot),
-					      luge_clock_ticks());
+					      stamp(kind, sp));
 		if (luge_slot_commit((void *)(slots + offset), position, slot)) {
 			luge_cursor.position = position + LUGE_SLOT_BYTES;
 			return;
@@ -52,18 +53,32 @@ void luge_events_record(struct luge_slot slot)
 	} while (luge_events_take_slow_path(kind, luge_events_attach_callback, NULL));
 }
 
+void luge_events_record(struct luge_slot slot)
+{
+	record(slot, (uintptr_t)&slot, luge_stamp_exactly);
+}
+
+static void record_plain(uint32_t word, uint64_t sp)
+{
+	record(luge_slot_make(word, sp, 0), sp, luge_stamp_event);
+	if (luge_stamps_want_samples())
+		luge_events_take_slow_path(LUGE_SLOT_MOMENT, luge_events_wake_callback, NULL);
+}
+
+static uint32_t tail_word(const struct luge_registers *registers)
+{
+	return luge_slot_word(luge_tail_kind(registers),
+			      luge_word_function(luge_decode_word(registers)));
+}
+
 void luge_on_call(const struct luge_registers *registers)
 {
-	luge_events_record(
-		luge_slot_make(luge_decode_word(registers), luge_decode_sp(registers), 0));
+	record_plain(luge_decode_word(registers), luge_decode_sp(registers));
 }
 
 void luge_on_tail(const struct luge_registers *registers)
 {
-	uint32_t function = luge_word_function(luge_decode_word(registers));
-	uint32_t word = luge_slot_word(luge_tail_kind(registers), function);
-
-	luge_events_record(luge_slot_make(word, luge_decode_sp(registers), 0));
+	record_plain(tail_word(registers), luge_decode_sp(registers));
 }
 
 void luge_on_count(const struct luge_registers *registers)
@@ -91,22 +106,27 @@ void luge_on_user_event(const struct luge_registers *registers)
 	luge_events_take_slow_path(LUGE_SLOT_CUSTOM_EVENT, luge_events_user_event_callback, &event);
 }
 
-static void call_features_around(void (*record)(const struct luge_registers *),
-				 const struct luge_registers *registers, unsigned kind)
+static void record_hooked(const struct luge_registers *registers, uint32_t word, unsigned kind)
 {
+	uint64_t sp = luge_decode_sp(registers);
+
 	LUGE_EACH_FEATURE (feature, before_event)
 		feature->before_event(registers, kind);
-	record(registers);
+	record(luge_slot_make(word, sp, 0), sp, luge_stamp_exactly);
+	if ((uint8_t)word == LUGE_SLOT_TAIL_INTO)
+		luge_stamps_follow_jump(sp);
 	LUGE_EACH_FEATURE (feature, after_event)
 		feature->after_event(registers, kind);
 }
 
 void luge_on_hooked_call(const struct luge_registers *registers)
 {
-	call_features_around(luge_on_call, registers, (uint8_t)luge_decode_word(registers));
+	uint32_t word = luge_decode_word(registers);
+
+	record_hooked(registers, word, (uint8_t)word);
 }
 
 void luge_on_hooked_tail(const struct luge_registers *registers)
 {
-	call_features_around(luge_on_tail, registers, LUGE_SLOT_TAIL_OUT);
+	record_hooked(registers, tail_word(registers), LUGE_SLOT_TAIL_OUT);
 }

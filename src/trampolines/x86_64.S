@@ -29,6 +29,25 @@
 	.cfi_offset %rip, -16
 .endm
 
+/* These two put the ticks in bits 8 to 63 of rdx, and may change rax. */
+.macro read_counter abort
+	rdtsc
+	shl	$40, %rdx
+	shl	$8, %rax
+	or	%rax, %rdx
+.endm
+
+/* rdx has the cursor's offset. */
+.macro read_sample abort
+	lea	40(%rsp), %rax
+	sub	%fs:LUGE_CURSOR_SAMPLED_LOW(%rdx), %rax
+	cmp	%fs:LUGE_CURSOR_SAMPLED_BYTES(%rdx), %rax
+	jae	\abort
+	mov	luge_hot_state + LUGE_HOT_STATE_SAMPLE(%rip), %rdx
+	test	$LUGE_SAMPLE_FOR_ASSEMBLY, %dl
+	jz	\abort
+.endm
+
 /*
  * The hot path. `kind` replaces the sled's kind, which for a tail sled says "entry".
  *
@@ -37,7 +56,7 @@
  * and the general trampoline records instead. If a handler records after the commit, the store of
  * the position is stale, and the next event finds no matching stamp.
  */
-.macro fast_trampoline name, general, kind=0
+.macro fast_trampoline name, general, clock, kind=0
 function \name
 	mend_frame_pointer_slot
 	save	rax, rdx, rdi
@@ -56,10 +75,7 @@ function \name
 	cmp	%rax, SLOT_TAG(%rdi)
 	jne	.L\name\()_abort
 
-	rdtsc
-	shl	$40, %rdx
-	shl	$8, %rax
-	or	%rax, %rdx		/* value: ticks ... */
+	\clock	.L\name\()_abort	/* value: ticks ... */
 	lea	40(%rsp), %rax		/* the stack pointer at the sled */
 	rol	$32, %rax
 	mov	%al, %dl		/* ... and its bits 32 to 39 */
@@ -173,9 +189,16 @@ end \name
 
 count_trampoline luge_trampoline_count
 count_trampoline luge_trampoline_shared_count, lock
-fast_trampoline luge_trampoline_call, luge_trampoline_general_call
-fast_trampoline luge_trampoline_tail_out, luge_trampoline_general_tail, LUGE_SLOT_TAIL_OUT
-fast_trampoline luge_trampoline_tail_into, luge_trampoline_general_tail, LUGE_SLOT_TAIL_INTO
+fast_trampoline luge_trampoline_call, luge_trampoline_general_call, read_counter
+fast_trampoline luge_trampoline_tail_out, luge_trampoline_general_tail, read_counter, \
+	LUGE_SLOT_TAIL_OUT
+fast_trampoline luge_trampoline_tail_into, luge_trampoline_general_tail, read_counter, \
+	LUGE_SLOT_TAIL_INTO
+fast_trampoline luge_trampoline_sampled_call, luge_trampoline_general_call, read_sample
+fast_trampoline luge_trampoline_sampled_tail_out, luge_trampoline_general_tail, read_sample, \
+	LUGE_SLOT_TAIL_OUT
+fast_trampoline luge_trampoline_sampled_tail_into, luge_trampoline_general_tail, read_sample, \
+	LUGE_SLOT_TAIL_INTO
 general_trampoline luge_trampoline_general_call, luge_on_call
 general_trampoline luge_trampoline_general_tail, luge_on_tail
 general_trampoline luge_trampoline_general_count, luge_on_count

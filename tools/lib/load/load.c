@@ -94,6 +94,7 @@ static void take_ending(struct luge_tracefile *trace, const struct luge_header *
 	trace->snapshots_written = header->snapshots_written;
 	trace->triggers_held_back = header->triggers_held_back;
 	trace->shortages = header->shortages;
+	trace->sampling = header->sampling;
 	trace->overwritten_events = trace->forgotten_events = header->forgotten_events;
 	/* Without a stop or a thread that had no ring, anything in the lost counters is damage. */
 	if (!header->stop_cause && !trace->is_summed && !trace->shortages.threads_without_ring)

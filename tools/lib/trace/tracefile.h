@@ -172,7 +172,9 @@ struct luge_tracefile {
 	/* The agent's measure of what one event costs; 0 if there is none. */
 	uint64_t event_milliticks;
 	uint64_t event_ps;
-	uint64_t duration_ns; /* to the process's end, or the last sign of life */
+	uint64_t sample_period_ns;     /* as it was asked for; 0 unless the clock was sampled */
+	struct luge_sampling sampling; /* in the counter's own ticks */
+	uint64_t duration_ns;          /* to the process's end, or the last sign of life */
 	uint64_t event_count;
 	uint64_t lost_events;
 	/* Of the lost ones, those that came after the stop or found no ring. */

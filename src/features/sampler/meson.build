@@ -1,0 +1,2 @@
+uses = ['os', 'format', 'options', 'clock', 'patch', 'queue', 'trace', 'record', 'modules']
+sources = files('sampler.c', 'starvation.c')

@@ -1,0 +1,121 @@
+#include "record/stamps.h"
+
+#include "clock/clock.h"
+#include "format/slot.h"
+#include "queue/sample.h"
+#include "record/config.h"
+
+enum {
+	/* Reading the clock for this many events costs about what waking the helper does. */
+	EVENTS_BEFORE_WAKING = 128,
+};
+
+/* Some thread has left its own stack. */
+static atomic_bool has_other_stacks;
+
+/* A signal handler may change these midway. That costs precision or speed, and no event. */
+static LUGE_THREAD_LOCAL struct {
+	uint64_t latest_exact_ticks;
+	uint64_t lag_ticks;
+	/* The bytes of its stack that are sampled, unless it is following a jump. */
+	size_t stack_bytes;
+	uintptr_t jump_sp; /* of the outermost jump that it is following, or 0 */
+	uint32_t unsampled_events;
+} self;
+
+uint64_t luge_stamp_exactly(unsigned kind, uint64_t sp)
+{
+	uintptr_t offset = (uintptr_t)sp - luge_cursor.sampled_low;
+	bool ends_call = kind == LUGE_SLOT_EXIT || kind == LUGE_SLOT_TAIL_OUT;
+
+	if (!luge_config.needs.samples)
+		return luge_clock_ticks();
+	if (offset >= self.stack_bytes) {
+		if (!atomic_load_explicit(&has_other_stacks, memory_order_relaxed))
+			atomic_store_explicit(&has_other_stacks, true, memory_order_relaxed);
+	} else if (self.jump_sp && sp + ends_call > self.jump_sp) {
+		self.jump_sp = 0;
+		luge_cursor.sampled_bytes = self.stack_bytes;
+	}
+	return self.latest_exact_ticks = luge_clock_ticks();
+}
+
+uint64_t luge_stamp_event(unsigned kind, uint64_t sp)
+{
+	uint64_t word;
+
+	if ((uintptr_t)sp - luge_cursor.sampled_low >= luge_cursor.sampled_bytes)
+		return luge_stamp_exactly(kind, sp);
+	word = luge_sample_load();
+	if (luge_sample_state_of(word) == LUGE_SAMPLE_UNSEEN)
+		luge_sample_set_state(word, LUGE_SAMPLE_SEEN);
+	if (luge_sample_is_current(word))
+		return luge_sample_ticks(word);
+	self.unsampled_events += luge_sample_state_of(word) == LUGE_SAMPLE_ASLEEP;
+	return self.latest_exact_ticks = luge_clock_ticks();
+}
+
+/* Events at that stack pointer or above are then outside the sampled range. */
+void luge_stamps_follow_jump(uint64_t sp)
+{
+	uintptr_t offset = (uintptr_t)sp - luge_cursor.sampled_low;
+
+	if (offset >= luge_cursor.sampled_bytes)
+		return;
+	self.jump_sp = self.jump_sp ? self.jump_sp : (uintptr_t)sp;
+	luge_cursor.sampled_bytes = offset;
+}
+
+bool luge_stamps_want_samples(void)
+{
+	if (self.unsampled_events < EVENTS_BEFORE_WAKING)
+		return false;
+	self.unsampled_events = 0;
+	return true;
+}
+
+void luge_stamps_begin_section(void)
+{
+	uint64_t word = luge_sample_load(), now;
+	int64_t since_sample, since_exact;
+
+	self.lag_ticks = 0;
+	if (!luge_sample_is_current(word))
+		return;
+	now = luge_clock_ticks();
+	since_sample = luge_ticks_since(now, luge_sample_ticks(word));
+	since_exact = self.latest_exact_ticks ? luge_ticks_since(now, self.latest_exact_ticks)
+					      : INT64_MAX;
+	self.lag_ticks = (uint64_t)LUGE_MAX(LUGE_MIN(since_sample, since_exact), 0);
+}
+
+uint64_t luge_stamp_in_section(uint64_t ticks)
+{
+	return self.latest_exact_ticks = ticks - self.lag_ticks;
+}
+
+/* Another thread may come to run on an array in one of this thread's frames. */
+void luge_stamps_note_coroutine(uint64_t low)
+{
+	atomic_store_explicit(&has_other_stacks, true, memory_order_relaxed);
+	if ((uintptr_t)low - luge_cursor.sampled_low < self.stack_bytes)
+		luge_cursor.sampled_bytes = self.stack_bytes = 0;
+}
+
+void luge_stamps_begin_thread(struct luge_stack_bounds stack)
+{
+	if (!luge_config.needs.samples)
+		return;
+	self.jump_sp = 0;
+	self.stack_bytes = stack.bytes ? stack.bytes : SIZE_MAX;
+	luge_cursor.sampled_low = stack.bytes ? stack.low : 0;
+	luge_cursor.sampled_bytes = self.stack_bytes;
+	/* Its stack may have been a coroutine's until just now, and must seem to begin later. */
+	if (atomic_load_explicit(&has_other_stacks, memory_order_relaxed))
+		self.lag_ticks = 0;
+}
+
+void luge_stamps_after_fork_child(void)
+{
+	self.lag_ticks = 0;
+}

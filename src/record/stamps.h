@@ -1,0 +1,36 @@
+/*
+ * Chooses the time that a slot gets: the clock's, or the latest sample's (queue/sample.h). All is
+ * scalar code.
+ *
+ * Under the sampled clock, only events on the thread's own stack are sampled. A coroutine can move
+ * between threads, and only exact times put its events in order.
+ */
+#pragma once
+
+#include "os/task.h"
+
+/* For a plain event, with the whole of its stack pointer. */
+uint64_t luge_stamp_event(unsigned kind, uint64_t sp);
+/* For an event that must be exact under any clock. */
+uint64_t luge_stamp_exactly(unsigned kind, uint64_t sp);
+
+/* An exact call has jumped to another function, whose end must then be exact too. */
+void luge_stamps_follow_jump(uint64_t sp);
+
+/* Whether so many events have read the clock that the helper should be woken. */
+bool luge_stamps_want_samples(void);
+
+/*
+ * A pause has an exact length, but it begins at the latest sample. An exact start would be a sample
+ * too, and would weigh calls by their number of events. So the slots of an agent section are early
+ * by a lag, which the first of these measures.
+ */
+void luge_stamps_begin_section(void);
+uint64_t luge_stamp_in_section(uint64_t ticks);
+
+/* The thread has declared a coroutine's stack. */
+void luge_stamps_note_coroutine(uint64_t low);
+
+/* The thread gets a ring. `bytes` is 0 if its stack is not known. */
+void luge_stamps_begin_thread(struct luge_stack_bounds stack);
+void luge_stamps_after_fork_child(void);

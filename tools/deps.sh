@@ -15,7 +15,10 @@ test_packages=(
 	libcmocka-dev python3-pytest python3-pytest-xdist
 	lld-19 g++ duktape-dev binutils procps gdb strace man-db
 )
-bench_packages=(python3 time g++ binutils duktape-dev nlohmann-json3-dev libstb-dev uftrace)
+bench_packages=(
+	python3 time g++ binutils uftrace linux-perf
+	duktape-dev nlohmann-json3-dev libstb-dev libnanoflann-dev
+)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck flake8)
 # The other compilers, linkers and tools that tools/test.sh --full tries.
 matrix_packages=(

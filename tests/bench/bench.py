@@ -11,9 +11,11 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+import agreement
 import budget
-import duktape
+import costs
 import growth
+import idle
 import leaf
 import pauses
 import reading
@@ -22,32 +24,30 @@ import startup
 import threads
 from goals import print_summary
 from programs import BenchError, build_all, default_clang, run
-from rows import DUKTAPE_ROWS, LEAF_ROWS, Row
+from rows import LEAF_ROWS, Row
 from runner import Runner, Table, scaled
+from workloads import WORKLOADS
 
 LEAF_CALLS = 2_000_000
-SCRIPT_SIZE = 100
 # Each stands for the tables whose names begin with it.
-GROUPS = ("budget", "reading")
+GROUPS = ("programs", "budget", "reading")
 
 
-def choose_rows(table: str, rows: Sequence[Row], names: Sequence[str]) -> list[Row]:
-    """The rows asked for, after the table's baseline."""
-    chosen = [row for row in rows if not names or table in names or row.name in names]
-    return chosen if not chosen or chosen[0] is rows[0] else [rows[0], *chosen]
+def choose_leaf_rows(names: Sequence[str]) -> list[Row]:
+    """The floor, and the rows asked for. That is all of them, unless some are named."""
+    floor, *others = LEAF_ROWS
+    return [floor, *([row for row in others if row.name in names] or others)]
 
 
 def choose_tables(names: Sequence[str], calls: int, scale: float) -> list[Table]:
-    calls, script_size = scaled(calls, scale), scaled(SCRIPT_SIZE, scale)
-    by_row = [leaf.table(choose_rows("leaf", LEAF_ROWS, names), calls),
-              duktape.table(choose_rows("duktape", DUKTAPE_ROWS, names), script_size)]
-    whole = [*(budget.table(workload, scale) for workload in budget.WORKLOADS),
-             pauses.table(calls, script_size), startup.table(scale), threads.table(scale),
-             *(reading.table(workload, scale) for workload in reading.WORKLOADS),
-             growth.table(scale)]
-    return [*(table for table in by_row if table.programs),
-            *(table for table in whole
-              if not names or table.name in names or table.name.partition("-")[0] in names)]
+    tables = [costs.table(scale), agreement.table(scale), pauses.table(scale), idle.table(scale),
+              *(budget.table(workload, scale) for workload in WORKLOADS),
+              *(reading.table(workload, scale) for workload in reading.WORKLOADS),
+              growth.table(scale), leaf.table(choose_leaf_rows(names), scaled(calls, scale)),
+              startup.table(scale), threads.table(scale)]
+    wanted = {"leaf" if any(row.name == name for row in LEAF_ROWS) else name for name in names}
+    return [table for table in tables
+            if not wanted or wanted & {table.name, table.name.partition("-")[0]}]
 
 
 def positive(text: str) -> int:
@@ -65,8 +65,8 @@ def factor(text: str) -> float:
 def parse_arguments() -> argparse.Namespace:
     tables = choose_tables((), LEAF_CALLS, 1)
     table_names = [*(table.name for table in tables), *GROUPS]
-    row_names = [row.name for row in (*LEAF_ROWS, *DUKTAPE_ROWS)]
-    choices = f"tables: {', '.join(table_names)}; rows: {', '.join(row_names)}"
+    row_names = [row.name for row in LEAF_ROWS]
+    choices = f"tables: {', '.join(table_names)}; rows of leaf: {', '.join(row_names)}"
     rounds = ", ".join(f"{table.name} {table.default_rounds}" for table in tables)
     parser = argparse.ArgumentParser(prog="tools/bench.sh", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"{choices} (default: all)")
@@ -79,6 +79,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--clang", default=default_clang(), help="default: %(default)s")
     parser.add_argument("--build-dir", type=Path, default=Path("build"),
                         help="where luge is built; the traces go to the same file system")
+    parser.add_argument("--programs", type=Path, metavar="FOLDER",
+                        help="keep the compiled programs here, and use those that it already has")
     parser.add_argument("--release", type=Path, metavar="LUGE",
                         help=f"the command of a build of release {release.NAME} (default: build it "
                         "from the git history, once, in the build folder)")
@@ -94,12 +96,14 @@ def benchmark(arguments: argparse.Namespace, build_dir: Path, scratch: Path) -> 
     released = None
     if any(table.needs_release for table in tables):
         released = (arguments.release or release.build_release(build_dir)).resolve()
-    runner = Runner(build_dir / "tools" / "luge", scratch, released)
+    programs = (arguments.programs or scratch).resolve()
+    programs.mkdir(parents=True, exist_ok=True)
+    runner = Runner(build_dir / "tools" / "luge", scratch, programs, released)
     print(run([arguments.clang, "--version"]).splitlines()[0])
     print("Rounds:", ", ".join(f"{table.name} {arguments.rounds or table.default_rounds}"
                                for table in tables), flush=True)
     build_all((program for table in tables for program in table.programs), arguments.clang,
-              runner.scratch)
+              programs)
     goals = []
     for table in tables:
         try:

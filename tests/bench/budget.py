@@ -1,15 +1,15 @@
 """Measures real programs under LUGE_BUDGET, and checks that their long functions stay traced."""
 
 import math
-from dataclasses import dataclass
 
 import anatomy
 from checks import check_sums
 from goals import Goal
-from programs import IMAGES, JSON, SCRIPT, Program
+from programs import Program
 from rows import Row, luge_row
 from runner import Run, Runner, Table, scaled, take_turns
 from samples import Sample, cost, print_costs, ratio
+from workloads import Workload
 
 BUDGET = "5%"
 MOST_RATIO = 1.08
@@ -17,18 +17,6 @@ LEAST_SECONDS = 2
 # A run is sized to take this many times the least, since the machine may speed up afterwards.
 MARGIN = 1.6
 LONG_NS = 20_000
-
-
-@dataclass(frozen=True)
-class Workload:
-    name: str
-    program: Program
-    # About a tenth of a second. A larger size only repeats the same work, so averages carry over.
-    small_size: int
-
-
-WORKLOADS = (Workload("duktape", SCRIPT, 100), Workload("json", JSON, 100),
-             Workload("stb", IMAGES, 10))
 
 
 def long_functions(runner: Runner, program: Program, size: int) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Checks that a run recorded what it should have."""
 
 import json
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,12 @@ class Recording:
     def ask(self, *command: str) -> Any:
         """The answer of a command that can give JSON."""
         return json.loads(run([self.luge, *command, "--format", "json", self.folder]))
+
+    def sum_by_symbol(self, column: str) -> Counter[str]:
+        sums: Counter[str] = Counter()
+        for function in self.ask("report")["functions"]:
+            sums[function["symbol"]] += function[column] or 0
+        return sums
 
 
 @dataclass(frozen=True)
@@ -77,6 +84,27 @@ def check_ring(recording: Recording) -> Size:
     if events < 2 * (recording.leaf_calls or 1):
         raise BenchError(f"the ring saw only {events} events")
     return Size(events, file_bytes=0)
+
+
+def check_calls(expected: Counter[str]) -> Check:
+    """Each function must have as many calls as these."""
+    def check(recording: Recording) -> Size:
+        calls = recording.sum_by_symbol("calls")
+        if calls != expected:
+            [(symbol, _)] = ((calls - expected) + (expected - calls)).most_common(1)
+            raise BenchError(f"it has {calls[symbol]} calls of {symbol}, and count mode had "
+                             f"{expected[symbol]}")
+        return check_info(recording.ask("info"))
+    return check
+
+
+def check_ring_events(expected: int) -> Check:
+    def check(recording: Recording) -> Size:
+        size = check_ring(recording)
+        if size.events != expected:
+            raise BenchError(f"the ring saw {size.events} events, and a trace had {expected}")
+        return size
+    return check
 
 
 def check_records(pattern: str, record_bytes: int) -> Check:

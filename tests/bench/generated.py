@@ -49,9 +49,9 @@ def assembly(functions: int) -> str:
 
 @dataclass(frozen=True)
 class Generated(Program):
-    """idle.c after some copies of a generated object, each with its own names."""
+    """empty.c after some copies of a generated object, each with its own names."""
 
-    sources: tuple[Path, ...] = (HERE / "idle.c",)
+    sources: tuple[Path, ...] = (HERE / "empty.c",)
     # An index that listed only main would hide the rest from LLVM's runtime.
     compile_flags: tuple[str, ...] = (*XRAY, "-fno-xray-function-index")
     functions_per_copy: int = 1

@@ -6,16 +6,15 @@ from statistics import median
 from typing import NamedTuple
 
 from checks import Recording
-from goals import Goal
+from goals import Goal, below
 from layout import print_table
-from programs import LEAF, SCRIPT, BenchError, run
-from rows import Row, luge_row
-from runner import Runner, Table, take_turns
+from programs import BenchError, run
+from rows import Row
+from runner import Runner, Table, scaled, take_turns
+from workloads import EXACT_HELPED, EXACT_TRACE, SAMPLED_TRACE, WORKLOADS, Job
 
 P99_BELOW_US = 100
-ROWS = tuple(luge_row(f"{name}, drained {how}", program, LUGE_DRAIN=drain)
-             for name, program in (("leaf.c", LEAF), ("Duktape", SCRIPT))
-             for how, drain in (("inline", "inline"), ("by the helper", "thread")))
+SETTINGS = (SAMPLED_TRACE, EXACT_TRACE, EXACT_HELPED)
 
 
 class Pauses(NamedTuple):
@@ -42,23 +41,34 @@ def read_pauses(recording: Recording) -> Pauses:
                   lengths[-1])
 
 
-def table(leaf_calls: int, script_size: int) -> Table:
+def measure_pauses(runner: Runner, job: Job, rounds: int) -> dict[str, list[Pauses]]:
+    def run_row(row: Row) -> Pauses:
+        with runner.run_real(row, job.size) as done:
+            return read_pauses(done.recording)
+
+    return take_turns([job.row(setting) for setting in SETTINGS], run_row, rounds)
+
+
+def table(scale: float) -> Table:
     def measure(runner: Runner, rounds: int) -> list[Goal]:
-        def run_row(row: Row) -> Pauses:
-            with (runner.run(row, leaf_calls, leaf_calls=leaf_calls) if row.program is LEAF
-                  else runner.run_real(row, script_size)) as done:
-                return read_pauses(done.recording)
-
-        runs = take_turns(ROWS, run_row, rounds)
-        medians = {name: Pauses(*map(median, zip(*each))) for name, each in runs.items()}
+        programs = {}
+        for workload in WORKLOADS:
+            job = Job(runner, workload, scaled(workload.small_size, scale))
+            programs[workload.name] = measure_pauses(runner, job, rounds)
+        lines, goals = [], []
+        for setting in SETTINGS:
+            p99s_us = []
+            for name, runs in programs.items():
+                typical = Pauses(*map(median, zip(*runs[setting.name])))
+                p99s_us.append(typical.p99_us)
+                lines.append((f"{setting.name}, {name}", f"{typical.number:.0f}",
+                              *(f"{us:.1f}" for us in typical[1:]),
+                              f"{max(each.max_us for each in runs[setting.name]):.1f}"))
+            goals.append(below(f"{setting.name.capitalize()}, highest p99 pause of any program",
+                               P99_BELOW_US, max(p99s_us), " us"))
         print_table("Pauses of the traced thread: medians of each run's figures",
-                    ("", "pauses", "p50 us", "p99 us", "max us", "max us of any run"),
-                    [(name, f"{each.number:.0f}", *(f"{us:.1f}" for us in each[1:]),
-                      f"{max(one.max_us for one in runs[name]):.1f}")
-                     for name, each in medians.items()])
+                    ("", "pauses", "p50 us", "p99 us", "max us", "max us of any run"), lines)
         print("Pauses before main, where modules are loaded, are left out. Those at exit count.")
-        return [Goal(f"Pauses, {name}", f"p99 < {P99_BELOW_US} us",
-                     f"p99 {each.p99_us:.1f}, max {each.max_us:.0f} us", each.p99_us < P99_BELOW_US)
-                for name, each in medians.items()]
+        return goals
 
-    return Table("pauses", 5, [row.program for row in ROWS], measure)
+    return Table("programs-pauses", 5, [workload.program for workload in WORKLOADS], measure)

@@ -47,12 +47,15 @@ LEAF_BASIC = Program("leaf-basic", LEAF.sources, link_flags=XRAY)
 LEAF_FDR = Program("leaf-fdr", (*LEAF.sources, HERE / "fdr.c"),
                    link_flags=(*XRAY, "-Wl,--wrap=main"))
 SCRIPT = Program("script", (HERE / "script.c", DUKTAPE / "duktape.c"),
-                 compile_flags=(*XRAY, f"-I{DUKTAPE}"), link_flags=("-lm",))
+                 compile_flags=(*XRAY, f"-I{DUKTAPE}", f"--include={HERE / 'duktape_config.h'}"),
+                 link_flags=("-lm",))
 JSON = Program("json", (HERE / "json.cc",), link_flags=("-lstdc++", "-lm"))
 IMAGES = Program("images", (HERE / "images.c", HERE / "stb.c"), link_flags=("-lm",))
+POINTS = Program("points", (HERE / "points.cc",), link_flags=JSON.link_flags)
+SLEEPER = Program("sleeper", (HERE / "sleeper.c",))
 CHURN = Program("churn", (HERE / "churn.c",))
 GROWTH = Program("growth", (HERE / "growth.c",))
-NO_SLEDS = Program("no-sleds", (HERE / "idle.c",), compile_flags=())
+NO_SLEDS = Program("no-sleds", (HERE / "empty.c",), compile_flags=())
 
 
 def run(command: Sequence[str | Path], folder: Path | None = None,
@@ -109,6 +112,7 @@ def measured_run(command: Sequence[str | Path], folder: Path,
 
 
 def build_all(programs: Iterable[Program], clang: str, folder: Path) -> None:
-    """Each program once, however often it is listed."""
+    """Each program once, however often it is listed, unless the folder already has it."""
+    missing = [each for each in dict.fromkeys(programs) if not (folder / each.name).exists()]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(lambda program: program.build(clang, folder), dict.fromkeys(programs)))
+        list(pool.map(lambda program: program.build(clang, folder), missing))

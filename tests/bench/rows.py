@@ -1,10 +1,10 @@
-"""The tracers and settings that are compared on leaf.c and Duktape. To add one, add a Row."""
+"""The tracers and settings that are compared on leaf.c. To add one, add a Row."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from checks import Check, check_luge, check_records, check_ring, check_sums, check_unwarned
-from programs import LEAF, LEAF_BASIC, LEAF_FDR, LEAF_FLOOR, SCRIPT, Program
+from programs import LEAF, LEAF_BASIC, LEAF_FDR, LEAF_FLOOR, Program
 
 UFTRACE = ("uftrace", "record", "--no-libcall", "-P", ".")
 
@@ -29,13 +29,14 @@ def luge_row(name: str, program: Program, check: Check = check_luge, threads: in
     return Row(name, program, variables, preloads_agent=True, threads=threads, check=check)
 
 
-# The first row of each table is what the others are divided by.
+# The first row is what the others are divided by.
 LEAF_ROWS = (
     Row("floor", LEAF_FLOOR),
     Row("untraced", LEAF),
     Row("luge-off", LEAF, {"LUGE_START": "off", "LUGE_MODE": "ring"}, preloads_agent=True),
     luge_row("luge", LEAF),
     luge_row("luge-thread", LEAF, LUGE_DRAIN="thread"),
+    luge_row("luge-sampled", LEAF, LUGE_CLOCK="sampled"),
     luge_row("luge-details", LEAF, check_unwarned, LUGE_ARGS="spin", LUGE_BACKTRACE="spin"),
     luge_row("luge-monotonic", LEAF, LUGE_CLOCK="monotonic"),
     luge_row("luge-ring", LEAF, check_ring, LUGE_MODE="ring"),
@@ -54,13 +55,4 @@ LEAF_ROWS = (
     Row("xray-fdr", LEAF_FDR,
         {"XRAY_FDR_OPTIONS": "func_duration_threshold_us=0 buffer_size=1048576 buffer_max=256"},
         calls_divisor=4, check=check_records("xray-log.*", 8)),
-)
-
-DUKTAPE_ROWS = (
-    Row("duktape-untraced", SCRIPT),
-    luge_row("duktape-luge", SCRIPT),
-    luge_row("duktape-thread", SCRIPT, LUGE_DRAIN="thread"),
-    luge_row("duktape-profile", SCRIPT, check_sums, LUGE_MODE="profile"),
-    luge_row("duktape-count", SCRIPT, check_sums, LUGE_MODE="count"),
-    Row("duktape-off", SCRIPT, {"LUGE_START": "off", "LUGE_MODE": "ring"}, preloads_agent=True),
 )

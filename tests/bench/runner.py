@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 
 from checks import Recording, Size
 from goals import Goal
-from programs import BenchError, Program, run, timed_run
+from programs import BenchError, Program, children_seconds, run, timed_run
 from rows import Row
 
 
@@ -29,20 +29,22 @@ Result = TypeVar("Result")
 class Run:
     output: str
     seconds: float  # of the whole process, with the agent's start and exit
+    processor_seconds: float  # of all its threads, in the kernel too
     size: Size | None
     recording: Recording
 
 
 class Runner:
-    def __init__(self, luge: Path, scratch: Path, release: Path | None) -> None:
+    def __init__(self, luge: Path, scratch: Path, programs: Path, release: Path | None) -> None:
         self.luge = luge
         self.release = release  # its command, if a table needs it
         self.agent = run([luge, "agent-path"]).rstrip("\n")
         self.scratch = scratch
+        self.programs = programs
         self._outputs: dict[tuple[Program, int], str] = {}
 
     def path(self, program: Program) -> Path:
-        return self.scratch / program.name
+        return self.programs / program.name
 
     @contextmanager
     def folder(self) -> Iterator[Path]:
@@ -55,9 +57,11 @@ class Runner:
         command = [*row.launcher, str(self.path(row.program)), *map(str, arguments)]
         preload = {"LD_PRELOAD": self.agent} if row.preloads_agent else {}
         with self.folder() as folder:
+            used = children_seconds()
             output, seconds = timed_run(command, folder, {**row.variables, **preload})
+            used = children_seconds() - used
             recording = Recording(self.luge, folder, leaf_calls)
-            yield Run(output, seconds, row.check(recording) if row.check else None, recording)
+            yield Run(output, seconds, used, row.check(recording) if row.check else None, recording)
 
     @contextmanager
     def run_real(self, row: Row, size: int) -> Iterator[Run]:

@@ -22,6 +22,8 @@ enum luge_codec {
 	LUGE_CODEC_STORED,
 	LUGE_CODEC_ZSTD,
 	LUGE_CODEC_LZ4,
+	LUGE_CODEC_SPARSE, /* for each byte that is not 0: a varint of the zeros before it, and it
+			    */
 };
 
 enum {

@@ -16,8 +16,8 @@ enum {
 	/* From this size LZ4 packs names, as zstd would add milliseconds to the start. */
 	MANY_NAME_BYTES = 256 << 10,
 	GROUP_SLOTS = 8,
-	/* Steps may go uncompressed if all else takes at most a byte for this many slots. */
-	SLOTS_PER_SPARE_BYTE = 16,
+	/* Steps are sparse if listing those that are not 0 takes at most a bit for each slot. */
+	SLOTS_PER_SPARSE_BYTE = 8,
 };
 
 /* One 32-bit field of each slot in a group; or, as loaded, the four fields of two slots. */
@@ -56,7 +56,6 @@ struct luge_packer {
 	size_t entry_count;
 	size_t key_count;
 	size_t long_step_bytes;
-	bool is_hurried;
 	LZ4_stream_t lz4;
 	struct luge_columns columns;
 };
@@ -86,12 +85,6 @@ void luge_packer_begin(struct luge_packer *packer)
 	packer->entry_count = 0;
 	packer->key_count = 0;
 	packer->long_step_bytes = 0;
-	packer->is_hurried = false;
-}
-
-void luge_packer_hurry(struct luge_packer *packer)
-{
-	packer->is_hurried = true;
 }
 
 size_t luge_packer_entry_count(const struct luge_packer *packer)
@@ -241,6 +234,32 @@ static size_t compress_zstd(ZSTD_CCtx *zstd, const ZSTD_compressionParameters *p
 	return ZSTD_isError(size) ? 0 : size;
 }
 
+static size_t skip_zeros(const uint8_t *data, size_t index, size_t bytes)
+{
+	for (uint64_t words[4]; index + sizeof(words) <= bytes; index += sizeof(words)) {
+		memcpy(words, data + index, sizeof(words));
+		if (words[0] | words[1] | words[2] | words[3])
+			break;
+	}
+	while (index < bytes && !data[index])
+		index++;
+	return index;
+}
+
+/* Returns the end, or NULL as soon as the bytes prove not to be sparse. */
+static uint8_t *list_nonzero(uint8_t *out, const uint8_t *data, size_t bytes)
+{
+	const uint8_t *limit = out + bytes / SLOTS_PER_SPARSE_BYTE;
+
+	for (size_t from = 0, at; (at = skip_zeros(data, from, bytes)) < bytes; from = at + 1) {
+		out = luge_varint_write(out, at - from);
+		*out++ = data[at];
+		if (out > limit)
+			return NULL;
+	}
+	return out;
+}
+
 static uint8_t *put_stored(uint8_t *out, enum luge_codec codec, size_t bytes, const void *stored,
 			   size_t stored_bytes)
 {
@@ -273,19 +292,26 @@ uint8_t *luge_packer_block(struct luge_packer *packer, uint8_t *out, const void 
 	return put_block(packer, bytes < MANY_NAME_BYTES ? &find_repeats : NULL, out, data, bytes);
 }
 
+/* Under the sampled clock nearly all steps are 0, and an entropy code would give each a bit. */
+static uint8_t *put_steps(struct luge_packer *packer, uint8_t *out)
+{
+	const uint8_t *steps = packer->columns.steps;
+	uint8_t *list = out + BLOCK_HEADER_MAX_BYTES;
+	const uint8_t *end = list_nonzero(list, steps, packer->slot_count);
+
+	return end ? put_stored(out, LUGE_CODEC_SPARSE, packer->slot_count, list,
+				(size_t)(end - list))
+		   : put_block(packer, &entropy_only, out, steps, packer->slot_count);
+}
+
 uint8_t *luge_packer_finish(struct luge_packer *packer, uint8_t *out)
 {
 	const struct luge_columns *columns = &packer->columns;
-	const uint8_t *start = out;
 	size_t count = packer->slot_count;
 
 	out = put_block(packer, NULL, out, columns->codes, count * sizeof(columns->codes[0]));
 	out = put_block(packer, NULL, out, columns->long_keys,
 			packer->key_count * sizeof(columns->long_keys[0]));
-	if (packer->is_hurried &&
-	    (size_t)(out - start) + packer->long_step_bytes <= count / SLOTS_PER_SPARE_BYTE)
-		out = put_stored(out, LUGE_CODEC_STORED, count, columns->steps, count);
-	else
-		out = put_block(packer, &entropy_only, out, columns->steps, count);
+	out = put_steps(packer, out);
 	return put_block(packer, &entropy_only, out, columns->long_steps, packer->long_step_bytes);
 }

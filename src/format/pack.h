@@ -20,8 +20,6 @@ void luge_packer_begin(struct luge_packer *packer);
 void luge_packer_add(struct luge_packer *packer, const struct luge_slot *slots, size_t count);
 /* How many of the slots so far are entries. */
 size_t luge_packer_entry_count(const struct luge_packer *packer);
-/* Favours speed over size for these slots, as long as they still take about a byte each. */
-void luge_packer_hurry(struct luge_packer *packer);
 /* Returns the end of what it wrote. */
 uint8_t *luge_packer_finish(struct luge_packer *packer, uint8_t *out);
 

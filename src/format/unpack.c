@@ -47,6 +47,21 @@ void luge_unpacker_destroy(struct luge_unpacker *unpacker)
 	free(unpacker);
 }
 
+static int expand_sparse(struct luge_input list, uint8_t *out, size_t bytes)
+{
+	memset(out, 0, bytes);
+	for (size_t at = 0; list.size; at++) {
+		uint64_t zeros = luge_input_varint(&list);
+		const uint8_t *byte = luge_input_take(&list, 1);
+
+		if (list.failed || zeros >= bytes - at)
+			return -EBADMSG;
+		at += (size_t)zeros;
+		out[at] = *byte;
+	}
+	return 0;
+}
+
 int luge_unpacker_block(struct luge_unpacker *unpacker, struct luge_input *input, void *out,
 			size_t capacity, size_t *bytes)
 {
@@ -65,6 +80,10 @@ int luge_unpacker_block(struct luge_unpacker *unpacker, struct luge_input *input
 		memcpy(out, stored, *bytes);
 		return 0;
 	}
+	if (codec == LUGE_CODEC_SPARSE)
+		return expand_sparse(
+			(struct luge_input){.data = stored, .size = (size_t)stored_bytes}, out,
+			*bytes);
 	if (codec == LUGE_CODEC_LZ4 &&
 	    LZ4_decompress_safe(stored, out, (int)stored_bytes, (int)*bytes) == (int)*bytes)
 		return 0;

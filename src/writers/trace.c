@@ -69,14 +69,6 @@ static size_t date_checkpoint(struct luge_stream *stream)
 	return luge_dates_write(&stream->calls, checkpoints->entry_count, luge_scratch()->dates);
 }
 
-/* Whether the thread drains for itself, and already spends most of its time on recording. */
-static bool has_no_time_to_spare(const struct luge_slot *slots, size_t count, uint64_t last_ticks)
-{
-	return !luge_config.helper_drains && luge_slot_kind(slots) < LUGE_SLOT_FIRST_UNTIMED &&
-	       (double)luge_ticks_since(last_ticks, luge_slot_ticks(slots)) <
-		       2 * (double)count * luge_config.event_ticks;
-}
-
 static int drain(struct luge_stream *stream)
 {
 	struct luge_scratch *scratch = luge_scratch();
@@ -103,8 +95,6 @@ static int drain(struct luge_stream *stream)
 	record->dropped_count = (uint32_t)count - record->slot_count;
 	luge_packer_add(scratch->packer, kept ? kept->slots : slots, record->slot_count);
 	record->event_count = (uint32_t)(stream->calls.event_count - record->events_before);
-	if (has_no_time_to_spare(slots, count, stream->calls.last_ticks))
-		luge_packer_hurry(scratch->packer);
 	checkpoints->entry_count += luge_packer_entry_count(scratch->packer);
 	luge_stream_seal(dates_bytes);
 

@@ -54,32 +54,40 @@ TEST(realistic_slots_come_back_however_they_are_split)
 	}
 }
 
-static size_t hurried_round_trip(const struct luge_slot *source, size_t count)
+TEST(steps_of_zero_take_no_room_and_come_back_at_any_density)
 {
-	size_t bytes;
+	for (size_t period = 1; period < 2 * (size_t)LUGE_BUFFER_MAX_SLOTS;
+	     period += 1 + period / 4) {
+		const size_t count = LUGE_BUFFER_MAX_SLOTS - period % 40;
+		uint64_t ticks = 0, seed = period;
 
-	luge_packer_begin(packer);
-	luge_packer_add(packer, source, count);
-	luge_packer_hurry(packer);
-	bytes = (size_t)(luge_packer_finish(packer, packed) - packed);
-	assert_int_equal(unpack(bytes, count), 0);
-	assert_memory_equal(unpacked, source, count * sizeof(*source));
-	return bytes;
+		for (size_t i = 0; i < count; i++) {
+			ticks += (count - 1 - i) % period ? 0 : 1 + random_below(&seed, 400);
+			slots[i] = luge_slot_make(luge_slot_word(LUGE_SLOT_EXIT, 1), 0x8000, ticks);
+		}
+		assert_true(round_trip(slots, count, count) < 400 + 5 * count / period);
+	}
 }
 
-TEST(a_hurry_costs_little_more_than_a_byte_for_a_slot_or_changes_nothing)
+TEST(a_sparse_block_is_refused_if_it_is_cut_or_runs_past_its_size)
 {
-	const size_t count = LUGE_BUFFER_MAX_SLOTS;
+	static const uint8_t blocks[][7] = {
+		{LUGE_CODEC_SPARSE, 8, 4, 2, 9, 4, 7},       {LUGE_CODEC_SPARSE, 8, 4, 2, 9, 5, 7},
+		{LUGE_CODEC_SPARSE, 8, 4, 7, 9, 0, 7},       {LUGE_CODEC_SPARSE, 8, 3, 2, 9, 4, 7},
+		{LUGE_CODEC_SPARSE, 8, 4, 2, 9, 0x80, 0x80},
+	};
+	static const uint8_t first[8] = {[2] = 9, [7] = 7};
 
-	for (size_t i = 0; i < count; i++)
-		slots[i] =
-			luge_slot_make(luge_slot_word(i % 2 ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY, 1),
-				       0x8000, 30 * i);
-	assert_in_range(hurried_round_trip(slots, count), count, count + count / 10);
-	assert_true(round_trip(slots, count, count) < count / 4);
-	random_trace_generate(&trace, 1);
-	assert_int_equal(hurried_round_trip(trace.slots, trace.count),
-			 round_trip(trace.slots, trace.count, trace.count));
+	for (size_t i = 0; i < LUGE_COUNT_OF(blocks); i++) {
+		struct luge_input input = {.data = blocks[i], .size = sizeof(blocks[i])};
+		uint8_t out[sizeof(first)];
+		size_t bytes;
+
+		assert_int_equal(luge_unpacker_block(unpacker, &input, out, sizeof(out), &bytes),
+				 i ? -EBADMSG : 0);
+		if (!i)
+			assert_memory_equal(out, first, sizeof(first));
+	}
 }
 
 TEST(a_full_chunk_of_arbitrary_slots_comes_back)
@@ -203,8 +211,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(realistic_slots_come_back_however_they_are_split),
-		cmocka_unit_test(
-			a_hurry_costs_little_more_than_a_byte_for_a_slot_or_changes_nothing),
+		cmocka_unit_test(steps_of_zero_take_no_room_and_come_back_at_any_density),
+		cmocka_unit_test(a_sparse_block_is_refused_if_it_is_cut_or_runs_past_its_size),
 		cmocka_unit_test(a_full_chunk_of_arbitrary_slots_comes_back),
 		cmocka_unit_test(every_boundary_of_the_short_forms_comes_back),
 		cmocka_unit_test(a_cut_input_or_a_wrong_count_is_refused),

@@ -39,13 +39,16 @@ uint32_t luge_call_tree_add(struct luge_call_tree *tree, size_t node_bytes,
 static inline uint32_t *luge_call_tree_probe(const struct luge_call_tree *tree, size_t node_bytes,
 					     struct luge_call_node key)
 {
-	size_t place =
-		(size_t)luge_hash((uint64_t)key.parent << 32 | key.function, tree->index_bits);
+	/* The key as it lies in memory, which is little-endian. */
+	uint64_t wanted = (uint64_t)key.function << 32 | key.parent;
+	size_t place = (size_t)luge_hash(wanted, tree->index_bits);
 
 	for (;; place = (place + 1) & (((size_t)1 << tree->index_bits) - 1)) {
-		const char *node = (const char *)tree->nodes + tree->index[place] * node_bytes;
+		uint64_t found;
 
-		if (LUGE_LIKELY(!memcmp(node, &key, sizeof(key))) || !tree->index[place])
+		memcpy(&found, (const char *)tree->nodes + tree->index[place] * node_bytes,
+		       sizeof(found));
+		if (LUGE_LIKELY(found == wanted) || !tree->index[place])
 			return &tree->index[place];
 	}
 }

@@ -319,12 +319,8 @@ int luge_calls_feed(struct luge_calls *calls, const struct luge_slot *slots, siz
 	const struct luge_slot *end = slots + count;
 
 	while (slots < end) {
-		struct luge_calls_observer *observer = calls->observer;
-
-		/* Inlined twice, so that the copy without an observer has no test for one. */
-		slots = observer ? luge_calls_feed_plain(calls, observer, observer->enter,
-							 observer->leave, true, slots, end)
-				 : luge_calls_feed_plain(calls, NULL, NULL, NULL, true, slots, end);
+		if (!calls->observer)
+			slots = luge_calls_feed_plain(calls, true, slots, end);
 		if (slots < end && luge_calls_step(calls, slots++) < 0)
 			return -ENOMEM;
 	}

@@ -26,22 +26,16 @@ enum {
 	LUGE_SUMMARY_BITS = 4096,
 };
 
-struct luge_calls_observer;
-
-/* `entered` is false for a frame whose entry is not in the stream. */
-typedef void luge_enter_function(struct luge_calls_observer *observer,
-				 const struct luge_stack *stack, uint32_t function, uint64_t ticks,
-				 bool entered);
-typedef void luge_leave_function(struct luge_calls_observer *observer,
-				 const struct luge_stack *stack, uint64_t ticks, enum luge_end end);
-
 /*
  * On each stack, enters and leaves nest properly. Of a stack, only `id` and `kind` are current.
  * Ticks are cut to LUGE_TICKS_BITS.
  */
 struct luge_calls_observer {
-	luge_enter_function *enter;
-	luge_leave_function *leave;
+	/* `entered` is false for a frame whose entry is not in the stream. */
+	void (*enter)(struct luge_calls_observer *observer, const struct luge_stack *stack,
+		      uint32_t function, uint64_t ticks, bool entered);
+	void (*leave)(struct luge_calls_observer *observer, const struct luge_stack *stack,
+		      uint64_t ticks, enum luge_end end);
 	/* A slot that says nothing about frames or stacks. */
 	void (*other)(struct luge_calls_observer *observer, const struct luge_slot *slot);
 	/* Optional: what a checkpoint stores in place of a frame's time. Depths start at 1. */
@@ -123,7 +117,7 @@ void luge_calls_drop_stacks(struct luge_calls *calls, uint64_t low, uint64_t hig
 void luge_calls_pass_change(struct luge_calls *calls, const struct luge_patch_change *change,
 			    uint64_t ticks);
 
-/* The two halves of luge_calls_feed(), for an observer whose functions are to be inlined. */
+/* The two halves of luge_calls_feed(). */
 
 /* Takes any one slot. Returns 0 or -ENOMEM. */
 int luge_calls_step(struct luge_calls *calls, const struct luge_slot *slot);
@@ -139,81 +133,85 @@ static inline bool luge_frame_ends_at_cut(const struct luge_frame *frame)
 	return false;
 }
 
+/* These two return the new top frame, or NULL if the slot needs luge_calls_step(). */
+
+static LUGE_ALWAYS_INLINE struct luge_frame *luge_calls_enter_plain(const struct luge_calls *calls,
+								    struct luge_frame *top,
+								    const struct luge_slot *slot,
+								    bool takes_tail_calls)
+{
+	uint64_t sp = luge_slot_sp(slot);
+	uint8_t tail_callers = 0;
+
+	if (LUGE_UNLIKELY(sp >= top->sp)) {
+		if (!takes_tail_calls || sp != top->sp || top->state != LUGE_FRAME_JUMPING ||
+		    top->tail_callers == LUGE_TAIL_CALLERS_MAX)
+			return NULL;
+		top->state = LUGE_FRAME_JUMPED;
+		tail_callers = (uint8_t)(top->tail_callers + 1);
+	}
+	top[1] = (struct luge_frame){
+		.sp = sp,
+		.function = luge_slot_function(slot),
+		.tail_callers = tail_callers,
+		.is_entered = true,
+		.unpaused_entry_ticks = luge_slot_ticks(slot) - calls->paused_ticks,
+	};
+	return top + 1;
+}
+
+static LUGE_ALWAYS_INLINE struct luge_frame *luge_calls_leave_plain(const struct luge_calls *calls,
+								    struct luge_frame *top,
+								    const struct luge_slot *slot,
+								    bool takes_tail_calls)
+{
+	uint32_t function = luge_slot_function(slot);
+	unsigned kind = luge_slot_kind(slot);
+
+	if (LUGE_UNLIKELY(luge_slot_sp(slot) != top->sp))
+		return NULL;
+	if (LUGE_LIKELY(kind == LUGE_SLOT_EXIT && function == top->function && !top->tail_callers &&
+			!top[-1].is_cut))
+		return top - 1;
+	if (!takes_tail_calls || !luge_slot_is_event(kind) || calls->is_changing ||
+	    (function != top->function &&
+	     (function != LUGE_FUNCTION_AT_SP || kind == LUGE_SLOT_EXIT)) ||
+	    luge_frame_ends_at_cut(top))
+		return NULL;
+	if (kind != LUGE_SLOT_TAIL_INTO)
+		return top - top->tail_callers - 1;
+	top->state = LUGE_FRAME_JUMPING;
+	return top;
+}
+
 /*
- * Consumes plain calls and returns on the current stack, and returns the first other slot. The
- * observer's functions are passed separately so that they can be inlined; all three may be NULL.
- * Unless it `takes_tail_calls`, each slot that it consumes opens or ends exactly one frame.
+ * Consumes plain calls and returns on the current stack, and returns the first other slot. It tells
+ * the observer nothing. Unless it `takes_tail_calls`, each slot that it consumes opens or ends
+ * exactly one frame.
  */
 static LUGE_ALWAYS_INLINE const struct luge_slot *
-luge_calls_feed_plain(struct luge_calls *calls, struct luge_calls_observer *observer,
-		      luge_enter_function *enter, luge_leave_function *leave, bool takes_tail_calls,
-		      const struct luge_slot *slot, const struct luge_slot *end)
+luge_calls_feed_plain(struct luge_calls *calls, bool takes_tail_calls, const struct luge_slot *slot,
+		      const struct luge_slot *end)
 {
 	struct luge_stack *stack = calls->current;
-	struct luge_frame *frame = &stack->frames[stack->depth];
+	struct luge_frame *top = &stack->frames[stack->depth];
 	const struct luge_frame *last = &stack->frames[stack->capacity - 1];
 	const struct luge_slot *first = slot;
 	uint64_t window_low = calls->window_low;
 	uint64_t window_bytes = calls->window_bytes;
 
-	for (; slot < end; slot++) {
-		uint32_t function = luge_slot_function(slot);
-		unsigned kind = luge_slot_kind(slot);
-		uint64_t ticks = luge_slot_ticks(slot);
-		uint64_t sp = luge_slot_sp(slot);
-		unsigned tail_callers = 0;
+	for (; slot < end && LUGE_LIKELY(luge_slot_sp(slot) - window_low < window_bytes); slot++) {
+		struct luge_frame *next = NULL;
 
-		if (LUGE_UNLIKELY(sp - window_low >= window_bytes))
+		if (luge_slot_kind(slot) != LUGE_SLOT_ENTRY)
+			next = luge_calls_leave_plain(calls, top, slot, takes_tail_calls);
+		else if (LUGE_LIKELY(top != last))
+			next = luge_calls_enter_plain(calls, top, slot, takes_tail_calls);
+		if (LUGE_UNLIKELY(!next))
 			break;
-		if (kind == LUGE_SLOT_ENTRY) {
-			if (LUGE_UNLIKELY(frame == last))
-				break;
-			if (LUGE_UNLIKELY(sp >= frame->sp)) {
-				if (!takes_tail_calls || sp != frame->sp ||
-				    frame->state != LUGE_FRAME_JUMPING ||
-				    frame->tail_callers == LUGE_TAIL_CALLERS_MAX)
-					break;
-				frame->state = LUGE_FRAME_JUMPED;
-				tail_callers = frame->tail_callers + 1U;
-			}
-			frame++;
-			frame->sp = sp;
-			frame->function = function;
-			frame->state = LUGE_FRAME_RUNNING;
-			frame->is_cut = false;
-			frame->tail_callers = (uint8_t)tail_callers;
-			frame->is_entered = true;
-			if (enter)
-				enter(observer, stack, function, ticks, true);
-			else
-				frame->unpaused_entry_ticks = ticks - calls->paused_ticks;
-			continue;
-		}
-		if (LUGE_UNLIKELY(sp != frame->sp))
-			break;
-		if (LUGE_LIKELY(kind == LUGE_SLOT_EXIT && function == frame->function &&
-				!frame->tail_callers && !frame[-1].is_cut)) {
-			frame--;
-			if (leave)
-				leave(observer, stack, ticks, LUGE_END_RETURN);
-			continue;
-		}
-		if (!takes_tail_calls || !luge_slot_is_event(kind) || calls->is_changing ||
-		    (function != frame->function &&
-		     (function != LUGE_FUNCTION_AT_SP || kind == LUGE_SLOT_EXIT)) ||
-		    luge_frame_ends_at_cut(frame))
-			break;
-		if (kind == LUGE_SLOT_TAIL_INTO) {
-			frame->state = LUGE_FRAME_JUMPING;
-			continue;
-		}
-		tail_callers = frame->tail_callers;
-		frame -= tail_callers + 1;
-		for (unsigned i = 0; leave && i <= tail_callers; i++)
-			leave(observer, stack, ticks,
-			      kind == LUGE_SLOT_EXIT && !i ? LUGE_END_RETURN : LUGE_END_TAIL);
+		top = next;
 	}
-	stack->depth = (size_t)(frame - stack->frames);
+	stack->depth = (size_t)(top - stack->frames);
 	calls->event_count += (uint64_t)(slot - first);
 	if (slot > first)
 		calls->last_ticks = luge_slot_ticks(slot - 1);

@@ -119,6 +119,8 @@ static int put(struct luge_histograms *histograms, struct luge_bucket bucket, bo
 	uint32_t index = luge_histograms_probe(histograms, key);
 	uint64_t high;
 
+	if (adds && luge_histograms_increment(histograms, index, bucket.count))
+		return 0;
 	if (histograms->cells[index] && adds)
 		bucket.count += bucket_of(histograms, histograms->cells[index]).count;
 	if (!histograms->cells[index] && histograms->count >= room_in(histograms->capacity)) {

@@ -84,14 +84,15 @@ static inline uint32_t luge_histograms_probe(const struct luge_histograms *histo
 	return index;
 }
 
-/* Counts a call in a probed cell. Returns false if luge_histograms_add() is needed instead. */
-static inline bool luge_histograms_increment(struct luge_histograms *histograms, uint32_t index)
+/* Counts calls in a probed cell. Returns false if luge_histograms_add() is needed instead. */
+static inline bool luge_histograms_increment(struct luge_histograms *histograms, uint32_t index,
+					     uint64_t count)
 {
 	uint64_t cell = histograms->cells[index];
 
-	if (LUGE_UNLIKELY(!cell || !((cell + 1) & LUGE_BUCKET_COUNT_MASK)))
+	if (LUGE_UNLIKELY(!cell || count > (~cell & LUGE_BUCKET_COUNT_MASK)))
 		return false;
 	histograms->changed[index / 64] |= UINT64_C(1) << index % 64;
-	histograms->cells[index] = (cell + 1) | LUGE_BUCKET_CHANGED;
+	histograms->cells[index] = (cell + count) | LUGE_BUCKET_CHANGED;
 	return true;
 }

@@ -40,3 +40,14 @@ uint32_t luge_profile_place(struct luge_profile *profile, uint32_t parent, uint3
 		profile, is_full && parent != LUGE_PATH_ROOT ? LUGE_PATH_UNPLACED : parent,
 		function);
 }
+
+int luge_profile_add_calls(struct luge_profile *profile, uint32_t index, uint64_t ticks,
+			   uint64_t count)
+{
+	struct luge_path *path = luge_profile_change_path(profile, index);
+
+	luge_path_add_calls(path, ticks, count);
+	return luge_histograms_add(
+		&profile->histograms,
+		(struct luge_bucket){path->function, luge_histogram_bucket(ticks), count});
+}

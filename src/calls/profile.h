@@ -30,7 +30,8 @@ struct luge_path {
 	uint32_t next_changed;
 	uint8_t marks; /* enum luge_path_mark */
 	bool has_new_marks;
-	uint64_t calls; /* entered and ended, whole or not */
+	uint16_t instant_calls; /* private to plain_calls.c: of no duration, and not yet added */
+	uint64_t calls;         /* entered and ended, whole or not */
 	uint64_t total_ticks;
 	/* Of whole calls. min_ticks is above max_ticks until there has been one. */
 	uint64_t min_ticks;
@@ -98,6 +99,21 @@ static inline struct luge_path *luge_profile_change_path(struct luge_profile *pr
 	}
 	return path;
 }
+
+/* Adds whole calls of one duration to the path, but not to its function's histogram. */
+static inline void luge_path_add_calls(struct luge_path *path, uint64_t ticks, uint64_t count)
+{
+	path->calls += count;
+	path->total_ticks += count * ticks;
+	if (LUGE_UNLIKELY(ticks < path->min_ticks))
+		path->min_ticks = ticks;
+	if (LUGE_UNLIKELY(ticks > path->max_ticks))
+		path->max_ticks = ticks;
+}
+
+/* Adds them to both. Returns 0 or -ENOMEM. */
+int luge_profile_add_calls(struct luge_profile *profile, uint32_t index, uint64_t ticks,
+			   uint64_t count);
 
 static inline void luge_profile_mark(struct luge_profile *profile, uint32_t index, unsigned marks)
 {

@@ -2,29 +2,7 @@
 
 #include <errno.h>
 
-#include "calls/calls.h"
-
-enum {
-	/* Odd, so that a batch in a long loop can end after a return. */
-	BATCH_SLOTS = 511,
-	SHORT_CALL_TICKS = 256,
-};
-
-struct whole_call {
-	uint32_t path;
-	uint32_t cell; /* the cell of its histogram bucket */
-	uint64_t ticks;
-};
-
-/* The profiler's state that changes with every slot, copied so that it can stay in registers. */
-struct batch {
-	struct luge_calls_observer observer;
-	struct luge_profiler *profiler;
-	struct luge_profiler_frame *top;
-	struct whole_call *next;
-	uint64_t now;
-	uint64_t last_ticks;
-};
+#include "calls/plain_calls.h"
 
 static struct luge_profiler *profiler_of(const struct luge_calls_observer *observer)
 {
@@ -61,68 +39,6 @@ static int reserve_lane(struct luge_profiler *profiler, const struct luge_stack 
 			    sizeof(*lane->frames));
 }
 
-/* Out of memory, the call goes to the root, which nobody reads. */
-static LUGE_ALWAYS_INLINE void open_frame(struct luge_profiler *profiler,
-					  struct luge_profiler_frame *frame, uint32_t function,
-					  uint64_t start, bool entered)
-{
-	uint32_t path = luge_profile_path(&profiler->profile, frame[-1].path, function);
-
-	*frame = (struct luge_profiler_frame){.path = path, .entered = entered, .start = start};
-	if (LUGE_UNLIKELY(!path))
-		profiler->is_out_of_memory = true;
-}
-
-static inline void add_alike(struct luge_profile *profile, struct whole_call call, uint64_t count)
-{
-	struct luge_path *path = luge_profile_change_path(profile, call.path);
-
-	path->calls += count;
-	path->total_ticks += count * call.ticks;
-	if (LUGE_UNLIKELY(call.ticks < path->min_ticks))
-		path->min_ticks = call.ticks;
-	if (LUGE_UNLIKELY(call.ticks > path->max_ticks))
-		path->max_ticks = call.ticks;
-}
-
-static void add_calls(struct luge_profiler *profiler, uint32_t path, uint64_t ticks, uint64_t count)
-{
-	struct luge_bucket bucket = {.function = profiler->profile.paths[path].function,
-				     .number = luge_histogram_bucket(ticks),
-				     .count = count};
-
-	if (luge_histograms_add(&profiler->profile.histograms, bucket) < 0)
-		profiler->is_out_of_memory = true;
-	add_alike(&profiler->profile, (struct whole_call){.path = path, .ticks = ticks}, count);
-}
-
-/*
- * Adds whole calls to the histograms. Finding a bucket takes a chain of loads, and a processor that
- * may not speculate past a store would run those chains one by one. So all buckets are found before
- * any is updated. A call that needs a new bucket is added last, since adding one can move the
- * others.
- */
-static void add_whole_calls(struct luge_profiler *profiler, struct whole_call *calls, size_t count)
-{
-	struct luge_profile *profile = &profiler->profile;
-	/* A local copy, so the compiler knows that stores to cells and paths cannot change it. */
-	struct luge_histograms histograms = profile->histograms;
-	size_t waiting_count = 0;
-
-	for (size_t i = 0; i < count; i++)
-		calls[i].cell = luge_histograms_probe(
-			&histograms, luge_histograms_key(profile->paths[calls[i].path].function,
-							 luge_histogram_bucket(calls[i].ticks)));
-	for (size_t i = 0; i < count; i++) {
-		if (luge_histograms_increment(&histograms, calls[i].cell))
-			add_alike(profile, calls[i], 1);
-		else
-			calls[waiting_count++] = calls[i];
-	}
-	for (size_t i = 0; i < waiting_count; i++)
-		add_calls(profiler, calls[i].path, calls[i].ticks, 1);
-}
-
 static void add_partial_call(struct luge_profiler *profiler,
 			     const struct luge_profiler_frame *frame, uint64_t now)
 {
@@ -132,96 +48,6 @@ static void add_partial_call(struct luge_profiler *profiler,
 	path->total_ticks += now - frame->start;
 }
 
-static LUGE_ALWAYS_INLINE void enter_in_batch(struct luge_calls_observer *observer,
-					      const struct luge_stack *stack, uint32_t function,
-					      uint64_t ticks, bool entered)
-{
-	struct batch *batch = LUGE_CONTAINER_OF(observer, struct batch, observer);
-
-	(void)stack;
-	batch->now += elapse(&batch->last_ticks, ticks);
-	open_frame(batch->profiler, ++batch->top, function, batch->now, entered);
-}
-
-static LUGE_ALWAYS_INLINE void leave_in_batch(struct luge_calls_observer *observer,
-					      const struct luge_stack *stack, uint64_t ticks,
-					      enum luge_end end)
-{
-	struct batch *batch = LUGE_CONTAINER_OF(observer, struct batch, observer);
-	const struct luge_profiler_frame *frame = batch->top--;
-
-	(void)stack;
-	(void)end;
-	batch->now += elapse(&batch->last_ticks, ticks);
-	if (LUGE_UNLIKELY(!frame->entered)) {
-		add_partial_call(batch->profiler, frame, batch->now);
-		return;
-	}
-	batch->next->path = frame->path;
-	batch->next++->ticks = batch->now - frame->start;
-}
-
-/* Takes plain calls and returns, up to BATCH_SLOTS of them. Returns the first slot that is left. */
-static const struct luge_slot *feed_batch(struct luge_profiler *profiler,
-					  const struct luge_slot *slot, const struct luge_slot *end)
-{
-	struct luge_profiler_lane *lane = &profiler->lanes[profiler->calls->current->id];
-	struct whole_call calls[BATCH_SLOTS];
-	struct batch batch = {.profiler = profiler,
-			      .top = &lane->frames[lane->depth],
-			      .next = calls,
-			      .now = profiler->now,
-			      .last_ticks = profiler->progress.last_ticks};
-
-	slot = luge_calls_feed_plain(profiler->calls, &batch.observer, enter_in_batch,
-				     leave_in_batch, false, slot,
-				     slot + LUGE_MIN(end - slot, BATCH_SLOTS));
-	lane->depth = (size_t)(batch.top - lane->frames);
-	profiler->now = batch.now;
-	profiler->progress.last_ticks = batch.last_ticks;
-	if (luge_stack_is_coroutine(profiler->calls->current)) {
-		for (const struct whole_call *call = calls; call < batch.next; call++)
-			luge_profile_mark(&profiler->profile, call->path, LUGE_PATH_ON_COROUTINE);
-	}
-	add_whole_calls(profiler, calls, (size_t)(batch.next - calls));
-	return slot;
-}
-
-/*
- * The fast path for a loop around a leaf function, whose calls change no frame. The two slots
- * before `slot` were such a call. Returns the first slot that is not part of another.
- */
-static const struct luge_slot *feed_repeats(struct luge_profiler *profiler,
-					    const struct luge_slot *slot,
-					    const struct luge_slot *end)
-{
-	const struct luge_profiler_lane *lane = &profiler->lanes[profiler->calls->current->id];
-	uint32_t path = luge_profile_path(&profiler->profile, lane->frames[lane->depth].path,
-					  luge_slot_function(slot - 2));
-	uint32_t counts[SHORT_CALL_TICKS] = {0};
-	uint64_t last_ticks = profiler->progress.last_ticks;
-	const struct luge_slot *first = slot;
-
-	for (; end - slot >= 2 && luge_slots_repeat(slot); slot += 2) {
-		uint64_t ticks;
-
-		elapse(&last_ticks, luge_slot_ticks(&slot[0]));
-		ticks = elapse(&last_ticks, luge_slot_ticks(&slot[1]));
-		if (LUGE_LIKELY(ticks < SHORT_CALL_TICKS))
-			counts[ticks]++;
-		else
-			add_calls(profiler, path, ticks, 1);
-	}
-	for (uint64_t ticks = 0; ticks < SHORT_CALL_TICKS; ticks++) {
-		if (counts[ticks])
-			add_calls(profiler, path, ticks, counts[ticks]);
-	}
-	advance(profiler, last_ticks);
-	profiler->calls->event_count += (uint64_t)(slot - first);
-	profiler->calls->last_ticks = luge_slot_ticks(slot - 1);
-	return slot;
-}
-
 static bool has_lane(struct luge_profiler *profiler, const struct luge_stack *stack)
 {
 	if (!profiler->is_out_of_memory && reserve_lane(profiler, stack) < 0)
@@ -229,13 +55,18 @@ static bool has_lane(struct luge_profiler *profiler, const struct luge_stack *st
 	return !profiler->is_out_of_memory;
 }
 
+/* Out of memory, the call goes to the root, which nobody reads. */
 static void push(struct luge_profiler *profiler, const struct luge_stack *stack, uint32_t function,
 		 uint64_t start, bool entered)
 {
 	if (has_lane(profiler, stack)) {
 		struct luge_profiler_lane *lane = &profiler->lanes[stack->id];
+		uint32_t path = luge_profile_path(&profiler->profile,
+						  lane->frames[lane->depth].path, function);
 
-		open_frame(profiler, &lane->frames[++lane->depth], function, start, entered);
+		lane->frames[++lane->depth] = (struct luge_profiler_frame){
+			.path = path, .entered = entered, .start = start};
+		profiler->is_out_of_memory = !path;
 	}
 }
 
@@ -274,8 +105,8 @@ static void on_leave(struct luge_calls_observer *observer, const struct luge_sta
 	frame = &profiler->lanes[stack->id].frames[profiler->lanes[stack->id].depth--];
 	if (!frame->entered || end >= LUGE_END_OPEN || profiler->progress.is_off)
 		add_partial_call(profiler, frame, now);
-	else
-		add_calls(profiler, frame->path, now - frame->start, 1);
+	else if (luge_profile_add_calls(&profiler->profile, frame->path, now - frame->start, 1) < 0)
+		profiler->is_out_of_memory = true;
 }
 
 static void on_other(struct luge_calls_observer *observer, const struct luge_slot *slot)
@@ -365,18 +196,16 @@ int luge_profiler_feed(struct luge_profiler *profiler, const struct luge_slot *s
 	struct luge_calls *calls = profiler->calls;
 	const struct luge_slot *end = slots + count;
 	uint64_t events_before = calls->event_count;
+	struct luge_plain_calls plain;
 
 	start_clock(profiler, slots, count);
+	luge_plain_calls_begin(&plain, profiler);
 	while (slots < end && has_lane(profiler, calls->current)) {
-		const struct luge_slot *rest =
-			profiler->progress.is_off ? slots : feed_batch(profiler, slots, end);
-
-		if (rest - slots == BATCH_SLOTS && luge_slots_are_leaf_call(rest - 2))
-			rest = feed_repeats(profiler, rest, end);
-		else if (rest < end && rest - slots < BATCH_SLOTS)
-			step(profiler, rest++);
-		slots = rest;
+		slots = luge_plain_calls_feed(&plain, slots, end);
+		if (slots < end)
+			step(profiler, slots++);
 	}
+	luge_plain_calls_add(&plain);
 	profiler->progress.sequence += count;
 	profiler->profile.event_count += calls->event_count - events_before;
 	return profiler->is_out_of_memory ? -ENOMEM : 0;

@@ -133,19 +133,20 @@ static inline int64_t luge_ticks_since(uint64_t ticks, uint64_t reference)
 	return (int64_t)((ticks - reference) << (64 - LUGE_TICKS_BITS)) >> (64 - LUGE_TICKS_BITS);
 }
 
-/* Whether the two slots are a call and its return. */
-static inline bool luge_slots_are_leaf_call(const struct luge_slot *pair)
+/* The least tag of a slot at this stack pointer or above, among those in the 4 GiB from `sp_base`.
+ */
+static inline uint64_t luge_tag_at(uint64_t sp, uint64_t sp_base)
 {
-	return luge_slot_kind(pair) == LUGE_SLOT_ENTRY &&
-	       pair[1].tag == (pair[0].tag ^ LUGE_SLOT_ENTRY ^ LUGE_SLOT_EXIT) &&
-	       luge_slot_sp(&pair[1]) == luge_slot_sp(pair);
+	uint64_t offset = sp < sp_base ? 0 : sp - sp_base;
+
+	return (offset < UINT32_MAX ? offset : UINT32_MAX) << 32;
 }
 
-/* Whether the two slots are, but for their times, the same as the two before them. */
-static inline bool luge_slots_repeat(const struct luge_slot *pair)
+/* Whether the tag is that of a tail call, of this kind, by the call that `exit_tag` would end. */
+static inline bool luge_tag_is_tail_call(uint64_t tag, unsigned kind, uint64_t exit_tag)
 {
-	return pair[0].tag == pair[-2].tag && pair[1].tag == pair[-1].tag &&
-	       !(uint8_t)((pair[0].value ^ pair[-2].value) | (pair[1].value ^ pair[-1].value));
+	return tag == (exit_tag ^ LUGE_SLOT_EXIT ^ kind) ||
+	       tag == (exit_tag >> 32 << 32 | luge_slot_word(kind, LUGE_FUNCTION_AT_SP));
 }
 
 /* The full tick count of a timed slot, given a full count that is within months of it. */

@@ -44,13 +44,13 @@ TEST(a_count_goes_on_past_its_cell)
 	assert_int_equal(luge_histograms_init(&histograms, checked_allocator_init(&memory)), 0);
 	assert_int_equal(luge_histograms_set(&histograms, bucket), 0);
 	assert_true(
-		luge_histograms_increment(&histograms, luge_histograms_probe(&histograms, key)));
+		luge_histograms_increment(&histograms, luge_histograms_probe(&histograms, key), 1));
 	assert_false(
-		luge_histograms_increment(&histograms, luge_histograms_probe(&histograms, key)));
+		luge_histograms_increment(&histograms, luge_histograms_probe(&histograms, key), 1));
 	bucket.count = (UINT64_C(1) << 40) + 1;
 	assert_int_equal(luge_histograms_add(&histograms, bucket), 0);
 	assert_true(
-		luge_histograms_increment(&histograms, luge_histograms_probe(&histograms, key)));
+		luge_histograms_increment(&histograms, luge_histograms_probe(&histograms, key), 1));
 	assert_true(luge_histograms_next(&histograms, &cursor, &found));
 	bucket.count += LUGE_BUCKET_COUNT_MASK + 1;
 	assert_memory_equal(&found, &bucket, sizeof(found));

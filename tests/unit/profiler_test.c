@@ -146,32 +146,93 @@ static void every_call_is_counted_whatever_the_limit(void **state)
 	}
 }
 
-static void a_loop_around_a_leaf_adds_up_as_single_calls_do(void **state)
+/* Only an entry begins the fast path, so entries go straight to the general step. */
+static void profile_by_steps(struct fixture *fixture, uint64_t max_paths)
 {
-	struct fixture at_once, singly;
-	uint64_t random = 1, ticks = 1;
+	open_fixture(fixture, max_paths);
+	assert_int_equal(luge_profiler_begin_thread(&fixture->profiler, 1), 0);
+	for (size_t i = 0; i < trace.count; i++) {
+		struct luge_profiler *profiler = &fixture->profiler;
+		const struct luge_slot *slot = &trace.slots[i];
+
+		if (luge_slot_kind(slot) == LUGE_SLOT_ENTRY && profiler->progress.last_ticks) {
+			assert_int_equal(luge_calls_step(&fixture->calls, slot), 0);
+			profiler->profile.event_count++;
+		} else {
+			assert_int_equal(luge_profiler_feed(profiler, slot, 1), 0);
+		}
+	}
+	finish(fixture, trace.count);
+}
+
+/* Gives events the time of a sample, and so a time that steps back after each other slot. */
+static void sample_times(size_t period)
+{
+	uint64_t sample = 0;
+
+	for (size_t i = 0; i < trace.count; i++) {
+		struct luge_slot *slot = &trace.slots[i];
+
+		if (!luge_slot_is_event(luge_slot_kind(slot)))
+			continue;
+		sample = sample && i % period ? sample : luge_slot_ticks(slot);
+		*slot = luge_slot_make((uint32_t)slot->tag, luge_slot_sp(slot), sample);
+	}
+}
+
+static void plain_calls_add_up_as_single_steps_do(void **state)
+{
+	(void)state;
+	checked_allocator_init(&memory);
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		uint64_t max_paths = seed % 3 ? 100000 : 20;
+		struct fixture at_once, by_steps;
+
+		random_trace_generate(&trace, seed);
+		if (seed % 2)
+			sample_times((size_t)seed);
+		if (seed % 5 == 0)
+			random_trace_garble(&trace, seed, 20);
+		profile_whole(&at_once, max_paths);
+		profile_by_steps(&by_steps, max_paths);
+		assert_same_profile(&by_steps.profiler.profile, &at_once.profiler.profile);
+		close_fixture(&at_once);
+		close_fixture(&by_steps);
+	}
+}
+
+static void many_deep_calls_of_no_duration_are_all_counted(void **state)
+{
+	enum {
+		DEPTH = 300,
+		CALLS = 70000
+	};
+	static struct luge_slot slots[2 * (DEPTH + CALLS)];
+	struct luge_slot *slot = slots;
+	const struct luge_path *leaf;
+	struct fixture fixture;
 
 	(void)state;
 	checked_allocator_init(&memory);
+	for (unsigned i = 0; i < DEPTH; i++)
+		*slot++ = luge_slot_make(luge_slot_word(LUGE_SLOT_ENTRY, 1), 0x9000 - 16 * i, 1);
+	for (unsigned i = 0; i < 2 * CALLS; i++)
+		*slot++ = luge_slot_make(
+			luge_slot_word(i % 2 ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY, 2), 0x2000, 1);
+	for (unsigned i = DEPTH; i--;)
+		*slot++ = luge_slot_make(luge_slot_word(LUGE_SLOT_EXIT, 1), 0x9000 - 16 * i, 8);
 	trace.slots[0] = luge_slot_make_stack(LUGE_STACK_THREAD, 0x1000, 0x10000);
-	trace.slots[1] = luge_slot_make(luge_slot_word(LUGE_SLOT_ENTRY, 1), 0x9000, ticks);
-	for (trace.count = 2; trace.count < RANDOM_TRACE_SLOTS; trace.count++) {
-		unsigned kind = trace.count % 2 ? LUGE_SLOT_EXIT : LUGE_SLOT_ENTRY;
-
-		ticks += random_below(&random, 400) - 5;
-		trace.slots[trace.count] = luge_slot_make(
-			luge_slot_word(kind, 2 + (uint32_t)trace.count / 2000), 0x8000, ticks);
-	}
-	profile_whole(&at_once, 10);
-	open_fixture(&singly, 10);
-	assert_int_equal(luge_profiler_begin_thread(&singly.profiler, 1), 0);
-	for (size_t i = 0; i < trace.count; i++)
-		assert_int_equal(luge_profiler_feed(&singly.profiler, &trace.slots[i], 1), 0);
-	finish(&singly, trace.count);
-	assert_same_profile(&singly.profiler.profile, &at_once.profiler.profile);
-	assert_int_equal(at_once.profiler.profile.paths[LUGE_PATH_FIRST + 2].calls, 1000);
-	close_fixture(&at_once);
-	close_fixture(&singly);
+	open_fixture(&fixture, 1000);
+	assert_int_equal(luge_profiler_begin_thread(&fixture.profiler, 1), 0);
+	assert_int_equal(luge_profiler_feed(&fixture.profiler, trace.slots, 1), 0);
+	assert_int_equal(luge_profiler_feed(&fixture.profiler, slots, LUGE_COUNT_OF(slots)), 0);
+	assert_int_equal(fixture.profiler.profile.path_count, LUGE_PATH_FIRST + DEPTH + 1);
+	leaf = &fixture.profiler.profile.paths[LUGE_PATH_FIRST + DEPTH];
+	assert_int_equal(leaf->calls, CALLS);
+	assert_int_equal(leaf->min_ticks | leaf->max_ticks, 0);
+	for (const struct luge_path *path = leaf - DEPTH; path < leaf; path++)
+		assert_int_equal(path->total_ticks, 7);
+	close_fixture(&fixture);
 }
 
 static void a_changed_byte_is_damage(void **state)
@@ -237,7 +298,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_reader_goes_on_from_any_entry_as_the_writer_would_have),
 		cmocka_unit_test(every_call_is_counted_whatever_the_limit),
-		cmocka_unit_test(a_loop_around_a_leaf_adds_up_as_single_calls_do),
+		cmocka_unit_test(plain_calls_add_up_as_single_steps_do),
+		cmocka_unit_test(many_deep_calls_of_no_duration_are_all_counted),
 		cmocka_unit_test(a_changed_byte_is_damage),
 		cmocka_unit_test(garbled_slots_and_lack_of_memory_do_no_harm),
 		cmocka_unit_test(a_bucket_holds_its_middle_and_is_near_its_values),

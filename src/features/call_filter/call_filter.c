@@ -117,7 +117,7 @@ static int filter(struct luge_kept_slots *kept, struct luge_calls *calls,
 		unsigned kind = luge_slot_kind(slot);
 		bool is_in_step;
 
-		if (luge_calls_feed_plain(calls, NULL, NULL, NULL, false, slot, slot + 1) == slot &&
+		if (luge_calls_feed_plain(calls, false, slot, slot + 1) == slot &&
 		    luge_calls_step(calls, slot) < 0)
 			return -ENOMEM;
 		is_in_step = stack == calls->current && stack_count == calls->stacks.count;

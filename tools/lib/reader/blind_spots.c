@@ -117,8 +117,7 @@ static void read_run(struct thread_survey *survey, const struct luge_run *run)
 		restart(survey, survey->calls.stacks.own.range);
 	}
 	while (!survey->lacks_memory &&
-	       (slot = luge_calls_feed_plain(&survey->calls, NULL, NULL, NULL, false, slot, end)) <
-		       end) {
+	       (slot = luge_calls_feed_plain(&survey->calls, false, slot, end)) < end) {
 		survey->slot = slot;
 		if (luge_calls_step(&survey->calls, slot++) < 0) {
 			survey->lacks_memory |= !luge_stack_is_full(survey->calls.current);

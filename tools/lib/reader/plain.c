@@ -268,11 +268,8 @@ static LUGE_ALWAYS_INLINE void leave(struct cursor *cursor, const struct limits 
 static inline bool is_tail_call(const struct cursor *cursor, const struct limits *limits,
 				uint64_t tag, unsigned kind)
 {
-	uint64_t own_tag = cursor->top->exit_tag ^ LUGE_SLOT_EXIT ^ kind;
-	uint64_t nameless_tag =
-		(own_tag & ~SP_LOW_MASK) | luge_slot_word(kind, LUGE_FUNCTION_AT_SP);
-
-	return (tag == own_tag || tag == nameless_tag) && cursor->top != limits->bottom;
+	return luge_tag_is_tail_call(tag, kind, cursor->top->exit_tag) &&
+	       cursor->top != limits->bottom;
 }
 
 static LUGE_ALWAYS_INLINE size_t take_slots(struct cursor *state, const struct limits *limits,
@@ -381,12 +378,6 @@ static bool is_plain(const struct walker *walker)
 	       !walker->selection.only_inside && is_in_window(walker);
 }
 
-/* The tag from which on, or before which, a slot has this stack pointer or a higher one. */
-static uint64_t tag_at(uint64_t sp, uint64_t sp_base)
-{
-	return (LUGE_MIN(LUGE_MAX(sp, sp_base), sp_base + SP_LOW_MASK) - sp_base) << 32;
-}
-
 static bool shows_all(const struct walker *walker)
 {
 	const struct luge_query *query = &walker->infos->catalog->query;
@@ -412,14 +403,14 @@ static bool begin(const struct walker *walker, struct luge_plain *plain,
 	}
 	plain->shows_all = shows_all(walker);
 	plain->open[0] = (struct open_call){
-		.exit_tag = tag_at(LUGE_MIN(top_sp, calls->window_low + calls->window_bytes),
-				   plain->scale.sp_base),
+		.exit_tag = luge_tag_at(LUGE_MIN(top_sp, calls->window_low + calls->window_bytes),
+					plain->scale.sp_base),
 		.function = walker->own.frames[walker->own.depth].function,
 	};
 	plain->limits = (struct limits){
 		.infos = walker->infos,
 		.bottom = plain->open,
-		.low_tag = tag_at(calls->window_low, plain->scale.sp_base),
+		.low_tag = luge_tag_at(calls->window_low, plain->scale.sp_base),
 		.max_depth = walker->selection.max_depth,
 		.anchor_ns = walker->anchor_ns,
 		.position_lead = walker->position - walker->running.calls_seen,

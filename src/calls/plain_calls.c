@@ -25,6 +25,8 @@ struct run {
 	struct luge_profile *profile;
 	uint64_t low_tag; /* no entry on the stack has a lesser one */
 	uint64_t value;   /* of the slot with the latest time */
+	size_t timed_count;
+	size_t instant_count;
 	bool is_on_coroutine;
 	struct open_call *top;
 	struct open_call *bottom; /* stands for the stack's top frame */
@@ -36,15 +38,14 @@ static void add_calls(struct luge_plain_calls *plain, uint32_t path, uint64_t ti
 		plain->profiler->is_out_of_memory = true;
 }
 
-static void add_instant_calls(struct luge_plain_calls *plain)
+static void add_instant_calls(struct luge_plain_calls *plain, size_t count)
 {
-	for (size_t i = 0; i < plain->instant_count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct luge_path *path = &plain->profiler->profile.paths[plain->instant[i]];
 
 		add_calls(plain, plain->instant[i], 0, path->instant_calls);
 		path->instant_calls = 0;
 	}
-	plain->instant_count = 0;
 }
 
 /*
@@ -52,13 +53,13 @@ static void add_instant_calls(struct luge_plain_calls *plain)
  * would run those chains one by one. So all buckets are found before any is updated. A call that
  * needs a new bucket is added last, since adding one can move the others.
  */
-static void add_timed_calls(struct luge_plain_calls *plain)
+static void add_timed_calls(struct luge_plain_calls *plain, size_t count)
 {
 	struct luge_profile *profile = &plain->profiler->profile;
 	/* A local copy, so the compiler knows that stores to cells and paths cannot change it. */
 	struct luge_histograms histograms = profile->histograms;
 	struct luge_ended_call *calls = plain->timed;
-	size_t count = plain->timed_count, waiting_count = 0;
+	size_t waiting_count = 0;
 
 	for (size_t i = 0; i < count; i++)
 		calls[i].cell = luge_histograms_probe(
@@ -73,13 +74,13 @@ static void add_timed_calls(struct luge_plain_calls *plain)
 	}
 	for (size_t i = 0; i < waiting_count; i++)
 		add_calls(plain, calls[i].path, calls[i].ticks, 1);
-	plain->timed_count = 0;
 }
 
 void luge_plain_calls_add(struct luge_plain_calls *plain)
 {
-	add_timed_calls(plain);
-	add_instant_calls(plain);
+	add_timed_calls(plain, plain->timed_count);
+	add_instant_calls(plain, plain->instant_count);
+	plain->timed_count = plain->instant_count = 0;
 }
 
 static LUGE_ALWAYS_INLINE void end_call(struct run *run, const struct open_call *call)
@@ -88,21 +89,25 @@ static LUGE_ALWAYS_INLINE void end_call(struct run *run, const struct open_call 
 	uint16_t earlier;
 
 	if (run->value != call->entry_value) {
-		plain->timed[plain->timed_count] = (struct luge_ended_call){
+		plain->timed[run->timed_count] = (struct luge_ended_call){
 			.path = call->path,
 			.function = luge_word_function((uint32_t)call->exit_tag),
 			.ticks = (run->value - call->entry_value) >> 8};
-		if (LUGE_UNLIKELY(++plain->timed_count == LUGE_ENDED_CALLS_MAX))
-			add_timed_calls(plain);
+		if (LUGE_UNLIKELY(++run->timed_count == LUGE_ENDED_CALLS_MAX)) {
+			add_timed_calls(plain, run->timed_count);
+			run->timed_count = 0;
+		}
 		return;
 	}
 	/* Whether the path is listed yet cannot be predicted, so there is no branch on it. */
 	earlier = run->profile->paths[call->path].instant_calls++;
-	plain->instant[plain->instant_count] = call->path;
-	plain->instant_count += !earlier;
-	if (LUGE_UNLIKELY(plain->instant_count == LUGE_ENDED_CALLS_MAX ||
-			  earlier == UINT16_MAX - 1))
-		add_instant_calls(plain);
+	plain->instant[run->instant_count] = call->path;
+	run->instant_count += !earlier;
+	if (LUGE_UNLIKELY(run->instant_count == LUGE_ENDED_CALLS_MAX ||
+			  earlier == UINT16_MAX - 1)) {
+		add_instant_calls(plain, run->instant_count);
+		run->instant_count = 0;
+	}
 }
 
 /* Time stands still if it steps back, as the sampled clock does after each pause. */
@@ -240,10 +245,14 @@ const struct luge_slot *luge_plain_calls_feed(struct luge_plain_calls *plain,
 			   .profile = &profiler->profile,
 			   .low_tag = luge_tag_at(calls->window_low, sp_base),
 			   .value = value,
+			   .timed_count = plain->timed_count,
+			   .instant_count = plain->instant_count,
 			   .is_on_coroutine = luge_stack_is_coroutine(calls->current),
 			   .top = open,
 			   .bottom = open};
 	rest = take_slots(&run, slot, end);
+	plain->timed_count = run.timed_count;
+	plain->instant_count = run.instant_count;
 	if (rest == slot)
 		return slot;
 	if (hand_over(profiler, &run, value) < 0) {

@@ -12,12 +12,17 @@
 enum {
 	/* Below this, a frame's header costs about what compression saves. */
 	COMPRESS_MIN_BYTES = 96,
+	/* Long steps are varied, and for fewer bytes their code saves little more than its table.
+	 */
+	LONG_STEPS_CODED_MIN_BYTES = 1024,
 	BLOCK_HEADER_MAX_BYTES = LUGE_BLOCK_BOUND(0),
 	/* From this size LZ4 packs names, as zstd would add milliseconds to the start. */
 	MANY_NAME_BYTES = 256 << 10,
 	GROUP_SLOTS = 8,
 	/* Steps are sparse if listing those that are not 0 takes at most a bit for each slot. */
 	SLOTS_PER_SPARSE_BYTE = 8,
+	/* The search gives up once the list is this far ahead of that rate. */
+	SPARSE_LEAD_SLOTS = 512,
 };
 
 /* One 32-bit field of each slot in a group; or, as loaded, the four fields of two slots. */
@@ -249,12 +254,13 @@ static size_t skip_zeros(const uint8_t *data, size_t index, size_t bytes)
 /* Returns the end, or NULL as soon as the bytes prove not to be sparse. */
 static uint8_t *list_nonzero(uint8_t *out, const uint8_t *data, size_t bytes)
 {
-	const uint8_t *limit = out + bytes / SLOTS_PER_SPARSE_BYTE;
+	const uint8_t *start = out;
 
 	for (size_t from = 0, at; (at = skip_zeros(data, from, bytes)) < bytes; from = at + 1) {
 		out = luge_varint_write(out, at - from);
 		*out++ = data[at];
-		if (out > limit)
+		if ((size_t)(out - start) * SLOTS_PER_SPARSE_BYTE >
+		    LUGE_MIN(at + SPARSE_LEAD_SLOTS, bytes))
 			return NULL;
 	}
 	return out;
@@ -313,5 +319,8 @@ uint8_t *luge_packer_finish(struct luge_packer *packer, uint8_t *out)
 	out = put_block(packer, NULL, out, columns->long_keys,
 			packer->key_count * sizeof(columns->long_keys[0]));
 	out = put_steps(packer, out);
+	if (packer->long_step_bytes < LONG_STEPS_CODED_MIN_BYTES)
+		return put_stored(out, LUGE_CODEC_STORED, packer->long_step_bytes,
+				  columns->long_steps, packer->long_step_bytes);
 	return put_block(packer, &entropy_only, out, columns->long_steps, packer->long_step_bytes);
 }

@@ -17,27 +17,47 @@ static atomic_bool has_other_stacks;
 static LUGE_THREAD_LOCAL struct {
 	uint64_t latest_exact_ticks;
 	uint64_t lag_ticks;
-	/* The bytes of its stack that are sampled, unless it is following a jump. */
+	uint64_t off_stack_ticks; /* of its latest event on another stack, until a sample follows */
+	/* The cursor has these, but for a while after a jump or an event on another stack. */
 	size_t stack_bytes;
 	uintptr_t jump_sp; /* of the outermost jump that it is following, or 0 */
 	uint32_t unsampled_events;
 } self;
 
+/* An event after one on another stack must not seem earlier, so it waits for a later sample. */
+static void note_other_stack(uint64_t ticks)
+{
+	if (!atomic_load_explicit(&has_other_stacks, memory_order_relaxed))
+		atomic_store_explicit(&has_other_stacks, true, memory_order_relaxed);
+	luge_cursor.sampled_bytes = 0;
+	self.off_stack_ticks = ticks;
+}
+
+static void note_own_stack(unsigned kind, uint64_t sp)
+{
+	bool ends_call = kind == LUGE_SLOT_EXIT || kind == LUGE_SLOT_TAIL_OUT;
+	uint64_t word = luge_sample_load();
+
+	if (sp + ends_call > self.jump_sp)
+		self.jump_sp = 0;
+	if (!luge_sample_is_current(word) ||
+	    luge_ticks_since(luge_sample_ticks(word), self.off_stack_ticks) > 0)
+		self.off_stack_ticks = 0;
+	if (!self.jump_sp && !self.off_stack_ticks)
+		luge_cursor.sampled_bytes = self.stack_bytes;
+}
+
 uint64_t luge_stamp_exactly(unsigned kind, uint64_t sp)
 {
-	uintptr_t offset = (uintptr_t)sp - luge_cursor.sampled_low;
-	bool ends_call = kind == LUGE_SLOT_EXIT || kind == LUGE_SLOT_TAIL_OUT;
+	uint64_t ticks = luge_clock_ticks();
 
 	if (!luge_config.needs.samples)
-		return luge_clock_ticks();
-	if (offset >= self.stack_bytes) {
-		if (!atomic_load_explicit(&has_other_stacks, memory_order_relaxed))
-			atomic_store_explicit(&has_other_stacks, true, memory_order_relaxed);
-	} else if (self.jump_sp && sp + ends_call > self.jump_sp) {
-		self.jump_sp = 0;
-		luge_cursor.sampled_bytes = self.stack_bytes;
-	}
-	return self.latest_exact_ticks = luge_clock_ticks();
+		return ticks;
+	if ((uintptr_t)sp - luge_cursor.sampled_low >= self.stack_bytes)
+		note_other_stack(ticks);
+	else if (luge_cursor.sampled_bytes != self.stack_bytes)
+		note_own_stack(kind, sp);
+	return self.latest_exact_ticks = ticks;
 }
 
 uint64_t luge_stamp_event(unsigned kind, uint64_t sp)
@@ -60,10 +80,10 @@ void luge_stamps_follow_jump(uint64_t sp)
 {
 	uintptr_t offset = (uintptr_t)sp - luge_cursor.sampled_low;
 
-	if (offset >= luge_cursor.sampled_bytes)
+	if (offset >= self.stack_bytes)
 		return;
 	self.jump_sp = self.jump_sp ? self.jump_sp : (uintptr_t)sp;
-	luge_cursor.sampled_bytes = offset;
+	luge_cursor.sampled_bytes = LUGE_MIN(luge_cursor.sampled_bytes, offset);
 }
 
 bool luge_stamps_want_samples(void)

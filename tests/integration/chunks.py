@@ -69,6 +69,11 @@ def append(data, *sealed):
     return overwrite(data, COMMITTED_OFFSET, struct.pack("<Q", len(data)))
 
 
+def sampling(data):
+    """The header's number of samples and their ticks, and the same of its gaps."""
+    return struct.unpack_from("<4Q", data, 1944)
+
+
 def index_offset(data):
     return struct.unpack_from("<Q", data, INDEX_OFFSET)[0]
 

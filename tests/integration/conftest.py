@@ -12,6 +12,8 @@ def pytest_addoption(parser):
     parser.addoption("--build-dir", default=str(harness.ROOT / "build"))
     parser.addoption("--full", action="store_true",
                      help="try every compiler, run the slow tests, and fail on a missing tool")
+    parser.addoption("--sampled", action="store_true",
+                     help="record under the sampled clock, where a test does not choose one")
     parser.addoption("--arch", choices=ARCHITECTURES, default=NATIVE,
                      help="what --build-dir is built for; another's programs run under qemu")
     parser.addoption("--peer-build-dir", action="append", default=[],
@@ -29,6 +31,7 @@ def write_emulated_command():
 
 def pytest_configure(config):
     harness.Settings.full = config.getoption("--full")
+    harness.Settings.sampled = config.getoption("--sampled")
     harness.Settings.build_dir = Path(config.getoption("--build-dir")).resolve()
     harness.Settings.arch = config.getoption("--arch")
     if architecture_of(harness.luge_binary()) != harness.Settings.arch:
@@ -43,6 +46,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "slow_under_emulation: there, runs only with --full")
     config.addinivalue_line("markers", "every_parameter: under emulation too, without --full")
     config.addinivalue_line("markers", "sleds_differ: under emulation, tries every compiler")
+    config.addinivalue_line("markers", "exact_clock(reason): skips with --sampled")
     config.addinivalue_line("markers", "native(reason): skips under emulation")
     config.addinivalue_line("markers", "arch(*names, reason): skips on the other architectures")
     for name in [name for name in os.environ if name.startswith(("LUGE_", "XRAY_"))]:
@@ -121,3 +125,6 @@ def pytest_runtest_setup(item):
 @pytest.fixture
 def box(tmp_path):
     return harness.Box(tmp_path)
+    for marker in item.iter_markers("exact_clock"):
+        if harness.Settings.sampled:
+            pytest.skip(*marker.args)

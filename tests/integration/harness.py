@@ -35,6 +35,7 @@ has_events = pytest.mark.arch("x86_64", "aarch64", reason="clang has no event sl
 
 class Settings:
     full = False
+    sampled = False
     build_dir = None
     arch = NATIVE
 
@@ -172,6 +173,8 @@ class Box:
 
     def agent_environment(self, name="%e.%p.luge", **settings):
         """Returns a new folder, and the variables that record into it; only="f" sets LUGE_ONLY."""
+        if Settings.sampled:
+            settings = {"clock": "sampled", **settings}
         self.recordings += 1
         folder = self.path / f"traces{self.recordings}"
         return folder, {"LD_PRELOAD": str(agent_path()), "LUGE_OUTPUT": f"{folder}/{name}",

@@ -71,7 +71,9 @@ def test_functions_that_nothing_names_are_all_muted(box, program):
 
 
 @pytest.mark.parametrize("settings", [{"mode": "ring", "snapshot_on": "named>100s"},
-                                      {"args": "named"}, {"backtrace": "named"}], ids=str)
+                                      {"args": "named"}, {"clock": "sampled", "timed": "named"},
+                                      # Beside backtraces, sampled events are too cheap to mute.
+                                      {"clock": "auto", "backtrace": "named"}], ids=str)
 def test_a_function_that_a_setting_names_is_never_muted(box, program, settings):
     assert set(muted(play(box, program, "pair", **settings))) == {"hot"}
 

@@ -27,6 +27,8 @@ import harness
 VARIANTS = {
     "helper": {"settings": {"drain": "thread"}},
     "monotonic": {"settings": {"clock": "monotonic"}},
+    "sampled": {"settings": {"clock": "sampled", "sample_period": "20us"}},
+    "sampled_profile": {"settings": {"clock": "sampled", "mode": "profile"}},
     "small_buffer": {"settings": {"buffer": "4K"}},
     "profile": {"settings": {"mode": "profile"}},
     "profile_small_buffer": {"settings": {"mode": "profile", "buffer": "4K"}},
@@ -55,6 +57,8 @@ class Case:
         names, reason = self.names_and_reason("fails")
         if harness.Settings.arch in names:
             marks.append(pytest.mark.xfail(reason=reason))
+        if self.header["helper"] == ["no"]:
+            marks.append(pytest.mark.exact_clock("the sampled clock needs a thread"))
         if self.header["native"]:
             marks.append(pytest.mark.native(" ".join(self.header["native"])))
         return pytest.param(self, *values, id="-".join([self.source.stem, *values]), marks=marks)
@@ -114,7 +118,7 @@ def test_with_defaults(box, build, case, compiler):
 @pytest.mark.slow
 @pytest.mark.parametrize("case, variant", [
     case.parameter(variant) for case in CASES for variant in VARIANTS
-    if not (variant == "helper" and case.header["helper"] == ["no"])])
+    if not (variant.startswith(("helper", "sampled")) and case.header["helper"] == ["no"])])
 def test_with_other_settings(box, build, case, variant):
     case.check(box, build(case), **VARIANTS[variant])
 

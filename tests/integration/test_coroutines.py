@@ -144,8 +144,10 @@ def test_calls_that_an_overwritten_ring_may_have_ended_are_cut(box, way):
     assert trace.functions()["await"]["total_ns"] < 1.02 * sum(ns for _, ns in truth)
 
 
-def test_calls_that_a_damaged_chunk_may_have_ended_are_cut(box):
-    trace, truth = run_moving(box, "overwritten", "declared", buffer="4K")
+# The helper's chunks are so small that the one after the damage has no checkpoint.
+@pytest.mark.parametrize("drain", ["inline", "thread"])
+def test_calls_that_a_damaged_chunk_may_have_ended_are_cut(box, drain):
+    trace, truth = run_moving(box, "overwritten", "declared", buffer="4K", drain=drain)
     [path] = trace.files()
     data = path.read_bytes()
     lost = [chunk for chunk in chunks.split(data, chunks.EVENTS)
@@ -229,6 +231,7 @@ def test_small_stacks_stay_apart_while_they_have_no_open_call(box, mode):
 
 
 @measures_memory
+@pytest.mark.exact_clock("the helper's rings are larger")
 def test_a_profile_takes_the_documented_room(box):
     program, threads = box.compile("sums/spread.c"), 40
     one, many = (box.trace(program, count, settings={"mode": "profile"})

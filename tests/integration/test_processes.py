@@ -178,6 +178,7 @@ def test_child_that_regains_privilege_before_its_first_call(box):
 
 
 @pytest.mark.native("it has a thread of its own")
+@pytest.mark.exact_clock("the sampled clock needs a thread")
 def test_unshare_needs_a_process_without_threads(box):
     need_namespaces(box, "--user")
     check_steps(box, "unshare_user")

@@ -268,6 +268,7 @@ def test_marks_are_shown_and_escaped(box, rounds):
         assert rb'\x1b[2J"\x0a\xff' in (box.path / "out").read_bytes()
 
 
+@pytest.mark.exact_clock("it starts a window at one short call")
 def test_a_late_window_decodes_no_early_chunk(box, rounds):
     [path] = box.trace(rounds, "exit", 20000).files()
     rows = rows_of(box, path, "--only", "spell")

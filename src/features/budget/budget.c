@@ -31,6 +31,7 @@
 
 enum {
 	POLL_NS = 100000000,
+	LEAST_UPDATE_NS = 1000000,
 };
 
 /* The helper's alone. Times are in ticks. */
@@ -190,6 +191,10 @@ static long serve(void)
 		return has_muted && phase != LUGE_PHASE_STOPPED ? POLL_NS : 0;
 	/* Read after the phase, or it could be earlier than the opening of a child's account. */
 	now = luge_clock_ticks();
+	/* The helper can wake far more often than the account is worth its system calls. */
+	if (now - account.updated_at < luge_clock_ticks_in(LEAST_UPDATE_NS) &&
+	    !luge_usage_is_ready() && !modules_are_stale)
+		return account.next_due ? POLL_NS : 0;
 	update_account(now);
 	probes = account.next_due && account.next_due <= now &&
 		 account.credit >= credit_for(MOST_CREDIT_SECONDS / 2);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "calls/calls.h"
+#include "lib/reader/extent.h"
 #include "lib/util/sorted.h"
 
 enum {
@@ -107,14 +108,16 @@ static void end_absence(struct thread_survey *survey, uint64_t ticks)
 	survey->is_absent = false;
 }
 
-static void read_run(struct thread_survey *survey, const struct luge_run *run)
+static void read_run(struct thread_survey *survey, const struct luge_tracefile_thread *thread,
+		     const struct luge_run *run)
 {
 	const struct luge_slot *slot = run->slots, *end = slot + run->count;
 	uint64_t first_ticks = luge_run_first_ticks(run);
 
 	if (run->follows_gap) {
 		begin_absence(survey, !run->gap_is_overwritten);
-		restart(survey, survey->calls.stacks.own.range);
+		restart(survey, luge_stack_after_gap(survey->runs, run, thread,
+						     survey->calls.stacks.own.range));
 	}
 	while (!survey->lacks_memory &&
 	       (slot = luge_calls_feed_plain(&survey->calls, false, slot, end)) < end) {
@@ -162,7 +165,7 @@ static void read_thread(struct thread_survey *survey, const struct luge_tracefil
 	while (luge_runs_next(runs, &run) > 0) {
 		anchor_ticks = piece == runs->thread ? anchor_ticks : run.anchor_ticks;
 		piece = runs->thread;
-		read_run(survey, &run);
+		read_run(survey, thread, &run);
 	}
 	if (!survey->has_ended && !luge_thread_is_known_to_end(runs->home, thread))
 		begin_absence(survey, false);

@@ -18,6 +18,27 @@ void luge_stretch_seek(const struct luge_recording *recording, const struct luge
 	}
 }
 
+struct luge_interval luge_stack_after_gap(struct luge_runs *runs, const struct luge_run *run,
+					  const struct luge_tracefile_thread *thread,
+					  struct luge_interval known)
+{
+	struct luge_runs ahead;
+	struct luge_run last;
+
+	if (known.high || run->checkpoint_count)
+		return known;
+	if (!luge_runs_open(&ahead, runs->home)) {
+		luge_runs_start(&ahead, thread);
+		luge_runs_seek_slot(&ahead, UINT64_MAX);
+		if (luge_runs_next(&ahead, &last) > 0 && last.checkpoint_count &&
+		    (uint32_t)last.slots->tag == luge_slot_word(LUGE_SLOT_STACK, LUGE_STACK_THREAD))
+			known = luge_declared_bounds(last.slots);
+	}
+	runs->error = runs->error ? runs->error : ahead.error;
+	luge_runs_close(&ahead);
+	return known;
+}
+
 int luge_seeker_close(struct luge_seeker *seeker)
 {
 	if (!seeker->runs.home)

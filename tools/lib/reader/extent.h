@@ -1,12 +1,21 @@
 /* Which of a thread's slots a stretch comes to, once its window has been looked up. */
 #pragma once
 
+#include "calls/stacks.h"
 #include "lib/reader/query.h"
 #include "lib/trace/runs.h"
 
 /* Right after the start of the runs, goes to where the stretch begins. */
 void luge_stretch_seek(const struct luge_recording *recording, const struct luge_stretch *stretch,
 		       struct luge_runs *runs);
+
+/*
+ * For a run that follows a gap: the bounds of its thread's own stack. If they are not `known`, and
+ * no checkpoint restates them, this takes them from the thread's last checkpoint.
+ */
+struct luge_interval luge_stack_after_gap(struct luge_runs *runs, const struct luge_run *run,
+					  const struct luge_tracefile_thread *thread,
+					  struct luge_interval known);
 
 /* Sequence numbers. Reading may begin a little earlier, and go on a little further. */
 struct luge_extent {

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "lib/reader/extent.h"
 #include "lib/reader/feed.h"
 #include "lib/reader/frames.h"
 #include "lib/reader/patch_changes.h"
@@ -89,6 +90,9 @@ bool luge_walker_read_run(struct walker *walker, struct luge_runs *runs, struct 
 		luge_output_check(walker->output, status);
 		return false;
 	}
+	if (run->follows_gap)
+		walker->calls->stacks.own.range = luge_stack_after_gap(
+			runs, run, walker->thread, walker->calls->stacks.own.range);
 	own_count = run->count - run->checkpoint_count + run->dropped_count;
 	walker->position = runs->sequence - own_count;
 	walker->output->slots_read += walker->is_silent ? 0 : own_count;

@@ -72,9 +72,13 @@ struct walker {
 	struct luge_output *output;
 	struct luge_function_infos *infos;
 	const struct luge_relay *relay; /* or NULL */
+	struct luge_limits selection;   /* with the stretch's window */
 	bool is_silent;                 /* its thread is not selected, so it gives no items */
 	bool has_details;
-	struct luge_limits selection; /* with the stretch's window */
+	bool counts_in_infos; /* `own` uses open_on_own_stack, which only one walker can */
+	/* The feed stops at the first slot that concerns a coroutine. */
+	bool stops_at_coroutines;
+	const struct luge_slot *stop; /* where it stopped or paused */
 
 	const struct luge_tracefile *trace;
 	uint64_t trace_start_ns;
@@ -83,10 +87,6 @@ struct walker {
 
 	const struct luge_tracefile_thread *thread;
 	struct luge_thread_findings thread_findings;
-	bool follows_loss; /* the thread's calls began anew, with the slots before missing */
-	/* The feed stops at the first slot that concerns a coroutine, and leaves it in `stop`. */
-	bool stops_at_coroutines;
-	const struct luge_slot *stop;
 	/*
 	 * While threads are interleaved: the walker of the coroutine stacks, and the stack that
 	 * this thread is on.
@@ -99,8 +99,7 @@ struct walker {
 	struct luge_plain *plain; /* NULL unless the thread is read alone */
 	struct stack_state own;
 	LUGE_ARRAY(struct stack_state) others; /* by stack id */
-	bool counts_in_infos; /* `own` uses open_on_own_stack, which only one walker can */
-	struct luge_map open_elsewhere; /* by stack and function id: as open_on_own_stack */
+	struct luge_map open_elsewhere;        /* by stack and function id: as open_on_own_stack */
 	/* The ages of the frames that a dated checkpoint is yet to give. */
 	const struct luge_frame_age *ages;
 	size_t age_count;
@@ -116,6 +115,8 @@ struct walker {
 	uint64_t paused_after_window_ns;
 	uint64_t paused_ticks;  /* of the thread so far */
 	uint64_t counted_ticks; /* of those that `calls` has, which begins anew at a gap */
+	bool follows_loss;      /* the thread's calls began anew, with the slots before missing */
+	bool is_off;            /* `period` has begun */
 	bool in_pause;
 	bool at_thread_end;
 	bool thread_has_ended;
@@ -127,7 +128,6 @@ struct walker {
 
 	/* The first off period that is not over, or SIZE_MAX until the thread's time is known. */
 	size_t period;
-	bool is_off;            /* that period has begun */
 	size_t function_change; /* the next of the trace's `function_changes` to apply */
 };
 

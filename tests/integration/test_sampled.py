@@ -1,5 +1,6 @@
 """The agent under LUGE_CLOCK=sampled: every call, and times that add up to the true ones."""
 
+import json
 import os
 import signal
 
@@ -82,9 +83,10 @@ def test_a_stall_is_placed_in_its_call(box, program, mode):
     trace = play(box, program, "stall", mode=mode)
     [most_ns] = printed(trace)
     assert trace.trees("--min-time", "150ms") == ["request(fetch)"]
-    [call] = Trace(box, trace.path).json("slowest", "--limit", "1", "request")["calls"]
+    [call] = json.loads(box.luge("slowest", "--format", "json", "-n", "1", "request",
+                                 trace.path).stdout)["slowest"]
     assert 0.9 * 200 * MILLISECOND < call["duration_ns"] < 1.1 * most_ns
-    assert call["causes"][0]["name"] == "fetch"
+    assert call["causes"][0]["cause"] == "fetch"
 
 
 @pytest.mark.parametrize("settings", [

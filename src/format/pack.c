@@ -19,6 +19,7 @@ enum {
 	/* From this size LZ4 packs names, as zstd would add milliseconds to the start. */
 	MANY_NAME_BYTES = 256 << 10,
 	GROUP_SLOTS = 8,
+	RUN_SLOTS = 512,
 	/* Steps are sparse if listing those that are not 0 takes at most a bit for each slot. */
 	SLOTS_PER_SPARSE_BYTE = 8,
 	/* The search gives up once the list is this far ahead of that rate. */
@@ -106,18 +107,39 @@ static uint8_t put_long_step(struct luge_packer *packer, uint64_t step)
 	return LUGE_STEP_LONG;
 }
 
-static void add_one(struct luge_packer *packer, struct luge_slot slot, struct luge_slot previous)
+/* Codes one slot in any form. Long forms must be put in the order of their slots. */
+static void put_slot(struct luge_packer *packer, size_t index, struct luge_slot slot,
+		     struct luge_slot previous)
 {
 	uint64_t step = luge_step_from_difference(slot.value - previous.value);
 	uint64_t key = slot.tag - luge_key_base(previous.tag);
 	uint32_t code = luge_code_from_key(key);
 
-	packer->entry_count += luge_slot_kind(&slot) == LUGE_SLOT_ENTRY;
 	if (code == LUGE_CODE_LONG)
 		packer->columns.long_keys[packer->key_count++] = key;
-	packer->columns.codes[packer->slot_count] = code;
-	packer->columns.steps[packer->slot_count++] =
+	packer->columns.codes[index] = code;
+	packer->columns.steps[index] =
 		step < LUGE_STEP_LONG ? (uint8_t)step : put_long_step(packer, step);
+}
+
+static void add_one(struct luge_packer *packer, struct luge_slot slot, struct luge_slot previous)
+{
+	packer->entry_count += luge_slot_kind(&slot) == LUGE_SLOT_ENTRY;
+	put_slot(packer, packer->slot_count++, slot, previous);
+}
+
+/* The index of the first byte from `index` on that is not 0, or `bytes`. */
+static LUGE_ALWAYS_INLINE size_t skip_zeros(const uint8_t *data, size_t index, size_t bytes)
+{
+	for (uint64_t words[2]; index + sizeof(words) <= bytes; index += sizeof(words)) {
+		memcpy(words, data + index, sizeof(words));
+		if (words[0] | words[1])
+			return index + (words[0] ? 0 : sizeof(words[0])) +
+			       (size_t)__builtin_ctzll(words[0] ? words[0] : words[1]) / 8;
+	}
+	while (index < bytes && !data[index])
+		index++;
+	return index;
 }
 
 /* Loads two slots, each minus the slot before it, but keeping its own kind and function id. */
@@ -132,14 +154,18 @@ static LUGE_ALWAYS_INLINE void load_differences(const struct luge_slot *slots, l
 	*pair = (lanes)(now - before);
 }
 
-/* Does add_one() for a group of slots that follow another, unless one needs a long form. */
-static LUGE_ALWAYS_INLINE bool add_group(const struct luge_slot *slots, uint32_t *codes_out,
-					 uint8_t *steps_out, lanes *entry_counts)
+/*
+ * Codes a group of slots that follow another, as if none needed a long form. Each that does gets a
+ * byte that is not 0 in `longs_out`.
+ */
+static LUGE_ALWAYS_INLINE void add_group(const struct luge_slot *slots, uint32_t *codes_out,
+					 uint8_t *steps_out, uint8_t *longs_out,
+					 lanes *entry_counts)
 {
 	lanes pairs[GROUP_SLOTS / 2], values[2], tags[2];
 	lanes value_low, value_high, word, move, codes, misfits;
-	lane_bytes steps;
-	lane_pairs any;
+	lane_bytes bytes;
+	lane_pairs both;
 
 	load_differences(slots, &pairs[0]);
 	load_differences(slots + 2, &pairs[1]);
@@ -159,53 +185,51 @@ static LUGE_ALWAYS_INLINE bool add_group(const struct luge_slot *slots, uint32_t
 	codes = LUGE_CODE(word, move);
 	misfits = LUGE_CODE_MISFIT(word, move) | (lanes)(codes == LUGE_CODE_LONG) | value_high |
 		  ((value_low | (value_low + 0x100)) & ~UINT32_C(0xff00));
-	any = (lane_pairs)misfits;
-	any |= __builtin_shufflevector(any, any, 2, 3, 0, 1);
-	any |= __builtin_shufflevector(any, any, 1, 0, 3, 2);
-	if (any[0])
-		return false;
-
 	/* A comparison that holds gives -1. */
 	*entry_counts -= (lanes)((word & 0xff) == LUGE_SLOT_ENTRY);
 	codes = __builtin_shufflevector(codes, codes, 0, 4, 1, 5, 2, 6, 3, 7);
 	memcpy(codes_out, &codes, sizeof(codes));
-	/* Each step is byte 1 of its lane. Even slots go to even bytes, and odd ones to odd. */
-	steps = (lane_bytes)value_low;
-	any = (lane_pairs)__builtin_shufflevector(steps, steps, 1, 0, 5, 0, 9, 0, 13, 0, 0, 0, 0, 0,
-						  0, 0, 0, 0, 16, 17, 16, 21, 16, 25, 16, 29, 16,
-						  16, 16, 16, 16, 16, 16, 16);
-	memcpy(steps_out, &(uint64_t){any[0] | any[2]}, GROUP_SLOTS);
-	return true;
+	/* Byte 0 of each lane says whether it is long, and byte 1 is its step. */
+	bytes = (lane_bytes)((value_low & 0xff00) | ((lanes)(misfits == 0) + 1));
+	/* Even slots go to even bytes, and odd ones to odd. Bytes 2 and 18 are 0. */
+	both = (lane_pairs)__builtin_shufflevector(bytes, bytes, 1, 2, 5, 2, 9, 2, 13, 2, 0, 2, 4,
+						   2, 8, 2, 12, 2, 18, 17, 18, 21, 18, 25, 18, 29,
+						   18, 16, 18, 20, 18, 24, 18, 28);
+	both |= __builtin_shufflevector(both, both, 2, 3, 0, 1);
+	memcpy(steps_out, &(uint64_t){both[0]}, GROUP_SLOTS);
+	memcpy(longs_out, &(uint64_t){both[1]}, GROUP_SLOTS);
 }
 
-/* Returns how many slots it took: whole groups, up to the first that needs a long form. */
-LUGE_WIDE static size_t add_groups(struct luge_packer *packer, const struct luge_slot *slots,
-				   size_t count)
+/* Adds whole groups. Long forms are mended afterwards, so that the first loop has no branch. */
+LUGE_WIDE static void add_groups(struct luge_packer *packer, const struct luge_slot *slots,
+				 size_t count)
 {
 	uint32_t *codes = packer->columns.codes + packer->slot_count;
 	uint8_t *steps = packer->columns.steps + packer->slot_count;
+	uint8_t longs[RUN_SLOTS];
 	lanes entry_counts = {0};
-	size_t i = 0;
 
-	while (i + GROUP_SLOTS <= count &&
-	       add_group(slots + i, codes + i, steps + i, &entry_counts))
-		i += GROUP_SLOTS;
-	entry_counts += __builtin_shufflevector(entry_counts, entry_counts, 4, 5, 6, 7, 0, 1, 2, 3);
-	entry_counts += __builtin_shufflevector(entry_counts, entry_counts, 2, 3, 0, 1, 6, 7, 4, 5);
-	packer->entry_count += entry_counts[0] + entry_counts[1];
-	packer->slot_count += i;
-	return i;
+	for (size_t i = 0; i < count; i += GROUP_SLOTS)
+		add_group(slots + i, codes + i, steps + i, longs + i, &entry_counts);
+	for (size_t i = 0; i < GROUP_SLOTS; i++)
+		packer->entry_count += entry_counts[i];
+	for (size_t i = 0; (i = skip_zeros(longs, i, count)) < count; i++)
+		put_slot(packer, packer->slot_count + i, slots[i], *(slots + i - 1));
+	packer->slot_count += count;
 }
 
 void luge_packer_add(struct luge_packer *packer, const struct luge_slot *slots, size_t count)
 {
 	bool wide = LUGE_HAS_WIDE();
 
-	for (size_t i = 0; i < count;) {
-		for (size_t end = LUGE_MIN(count, i + GROUP_SLOTS); i < end; i++)
+	for (size_t i = 0, run; i < count; i += run) {
+		run = wide && i ? LUGE_MIN(count - i, RUN_SLOTS) / GROUP_SLOTS * GROUP_SLOTS : 0;
+		if (run) {
+			add_groups(packer, slots + i, run);
+		} else {
 			add_one(packer, slots[i], i ? slots[i - 1] : packer->previous);
-		if (wide)
-			i += add_groups(packer, slots + i, count - i);
+			run = 1;
+		}
 	}
 	if (count)
 		packer->previous = slots[count - 1];
@@ -237,18 +261,6 @@ static size_t compress_zstd(ZSTD_CCtx *zstd, const ZSTD_compressionParameters *p
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
 	size = ZSTD_compress2(zstd, out, bytes - 1, data, bytes);
 	return ZSTD_isError(size) ? 0 : size;
-}
-
-static size_t skip_zeros(const uint8_t *data, size_t index, size_t bytes)
-{
-	for (uint64_t words[4]; index + sizeof(words) <= bytes; index += sizeof(words)) {
-		memcpy(words, data + index, sizeof(words));
-		if (words[0] | words[1] | words[2] | words[3])
-			break;
-	}
-	while (index < bytes && !data[index])
-		index++;
-	return index;
 }
 
 /* Returns the end, or NULL as soon as the bytes prove not to be sparse. */

@@ -149,7 +149,7 @@ static enum luge_trampoline_id trampoline_for(const struct luge_function *functi
 						 : luge_config.mode->call_trampoline;
 	if (function->interest & LUGE_INTEREST_TAIL)
 		return LUGE_TRAMPOLINE_HOOKED_TAIL;
-	return luge_islands_tails_vary() ? LUGE_TRAMPOLINE_TAIL_VARIES : luge_tail_trampoline(code);
+	return luge_tail_trampoline(code);
 }
 
 static bool keep_original(struct luge_module *module, const struct luge_sled *sled,

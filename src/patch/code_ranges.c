@@ -1,50 +1,44 @@
 #include "patch/code_ranges.h"
 
-#include <stdatomic.h>
 #include <stddef.h>
 
 #define MAX_RANGES 4096
 
-/*
- * A reader that races with a reload may pair one range's start with another's size. At worst it
- * then reads the first bytes of code that the program is about to run, so no ordering is needed.
- */
-static struct {
-	atomic_uintptr_t low;
-	atomic_uintptr_t bytes; /* 0 when the entry is free */
-} ranges[MAX_RANGES];
-static atomic_size_t used;
+_Static_assert(offsetof(struct luge_code_range, low) == LUGE_CODE_RANGE_LOW &&
+		       offsetof(struct luge_code_range, bytes) == LUGE_CODE_RANGE_BYTES &&
+		       sizeof(struct luge_code_range) == (size_t)LUGE_CODE_RANGE_STRIDE,
+	       "for assembly");
+
+struct luge_code_range luge_code_ranges[MAX_RANGES + 1];
 
 void luge_code_ranges_add(uintptr_t low, uintptr_t high)
 {
-	size_t i = 0;
+	struct luge_code_range *range = luge_code_ranges;
 
-	while (i < used && ranges[i].bytes)
-		i++;
-	if (i == MAX_RANGES)
+	while (range->bytes)
+		range++;
+	if (range == &luge_code_ranges[MAX_RANGES])
 		return;
-	ranges[i].low = low;
-	ranges[i].bytes = high - low;
-	if (i == used)
-		used++;
+	range->low = low;
+	range->bytes = high - low;
 }
 
 void luge_code_ranges_remove(uintptr_t low)
 {
-	for (size_t i = 0; i < used; i++) {
-		if (ranges[i].low == low)
-			ranges[i].bytes = 0;
+	for (struct luge_code_range *range = luge_code_ranges; range->low; range++) {
+		if (range->low == low)
+			range->bytes = 0;
 	}
 }
 
 bool luge_code_ranges_contain(uintptr_t address)
 {
-	size_t count = atomic_load_explicit(&used, memory_order_relaxed);
+	for (const struct luge_code_range *range = luge_code_ranges;; range++) {
+		uintptr_t low = atomic_load_explicit(&range->low, memory_order_relaxed);
 
-	for (size_t i = 0; i < count; i++) {
-		if (address - atomic_load_explicit(&ranges[i].low, memory_order_relaxed) <
-		    atomic_load_explicit(&ranges[i].bytes, memory_order_relaxed))
+		if (!low)
+			return false;
+		if (address - low < atomic_load_explicit(&range->bytes, memory_order_relaxed))
 			return true;
 	}
-	return false;
 }

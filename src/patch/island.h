@@ -8,7 +8,8 @@ enum luge_trampoline_id {
 	LUGE_TRAMPOLINE_CALL,
 	LUGE_TRAMPOLINE_TAIL_OUT,
 	LUGE_TRAMPOLINE_TAIL_INTO,
-	LUGE_TRAMPOLINE_TAIL_VARIES, /* the jump's target is known only at run time */
+	LUGE_TRAMPOLINE_TAIL_VARIES,      /* the jump's target is known only at run time */
+	LUGE_TRAMPOLINE_CONDITIONAL_TAIL, /* the flags are live, and the sled may have no id */
 	/* For the sleds that a feature has an interest in: see enum luge_interest. */
 	LUGE_TRAMPOLINE_HOOKED_CALL,
 	LUGE_TRAMPOLINE_HOOKED_TAIL,

@@ -31,7 +31,9 @@ enum luge_trampoline_id luge_tail_trampoline(const uint8_t *sled)
 {
 	const uint8_t *target = luge_decode_direct_target(sled);
 
-	if (!target || luge_decode_is_conditional(sled) || stub_at(target))
+	if (luge_decode_is_conditional(sled))
+		return LUGE_TRAMPOLINE_CONDITIONAL_TAIL;
+	if (!target || stub_at(target))
 		return LUGE_TRAMPOLINE_TAIL_VARIES;
 	return is_traced(target) ? LUGE_TRAMPOLINE_TAIL_INTO : LUGE_TRAMPOLINE_TAIL_OUT;
 }

@@ -10,6 +10,7 @@
 #include "format/slot.h"
 #include "os/aarch64.inc"
 #include "queue/cursor.h"
+#include "trampolines/alias.inc"
 
 #define PC 15
 #define SLED_PUSH_BYTES 16
@@ -290,6 +291,8 @@ count_trampoline luge_trampoline_count
 count_trampoline luge_trampoline_shared_count
 general_trampoline luge_trampoline_general_call, luge_on_call
 general_trampoline luge_trampoline_general_tail, luge_on_tail
+alias luge_trampoline_tail_varies, luge_trampoline_general_tail
+alias luge_trampoline_sampled_tail_varies, luge_trampoline_general_tail
 general_trampoline luge_trampoline_general_count, luge_on_count
 called_trampoline luge_trampoline_event, luge_on_user_event, 0
 general_trampoline luge_trampoline_hooked_call, luge_on_hooked_call

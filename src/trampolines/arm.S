@@ -7,17 +7,11 @@
  * the traced function. The CFI, which debuggers read, is exact.
  */
 #include "format/slot.h"
+#include "trampolines/alias.inc"
 #include "os/arm.inc"
 
 #define SLED_PUSH_BYTES 4
 #define REGISTERS_BYTES (16 * 4) /* without the last member, which the sled has pushed */
-
-.macro alias name, target
-	.globl	\name
-	.hidden	\name
-	.type	\name, %function
-	.set	\name, \target
-.endm
 
 /* Builds a struct luge_registers and passes it to the handler. */
 .macro general_trampoline name, handler
@@ -68,9 +62,11 @@ general_trampoline luge_trampoline_event, luge_on_user_event
 alias luge_trampoline_call, luge_trampoline_general_call
 alias luge_trampoline_tail_out, luge_trampoline_general_tail
 alias luge_trampoline_tail_into, luge_trampoline_general_tail
+alias luge_trampoline_tail_varies, luge_trampoline_general_tail
 alias luge_trampoline_sampled_call, luge_trampoline_general_call
 alias luge_trampoline_sampled_tail_out, luge_trampoline_general_tail
 alias luge_trampoline_sampled_tail_into, luge_trampoline_general_tail
+alias luge_trampoline_sampled_tail_varies, luge_trampoline_general_tail
 alias luge_trampoline_shared_count, luge_trampoline_count
 
 function luge_trampoline_rehearse

@@ -16,10 +16,12 @@
 void luge_trampoline_call(void); /* an entry or an exit */
 void luge_trampoline_tail_out(void);
 void luge_trampoline_tail_into(void);
+void luge_trampoline_tail_varies(void); /* finds out which of those two it is */
 /* Fast ones that take the time of the latest sample, and so need no cycle counter. */
 void luge_trampoline_sampled_call(void);
 void luge_trampoline_sampled_tail_out(void);
 void luge_trampoline_sampled_tail_into(void);
+void luge_trampoline_sampled_tail_varies(void);
 void luge_trampoline_general_call(void);
 void luge_trampoline_general_tail(void);
 /* For count mode. They need no cycle counter, and go through C if the thread has no counters. */

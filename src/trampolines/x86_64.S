@@ -7,6 +7,7 @@
 #include "os/x86_64.inc"
 #include "patch/x86_64.h"
 #include "queue/cursor.h"
+#include "trampolines/x86_64_tails.inc"
 
 #define WORD_FROM_RETURN_ADDRESS (LUGE_SLED_WORD_OFFSET - LUGE_SLED_CALL_BYTES)
 #define SLOT_VALUE 0
@@ -60,6 +61,7 @@
 function \name
 	mend_frame_pointer_slot
 	save	rax, rdx, rdi
+.L\name\()_saved:
 	mov	rseq_offset(%rip), %rax
 	lea	.L\name\()_sequence(%rip), %rdx
 	mov	%rdx, %fs:RSEQ_CS(%rax)
@@ -199,6 +201,10 @@ fast_trampoline luge_trampoline_sampled_tail_out, luge_trampoline_general_tail, 
 	LUGE_SLOT_TAIL_OUT
 fast_trampoline luge_trampoline_sampled_tail_into, luge_trampoline_general_tail, read_sample, \
 	LUGE_SLOT_TAIL_INTO
+varying_tail_trampoline luge_trampoline_tail_varies, luge_trampoline_tail_out, \
+	luge_trampoline_tail_into
+varying_tail_trampoline luge_trampoline_sampled_tail_varies, luge_trampoline_sampled_tail_out, \
+	luge_trampoline_sampled_tail_into
 general_trampoline luge_trampoline_general_call, luge_on_call
 general_trampoline luge_trampoline_general_tail, luge_on_tail
 general_trampoline luge_trampoline_general_count, luge_on_count

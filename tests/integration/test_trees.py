@@ -97,6 +97,35 @@ def test_tail_calls(box, flags, compiler):
                 for scenario in expected} == expected
 
 
+@pytest.mark.arch("x86_64", reason="the program is in its assembly language")
+@pytest.mark.parametrize("settings", [{}, {"clock": "sampled"}, {"clock": "monotonic"},
+                                      {"control": "1"}], ids=str)
+def test_each_form_of_jump_and_of_target(box, settings):
+    program = box.compile("trees/jump_forms.c", "-fno-pie", "-no-pie")
+    trace = box.trace(program, 1, settings=settings)
+    forms = trace.run.stdout.split()
+    assert len(forms) == len(set(forms)) > 40
+    assert trace.trees()[0].split() == [
+        f"{form}!tail" if form.endswith("_out") else f"{form}!tail(callee)" for form in forms]
+
+
+@pytest.mark.arch("x86_64", reason="the program is in its assembly language")
+@pytest.mark.parametrize("settings", [{}, {"control": "1"}], ids=str)
+def test_tail_calls_are_recorded_without_c(box, settings):
+    """The general trampoline is left with the ends of buffers, and with jumps through the stack."""
+    rounds, program = 200, box.compile("trees/jump_forms.c", "-fno-pie", "-no-pie")
+    environment = box.agent_environment("%e.%p.luge", **settings)[1]
+    commands = [*(f"set environment {name}={value}" for name, value in environment.items()),
+                "set startup-with-shell off", "set breakpoint pending on", "break luge_on_tail",
+                "ignore 1 1000000", f"run {rounds}", "info breakpoints"]
+    run = box.run(harness.need("gdb"), "--batch", "--nx",
+                  *(f"--eval-command={command}" for command in commands), program, status=None)
+    if "ptrace" in run.stderr:
+        harness.missing("permission to debug a child")
+    assert "exited normally" in run.stdout, run.stderr
+    assert rounds <= int(re.search(r"already hit (\d+) times", run.stdout)[1]) < 2 * rounds
+
+
 @pytest.mark.sleds_differ
 def test_tail_sleds_of_each_compiler(box, compiler):
     """Before clang 22, the map of an ARM program calls them plain exits."""

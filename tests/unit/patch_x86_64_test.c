@@ -123,12 +123,12 @@ TEST(each_condition_is_read_in_both_encodings)
 	for (uint8_t condition = 0; condition < 16; condition++) {
 		code.jump[0] = 0x70 | condition;
 		put_rel8(code.jump + 1, code.traced);
-		assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_TRAMPOLINE_TAIL_VARIES);
+		assert_decodes(LUGE_SLOT_TAIL_INTO, LUGE_TRAMPOLINE_CONDITIONAL_TAIL);
 		assert_true(luge_decode_is_conditional(sled));
 		code.jump[0] = 0x0f;
 		code.jump[1] = 0x80 | condition;
 		put_rel32(code.jump + 2, code.untraced);
-		assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_TRAMPOLINE_TAIL_VARIES);
+		assert_decodes(LUGE_SLOT_TAIL_OUT, LUGE_TRAMPOLINE_CONDITIONAL_TAIL);
 		assert_true(luge_decode_is_conditional(sled));
 	}
 	put_rel32(PUT(code.jump, "\xe9"), code.traced);

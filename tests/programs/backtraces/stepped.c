@@ -44,6 +44,18 @@ TRACED void jumps_out(void)
 	plain();
 }
 
+void (*volatile target)(void) = leaf;
+
+TRACED void jumps_through_pointer(void)
+{
+	target();
+}
+
+TRACED void jumps_to_libc(void)
+{
+	pthread_testcancel();
+}
+
 UNTRACED static void check_walk(void)
 {
 	void *frames[MAX_FRAMES];
@@ -116,6 +128,8 @@ UNTRACED static void outer(void)
 	for (int i = 0; i < ROUNDS; i++) {
 		inner(jumps_in, checks && i == 1);
 		inner(jumps_out, checks && i == 1);
+		inner(jumps_through_pointer, checks && i == 1);
+		inner(jumps_to_libc, checks && i == 1);
 	}
 	outer_address = NULL;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "command/sampling.h"
 #include "lib/util/composer.h"
 #include "lib/util/human.h"
 
@@ -76,12 +77,37 @@ static void put(char *sentence, struct luge_document *document)
 	free(sentence);
 }
 
+/* Returns how many lines it took. */
+static size_t state_sampling(const struct luge_sampling_summary *sampling, const char *subject,
+			     struct luge_document *document)
+{
+	char *sampled = luge_sampling_text(sampling);
+	char *starved = luge_starvation_text(sampling);
+	size_t lines = (size_t)!!sampled + !!starved;
+
+	if (sampled)
+		put(luge_xasprintf(
+			    "in %s, %s; counts are exact, but a call under %s has no known duration",
+			    subject, sampled,
+			    luge_human_duration(luge_sampling_resolution_ns(sampling)).text),
+		    document);
+	if (starved)
+		put(luge_xasprintf(
+			    "in %s, %s; a gap's time goes to the call that was open at its end, so leave the sampler a free core",
+			    subject, starved),
+		    document);
+	free(sampled);
+	free(starved);
+	return lines;
+}
+
 size_t luge_data_warnings_state(const struct luge_recording *recording,
 				const struct luge_selection *selection, const char *subject,
 				struct luge_document *document)
 {
 	struct warnings warnings = gather(recording, selection);
 	size_t partial = warnings.partial_functions;
+	size_t sampling_lines = state_sampling(&recording->sampling, subject, document);
 
 	for (size_t i = 0; i < warnings.filtered.count; i++) {
 		char *call_filter = luge_call_filter_text(warnings.filtered.items[i]);
@@ -98,7 +124,7 @@ size_t luge_data_warnings_state(const struct luge_recording *recording,
 			    subject, luge_human_count(partial).text, luge_plural(partial)),
 		    document);
 	free((void *)warnings.filtered.items);
-	return warnings.filtered.count + (partial > 0);
+	return sampling_lines + warnings.filtered.count + (partial > 0);
 }
 
 void luge_data_warnings_add_fields(const struct luge_recording *recording,
@@ -107,6 +133,7 @@ void luge_data_warnings_add_fields(const struct luge_recording *recording,
 {
 	struct warnings warnings = gather(recording, selection);
 
+	luge_sampling_add_field(&recording->sampling, document);
 	luge_document_flag(document, "filtered", warnings.filtered.count);
 	luge_document_array(document, "filters");
 	for (size_t i = 0; i < warnings.filtered.count; i++) {

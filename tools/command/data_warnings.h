@@ -1,4 +1,4 @@
-/* The limits of the data that every answer states: call filters, and partly recorded functions. */
+/* The limits of the data that every answer states: sampling, filters and partial functions. */
 #pragma once
 
 #include "lib/recording/recording.h"
@@ -16,7 +16,7 @@ size_t luge_data_warnings_state(const struct luge_recording *recording,
 				const struct luge_selection *selection, const char *subject,
 				struct luge_document *document);
 
-/* The fields "filtered", "filters" and "partial_functions". */
+/* The fields "sampling", "filtered", "filters" and "partial_functions". */
 void luge_data_warnings_add_fields(const struct luge_recording *recording,
 				   const struct luge_selection *selection,
 				   struct luge_document *document);

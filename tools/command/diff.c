@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "command/data_warnings.h"
+#include "command/sampling.h"
 #include "command/session.h"
 #include "lib/analysis/diff.h"
 #include "lib/util/human.h"
@@ -47,6 +48,7 @@ static const struct luge_table_column columns[] = {
 	{NULL, "Self", LUGE_CELL_TEXT},
 	{"failed", NULL, LUGE_CELL_FLAG},
 	{"muted", NULL, LUGE_CELL_FLAG},
+	{"timing", NULL, LUGE_CELL_TEXT},
 };
 
 /* A narrow terminal keeps every change, and the old and new figures of the chosen metric. */
@@ -145,6 +147,8 @@ static struct luge_figure readable_change(const struct luge_change *change, enum
 		snprintf(figure.text, sizeof(figure.text), "%6s", "?");
 	else if (!change->in_old || !change->in_new)
 		snprintf(figure.text, sizeof(figure.text), "%6s", status_of(change));
+	else if (luge_change_is_sampling_noise(change, metric))
+		snprintf(figure.text, sizeof(figure.text), "%6s", LUGE_ROUGH_MARK);
 	else if (change->old[metric] == change->new[metric] || !change->old[metric])
 		snprintf(figure.text, sizeof(figure.text), "%6s",
 			 change->old[metric] == change->new[metric] ? "=" : "-");
@@ -168,9 +172,13 @@ static uint32_t *count_of_name(struct luge_map *counts, const struct luge_change
 static void add_metric(struct luge_table *table, const struct luge_change *change,
 		       enum luge_metric metric)
 {
-	luge_table_number(table, change->old[metric]);
-	luge_table_number(table, change->new[metric]);
-	if (change->old[metric] && !is_partial(change))
+	const struct luge_sampling_summary *old = change->old_sampling[metric];
+	const struct luge_sampling_summary *new = change->new_sampling[metric];
+
+	luge_sampling_sum_cell(old, table, old && change->in_old, change->old[metric]);
+	luge_sampling_sum_cell(new, table, new && change->in_new, change->new[metric]);
+	if (change->old[metric] && !is_partial(change) &&
+	    !luge_change_is_sampling_noise(change, metric))
 		luge_table_percent(table, percent_of(change, metric));
 	else
 		luge_table_absent(table);
@@ -181,6 +189,8 @@ static void add_row(struct luge_table *table, const struct luge_change *change, 
 		    const struct gate *gate)
 {
 	const struct luge_named_function *function = change->function;
+	bool is_sampled =
+		change->old_sampling[LUGE_METRIC_TOTAL] || change->new_sampling[LUGE_METRIC_TOTAL];
 
 	luge_table_text(table, function->name);
 	luge_table_text(table, function->module);
@@ -197,6 +207,7 @@ static void add_row(struct luge_table *table, const struct luge_change *change, 
 		luge_table_absent(table);
 	luge_table_number(table, fails(gate, change));
 	luge_table_number(table, is_partial(change));
+	luge_table_text(table, gate->has_times ? luge_timing_name(is_sampled) : NULL);
 }
 
 static struct luge_table tabulate(const luge_changes *changes, const struct gate *gate)
@@ -231,10 +242,23 @@ static void add_side(struct luge_document *document, const char *key, const stru
 	luge_document_end(document);
 }
 
+static void add_sampling(struct luge_sampling_summary *both, const struct side *side)
+{
+	for (size_t i = 0; i < side->recording.traces.count; i++) {
+		if (luge_selection_has_process(side->selection, &side->recording.traces.items[i]))
+			luge_sampling_add(both, &side->recording.traces.items[i]);
+	}
+}
+
 static void add_comparison(struct luge_document *document, const struct side *old,
 			   const struct side *new, const luge_changes *changes,
 			   const struct gate *gate)
 {
+	struct luge_sampling_summary sampling = {0};
+
+	add_sampling(&sampling, old);
+	add_sampling(&sampling, new);
+	luge_sampling_add_field(&sampling, document);
 	add_side(document, "old", old, gate->has_times);
 	add_side(document, "new", new, gate->has_times);
 	luge_document_table(document, "functions", tabulate(changes, gate), LUGE_IN_ALL);
@@ -247,6 +271,9 @@ static void add_comparison(struct luge_document *document, const struct side *ol
 		luge_document_line(document, "The times leave out the agent's pauses: %s, now %s.",
 				   luge_human_duration(old->totals.paused_ns).text,
 				   luge_human_duration(new->totals.paused_ns).text);
+	if (gate->has_times && sampling.period_ns)
+		luge_document_line(document, LUGE_ROUGH_LEGEND
+				   " Alone, it is a change that chance could make.");
 }
 
 /* On standard error if the document is NULL. */
@@ -274,6 +301,16 @@ static void warn_of_mismatches(const luge_changes *changes)
 	else if (changes->count && !has_common)
 		luge_say("warning: the two have no function in common; they are matched by name "
 			 "and by their module's file name");
+}
+
+static void warn_of_clocks(const struct side *old, const struct side *new)
+{
+	bool is_old_sampled = old->recording.sampling.period_ns;
+
+	if (is_old_sampled != !!new->recording.sampling.period_ns)
+		luge_say(
+			"warning: the two have different clocks: only %s is sampled, so less of its time is the tracer's; record both with the same --clock",
+			(is_old_sampled ? old : new)->path);
 }
 
 /* A recording with no calls fails, so that a broken CI job is not taken for a fast one. */
@@ -354,6 +391,8 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	/* In a log that has both streams, the verdict belongs after the table. */
 	fflush(stdout);
 	warn_of_mismatches(&changes);
+	if (gate.has_times)
+		warn_of_clocks(&old, &new);
 	status = gate.limit ? judge(&old, &new, &changes, &gate) : 0;
 	free(changes.items);
 	release_side(&old);
@@ -372,6 +411,6 @@ const struct luge_command luge_diff_command = {
 		"With --fail-above, a function fails if its metric grew by more than that percentage and by\n"
 		"more than the floor. A new function grew from zero. The default floor for a time is 1 ms,\n"
 		"or 25 ns for each call in OLD if that is more; for calls it is 0. A recording with no\n"
-		"calls fails too.",
+		"calls fails too. A difference that sampling alone could make never fails.",
 	.run = run,
 };

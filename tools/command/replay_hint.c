@@ -2,12 +2,9 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "command/shell_words.h"
 #include "lib/util/composer.h"
-#include "lib/util/escape.h"
-
-#define PLAIN_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+,-./:@_"
 
 enum {
 	NS_PER_MS = 1000000
@@ -16,28 +13,6 @@ enum {
 char *luge_exact_time(uint64_t ns)
 {
 	return luge_xasprintf("%" PRIu64 ".%06" PRIu64 "ms", ns / NS_PER_MS, ns % NS_PER_MS);
-}
-
-/* Only $'...' can spell a control character without sending it to the terminal. */
-static void put_word(FILE *out, const char *word)
-{
-	char *visible = luge_visible(word);
-
-	if (!word[strspn(word, PLAIN_CHARACTERS)]) {
-		fprintf(out, " %s", word);
-	} else if (!strcmp(visible, word) && !strchr(word, '\'')) {
-		fprintf(out, " '%s'", word);
-	} else {
-		fputs(" $'", out);
-		for (; *word; word++) {
-			if (strchr(PLAIN_CHARACTERS " ", *word))
-				fputc(*word, out);
-			else
-				fprintf(out, "\\x%02x", (unsigned char)*word);
-		}
-		fputc('\'', out);
-	}
-	free(visible);
 }
 
 static void put_time(FILE *out, const char *flag, uint64_t ns)
@@ -56,25 +31,26 @@ static void put_inherited_flags(FILE *out, const struct luge_session *session)
 	for (size_t i = 0; i < selection->functions.count; i++) {
 		const struct luge_pattern *pattern = &selection->functions.patterns[i];
 
-		put_word(out, pattern->verdict == LUGE_FILTER_ONLY ? "--only" : "--skip");
-		put_word(out, pattern->text);
+		luge_put_shell_word(out,
+				    pattern->verdict == LUGE_FILTER_ONLY ? "--only" : "--skip");
+		luge_put_shell_word(out, pattern->text);
 	}
 	for (size_t i = 0; i < selection->inside.count; i++) {
-		put_word(out, "--inside");
-		put_word(out, selection->inside.patterns[i].text);
+		luge_put_shell_word(out, "--inside");
+		luge_put_shell_word(out, selection->inside.patterns[i].text);
 	}
 	if (selection->min_ns)
 		put_time(out, "--min-time", selection->min_ns);
 	if (selection->max_depth != UINT64_MAX)
 		fprintf(out, " --max-depth %" PRIu64, selection->max_depth);
 	for (size_t i = 0; i < session->xray_maps.choices.count; i++) {
-		put_word(out, "--instr-map");
-		put_word(out, session->xray_maps.choices.items[i].text);
+		luge_put_shell_word(out, "--instr-map");
+		luge_put_shell_word(out, session->xray_maps.choices.items[i].text);
 	}
 	for (size_t i = 0; i < session->symbol_files.files.count; i++) {
 		if (session->symbol_files.files.items[i].matched) {
-			put_word(out, "--symbols");
-			put_word(out, session->symbol_files.files.items[i].path);
+			luge_put_shell_word(out, "--symbols");
+			luge_put_shell_word(out, session->symbol_files.files.items[i].path);
 		}
 	}
 }
@@ -93,9 +69,9 @@ char *luge_replay_hint(const struct luge_session *session, struct luge_operands 
 	for (size_t i = 0; i < traces.count; i++)
 		has_dash |= traces.items[i][0] == '-';
 	if (has_dash)
-		put_word(out, "--");
+		luge_put_shell_word(out, "--");
 	/* All of them, since times count from the start of the earliest. */
 	for (size_t i = 0; i < traces.count; i++)
-		put_word(out, traces.items[i]);
+		luge_put_shell_word(out, traces.items[i]);
 	return luge_composer_close(&composer);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "command/data_warnings.h"
+#include "command/sampling.h"
 #include "command/symbol_problems.h"
 #include "lib/import/import.h"
 #include "lib/util/human.h"
@@ -188,6 +189,10 @@ static void sum_what_was_not_kept(struct luge_session *session)
 		session->has_overwritten_events |= trace->overwritten_events > 0;
 		if (!trace->is_superseded)
 			session->off_ns += trace->off_ns;
+		if (trace->sample_period_ns && trace->call_filter.min_ns &&
+		    (!session->recorded_min_ns ||
+		     trace->call_filter.min_ns < session->recorded_min_ns))
+			session->recorded_min_ns = trace->call_filter.min_ns;
 	}
 }
 
@@ -205,6 +210,9 @@ void luge_session_load(struct luge_session *session, struct luge_operands traces
 	for (size_t i = 0; i < session->recording.traces.count; i++)
 		luge_symbol_files_match(&session->symbol_files,
 					&session->recording.traces.items[i]);
+	luge_check_memory(luge_recording_note_sampling(&session->recording, &session->selection));
+	session->resolution_ns = LUGE_MAX(
+		session->resolution_ns, luge_sampling_resolution_ns(&session->recording.sampling));
 }
 
 void luge_session_walk(struct luge_session *session, struct luge_visitor *visitor)
@@ -321,6 +329,8 @@ void luge_session_finish(struct luge_session *session)
 		luge_say(
 			"note: recording was stopped for %s of the run; calls in that time are missing or cut",
 			luge_human_duration(session->off_ns).text);
+	luge_sampling_check_min_time(session->resolution_ns,
+				     LUGE_MAX(session->selection.min_ns, session->recorded_min_ns));
 	warn_of_unmatched(&session->selection.functions);
 	warn_of_unmatched(&session->selection.inside);
 	luge_symbol_problems_print(&session->symbol_files, session->recording.sources);

@@ -25,6 +25,8 @@ struct luge_session {
 	enum luge_data_level level; /* the lowest among them */
 	bool has_times_somewhere;
 	uint64_t off_ns;
+	uint64_t resolution_ns;   /* of the coarsest sampling; 0 if all times are exact */
+	uint64_t recorded_min_ns; /* the least LUGE_MIN_TIME of a sampled trace, or 0 */
 	bool has_stated_data_warnings;
 };
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "command/export/exporter.h"
+#include "command/sampling.h"
 #include "lib/util/escape.h"
 
 struct csv {
@@ -33,9 +34,13 @@ static void write_row(struct luge_visitor *visitor, struct luge_call *call,
 	luge_put_csv(csv->out, function->module);
 	fputc(',', csv->out);
 	luge_put_csv(csv->out, function->name);
-	fprintf(csv->out, ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%s\n",
+	fprintf(csv->out, ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%s",
 		csv->recording->start_unix_ns + call->start_ns, call->duration_ns, call->self_ns,
 		luge_end_name(call->end));
+	if (csv->recording->sampling.period_ns)
+		fprintf(csv->out, ",%s",
+			luge_timing_name(luge_call_is_sampled(call, csv->recording, csv->trace)));
+	fputc('\n', csv->out);
 }
 
 static void write_csv(struct luge_export *export)
@@ -46,7 +51,8 @@ static void write_csv(struct luge_export *export)
 		.recording = &export->session->recording,
 	};
 
-	fputs("host,pid,tid,depth,module,function,start_ns,duration_ns,self_ns,end\n", csv.out);
+	fputs("host,pid,tid,depth,module,function,start_ns,duration_ns,self_ns,end", csv.out);
+	fputs(csv.recording->sampling.period_ns ? ",timing\n" : "\n", csv.out);
 	luge_session_walk(export->session, &csv.visitor);
 }
 

@@ -1,5 +1,8 @@
 /* One HTML file: flamegraph.html, followed by the profile that its script draws. */
+#include <stdlib.h>
+
 #include "command/export/paths.h"
+#include "command/sampling.h"
 #include "lib/util/escape.h"
 
 enum {
@@ -35,6 +38,25 @@ static void put_frames(FILE *out, const struct luge_tree *tree)
 	}
 }
 
+/* Frees the text. The page has no such member if it is NULL. */
+static void put_text(FILE *out, const char *key, char *text)
+{
+	if (!text)
+		return;
+	fprintf(out, ",\n\"%s\": ", key);
+	luge_put_json(out, text);
+	free(text);
+}
+
+static void put_sampling(FILE *out, const struct luge_sampling_summary *sampling)
+{
+	put_text(out, "sampling", luge_sampling_text(sampling));
+	put_text(out, "starvation", luge_starvation_text(sampling));
+	if (sampling->period_ns)
+		fprintf(out, ",\n\"roughBelow\": %llu",
+			LUGE_FEW_SAMPLES * (unsigned long long)sampling->coarsest_ns);
+}
+
 static void write_flamegraph(struct luge_export *export)
 {
 	const struct luge_recording *recording = &export->session->recording;
@@ -48,6 +70,7 @@ static void write_flamegraph(struct luge_export *export)
 	fputs((const char *)luge_flamegraph_page, out);
 	fputs("<script id=\"profile\" type=\"application/json\">\n{\"title\": ", out);
 	luge_put_json(out, luge_base_name(recording->traces.items[0].executable));
+	put_sampling(out, &recording->sampling);
 	fputs(",\n\"functions\": [", out);
 	put_functions(out, &paths, recording);
 	fputs("],\n\"frames\": [", out);

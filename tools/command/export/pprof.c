@@ -4,6 +4,7 @@
 
 #include "command/export/paths.h"
 #include "command/export/protobuf.h"
+#include "command/sampling.h"
 #include "lib/recording/recording.h"
 
 enum {
@@ -19,6 +20,7 @@ enum {
 	PROFILE_FUNCTION = 5,
 	PROFILE_STRING = 6,
 	PROFILE_TIME_NANOS = 9,
+	PROFILE_COMMENT = 13,
 };
 enum {
 	VALUE_TYPE_NAME = 1,
@@ -151,6 +153,14 @@ static void put_sample(struct pprof_writer *writer, uint32_t id)
 	luge_proto_flush(message, writer->out);
 }
 
+/* Frees the text, which may be NULL. */
+static void put_comment(struct pprof_writer *writer, char *text)
+{
+	if (text)
+		luge_proto_number(&writer->message, PROFILE_COMMENT, put_string(writer, text));
+	free(text);
+}
+
 static uint64_t count_frames(const struct luge_tree *tree)
 {
 	uint64_t frames = 0;
@@ -177,6 +187,8 @@ static void write_pprof(struct luge_export *export)
 	if (writer.has_times)
 		put_sample_type(&writer, "wall", "nanoseconds");
 	luge_proto_number(&writer.message, PROFILE_TIME_NANOS, writer.recording->start_unix_ns);
+	put_comment(&writer, luge_sampling_text(&writer.recording->sampling));
+	put_comment(&writer, luge_starvation_text(&writer.recording->sampling));
 	luge_proto_flush(&writer.message, writer.out);
 	for (uint32_t function = 0; function < writer.recording->functions.count; function++)
 		put_function(&writer, function);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "command/data_warnings.h"
+#include "command/sampling.h"
 #include "lib/util/human.h"
 
 enum {
@@ -86,6 +87,13 @@ static void announce_process(struct track_layout *layout)
 				      trace->host);
 	else
 		name = luge_xstrdup(program);
+	if (trace->sample_period_ns) {
+		char *plain = name, *sampled = luge_sampling_text(&layout->recording->sampling);
+
+		name = luge_xasprintf("%s [%s]", plain, sampled);
+		free(sampled);
+		free(plain);
+	}
 	if (layout->timeline->process)
 		layout->timeline->process(layout->timeline, layout->pid, name);
 	free(name);

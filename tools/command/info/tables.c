@@ -1,5 +1,6 @@
 /* A process and its parts as rows, and so as JSON and CSV. */
 #include "command/info/process.h"
+#include "command/sampling.h"
 #include "command/trigger.h"
 
 static const struct luge_table_column thread_columns[] = {
@@ -59,6 +60,7 @@ static const struct luge_table_column process_columns[] = {
 	{"clock_jumps", NULL, LUGE_CELL_NUMBER},
 	{"threads_without_ring", NULL, LUGE_CELL_NUMBER},
 	{"small_rings", NULL, LUGE_CELL_NUMBER},
+	{"timing", NULL, LUGE_CELL_TEXT},
 };
 
 static const char *ending_name(const struct luge_recording *recording,
@@ -172,6 +174,9 @@ static void add_process(struct luge_table *table, const struct luge_recording *r
 	luge_table_number(table, trace->timebase.jumps.count);
 	luge_table_number(table, trace->shortages.threads_without_ring);
 	luge_table_number(table, trace->shortages.small_rings);
+	luge_table_text(table, trace->process.mode == LUGE_MODE_COUNT
+				       ? NULL
+				       : luge_timing_name(trace->sample_period_ns));
 }
 
 static bool next_process(void *context, size_t *cursor, struct luge_table *table)

@@ -117,6 +117,23 @@ static void add_mode(struct luge_document *document, const struct luge_tracefile
 			luge_plural(trace->triggers_held_back));
 }
 
+static void add_clock(struct luge_document *document, const struct luge_tracefile *trace)
+{
+	const struct luge_sampling *sampling = &trace->sampling;
+
+	luge_document_paragraph(document, "Clock     %s, at %.3f GHz", luge_info_clock_name(trace),
+				1 / trace->ns_per_tick);
+	if (trace->sample_period_ns)
+		luge_document_append(
+			document, "; %s sample%s, and %s gap%s of %s in all",
+			luge_human_count(sampling->sample_count).text,
+			luge_plural(sampling->sample_count),
+			luge_human_count(sampling->gap_count).text,
+			luge_plural(sampling->gap_count),
+			luge_human_duration(luge_tracefile_span_ns(trace, sampling->gap_ticks))
+				.text);
+}
+
 static void add_identity(struct luge_document *document, const struct luge_tracefile *trace)
 {
 	if (trace->is_summed)
@@ -148,8 +165,7 @@ void luge_info_add_text(struct luge_session *session, const struct luge_tracefil
 				luge_human_size(trace->file_bytes).text, trace->major,
 				trace->minor);
 	if (trace->process.mode != LUGE_MODE_COUNT)
-		luge_document_paragraph(document, "Clock     %s, at %.3f GHz",
-					luge_info_clock_name(trace), 1 / trace->ns_per_tick);
+		add_clock(document, trace);
 	luge_document_paragraph(document, "Events    %s recorded, %s lost",
 				luge_human_count(trace->event_count).text,
 				luge_human_count(trace->lost_events).text);

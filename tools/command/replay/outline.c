@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/analysis/values.h"
+#include "lib/render/table.h"
 #include "lib/render/terminal.h"
 #include "lib/util/composer.h"
 #include "lib/util/escape.h"
@@ -20,6 +21,35 @@ enum {
 	SUFFIX_COLUMNS = 12,
 };
 
+/* It is the whole duration or nothing. A call that is too short to show cannot have had a gap. */
+static uint64_t doubtful_ns_of(const struct luge_outline *outline, const struct luge_call *call)
+{
+	return call->duration_ns >= luge_sampling_resolution_ns(&outline->recording->sampling) &&
+			       luge_call_gap_doubt(call, outline->recording, outline->trace)
+		       ? call->duration_ns
+		       : 0;
+}
+
+static struct luge_figure duration_of(const struct luge_outline *outline,
+				      const struct luge_call *call, uint64_t doubtful_ns)
+{
+	struct luge_figure figure = luge_human_duration(call->duration_ns), marked;
+
+	if (luge_call_is_sampled(call, outline->recording, outline->trace) &&
+	    call->duration_ns < luge_sampling_resolution_ns(&outline->recording->sampling))
+		return (struct luge_figure){"-"};
+	if (doubtful_ns <= call->duration_ns / 2)
+		return figure;
+	snprintf(marked.text, sizeof(marked.text), LUGE_ROUGH_MARK "%.30s", figure.text);
+	return marked;
+}
+
+struct luge_figure luge_outline_duration(const struct luge_outline *outline,
+					 const struct luge_call *call)
+{
+	return duration_of(outline, call, doubtful_ns_of(outline, call));
+}
+
 static void print_times(const struct luge_outline *outline, const struct luge_outline_line *line)
 {
 	const struct luge_call *call = &line->call;
@@ -29,7 +59,9 @@ static void print_times(const struct luge_outline *outline, const struct luge_ou
 		snprintf(start, sizeof(start), "%.3fms", (double)call->start_ns / 1e6);
 	fprintf(outline->out, "%s%12s%s %9s  ", luge_style(LUGE_STYLE_DIM), start,
 		luge_style(LUGE_STYLE_PLAIN),
-		line->kind == LUGE_LINE_OPENING ? "" : luge_human_duration(call->duration_ns).text);
+		line->kind == LUGE_LINE_OPENING
+			? ""
+			: duration_of(outline, call, line->doubtful_ns).text);
 }
 
 static size_t indent_of(const struct luge_call *call)
@@ -220,15 +252,20 @@ static void fold(struct luge_outline *outline)
 	    earlier->call.depth != last->call.depth || !earlier->call.entered ||
 	    !last->call.entered)
 		return;
-	for (size_t back = 0; back < span; back++)
+	for (size_t back = 0; back < span; back++) {
 		(earlier - back)->call.duration_ns += (last - back)->call.duration_ns;
+		(earlier - back)->doubtful_ns += (last - back)->doubtful_ns;
+	}
 	(earlier - (span - 1))->repeats = ++earlier->repeats;
 	drop_lines(outline, span);
 }
 
 void luge_outline_leave(struct luge_outline *outline, struct luge_call *call)
 {
-	struct luge_outline_line line = {.call = *call, .repeats = 1, .kind = LUGE_LINE_CLOSING};
+	struct luge_outline_line line = {.call = *call,
+					 .repeats = 1,
+					 .doubtful_ns = doubtful_ns_of(outline, call),
+					 .kind = LUGE_LINE_CLOSING};
 
 	luge_outline_move(outline, call->stack, call->stack_kind);
 	if (call->capture)

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "lib/reader/walk.h"
+#include "lib/util/human.h"
 
 struct luge_outline_line {
 	struct luge_call call; /* with the durations of all that were folded into it */
 	/* NULL unless the call has a capture. `callers` is whole lines of visible text. */
 	char *arguments, *result, *callers;
 	uint64_t repeats;
-	uint64_t shape; /* a hash of a finished call and all inside it, with their repeats */
-	size_t span;    /* on a finished call's last line: how many lines it has */
+	uint64_t doubtful_ns; /* the part of the duration that may be a starved sampler's gap */
+	uint64_t shape;       /* a hash of a finished call and all inside it, with their repeats */
+	size_t span;          /* on a finished call's last line: how many lines it has */
 	enum {
 		LUGE_LINE_OPENING,
 		LUGE_LINE_CLOSING,
@@ -34,6 +36,10 @@ struct luge_outline {
 /* Both use the call's `user`. A call may be left that was never entered here. */
 void luge_outline_enter(struct luge_outline *outline, struct luge_call *call);
 void luge_outline_leave(struct luge_outline *outline, struct luge_call *call);
+
+/* Of a call that has been left: a dash if samples cannot resolve it, and marked if in doubt. */
+struct luge_figure luge_outline_duration(const struct luge_outline *outline,
+					 const struct luge_call *call);
 
 /* Says so if the next line is on another stack than the last. */
 void luge_outline_move(struct luge_outline *outline, uint32_t stack, enum luge_stack_kind kind);

@@ -275,7 +275,7 @@ static void print_open_calls(const struct listing *listing)
 			number = 0;
 		}
 		fprintf(listing->outline.out, "  #%-4zu %9s  %s\n", number,
-			luge_human_duration(call->duration_ns).text, name);
+			luge_outline_duration(&listing->outline, call).text, name);
 		free(name);
 	}
 }
@@ -370,6 +370,10 @@ static int run(const struct luge_command *command, int argc, char **argv)
 				     &replay.visitor));
 	printf("\nDurations leave out %s that the agent paused threads for.\n",
 	       luge_human_duration(luge_session_totals(&session)->paused_ns).text);
+	if (session.recording.sampling.period_ns)
+		puts("A - is a duration that samples cannot resolve; record with --timed FUNCTION for it.");
+	if (session.recording.sampling.gap_count)
+		puts("A " LUGE_ROUGH_MARK " marks one that a gap in the samples may have changed.");
 	luge_session_print(&session, &(struct luge_document){0}, LUGE_FORMAT_TEXT);
 	match_unread(&session, &replay.last_calls.stretches);
 	luge_last_calls_release(&replay.last_calls);

@@ -25,6 +25,7 @@ static const struct luge_table_column columns[] = {
 	LUGE_ORIGIN_COLUMNS,
 	LUGE_TRACER_COLUMNS,
 	{"muted", NULL, LUGE_CELL_FLAG},
+	LUGE_TIMING_COLUMN,
 	{NULL, "Function", LUGE_CELL_NAME},
 };
 
@@ -70,18 +71,21 @@ static void add_row(const struct view *view, uint32_t id, struct luge_table *tab
 	const struct luge_tree_node *nodes = view->tree.nodes.items;
 	const struct luge_tree_node *node = &nodes[id];
 	const char *label = luge_report_tagged_label(view->report, node->function, total_of(node));
+	const struct luge_sampling_summary *sampling = luge_report_sampling(view->report);
+	bool is_sampled = luge_report_is_sampled(view->report, node->function);
 
 	luge_table_number(table, id);
 	luge_table_number_if(table, node->parent, node->parent);
 	luge_table_number(table, node->depth);
 	luge_report_name_cells(view->report, table, node->function);
 	luge_table_number(table, node->calls);
-	luge_table_number(table, node->total_ns);
+	luge_sampling_sum_cell(sampling, table, is_sampled, node->total_ns);
 	luge_report_share_cell(table, node->total_ns, nodes[LUGE_TREE_ROOT].total_ns);
-	luge_table_number(table, node->self_ns);
+	luge_sampling_sum_cell(sampling, table, true, node->self_ns);
 	luge_report_origin_cells(view->report, table, node->function);
 	luge_report_tracer_cells(view->report, table, total_of(node));
 	luge_table_number(table, luge_report_is_partial(view->report, node->function));
+	luge_table_shared_text(table, luge_timing_name(is_sampled));
 	if (node->depth > view->indent_levels)
 		luge_table_printf(table, "[depth %u] %s", node->depth, label);
 	else

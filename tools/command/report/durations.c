@@ -11,9 +11,13 @@ enum {
 };
 
 static const struct luge_table_column columns[] = {
-	{"from_ns", "From", LUGE_CELL_DURATION}, {"below_ns", "Below", LUGE_CELL_DURATION},
-	{"calls", "Calls", LUGE_CELL_COUNT},     {NULL, "Share", LUGE_CELL_PERCENT},
-	{NULL, "So far", LUGE_CELL_PERCENT},     {NULL, "Distribution", LUGE_CELL_NAME},
+	{"from_ns", "From", LUGE_CELL_DURATION},
+	{"below_ns", "Below", LUGE_CELL_DURATION},
+	{"calls", "Calls", LUGE_CELL_COUNT},
+	{NULL, "Share", LUGE_CELL_PERCENT},
+	{NULL, "So far", LUGE_CELL_PERCENT},
+	{NULL, "Distribution", LUGE_CELL_NAME},
+	LUGE_TIMING_COLUMN,
 };
 
 /*
@@ -34,13 +38,33 @@ static struct duration_bin bin_of(uint64_t value, unsigned bits)
 	return (struct duration_bin){first, first + width - 1};
 }
 
-static uint64_t count_bins(const struct luge_histogram *histogram, unsigned bits)
+struct binning {
+	const struct luge_histogram *histogram;
+	unsigned bits;
+	uint64_t resolution_ns; /* 0 if the durations are exact */
+};
+
+/* The calls that are too short to resolve share one bin, which ends where a bucket does. */
+static struct duration_bin first_bin(const struct binning *binning)
+{
+	if (binning->histogram->min >= binning->resolution_ns)
+		return bin_of(binning->histogram->min, binning->bits);
+	return (struct duration_bin){
+		0, bin_of(binning->resolution_ns - 1, LUGE_HISTOGRAM_ROW_BITS).last};
+}
+
+static struct duration_bin next_bin(const struct binning *binning, struct duration_bin bin)
+{
+	return (struct duration_bin){bin.last + 1, bin_of(bin.last + 1, binning->bits).last};
+}
+
+static uint64_t count_bins(const struct binning *binning)
 {
 	uint64_t count = 1;
 
-	for (struct duration_bin bin = bin_of(histogram->min, bits); bin.last < histogram->max;
+	for (struct duration_bin bin = first_bin(binning); bin.last < binning->histogram->max;
 	     count++)
-		bin = bin_of(bin.last + 1, bits);
+		bin = next_bin(binning, bin);
 	return count;
 }
 
@@ -50,9 +74,10 @@ static uint64_t calls_in(const struct luge_histogram *histogram, struct duration
 	       (bin.first ? luge_histogram_count_up_to(histogram, bin.first - 1) : 0);
 }
 
-static void add_row(struct luge_table *table, const struct luge_histogram *histogram,
+static void add_row(struct luge_table *table, const struct binning *binning,
 		    struct duration_bin bin, uint64_t tallest)
 {
+	const struct luge_histogram *histogram = binning->histogram;
 	uint64_t calls = calls_in(histogram, bin);
 	char bar[BAR_COLUMNS + 1] = "";
 
@@ -67,55 +92,76 @@ static void add_row(struct luge_table *table, const struct luge_histogram *histo
 	luge_report_share_cell(table, luge_histogram_count_up_to(histogram, bin.last),
 			       histogram->count);
 	luge_table_text(table, bar);
+	luge_table_shared_text(table, luge_timing_name(binning->resolution_ns));
 }
 
 /* Uses the finest bins of which there are no more than `max_bins`, or else powers of two. */
-static void add_rows(struct luge_table *table, const struct luge_histogram *histogram,
-		     uint64_t max_bins)
+static void add_rows(struct luge_table *table, struct binning binning, uint64_t max_bins)
 {
-	unsigned bits = LUGE_HISTOGRAM_ROW_BITS;
 	uint64_t tallest = 1;
 	uint64_t count;
 	struct duration_bin bin;
 
-	while ((count = count_bins(histogram, bits)) > max_bins && bits)
-		bits--;
-	bin = bin_of(histogram->min, bits);
-	for (uint64_t i = 0; i < count; i++, bin = bin_of(bin.last + 1, bits))
-		tallest = LUGE_MAX(tallest, calls_in(histogram, bin));
-	bin = bin_of(histogram->min, bits);
-	for (uint64_t i = 0; i < count; i++, bin = bin_of(bin.last + 1, bits))
-		add_row(table, histogram, bin, tallest);
+	while ((count = count_bins(&binning)) > max_bins && binning.bits)
+		binning.bits--;
+	bin = first_bin(&binning);
+	for (uint64_t i = 0; i < count; i++, bin = next_bin(&binning, bin))
+		tallest = LUGE_MAX(tallest, calls_in(binning.histogram, bin));
+	bin = first_bin(&binning);
+	for (uint64_t i = 0; i < count; i++, bin = next_bin(&binning, bin))
+		add_row(table, &binning, bin, tallest);
 }
 
-static void add_summary(struct luge_document *document, const struct luge_histogram *histogram)
+static struct luge_figure figure_of(const struct luge_report *report,
+				    const struct luge_histogram *histogram, unsigned percent,
+				    uint64_t ns)
 {
-	if (histogram->count)
-		luge_document_paragraph(
-			document, "Min %s, p50 %s, p90 %s, p99 %s, max %s",
-			luge_human_duration(histogram->min).text,
-			luge_human_duration(luge_histogram_percentile(histogram, 50)).text,
-			luge_human_duration(luge_histogram_percentile(histogram, 90)).text,
-			luge_human_duration(luge_histogram_percentile(histogram, 99)).text,
-			luge_human_duration(histogram->max).text);
-	else
+	struct luge_durations_extent extent = {histogram->count, histogram->min};
+
+	if (report->is_subject_sampled &&
+	    !luge_sampling_resolves(luge_report_sampling(report), extent, percent, ns))
+		return (struct luge_figure){"-"};
+	return luge_human_duration(ns);
+}
+
+static void add_summary(struct luge_report *report, const struct luge_histogram *histogram)
+{
+	static const unsigned percents[] = {50, 90, 99};
+	struct luge_document *document = &report->document;
+
+	if (!histogram->count) {
 		luge_document_paragraph(
 			document,
 			"No call was recorded from start to end, so none has a duration.");
-	luge_document_gap(document);
+		return;
+	}
+	luge_document_paragraph(document, "Min %s",
+				figure_of(report, histogram, 0, histogram->min).text);
+	for (size_t i = 0; i < LUGE_COUNT_OF(percents); i++) {
+		uint64_t ns = luge_histogram_percentile(histogram, percents[i]);
+
+		luge_document_append(document, ", p%u %s", percents[i],
+				     figure_of(report, histogram, percents[i], ns).text);
+	}
+	luge_document_append(document, ", max %s",
+			     figure_of(report, histogram, 100, histogram->max).text);
 }
 
 static void add_histogram(struct luge_report *report, struct luge_target *target,
 			  const struct luge_histogram *histogram)
 {
 	struct luge_table table = LUGE_TABLE_OF(columns);
+	struct binning binning = {.histogram = histogram, .bits = LUGE_HISTOGRAM_ROW_BITS};
 
-	if (histogram->count)
-		add_rows(&table, histogram,
-			 report->limit == UINT64_MAX ? DEFAULT_MAX_BINS : report->limit);
 	luge_report_add_subject(report, target, "Durations");
+	if (report->is_subject_sampled)
+		binning.resolution_ns = luge_sampling_resolution_ns(luge_report_sampling(report));
+	if (histogram->count)
+		add_rows(&table, binning,
+			 report->limit == UINT64_MAX ? DEFAULT_MAX_BINS : report->limit);
 	luge_report_add_fields(report);
-	add_summary(&report->document, histogram);
+	add_summary(report, histogram);
+	luge_document_gap(&report->document);
 	luge_report_add_table(report, "bins", table);
 	luge_report_add_closing(report, 0);
 }

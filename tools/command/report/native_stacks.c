@@ -139,22 +139,33 @@ static struct luge_rows select_rows(const struct luge_native_stacks *stacks,
 	return rows;
 }
 
-static void add_figures(struct luge_document *document, const struct luge_row *row,
+static const char *mark_of(const struct luge_report *report, bool is_sampled, uint64_t ns)
+{
+	return is_sampled && luge_sampling_is_rough(luge_report_sampling(report), ns)
+		       ? LUGE_ROUGH_MARK
+		       : "";
+}
+
+static void add_figures(struct luge_report *report, const struct luge_row *row,
 			uint64_t all_total_ns)
 {
+	struct luge_document *document = &report->document;
 	uint64_t calls = row->figures[LUGE_SORT_CALLS], total_ns = row->figures[LUGE_SORT_TOTAL];
 
 	luge_document_number(document, "calls", calls);
 	luge_document_number(document, "total_ns", total_ns);
 	luge_document_number(document, "self_ns", row->figures[LUGE_SORT_SELF]);
+	luge_document_text(document, "timing", luge_timing_name(report->is_subject_sampled));
 	luge_document_gap(document);
-	luge_document_heading(document, LUGE_STYLE_BOLD, "%s call%s, %s total",
+	luge_document_heading(document, LUGE_STYLE_BOLD, "%s call%s, %s%s total",
 			      luge_human_count(calls).text, luge_plural(calls),
+			      mark_of(report, report->is_subject_sampled, total_ns),
 			      luge_human_duration(total_ns).text);
 	if (all_total_ns)
 		luge_document_append(document, " (%.1f%%)",
 				     100 * (double)total_ns / (double)all_total_ns);
-	luge_document_append(document, ", %s self",
+	luge_document_append(document, ", %s%s self",
+			     mark_of(report, true, row->figures[LUGE_SORT_SELF]),
 			     luge_human_duration(row->figures[LUGE_SORT_SELF]).text);
 }
 
@@ -194,7 +205,7 @@ size_t luge_native_stacks_show(const struct luge_native_stacks *stacks, struct l
 	luge_document_array(document, "stacks");
 	for (const struct luge_row *row = rows.items; row < rows.items + rows.count; row++) {
 		luge_document_object(document, NULL);
-		add_figures(document, row, rows.profile[LUGE_SORT_TOTAL]);
+		add_figures(report, row, rows.profile[LUGE_SORT_TOTAL]);
 		add_frames(document, &stacks->stacks.items[row->function]);
 		luge_document_end(document);
 	}

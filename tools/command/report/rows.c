@@ -82,15 +82,37 @@ size_t luge_rows_select(struct luge_rows *rows, struct luge_report *report)
 	return left_out;
 }
 
-static void add_figure(struct luge_table *table, const struct luge_row *row, unsigned key,
-		       bool has_times)
+static void add_sums(const struct luge_report *report, struct luge_table *table,
+		     const struct luge_row *row)
 {
-	bool is_known = has_times;
+	for (unsigned key = LUGE_SORT_TOTAL; key <= LUGE_SORT_SELF; key++) {
+		if (luge_session_has_times(&report->session))
+			luge_sampling_sum_cell(
+				luge_report_sampling(report), table,
+				key == LUGE_SORT_SELF ||
+					luge_report_is_sampled(report, row->function),
+				row->figures[key]);
+		else
+			luge_table_absent(table);
+	}
+}
 
-	if (key >= LUGE_SORT_P50 && key <= LUGE_SORT_P99)
-		is_known &= row->has_percentiles;
-	else if (key >= LUGE_SORT_MIN)
-		is_known &= row->has_extremes;
+static void add_duration(const struct luge_report *report, struct luge_table *table,
+			 const struct luge_row *row, unsigned key)
+{
+	static const unsigned percents[LUGE_SORT_NAME] = {[LUGE_SORT_P50] = 50,
+							  [LUGE_SORT_P90] = 90,
+							  [LUGE_SORT_P99] = 99,
+							  [LUGE_SORT_MAX] = 100};
+	struct luge_durations_extent extent = {row->figures[LUGE_SORT_CALLS],
+					       row->figures[LUGE_SORT_MIN]};
+	bool is_known = luge_session_has_times(&report->session);
+
+	is_known &= key == LUGE_SORT_MIN || key == LUGE_SORT_MAX ? row->has_extremes
+								 : row->has_percentiles;
+	if (luge_report_is_sampled(report, row->function))
+		is_known &= luge_sampling_resolves(luge_report_sampling(report), extent,
+						   percents[key], row->figures[key]);
 	luge_table_number_if(table, is_known, row->figures[key]);
 }
 
@@ -102,15 +124,17 @@ void luge_rows_add_cells(const struct luge_rows *rows, size_t index, enum luge_s
 
 	luge_report_name_cells(report, table, row->function);
 	luge_table_number(table, row->figures[LUGE_SORT_CALLS]);
-	for (unsigned key = LUGE_SORT_TOTAL; key <= LUGE_SORT_SELF; key++)
-		add_figure(table, row, key, has_times);
+	add_sums(report, table, row);
 	luge_report_share_cell(table, row->figures[share], rows->profile[share]);
 	for (unsigned key = LUGE_SORT_MIN; key <= LUGE_SORT_MAX; key++)
-		add_figure(table, row, key, has_times);
+		add_duration(report, table, row, key);
 	luge_table_number(table, report->is_subject_partial ||
 					 luge_report_is_partial(report, row->function));
 	luge_report_origin_cells(report, table, row->function);
 	luge_report_tracer_cells(report, table, total_of(row));
+	luge_table_shared_text(
+		table,
+		has_times ? luge_timing_name(luge_report_is_sampled(report, row->function)) : NULL);
 	luge_table_shared_text(table,
 			       luge_report_tagged_label(report, row->function, total_of(row)));
 }

@@ -34,6 +34,7 @@ struct luge_rows {
 	{"muted", NULL, LUGE_CELL_FLAG},                \
 	LUGE_ORIGIN_COLUMNS,                            \
 	LUGE_TRACER_COLUMNS,                            \
+	LUGE_TIMING_COLUMN,                             \
 	{NULL, title, LUGE_CELL_NAME}
 /* clang-format on */
 

@@ -80,6 +80,13 @@ bool luge_report_is_partial(const struct luge_report *report, uint32_t function)
 	return named(report, function)->is_partial;
 }
 
+bool luge_report_is_sampled(const struct luge_report *report, uint32_t function)
+{
+	return report->function ? report->is_subject_sampled
+				: luge_function_is_sampled(&report->session.recording,
+							   named(report, function));
+}
+
 void luge_report_name_cells(struct luge_report *report, struct luge_table *table, uint32_t function)
 {
 	luge_table_shared_text(table, named(report, function)->name);
@@ -166,6 +173,8 @@ void luge_report_add_subject(struct luge_report *report, struct luge_target *tar
 		if (!luge_target_matches(target, function))
 			continue;
 		report->is_subject_partial |= luge_report_is_partial(report, function);
+		report->is_subject_sampled |= luge_function_is_sampled(&report->session.recording,
+								       named(report, function));
 		if (++matched > MAX_SUBJECT_NAMES)
 			continue;
 		luge_document_paragraph(document, "%*s of ", width, matched > 1 ? "and" : what);
@@ -256,6 +265,10 @@ void luge_report_add_closing(struct luge_report *report, uint64_t rows_left_out)
 			luge_document_line(
 				document,
 				"A * marks a total that is mostly the tracer's own time.");
+		if (luge_report_sampling(report)->period_ns)
+			luge_document_line(
+				document, LUGE_ROUGH_LEGEND
+				" A - is one that they cannot resolve; record with --timed FUNCTION for it.");
 		luge_document_line(document, "Self time includes waiting and untraced callees.");
 	} else {
 		luge_document_line(document,

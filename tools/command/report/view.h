@@ -1,6 +1,7 @@
 /* What the views of `luge report` have in common. Each view is one file here. */
 #pragma once
 
+#include "command/sampling.h"
 #include "command/session.h"
 #include "command/target.h"
 
@@ -35,6 +36,7 @@ struct luge_report {
 	char *csv_note; /* optional: what CSV has no place for, and standard error gets */
 	LUGE_ARRAY(struct luge_shown_function) shown;
 	bool is_subject_partial;
+	bool is_subject_sampled;
 	bool has_tracer_tags; /* in some row; the view sets it before the closing */
 };
 
@@ -82,6 +84,7 @@ const char *luge_report_label(const struct luge_report *report, uint32_t functio
 #define LUGE_TRACER_COLUMNS                   \
 	{"tracer_ns", NULL, LUGE_CELL_NUMBER}, \
 	{"mostly_tracer", NULL, LUGE_CELL_FLAG}
+#define LUGE_TIMING_COLUMN {"timing", NULL, LUGE_CELL_TEXT}
 /* clang-format on */
 
 void luge_report_name_cells(struct luge_report *report, struct luge_table *table,
@@ -98,6 +101,15 @@ const char *luge_report_tagged_label(struct luge_report *report, uint32_t functi
 				     struct luge_total total);
 
 bool luge_report_is_partial(const struct luge_report *report, uint32_t function);
+
+/* Whether a row's total and durations are sampled. They are the subject's, if there is one. */
+bool luge_report_is_sampled(const struct luge_report *report, uint32_t function);
+
+static inline const struct luge_sampling_summary *
+luge_report_sampling(const struct luge_report *report)
+{
+	return &report->session.recording.sampling;
+}
 
 /* A percentage, which is absent if the whole is 0. */
 void luge_report_share_cell(struct luge_table *table, uint64_t part, uint64_t whole);

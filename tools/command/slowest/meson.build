@@ -1,2 +1,2 @@
 uses = ['lib/util', 'lib/render', 'lib/recording', 'lib/analysis', 'command']
-sources = files('result.c', 'slowest.c', 'tables.c', 'text.c')
+sources = files('resolution.c', 'result.c', 'slowest.c', 'tables.c', 'text.c')

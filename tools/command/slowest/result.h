@@ -1,6 +1,7 @@
 /* What `luge slowest` found, and the ways to show it. */
 #pragma once
 
+#include "command/sampling.h"
 #include "command/session.h"
 #include "command/target.h"
 #include "lib/analysis/slowest.h"
@@ -11,6 +12,9 @@ struct luge_slowest_result {
 	struct luge_operands traces;
 	struct luge_target target;
 	struct luge_slowest slowest;
+	/* Set by luge_slowest_result_drop_unresolved(). */
+	size_t unresolved_count;
+	bool has_unresolved_typical;
 };
 
 const struct luge_named_function *
@@ -27,6 +31,21 @@ bool luge_slow_call_is_partly_covered(const struct luge_slow_call *slow);
 uint64_t luge_slow_call_start_ns(const struct luge_slow_call *slow);
 /* The call must have a trigger. */
 uint64_t luge_slow_call_covered_ns(const struct luge_slow_call *slow);
+
+/* resolution.c: what the sampled clock can say of the calls. */
+/* Takes the calls that samples ranked by chance off the list. */
+void luge_slowest_result_drop_unresolved(struct luge_slowest_result *result);
+/* What was too short to resolve, and the remedy. Returns NULL if nothing was, or a text to free. */
+char *luge_slowest_result_shortfall(const struct luge_slowest_result *result);
+/* Of the call's duration; 0 if that is exact. */
+uint64_t luge_slowest_result_uncertainty_ns(const struct luge_slowest_result *result,
+					    const struct luge_slow_call *slow);
+/* For the duration of this call or a typical one, or for the difference. */
+bool luge_slowest_result_resolves(const struct luge_slowest_result *result,
+				  const struct luge_slow_call *slow, uint64_t ns);
+/* Removes the causes that a few samples could have made, with their parts. */
+void luge_slowest_result_keep_resolved(const struct luge_slowest_result *result,
+				       const struct luge_slow_call *slow, luge_causes *causes);
 
 /* tables.c. The result must last until the document has been rendered. */
 struct luge_table luge_slowest_result_list_causes(const struct luge_slowest_result *result,

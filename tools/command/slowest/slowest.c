@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "command/slowest/result.h"
 
 enum {
@@ -14,9 +16,10 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		{0},
 	};
 	struct luge_document document = {0};
-	struct luge_slowest_result result;
+	struct luge_slowest_result result = {0};
 	struct luge_operands operands =
 		luge_session_parse(&result.session, command, argc, argv, flags);
+	char *shortfall;
 
 	if (!operands.count)
 		luge_misuse(command, "name a function; luge report lists them");
@@ -29,6 +32,13 @@ static int run(const struct luge_command *command, int argc, char **argv)
 					     &result.target.filter, limit));
 	if (!result.slowest.ranking.whole_calls && !result.slowest.ranking.partial_calls)
 		luge_target_fail(&result.target);
+	luge_slowest_result_drop_unresolved(&result);
+	shortfall = luge_slowest_result_shortfall(&result);
+	if (shortfall && format == LUGE_FORMAT_TEXT)
+		luge_document_heading(&document, LUGE_STYLE_YELLOW, "%s", shortfall);
+	else if (shortfall)
+		luge_say("%s", shortfall);
+	free(shortfall);
 	luge_slowest_result_add_text(&result, &document);
 	luge_slowest_result_add_data(&result, &document);
 	luge_session_print(&result.session, &document, format);

@@ -34,6 +34,13 @@ static const struct luge_table_column cause_columns[] = {
 	{NULL, "Typical", LUGE_CELL_TEXT},
 };
 
+/* Of a call. In CSV they follow the cause. */
+static const struct luge_table_column timing_columns[] = {
+	{"timing", NULL, LUGE_CELL_TEXT},
+	{"uncertainty_ns", NULL, LUGE_CELL_NUMBER},
+	{"sampling_gap", NULL, LUGE_CELL_TEXT},
+};
+
 /* A part of a call cannot be compared with the whole of a typical one. */
 static const struct luge_typical *baseline_of(const struct luge_slow_call *slow)
 {
@@ -42,9 +49,27 @@ static const struct luge_typical *baseline_of(const struct luge_slow_call *slow)
 	return luge_slow_call_is_partly_covered(slow) ? &none : slow->typical;
 }
 
-static luge_causes causes_of(const struct luge_slow_call *slow)
+static luge_causes causes_of(const struct luge_slowest_result *result,
+			     const struct luge_slow_call *slow)
 {
-	return luge_explain_excess(&slow->breakdown->tree, baseline_of(slow));
+	luge_causes causes = luge_explain_excess(&slow->breakdown->tree, baseline_of(slow));
+
+	luge_slowest_result_keep_resolved(result, slow, &causes);
+	return causes;
+}
+
+static void add_timing(struct luge_table *table, const struct luge_slowest_result *result,
+		       const struct luge_slow_call *slow)
+{
+	static const char *const doubts[] = {
+		[LUGE_MAYBE_A_GAP] = "possible", [LUGE_AT_A_GAP] = "certain"};
+	uint64_t uncertainty_ns = luge_slowest_result_uncertainty_ns(result, slow);
+
+	luge_table_text(table, luge_timing_name(uncertainty_ns));
+	luge_table_number(table, uncertainty_ns);
+	luge_table_text(
+		table,
+		doubts[luge_call_gap_doubt(&slow->call, &result->session.recording, slow->trace)]);
 }
 
 static void add_call(struct luge_table *table, const struct luge_slowest_result *result,
@@ -62,12 +87,18 @@ static void add_call(struct luge_table *table, const struct luge_slowest_result 
 			  result->session.recording.start_unix_ns + luge_slow_call_start_ns(slow));
 	luge_table_text(table, luge_end_name(slow->call.end));
 	luge_table_number(table, slow->call.duration_ns);
-	luge_table_number_if(table, slow->typical->calls, slow->typical->duration_ns);
-	luge_table_number(table, luge_slow_call_excess_ns(slow));
+	luge_table_number_if(
+		table,
+		slow->typical->calls &&
+			luge_slowest_result_resolves(result, slow, slow->typical->duration_ns),
+		slow->typical->duration_ns);
+	luge_table_number_if(
+		table, luge_slowest_result_resolves(result, slow, luge_slow_call_excess_ns(slow)),
+		luge_slow_call_excess_ns(slow));
 }
 
 static void add_cause(struct luge_table *table, const struct luge_slowest_result *result,
-		      const struct luge_cause *cause, bool has_typical)
+		      const struct luge_slow_call *slow, const struct luge_cause *cause)
 {
 	static const struct {
 		const char *name;
@@ -79,6 +110,7 @@ static void add_cause(struct luge_table *table, const struct luge_slowest_result
 	};
 	const struct luge_named_function *function =
 		luge_slowest_result_function(result, cause->function);
+	bool has_typical = baseline_of(slow)->calls;
 
 	luge_table_text(table, kinds[cause->kind].name);
 	luge_table_number(table, cause->depth);
@@ -89,7 +121,10 @@ static void add_cause(struct luge_table *table, const struct luge_slowest_result
 	luge_table_indent(table, 2 * (size_t)LUGE_MIN(cause->depth, INDENT_MAX_DEPTH));
 	luge_table_percent(table, cause->percent);
 	luge_table_number(table, cause->time_ns);
-	luge_table_number_if(table, has_typical, (uint64_t)cause->typical_ns);
+	luge_table_number_if(table,
+			     has_typical && luge_slowest_result_resolves(
+						    result, slow, slow->typical->duration_ns),
+			     (uint64_t)cause->typical_ns);
 	luge_table_number(table, cause->calls);
 	if (has_typical) {
 		luge_table_percent(table, cause->typical_calls);
@@ -104,10 +139,10 @@ struct luge_table luge_slowest_result_list_causes(const struct luge_slowest_resu
 						  const struct luge_slow_call *slow)
 {
 	struct luge_table table = LUGE_TABLE_OF(cause_columns);
-	luge_causes causes = causes_of(slow);
+	luge_causes causes = causes_of(result, slow);
 
 	for (size_t i = 0; i < causes.count; i++)
-		add_cause(&table, result, &causes.items[i], baseline_of(slow)->calls);
+		add_cause(&table, result, slow, &causes.items[i]);
 	free(causes.items);
 	return table;
 }
@@ -144,10 +179,13 @@ static void add_object(void *context, size_t index, struct luge_document *docume
 	struct luge_source source =
 		luge_function_source(&result->session.recording, slow->call.function);
 	struct luge_table call = LUGE_TABLE_OF(call_columns);
+	struct luge_table timing = LUGE_TABLE_OF(timing_columns);
 
 	add_call(&call, result, slow);
+	add_timing(&timing, result, slow);
 	luge_document_object(document, NULL);
 	luge_document_fields(document, call);
+	luge_document_fields(document, timing);
 	luge_document_text(document, "file", source.file);
 	luge_document_number_if(document, "line", source.file, source.line);
 	if (slow->trigger) {
@@ -185,22 +223,23 @@ static bool next_call_rows(void *context, size_t *cursor, struct luge_table *tab
 	if (*cursor == result->slowest.calls.count)
 		return false;
 	slow = &result->slowest.calls.items[(*cursor)++];
-	causes = causes_of(slow);
-	for (size_t c = 0; c < causes.count; c++) {
+	causes = causes_of(result, slow);
+	for (size_t c = 0; c < LUGE_MAX(causes.count, 1); c++) {
 		add_call(table, result, slow);
-		add_cause(table, result, &causes.items[c], baseline_of(slow)->calls);
+		if (causes.count)
+			add_cause(table, result, slow, &causes.items[c]);
+		for (size_t i = 0; !causes.count && i < LUGE_COUNT_OF(cause_columns); i++)
+			luge_table_absent(table);
+		add_timing(table, result, slow);
 	}
-	if (!causes.count)
-		add_call(table, result, slow);
-	while (table->cells.count % table->column_count)
-		luge_table_absent(table);
 	free(causes.items);
 	return true;
 }
 
 static void add_csv_table(struct luge_slowest_result *result, struct luge_document *document)
 {
-	size_t count = LUGE_COUNT_OF(call_columns) + LUGE_COUNT_OF(cause_columns);
+	size_t count = LUGE_COUNT_OF(call_columns) + LUGE_COUNT_OF(cause_columns) +
+		       LUGE_COUNT_OF(timing_columns);
 	struct luge_table_column *columns = luge_xcalloc(count, sizeof(*columns));
 	struct luge_table table = {.columns = columns,
 				   .column_count = count,
@@ -209,6 +248,8 @@ static void add_csv_table(struct luge_slowest_result *result, struct luge_docume
 
 	memcpy(columns, call_columns, sizeof(call_columns));
 	memcpy(columns + LUGE_COUNT_OF(call_columns), cause_columns, sizeof(cause_columns));
+	memcpy(columns + count - LUGE_COUNT_OF(timing_columns), timing_columns,
+	       sizeof(timing_columns));
 	luge_document_own(document, columns, free);
 	luge_document_table(document, NULL, table, LUGE_IN_CSV);
 }
@@ -224,6 +265,7 @@ void luge_slowest_result_add_data(struct luge_slowest_result *result,
 	luge_document_number(document, "nested_calls", slowest->ranking.nested_calls);
 	luge_document_number(document, "partial_calls", slowest->ranking.partial_calls);
 	luge_document_number(document, "longest_partial_ns", slowest->ranking.longest_partial_ns);
+	luge_document_number(document, "unresolved_calls", result->unresolved_count);
 	luge_document_text(document, "replay", replay);
 	luge_document_array(document, "slowest");
 	luge_document_sections(document, slowest->calls.count, add_object, result, LUGE_IN_JSON);

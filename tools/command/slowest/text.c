@@ -30,6 +30,7 @@ static void add_heading(struct luge_document *document, const struct luge_slowes
 			const struct luge_slow_call *slow)
 {
 	const struct luge_typical *typical = slow->typical;
+	uint64_t uncertainty_ns = luge_slowest_result_uncertainty_ns(result, slow);
 
 	luge_document_heading(document, LUGE_STYLE_BOLD, "#%-*zu", LABEL_COLUMNS - 1,
 			      (size_t)(slow - result->slowest.calls.items) + 1);
@@ -39,11 +40,19 @@ static void add_heading(struct luge_document *document, const struct luge_slowes
 	add_label(document, "Took");
 	luge_document_append_styled(document, LUGE_STYLE_YELLOW,
 				    luge_human_duration(slow->call.duration_ns).text);
+	if (uncertainty_ns)
+		luge_document_append(document, " (give or take %s)",
+				     luge_human_duration(uncertainty_ns).text);
 	if (!typical->calls && luge_slow_call_is_partly_covered(slow))
 		luge_document_append(document, "; there is no typical call to compare it with");
 	else if (!typical->calls)
 		luge_document_append(document,
 				     "; it is the only call, so all its time counts as excess");
+	else if (!luge_slowest_result_resolves(result, slow, typical->duration_ns))
+		luge_document_append(document, "; a typical call is too short to resolve");
+	else if (!luge_slowest_result_resolves(result, slow, luge_slow_call_excess_ns(slow)))
+		luge_document_append(document, ", within a few samples of a typical call (%s)",
+				     luge_human_duration(typical->duration_ns).text);
 	else if (!luge_slow_call_excess_ns(slow))
 		luge_document_append(document, ", no more than a typical call (%s)",
 				     luge_human_duration(typical->duration_ns).text);
@@ -51,6 +60,22 @@ static void add_heading(struct luge_document *document, const struct luge_slowes
 		luge_document_append(document, ", which is %s more than a typical call (%s)",
 				     luge_human_duration(luge_slow_call_excess_ns(slow)).text,
 				     luge_human_duration(typical->duration_ns).text);
+}
+
+static void add_gap_doubt(struct luge_document *document, const struct luge_slowest_result *result,
+			  const struct luge_slow_call *slow)
+{
+	enum luge_gap_doubt doubt =
+		luge_call_gap_doubt(&slow->call, &result->session.recording, slow->trace);
+
+	if (doubt == LUGE_CLEAR_OF_GAPS)
+		return;
+	add_label(document, "Doubt");
+	luge_document_append_styled(
+		document, LUGE_STYLE_RED,
+		doubt == LUGE_AT_A_GAP
+			? "it starts or ends in a gap of the starved sampler, so it may have the time of other calls"
+			: "it is no longer than some gaps of the starved sampler, and may be one of them");
 }
 
 /* Frees the text. */
@@ -138,6 +163,10 @@ static void add_counts(struct luge_document *document, const struct luge_slowest
 					slowest->calls.count,
 					luge_human_count(slowest->ranking.whole_calls).text,
 					luge_plural(slowest->ranking.whole_calls));
+	else if (result->unresolved_count)
+		luge_document_paragraph(document, "There is no ranking of the %s whole call%s of ",
+					luge_human_count(slowest->ranking.whole_calls).text,
+					luge_plural(slowest->ranking.whole_calls));
 	else
 		luge_document_paragraph(document, "There is no whole call of ");
 	luge_document_append(document, "%s.", result->target.pattern);
@@ -163,6 +192,7 @@ static void add_call(void *context, size_t index, struct luge_document *document
 
 	luge_document_gap(document);
 	add_heading(document, result, slow);
+	add_gap_doubt(document, result, slow);
 	add_values(document, &values);
 	luge_values_release(&values);
 	if (slow->trigger)
@@ -172,6 +202,9 @@ static void add_call(void *context, size_t index, struct luge_document *document
 	if (causes.cells.count) {
 		luge_document_gap(document);
 		luge_document_table(document, NULL, causes, LUGE_IN_TEXT);
+	} else if (slow->trace->sample_period_ns) {
+		add_label(document, "Causes");
+		luge_document_append(document, "none is large enough for samples to resolve");
 	}
 }
 

@@ -9,6 +9,7 @@ void luge_rates_add_row(struct luge_rates *rates, struct luge_function_rates row
 
 	row.has_percentiles = luge_figures_have_percentiles(figures);
 	if (row.has_percentiles) {
+		row.durations = (struct luge_durations_extent){durations->count, durations->min};
 		row.figures[LUGE_RATE_P50] = (double)luge_histogram_percentile(durations, 50);
 		row.figures[LUGE_RATE_P99] = (double)luge_histogram_percentile(durations, 99);
 	}

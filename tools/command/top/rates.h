@@ -17,7 +17,8 @@ struct luge_function_rates {
 	const struct luge_named_function *function;
 	/* Calls and nanoseconds per second, summed over threads; the percentiles are durations. */
 	double figures[LUGE_RATE_COUNT];
-	bool has_percentiles; /* some call began and ended in the window */
+	bool has_percentiles;                   /* some call began and ended in the window */
+	struct luge_durations_extent durations; /* of those calls */
 };
 
 struct luge_rates {

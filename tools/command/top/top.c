@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "command/data_warnings.h"
+#include "command/sampling.h"
 #include "command/top/measure.h"
 #include "command/top/screen.h"
 #include "lib/process/attach.h"
@@ -35,6 +36,7 @@ static const struct luge_table_column columns[] = {
 	{"name", NULL, LUGE_CELL_TEXT},
 	{"module", "Module", LUGE_CELL_TEXT},
 	{"muted", NULL, LUGE_CELL_FLAG},
+	{"timing", NULL, LUGE_CELL_TEXT},
 };
 
 struct top {
@@ -93,6 +95,26 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return order ? order : strcmp(a->function->module, b->function->module);
 }
 
+static void add_figure(const struct top *top, struct luge_table *table,
+		       const struct luge_function_rates *row, enum luge_rate rate)
+{
+	const struct luge_sampling_summary *sampling = &top->session.recording.sampling;
+	bool is_sampled = luge_function_is_sampled(&top->session.recording, row->function);
+	uint64_t figure = ((uint64_t)(2 * row->figures[rate]) + 1) / 2;
+	bool is_known = rate == LUGE_RATE_CALLS || top->has_times;
+
+	if (rate >= LUGE_RATE_P50)
+		is_known &= row->has_percentiles &&
+			    (!is_sampled ||
+			     luge_sampling_resolves(sampling, row->durations,
+						    rate == LUGE_RATE_P50 ? 50 : 99, figure));
+	luge_table_number_if(table, is_known, figure);
+	if ((rate == LUGE_RATE_SELF || (rate == LUGE_RATE_TOTAL && is_sampled)) &&
+	    luge_sampling_is_rough(sampling,
+				   luge_scale(figure, top->rates.shortest_ns, LUGE_NS_PER_SECOND)))
+		luge_table_mark_rough(table);
+}
+
 static struct luge_table table_of(struct top *top, size_t max_rows)
 {
 	static const char *const spare_titles[] = {"Module", "p50", "Total/s", "p99", NULL};
@@ -106,19 +128,17 @@ static struct luge_table table_of(struct top *top, size_t max_rows)
 	if (rows)
 		qsort_r(rows, top->rates.rows.count, sizeof(*rows), compare_rows, &top->sort);
 	for (size_t i = 0; rows && i < LUGE_MIN(top->rates.rows.count, max_rows); i++) {
-		for (size_t rate = 0; rate < LUGE_RATE_COUNT; rate++) {
-			if ((rate != LUGE_RATE_CALLS && !top->has_times) ||
-			    (rate >= LUGE_RATE_P50 && !rows[i].has_percentiles))
-				luge_table_absent(&table);
-			else
-				luge_table_number(&table,
-						  ((uint64_t)(2 * rows[i].figures[rate]) + 1) / 2);
-		}
+		bool is_sampled =
+			luge_function_is_sampled(&top->session.recording, rows[i].function);
+
+		for (enum luge_rate rate = 0; rate < LUGE_RATE_COUNT; rate++)
+			add_figure(top, &table, &rows[i], rate);
 		luge_table_printf(&table, "%s%s", rows[i].function->name,
 				  rows[i].function->is_partial ? LUGE_PARTIAL_TAG : "");
 		luge_table_text(&table, rows[i].function->name);
 		luge_table_text(&table, rows[i].function->module);
 		luge_table_number(&table, rows[i].function->is_partial);
+		luge_table_text(&table, top->has_times ? luge_timing_name(is_sampled) : NULL);
 	}
 	return table;
 }

@@ -9,6 +9,10 @@ enum {
 	NOISE_NS_PER_CALL = 25,
 };
 
+enum {
+	NOISE_DEVIATIONS = 3
+};
+
 /* Returns false if the walk did not visit the function. */
 static bool read_figures(struct luge_diff_side side, uint32_t function,
 			 uint64_t metrics[LUGE_METRIC_COUNT])
@@ -32,6 +36,20 @@ static bool is_partial_in(struct luge_diff_side side, const struct luge_named_fu
 	       side.recording->functions.items[index].is_partial;
 }
 
+static void find_sampling(struct luge_diff_side side, const struct luge_named_function *function,
+			  const struct luge_sampling_summary *sampling[LUGE_METRIC_COUNT])
+{
+	const struct luge_recording *recording = side.recording;
+	uint32_t index;
+
+	if (!recording->sampling.period_ns)
+		return;
+	sampling[LUGE_METRIC_SELF] = &recording->sampling;
+	if (!luge_recording_find(recording, function, &index) ||
+	    !recording->functions.items[index].is_timed)
+		sampling[LUGE_METRIC_TOTAL] = &recording->sampling;
+}
+
 static struct luge_change compare(struct luge_diff_side old, struct luge_diff_side new,
 				  const struct luge_named_function *function)
 {
@@ -40,6 +58,8 @@ static struct luge_change compare(struct luge_diff_side old, struct luge_diff_si
 				     .new_is_partial = is_partial_in(new, function)};
 	uint32_t index;
 
+	find_sampling(old, function, change.old_sampling);
+	find_sampling(new, function, change.new_sampling);
 	change.in_old = luge_recording_find(old.recording, function, &index) &&
 			read_figures(old, index, change.old);
 	change.in_new = luge_recording_find(new.recording, function, &index) &&
@@ -87,6 +107,42 @@ luge_changes luge_diff(struct luge_diff_side old, struct luge_diff_side new,
 	return changes;
 }
 
+struct noise {
+	uint64_t bound_ns; /* a few samples, and the longest gap */
+	double variance;
+};
+
+/*
+ * The samples that hit short calls vary as a Poisson count does. A long call is wrong only at its
+ * ends, which limits the variance of a total.
+ */
+static void add_noise(struct noise *noise, const struct luge_sampling_summary *sampling,
+		      const uint64_t figures[LUGE_METRIC_COUNT], enum luge_metric metric)
+{
+	double period_ns, uncertain_ns = (double)figures[metric];
+
+	if (!sampling)
+		return;
+	period_ns = (double)sampling->coarsest_ns;
+	if (metric == LUGE_METRIC_TOTAL)
+		uncertain_ns =
+			LUGE_MIN(uncertain_ns, period_ns * (double)figures[LUGE_METRIC_CALLS]);
+	noise->variance += period_ns * uncertain_ns;
+	noise->bound_ns = LUGE_MAX(noise->bound_ns, luge_sampling_resolution_ns(sampling) +
+							    sampling->longest_gaps_ns[0]);
+}
+
+bool luge_change_is_sampling_noise(const struct luge_change *change, enum luge_metric metric)
+{
+	struct noise noise = {0};
+	double beyond_ns;
+
+	add_noise(&noise, change->old_sampling[metric], change->old, metric);
+	add_noise(&noise, change->new_sampling[metric], change->new, metric);
+	beyond_ns = ((double)size_of(change, metric) - (double)noise.bound_ns) / NOISE_DEVIATIONS;
+	return noise.bound_ns && (beyond_ns <= 0 || beyond_ns * beyond_ns <= noise.variance);
+}
+
 static uint64_t floor_of(const struct luge_change *change, const struct luge_growth_rule *rule)
 {
 	if (rule->has_floor)
@@ -103,5 +159,6 @@ bool luge_change_is_regression(const struct luge_change *change,
 	uint64_t growth = LUGE_MAX(change->new[rule->metric], old) - old;
 
 	return !change->old_is_partial && growth > floor_of(change, rule) &&
-	       growth > luge_scale(old, rule->allowed_ppm, 1000000);
+	       growth > luge_scale(old, rule->allowed_ppm, 1000000) &&
+	       !luge_change_is_sampling_noise(change, rule->metric);
 }

@@ -27,6 +27,9 @@ struct luge_change {
 	bool new_is_partial;
 	uint64_t old[LUGE_METRIC_COUNT];
 	uint64_t new[LUGE_METRIC_COUNT];
+	/* Of a side whose figure is sampled; otherwise NULL. */
+	const struct luge_sampling_summary *old_sampling[LUGE_METRIC_COUNT];
+	const struct luge_sampling_summary *new_sampling[LUGE_METRIC_COUNT];
 };
 
 typedef LUGE_ARRAY(struct luge_change) luge_changes;
@@ -43,9 +46,12 @@ struct luge_growth_rule {
 luge_changes luge_diff(struct luge_diff_side old, struct luge_diff_side new,
 		       enum luge_metric metric);
 
+/* Whether samples alone could make a difference of this size. It is false for exact figures. */
+bool luge_change_is_sampling_noise(const struct luge_change *change, enum luge_metric metric);
+
 /*
  * Whether it grew by more than both the allowed share and the floor. A new one grew from zero, and
- * one whose old figures are partial cannot be shown to have grown.
+ * one whose old figures are partial cannot be shown to have grown. Sampling noise is no growth.
  */
 bool luge_change_is_regression(const struct luge_change *change,
 			       const struct luge_growth_rule *rule);

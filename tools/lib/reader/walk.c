@@ -116,3 +116,15 @@ int luge_walk(struct luge_reading *reading, const luge_stretches *stretches,
 	luge_lanes_release(&walk.calls);
 	return error;
 }
+
+enum luge_gap_doubt luge_call_gap_doubt(const struct luge_call *call,
+					const struct luge_recording *recording,
+					const struct luge_tracefile *trace)
+{
+	uint64_t origin_ns = luge_recording_start_of(recording, trace);
+
+	if (!luge_call_is_sampled(call, recording, trace))
+		return LUGE_CLEAR_OF_GAPS;
+	return luge_sampling_gap_doubt(trace, call->start_ns - origin_ns, call->end_ns - origin_ns,
+				       call->duration_ns);
+}

@@ -30,6 +30,19 @@ struct luge_call {
 void luge_call_enter(struct luge_call *call, const struct luge_item *item);
 void luge_call_leave(struct luge_call *call, const struct luge_item *item);
 
+/* For a call that has been left. One with exact times is clear of gaps. */
+enum luge_gap_doubt luge_call_gap_doubt(const struct luge_call *call,
+					const struct luge_recording *recording,
+					const struct luge_tracefile *trace);
+
+/* Whether its duration is sampled. Unlike a function's figures, a call has just one clock. */
+static inline bool luge_call_is_sampled(const struct luge_call *call,
+					const struct luge_recording *recording,
+					const struct luge_tracefile *trace)
+{
+	return trace->sample_period_ns && !recording->functions.items[call->function].is_timed;
+}
+
 /*
  * There is a member for each kind of item that a trace has, and any may be NULL. `parent` is NULL
  * at depth 0. Calls and annotations last only for the callback.

@@ -177,6 +177,60 @@ int luge_recording_mark_partial(struct luge_recording *recording,
 	return error;
 }
 
+/*
+ * Marks the trace's timed functions, and notes their symbols. Or else it unmarks those that the
+ * trace has without timing them, for which it need look up only the noted symbols.
+ */
+static int mark_timed(struct luge_recording *recording, const struct luge_tracefile *trace,
+		      struct luge_map *symbols, bool is_timed)
+{
+	for (size_t i = 0; i < trace->names.count; i++) {
+		const struct luge_tracefile_names *names = &trace->names.items[i];
+
+		for (uint32_t n = 0; n < names->record.function_count; n++) {
+			const struct luge_tracefile_function *function = &names->functions[n];
+			uint32_t index;
+			uint64_t key;
+
+			if (!(function->flags & LUGE_FUNCTION_TIMED) == is_timed)
+				continue;
+			key = luge_hash_bytes(0, function->symbol, strlen(function->symbol));
+			if (!is_timed && !luge_map_find(symbols, key))
+				continue;
+			index = luge_recording_function(recording, trace,
+							names->record.first_function + n);
+			if (index == LUGE_NO_FUNCTION || !luge_map_insert(symbols, key))
+				return -ENOMEM;
+			recording->functions.items[index].is_timed = is_timed;
+		}
+	}
+	return 0;
+}
+
+int luge_recording_note_sampling(struct luge_recording *recording,
+				 const struct luge_selection *selection)
+{
+	struct luge_map symbols = {.allocator = &luge_libc_allocator};
+	int error = 0;
+
+	for (size_t i = 0; i < recording->traces.count && !error; i++) {
+		const struct luge_tracefile *trace = &recording->traces.items[i];
+
+		if (!trace->sample_period_ns || !luge_selection_has_process(selection, trace))
+			continue;
+		luge_sampling_add(&recording->sampling, trace);
+		error = mark_timed(recording, trace, &symbols, true);
+	}
+	for (size_t i = 0; i < recording->traces.count && symbols.count && !error; i++) {
+		const struct luge_tracefile *trace = &recording->traces.items[i];
+
+		if (trace->sample_period_ns && luge_selection_has_process(selection, trace))
+			error = mark_timed(recording, trace, &symbols, false);
+	}
+	luge_map_release(&symbols);
+	return error;
+}
+
 uint64_t luge_recording_lost_events(const struct luge_recording *recording)
 {
 	uint64_t lost = 0;

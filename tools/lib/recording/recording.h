@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/recording/sampling.h"
 #include "lib/symbols/sources.h"
 #include "lib/trace/tracefile.h"
 
@@ -21,6 +22,7 @@ struct luge_named_function {
 	uint64_t build;  /* 0, unless it has no symbol: an address means nothing in another build */
 	bool is_partial; /* it was unpatched or muted for a time; known once a read has begun */
 	bool was_muted;  /* likewise */
+	bool is_timed;   /* its calls read the clock in every sampled trace that has it */
 };
 
 /* In place of an index in `functions`. */
@@ -32,7 +34,8 @@ struct luge_recording {
 	LUGE_ARRAY(struct luge_problem) skipped;  /* why files in its folders were left out */
 	/* Only those met so far: a read adds each function as it first comes across it. */
 	LUGE_ARRAY(struct luge_named_function) functions;
-	struct luge_map function_numbers; /* from a hash to the index plus one */
+	struct luge_map function_numbers;      /* from a hash to the index plus one */
+	struct luge_sampling_summary sampling; /* see luge_recording_note_sampling() */
 	/* Where else to look for binaries, or NULL. Set it before the first read. */
 	const struct luge_symbol_files *symbol_files;
 	struct luge_sources *sources; /* what has been read of them */
@@ -68,6 +71,20 @@ bool luge_recording_find(const struct luge_recording *recording,
  */
 int luge_recording_mark_partial(struct luge_recording *recording,
 				const struct luge_selection *selection);
+
+/*
+ * Sums up the sampling of the selected processes, and marks their timed functions, adding any not
+ * yet met. Call it once. Returns 0 or -ENOMEM.
+ */
+int luge_recording_note_sampling(struct luge_recording *recording,
+				 const struct luge_selection *selection);
+
+/* Whether its calls' durations and total are sampled. A mix of clocks counts as sampled. */
+static inline bool luge_function_is_sampled(const struct luge_recording *recording,
+					    const struct luge_named_function *function)
+{
+	return recording->sampling.period_ns && !function->is_timed;
+}
 
 uint64_t luge_recording_lost_events(const struct luge_recording *recording);
 

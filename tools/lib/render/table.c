@@ -82,6 +82,11 @@ void luge_table_indent(struct luge_table *table, size_t columns)
 	table->cells.items[table->cells.count - 1].indent = (uint32_t)columns;
 }
 
+void luge_table_mark_rough(struct luge_table *table)
+{
+	table->cells.items[table->cells.count - 1].is_rough = true;
+}
+
 uint64_t luge_table_columns_titled(const struct luge_table *table, const char *title)
 {
 	uint64_t columns = 0;

@@ -3,6 +3,8 @@
 
 #include "lib/util/array.h"
 
+#define LUGE_ROUGH_MARK "~"
+
 enum luge_cell_type {
 	LUGE_CELL_TEXT,
 	LUGE_CELL_NAME, /* text that is shortened to fit the terminal; in text it comes last */
@@ -22,6 +24,7 @@ struct luge_table_column {
 struct luge_cell {
 	bool present;   /* if not: null, an empty field, or a dash */
 	bool is_shared; /* its text is `shared`, and not at `offset` in the table's texts */
+	bool is_rough;  /* text puts LUGE_ROUGH_MARK before the figure */
 	uint32_t indent;
 	union {
 		uint64_t number;
@@ -72,6 +75,9 @@ void luge_table_number_if(struct luge_table *table, bool is_known, uint64_t numb
 
 /* Makes text indent the latest cell, which is a name, by this many columns. */
 void luge_table_indent(struct luge_table *table, size_t columns);
+
+/* Makes text mark the latest cell, which is a figure, as no more than a rough one. */
+void luge_table_mark_rough(struct luge_table *table);
 
 /* Leaves the column with this title out of text. */
 void luge_table_hide(struct luge_table *table, const char *title);

@@ -19,7 +19,7 @@ struct luge_recent_figure {
 	uint64_t bits; /* of a number or a percentage */
 	enum luge_cell_type type;
 	uint32_t length;
-	struct luge_figure figure;
+	char marked[sizeof(LUGE_ROUGH_MARK) + sizeof(struct luge_figure)];
 };
 
 struct layout {
@@ -76,13 +76,15 @@ static struct luge_spelling spell_figure(struct luge_text_page *page, const stru
 {
 	struct luge_recent_figure *recent =
 		&page->figures[luge_hash(cell->number, RECENT_FIGURE_BITS) ^ type];
+	size_t skipped = cell->is_rough ? 0 : strlen(LUGE_ROUGH_MARK);
 
 	if (!recent->length || recent->bits != cell->number || recent->type != type) {
-		*recent = (struct luge_recent_figure){
-			.bits = cell->number, .type = type, .figure = figure_of(cell, type)};
-		recent->length = (uint32_t)strlen(recent->figure.text);
+		*recent = (struct luge_recent_figure){.bits = cell->number, .type = type};
+		stpcpy(stpcpy(recent->marked, LUGE_ROUGH_MARK), figure_of(cell, type).text);
+		recent->length = (uint32_t)strlen(recent->marked);
 	}
-	return (struct luge_spelling){recent->figure.text, recent->length, recent->length};
+	return (struct luge_spelling){recent->marked + skipped, recent->length - skipped,
+				      recent->length - skipped};
 }
 
 static struct luge_spelling spell_text(struct luge_text_page *page, const char *text,

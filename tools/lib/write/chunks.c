@@ -46,6 +46,14 @@ static void put_facts(struct luge_bytes *facts, const char *key, const char *con
 	}
 }
 
+static void put_number(struct luge_bytes *facts, const char *key, uint64_t number)
+{
+	char *digits = luge_xasprintf("%llu", (unsigned long long)number);
+
+	put_facts(facts, key, (const char *const[]){digits}, number != 0);
+	free(digits);
+}
+
 void luge_put_process(struct luge_bytes *out, const struct luge_process_record *record,
 		      const struct luge_tracefile *described)
 {
@@ -57,13 +65,8 @@ void luge_put_process(struct luge_bytes *out, const struct luge_process_record *
 	put_facts(&facts, "executable", &described->executable, 1);
 	put_facts(&facts, "argument", described->arguments.items, described->arguments.count);
 	put_facts(&facts, "setting", described->settings.items, described->settings.count);
-	if (described->event_milliticks) {
-		char *cost =
-			luge_xasprintf("%llu", (unsigned long long)described->event_milliticks);
-
-		put_facts(&facts, "event_milliticks", (const char *const[]){cost}, 1);
-		free(cost);
-	}
+	put_number(&facts, "event_milliticks", described->event_milliticks);
+	put_number(&facts, "sample_period_ns", described->sample_period_ns);
 	luge_put_chunk(out, LUGE_CHUNK_PROCESS, record, sizeof(*record), luge_check_bytes(&facts),
 		       facts.size);
 	luge_bytes_release(&facts);

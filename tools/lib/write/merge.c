@@ -50,6 +50,22 @@ static uint64_t mean_event_ps(const struct luge_recording *recording)
 	return events > 0 ? (uint64_t)(ps / events) : 0;
 }
 
+/* In nanoseconds. A gap keeps its length, but has no place in a sum. Returns the period. */
+static uint64_t merge_sampling(struct luge_sampling *merged, const struct luge_recording *recording)
+{
+	struct luge_sampling_summary summary = {0};
+
+	for (size_t i = 0; i < recording->traces.count; i++)
+		luge_sampling_add(&summary, &recording->traces.items[i]);
+	*merged = (struct luge_sampling){.sample_count = summary.samples,
+					 .sample_ticks = summary.sampled_ns,
+					 .gap_count = summary.gap_count,
+					 .gap_ticks = summary.gap_ns};
+	for (size_t i = 0; i < LUGE_SAMPLING_GAPS_KEPT; i++)
+		merged->longest_gaps[i].to_ticks = summary.longest_gaps_ns[i];
+	return summary.coarsest_ns;
+}
+
 static void put_process(struct merger *merger, const struct luge_recording *recording)
 {
 	const struct luge_tracefile *first = recording->traces.items;
@@ -62,6 +78,7 @@ static void put_process(struct merger *merger, const struct luge_recording *reco
 
 	/* The merged file's ticks are nanoseconds. */
 	described.event_milliticks = mean_event_ps(recording);
+	described.sample_period_ns = merge_sampling(&merger->header.sampling, recording);
 	luge_put_process(&merger->chunks, &record, &described);
 }
 

@@ -19,6 +19,7 @@ sources = files(
   'data_warnings.c',
   'describe.c',
   'diff.c',
+  'distortion.c',
   'flags.c',
   'list.c',
   'merge.c',

@@ -70,6 +70,10 @@ static void write_flamegraph(struct luge_export *export)
 	fputs((const char *)luge_flamegraph_page, out);
 	fputs("<script id=\"profile\" type=\"application/json\">\n{\"title\": ", out);
 	luge_put_json(out, luge_base_name(recording->traces.items[0].executable));
+	if (paths.distortion.text)
+		put_text(out, "distortion",
+			 luge_xasprintf("Warning: %s\n  %s", paths.distortion.text,
+					paths.distortion.fix));
 	put_sampling(out, &recording->sampling);
 	fputs(",\n\"functions\": [", out);
 	put_functions(out, &paths, recording);

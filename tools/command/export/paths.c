@@ -39,6 +39,11 @@ void luge_paths_gather(struct luge_paths *paths, struct luge_export *export)
 	paths->tree = (struct luge_tree){0};
 	luge_reading_check(reading, luge_tree_read(&paths->tree, reading,
 						   export->session->level == LUGE_DATA_COUNTS));
+	paths->distortion = luge_distortion_warning_of(
+		export->session, luge_session_has_times(export->session)
+					 ? luge_distortion_of_tree(&paths->tree)
+					 : (struct luge_distortion){0});
+	luge_distortion_warning_say(&paths->distortion);
 	paths->labels = luge_labels_make(&export->session->recording);
 	tag_partial(paths->labels, &export->session->recording);
 	luge_check_memory(luge_tree_sort(&paths->tree, by_label, paths));
@@ -48,6 +53,7 @@ void luge_paths_release(struct luge_paths *paths)
 {
 	luge_tree_release(&paths->tree);
 	luge_labels_free(paths->labels);
+	luge_distortion_warning_release(&paths->distortion);
 }
 
 uint64_t luge_paths_levels(const struct luge_paths *paths)

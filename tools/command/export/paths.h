@@ -1,12 +1,14 @@
 /* The paths of calls that the profile formats write, and the warnings about too many of them. */
 #pragma once
 
+#include "command/distortion.h"
 #include "command/export/exporter.h"
 #include "lib/analysis/tree.h"
 
 struct luge_paths {
-	struct luge_tree tree; /* children are in order of their labels */
-	char **labels;         /* by the recording's index */
+	struct luge_tree tree;                     /* children are in order of their labels */
+	char **labels;                             /* by the recording's index */
+	struct luge_distortion_warning distortion; /* standard error has had it */
 };
 
 /* Counts have no callers, so with any of those each function is a path of its own. */

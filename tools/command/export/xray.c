@@ -4,7 +4,6 @@
 #include "command/export/sorter.h"
 #include "command/export/timeline.h"
 #include "command/export/xray_map.h"
-#include "command/sampling.h"
 #include "lib/import/log.h"
 #include "lib/write/output.h"
 
@@ -132,16 +131,12 @@ static void write_xray(struct luge_export *export)
 					 .max_calls = MAX_CALLS,
 					 .max_depth = UINT32_MAX}};
 	FILE *map = open_map(export);
-	char *sampled = luge_sampling_text(&export->session->recording.sampling);
 
 	luge_timeline_walk(&xray.timeline, export->session);
 	fwrite(&header, sizeof(header), 1, export->out);
 	luge_sorter_drain(&xray.sorter, write_record, &xray);
-	if (map && sampled)
-		fprintf(map, "# %s\n", sampled);
 	if (map)
 		luge_xray_map_write(map, xray.names.items, xray.names.count);
-	free(sampled);
 	free((void *)xray.names.items);
 }
 

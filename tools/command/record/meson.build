@@ -2,6 +2,7 @@ uses = [
   'options',
   'lib/util',
   'lib/trace',
+  'lib/recording',
   'lib/load',
   'lib/analysis',
   'lib/process',

@@ -8,14 +8,13 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "lib/analysis/overhead.h"
+#include "command/distortion.h"
+#include "command/sampling.h"
+#include "command/shell_words.h"
 #include "lib/launch/binary.h"
+#include "lib/util/composer.h"
 #include "lib/util/human.h"
 #include "lib/util/now.h"
-
-/* The overhead is worth a remark from this part of the run, and this much time. */
-#define HIGH_SHARE 0.1
-#define HIGH_NS 10e6
 
 static void note_ending(const char *path, int wait_status)
 {
@@ -140,51 +139,87 @@ static char *describe_amount(const struct luge_run_summary *summary)
 	return amount;
 }
 
-/* The text is to be freed. The share lacks the pauses, which only a walk would find. */
-static char *describe_overhead(const struct luge_run_summary *summary)
+/* The user's own command, with the flag that lowers the cost. The text is to be freed. */
+static char *fix_for(const struct luge_outcome *outcome, const struct luge_run_summary *summary)
 {
-	double share = luge_overhead_share(&summary->overhead);
+	struct luge_composer composer;
+	FILE *out = luge_composer_open(&composer);
 
-	if (summary->has_budget)
-		return luge_xasprintf("; the budget muted %s function%s",
-				      luge_human_count(summary->muted_functions).text,
-				      luge_plural(summary->muted_functions));
-	if (share < HIGH_SHARE || summary->overhead.busiest_ns < HIGH_NS)
-		return luge_xstrdup("");
-	return luge_xasprintf(
-		"; tracing took %u%% of the run or more, which --budget 5%% would limit",
-		10 * LUGE_MIN((unsigned)(10 * share), 9U));
+	fputs(summary->sampling.period_ns ? "luge record " LUGE_BUDGET_ADVICE
+					  : "luge record --clock sampled",
+	      out);
+	for (char **word = outcome->flags; *word; word++) {
+		bool is_replaced = !summary->sampling.period_ns && word < outcome->arguments;
+
+		if (is_replaced && !strcmp(*word, "--clock") && word + 1 < outcome->arguments)
+			word++;
+		else if (!is_replaced || strncmp(*word, "--clock=", strlen("--clock=")) != 0)
+			luge_put_shell_word(out, *word);
+	}
+	return luge_composer_close(&composer);
 }
 
+/* Frees the clause, which may be NULL. */
+static void put_clause(FILE *out, char *clause)
+{
+	if (clause)
+		fprintf(out, "; %s", clause);
+	free(clause);
+}
+
+static void put_recorded(FILE *out, const struct luge_run_summary *summary)
+{
+	char *amount = describe_amount(summary);
+
+	fprintf(out, "%s (%s)", amount, luge_human_size(summary->bytes).text);
+	if (summary->snapshots)
+		fprintf(out, ", and %zu snapshot%s", summary->snapshots,
+			luge_plural(summary->snapshots));
+	if (summary->lost_events)
+		fprintf(out, ", and lost %s", luge_human_count(summary->lost_events).text);
+	put_clause(out, luge_sampling_text(&summary->sampling));
+	put_clause(out, luge_starvation_text(&summary->sampling));
+	if (summary->has_budget)
+		fprintf(out, "; the budget muted %s function%s",
+			luge_human_count(summary->muted_functions).text,
+			luge_plural(summary->muted_functions));
+	free(amount);
+}
+
+/* The tracer's share lacks the pauses, which only a walk would find. */
 static void say_what_was_recorded(const struct luge_outcome *outcome,
 				  const struct luge_run_summary *summary)
 {
-	bool killed = WIFSIGNALED(outcome->child.wait_status);
-	char *operand = traces_operand(outcome, summary);
-	char *amount = describe_amount(summary);
-	char *overhead = describe_overhead(summary);
-	char *lost = summary->lost_events
-			     ? luge_xasprintf(", and lost %s",
-					      luge_human_count(summary->lost_events).text)
-			     : luge_xstrdup("");
-	char *snapshots = summary->snapshots
-				  ? luge_xasprintf(", and %zu snapshot%s", summary->snapshots,
-						   luge_plural(summary->snapshots))
-				  : luge_xstrdup("");
-	char *death = killed ? luge_xasprintf("; the program died of signal %d (%s)",
-					      WTERMSIG(outcome->child.wait_status),
-					      strsignal(WTERMSIG(outcome->child.wait_status)))
-			     : luge_xstrdup("");
+	int status = outcome->child.wait_status;
+	double share =
+		luge_distortion_of_run(&summary->overhead, summary->sampling.period_ns).share;
+	bool is_costly = share > 0 && !summary->has_budget;
+	/* After a crash, what ran matters more than how long it took. */
+	bool advises_fix = is_costly && !WIFSIGNALED(status);
+	char *next = advises_fix ? fix_for(outcome, summary) : traces_operand(outcome, summary);
+	struct luge_composer composer;
+	FILE *out = luge_composer_open(&composer);
+	char *line;
 
-	luge_say("%s (%s)%s%s%s%s; next: luge %s %s", amount, luge_human_size(summary->bytes).text,
-		 snapshots, lost, overhead, death,
-		 killed && !summary->sum_verb ? "replay --last 20" : "report", operand);
-	free(amount);
-	free(overhead);
-	free(death);
-	free(snapshots);
-	free(lost);
-	free(operand);
+	if (advises_fix)
+		fputs("warning: the tracer's cost may distort the ranking; ", out);
+	put_recorded(out, summary);
+	if (is_costly)
+		fprintf(out, "; tracing took %u%% of the run or more, which %s would limit",
+			10 * LUGE_MIN((unsigned)(10 * share), 9U), LUGE_BUDGET_ADVICE);
+	if (WIFSIGNALED(status))
+		fprintf(out, "; the program died of signal %d (%s)", WTERMSIG(status),
+			strsignal(WTERMSIG(status)));
+	if (advises_fix)
+		fprintf(out, "; for truer times, next: %s", next);
+	else
+		fprintf(out, "; next: luge %s %s",
+			WIFSIGNALED(status) && !summary->sum_verb ? "replay --last 20" : "report",
+			next);
+	line = luge_composer_close(&composer);
+	luge_say("%s", line);
+	free(line);
+	free(next);
 }
 
 void luge_outcome_report(struct luge_outcome *outcome)
@@ -195,6 +230,8 @@ void luge_outcome_report(struct luge_outcome *outcome)
 	if (summary.own_path && !summary.own_is_summed &&
 	    (!summary.own_has_ending || WIFSIGNALED(outcome->child.wait_status)))
 		note_ending(summary.own_path, outcome->child.wait_status);
+	luge_sampling_check_min_time(luge_sampling_resolution_ns(&summary.sampling),
+				     summary.min_ns);
 	if (summary.events)
 		say_what_was_recorded(outcome, &summary);
 	else

@@ -117,6 +117,8 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		free(filter_file);
 	}
 	outcome.program = path;
+	outcome.flags = argv + 1;
+	outcome.arguments = program.items;
 	if (!outcome.folder && luge_output_socket(settings.output))
 		outcome.child =
 			run_published(path, program.items, luge_output_socket(settings.output));

@@ -72,6 +72,8 @@ static void add_trace(struct luge_run_summary *summary, const struct luge_outcom
 	summary->lost_events += trace->lost_events;
 	summary->bytes += trace->file_bytes;
 	luge_overhead_add(&summary->overhead, trace);
+	luge_sampling_add(&summary->sampling, trace);
+	summary->min_ns = LUGE_MAX(summary->min_ns, trace->call_filter.min_ns);
 	summary->has_budget |= has_budget(trace);
 	summary->muted_functions =
 		LUGE_MAX(summary->muted_functions,

@@ -3,9 +3,12 @@
 
 #include "command/record/child.h"
 #include "lib/analysis/overhead.h"
+#include "lib/recording/sampling.h"
 
 struct luge_outcome {
 	const char *program;
+	char **flags;        /* those of luge record, which end where `arguments` begin */
+	char **arguments;    /* ended by NULL */
 	const char *pattern; /* the absolute LUGE_OUTPUT */
 	const char *folder;  /* as the user gave it; NULL if they gave a pattern */
 	struct luge_child child;
@@ -33,6 +36,8 @@ struct luge_run_summary {
 	uint64_t bytes;
 	uint64_t selected_functions;
 	struct luge_overhead overhead;
+	struct luge_sampling_summary sampling;
+	uint64_t min_ns; /* its LUGE_MIN_TIME */
 	bool has_budget;
 	size_t muted_functions; /* the most that one process has */
 	char *warning;          /* the first */

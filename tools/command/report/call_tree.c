@@ -142,5 +142,6 @@ void luge_report_tree(struct luge_report *report)
 	luge_document_own(&report->document, view, release_view);
 	luge_report_check_read(report,
 			       luge_tree_read(&view->tree, &report->session.reading, false));
+	luge_report_note_distortion(report, luge_distortion_of_tree(&view->tree));
 	add_tree(report, view);
 }

@@ -49,6 +49,7 @@ static struct threads_view gather_threads(struct luge_report *report)
 
 	luge_report_check_read(
 		report, luge_thread_profiles_read(&profiles, &report->session.reading, NULL));
+	luge_report_note_overhead(report);
 	view.threads = luge_xcalloc(profiles.threads.count, sizeof(*view.threads));
 	for (size_t i = 0; i < profiles.threads.count; i++) {
 		struct luge_thread_profile *profile = &profiles.threads.items[i];

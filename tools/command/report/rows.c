@@ -43,11 +43,12 @@ struct luge_rows luge_rows_of(const struct luge_flat_profile *profile)
 
 struct luge_rows luge_rows_by_function(struct luge_report *report)
 {
-	struct luge_flat_profile profile = {0};
+	struct luge_flat_profile profile = {.splits_tracer_time = !report->filter_path};
 	struct luge_rows rows;
 
 	luge_report_check_read(report,
 			       luge_flat_profile_read(&profile, &report->session.reading, NULL));
+	luge_report_note_distortion(report, luge_distortion_of_profile(&profile));
 	rows = luge_rows_of(&profile);
 	luge_flat_profile_release(&profile);
 	return rows;

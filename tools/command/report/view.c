@@ -40,6 +40,24 @@ void luge_report_check_read(struct luge_report *report, int error)
 	report->has_event_costs = has_event_costs(&report->session);
 }
 
+void luge_report_note_distortion(struct luge_report *report, struct luge_distortion distortion)
+{
+	if (!report->has_event_costs)
+		return;
+	report->distortion = luge_distortion_warning_of(&report->session, distortion);
+	luge_distortion_warning_add_text(&report->distortion, &report->document);
+	if (report->format != LUGE_FORMAT_TEXT)
+		luge_distortion_warning_say(&report->distortion);
+}
+
+void luge_report_note_overhead(struct luge_report *report)
+{
+	struct luge_overhead overhead = luge_overhead_of(&report->session.reading);
+
+	luge_report_note_distortion(
+		report, luge_distortion_of_run(&overhead, luge_report_sampling(report)->period_ns));
+}
+
 void luge_report_read_subject(struct luge_report *report, struct luge_target *target,
 			      struct luge_flat_profile *profile)
 {
@@ -48,6 +66,7 @@ void luge_report_read_subject(struct luge_report *report, struct luge_target *ta
 		report, luge_flat_profile_read(profile, &report->session.reading, &target->filter));
 	if (!profile->has_calls)
 		luge_target_fail(target);
+	luge_report_note_overhead(report);
 }
 
 void luge_report_release(struct luge_report *report)
@@ -58,6 +77,7 @@ void luge_report_release(struct luge_report *report)
 		free(report->shown.items[i].place);
 	}
 	free(report->shown.items);
+	luge_distortion_warning_release(&report->distortion);
 	free(report->csv_note);
 	luge_labels_free(report->labels);
 }
@@ -192,6 +212,7 @@ void luge_report_add_fields(struct luge_report *report)
 {
 	luge_session_add_fields(&report->session, &report->document);
 	luge_overhead_add_field(&report->session, &report->document);
+	luge_distortion_warning_add_field(&report->distortion, &report->document);
 	if (report->function)
 		luge_document_flag(&report->document, "muted", report->is_subject_partial);
 }

@@ -1,6 +1,7 @@
 /* What the views of `luge report` have in common. Each view is one file here. */
 #pragma once
 
+#include "command/distortion.h"
 #include "command/sampling.h"
 #include "command/session.h"
 #include "command/target.h"
@@ -35,6 +36,7 @@ struct luge_report {
 	struct luge_document document;
 	char *csv_note; /* optional: what CSV has no place for, and standard error gets */
 	LUGE_ARRAY(struct luge_shown_function) shown;
+	struct luge_distortion_warning distortion;
 	bool is_subject_partial;
 	bool is_subject_sampled;
 	bool has_tracer_tags; /* in some row; the view sets it before the closing */
@@ -59,6 +61,11 @@ void luge_report_muted(struct luge_report *report);
 
 /* Takes what the view's read returned, and exits if it failed. */
 void luge_report_check_read(struct luge_report *report, int error);
+
+/* Call one of these before adding any text, which then begins with the warning if there is one. */
+void luge_report_note_distortion(struct luge_report *report, struct luge_distortion distortion);
+/* For a view that lacks the figures of every function. */
+void luge_report_note_overhead(struct luge_report *report);
 
 /* Reads the calls of the function that the report is about, or exits if there are none. */
 void luge_report_read_subject(struct luge_report *report, struct luge_target *target,

@@ -120,7 +120,7 @@ int luge_flat_profile_merge(struct luge_flat_profile *profile,
 		const struct luge_figures *more = &other->groups.items[i];
 		struct luge_figures *figures;
 
-		if (!more->seen && !more->durations.count)
+		if (!more->seen && !more->durations.count && !more->self_tracer_ps)
 			continue;
 		figures =
 			figures_at(profile, functions && i >= first_function
@@ -134,6 +134,7 @@ int luge_flat_profile_merge(struct luge_flat_profile *profile,
 		figures->total_ns += more->total_ns;
 		figures->self_ns += more->self_ns;
 		figures->tracer_ps += more->tracer_ps;
+		figures->self_tracer_ps += more->self_tracer_ps;
 	}
 	return 0;
 }
@@ -279,6 +280,36 @@ __attribute__((noinline)) static int add_untallied(struct gathering *gathering,
 	return 0;
 }
 
+/* A caller can be met before any of its own calls has been left. */
+static inline int move_tracer_time(struct luge_flat_profile *profile, uint32_t function,
+				   uint32_t caller, uint64_t tracer_ps)
+{
+	profile->groups.items[function].self_tracer_ps += tracer_ps;
+	if (caller == LUGE_NO_FUNCTION)
+		return 0;
+	if (LUGE_UNLIKELY(caller >= profile->groups.count) && !figures_at(profile, caller))
+		return -ENOMEM;
+	profile->groups.items[caller].self_tracer_ps -= tracer_ps;
+	return 0;
+}
+
+/* The batch has been added. */
+static int split_tracer_time(struct luge_flat_profile *profile, struct luge_batch batch)
+{
+	int error = 0;
+
+	for (const struct luge_item *item = batch.items; item < batch.items + batch.count && !error;
+	     item++) {
+		if (LUGE_LIKELY(item->kind == LUGE_ITEM_LEAVE))
+			error = move_tracer_time(profile, item->function, item->leave.caller,
+						 item->leave.tracer_ps);
+		else if (item->kind == LUGE_ITEM_SUM)
+			error = move_tracer_time(profile, item->function, item->sum->caller,
+						 item->sum->tracer_ps);
+	}
+	return error;
+}
+
 static int add(struct luge_analysis *analysis, struct luge_batch batch)
 {
 	struct gathering *gathering = LUGE_CONTAINER_OF(analysis, struct gathering, analysis);
@@ -305,12 +336,15 @@ static int add(struct luge_analysis *analysis, struct luge_batch batch)
 			error = empty_tally(tally,
 					    &gathering->profile.groups.items[item->function]);
 	}
+	if (!error && gathering->profile.splits_tracer_time)
+		error = split_tracer_time(&gathering->profile, batch);
 	return error;
 }
 
 static int init(struct luge_analysis *fork, const struct luge_analysis *whole)
 {
 	profile_of(fork)->grouping = profile_of(whole)->grouping;
+	profile_of(fork)->splits_tracer_time = profile_of(whole)->splits_tracer_time;
 	return 0;
 }
 

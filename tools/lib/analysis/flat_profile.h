@@ -8,7 +8,9 @@ struct luge_figures {
 	uint64_t calls;
 	uint64_t total_ns; /* a recursive function's time counts once */
 	uint64_t self_ns;
-	uint64_t tracer_ps;              /* of total_ns */
+	uint64_t tracer_ps; /* of total_ns */
+	/* Of self_ns: that of its calls, less that of their callees. It can wrap round below 0. */
+	uint64_t self_tracer_ps;
 	struct luge_histogram durations; /* of whole calls */
 	bool seen;
 	bool lacks_durations; /* for some whole calls, only the extremes are known */
@@ -24,6 +26,7 @@ enum luge_grouping {
 /* Zero it to begin, or set the grouping. The functions return 0 or -ENOMEM. */
 struct luge_flat_profile {
 	enum luge_grouping grouping;
+	bool splits_tracer_time; /* a read by function then gives self_tracer_ps */
 	LUGE_ARRAY(struct luge_figures) groups;
 	bool has_calls; /* even if they are in no group, as when their caller is not known */
 };

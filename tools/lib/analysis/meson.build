@@ -3,6 +3,7 @@ sources = files(
   'breakdown.c',
   'call_set.c',
   'diff.c',
+  'distortion.c',
   'excess.c',
   'flat_profile.c',
   'histogram.c',

@@ -77,6 +77,8 @@ static void add_module(struct luge_merged_metadata *metadata, const struct luge_
 {
 	uint32_t *first =
 		luge_check_alloc(luge_map_insert(&metadata->first_ids, key_of(trace, module)));
+	uint32_t implied_flags =
+		metadata->has_samples && !trace->sample_period_ns ? LUGE_FUNCTION_TIMED : 0;
 
 	if (!*first) {
 		struct luge_tracefile_module *added = LUGE_PUSH(&metadata->modules);
@@ -94,7 +96,7 @@ static void add_module(struct luge_merged_metadata *metadata, const struct luge_
 		if (!function)
 			continue;
 		*merged = (struct luge_merged_function){
-			function, joined_flags(merged, function->flags),
+			function, joined_flags(merged, function->flags | implied_flags),
 			merged->disabled_by | function->disabled_by};
 		*new_id_of(metadata, id) = *first + n;
 	}

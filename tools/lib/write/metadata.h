@@ -11,6 +11,7 @@ struct luge_merged_function {
 
 /* It points into the traces. */
 struct luge_merged_metadata {
+	bool has_samples; /* if so, every function of a trace with exact times counts as timed */
 	LUGE_ARRAY(struct luge_tracefile_module) modules;
 	LUGE_ARRAY(struct luge_merged_function) functions; /* by id */
 	struct luge_map first_ids; /* by a hash of the module's path, build and functions */

@@ -1,0 +1,101 @@
+"""The warning that the tracer's cost may have changed the ranking, and the command that fixes it."""
+
+import csv
+import io
+import json
+import shlex
+
+import pytest
+
+from browser import Browser
+from harness import Box, Trace
+
+pytestmark = pytest.mark.slow_under_emulation
+
+CALLS, STEPS = 5_000_000, 5_000_000
+AWKWARD = ["two words", "it's", "", "$HOME;*", "--clock=cycles"]
+WARNING = "Warning: the ranking may be distorted"
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return Box(tmp_path_factory.mktemp("ranking")).compile("report/ranking.c")
+
+
+@pytest.fixture(scope="module", params=["trace", "profile"])
+def distorted(program, request, tmp_path_factory):
+    box = Box(tmp_path_factory.mktemp("distorted"))
+    run = box.luge("record", "--clock", "auto", "--mode", request.param, program, CALLS, STEPS,
+                   *AWKWARD)
+    return Trace(box, box.path / "luge.data", run)
+
+
+def words_of(box, command):
+    """As a shell splits them."""
+    return box.run("bash", "-c", f"printf '%s\\0' {command}").stdout.split("\0")[:-1]
+
+
+def expected_fix(trace, program):
+    return ["luge", "record", "--clock", "sampled", "--mode", trace.info()["processes"][0]["mode"],
+            str(program), str(CALLS), str(STEPS), *AWKWARD]
+
+
+def test_record_says_so_first_and_ends_with_the_fix(distorted, program):
+    line = distorted.run.stderr.splitlines()[-1]
+    assert line.startswith("luge: warning: the tracer's cost may distort the ranking")
+    assert words_of(distorted.box, line.split("next: ")[1]) == expected_fix(distorted, program)
+
+
+@pytest.mark.parametrize("view", [[], ["--tree"], ["--callers", "tiny"]], ids=str)
+def test_report_says_so_first(distorted, program, view):
+    first, fix, *_ = distorted.box.luge("report", *view).stdout.splitlines()
+    assert first.startswith(WARNING)
+    assert words_of(distorted.box, fix) == expected_fix(distorted, program)
+    assert distorted.json("report", *view)["distortion"]["fix"] == fix.strip()
+
+
+def test_the_estimate_is_one_event_for_a_call_and_one_for_its_caller(distorted):
+    event_ns = distorted.info()["processes"][0]["event_cost_ps"] / 1000
+    rows = distorted.functions()
+    tracer_ns = sum(min(rows[name]["self_ns"], CALLS * event_ns) for name in ("tiny", "chatty"))
+    percent = 100 * tracer_ns / sum(row["self_ns"] for row in rows.values())
+    for view in ([], ["--jobs", 1], ["--tree"]):
+        assert distorted.json("report", *view)["distortion"]["tracer_percent"] == pytest.approx(
+            percent, abs=1.1)
+
+
+def test_json_and_csv_stay_clean(distorted):
+    as_json, as_csv = (distorted.box.luge("report", "--format", name) for name in ("json", "csv"))
+    assert [row["name"] for row in csv.DictReader(io.StringIO(as_csv.stdout))] == [
+        row["name"] for row in json.loads(as_json.stdout)["functions"]]
+    assert "may be distorted" in as_json.stderr and "may be distorted" in as_csv.stderr
+
+
+def test_the_flame_graph_says_so_first(distorted, tmp_path):
+    said = distorted.box.luge("export", "--format", "flamegraph", "-o", "graph.html").stderr
+    fix = distorted.json("report")["distortion"]["fix"]
+    browser = Browser(tmp_path)
+    try:
+        browser.open(distorted.box.path / "graph.html")
+        shown = browser.text("body > :first-child")
+    finally:
+        browser.close()
+    assert shown.startswith(WARNING) and shown.endswith(fix) and fix in said
+
+
+def test_a_sampled_recording_that_is_still_distorted_gets_a_skip_that_works(box, program):
+    box.luge("record", "--clock", "sampled", program, 20 * CALLS, 1000)
+    trace = Trace(box, box.path / "luge.data")
+    fix = shlex.split(trace.json("report")["distortion"]["fix"])
+    assert fix[:6] == ["luge", "record", "--clock", "sampled", "--skip", "tiny"]
+    assert "warning" not in box.luge(*fix[1:]).stderr
+    assert trace.json("report")["distortion"] is None
+
+
+@pytest.mark.parametrize("clock", ["auto", "sampled"])
+def test_nothing_is_said_of_a_small_cost(box, program, clock):
+    said = box.luge("record", "--clock", clock, program, 1000, 10 * STEPS).stderr
+    assert said.endswith("next: luge report luge.data\n") and "distort" not in said
+    assert Trace(box, box.path / "luge.data").json("report")["distortion"] is None
+    assert "distort" not in box.luge("report").stdout
+    assert "distort" not in box.luge("export", "--format", "flamegraph", "-o", "graph.html").stderr

@@ -1,6 +1,6 @@
 /*
  * Calls that are entered here stay on a small stack of their own, where one comparison of tags
- * recognises an exit. Under the sampled clock nearly all take no time, and those are only counted.
+ * recognises an exit.
  */
 #include "calls/plain_calls.h"
 
@@ -21,94 +21,15 @@ struct open_call {
 };
 
 struct run {
-	struct luge_plain_calls *plain;
+	struct luge_tally *tally;
 	struct luge_profile *profile;
-	uint64_t low_tag; /* no entry on the stack has a lesser one */
-	uint64_t value;   /* of the slot with the latest time */
-	size_t timed_count;
-	size_t instant_count;
+	uint64_t low_tag;     /* no entry on the stack has a lesser one */
+	uint64_t value;       /* of the slot with the latest time */
+	size_t evicted_count; /* the tally's */
 	bool is_on_coroutine;
 	struct open_call *top;
 	struct open_call *bottom; /* stands for the stack's top frame */
 };
-
-static void add_calls(struct luge_plain_calls *plain, uint32_t path, uint64_t ticks, uint64_t count)
-{
-	if (luge_profile_add_calls(&plain->profiler->profile, path, ticks, count) < 0)
-		plain->profiler->is_out_of_memory = true;
-}
-
-static void add_instant_calls(struct luge_plain_calls *plain, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		struct luge_path *path = &plain->profiler->profile.paths[plain->instant[i]];
-
-		add_calls(plain, plain->instant[i], 0, path->instant_calls);
-		path->instant_calls = 0;
-	}
-}
-
-/*
- * Finding a bucket takes a chain of loads, and a processor that may not speculate past a store
- * would run those chains one by one. So all buckets are found before any is updated. A call that
- * needs a new bucket is added last, since adding one can move the others.
- */
-static void add_timed_calls(struct luge_plain_calls *plain, size_t count)
-{
-	struct luge_profile *profile = &plain->profiler->profile;
-	/* A local copy, so the compiler knows that stores to cells and paths cannot change it. */
-	struct luge_histograms histograms = profile->histograms;
-	struct luge_ended_call *calls = plain->timed;
-	size_t waiting_count = 0;
-
-	for (size_t i = 0; i < count; i++)
-		calls[i].cell = luge_histograms_probe(
-			&histograms, luge_histograms_key(calls[i].function,
-							 luge_histogram_bucket(calls[i].ticks)));
-	for (size_t i = 0; i < count; i++) {
-		if (luge_histograms_increment(&histograms, calls[i].cell, 1))
-			luge_path_add_calls(luge_profile_change_path(profile, calls[i].path),
-					    calls[i].ticks, 1);
-		else
-			calls[waiting_count++] = calls[i];
-	}
-	for (size_t i = 0; i < waiting_count; i++)
-		add_calls(plain, calls[i].path, calls[i].ticks, 1);
-}
-
-void luge_plain_calls_add(struct luge_plain_calls *plain)
-{
-	add_timed_calls(plain, plain->timed_count);
-	add_instant_calls(plain, plain->instant_count);
-	plain->timed_count = plain->instant_count = 0;
-}
-
-static LUGE_ALWAYS_INLINE void end_call(struct run *run, const struct open_call *call)
-{
-	struct luge_plain_calls *plain = run->plain;
-	uint16_t earlier;
-
-	if (run->value != call->entry_value) {
-		plain->timed[run->timed_count] = (struct luge_ended_call){
-			.path = call->path,
-			.function = luge_word_function((uint32_t)call->exit_tag),
-			.ticks = (run->value - call->entry_value) >> 8};
-		if (LUGE_UNLIKELY(++run->timed_count == LUGE_ENDED_CALLS_MAX)) {
-			add_timed_calls(plain, run->timed_count);
-			run->timed_count = 0;
-		}
-		return;
-	}
-	/* Whether the path is listed yet cannot be predicted, so there is no branch on it. */
-	earlier = run->profile->paths[call->path].instant_calls++;
-	plain->instant[run->instant_count] = call->path;
-	run->instant_count += !earlier;
-	if (LUGE_UNLIKELY(run->instant_count == LUGE_ENDED_CALLS_MAX ||
-			  earlier == UINT16_MAX - 1)) {
-		add_instant_calls(plain, run->instant_count);
-		run->instant_count = 0;
-	}
-}
 
 /* Time stands still if it steps back, as the sampled clock does after each pause. */
 static LUGE_ALWAYS_INLINE void advance(struct run *run, const struct luge_slot *slot)
@@ -120,9 +41,12 @@ static LUGE_ALWAYS_INLINE void advance(struct run *run, const struct luge_slot *
 static LUGE_ALWAYS_INLINE void leave(struct run *run, const struct luge_slot *slot)
 {
 	advance(run, slot);
-	do
-		end_call(run, run->top--);
-	while (LUGE_UNLIKELY(run->top[1].tail_callers));
+	do {
+		run->evicted_count =
+			luge_tally_count(run->tally, run->evicted_count, run->top->path,
+					 (run->value - run->top->entry_value) >> 8);
+		run->top--;
+	} while (LUGE_UNLIKELY(run->top[1].tail_callers));
 }
 
 /* Returns false, having done nothing, if there is no room for the call. */
@@ -217,11 +141,11 @@ static int hand_over(struct luge_profiler *profiler, const struct run *run, uint
 	return 0;
 }
 
-const struct luge_slot *luge_plain_calls_feed(struct luge_plain_calls *plain,
+const struct luge_slot *luge_plain_calls_feed(struct luge_profiler *profiler,
+					      struct luge_tally *tally,
 					      const struct luge_slot *slot,
 					      const struct luge_slot *end)
 {
-	struct luge_profiler *profiler = plain->profiler;
 	struct luge_calls *calls = profiler->calls;
 	const struct luge_frame *frame = &calls->current->frames[calls->current->depth];
 	const struct luge_profiler_lane *lane = &profiler->lanes[calls->current->id];
@@ -241,18 +165,16 @@ const struct luge_slot *luge_plain_calls_feed(struct luge_plain_calls *plain,
 				    sp_base) |
 			LUGE_SLOT_ENTRY,
 		.path = lane->frames[lane->depth].path};
-	run = (struct run){.plain = plain,
+	run = (struct run){.tally = tally,
 			   .profile = &profiler->profile,
 			   .low_tag = luge_tag_at(calls->window_low, sp_base),
 			   .value = value,
-			   .timed_count = plain->timed_count,
-			   .instant_count = plain->instant_count,
+			   .evicted_count = tally->evicted_count,
 			   .is_on_coroutine = luge_stack_is_coroutine(calls->current),
 			   .top = open,
 			   .bottom = open};
 	rest = take_slots(&run, slot, end);
-	plain->timed_count = run.timed_count;
-	plain->instant_count = run.instant_count;
+	tally->evicted_count = run.evicted_count;
 	if (rest == slot)
 		return slot;
 	if (hand_over(profiler, &run, value) < 0) {

@@ -30,8 +30,7 @@ struct luge_path {
 	uint32_t next_changed;
 	uint8_t marks; /* enum luge_path_mark */
 	bool has_new_marks;
-	uint16_t instant_calls; /* private to plain_calls.c: of no duration, and not yet added */
-	uint64_t calls;         /* entered and ended, whole or not */
+	uint64_t calls; /* entered and ended, whole or not */
 	uint64_t total_ticks;
 	/* Of whole calls. min_ticks is above max_ticks until there has been one. */
 	uint64_t min_ticks;

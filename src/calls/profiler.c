@@ -196,16 +196,17 @@ int luge_profiler_feed(struct luge_profiler *profiler, const struct luge_slot *s
 	struct luge_calls *calls = profiler->calls;
 	const struct luge_slot *end = slots + count;
 	uint64_t events_before = calls->event_count;
-	struct luge_plain_calls plain;
+	struct luge_tally tally;
 
 	start_clock(profiler, slots, count);
-	luge_plain_calls_begin(&plain, profiler);
+	luge_tally_begin(&tally, &profiler->profile);
 	while (slots < end && has_lane(profiler, calls->current)) {
-		slots = luge_plain_calls_feed(&plain, slots, end);
+		slots = luge_plain_calls_feed(profiler, &tally, slots, end);
 		if (slots < end)
 			step(profiler, slots++);
 	}
-	luge_plain_calls_add(&plain);
+	if (luge_tally_finish(&tally) < 0)
+		profiler->is_out_of_memory = true;
 	profiler->progress.sequence += count;
 	profiler->profile.event_count += calls->event_count - events_before;
 	return profiler->is_out_of_memory ? -ENOMEM : 0;

@@ -167,6 +167,21 @@ bool luge_histograms_next(const struct luge_histograms *histograms, size_t *curs
 	return false;
 }
 
+void luge_histograms_change_all(struct luge_histograms *histograms)
+{
+	for (size_t word = 0; word < histograms->capacity / 64; word++) {
+		uint64_t *cells = &histograms->cells[word * 64], bits = 0;
+
+		for (size_t i = 64; i--;) {
+			uint64_t is_used = cells[i] != 0;
+
+			cells[i] |= is_used * LUGE_BUCKET_CHANGED;
+			bits = bits << 1 | is_used;
+		}
+		histograms->changed[word] = bits;
+	}
+}
+
 bool luge_histograms_take_changed(struct luge_histograms *histograms, size_t *cursor,
 				  struct luge_bucket *bucket)
 {

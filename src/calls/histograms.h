@@ -45,6 +45,8 @@ int luge_histograms_reserve(struct luge_histograms *histograms, size_t count);
 int luge_histograms_add(struct luge_histograms *histograms, struct luge_bucket bucket);
 int luge_histograms_set(struct luge_histograms *histograms, struct luge_bucket bucket);
 
+void luge_histograms_change_all(struct luge_histograms *histograms);
+
 /* Both iterate over buckets in no order, and return false after the last. `cursor` starts as 0. */
 bool luge_histograms_next(const struct luge_histograms *histograms, size_t *cursor,
 			  struct luge_bucket *bucket);

@@ -18,6 +18,21 @@ struct entry_head {
 	 &(progress)->change_count, &(progress)->last_ticks,    &(progress)->is_off,     \
 	 &(progress)->in_pause,     &(progress)->latest_serial}
 
+/*
+ * Writes a varint, and may spoil the byte after it. Most numbers take one byte or two, and a branch
+ * between those would be mispredicted.
+ */
+static LUGE_ALWAYS_INLINE uint8_t *put_number(uint8_t *at, uint64_t number)
+{
+	unsigned has_two = number > 0x7f;
+
+	if (number >> 14)
+		return luge_varint_write(at, number);
+	at[0] = (uint8_t)(number | has_two << 7);
+	at[1] = (uint8_t)(number >> 7);
+	return at + 1 + has_two;
+}
+
 static LUGE_ALWAYS_INLINE void put_numbers(struct luge_bytes *out, const uint64_t *numbers,
 					   size_t count)
 {
@@ -29,7 +44,7 @@ static LUGE_ALWAYS_INLINE void put_numbers(struct luge_bytes *out, const uint64_
 		return;
 #pragma GCC unroll 8
 	for (size_t i = 0; i < count; i++)
-		at = luge_varint_write(at, numbers[i]);
+		at = put_number(at, numbers[i]);
 	out->size = (size_t)(at - out->data);
 }
 
@@ -78,11 +93,9 @@ static void write_buckets(struct luge_histograms *histograms, bool whole, struct
 {
 	struct luge_bucket bucket;
 
+	if (whole)
+		luge_histograms_change_all(histograms);
 	for (size_t cursor = 0; luge_histograms_take_changed(histograms, &cursor, &bucket);) {
-		if (!whole && bucket.count)
-			PUT(out, bucket.count, bucket.function, bucket.number);
-	}
-	for (size_t cursor = 0; whole && luge_histograms_next(histograms, &cursor, &bucket);) {
 		if (bucket.count)
 			PUT(out, bucket.count, bucket.function, bucket.number);
 	}

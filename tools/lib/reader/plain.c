@@ -62,8 +62,9 @@ struct cursor {
 	int64_t now_ns;       /* from the anchor */
 	uint64_t children_ns; /* of the top call */
 	uint64_t calls_seen;
-	uint32_t depth;      /* of the selected calls */
-	uint32_t left_count; /* of those, unless all give items and so need no counting */
+	uint32_t depth;        /* of the selected calls */
+	uint32_t inside_depth; /* as struct stack_state has it */
+	uint32_t left_count;   /* of those, unless all give items and so need no counting */
 };
 
 /* What it only reads. */
@@ -72,6 +73,8 @@ struct limits {
 	const struct open_call *bottom; /* stands for the walker's top frame */
 	uint64_t low_tag;               /* no entry on the stack has a lesser one */
 	uint64_t max_depth;
+	/* If it is not 0, only calls that are shorter end here, and they give no items. */
+	int64_t min_ns;
 	int64_t anchor_ns;
 	uint64_t position_lead; /* over calls_seen */
 	uint64_t event_ps;
@@ -203,7 +206,10 @@ static LUGE_ALWAYS_INLINE bool enter(struct cursor *cursor, const struct limits 
 	call->siblings_ns = cursor->children_ns;
 	call->calls_before = ++cursor->calls_seen;
 	call->tail_callers = (uint8_t)tail_callers;
-	call->is_shown = shows_all || (info->selected && cursor->depth < limits->max_depth);
+	if (!shows_all)
+		cursor->inside_depth += info->is_inside_root || cursor->inside_depth;
+	call->is_shown = shows_all || (info->selected && cursor->inside_depth &&
+				       cursor->depth < limits->max_depth);
 	cursor->children_ns = 0;
 	cursor->top = call;
 	if (!shows_all && !call->is_shown) {
@@ -213,7 +219,7 @@ static LUGE_ALWAYS_INLINE bool enter(struct cursor *cursor, const struct limits 
 	call->function = info->function;
 	call->outermost = !info->open_on_own_stack++;
 	cursor->depth++;
-	if (!shows_all && info->gives_enters)
+	if (!shows_all && info->gives_enters && !limits->min_ns)
 		give_enter(cursor, limits);
 	return true;
 }
@@ -226,14 +232,18 @@ static LUGE_ALWAYS_INLINE void leave_one(struct cursor *cursor, const struct lim
 	uint64_t self_ns = duration_ns - cursor->children_ns;
 	struct luge_item *item = cursor->item;
 
-	if (!shows_all && !call->is_shown) {
+	if (!shows_all)
+		cursor->inside_depth -= cursor->inside_depth > 0;
+	if (shows_all || call->is_shown) {
+		cursor->depth--;
+		call->info->open_on_own_stack--;
+	}
+	if (!shows_all && (!call->is_shown || limits->min_ns)) {
 		cursor->children_ns += call->siblings_ns;
 		return;
 	}
 	cursor->children_ns = call->siblings_ns + duration_ns;
-	cursor->depth--;
 	cursor->left_count += !shows_all;
-	call->info->open_on_own_stack--;
 	if (!shows_all && !call->info->gives_leaves)
 		return;
 	item->kind = LUGE_ITEM_LEAVE;
@@ -254,14 +264,20 @@ static LUGE_ALWAYS_INLINE void leave_one(struct cursor *cursor, const struct lim
 	cursor->item++;
 }
 
-/* Leaves the top call, and those that reached it by a jump. */
-static LUGE_ALWAYS_INLINE void leave(struct cursor *cursor, const struct limits *limits, int64_t ns,
+/* Leaves the top call, and those that reached it by a jump. Returns false if one is too long. */
+static LUGE_ALWAYS_INLINE bool leave(struct cursor *cursor, const struct limits *limits, int64_t ns,
 				     enum luge_end end, bool shows_all)
 {
-	cursor->now_ns = LUGE_MAX(cursor->now_ns, ns);
+	int64_t now_ns = LUGE_MAX(cursor->now_ns, ns);
+
+	if (!shows_all && limits->min_ns &&
+	    now_ns - cursor->top[-cursor->top->tail_callers].start_ns >= limits->min_ns)
+		return false;
+	cursor->now_ns = now_ns;
 	leave_one(cursor, limits, end, shows_all);
 	while (LUGE_UNLIKELY(cursor->top[1].tail_callers))
 		leave_one(cursor, limits, LUGE_END_TAIL, shows_all);
+	return true;
 }
 
 /* Whether the slot is a tail call of the top call, which was entered here. */
@@ -272,34 +288,43 @@ static inline bool is_tail_call(const struct cursor *cursor, const struct limits
 	       cursor->top != limits->bottom;
 }
 
-static LUGE_ALWAYS_INLINE size_t take_slots(struct cursor *state, const struct limits *limits,
+/* Takes a jump to a traced function together with that function's entry, which follows it. */
+static LUGE_ALWAYS_INLINE bool take_jump(struct cursor *cursor, const struct limits *limits,
+					 const struct luge_slot *jump, int64_t ns, bool shows_all)
+{
+	return is_tail_call(cursor, limits, jump->tag, LUGE_SLOT_TAIL_INTO) &&
+	       luge_slot_kind(&jump[1]) == LUGE_SLOT_ENTRY &&
+	       (jump[1].tag ^ jump->tag) <= SP_LOW_MASK &&
+	       cursor->top->tail_callers < LUGE_TAIL_CALLERS_MAX &&
+	       enter(cursor, limits, jump[1].tag, ns, cursor->top->tail_callers + 1U, shows_all);
+}
+
+static LUGE_ALWAYS_INLINE size_t take_slots(struct cursor *state, const struct limits *given,
 					    const struct times *times, size_t i, bool shows_all)
 {
 	const struct luge_slot *slots = times->first;
+	const struct limits limits = *given;
 	struct cursor cursor = *state;
 
 	for (size_t count = times->count; i < count; i++) {
 		uint64_t tag = slots[i].tag, top_tag = cursor.top->exit_tag;
+		bool is_taken;
 
-		if (tag == top_tag && (uint8_t)tag == LUGE_SLOT_EXIT) {
-			leave(&cursor, limits, times->ns[i], LUGE_END_RETURN, shows_all);
-		} else if (LUGE_LIKELY((uint8_t)tag == LUGE_SLOT_ENTRY)) {
-			if (LUGE_UNLIKELY((tag | SP_LOW_MASK) >= top_tag ||
-					  tag < limits->low_tag) ||
-			    !enter(&cursor, limits, tag, times->ns[i], 0, shows_all))
-				break;
-		} else if (is_tail_call(&cursor, limits, tag, LUGE_SLOT_TAIL_OUT)) {
-			leave(&cursor, limits, times->ns[i], LUGE_END_TAIL, shows_all);
-		} else if (is_tail_call(&cursor, limits, tag, LUGE_SLOT_TAIL_INTO) &&
-			   i + 1 < count && luge_slot_kind(&slots[i + 1]) == LUGE_SLOT_ENTRY &&
-			   (slots[i + 1].tag ^ tag) <= SP_LOW_MASK &&
-			   cursor.top->tail_callers < LUGE_TAIL_CALLERS_MAX &&
-			   enter(&cursor, limits, slots[i + 1].tag, times->ns[i + 1],
-				 cursor.top->tail_callers + 1U, shows_all)) {
-			i++;
+		if ((uint8_t)tag == LUGE_SLOT_ENTRY) {
+			is_taken = (tag | SP_LOW_MASK) < top_tag && tag >= limits.low_tag &&
+				   enter(&cursor, &limits, tag, times->ns[i], 0, shows_all);
+		} else if (LUGE_LIKELY(tag == top_tag)) {
+			is_taken =
+				leave(&cursor, &limits, times->ns[i], LUGE_END_RETURN, shows_all);
+		} else if (is_tail_call(&cursor, &limits, tag, LUGE_SLOT_TAIL_OUT)) {
+			is_taken = leave(&cursor, &limits, times->ns[i], LUGE_END_TAIL, shows_all);
 		} else {
-			break;
+			is_taken = i + 1 < count && take_jump(&cursor, &limits, &slots[i],
+							      times->ns[i + 1], shows_all);
+			i += is_taken;
 		}
+		if (LUGE_UNLIKELY(!is_taken))
+			break;
 	}
 	*state = cursor;
 	return i;
@@ -344,7 +369,7 @@ static bool hand_over_call(struct walker *walker, const struct open_call *call,
 	frame = luge_walker_push(walker, state, id, call->info);
 	if (!frame)
 		return false;
-	state->unannounced = 0;
+	state->unannounced = limits->min_ns ? state->unannounced : 0;
 	frame->start_ns = (uint64_t)(limits->anchor_ns + call->start_ns);
 	frame->paused_before_ns = walker->running.paused_ns;
 	frame->calls_before = call->calls_before;
@@ -363,8 +388,10 @@ static void hand_over(struct walker *walker, const struct cursor *cursor,
 	}
 	walker->own.frames[walker->own.depth].children_ns += cursor->children_ns;
 	walker->running.now_ns = (uint64_t)(limits->anchor_ns + cursor->now_ns);
+	walker->own.inside_depth = cursor->inside_depth;
 	walker->running.calls_seen = cursor->calls_seen;
 	walker->position = cursor->calls_seen + limits->position_lead;
+	luge_walker_announce(walker, &walker->own);
 }
 
 static bool is_plain(const struct walker *walker)
@@ -372,10 +399,10 @@ static bool is_plain(const struct walker *walker)
 	const struct luge_calls *calls = walker->calls;
 	const struct luge_stack *stack = calls->current;
 
-	return !stack->id && walker->own.capacity && !walker->own.unannounced && !walker->is_off &&
+	return !stack->id && walker->own.capacity &&
+	       (!walker->own.unannounced || walker->selection.min_ns) && !walker->is_off &&
 	       !calls->is_changing && !stack->frames[stack->depth].is_cut &&
-	       !walker->trace->has_call_filter && !walker->selection.min_ns &&
-	       !walker->selection.only_inside && is_in_window(walker);
+	       !walker->trace->has_call_filter && is_in_window(walker);
 }
 
 static bool shows_all(const struct walker *walker)
@@ -383,7 +410,8 @@ static bool shows_all(const struct walker *walker)
 	const struct luge_query *query = &walker->infos->catalog->query;
 
 	return !query->wanted && !query->has_enters && walker->infos->scope != LUGE_SCOPE_NONE &&
-	       !walker->selection.has_name_filter && walker->selection.max_depth == UINT64_MAX;
+	       !walker->selection.has_name_filter && !walker->selection.min_ns &&
+	       !walker->selection.only_inside && walker->selection.max_depth == UINT64_MAX;
 }
 
 /* Returns false if it cannot take the slot. */
@@ -402,9 +430,11 @@ static bool begin(const struct walker *walker, struct luge_plain *plain,
 			return false;
 	}
 	plain->shows_all = shows_all(walker);
+	/* Its kind is such that no slot is taken for its exit. */
 	plain->open[0] = (struct open_call){
 		.exit_tag = luge_tag_at(LUGE_MIN(top_sp, calls->window_low + calls->window_bytes),
-					plain->scale.sp_base),
+					plain->scale.sp_base) |
+			    LUGE_SLOT_ENTRY,
 		.function = walker->own.frames[walker->own.depth].function,
 	};
 	plain->limits = (struct limits){
@@ -412,6 +442,7 @@ static bool begin(const struct walker *walker, struct luge_plain *plain,
 		.bottom = plain->open,
 		.low_tag = luge_tag_at(calls->window_low, plain->scale.sp_base),
 		.max_depth = walker->selection.max_depth,
+		.min_ns = (int64_t)LUGE_MIN(walker->selection.min_ns, (uint64_t)INT64_MAX),
 		.anchor_ns = walker->anchor_ns,
 		.position_lead = walker->position - walker->running.calls_seen,
 		.event_ps = walker->trace->event_ps,
@@ -420,7 +451,8 @@ static bool begin(const struct walker *walker, struct luge_plain *plain,
 		(struct cursor){.top = plain->open,
 				.now_ns = (int64_t)walker->running.now_ns - walker->anchor_ns,
 				.calls_seen = walker->running.calls_seen,
-				.depth = walker->own.depth};
+				.depth = walker->own.depth,
+				.inside_depth = walker->own.inside_depth};
 	return true;
 }
 

@@ -1,6 +1,6 @@
 /*
  * The fast way through plain calls, which are nearly all of a real trace: those on the thread's own
- * stack that return or tail-call, and that qualify as soon as they are entered. It gives the same
+ * stack that return or tail-call, in the window, and with no call filter. It gives the same
  * items as the general way, to which it leaves every other slot.
  */
 #pragma once

@@ -137,33 +137,65 @@ static bool concerns_coroutine(const struct luge_calls *calls, const struct luge
 	return !other || !luge_stack_contains(other, sp);
 }
 
+/* Takes the slots that each open or end one frame of the current stack. Returns the next. */
+static const struct luge_slot *feed_simple(struct walker *walker, const struct luge_slot *slot,
+					   const struct luge_slot *end)
+{
+	const struct luge_stack *stack = walker->calls->current;
+
+	for (; slot < end && luge_calls_feed_plain(walker->calls, false, slot, slot + 1) != slot;
+	     slot++) {
+		advance(walker, luge_slot_ticks(slot));
+		if (luge_slot_kind(slot) == LUGE_SLOT_ENTRY)
+			luge_walker_enter(walker, stack, luge_slot_function(slot), true);
+		else
+			luge_walker_leave(walker, stack, LUGE_END_RETURN);
+	}
+	return slot;
+}
+
+/* Takes any one slot. */
+static int feed_one(struct walker *walker, const struct luge_slot *slot)
+{
+	int error;
+
+	if (walker->stops_at_coroutines && concerns_coroutine(walker->calls, slot))
+		return -EAGAIN;
+	error = walker->captures.waiting_count && luge_slot_is_event(luge_slot_kind(slot))
+			? feed_awaited_event(walker, slot)
+			: luge_calls_step(walker->calls, slot);
+	return error ? -E2BIG : 0;
+}
+
+/* Returns whether it has paused. A capture that waits for its event needs each slot looked at. */
+static bool feed_many(struct walker *walker, const struct luge_slot **slot,
+		      const struct luge_slot *end, bool may_pause)
+{
+	if (walker->captures.waiting_count)
+		return false;
+	if (walker->plain && !walker->calls->current->id && !walker->trace->has_call_filter)
+		return luge_walker_feed_plain(walker, slot, end, may_pause);
+	*slot = feed_simple(walker, *slot, end);
+	return false;
+}
+
 int luge_walker_feed(struct walker *walker, const struct luge_slot *slots, size_t count,
 		     bool may_pause)
 {
 	const struct luge_slot *end = slots + count;
+	int status = 0;
 
 	if (walker->plain)
 		luge_plain_forget_slots(walker->plain);
-	for (const struct luge_slot *slot = slots; slot < end && !walker->output->error; slot++) {
-		bool is_awaited = walker->captures.waiting_count;
-
-		if (walker->plain && !is_awaited &&
-		    luge_walker_feed_plain(walker, &slot, end, may_pause)) {
-			walker->stop = slot;
-			return -ENOBUFS;
-		}
-		if (slot == end || walker->output->error)
-			break;
-		if (walker->stops_at_coroutines && concerns_coroutine(walker->calls, slot)) {
-			walker->stop = slot;
-			return -EAGAIN;
-		}
-		if (is_awaited && luge_slot_is_event(luge_slot_kind(slot))
-			    ? feed_awaited_event(walker, slot)
-			    : luge_calls_step(walker->calls, slot))
-			return -E2BIG;
+	for (const struct luge_slot *slot = slots; slot < end && !status && !walker->output->error;
+	     slot += slot < end) {
+		if (feed_many(walker, &slot, end, may_pause))
+			status = -ENOBUFS;
+		else if (slot < end && !walker->output->error)
+			status = feed_one(walker, slot);
+		walker->stop = slot;
 	}
-	return 0;
+	return status;
 }
 
 void luge_walker_restart(struct walker *walker)

@@ -20,23 +20,37 @@ static int grow_frames(struct stack_state *state)
 	return 0;
 }
 
+static int open_stack(struct walker *walker, uint32_t id)
+{
+	struct stack_state *state;
+
+	if (id && LUGE_TRY_RESERVE(&walker->others, (size_t)id + 1) < 0)
+		return -ENOMEM;
+	state = id ? &walker->others.items[id] : &walker->own;
+	state->id = id;
+	if (id || !walker->counts_in_infos)
+		state->lane = luge_output_take_lane(walker->output);
+	return grow_frames(state);
+}
+
+static inline struct stack_state *state_of(struct walker *walker, const struct luge_stack *stack)
+{
+	bool is_open = stack->id ? stack->id < walker->others.capacity &&
+					   walker->others.items[stack->id].capacity
+				 : walker->own.capacity;
+	struct stack_state *state;
+
+	if (walker->output->error ||
+	    (!is_open && !luge_output_check(walker->output, open_stack(walker, stack->id))))
+		return NULL;
+	state = stack->id ? &walker->others.items[stack->id] : &walker->own;
+	state->kind = stack->kind;
+	return state;
+}
+
 struct stack_state *luge_walker_stack(struct walker *walker, const struct luge_stack *stack)
 {
-	struct luge_output *output = walker->output;
-	struct stack_state *state = &walker->own;
-
-	if (stack->id) {
-		if (!luge_output_check(output,
-				       LUGE_TRY_RESERVE(&walker->others, (size_t)stack->id + 1)))
-			return NULL;
-		state = &walker->others.items[stack->id];
-	}
-	if (!state->capacity && luge_output_check(output, grow_frames(state)) &&
-	    (stack->id || !walker->counts_in_infos))
-		state->lane = luge_output_take_lane(output);
-	state->id = stack->id;
-	state->kind = stack->kind;
-	return output->error ? NULL : state;
+	return state_of(walker, stack);
 }
 
 static void release_stack(struct walker *walker, struct stack_state *state)
@@ -63,24 +77,59 @@ void luge_walker_release_stacks(struct walker *walker)
 static uint32_t *open_count(struct walker *walker, const struct stack_state *state, uint32_t id,
 			    struct luge_function_info *info)
 {
+	uint64_t key = (uint64_t)state->id << 32 | id;
+	uint32_t *open;
+
 	if (!state->id && walker->counts_in_infos)
 		return &info->open_on_own_stack;
-	return luge_map_insert(&walker->open_elsewhere, (uint64_t)state->id << 32 | id);
+	open = luge_map_find(&walker->open_elsewhere, key);
+	return open ? open : luge_map_insert(&walker->open_elsewhere, key);
 }
 
 struct frame *luge_walker_push(struct walker *walker, struct stack_state *state, uint32_t id,
 			       struct luge_function_info *info)
 {
 	uint32_t *open = open_count(walker, state, id, info);
+	struct frame *frame;
 
 	if (!open || (state->depth + 1 == state->capacity && grow_frames(state) < 0)) {
 		luge_output_check(walker->output, -ENOMEM);
 		return NULL;
 	}
 	state->unannounced++;
-	state->frames[++state->depth] = (struct frame){
-		.info = info, .function = info->function, .id = id, .outermost = !(*open)++};
-	return &state->frames[state->depth];
+	frame = &state->frames[++state->depth];
+	frame->info = info;
+	frame->function = info->function;
+	frame->id = id;
+	frame->outermost = !(*open)++;
+	frame->children_ns = 0;
+	frame->hidden_above = 0;
+	frame->capture = NULL;
+	return frame;
+}
+
+static struct luge_item enter_item(const struct stack_state *state, const struct frame *frame,
+				   uint32_t depth)
+{
+	return (struct luge_item){
+		.kind = LUGE_ITEM_ENTER,
+		.entered = frame->entered,
+		.outermost = frame->outermost,
+		.function = frame->function,
+		.depth = depth,
+		.lane = state->lane,
+		.position = frame->position,
+		.at_ns = frame->start_ns,
+		.enter = {.stack = state->id,
+			  .stack_kind = state->kind,
+			  .is_wanted = frame->info->is_wanted},
+	};
+}
+
+/* How long the frame has been open by a time in the window, less pauses. */
+static uint64_t age_ns(const struct walker *walker, const struct frame *frame, uint64_t at_ns)
+{
+	return at_ns - frame->start_ns - (walker->running.paused_ns - frame->paused_before_ns);
 }
 
 static bool is_too_young(const struct walker *walker, const struct frame *frame)
@@ -102,25 +151,44 @@ static void give_capture(struct walker *walker, const struct frame *frame)
 void luge_walker_give_enter(struct walker *walker, const struct stack_state *state,
 			    const struct frame *frame)
 {
-	struct luge_item item = enter_item(state, frame, (uint32_t)(frame - state->frames) - 1);
+	struct luge_item item;
 
 	if (!frame->info->gives_enters)
 		return;
+	item = enter_item(state, frame, (uint32_t)(frame - state->frames) - 1);
 	item.enter.is_shared = walker->relay;
 	item.enter.is_inherited = !state->id && item.depth < walker->inherited_count;
 	give_capture(walker, frame);
 	give(walker, item);
 }
 
-void luge_walker_give_leave(struct walker *walker, const struct stack_state *state,
-			    const struct luge_item *item)
+struct luge_item *luge_walker_give_leave(struct walker *walker, const struct stack_state *state,
+					 enum luge_end end)
 {
 	const struct frame *frame = &state->frames[state->depth];
+	struct luge_item *item = &walker->output->discarded;
+	uint64_t at_ns = now_in_window(walker), duration_ns = age_ns(walker, frame, at_ns);
 
-	if (!frame->info->gives_leaves)
-		return;
-	give_capture(walker, frame);
-	give(walker, *item);
+	if (frame->info->gives_leaves) {
+		give_capture(walker, frame);
+		item = luge_output_add(walker->output);
+	}
+	item->kind = LUGE_ITEM_LEAVE;
+	item->end = (uint8_t)end;
+	item->entered = frame->entered;
+	item->outermost = frame->outermost;
+	item->function = frame->function;
+	item->depth = state->depth - 1;
+	item->lane = state->lane;
+	item->position = walker->position;
+	item->at_ns = at_ns;
+	item->leave.duration_ns = duration_ns;
+	item->leave.self_ns = duration_ns - frame->children_ns;
+	item->leave.tracer_ps =
+		luge_tracer_ps(walker->trace, 1, walker->running.calls_seen - frame->calls_before);
+	item->leave.caller = frame[-1].function;
+	item->leave.open_at_end = walker->at_thread_end;
+	return item;
 }
 
 /* It stops at the first frame that is too short so far, since its callees are shorter still. */
@@ -177,9 +245,9 @@ static struct luge_frame_age take_age(struct walker *walker, const struct luge_f
 void luge_walker_enter(struct walker *walker, const struct luge_stack *stack, uint32_t id,
 		       bool entered)
 {
-	struct stack_state *state = luge_walker_stack(walker, stack);
+	struct stack_state *state = state_of(walker, stack);
 	struct luge_function_info *info = luge_function_info_of(walker->infos, id);
-	uint64_t position = walker->position, earlier_ns;
+	uint64_t position = walker->position, earlier_ns = 0;
 	struct luge_frame_age age = {0};
 	struct frame *frame;
 
@@ -197,8 +265,9 @@ void luge_walker_enter(struct walker *walker, const struct luge_stack *stack, ui
 	frame = luge_walker_push(walker, state, id, info);
 	if (!frame)
 		return;
-	earlier_ns =
-		LUGE_MIN(luge_tracefile_span_ns(walker->trace, age.ticks), now_in_window(walker));
+	if (age.ticks)
+		earlier_ns = LUGE_MIN(luge_tracefile_span_ns(walker->trace, age.ticks),
+				      now_in_window(walker));
 	frame->start_ns = now_in_window(walker) - earlier_ns;
 	frame->unpaused_start_ns = unpaused_now_ns(walker) - earlier_ns;
 	frame->paused_before_ns = walker->running.paused_ns;
@@ -229,21 +298,20 @@ static bool exit_went_unrecorded(const struct walker *walker, const struct frame
 static void finish(struct walker *walker, struct stack_state *state, enum luge_end end)
 {
 	struct frame *frame = &state->frames[state->depth];
-	struct luge_item item;
+	uint64_t at_ns = now_in_window(walker);
 
 	if (!frame->entered || walker->is_off || walker->running.now_ns > walker->selection.to_ns ||
 	    (frame->info->has_unknown_periods &&
 	     frame->start_ns <= walker->trace_start_ns + walker->trace->summary_end_ns) ||
 	    (end > LUGE_END_TAIL && exit_went_unrecorded(walker, frame)))
 		end = LUGE_END_CUT;
-	describe_leave(walker, state, frame, now_in_window(walker), end, &item);
-	frame[-1].children_ns += item.leave.duration_ns;
+	frame[-1].children_ns += age_ns(walker, frame, at_ns);
 	if (walker->relay) {
-		walker->relay->leave(walker, state, &item);
-		return;
+		walker->relay->leave(walker, state, end);
+	} else if (!walker->is_silent) {
+		walker->output->findings.totals.calls += frame->entered;
+		luge_walker_give_leave(walker, state, end);
 	}
-	walker->output->findings.totals.calls += frame->entered && !walker->is_silent;
-	luge_walker_give_leave(walker, state, &item);
 }
 
 /* Only the reader that saw the frame begin can finish it, so this notes what that one needs. */
@@ -265,7 +333,7 @@ static void note_inherited_end(struct walker *walker, struct frame *frame, enum 
 
 void luge_walker_leave(struct walker *walker, const struct luge_stack *stack, enum luge_end end)
 {
-	struct stack_state *state = luge_walker_stack(walker, stack);
+	struct stack_state *state = state_of(walker, stack);
 	struct frame *frame;
 
 	if (!state)
@@ -285,7 +353,8 @@ void luge_walker_leave(struct walker *walker, const struct luge_stack *stack, en
 	else if (!state->unannounced)
 		finish(walker, state, end);
 	state->unannounced -= state->unannounced > 0;
-	free(frame->capture);
+	if (frame->capture)
+		free(frame->capture);
 	--*open_count(walker, state, frame->id, frame->info);
 	state->depth--;
 }

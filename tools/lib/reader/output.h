@@ -16,7 +16,7 @@ struct luge_output {
 	uint64_t slots_read;
 	/* The first error. The reader stops at the end of its step, and yields nothing more. */
 	int error;
-	struct luge_item discarded; /* stands in for an item that there is no room for */
+	struct luge_item discarded; /* stands in for an item that is not given */
 };
 
 /* The items since it was cleared. Returns 0, or its error. */

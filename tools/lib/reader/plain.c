@@ -399,10 +399,9 @@ static bool is_plain(const struct walker *walker)
 	const struct luge_calls *calls = walker->calls;
 	const struct luge_stack *stack = calls->current;
 
-	return !stack->id && walker->own.capacity &&
-	       (!walker->own.unannounced || walker->selection.min_ns) && !walker->is_off &&
-	       !calls->is_changing && !stack->frames[stack->depth].is_cut &&
-	       !walker->trace->has_call_filter && is_in_window(walker);
+	return walker->own.capacity && (!walker->own.unannounced || walker->selection.min_ns) &&
+	       !walker->is_off && !calls->is_changing && !stack->frames[stack->depth].is_cut &&
+	       is_in_window(walker);
 }
 
 static bool shows_all(const struct walker *walker)

@@ -14,9 +14,9 @@ struct luge_plain *luge_plain_create(void);
 void luge_plain_forget_slots(struct luge_plain *plain);
 
 /*
- * Consumes the slots that it can, which may be none, and moves `*slot` past them. If it
- * `may_pause`, it returns true once the output has a batch. Then nothing may use the walker until
- * this is called again, for the rest.
+ * The thread is on its own stack, and the trace has no call filter. Consumes the slots that it can,
+ * which may be none, and moves `*slot` past them. If it `may_pause`, it returns true once the
+ * output has a batch. Then nothing may use the walker until this is called again, for the rest.
  */
 bool luge_walker_feed_plain(struct walker *walker, const struct luge_slot **slot,
 			    const struct luge_slot *end, bool may_pause);

@@ -35,28 +35,36 @@ static struct luge_visit *visit_of(struct luge_shared_stacks *shared, uint32_t s
 	return &shared->visits.items[stack];
 }
 
-static struct luge_running_totals totals_of(const struct luge_runner *runner)
+/* Member by member, since a wide load would wait for the narrow stores just before it. */
+static inline void copy_totals(volatile struct luge_running_totals *to,
+			       const struct luge_running_totals *from)
 {
-	return runner->walker ? runner->walker->running : runner->last;
+	to->now_ns = from->now_ns;
+	to->calls_seen = from->calls_seen;
+	to->paused_ns = from->paused_ns;
+	to->all_paused_ns = from->all_paused_ns;
 }
 
 /* Advances the stack's running totals to a time, and makes them the walker's. */
 static void set_time(struct walker *walker, struct luge_visit *visit, uint64_t now_ns)
 {
-	struct luge_running_totals runners = totals_of(visit->runner);
+	const struct luge_runner *runner = visit->runner;
+	const struct luge_running_totals *runners =
+		runner->walker ? &runner->walker->running : &runner->last;
 	struct luge_running_totals *own = &visit->own;
 
 	if (now_ns > own->now_ns) {
 		own->paused_ns +=
-			LUGE_MIN(runners.paused_ns - visit->runners.paused_ns,
+			LUGE_MIN(runners->paused_ns - visit->runners.paused_ns,
 				 in_window(walker, now_ns) - in_window(walker, own->now_ns));
-		own->all_paused_ns += LUGE_MIN(runners.all_paused_ns - visit->runners.all_paused_ns,
-					       now_ns - own->now_ns);
-		own->calls_seen += runners.calls_seen - visit->runners.calls_seen;
+		own->all_paused_ns +=
+			LUGE_MIN(runners->all_paused_ns - visit->runners.all_paused_ns,
+				 now_ns - own->now_ns);
+		own->calls_seen += runners->calls_seen - visit->runners.calls_seen;
 		own->now_ns = now_ns;
-		visit->runners = runners;
+		copy_totals(&visit->runners, runners);
 	}
-	walker->running = *own;
+	copy_totals(&walker->running, own);
 }
 
 /* Whether something may have happened on the stack, since its latest slot, that was not seen. */
@@ -160,15 +168,18 @@ static void relay_enter(struct walker *walker, struct stack_state *state, struct
 	}
 }
 
-static void relay_leave(struct walker *walker, struct stack_state *state, struct luge_item *item)
+static void relay_leave(struct walker *walker, struct stack_state *state, enum luge_end end)
 {
 	struct luge_shared_stacks *shared = shared_of(&walker->observer);
 	struct luge_visit *visit = visit_of(shared, state->id);
 	struct frame *frame = &state->frames[state->depth];
+	struct luge_item *item;
 
 	if (state->depth > visit->shown_count)
 		return;
 	visit->shown_count--;
+	luge_shared_stacks_turn_to(shared, frame->runner);
+	item = luge_walker_give_leave(walker, state, end);
 	if (frame->is_context) {
 		item->leave.duration_ns = frame->shown_ns;
 		item->leave.self_ns = item->leave.tracer_ps = 0;
@@ -176,8 +187,6 @@ static void relay_leave(struct walker *walker, struct stack_state *state, struct
 	frame[-1].shown_ns += item->leave.duration_ns;
 	frame->runner->open_count--;
 	walker->output->findings.totals.calls += frame->entered;
-	luge_shared_stacks_turn_to(shared, frame->runner);
-	luge_walker_give_leave(walker, state, item);
 }
 
 /* Whether the slot shows that a new coroutine has taken the memory of the stack. */

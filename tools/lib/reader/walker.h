@@ -45,7 +45,7 @@ struct walker;
 /* Takes the calls of a walker in place of its output, and passes on those that it sees fit. */
 struct luge_relay {
 	void (*enter)(struct walker *walker, struct stack_state *state, struct frame *frame);
-	void (*leave)(struct walker *walker, struct stack_state *state, struct luge_item *item);
+	void (*leave)(struct walker *walker, struct stack_state *state, enum luge_end end);
 };
 
 /* The counters from which the figures of calls are taken, by subtraction. */

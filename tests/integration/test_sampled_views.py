@@ -114,6 +114,7 @@ def test_replay_shows_only_long_durations(sampled):
     lines = text_of(sampled, "replay", "--no-fold", "--to", "20ms") + text_of(sampled, "replay")
     assert re.search(r" - +step$", lines, re.MULTILINE)
     assert not re.search(r" (\d+ ns|([\d.]{4}|[1-4]\d\d) us)  ", lines)
+    assert not re.search(r" \d+ us +step$", lines, re.MULTILINE)
     assert re.search(r"\d (ms|s) +stall$", lines, re.MULTILINE)
 
 
@@ -220,7 +221,8 @@ def export(trace, format, output, *flags):
 
 @pytest.mark.parametrize("format", ["perfetto", "chrome", "fxt"])
 def test_a_timeline_loads_with_its_calls_of_no_length(sampled, format):
-    window = ["--from", "10ms", "--to", "25ms"]
+    stall_ns = sampled.json("slowest", "stall")["slowest"][0]["start_ns"]
+    window = ["--from", f"{stall_ns - 300_000}ns", "--to", f"{stall_ns + 300_000}ns"]
     export(sampled, format, f"timeline.{format}", *window)
     rows = list(csv.DictReader(io.StringIO(export(sampled, "csv", "-", *window))))
     slices = [row for row in perfetto_slices(sampled.box, f"timeline.{format}")

@@ -371,9 +371,9 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	printf("\nDurations leave out %s that the agent paused threads for.\n",
 	       luge_human_duration(luge_session_totals(&session)->paused_ns).text);
 	if (session.recording.sampling.period_ns)
-		puts("A - is a duration that samples cannot resolve; record with --timed FUNCTION for it.");
-	if (session.recording.sampling.gap_count)
-		puts("A " LUGE_ROUGH_MARK " marks one that a gap in the samples may have changed.");
+		puts("A - is a duration that samples cannot resolve; record with --timed FUNCTION for it.\n"
+		     "A " LUGE_ROUGH_MARK
+		     " marks one that a late sample or a gap in the samples may have made.");
 	luge_session_print(&session, &(struct luge_document){0}, LUGE_FORMAT_TEXT);
 	match_unread(&session, &replay.last_calls.stretches);
 	luge_last_calls_release(&replay.last_calls);

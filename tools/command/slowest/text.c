@@ -75,7 +75,7 @@ static void add_gap_doubt(struct luge_document *document, const struct luge_slow
 		document, LUGE_STYLE_RED,
 		doubt == LUGE_AT_A_GAP
 			? "it starts or ends in a gap of the starved sampler, so it may have the time of other calls"
-			: "it is no longer than some gaps of the starved sampler, and may be one of them");
+			: "a late sample or a gap of the sampler can be this long, so it may be a short call");
 }
 
 /* Frees the text. */

@@ -5,6 +5,8 @@
 enum {
 	/* A gap's ends and the times of slots are converted separately. */
 	ROUNDING_NS = 1000,
+	/* Up to one sample in this many is taken to be late, though not enough to be a gap. */
+	SAMPLES_PER_LATE_ONE = 100,
 };
 
 /* Damage can give any number. These limits keep sums and multiples from overflowing. */
@@ -64,6 +66,11 @@ bool luge_sampling_was_starved(const struct luge_sampling_summary *summary)
 	return luge_sampling_gap_share(summary) >= STARVED_SHARE;
 }
 
+static bool fits_a_late_sample(uint64_t period_ns, uint64_t ns)
+{
+	return ns / LUGE_STARVED_PERIODS < period_ns;
+}
+
 static bool fits_an_unkept_gap(const struct luge_sampling_summary *summary, uint64_t ns)
 {
 	return summary->gap_count > LUGE_SAMPLING_GAPS_KEPT &&
@@ -89,9 +96,12 @@ bool luge_sampling_resolves(const struct luge_sampling_summary *summary,
 	uint64_t resolution_ns = luge_sampling_resolution_ns(summary);
 	uint64_t longer_calls = luge_scale(durations.calls, 100 - percent, 100);
 
-	return ns >= resolution_ns &&
-	       (durations.min_ns >= resolution_ns || longer_calls >= summary->gap_count ||
-		!fits_a_gap(summary, ns));
+	if (ns < resolution_ns || durations.min_ns >= resolution_ns)
+		return ns >= resolution_ns;
+	if (longer_calls <= summary->samples / SAMPLES_PER_LATE_ONE &&
+	    fits_a_late_sample(summary->coarsest_ns, ns))
+		return false;
+	return longer_calls >= summary->gap_count || !fits_a_gap(summary, ns);
 }
 
 enum luge_gap_doubt luge_sampling_gap_doubt(const struct luge_tracefile *trace, uint64_t start_ns,
@@ -110,5 +120,8 @@ enum luge_gap_doubt luge_sampling_gap_doubt(const struct luge_tracefile *trace, 
 			return LUGE_AT_A_GAP;
 		keep_if_long(&summary, gap_ns);
 	}
-	return fits_an_unkept_gap(&summary, duration_ns) ? LUGE_MAYBE_A_GAP : LUGE_CLEAR_OF_GAPS;
+	return fits_an_unkept_gap(&summary, duration_ns) ||
+			       fits_a_late_sample(trace->sample_period_ns, duration_ns)
+		       ? LUGE_MAYBE_A_GAP
+		       : LUGE_CLEAR_OF_GAPS;
 }

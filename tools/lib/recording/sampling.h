@@ -48,7 +48,7 @@ bool luge_sampling_was_starved(const struct luge_sampling_summary *summary);
 
 /*
  * Whether a percentile of a sampled function's durations is known; 0 is the least, and 100 the
- * greatest. Among short calls, the few that gaps went to do not count as long ones.
+ * greatest. Among short calls, the few that gaps or late samples went to are not long ones.
  */
 struct luge_durations_extent {
 	uint64_t calls;
@@ -59,7 +59,7 @@ bool luge_sampling_resolves(const struct luge_sampling_summary *summary,
 
 enum luge_gap_doubt {
 	LUGE_CLEAR_OF_GAPS,
-	LUGE_MAYBE_A_GAP, /* it is no longer than some gap whose place was not kept */
+	LUGE_MAYBE_A_GAP, /* a late sample, or a gap whose place was not kept, can be as long */
 	LUGE_AT_A_GAP,    /* it starts or ends in one, at a moment that is not known */
 };
 

@@ -1,4 +1,4 @@
-"""The warning that the tracer's cost may have changed the ranking, and the command that fixes it."""
+"""The warning that the tracer's cost may have changed the ranking, and its fix."""
 
 import csv
 import io
@@ -8,12 +8,13 @@ import shlex
 import pytest
 
 from browser import Browser
+from event_costs import PADDING, scale_event_cost
 from harness import Box, Trace
 
 pytestmark = pytest.mark.slow_under_emulation
 
 CALLS, STEPS = 5_000_000, 5_000_000
-AWKWARD = ["two words", "it's", "", "$HOME;*", "--clock=cycles"]
+AWKWARD = ["two words", "it's", "", "$HOME;*", "--clock=cycles", PADDING]
 WARNING = "Warning: the ranking may be distorted"
 
 
@@ -22,12 +23,20 @@ def program(tmp_path_factory):
     return Box(tmp_path_factory.mktemp("ranking")).compile("report/ranking.c")
 
 
+def charge(trace, part_of_tiny):
+    """Waiting for a core is no cost of the tracer's, so on a busy machine its share would fall."""
+    tiny = trace.functions()["tiny"]
+    event_ns = trace.info()["processes"][0]["event_cost_ps"] / 1000
+    scale_event_cost(trace.files()[0], part_of_tiny * tiny["self_ns"] / tiny["calls"] / event_ns)
+    return trace
+
+
 @pytest.fixture(scope="module", params=["trace", "profile"])
 def distorted(program, request, tmp_path_factory):
     box = Box(tmp_path_factory.mktemp("distorted"))
     run = box.luge("record", "--clock", "auto", "--mode", request.param, program, CALLS, STEPS,
                    *AWKWARD)
-    return Trace(box, box.path / "luge.data", run)
+    return charge(Trace(box, box.path / "luge.data", run), 0.9)
 
 
 def words_of(box, command):
@@ -83,9 +92,17 @@ def test_the_flame_graph_says_so_first(distorted, tmp_path):
     assert shown.startswith(WARNING) and shown.endswith(fix) and fix in said
 
 
+def test_the_warning_needs_a_change_in_the_ranking(box, program):
+    """heavy() is first by far, until it is skipped with its caller."""
+    box.luge("record", "--mode", "profile", program, CALLS // 5, 100 * STEPS, PADDING)
+    trace = charge(Trace(box, box.path / "luge.data"), 1)
+    assert trace.json("report")["distortion"] is None
+    assert trace.json("report", "--skip", "main,heavy")["distortion"]
+
+
 def test_a_sampled_recording_that_is_still_distorted_gets_a_skip_that_works(box, program):
-    box.luge("record", "--clock", "sampled", program, 20 * CALLS, 1000)
-    trace = Trace(box, box.path / "luge.data")
+    box.luge("record", "--clock", "sampled", program, 4 * CALLS, 1000, PADDING)
+    trace = charge(Trace(box, box.path / "luge.data"), 1)
     fix = shlex.split(trace.json("report")["distortion"]["fix"])
     assert fix[:6] == ["luge", "record", "--clock", "sampled", "--skip", "tiny"]
     assert "warning" not in box.luge(*fix[1:]).stderr

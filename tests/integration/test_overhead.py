@@ -1,12 +1,12 @@
 """The estimate of what tracing cost. Figures are held to the trace's own cost, not to a speed."""
 
-import re
 import struct
 import subprocess
 
 import pytest
 
 import chunks
+from event_costs import PADDING, scale_event_cost
 from harness import TIMEOUT_SECONDS, Box, Trace, command_line, execs, luge_path
 
 pytestmark = pytest.mark.slow_under_emulation
@@ -15,7 +15,6 @@ LEAVES, ROUNDS = 1000, 50
 CALLS_BELOW_WORK = ROUNDS * (1 + LEAVES) + 1
 EVENTS = 2 * (1 + CALLS_BELOW_WORK)
 END_NS_OFFSET = 24  # in the header
-PADDING = "0" * 32  # before a number on the command line, which the trace keeps
 
 
 @pytest.fixture(scope="module")
@@ -104,17 +103,6 @@ def lengthen_run(path, by_ns):
     data = path.read_bytes()
     [end_ns] = struct.unpack_from("<Q", data, END_NS_OFFSET)
     path.write_bytes(chunks.overwrite(data, END_NS_OFFSET, struct.pack("<Q", end_ns + by_ns)))
-
-
-def scale_event_cost(path, factor):
-    """The process chunk must keep its size, so more digits take their room from PADDING."""
-    data = path.read_bytes()
-    [chunk] = chunks.split(data, chunks.PROCESS)
-    fact = re.search(rb"event_milliticks\0(\d+)\0", chunk.payload)
-    digits = b"%d" % round(int(fact[1]) * factor)
-    payload = chunk.payload.replace(fact[0], b"event_milliticks\0" + digits + b"\0").replace(
-        PADDING.encode(), b"0" * (len(PADDING) + len(fact[1]) - len(digits)), 1)
-    path.write_bytes(chunks.overwrite(data, chunk.offset, chunks.seal(chunks.PROCESS, payload)))
 
 
 @execs

@@ -8,7 +8,7 @@
 #define HIGH_SHARE 0.1
 #define HIGH_NS 10e6
 /* With no better clock left to advise, the bare share must be larger to be worth a warning. */
-#define HIGH_SAMPLED_SHARE 0.3
+#define HIGH_SAMPLED_SHARE 0.4
 /* From here on, what is left for the program is within the estimate's error. */
 #define DOMINANT_SHARE 0.5
 /* A change is material if this part of all time moves to other functions; */
@@ -16,9 +16,9 @@
 /* or if a function with this part of it is ranked below one that it exceeds by this factor. */
 #define LEADING_SHARE 0.1
 #define OVERTAKING_FACTOR 1.5
-/* A culprit has this part of the calls, and the tracer has this part of its self time. */
+/* A culprit has this part of the calls, and its own events are this part of its self time. */
 #define CULPRIT_CALLS_SHARE 0.05
-#define CULPRIT_TRACER_SHARE 0.25
+#define CULPRIT_TRACER_SHARE 0.4
 
 /* Of one function's self time. */
 struct cost {
@@ -69,12 +69,14 @@ static bool changes_ranking(costs *all, const struct cost *sum)
 
 static void find_culprits(struct luge_distortion *distortion, costs *all, const struct cost *sum)
 {
+	double event_ns = sum->tracer_ns / (2 * LUGE_MAX(sum->calls, 1.0));
+
 	qsort(all->items, all->count, sizeof(*all->items), by_calls);
 	for (size_t i = 0; i < all->count && distortion->culprit_count < LUGE_CULPRITS_MAX; i++) {
 		const struct cost *cost = &all->items[i];
 
 		if (cost->calls >= CULPRIT_CALLS_SHARE * sum->calls &&
-		    cost->tracer_ns >= CULPRIT_TRACER_SHARE * cost->measured_ns)
+		    cost->calls * event_ns >= CULPRIT_TRACER_SHARE * cost->measured_ns)
 			distortion->culprits[distortion->culprit_count++] = cost->function;
 	}
 }

@@ -173,7 +173,7 @@ static bool feed_many(struct walker *walker, const struct luge_slot **slot,
 {
 	if (walker->captures.waiting_count)
 		return false;
-	if (walker->plain && !walker->calls->current->id && !walker->trace->has_call_filter)
+	if (walker->plain && !walker->trace->has_call_filter)
 		return luge_walker_feed_plain(walker, slot, end, may_pause);
 	*slot = feed_simple(walker, *slot, end);
 	return false;

@@ -77,7 +77,7 @@ void luge_walker_release_stacks(struct walker *walker)
 static uint32_t *open_count(struct walker *walker, const struct stack_state *state, uint32_t id,
 			    struct luge_function_info *info)
 {
-	uint64_t key = (uint64_t)state->id << 32 | id;
+	uint64_t key = open_count_key(state, id);
 	uint32_t *open;
 
 	if (!state->id && walker->counts_in_infos)

@@ -46,6 +46,7 @@ struct scale {
 struct open_call {
 	uint64_t exit_tag; /* of the slot that returns from it */
 	struct luge_function_info *info;
+	uint32_t *open_count; /* of its function on its stack */
 	int64_t start_ns;     /* from the anchor */
 	uint64_t siblings_ns; /* the time of its caller's children before it */
 	uint64_t calls_before;
@@ -70,8 +71,10 @@ struct cursor {
 /* What it only reads. */
 struct limits {
 	const struct luge_function_infos *infos;
-	const struct open_call *bottom; /* stands for the walker's top frame */
-	uint64_t low_tag;               /* no entry on the stack has a lesser one */
+	struct stack_state *state;
+	const struct luge_map *open_counts; /* NULL on the thread's own stack */
+	const struct open_call *bottom;     /* stands for the walker's top frame */
+	uint64_t low_tag;                   /* no entry on the stack has a lesser one */
 	uint64_t max_depth;
 	/* If it is not 0, only calls that are shorter end here, and they give no items. */
 	int64_t min_ns;
@@ -85,7 +88,7 @@ struct luge_plain {
 	struct limits limits;
 	struct scale scale;
 	struct times times;
-	bool shows_all; /* every call is selected, and gives an item only as it is left */
+	bool shows_all; /* on the own stack, every call gives an item, and only as it is left */
 	bool is_paused;
 	struct open_call open[DEPTH_MAX + 1];
 };
@@ -182,9 +185,12 @@ static LUGE_ALWAYS_INLINE void give_enter(struct cursor *cursor, const struct li
 		.outermost = call->outermost,
 		.function = call->function,
 		.depth = cursor->depth - 1,
+		.lane = limits->state->lane,
 		.position = call->calls_before - 1 + limits->position_lead,
 		.at_ns = (uint64_t)(limits->anchor_ns + call->start_ns),
-		.enter = {.stack_kind = LUGE_STACK_THREAD, .is_wanted = call->info->is_wanted},
+		.enter = {.stack = limits->state->id,
+			  .stack_kind = limits->state->kind,
+			  .is_wanted = call->info->is_wanted},
 	};
 }
 
@@ -198,6 +204,14 @@ static LUGE_ALWAYS_INLINE bool enter(struct cursor *cursor, const struct limits 
 	struct open_call *call = cursor->top + 1;
 
 	if (LUGE_UNLIKELY(!info || !info->is_plain || cursor->top == limits->bottom + DEPTH_MAX))
+		return false;
+	call->open_count =
+		shows_all || !limits->open_counts
+			? &info->open_on_own_stack
+			: luge_map_find(
+				  limits->open_counts,
+				  open_count_key(limits->state, luge_word_function((uint32_t)tag)));
+	if (!shows_all && !call->open_count && info->selected)
 		return false;
 	cursor->now_ns = LUGE_MAX(cursor->now_ns, ns);
 	call->exit_tag = tag ^ LUGE_SLOT_ENTRY ^ LUGE_SLOT_EXIT;
@@ -217,7 +231,7 @@ static LUGE_ALWAYS_INLINE bool enter(struct cursor *cursor, const struct limits 
 		return true;
 	}
 	call->function = info->function;
-	call->outermost = !info->open_on_own_stack++;
+	call->outermost = !(*call->open_count)++;
 	cursor->depth++;
 	if (!shows_all && info->gives_enters && !limits->min_ns)
 		give_enter(cursor, limits);
@@ -236,7 +250,7 @@ static LUGE_ALWAYS_INLINE void leave_one(struct cursor *cursor, const struct lim
 		cursor->inside_depth -= cursor->inside_depth > 0;
 	if (shows_all || call->is_shown) {
 		cursor->depth--;
-		call->info->open_on_own_stack--;
+		--*call->open_count;
 	}
 	if (!shows_all && (!call->is_shown || limits->min_ns)) {
 		cursor->children_ns += call->siblings_ns;
@@ -252,7 +266,7 @@ static LUGE_ALWAYS_INLINE void leave_one(struct cursor *cursor, const struct lim
 	item->outermost = call->outermost;
 	item->function = call->function;
 	item->depth = cursor->depth;
-	item->lane = 0;
+	item->lane = shows_all ? 0 : limits->state->lane;
 	item->position = cursor->calls_seen + limits->position_lead;
 	item->at_ns = (uint64_t)(limits->anchor_ns + cursor->now_ns);
 	item->leave.duration_ns = duration_ns;
@@ -349,7 +363,7 @@ static bool hand_over_call(struct walker *walker, const struct open_call *call,
 			   const struct limits *limits, uint64_t sp_base)
 {
 	struct luge_stack *stack = walker->calls->current;
-	struct stack_state *state = &walker->own;
+	struct stack_state *state = limits->state;
 	uint32_t id = luge_word_function((uint32_t)call->exit_tag);
 	struct frame *frame;
 
@@ -365,7 +379,7 @@ static bool hand_over_call(struct walker *walker, const struct open_call *call,
 	state->frames[state->depth].hidden_above += !call->is_shown;
 	if (!call->is_shown)
 		return true;
-	call->info->open_on_own_stack--;
+	--*call->open_count;
 	frame = luge_walker_push(walker, state, id, call->info);
 	if (!frame)
 		return false;
@@ -386,22 +400,21 @@ static void hand_over(struct walker *walker, const struct cursor *cursor,
 		if (!hand_over_call(walker, call, limits, sp_base))
 			return;
 	}
-	walker->own.frames[walker->own.depth].children_ns += cursor->children_ns;
+	limits->state->frames[limits->state->depth].children_ns += cursor->children_ns;
 	walker->running.now_ns = (uint64_t)(limits->anchor_ns + cursor->now_ns);
-	walker->own.inside_depth = cursor->inside_depth;
+	limits->state->inside_depth = cursor->inside_depth;
 	walker->running.calls_seen = cursor->calls_seen;
 	walker->position = cursor->calls_seen + limits->position_lead;
-	luge_walker_announce(walker, &walker->own);
+	luge_walker_announce(walker, limits->state);
 }
 
-static bool is_plain(const struct walker *walker)
+static bool is_plain(const struct walker *walker, const struct stack_state *state)
 {
 	const struct luge_calls *calls = walker->calls;
 	const struct luge_stack *stack = calls->current;
 
-	return walker->own.capacity && (!walker->own.unannounced || walker->selection.min_ns) &&
-	       !walker->is_off && !calls->is_changing && !stack->frames[stack->depth].is_cut &&
-	       is_in_window(walker);
+	return state && (!state->unannounced || walker->selection.min_ns) && !walker->is_off &&
+	       !calls->is_changing && !stack->frames[stack->depth].is_cut && is_in_window(walker);
 }
 
 static bool shows_all(const struct walker *walker)
@@ -414,13 +427,17 @@ static bool shows_all(const struct walker *walker)
 }
 
 /* Returns false if it cannot take the slot. */
-static bool begin(const struct walker *walker, struct luge_plain *plain,
-		  const struct luge_slot *slot, const struct luge_slot *end)
+static bool begin(struct walker *walker, struct luge_plain *plain, const struct luge_slot *slot,
+		  const struct luge_slot *end)
 {
 	const struct luge_calls *calls = walker->calls;
 	uint64_t top_sp = calls->current->frames[calls->current->depth].sp;
+	struct stack_state *state;
 
-	if (luge_slot_kind(slot) != LUGE_SLOT_ENTRY || !is_plain(walker))
+	if (luge_slot_kind(slot) != LUGE_SLOT_ENTRY)
+		return false;
+	state = luge_walker_stack(walker, calls->current);
+	if (!is_plain(walker, state))
 		return false;
 	if (!plain->times.count || slot >= plain->times.first + plain->times.count) {
 		plain->scale = scale_for(walker, slot);
@@ -428,16 +445,18 @@ static bool begin(const struct walker *walker, struct luge_plain *plain,
 		if (!find_times(plain, slot, end))
 			return false;
 	}
-	plain->shows_all = shows_all(walker);
+	plain->shows_all = !state->id && shows_all(walker);
 	/* Its kind is such that no slot is taken for its exit. */
 	plain->open[0] = (struct open_call){
 		.exit_tag = luge_tag_at(LUGE_MIN(top_sp, calls->window_low + calls->window_bytes),
 					plain->scale.sp_base) |
 			    LUGE_SLOT_ENTRY,
-		.function = walker->own.frames[walker->own.depth].function,
+		.function = state->frames[state->depth].function,
 	};
 	plain->limits = (struct limits){
 		.infos = walker->infos,
+		.state = state,
+		.open_counts = state->id ? &walker->open_elsewhere : NULL,
 		.bottom = plain->open,
 		.low_tag = luge_tag_at(calls->window_low, plain->scale.sp_base),
 		.max_depth = walker->selection.max_depth,
@@ -450,8 +469,8 @@ static bool begin(const struct walker *walker, struct luge_plain *plain,
 		(struct cursor){.top = plain->open,
 				.now_ns = (int64_t)walker->running.now_ns - walker->anchor_ns,
 				.calls_seen = walker->running.calls_seen,
-				.depth = walker->own.depth,
-				.inside_depth = walker->own.inside_depth};
+				.depth = state->depth,
+				.inside_depth = state->inside_depth};
 	return true;
 }
 

@@ -1,7 +1,7 @@
 /*
- * The fast way through plain calls, which are nearly all of a real trace: those on the thread's own
- * stack that return or tail-call, in the window, and with no call filter. It gives the same
- * items as the general way, to which it leaves every other slot.
+ * The fast way through plain calls, which are nearly all of a real trace: those that return or
+ * tail-call on one stack, in the window. It gives the same items as the general way, to which it
+ * leaves every other slot.
  */
 #pragma once
 
@@ -14,7 +14,7 @@ struct luge_plain *luge_plain_create(void);
 void luge_plain_forget_slots(struct luge_plain *plain);
 
 /*
- * The thread is on its own stack, and the trace has no call filter. Consumes the slots that it can,
+ * The trace has no call filter. Consumes the slots that it can,
  * which may be none, and moves `*slot` past them. If it `may_pause`, it returns true once the
  * output has a batch. Then nothing may use the walker until this is called again, for the rest.
  */

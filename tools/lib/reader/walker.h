@@ -136,6 +136,11 @@ static inline struct walker *walker_of(struct luge_calls_observer *observer)
 	return LUGE_CONTAINER_OF(observer, struct walker, observer);
 }
 
+static inline uint64_t open_count_key(const struct stack_state *state, uint32_t id)
+{
+	return (uint64_t)state->id << 32 | id;
+}
+
 /* Cores can disagree by a few ticks, and a thread's time must not go back. */
 static inline uint64_t time_at(const struct walker *walker, uint64_t ticks)
 {

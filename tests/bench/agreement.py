@@ -22,6 +22,7 @@ MEASURE = "Sampled trace, self time shared with perf"
 PERF, PERF_AGAIN = "perf", "perf, a second run"
 COMPARED = (SAMPLED_TRACE.name, EXACT_TRACE.name, PERF_AGAIN)
 SHOWN_FUNCTIONS = 10
+NAME_COLUMNS = 80
 TEMPLATE_ARGUMENTS = re.compile("<[^<>]*>")
 
 # Of a function's symbol. They add up to 1.
@@ -89,7 +90,7 @@ def print_differences(workload: Workload, profiles: Profiles) -> None:
     names = run(["c++filt", "--no-params", "--", *symbols]).splitlines()
     print_table(f"{workload.name}: percent of self time, where sampled and perf differ most",
                 ("", "perf", "sampled", "exact", "perf again"),
-                [(without_templates(name),
+                [(without_templates(name)[:NAME_COLUMNS],
                   *(f"{100 * profiles.shares[each][symbol]:.1f}" for each in (PERF, *COMPARED)))
                  for symbol, name in zip(symbols, names)])
 

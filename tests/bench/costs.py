@@ -21,6 +21,7 @@ SETTINGS = (SAMPLED_TRACE, SAMPLED_RING, SAMPLED_PROFILE, EXACT_RING, EXACT_TRAC
 MOST_WALL_FLOORS = {SAMPLED_TRACE: 0.55, EXACT_RING: 1.5, EXACT_TRACE: 2.0, EXACT_PROFILE: 2.5}
 MOST_PROCESSOR_FLOORS = {SAMPLED_TRACE: 0.9}
 MOST_SAMPLED_BYTES = 0.25
+ESTIMATE_TOLERANCE = 0.25
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Timing:
     wall_ns: float
     processor_ns: float = 0
     size: Size | None = None
+    estimate_ns: float = 0  # of what tracing cost, by luge itself
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,10 @@ class Costs:
         return median(each.wall_ns / base.wall_ns
                       for each, base in zip(self.traced[setting], self.untraced))
 
+    def estimate_ratio(self, setting: Setting) -> float:
+        return median(each.estimate_ns / (each.wall_ns - base.wall_ns)
+                      for each, base in zip(self.traced[setting], self.untraced))
+
     def bytes_per_event(self, setting: Setting) -> float:
         return median(each.size.file_bytes / each.size.events
                       for each in self.traced[setting] if each.size)
@@ -69,7 +75,8 @@ def measure_costs(runner: Runner, job: Job, floor_calls: int, rounds: int) -> Co
             with runner.run(row, floor_calls) as done:
                 return Timing(float(done.output))
         with runner.run_real(row, job.size) as done:
-            return Timing(done.seconds * 1e9, done.processor_seconds * 1e9, done.size)
+            estimate_ns = done.recording.ask("info")["overhead"]["total_ns"] if done.size else 0
+            return Timing(done.seconds * 1e9, done.processor_seconds * 1e9, done.size, estimate_ns)
 
     floors, untraced, *traced = take_turns((FLOOR, job.untraced, *map(job.row, SETTINGS)), time_row,
                                            rounds).values()
@@ -91,6 +98,8 @@ def print_programs(programs: Programs) -> None:
     print_figure("Processor time added to a call, with the helper's, in floors", programs,
                  Costs.processor_floors)
     print_figure("Wall time, as a ratio to untraced", programs, Costs.slowdown)
+    print_figure("The cost that luge info estimates, as a ratio to the wall time added", programs,
+                 Costs.estimate_ratio)
     print_figure("Bytes per event", programs, Costs.bytes_per_event, (SAMPLED_TRACE, EXACT_TRACE))
     lines = []
     for workload, costs in programs.items():
@@ -108,6 +117,12 @@ def judge(programs: Programs) -> Iterator[Goal]:
                           mean(figure(costs, setting) for costs in programs.values()), " floors")
     yield at_most("Sampled trace of Duktape, bytes per event", MOST_SAMPLED_BYTES,
                   programs[DUKTAPE].bytes_per_event(SAMPLED_TRACE), "")
+    for setting in SETTINGS:
+        ratios = [costs.estimate_ratio(setting) for costs in programs.values()]
+        yield Goal(f"{setting.name.capitalize()}, estimated cost / measured, each program",
+                   f"{1 - ESTIMATE_TOLERANCE} to {1 + ESTIMATE_TOLERANCE}",
+                   f"{min(ratios):.2f} to {max(ratios):.2f}",
+                   all(abs(ratio - 1) <= ESTIMATE_TOLERANCE for ratio in ratios))
 
 
 def table(scale: float) -> Table:

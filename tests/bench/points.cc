@@ -27,8 +27,14 @@ constexpr float SQUARED_RADIUS = 0.005F;
 using point = std::array<float, DIMENSIONS>;
 
 /* The library calls these methods by name. */
-struct cloud {
+class cloud
+{
 	std::vector<point> points;
+
+      public:
+	explicit cloud(std::vector<point> all) : points(std::move(all))
+	{
+	}
 
 	std::size_t kdtree_get_point_count() const
 	{
@@ -81,7 +87,7 @@ int main(int argc, char **argv)
 	try {
 		for (long round = 0; round < rounds; round++) {
 			std::minstd_rand random(static_cast<unsigned>(round) + 1);
-			const cloud all{scatter(POINTS, random)};
+			const cloud all(scatter(POINTS, random));
 			const tree index(DIMENSIONS, all);
 
 			for (const point &centre : scatter(QUERIES, random))

@@ -19,6 +19,8 @@ uint64_t luge_clock_monotonic_ns(void);
 /* The processor time of the whole process, and that of the calling thread. */
 uint64_t luge_clock_processor_ns(void);
 uint64_t luge_clock_thread_ns(void);
+/* That of another thread of the process; 0 if it has ended. */
+uint64_t luge_clock_task_ns(uint32_t tid);
 uint64_t luge_clock_unix_ns(void);
 
 /* Converts nanoseconds to ticks, at the rate from the latest calibration. */

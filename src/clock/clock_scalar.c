@@ -3,6 +3,10 @@
 #include "clock/clock.h"
 #include "os/syscall.h"
 
+/* The kernel's id for a thread's clock. pthread_getcpuclockid() needs the thread to be alive. */
+#define TASK_CLOCK_SHIFT 3
+#define THREAD_SCHEDULER_CLOCK 6
+
 static enum luge_clock_source source;
 static luge_clock_function *vdso_clock;
 
@@ -39,6 +43,11 @@ uint64_t luge_clock_processor_ns(void)
 uint64_t luge_clock_thread_ns(void)
 {
 	return read_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+uint64_t luge_clock_task_ns(uint32_t tid)
+{
+	return read_ns((clockid_t)(~tid << TASK_CLOCK_SHIFT | THREAD_SCHEDULER_CLOCK));
 }
 
 uint64_t luge_clock_unix_ns(void)

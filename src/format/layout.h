@@ -144,6 +144,18 @@ struct luge_sampling {
 	struct luge_sampling_gap longest_gaps[LUGE_SAMPLING_GAPS_KEPT]; /* in no order */
 };
 
+enum {
+	LUGE_COSTS_UNIT = 1000,
+};
+
+/* What the agent has measured during the run. Each is a ratio in LUGE_COSTS_UNITs; 0 if unknown. */
+struct luge_costs {
+	uint16_t event_factor; /* the cost of an event, against its cost at the start */
+	uint16_t pause_factor; /* the pauses, against the cost of the events */
+	uint16_t serial_share; /* the mean of 1 / the program's threads that were running at once */
+	uint16_t reserved;
+};
+
 struct luge_header {
 	char magic[8];
 	uint16_t major;
@@ -168,7 +180,7 @@ struct luge_header {
 	_Atomic uint64_t forgotten_events;
 	_Atomic uint64_t index_offset; /* of the latest index chunk, or 0 */
 	struct luge_sampling sampling;
-	uint8_t reserved[8];
+	struct luge_costs costs;
 	/* Events that came after the recording stopped, or on a thread without a ring. */
 	struct luge_lost_counter lost[LUGE_LOST_COUNTERS];
 };

@@ -286,6 +286,13 @@ bool luge_helper_is_running(void)
 	return life == RUNNING || life == OUTLIVING;
 }
 
+uint64_t luge_helper_processor_ns(void)
+{
+	uint32_t tid = helper_tid;
+
+	return tid ? luge_clock_task_ns(tid) : 0;
+}
+
 void luge_helper_use_doorbell(_Atomic uint32_t *word)
 {
 	doorbell = word;

@@ -20,6 +20,9 @@ bool luge_helper_is_expected(bool in_child);
 
 bool luge_helper_is_running(void);
 
+/* The processor time that it has used; 0 if there is none. */
+uint64_t luge_helper_processor_ns(void);
+
 /*
  * For a thread that a limit on tasks has kept from creating one: ends the helper for good, and
  * waits until its task is free. Returns whether to try again. It keeps errno.

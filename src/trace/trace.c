@@ -337,6 +337,7 @@ void luge_trace_copy_losses(struct luge_header *copy)
 {
 	copy->shortages = header->shortages;
 	copy->sampling = header->sampling;
+	copy->costs = header->costs;
 	copy->forgotten_events = header->forgotten_events;
 	for (size_t i = 0; i < LUGE_LOST_COUNTERS; i++)
 		copy->lost[0].events += header->lost[i].events;

@@ -37,7 +37,7 @@ def variants(tmp_path_factory):
 
 def without_estimates(report):
     """What depends on the machine's speed is for test_overhead.py."""
-    return re.sub(r" \*$|^(Tracing cost|In the busiest|That is|A \* marks) .*\n", "", report,
+    return re.sub(r" \*$|^(Tracing cost|Allowing for|That is|A \* marks) .*\n", "", report,
                   flags=re.MULTILINE)
 
 

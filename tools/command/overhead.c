@@ -30,12 +30,11 @@ void luge_overhead_add_lines(const struct luge_session *session, struct luge_doc
 	luge_document_line(document, "%s ",
 			   luge_session_totals(session)->threads == 1
 				   ? "That is"
-				   : "In the busiest thread it is");
+				   : "Allowing for threads that ran at once, it is");
 	if (share > NEARLY_ALL)
 		luge_document_append(document, "nearly all");
 	else
-		luge_document_append(document, "%s%.1f%%",
-				     overhead.busiest_is_mean ? "at least " : "", 100 * share);
+		luge_document_append(document, "%.1f%%", 100 * share);
 	luge_document_append(document, " of the run's %s, waits included.",
 			     luge_human_duration(overhead.run_ns).text);
 }
@@ -55,6 +54,8 @@ void luge_overhead_add_field(const struct luge_session *session, struct luge_doc
 	luge_document_number(document, "events_ns", whole(overhead.events_ns));
 	luge_document_number_if(document, "busiest_thread_ns", has_busiest,
 				LUGE_MIN(whole(overhead.busiest_ns), overhead.run_ns));
-	luge_document_number_if(document, "run_ns", has_busiest, overhead.run_ns);
+	luge_document_number_if(document, "added_ns", overhead.run_ns,
+				LUGE_MIN(whole(overhead.added_ns), overhead.run_ns));
+	luge_document_number_if(document, "run_ns", overhead.run_ns, overhead.run_ns);
 	luge_document_end(document);
 }

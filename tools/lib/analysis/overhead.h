@@ -10,15 +10,16 @@ struct luge_overhead {
 	double events_ns;
 	double paused_ns;
 	/*
-	 * A sum over threads can exceed the run, and a mean shrinks with each idle thread. So the
-	 * share is that of the thread that paid most, in the time for which its process recorded.
+	 * Threads that run at once share the delay that they cause, so a sum can exceed the run.
+	 * These four are of the process that was delayed most, and the time for which it recorded.
 	 */
-	double busiest_ns;
+	double added_ns;
+	double busiest_ns;    /* what the thread that paid most did */
 	uint64_t run_ns;      /* 0 if it is not known */
 	bool busiest_is_mean; /* of a profile's threads, and so only a lower bound */
 };
 
-/* Adds all of a trace that has not been read, and so lacks the pauses of its threads. */
+/* Adds all of a trace that has not been read, with its pauses at their mean. */
 void luge_overhead_add(struct luge_overhead *overhead, const struct luge_tracefile *trace);
 
 /* Of what the latest read selected. */
@@ -29,7 +30,7 @@ static inline bool luge_overhead_is_known(const struct luge_overhead *overhead)
 	return !overhead->is_unknown && overhead->events;
 }
 
-/* The busiest thread's part of the run, from 0 to 1. It is 0 if that is not known. */
+/* The part of the run that tracing added, from 0 to 1. It is 0 if that is not known. */
 double luge_overhead_share(const struct luge_overhead *overhead);
 
 /* Of a measured time, given the estimate for the calls that it covers. */

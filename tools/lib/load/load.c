@@ -95,6 +95,7 @@ static void take_ending(struct luge_tracefile *trace, const struct luge_header *
 	trace->triggers_held_back = header->triggers_held_back;
 	trace->shortages = header->shortages;
 	trace->sampling = header->sampling;
+	trace->costs = header->costs;
 	trace->overwritten_events = trace->forgotten_events = header->forgotten_events;
 	/* Without a stop or a thread that had no ring, anything in the lost counters is damage. */
 	if (!header->stop_cause && !trace->is_summed && !trace->shortages.threads_without_ring)
@@ -271,6 +272,8 @@ static int load(struct luge_loader *loader, struct luge_problem *problem)
 	measure_duration(loader, &header);
 	/* Thousandths of ticks give thousandths of nanoseconds. */
 	trace->event_ps = luge_tracefile_span_ns(trace, trace->event_milliticks);
+	if (trace->costs.event_factor)
+		trace->event_ps = trace->event_ps * trace->costs.event_factor / LUGE_COSTS_UNIT;
 	if (luge_tracefile_level(trace) != LUGE_DATA_CALLS)
 		read_counts_or_profile(loader);
 	luge_loader_sum_off_periods(loader);

@@ -169,9 +169,10 @@ struct luge_tracefile {
 	 */
 	struct luge_timebase timebase;
 	double ns_per_tick;
-	/* The agent's measure of what one event costs; 0 if there is none. */
+	/* What one event cost at the start, and over the whole run; 0 if it was not measured. */
 	uint64_t event_milliticks;
 	uint64_t event_ps;
+	struct luge_costs costs;
 	uint64_t sample_period_ns;     /* as it was asked for; 0 unless the clock was sampled */
 	struct luge_sampling sampling; /* in the counter's own ticks */
 	uint64_t duration_ns;          /* to the process's end, or the last sign of life */

@@ -1,0 +1,2 @@
+uses = ['os', 'format', 'clock', 'queue', 'trace', 'record', 'trampolines']
+sources = files('estimate.c')

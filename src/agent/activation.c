@@ -101,7 +101,7 @@ static void add_number_to_facts(const char *key, uint64_t number)
 
 static void describe_times(struct luge_config *config)
 {
-	config->event_ticks = luge_cost_measure_first();
+	config->event_ticks = luge_cost_of_first_event();
 	add_number_to_facts("event_milliticks", (uint64_t)(config->event_ticks * 1000));
 	if (config->needs.samples)
 		add_number_to_facts("sample_period_ns", config->settings.sample_period_ns);

@@ -57,8 +57,9 @@ class Costs:
                       for each, base in zip(self.traced[setting], self.untraced))
 
     def estimate_ratio(self, setting: Setting) -> float:
-        return median(each.estimate_ns / (each.wall_ns - base.wall_ns)
-                      for each, base in zip(self.traced[setting], self.untraced))
+        """Noise can bring a round's added time near zero, so that is not the divisor."""
+        return 1 / median((each.wall_ns - base.wall_ns) / each.estimate_ns
+                          for each, base in zip(self.traced[setting], self.untraced))
 
     def bytes_per_event(self, setting: Setting) -> float:
         return median(each.size.file_bytes / each.size.events
@@ -75,7 +76,7 @@ def measure_costs(runner: Runner, job: Job, floor_calls: int, rounds: int) -> Co
             with runner.run(row, floor_calls) as done:
                 return Timing(float(done.output))
         with runner.run_real(row, job.size) as done:
-            estimate_ns = done.recording.ask("info")["overhead"]["total_ns"] if done.size else 0
+            estimate_ns = done.recording.ask("info")["overhead"]["added_ns"] if done.size else 0
             return Timing(done.seconds * 1e9, done.processor_seconds * 1e9, done.size, estimate_ns)
 
     floors, untraced, *traced = take_turns((FLOOR, job.untraced, *map(job.row, SETTINGS)), time_row,

@@ -1,7 +1,8 @@
-"""The estimate of what tracing cost. Figures are held to the trace's own cost, not to a speed."""
+"""The estimate of what tracing cost. Figures are held to what the run measured, not to a speed."""
 
 import struct
 import subprocess
+from collections import namedtuple
 
 import pytest
 
@@ -15,6 +16,10 @@ LEAVES, ROUNDS = 1000, 50
 CALLS_BELOW_WORK = ROUNDS * (1 + LEAVES) + 1
 EVENTS = 2 * (1 + CALLS_BELOW_WORK)
 END_NS_OFFSET = 24  # in the header
+# The benchmark holds the estimate closer, on a quiet machine.
+TOLERANCE = 1.7
+
+Slowdown = namedtuple("Slowdown", "added_processor_ns added_wall_ns processor_ns wall_ns")
 
 
 @pytest.fixture(scope="module")
@@ -38,23 +43,44 @@ def test_every_event_is_charged_whether_it_was_kept_or_not(box, program, setting
     overhead = info["overhead"]
     assert overhead == trace.json("report")["overhead"]
     assert overhead["events"] == EVENTS
-    assert overhead["events_ns"] == pytest.approx(EVENTS * event_ns(trace), abs=1)
-    assert overhead["total_ns"] == pytest.approx(overhead["events_ns"] + info["paused_ns"], abs=1)
     assert overhead["run_ns"] == info["processes"][0]["duration_ns"]
-    assert overhead["busiest_thread_ns"] == min(overhead["total_ns"], overhead["run_ns"])
     for command in ("info", "report"):
         text = box.luge(command, trace.path).stdout
         assert f"{EVENTS:,} events at" in text and "\nThat is " in text
 
 
-def test_the_share_is_one_threads_and_the_cost_is_of_all(box, program):
+def measure_slowdown(box, threads, at_once, settings):
+    trace = box.trace(box.compile("budget/slowdown.c"), threads, at_once, settings=settings)
+    return trace.info()["overhead"], Slowdown(*map(int, trace.run.stdout.split()))
+
+
+@pytest.mark.native("the emulator runs the agent's rehearsal and the program at different speeds")
+@pytest.mark.parametrize("settings", [{}, {"mode": "profile"}, {"clock": "monotonic"},
+                                      {"clock": "sampled"}, {"mode": "ring"},
+                                      {"mode": "ring", "buffer": "16K"}], ids=str)
+def test_the_estimate_is_near_the_slowdown_that_the_program_measured(box, settings):
+    """A busy machine takes the core away in some pauses, so the truth is between two clocks."""
+    overhead, measured = measure_slowdown(box, 1, 1, settings)
+    assert measured.added_processor_ns / TOLERANCE < overhead["total_ns"]
+    assert overhead["total_ns"] < measured.added_wall_ns * TOLERANCE
+
+
+@pytest.mark.parametrize("mode", ["trace", "profile"])
+@pytest.mark.parametrize("at_once", [1, 2])
+def test_threads_delay_the_run_by_all_their_cost_unless_they_run_at_once(box, mode, at_once):
+    overhead, measured = measure_slowdown(box, 4, at_once, {"mode": mode})
+    expected_ns = overhead["total_ns"] / max(measured.processor_ns / measured.wall_ns, 1)
+    assert 1 / TOLERANCE < overhead["added_ns"] / min(expected_ns, overhead["run_ns"]) < TOLERANCE
+
+
+def test_each_thread_has_its_own_cost(box, program):
     trace = record(box, program, threads=3)
     overhead = trace.info()["overhead"]
     tids = [thread["tid"] for thread in trace.info()["processes"][0]["threads"] if thread["events"]]
     each = [trace.json("report", "--thread", tid)["overhead"] for tid in tids]
     assert [one["events"] for one in each] == [EVENTS] * 3 and overhead["events"] == 3 * EVENTS
     assert overhead["busiest_thread_ns"] == max(one["busiest_thread_ns"] for one in each)
-    assert "In the busiest thread" in box.luge("report", trace.path).stdout
+    assert "Allowing for threads" in box.luge("report", trace.path).stdout
 
 
 def test_a_ring_and_its_snapshot_are_charged_once(box, program):
@@ -62,13 +88,13 @@ def test_a_ring_and_its_snapshot_are_charged_once(box, program):
     assert len(trace.files()) == 2 and trace.info()["overhead"]["events"] == EVENTS
 
 
-def test_summed_threads_and_processes_have_a_cost_but_no_share(box, program):
+def test_summed_processes_have_a_cost_but_no_share(box, program):
     traces = [record(box, program, threads, mode="profile") for threads in (1, 2)]
     box.luge("merge", "-o", "sum.luge", *(trace.path for trace in traces))
     merged = Trace(box, box.path / "sum.luge").info()["overhead"]
     parts = [trace.info()["overhead"] for trace in traces]
     assert merged["total_ns"] == pytest.approx(sum(part["total_ns"] for part in parts), rel=0.001)
-    assert [each["run_ns"] for each in (parts[1], merged)] == [None, None]
+    assert [merged["added_ns"], merged["run_ns"], parts[1]["busiest_thread_ns"]] == [None] * 3
 
 
 def test_nothing_is_claimed_of_a_window_or_of_counts(box, program):

@@ -27,7 +27,7 @@ struct weighted_mean {
 };
 
 /* Since the latest measure. Threads add to these in any order. */
-static _Atomic uint64_t new_slots, new_paused_ticks;
+static _Atomic uint64_t new_slots, new_pauses, new_paused_ticks;
 static _Atomic uint64_t interval_slots;
 
 static struct {
@@ -84,7 +84,9 @@ static void measure(void)
 
 	if (slots == 0)
 		return;
-	event_ticks = add_to_mean(&measures.event_ticks, luge_cost_measure(), slots);
+	event_ticks = luge_cost_of_event() +
+		      luge_cost_around_pause() * (double)atomic_exchange(&new_pauses, 0) / slots;
+	event_ticks = add_to_mean(&measures.event_ticks, event_ticks, slots);
 	paused_ticks = add_to_mean(&measures.paused_ticks,
 				   (double)atomic_exchange(&new_paused_ticks, 0) / slots, slots);
 	publish(&costs->event_factor, event_ticks / luge_config.event_ticks);
@@ -103,6 +105,7 @@ static void count_pause(uint64_t begin_ticks)
 	/* Every buffer has a pause, so a longer step is the thread's first in this ring. */
 	if (slots > LUGE_CHUNK_MAX_SLOTS)
 		return;
+	new_pauses++;
 	new_paused_ticks +=
 		(uint64_t)LUGE_MAX(luge_ticks_since(luge_clock_ticks(), begin_ticks), 0);
 	slots += atomic_fetch_add(&new_slots, slots);
@@ -117,7 +120,7 @@ static void begin_trace(bool is_child)
 {
 	(void)is_child;
 	measures = (typeof(measures)){0};
-	new_slots = new_paused_ticks = interval_slots = 0;
+	new_slots = new_pauses = new_paused_ticks = interval_slots = 0;
 	begin_spell(luge_clock_monotonic_ns());
 }
 

@@ -1,7 +1,7 @@
 /*
  * Measures what tracing costs it, by doing the same work with sleds and without.
- * Usage: slowdown THREADS AT_ONCE. Prints, in nanoseconds, the processor time and the wall time that
- * tracing added to all threads, and the processor time and the wall time of the whole run.
+ * Usage: slowdown THREADS AT_ONCE. Prints, in nanoseconds, the processor time and the wall time
+ * that tracing added to all threads, and the processor time and the wall time of the whole run.
  */
 #include <pthread.h>
 #include <stdatomic.h>

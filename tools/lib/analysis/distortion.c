@@ -150,7 +150,7 @@ struct luge_distortion luge_distortion_of_run(const struct luge_overhead *overhe
 {
 	double share = luge_overhead_share(overhead);
 	bool is_high = share >= (is_sampled ? HIGH_SAMPLED_SHARE : HIGH_SHARE) &&
-		       overhead->busiest_ns >= HIGH_NS;
+		       overhead->added_ns >= HIGH_NS;
 
 	return (struct luge_distortion){.share = is_high ? share : 0};
 }

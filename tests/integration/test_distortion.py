@@ -14,7 +14,7 @@ from harness import Box, Trace
 pytestmark = pytest.mark.slow_under_emulation
 
 CALLS, STEPS = 5_000_000, 5_000_000
-AWKWARD = ["two words", "it's", "", "$HOME;*", "--clock=cycles", PADDING]
+AWKWARD = ["two words", "it's", "", "$HOME;*", "--clock=cycles"]
 WARNING = "Warning: the ranking may be distorted"
 
 
@@ -35,7 +35,7 @@ def charge(trace, part_of_tiny):
 def distorted(program, request, tmp_path_factory):
     box = Box(tmp_path_factory.mktemp("distorted"))
     run = box.luge("record", "--clock", "auto", "--mode", request.param, program, CALLS, STEPS,
-                   *AWKWARD)
+                   *AWKWARD, PADDING)
     return charge(Trace(box, box.path / "luge.data", run), 0.9)
 
 
@@ -44,9 +44,9 @@ def words_of(box, command):
     return box.run("bash", "-c", f"printf '%s\\0' {command}").stdout.split("\0")[:-1]
 
 
-def expected_fix(trace, program):
+def expected_fix(trace, program, padding=PADDING):
     return ["luge", "record", "--clock", "sampled", "--mode", trace.info()["processes"][0]["mode"],
-            str(program), str(CALLS), str(STEPS), *AWKWARD]
+            str(program), str(CALLS), str(STEPS), *AWKWARD, padding]
 
 
 def test_record_says_so_first_and_ends_with_the_fix(distorted, program):
@@ -59,7 +59,8 @@ def test_record_says_so_first_and_ends_with_the_fix(distorted, program):
 def test_report_says_so_first(distorted, program, view):
     first, fix, *_ = distorted.box.luge("report", *view).stdout.splitlines()
     assert first.startswith(WARNING)
-    assert words_of(distorted.box, fix) == expected_fix(distorted, program)
+    *_, padding_left = distorted.info()["processes"][0]["command"]
+    assert words_of(distorted.box, fix) == expected_fix(distorted, program, padding_left)
     assert distorted.json("report", *view)["distortion"]["fix"] == fix.strip()
 
 

@@ -141,12 +141,14 @@ static enum luge_trampoline_id trampoline_for(const struct luge_function *functi
 					      enum luge_sled_kind kind, const uint8_t *code)
 {
 	unsigned hook = luge_sled_is_entry(kind) ? LUGE_INTEREST_ENTRY : LUGE_INTEREST_EXIT;
+	enum luge_trampoline_id plain = luge_config.mode->call_trampoline;
 
 	if (luge_sled_is_user_event(kind))
 		return LUGE_TRAMPOLINE_EVENT;
+	if (luge_sled_is_entry(kind) && plain == LUGE_TRAMPOLINE_CALL)
+		plain = LUGE_TRAMPOLINE_ENTRY;
 	if (kind != LUGE_SLED_TAIL)
-		return function->interest & hook ? LUGE_TRAMPOLINE_HOOKED_CALL
-						 : luge_config.mode->call_trampoline;
+		return function->interest & hook ? LUGE_TRAMPOLINE_HOOKED_CALL : plain;
 	if (function->interest & LUGE_INTEREST_TAIL)
 		return LUGE_TRAMPOLINE_HOOKED_TAIL;
 	return luge_tail_trampoline(code);

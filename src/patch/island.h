@@ -6,6 +6,7 @@
 
 enum luge_trampoline_id {
 	LUGE_TRAMPOLINE_CALL,
+	LUGE_TRAMPOLINE_ENTRY, /* in place of that, at an entry */
 	LUGE_TRAMPOLINE_TAIL_OUT,
 	LUGE_TRAMPOLINE_TAIL_INTO,
 	LUGE_TRAMPOLINE_TAIL_VARIES,      /* the jump's target is known only at run time */

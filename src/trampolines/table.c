@@ -5,29 +5,50 @@
 #include "record/config.h"
 #include "trampolines/trampolines.h"
 
-static void set_plain(struct luge_island *island, void (*call)(void), void (*tail_out)(void),
-		      void (*tail_into)(void), void (*tail_varies)(void))
+/* The trampolines that depend on the clock. */
+typedef void (*plain_set[LUGE_TRAMPOLINE_TAIL_VARIES + 1])(void);
+
+static const plain_set exact = {
+	[LUGE_TRAMPOLINE_CALL] = luge_trampoline_call,
+	[LUGE_TRAMPOLINE_ENTRY] = luge_trampoline_entry,
+	[LUGE_TRAMPOLINE_TAIL_OUT] = luge_trampoline_tail_out,
+	[LUGE_TRAMPOLINE_TAIL_INTO] = luge_trampoline_tail_into,
+	[LUGE_TRAMPOLINE_TAIL_VARIES] = luge_trampoline_tail_varies,
+};
+
+static const plain_set sampled = {
+	[LUGE_TRAMPOLINE_CALL] = luge_trampoline_sampled_call,
+	[LUGE_TRAMPOLINE_ENTRY] = luge_trampoline_sampled_entry,
+	[LUGE_TRAMPOLINE_TAIL_OUT] = luge_trampoline_sampled_tail_out,
+	[LUGE_TRAMPOLINE_TAIL_INTO] = luge_trampoline_sampled_tail_into,
+	[LUGE_TRAMPOLINE_TAIL_VARIES] = luge_trampoline_sampled_tail_varies,
+};
+
+static const plain_set general = {
+	[LUGE_TRAMPOLINE_CALL] = luge_trampoline_general_call,
+	[LUGE_TRAMPOLINE_ENTRY] = luge_trampoline_general_call,
+	[LUGE_TRAMPOLINE_TAIL_OUT] = luge_trampoline_general_tail,
+	[LUGE_TRAMPOLINE_TAIL_INTO] = luge_trampoline_general_tail,
+	[LUGE_TRAMPOLINE_TAIL_VARIES] = luge_trampoline_general_tail,
+};
+
+static const plain_set *choose_plain_set(void)
 {
-	island->trampolines[LUGE_TRAMPOLINE_CALL] = call;
-	island->trampolines[LUGE_TRAMPOLINE_TAIL_OUT] = tail_out;
-	island->trampolines[LUGE_TRAMPOLINE_TAIL_INTO] = tail_into;
-	island->trampolines[LUGE_TRAMPOLINE_TAIL_VARIES] = tail_varies;
+	if (!luge_has_fast_trampolines())
+		return &general;
+	if (luge_config.needs.samples)
+		return &sampled;
+	return luge_clock_source() == LUGE_CLOCK_CYCLES ? &exact : &general;
 }
 
 void luge_trampoline_table_init(bool counts_are_shared)
 {
+	const plain_set *plain = choose_plain_set();
 	struct luge_island island = {0};
 
 	luge_trampolines_init();
-	if (luge_has_fast_trampolines() && luge_config.needs.samples)
-		set_plain(&island, luge_trampoline_sampled_call, luge_trampoline_sampled_tail_out,
-			  luge_trampoline_sampled_tail_into, luge_trampoline_sampled_tail_varies);
-	else if (luge_has_fast_trampolines() && luge_clock_source() == LUGE_CLOCK_CYCLES)
-		set_plain(&island, luge_trampoline_call, luge_trampoline_tail_out,
-			  luge_trampoline_tail_into, luge_trampoline_tail_varies);
-	else
-		set_plain(&island, luge_trampoline_general_call, luge_trampoline_general_tail,
-			  luge_trampoline_general_tail, luge_trampoline_general_tail);
+	for (size_t id = 0; id < LUGE_COUNT_OF(*plain); id++)
+		island.trampolines[id] = (*plain)[id];
 	island.trampolines[LUGE_TRAMPOLINE_CONDITIONAL_TAIL] = luge_trampoline_general_tail;
 	island.trampolines[LUGE_TRAMPOLINE_HOOKED_CALL] = luge_trampoline_hooked_call;
 	island.trampolines[LUGE_TRAMPOLINE_HOOKED_TAIL] = luge_trampoline_hooked_tail;

@@ -13,12 +13,14 @@
  * They pass the event to a general one when they cannot. The general ones record through C, and
  * need neither.
  */
-void luge_trampoline_call(void); /* an entry or an exit */
+void luge_trampoline_call(void);  /* an entry or an exit */
+void luge_trampoline_entry(void); /* may be quicker, and is only for an entry */
 void luge_trampoline_tail_out(void);
 void luge_trampoline_tail_into(void);
 void luge_trampoline_tail_varies(void); /* finds out which of those two it is */
 /* Fast ones that take the time of the latest sample, and so need no cycle counter. */
 void luge_trampoline_sampled_call(void);
+void luge_trampoline_sampled_entry(void);
 void luge_trampoline_sampled_tail_out(void);
 void luge_trampoline_sampled_tail_into(void);
 void luge_trampoline_sampled_tail_varies(void);

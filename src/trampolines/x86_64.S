@@ -40,7 +40,7 @@
 
 /* rdx has the cursor's offset. */
 .macro read_sample abort
-	lea	40(%rsp), %rax
+	lea	.Lsled_sp(%rsp), %rax
 	sub	%fs:LUGE_CURSOR_SAMPLED_LOW(%rdx), %rax
 	cmp	%fs:LUGE_CURSOR_SAMPLED_BYTES(%rdx), %rax
 	jae	\abort
@@ -50,16 +50,20 @@
 .endm
 
 /*
- * The hot path. `kind` replaces the sled's kind, which for a tail sled says "entry".
+ * The hot path. `kind` replaces the sled's kind, which for a tail sled says "entry". At an entry
+ * there is no slot to mend.
  *
  * Nothing is reserved. From the load of the position to the store of the tag, which commits the
  * event, this is a restartable sequence: on a signal or a preemption the kernel resumes at `abort`,
  * and the general trampoline records instead. If a handler records after the commit, the store of
  * the position is stale, and the next event finds no matching stamp.
  */
-.macro fast_trampoline name, general, clock, kind=0
+.macro fast_trampoline name, general, clock, kind=0, mends=1
 function \name
+.if \mends
 	mend_frame_pointer_slot
+.endif
+	.set	.Lsled_sp, 32 + 8 * \mends	/* how far above rsp it is, once three are saved */
 	save	rax, rdx, rdi
 .L\name\()_saved:
 	mov	rseq_offset(%rip), %rax
@@ -78,7 +82,7 @@ function \name
 	jne	.L\name\()_abort
 
 	\clock	.L\name\()_abort	/* value: ticks ... */
-	lea	40(%rsp), %rax		/* the stack pointer at the sled */
+	lea	.Lsled_sp(%rsp), %rax	/* the stack pointer at the sled */
 	rol	$32, %rax
 	mov	%al, %dl		/* ... and its bits 32 to 39 */
 	mov	%rdx, SLOT_VALUE(%rdi)
@@ -99,14 +103,22 @@ function \name
 
 	.cfi_remember_state
 	restore	rdi, rdx, rax
+.if \mends
 	ret	$8
+.else
+	ret
+.endif
 
 	.cfi_restore_state
 	.byte	0x0f, 0xb9, 0x3d	/* makes the signature the operand of a ud1 */
 	.long	RSEQ_SIGNATURE
 .L\name\()_abort:
 	restore	rdi, rdx, rax
+.if \mends
 	jmp	.L\general\()_mended
+.else
+	jmp	\general
+.endif
 end \name
 
 	.pushsection .data.rel.ro, "aw"
@@ -191,11 +203,13 @@ end \name
 
 count_trampoline luge_trampoline_count
 count_trampoline luge_trampoline_shared_count, lock
+fast_trampoline luge_trampoline_entry, luge_trampoline_general_call, read_counter, mends=0
 fast_trampoline luge_trampoline_call, luge_trampoline_general_call, read_counter
 fast_trampoline luge_trampoline_tail_out, luge_trampoline_general_tail, read_counter, \
 	LUGE_SLOT_TAIL_OUT
 fast_trampoline luge_trampoline_tail_into, luge_trampoline_general_tail, read_counter, \
 	LUGE_SLOT_TAIL_INTO
+fast_trampoline luge_trampoline_sampled_entry, luge_trampoline_general_call, read_sample, mends=0
 fast_trampoline luge_trampoline_sampled_call, luge_trampoline_general_call, read_sample
 fast_trampoline luge_trampoline_sampled_tail_out, luge_trampoline_general_tail, read_sample, \
 	LUGE_SLOT_TAIL_OUT

@@ -94,7 +94,8 @@ function \name
 .endif
 	xor	%eax, %edx		/* cancels rax's low half in the next line */
 	xor	%rdx, %rax		/* tag: its bits 0 to 31, function and kind */
-	mov	SLOT_TAG(%rdi), %rdx	/* the position again */
+	mov	luge_cursor@gottpoff(%rip), %rdx
+	mov	%fs:LUGE_CURSOR_POSITION(%rdx), %rdx	/* the stamp may miss the cache */
 	mov	%rax, SLOT_TAG(%rdi)
 .L\name\()_committed:
 	mov	luge_cursor@gottpoff(%rip), %rax

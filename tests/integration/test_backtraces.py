@@ -292,6 +292,7 @@ def test_senseless_chunks_are_damage(box, program, chunk_type, payload):
 
 ROUTES = {
     "fast": ({}, "entry call tail_into tail_out tail_varies event"),
+    "sampled": ({"clock": "sampled"}, "sampled_entry sampled_call sampled_tail_varies"),
     "general": ({"clock": "monotonic"}, "general_call general_tail"),
     "count": ({"mode": "count"}, "count general_count"),
     "shared": ({"mode": "count"}, "shared_count"),

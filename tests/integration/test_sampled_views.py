@@ -43,6 +43,12 @@ def text_of(trace, *arguments):
     return trace.box.luge(*arguments, trace.path).stdout
 
 
+def around_stall(trace):
+    """A window that has some short calls, however late the program got to run."""
+    start_ns = trace.json("slowest", "stall")["slowest"][0]["start_ns"]
+    return ["--from", f"{start_ns - 300_000}ns", "--to", f"{start_ns + 300_000}ns"]
+
+
 def start(box, program, *arguments):
     folder, variables = box.agent_environment(clock="sampled")
     process = subprocess.Popen(command_line(program, *arguments), env=environment_with(variables))
@@ -111,7 +117,8 @@ def test_a_histogram_has_one_bin_for_the_unresolved(sampled):
 
 
 def test_replay_shows_only_long_durations(sampled):
-    lines = text_of(sampled, "replay", "--no-fold", "--to", "20ms") + text_of(sampled, "replay")
+    lines = text_of(sampled, "replay", "--no-fold", *around_stall(sampled))
+    lines += text_of(sampled, "replay")
     assert re.search(r" - +step$", lines, re.MULTILINE)
     assert not re.search(r" (\d+ ns|([\d.]{4}|[1-4]\d\d) us)  ", lines)
     assert not re.search(r" \d+ us +step$", lines, re.MULTILINE)
@@ -221,8 +228,7 @@ def export(trace, format, output, *flags):
 
 @pytest.mark.parametrize("format", ["perfetto", "chrome", "fxt"])
 def test_a_timeline_loads_with_its_calls_of_no_length(sampled, format):
-    stall_ns = sampled.json("slowest", "stall")["slowest"][0]["start_ns"]
-    window = ["--from", f"{stall_ns - 300_000}ns", "--to", f"{stall_ns + 300_000}ns"]
+    window = around_stall(sampled)
     export(sampled, format, f"timeline.{format}", *window)
     rows = list(csv.DictReader(io.StringIO(export(sampled, "csv", "-", *window))))
     slices = [row for row in perfetto_slices(sampled.box, f"timeline.{format}")

@@ -87,13 +87,17 @@ static int drain(struct luge_stream *stream)
 	luge_packer_begin(scratch->packer);
 	record->checkpoint_count = (uint32_t)pack_checkpoint(stream);
 	dates_bytes = record->checkpoint_count ? date_checkpoint(stream) : 0;
+	/* Packing comes first if it can, as its work hides the wait for another core's slots. */
 	if (kept)
 		kept->count = 0;
+	else
+		luge_packer_add(scratch->packer, slots, count);
 	if (luge_stream_track(stream, head + count * LUGE_SLOT_BYTES) < 0)
 		return -ECANCELED;
 	record->slot_count = (uint32_t)(kept ? kept->count : count);
 	record->dropped_count = (uint32_t)count - record->slot_count;
-	luge_packer_add(scratch->packer, kept ? kept->slots : slots, record->slot_count);
+	if (kept)
+		luge_packer_add(scratch->packer, kept->slots, kept->count);
 	record->event_count = (uint32_t)(stream->calls.event_count - record->events_before);
 	checkpoints->entry_count += luge_packer_entry_count(scratch->packer);
 	luge_stream_seal(dates_bytes);

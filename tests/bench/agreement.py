@@ -15,7 +15,7 @@ from rows import Row
 from runner import Runner, Table, scaled, take_turns
 from workloads import EXACT_TRACE, SAMPLED_TRACE, WORKLOADS, Job, Workload
 
-SIZE_FACTOR = 4
+SIZE_FACTOR = 3
 LEAST_MEAN = 0.85
 LEAST_OF_ANY = 0.8
 MEASURE = "Sampled trace, self time shared with perf"

@@ -13,7 +13,6 @@ from runner import Runner, Table, scaled, take_turns
 from workloads import (DUKTAPE, EXACT_PROFILE, EXACT_RING, EXACT_TRACE, SAMPLED_PROFILE,
                        SAMPLED_RING, SAMPLED_TRACE, WORKLOADS, Job, Setting, Workload)
 
-SIZE_FACTOR = 2
 FLOOR = Row("floor", LEAF_FLOOR)
 FLOOR_CALLS = 1_000_000
 SETTINGS = (SAMPLED_TRACE, SAMPLED_RING, SAMPLED_PROFILE, EXACT_RING, EXACT_TRACE, EXACT_PROFILE)
@@ -130,7 +129,7 @@ def table(scale: float) -> Table:
     def measure(runner: Runner, rounds: int) -> list[Goal]:
         programs = {}
         for workload in WORKLOADS:
-            job = Job(runner, workload, scaled(workload.small_size * SIZE_FACTOR, scale))
+            job = Job(runner, workload, scaled(workload.timed_size, scale))
             programs[workload] = measure_costs(runner, job, scaled(FLOOR_CALLS, scale), rounds)
         print_programs(programs)
         return list(judge(programs))

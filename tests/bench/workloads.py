@@ -14,11 +14,13 @@ class Workload:
     program: Program
     # About a tenth of a second. A larger size only repeats the same work, so averages carry over.
     small_size: int
+    # Enough calls for the time that they add to stand out from the noise, and from start-up.
+    timed_size: int
 
 
-DUKTAPE = Workload("duktape", SCRIPT, 100)
-WORKLOADS = (DUKTAPE, Workload("json", JSON, 100), Workload("stb", IMAGES, 10),
-             Workload("nanoflann", POINTS, 10))
+DUKTAPE = Workload("duktape", SCRIPT, 100, 100)
+WORKLOADS = (DUKTAPE, Workload("json", JSON, 100, 50), Workload("stb", IMAGES, 10, 30),
+             Workload("nanoflann", POINTS, 10, 20))
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,8 @@ void luge_overhead_add_lines(const struct luge_session *session, struct luge_doc
 	if (share > NEARLY_ALL)
 		luge_document_append(document, "nearly all");
 	else
-		luge_document_append(document, "%.1f%%", 100 * share);
+		luge_document_append(document, "%s%.1f%%",
+				     overhead.added_is_bound ? "at least " : "", 100 * share);
 	luge_document_append(document, " of the run's %s, waits included.",
 			     luge_human_duration(overhead.run_ns).text);
 }
@@ -42,6 +43,7 @@ void luge_overhead_add_lines(const struct luge_session *session, struct luge_doc
 void luge_overhead_add_field(const struct luge_session *session, struct luge_document *document)
 {
 	struct luge_overhead overhead = luge_overhead_of(&session->reading);
+	bool has_share = overhead.run_ns && !overhead.added_is_bound;
 	bool has_busiest = overhead.run_ns && !overhead.busiest_is_mean;
 
 	if (!luge_overhead_is_known(&overhead)) {
@@ -54,8 +56,8 @@ void luge_overhead_add_field(const struct luge_session *session, struct luge_doc
 	luge_document_number(document, "events_ns", whole(overhead.events_ns));
 	luge_document_number_if(document, "busiest_thread_ns", has_busiest,
 				LUGE_MIN(whole(overhead.busiest_ns), overhead.run_ns));
-	luge_document_number_if(document, "added_ns", overhead.run_ns,
+	luge_document_number_if(document, "added_ns", has_share,
 				LUGE_MIN(whole(overhead.added_ns), overhead.run_ns));
-	luge_document_number_if(document, "run_ns", overhead.run_ns, overhead.run_ns);
+	luge_document_number_if(document, "run_ns", has_share, overhead.run_ns);
 	luge_document_end(document);
 }

@@ -121,19 +121,11 @@ static void begin_trace(bool is_child)
 	(void)is_child;
 	measures = (typeof(measures)){0};
 	new_slots = new_pauses = new_paused_ticks = interval_slots = 0;
-	begin_spell(luge_clock_monotonic_ns());
-}
-
-static int configure(const struct luge_settings *settings, struct luge_needs *needs,
-		     struct luge_problem *problem)
-{
-	(void)needs;
-	(void)problem;
-	return settings->mode != LUGE_MODE_COUNT;
+	if (luge_config.ring_bytes)
+		begin_spell(luge_clock_monotonic_ns());
 }
 
 const struct luge_feature luge_estimate_feature = {
-	.configure = configure,
 	.on_trace = begin_trace,
 	.on_pause = count_pause,
 };

@@ -79,6 +79,7 @@ static void add_process(struct luge_overhead *overhead, const struct process *pr
 	overhead->added_ns = added_ns;
 	overhead->busiest_ns = process->busiest_ns;
 	overhead->busiest_is_mean = process->busiest_is_mean;
+	overhead->added_is_bound = process->busiest_is_mean && !trace->costs.serial_share;
 	overhead->run_ns = run_ns_of(trace);
 }
 

@@ -11,12 +11,13 @@ struct luge_overhead {
 	double paused_ns;
 	/*
 	 * Threads that run at once share the delay that they cause, so a sum can exceed the run.
-	 * These four are of the process that was delayed most, and the time for which it recorded.
+	 * The rest are of the process that was delayed most, and the time for which it recorded.
 	 */
 	double added_ns;
 	double busiest_ns;    /* what the thread that paid most did */
 	uint64_t run_ns;      /* 0 if it is not known */
 	bool busiest_is_mean; /* of a profile's threads, and so only a lower bound */
+	bool added_is_bound;  /* so is `added_ns`, since their overlap was not measured */
 };
 
 /* Adds all of a trace that has not been read, with its pauses at their mean. */

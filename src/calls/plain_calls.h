@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "calls/profiler.h"
+#include "calls/profiler_state.h"
 #include "calls/tally.h"
 
 /*

@@ -19,6 +19,7 @@
 #include "record/pool.h"
 #include "record/section.h"
 #include "record/workspace.h"
+#include "sinks/file_sink.h"
 
 enum life {
 	NOT_STARTED,
@@ -171,6 +172,7 @@ static void *run(void *argument)
 
 	luge_agent_enter(&section);
 	helper_tid = luge_task_id(helper_pid);
+	luge_file_sink_delay_reopening();
 	pthread_setname_np(pthread_self(), "luge");
 	LUGE_EACH_FEATURE (feature, on_helper_start)
 		feature->on_helper_start();

@@ -5,11 +5,23 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <time.h>
 
 #include "base/text.h"
 #include "os/memory.h"
 #include "os/task.h"
 #include "sinks/draft.h"
+
+enum {
+	REOPEN_DELAY_NS = 10000000,
+};
+
+static _Atomic long delaying_tid;
+
+void luge_file_sink_delay_reopening(void)
+{
+	delaying_tid = LUGE_SYSCALL(gettid);
+}
 
 static struct luge_file_sink *file_of(struct luge_sink *sink)
 {
@@ -24,6 +36,8 @@ static int ensure_open(struct luge_file_sink *file)
 		return 0;
 	if (file->is_locked)
 		return -EBADF;
+	if (delaying_tid && delaying_tid == LUGE_SYSCALL(gettid))
+		LUGE_SYSCALL(nanosleep, &(struct timespec){.tv_nsec = REOPEN_DELAY_NS}, NULL);
 	fd = luge_file_open(file->path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
 	if (fd < 0)
 		return fd;

@@ -35,3 +35,10 @@ int luge_file_sink_share(struct luge_file_sink *file, const struct luge_file_pla
 
 /* Checks that the descriptor is still the file's, and that the file may grow to this size. */
 int luge_file_sink_prepare(struct luge_file_sink *file, uint64_t bytes);
+
+/*
+ * For a thread that runs beside the program: it waits a little before it reopens a file. Opening
+ * takes the lowest free descriptor for a moment, and a program that has just closed them all counts
+ * on getting 0, 1 and 2 next.
+ */
+void luge_file_sink_delay_reopening(void);

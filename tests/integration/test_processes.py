@@ -134,8 +134,9 @@ def test_recording_survives_closed_descriptors(box, steps, drain):
     check_steps(box, steps, settings={"drain": drain})
 
 
-def test_reused_descriptor_is_not_written_to(box):
-    check_steps(box, "close reuse")
+@either_drain
+def test_reused_descriptor_is_not_written_to(box, drain):
+    check_steps(box, "close reuse", settings={"drain": drain})
     assert (box.path / "data").read_bytes() == b""
 
 

@@ -16,11 +16,11 @@ enum {
 	REOPEN_DELAY_NS = 10000000,
 };
 
-static _Atomic long delaying_tid;
+static _Atomic uint32_t delaying_tid;
 
 void luge_file_sink_delay_reopening(void)
 {
-	delaying_tid = LUGE_SYSCALL(gettid);
+	delaying_tid = luge_task_id(luge_task_pid());
 }
 
 static struct luge_file_sink *file_of(struct luge_sink *sink)
@@ -36,7 +36,7 @@ static int ensure_open(struct luge_file_sink *file)
 		return 0;
 	if (file->is_locked)
 		return -EBADF;
-	if (delaying_tid && delaying_tid == LUGE_SYSCALL(gettid))
+	if (delaying_tid && delaying_tid == luge_task_id(luge_task_pid()))
 		LUGE_SYSCALL(nanosleep, &(struct timespec){.tv_nsec = REOPEN_DELAY_NS}, NULL);
 	fd = luge_file_open(file->path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
 	if (fd < 0)

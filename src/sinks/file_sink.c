@@ -14,6 +14,7 @@
 
 enum {
 	REOPEN_DELAY_NS = 10000000,
+	TRIES_MAX = 4,
 };
 
 static _Atomic uint32_t delaying_tid;
@@ -61,12 +62,25 @@ int luge_file_sink_prepare(struct luge_file_sink *file, uint64_t bytes)
 	return error;
 }
 
+/* Another thread can close the descriptor between its check and its use. Counts the tries. */
+static bool is_worth_retrying(const struct luge_file_sink *file, int error, unsigned *tries)
+{
+	return error && ++*tries < TRIES_MAX && file->sink.failure != LUGE_STOP_REOPEN &&
+	       !luge_file_is(file->fd, "", &file->identity);
+}
+
 static int write_file(struct luge_sink *sink, uint64_t offset, const void *data, size_t bytes)
 {
 	struct luge_file_sink *file = file_of(sink);
-	int error = luge_file_sink_prepare(file, offset + bytes);
+	unsigned tries = 0;
+	int error;
 
-	return error ? error : luge_file_write(file->fd, data, bytes, (int64_t)offset);
+	do {
+		error = luge_file_sink_prepare(file, offset + bytes);
+		if (!error)
+			error = luge_file_write(file->fd, data, bytes, (int64_t)offset);
+	} while (is_worth_retrying(file, error, &tries));
+	return error;
 }
 
 /* A store to a hole raises SIGBUS when the disk is full. */
@@ -89,7 +103,7 @@ static int reserve(int fd, uint64_t offset, size_t bytes)
 	return error;
 }
 
-static int map_file(struct luge_sink *sink, uint64_t offset, size_t bytes, void **address)
+static int map_once(struct luge_sink *sink, uint64_t offset, size_t bytes, void **address)
 {
 	struct luge_file_sink *file = file_of(sink);
 	int error = luge_file_sink_prepare(file, offset + bytes);
@@ -101,6 +115,17 @@ static int map_file(struct luge_sink *sink, uint64_t offset, size_t bytes, void 
 	error = luge_memory_map_shared(file->fd, offset, bytes, address);
 	/* EAGAIN is the limit on locked memory, after mlockall(). */
 	sink->failure = error == -ENOMEM || error == -EAGAIN ? LUGE_STOP_MEMORY : LUGE_STOP_MAPPING;
+	return error;
+}
+
+static int map_file(struct luge_sink *sink, uint64_t offset, size_t bytes, void **address)
+{
+	unsigned tries = 0;
+	int error;
+
+	do
+		error = map_once(sink, offset, bytes, address);
+	while (is_worth_retrying(file_of(sink), error, &tries));
 	return error;
 }
 

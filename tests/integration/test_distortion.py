@@ -55,6 +55,14 @@ def test_record_says_so_first_and_ends_with_the_fix(distorted, program):
     assert words_of(distorted.box, line.split("next: ")[1]) == expected_fix(distorted, program)
 
 
+def test_a_long_command_is_given_whole(box, program):
+    padding = PADDING + "x" * 10_000
+    box.luge("record", program, CALLS, STEPS, padding)
+    trace = charge(Trace(box, box.path / "luge.data", None), 0.9)
+    said = box.luge("export", "--format", "folded", "-o", "stacks").stderr
+    assert trace.json("report")["distortion"]["fix"] in said and padding in said
+
+
 @pytest.mark.parametrize("view", [[], ["--tree"], ["--callers", "tiny"]], ids=str)
 def test_report_says_so_first(distorted, program, view):
     first, fix, *_ = distorted.box.luge("report", *view).stdout.splitlines()

@@ -6,33 +6,41 @@
 
 #include "lib/util/escape.h"
 
-LUGE_PRINTF(1, 0) static void say(const char *format, va_list arguments)
-{
-	char line[4096];
+enum { FAILURE_BYTES_MAX = 4096 };
 
-	vsnprintf(line, sizeof(line), format, arguments);
+static void put_line(const char *line)
+{
 	fflush(stdout);
 	fputs("luge: ", stderr);
 	luge_put_visible(stderr, line);
 	fputc('\n', stderr);
 }
 
+/* The line is never cut, since it may end with a command for the user to paste. */
 void luge_say(const char *format, ...)
 {
 	va_list arguments;
+	char *line;
 
 	va_start(arguments, format);
-	say(format, arguments);
+	int length = vasprintf(&line, format, arguments);
 	va_end(arguments);
+	if (length < 0)
+		luge_fail_out_of_memory();
+	put_line(line);
+	free(line);
 }
 
+/* This allocates nothing, since the failure may be a lack of memory. */
 void luge_fail(int status, const char *format, ...)
 {
 	va_list arguments;
+	char line[FAILURE_BYTES_MAX];
 
 	va_start(arguments, format);
-	say(format, arguments);
+	vsnprintf(line, sizeof(line), format, arguments);
 	va_end(arguments);
+	put_line(line);
 	exit(status);
 }
 

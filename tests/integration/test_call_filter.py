@@ -93,7 +93,8 @@ def event_bytes(trace):
 @pytest.mark.parametrize("rule", [{"max_depth": 4}, {"inside": "root"},
                                   {"inside": "root", "max_depth": 2}, {"inside": "jumper"}])
 @pytest.mark.parametrize("ending, settings", [
-    ("exit", SMALL), ("exit", {}), ("kill", SMALL), ("exit", {"mode": "ring", "buffer": "4M"})])
+    ("exit", SMALL), ("exit", {}), ("kill", SMALL), ("exit", {"mode": "ring", "buffer": "4M"}),
+    ("exit", {"clock": "sampled", "sample_period": "10us"})])
 def test_a_filtered_recording_is_the_full_one_by_the_rule(box, forest, rule, ending, settings):
     status = -signal.SIGKILL if ending == "kill" else 0
     full = outline(box.trace(forest, 30, ending, status=status))

@@ -77,6 +77,12 @@ static bool is_pair(const struct luge_slot *entry, const struct luge_slot *exit)
 	       luge_slot_sp(entry) == luge_slot_sp(exit);
 }
 
+/* An exit can be stamped before its entry, as by a sample that is older than an exact reading. */
+static int64_t ticks_between(const struct luge_slot *entry, const struct luge_slot *exit)
+{
+	return LUGE_MAX(luge_ticks_since(luge_slot_ticks(exit), luge_slot_ticks(entry)), 0);
+}
+
 /*
  * The last slot ends a call. Drops that if it is unwanted and nothing is left inside it. Returns
  * whether the last slot is now the end of the call that had jumped to it.
@@ -89,8 +95,7 @@ static bool drop_last_call(struct luge_kept_slots *kept, bool was_jumped_to, int
 
 	if (!entry-- || !is_pair(&kept->slots[entry], &exit) || kept->marks[entry] == KEEP ||
 	    (kept->marks[entry] == DROP_IF_SHORT &&
-	     luge_ticks_since(luge_slot_ticks(&exit), luge_slot_ticks(&kept->slots[entry])) >=
-		     min_ticks))
+	     ticks_between(&kept->slots[entry], &exit) >= min_ticks))
 		return false;
 	entry = with_captures(kept, entry);
 	jump = entry ? &kept->slots[entry - 1] : NULL;

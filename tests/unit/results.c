@@ -100,6 +100,7 @@ static int analyse_groups(struct results *results, struct luge_reading *reading,
 	NOTE(&results->details, reading->findings.totals.threads);
 	NOTE(&results->details, reading->findings.totals.calls);
 	NOTE(&results->details, reading->findings.totals.paused_ns);
+	NOTE(&results->details, reading->findings.totals.indexed_paused_ns);
 	free(digests.items);
 	luge_flat_profile_release(&profile);
 	return error;

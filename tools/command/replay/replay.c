@@ -369,7 +369,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 				     replay.last ? &replay.last_calls.stretches : NULL,
 				     &replay.visitor));
 	printf("\nDurations leave out %s that the agent paused threads for.\n",
-	       luge_human_duration(luge_session_totals(&session)->paused_ns).text);
+	       luge_human_duration(luge_session_totals(&session)->indexed_paused_ns).text);
 	if (session.recording.sampling.period_ns)
 		puts("A - is a duration that samples cannot resolve; record with --timed FUNCTION for it.\n"
 		     "A " LUGE_ROUGH_MARK

@@ -49,7 +49,12 @@ int luge_stretches_of(const struct luge_recording *recording,
 struct luge_totals {
 	uint64_t threads;
 	uint64_t calls;
-	uint64_t paused_ns;
+	uint64_t paused_ns; /* the sum of the pauses that were read, which the times leave out */
+	/*
+	 * The same as an index gives it: rounded once for each thread, and with the pauses that
+	 * were passed over or that came while recording was off.
+	 */
+	uint64_t indexed_paused_ns;
 	uint64_t unplaced_calls; /* of selected functions, that a profile's tree had no room for */
 };
 

@@ -145,7 +145,9 @@ int luge_sums_open(struct luge_sums *sums, struct walker *walker)
 	estimate_tracer_time(walker->trace, sums->nodes);
 	sums->next = next_node(sums->nodes, LUGE_PATH_ROOT);
 	totals->threads += profile->thread_count;
-	totals->paused_ns += luge_tracefile_span_ns(walker->trace, profile->paused_ticks);
+	uint64_t paused_ns = luge_tracefile_span_ns(walker->trace, profile->paused_ticks);
+	totals->paused_ns += paused_ns;
+	totals->indexed_paused_ns += paused_ns;
 	return 0;
 }
 

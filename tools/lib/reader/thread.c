@@ -114,7 +114,7 @@ void luge_walker_cross_gap(struct walker *walker, bool is_overwritten)
 }
 
 /* Where an index could give a thread's total, it is rounded only once, as the index has it. */
-static uint64_t total_paused_ns(const struct walker *walker)
+static uint64_t indexed_paused_ns(const struct walker *walker)
 {
 	if (walker->trace->major == 1 || walker->selection.from_ns ||
 	    walker->selection.to_ns != UINT64_MAX)
@@ -139,8 +139,11 @@ enum luge_end luge_walker_end_thread(struct walker *walker, bool is_at_end)
 	}
 	luge_walker_end_calls(walker, end);
 	luge_map_release(&walker->open_elsewhere);
-	walker->thread_findings.paused_ns = total_paused_ns(walker);
-	findings->totals.paused_ns += walker->is_silent ? 0 : walker->thread_findings.paused_ns;
+	walker->thread_findings.paused_ns = indexed_paused_ns(walker);
+	if (!walker->is_silent) {
+		findings->totals.paused_ns += walker->running.paused_ns;
+		findings->totals.indexed_paused_ns += walker->thread_findings.paused_ns;
+	}
 	luge_output_check(walker->output, LUGE_APPEND(&findings->threads, walker->thread_findings));
 	return end;
 }

@@ -46,7 +46,7 @@ static int look_up(struct luge_seeker *seeker, const struct luge_stretch *stretc
 	found.paused_ns = luge_tracefile_span_ns(stretch->trace, totals.paused_ticks);
 	findings->totals.threads++;
 	findings->totals.calls += totals.calls;
-	findings->totals.paused_ns += found.paused_ns;
+	findings->totals.indexed_paused_ns += found.paused_ns;
 	return LUGE_APPEND(&findings->threads, found) < 0 ? -ENOMEM : 1;
 }
 
@@ -71,6 +71,8 @@ int luge_read_totals(struct luge_reading *reading)
 		status = luge_read_findings(reading, &stretches);
 	if (status >= 0)
 		status = luge_findings_add(&reading->findings, &indexed);
+	/* So the result is the same whichever threads the index knew. */
+	reading->findings.totals.paused_ns = reading->findings.totals.indexed_paused_ns;
 	luge_findings_release(&indexed);
 	free(stretches.items);
 	return status;

@@ -6,7 +6,9 @@
 
 #include "lib/util/escape.h"
 
-enum { FAILURE_BYTES_MAX = 4096 };
+enum {
+	FAILURE_BYTES_MAX = 4096
+};
 
 static void put_line(const char *line)
 {

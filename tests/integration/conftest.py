@@ -120,11 +120,11 @@ def pytest_runtest_setup(item):
         harness.need_arch(*marker.args, **marker.kwargs)
     for marker in item.iter_markers("native"):
         harness.need_native(*marker.args, **marker.kwargs)
+    for marker in item.iter_markers("exact_clock"):
+        if harness.Settings.sampled:
+            pytest.skip(*marker.args)
 
 
 @pytest.fixture
 def box(tmp_path):
     return harness.Box(tmp_path)
-    for marker in item.iter_markers("exact_clock"):
-        if harness.Settings.sampled:
-            pytest.skip(*marker.args)

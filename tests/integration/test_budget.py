@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 
+import harness
 from harness import Box, Trace, execs, forks_among_threads, luge_path
 from puppet import ROUNDS, puppet_in, wait_until
 
@@ -44,7 +45,7 @@ def muted(trace):
 def endings(trace):
     """How many calls of each function had each end."""
     script = ('set -o pipefail; "$0" export --format csv -o - "$1" | '
-              'awk -F, \'NR > 1 {n[$6 " " $NF]++} END {for (key in n) print key, n[key]}\'')
+              'awk -F, \'NR > 1 {n[$6 " " $10]++} END {for (key in n) print key, n[key]}\'')
     lines = trace.box.run("bash", "-c", script, luge_path(), trace.path).stdout.splitlines()
     return Counter({(name, end): int(count) for name, end, count in map(str.split, lines)})
 
@@ -98,7 +99,8 @@ def test_a_cut_call_stays_out_of_the_percentiles(box, program, mode):
     row = trace.functions()["nest"]
     whole = sum(each["calls"] for each in trace.json("report", "--histogram", "nest")["bins"])
     assert (whole, row["calls"]) == (int(trace.run.stdout), whole + OPEN_CALLS)
-    assert row["max_ns"] < row["total_ns"]
+    is_unresolved = harness.Settings.sampled and row["max_ns"] is None
+    assert is_unresolved or row["max_ns"] < row["total_ns"]
     if mode == "trace":
         assert endings(trace) == {("nest", "return"): whole, ("nest", "cut"): OPEN_CALLS}
 
@@ -187,7 +189,8 @@ def test_no_filter_is_written_in_vain(box, mixed, flags, status):
 
 @pytest.mark.parametrize("command", [
     ["report"], ["report", "--tree"], ["report", "--by", "thread"], ["report", "--callers", "hot"],
-    ["report", "--histogram", "hot"], ["report", "--write-filter", "-"], ["slowest", "hot"],
+    ["report", "--histogram", "hot"], ["report", "--write-filter", "-"],
+    pytest.param(["slowest", "hot"], marks=pytest.mark.exact_clock("it ranks short calls")),
     *(["export", "--format", name, "-o", "out"]
       for name in ["pprof", "folded", "flamegraph", "perfetto", "chrome", "fxt"])], ids=" ".join)
 def test_every_output_marks_a_muted_function(box, mixed, command):

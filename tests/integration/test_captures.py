@@ -179,7 +179,7 @@ def test_a_snapshot_keeps_them_and_csv_its_columns(box, notes_program, mode):
     assert lines_of(Trace(box, "copy.luge")) == lines_of(trace)
     assert lines_of(trace)[-1] == "} speak = (int) -58"
     rows = box.luge("export", "--format", "csv", "-o", "-", trace.path).stdout.splitlines()
-    assert [row.count(",") for row in rows] == [9] * 5
+    assert [row.count(",") for row in rows] == [10 if harness.Settings.sampled else 9] * 5
 
 
 def test_no_call_gets_the_details_of_one_that_a_signal_interrupted(box, notes_program):

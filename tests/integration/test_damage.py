@@ -9,6 +9,7 @@ import struct
 import pytest
 
 import chunks
+import harness
 from chunks import flip
 from harness import Box, Trace
 
@@ -18,6 +19,7 @@ TRUE_CALLS = {"main": 1, "work": 2, "outer": 1400, "inner": 1400}
 UNKNOWN_TYPE = 1000
 UNUSED_ID = 1000
 CUTS_PER_RUN = 500
+SAMPLING_NOTE = re.compile(r"luge: note: in the recording, (times are sampled|the sampler was).*\n")
 MODE_OFFSET, PROFILE_MODE = 8, 2  # in a process chunk
 
 
@@ -48,6 +50,8 @@ class Reading:
         result = box.luge("report", "--format", "json", self.trace.path)
         report = json.loads(result.stdout)
         self.warnings = result.stderr
+        if harness.Settings.sampled:
+            self.warnings = SAMPLING_NOTE.sub("", self.warnings)
         self.lost = report["lost_events"]
         self.calls = {row["name"]: row["calls"] for row in report["functions"]}
         self.process = self.trace.info()["processes"][0]

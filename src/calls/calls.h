@@ -52,11 +52,11 @@ struct luge_calls {
 	uint64_t window_bytes;
 	uint64_t event_count;
 	/* A checkpoint among the slots is skipped, unless it is the first thing fed. */
-	bool has_begun;
 	uint64_t checkpoint_slots_left;
+	bool has_begun;
+	bool in_pause;
 	uint64_t last_ticks;   /* of the latest slot that had a time */
 	uint64_t paused_ticks; /* the agent's pauses so far */
-	bool in_pause;
 	/* The patch changes of single functions since the latest event. */
 	struct luge_patch_change *changes;
 	size_t change_count;

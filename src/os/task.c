@@ -160,7 +160,7 @@ void luge_task_wake_promptly(void)
 		int32_t nice;
 		uint32_t priority;
 		uint64_t slice_ns, deadline_ns, period_ns;
-	} attributes;
+	} attributes = {0};
 
 	LUGE_SYSCALL(prctl, PR_SET_TIMERSLACK, 1);
 	if (LUGE_SYSCALL(prctl, PR_GET_SECCOMP) ||

@@ -140,6 +140,7 @@ UNTRACED static int helper_id(void)
 	DIR *tasks = opendir("/proc/self/task");
 	int id = 0;
 
+	CHECK(tasks);
 	for (struct dirent *task; (task = readdir(tasks));) {
 		long number = strtol(task->d_name, NULL, 10);
 
@@ -159,6 +160,7 @@ UNTRACED static long times_helper_slept(void)
 
 	snprintf(line, sizeof(line), "/proc/self/task/%d/status", helper_id());
 	status = fopen(line, "r");
+	CHECK(status);
 	while (fgets(line, sizeof(line), status)) {
 		if (!strncmp(line, key, strlen(key)))
 			count = strtol(line + strlen(key), NULL, 10);

@@ -87,7 +87,9 @@ static struct luge_distortion judge(costs all)
 	struct luge_distortion distortion = {0};
 	struct cost sum = {0};
 
-	for (struct cost *cost = all.items; cost < all.items + all.count; cost++) {
+	for (size_t i = 0; i < all.count; i++) {
+		struct cost *cost = &all.items[i];
+
 		cost->tracer_ns = LUGE_MIN(LUGE_MAX(cost->tracer_ns, 0.0), cost->measured_ns);
 		sum.calls += cost->calls;
 		sum.measured_ns += cost->measured_ns;

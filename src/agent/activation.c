@@ -105,6 +105,8 @@ static void describe_times(struct luge_config *config)
 	add_number_to_facts("event_milliticks", (uint64_t)(config->event_ticks * 1000));
 	if (config->needs.samples)
 		add_number_to_facts("sample_period_ns", config->settings.sample_period_ns);
+	if (config->needs.waits)
+		luge_facts_add("waits", "on");
 }
 
 static void activate(void *context)

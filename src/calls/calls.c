@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "format/libcalls.h"
+
 /* Under guaranteed tail calls, a jump moves the stack pointer by the size of some arguments. */
 #define TAIL_SHIFT_MAX_BYTES 1024
 
@@ -14,6 +16,12 @@ static struct luge_frame *top(const struct luge_stack *stack)
 bool luge_frame_is_jumping(const struct luge_frame *frame)
 {
 	return frame->state == LUGE_FRAME_JUMPING;
+}
+
+bool luge_calls_are_blocked(const struct luge_calls *calls)
+{
+	return calls->current && calls->current->depth &&
+	       luge_is_blocking_libcall(top(calls->current)->function);
 }
 
 static void pop(struct luge_calls *calls, struct luge_stack *stack, uint64_t ticks,
@@ -169,7 +177,7 @@ static int enter(struct luge_calls *calls, const struct luge_slot *slot, bool en
 		frame.tail_callers = (uint8_t)(top(stack)->tail_callers + 1);
 	} else {
 		frame.tail_callers = top(stack)->tail_callers;
-		pop(calls, stack, ticks, LUGE_END_TAIL);
+		pop(calls, stack, ticks, LUGE_END_TAIL_OUT);
 	}
 	if (luge_stacks_reserve_frame(&calls->stacks, stack) < 0)
 		return -ENOMEM;
@@ -201,6 +209,7 @@ static int leave(struct luge_calls *calls, const struct luge_slot *slot)
 	uint64_t ticks = luge_slot_ticks(slot);
 	uint64_t sp = luge_slot_sp(slot);
 	unsigned tail_callers;
+	enum luge_end end;
 
 	/* luge_calls_track() skips entries, so with no observer the top frame may be wrong. */
 	if (calls->observer && is_shifted_tail(stack, slot)) {
@@ -211,7 +220,7 @@ static int leave(struct luge_calls *calls, const struct luge_slot *slot)
 	if (kind == LUGE_SLOT_TAIL_INTO && (calls->is_changing || calls->change_count))
 		kind = LUGE_SLOT_TAIL_OUT;
 	unwind(calls, stack, sp, ticks);
-	if (luge_slot_function(slot) == LUGE_FUNCTION_AT_SP && kind != LUGE_SLOT_EXIT) {
+	if (luge_slot_function(slot) == LUGE_FUNCTION_AT_SP) {
 		if (top(stack)->sp != sp)
 			return 0;
 	} else if (top(stack)->sp != sp || top(stack)->function != luge_slot_function(slot)) {
@@ -224,9 +233,13 @@ static int leave(struct luge_calls *calls, const struct luge_slot *slot)
 		return 0;
 	}
 	tail_callers = top(stack)->tail_callers;
-	pop(calls, stack, ticks, kind == LUGE_SLOT_EXIT ? LUGE_END_RETURN : LUGE_END_TAIL);
+	end = kind == LUGE_SLOT_EXIT ? LUGE_END_TAIL : LUGE_END_TAIL_OUT;
+	pop(calls, stack, ticks,
+	    kind == LUGE_SLOT_EXIT && top(stack)->function == luge_slot_function(slot)
+		    ? LUGE_END_RETURN
+		    : end);
 	while (tail_callers--)
-		pop(calls, stack, ticks, LUGE_END_TAIL);
+		pop(calls, stack, ticks, end);
 	return 0;
 }
 

@@ -10,7 +10,10 @@
 
 enum luge_end {
 	LUGE_END_RETURN,
-	LUGE_END_TAIL,    /* left by a jump to another function */
+	LUGE_END_TAIL, /* left by a jump to another function, and ended when that did */
+	/* Left by a jump to code whose end was not seen. It ends at the jump, which is too early.
+	 */
+	LUGE_END_TAIL_OUT,
 	LUGE_END_UNWOUND, /* skipped by longjmp, an exception or the end of its thread */
 	LUGE_END_OPEN,    /* still running when the recording ends */
 	LUGE_END_CUT,     /* its entry or its exit was not recorded */
@@ -78,6 +81,9 @@ int luge_calls_feed(struct luge_calls *calls, const struct luge_slot *slots, siz
 
 /* Whether the frame has tail-called a traced function whose entry has not come yet. */
 bool luge_frame_is_jumping(const struct luge_frame *frame);
+
+/* Whether the innermost open call is a library call that blocks. */
+bool luge_calls_are_blocked(const struct luge_calls *calls);
 
 /*
  * The ticks from the frame's first slot to the latest slot, less the agent's pauses. There must be
@@ -174,8 +180,7 @@ static LUGE_ALWAYS_INLINE struct luge_frame *luge_calls_leave_plain(const struct
 			!top[-1].is_cut))
 		return top - 1;
 	if (!takes_tail_calls || !luge_slot_is_event(kind) || calls->is_changing ||
-	    (function != top->function &&
-	     (function != LUGE_FUNCTION_AT_SP || kind == LUGE_SLOT_EXIT)) ||
+	    (function != top->function && function != LUGE_FUNCTION_AT_SP) ||
 	    luge_frame_ends_at_cut(top))
 		return NULL;
 	if (kind != LUGE_SLOT_TAIL_INTO)

@@ -11,6 +11,9 @@ struct entry_head {
 	uint32_t checksum;
 };
 
+/* Added to a path's function id if its waits follow. */
+#define PATH_HAS_WAITS LUGE_FUNCTION_ID_LIMIT
+
 /* The numbers that every entry begins with. */
 #define STATE_FIELDS(profile, progress)                                                  \
 	{&(profile)->max_paths,     &(profile)->paused_ticks,   &(profile)->event_count, \
@@ -70,9 +73,12 @@ static uint32_t reverse_changes(struct luge_profile *profile)
 static void write_path(const struct luge_profile *profile, uint32_t index, struct luge_bytes *out)
 {
 	const struct luge_path *path = &profile->paths[index];
+	bool has_waits = luge_wait_ns(path->self_wait);
 
-	PUT(out, index, path->parent, path->function, path->calls, path->total_ticks,
-	    path->min_ticks + 1, path->max_ticks);
+	PUT(out, index, path->parent, path->function + (has_waits ? PATH_HAS_WAITS : 0),
+	    path->calls, path->total_ticks, path->min_ticks + 1, path->max_ticks);
+	if (has_waits)
+		PUT(out, path->self_wait.runnable_ns, path->self_wait.blocked_ns);
 }
 
 static void write_paths(struct luge_profile *profile, bool whole, struct luge_bytes *out)
@@ -143,9 +149,11 @@ static int read_paths(struct luge_profile *profile, struct luge_input *input)
 	for (uint64_t index; (index = luge_input_varint(input));) {
 		uint64_t parent = luge_input_varint(input);
 		uint64_t function = luge_input_varint(input);
+		bool has_waits = function >= PATH_HAS_WAITS;
 		struct luge_path *path;
 		uint32_t found;
 
+		function -= has_waits ? PATH_HAS_WAITS : 0;
 		if (parent >= profile->path_count || function >= LUGE_FUNCTION_ID_LIMIT)
 			return -EBADMSG;
 		found = luge_profile_add_path(profile, (uint32_t)parent, (uint32_t)function);
@@ -156,6 +164,8 @@ static int read_paths(struct luge_profile *profile, struct luge_input *input)
 		path->total_ticks = luge_input_varint(input);
 		path->min_ticks = luge_input_varint(input) - 1;
 		path->max_ticks = luge_input_varint(input);
+		path->self_wait.runnable_ns = has_waits ? luge_input_varint(input) : 0;
+		path->self_wait.blocked_ns = has_waits ? luge_input_varint(input) : 0;
 	}
 	return 0;
 }

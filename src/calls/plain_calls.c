@@ -49,6 +49,13 @@ static LUGE_ALWAYS_INLINE void leave(struct run *run, const struct luge_slot *sl
 	} while (LUGE_UNLIKELY(run->top[1].tail_callers));
 }
 
+static inline void mark_jumped_out(const struct run *run)
+{
+	for (const struct open_call *call = run->top - run->top->tail_callers; call <= run->top;
+	     call++)
+		luge_profile_mark(run->profile, call->path, LUGE_PATH_JUMPED_OUT);
+}
+
 /* Returns false, having done nothing, if there is no room for the call. */
 static LUGE_ALWAYS_INLINE bool enter(struct run *run, const struct luge_slot *slot,
 				     uint32_t tail_callers)
@@ -86,6 +93,14 @@ static inline bool is_jump(const struct run *run, const struct luge_slot *pair)
 	       run->top != run->bottom && run->top->tail_callers < LUGE_TAIL_CALLERS_MAX;
 }
 
+/* Whether the two slots are a tail call of the top call to a call that was not recorded. */
+static inline bool is_unrecorded_jump(const struct run *run, const struct luge_slot *pair)
+{
+	return luge_tag_is_tail_call(pair->tag, LUGE_SLOT_TAIL_INTO, run->top->exit_tag) &&
+	       pair[1].tag == luge_tag_of_tail_return(pair->tag) && is_near(run, &pair[1]) &&
+	       run->top != run->bottom;
+}
+
 /* A function of its own, so that the loop has all the registers. */
 __attribute__((noinline)) static const struct luge_slot *
 take_slots(struct run *state, const struct luge_slot *slot, const struct luge_slot *end)
@@ -99,10 +114,14 @@ take_slots(struct run *state, const struct luge_slot *slot, const struct luge_sl
 			if (LUGE_UNLIKELY((tag | UINT32_MAX) >= top_tag || tag < run.low_tag) ||
 			    !enter(&run, slot, 0))
 				break;
-		} else if (LUGE_LIKELY(tag == top_tag) ||
-			   (luge_tag_is_tail_call(tag, LUGE_SLOT_TAIL_OUT, top_tag) &&
-			    run.top != run.bottom)) {
+		} else if (LUGE_LIKELY(tag == top_tag)) {
 			leave(&run, slot);
+		} else if (luge_tag_is_tail_call(tag, LUGE_SLOT_TAIL_OUT, top_tag) &&
+			   run.top != run.bottom) {
+			mark_jumped_out(&run);
+			leave(&run, slot);
+		} else if (slot + 1 < end && is_unrecorded_jump(&run, slot)) {
+			leave(&run, ++slot);
 		} else if (slot + 1 < end && is_jump(&run, slot) &&
 			   enter(&run, slot + 1, run.top->tail_callers + 1)) {
 			slot++;

@@ -3,6 +3,7 @@
 
 #include "calls/call_tree.h"
 #include "calls/histograms.h"
+#include "format/wait.h"
 
 enum {
 	LUGE_PATH_ROOT,
@@ -14,12 +15,14 @@ enum {
 	LUGE_PATH_FIRST,
 };
 
-/* What has happened to a path's calls on coroutine stacks, which other threads may have run too. */
+/* What has happened to a path's calls. */
 enum luge_path_mark {
+	/* These four are of calls on coroutine stacks, which other threads may have run too. */
 	LUGE_PATH_ON_COROUTINE = 1 << 0,
 	LUGE_PATH_LACKED_ENTRY = 1 << 1, /* an exit came for a call that was not open */
 	LUGE_PATH_JUMPED = 1 << 2,       /* a call ended with the callee that it had jumped to */
 	LUGE_PATH_UNWOUND = 1 << 3,
+	LUGE_PATH_JUMPED_OUT = 1 << 4, /* one ended as LUGE_END_TAIL_OUT, on any stack */
 };
 
 /* A node of the call tree. Its self time is its total less its children's. */
@@ -35,6 +38,7 @@ struct luge_path {
 	/* Of whole calls. min_ticks is above max_ticks until there has been one. */
 	uint64_t min_ticks;
 	uint64_t max_ticks;
+	struct luge_wait self_wait; /* the part of its self time that was off the processor */
 };
 
 /* Ends a list of changes. */

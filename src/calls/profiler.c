@@ -103,10 +103,39 @@ static void on_leave(struct luge_calls_observer *observer, const struct luge_sta
 	mark(profiler, stack, profiler->lanes[stack->id].depth,
 	     end == LUGE_END_UNWOUND ? LUGE_PATH_UNWOUND : 0);
 	frame = &profiler->lanes[stack->id].frames[profiler->lanes[stack->id].depth--];
+	if (end == LUGE_END_TAIL_OUT)
+		luge_profile_mark(&profiler->profile, frame->path, LUGE_PATH_JUMPED_OUT);
 	if (!frame->entered || end >= LUGE_END_OPEN || profiler->progress.is_off)
 		add_partial_call(profiler, frame, now);
 	else if (luge_profile_add_calls(&profiler->profile, frame->path, now - frame->start, 1) < 0)
 		profiler->is_out_of_memory = true;
+}
+
+/* The time of a call that has no path of its own is that of its nearest caller that has. */
+static void add_wait_on(struct luge_profiler *profiler, const struct luge_stack *stack,
+			struct luge_wait wait)
+{
+	const struct luge_profiler_lane *lane = &profiler->lanes[stack->id];
+	struct luge_profile *profile = &profiler->profile;
+	size_t depth = lane->depth;
+
+	while (depth && profile->paths[lane->frames[depth].path].parent == LUGE_PATH_UNPLACED)
+		depth--;
+	if (depth)
+		luge_wait_add(
+			&luge_profile_change_path(profile, lane->frames[depth].path)->self_wait,
+			wait);
+}
+
+void luge_profiler_add_wait(struct luge_profiler *profiler, struct luge_wait wait)
+{
+	const struct luge_calls *calls = profiler->calls;
+
+	if (profiler->progress.is_off || !has_lane(profiler, calls->current))
+		return;
+	add_wait_on(profiler, calls->current, wait);
+	if (calls->current != &calls->stacks.own)
+		add_wait_on(profiler, &calls->stacks.own, wait);
 }
 
 static void on_other(struct luge_calls_observer *observer, const struct luge_slot *slot)
@@ -119,6 +148,8 @@ static void on_other(struct luge_calls_observer *observer, const struct luge_slo
 			elapse(&profiler->progress.last_ticks, luge_slot_ticks(slot));
 	else if (kind == LUGE_SLOT_PAUSE_BEGIN)
 		advance(profiler, luge_slot_ticks(slot));
+	else if (kind == LUGE_SLOT_WAIT)
+		luge_profiler_add_wait(profiler, luge_slot_wait(slot));
 	profiler->progress.in_pause = kind == LUGE_SLOT_PAUSE_BEGIN;
 }
 

@@ -20,6 +20,9 @@ int luge_profiler_begin_thread(struct luge_profiler *profiler, uint32_t serial);
 /* Accepts any bytes as slots. Patch changes that precede them must have been passed already. */
 int luge_profiler_feed(struct luge_profiler *profiler, const struct luge_slot *slots, size_t count);
 
+/* Adds a wait to the innermost open calls, as its slot would. */
+void luge_profiler_add_wait(struct luge_profiler *profiler, struct luge_wait wait);
+
 /* Applies the trace's next patch change. */
 void luge_profiler_pass_change(struct luge_profiler *profiler,
 			       const struct luge_patch_change *change);

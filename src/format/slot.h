@@ -25,6 +25,7 @@
 /* A typed event whose type needs over 16 bits. The type is the first eight bytes of its text. */
 #define LUGE_SLOT_WIDE_EVENT 13
 #define LUGE_SLOT_MOMENT 14 /* the time at which the next slot declares a coroutine's stack */
+#define LUGE_SLOT_WAIT 15   /* since its latest event, the thread was off its processor: wait.h */
 /* From here on, a slot's value is not a time. */
 #define LUGE_SLOT_FIRST_UNTIMED 128
 #define LUGE_SLOT_STACK 129
@@ -46,7 +47,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The id in a tail call whose sled has no room for one. The stack pointer identifies the frame. */
+/*
+ * In place of an id, where the stack pointer identifies the frame. A tail call has it if its sled
+ * has no room for one. An exit has it if the frame has jumped to a call that is not recorded, and
+ * that call has now returned.
+ */
 #define LUGE_FUNCTION_AT_SP 0
 #define LUGE_FUNCTION_ID_LIMIT (UINT32_C(1) << 24)
 /* A slot keeps this much of the stack pointer, and of the clock. */
@@ -147,6 +152,12 @@ static inline bool luge_tag_is_tail_call(uint64_t tag, unsigned kind, uint64_t e
 {
 	return tag == (exit_tag ^ LUGE_SLOT_EXIT ^ kind) ||
 	       tag == (exit_tag >> 32 << 32 | luge_slot_word(kind, LUGE_FUNCTION_AT_SP));
+}
+
+/* The tag of the exit, with no id, that ends a tail call of the call that `exit_tag` would end. */
+static inline uint64_t luge_tag_of_tail_return(uint64_t exit_tag)
+{
+	return exit_tag >> 32 << 32 | luge_slot_word(LUGE_SLOT_EXIT, LUGE_FUNCTION_AT_SP);
 }
 
 /* The full tick count of a timed slot, given a full count that is within months of it. */

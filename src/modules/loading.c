@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "clock/clock.h"
+#include "format/libcalls.h"
 #include "modules/id_table.h"
 #include "modules/names.h"
 #include "modules/patching.h"
@@ -134,7 +135,7 @@ static void set_up(struct luge_module *module, const char *path, const struct lu
 	if (is_new < 0) {
 		luge_metadata_warn(
 			"%s is not recorded: the process has loaded over %u instrumented functions; instrument fewer",
-			path, LUGE_FUNCTION_ID_LIMIT - 1);
+			path, LUGE_FIRST_LIBCALL - 1);
 		return;
 	}
 	LUGE_EACH_FEATURE (feature, on_module)

@@ -181,6 +181,9 @@ const struct luge_option luge_options[] = {
 	 "100us", FIELD(parse_period, sample_period_ns)},
 	{"LUGE_TIMED", "timed", "GLOBS", "keep exact times for these under the sampled clock", NULL,
 	 FIELD(parse_text, timed), .is_list = true},
+	{"LUGE_WAITS", "waits", LUGE_SWITCH_CHOICES,
+	 "record whether a thread was running, runnable or blocked", "on",
+	 FIELD(parse_switch, waits)},
 	{"LUGE_CONTROL", "control", LUGE_SWITCH_CHOICES, "accept luge ctl", "off",
 	 FIELD(parse_switch, control)},
 	{"LUGE_START", "start", LUGE_SWITCH_CHOICES,
@@ -208,6 +211,7 @@ void luge_settings_init(struct luge_settings *settings)
 		.sample_period_ns = 100000,
 		.snapshot_interval_ns = LUGE_NS_PER_SECOND,
 		.start = true,
+		.waits = true,
 		.log = LUGE_LOG_WARN,
 	};
 }
@@ -225,9 +229,14 @@ int luge_settings_set(struct luge_settings *settings, const struct luge_option *
 	return 0;
 }
 
+bool luge_settings_want_times(const struct luge_settings *settings)
+{
+	return settings->mode != LUGE_MODE_COUNT;
+}
+
 bool luge_settings_want_samples(const struct luge_settings *settings)
 {
-	return settings->clock == LUGE_CHOOSE_SAMPLED && settings->mode != LUGE_MODE_COUNT;
+	return settings->clock == LUGE_CHOOSE_SAMPLED && luge_settings_want_times(settings);
 }
 
 /* The first variable that is set and needs individual calls to be recorded, or NULL. */

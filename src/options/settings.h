@@ -39,6 +39,7 @@ struct luge_settings {
 	uint64_t budget_ppm; /* 0 when unset */
 	const char *timed;
 	uint64_t sample_period_ns;
+	const char *libcalls;
 	uint64_t min_time_ns;
 	uint64_t max_depth; /* 0 when unset */
 	const char *snapshot_on;
@@ -46,6 +47,7 @@ struct luge_settings {
 	uint64_t snapshot_interval_ns;
 	bool control;
 	bool start;
+	bool waits;
 	uint64_t buffer_bytes; /* 0 when unset: the default depends on the drain */
 	uint64_t max_size_bytes;
 	uint64_t max_paths;
@@ -93,6 +95,7 @@ int luge_settings_apply(struct luge_settings *settings, const char *entry,
 /* Checks that the values go together. Returns 0, or -EINVAL with a problem. */
 int luge_settings_check(const struct luge_settings *settings, struct luge_problem *problem);
 
+bool luge_settings_want_times(const struct luge_settings *settings);
 /* Counts have no times, so any clock will do for them. */
 bool luge_settings_want_samples(const struct luge_settings *settings);
 

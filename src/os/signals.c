@@ -58,3 +58,12 @@ luge_signal_set luge_signals_leave_to_program(bool admit_sandbox)
 	LUGE_SYSCALL(rt_sigprocmask, SIG_SETMASK, &blocked, &previous, sizeof(blocked));
 	return previous;
 }
+
+bool luge_signals_are_on_their_stack(void)
+{
+	stack_t stack;
+
+	stack.ss_flags = 0;
+	LUGE_SYSCALL(sigaltstack, NULL, &stack);
+	return stack.ss_flags & SS_ONSTACK;
+}

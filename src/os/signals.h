@@ -27,3 +27,6 @@ bool luge_signals_admit_sandbox(void);
  * calls to every thread: blocking it would hang their caller.
  */
 luge_signal_set luge_signals_leave_to_program(bool admit_sandbox);
+
+/* Whether the calling thread is running on its alternate signal stack. */
+bool luge_signals_are_on_their_stack(void);

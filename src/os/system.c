@@ -11,19 +11,39 @@ enum {
 	/* Higher would only enlarge the descriptor table. */
 	HIGHEST_FD = 1024,
 	FD_HEADROOM = 24,
+	ASIDE_DIVISOR = 32,
 };
+
+/* The first of the numbers that luge_file_move_high() prefers. */
+static uint64_t high_floor(uint64_t limit)
+{
+	uint64_t ceiling = LUGE_MIN(limit, HIGHEST_FD);
+
+	return ceiling - LUGE_MIN(ceiling / 4 + 1, FD_HEADROOM);
+}
 
 int luge_file_move_high(int fd)
 {
-	uint64_t limit = luge_soft_limit(RLIMIT_NOFILE);
-	uint64_t ceiling = LUGE_MIN(limit, HIGHEST_FD);
 	long moved = LUGE_SYSCALL(fcntl, fd, F_DUPFD_CLOEXEC,
-				  ceiling - LUGE_MIN(ceiling / 4 + 1, FD_HEADROOM));
+				  high_floor(luge_soft_limit(RLIMIT_NOFILE)));
 
 	if (moved < 0)
 		return fd;
 	luge_file_close(fd);
 	return (int)moved;
+}
+
+int luge_file_move_aside(int fd, unsigned most)
+{
+	uint64_t limit = luge_soft_limit(RLIMIT_NOFILE), end = high_floor(limit);
+	long moved = LUGE_SYSCALL(fcntl, fd, F_DUPFD_CLOEXEC,
+				  end - LUGE_MIN(limit / ASIDE_DIVISOR, most));
+
+	luge_file_close(fd);
+	if (moved < 0 || (uint64_t)moved < end)
+		return (int)moved;
+	luge_file_close((int)moved);
+	return -EMFILE;
 }
 
 int luge_file_status(int fd, const char *path, struct stat *status)

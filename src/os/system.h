@@ -23,6 +23,11 @@ int luge_file_open(const char *path, int flags);
 void luge_file_close(int fd);
 /* Tries to move a descriptor to a high number: programs may count on the lowest free one. */
 int luge_file_move_high(int fd);
+/*
+ * For a file that the agent can do without: moves it to one of `most` numbers just below those, and
+ * to fewer under a low limit. It closes `fd` in any case.
+ */
+int luge_file_move_aside(int fd, unsigned most);
 /* As lstat() on the path, or as fstat() on the descriptor if the path is empty. */
 int luge_file_status(int fd, const char *path, struct stat *status);
 int luge_file_identify(int fd, const char *path, struct luge_file_identity *identity);

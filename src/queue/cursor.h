@@ -16,6 +16,7 @@
 #define LUGE_CURSOR_RING_MASK (8 + __SIZEOF_POINTER__)
 #define LUGE_CURSOR_SAMPLED_LOW (8 + 2 * __SIZEOF_POINTER__)
 #define LUGE_CURSOR_SAMPLED_BYTES (8 + 3 * __SIZEOF_POINTER__)
+#define LUGE_CURSOR_WATCHED_SP (8 + 4 * __SIZEOF_POINTER__)
 #define LUGE_HOT_STATE_RING_MASK 0
 #define LUGE_HOT_STATE_COUNT_KEY 8
 #define LUGE_HOT_STATE_SAMPLE 16
@@ -43,6 +44,9 @@ struct luge_cursor {
 	/* Only an event whose stack pointer is in this range may take the time of the sample. */
 	volatile uintptr_t sampled_low;
 	volatile size_t sampled_bytes;
+	/* An event with this stack pointer or a higher one goes to the features' on_watched_event.
+	 */
+	volatile uintptr_t watched_sp;
 	/* A thread that was refused a ring counts this many events as lost, and then asks again. */
 	volatile uint32_t events_until_retry;
 };
@@ -65,6 +69,11 @@ struct luge_hot_state {
 
 extern LUGE_HIDDEN LUGE_THREAD_LOCAL struct luge_cursor luge_cursor;
 extern LUGE_HIDDEN struct luge_hot_state luge_hot_state;
+/*
+ * A fast trampoline leaves an event to a general one if its slot's value exceeds the previous
+ * slot's by more than this, modulo 2^64. See record/gaps.h. It is constant once threads record.
+ */
+extern LUGE_HIDDEN uint64_t luge_longest_plain_step;
 
 _Static_assert(offsetof(struct luge_cursor, position) == LUGE_CURSOR_POSITION, "for assembly");
 _Static_assert(offsetof(struct luge_cursor, slots) == LUGE_CURSOR_SLOTS, "for assembly");
@@ -73,6 +82,7 @@ _Static_assert(offsetof(struct luge_cursor, sampled_low) == LUGE_CURSOR_SAMPLED_
 	       "for assembly");
 _Static_assert(offsetof(struct luge_cursor, sampled_bytes) == LUGE_CURSOR_SAMPLED_BYTES,
 	       "for assembly");
+_Static_assert(offsetof(struct luge_cursor, watched_sp) == LUGE_CURSOR_WATCHED_SP, "for assembly");
 _Static_assert(offsetof(struct luge_hot_state, sample) == LUGE_HOT_STATE_SAMPLE, "for assembly");
 _Static_assert(offsetof(struct luge_hot_state, ring_mask) == LUGE_HOT_STATE_RING_MASK,
 	       "for assembly");

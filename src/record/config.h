@@ -14,6 +14,7 @@ struct luge_needs {
 	bool helper;        /* a feature has work that only the helper thread can do */
 	bool later_filters; /* the name filter may change, so any function may come to be patched */
 	bool samples; /* a feature keeps the latest sample up, for events to take their time */
+	bool waits;   /* a feature says what each thread did in the gaps between its events */
 };
 
 struct luge_config {

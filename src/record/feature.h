@@ -6,6 +6,7 @@
 #pragma once
 
 #include "calls/calls.h"
+#include "format/wait.h"
 #include "options/settings.h"
 #include "os/machine.h"
 #include "patch/elf_file.h"
@@ -50,8 +51,20 @@ struct luge_feature {
 	void (*before_event)(const struct luge_registers *registers, unsigned kind);
 	void (*after_event)(const struct luge_registers *registers, unsigned kind);
 
-	/* On the agent stack, as a thread's pause is about to end. */
-	void (*on_pause)(uint64_t begin_ticks);
+	/* After an event of any function that is at or above the cursor's watched_sp. Likewise. */
+	void (*on_watched_event)(uint32_t word, uint64_t sp);
+	/*
+	 * A thread has gone this long without an event: see gaps.h. `word` is that of the event
+	 * that ends the gap, or 0 for the agent's own work. It must be scalar code, and may run
+	 * inside the agent. At most one feature has this.
+	 */
+	void (*explain_gap)(uint64_t gap_ticks, uint32_t word, struct luge_wait *wait);
+
+	/* These three run on the agent stack, on a thread that has a ring. */
+
+	void (*on_thread)(void); /* it has just got that ring, perhaps in a forked child */
+	void (*on_pause)(uint64_t begin_ticks); /* its pause is about to end */
+	void (*on_thread_end)(void);            /* it may still record afterwards */
 
 	/* These two run on the agent stack, under a stream's drain lock. */
 

@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "format/chunk.h"
+#include "format/libcalls.h"
 #include "record/build_hash.h"
 #include "record/config.h"
 #include "trace/trace.h"
@@ -40,7 +41,7 @@ static int take_range(struct luge_claim_record *range)
 		return error;
 	has_own_ids = true;
 	range->first_function = ids_end;
-	return range->function_count > LUGE_FUNCTION_ID_LIMIT - ids_end ? -ENOSPC : 0;
+	return range->function_count > LUGE_FIRST_LIBCALL - ids_end ? -ENOSPC : 0;
 }
 
 int luge_ids_assign(const char *path, const struct luge_image *image,

@@ -5,4 +5,6 @@ sources = files(
   'build_hash.c', 'config.c', 'destination.c', 'facts.c', 'helper.c', 'ids.c', 'pool.c',
   'process.c', 'recorder.c', 'ring.c', 'stream.c', 'workspace.c',
 )
-scalar_sources = files('process_scalar.c', 'registry_lock.c', 'section.c', 'stamps.c', 'workspace_scalar.c')
+scalar_sources = files(
+  'gaps.c', 'process_scalar.c', 'registry_lock.c', 'section.c', 'stamps.c', 'workspace_scalar.c',
+)

@@ -9,6 +9,7 @@
 #include "os/task.h"
 #include "queue/cursor.h"
 #include "record/feature.h"
+#include "record/gaps.h"
 #include "record/helper.h"
 #include "record/mode.h"
 #include "record/pool.h"
@@ -24,6 +25,8 @@
 /* A thread that is refused a ring asks again after this many events, twice as many each time. */
 #define FIRST_RETRY_EVENTS 16
 #define LONGEST_RETRY_EVENTS 16384
+/* Losing the processor for less than this is not worth a system call to find out. */
+#define LEAST_STALL_NS 20000
 
 _Static_assert(LUGE_TASK_NAME_BYTES == LUGE_THREAD_NAME_BYTES, "the kernel writes into the record");
 
@@ -213,6 +216,8 @@ void luge_recorder_attach(void)
 		put_inherited();
 	put_stack(LUGE_STACK_THREAD, stack);
 	put_stack(LUGE_STACK_SIGNAL, luge_task_signal_stack());
+	LUGE_EACH_FEATURE (feature, on_thread)
+		feature->on_thread();
 }
 
 void luge_recorder_make_room_for(uint32_t function)
@@ -238,26 +243,77 @@ static void update_state(struct luge_ring_state *state)
 /* No stream begins before its ring does. */
 static uint64_t pause_ticks(void)
 {
-	uint64_t ticks = *luge_agent_pause_start();
+	uint64_t ticks = luge_agent_pause_start()->ticks;
 
 	return ticks ? ticks : luge_clock_ticks();
 }
 
+/*
+ * Begins the next pause, and returns for how much of this one the thread was off its processor.
+ * That time stays in the program's calls, since the thread might as well have lost it there.
+ */
+static uint64_t restart_pause(uint64_t begin_ticks)
+{
+	struct luge_pause_start *start = luge_agent_pause_start();
+	uint64_t least_ticks = luge_clock_ticks_in(LEAST_STALL_NS), before_ns = start->processor_ns;
+	uint64_t own_ticks;
+
+	start->ticks = luge_clock_ticks();
+	if (!before_ns || luge_ticks_since(start->ticks, begin_ticks) < (int64_t)least_ticks)
+		return 0;
+	start->processor_ns = luge_clock_thread_ns();
+	start->ticks = luge_clock_ticks();
+	own_ticks =
+		luge_clock_ticks_in(start->processor_ns - LUGE_MIN(start->processor_ns, before_ns));
+	return start->processor_ns && start->ticks - begin_ticks >= own_ticks + least_ticks
+		       ? start->ticks - begin_ticks - own_ticks
+		       : 0;
+}
+
+/* Returns false if the recording has stopped. */
+static bool put_pause(void)
+{
+	struct luge_pause_start *start = luge_agent_pause_start();
+	uint64_t begin_ticks = pause_ticks(), stalled_ticks;
+
+	put_moment(LUGE_SLOT_PAUSE_BEGIN, begin_ticks);
+	if (!make_room())
+		return false;
+	LUGE_EACH_FEATURE (feature, on_pause)
+		feature->on_pause(begin_ticks);
+	stalled_ticks = restart_pause(begin_ticks);
+	put_moment(LUGE_SLOT_PAUSE_END, start->ticks - stalled_ticks);
+	start->gap_ticks += stalled_ticks;
+	return true;
+}
+
+static bool has_room(void)
+{
+	const struct luge_queue *queue = &self.thread->stream.queue;
+
+	return luge_queue_next(queue) < queue->limit;
+}
+
+/* Records what the thread did in the gap before it entered the agent, and in its pauses since. */
+static void put_wait(void)
+{
+	struct luge_pause_start *start = luge_agent_pause_start();
+	uint64_t gap_ticks = start->gap_ticks;
+	struct luge_wait wait;
+
+	start->gap_ticks = 0;
+	if (gap_ticks && luge_gap_explain(gap_ticks, 0, &wait) && (has_room() || put_pause()))
+		put(luge_slot_make_wait(wait, luge_stamp_in_section(pause_ticks())));
+}
+
 void luge_recorder_end_pause(void)
 {
-	uint64_t begin_ticks = pause_ticks();
-
 	if (!is_recording())
 		return;
 	luge_pool_trim(process_id);
 	update_state(self.thread->stream.queue.state);
-	put_moment(LUGE_SLOT_PAUSE_BEGIN, begin_ticks);
-	if (!make_room())
-		return;
-	LUGE_EACH_FEATURE (feature, on_pause)
-		feature->on_pause(begin_ticks);
-	*luge_agent_pause_start() = luge_clock_ticks();
-	put_moment(LUGE_SLOT_PAUSE_END, *luge_agent_pause_start());
+	if (put_pause())
+		put_wait();
 }
 
 uint32_t luge_recorder_serial(void)
@@ -291,9 +347,14 @@ void luge_recorder_annotate(struct luge_slot head, const void *text)
 void luge_recorder_end_thread(void)
 {
 	if (is_recording()) {
+		put_wait();
 		put_moment(LUGE_SLOT_THREAD_END, luge_clock_ticks());
 		update_state(self.thread->stream.queue.state);
 		luge_pool_trim(process_id);
+	}
+	if (has_ring()) {
+		LUGE_EACH_FEATURE (feature, on_thread_end)
+			feature->on_thread_end();
 	}
 	if (luge_recorder_is_attached())
 		luge_pool_mark_exiting(self.thread);
@@ -315,6 +376,8 @@ void luge_recorder_flush(void)
 
 void luge_recorder_finish(void)
 {
+	if (is_recording())
+		put_wait();
 	/* In trace mode this moves the ring's slots into a chunk, which has a checksum. */
 	luge_recorder_flush();
 	if (luge_recorder_is_attached() && luge_config.mode->finish)
@@ -381,7 +444,8 @@ void luge_recorder_after_fork_child(uint32_t pid, bool keep_frames)
 		set_frames_aside(&self.thread->stream);
 	luge_pool_after_fork_child();
 	luge_stamps_after_fork_child();
-	*luge_agent_saved_position() = *luge_agent_pause_start() = 0;
+	*luge_agent_saved_position() = 0;
+	*luge_agent_pause_start() = (struct luge_pause_start){0};
 	luge_cursor.events_until_retry = self.retry_events = 0;
 	process_id = pid;
 	fork_count++;

@@ -22,7 +22,7 @@ void luge_recorder_make_room_for(uint32_t function);
 
 /* Those that record a slot do nothing for a thread with no ring, or once recording has stopped. */
 
-/* Records as a pause its time inside the agent so far, and leaves room for an event. */
+/* Records as a pause its processor time inside the agent so far, and leaves room for an event. */
 void luge_recorder_end_pause(void);
 
 /* The thread's number in the trace, or 0. */

@@ -2,6 +2,7 @@
 
 #include "clock/clock.h"
 #include "queue/cursor.h"
+#include "record/gaps.h"
 #include "record/stamps.h"
 
 /* More than the frames between luge_agent_enter() and the switch of stacks. */
@@ -10,7 +11,7 @@
 static LUGE_THREAD_LOCAL struct {
 	bool inside;
 	uint64_t position;
-	uint64_t unrecorded_since_ticks;
+	struct luge_pause_start pause;
 } self;
 
 /* Overflows the stack now, if at all: with SIGSEGV blocked the program could not recover. */
@@ -22,6 +23,20 @@ __attribute__((noinline)) static void probe_stack(void)
 	(void)room[0];
 }
 
+static void begin_pause(struct luge_pause_start *pause)
+{
+	pause->ticks = pause->processor_ns = pause->gap_ticks = 0;
+	/* With no position there is no ring to record a pause in, and there may be no clock. */
+	if (!luge_cursor.position)
+		return;
+	pause->ticks = luge_clock_ticks();
+	pause->processor_ns = luge_clock_thread_ns();
+	/* The mask is 0 in count mode, and in a forked child, whose ring is still its parent's. */
+	if (atomic_load_explicit(&luge_hot_state.ring_mask, memory_order_relaxed))
+		pause->gap_ticks =
+			luge_gap_before(luge_cursor.position, luge_stamp_with_lag(pause->ticks));
+}
+
 bool luge_agent_enter(struct luge_agent_section *section)
 {
 	if (self.inside)
@@ -29,8 +44,7 @@ bool luge_agent_enter(struct luge_agent_section *section)
 	probe_stack();
 	section->mask = luge_signals_block();
 	luge_stamps_begin_section();
-	/* With no position there is no ring to record a pause in, and there may be no clock. */
-	self.unrecorded_since_ticks = luge_cursor.position ? luge_clock_ticks() : 0;
+	begin_pause(&self.pause);
 	self.inside = true;
 	self.position = luge_cursor.position;
 	luge_cursor.position = 0;
@@ -64,7 +78,7 @@ uint64_t *luge_agent_saved_position(void)
 	return &self.position;
 }
 
-uint64_t *luge_agent_pause_start(void)
+struct luge_pause_start *luge_agent_pause_start(void)
 {
-	return &self.unrecorded_since_ticks;
+	return &self.pause;
 }

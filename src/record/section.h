@@ -25,5 +25,11 @@ bool luge_agent_is_entered(void);
 /* Where the thread's next event goes, once it has left. */
 uint64_t *luge_agent_saved_position(void);
 
-/* The ticks at which it entered, or its latest pause ended; 0 if it had no ring then. */
-uint64_t *luge_agent_pause_start(void);
+/* When it entered, or its latest pause ended. All is 0 if it had no ring then. */
+struct luge_pause_start {
+	uint64_t ticks;
+	uint64_t processor_ns; /* of the thread; it may be from a little earlier */
+	uint64_t gap_ticks;    /* that ended then and is yet to be explained */
+};
+
+struct luge_pause_start *luge_agent_pause_start(void);

@@ -12,6 +12,8 @@ enum {
 
 /* Some thread has left its own stack. */
 static atomic_bool has_other_stacks;
+/* They only move apart. */
+static atomic_uintptr_t coroutines_low = UINTPTR_MAX, coroutines_high;
 
 /* A signal handler may change these midway. That costs precision or speed, and no event. */
 static LUGE_THREAD_LOCAL struct {
@@ -109,17 +111,36 @@ void luge_stamps_begin_section(void)
 	self.lag_ticks = (uint64_t)LUGE_MAX(LUGE_MIN(since_sample, since_exact), 0);
 }
 
+uint64_t luge_stamp_with_lag(uint64_t ticks)
+{
+	return ticks - self.lag_ticks;
+}
+
 uint64_t luge_stamp_in_section(uint64_t ticks)
 {
-	return self.latest_exact_ticks = ticks - self.lag_ticks;
+	return self.latest_exact_ticks = luge_stamp_with_lag(ticks);
 }
 
 /* Another thread may come to run on an array in one of this thread's frames. */
-void luge_stamps_note_coroutine(uint64_t low)
+void luge_stamps_note_coroutine(uint64_t low, uint64_t bytes)
 {
+	uintptr_t seen_low = coroutines_low, seen_high = coroutines_high;
+
+	while (low < seen_low &&
+	       !atomic_compare_exchange_weak(&coroutines_low, &seen_low, (uintptr_t)low))
+		;
+	while (low + bytes > seen_high &&
+	       !atomic_compare_exchange_weak(&coroutines_high, &seen_high,
+					     (uintptr_t)(low + bytes)))
+		;
 	atomic_store_explicit(&has_other_stacks, true, memory_order_relaxed);
 	if ((uintptr_t)low - luge_cursor.sampled_low < self.stack_bytes)
 		luge_cursor.sampled_bytes = self.stack_bytes = 0;
+}
+
+bool luge_stamps_may_be_coroutine(uint64_t sp)
+{
+	return sp >= coroutines_low && sp < coroutines_high;
 }
 
 void luge_stamps_begin_thread(struct luge_stack_bounds stack)

@@ -9,6 +9,8 @@
 
 #include "os/task.h"
 
+typedef uint64_t luge_stamper(unsigned kind, uint64_t sp);
+
 /* For a plain event, with the whole of its stack pointer. */
 uint64_t luge_stamp_event(unsigned kind, uint64_t sp);
 /* For an event that must be exact under any clock. */
@@ -27,9 +29,13 @@ bool luge_stamps_want_samples(void);
  */
 void luge_stamps_begin_section(void);
 uint64_t luge_stamp_in_section(uint64_t ticks);
+/* The same time, for comparing with slots and not for recording. */
+uint64_t luge_stamp_with_lag(uint64_t ticks);
 
 /* The thread has declared a coroutine's stack. */
-void luge_stamps_note_coroutine(uint64_t low);
+void luge_stamps_note_coroutine(uint64_t low, uint64_t bytes);
+/* Whether the address is between the lowest and the highest such stack of any thread. */
+bool luge_stamps_may_be_coroutine(uint64_t sp);
 
 /* The thread gets a ring. `bytes` is 0 if its stack is not known. */
 void luge_stamps_begin_thread(struct luge_stack_bounds stack);

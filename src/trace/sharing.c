@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "format/chunk.h"
+#include "format/libcalls.h"
 #include "os/heap.h"
 #include "os/memory.h"
 #include "sinks/file_sharing.h"
@@ -40,7 +41,7 @@ static int learn_claim(const struct luge_claim_record *claim)
 	uint32_t *first = luge_map_insert(&shared.claims, claim->module_key);
 
 	if (claim->first_function != shared.free_function ||
-	    claim->function_count > LUGE_FUNCTION_ID_LIMIT - claim->first_function)
+	    claim->function_count > LUGE_FIRST_LIBCALL - claim->first_function)
 		return -EBADMSG;
 	if (!first)
 		return -ENOMEM;

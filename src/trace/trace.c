@@ -6,6 +6,7 @@
 
 #include "format/chunk.h"
 #include "format/index.h"
+#include "format/libcalls.h"
 #include "format/stop.h"
 #include "os/lock.h"
 #include "os/log.h"
@@ -318,7 +319,7 @@ int luge_trace_claim(struct luge_claim_record *claim)
 	}
 	if (luge_sharing_find_claim(claim))
 		return end_append(0);
-	if (claim->function_count > LUGE_FUNCTION_ID_LIMIT - claim->first_function)
+	if (claim->function_count > LUGE_FIRST_LIBCALL - claim->first_function)
 		return end_append(-ENOSPC);
 	added.record = *claim;
 	luge_chunk_seal(&added.chunk, LUGE_CHUNK_CLAIM, sizeof(added.record), 0);

@@ -108,9 +108,18 @@ trampoline \name, \general
 	add	x2, x2, x3
 
 	add	x5, sp, #48
+	ldr	x3, [x16, #LUGE_CURSOR_WATCHED_SP]
+	cmp	x5, x3
+	b.hs	1f
 	\clock	1f
 	ubfx	x3, x5, #32, #8
 	orr	x3, x3, x4, lsl #8	/* value: ticks, and bits 32 to 39 of the stack pointer */
+	ldur	x4, [x2, #-LUGE_SLOT_BYTES]	/* a slot at offset 0 never gets here */
+	adrp	x6, luge_longest_plain_step
+	ldr	x6, [x6, #:lo12:luge_longest_plain_step]
+	sub	x4, x3, x4
+	cmp	x4, x6
+	b.hi	1f
 	ldr	w4, [x17, #WORD_FROM_RETURN_ADDRESS]
 .if \kind
 	eor	w4, w4, #LUGE_SLOT_ENTRY ^ \kind

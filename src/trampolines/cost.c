@@ -30,8 +30,12 @@ static uint64_t time_events(void)
 		.slots = (char *)ring,
 		.ring_mask = sizeof(ring) - 1,
 		.sampled_bytes = luge_config.needs.samples ? SIZE_MAX : 0,
+		.watched_sp = UINTPTR_MAX,
 	};
 	start = luge_clock_ticks();
+	ring[0] = luge_slot_make(0, (uintptr_t)ring,
+				 luge_config.needs.samples ? luge_sample_ticks(luge_sample_load())
+							   : start);
 	for (int i = 0; i < CALLS; i++)
 		luge_trampoline_rehearse(trampoline);
 	ticks = luge_clock_ticks() - start;

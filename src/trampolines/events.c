@@ -60,7 +60,7 @@ void luge_events_declare_stack(enum luge_stack_kind kind, const void *low, size_
 	/* Record the time, so a reader can order this against other threads' use of the memory. */
 	if (kind == LUGE_STACK_COROUTINE) {
 		luge_events_record(luge_slot_make(luge_slot_word(LUGE_SLOT_MOMENT, 0), 0, 0));
-		luge_stamps_note_coroutine((uintptr_t)low);
+		luge_stamps_note_coroutine((uintptr_t)low, bytes);
 	}
 	luge_events_record(luge_slot_make_stack(kind, (uintptr_t)low, bytes));
 }

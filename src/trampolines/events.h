@@ -9,8 +9,10 @@
 /* Tells the reader of a stack that the calling thread may come to run on. */
 void luge_events_declare_stack(enum luge_stack_kind kind, const void *low, size_t bytes);
 
-/* These two are scalar code. */
+/* These three are scalar code. */
 
+/* Records an entry, an exit or a tail call, as a sled at this stack pointer would. */
+void luge_events_record_call(uint32_t word, uint64_t sp);
 /* Adds a slot to the thread's ring, with the present time if its kind has one. */
 void luge_events_record(struct luge_slot slot);
 /*

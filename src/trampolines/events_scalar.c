@@ -1,8 +1,10 @@
+#include "clock/clock.h"
 #include "patch/decode.h"
 #include "patch/tails.h"
 #include "queue/cursor.h"
 #include "queue/queue.h"
 #include "record/feature.h"
+#include "record/gaps.h"
 #include "record/process.h"
 #include "record/stamps.h"
 #include "trace/trace.h"
@@ -28,14 +30,16 @@ bool luge_events_take_slow_path(unsigned kind, luge_callback *callback, void *co
 /*
  * Nothing is reserved: if a signal handler has recorded since the position was loaded, the commit
  * fails. A timed slot gets its ticks here, anew at each try, so times never go backwards.
+ *
+ * If it `stops_at_gap` and the slot would end one, it records nothing, and returns the gap.
  */
-static LUGE_ALWAYS_INLINE void record(struct luge_slot slot, uint64_t sp,
-				      uint64_t (*stamp)(unsigned kind, uint64_t sp))
+static LUGE_ALWAYS_INLINE uint64_t record_unless_gap(struct luge_slot slot, uint64_t sp,
+						     luge_stamper *stamp, bool stops_at_gap)
 {
 	unsigned kind = luge_slot_kind(&slot);
 
 	do {
-		uint64_t position = luge_cursor.position;
+		uint64_t position = luge_cursor.position, gap_ticks;
 		char *slots = luge_cursor.slots;
 		uint64_t offset =
 			position & luge_cursor.ring_mask &
@@ -46,11 +50,44 @@ static LUGE_ALWAYS_INLINE void record(struct luge_slot slot, uint64_t sp,
 		if (kind < LUGE_SLOT_FIRST_UNTIMED)
 			slot = luge_slot_make((uint32_t)slot.tag, luge_slot_sp(&slot),
 					      stamp(kind, sp));
+		if (stops_at_gap && (gap_ticks = luge_gap_before(position, luge_slot_ticks(&slot))))
+			return gap_ticks;
 		if (luge_slot_commit((void *)(slots + offset), position, slot)) {
 			luge_cursor.position = position + LUGE_SLOT_BYTES;
-			return;
+			return 0;
 		}
 	} while (luge_events_take_slow_path(kind, luge_events_attach_callback, NULL));
+	return 0;
+}
+
+/*
+ * Records the wait in a gap, and then the slot. Reading the processor's clock often makes the
+ * kernel preempt the thread, so the time that this takes is explained as a gap too.
+ */
+__attribute__((noinline)) static void record_after_gap(struct luge_slot slot, uint64_t sp,
+						       luge_stamper *stamp, uint64_t gap_ticks)
+{
+	for (int round = 0; round < 2 && gap_ticks; round++) {
+		uint64_t begin_ticks = luge_clock_ticks();
+		struct luge_wait wait;
+		bool has_wait = luge_gap_explain(gap_ticks, (uint32_t)slot.tag, &wait);
+
+		gap_ticks = luge_gap_since(begin_ticks, luge_clock_ticks());
+		if (has_wait)
+			record_unless_gap(luge_slot_make_wait(wait, 0), sp, stamp, false);
+	}
+	record_unless_gap(slot, sp, stamp, false);
+}
+
+static LUGE_ALWAYS_INLINE void record(struct luge_slot slot, uint64_t sp, luge_stamper *stamp)
+{
+	uint64_t gap_ticks =
+		record_unless_gap(slot, sp, stamp,
+				  luge_config.needs.waits && !luge_agent_is_entered() &&
+					  luge_slot_kind(&slot) < LUGE_SLOT_FIRST_UNTIMED);
+
+	if (LUGE_UNLIKELY(gap_ticks))
+		record_after_gap(slot, sp, stamp, gap_ticks);
 }
 
 void luge_events_record(struct luge_slot slot)
@@ -58,9 +95,20 @@ void luge_events_record(struct luge_slot slot)
 	record(slot, (uintptr_t)&slot, luge_stamp_exactly);
 }
 
-static void record_plain(uint32_t word, uint64_t sp)
+/* A watched event can end a call that is timed exactly. */
+static void record_watched(uint32_t word, uint64_t sp)
 {
-	record(luge_slot_make(word, sp, 0), sp, luge_stamp_event);
+	record(luge_slot_make(word, sp, 0), sp, luge_stamp_exactly);
+	LUGE_EACH_FEATURE (feature, on_watched_event)
+		feature->on_watched_event(word, sp);
+}
+
+void luge_events_record_call(uint32_t word, uint64_t sp)
+{
+	if (LUGE_UNLIKELY(sp >= luge_cursor.watched_sp))
+		record_watched(word, sp);
+	else
+		record(luge_slot_make(word, sp, 0), sp, luge_stamp_event);
 	if (luge_stamps_want_samples())
 		luge_events_take_slow_path(LUGE_SLOT_MOMENT, luge_events_wake_callback, NULL);
 }
@@ -73,12 +121,12 @@ static uint32_t tail_word(const struct luge_registers *registers)
 
 void luge_on_call(const struct luge_registers *registers)
 {
-	record_plain(luge_decode_word(registers), luge_decode_sp(registers));
+	luge_events_record_call(luge_decode_word(registers), luge_decode_sp(registers));
 }
 
 void luge_on_tail(const struct luge_registers *registers)
 {
-	record_plain(tail_word(registers), luge_decode_sp(registers));
+	luge_events_record_call(tail_word(registers), luge_decode_sp(registers));
 }
 
 void luge_on_count(const struct luge_registers *registers)
@@ -112,7 +160,10 @@ static void record_hooked(const struct luge_registers *registers, uint32_t word,
 
 	LUGE_EACH_FEATURE (feature, before_event)
 		feature->before_event(registers, kind);
-	record(luge_slot_make(word, sp, 0), sp, luge_stamp_exactly);
+	if (sp >= luge_cursor.watched_sp)
+		record_watched(word, sp);
+	else
+		record(luge_slot_make(word, sp, 0), sp, luge_stamp_exactly);
 	if ((uint8_t)word == LUGE_SLOT_TAIL_INTO)
 		luge_stamps_follow_jump(sp);
 	LUGE_EACH_FEATURE (feature, after_event)

@@ -38,9 +38,8 @@
 	or	%rax, %rdx
 .endm
 
-/* rdx has the cursor's offset. */
+/* rdx has the cursor's offset, and rax the stack pointer. */
 .macro read_sample abort
-	lea	.Lsled_sp(%rsp), %rax
 	sub	%fs:LUGE_CURSOR_SAMPLED_LOW(%rdx), %rax
 	cmp	%fs:LUGE_CURSOR_SAMPLED_BYTES(%rdx), %rax
 	jae	\abort
@@ -80,12 +79,18 @@ function \name
 	prefetchw 512(%rdi)
 	cmp	%rax, SLOT_TAG(%rdi)
 	jne	.L\name\()_abort
+	lea	.Lsled_sp(%rsp), %rax	/* the stack pointer at the sled */
+	cmp	%fs:LUGE_CURSOR_WATCHED_SP(%rdx), %rax
+	jae	.L\name\()_abort
 
 	\clock	.L\name\()_abort	/* value: ticks ... */
-	lea	.Lsled_sp(%rsp), %rax	/* the stack pointer at the sled */
+	lea	.Lsled_sp(%rsp), %rax
 	rol	$32, %rax
 	mov	%al, %dl		/* ... and its bits 32 to 39 */
 	mov	%rdx, SLOT_VALUE(%rdi)
+	sub	SLOT_VALUE - LUGE_SLOT_BYTES(%rdi), %rdx	/* a slot at offset 0 never gets here */
+	cmp	luge_longest_plain_step(%rip), %rdx
+	ja	.L\name\()_abort
 
 	mov	24(%rsp), %rdx
 	mov	WORD_FROM_RETURN_ADDRESS(%rdx), %edx

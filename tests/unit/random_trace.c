@@ -86,7 +86,7 @@ static void call(struct generator *generator)
 static void leave(struct generator *generator, bool by_jump)
 {
 	record(generator, by_jump ? LUGE_SLOT_TAIL_OUT : LUGE_SLOT_EXIT);
-	pop(generator, by_jump ? LUGE_END_TAIL : LUGE_END_RETURN);
+	pop(generator, by_jump ? LUGE_END_TAIL_OUT : LUGE_END_RETURN);
 }
 
 /* An event follows at once, since only that can prove the skipped frames dead. */

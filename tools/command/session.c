@@ -131,6 +131,20 @@ void luge_session_require(const struct luge_session *session, enum luge_data_lev
 			  level == LUGE_DATA_CALLS ? "trace or ring" : "profile, trace or ring");
 }
 
+static void require_waits(const struct luge_session *session)
+{
+	luge_session_require(session, LUGE_DATA_PATHS, "--time");
+	for (size_t i = 0; i < session->recording.traces.count; i++) {
+		const struct luge_tracefile *trace = &session->recording.traces.items[i];
+
+		if (!trace->has_waits && luge_selection_has_process(&session->selection, trace))
+			luge_fail(
+				LUGE_EXIT_FAILURE,
+				"--time needs to know when threads waited, and %s does not say; record again with LUGE_WAITS=on, which is the default",
+				luge_tracefile_name(trace));
+	}
+}
+
 static void check_modes_allow_selection(const struct luge_session *session)
 {
 	const struct luge_selection *selection = &session->selection;
@@ -142,6 +156,8 @@ static void check_modes_allow_selection(const struct luge_session *session)
 				"--pid needs a file for each process, and %s adds up several; read files that were not merged, and have %%p in LUGE_OUTPUT",
 				session->recording.traces.items[i].path);
 	}
+	if (selection->time != LUGE_TIME_WALL)
+		require_waits(session);
 	if (selection->threads.count)
 		luge_session_require(session, LUGE_DATA_CALLS, "--thread");
 	if (selection->from_ns)
@@ -186,6 +202,7 @@ static void sum_what_was_not_kept(struct luge_session *session)
 			continue;
 		session->level = LUGE_MIN(session->level, luge_tracefile_level(trace));
 		session->has_times_somewhere |= luge_tracefile_level(trace) > LUGE_DATA_COUNTS;
+		session->lacks_waits |= !trace->has_waits;
 		session->has_overwritten_events |= trace->overwritten_events > 0;
 		if (!trace->is_superseded)
 			session->off_ns += trace->off_ns;

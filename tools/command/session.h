@@ -24,6 +24,7 @@ struct luge_session {
 	bool has_overwritten_events;
 	enum luge_data_level level; /* the lowest among them */
 	bool has_times_somewhere;
+	bool lacks_waits; /* some of them cannot tell running from waiting */
 	uint64_t off_ns;
 	uint64_t resolution_ns;   /* of the coarsest sampling; 0 if all times are exact */
 	uint64_t recorded_min_ns; /* the least LUGE_MIN_TIME of a sampled trace, or 0 */
@@ -38,6 +39,22 @@ struct luge_session {
 #define LUGE_FORMAT_FLAG(format)                                                          \
 	{"format",         0,     LUGE_FORMAT_CHOICES, "how to print it (default: text)", \
 	 luge_flag_choice, format}
+
+/* The entries for a command whose figures can be of another time, or include library calls. */
+#define LUGE_TIME_FLAG(session)                         \
+	{"time",                                        \
+	 0,                                             \
+	 LUGE_TIME_CHOICES,                             \
+	 "which time the figures hold (default: wall)", \
+	 luge_flag_choice,                              \
+	 &(session)->selection.time}
+#define LUGE_LIBCALLS_FLAG(session)                                \
+	{"libcalls",                                               \
+	 0,                                                        \
+	 NULL,                                                     \
+	 "show library calls apart from their callers' self time", \
+	 luge_flag_switch,                                         \
+	 &(session)->selection.has_libcalls}
 
 /* Parses the command's own flags, which may be NULL, and the selection flags. */
 struct luge_operands luge_session_parse(struct luge_session *session,

@@ -1,6 +1,7 @@
 #include "features/budget/usage.h"
 
 #include "base/macros.h"
+#include "format/libcalls.h"
 #include "os/heap.h"
 #include "os/lock.h"
 
@@ -134,7 +135,9 @@ static void sample(const struct luge_slot *slots, size_t count)
 	sampler.top->sp = UINT64_MAX;
 	sampler.is_jumping = false;
 	for (const struct luge_slot *slot = slots; slot < slots + count; slot++) {
-		if (!luge_slot_is_event(luge_slot_kind(slot)))
+		/* A library call cannot be muted, and its id is too high for the table. */
+		if (!luge_slot_is_event(luge_slot_kind(slot)) ||
+		    luge_slot_function(slot) >= LUGE_FIRST_LIBCALL)
 			continue;
 		last_ticks = luge_slot_ticks(slot);
 		if (!events++)

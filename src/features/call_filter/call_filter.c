@@ -73,7 +73,8 @@ static size_t with_captures(const struct luge_kept_slots *kept, size_t index)
 static bool is_pair(const struct luge_slot *entry, const struct luge_slot *exit)
 {
 	return luge_slot_kind(entry) == LUGE_SLOT_ENTRY &&
-	       luge_slot_function(entry) == luge_slot_function(exit) &&
+	       (luge_slot_function(entry) == luge_slot_function(exit) ||
+		luge_slot_function(exit) == LUGE_FUNCTION_AT_SP) &&
 	       luge_slot_sp(entry) == luge_slot_sp(exit);
 }
 
@@ -93,6 +94,10 @@ static bool drop_last_call(struct luge_kept_slots *kept, bool was_jumped_to, int
 	size_t entry = with_captures(kept, kept->count - 1);
 	struct luge_slot *jump;
 
+	/* Its own jump to a library call that was not recorded is no call inside it. */
+	if (entry && exit.tag == luge_tag_of_tail_return(kept->slots[entry - 1].tag) &&
+	    luge_slot_kind(&kept->slots[entry - 1]) == LUGE_SLOT_TAIL_INTO)
+		entry--;
 	if (!entry-- || !is_pair(&kept->slots[entry], &exit) || kept->marks[entry] == KEEP ||
 	    (kept->marks[entry] == DROP_IF_SHORT &&
 	     ticks_between(&kept->slots[entry], &exit) >= min_ticks))
@@ -104,7 +109,7 @@ static bool drop_last_call(struct luge_kept_slots *kept, bool was_jumped_to, int
 		return false;
 	kept->count = entry;
 	if (was_jumped_to)
-		*jump = luge_slot_make(luge_slot_word(LUGE_SLOT_TAIL_OUT, luge_slot_function(jump)),
+		*jump = luge_slot_make(luge_slot_word(luge_slot_kind(&exit), LUGE_FUNCTION_AT_SP),
 				       luge_slot_sp(jump), luge_slot_ticks(&exit));
 	return was_jumped_to;
 }

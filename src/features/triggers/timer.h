@@ -1,6 +1,7 @@
 /*
  * Timing the calls that LUGE_SNAPSHOT_ON names, and firing when one is slow. Only their sleds take
- * the hooked trampolines, so no other function pays.
+ * the hooked trampolines, so no other function pays. A call on the thread's own stack is watched by
+ * its stack pointer, and so is seen to end in a tail callee or by unwinding too.
  */
 #pragma once
 
@@ -49,8 +50,9 @@ static inline void luge_timer_hold_back(void)
 	atomic_fetch_add_explicit(&luge_timer.header->triggers_held_back, 1, memory_order_relaxed);
 }
 
-/* The feature's after_event. */
+/* The feature's after_event and on_watched_event. */
 void luge_timer_after_event(const struct luge_registers *registers, unsigned kind);
+void luge_timer_on_watched_event(uint32_t word, uint64_t sp);
 
 /* Its slow paths, for a struct luge_timed_thread and a struct luge_firing. */
 void luge_timer_find_thread_callback(void *thread);

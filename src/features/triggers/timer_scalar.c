@@ -1,11 +1,13 @@
 #include "clock/clock.h"
 #include "features/triggers/timer.h"
 #include "modules/repatch.h"
+#include "os/signals.h"
 #include "patch/decode.h"
 #include "patch/tails.h"
 #include "queue/cursor.h"
 #include "record/config.h"
 #include "record/process.h"
+#include "record/stamps.h"
 
 enum {
 	OPEN_CALLS_MAX = 16,
@@ -15,7 +17,7 @@ enum {
 
 struct luge_timer luge_timer;
 
-/* Found by stack pointer and in no order, so longjmp needs no care. */
+/* Found by stack pointer, and in no order. */
 static LUGE_THREAD_LOCAL struct luge_timed_call open_calls[OPEN_CALLS_MAX];
 /* Those calls are on this thread's stack. Any other stack may move to another thread. */
 static LUGE_THREAD_LOCAL struct luge_timed_thread self;
@@ -69,9 +71,34 @@ static bool take(uint64_t sp, struct luge_timed_call *call)
 	return luge_coroutine_calls_take((uintptr_t)sp, call) || own;
 }
 
+static bool is_on_own_stack(uint64_t sp)
+{
+	return sp - self.stack.low < self.stack.bytes;
+}
+
+/* The innermost call that is open on the thread's own stack, or NULL. */
+static struct luge_timed_call *innermost(void)
+{
+	struct luge_timed_call *found = NULL;
+
+	for (size_t i = 0; i < OPEN_CALLS_MAX; i++) {
+		if (open_calls[i].sp && (!found || open_calls[i].sp < found->sp))
+			found = &open_calls[i];
+	}
+	return found;
+}
+
+/* Whichever function has the next event at that call's level, the event comes here. */
+static void watch_innermost(void)
+{
+	const struct luge_timed_call *call = innermost();
+
+	luge_cursor.watched_sp = call ? (uintptr_t)call->sp : UINTPTR_MAX;
+}
+
 static void put(const struct luge_timed_call *call)
 {
-	if (call->sp - self.stack.low < self.stack.bytes)
+	if (is_on_own_stack(call->sp))
 		luge_timed_call_copy(lowest(), call);
 	else
 		luge_coroutine_calls_put(call);
@@ -123,34 +150,85 @@ static bool is_within_limits(uint64_t now_ns, uint64_t duration_ns)
 		duration_ns / OVERRIDING_FACTOR >= luge_timer.fired_duration_ns);
 }
 
-/* The function's exit, or a jump after which its end cannot be seen. */
-static void on_exit_event(uint64_t sp)
+static void end_call(const struct luge_timed_call *call)
 {
-	struct luge_timed_call call;
 	struct luge_firing firing;
 
-	if (!take(sp, &call))
-		return;
-	firing.call = &call;
+	firing.call = call;
 	firing.thread = &self;
-	firing.trigger = trigger_for(call.function);
+	firing.trigger = trigger_for(call->function);
 	firing.now_ns = luge_clock_monotonic_ns();
-	if (firing.now_ns - call.entry_ns >= firing.trigger->min_ns &&
-	    call.change_count == change_count() && luge_current_phase() == LUGE_PHASE_OPEN) {
+	if (firing.now_ns - call->entry_ns >= firing.trigger->min_ns &&
+	    call->change_count == change_count() && luge_current_phase() == LUGE_PHASE_OPEN) {
 		firing.exit_ticks = luge_clock_ticks();
 		firing.exit_position = luge_cursor.position;
-		if (is_within_limits(firing.now_ns, firing.now_ns - call.entry_ns))
+		if (is_within_limits(firing.now_ns, firing.now_ns - call->entry_ns))
 			luge_slow_path_enter(luge_timer_fire_callback, &firing);
 		else
 			luge_timer_hold_back();
 	}
 }
 
+/* The function's exit, or a jump after which its end cannot be seen. */
+static void on_exit_event(uint64_t sp)
+{
+	struct luge_timed_call call;
+
+	if (take(sp, &call))
+		end_call(&call);
+}
+
+/* A coroutine's stack or a signal stack can be an array in a frame of the thread's own. */
+static bool proves_frames_dead(uint64_t sp)
+{
+	return is_on_own_stack(sp) && !luge_stamps_may_be_coroutine(sp) &&
+	       !luge_signals_are_on_their_stack();
+}
+
+/* Ends the calls below the stack pointer, which an exception or longjmp has left. */
+static void unwind(uint64_t sp)
+{
+	struct luge_timed_call *open = innermost(), call;
+
+	if (!open || open->sp >= sp || !proves_frames_dead(sp))
+		return;
+	for (; open && open->sp < sp; open = innermost()) {
+		luge_timed_call_copy(&call, open);
+		open->sp = 0;
+		end_call(&call);
+	}
+}
+
+/* Follows the call at this stack pointer through an event of any function. */
+static void follow(unsigned kind, uint64_t sp)
+{
+	struct luge_timed_call *open = find(sp);
+
+	if (!open)
+		return;
+	if (kind == LUGE_SLOT_TAIL_INTO)
+		open->has_jumped = true;
+	else if (kind == LUGE_SLOT_ENTRY && open->has_jumped)
+		open->has_jumped = false;
+	else
+		on_exit_event(sp);
+}
+
+void luge_timer_on_watched_event(uint32_t word, uint64_t sp)
+{
+	if (luge_agent_is_entered())
+		return;
+	unwind(sp);
+	follow((uint8_t)word, sp);
+	watch_innermost();
+}
+
+/* A call that is still among `open_calls` has been followed as a watched event already. */
 void luge_timer_after_event(const struct luge_registers *registers, unsigned kind)
 {
 	uint64_t sp = luge_decode_sp(registers);
 
-	if (luge_agent_is_entered())
+	if (luge_agent_is_entered() || find(sp))
 		return;
 	if (kind == LUGE_SLOT_ENTRY)
 		on_entry(luge_word_function(luge_decode_word(registers)), sp);
@@ -158,4 +236,5 @@ void luge_timer_after_event(const struct luge_registers *registers, unsigned kin
 		on_jump(sp);
 	else
 		on_exit_event(sp);
+	watch_innermost();
 }

@@ -60,7 +60,7 @@ static bool mark_target(struct luge_module *module, const struct luge_image *ima
 	return false;
 }
 
-/* A call that jumps to another function ends at that function's exit. */
+/* A call that jumps to another function ends at that one's exit. A coroutine has no other way. */
 static void mark_tail_callees(struct luge_module *module, const struct luge_image *image)
 {
 	for (bool grew = true; grew;) {
@@ -84,7 +84,7 @@ static void warn_of_indirect_tails(const struct luge_module *module, const struc
 		if (sled->kind == LUGE_SLED_TAIL && is_timed(module, sled->function) &&
 		    !target_of(image, sled)) {
 			luge_metadata_warn(
-				"%s: a trigger cannot time %s past its indirect tail call; name the callee too, or build with -fno-optimize-sibling-calls",
+				"%s: a trigger cannot time %s past its indirect tail call if the callee is not traced; build with -fno-optimize-sibling-calls",
 				module->path, symbol ? symbol : "a function");
 			return;
 		}
@@ -128,4 +128,5 @@ const struct luge_feature luge_triggers_feature = {
 	.on_trace = reset_limits,
 	.on_module = mark_functions,
 	.after_event = luge_timer_after_event,
+	.on_watched_event = luge_timer_on_watched_event,
 };

@@ -8,7 +8,8 @@
 #include "check.h"
 
 struct form {
-	void (*function)(void);
+	/* The seventh argument is a word of stack that the function may use. */
+	void (*function)(long, long, long, long, long, long, long);
 	const char *name;
 };
 
@@ -85,7 +86,7 @@ __asm__(".macro sled function, kind, head:vararg\n"
 	"form scale_2, \"two_loads r8, pointer+10, rdx, 3\", \"jmp *-16(%r8, %rdx, 2)\"\n"
 	"form scale_4, \"two_loads rdi, pointer-524, r11, 3\", \"jmp *512(%rdi, %r11, 4)\"\n"
 	"form no_index, nop, \"jmp *pointer\"\n"
-	"form on_stack, \"movq $callee, -512(%rsp)\", \"jmp *-512(%rsp)\"\n"
+	"form on_stack, \"movq $callee, 8(%rsp)\", \"jmp *8(%rsp)\"\n"
 	"form relative, nop, \"jmp *pointer(%rip)\"\n"
 	"form relative_out, nop, \"jmp *plain_pointer(%rip)\"\n"
 	"form libc_out, nop, \"jmp getpid@PLT\"\n"
@@ -104,7 +105,7 @@ UNTRACED int main(int argc, char **argv)
 	CHECK(argc == 2);
 	for (const struct form *form = __start_forms; form < __stop_forms; form++) {
 		for (int i = atoi(argv[1]); i; i--)
-			form->function();
+			form->function(0, 0, 0, 0, 0, 0, 0);
 		puts(form->name);
 	}
 	return 0;

@@ -46,7 +46,8 @@ static enum luge_xray_kind kind_of(const struct luge_timeline_event *event)
 		return event->capture && event->capture->argument_count
 			       ? LUGE_XRAY_ENTRY_WITH_ARGUMENTS
 			       : LUGE_XRAY_ENTRY;
-	return event->end == LUGE_END_TAIL ? LUGE_XRAY_TAIL_EXIT : LUGE_XRAY_EXIT;
+	return event->end == LUGE_END_TAIL || event->end == LUGE_END_TAIL_OUT ? LUGE_XRAY_TAIL_EXIT
+									      : LUGE_XRAY_EXIT;
 }
 
 static void collect(struct luge_timeline *timeline, const struct luge_timeline_event *event)

@@ -198,6 +198,13 @@ static void end_thread(struct profile_replay *replay)
 
 	for (const struct luge_patch_change *change; is_known && (change = next_change(replay));)
 		luge_profiler_pass_change(profiler, change);
+	if (is_known && trace->has_waits && luge_calls_are_blocked(profiler->calls)) {
+		int64_t ticks = luge_ticks_since(end_ticks(trace), profiler->progress.last_ticks);
+
+		luge_profiler_add_wait(
+			profiler, (struct luge_wait){.blocked_ns = luge_tracefile_span_ns(
+							     trace, (uint64_t)LUGE_MAX(ticks, 0))});
+	}
 	check_memory(replay,
 		     luge_profiler_end_thread(profiler, is_known ? end_ticks(trace)
 								 : profiler->progress.last_ticks));

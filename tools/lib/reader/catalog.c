@@ -23,7 +23,7 @@ int luge_catalog_open(struct luge_catalog *catalog, struct luge_recording *recor
 		.selection = selection,
 		.limits = {selection->from_ns, selection->to_ns, selection->min_ns,
 			   selection->max_depth, selection->inside.count,
-			   selection->functions.count},
+			   selection->functions.count, selection->time},
 		.query = *query,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.tables = calloc(recording->traces.count + 1, sizeof(*catalog->tables)),
@@ -44,6 +44,11 @@ static bool matches(struct luge_name_filter *filter, const struct luge_named_fun
 	return !filter || luge_name_filter_selects(filter, function->symbol, function->module_path);
 }
 
+static bool is_wanted(const struct luge_query *query, const struct luge_named_function *function)
+{
+	return !(function->libcall && query->wants_no_libcalls) && matches(query->wanted, function);
+}
+
 /* The lock is held. Returns NULL when out of memory. */
 static struct luge_catalog_entry *look_up(struct luge_catalog *catalog,
 					  const struct luge_tracefile *trace, uint32_t id)
@@ -52,6 +57,7 @@ static struct luge_catalog_entry *look_up(struct luge_catalog *catalog,
 		&catalog->tables[trace - catalog->recording->traces.items];
 	uint32_t *index = luge_map_find(&table->indexes, id);
 	struct luge_named_function function;
+	bool is_shown = catalog->selection->has_libcalls || !luge_tracefile_libcall(trace, id);
 
 	if (index)
 		return &table->entries.items[*index];
@@ -61,9 +67,9 @@ static struct luge_catalog_entry *look_up(struct luge_catalog *catalog,
 	table->entries.items[table->entries.count] = (struct luge_catalog_entry){
 		.hash = luge_function_hash(&function),
 		.function = LUGE_NO_FUNCTION,
-		.is_selected = matches(&catalog->selection->functions, &function),
-		.is_inside_root = matches(&catalog->selection->inside, &function),
-		.is_wanted = matches(catalog->query.wanted, &function),
+		.is_selected = is_shown && matches(&catalog->selection->functions, &function),
+		.is_inside_root = is_shown && matches(&catalog->selection->inside, &function),
+		.is_wanted = is_shown && is_wanted(&catalog->query, &function),
 	};
 	free(function.symbol);
 	table->indexes.allocator = &luge_libc_allocator;

@@ -24,6 +24,7 @@ struct luge_limits {
 	uint64_t max_depth;
 	bool only_inside;
 	bool has_name_filter;
+	enum luge_time time;
 };
 
 struct luge_catalog {

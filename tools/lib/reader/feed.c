@@ -4,6 +4,8 @@
 
 #include "lib/reader/frames.h"
 #include "lib/reader/plain.h"
+#include "lib/reader/sequels.h"
+#include "lib/reader/waits.h"
 
 static void on_enter(struct luge_calls_observer *observer, const struct luge_stack *stack,
 		     uint32_t id, uint64_t ticks, bool entered)
@@ -86,6 +88,13 @@ static void note_thread_end(struct walker *walker, uint64_t ticks)
 {
 	walker->thread_has_ended = true;
 	walker->thread_end_ns = time_at(walker, ticks);
+	luge_walker_end_sequel(walker, walker->thread_end_ns);
+}
+
+static void end_wait(struct walker *walker, const struct luge_slot *slot)
+{
+	advance(walker, luge_slot_ticks(slot));
+	luge_walker_add_wait(walker, luge_slot_wait(slot));
 }
 
 static void on_other(struct luge_calls_observer *observer, const struct luge_slot *slot)
@@ -97,6 +106,8 @@ static void on_other(struct luge_calls_observer *observer, const struct luge_slo
 		end_pause(walker, luge_slot_ticks(slot));
 	else if (kind == LUGE_SLOT_PAUSE_BEGIN)
 		advance(walker, luge_slot_ticks(slot));
+	else if (kind == LUGE_SLOT_WAIT)
+		end_wait(walker, slot);
 	else if (luge_slot_is_annotation(kind) || kind == LUGE_SLOT_TEXT)
 		add_to_annotation(walker, slot);
 	else if (luge_slot_is_capture(kind) && walker->has_details)
@@ -161,17 +172,21 @@ static int feed_one(struct walker *walker, const struct luge_slot *slot)
 
 	if (walker->stops_at_coroutines && concerns_coroutine(walker->calls, slot))
 		return -EAGAIN;
+	if (walker->sequel.sp && luge_slot_is_event(luge_slot_kind(slot)) &&
+	    luge_slot_sp(slot) >= walker->sequel.sp)
+		luge_walker_end_sequel(walker, time_at(walker, luge_slot_ticks(slot)));
 	error = walker->captures.waiting_count && luge_slot_is_event(luge_slot_kind(slot))
 			? feed_awaited_event(walker, slot)
 			: luge_calls_step(walker->calls, slot);
 	return error ? -E2BIG : 0;
 }
 
-/* Returns whether it has paused. A capture that waits for its event needs each slot looked at. */
+/* Returns whether it has paused. A capture or a sequel that awaits an event needs each slot looked
+ * at. */
 static bool feed_many(struct walker *walker, const struct luge_slot **slot,
 		      const struct luge_slot *end, bool may_pause)
 {
-	if (walker->captures.waiting_count)
+	if (walker->captures.waiting_count || walker->sequel.sp)
 		return false;
 	if (walker->plain && !walker->trace->has_call_filter)
 		return luge_walker_feed_plain(walker, slot, end, may_pause);
@@ -215,6 +230,7 @@ void luge_walker_restart(struct walker *walker)
 
 void luge_walker_end_calls(struct walker *walker, enum luge_end end)
 {
+	luge_walker_end_sequel(walker, walker->running.now_ns);
 	set_anchor(walker, walker->trace->process.start.ticks);
 	luge_calls_end_all(walker->calls, walker->anchor_ticks, end);
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "lib/reader/sequels.h"
+
 enum {
 	FIRST_FRAMES = 4, /* a process can have a great many coroutines, each with few frames */
 };
@@ -103,7 +105,9 @@ struct frame *luge_walker_push(struct walker *walker, struct stack_state *state,
 	frame->id = id;
 	frame->outermost = !(*open)++;
 	frame->children_ns = 0;
+	frame->self_wait = frame->children_wait = (struct luge_wait){0};
 	frame->hidden_above = 0;
+	frame->is_context = false;
 	frame->capture = NULL;
 	return frame;
 }
@@ -162,6 +166,26 @@ void luge_walker_give_enter(struct walker *walker, const struct stack_state *sta
 	give(walker, item);
 }
 
+/* The agent measures a wait by other clocks than the call, so it can be a little too long. */
+static struct luge_waited waited_by(const struct frame *frame, uint64_t duration_ns)
+{
+	struct luge_waited waited = {
+		.self = luge_wait_within(frame->self_wait, duration_ns - frame->children_ns),
+		.total = frame->children_wait};
+
+	luge_wait_add(&waited.total, waited.self);
+	return waited;
+}
+
+static void give_waited(struct walker *walker, const struct frame *frame, uint64_t duration_ns)
+{
+	struct luge_waited waited = waited_by(frame, duration_ns);
+
+	if (luge_wait_ns(waited.total) && !frame->is_context)
+		*luge_output_add(walker->output) =
+			(struct luge_item){.kind = LUGE_ITEM_WAITED, .waited = waited};
+}
+
 struct luge_item *luge_walker_give_leave(struct walker *walker, const struct stack_state *state,
 					 enum luge_end end)
 {
@@ -170,6 +194,7 @@ struct luge_item *luge_walker_give_leave(struct walker *walker, const struct sta
 	uint64_t at_ns = now_in_window(walker), duration_ns = age_ns(walker, frame, at_ns);
 
 	if (frame->info->gives_leaves) {
+		give_waited(walker, frame, duration_ns);
 		give_capture(walker, frame);
 		item = luge_output_add(walker->output);
 	}
@@ -303,9 +328,11 @@ static void finish(struct walker *walker, struct stack_state *state, enum luge_e
 	if (!frame->entered || walker->is_off || walker->running.now_ns > walker->selection.to_ns ||
 	    (frame->info->has_unknown_periods &&
 	     frame->start_ns <= walker->trace_start_ns + walker->trace->summary_end_ns) ||
-	    (end > LUGE_END_TAIL && exit_went_unrecorded(walker, frame)))
+	    (end >= LUGE_END_UNWOUND && exit_went_unrecorded(walker, frame)))
 		end = LUGE_END_CUT;
 	frame[-1].children_ns += age_ns(walker, frame, at_ns);
+	luge_wait_add(&frame[-1].children_wait,
+		      waited_by(frame, age_ns(walker, frame, at_ns)).total);
 	if (walker->relay) {
 		walker->relay->leave(walker, state, end);
 	} else if (!walker->is_silent) {
@@ -321,12 +348,15 @@ static void note_inherited_end(struct walker *walker, struct frame *frame, enum 
 		.totals = walker->running,
 		.position = walker->position,
 		.children_ns = frame->children_ns,
+		.self_wait = frame->self_wait,
+		.children_wait = frame->children_wait,
 		.capture = frame->capture,
 		.end = end,
 		.is_off = walker->is_off,
 	};
 
 	walker->inherited_count--;
+	walker->has_missed_sequel |= end == LUGE_END_TAIL_OUT && frame->info->gives_sequels;
 	if (luge_output_check(walker->output, LUGE_APPEND(&walker->inherited_ends, note)))
 		frame->capture = NULL;
 }
@@ -352,6 +382,10 @@ void luge_walker_leave(struct walker *walker, const struct luge_stack *stack, en
 		note_inherited_end(walker, frame, end);
 	else if (!state->unannounced)
 		finish(walker, state, end);
+	else
+		luge_wait_add(&frame[-1].self_wait, frame->self_wait);
+	if (end == LUGE_END_TAIL_OUT && !state->unannounced && !state->id)
+		luge_walker_await_sequel(walker, frame, stack->frames[stack->depth + 1].sp);
 	state->unannounced -= state->unannounced > 0;
 	if (frame->capture)
 		free(frame->capture);

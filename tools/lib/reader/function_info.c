@@ -43,7 +43,9 @@ static struct luge_function_info describe(const struct luge_function_infos *info
 		.is_wanted = entry->is_wanted,
 		.gives_enters = gives_items && query->has_enters,
 		.gives_leaves = gives_items,
-		.is_plain = !function->has_unknown_periods,
+		.is_plain = !function->has_unknown_periods &&
+			    (selected || !luge_tracefile_libcall(infos->trace, id)),
+		.gives_sequels = query->has_sequels && entry->is_wanted && gives_items,
 		.lacks_exit = function->flags & LUGE_FUNCTION_NO_EXIT,
 		.has_unknown_periods = function->has_unknown_periods,
 		.was_disabled = function->disabled_by,

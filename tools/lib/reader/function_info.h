@@ -15,7 +15,8 @@ struct luge_function_info {
 	bool is_wanted : 1;
 	bool gives_enters : 1;
 	bool gives_leaves : 1;
-	bool is_plain : 1; /* it is known, and its calls are never cut for its own sake */
+	bool is_plain : 1; /* it is known, never cut for its own sake, and no hidden library call */
+	bool gives_sequels : 1;
 	bool lacks_exit : 1;
 	bool has_unknown_periods : 1; /* as the trace's function has it */
 	bool was_disabled : 1;

@@ -3,9 +3,9 @@
 const char *luge_end_name(enum luge_end end)
 {
 	static const char *const names[] = {
-		[LUGE_END_RETURN] = "return",   [LUGE_END_TAIL] = "tail",
-		[LUGE_END_UNWOUND] = "unwound", [LUGE_END_OPEN] = "open",
-		[LUGE_END_CUT] = "cut",
+		[LUGE_END_RETURN] = "return", [LUGE_END_TAIL] = "tail",
+		[LUGE_END_TAIL_OUT] = "tail", [LUGE_END_UNWOUND] = "unwound",
+		[LUGE_END_OPEN] = "open",     [LUGE_END_CUT] = "cut",
 	};
 
 	return names[end];

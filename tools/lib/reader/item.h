@@ -2,6 +2,7 @@
 #pragma once
 
 #include "calls/calls.h"
+#include "format/wait.h"
 #include "lib/reader/annotations.h"
 #include "lib/reader/captures.h"
 #include "lib/trace/tracefile.h"
@@ -19,10 +20,19 @@ enum luge_item_kind {
 	LUGE_ITEM_ENTER,
 	LUGE_ITEM_LEAVE,
 	LUGE_ITEM_CAPTURE, /* of the call that the next item of the batch enters or leaves */
+	/* Of the call that is left next, if it waited at all. It comes before that call's capture.
+	 */
+	LUGE_ITEM_WAITED,
+	/*
+	 * The time that followed a call's jump out of traced code, until the next event of its
+	 * caller. It has the function and the position that the call was left with.
+	 */
+	LUGE_ITEM_SEQUEL,
 	LUGE_ITEM_THREAD_BEGIN,
 	LUGE_ITEM_THREAD_RESUME, /* the items that follow are of a thread that has begun */
 	LUGE_ITEM_THREAD_END,
 	LUGE_ITEM_PAUSE, /* the agent ran on the thread */
+	LUGE_ITEM_WAIT,  /* the thread was off its processor: first blocked, and then runnable */
 	/* The calls that were open have just been left as cut, before each of these three. */
 	LUGE_ITEM_GAP,
 	LUGE_ITEM_OVERWRITTEN, /* history that the ring overwrote between two of its snapshots */
@@ -33,22 +43,39 @@ enum luge_item_kind {
 	LUGE_ITEM_DURATIONS, /* after the file's sums */
 };
 
+/* The part of a call's time, or of some calls', that was off the processor. */
+struct luge_waited {
+	struct luge_wait total;
+	struct luge_wait self;
+};
+
+static inline void luge_waited_add(struct luge_waited *sum, const struct luge_waited *more)
+{
+	luge_wait_add(&sum->total, more->total);
+	luge_wait_add(&sum->self, more->self);
+}
+
 /* The calls of one function by one path, as a profile has them. Several may share a path. */
 struct luge_call_sum {
 	uint32_t caller; /* a function, or LUGE_NO_FUNCTION */
 	/* If not, their path and their total time are not known, as with any counted call. */
 	bool is_placed;
-	bool has_extremes;  /* some call was whole, and so min_ns and max_ns are known */
-	bool has_durations; /* all the function's durations will follow */
+	bool has_extremes;   /* some call was whole, and so min_ns and max_ns are known */
+	bool has_durations;  /* all the function's durations will follow */
+	bool is_lower_bound; /* some call ended as LUGE_END_TAIL_OUT */
 	uint64_t calls;
 	uint64_t total_ns;
 	uint64_t self_ns;
 	uint64_t tracer_ps; /* of total_ns */
 	uint64_t min_ns;
 	uint64_t max_ns;
+	struct luge_waited waited;
 };
 
-/* What it points to lasts as long as its batch. */
+/*
+ * What it points to lasts as long as its batch. The durations and self times of calls and sums
+ * hold the time that the selection asks for. Their waits are the same whichever that is.
+ */
 struct luge_item {
 	uint8_t kind; /* enum luge_item_kind */
 
@@ -89,7 +116,10 @@ struct luge_item {
 			const struct luge_tracefile *trace;
 			const struct luge_tracefile_thread *thread;
 		};
-		uint64_t end_ns; /* of a pause, or of the time for which recording was off */
+		struct luge_waited waited;
+		struct luge_wait wait; /* from `at_ns` on */
+		uint64_t sequel_ns;    /* from `at_ns` on, without the agent's pauses */
+		uint64_t end_ns;       /* of a pause, or of the time for which recording was off */
 		const struct luge_capture *capture;
 		const struct luge_annotation *annotation;
 		const struct luge_call_sum *sum;
@@ -109,6 +139,12 @@ struct luge_batch {
 static inline bool luge_item_is_call(const struct luge_item *item)
 {
 	return item->kind == LUGE_ITEM_ENTER || item->kind == LUGE_ITEM_LEAVE;
+}
+
+/* The item that leaves the call which a LUGE_ITEM_WAITED is of. */
+static inline const struct luge_item *luge_item_waiter(const struct luge_item *waited)
+{
+	return waited + 1 + (waited[1].kind == LUGE_ITEM_CAPTURE);
 }
 
 /* Whether the item names the thread that the following ones are of. */

@@ -1,4 +1,4 @@
-uses = ['os', 'calls', 'options', 'lib/util', 'lib/trace', 'lib/recording']
+uses = ['os', 'format', 'calls', 'options', 'lib/util', 'lib/trace', 'lib/recording']
 sources = files(
   'annotations.c',
   'blind_spots.c',
@@ -19,11 +19,13 @@ sources = files(
   'query.c',
   'read.c',
   'reader.c',
+  'sequels.c',
   'shared_stacks.c',
   'splice.c',
   'sums.c',
   'thread.c',
   'totals.c',
+  'waits.c',
   'walk.c',
 )
 dependencies = [dependency('threads')]

@@ -10,10 +10,10 @@ static int add_batch(struct luge_analysis *analysis, struct luge_batch batch)
 }
 
 /* Gives the items that were made outside luge_reader_next(). */
-static int add_output(struct luge_analysis *analysis, const struct luge_reader *reader)
+static int add_output(struct luge_analysis *analysis, struct luge_reader *reader)
 {
 	struct luge_batch batch;
-	int error = luge_output_batch(&reader->output, &batch);
+	int error = luge_reader_batch(reader, &batch);
 
 	return error ? error : add_batch(analysis, batch);
 }

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "lib/reader/frames.h"
+#include "lib/reader/sequels.h"
 #include "os/wide.h"
 
 enum {
@@ -290,7 +291,7 @@ static LUGE_ALWAYS_INLINE bool leave(struct cursor *cursor, const struct limits 
 	cursor->now_ns = now_ns;
 	leave_one(cursor, limits, end, shows_all);
 	while (LUGE_UNLIKELY(cursor->top[1].tail_callers))
-		leave_one(cursor, limits, LUGE_END_TAIL, shows_all);
+		leave_one(cursor, limits, end == LUGE_END_RETURN ? LUGE_END_TAIL : end, shows_all);
 	return true;
 }
 
@@ -300,6 +301,24 @@ static inline bool is_tail_call(const struct cursor *cursor, const struct limits
 {
 	return luge_tag_is_tail_call(tag, kind, cursor->top->exit_tag) &&
 	       cursor->top != limits->bottom;
+}
+
+/* Leaves it to the walker if some call that it ends may have a sequel that gives an item. */
+static LUGE_ALWAYS_INLINE bool take_jump_out(struct cursor *cursor, const struct limits *limits,
+					     const struct times *times, size_t i, bool shows_all)
+{
+	const struct luge_slot *jump = &times->first[i];
+	bool is_followed_at_once = i + 1 < times->count &&
+				   luge_slot_is_event(luge_slot_kind(&jump[1])) &&
+				   (jump[1].tag | SP_LOW_MASK) >= jump->tag &&
+				   (int64_t)times->ns[i + 1] - times->ns[i] < LUGE_SEQUEL_MIN_NS;
+
+	for (const struct open_call *call = cursor->top - cursor->top->tail_callers;
+	     !shows_all && !is_followed_at_once && call <= cursor->top; call++) {
+		if (call->info->gives_sequels)
+			return false;
+	}
+	return leave(cursor, limits, times->ns[i], LUGE_END_TAIL_OUT, shows_all);
 }
 
 /* Takes a jump to a traced function together with that function's entry, which follows it. */
@@ -331,7 +350,12 @@ static LUGE_ALWAYS_INLINE size_t take_slots(struct cursor *state, const struct l
 			is_taken =
 				leave(&cursor, &limits, times->ns[i], LUGE_END_RETURN, shows_all);
 		} else if (is_tail_call(&cursor, &limits, tag, LUGE_SLOT_TAIL_OUT)) {
-			is_taken = leave(&cursor, &limits, times->ns[i], LUGE_END_TAIL, shows_all);
+			is_taken = take_jump_out(&cursor, &limits, times, i, shows_all);
+		} else if (i + 1 < count && slots[i + 1].tag == luge_tag_of_tail_return(top_tag)) {
+			is_taken =
+				is_tail_call(&cursor, &limits, tag, LUGE_SLOT_TAIL_INTO) &&
+				leave(&cursor, &limits, times->ns[i + 1], LUGE_END_TAIL, shows_all);
+			i += is_taken;
 		} else {
 			is_taken = i + 1 < count && take_jump(&cursor, &limits, &slots[i],
 							      times->ns[i + 1], shows_all);
@@ -421,7 +445,8 @@ static bool shows_all(const struct walker *walker)
 {
 	const struct luge_query *query = &walker->infos->catalog->query;
 
-	return !query->wanted && !query->has_enters && walker->infos->scope != LUGE_SCOPE_NONE &&
+	return !query->wanted && !query->has_enters && !query->has_sequels &&
+	       !query->wants_no_libcalls && walker->infos->scope != LUGE_SCOPE_NONE &&
 	       !walker->selection.has_name_filter && !walker->selection.min_ns &&
 	       !walker->selection.only_inside && walker->selection.max_depth == UINT64_MAX;
 }

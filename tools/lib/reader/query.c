@@ -42,6 +42,7 @@ int luge_findings_add(struct luge_findings *findings, const struct luge_findings
 	findings->totals.calls += more->totals.calls;
 	findings->totals.paused_ns += more->totals.paused_ns;
 	findings->totals.indexed_paused_ns += more->totals.indexed_paused_ns;
+	findings->totals.unmeasured_ns += more->totals.unmeasured_ns;
 	findings->totals.unplaced_calls += more->totals.unplaced_calls;
 	findings->has_coroutines |= more->has_coroutines;
 	findings->lacks_dates |= more->lacks_dates;

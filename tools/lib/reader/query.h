@@ -21,7 +21,9 @@ struct luge_query {
 	struct luge_name_filter *wanted; /* NULL wants every function */
 	enum luge_scope scope;
 	bool has_enters;
-	bool has_details; /* captures and annotations */
+	bool has_details;       /* captures, annotations and waits */
+	bool has_sequels;       /* of the wanted functions */
+	bool wants_no_libcalls; /* whatever `wanted` matches */
 };
 
 /* Some of a thread's slots, by their sequence numbers; or the sums of a profile or of counts. */
@@ -55,6 +57,9 @@ struct luge_totals {
 	 * were passed over or that came while recording was off.
 	 */
 	uint64_t indexed_paused_ns;
+	/* Of the time in open calls: what came after a thread's last event, and counts as running.
+	 */
+	uint64_t unmeasured_ns;
 	uint64_t unplaced_calls; /* of selected functions, that a profile's tree had no room for */
 };
 

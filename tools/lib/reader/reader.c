@@ -9,6 +9,7 @@
 #include "lib/reader/reader_state.h"
 #include "lib/reader/splice.h"
 #include "lib/reader/thread.h"
+#include "lib/reader/waits.h"
 
 int luge_reader_open(struct luge_catalog *catalog, struct luge_reader **opened)
 {
@@ -243,6 +244,16 @@ static bool step(struct luge_reader *reader)
 	return true;
 }
 
+int luge_reader_batch(struct luge_reader *reader, struct luge_batch *batch)
+{
+	enum luge_time time = reader->infos.catalog->limits.time;
+	int error = luge_output_batch(&reader->output, batch);
+
+	if (time != LUGE_TIME_WALL && batch->count)
+		luge_items_retime(reader->output.items, batch->count, time);
+	return error;
+}
+
 int luge_reader_next(struct luge_reader *reader, struct luge_batch *batch)
 {
 	bool has_stepped;
@@ -251,6 +262,6 @@ int luge_reader_next(struct luge_reader *reader, struct luge_batch *batch)
 	luge_output_clear(&reader->output);
 	has_stepped = !reader->output.error && step(reader);
 	collect_damage(reader);
-	error = luge_output_batch(&reader->output, batch);
+	error = luge_reader_batch(reader, batch);
 	return error ? error : has_stepped;
 }

@@ -40,3 +40,6 @@ struct luge_reader {
 	struct walker walker;
 	struct luge_function_infos infos;
 };
+
+/* Makes a batch of the items in its output. Call it once for them. Returns 0 or its error. */
+int luge_reader_batch(struct luge_reader *reader, struct luge_batch *batch);

@@ -20,7 +20,8 @@ bool luge_walker_is_settled(const struct walker *walker)
 	}
 	return !calls->current->id && !calls->stacks.dormant.count && !calls->change_count &&
 	       !calls->checkpoint_slots_left && !walker->captures.waiting_count &&
-	       !walker->annotations.is_begun && walker->running.now_ns <= walker->selection.to_ns;
+	       !walker->sequel.sp && !walker->has_missed_sequel && !walker->annotations.is_begun &&
+	       walker->running.now_ns <= walker->selection.to_ns;
 }
 
 static uint64_t hash_range(uint64_t hash, const struct luge_stack *stack)
@@ -72,6 +73,7 @@ struct luge_splice luge_walker_inherit(struct walker *part, uint64_t sequence)
 		frame->unpaused_start_ns = unpaused_now_ns(part);
 		frame->paused_before_ns = part->running.paused_ns;
 		frame->children_ns = 0;
+		frame->self_wait = frame->children_wait = (struct luge_wait){0};
 		frame->position = sequence;
 	}
 	part->inherited_count = own->unannounced = own->depth;
@@ -98,6 +100,8 @@ static void leave_ended(struct walker *walker, struct inherited_end *ended,
 	struct frame *frame = &walker->own.frames[walker->own.depth];
 
 	frame->children_ns += ended->children_ns;
+	luge_wait_add(&frame->self_wait, ended->self_wait);
+	luge_wait_add(&frame->children_wait, ended->children_wait);
 	frame->hidden_above = 0;
 	walker->running = shifted(ended->totals, lead);
 	walker->position = ended->position;
@@ -139,6 +143,8 @@ static void take_frames(struct walker *walker, struct walker *part,
 		    (depth > part->inherited_count && !adopt(walker, open, lead)))
 			return;
 		walker->own.frames[depth].children_ns += open->children_ns;
+		luge_wait_add(&walker->own.frames[depth].self_wait, open->self_wait);
+		luge_wait_add(&walker->own.frames[depth].children_wait, open->children_wait);
 		walker->own.frames[depth].hidden_above = open->hidden_above;
 	}
 	walker->own.filter_depth = part->own.filter_depth;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "lib/reader/waits.h"
 #include "lib/trace/profile_merge.h"
 
 enum {
@@ -25,6 +26,7 @@ static struct luge_call_sum sum_of(const struct luge_tracefile *trace, const str
 {
 	struct luge_call_sum sum = {.is_placed = path->parent != LUGE_PATH_UNPLACED,
 				    .calls = path->calls,
+				    .is_lower_bound = path->marks & LUGE_PATH_JUMPED_OUT,
 				    .has_extremes = luge_path_has_whole_call(path)};
 
 	if (sum.is_placed)
@@ -92,11 +94,30 @@ static void estimate_tracer_time(const struct luge_tracefile *trace, struct sum_
 	}
 }
 
+/* Callees come after their callers, so each node has its children's waits by the time it is seen.
+ */
+static void add_waits(const struct luge_profile *profile, struct sum_node *nodes)
+{
+	for (size_t i = LUGE_PATH_FIRST; i < profile->path_count; i++)
+		luge_wait_add(&nodes[nodes[i].holder].sum.waited.self, profile->paths[i].self_wait);
+	for (size_t i = profile->path_count; i-- > LUGE_PATH_FIRST;) {
+		struct luge_call_sum *sum = &nodes[i].sum;
+
+		if (nodes[i].holder != i)
+			continue;
+		sum->waited.self = luge_wait_within(sum->waited.self, sum->self_ns);
+		luge_wait_add(&sum->waited.total, sum->waited.self);
+		luge_wait_add(&nodes[nodes[i].parent].sum.waited.total, sum->waited.total);
+	}
+}
+
 static void give_sum(struct walker *walker, struct sum_node *node)
 {
 	bool outermost = !node->info->open_on_own_stack++;
 
 	node->sum.has_durations = !node->info->is_partly_hidden;
+	if (walker->selection.time != LUGE_TIME_WALL)
+		luge_call_sum_retime(&node->sum, walker->selection.time);
 	walker->output->findings.totals.calls += node->sum.calls;
 	if (node->info->gives_leaves)
 		give(walker, (struct luge_item){.kind = LUGE_ITEM_SUM,
@@ -127,7 +148,8 @@ static void give_durations(struct walker *walker, const struct luge_bucket *buck
 
 	if (!info)
 		luge_output_check(walker->output, -ENOMEM);
-	else if (info->selected && info->gives_leaves && !info->is_partly_hidden)
+	else if (info->selected && info->gives_leaves && !info->is_partly_hidden &&
+		 walker->selection.time == LUGE_TIME_WALL)
 		give(walker, (struct luge_item){.kind = LUGE_ITEM_DURATIONS,
 						.function = info->function,
 						.durations = {ns, bucket->count}});
@@ -143,6 +165,7 @@ int luge_sums_open(struct luge_sums *sums, struct walker *walker)
 	if (!sums->nodes || select_paths(walker, sums->nodes) < 0)
 		return -ENOMEM;
 	estimate_tracer_time(walker->trace, sums->nodes);
+	add_waits(profile, sums->nodes);
 	sums->next = next_node(sums->nodes, LUGE_PATH_ROOT);
 	totals->threads += profile->thread_count;
 	uint64_t paused_ns = luge_tracefile_span_ns(walker->trace, profile->paused_ticks);

@@ -6,6 +6,7 @@
 #include "lib/reader/feed.h"
 #include "lib/reader/frames.h"
 #include "lib/reader/patch_changes.h"
+#include "lib/reader/waits.h"
 
 enum {
 	/* This keeps the arithmetic of times from overflowing on a damaged trace. */
@@ -134,7 +135,7 @@ enum luge_end luge_walker_end_thread(struct walker *walker, bool is_at_end)
 		luge_walker_pass_changes(walker, LUGE_NEVER);
 	walker->at_thread_end = true;
 	if (is_known && !walker->is_off) {
-		advance_to_ns(walker, walker->trace_start_ns + trace->duration_ns);
+		luge_walker_wait_until_end(walker, walker->trace_start_ns + trace->duration_ns);
 		end = LUGE_END_OPEN;
 	}
 	luge_walker_end_calls(walker, end);

@@ -8,6 +8,7 @@ struct walk {
 	struct luge_lanes calls;
 	const struct luge_tracefile_thread *thread;
 	const struct luge_capture *capture; /* of the next item */
+	struct luge_waited waited;          /* of the call that is left next */
 };
 
 void luge_call_enter(struct luge_call *call, const struct luge_item *item)
@@ -47,6 +48,8 @@ static int visit_call(struct walk *walk, const struct luge_item *item)
 		visit = visitor->enter;
 	} else {
 		luge_call_leave(call, item);
+		call->waited = walk->waited;
+		walk->waited = (struct luge_waited){0};
 		visit = visitor->leave;
 	}
 	call->capture = walk->capture;
@@ -73,6 +76,8 @@ static void visit_other(struct luge_visitor *visitor, const struct luge_item *it
 		visitor->thread_end(visitor);
 	else if (item->kind == LUGE_ITEM_PAUSE && visitor->pause)
 		visitor->pause(visitor, item->at_ns, item->end_ns);
+	else if (item->kind == LUGE_ITEM_WAIT && visitor->wait)
+		visitor->wait(visitor, item->at_ns, item->wait);
 	else if (item->kind == LUGE_ITEM_GAP && visitor->gap)
 		visitor->gap(visitor, item->at_ns);
 	else if (item->kind == LUGE_ITEM_OVERWRITTEN && visitor->overwritten)
@@ -95,6 +100,8 @@ static int add(struct luge_analysis *analysis, struct luge_batch batch)
 			error = visit_call(walk, item);
 		else if (item->kind == LUGE_ITEM_CAPTURE)
 			walk->capture = item->capture;
+		else if (item->kind == LUGE_ITEM_WAITED)
+			walk->waited = item->waited;
 		else if (luge_item_turns_to_thread(item))
 			visit_thread(walk, item);
 		else

@@ -24,6 +24,7 @@ struct luge_call {
 	uint64_t end_ns;
 	uint64_t duration_ns;
 	uint64_t self_ns;
+	struct luge_waited waited;
 };
 
 /* Copies what an item that enters or leaves the call says about it. */
@@ -57,6 +58,7 @@ struct luge_visitor {
 	void (*leave)(struct luge_visitor *visitor, struct luge_call *call,
 		      struct luge_call *parent);
 	void (*pause)(struct luge_visitor *visitor, uint64_t start_ns, uint64_t end_ns);
+	void (*wait)(struct luge_visitor *visitor, uint64_t start_ns, struct luge_wait wait);
 	void (*gap)(struct luge_visitor *visitor, uint64_t at_ns);
 	void (*overwritten)(struct luge_visitor *visitor, uint64_t at_ns);
 	void (*switched_off)(struct luge_visitor *visitor, uint64_t start_ns, uint64_t end_ns);

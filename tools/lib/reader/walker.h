@@ -13,6 +13,8 @@ struct frame {
 	uint64_t children_ns;
 	uint64_t calls_before; /* the walker's calls_seen, with this one */
 	uint64_t position;
+	struct luge_wait self_wait; /* it may exceed the self time, until the call is left */
+	struct luge_wait children_wait;
 	struct luge_capture *capture;
 	uint32_t function;
 	uint32_t id;
@@ -62,9 +64,20 @@ struct inherited_end {
 	struct luge_running_totals totals;
 	uint64_t position;
 	uint64_t children_ns;
+	struct luge_wait self_wait;
+	struct luge_wait children_wait;
 	struct luge_capture *capture; /* with its result, or NULL */
 	enum luge_end end;
 	bool is_off;
+};
+
+/* A call that has jumped out of traced code, and whose caller has had no event since. */
+struct pending_sequel {
+	uint64_t sp; /* 0 if there is none */
+	uint64_t at_ns;
+	uint64_t paused_before_ns;
+	uint64_t position;
+	uint32_t function;
 };
 
 struct walker {
@@ -125,6 +138,8 @@ struct walker {
 	struct luge_captures captures;
 	/* The capture of the slot that is being fed, until a frame takes it. */
 	struct luge_capture *arriving;
+	struct pending_sequel sequel;
+	bool has_missed_sequel; /* of an inherited call, so the part is of no use */
 
 	/* The first off period that is not over, or SIZE_MAX until the thread's time is known. */
 	size_t period;

@@ -52,6 +52,12 @@ int luge_recording_identify(struct luge_recording *recording, const struct luge_
 	*function = (struct luge_named_function){.origin = luge_tracefile_module(trace, id)};
 	function->module_path = function->origin ? function->origin->path : "?";
 	function->module = luge_base_name(function->module_path);
+	function->libcall = luge_tracefile_libcall(trace, id);
+	if (function->libcall) {
+		function->module = function->module_path = LUGE_LIBCALL_MODULE;
+		function->symbol = strdup(function->libcall->name);
+		return function->symbol ? 0 : -ENOMEM;
+	}
 	if (!recorded) {
 		function->origin = NULL;
 		return asprintf(&function->symbol, "function#%u", id) < 0 ? -ENOMEM : 0;

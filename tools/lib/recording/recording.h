@@ -17,6 +17,7 @@ struct luge_named_function {
 	const char *module_path;
 	/* Where it was first met; `origin` is NULL if that chunk is lost. */
 	const struct luge_tracefile_module *origin;
+	const struct luge_libcall *libcall; /* NULL for a function that has sleds */
 	uint64_t address;
 	uint32_t namesakes; /* tells static functions of one name apart */
 	uint64_t build;  /* 0, unless it has no symbol: an address means nothing in another build */
@@ -24,6 +25,9 @@ struct luge_named_function {
 	bool was_muted;  /* likewise */
 	bool is_timed;   /* its calls read the clock in every sampled trace that has it */
 };
+
+/* The module of every library call. Whichever library served it is not recorded. */
+#define LUGE_LIBCALL_MODULE "[library]"
 
 /* In place of an index in `functions`. */
 #define LUGE_NO_FUNCTION UINT32_MAX

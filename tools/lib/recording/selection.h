@@ -4,6 +4,15 @@
 #include "lib/trace/tracefile.h"
 #include "options/name_filter.h"
 
+/* Which of a call's time its figures hold, in the order of LUGE_TIME_CHOICES. */
+enum luge_time {
+	LUGE_TIME_WALL,
+	LUGE_TIME_CPU,
+	LUGE_TIME_OFF_CPU,
+};
+
+#define LUGE_TIME_CHOICES "wall|cpu|off-cpu"
+
 /* A call that is left out gives its time to its nearest caller that is not. */
 struct luge_selection {
 	struct luge_name_filter functions;
@@ -15,6 +24,8 @@ struct luge_selection {
 	uint64_t to_ns;
 	uint64_t min_ns;
 	uint64_t max_depth; /* 1 keeps only the outermost calls */
+	bool has_libcalls;  /* if not, library calls are left out */
+	unsigned time;      /* enum luge_time; the window and `min_ns` are always wall time */
 };
 
 /* Selects everything. */

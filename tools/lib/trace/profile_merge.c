@@ -21,6 +21,7 @@ uint32_t luge_profile_merge_path(struct luge_profile *profile, uint32_t parent,
 	sum->marks |= path->marks;
 	sum->calls += path->calls;
 	sum->total_ticks += path->total_ticks;
+	luge_wait_add(&sum->self_wait, path->self_wait);
 	if (luge_path_has_whole_call(path)) {
 		sum->min_ticks = LUGE_MIN(sum->min_ticks, path->min_ticks);
 		sum->max_ticks = LUGE_MAX(sum->max_ticks, path->max_ticks);

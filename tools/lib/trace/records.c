@@ -30,6 +30,8 @@ static void take_fact(struct luge_tracefile *trace, const char *key, const char 
 	else if (!strcmp(key, "sample_period_ns") &&
 		 luge_parse_count(luge_span_of(value), &trace->sample_period_ns) < 0)
 		trace->sample_period_ns = 0;
+	else if (!strcmp(key, "waits"))
+		trace->has_waits = true;
 }
 
 /* Reads LUGE_MAX_PATHS, so that a ring with no journal yet is replayed within the agent's limit. */

@@ -5,6 +5,7 @@
 
 #include "calls/profile.h"
 #include "format/index_layout.h"
+#include "format/libcalls.h"
 #include "lib/trace/timebase.h"
 #include "lib/util/array.h"
 
@@ -175,6 +176,7 @@ struct luge_tracefile {
 	struct luge_costs costs;
 	uint64_t sample_period_ns;     /* as it was asked for; 0 unless the clock was sampled */
 	struct luge_sampling sampling; /* in the counter's own ticks */
+	bool has_waits;                /* it tells running from runnable and blocked time */
 	uint64_t duration_ns;          /* to the process's end, or the last sign of life */
 	uint64_t event_count;
 	uint64_t lost_events;
@@ -272,7 +274,14 @@ static inline bool luge_tracefile_has_trigger(const struct luge_tracefile *trace
 	return trace->snapshot.trigger && trace->snapshot.record.cause == LUGE_SNAPSHOT_BY_TRIGGER;
 }
 
-/* Both return NULL for an id whose chunk is lost. */
+/* Returns NULL unless the id is that of a library call. */
+static inline const struct luge_libcall *luge_tracefile_libcall(const struct luge_tracefile *trace,
+								uint32_t id)
+{
+	return trace->major > 1 ? luge_libcall_of(id) : NULL;
+}
+
+/* Both return NULL for an id whose chunk is lost, and for a library call. */
 const struct luge_tracefile_function *luge_tracefile_function(const struct luge_tracefile *trace,
 							      uint32_t id);
 const struct luge_tracefile_module *luge_tracefile_module(const struct luge_tracefile *trace,

@@ -79,6 +79,8 @@ static void put_process(struct merger *merger, const struct luge_recording *reco
 	/* The merged file's ticks are nanoseconds. */
 	described.event_milliticks = mean_event_ps(recording);
 	described.sample_period_ns = merge_sampling(&merger->header.sampling, recording);
+	for (size_t i = 0; i < recording->traces.count; i++)
+		described.has_waits &= recording->traces.items[i].has_waits;
 	merger->metadata.has_samples = described.sample_period_ns;
 	luge_put_process(&merger->chunks, &record, &described);
 }

@@ -14,10 +14,10 @@ static uint32_t take_ids(struct luge_merged_metadata *metadata, uint32_t count)
 {
 	size_t first = metadata->functions.count;
 
-	if (count > LUGE_FUNCTION_ID_LIMIT - first)
+	if (count > LUGE_FIRST_LIBCALL - first)
 		luge_fail(LUGE_EXIT_FAILURE,
 			  "one file can have %s functions, and these have more; merge fewer builds",
-			  luge_human_count(LUGE_FUNCTION_ID_LIMIT).text);
+			  luge_human_count(LUGE_FIRST_LIBCALL).text);
 	metadata->functions.count += count;
 	LUGE_RESERVE(&metadata->functions, metadata->functions.count);
 	return (uint32_t)first;
@@ -114,8 +114,11 @@ void luge_merged_metadata_add(struct luge_merged_metadata *metadata,
 /* A function whose module or name is lost gets an id of its own. */
 uint32_t luge_merged_metadata_id(struct luge_merged_metadata *metadata, uint32_t id)
 {
-	uint32_t *new_id = new_id_of(metadata, id);
+	uint32_t *new_id;
 
+	if (luge_tracefile_libcall(metadata->latest, id))
+		return id;
+	new_id = new_id_of(metadata, id);
 	if (!*new_id) {
 		*new_id = take_ids(metadata, 1);
 		metadata->functions.items[*new_id].known =

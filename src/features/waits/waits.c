@@ -1,0 +1,67 @@
+/* LUGE_WAITS: says how much of a gap between two events a thread was runnable, or blocked. */
+#include "features/waits/waits.h"
+
+#include <sys/single_threaded.h>
+
+#include "clock/clock.h"
+#include "features/waits/run_queue.h"
+#include "record/feature.h"
+#include "record/gaps.h"
+
+enum {
+	/* Leaving the processor and coming back takes about this long. */
+	LEAST_GAP_NS = 4000,
+	STILL_PERIODS = 2,
+};
+
+static void begin_trace(bool is_child)
+{
+	luge_run_queues_reset();
+	if (is_child)
+		return;
+	luge_wait_limits.tick_ns = (LUGE_NS_PER_SECOND << LUGE_TICK_FRACTION_BITS) /
+				   LUGE_MAX(luge_clock_ticks_in(LUGE_NS_PER_SECOND), 1);
+	if (luge_config.needs.samples)
+		luge_wait_limits.surely_still_ns =
+			STILL_PERIODS * luge_config.settings.sample_period_ns;
+	luge_gaps_set_least(LUGE_MAX(luge_clock_ticks_in(LEAST_GAP_NS), 1));
+}
+
+/* A process's first thread has a past, and while it is alone it can open a file unnoticed. */
+static void begin_thread(void)
+{
+	uint64_t queued_ns = 0;
+	bool knows_queued = false;
+
+	if (__libc_single_threaded) {
+		luge_run_queue_open_callback(NULL);
+		knows_queued = luge_run_queue_read(luge_clock_thread_ns(), &queued_ns);
+	}
+	luge_run_queue_close();
+	luge_waits_begin_thread();
+	if (knows_queued)
+		luge_waits_set_queued(queued_ns);
+}
+
+static void end_thread(void)
+{
+	luge_run_queue_close();
+	luge_run_queue_file = LUGE_RUN_QUEUE_REFUSED;
+}
+
+static int configure(const struct luge_settings *settings, struct luge_needs *needs,
+		     struct luge_problem *problem)
+{
+	(void)problem;
+	needs->waits =
+		settings->waits && luge_settings_want_times(settings) && luge_clock_thread_ns();
+	return needs->waits;
+}
+
+const struct luge_feature luge_waits_feature = {
+	.configure = configure,
+	.on_trace = begin_trace,
+	.explain_gap = luge_waits_explain_gap,
+	.on_thread = begin_thread,
+	.on_thread_end = end_thread,
+};

@@ -1,0 +1,26 @@
+/* What waits.c sets up for waits_scalar.c. */
+#pragma once
+
+#include "format/wait.h"
+#include "queue/cursor.h"
+
+enum {
+	LUGE_TICK_FRACTION_BITS = 16,
+};
+
+/* Constant once threads record. */
+struct luge_wait_limits {
+	uint64_t tick_ns; /* in fixed point, with LUGE_TICK_FRACTION_BITS */
+	/* A shorter gap can be the time between two samples, in which the thread was elsewhere. */
+	uint64_t surely_still_ns;
+};
+
+extern LUGE_HIDDEN struct luge_wait_limits luge_wait_limits;
+
+/* Takes the calling thread's first readings. */
+void luge_waits_begin_thread(void);
+/* From now on, its time in the run queue counts from this reading. */
+void luge_waits_set_queued(uint64_t queued_ns);
+
+/* The feature's explain_gap. */
+void luge_waits_explain_gap(uint64_t gap_ticks, uint32_t word, struct luge_wait *wait);

@@ -7,10 +7,14 @@ from dataclasses import dataclass, field
 GAP = "[events missing]"
 PAUSE = "[luge pause]"
 PARTIAL_TAG = " [partial]"
+LIBRARY = "[library]"
 # A track that is not named so is a thread's own stack, and has the thread's real id.
 TRACK_NAME = re.compile(r".* \(tid (?P<tid>\d+)\)(: (?P<role>[\w ]+))?", re.DOTALL)
 # These tracks hold a thread's pauses, gaps, marks and off periods.
 ROLES_WITHOUT_CALLS = {"luge", "recording"}
+# This one says when the thread was running, runnable or blocked.
+STATE_ROLE = "state"
+FLOW_PHASES = {"s", "f"}
 # A call that has no callees and returns, and up to 1,000 more of the same.
 LEAF_LOOP = re.compile(
     r'(?P<first>{"ph":"B"(?P<what>,"pid":\d+,"tid":\d+,"name":"\w+","cat":"[^"]*","ts":)[\d.]+},\s*'
@@ -68,9 +72,10 @@ def count_loops(text):
     return LEAF_LOOP.sub(counted, text)
 
 
-def trees_in(text, folds):
+def trees_in(text, folds, libcalls=False):
     """A new epoch begins when a thread changes stacks, and at each gap, mark or off period."""
     stacks, agent_tracks, ordered = {}, {}, []
+    state_tracks = set()
     current = leading_gaps = None
     epoch = 0
     for event in json.loads(count_loops(text) if folds else text)["traceEvents"]:
@@ -80,13 +85,18 @@ def trees_in(text, folds):
                 continue
             name = TRACK_NAME.fullmatch(event["args"]["name"])
             thread = (event["pid"], int(name["tid"])) if name else track
-            if name and name["role"] in ROLES_WITHOUT_CALLS:
+            if name and name["role"] == STATE_ROLE:
+                state_tracks.add(track)
+            elif name and name["role"] in ROLES_WITHOUT_CALLS:
                 agent_tracks[track] = thread
             elif leading_gaps and leading_gaps.thread == thread:
                 stacks[track], leading_gaps = leading_gaps, None
             else:
                 stacks[track] = Stack(thread)
                 ordered.append(stacks[track])
+        elif (track in state_tracks or event["ph"] in FLOW_PHASES or
+              (event["cat"] == LIBRARY and not libcalls)):
+            continue
         elif track in agent_tracks:
             epoch += event["name"] != PAUSE
             if (event["cat"], event["name"]) == ("luge", GAP):
@@ -102,4 +112,4 @@ def trees_in(text, folds):
             else:
                 current.leave(event, epoch, folds)
     assert not any(stack.entries for stack in ordered)
-    return [text_of(stack.levels[0]) for stack in ordered]
+    return [text_of(stack.levels[0]) for stack in ordered if stack.levels[0]]

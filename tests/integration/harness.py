@@ -219,9 +219,10 @@ class Trace:
         """
         One text for each stack of each thread, in the order of their first calls, such as
         "main(parse*3 run!unwound(fail!unwound))". An end other than a return follows the "!".
-        The flags select calls, and "--no-fold" writes out each of a run of like calls.
+        The flags select calls, and "--no-fold" writes out each of a run of like calls. Library
+        calls are left out, unless "--libcalls" is among the flags.
         """
         selection = [flag for flag in flags if flag != "--no-fold"]
         text = self.box.luge("export", "--format", "chrome", "-o", "-", *selection,
                              self.path).stdout
-        return trees_in(text, folds="--no-fold" not in flags)
+        return trees_in(text, folds="--no-fold" not in flags, libcalls="--libcalls" in flags)

@@ -2,15 +2,16 @@
 
 import re
 
+NO_LIBCALLS = ["--skip", "@[library]"]
 REPLAY_LINE = re.compile(
     r".{24}(?P<indent> *)(\(depth (?P<depth>\d+)\) )?(?P<closing>\} )?(?P<name>.+?)"
     r"( x(?P<repeats>[\d,]+))?(?P<opening> \{)?( \[(?P<end>tail|unwound|open|cut)\])?")
 
 
 def replayed_trees(trace, *flags):
-    """In the notation of Trace.trees()."""
+    """In the notation of Trace.trees(), and likewise without library calls."""
     stacks, thread, stack = {}, None, "0"
-    for line in trace.box.luge("replay", *flags, trace.path).stdout.splitlines():
+    for line in trace.box.luge("replay", *flags, *NO_LIBCALLS, trace.path).stdout.splitlines():
         if line.startswith("Thread "):
             thread, stack = object(), "0"
         elif moved := re.search(r"-- on \w+ stack (\d+)$", line):

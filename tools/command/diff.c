@@ -5,6 +5,7 @@
 #include "command/data_warnings.h"
 #include "command/sampling.h"
 #include "command/session.h"
+#include "command/time_kind.h"
 #include "lib/analysis/diff.h"
 #include "lib/util/human.h"
 #include "options/units.h"
@@ -254,11 +255,13 @@ static void add_comparison(struct luge_document *document, const struct side *ol
 			   const struct side *new, const luge_changes *changes,
 			   const struct gate *gate)
 {
+	enum luge_time time = old->selection->time;
 	struct luge_sampling_summary sampling = {0};
 
 	add_sampling(&sampling, old);
 	add_sampling(&sampling, new);
 	luge_sampling_add_field(&sampling, document);
+	luge_time_add_field(time, document);
 	add_side(document, "old", old, gate->has_times);
 	add_side(document, "new", new, gate->has_times);
 	luge_document_table(document, "functions", tabulate(changes, gate), LUGE_IN_ALL);
@@ -271,6 +274,8 @@ static void add_comparison(struct luge_document *document, const struct side *ol
 		luge_document_line(document, "The times leave out the agent's pauses: %s, now %s.",
 				   luge_human_duration(old->totals.paused_ns).text,
 				   luge_human_duration(new->totals.paused_ns).text);
+	if (time != LUGE_TIME_WALL)
+		luge_document_line(document, "%s", luge_time_legend(time));
 	if (gate->has_times && sampling.period_ns)
 		luge_document_line(document, LUGE_ROUGH_LEGEND
 				   " Alone, it is a change that chance could make.");
@@ -320,6 +325,8 @@ static int judge(const struct side *old, const struct side *new, const luge_chan
 	enum luge_metric metric = gate->rule.metric;
 	struct luge_figure (*readable)(uint64_t) =
 		metric == LUGE_METRIC_CALLS ? luge_human_count : luge_human_duration;
+	enum luge_time time = old->selection->time;
+	bool names_time = metric != LUGE_METRIC_CALLS && time != LUGE_TIME_WALL;
 	int status = 0;
 
 	if (!old->totals.calls || !new->totals.calls) {
@@ -332,9 +339,11 @@ static int judge(const struct side *old, const struct side *new, const luge_chan
 
 		if (!fails(gate, change))
 			continue;
-		luge_say("%s@%s: %s grew by more than %s, from %s to %s", change->function->name,
-			 change->function->module, metric_names[metric], gate->limit,
-			 readable(change->old[metric]).text, readable(change->new[metric]).text);
+		luge_say("%s@%s: %s grew by more than %s, from %s to %s%s%s",
+			 change->function->name, change->function->module, metric_names[metric],
+			 gate->limit, readable(change->old[metric]).text,
+			 readable(change->new[metric]).text, names_time ? " of " : "",
+			 names_time ? luge_time_phrase(time) : "");
 		status = LUGE_EXIT_FAILURE;
 	}
 	return status;
@@ -345,6 +354,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	unsigned format = LUGE_FORMAT_TEXT, metric = METRIC_UNSET;
 	struct gate gate = {0};
 	const char *floor = NULL;
+	struct luge_session session;
 	const struct luge_flag flags[] = {
 		{"metric", 0, LUGE_METRIC_CHOICES,
 		 "what to sort and judge by (default: total, or\ncalls for counts)",
@@ -353,10 +363,11 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		 set_limit, &gate},
 		{"floor", 0, "AMOUNT", "growth that never fails: a time, or a number of calls",
 		 luge_flag_text, (void *)&floor},
+		LUGE_TIME_FLAG(&session),
+		LUGE_LIBCALLS_FLAG(&session),
 		LUGE_FORMAT_FLAG(&format),
 		{0},
 	};
-	struct luge_session session;
 	struct luge_operands operands = luge_session_parse(&session, command, argc, argv, flags);
 	struct luge_document document = {0};
 	struct side old, new;
@@ -388,6 +399,8 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	luge_document_release(&document);
 	if (format != LUGE_FORMAT_TEXT)
 		state_data_warnings(&old, &new, NULL);
+	if (format == LUGE_FORMAT_CSV)
+		luge_time_say(session.selection.time);
 	/* In a log that has both streams, the verdict belongs after the table. */
 	fflush(stdout);
 	warn_of_mismatches(&changes);

@@ -33,5 +33,6 @@ sources = files(
   'snapshot.c',
   'symbol_problems.c',
   'target.c',
+  'time_kind.c',
   'trigger.c',
 )

@@ -10,19 +10,27 @@ extern const struct luge_exporter luge_perfetto_exporter, luge_chrome_exporter, 
 extern const struct luge_exporter luge_pprof_exporter, luge_folded_exporter,
 	luge_flamegraph_exporter;
 
+/* When a format has library calls. */
+enum libcall_rule {
+	LIBCALLS_IF_ASKED,
+	LIBCALLS_ALWAYS,
+	LIBCALLS_NEVER,
+};
+
 static const struct format {
 	const struct luge_exporter *exporter;
+	enum luge_data_level needs; /* those that need each call hold only wall time */
+	enum libcall_rule libcalls;
 	bool is_binary;
-	enum luge_data_level needs;
 } formats[] = {
-	{.exporter = &luge_perfetto_exporter, .is_binary = true, .needs = LUGE_DATA_CALLS},
-	{.exporter = &luge_chrome_exporter, .needs = LUGE_DATA_CALLS},
-	{.exporter = &luge_fxt_exporter, .is_binary = true, .needs = LUGE_DATA_CALLS},
-	{.exporter = &luge_pprof_exporter, .is_binary = true, .needs = LUGE_DATA_COUNTS},
-	{.exporter = &luge_folded_exporter, .needs = LUGE_DATA_PATHS},
-	{.exporter = &luge_flamegraph_exporter, .needs = LUGE_DATA_PATHS},
-	{.exporter = &luge_csv_exporter, .needs = LUGE_DATA_CALLS},
-	{.exporter = &luge_xray_exporter, .is_binary = true, .needs = LUGE_DATA_CALLS},
+	{&luge_perfetto_exporter, LUGE_DATA_CALLS, LIBCALLS_ALWAYS, .is_binary = true},
+	{&luge_chrome_exporter, LUGE_DATA_CALLS, LIBCALLS_ALWAYS, .is_binary = false},
+	{&luge_fxt_exporter, LUGE_DATA_CALLS, LIBCALLS_ALWAYS, .is_binary = true},
+	{&luge_pprof_exporter, LUGE_DATA_COUNTS, LIBCALLS_IF_ASKED, .is_binary = true},
+	{&luge_folded_exporter, LUGE_DATA_PATHS, LIBCALLS_IF_ASKED, .is_binary = false},
+	{&luge_flamegraph_exporter, LUGE_DATA_PATHS, LIBCALLS_IF_ASKED, .is_binary = false},
+	{&luge_csv_exporter, LUGE_DATA_CALLS, LIBCALLS_IF_ASKED, .is_binary = false},
+	{&luge_xray_exporter, LUGE_DATA_CALLS, LIBCALLS_NEVER, .is_binary = true},
 };
 
 /* "one|two|three", as a string to free. */
@@ -54,6 +62,21 @@ static char *describe_formats(const char *description)
 	return text;
 }
 
+/* Refuses what the format cannot hold, and selects what it always does. */
+static void fit_selection(struct luge_selection *selection, const struct luge_command *command,
+			  const struct format *format)
+{
+	if (selection->time != LUGE_TIME_WALL && format->needs == LUGE_DATA_CALLS)
+		luge_misuse(
+			command,
+			"%s has each call in wall time; --time is for pprof, folded and flamegraph",
+			format->exporter->name);
+	if (selection->has_libcalls && format->libcalls == LIBCALLS_NEVER)
+		luge_misuse(command, "%s has no library calls; leave out --libcalls",
+			    format->exporter->name);
+	selection->has_libcalls |= format->libcalls == LIBCALLS_ALWAYS;
+}
+
 struct export_request {
 	const struct format *format;
 	const char *path; /* NULL for standard output */
@@ -73,6 +96,8 @@ static struct export_request parse_request(struct luge_session *session,
 		{"format", 0, choices, "what to write", luge_flag_choice, &choice},
 		{"output", 'o', "FILE", "where to write it; - is standard output", luge_flag_text,
 		 (void *)&request.path},
+		LUGE_TIME_FLAG(session),
+		LUGE_LIBCALLS_FLAG(session),
 		{0},
 	};
 
@@ -84,6 +109,7 @@ static struct export_request parse_request(struct luge_session *session,
 	free(choices);
 
 	request.format = &formats[choice];
+	fit_selection(&session->selection, command, request.format);
 	/* "-o *.luge" would otherwise replace the first trace with an export of the others. */
 	if (luge_is_trace_name(request.path))
 		luge_misuse(command, "%s is named like a trace; name another file with -o",

@@ -3,6 +3,7 @@
 
 #include "command/export/paths.h"
 #include "command/sampling.h"
+#include "command/time_kind.h"
 #include "lib/util/escape.h"
 
 enum {
@@ -57,6 +58,13 @@ static void put_sampling(FILE *out, const struct luge_sampling_summary *sampling
 			LUGE_FEW_SAMPLES * (unsigned long long)sampling->coarsest_ns);
 }
 
+static void put_time(FILE *out, enum luge_time time)
+{
+	if (time != LUGE_TIME_WALL)
+		put_text(out, "time", luge_xstrdup(luge_time_phrase(time)));
+	put_text(out, "legend", luge_xstrdup(luge_time_legend(time)));
+}
+
 static void write_flamegraph(struct luge_export *export)
 {
 	const struct luge_recording *recording = &export->session->recording;
@@ -74,6 +82,7 @@ static void write_flamegraph(struct luge_export *export)
 		put_text(out, "distortion",
 			 luge_xasprintf("Warning: %s\n  %s", paths.distortion.text,
 					paths.distortion.fix));
+	put_time(out, export->session->selection.time);
 	put_sampling(out, &recording->sampling);
 	fputs(",\n\"functions\": [", out);
 	put_functions(out, &paths, recording);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "command/export/paths.h"
+#include "command/time_kind.h"
 #include "lib/util/composer.h"
 #include "lib/util/escape.h"
 
@@ -76,6 +77,7 @@ static void write_folded(struct luge_export *export)
 	}
 	luge_paths_check_size(put_lines(&paths, NULL), COMFORTABLE_BYTES, "bytes");
 	put_lines(&paths, export->out);
+	luge_time_say(export->session->selection.time);
 	luge_paths_release(&paths);
 }
 

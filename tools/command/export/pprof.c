@@ -5,6 +5,7 @@
 #include "command/export/paths.h"
 #include "command/export/protobuf.h"
 #include "command/sampling.h"
+#include "command/time_kind.h"
 #include "lib/recording/recording.h"
 
 enum {
@@ -185,7 +186,8 @@ static void write_pprof(struct luge_export *export)
 	put_sample_type(&writer, "calls", "count");
 	/* The last is the default view. */
 	if (writer.has_times)
-		put_sample_type(&writer, "wall", "nanoseconds");
+		put_sample_type(&writer, luge_time_name(export->session->selection.time),
+				"nanoseconds");
 	luge_proto_number(&writer.message, PROFILE_TIME_NANOS, writer.recording->start_unix_ns);
 	put_comment(&writer, luge_sampling_text(&writer.recording->sampling));
 	put_comment(&writer, luge_starvation_text(&writer.recording->sampling));

@@ -348,6 +348,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	struct luge_session session;
 
 	luge_session_load(&session, luge_session_parse(&session, command, argc, argv, flags));
+	session.selection.has_libcalls = true;
 	luge_session_require(&session, LUGE_DATA_CALLS, "luge replay");
 	replay.session = &session;
 	replay.folds = !unfolded;

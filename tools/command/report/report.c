@@ -1,4 +1,5 @@
 #include "command/report/view.h"
+#include "command/time_kind.h"
 
 enum {
 	SORT_UNSET = LUGE_SORT_NAME + 1,
@@ -37,6 +38,7 @@ static view_builder *choose_filter(const struct luge_command *command,
 static view_builder *choose_view(const struct luge_command *command, const struct view_flags *flags,
 				 struct luge_report *report)
 {
+	const struct luge_selection *selection = &report->session.selection;
 	unsigned views = flags->by + flags->tree + !!flags->callers + !!flags->histogram +
 			 flags->never_called + !!report->filter_path;
 
@@ -48,6 +50,12 @@ static view_builder *choose_view(const struct luge_command *command, const struc
 	if ((flags->hottest || flags->muted) && !report->filter_path)
 		luge_misuse(command, "%s has no effect without --write-filter",
 			    flags->muted ? "--muted" : "--hottest");
+	if ((flags->never_called || report->filter_path) &&
+	    (selection->time != LUGE_TIME_WALL || selection->has_libcalls))
+		luge_misuse(
+			command,
+			"%s is about calls of functions with sleds; leave out --time and --libcalls",
+			flags->never_called ? "--never-called" : "--write-filter");
 	if (flags->never_called && report->sort != SORT_UNSET)
 		luge_misuse(command, "--never-called is in order of name; leave out --sort");
 	if (flags->histogram && report->sort != SORT_UNSET)
@@ -87,6 +95,11 @@ static void fit_modes(const struct view_flags *flags, struct luge_report *report
 				     flags->callers ? "--callers" : "--histogram");
 	if (flags->callers && report->sort >= LUGE_SORT_P50 && report->sort <= LUGE_SORT_P99)
 		luge_session_require(session, LUGE_DATA_CALLS, "a percentile by caller");
+	if (session->selection.time != LUGE_TIME_WALL &&
+	    (flags->histogram || (report->sort >= LUGE_SORT_MIN && report->sort <= LUGE_SORT_MAX)))
+		luge_session_require(session, LUGE_DATA_CALLS,
+				     flags->histogram ? "--histogram with --time"
+						      : "--sort by a duration with --time");
 	if (report->sort > LUGE_SORT_CALLS && report->sort < LUGE_SORT_NAME)
 		luge_session_require(session, LUGE_DATA_PATHS, "--sort by a time");
 	if (report->sort == SORT_UNSET && !luge_session_has_times(session))
@@ -123,6 +136,8 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		{"limit", 0, "N", "show at most N rows", luge_flag_count, &report.limit},
 		{"source", 0, NULL, "show each function's file and line in text too",
 		 luge_flag_switch, &report.with_source},
+		LUGE_TIME_FLAG(&report.session),
+		LUGE_LIBCALLS_FLAG(&report.session),
 		LUGE_FORMAT_FLAG(&report.format),
 		{0},
 	};
@@ -137,6 +152,8 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		luge_session_print(&report.session, &report.document, report.format);
 	if (report.csv_note && report.format == LUGE_FORMAT_CSV)
 		luge_say("%s", report.csv_note);
+	if (report.format == LUGE_FORMAT_CSV)
+		luge_time_say(report.session.selection.time);
 	luge_report_release(&report);
 	luge_session_finish(&report.session);
 	return 0;

@@ -5,6 +5,7 @@
 
 #include "command/data_warnings.h"
 #include "command/overhead.h"
+#include "command/time_kind.h"
 #include "lib/analysis/labels.h"
 #include "lib/analysis/overhead.h"
 #include "lib/recording/recording.h"
@@ -42,7 +43,8 @@ void luge_report_check_read(struct luge_report *report, int error)
 
 void luge_report_note_distortion(struct luge_report *report, struct luge_distortion distortion)
 {
-	if (!report->has_event_costs)
+	/* The tracer's time is CPU time, so it distorts no off-CPU figure. */
+	if (!report->has_event_costs || report->session.selection.time == LUGE_TIME_OFF_CPU)
 		return;
 	report->distortion = luge_distortion_warning_of(&report->session, distortion);
 	luge_distortion_warning_add_text(&report->distortion, &report->document);
@@ -211,6 +213,7 @@ void luge_report_add_subject(struct luge_report *report, struct luge_target *tar
 void luge_report_add_fields(struct luge_report *report)
 {
 	luge_session_add_fields(&report->session, &report->document);
+	luge_time_add_field(report->session.selection.time, &report->document);
 	luge_overhead_add_field(&report->session, &report->document);
 	luge_distortion_warning_add_field(&report->distortion, &report->document);
 	if (report->function)
@@ -290,7 +293,8 @@ void luge_report_add_closing(struct luge_report *report, uint64_t rows_left_out)
 			luge_document_line(
 				document, LUGE_ROUGH_LEGEND
 				" A - is one that they cannot resolve; record with --timed FUNCTION for it.");
-		luge_document_line(document, "Self time includes waiting and untraced callees.");
+		luge_document_line(document, "%s",
+				   luge_time_legend(report->session.selection.time));
 	} else {
 		luge_document_line(document,
 				   "Counts have no times; LUGE_MODE=profile records those too.");

@@ -6,6 +6,7 @@
 
 #include "command/data_warnings.h"
 #include "command/sampling.h"
+#include "command/time_kind.h"
 #include "command/top/measure.h"
 #include "command/top/screen.h"
 #include "lib/process/attach.h"
@@ -149,6 +150,7 @@ static size_t add_heading(const struct top *top, struct luge_document *document)
 	const struct luge_tracefile *trace = trace_of(top);
 	const struct luge_rates *rates = &top->rates;
 	const char *state = state_of(trace);
+	enum luge_time time = top->session.selection.time;
 
 	if (trace->is_summed)
 		luge_document_paragraph(document, "All processes");
@@ -159,6 +161,8 @@ static size_t add_heading(const struct top *top, struct luge_document *document)
 		document, strcmp(state, "recording") ? LUGE_STYLE_RED : LUGE_STYLE_GREEN, state);
 	luge_document_append(document, ". The last %s, by %s.",
 			     luge_human_duration(rates->window_ns).text, columns[top->sort].title);
+	if (time != LUGE_TIME_WALL)
+		luge_document_append(document, " The times are %s.", luge_time_phrase(time));
 	if (rates->short_threads)
 		luge_document_line(
 			document,
@@ -176,6 +180,7 @@ static size_t add_heading(const struct top *top, struct luge_document *document)
 static void add_fields(const struct top *top, struct luge_document *document)
 {
 	luge_session_add_fields(&top->session, document);
+	luge_time_add_field(top->session.selection.time, document);
 	luge_document_number_if(document, "pid", !trace_of(top)->is_summed,
 				trace_of(top)->process.pid);
 	luge_document_text(document, "state", state_of(trace_of(top)));
@@ -258,6 +263,8 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		{"sort", 0, SORT_CHOICES,
 		 "the column to sort by (default: self, or calls\nfor counts)", luge_flag_choice,
 		 &top.sort},
+		LUGE_TIME_FLAG(&top.session),
+		LUGE_LIBCALLS_FLAG(&top.session),
 		LUGE_FORMAT_FLAG(&top.format),
 		{0},
 	};
@@ -277,6 +284,8 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		luge_fail(
 			LUGE_EXIT_FAILURE,
 			"count mode has no times to sort by; record with LUGE_MODE=profile, trace or ring");
+	if (top.format == LUGE_FORMAT_CSV)
+		luge_time_say(top.session.selection.time);
 	/* This name outlasts the process, and a rename or a deletion of the file. */
 	top.path = luge_descriptor_path(file.fd);
 	if (top.format == LUGE_FORMAT_TEXT && luge_screen_open())

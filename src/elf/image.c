@@ -11,6 +11,27 @@ struct luge_image luge_image_of_loaded(const struct dl_phdr_info *info)
 				   .load_bias = info->dlpi_addr};
 }
 
+struct search {
+	const void *address;
+	struct luge_image image;
+};
+
+static int stop_at_holder(struct dl_phdr_info *info, size_t size, void *context)
+{
+	struct search *search = context;
+
+	(void)size;
+	search->image = luge_image_of_loaded(info);
+	return luge_image_contains(&search->image, search->address);
+}
+
+struct luge_image luge_image_at(const void *address)
+{
+	struct search search = {.address = address};
+
+	return dl_iterate_phdr(stop_at_holder, &search) ? search.image : (struct luge_image){0};
+}
+
 const uint8_t *luge_image_bytes(const struct luge_image *image, uint64_t address, uint64_t bytes,
 				unsigned flags)
 {

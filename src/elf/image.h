@@ -23,6 +23,9 @@ struct luge_range {
 };
 
 struct luge_image luge_image_of_loaded(const struct dl_phdr_info *info);
+/* The loaded object that has this address, or an image with no segments. It takes a loader's lock.
+ */
+struct luge_image luge_image_at(const void *address);
 
 /* The bytes at an address; NULL unless one readable segment with these PF_ flags has them all. */
 const uint8_t *luge_image_bytes(const struct luge_image *image, uint64_t address, uint64_t bytes,
@@ -39,6 +42,12 @@ static inline bool luge_image_file_contains(const struct luge_image *image, uint
 static inline uint8_t *luge_image_code_at(const struct luge_image *image, uint64_t address)
 {
 	return (uint8_t *)(uintptr_t)(image->load_bias + address);
+}
+
+/* Whether a loaded object has the byte at this run-time address, from its file. */
+static inline bool luge_image_contains(const struct luge_image *image, const void *address)
+{
+	return luge_image_bytes(image, (uintptr_t)address - image->load_bias, 1, 0);
 }
 
 /* Empty when the object has none. */

@@ -1,2 +1,2 @@
 uses = ['base']
-sources = files('image.c', 'llvm_runtime.c', 'sections.c', 'symbols.c')
+sources = files('image.c', 'llvm_runtime.c', 'relocations.c', 'sections.c', 'symbols.c')

@@ -21,6 +21,14 @@ static inline uint32_t luge_canary_read(const uint8_t *code)
 	return word;
 }
 
+/* A canary for any four bytes of code that the agent has changed. */
+static inline struct luge_canary luge_canary_of_word(const uint8_t *word)
+{
+	const uint8_t *code = word - sizeof(uint32_t);
+
+	return (struct luge_canary){code, luge_canary_read(code)};
+}
+
 static inline bool luge_canary_is_intact(struct luge_canary canary)
 {
 	return !canary.code || luge_canary_read(canary.code) == canary.word;

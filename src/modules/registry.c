@@ -28,7 +28,9 @@ struct object {
 	const void *segments; /* no two loaded objects share this */
 	uintptr_t load_bias;
 	uint64_t fingerprint;
-	bool present;
+	bool is_mapped;            /* the same file is at the same address */
+	bool is_present;           /* and it is the same load of it */
+	struct luge_canary canary; /* of what a feature has patched */
 	struct luge_module module;
 	struct luge_scanned_object *scanned;
 	char *path; /* of an instrumented object */
@@ -82,9 +84,14 @@ static bool is_same(const struct object *object, const struct dl_phdr_info *info
 	       object->fingerprint == luge_image_fingerprint(&image);
 }
 
+static struct luge_canary canary_of(const struct object *object)
+{
+	return object->module.canary.code ? object->module.canary : object->canary;
+}
+
 static bool is_current(const struct object *object, const struct dl_phdr_info *info)
 {
-	return is_same(object, info) && luge_canary_is_intact(object->module.canary);
+	return is_same(object, info) && luge_canary_is_intact(canary_of(object));
 }
 
 /*
@@ -116,28 +123,40 @@ static int mark_present(struct dl_phdr_info *info, size_t size, void *context)
 
 	(void)size;
 	(void)context;
-	if (object)
-		object->present = is_current(object, info);
+	if (object) {
+		object->is_mapped = is_same(object, info);
+		object->is_present = object->is_mapped && luge_canary_is_intact(canary_of(object));
+	}
 	pruned_subs = info->dlpi_subs;
 	return 0;
+}
+
+static void announce_gone(const struct object *object)
+{
+	if (!luge_process_is_active())
+		return;
+	LUGE_EACH_FEATURE (feature, on_object_gone)
+		feature->on_object_gone(object->segments);
 }
 
 /* Forgets what has been unloaded, even if the same file is back at the same address. */
 static void prune(void)
 {
 	for (struct object *object = objects; object; object = object->next)
-		object->present = false;
+		object->is_mapped = object->is_present = false;
 	dl_iterate_phdr(mark_present, NULL);
 	last_found = NULL;
 	for (struct object **link = &objects; *link;) {
 		struct object *object = *link;
 
-		if (object->present) {
+		if (object->is_present) {
 			link = &object->next;
-		} else {
-			*link = object->next;
-			destroy(object);
+			continue;
 		}
+		*link = object->next;
+		if (!object->is_mapped)
+			announce_gone(object);
+		destroy(object);
 	}
 }
 
@@ -223,14 +242,54 @@ static void announce(void *context)
 				   arrival->has_file ? &arrival->file : NULL);
 }
 
-static bool are_all_objects_wanted(void)
+static const char *name_of(const struct object *object)
+{
+	return *object->name ? object->name : executable;
+}
+
+static void let_features_patch(struct arrival *arrival)
+{
+	LUGE_EACH_FEATURE (feature, patch_object) {
+		const uint8_t *changed =
+			feature->patch_object(name_of(arrival->object), &arrival->image,
+					      arrival->has_file ? &arrival->file : NULL);
+
+		if (changed)
+			arrival->object->canary = luge_canary_of_word(changed);
+	}
+}
+
+static bool are_objects_announced(void)
 {
 	LUGE_EACH_FEATURE (feature, on_object)
-		return luge_process_is_active();
+		return true;
 	return false;
 }
 
-/* Forgets the objects from before activation, so that the scan calls on_object for each. */
+static bool are_all_objects_wanted(void)
+{
+	LUGE_EACH_FEATURE (feature, patch_object)
+		return true;
+	return are_objects_announced();
+}
+
+/* Returns whether the object has sleds, and the process is active. */
+static bool read_sleds(struct arrival *arrival)
+{
+	if (luge_functions_read(&arrival->table, &heap.allocator, &arrival->image,
+				arrival->has_file ? &arrival->file : NULL) < 0) {
+		luge_log(LUGE_LOG_WARN, "out of memory; %s is not recorded",
+			 name_of(arrival->object));
+		return false;
+	}
+	if (arrival->table.count || arrival->table.unexpected_sleds)
+		return activate(executable, &arrival->image);
+	if (luge_process_is_active())
+		luge_log(LUGE_LOG_DEBUG, "%s has no sleds", arrival->object->name);
+	return false;
+}
+
+/* Forgets the objects from before activation, so that the scan shows each to the features. */
 static void admit_all_again(void)
 {
 	while (objects) {
@@ -248,6 +307,7 @@ static int admit(struct dl_phdr_info *info, size_t size, void *context)
 	bool was_active = luge_process_is_active();
 	struct arrival *arrival = context;
 	struct object **link = &objects;
+	bool is_module;
 
 	(void)size;
 	if (!is_same(arrival->object, info))
@@ -255,23 +315,19 @@ static int admit(struct dl_phdr_info *info, size_t size, void *context)
 	if (find(info)) /* another thread was quicker */
 		return 1;
 	arrival->image = luge_image_of_loaded(info);
-	if (luge_functions_read(&arrival->table, &heap.allocator, &arrival->image,
-				arrival->has_file ? &arrival->file : NULL) < 0)
-		luge_log(LUGE_LOG_WARN, "out of memory; %s is not recorded",
-			 *info->dlpi_name ? info->dlpi_name : executable);
-	else if ((arrival->table.count || arrival->table.unexpected_sleds) &&
-		 activate(executable, &arrival->image))
-		luge_slow_path_run(adopt, arrival);
-	else if (luge_process_is_active())
-		luge_log(LUGE_LOG_DEBUG, "%s has no sleds", info->dlpi_name);
-	luge_functions_release(&arrival->table);
-	if (are_all_objects_wanted()) {
-		luge_slow_path_run(announce, arrival);
-		if (!was_active)
+	is_module = read_sleds(arrival);
+	if (luge_process_is_active()) {
+		let_features_patch(arrival);
+		if (is_module)
+			luge_slow_path_run(adopt, arrival);
+		if (are_objects_announced())
+			luge_slow_path_run(announce, arrival);
+		if (!was_active && are_all_objects_wanted())
 			admit_all_again();
 	}
+	luge_functions_release(&arrival->table);
 	arrival->object->scanned = luge_scanned_add(arrival->object->name, &arrival->image,
-						    arrival->object->module.canary);
+						    canary_of(arrival->object));
 
 	while (*link)
 		link = &(*link)->next;
@@ -314,7 +370,7 @@ static int yield_if_wanted(struct dl_phdr_info *info, size_t size, void *end)
 	    !luge_module_is_wanted_by_llvm(&arrival.object->module, &arrival.image, (uintptr_t)end))
 		return 0;
 	luge_slow_path_run(yield, &arrival);
-	luge_scanned_update(arrival.object->scanned, arrival.object->module.canary);
+	luge_scanned_update(arrival.object->scanned, canary_of(arrival.object));
 	return 1;
 }
 
@@ -361,7 +417,7 @@ static int visit_module(struct dl_phdr_info *info, size_t size, void *context)
 	if (!object)
 		return 0;
 	visit->visitor(&object->module, object->path, &image, visit->context);
-	luge_scanned_update(object->scanned, object->module.canary);
+	luge_scanned_update(object->scanned, canary_of(object));
 	return 0;
 }
 

@@ -1,7 +1,7 @@
 uses = ['base', 'os', 'format']
 sources = files(
-  'arguments.c', 'braces.c', 'demangle.c', 'filter_file.c', 'glob.c', 'name_filter.c',
-  'output_path.c', 'settings.c', 'triggers.c', 'units.c', 'xray_options.c',
+  'arguments.c', 'braces.c', 'demangle.c', 'filter_file.c', 'glob.c', 'libcall_choice.c',
+  'name_filter.c', 'output_path.c', 'settings.c', 'triggers.c', 'units.c', 'xray_options.c',
 )
 
 dependencies = libiberty

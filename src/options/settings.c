@@ -5,6 +5,7 @@
 
 #include "format/layout.h"
 #include "options/arguments.h"
+#include "options/libcall_choice.h"
 #include "options/output_path.h"
 #include "options/triggers.h"
 #include "options/units.h"
@@ -72,6 +73,16 @@ static int parse_arguments(const struct luge_option *option, const char *value, 
 			return luge_problem_set(problem, "use GLOB, or GLOB/N with N from 0 to %d",
 						LUGE_ARGUMENTS_MAX);
 	}
+	return parse_text(option, value, field, problem);
+}
+
+static int parse_libcalls(const struct luge_option *option, const char *value, void *field,
+			  struct luge_problem *problem)
+{
+	struct luge_libcall_choice choice;
+
+	if (luge_libcall_choice_parse(&choice, value, problem) < 0)
+		return -EINVAL;
 	return parse_text(option, value, field, problem);
 }
 
@@ -184,6 +195,9 @@ const struct luge_option luge_options[] = {
 	{"LUGE_WAITS", "waits", LUGE_SWITCH_CHOICES,
 	 "record whether a thread was running, runnable or blocked", "on",
 	 FIELD(parse_switch, waits)},
+	{"LUGE_LIBCALLS", "libcalls", "GLOBS",
+	 "library functions to record: blocking, off, or others such as malloc",
+	 LUGE_DEFAULT_LIBCALLS, FIELD(parse_libcalls, libcalls), .is_list = true},
 	{"LUGE_CONTROL", "control", LUGE_SWITCH_CHOICES, "accept luge ctl", "off",
 	 FIELD(parse_switch, control)},
 	{"LUGE_START", "start", LUGE_SWITCH_CHOICES,

@@ -1,6 +1,9 @@
 /* See machine.h. */
 #pragma once
 
+#define LUGE_RELOCATION_PLT_SLOT R_AARCH64_JUMP_SLOT
+#define LUGE_RELOCATION_GOT_SLOT R_AARCH64_GLOB_DAT
+
 /* The program's registers at a sled, as aarch64.S lays them out on the stack. */
 struct luge_registers {
 	uint64_t general[32]; /* x0 to x30, and the stack pointer */

@@ -20,6 +20,9 @@ _Static_assert(sizeof(time_t) == sizeof(long), "the system calls used here take 
 #define LUGE_ODD_64(value) 0, LUGE_EVEN_64(value)
 #define LUGE_MMAP_OFFSET(offset) ((uint64_t)(offset) / 4096)
 
+#define LUGE_RELOCATION_PLT_SLOT R_ARM_JUMP_SLOT
+#define LUGE_RELOCATION_GOT_SLOT R_ARM_GLOB_DAT
+
 /* The program's registers at a sled, as arm.S lays them out on the stack. */
 struct luge_registers {
 	uint32_t general[15]; /* r0 to r12, the stack pointer and the link register */

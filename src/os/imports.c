@@ -3,10 +3,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "elf/symbols.h"
+#include "elf/relocations.h"
 #include "os/memory.h"
-
-#define SYMBOL_OF(info) (sizeof(void *) == 8 ? ELF64_R_SYM((uint64_t)(info)) : ELF32_R_SYM(info))
 
 /* The loader makes only the whole pages of the PT_GNU_RELRO segment read-only. */
 static bool is_protected(const struct luge_image *image, uint64_t address)
@@ -32,61 +30,24 @@ static int store(const struct luge_image *image, uint64_t address, void *value)
 	return was_protected ? luge_memory_protect(page, luge_page_bytes(), PROT_READ) : 0;
 }
 
-struct rebinding {
-	const struct luge_image *image;
-	struct luge_symbols symbols;
-	luge_import_chooser *choose;
-	void *context;
-};
-
-static int rebind_one(const struct rebinding *rebinding, const ElfW(Rel) * relocation)
-{
-	const struct luge_symbols *symbols = &rebinding->symbols;
-	size_t index = SYMBOL_OF(relocation->r_info);
-	void *current, *chosen;
-	ElfW(Sym) symbol;
-
-	if (!index || index >= symbols->count)
-		return 0;
-	memcpy(&symbol, symbols->entries + index * sizeof(symbol), sizeof(symbol));
-	if (symbol.st_shndx != SHN_UNDEF)
-		return 0;
-	memcpy((void *)&current, luge_image_code_at(rebinding->image, relocation->r_offset),
-	       sizeof(current));
-	chosen = rebinding->choose(symbols->names + symbol.st_name, current, rebinding->context);
-	return chosen == current ? 0 : store(rebinding->image, relocation->r_offset, chosen);
-}
-
-/* Both forms of relocation begin with an ElfW(Rel). */
-static int rebind_table(const struct rebinding *rebinding, int table_tag, int size_tag,
-			size_t entry_bytes)
-{
-	const struct luge_image *image = rebinding->image;
-	uint64_t bytes = luge_image_dynamic_value(image, size_tag);
-	const uint8_t *table =
-		luge_image_bytes(image, luge_image_dynamic_address(image, table_tag), bytes, 0);
-	int error = 0;
-
-	for (size_t offset = 0; table && offset < bytes && !error; offset += entry_bytes) {
-		ElfW(Rel) relocation;
-
-		memcpy(&relocation, table + offset, sizeof(relocation));
-		error = rebind_one(rebinding, &relocation);
-	}
-	return error;
-}
-
 int luge_imports_rebind(const struct luge_image *image, luge_import_chooser *choose, void *context)
 {
-	struct rebinding rebinding = {image, luge_symbols_dynamic(image), choose, context};
-	bool has_addends = luge_image_dynamic_value(image, DT_RELASZ);
-	size_t entry_bytes = has_addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
-	int error = rebind_table(&rebinding, DT_JMPREL, DT_PLTRELSZ, entry_bytes);
+	struct luge_relocations relocations = luge_relocations_of(image);
+	struct luge_relocation relocation;
+	int error = 0;
 
-	/* A library that was built with -fno-plt has its calls among the other relocations. */
-	return error ? error
-		     : rebind_table(&rebinding, has_addends ? DT_RELA : DT_REL,
-				    has_addends ? DT_RELASZ : DT_RELSZ, entry_bytes);
+	while (!error && luge_relocations_next(&relocations, &relocation)) {
+		void *current, *chosen;
+
+		if (relocation.symbol.st_shndx != SHN_UNDEF)
+			continue;
+		memcpy((void *)&current, luge_image_code_at(image, relocation.address),
+		       sizeof(current));
+		chosen = choose(relocation.name, current, context);
+		if (chosen != current)
+			error = store(image, relocation.address, chosen);
+	}
+	return error;
 }
 
 struct redirection {

@@ -15,33 +15,6 @@ static struct luge_image libc;
 static struct luge_symbols symbols;
 static const ElfW(Versym) * versions;
 
-static bool contains(const struct luge_image *image, const void *address)
-{
-	return luge_image_bytes(image, (uintptr_t)address - image->load_bias, 1, 0);
-}
-
-struct search {
-	const void *address;
-	struct luge_image image;
-};
-
-static int stop_at_holder(struct dl_phdr_info *info, size_t size, void *context)
-{
-	struct search *search = context;
-
-	(void)size;
-	search->image = luge_image_of_loaded(info);
-	return contains(&search->image, search->address);
-}
-
-/* The loaded object that contains the address. The image has no segments if there is none. */
-static struct luge_image image_at(const void *address)
-{
-	struct search search = {.address = address};
-
-	return dl_iterate_phdr(stop_at_holder, &search) ? search.image : (struct luge_image){0};
-}
-
 static void *address_of(const ElfW(Sym) * symbol)
 {
 	void *address = luge_image_code_at(&libc, symbol->st_value);
@@ -76,7 +49,12 @@ bool luge_libc_is_interposed(const char *name)
 	return dlsym(RTLD_DEFAULT, name) != luge_libc_function(name);
 }
 
-static bool is_allocator(const char *name)
+bool luge_libc_is(const struct luge_image *image)
+{
+	return image->segments == libc.segments;
+}
+
+bool luge_libc_is_allocator(const char *name)
 {
 	static const char *const names[] = {"malloc",   "calloc",        "realloc",       "free",
 					    "memalign", "aligned_alloc", "posix_memalign"};
@@ -93,7 +71,7 @@ static void *choose_libc(const char *name, void *current, void *context)
 	void *own;
 
 	(void)context;
-	if (!current || contains(&libc, current) || is_allocator(name))
+	if (!current || luge_image_contains(&libc, current) || luge_libc_is_allocator(name))
 		return current;
 	own = luge_libc_function(name);
 	return own ? own : current;
@@ -101,10 +79,10 @@ static void *choose_libc(const char *name, void *current, void *context)
 
 void luge_libc_init(void)
 {
-	struct luge_image agent = image_at((const void *)luge_libc_init);
+	struct luge_image agent = luge_image_at((const void *)luge_libc_init);
 	uint64_t table;
 
-	libc = image_at(gnu_get_libc_version());
+	libc = luge_image_at(gnu_get_libc_version());
 	symbols = luge_symbols_dynamic(&libc);
 	table = luge_image_dynamic_address(&libc, DT_VERSYM);
 	if (table)

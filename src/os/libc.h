@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include "elf/image.h"
 
 /*
  * Binds the agent's interposed imports to the C library, except malloc and its family, since a
@@ -18,3 +18,9 @@ void *luge_libc_function(const char *name);
 
 /* Whether another object interposes the function. It takes the loader's lock. */
 bool luge_libc_is_interposed(const char *name);
+
+/* Whether the loaded object is the C library. */
+bool luge_libc_is(const struct luge_image *image);
+
+/* Whether the name is malloc, or another of those that an allocator replaces. */
+bool luge_libc_is_allocator(const char *name);

@@ -16,6 +16,9 @@
  *   uint64_t luge_counter_read(void)
  *	Reads the cycle counter that the fast trampolines read.
  *
+ * It defines LUGE_RELOCATION_PLT_SLOT and LUGE_RELOCATION_GOT_SLOT, as the R_ values of <elf.h>
+ *that bind a slot of the GOT to a symbol: for a PLT entry alone, and for any code.
+ *
  * It may also define LUGE_WIDE_TARGET (see os/wide.h), and the macros below.
  */
 #pragma once

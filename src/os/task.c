@@ -43,14 +43,19 @@ uint32_t luge_task_pid(void)
 	return (uint32_t)LUGE_SYSCALL(getpid, 0);
 }
 
-uint32_t luge_task_id(uint32_t pid)
+uint32_t luge_task_libc_id(void)
 {
 	clockid_t clock;
 
 	/* A thread's CPU clock id encodes its tid, which glibc reads from the thread descriptor. */
-	if (luge_task_pid() != pid && !pthread_getcpuclockid(pthread_self(), &clock))
-		return ~(uint32_t)clock >> 3;
-	return (uint32_t)LUGE_SYSCALL(gettid, 0);
+	return pthread_getcpuclockid(pthread_self(), &clock) ? 0 : ~(uint32_t)clock >> 3;
+}
+
+uint32_t luge_task_id(uint32_t pid)
+{
+	uint32_t id = luge_task_pid() != pid ? luge_task_libc_id() : 0;
+
+	return id ? id : (uint32_t)LUGE_SYSCALL(gettid, 0);
 }
 
 bool luge_task_is_gone(uint32_t pid, uint32_t tid)

@@ -22,6 +22,8 @@ uint32_t luge_task_user(void);
 
 /* The calling thread's id in process `pid`. A vfork child gets that of the thread that made it. */
 uint32_t luge_task_id(uint32_t pid);
+/* The id that the C library has for the calling thread, or 0. It makes no system call. */
+uint32_t luge_task_libc_id(void);
 
 bool luge_task_is_gone(uint32_t pid, uint32_t tid);
 

@@ -6,6 +6,9 @@
 /* Not AVX-512, which can lower the clock of the core that the traced program runs on. */
 #define LUGE_WIDE_TARGET "avx2"
 
+#define LUGE_RELOCATION_PLT_SLOT R_X86_64_JUMP_SLOT
+#define LUGE_RELOCATION_GOT_SLOT R_X86_64_GLOB_DAT
+
 /* The program's registers at a sled, as x86_64.S lays them out on the stack. */
 struct luge_registers {
 	uint64_t general[16]; /* by their number in an instruction */

@@ -4,7 +4,7 @@
 
 #include "base/macros.h"
 #include "os/memory.h"
-#include "patch/sled.h"
+#include "patch/nearby.h"
 
 #define SEARCH_STEP_BYTES LUGE_MIB
 
@@ -28,33 +28,6 @@ static int protect(const struct luge_island *island, int protection)
 	return luge_memory_protect((uintptr_t)island, sizeof(*island), protection);
 }
 
-static bool reaches(uintptr_t island, uintptr_t low, uintptr_t high)
-{
-	return LUGE_MAX(island + sizeof(home), high) - LUGE_MIN(island, low) <
-	       luge_sled_reach_bytes;
-}
-
-static struct luge_island *map_near(uintptr_t low, uintptr_t high)
-{
-	uintptr_t page = luge_page_bytes();
-	uintptr_t below = (uintptr_t)luge_align_down(low, page);
-	uintptr_t above = (uintptr_t)luge_align_down(low + luge_sled_reach_bytes, page) - page;
-	void *pages = NULL;
-
-	/*
-	 * Search below the code first, then down from far above: a heap grows up from an
-	 * executable.
-	 */
-	while (!pages && below > SEARCH_STEP_BYTES &&
-	       reaches(below - SEARCH_STEP_BYTES, low, high)) {
-		below -= SEARCH_STEP_BYTES;
-		pages = luge_memory_map_at(below, page);
-	}
-	for (; !pages && above > high; above -= SEARCH_STEP_BYTES)
-		pages = luge_memory_map_at(above, page);
-	return pages;
-}
-
 void luge_islands_init(const struct luge_island *model)
 {
 	add(&home, model);
@@ -67,13 +40,16 @@ const struct luge_island *luge_island_home(void)
 
 const struct luge_island *luge_island_near(uintptr_t low, uintptr_t high)
 {
+	struct luge_addresses code = {low, high};
 	struct luge_island *mapped;
 
 	for (const struct luge_island *island = islands; island; island = island->next) {
-		if (reaches((uintptr_t)island, low, high))
+		if (luge_nearby_reaches(code, (uintptr_t)island, sizeof(*island)))
 			return island;
 	}
-	mapped = map_near(low, high);
+	mapped = luge_nearby_map(code, luge_page_bytes(),
+				 (uintptr_t)luge_align_down(low, luge_page_bytes()),
+				 SEARCH_STEP_BYTES);
 	if (mapped) {
 		add(mapped, &home);
 		protect(mapped, PROT_READ);

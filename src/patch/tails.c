@@ -1,8 +1,8 @@
 #include "patch/tails.h"
 
-#include "format/slot.h"
-#include "patch/code_ranges.h"
 #include "patch/decode.h"
+
+struct luge_code_range luge_tail_wrappers;
 
 static bool is_traced(const uint8_t *code)
 {
@@ -14,12 +14,21 @@ static const uint8_t *const *stub_at(const uint8_t *code)
 	return luge_code_ranges_contain((uintptr_t)code) ? luge_decode_stub(code) : NULL;
 }
 
-unsigned luge_tail_kind(const struct luge_registers *registers)
+void luge_tails_set_wrappers(uintptr_t low, size_t bytes)
+{
+	luge_tail_wrappers.low = low;
+	luge_tail_wrappers.bytes = bytes;
+}
+
+enum luge_tail_target luge_tail_target(const struct luge_registers *registers)
 {
 	const uint8_t *target = luge_decode_target(registers);
 	const uint8_t *const *pointer = stub_at(target);
 
-	return is_traced(pointer ? *pointer : target) ? LUGE_SLOT_TAIL_INTO : LUGE_SLOT_TAIL_OUT;
+	target = pointer ? *pointer : target;
+	if ((uintptr_t)target - luge_tail_wrappers.low < luge_tail_wrappers.bytes)
+		return LUGE_TAIL_WRAPPER;
+	return is_traced(target) ? LUGE_TAIL_TRACED : LUGE_TAIL_UNTRACED;
 }
 
 bool luge_tail_is_direct(const struct luge_registers *registers)

@@ -1,11 +1,24 @@
 /* Whether a tail call goes to a traced function. tails.c is built without vector instructions. */
 #pragma once
 
+#include <stddef.h>
+
 #include "os/machine.h"
+#include "patch/code_ranges.h"
 #include "patch/island.h"
 
-/* The slot kind for the jump that is about to be taken. */
-unsigned luge_tail_kind(const struct luge_registers *registers);
+enum luge_tail_target {
+	LUGE_TAIL_UNTRACED, /* or not known to be traced */
+	LUGE_TAIL_TRACED,
+	LUGE_TAIL_WRAPPER, /* code of the agent's that sees the end of the call */
+};
+
+/* Where the wrappers are. It is constant once any code leads there. */
+extern LUGE_HIDDEN struct luge_code_range luge_tail_wrappers;
+void luge_tails_set_wrappers(uintptr_t low, size_t bytes);
+
+/* Where the jump that is about to be taken goes. */
+enum luge_tail_target luge_tail_target(const struct luge_registers *registers);
 
 /* Whether that jump goes straight to a traced function. */
 bool luge_tail_is_direct(const struct luge_registers *registers);

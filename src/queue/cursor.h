@@ -17,6 +17,7 @@
 #define LUGE_CURSOR_SAMPLED_LOW (8 + 2 * __SIZEOF_POINTER__)
 #define LUGE_CURSOR_SAMPLED_BYTES (8 + 3 * __SIZEOF_POINTER__)
 #define LUGE_CURSOR_WATCHED_SP (8 + 4 * __SIZEOF_POINTER__)
+#define LUGE_CURSOR_JUMP_SP (8 + 5 * __SIZEOF_POINTER__)
 #define LUGE_HOT_STATE_RING_MASK 0
 #define LUGE_HOT_STATE_COUNT_KEY 8
 #define LUGE_HOT_STATE_SAMPLE 16
@@ -47,6 +48,12 @@ struct luge_cursor {
 	/* An event with this stack pointer or a higher one goes to the features' on_watched_event.
 	 */
 	volatile uintptr_t watched_sp;
+	/*
+	 * The stack pointer of a tail call that is on its way to a wrapper, or 0. A signal handler
+	 * that makes another meanwhile keeps that in the second word.
+	 */
+	volatile uintptr_t jump_sp;
+	volatile uintptr_t interrupted_jump_sp;
 	/* A thread that was refused a ring counts this many events as lost, and then asks again. */
 	volatile uint32_t events_until_retry;
 };
@@ -83,11 +90,31 @@ _Static_assert(offsetof(struct luge_cursor, sampled_low) == LUGE_CURSOR_SAMPLED_
 _Static_assert(offsetof(struct luge_cursor, sampled_bytes) == LUGE_CURSOR_SAMPLED_BYTES,
 	       "for assembly");
 _Static_assert(offsetof(struct luge_cursor, watched_sp) == LUGE_CURSOR_WATCHED_SP, "for assembly");
+_Static_assert(offsetof(struct luge_cursor, jump_sp) == LUGE_CURSOR_JUMP_SP, "for assembly");
 _Static_assert(offsetof(struct luge_hot_state, sample) == LUGE_HOT_STATE_SAMPLE, "for assembly");
 _Static_assert(offsetof(struct luge_hot_state, ring_mask) == LUGE_HOT_STATE_RING_MASK,
 	       "for assembly");
 _Static_assert(offsetof(struct luge_hot_state, count_key) == LUGE_HOT_STATE_COUNT_KEY,
 	       "for assembly");
+
+/* A fast trampoline may have noted the same jump already. */
+static inline void luge_cursor_note_jump(uintptr_t sp)
+{
+	if (luge_cursor.jump_sp == sp)
+		return;
+	luge_cursor.interrupted_jump_sp = luge_cursor.jump_sp;
+	luge_cursor.jump_sp = sp;
+}
+
+/* Whether a tail sled has led here. If so, the wrapper must record the end of that sled's call. */
+static inline bool luge_cursor_take_jump(uintptr_t sp)
+{
+	if (luge_cursor.jump_sp != sp)
+		return false;
+	luge_cursor.jump_sp = luge_cursor.interrupted_jump_sp;
+	luge_cursor.interrupted_jump_sp = 0;
+	return true;
+}
 
 static inline enum luge_phase luge_current_phase(void)
 {

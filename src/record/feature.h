@@ -30,6 +30,18 @@ struct luge_feature {
 	 */
 	void (*on_trace)(bool is_child);
 
+	/* These two run inside the agent, under the registry's lock, and perhaps with no trace. */
+
+	/*
+	 * Each loaded object, before any sled of it is patched. `file` may be NULL. Returns four
+	 * bytes of code that it has changed, or NULL. If those change back, the same file has been
+	 * loaded at the same address, and it is called again. At most one feature has this.
+	 */
+	const uint8_t *(*patch_object)(const char *name, const struct luge_image *image,
+				       const struct luge_elf_file *file);
+	/* The object whose image had these segments is no longer at its address. */
+	void (*on_object_gone)(const void *segments);
+
 	/* These three run under the registry's lock; the first two on the agent stack. */
 
 	/* Each loaded object, with or without sleds. `file` may be NULL. */

@@ -115,7 +115,12 @@ void luge_events_record_call(uint32_t word, uint64_t sp)
 
 static uint32_t tail_word(const struct luge_registers *registers)
 {
-	return luge_slot_word(luge_tail_kind(registers),
+	enum luge_tail_target target = luge_tail_target(registers);
+
+	if (target == LUGE_TAIL_WRAPPER)
+		luge_cursor_note_jump((uintptr_t)luge_decode_sp(registers));
+	return luge_slot_word(target == LUGE_TAIL_UNTRACED ? LUGE_SLOT_TAIL_OUT
+							   : LUGE_SLOT_TAIL_INTO,
 			      luge_word_function(luge_decode_word(registers)));
 }
 

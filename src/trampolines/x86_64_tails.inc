@@ -1,6 +1,6 @@
 /*
  * The fast trampoline for a tail call whose target is known only at run time. It decides what
- * luge_tail_kind() would, and goes on in the trampoline for that kind. It keeps nothing from one
+ * luge_tail_target() would, and goes on in the trampoline for that kind. It keeps nothing from one
  * call to the next, so binding, loading and muting have nothing to invalidate.
  */
 #include "patch/code_ranges.h"
@@ -12,10 +12,10 @@
 
 /*
  * Goes to `traced` if rax points to a patched entry sled, to `stub` with rax at the jump of a PLT
- * entry, and otherwise to `untraced`. It reads only the code of patched objects, and no further
+ * entry, to `outside` if it is in no patched object, and otherwise to `untraced`. It reads no further
  * than the processor will. It changes rdx and rdi.
  */
-.macro inspect_target traced, untraced, stub
+.macro inspect_target traced, untraced, stub, outside
 	lea	luge_code_ranges(%rip), %rdi
 1:	mov	%rax, %rdx
 	sub	LUGE_CODE_RANGE_LOW(%rdi), %rdx
@@ -23,7 +23,7 @@
 	jb	4f
 	add	$LUGE_CODE_RANGE_STRIDE, %rdi
 	cmpq	$0, LUGE_CODE_RANGE_LOW(%rdi)
-	je	\untraced
+	je	\outside
 	jmp	1b
 
 2:	mov	$1, %edi
@@ -148,11 +148,22 @@ function \name
 	movslq	1(%rdi), %rax
 	lea	5(%rdi, %rax), %rax
 .L\name\()_target:
-	inspect_target .L\into\()_saved, .L\out\()_saved, .L\name\()_stub
+	inspect_target .L\into\()_saved, .L\out\()_saved, .L\name\()_stub, .L\name\()_outside
 .L\name\()_stub:
 	movslq	2(%rax), %rdx
 	mov	6(%rax, %rdx), %rax
-	inspect_target .L\into\()_saved, .L\out\()_saved, .L\out\()_saved
+	inspect_target .L\into\()_saved, .L\out\()_saved, .L\out\()_saved, .L\name\()_outside
+
+.L\name\()_outside:
+	sub	luge_tail_wrappers + LUGE_CODE_RANGE_LOW(%rip), %rax
+	cmp	luge_tail_wrappers + LUGE_CODE_RANGE_BYTES(%rip), %rax
+	jae	.L\out\()_saved
+	mov	luge_cursor@gottpoff(%rip), %rdx
+	cmpq	$0, %fs:LUGE_CURSOR_JUMP_SP(%rdx)
+	jne	.L\name\()_general
+	lea	40(%rsp), %rax		/* the stack pointer at the sled */
+	mov	%rax, %fs:LUGE_CURSOR_JUMP_SP(%rdx)
+	jmp	.L\into\()_saved
 
 .L\name\()_not_near:
 	cmpb	$LUGE_OPCODE_SHORT_JUMP, (%rdi)
@@ -170,7 +181,9 @@ function \name
 
 	.cfi_restore_state
 .L\name\()_unknown:
-	restore	rsi, rcx, rdi, rdx, rax
+	restore	rsi, rcx
+.L\name\()_general:
+	restore	rdi, rdx, rax
 	jmp	.Lluge_trampoline_general_tail_mended
 end \name
 .endm

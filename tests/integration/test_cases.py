@@ -128,6 +128,8 @@ TIMED = {"signal_backtrace", "signal_timer", "signal_unwinds_to_main"}
 # These make a number of events that differs from run to run, and that they do not print.
 UNSTEADY = {"signal_each_instruction", "signal_never_returns", "stack_overflow",
             "thread_alive_at_exit", "thread_cancel"}
+# How many of their lock calls wait, and so are recorded, differs from run to run.
+CONTENDING = {"fork_stop_the_world", "own_malloc"}
 # A new thread takes over the ring of one that has ended, whose events count as overwritten.
 REUSING_RINGS = {"thread_cancel", "thread_churn", "thread_destructors"}
 
@@ -137,9 +139,9 @@ def events_made(trace):
                for process in trace.info()["processes"])
 
 
-def run_in_ring(box, case, program, size):
+def run_in_ring(box, case, program, size, **settings):
     """Returns the trace, and how many of the calls in the header it no longer has."""
-    trace, expected = case.run(box, program, settings={"mode": "ring", "buffer": size})
+    trace, expected = case.run(box, program, settings={"mode": "ring", "buffer": size, **settings})
     calls = trace.calls()
     missing = [count - calls.get(name, 0) for name, count in expected.items()]
     assert min(missing) >= 0
@@ -160,6 +162,7 @@ def test_a_large_ring_has_every_call(box, build, case):
 
 @pytest.mark.parametrize("case", [case.parameter() for case in CASES])
 def test_the_smallest_ring_counts_what_it_overwrites(box, build, case):
-    trace, _ = run_in_ring(box, case, build(case), "4K")
+    settings = {"libcalls": "off"} if case.source.stem in CONTENDING else {}
+    trace, _ = run_in_ring(box, case, build(case), "4K", **settings)
     if case.source.stem not in TIMED | UNSTEADY:
-        assert events_made(trace) == events_made(case.run(box, build(case))[0])
+        assert events_made(trace) == events_made(case.run(box, build(case), settings=settings)[0])

@@ -68,7 +68,8 @@ static void put_rel32(uint8_t *at, const void *target)
 
 static void assert_decodes(unsigned kind, enum luge_trampoline_id id)
 {
-	assert_int_equal(luge_tail_kind(&registers), kind);
+	assert_int_equal(luge_tail_target(&registers),
+			 kind == LUGE_SLOT_TAIL_INTO ? LUGE_TAIL_TRACED : LUGE_TAIL_UNTRACED);
 	assert_int_equal(luge_tail_trampoline(code.sled), id);
 }
 

@@ -1,0 +1,115 @@
+#include "features/libcalls/locks.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/single_threaded.h>
+
+#include "os/libc.h"
+#include "os/task.h"
+
+/* Other threads change these fields, and a stale value costs at most a call's record. */
+#define PEEK(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
+
+/* Processes that share a lock may have different releases of glibc, so these cannot change. */
+enum {
+	/* In a mutex's __kind. */
+	KIND_TYPE = 3,
+	KIND_ROBUST = 16,
+	KIND_INHERITS_PRIORITY = 32,
+	KIND_PROTECTS_PRIORITY = 64,
+
+	/* In its __lock, if it protects priority. The ceiling is above them. */
+	PROTECTED_STATE = (1 << 19) - 1,
+	/* In a read-write lock's __readers. The number of readers is above them. */
+	WRITE_PHASE = 1,
+	WRITE_LOCKED = 2,
+	READER_SHIFT = 3,
+};
+
+/*
+ * The C library's definitions of the functions that have a trylock. Those with a time limit have
+ * none, since they may refuse a bad limit even when the lock is free.
+ */
+static const void *triable[LUGE_LIBCALL_COUNT];
+
+void luge_libcall_locks_init(void)
+{
+	static const enum luge_libcall_index functions[] = {
+		LUGE_LIBCALL_pthread_mutex_lock,
+		LUGE_LIBCALL_mtx_lock,
+		LUGE_LIBCALL_pthread_rwlock_rdlock,
+		LUGE_LIBCALL_pthread_rwlock_wrlock,
+	};
+
+	for (size_t i = 0; i < LUGE_COUNT_OF(functions); i++)
+		triable[functions[i]] = luge_libc_function(luge_libcalls[functions[i]].name);
+}
+
+static enum luge_lock_state peek_at_mutex(pthread_mutex_t *mutex, int kind, uint32_t *holder)
+{
+	uint32_t word = (uint32_t)PEEK(mutex->__data.__lock);
+
+	/* These two kinds have the holder's id in the word, and the kernel clears a dead one's. */
+	if (kind & (KIND_ROBUST | KIND_INHERITS_PRIORITY)) {
+		*holder = word &= FUTEX_TID_MASK;
+	} else {
+		*holder = (uint32_t)PEEK(mutex->__data.__owner);
+		word &= kind & KIND_PROTECTS_PRIORITY ? PROTECTED_STATE : UINT32_MAX;
+	}
+	if (!word ||
+	    ((kind & KIND_TYPE) == PTHREAD_MUTEX_RECURSIVE && *holder == luge_task_libc_id()))
+		return LUGE_LOCK_FREE;
+	return LUGE_LOCK_HELD;
+}
+
+/*
+ * A robust mutex's trylock can report a death, and a priority's can change the scheduling, so
+ * those are left to the call. With one thread, the call is quicker than a trylock, and a look is
+ * as sure.
+ */
+static enum luge_lock_state try_mutex(pthread_mutex_t *mutex, bool may_try, uint32_t *holder)
+{
+	int kind = PEEK(mutex->__data.__kind);
+
+	if (!may_try || kind & (KIND_ROBUST | KIND_INHERITS_PRIORITY | KIND_PROTECTS_PRIORITY) ||
+	    (__libc_single_threaded && kind == PTHREAD_MUTEX_NORMAL))
+		return peek_at_mutex(mutex, kind, holder);
+	if (!pthread_mutex_trylock(mutex))
+		return LUGE_LOCK_TAKEN;
+	*holder = (uint32_t)PEEK(mutex->__data.__owner);
+	return LUGE_LOCK_HELD;
+}
+
+static bool looks_free(pthread_rwlock_t *lock, bool writes)
+{
+	unsigned state = PEEK(lock->__data.__readers);
+
+	if (!(state & WRITE_LOCKED))
+		return !writes || !(state >> READER_SHIFT);
+	/* A writer that is still waiting for readers keeps out only those that must prefer it. */
+	return !writes && !(state & WRITE_PHASE) &&
+	       lock->__data.__flags != PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
+}
+
+static enum luge_lock_state try_rwlock(pthread_rwlock_t *lock, bool writes, bool may_try,
+				       uint32_t *holder)
+{
+	if (!may_try && looks_free(lock, writes))
+		return LUGE_LOCK_FREE;
+	if (may_try && !(writes ? pthread_rwlock_trywrlock(lock) : pthread_rwlock_tryrdlock(lock)))
+		return LUGE_LOCK_TAKEN;
+	*holder = (uint32_t)PEEK(lock->__data.__cur_writer);
+	return LUGE_LOCK_HELD;
+}
+
+enum luge_lock_state luge_libcall_try_lock(enum luge_libcall_index function, const void *target,
+					   void *lock, uint32_t *holder)
+{
+	unsigned subject = luge_libcalls[function].subject;
+	/* An interposer must see its call, and an unbound slot must come to be bound. */
+	bool may_try = target == triable[function];
+
+	if (subject == LUGE_SUBJECT_MUTEX)
+		return try_mutex(lock, may_try, holder);
+	return try_rwlock(lock, subject == LUGE_SUBJECT_WRITE_LOCK, may_try, holder);
+}

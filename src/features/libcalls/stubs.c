@@ -1,0 +1,42 @@
+#include "features/libcalls/stubs.h"
+
+#include "patch/tails.h"
+
+extern LUGE_HIDDEN const uint8_t luge_stubs[LUGE_STUB_COUNT][LUGE_STUB_BYTES];
+
+struct luge_import luge_stub_imports[LUGE_STUB_COUNT];
+/* The stubs from here on have never been used. */
+static size_t used_count;
+
+void luge_stubs_init(void)
+{
+	luge_tails_set_wrappers((uintptr_t)luge_stubs, sizeof(luge_stubs));
+}
+
+const void *luge_stub_for(const struct luge_import *import)
+{
+	size_t chosen = used_count;
+
+	for (size_t i = 0; i < used_count; i++) {
+		if (luge_stub_imports[i].slot == import->slot &&
+		    luge_stub_imports[i].function == import->function)
+			return luge_stubs[i];
+		if (!luge_stub_imports[i].slot)
+			chosen = LUGE_MIN(chosen, i);
+	}
+	if (chosen == LUGE_STUB_COUNT)
+		return NULL;
+	used_count = LUGE_MAX(used_count, chosen + 1);
+	luge_stub_imports[chosen] = *import;
+	return luge_stubs[chosen];
+}
+
+void luge_stubs_release(uintptr_t lowest, uintptr_t highest)
+{
+	for (size_t i = 0; i < used_count; i++) {
+		uintptr_t slot = (uintptr_t)luge_stub_imports[i].slot;
+
+		if (slot >= lowest && slot <= highest)
+			luge_stub_imports[i].slot = NULL;
+	}
+}

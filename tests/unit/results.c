@@ -158,7 +158,7 @@ static void note_slow_call(struct facts *details, const struct luge_slow_call *s
 	NOTE(details, slow->typical->calls);
 	NOTE(details, slow->typical->duration_ns);
 	if (slow->typical->calls)
-		note_tree(details, details, slow->typical->breakdown);
+		note_tree(details, details, &slow->typical->breakdown->tree);
 }
 
 static int analyse_slowest(struct results *results, struct luge_reading *reading)
@@ -170,7 +170,8 @@ static int analyse_slowest(struct results *results, struct luge_reading *reading
 	luge_name_filter_init(&wanted, &luge_libc_allocator);
 	error = luge_name_filter_add_list(&wanted, LUGE_FILTER_ONLY, SLOWEST_FUNCTION);
 	if (!error)
-		error = luge_slowest_read(&slowest, reading, &wanted, SLOWEST_COUNT);
+		error = luge_slowest_read(&slowest, reading,
+					  &(struct luge_query){.wanted = &wanted}, SLOWEST_COUNT);
 	for (size_t i = 0; i < slowest.calls.count && !error; i++) {
 		NOTE(&results->basics, slowest.calls.items[i].call.duration_ns);
 		note_slow_call(&results->details, &slowest.calls.items[i]);

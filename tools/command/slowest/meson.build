@@ -1,2 +1,11 @@
 uses = ['lib/util', 'lib/render', 'lib/recording', 'lib/analysis', 'command']
-sources = files('resolution.c', 'result.c', 'slowest.c', 'tables.c', 'text.c')
+sources = files(
+  'explanation.c',
+  'explanation_data.c',
+  'explanation_text.c',
+  'resolution.c',
+  'result.c',
+  'slowest.c',
+  'tables.c',
+  'text.c',
+)

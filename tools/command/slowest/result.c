@@ -15,6 +15,14 @@ struct luge_values luge_slowest_result_values(struct luge_slowest_result *result
 			      LUGE_VALUES_AT_ENTRY | LUGE_VALUES_AT_EXIT);
 }
 
+/* A part of a call cannot be compared with the whole of a typical one. */
+const struct luge_typical *luge_slow_call_baseline(const struct luge_slow_call *slow)
+{
+	static const struct luge_typical none;
+
+	return luge_slow_call_is_partly_covered(slow) ? &none : slow->typical;
+}
+
 uint64_t luge_slow_call_excess_ns(const struct luge_slow_call *slow)
 {
 	return slow->call.duration_ns -

@@ -25,6 +25,14 @@ struct luge_values luge_slowest_result_values(struct luge_slowest_result *result
 /* For the slowest call. Returns NULL if there is none, and otherwise a string to free. */
 char *luge_slowest_result_replay_hint(const struct luge_slowest_result *result);
 
+/* The typical call to compare it with, which can be one of no calls. */
+const struct luge_typical *luge_slow_call_baseline(const struct luge_slow_call *slow);
+/* Nothing says for how much of its time a call on a coroutine was parked, and did not run. */
+static inline bool luge_slow_call_can_be_parked(const struct luge_slow_call *slow)
+{
+	return slow->call.stack_kind == LUGE_STACK_COROUTINE;
+}
+
 uint64_t luge_slow_call_excess_ns(const struct luge_slow_call *slow);
 /* A triggering call can have begun before the oldest slot that its ring kept. */
 bool luge_slow_call_is_partly_covered(const struct luge_slow_call *slow);
@@ -50,6 +58,9 @@ void luge_slowest_result_keep_resolved(const struct luge_slowest_result *result,
 /* tables.c. The result must last until the document has been rendered. */
 struct luge_table luge_slowest_result_list_causes(const struct luge_slowest_result *result,
 						  const struct luge_slow_call *slow);
+void luge_slowest_result_add_path(const struct luge_slowest_result *result,
+				  struct luge_document *document, const char *key,
+				  const luge_call_path *path);
 /* What JSON and CSV have. */
 void luge_slowest_result_add_data(struct luge_slowest_result *result,
 				  struct luge_document *document);
@@ -57,3 +68,17 @@ void luge_slowest_result_add_data(struct luge_slowest_result *result,
 /* text.c, likewise. */
 void luge_slowest_result_add_text(struct luge_slowest_result *result,
 				  struct luge_document *document);
+/* Begins a line of a call's description. */
+void luge_slowest_add_label(struct luge_document *document, const char *label);
+/* The name is shortened to one of so many equal shares of a line. */
+void luge_slowest_result_append_name(const struct luge_slowest_result *result,
+				     struct luge_document *document, uint32_t function,
+				     size_t shares);
+
+/* explanation_text.c and explanation_data.c. */
+void luge_slowest_result_add_reason_lines(struct luge_slowest_result *result,
+					  const struct luge_slow_call *slow,
+					  struct luge_document *document);
+void luge_slowest_result_add_reason_fields(struct luge_slowest_result *result,
+					   const struct luge_slow_call *slow,
+					   struct luge_document *document);

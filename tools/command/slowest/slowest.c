@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "command/slowest/result.h"
 
@@ -10,8 +11,11 @@ static int run(const struct luge_command *command, int argc, char **argv)
 {
 	unsigned format = LUGE_FORMAT_TEXT;
 	uint64_t limit = DEFAULT_LIMIT;
+	bool ranks_libcalls = false;
 	const struct luge_flag flags[] = {
 		{"limit", 'n', "N", "show this many calls (default: 5)", luge_flag_count, &limit},
+		{"libcalls", 0, NULL, "let a glob match library calls too", luge_flag_switch,
+		 &ranks_libcalls},
 		LUGE_FORMAT_FLAG(&format),
 		{0},
 	};
@@ -19,17 +23,20 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	struct luge_slowest_result result = {0};
 	struct luge_operands operands =
 		luge_session_parse(&result.session, command, argc, argv, flags);
+	struct luge_query wanted = {.wanted = &result.target.filter};
 	char *shortfall;
 
 	if (!operands.count)
 		luge_misuse(command, "name a function; luge report lists them");
 	result.traces = (struct luge_operands){operands.items + 1, operands.count - 1};
 	luge_target_init(&result.target, &result.session.recording, operands.items[0]);
+	result.session.selection.has_libcalls = true;
+	wanted.wants_no_libcalls = !ranks_libcalls && strpbrk(result.target.pattern, "*?[");
 	luge_session_load(&result.session, result.traces);
 	luge_session_require(&result.session, LUGE_DATA_CALLS, "luge slowest");
-	luge_reading_check(&result.session.reading,
-			   luge_slowest_read(&result.slowest, &result.session.reading,
-					     &result.target.filter, limit));
+	luge_reading_check(
+		&result.session.reading,
+		luge_slowest_read(&result.slowest, &result.session.reading, &wanted, limit));
 	if (!result.slowest.ranking.whole_calls && !result.slowest.ranking.partial_calls)
 		luge_target_fail(&result.target);
 	luge_slowest_result_drop_unresolved(&result);
@@ -53,9 +60,9 @@ const struct luge_command luge_slowest_command = {
 	.summary = "explain a function's slowest calls",
 	.operands = "FUNCTION [TRACE...]",
 	.description =
-		"Prints the slowest whole calls of FUNCTION, when and where they ran, and the callees that\n"
-		"account for their excess over a typical call. Self time includes waiting and untraced\n"
-		"callees. FUNCTION is a name or a glob, as NAME or NAME@MODULE. A call inside another that\n"
-		"matches, as in recursion, counts as part of that one.\n" LUGE_TRACE_HELP,
+		"Prints the slowest whole calls of FUNCTION, and why each took longer than a typical call:\n"
+		"whether it computed, was preempted or was blocked, on what, and which thread held the lock.\n"
+		"Then come the callees that account for the excess. FUNCTION is a name or a glob, as NAME or\n"
+		"NAME@MODULE. A call inside another that matches, as in recursion, is part of that one.\n" LUGE_TRACE_HELP,
 	.run = run,
 };

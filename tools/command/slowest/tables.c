@@ -36,23 +36,17 @@ static const struct luge_table_column cause_columns[] = {
 
 /* Of a call. In CSV they follow the cause. */
 static const struct luge_table_column timing_columns[] = {
-	{"timing", NULL, LUGE_CELL_TEXT},
-	{"uncertainty_ns", NULL, LUGE_CELL_NUMBER},
-	{"sampling_gap", NULL, LUGE_CELL_TEXT},
+	{"timing", NULL, LUGE_CELL_TEXT},        {"uncertainty_ns", NULL, LUGE_CELL_NUMBER},
+	{"sampling_gap", NULL, LUGE_CELL_TEXT},  {"cpu_ns", NULL, LUGE_CELL_NUMBER},
+	{"runnable_ns", NULL, LUGE_CELL_NUMBER}, {"blocked_ns", NULL, LUGE_CELL_NUMBER},
+	{"lower_bound", NULL, LUGE_CELL_FLAG},   {"followed_ns", NULL, LUGE_CELL_NUMBER},
 };
-
-/* A part of a call cannot be compared with the whole of a typical one. */
-static const struct luge_typical *baseline_of(const struct luge_slow_call *slow)
-{
-	static const struct luge_typical none;
-
-	return luge_slow_call_is_partly_covered(slow) ? &none : slow->typical;
-}
 
 static luge_causes causes_of(const struct luge_slowest_result *result,
 			     const struct luge_slow_call *slow)
 {
-	luge_causes causes = luge_explain_excess(&slow->breakdown->tree, baseline_of(slow));
+	luge_causes causes =
+		luge_explain_excess(&slow->breakdown->tree, luge_slow_call_baseline(slow));
 
 	luge_slowest_result_keep_resolved(result, slow, &causes);
 	return causes;
@@ -64,12 +58,20 @@ static void add_timing(struct luge_table *table, const struct luge_slowest_resul
 	static const char *const doubts[] = {
 		[LUGE_MAYBE_A_GAP] = "possible", [LUGE_AT_A_GAP] = "certain"};
 	uint64_t uncertainty_ns = luge_slowest_result_uncertainty_ns(result, slow);
+	struct luge_wait wait = luge_stalls_wait(&slow->breakdown->stalls);
+	bool is_split = slow->trace->has_waits && !luge_slow_call_is_partly_covered(slow);
 
 	luge_table_text(table, luge_timing_name(uncertainty_ns));
 	luge_table_number(table, uncertainty_ns);
 	luge_table_text(
 		table,
 		doubts[luge_call_gap_doubt(&slow->call, &result->session.recording, slow->trace)]);
+	luge_table_number_if(table, is_split && !luge_slow_call_can_be_parked(slow),
+			     luge_breakdown_running_ns(slow->breakdown));
+	luge_table_number_if(table, is_split, wait.runnable_ns);
+	luge_table_number_if(table, is_split, wait.blocked_ns);
+	luge_table_number(table, slow->call.end == LUGE_END_TAIL_OUT);
+	luge_table_number_if(table, slow->sequel_ns, slow->sequel_ns);
 }
 
 static void add_call(struct luge_table *table, const struct luge_slowest_result *result,
@@ -110,7 +112,7 @@ static void add_cause(struct luge_table *table, const struct luge_slowest_result
 	};
 	const struct luge_named_function *function =
 		luge_slowest_result_function(result, cause->function);
-	bool has_typical = baseline_of(slow)->calls;
+	bool has_typical = luge_slow_call_baseline(slow)->calls;
 
 	luge_table_text(table, kinds[cause->kind].name);
 	luge_table_number(table, cause->depth);
@@ -171,6 +173,17 @@ static void add_values(struct luge_document *document, const struct luge_values 
 			    values->callers.count);
 }
 
+void luge_slowest_result_add_path(const struct luge_slowest_result *result,
+				  struct luge_document *document, const char *key,
+				  const luge_call_path *path)
+{
+	luge_document_array(document, key);
+	for (size_t i = 0; i < path->count; i++)
+		luge_document_text(document, NULL,
+				   luge_slowest_result_function(result, path->items[i])->name);
+	luge_document_end(document);
+}
+
 static void add_object(void *context, size_t index, struct luge_document *document)
 {
 	struct luge_slowest_result *result = context;
@@ -197,17 +210,12 @@ static void add_object(void *context, size_t index, struct luge_document *docume
 	} else {
 		luge_document_text(document, "snapshot", NULL);
 	}
-	luge_document_array(document, "callers");
-	for (size_t i = 0; i < slow->breakdown->callers.count; i++)
-		luge_document_text(
-			document, NULL,
-			luge_slowest_result_function(result, slow->breakdown->callers.items[i])
-				->name);
-	luge_document_end(document);
+	luge_slowest_result_add_path(result, document, "callers", &slow->breakdown->callers);
 	luge_document_flag(document, "muted",
 			   luge_slowest_result_function(result, slow->call.function)->is_partial);
 	add_values(document, &values);
 	luge_values_release(&values);
+	luge_slowest_result_add_reason_fields(result, slow, document);
 	luge_document_table(document, "causes", luge_slowest_result_list_causes(result, slow),
 			    LUGE_IN_JSON);
 	luge_document_end(document);
@@ -265,6 +273,9 @@ void luge_slowest_result_add_data(struct luge_slowest_result *result,
 	luge_document_number(document, "nested_calls", slowest->ranking.nested_calls);
 	luge_document_number(document, "partial_calls", slowest->ranking.partial_calls);
 	luge_document_number(document, "longest_partial_ns", slowest->ranking.longest_partial_ns);
+	luge_document_number(document, "lower_bound_calls", slowest->ranking.lower_bound_calls);
+	luge_document_number_if(document, "longest_followed_ns", slowest->ranking.longest_sequel.ns,
+				slowest->ranking.longest_sequel.ns);
 	luge_document_number(document, "unresolved_calls", result->unresolved_count);
 	luge_document_text(document, "replay", replay);
 	luge_document_array(document, "slowest");

@@ -13,15 +13,15 @@ enum {
 	LABEL_COLUMNS = 8,
 };
 
-/* It is shortened to one of so many equal shares of a line. */
-static void add_name(struct luge_document *document, const struct luge_slowest_result *result,
-		     uint32_t function, size_t shares)
+void luge_slowest_result_append_name(const struct luge_slowest_result *result,
+				     struct luge_document *document, uint32_t function,
+				     size_t shares)
 {
 	luge_document_append_name(document, luge_slowest_result_function(result, function)->name,
 				  LABEL_COLUMNS, shares);
 }
 
-static void add_label(struct luge_document *document, const char *label)
+void luge_slowest_add_label(struct luge_document *document, const char *label)
 {
 	luge_document_paragraph(document, "%-*s", LABEL_COLUMNS, label);
 }
@@ -34,10 +34,12 @@ static void add_heading(struct luge_document *document, const struct luge_slowes
 
 	luge_document_heading(document, LUGE_STYLE_BOLD, "#%-*zu", LABEL_COLUMNS - 1,
 			      (size_t)(slow - result->slowest.calls.items) + 1);
-	add_name(document, result, slow->call.function, 1);
+	luge_slowest_result_append_name(result, document, slow->call.function, 1);
 	if (luge_slowest_result_function(result, slow->call.function)->is_partial)
 		luge_document_append(document, LUGE_PARTIAL_TAG);
-	add_label(document, "Took");
+	luge_slowest_add_label(document, "Took");
+	if (slow->call.end == LUGE_END_TAIL_OUT)
+		luge_document_append(document, "at least ");
 	luge_document_append_styled(document, LUGE_STYLE_YELLOW,
 				    luge_human_duration(slow->call.duration_ns).text);
 	if (uncertainty_ns)
@@ -62,6 +64,31 @@ static void add_heading(struct luge_document *document, const struct luge_slowes
 				     luge_human_duration(typical->duration_ns).text);
 }
 
+static void add_split(struct luge_document *document, const struct luge_slow_call *slow)
+{
+	struct luge_wait wait = luge_stalls_wait(&slow->breakdown->stalls);
+
+	if (!slow->trace->has_waits)
+		return;
+	luge_slowest_add_label(document, "Time");
+	luge_document_append(document, "%s running%s, %s runnable, %s blocked",
+			     luge_human_duration(luge_breakdown_running_ns(slow->breakdown)).text,
+			     luge_slow_call_can_be_parked(slow) ? " or parked" : "",
+			     luge_human_duration(wait.runnable_ns).text,
+			     luge_human_duration(wait.blocked_ns).text);
+}
+
+static void add_sequel(struct luge_document *document, const struct luge_slow_call *slow)
+{
+	if (!slow->sequel_ns)
+		return;
+	luge_slowest_add_label(document, "Then");
+	luge_document_append(document, "it jumped to untraced code, and ");
+	luge_document_append_styled(document, LUGE_STYLE_YELLOW,
+				    luge_human_duration(slow->sequel_ns).text);
+	luge_document_append(document, " passed until its caller's next event");
+}
+
 static void add_gap_doubt(struct luge_document *document, const struct luge_slowest_result *result,
 			  const struct luge_slow_call *slow)
 {
@@ -70,7 +97,7 @@ static void add_gap_doubt(struct luge_document *document, const struct luge_slow
 
 	if (doubt == LUGE_CLEAR_OF_GAPS)
 		return;
-	add_label(document, "Doubt");
+	luge_slowest_add_label(document, "Doubt");
 	luge_document_append_styled(
 		document, LUGE_STYLE_RED,
 		doubt == LUGE_AT_A_GAP
@@ -82,7 +109,7 @@ static void add_gap_doubt(struct luge_document *document, const struct luge_slow
 static void add_if_any(struct luge_document *document, const char *label, char *text)
 {
 	if (*text) {
-		add_label(document, label);
+		luge_slowest_add_label(document, label);
 		luge_document_append(document, "%s", text);
 	}
 	free(text);
@@ -100,14 +127,15 @@ static void add_trigger(struct luge_document *document, const struct luge_slow_c
 {
 	const struct luge_tracefile *snapshot = slow->trigger->snapshot;
 
-	add_label(document, "Trigger");
+	luge_slowest_add_label(document, "Trigger");
 	luge_document_append(document, "%s, in %s", snapshot->snapshot.trigger, snapshot->path);
-	add_label(document, "Covers");
+	luge_slowest_add_label(document, "Covers");
 	luge_trigger_append_coverage(snapshot, luge_slow_call_covered_ns(slow), document);
 	if (luge_slow_call_is_partly_covered(slow)) {
-		add_label(document, "");
-		luge_document_append(document,
-				     "The causes below are shares of the part that is covered.");
+		luge_slowest_add_label(document, "");
+		luge_document_append(
+			document,
+			"The times, reasons and causes are those of the part that is covered.");
 	}
 }
 
@@ -117,7 +145,7 @@ static void add_when(struct luge_document *document, const struct luge_slowest_r
 	uint64_t unix_ns = result->session.recording.start_unix_ns + luge_slow_call_start_ns(slow);
 	char *start = luge_exact_time(luge_slow_call_start_ns(slow));
 
-	add_label(document, "When");
+	luge_slowest_add_label(document, "When");
 	luge_document_append(document, "%s into the recording, at %s.%06u UTC", start,
 			     luge_human_date(unix_ns).text,
 			     (unsigned)(unix_ns % LUGE_NS_PER_SECOND / 1000));
@@ -131,25 +159,26 @@ static void add_where(struct luge_document *document, struct luge_slowest_result
 		luge_function_source(&result->session.recording, slow->call.function);
 	size_t shown = LUGE_MIN(slow->breakdown->callers.count, CALLERS_SHOWN);
 
-	add_label(document, "Where");
+	luge_slowest_add_label(document, "Where");
 	luge_document_append(document, "thread %u \"%s\" of process %u (%s) on %s",
 			     slow->call.thread->tid, slow->call.thread->name,
 			     slow->trace->process.pid, luge_base_name(slow->trace->executable),
 			     slow->trace->host);
 	if (shown)
-		add_label(document, "Under");
+		luge_slowest_add_label(document, "Under");
 	if (shown < slow->breakdown->callers.count)
 		luge_document_append(document, "(%zu more) > ",
 				     slow->breakdown->callers.count - shown);
 	for (size_t left = shown; left; left--) {
-		add_name(document, result,
-			 slow->breakdown->callers.items[slow->breakdown->callers.count - left],
-			 LUGE_MIN(shown, 2));
+		luge_slowest_result_append_name(
+			result, document,
+			slow->breakdown->callers.items[slow->breakdown->callers.count - left],
+			LUGE_MIN(shown, 2));
 		if (left > 1)
 			luge_document_append(document, " > ");
 	}
 	if (source.file) {
-		add_label(document, "Source");
+		luge_slowest_add_label(document, "Source");
 		luge_document_append(document, "%s:%u", source.file, source.line);
 	}
 }
@@ -183,6 +212,32 @@ static void add_counts(struct luge_document *document, const struct luge_slowest
 				   luge_human_duration(slowest->ranking.longest_partial_ns).text);
 }
 
+static void add_lower_bounds(struct luge_document *document,
+			     const struct luge_slowest_result *result)
+{
+	const struct luge_ranking *ranking = &result->slowest.ranking;
+	const struct luge_sequel *sequel = &ranking->longest_sequel;
+
+	if (!ranking->lower_bound_calls)
+		return;
+	luge_document_line(
+		document,
+		"%s of the calls jumped to untraced code, which makes a duration a lower bound.",
+		luge_human_count(ranking->lower_bound_calls).text);
+	if (sequel->ns) {
+		char *start = luge_exact_time(sequel->at_ns);
+
+		luge_document_line(document,
+				   "The longest time that followed such a jump is %s, "
+				   "on thread %u at %s.",
+				   luge_human_duration(sequel->ns).text, sequel->thread->tid,
+				   start);
+		free(start);
+	}
+	luge_document_line(document,
+			   "For whole durations, build with -fno-optimize-sibling-calls.");
+}
+
 static void add_call(void *context, size_t index, struct luge_document *document)
 {
 	struct luge_slowest_result *result = context;
@@ -193,6 +248,9 @@ static void add_call(void *context, size_t index, struct luge_document *document
 	luge_document_gap(document);
 	add_heading(document, result, slow);
 	add_gap_doubt(document, result, slow);
+	add_sequel(document, slow);
+	add_split(document, slow);
+	luge_slowest_result_add_reason_lines(result, slow, document);
 	add_values(document, &values);
 	luge_values_release(&values);
 	if (slow->trigger)
@@ -203,7 +261,7 @@ static void add_call(void *context, size_t index, struct luge_document *document
 		luge_document_gap(document);
 		luge_document_table(document, NULL, causes, LUGE_IN_TEXT);
 	} else if (slow->trace->sample_period_ns) {
-		add_label(document, "Causes");
+		luge_slowest_add_label(document, "Causes");
 		luge_document_append(document, "none is large enough for samples to resolve");
 	}
 }
@@ -214,6 +272,7 @@ void luge_slowest_result_add_text(struct luge_slowest_result *result,
 	char *replay = luge_slowest_result_replay_hint(result);
 
 	add_counts(document, result);
+	add_lower_bounds(document, result);
 	luge_document_sections(document, result->slowest.calls.count, add_call, result,
 			       LUGE_IN_TEXT);
 	if (!replay)
@@ -223,6 +282,10 @@ void luge_slowest_result_add_text(struct luge_slowest_result *result,
 				"A typical call is the mean of those within %d%% of the median.",
 				LUGE_TYPICAL_PERCENT);
 	luge_document_line(document, "Self time includes waiting and untraced callees.");
+	if (result->session.lacks_waits)
+		luge_document_line(
+			document,
+			"To tell waiting from running, record with LUGE_WAITS=on, which is the default.");
 	luge_document_line(
 		document, "The times leave out %s that the agent paused threads for.",
 		luge_human_duration(luge_session_totals(&result->session)->paused_ns).text);

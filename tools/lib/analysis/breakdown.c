@@ -15,6 +15,7 @@ struct open_call {
 	uint32_t nesting_above; /* of the wanted calls that it makes */
 	struct place places[LUGE_ROLE_COUNT];
 	bool is_slow_call;
+	bool is_libcall;
 };
 
 struct gathering {
@@ -24,7 +25,10 @@ struct gathering {
 	size_t count;
 	struct luge_item turn;              /* that named the thread */
 	const struct luge_capture *capture; /* of the next item */
+	struct luge_wait self_wait;         /* of the call that is left next */
 	struct luge_lanes open;
+	/* The innermost call that was open after the latest entry or exit, or NULL. */
+	const struct open_call *innermost;
 };
 
 static struct gathering *gathering_of(const struct luge_analysis *analysis)
@@ -89,6 +93,8 @@ static int enter(struct gathering *gathering, struct open_call *open, const stru
 	open->function = item->function;
 	open->nesting_above = (item->depth ? open[-1].nesting_above : 0) + item->enter.is_wanted;
 	open->is_slow_call = false;
+	open->is_libcall = item->enter.is_libcall;
+	gathering->innermost = open;
 	error = enter_role(gathering, open, item, LUGE_ROLE_SLOW);
 	return error ? error : enter_role(gathering, open, item, LUGE_ROLE_TYPICAL);
 }
@@ -103,23 +109,49 @@ static int keep_capture(struct luge_breakdown *breakdown, const struct luge_capt
 	return 0;
 }
 
+static int add_call(struct gathering *gathering, struct place place, bool is_libcall,
+		    const struct luge_item *item)
+{
+	struct luge_breakdown *breakdown = &gathering->breakdowns[place.breakdown];
+	struct luge_tree_node *node = &breakdown->tree.nodes.items[place.node];
+
+	node->calls++;
+	node->self_ns += item->leave.self_ns;
+	if (is_libcall)
+		return luge_stalls_add_libcall(&breakdown->stalls, item, gathering->self_wait,
+					       gathering->capture);
+	if (luge_wait_ns(gathering->self_wait))
+		return luge_stalls_add_waits(&breakdown->stalls, item->function,
+					     gathering->self_wait);
+	return 0;
+}
+
 static int leave(struct gathering *gathering, const struct open_call *open,
 		 const struct luge_item *item)
 {
-	for (const struct place *place = open->places; place < open->places + LUGE_ROLE_COUNT;
-	     place++) {
-		struct luge_tree_node *node;
+	int error = 0;
 
-		if (!place->node)
-			continue;
-		node = &gathering->breakdowns[place->breakdown].tree.nodes.items[place->node];
-		node->calls++;
-		node->self_ns += item->leave.self_ns;
+	for (size_t role = 0; role < LUGE_ROLE_COUNT && !error; role++) {
+		if (open->places[role].node)
+			error = add_call(gathering, open->places[role], open->is_libcall, item);
 	}
-	if (!open->is_slow_call || !gathering->capture)
-		return 0;
+	gathering->self_wait = (struct luge_wait){0};
+	gathering->innermost = item->depth ? open - 1 : NULL;
+	if (error || !open->is_slow_call || !gathering->capture)
+		return error;
 	return keep_capture(&gathering->breakdowns[open->places[LUGE_ROLE_SLOW].breakdown],
 			    gathering->capture);
+}
+
+static int offer_wait(struct gathering *gathering, const struct luge_item *item)
+{
+	const struct open_call *open = gathering->innermost;
+
+	if (!open || open->is_libcall || !open->places[LUGE_ROLE_SLOW].node)
+		return 0;
+	return luge_stalls_offer_wait(
+		&gathering->breakdowns[open->places[LUGE_ROLE_SLOW].breakdown].stalls,
+		open->function, item);
 }
 
 static int add(struct luge_analysis *analysis, struct luge_batch batch)
@@ -138,8 +170,13 @@ static int add(struct luge_analysis *analysis, struct luge_batch batch)
 				return -ENOMEM;
 			error = item->kind == LUGE_ITEM_ENTER ? enter(gathering, open, item)
 							      : leave(gathering, open, item);
+		} else if (item->kind == LUGE_ITEM_WAITED) {
+			gathering->self_wait = item->waited.self;
+		} else if (item->kind == LUGE_ITEM_WAIT) {
+			error = offer_wait(gathering, item);
 		} else if (luge_item_turns_to_thread(item)) {
 			gathering->turn = *item;
+			gathering->innermost = NULL;
 		}
 		gathering->capture = item->kind == LUGE_ITEM_CAPTURE ? item->capture : NULL;
 	}
@@ -166,7 +203,8 @@ static int merge_breakdown(struct luge_breakdown *breakdown, struct luge_breakdo
 		for (size_t i = 0; i < breakdown->callers.count; i++)
 			breakdown->callers.items[i] = functions[breakdown->callers.items[i]];
 	}
-	if (more->capture && keep_capture(breakdown, more->capture) < 0)
+	if ((more->capture && keep_capture(breakdown, more->capture) < 0) ||
+	    luge_stalls_merge(&breakdown->stalls, &more->stalls, functions) < 0)
 		return -ENOMEM;
 	return luge_tree_merge(&breakdown->tree, &more->tree, functions);
 }
@@ -239,17 +277,6 @@ static int cover_all(luge_stretches *stretches, const struct luge_reading *readi
 	return luge_seeker_close(&seeker) < 0 ? -ENOMEM : error;
 }
 
-/* Totals come from self times, since durations would count a folded call twice. */
-static void add_up(struct luge_tree *tree)
-{
-	struct luge_tree_node *nodes = tree->nodes.items;
-
-	for (size_t i = tree->nodes.count; i-- > LUGE_TREE_ROOT + 1;) {
-		nodes[i].total_ns += nodes[i].self_ns;
-		nodes[nodes[i].parent].total_ns += nodes[i].total_ns;
-	}
-}
-
 /*
  * Whether a checkpoint can have other open calls than the first read had there. It need not have
  * all the coroutines, and after a gap it has calls whose entries were lost.
@@ -264,12 +291,12 @@ static bool checkpoints_may_differ(const struct luge_findings *findings)
 }
 
 int luge_breakdowns_read(struct luge_breakdown *breakdowns, size_t count,
-			 const struct luge_reading *reading, struct luge_name_filter *wanted,
+			 const struct luge_reading *reading, const struct luge_query *wanted,
 			 const struct luge_call_set chosen[LUGE_ROLE_COUNT])
 {
 	static const struct luge_analysis_ops ops = {add, sizeof(struct gathering), init, merge,
 						     release};
-	const struct luge_query query = {.wanted = wanted, .has_enters = true, .has_details = true};
+	struct luge_query query = *wanted;
 	struct gathering gathering = {.analysis = {&ops},
 				      .chosen = chosen,
 				      .breakdowns = breakdowns,
@@ -280,20 +307,34 @@ int luge_breakdowns_read(struct luge_breakdown *breakdowns, size_t count,
 	luge_stretches stretches = {0};
 	int error = reads_all ? 0 : cover_all(&stretches, reading, chosen);
 
+	query.has_enters = query.has_details = true;
 	if (!error)
 		error = luge_read(&again, &query, reads_all ? NULL : &stretches,
 				  &gathering.analysis);
 	for (size_t i = 0; i < count && !error; i++)
-		add_up(&breakdowns[i].tree);
+		luge_tree_add_up(&breakdowns[i].tree);
 	luge_findings_release(&again.findings);
 	luge_lanes_release(&gathering.open);
 	free(stretches.items);
 	return error;
 }
 
+uint64_t luge_breakdown_total_ns(const struct luge_breakdown *breakdown)
+{
+	return breakdown->tree.nodes.count ? breakdown->tree.nodes.items->total_ns : 0;
+}
+
+uint64_t luge_breakdown_running_ns(const struct luge_breakdown *breakdown)
+{
+	uint64_t total_ns = luge_breakdown_total_ns(breakdown);
+
+	return total_ns - LUGE_MIN(total_ns, luge_wait_ns(luge_stalls_wait(&breakdown->stalls)));
+}
+
 void luge_breakdown_release(struct luge_breakdown *breakdown)
 {
 	luge_tree_release(&breakdown->tree);
+	luge_stalls_release(&breakdown->stalls);
 	free(breakdown->callers.items);
 	free(breakdown->capture);
 }

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "lib/analysis/call_set.h"
+#include "lib/analysis/stalls.h"
 #include "lib/analysis/tree.h"
-
-typedef LUGE_ARRAY(uint32_t) luge_call_path; /* functions, the outermost first */
 
 struct luge_breakdown {
 	/*
@@ -12,6 +11,7 @@ struct luge_breakdown {
 	 * repeats, so that a cause is not spread over many levels.
 	 */
 	struct luge_tree tree;
+	struct luge_stalls stalls;
 	/* Only of a slow call. */
 	luge_call_path callers;
 	struct luge_capture *capture; /* or NULL */
@@ -30,6 +30,10 @@ enum luge_role {
  * calls are. Returns 0 or -ENOMEM.
  */
 int luge_breakdowns_read(struct luge_breakdown *breakdowns, size_t count,
-			 const struct luge_reading *reading, struct luge_name_filter *wanted,
+			 const struct luge_reading *reading, const struct luge_query *wanted,
 			 const struct luge_call_set chosen[LUGE_ROLE_COUNT]);
+
+/* Of all its calls. The second is what their waits leave. */
+uint64_t luge_breakdown_total_ns(const struct luge_breakdown *breakdown);
+uint64_t luge_breakdown_running_ns(const struct luge_breakdown *breakdown);
 void luge_breakdown_release(struct luge_breakdown *breakdown);

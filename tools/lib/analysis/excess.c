@@ -113,14 +113,14 @@ luge_causes luge_explain_excess(const struct luge_tree *breakdown,
 	uint32_t top = top_of(breakdown);
 	struct comparison comparison = {
 		.slow = breakdown,
-		.typical = typical->breakdown,
+		.typical = typical->breakdown ? &typical->breakdown->tree : NULL,
 		.typical_weight = typical->calls ? 1 / (double)typical->calls : 0,
 		.excess_ns = top ? (double)nodes[top].total_ns - (double)typical->duration_ns : 0,
 	};
 	luge_causes causes = {0};
 
 	if (comparison.excess_ns > 0)
-		offer_parts(&comparison, top, top_of(typical->breakdown), 0);
+		offer_parts(&comparison, top, top_of(comparison.typical), 0);
 	while (comparison.pending.count) {
 		struct part part = comparison.pending.items[--comparison.pending.count];
 

@@ -1,7 +1,7 @@
 /* Which callees account for the time that one call took beyond a typical one. */
 #pragma once
 
-#include "lib/analysis/tree.h"
+#include "lib/analysis/breakdown.h"
 
 /* A part of a call is listed if it accounts for this much of the excess. */
 #define LUGE_CAUSE_MIN_PERCENT 5
@@ -30,7 +30,7 @@ typedef LUGE_ARRAY(struct luge_cause) luge_causes;
 struct luge_typical {
 	uint64_t calls;
 	uint64_t duration_ns;
-	const struct luge_tree *breakdown; /* of all the calls together */
+	const struct luge_breakdown *breakdown; /* of all the calls together */
 };
 
 /* For a breakdown of one call. There are none if it was no slower than the typical one. */

@@ -1,5 +1,6 @@
-uses = ['base', 'calls', 'lib/util', 'lib/trace', 'lib/recording', 'lib/reader']
+uses = ['base', 'format', 'calls', 'options', 'lib/util', 'lib/trace', 'lib/recording', 'lib/reader']
 sources = files(
+  'activity.c',
   'breakdown.c',
   'call_set.c',
   'diff.c',
@@ -7,11 +8,15 @@ sources = files(
   'excess.c',
   'flat_profile.c',
   'histogram.c',
+  'holders.c',
   'labels.c',
   'last_calls.c',
+  'libcall_values.c',
   'overhead.c',
   'ranking.c',
+  'reasons.c',
   'slowest.c',
+  'stalls.c',
   'thread_profiles.c',
   'tree.c',
   'trigger_matches.c',

@@ -22,6 +22,7 @@ struct ranker {
 	struct luge_ranking ranking;
 	/* Once `limit` calls have been kept, a faster one than this cannot join them. */
 	uint64_t bar_ns;
+	bool awaits_sequel; /* of a call that was kept */
 	struct luge_call_set partials;
 	/*
 	 * Only after one read is it known which calls never end, so that those inside them are
@@ -109,18 +110,43 @@ static void keep_slowest(struct ranker *ranker)
 }
 
 /* Calls are collected until there are twice `limit`, and then trimmed. */
-static int rank(struct ranker *ranker, const struct luge_call *call,
-		const struct luge_call_span *span)
+static int rank(struct ranker *ranker, const struct luge_ranked_call *ranked)
 {
 	struct luge_ranking *ranking = &ranker->ranking;
 
-	if (call->duration_ns < ranker->bar_ns)
-		return 0;
-	if (LUGE_APPEND(&ranking->calls, (struct luge_ranked_call){*call, *span}) < 0)
+	if (LUGE_APPEND(&ranking->calls, *ranked) < 0)
 		return -ENOMEM;
+	ranker->awaits_sequel |= ranked->call.end == LUGE_END_TAIL_OUT;
 	if (ranking->calls.count / 2 >= ranking->limit)
 		keep_slowest(ranker);
 	return 0;
+}
+
+static void offer_sequel(struct luge_sequel *longest, struct luge_sequel sequel)
+{
+	if (sequel.ns > longest->ns || (sequel.ns == longest->ns && sequel.at_ns < longest->at_ns))
+		*longest = sequel;
+}
+
+static void add_sequel(struct ranker *ranker, const struct luge_item *item)
+{
+	struct luge_ranking *ranking = &ranker->ranking;
+
+	offer_sequel(&ranking->longest_sequel,
+		     (struct luge_sequel){item->at_ns, item->sequel_ns, item->function,
+					  ranker->turn.thread});
+	for (size_t i = ranking->calls.count; ranker->awaits_sequel && i--;) {
+		struct luge_ranked_call *ranked = &ranking->calls.items[i];
+
+		if (ranked->span.thread == ranker->turn.thread &&
+		    ranked->span.last == item->position &&
+		    ranked->call.function == item->function) {
+			ranked->sequel_ns = item->sequel_ns;
+			break;
+		}
+	}
+	/* Threads that share coroutines take turns, and another's sequel may be yet to come. */
+	ranker->awaits_sequel &= ranker->turn.kind == LUGE_ITEM_THREAD_RESUME;
 }
 
 static int add_candidate(struct ranker *ranker, const struct open_call *open)
@@ -129,11 +155,14 @@ static int add_candidate(struct ranker *ranker, const struct open_call *open)
 	struct luge_candidates *candidates = candidates_of(&ranker->ranking, call->function);
 
 	ranker->ranking.whole_calls++;
+	ranker->ranking.lower_bound_calls += call->end == LUGE_END_TAIL_OUT;
 	if (!candidates || luge_histogram_add(&candidates->durations, call->duration_ns) < 0 ||
 	    (luge_end_is_whole(call->end) &&
 	     add_to_sample(candidates, &open->span, call->duration_ns) < 0))
 		return -ENOMEM;
-	return rank(ranker, call, &open->span);
+	if (call->duration_ns < ranker->bar_ns)
+		return 0;
+	return rank(ranker, &(struct luge_ranked_call){.call = *call, .span = open->span});
 }
 
 /* The trigger that gives an open or cut call its duration, once the first read has found it. */
@@ -203,6 +232,8 @@ static int add(struct luge_analysis *analysis, struct luge_batch batch)
 
 		if (luge_item_turns_to_thread(item))
 			ranker->turn = *item;
+		else if (item->kind == LUGE_ITEM_SEQUEL)
+			add_sequel(ranker, item);
 		if (!luge_item_is_call(item))
 			continue;
 		open = luge_lanes_at(&ranker->open, item->lane, item->depth);
@@ -249,11 +280,17 @@ static int merge(struct luge_analysis *whole, struct luge_analysis *fork, const 
 	ranking->partial_calls += more->partial_calls;
 	ranking->longest_partial_ns =
 		LUGE_MAX(ranking->longest_partial_ns, more->longest_partial_ns);
+	ranking->lower_bound_calls += more->lower_bound_calls;
+	if (more->longest_sequel.ns) {
+		more->longest_sequel.function = functions[more->longest_sequel.function];
+		offer_sequel(&ranking->longest_sequel, more->longest_sequel);
+	}
 	for (size_t i = 0; i < more->calls.count && !error; i++) {
 		struct luge_ranked_call *ranked = &more->calls.items[i];
 
 		ranked->call.function = functions[ranked->call.function];
-		error = rank(ranker, &ranked->call, &ranked->span);
+		if (ranked->call.duration_ns >= ranker->bar_ns)
+			error = rank(ranker, ranked);
 	}
 	for (size_t i = 0; i < more->candidates.count && !error; i++) {
 		if (more->candidates.items[i].durations.count)
@@ -299,17 +336,19 @@ static int read_again(struct ranker *ranker, struct luge_reading *reading,
 }
 
 int luge_ranking_read(struct luge_ranking *ranking, struct luge_reading *reading,
-		      struct luge_name_filter *wanted, luge_trigger_matches *triggers)
+		      const struct luge_query *wanted, luge_trigger_matches *triggers)
 {
 	static const struct luge_analysis_ops in_parts = {add, sizeof(struct ranker), init, merge,
 							  release};
 	/* A trigger names its function by the recording's number, which a fork does not have. */
 	static const struct luge_analysis_ops in_order = {.add = add};
-	const struct luge_query query = {.wanted = wanted,
+	const struct luge_query query = {.wanted = wanted->wanted,
+					 .wants_no_libcalls = wanted->wants_no_libcalls,
 					 .scope = reading->selection->max_depth == UINT64_MAX
 							  ? LUGE_SCOPE_WANTED_ALONE
 							  : LUGE_SCOPE_ALL,
-					 .has_enters = true};
+					 .has_enters = true,
+					 .has_sequels = true};
 	int error = luge_trigger_matches_list(triggers, reading);
 	struct ranker ranker = {.analysis = {triggers->count ? &in_order : &in_parts},
 				.ranking.limit = ranking->limit,

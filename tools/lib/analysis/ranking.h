@@ -11,6 +11,14 @@
 struct luge_ranked_call {
 	struct luge_call call; /* as it was read, but with the whole of its duration */
 	struct luge_call_span span;
+	uint64_t sequel_ns; /* see LUGE_ITEM_SEQUEL; 0 if there was none, or a very short one */
+};
+
+struct luge_sequel {
+	uint64_t at_ns;
+	uint64_t ns;
+	uint32_t function;
+	const struct luge_tracefile_thread *thread;
 };
 
 struct luge_sampled_call {
@@ -35,11 +43,16 @@ struct luge_ranking {
 	uint64_t nested_calls;
 	uint64_t partial_calls; /* open or cut */
 	uint64_t longest_partial_ns;
+	uint64_t lower_bound_calls;        /* whole ones that ended as LUGE_END_TAIL_OUT */
+	struct luge_sequel longest_sequel; /* of any wanted call; all 0 if there is none */
 };
 
-/* Also finds the calls of the triggers, which it lists. Returns 0 or -ENOMEM. */
+/*
+ * The query only says which functions are wanted. It also finds the calls of the triggers, which it
+ * lists. Returns 0 or -ENOMEM.
+ */
 int luge_ranking_read(struct luge_ranking *ranking, struct luge_reading *reading,
-		      struct luge_name_filter *wanted, luge_trigger_matches *triggers);
+		      const struct luge_query *wanted, luge_trigger_matches *triggers);
 /* Keeps the limit. */
 void luge_ranking_release(struct luge_ranking *ranking);
 

@@ -91,6 +91,7 @@ static int list_calls(struct luge_slowest *slowest, uint32_t *numbers, struct lu
 		*number = *number ? *number : (uint32_t)++slowest->typicals.count;
 		slowest->calls.items[slowest->calls.count++] = (struct luge_slow_call){
 			.call = ranked->call,
+			.sequel_ns = ranked->sequel_ns,
 			.trigger = luge_trigger_matches_find(&slowest->triggers, &ranked->span),
 			.trace = ranked->span.trace,
 			.breakdown = &slowest->breakdowns.items[i],
@@ -126,7 +127,7 @@ static int choose_calls(struct luge_slowest *slowest, const struct luge_findings
 }
 
 int luge_slowest_read(struct luge_slowest *slowest, struct luge_reading *reading,
-		      struct luge_name_filter *wanted, uint64_t limit)
+		      const struct luge_query *wanted, uint64_t limit)
 {
 	struct luge_call_set chosen[LUGE_ROLE_COUNT] = {0};
 	int error;
@@ -143,7 +144,7 @@ int luge_slowest_read(struct luge_slowest *slowest, struct luge_reading *reading
 		slowest->calls.items[i].call.capture = slowest->breakdowns.items[i].capture;
 	for (size_t i = 0; i < slowest->typicals.count && !error; i++)
 		slowest->typicals.items[i].breakdown =
-			&slowest->breakdowns.items[slowest->calls.count + i].tree;
+			&slowest->breakdowns.items[slowest->calls.count + i];
 	for (size_t role = 0; role < LUGE_ROLE_COUNT; role++)
 		luge_call_set_release(&chosen[role]);
 	return error;

@@ -10,6 +10,7 @@
 
 struct luge_slow_call {
 	struct luge_call call; /* with the whole of its duration, and its capture */
+	uint64_t sequel_ns;    /* as struct luge_ranked_call has it */
 	const struct luge_trigger_match *trigger; /* that it set off, or NULL */
 	const struct luge_tracefile *trace;
 	const struct luge_breakdown *breakdown;
@@ -27,9 +28,10 @@ struct luge_slowest {
 };
 
 /*
- * Finds up to `limit` calls, which is at least 1. Memory depends on that, and not on the number of
- * calls. Returns 0 or -ENOMEM. Release the result in either case.
+ * Finds up to `limit` calls, which is at least 1, of the functions that the query wants. Memory
+ * depends on that, and not on the number of calls. Returns 0 or -ENOMEM. Release the result in
+ * either case.
  */
 int luge_slowest_read(struct luge_slowest *slowest, struct luge_reading *reading,
-		      struct luge_name_filter *wanted, uint64_t limit);
+		      const struct luge_query *wanted, uint64_t limit);
 void luge_slowest_release(struct luge_slowest *slowest);

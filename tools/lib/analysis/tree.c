@@ -39,13 +39,6 @@ uint32_t luge_tree_add(struct luge_tree *tree, uint32_t parent, uint32_t functio
 	return index;
 }
 
-static inline uint32_t child_of(struct luge_tree *tree, uint32_t parent, uint32_t function)
-{
-	uint32_t index = luge_tree_find(tree, parent, function);
-
-	return LUGE_LIKELY(index) ? index : luge_tree_add(tree, parent, function);
-}
-
 static inline void add_figures(struct luge_tree_node *node, uint64_t calls, uint64_t total_ns,
 			       uint64_t self_ns, uint64_t tracer_ps)
 {
@@ -67,7 +60,8 @@ int luge_tree_merge(struct luge_tree *tree, const struct luge_tree *other,
 	for (; indexes && i < other->nodes.count; i++) {
 		const struct luge_tree_node *more = &other->nodes.items[i];
 
-		indexes[i] = child_of(tree, indexes[more->parent], functions[more->function]);
+		indexes[i] =
+			luge_tree_child(tree, indexes[more->parent], functions[more->function]);
 		if (!indexes[i])
 			break;
 		add_figures(&tree->nodes.items[indexes[i]], more->calls, more->total_ns,
@@ -101,8 +95,9 @@ static inline int add_item(struct gathering *gathering, const struct luge_item *
 			    item->leave.self_ns, item->leave.tracer_ps);
 		return 0;
 	}
-	*node = child_of(tree, item->depth && !gathering->is_flat ? node[-1] : LUGE_TREE_ROOT,
-			 item->function);
+	*node = luge_tree_child(tree,
+				item->depth && !gathering->is_flat ? node[-1] : LUGE_TREE_ROOT,
+				item->function);
 	if (!*node)
 		return -ENOMEM;
 	if (item->kind == LUGE_ITEM_SUM)
@@ -164,6 +159,16 @@ int luge_tree_read(struct luge_tree *tree, struct luge_reading *reading, bool is
 	for (uint32_t child = nodes->first_child; child; child = nodes[child].next_sibling)
 		nodes->total_ns += nodes[child].total_ns;
 	return 0;
+}
+
+void luge_tree_add_up(struct luge_tree *tree)
+{
+	struct luge_tree_node *nodes = tree->nodes.items;
+
+	for (size_t i = tree->nodes.count; i-- > LUGE_TREE_ROOT + 1;) {
+		nodes[i].total_ns += nodes[i].self_ns;
+		nodes[nodes[i].parent].total_ns += nodes[i].total_ns;
+	}
 }
 
 uint32_t luge_tree_next(const struct luge_tree *tree, uint32_t node)

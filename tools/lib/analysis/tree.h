@@ -7,6 +7,8 @@
 /* The parent of the outermost calls. It is no function's, and no node's child or sibling. */
 #define LUGE_TREE_ROOT 0
 
+typedef LUGE_ARRAY(uint32_t) luge_call_path; /* functions, the outermost first */
+
 struct luge_tree_node {
 	uint32_t parent;
 	uint32_t function; /* an index in the recording's functions */
@@ -50,9 +52,20 @@ static inline uint32_t luge_tree_find(const struct luge_tree *tree, uint32_t par
 /* Adds a node that the tree lacks. Returns LUGE_TREE_ROOT when out of memory. */
 uint32_t luge_tree_add(struct luge_tree *tree, uint32_t parent, uint32_t function);
 
+/* Finds such a node, or adds it. Returns LUGE_TREE_ROOT when out of memory. */
+static inline uint32_t luge_tree_child(struct luge_tree *tree, uint32_t parent, uint32_t function)
+{
+	uint32_t index = luge_tree_find(tree, parent, function);
+
+	return LUGE_LIKELY(index) ? index : luge_tree_add(tree, parent, function);
+}
+
 /* `functions` turns the other's numbers into the tree's. Returns 0 or -ENOMEM. */
 int luge_tree_merge(struct luge_tree *tree, const struct luge_tree *other,
 		    const uint32_t *functions);
+
+/* Makes the totals of a tree that has only self times. They count no folded call twice. */
+void luge_tree_add_up(struct luge_tree *tree);
 
 /* The node after this one, callers before their callees. LUGE_TREE_ROOT comes first and last. */
 uint32_t luge_tree_next(const struct luge_tree *tree, uint32_t node);

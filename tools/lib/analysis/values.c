@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/analysis/libcall_values.h"
 #include "lib/recording/places.h"
 #include "lib/recording/recording.h"
 #include "lib/util/composer.h"
@@ -150,6 +151,8 @@ struct luge_values luge_values_of(struct luge_recording *recording,
 
 	if (!capture)
 		return values;
+	if (recording->functions.items[call->function].libcall)
+		return luge_libcall_values(recording, trace, call, parts);
 	if (capture->argument_count || capture->has_result)
 		prototype = luge_function_prototype(recording, trace, call->function);
 	if (parts & LUGE_VALUES_AT_ENTRY) {
@@ -179,14 +182,14 @@ void luge_values_release(struct luge_values *values)
 
 static void put_argument(FILE *out, const struct luge_value *value)
 {
-	if (value->type) {
-		luge_put_visible(out, value->type);
-		if (value->name && *value->type &&
-		    !strchr("*&", value->type[strlen(value->type) - 1]))
-			fputc(' ', out);
-		luge_put_visible(out, value->name ? value->name : "");
+	const char *type = value->type ? value->type : "";
+
+	luge_put_visible(out, type);
+	if (value->name && *type && !strchr("*&", type[strlen(type) - 1]))
+		fputc(' ', out);
+	luge_put_visible(out, value->name ? value->name : "");
+	if (value->type || value->name)
 		fputs(" = ", out);
-	}
 	luge_put_visible(out, value->text ? value->text : "?");
 }
 

@@ -9,7 +9,7 @@
 /* Its texts are untrusted. */
 struct luge_value {
 	const char *name; /* NULL for a result, a raw register, or a parameter that has none */
-	const char *type; /* NULL for a raw register */
+	const char *type; /* NULL for a raw register, and for a library call */
 	char *text;       /* NULL if it was in no register that was recorded */
 	bool is_number;   /* the text is `number`, in decimal */
 	int64_t number;

@@ -13,6 +13,12 @@ struct luge_capture {
 	unsigned caller_count;
 };
 
+/* For a library call that takes a lock: the id of the thread that held it, or 0 if not known. */
+static inline uint32_t luge_capture_holder(const struct luge_capture *capture)
+{
+	return capture->argument_count > 1 ? (uint32_t)capture->arguments[1] : 0;
+}
+
 enum {
 	/*
 	 * A signal handler can interrupt the writing of a capture, so each level of nesting needs

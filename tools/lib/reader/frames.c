@@ -126,7 +126,8 @@ static struct luge_item enter_item(const struct stack_state *state, const struct
 		.at_ns = frame->start_ns,
 		.enter = {.stack = state->id,
 			  .stack_kind = state->kind,
-			  .is_wanted = frame->info->is_wanted},
+			  .is_wanted = frame->info->is_wanted,
+			  .is_libcall = frame->info->is_libcall},
 	};
 }
 

@@ -41,6 +41,7 @@ static struct luge_function_info describe(const struct luge_function_infos *info
 		.known = true,
 		.selected = selected,
 		.is_wanted = entry->is_wanted,
+		.is_libcall = luge_tracefile_libcall(infos->trace, id),
 		.gives_enters = gives_items && query->has_enters,
 		.gives_leaves = gives_items,
 		.is_plain = !function->has_unknown_periods &&

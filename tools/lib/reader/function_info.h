@@ -13,6 +13,7 @@ struct luge_function_info {
 	bool known : 1;
 	bool selected : 1;
 	bool is_wanted : 1;
+	bool is_libcall : 1;
 	bool gives_enters : 1;
 	bool gives_leaves : 1;
 	bool is_plain : 1; /* it is known, never cut for its own sake, and no hidden library call */

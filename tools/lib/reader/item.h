@@ -102,6 +102,7 @@ struct luge_item {
 			bool is_shared;
 			bool is_wanted;    /* see struct luge_query */
 			bool is_inherited; /* see struct luge_analysis_ops */
+			bool is_libcall;
 		} enter;
 		struct {
 			uint64_t duration_ns; /* without the agent's pauses, as is self_ns */

@@ -191,7 +191,8 @@ static LUGE_ALWAYS_INLINE void give_enter(struct cursor *cursor, const struct li
 		.at_ns = (uint64_t)(limits->anchor_ns + call->start_ns),
 		.enter = {.stack = limits->state->id,
 			  .stack_kind = limits->state->kind,
-			  .is_wanted = call->info->is_wanted},
+			  .is_wanted = call->info->is_wanted,
+			  .is_libcall = call->info->is_libcall},
 	};
 }
 

@@ -67,9 +67,10 @@ struct luge_thread_findings {
 	const struct luge_tracefile *trace;
 	const struct luge_tracefile_thread *thread;
 	uint64_t paused_ns;
-	uint64_t unread_slots; /* that were passed over at its start */
-	bool is_selected;      /* if not, it was read for the coroutines that it shares */
-	bool is_too_deep;      /* it has more open calls than luge can follow */
+	uint64_t unmeasured_ns; /* see struct luge_totals */
+	uint64_t unread_slots;  /* that were passed over at its start */
+	bool is_selected;       /* if not, it was read for the coroutines that it shares */
+	bool is_too_deep;       /* it has more open calls than luge can follow */
 };
 
 /* Zero it to begin. */

@@ -53,8 +53,9 @@ void luge_walker_wait_until_end(struct walker *walker, uint64_t end_ns)
 		luge_walker_add_wait(
 			walker, (struct luge_wait){.blocked_ns = walker->running.now_ns - last_ns});
 	else if (walker->own.depth && !walker->is_silent)
-		walker->output->findings.totals.unmeasured_ns +=
+		walker->thread_findings.unmeasured_ns =
 			overlap_ns(walker, last_ns, walker->running.now_ns);
+	walker->output->findings.totals.unmeasured_ns += walker->thread_findings.unmeasured_ns;
 }
 
 static uint64_t retimed(uint64_t wall_ns, struct luge_wait wait, enum luge_time time)

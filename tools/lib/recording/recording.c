@@ -284,3 +284,43 @@ const struct luge_prototype *luge_function_prototype(struct luge_recording *reco
 	pthread_mutex_unlock(&sources_lock);
 	return prototype;
 }
+
+/* The nearest module below the address, unless dlclose() has let two builds be there in turn. */
+static const struct luge_tracefile_module *module_below(const struct luge_tracefile *trace,
+							uint64_t address)
+{
+	const struct luge_tracefile_module *nearest = NULL;
+	bool is_ambiguous = false;
+
+	for (size_t i = 0; i < trace->modules.count; i++) {
+		const struct luge_tracefile_module *module = &trace->modules.items[i];
+
+		if (module->record.load_bias > address)
+			continue;
+		if (!nearest || module->record.load_bias > nearest->record.load_bias) {
+			nearest = module;
+			is_ambiguous = false;
+		} else if (module->record.load_bias == nearest->record.load_bias) {
+			is_ambiguous |= luge_build_key(luge_module_build_id(module)) !=
+					luge_build_key(luge_module_build_id(nearest));
+		}
+	}
+	return is_ambiguous ? NULL : nearest;
+}
+
+const struct luge_variable *luge_recording_variable(struct luge_recording *recording,
+						    const struct luge_tracefile *trace,
+						    uint64_t address, uint64_t *offset)
+{
+	const struct luge_tracefile_module *module = module_below(trace, address);
+	const struct luge_variable *variable = NULL;
+
+	if (!module)
+		return NULL;
+	address -= module->record.load_bias;
+	if (lock_sources(recording))
+		variable = luge_sources_variable(recording->sources, module, address);
+	pthread_mutex_unlock(&sources_lock);
+	*offset = variable ? address - variable->address : 0;
+	return variable;
+}

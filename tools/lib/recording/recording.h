@@ -109,3 +109,11 @@ struct luge_source luge_function_source(struct luge_recording *recording, uint32
 const struct luge_prototype *luge_function_prototype(struct luge_recording *recording,
 						     const struct luge_tracefile *trace,
 						     uint32_t function);
+
+/*
+ * The static variable that covers an address of the trace's process, from a file as for
+ * luge_function_source(), and the address's offset in it. Returns NULL if none is known.
+ */
+const struct luge_variable *luge_recording_variable(struct luge_recording *recording,
+						    const struct luge_tracefile *trace,
+						    uint64_t address, uint64_t *offset);

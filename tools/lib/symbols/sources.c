@@ -18,6 +18,8 @@ struct binary {
 	struct luge_map name_numbers; /* from an address to the index plus one */
 	bool has_read_lines;
 	struct luge_lines *lines;
+	bool has_read_variables;
+	luge_variables variables;
 };
 
 /* What the functions of one trace's module show. */
@@ -224,6 +226,20 @@ uint64_t luge_sources_build(struct luge_sources *sources, const struct luge_trac
 	return key ? key : survey_of(sources, trace, module).layout;
 }
 
+const struct luge_variable *luge_sources_variable(struct luge_sources *sources,
+						  const struct luge_tracefile_module *module,
+						  uint64_t address)
+{
+	struct binary *binary = binary_of(sources, module);
+
+	if (!binary)
+		return NULL;
+	if (!binary->has_read_variables)
+		sources->error = luge_variables_read(&binary->variables, binary->files.symbols);
+	binary->has_read_variables = true;
+	return sources->error ? NULL : luge_variables_find(&binary->variables, address);
+}
+
 /* Returns NULL if there is none, or it has no usable DWARF. */
 static const struct binary *dwarf_binary_of(struct luge_sources *sources,
 					    const struct luge_tracefile_module *origin)
@@ -307,6 +323,7 @@ void luge_sources_release(struct luge_sources *sources)
 		elf_end(binary->files.dwarf);
 		elf_end(binary->files.symbols);
 		free(binary->names.items);
+		free(binary->variables.items);
 		luge_map_release(&binary->name_numbers);
 	}
 	for (size_t i = 0; i < sources->prototypes.capacity; i++)

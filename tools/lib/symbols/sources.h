@@ -1,11 +1,12 @@
 /*
- * What the binaries add to a recording: source lines, prototypes, and the names of stripped
- * functions. Lookups fill caches, so only one thread at a time may make them.
+ * What the binaries add to a recording: source lines, prototypes, and the names of variables and
+ * of stripped functions. Lookups fill caches, so only one thread at a time may make them.
  */
 #pragma once
 
 #include "lib/symbols/lines.h"
 #include "lib/symbols/prototype.h"
+#include "lib/symbols/variables.h"
 
 struct luge_sources;
 
@@ -35,6 +36,11 @@ const struct luge_prototype *luge_sources_prototype(struct luge_sources *sources
 void luge_sources_name(struct luge_sources *sources, const struct luge_tracefile *trace,
 		       const struct luge_tracefile_module *module,
 		       struct luge_tracefile_function *function);
+
+/* The module's variable that covers a link-time address, or NULL. It lasts until the release. */
+const struct luge_variable *luge_sources_variable(struct luge_sources *sources,
+						  const struct luge_tracefile_module *module,
+						  uint64_t address);
 
 /* Tells builds apart: by their id, or for want of one by the addresses of all their functions. */
 uint64_t luge_sources_build(struct luge_sources *sources, const struct luge_tracefile *trace,

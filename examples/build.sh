@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds the example as OUTDIR/server and OUTDIR/libcache.so. CLANG chooses the compiler.
+# Builds the examples as OUTDIR/server, with its libcache.so, and OUTDIR/waits. CLANG chooses the
+# compiler.
 set -euo pipefail
 
 out=${1:?usage: examples/build.sh OUTDIR}
@@ -16,7 +17,9 @@ flags=(-O2 -g -fno-inline -Wall -Wextra -D_GNU_SOURCE "${xray[@]}")
 mkdir -p -- "$out"
 "$clang" "${flags[@]}" -fPIC -c "$here/cache.c" -o "$out/cache.o"
 "$clang" "${flags[@]}" -c "$here/server.c" -o "$out/server.o"
+"$clang" "${flags[@]}" -c "$here/waits.c" -o "$out/waits.o"
 
 # Linking takes no XRay flag and no library of luge's.
 "$clang" -shared "$out/cache.o" -o "$out/libcache.so"
 "$clang" -pthread "$out/server.o" -L"$out" -lcache -Wl,-rpath,"\$ORIGIN" -o "$out/server"
+"$clang" -pthread "$out/waits.o" -o "$out/waits"

@@ -24,7 +24,7 @@ lint_packages=(clang-format-19 clang-tidy-19 shellcheck flake8)
 matrix_packages=(
 	clang-14 libclang-rt-14-dev lld-14
 	clang-22 libclang-rt-22-dev lld-22
-	bolt-22 mold valgrind
+	bolt-22 mold valgrind linux-perf
 )
 # What reads the exports.
 consumer_packages=(llvm-14 llvm-22 golang-go chromium clickhouse-server clickhouse-client)

@@ -22,6 +22,7 @@ import reading
 import release
 import startup
 import threads
+import waits
 from goals import print_summary
 from programs import BenchError, build_all, default_clang, run
 from rows import LEAF_ROWS, Row
@@ -41,7 +42,7 @@ def choose_leaf_rows(names: Sequence[str]) -> list[Row]:
 
 def choose_tables(names: Sequence[str], calls: int, scale: float) -> list[Table]:
     tables = [costs.table(scale), agreement.table(scale), pauses.table(scale), idle.table(scale),
-              *(budget.table(workload, scale) for workload in WORKLOADS),
+              waits.table(scale), *(budget.table(workload, scale) for workload in WORKLOADS),
               *(reading.table(workload, scale) for workload in reading.WORKLOADS),
               growth.table(scale), leaf.table(choose_leaf_rows(names), scaled(calls, scale)),
               startup.table(scale), threads.table(scale)]

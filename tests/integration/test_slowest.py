@@ -14,6 +14,7 @@ SOURCE = r"""
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include "check.h"
 
@@ -26,11 +27,11 @@ UNTRACED static double now(void)
     return time.tv_sec + time.tv_nsec / 1e9;
 }
 
-/* Takes longer than all that came before it. */
+/* Takes longer than all that came before it, as its caller's self time. */
 UNTRACED static void stall(void)
 {
     for (double end = now() + 2 * (now() - start) + 0.05; now() < end;)
-        usleep(1000);
+        syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){0, 1000000}, NULL);
 }
 
 TRACED void parse(void) { KEEP(); }

@@ -155,6 +155,9 @@ static void note_slow_call(struct facts *details, const struct luge_slow_call *s
 	for (size_t i = 0; i < slow->breakdown->callers.count; i++)
 		NOTE(details, slow->breakdown->callers.items[i]);
 	note_tree(details, details, &slow->breakdown->tree);
+	NOTE(details, slow->sequel_ns);
+	NOTE(details, luge_stalls_wait(&slow->breakdown->stalls).runnable_ns);
+	NOTE(details, luge_stalls_wait(&slow->breakdown->stalls).blocked_ns);
 	NOTE(details, slow->typical->calls);
 	NOTE(details, slow->typical->duration_ns);
 	if (slow->typical->calls)

@@ -17,6 +17,7 @@ static int find_bystanders(struct luge_explained_reason *explained,
 
 		bystander->thread = survey.threads.items[i].thread;
 		bystander->state = survey.threads.items[i].state;
+		bystander->running_ns = survey.threads.items[i].running_ns;
 		error = luge_activity_path(&survey.threads.items[i], &bystander->path);
 	}
 	luge_survey_release(&survey);

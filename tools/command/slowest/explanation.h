@@ -11,6 +11,7 @@
 struct luge_bystander {
 	const struct luge_tracefile_thread *thread;
 	enum luge_thread_state state;
+	uint64_t running_ns;
 	luge_call_path path;
 };
 

@@ -64,6 +64,8 @@ static void add_bystanders(struct luge_document *document, const struct luge_slo
 		luge_document_object(document, NULL);
 		luge_document_number(document, "tid", bystander->thread->tid);
 		add_thread(document, result, bystander->thread, bystander->state, &bystander->path);
+		luge_document_number_if(document, "cpu_ns", bystander->state,
+					bystander->running_ns);
 		luge_document_end(document);
 	}
 	luge_document_end(document);

@@ -125,26 +125,38 @@ static void add_holders(const struct writer *writer, const struct luge_holders *
 	}
 }
 
-static void add_bystanders(const struct writer *writer,
-			   const struct luge_explained_reason *explained)
+/* A thread that shares a core is runnable for most of the time, and its turns are what matters. */
+static void add_bystander(const struct writer *writer, const struct luge_bystander *bystander,
+			  uint64_t wait_ns)
 {
 	static const char *const verbs[] = {[LUGE_STATE_UNKNOWN] = "was",
 					    [LUGE_STATE_RUNNING] = "ran",
 					    [LUGE_STATE_RUNNABLE] = "was runnable",
 					    [LUGE_STATE_BLOCKED] = "was blocked"};
+
+	add_thread(writer, bystander->thread);
+	if (bystander->state == LUGE_STATE_RUNNABLE &&
+	    bystander->running_ns > wait_ns / 100 * (100 - NEARLY_ALL_PERCENT))
+		luge_document_append(writer->document, " ran for %s in ",
+				     luge_human_duration(bystander->running_ns).text);
+	else
+		luge_document_append(writer->document, " %s in ", verbs[bystander->state]);
+	add_path(writer, &bystander->path);
+}
+
+static void add_bystanders(const struct writer *writer,
+			   const struct luge_explained_reason *explained)
+{
 	size_t shown = luge_bystanders_shown(explained);
 
 	for (size_t i = 0; i < shown; i++) {
-		const struct luge_bystander *bystander = &explained->bystanders[i];
-
 		add_detail_line(writer);
 		luge_document_append(writer->document, "%s", i ? "           " : "meanwhile, ");
-		add_thread(writer, bystander->thread);
-		luge_document_append(writer->document, " %s in ", verbs[bystander->state]);
-		add_path(writer, &bystander->path);
+		add_bystander(writer, &explained->bystanders[i],
+			      luge_episode_ns(&explained->reason.stall->longest));
 	}
 	if (shown < explained->bystander_count)
-		luge_document_append(writer->document, "; %zu more ran no longer",
+		luge_document_append(writer->document, " (and %zu more, no busier)",
 				     explained->bystander_count - shown);
 }
 

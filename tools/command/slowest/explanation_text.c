@@ -144,17 +144,22 @@ static void add_bystander(const struct writer *writer, const struct luge_bystand
 	add_path(writer, &bystander->path);
 }
 
+/* They are those of the longest single wait. */
 static void add_bystanders(const struct writer *writer,
 			   const struct luge_explained_reason *explained)
 {
 	size_t shown = luge_bystanders_shown(explained);
+	uint64_t wait_ns = shown ? luge_episode_ns(&explained->reason.stall->longest) : 0;
+	char *when = wait_ns < explained->reason.time_ns / 100 * NEARLY_ALL_PERCENT
+			     ? luge_xasprintf("in %s of it,", luge_human_duration(wait_ns).text)
+			     : luge_xstrdup("meanwhile,");
 
 	for (size_t i = 0; i < shown; i++) {
 		add_detail_line(writer);
-		luge_document_append(writer->document, "%s", i ? "           " : "meanwhile, ");
-		add_bystander(writer, &explained->bystanders[i],
-			      luge_episode_ns(&explained->reason.stall->longest));
+		luge_document_append(writer->document, "%-*s ", (int)strlen(when), i ? "" : when);
+		add_bystander(writer, &explained->bystanders[i], wait_ns);
 	}
+	free(when);
 	if (shown < explained->bystander_count)
 		luge_document_append(writer->document, " (and %zu more, no busier)",
 				     explained->bystander_count - shown);

@@ -6,7 +6,7 @@
 
 #include "options/demangle.h"
 
-const char *luge_subject_name(enum luge_libcall_subject subject)
+static const char *subject_name(enum luge_libcall_subject subject)
 {
 	static const char *const names[] = {
 		[LUGE_SUBJECT_DESCRIPTOR] = "fd",       [LUGE_SUBJECT_MUTEX] = "mutex",
@@ -33,6 +33,7 @@ static struct luge_value address_value(const char *name, uint64_t address)
 	return (struct luge_value){.name = name, .text = luge_xasprintf("0x%" PRIx64, address)};
 }
 
+/* "table" or "cache+0x28", where the binary has a variable there. */
 static struct luge_value variable_value(struct luge_recording *recording,
 					const struct luge_tracefile *trace, const char *name,
 					uint64_t address)
@@ -54,11 +55,11 @@ static struct luge_value variable_value(struct luge_recording *recording,
 	return value;
 }
 
-struct luge_value luge_subject_value(struct luge_recording *recording,
-				     const struct luge_tracefile *trace,
-				     enum luge_libcall_subject subject, uint64_t word)
+static struct luge_value subject_value(struct luge_recording *recording,
+				       const struct luge_tracefile *trace,
+				       enum luge_libcall_subject subject, uint64_t word)
 {
-	const char *name = luge_subject_name(subject);
+	const char *name = subject_name(subject);
 
 	switch (subject) {
 	case LUGE_SUBJECT_DESCRIPTOR:
@@ -101,8 +102,8 @@ struct luge_values luge_libcall_values(struct luge_recording *recording,
 	};
 
 	if (values.has_arguments)
-		*LUGE_PUSH(&values.arguments) = luge_subject_value(
-			recording, trace, libcall->subject, capture->arguments[0]);
+		*LUGE_PUSH(&values.arguments) =
+			subject_value(recording, trace, libcall->subject, capture->arguments[0]);
 	if (values.has_arguments && luge_libcall_takes_lock(libcall) &&
 	    luge_capture_holder(capture))
 		*LUGE_PUSH(&values.arguments) =

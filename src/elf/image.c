@@ -53,6 +53,15 @@ const uint8_t *luge_image_bytes(const struct luge_image *image, uint64_t address
 	return NULL;
 }
 
+bool luge_image_read(const struct luge_image *image, uint64_t address, void *out, size_t bytes)
+{
+	const uint8_t *found = luge_image_bytes(image, address, bytes, 0);
+
+	if (found)
+		memcpy(out, found, bytes);
+	return found;
+}
+
 static struct luge_input segment_content(const struct luge_image *image, const ElfW(Phdr) * segment)
 {
 	const uint8_t *data =

@@ -31,6 +31,9 @@ struct luge_image luge_image_at(const void *address);
 const uint8_t *luge_image_bytes(const struct luge_image *image, uint64_t address, uint64_t bytes,
 				unsigned flags);
 
+/* Copies those bytes, if there are any. */
+bool luge_image_read(const struct luge_image *image, uint64_t address, void *out, size_t bytes);
+
 /* Whether a range of offsets is inside the file. The image must be a file. */
 static inline bool luge_image_file_contains(const struct luge_image *image, uint64_t offset,
 					    uint64_t bytes)

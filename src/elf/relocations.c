@@ -28,7 +28,7 @@ struct luge_relocations luge_relocations_of(const struct luge_image *image)
 		(size_t)luge_image_dynamic_value(image, has_addends ? DT_RELACOUNT : DT_RELCOUNT);
 
 	return (struct luge_relocations){
-		.symbols = luge_symbols_dynamic(image),
+		.symbols = luge_dynamic_symbols_of(image),
 		.tables = {table_of(image, DT_JMPREL, DT_PLTRELSZ, 0),
 			   table_of(image, has_addends ? DT_RELA : DT_REL,
 				    has_addends ? DT_RELASZ : DT_RELSZ, relative * entry_bytes)},
@@ -54,34 +54,20 @@ static bool take_entry(struct luge_relocations *relocations, ElfW(Rel) * entry)
 
 bool luge_relocations_next(struct luge_relocations *relocations, struct luge_relocation *relocation)
 {
-	const struct luge_symbols *symbols = &relocations->symbols;
 	ElfW(Rel) entry;
 
 	while (take_entry(relocations, &entry)) {
-		size_t index = SYMBOL_OF(entry.r_info);
-
-		if (!index || index >= symbols->count)
-			continue;
-		memcpy(&relocation->symbol, symbols->entries + index * sizeof(ElfW(Sym)),
-		       sizeof(ElfW(Sym)));
-		if (relocation->symbol.st_name >= symbols->names_bytes)
-			continue;
 		relocation->address = entry.r_offset;
 		relocation->type = TYPE_OF(entry.r_info);
-		relocation->symbol_index = index;
-		relocation->name = symbols->names + relocation->symbol.st_name;
-		return true;
+		relocation->symbol_index = SYMBOL_OF(entry.r_info);
+		if (!relocation->symbol_index)
+			continue;
+		relocation->name = luge_dynamic_symbol(
+			&relocations->symbols, relocation->symbol_index, &relocation->symbol);
+		if (relocation->name)
+			return true;
 	}
 	return false;
-}
-
-static bool read_at(const struct luge_image *image, uint64_t address, void *out, size_t bytes)
-{
-	const uint8_t *found = luge_image_bytes(image, address, bytes, 0);
-
-	if (found)
-		memcpy(out, found, bytes);
-	return found;
 }
 
 /* Searches the versions that are needed of one file. Returns an offset in the names, or 0. */
@@ -91,15 +77,15 @@ static size_t find_version(const struct luge_image *image, uint64_t address, uns
 
 	do {
 		address += version.vna_next;
-		if (!read_at(image, address, &version, sizeof(version)))
+		if (!luge_image_read(image, address, &version, sizeof(version)))
 			return 0;
 	} while (version.vna_other != number && version.vna_next);
 	return version.vna_other == number ? version.vna_name : 0;
 }
 
-const char *luge_needed_version(const struct luge_image *image, const struct luge_symbols *symbols,
-				size_t symbol_index)
+const char *luge_needed_version(const struct luge_dynamic_symbols *symbols, size_t symbol_index)
 {
+	const struct luge_image *image = symbols->image;
 	uint64_t numbers = luge_image_dynamic_address(image, DT_VERSYM);
 	uint64_t address = luge_image_dynamic_address(image, DT_VERNEED);
 	ElfW(Verneed) file = {0};
@@ -107,13 +93,14 @@ const char *luge_needed_version(const struct luge_image *image, const struct lug
 	size_t name;
 
 	if (!numbers || !address ||
-	    !read_at(image, numbers + symbol_index * sizeof(number), &number, sizeof(number)))
+	    !luge_image_read(image, numbers + symbol_index * sizeof(number), &number,
+			     sizeof(number)))
 		return "";
 	do {
 		address += file.vn_next;
-		if (!read_at(image, address, &file, sizeof(file)))
+		if (!luge_image_read(image, address, &file, sizeof(file)))
 			return "";
 		name = find_version(image, address + file.vn_aux, number);
 	} while (!name && file.vn_next);
-	return name < symbols->names_bytes ? symbols->names + name : "";
+	return name < symbols->names.length ? symbols->names.text + name : "";
 }

@@ -12,7 +12,7 @@ struct luge_relocation {
 };
 
 struct luge_relocations {
-	struct luge_symbols symbols;
+	struct luge_dynamic_symbols symbols;
 	struct luge_span tables[2]; /* what is left of the PLT's, and of the others */
 	size_t entry_bytes;
 };
@@ -24,5 +24,4 @@ bool luge_relocations_next(struct luge_relocations *relocations,
 			   struct luge_relocation *relocation);
 
 /* The name of the version of an undefined symbol that the object needs, or "" if any will do. */
-const char *luge_needed_version(const struct luge_image *image, const struct luge_symbols *symbols,
-				size_t symbol_index);
+const char *luge_needed_version(const struct luge_dynamic_symbols *symbols, size_t symbol_index);

@@ -64,14 +64,37 @@ static size_t count_dynamic(const struct luge_image *image)
 
 struct luge_symbols luge_symbols_dynamic(const struct luge_image *image)
 {
+	struct luge_dynamic_symbols table = luge_dynamic_symbols_of(image);
 	struct luge_symbols symbols = {
 		.count = count_dynamic(image),
-		.names_bytes = (size_t)luge_image_dynamic_value(image, DT_STRSZ),
+		.names = table.names.text,
+		.names_bytes = table.names.length,
 	};
 
-	symbols.entries = luge_image_bytes(image, luge_image_dynamic_address(image, DT_SYMTAB),
+	symbols.entries = luge_image_bytes(image, table.entries,
 					   (uint64_t)symbols.count * sizeof(ElfW(Sym)), 0);
-	symbols.names = (const char *)luge_image_bytes(
-		image, luge_image_dynamic_address(image, DT_STRTAB), symbols.names_bytes, 0);
 	return symbols.entries && symbols.names ? symbols : (struct luge_symbols){0};
+}
+
+struct luge_dynamic_symbols luge_dynamic_symbols_of(const struct luge_image *image)
+{
+	size_t bytes = (size_t)luge_image_dynamic_value(image, DT_STRSZ);
+	const uint8_t *names =
+		luge_image_bytes(image, luge_image_dynamic_address(image, DT_STRTAB), bytes, 0);
+
+	return (struct luge_dynamic_symbols){
+		.image = image,
+		.entries = luge_image_dynamic_address(image, DT_SYMTAB),
+		.names = {(const char *)names, names ? bytes : 0},
+	};
+}
+
+const char *luge_dynamic_symbol(const struct luge_dynamic_symbols *symbols, size_t index,
+				ElfW(Sym) * symbol)
+{
+	if (!luge_image_read(symbols->image, symbols->entries + (uint64_t)index * sizeof(*symbol),
+			     symbol, sizeof(*symbol)) ||
+	    symbol->st_name >= symbols->names.length)
+		return NULL;
+	return symbols->names.text + symbol->st_name;
 }

@@ -23,3 +23,19 @@ bool luge_symbols_function(const struct luge_symbols *symbols, size_t index,
 
 /* The exported symbols. They need neither section headers nor the file. */
 struct luge_symbols luge_symbols_dynamic(const struct luge_image *image);
+
+/*
+ * The same table, for a reader that has its indexes from elsewhere. This needs no count, which is
+ * slow to find, and which leaves out the imports of an object that exports nothing.
+ */
+struct luge_dynamic_symbols {
+	const struct luge_image *image;
+	uint64_t entries; /* their address */
+	struct luge_span names;
+};
+
+struct luge_dynamic_symbols luge_dynamic_symbols_of(const struct luge_image *image);
+
+/* Copies an entry and returns its name, or NULL if the object has no such entry. */
+const char *luge_dynamic_symbol(const struct luge_dynamic_symbols *symbols, size_t index,
+				ElfW(Sym) * symbol);

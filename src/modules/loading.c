@@ -5,16 +5,19 @@
 #include "clock/clock.h"
 #include "format/libcalls.h"
 #include "modules/id_table.h"
+#include "modules/lazy_tails.h"
 #include "modules/names.h"
 #include "modules/patching.h"
 #include "modules/selected.h"
 #include "os/log.h"
+#include "patch/bindings.h"
 #include "patch/code_ranges.h"
 #include "patch/encode.h"
 #include "patch/guard.h"
 #include "queue/sample.h"
 #include "record/feature.h"
 #include "record/ids.h"
+#include "record/mode.h"
 #include "record/process.h"
 #include "trace/metadata.h"
 #include "trace/trace.h"
@@ -74,6 +77,8 @@ static void prepare(struct luge_module *module, struct luge_guard *guard, const 
 		module->island = island;
 		module->code_low = low;
 		luge_code_ranges_add(low, low + (uintptr_t)code.bytes);
+		if (luge_config.mode->sled_kinds & 1U << LUGE_SLED_TAIL)
+			luge_lazy_tails_list(module, image);
 	}
 }
 
@@ -173,8 +178,10 @@ void luge_module_forget(struct luge_module *module)
 	luge_functions_release(&module->table);
 	luge_bytes_release(&module->names);
 	luge_bytes_release(&module->originals);
-	if (module->code_low)
+	if (module->code_low) {
 		luge_code_ranges_remove(module->code_low);
+		luge_bindings_remove(module->code_low);
+	}
 }
 
 bool luge_module_is_wanted_by_llvm(const struct luge_module *module, const struct luge_image *image,

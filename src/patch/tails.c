@@ -1,5 +1,6 @@
 #include "patch/tails.h"
 
+#include "patch/bindings.h"
 #include "patch/decode.h"
 
 struct luge_code_range luge_tail_wrappers;
@@ -28,7 +29,13 @@ enum luge_tail_target luge_tail_target(const struct luge_registers *registers)
 	target = pointer ? *pointer : target;
 	if ((uintptr_t)target - luge_tail_wrappers.low < luge_tail_wrappers.bytes)
 		return LUGE_TAIL_WRAPPER;
-	return is_traced(target) ? LUGE_TAIL_TRACED : LUGE_TAIL_UNTRACED;
+	if (!luge_code_ranges_contain((uintptr_t)target))
+		return LUGE_TAIL_UNTRACED;
+	/* A slot that is not bound leads back into its own object. */
+	return luge_decode_is_traced(target) ||
+			       (pointer && luge_bindings_all_pass(pointer, target, is_traced))
+		       ? LUGE_TAIL_TRACED
+		       : LUGE_TAIL_UNTRACED;
 }
 
 bool luge_tail_is_direct(const struct luge_registers *registers)

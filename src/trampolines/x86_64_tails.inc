@@ -12,8 +12,9 @@
 
 /*
  * Goes to `traced` if rax points to a patched entry sled, to `stub` with rax at the jump of a PLT
- * entry, to `outside` if it is in no patched object, and otherwise to `untraced`. It reads no further
- * than the processor will. It changes rdx and rdi.
+ * entry, and to `outside` if it is in no patched object. Otherwise it goes to `untraced`, with rax
+ * at the first instruction that matters and that one's first byte in dl. It reads no further than
+ * the processor will. It changes rdx and rdi.
  */
 .macro inspect_target traced, untraced, stub, outside
 	lea	luge_code_ranges(%rip), %rdi
@@ -152,7 +153,17 @@ function \name
 .L\name\()_stub:
 	movslq	2(%rax), %rdx
 	mov	6(%rax, %rdx), %rax
-	inspect_target .L\into\()_saved, .L\out\()_saved, .L\out\()_saved, .L\name\()_outside
+	inspect_target .L\into\()_saved, .L\name\()_inside, .L\out\()_saved, .L\name\()_outside
+
+	/* An entry that is not bound goes on with a push: of its index, or in mold's PLT of r11. */
+.L\name\()_inside:
+	cmp	$0x68, %dl
+	je	.L\name\()_general
+	cmp	$0x41, %dl
+	jne	.L\out\()_saved
+	cmpb	$0x53, 1(%rax)
+	je	.L\name\()_general
+	jmp	.L\out\()_saved
 
 .L\name\()_outside:
 	sub	luge_tail_wrappers + LUGE_CODE_RANGE_LOW(%rip), %rax

@@ -48,12 +48,12 @@ static bool is_exempt(const struct luge_image *image)
  * A program may have a send() or a pause() of its own, with any arguments. The version shows that
  * the C library's was meant. The allocator's names mean the same whichever library has them.
  */
-static bool means_libc(const struct luge_image *image, const struct luge_symbols *symbols,
+static bool means_libc(const struct luge_dynamic_symbols *symbols,
 		       const struct luge_relocation *relocation)
 {
 	return luge_libc_is_allocator(relocation->name) ||
-	       !strncmp(luge_needed_version(image, symbols, relocation->symbol_index),
-			LIBC_VERSION_PREFIX, strlen(LIBC_VERSION_PREFIX));
+	       !strncmp(luge_needed_version(symbols, relocation->symbol_index), LIBC_VERSION_PREFIX,
+			strlen(LIBC_VERSION_PREFIX));
 }
 
 /*
@@ -77,14 +77,14 @@ static bool is_plt_entry(const void *function)
 	return false;
 }
 
-static void add(struct luge_imports *imports, struct luge_import import, bool is_for_plt)
+static void add(struct luge_imports *imports, struct luge_import import)
 {
-	if (!is_for_plt && (!*import.slot || is_plt_entry(*import.slot)))
+	if (!import.is_for_plt && (!*import.slot || is_plt_entry(*import.slot)))
 		return;
 	imports->items[imports->count++] = import;
 	imports->lowest_slot = LUGE_MIN(imports->lowest_slot, (uintptr_t)import.slot);
 	imports->highest_slot = LUGE_MAX(imports->highest_slot, (uintptr_t)import.slot);
-	imports->are_only_for_plt &= is_for_plt;
+	imports->are_only_for_plt &= import.is_for_plt;
 }
 
 void luge_libcall_imports_find(struct luge_imports *imports, const struct luge_image *image)
@@ -108,8 +108,8 @@ void luge_libcall_imports_find(struct luge_imports *imports, const struct luge_i
 		    relocation.symbol.st_shndx != SHN_UNDEF)
 			continue;
 		place = *place_of(relocation.name);
-		if (place && means_libc(image, &relocations.symbols, &relocation))
-			add(imports, (struct luge_import){slot, place - 1}, is_for_plt);
+		if (place && means_libc(&relocations.symbols, &relocation))
+			add(imports, (struct luge_import){slot, place - 1, is_for_plt});
 	}
 }
 

@@ -10,6 +10,7 @@
 struct luge_import {
 	void *const *slot;
 	enum luge_libcall_index function;
+	bool is_for_plt; /* no code but its PLT entry uses the slot */
 };
 
 struct luge_imports {
@@ -17,7 +18,7 @@ struct luge_imports {
 	size_t count;
 	uintptr_t lowest_slot;
 	uintptr_t highest_slot;
-	bool are_only_for_plt; /* no code but the PLT uses any of the slots */
+	bool are_only_for_plt;
 };
 
 void luge_libcall_imports_init(const struct luge_libcall_choice *choice);

@@ -22,36 +22,44 @@ struct failure {
 	int error;
 };
 
+static bool is_for_lack_of_room(int error)
+{
+	return error == -ENOSPC || error == -ENOMEM;
+}
+
+static const char *cause_and_remedy(int error)
+{
+	if (!is_for_lack_of_room(error))
+		return "its code cannot be made writable; lift the policy against writable code, or set LUGE_LIBCALLS=off";
+	if (error == -ENOSPC)
+		return "the process imports too many library functions; name fewer in LUGE_LIBCALLS";
+	return "there is no free memory near it; raise the memory limit (ulimit -v), or set LUGE_LIBCALLS=off";
+}
+
 static void warn(void *context)
 {
 	const struct failure *failure = context;
-	const char *remedy = "lift the policy against writable code, or set LUGE_LIBCALLS=off";
-	const char *cause = "its code cannot be made writable";
 
-	if (failure->error == -ENOSPC) {
-		cause = "the process imports too many library functions";
-		remedy = "name fewer in LUGE_LIBCALLS";
-	} else if (failure->error == -ENOMEM) {
-		cause = "there is no free memory near it";
-		remedy = "raise the memory limit (ulimit -v), or set LUGE_LIBCALLS=off";
-	}
 	luge_metadata_warn(
-		"the library calls of %s, and perhaps of other objects, are not recorded: %s; %s",
-		failure->name, cause, remedy);
+		"the library calls of %s, and perhaps of other objects, are not recorded: %s",
+		failure->name, cause_and_remedy(failure->error));
 }
 
 static const uint8_t *patch_object(const char *name, const struct luge_image *image,
 				   const struct luge_elf_file *file)
 {
-	static bool has_warned;
+	static bool has_failed;
 	const uint8_t *changed = NULL;
 	struct failure failure = {name, luge_redirect_object(image, file, &changed)};
 
-	if (failure.error && !has_warned) {
-		has_warned = true;
+	if (!failure.error || has_failed)
+		return changed;
+	has_failed = true;
+	/* If an object with sleds cannot be written, the user is told that none of it is recorded.
+	 */
+	if (is_for_lack_of_room(failure.error) || !file || !file->sled_map.bytes)
 		luge_slow_path_run(warn, &failure);
-	}
-	return changed;
+	return NULL;
 }
 
 static int configure(const struct luge_settings *settings, struct luge_needs *needs,

@@ -2,7 +2,8 @@ uses = [
   'base', 'elf', 'os', 'format', 'options', 'patch', 'queue', 'trace', 'record', 'trampolines',
 ]
 ports = {
-  'x86_64': files('x86_64.S', 'x86_64_sites.c'),
+  'aarch64': files('aarch64.S', 'aarch64_sites.c'),
+  'x86_64': files('x86_64.S', 'x86_64_flow.c', 'x86_64_instruction.c', 'x86_64_sites.c'),
 }
 if architecture in ports
   sources = ports[architecture] + files(

@@ -10,13 +10,11 @@ void luge_sites_add(struct luge_site_search *search, uint8_t *field, uintptr_t s
 		luge_bytes_put(&search->found, &site, sizeof(site));
 }
 
-/* It is empty unless all the bytes are code that can be read. */
-static struct luge_addresses code_at(const struct luge_image *image, uint64_t address,
-				     uint64_t bytes)
+struct luge_addresses luge_sites_code_at(const struct luge_image *image, struct luge_range range)
 {
-	uintptr_t low = (uintptr_t)luge_image_bytes(image, address, bytes, PF_X);
+	uintptr_t low = (uintptr_t)luge_image_bytes(image, range.address, range.bytes, PF_X);
 
-	return (struct luge_addresses){low, low ? low + bytes : 0};
+	return (struct luge_addresses){low, low ? low + range.bytes : 0};
 }
 
 static bool is_plt(const struct luge_sections *sections, const ElfW(Shdr) * section)
@@ -36,10 +34,10 @@ static bool scan_plt(struct luge_site_search *search, const struct luge_elf_file
 
 	for (size_t i = 1; i < sections.count; i++) {
 		ElfW(Shdr) section = luge_section_at(&sections, i);
+		struct luge_range range = {section.sh_addr, section.sh_size};
 
 		if (is_plt(&sections, &section)) {
-			luge_sites_scan_plt(
-				search, code_at(search->image, section.sh_addr, section.sh_size));
+			luge_sites_scan_plt(search, luge_sites_code_at(search->image, range));
 			has_plt = true;
 		}
 	}
@@ -80,10 +78,10 @@ void luge_sites_find(struct luge_site_search *search, const struct luge_elf_file
 	plt_count = search->found.size / sizeof(struct luge_site);
 	for (size_t i = 0; i < image->segment_count; i++) {
 		const ElfW(Phdr) *segment = &image->segments[i];
+		struct luge_range range = {segment->p_vaddr, segment->p_filesz};
 
 		if (segment->p_type == PT_LOAD)
-			luge_sites_scan_code(search,
-					     code_at(image, segment->p_vaddr, segment->p_filesz));
+			luge_sites_scan_code(search, luge_sites_code_at(image, range));
 	}
 	drop_repeats(&search->found, plt_count);
 }

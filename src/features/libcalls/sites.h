@@ -23,6 +23,9 @@ void luge_sites_find(struct luge_site_search *search, const struct luge_elf_file
 /* Adds a site, if the slot is an import's. */
 void luge_sites_add(struct luge_site_search *search, uint8_t *field, uintptr_t slot);
 
+/* The run-time addresses of a range. They are both 0 unless all of it is code that can be read. */
+struct luge_addresses luge_sites_code_at(const struct luge_image *image, struct luge_range range);
+
 /* Each architecture defines the rest. */
 
 /* These add the sites in a PLT section, and in a segment that may have any code and some data. */

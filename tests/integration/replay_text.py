@@ -7,11 +7,23 @@ REPLAY_LINE = re.compile(
     r".{24}(?P<indent> *)(\(depth (?P<depth>\d+)\) )?(?P<closing>\} )?(?P<name>.+?)"
     r"( x(?P<repeats>[\d,]+))?(?P<opening> \{)?( \[(?P<end>tail|unwound|open|cut)\])?")
 
+WAITS = re.compile(r"( \[(blocked|runnable) [\d.,]+ \w+\])+$", re.M)
+
+
+def without_waits(text):
+    """Any call can have a note of its waiting, since any thread can be preempted."""
+    return WAITS.sub("", text)
+
+
+def replay_of(box, *arguments):
+    """What replay prints of the program's own calls, without their waits."""
+    return without_waits(box.luge("replay", *NO_LIBCALLS, *arguments).stdout)
+
 
 def replayed_trees(trace, *flags):
     """In the notation of Trace.trees(), and likewise without library calls."""
     stacks, thread, stack = {}, None, "0"
-    for line in trace.box.luge("replay", *flags, *NO_LIBCALLS, trace.path).stdout.splitlines():
+    for line in replay_of(trace.box, *flags, trace.path).splitlines():
         if line.startswith("Thread "):
             thread, stack = object(), "0"
         elif moved := re.search(r"-- on \w+ stack (\d+)$", line):

@@ -14,7 +14,7 @@ import chunks
 import harness
 import puppet
 from harness import Box, Trace
-from replay_text import REPLAY_LINE
+from replay_text import REPLAY_LINE, replay_of
 
 CALL_FILTER, PATCH_CHANGE = 13, 8
 MUTED = 4
@@ -40,7 +40,7 @@ def holds(tmp_path_factory):
 def outline(trace, *flags):
     """Calls and marks in order. A mark has the depth of a call in its place."""
     lines, thread, stack, open_calls = [], 0, 0, {}
-    for text in trace.box.luge("replay", "--no-fold", *flags, trace.path).stdout.splitlines():
+    for text in replay_of(trace.box, "--no-fold", *flags, trace.path).splitlines():
         opened = open_calls.setdefault((thread, stack), [])
         if text.startswith("Thread "):
             thread, stack = thread + 1, 0
@@ -220,7 +220,7 @@ def test_an_unpatched_call_is_cut_where_it_was_unpatched(box, holds):
 
 def test_the_rest_of_a_cut_call_is_no_repeat_in_replay(box, holds):
     trace = box.trace(holds, "blink")
-    lines = box.luge("replay", trace.path).stdout.splitlines()
+    lines = replay_of(box, trace.path).splitlines()
     assert [line.split("  ")[-1] for line in lines if "quitter" in line] == ["quitter [cut]"] * 2
 
 

@@ -8,6 +8,7 @@ import pytest
 import consumers
 import harness
 from harness import Box, Trace
+from replay_text import replay_of
 
 INCLUDE = f"-I{harness.ROOT / 'include'}"
 EVERYTHING = {"args": "*"}
@@ -18,8 +19,8 @@ has_64_bit_registers = pytest.mark.arch("x86_64", "aarch64", reason="it expects 
 
 
 def lines_of(trace, *flags):
-    """What replay prints, less the times."""
-    text = trace.box.luge("replay", *flags, trace.path).stdout
+    """What replay prints, less the times and library calls."""
+    text = replay_of(trace.box, *flags, trace.path)
     return [line[24:].strip() for line in text.splitlines() if line.startswith(" ")][1:]
 
 
@@ -86,7 +87,7 @@ def test_another_build_does_not_borrow_the_first_ones_names(box):
     traces = [box.trace(box.compile("details/typed.c", *flags))
               for flags in (["-g"], ["-O1"])]
     box.compile("details/typed.c", "-g")
-    text = box.luge("replay", "--only", "logged", *(trace.path for trace in traces)).stdout
+    text = replay_of(box, "--only", "logged", *(trace.path for trace in traces))
     assert re.findall(r"logged.*", text) == ["logged(long first = 12, ...)", "logged(0xc)"]
 
 

@@ -8,6 +8,7 @@ import pytest
 import harness
 from harness import Box
 from puppet import ROUNDS, puppet_in
+from replay_text import replay_of
 
 pytestmark = pytest.mark.slow_under_emulation
 
@@ -61,7 +62,7 @@ def test_single_calls(box, program):
     assert sorted(whole.trees(*INSIDE)) == sorted(filtered.trees())
 
     def replayed(trace, *flags):
-        lines = box.luge("replay", "--no-fold", *flags, trace.path).stdout.splitlines()
+        lines = replay_of(box, "--no-fold", *flags, trace.path).splitlines()
         return sorted(line[24:] for line in lines if line.endswith(("leaf", ROOT)))
 
     assert replayed(whole, *INSIDE) == replayed(filtered) != []

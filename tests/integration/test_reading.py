@@ -10,6 +10,7 @@ import pytest
 import chunks
 from harness import Box
 from puppet import puppet_in, wait_until
+from replay_text import without_waits
 
 pytestmark = pytest.mark.slow_under_emulation
 
@@ -132,7 +133,7 @@ def test_bad_jobs(box, jobs):
 
 def threads_of(replay):
     """The last lines of each."""
-    return [text[-4000:].splitlines() for text in replay.split("\n\n")[:-1]]
+    return [text[-4000:].splitlines() for text in without_waits(replay).split("\n\n")[:-1]]
 
 
 @pytest.mark.parametrize("has_index", [True, False])

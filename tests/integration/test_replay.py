@@ -8,7 +8,7 @@ import re
 import pytest
 
 from harness import luge_path
-from replay_text import replayed_trees
+from replay_text import replay_of, replayed_trees
 
 pytestmark = pytest.mark.slow_under_emulation
 
@@ -42,14 +42,14 @@ def test_like_calls_are_folded_unless_asked_not_to(box):
 
 
 def test_a_folded_line_has_the_sum_of_its_durations(phases):
-    text = phases.box.luge("replay", "--skip", "quick", phases.path).stdout
+    text = replay_of(phases.box, "--skip", "quick", phases.path)
     value, unit = re.search(r"([\d.]+) (m?s) +nap x2$", text, re.M).groups()
     assert float(value) * {"ms": 1e6, "s": 1e9}[unit] == pytest.approx(
         phases.functions()["nap"]["total_ns"], rel=0.006)
 
 
 def test_last_shows_that_many_calls(phases):
-    lines = phases.box.luge("replay", "--last", "3", phases.path).stdout.splitlines()
+    lines = replay_of(phases.box, "--last", "3", phases.path).splitlines()
     assert [line[24:].strip() for line in lines[2:6]] == ["nap", "} slow", "quick x2", "} main"]
     assert lines[6] == "No call was open at the end."
 

@@ -95,7 +95,9 @@ def test_self_time_is_shown_as_a_share_and_explained(work):
     assert re.findall(r"\S+%", report) == [
         "Self%", *(f"{100 * row['self_ns'] / whole:.1f}%" for row in rows)]
     assert re.search(r"\n\n513 calls in 2 threads\.\nThe times leave out [\d.]+ \w+ that .*\n"
-                     r"Self time includes waiting and untraced callees\.\n$", report)
+                     r"Self time includes waiting and untraced callees\.\n"
+                     r"Wall self time in all: .* CPU, .* runnable, .* blocked\.\n"
+                     r"(Much of this time is waiting.*\n--time off-cpu .*\n)?$", report)
 
 
 @pytest.mark.parametrize("key", ["calls", "total", "self", "min", "p50", "p90", "p99", "max"])
@@ -277,6 +279,7 @@ def test_a_narrow_terminal_loses_columns_and_shortens_names(variants):
     assert longest in variants.box.luge("report", variants.path, env={"COLUMNS": "80"}).stdout
     for flags in ([], ["--tree"], ["--callers", "std::*"], ["--histogram", "std::*"]):
         assert max(map(len, on_terminal(variants, 80, *flags, NO_COLOR="1").splitlines())) <= 80
-    assert titles(160) == "Calls Total Self Self% Min p50 p90 p99 Max Function".split()
+    assert titles(200) == ("Calls Total Self Self% CPU Runnable Blocked Min p50 p90 p99 Max "
+                           "Function").split()
     assert not {"Min", "p90"} & set(titles(80))
     assert "p90" in titles(80, "--sort", "p90")

@@ -15,6 +15,7 @@ import pytest
 from browser import Browser
 from consumers import duckdb, perfetto_slices
 from harness import TIMEOUT_SECONDS, Box, Trace, command_line, environment_with, need
+from replay_text import without_waits
 
 pytestmark = pytest.mark.slow_under_emulation
 
@@ -73,7 +74,8 @@ def test_a_report_has_sums_but_no_durations_of_short_calls(box, program, setting
 
 def test_text_marks_a_sum_of_few_samples(box, program):
     text = text_of(record(box, program, sample_period="100ms"), "report")
-    assert re.search(r"^ +1( +~[\d.]+ \w+){2} +[\d.]+%( +-){5} +once", text, re.MULTILINE)
+    assert re.search(r"^ +1( +~[\d.]+ \w+){2} +[\d.]+%( +[\d.]+ \w+){3}( +-){5} +once", text,
+                     re.MULTILINE)
 
 
 @pytest.mark.parametrize("command", [["info"], ["report"], ["report", "--tree"], ["replay"],
@@ -119,6 +121,7 @@ def test_a_histogram_has_one_bin_for_the_unresolved(sampled):
 def test_replay_shows_only_long_durations(sampled):
     lines = text_of(sampled, "replay", "--no-fold", *around_stall(sampled))
     lines += text_of(sampled, "replay")
+    lines = without_waits(lines)
     assert re.search(r" - +step$", lines, re.MULTILINE)
     assert not re.search(r" (\d+ ns|([\d.]{4}|[1-4]\d\d) us)  ", lines)
     assert not re.search(r" \d+ us +step$", lines, re.MULTILINE)

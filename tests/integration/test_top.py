@@ -144,7 +144,7 @@ def top_on_terminal(puppet, *flags, launcher=()):
 
 def test_keys_sort_and_a_resize_redraws(box):
     def names(frame):
-        return [line.split()[-1] for line in frame[2:-1]]
+        return [line.split()[-1] for line in frame[2:-1] if "last events" not in line]
 
     with puppet_in(box) as puppet:
         puppet.do("work", "hold", "return")

@@ -111,6 +111,11 @@ static void read_side(struct side *side, struct luge_session *session, char *pat
 	luge_session_warn_of_unplaced(session, &side->totals);
 }
 
+static struct luge_diff_side figures_of(const struct side *side)
+{
+	return (struct luge_diff_side){&side->recording, &side->profile, side->selection->time};
+}
+
 static void release_side(struct side *side)
 {
 	luge_flat_profile_release(&side->profile);
@@ -390,9 +395,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	gate.has_times = luge_session_has_times(&session);
 	if (!gate.has_times)
 		gate.rule.metric = LUGE_METRIC_CALLS;
-	changes =
-		luge_diff((struct luge_diff_side){&old.recording, &old.profile},
-			  (struct luge_diff_side){&new.recording, &new.profile}, gate.rule.metric);
+	changes = luge_diff(figures_of(&old), figures_of(&new), gate.rule.metric);
 	add_comparison(&document, &old, &new, &changes, &gate);
 	state_data_warnings(&old, &new, &document);
 	luge_render(&document, format, stdout);

@@ -34,5 +34,6 @@ sources = files(
   'symbol_problems.c',
   'target.c',
   'time_kind.c',
+  'time_split.c',
   'trigger.c',
 )

@@ -12,9 +12,8 @@ static const struct {
 	[LUGE_TIME_CPU] =
 		{"cpu", "CPU time",
 		 "The times are CPU time, without waiting. Self time includes untraced callees."},
-	[LUGE_TIME_OFF_CPU] =
-		{"off-cpu", "off-CPU time",
-		 "The times are off-CPU time: blocked or runnable. Self time includes untraced callees."},
+	[LUGE_TIME_OFF_CPU] = {"off-cpu", "off-CPU time",
+			       "The times are off-CPU time. Self time includes untraced callees."},
 };
 
 const char *luge_time_name(enum luge_time time)

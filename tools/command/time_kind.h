@@ -1,8 +1,13 @@
-/* How every output says which time its figures hold: that of --time. */
+/* How every output says which time its figures hold, and where they hold too little. */
 #pragma once
 
 #include "lib/recording/selection.h"
 #include "lib/render/document.h"
+
+/* What the mark before a time means, as a sentence. */
+#define LUGE_LOWER_BOUND_LEGEND    \
+	"A " LUGE_LOWER_BOUND_MARK \
+	" marks a time that a tail call cut short; use -fno-optimize-sibling-calls."
 
 /* As --time takes it. */
 const char *luge_time_name(enum luge_time time);

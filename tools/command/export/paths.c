@@ -35,15 +35,17 @@ static void tag_partial(char **labels, const struct luge_recording *recording)
 void luge_paths_gather(struct luge_paths *paths, struct luge_export *export)
 {
 	struct luge_reading *reading = &export->session->reading;
+	enum luge_time time = export->session->selection.time;
 
 	paths->tree = (struct luge_tree){0};
 	luge_reading_check(reading, luge_tree_read(&paths->tree, reading,
 						   export->session->level == LUGE_DATA_COUNTS));
 	paths->distortion = luge_distortion_warning_of(
 		export->session, luge_session_has_times(export->session)
-					 ? luge_distortion_of_tree(&paths->tree)
+					 ? luge_distortion_of_tree(&paths->tree, time)
 					 : (struct luge_distortion){0});
 	luge_distortion_warning_say(&paths->distortion);
+	luge_tree_retime(&paths->tree, time);
 	paths->labels = luge_labels_make(&export->session->recording);
 	tag_partial(paths->labels, &export->session->recording);
 	luge_check_memory(luge_tree_sort(&paths->tree, by_label, paths));

@@ -6,8 +6,8 @@
 #include "lib/analysis/tree.h"
 
 struct luge_paths {
-	struct luge_tree tree;                     /* children are in order of their labels */
-	char **labels;                             /* by the recording's index */
+	struct luge_tree tree; /* in the selected time, with children in order of label */
+	char **labels;         /* by the recording's index */
 	struct luge_distortion_warning distortion; /* standard error has had it */
 };
 

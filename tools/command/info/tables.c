@@ -61,6 +61,7 @@ static const struct luge_table_column process_columns[] = {
 	{"threads_without_ring", NULL, LUGE_CELL_NUMBER},
 	{"small_rings", NULL, LUGE_CELL_NUMBER},
 	{"timing", NULL, LUGE_CELL_TEXT},
+	{"waits", NULL, LUGE_CELL_FLAG},
 };
 
 static const char *ending_name(const struct luge_recording *recording,
@@ -177,6 +178,7 @@ static void add_process(struct luge_table *table, const struct luge_recording *r
 	luge_table_text(table, trace->process.mode == LUGE_MODE_COUNT
 				       ? NULL
 				       : luge_timing_name(trace->sample_period_ns));
+	luge_table_number(table, trace->has_waits && trace->process.mode != LUGE_MODE_COUNT);
 }
 
 static bool next_process(void *context, size_t *cursor, struct luge_table *table)

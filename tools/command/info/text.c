@@ -164,8 +164,11 @@ void luge_info_add_text(struct luge_session *session, const struct luge_tracefil
 	luge_document_paragraph(document, "Size      %s, in format %u.%u",
 				luge_human_size(trace->file_bytes).text, trace->major,
 				trace->minor);
-	if (trace->process.mode != LUGE_MODE_COUNT)
+	if (trace->process.mode != LUGE_MODE_COUNT) {
 		add_clock(document, trace);
+		luge_document_paragraph(document, "Waits     %s",
+					trace->has_waits ? "recorded" : "not recorded");
+	}
 	luge_document_paragraph(document, "Events    %s recorded, %s lost",
 				luge_human_count(trace->event_count).text,
 				luge_human_count(trace->lost_events).text);

@@ -19,6 +19,9 @@ enum {
 	INDENT_MAX_DEPTH = 40,
 	TIME_COLUMNS = 24,
 	SUFFIX_COLUMNS = 12,
+	/* A call's own waiting is shown if it is this long, and this much of its duration. */
+	NOTABLE_WAIT_NS = 100000,
+	NOTABLE_WAIT_PERCENT = 10,
 };
 
 /* It is the whole duration or nothing. A call that is too short to show cannot have had a gap. */
@@ -38,9 +41,9 @@ static struct luge_figure duration_of(const struct luge_outline *outline,
 	if (luge_call_is_sampled(call, outline->recording, outline->trace) &&
 	    call->duration_ns < luge_sampling_resolution_ns(&outline->recording->sampling))
 		return (struct luge_figure){"-"};
-	if (doubtful_ns <= call->duration_ns / 2)
-		return figure;
-	snprintf(marked.text, sizeof(marked.text), LUGE_ROUGH_MARK "%.30s", figure.text);
+	snprintf(marked.text, sizeof(marked.text), "%s%s%.29s",
+		 call->end == LUGE_END_TAIL_OUT ? LUGE_LOWER_BOUND_MARK : "",
+		 doubtful_ns > call->duration_ns / 2 ? LUGE_ROUGH_MARK : "", figure.text);
 	return marked;
 }
 
@@ -50,18 +53,27 @@ struct luge_figure luge_outline_duration(const struct luge_outline *outline,
 	return duration_of(outline, call, doubtful_ns_of(outline, call));
 }
 
-static void print_times(const struct luge_outline *outline, const struct luge_outline_line *line)
+static void print_times(struct luge_outline *outline, const struct luge_outline_line *line)
 {
 	const struct luge_call *call = &line->call;
+	struct luge_figure duration = {""};
 	char start[32] = "";
 
+	if (line->kind != LUGE_LINE_OPENING)
+		duration = duration_of(outline, call, line->doubtful_ns);
+	outline->has_lower_bounds |= duration.text[0] == LUGE_LOWER_BOUND_MARK[0];
 	if (line->kind != LUGE_LINE_CLOSING)
 		snprintf(start, sizeof(start), "%.3fms", (double)call->start_ns / 1e6);
 	fprintf(outline->out, "%s%12s%s %9s  ", luge_style(LUGE_STYLE_DIM), start,
-		luge_style(LUGE_STYLE_PLAIN),
-		line->kind == LUGE_LINE_OPENING
-			? ""
-			: duration_of(outline, call, line->doubtful_ns).text);
+		luge_style(LUGE_STYLE_PLAIN), duration.text);
+}
+
+static void print_wait(const struct luge_outline *outline, const struct luge_call *call,
+		       const char *state, uint64_t ns)
+{
+	if (ns >= LUGE_MAX(NOTABLE_WAIT_NS, call->duration_ns / 100 * NOTABLE_WAIT_PERCENT))
+		fprintf(outline->out, " %s[%s %s]%s", luge_style(LUGE_STYLE_DIM), state,
+			luge_human_duration(ns).text, luge_style(LUGE_STYLE_PLAIN));
 }
 
 static size_t indent_of(const struct luge_call *call)
@@ -85,7 +97,7 @@ static char *fit_name(const struct luge_outline *outline, const struct luge_outl
 	return name;
 }
 
-static void print_line(const struct luge_outline *outline, const struct luge_outline_line *line)
+static void print_line(struct luge_outline *outline, const struct luge_outline_line *line)
 {
 	const struct luge_call *call = &line->call;
 	char *name = fit_name(outline, line);
@@ -110,6 +122,8 @@ static void print_line(const struct luge_outline *outline, const struct luge_out
 	else if (call->end != LUGE_END_RETURN)
 		fprintf(outline->out, " %s[%s]%s", luge_style(LUGE_STYLE_YELLOW),
 			luge_end_name(call->end), luge_style(LUGE_STYLE_PLAIN));
+	print_wait(outline, call, "blocked", call->waited.self.blocked_ns);
+	print_wait(outline, call, "runnable", call->waited.self.runnable_ns);
 	fputc('\n', outline->out);
 	if (line->callers && *line->callers)
 		fprintf(outline->out, "%s%s%s", luge_style(LUGE_STYLE_DIM), line->callers,
@@ -254,6 +268,7 @@ static void fold(struct luge_outline *outline)
 		return;
 	for (size_t back = 0; back < span; back++) {
 		(earlier - back)->call.duration_ns += (last - back)->call.duration_ns;
+		luge_waited_add(&(earlier - back)->call.waited, &(last - back)->call.waited);
 		(earlier - back)->doubtful_ns += (last - back)->doubtful_ns;
 	}
 	(earlier - (span - 1))->repeats = ++earlier->repeats;
@@ -270,6 +285,10 @@ void luge_outline_leave(struct luge_outline *outline, struct luge_call *call)
 	luge_outline_move(outline, call->stack, call->stack_kind);
 	if (call->capture)
 		describe(outline, &line, LUGE_VALUES_AT_EXIT);
+	/* Its start is not shown, and may not have been read, so some of its waits may be missing.
+	 */
+	if (!call->user)
+		line.call.waited = (struct luge_waited){0};
 	if (call->user > outline->lines_printed) {
 		size_t opening = (size_t)(call->user - outline->lines_printed) - 1;
 

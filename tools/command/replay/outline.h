@@ -5,7 +5,7 @@
 #include "lib/util/human.h"
 
 struct luge_outline_line {
-	struct luge_call call; /* with the durations of all that were folded into it */
+	struct luge_call call; /* with the durations and waits of all that were folded into it */
 	/* NULL unless the call has a capture. `callers` is whole lines of visible text. */
 	char *arguments, *result, *callers;
 	uint64_t repeats;
@@ -31,6 +31,7 @@ struct luge_outline {
 	struct luge_call named_caller; /* its thread is NULL if there is none */
 	LUGE_ARRAY(struct luge_outline_line) pending;
 	uint64_t lines_printed;
+	bool has_lower_bounds; /* in some line so far */
 };
 
 /* Both use the call's `user`. A call may be left that was never entered here. */

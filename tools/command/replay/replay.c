@@ -4,6 +4,7 @@
 #include "command/replay/outline.h"
 #include "command/replay/spool.h"
 #include "command/session.h"
+#include "command/time_kind.h"
 #include "lib/analysis/last_calls.h"
 #include "lib/analysis/values.h"
 #include "lib/render/terminal.h"
@@ -50,6 +51,7 @@ struct replay {
 	struct luge_spool spool;
 	bool has_waiting;
 	bool has_printed;
+	bool has_lower_bounds;
 };
 
 static struct replay *replay_of(struct luge_visitor *visitor)
@@ -305,6 +307,7 @@ static void end_thread(struct luge_visitor *visitor)
 
 	print_annotations_before(listing, UINT64_MAX);
 	luge_outline_flush(&listing->outline);
+	replay->has_lower_bounds |= listing->outline.has_lower_bounds;
 	if (replay->last && listing->has_heading)
 		print_open_calls(listing);
 	luge_outline_release(&listing->outline);
@@ -371,6 +374,8 @@ static int run(const struct luge_command *command, int argc, char **argv)
 				     &replay.visitor));
 	printf("\nDurations leave out %s that the agent paused threads for.\n",
 	       luge_human_duration(luge_session_totals(&session)->indexed_paused_ns).text);
+	if (replay.has_lower_bounds)
+		puts(LUGE_LOWER_BOUND_LEGEND);
 	if (session.recording.sampling.period_ns)
 		puts("A - is a duration that samples cannot resolve; record with --timed FUNCTION for it.\n"
 		     "A " LUGE_ROUGH_MARK
@@ -391,6 +396,6 @@ const struct luge_command luge_replay_command = {
 		"Prints each thread's calls in order. Marks, events, and any recorded arguments, results\n"
 		"and callers are shown with them. A run of like calls is printed once, as \"NAME xN\", with\n"
 		"their durations summed. A call that did not simply return is marked tail, unwound, open\n"
-		"or cut.\n" LUGE_TRACE_HELP,
+		"or cut. Library calls are shown too, and so is a call's own waiting if it is notable.\n" LUGE_TRACE_HELP,
 	.run = run,
 };

@@ -22,10 +22,12 @@ static const struct luge_table_column columns[] = {
 	{"total_ns", "Total", LUGE_CELL_DURATION},
 	{NULL, "Total%", LUGE_CELL_PERCENT},
 	{"self_ns", "Self", LUGE_CELL_DURATION},
+	LUGE_SPLIT_TITLES(""),
 	LUGE_ORIGIN_COLUMNS,
 	LUGE_TRACER_COLUMNS,
 	{"muted", NULL, LUGE_CELL_FLAG},
 	LUGE_TIMING_COLUMN,
+	LUGE_WAIT_COLUMNS,
 	{NULL, "Function", LUGE_CELL_NAME},
 };
 
@@ -35,15 +37,20 @@ struct view {
 	size_t indent_levels; /* a deeper row gives its depth as a number */
 };
 
-static uint64_t figure_of(const struct luge_tree_node *node, enum luge_sort_key key)
+static struct luge_time_split self_of(const struct luge_tree_node *node)
 {
-	switch (key) {
+	return (struct luge_time_split){node->self_ns, node->self_wait};
+}
+
+static uint64_t sorted_figure(const struct luge_report *report, const struct luge_tree_node *node)
+{
+	switch (report->sort) {
 	case LUGE_SORT_CALLS:
 		return node->calls;
 	case LUGE_SORT_TOTAL:
 		return node->total_ns;
 	case LUGE_SORT_SELF:
-		return node->self_ns;
+		return luge_report_self_ns(report, self_of(node));
 	default:
 		return 0;
 	}
@@ -56,14 +63,14 @@ static int by_sort_key(const void *left, const void *right, void *context)
 	const struct luge_tree_node *a = &view->tree.nodes.items[*(const uint32_t *)left];
 	const struct luge_tree_node *b = &view->tree.nodes.items[*(const uint32_t *)right];
 
-	if (figure_of(a, report->sort) != figure_of(b, report->sort))
-		return figure_of(a, report->sort) > figure_of(b, report->sort) ? -1 : 1;
+	if (sorted_figure(report, a) != sorted_figure(report, b))
+		return sorted_figure(report, a) > sorted_figure(report, b) ? -1 : 1;
 	return strcmp(report->labels[a->function], report->labels[b->function]);
 }
 
 static struct luge_total total_of(const struct luge_tree_node *node)
 {
-	return (struct luge_total){node->total_ns, node->tracer_ps};
+	return (struct luge_total){node->total_ns, node->tracer_ps, node->is_lower_bound};
 }
 
 static void add_row(const struct view *view, uint32_t id, struct luge_table *table)
@@ -79,13 +86,16 @@ static void add_row(const struct view *view, uint32_t id, struct luge_table *tab
 	luge_table_number(table, node->depth);
 	luge_report_name_cells(view->report, table, node->function);
 	luge_table_number(table, node->calls);
-	luge_sampling_sum_cell(sampling, table, is_sampled, node->total_ns);
+	luge_report_total_cell(view->report, table, node->function, total_of(node));
 	luge_report_share_cell(table, node->total_ns, nodes[LUGE_TREE_ROOT].total_ns);
-	luge_sampling_sum_cell(sampling, table, true, node->self_ns);
+	luge_sampling_sum_cell(sampling, table, true,
+			       luge_report_self_ns(view->report, self_of(node)));
+	luge_time_split_cells(&view->report->session, table, self_of(node));
 	luge_report_origin_cells(view->report, table, node->function);
 	luge_report_tracer_cells(view->report, table, total_of(node));
 	luge_table_number(table, luge_report_is_partial(view->report, node->function));
 	luge_table_shared_text(table, luge_timing_name(is_sampled));
+	luge_report_wait_cells(view->report, table, self_of(node), total_of(node));
 	if (node->depth > view->indent_levels)
 		luge_table_printf(table, "[depth %u] %s", node->depth, label);
 	else
@@ -113,12 +123,13 @@ static void add_tree(struct luge_report *report, struct view *view)
 	size_t left_out = tree->nodes.count - 1;
 
 	view->indent_levels = LUGE_MIN(room, MAX_INDENT_LEVELS);
+	for (size_t id = LUGE_TREE_ROOT + 1; id < tree->nodes.count; id++)
+		luge_report_note_self(report, self_of(&tree->nodes.items[id]));
 	if (report->limit < left_out)
 		luge_check_memory(luge_tree_keep_heaviest(tree, report->limit));
 	luge_check_memory(luge_tree_sort(tree, by_sort_key, view));
 	for (uint32_t id = LUGE_TREE_ROOT; (id = luge_tree_next(tree, id)); left_out--)
-		report->has_tracer_tags |=
-			luge_report_is_mostly_tracer(report, total_of(&tree->nodes.items[id]));
+		luge_report_note_shown(report, total_of(&tree->nodes.items[id]));
 	table.next_rows = next_row;
 	table.context = view;
 	luge_report_add_fields(report);
@@ -142,6 +153,7 @@ void luge_report_tree(struct luge_report *report)
 	luge_document_own(&report->document, view, release_view);
 	luge_report_check_read(report,
 			       luge_tree_read(&view->tree, &report->session.reading, false));
-	luge_report_note_distortion(report, luge_distortion_of_tree(&view->tree));
+	luge_report_note_distortion(
+		report, luge_distortion_of_tree(&view->tree, report->session.selection.time));
 	add_tree(report, view);
 }

@@ -26,7 +26,7 @@ void luge_report_callers(struct luge_report *report)
 	struct luge_rows rows;
 
 	luge_report_read_subject(report, &target, &profile);
-	rows = luge_rows_of(&profile);
+	rows = luge_rows_of(&profile, report);
 	luge_flat_profile_release(&profile);
 	for (struct luge_row *row = rows.items; row < rows.items + rows.count; row++)
 		row->function = row->function ? row->function - 1 : LUGE_NO_FUNCTION;

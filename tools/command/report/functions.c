@@ -57,7 +57,7 @@ static struct threads_view gather_threads(struct luge_report *report)
 		if (profile->functions.count)
 			view.threads[view.count++] =
 				(struct section){profile->trace, profile->thread,
-						 luge_rows_take(&profile->functions)};
+						 luge_rows_take(&profile->functions, report)};
 	}
 	luge_thread_profiles_release(&profiles);
 	return view;

@@ -10,6 +10,7 @@ uses = [
 sources = files(
   'call_tree.c',
   'callers.c',
+  'closing.c',
   'coverage.c',
   'durations.c',
   'functions.c',

@@ -48,8 +48,9 @@ static struct luge_native_stack stack_of(const struct luge_place *places, size_t
 	return stack;
 }
 
+/* `waited` is NULL unless the call did. */
 static int add_call(const struct gathering *gathering, const struct luge_capture *capture,
-		    const struct luge_item *item)
+		    const struct luge_item *waited, const struct luge_item *item)
 {
 	struct luge_native_stacks *stacks = gathering->stacks;
 	size_t count = capture->caller_count;
@@ -74,6 +75,8 @@ static int add_call(const struct gathering *gathering, const struct luge_capture
 		*LUGE_PUSH(&stacks->stacks) = stack_of(places, count);
 		*number = (uint32_t)stacks->stacks.count;
 	}
+	if (waited && luge_flat_profile_add_to(&stacks->profile, *number - 1, waited) < 0)
+		return -ENOMEM;
 	return luge_flat_profile_add_to(&stacks->profile, *number - 1, item);
 }
 
@@ -88,7 +91,9 @@ static int add(struct luge_analysis *analysis, struct luge_batch batch)
 		if (luge_item_turns_to_thread(item))
 			gathering->trace = item->trace;
 		else if (item->kind == LUGE_ITEM_CAPTURE)
-			error = add_call(gathering, item->capture, item + 1);
+			error = add_call(gathering, item->capture,
+					 i && item[-1].kind == LUGE_ITEM_WAITED ? item - 1 : NULL,
+					 item + 1);
 	}
 	return error;
 }
@@ -131,7 +136,7 @@ static int by_sort_key(const void *left, const void *right, void *context)
 static struct luge_rows select_rows(const struct luge_native_stacks *stacks,
 				    const struct luge_report *report)
 {
-	struct luge_rows rows = luge_rows_of(&stacks->profile);
+	struct luge_rows rows = luge_rows_of(&stacks->profile, report);
 
 	qsort_r(rows.items, rows.count, sizeof(*rows.items), by_sort_key,
 		&(struct order){stacks, report->sort});
@@ -156,9 +161,12 @@ static void add_figures(struct luge_report *report, const struct luge_row *row,
 	luge_document_number(document, "total_ns", total_ns);
 	luge_document_number(document, "self_ns", row->figures[LUGE_SORT_SELF]);
 	luge_document_text(document, "timing", luge_timing_name(report->is_subject_sampled));
+	luge_time_split_add_fields(&report->session, document, row->self);
+	luge_document_flag(document, "lower_bound", row->is_lower_bound);
 	luge_document_gap(document);
-	luge_document_heading(document, LUGE_STYLE_BOLD, "%s call%s, %s%s total",
+	luge_document_heading(document, LUGE_STYLE_BOLD, "%s call%s, %s%s%s total",
 			      luge_human_count(calls).text, luge_plural(calls),
+			      row->is_lower_bound ? LUGE_LOWER_BOUND_MARK : "",
 			      mark_of(report, report->is_subject_sampled, total_ns),
 			      luge_human_duration(total_ns).text);
 	if (all_total_ns)

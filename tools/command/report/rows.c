@@ -3,15 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct luge_row row_of(const struct luge_digest *digest)
+static struct luge_row row_of(const struct luge_digest *digest, const struct luge_report *report)
 {
+	struct luge_time_split self = {digest->self_ns, digest->self_wait};
+
 	return (struct luge_row){.function = digest->index,
 				 .has_extremes = digest->has_extremes,
 				 .has_percentiles = digest->has_percentiles,
+				 .is_lower_bound = digest->is_lower_bound,
+				 .self = self,
 				 .tracer_ps = digest->tracer_ps,
 				 .figures = {[LUGE_SORT_CALLS] = digest->calls,
 					     [LUGE_SORT_TOTAL] = digest->total_ns,
-					     [LUGE_SORT_SELF] = digest->self_ns,
+					     [LUGE_SORT_SELF] = luge_report_self_ns(report, self),
 					     [LUGE_SORT_MIN] = digest->min_ns,
 					     [LUGE_SORT_P50] = digest->p50_ns,
 					     [LUGE_SORT_P90] = digest->p90_ns,
@@ -19,12 +23,12 @@ static struct luge_row row_of(const struct luge_digest *digest)
 					     [LUGE_SORT_MAX] = digest->max_ns}};
 }
 
-struct luge_rows luge_rows_take(luge_digests *digests)
+struct luge_rows luge_rows_take(luge_digests *digests, const struct luge_report *report)
 {
 	struct luge_rows rows = {.items = luge_xcalloc(digests->count, sizeof(*rows.items))};
 
 	for (; rows.count < digests->count; rows.count++) {
-		rows.items[rows.count] = row_of(&digests->items[rows.count]);
+		rows.items[rows.count] = row_of(&digests->items[rows.count], report);
 		for (size_t key = 0; key < LUGE_COUNT_OF(rows.profile); key++)
 			rows.profile[key] += rows.items[rows.count].figures[key];
 	}
@@ -33,12 +37,13 @@ struct luge_rows luge_rows_take(luge_digests *digests)
 	return rows;
 }
 
-struct luge_rows luge_rows_of(const struct luge_flat_profile *profile)
+struct luge_rows luge_rows_of(const struct luge_flat_profile *profile,
+			      const struct luge_report *report)
 {
 	luge_digests digests;
 
 	luge_check_memory(luge_flat_profile_digest(profile, &digests));
-	return luge_rows_take(&digests);
+	return luge_rows_take(&digests, report);
 }
 
 struct luge_rows luge_rows_by_function(struct luge_report *report)
@@ -48,8 +53,9 @@ struct luge_rows luge_rows_by_function(struct luge_report *report)
 
 	luge_report_check_read(report,
 			       luge_flat_profile_read(&profile, &report->session.reading, NULL));
-	luge_report_note_distortion(report, luge_distortion_of_profile(&profile));
-	rows = luge_rows_of(&profile);
+	luge_report_note_distortion(
+		report, luge_distortion_of_profile(&profile, report->session.selection.time));
+	rows = luge_rows_of(&profile, report);
 	luge_flat_profile_release(&profile);
 	return rows;
 }
@@ -68,7 +74,8 @@ static int by_sort_key(const void *left, const void *right, void *context)
 
 static struct luge_total total_of(const struct luge_row *row)
 {
-	return (struct luge_total){row->figures[LUGE_SORT_TOTAL], row->tracer_ps};
+	return (struct luge_total){row->figures[LUGE_SORT_TOTAL], row->tracer_ps,
+				   row->is_lower_bound};
 }
 
 size_t luge_rows_select(struct luge_rows *rows, struct luge_report *report)
@@ -76,26 +83,25 @@ size_t luge_rows_select(struct luge_rows *rows, struct luge_report *report)
 	size_t left_out = rows->count - (size_t)LUGE_MIN(rows->count, report->limit);
 
 	qsort_r(rows->items, rows->count, sizeof(*rows->items), by_sort_key, report);
+	for (size_t i = 0; i < rows->count; i++)
+		luge_report_note_self(report, rows->items[i].self);
 	rows->count -= left_out;
 	for (size_t i = 0; i < rows->count; i++)
-		report->has_tracer_tags |=
-			luge_report_is_mostly_tracer(report, total_of(&rows->items[i]));
+		luge_report_note_shown(report, total_of(&rows->items[i]));
 	return left_out;
 }
 
 static void add_sums(const struct luge_report *report, struct luge_table *table,
 		     const struct luge_row *row)
 {
-	for (unsigned key = LUGE_SORT_TOTAL; key <= LUGE_SORT_SELF; key++) {
-		if (luge_session_has_times(&report->session))
-			luge_sampling_sum_cell(
-				luge_report_sampling(report), table,
-				key == LUGE_SORT_SELF ||
-					luge_report_is_sampled(report, row->function),
-				row->figures[key]);
-		else
-			luge_table_absent(table);
+	if (!luge_session_has_times(&report->session)) {
+		luge_table_absent(table);
+		luge_table_absent(table);
+		return;
 	}
+	luge_report_total_cell(report, table, row->function, total_of(row));
+	luge_sampling_sum_cell(luge_report_sampling(report), table, true,
+			       row->figures[LUGE_SORT_SELF]);
 }
 
 static void add_duration(const struct luge_report *report, struct luge_table *table,
@@ -127,6 +133,7 @@ void luge_rows_add_cells(const struct luge_rows *rows, size_t index, enum luge_s
 	luge_table_number(table, row->figures[LUGE_SORT_CALLS]);
 	add_sums(report, table, row);
 	luge_report_share_cell(table, row->figures[share], rows->profile[share]);
+	luge_time_split_cells(&report->session, table, row->self);
 	for (unsigned key = LUGE_SORT_MIN; key <= LUGE_SORT_MAX; key++)
 		add_duration(report, table, row, key);
 	luge_table_number(table, report->is_subject_partial ||
@@ -136,6 +143,7 @@ void luge_rows_add_cells(const struct luge_rows *rows, size_t index, enum luge_s
 	luge_table_shared_text(
 		table,
 		has_times ? luge_timing_name(luge_report_is_sampled(report, row->function)) : NULL);
+	luge_report_wait_cells(report, table, row->self, total_of(row));
 	luge_table_shared_text(table,
 			       luge_report_tagged_label(report, row->function, total_of(row)));
 }

@@ -8,7 +8,9 @@ struct luge_row {
 	uint32_t function;
 	bool has_extremes;    /* if not, min and max are 0 */
 	bool has_percentiles; /* likewise */
+	bool is_lower_bound;
 	uint64_t figures[LUGE_SORT_NAME];
+	struct luge_time_split self;
 	uint64_t tracer_ps;
 };
 
@@ -26,6 +28,7 @@ struct luge_rows {
 	{"total_ns", "Total", LUGE_CELL_DURATION},      \
 	{"self_ns", "Self", LUGE_CELL_DURATION},        \
 	{NULL, share_title, LUGE_CELL_PERCENT},         \
+	LUGE_SPLIT_TITLES(""),                          \
 	{"min_ns", "Min", LUGE_CELL_DURATION},          \
 	{"p50_ns", "p50", LUGE_CELL_DURATION},          \
 	{"p90_ns", "p90", LUGE_CELL_DURATION},          \
@@ -35,21 +38,23 @@ struct luge_rows {
 	LUGE_ORIGIN_COLUMNS,                            \
 	LUGE_TRACER_COLUMNS,                            \
 	LUGE_TIMING_COLUMN,                             \
+	LUGE_WAIT_COLUMNS,                              \
 	{NULL, title, LUGE_CELL_NAME}
 /* clang-format on */
 
 /* One for each index that the profile has seen, which becomes the row's function. */
-struct luge_rows luge_rows_of(const struct luge_flat_profile *profile);
+struct luge_rows luge_rows_of(const struct luge_flat_profile *profile,
+			      const struct luge_report *report);
 
 /* The same, from digests, which it empties. */
-struct luge_rows luge_rows_take(luge_digests *digests);
+struct luge_rows luge_rows_take(luge_digests *digests, const struct luge_report *report);
 
 /* Reads the recording for them. */
 struct luge_rows luge_rows_by_function(struct luge_report *report);
 
 /*
- * Sorts the rows and applies the limit, as the report asks, and notes in the report whether any has
- * the tracer's tag. Returns how many it left out.
+ * Sorts the rows and applies the limit, as the report asks, and notes them for its
+ * closing. Returns how many it left out.
  */
 size_t luge_rows_select(struct luge_rows *rows, struct luge_report *report);
 

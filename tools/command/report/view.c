@@ -9,7 +9,6 @@
 #include "lib/analysis/labels.h"
 #include "lib/analysis/overhead.h"
 #include "lib/recording/recording.h"
-#include "lib/util/human.h"
 
 enum {
 	MAX_SUBJECT_NAMES = 5
@@ -153,7 +152,7 @@ void luge_report_origin_cells(struct luge_report *report, struct luge_table *tab
 	luge_table_shared_text(table, shown->place);
 }
 
-bool luge_report_is_mostly_tracer(const struct luge_report *report, struct luge_total total)
+static bool is_mostly_tracer(const struct luge_report *report, struct luge_total total)
 {
 	return report->has_event_costs && luge_tracer_ns(total.tracer_ps, total.ns) > total.ns / 2;
 }
@@ -163,7 +162,36 @@ void luge_report_tracer_cells(const struct luge_report *report, struct luge_tabl
 {
 	luge_table_number_if(table, report->has_event_costs,
 			     luge_tracer_ns(total.tracer_ps, total.ns));
-	luge_table_number(table, luge_report_is_mostly_tracer(report, total));
+	luge_table_number(table, is_mostly_tracer(report, total));
+}
+
+void luge_report_wait_cells(const struct luge_report *report, struct luge_table *table,
+			    struct luge_time_split self, struct luge_total total)
+{
+	luge_time_split_cells(&report->session, table, self);
+	luge_table_number_if(table, luge_session_has_times(&report->session), total.is_lower_bound);
+}
+
+void luge_report_total_cell(const struct luge_report *report, struct luge_table *table,
+			    uint32_t function, struct luge_total total)
+{
+	luge_sampling_sum_cell(luge_report_sampling(report), table,
+			       luge_report_is_sampled(report, function), total.ns);
+	if (total.is_lower_bound)
+		luge_table_mark_lower_bound(table);
+}
+
+void luge_report_note_self(struct luge_report *report, struct luge_time_split self)
+{
+	luge_time_split_add(&report->all_self, self);
+	if (self.wall_ns > report->largest_self.wall_ns)
+		report->largest_self = self;
+}
+
+void luge_report_note_shown(struct luge_report *report, struct luge_total total)
+{
+	report->has_tracer_tags |= is_mostly_tracer(report, total);
+	report->has_lower_bounds |= total.is_lower_bound;
 }
 
 const char *luge_report_tagged_label(struct luge_report *report, uint32_t function,
@@ -171,7 +199,7 @@ const char *luge_report_tagged_label(struct luge_report *report, uint32_t functi
 {
 	const struct luge_shown_function *shown = look_up(report, function);
 
-	return luge_report_is_mostly_tracer(report, total) ? shown->tracer_label : shown->label;
+	return is_mostly_tracer(report, total) ? shown->tracer_label : shown->label;
 }
 
 void luge_report_share_cell(struct luge_table *table, uint64_t part, uint64_t whole)
@@ -214,6 +242,9 @@ void luge_report_add_fields(struct luge_report *report)
 {
 	luge_session_add_fields(&report->session, &report->document);
 	luge_time_add_field(report->session.selection.time, &report->document);
+	luge_document_number_if(&report->document, "unmeasured_ns",
+				luge_session_has_waits(&report->session),
+				luge_session_totals(&report->session)->unmeasured_ns);
 	luge_overhead_add_field(&report->session, &report->document);
 	luge_distortion_warning_add_field(&report->distortion, &report->document);
 	if (report->function)
@@ -232,8 +263,8 @@ static bool has_several_modules(const struct luge_recording *recording)
 
 void luge_report_choose_columns(const struct luge_report *report, struct luge_table *table)
 {
-	static const char *const spare_titles[] = {"Min", "p90", "Max", "Module",
-						   "p50", "p99", NULL};
+	static const char *const spare_titles[] = {"Min", "p90",      "Max",     "CPU", "Module",
+						   "p50", "Runnable", "Blocked", "p99", NULL};
 	static const char *const sorted_titles[LUGE_SORT_NAME + 1] = {
 		[LUGE_SORT_MIN] = "Min", [LUGE_SORT_P50] = "p50", [LUGE_SORT_P90] = "p90",
 		[LUGE_SORT_P99] = "p99", [LUGE_SORT_MAX] = "Max",
@@ -241,6 +272,7 @@ void luge_report_choose_columns(const struct luge_report *report, struct luge_ta
 
 	table->spare_titles = spare_titles;
 	table->kept_title = sorted_titles[report->sort];
+	luge_time_split_hide(&report->session, table, "");
 	if (!report->with_source)
 		luge_table_hide(table, "Source");
 	if (!has_several_modules(&report->session.recording))
@@ -251,52 +283,4 @@ void luge_report_add_table(struct luge_report *report, const char *key, struct l
 {
 	luge_report_choose_columns(report, &table);
 	luge_document_table(&report->document, key, table, LUGE_IN_ALL);
-}
-
-void luge_report_add_closing(struct luge_report *report, uint64_t rows_left_out)
-{
-	struct luge_document *document = &report->document;
-	const struct luge_totals *totals = luge_session_totals(&report->session);
-	bool has_times = luge_session_has_times(&report->session);
-	uint64_t off_ns = report->session.off_ns;
-
-	luge_document_gap(document);
-	luge_document_remark(document, "%s call%s", luge_human_count(totals->calls).text,
-			     luge_plural(totals->calls));
-	if (has_times)
-		luge_document_append(document, " in %s thread%s",
-				     luge_human_count(totals->threads).text,
-				     luge_plural(totals->threads));
-	luge_document_append(document, ".");
-	if (rows_left_out)
-		luge_document_append(document, " --limit leaves out %s row%s.",
-				     luge_human_count(rows_left_out).text,
-				     luge_plural(rows_left_out));
-	if (off_ns)
-		luge_document_append(document, " Recording was stopped for %s of the run.",
-				     luge_human_duration(off_ns).text);
-	if (totals->unplaced_calls)
-		luge_document_line(document,
-				   "The tree had no room for %s call%s; raise LUGE_MAX_PATHS.",
-				   luge_human_count(totals->unplaced_calls).text,
-				   luge_plural(totals->unplaced_calls));
-	if (has_times) {
-		luge_document_line(document,
-				   "The times leave out %s that the agent paused threads for.",
-				   luge_human_duration(totals->paused_ns).text);
-		luge_overhead_add_lines(&report->session, document);
-		if (report->has_tracer_tags)
-			luge_document_line(
-				document,
-				"A * marks a total that is mostly the tracer's own time.");
-		if (luge_report_sampling(report)->period_ns)
-			luge_document_line(
-				document, LUGE_ROUGH_LEGEND
-				" A - is one that they cannot resolve; record with --timed FUNCTION for it.");
-		luge_document_line(document, "%s",
-				   luge_time_legend(report->session.selection.time));
-	} else {
-		luge_document_line(document,
-				   "Counts have no times; LUGE_MODE=profile records those too.");
-	}
 }

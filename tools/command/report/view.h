@@ -5,6 +5,7 @@
 #include "command/sampling.h"
 #include "command/session.h"
 #include "command/target.h"
+#include "command/time_split.h"
 
 /* In the order of LUGE_SORT_CHOICES. All but the name are figures, and sort largest first. */
 enum luge_sort_key {
@@ -39,12 +40,18 @@ struct luge_report {
 	struct luge_distortion_warning distortion;
 	bool is_subject_partial;
 	bool is_subject_sampled;
-	bool has_tracer_tags; /* in some row; the view sets it before the closing */
+	/* What the closing says. luge_report_note_self() sets these two. */
+	struct luge_time_split all_self;
+	struct luge_time_split largest_self;
+	/* And luge_report_note_shown() these. */
+	bool has_tracer_tags;
+	bool has_lower_bounds;
 };
 
 struct luge_total {
 	uint64_t ns;
 	uint64_t tracer_ps;
+	bool is_lower_bound;
 };
 
 /* The views. Each reads the loaded recording and adds its answer to the document. */
@@ -92,6 +99,9 @@ const char *luge_report_label(const struct luge_report *report, uint32_t functio
 	{"tracer_ns", NULL, LUGE_CELL_NUMBER}, \
 	{"mostly_tracer", NULL, LUGE_CELL_FLAG}
 #define LUGE_TIMING_COLUMN {"timing", NULL, LUGE_CELL_TEXT}
+#define LUGE_WAIT_COLUMNS    \
+	LUGE_SPLIT_KEYS(""), \
+	{"lower_bound", NULL, LUGE_CELL_FLAG}
 /* clang-format on */
 
 void luge_report_name_cells(struct luge_report *report, struct luge_table *table,
@@ -101,7 +111,23 @@ void luge_report_origin_cells(struct luge_report *report, struct luge_table *tab
 void luge_report_tracer_cells(const struct luge_report *report, struct luge_table *table,
 			      struct luge_total total);
 
-bool luge_report_is_mostly_tracer(const struct luge_report *report, struct luge_total total);
+void luge_report_wait_cells(const struct luge_report *report, struct luge_table *table,
+			    struct luge_time_split self, struct luge_total total);
+
+/* The cell of a row's total time, with its marks. */
+void luge_report_total_cell(const struct luge_report *report, struct luge_table *table,
+			    uint32_t function, struct luge_total total);
+
+/* The part of a self time that the report is about. */
+static inline uint64_t luge_report_self_ns(const struct luge_report *report,
+					   struct luge_time_split self)
+{
+	return luge_time_part(self.wall_ns, self.wait, report->session.selection.time);
+}
+
+/* For the closing: call the first for every row, and the second for those within the limit. */
+void luge_report_note_self(struct luge_report *report, struct luge_time_split self);
+void luge_report_note_shown(struct luge_report *report, struct luge_total total);
 
 /* The label with the tags that a row of this total has in text. It lasts as long as the report. */
 const char *luge_report_tagged_label(struct luge_report *report, uint32_t function,

@@ -80,8 +80,10 @@ static void add_thread(struct luge_function_rates *rows, const luge_digests *dig
 		double *figures = rows[digest->index].figures;
 
 		figures[LUGE_RATE_CALLS] += (double)digest->calls * per_second;
-		figures[LUGE_RATE_SELF] += (double)digest->self_ns * per_second;
 		figures[LUGE_RATE_TOTAL] += (double)digest->total_ns * per_second;
+		luge_function_rates_add_self(
+			&rows[digest->index],
+			(struct luge_time_split){digest->self_ns, digest->self_wait}, per_second);
 	}
 }
 
@@ -100,7 +102,8 @@ static void add_rows(const struct measurement *measurement,
 	}
 	for (size_t i = 0; i < total->groups.count; i++) {
 		rows[i].function = &measurement->seeker.recording->functions.items[i];
-		luge_rates_add_row(measurement->rates, rows[i], &total->groups.items[i]);
+		luge_rates_add_row(measurement->rates, rows[i], &total->groups.items[i],
+				   measurement->seeker.selection->time);
 	}
 	free(rows);
 }
@@ -117,6 +120,9 @@ static void read_window(struct measurement *measurement, struct luge_reading *re
 	luge_check_memory(luge_seeker_close(&measurement->seeker));
 	luge_reading_check(reading, luge_thread_profiles_read(&profiles, reading, &stretches));
 	add_rows(measurement, &profiles);
+	measurement->rates->unmeasured_ns =
+		luge_scale(reading->findings.totals.unmeasured_ns, LUGE_NS_PER_SECOND,
+			   LUGE_MAX(measurement->rates->window_ns, 1));
 	luge_thread_profiles_release(&profiles);
 	free(stretches.items);
 }

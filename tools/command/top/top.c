@@ -34,10 +34,12 @@ static const struct luge_table_column columns[] = {
 	[LUGE_RATE_P50] = {"p50_ns", "p50", LUGE_CELL_DURATION},
 	[LUGE_RATE_P99] = {"p99_ns", "p99", LUGE_CELL_DURATION},
 	[SORT_BY_NAME] = {NULL, "Function", LUGE_CELL_NAME},
+	LUGE_SPLIT_TITLES("/s"),
 	{"name", NULL, LUGE_CELL_TEXT},
 	{"module", "Module", LUGE_CELL_TEXT},
 	{"muted", NULL, LUGE_CELL_FLAG},
 	{"timing", NULL, LUGE_CELL_TEXT},
+	LUGE_SPLIT_KEYS("_per_second"),
 };
 
 struct top {
@@ -118,7 +120,8 @@ static void add_figure(const struct top *top, struct luge_table *table,
 
 static struct luge_table table_of(struct top *top, size_t max_rows)
 {
-	static const char *const spare_titles[] = {"Module", "p50", "Total/s", "p99", NULL};
+	static const char *const spare_titles[] = {"Module",     "CPU/s",     "p50", "Total/s",
+						   "Runnable/s", "Blocked/s", "p99", NULL};
 	struct luge_function_rates *rows = top->rates.rows.items;
 	struct luge_table table = LUGE_TABLE_OF(columns);
 
@@ -126,6 +129,7 @@ static struct luge_table table_of(struct top *top, size_t max_rows)
 	table.kept_title = columns[top->sort].title;
 	if (!top->has_times)
 		luge_table_hide_durations(&table);
+	luge_time_split_hide(&top->session, &table, "/s");
 	if (rows)
 		qsort_r(rows, top->rates.rows.count, sizeof(*rows), compare_rows, &top->sort);
 	for (size_t i = 0; rows && i < LUGE_MIN(top->rates.rows.count, max_rows); i++) {
@@ -136,10 +140,12 @@ static struct luge_table table_of(struct top *top, size_t max_rows)
 			add_figure(top, &table, &rows[i], rate);
 		luge_table_printf(&table, "%s%s", rows[i].function->name,
 				  rows[i].function->is_partial ? LUGE_PARTIAL_TAG : "");
+		luge_time_split_cells(&top->session, &table, rows[i].self);
 		luge_table_text(&table, rows[i].function->name);
 		luge_table_text(&table, rows[i].function->module);
 		luge_table_number(&table, rows[i].function->is_partial);
 		luge_table_text(&table, top->has_times ? luge_timing_name(is_sampled) : NULL);
+		luge_time_split_cells(&top->session, &table, rows[i].self);
 	}
 	return table;
 }
@@ -177,6 +183,19 @@ static size_t add_heading(const struct top *top, struct luge_document *document)
 					"the recording", document);
 }
 
+static void note_unmeasured(const struct top *top, struct luge_document *document)
+{
+	struct luge_time_split all = {0};
+	uint64_t ns;
+
+	for (size_t i = 0; i < top->rates.rows.count; i++)
+		luge_time_split_add(&all, top->rates.rows.items[i].self);
+	ns = luge_time_split_doubt_ns(all, top->rates.unmeasured_ns);
+	if (ns && luge_session_has_waits(&top->session))
+		luge_document_remark(document, LUGE_UNMEASURED_FORMAT,
+				     luge_human_duration(ns).text);
+}
+
 static void add_fields(const struct top *top, struct luge_document *document)
 {
 	luge_session_add_fields(&top->session, document);
@@ -184,6 +203,8 @@ static void add_fields(const struct top *top, struct luge_document *document)
 	luge_document_number_if(document, "pid", !trace_of(top)->is_summed,
 				trace_of(top)->process.pid);
 	luge_document_text(document, "state", state_of(trace_of(top)));
+	luge_document_number_if(document, "unmeasured_ns_per_second",
+				luge_session_has_waits(&top->session), top->rates.unmeasured_ns);
 	luge_document_number(document, "window_ns", top->rates.window_ns);
 	luge_document_number(document, "short_threads", top->rates.short_threads);
 	luge_document_number(document, "shortest_ns", top->rates.shortest_ns);
@@ -201,6 +222,8 @@ static void print(struct top *top, size_t lines)
 	add_fields(top, &document);
 	luge_document_table(&document, "functions", table_of(top, lines - LUGE_MIN(lines, used)),
 			    LUGE_IN_ALL);
+	if (used + top->rates.rows.count < lines)
+		note_unmeasured(top, &document);
 	luge_render(&document, top->format, stdout);
 	luge_document_release(&document);
 }

@@ -24,7 +24,7 @@ static bool read_figures(struct luge_diff_side side, uint32_t function,
 	figures = &side.profile->groups.items[function];
 	metrics[LUGE_METRIC_CALLS] = figures->calls;
 	metrics[LUGE_METRIC_TOTAL] = figures->total_ns;
-	metrics[LUGE_METRIC_SELF] = figures->self_ns;
+	metrics[LUGE_METRIC_SELF] = luge_time_part(figures->self_ns, figures->self_wait, side.time);
 	return figures->seen;
 }
 

@@ -16,6 +16,7 @@ enum luge_metric {
 struct luge_diff_side {
 	const struct luge_recording *recording;
 	const struct luge_flat_profile *profile;
+	enum luge_time time; /* that it was read with */
 };
 
 struct luge_change {

@@ -104,7 +104,8 @@ static struct luge_distortion judge(costs all)
 	return distortion;
 }
 
-struct luge_distortion luge_distortion_of_profile(const struct luge_flat_profile *profile)
+struct luge_distortion luge_distortion_of_profile(const struct luge_flat_profile *profile,
+						  enum luge_time time)
 {
 	costs all = {0};
 
@@ -113,7 +114,8 @@ struct luge_distortion luge_distortion_of_profile(const struct luge_flat_profile
 
 		if (figures->seen)
 			*LUGE_PUSH(&all) = (struct cost){
-				i, (double)figures->calls, (double)figures->self_ns,
+				i, (double)figures->calls,
+				(double)luge_time_part(figures->self_ns, figures->self_wait, time),
 				(double)(int64_t)figures->self_tracer_ps / LUGE_PS_PER_NS};
 	}
 	return judge(all);
@@ -129,7 +131,7 @@ static struct cost *cost_of(costs *all, uint32_t function)
 	return &all->items[function];
 }
 
-struct luge_distortion luge_distortion_of_tree(const struct luge_tree *tree)
+struct luge_distortion luge_distortion_of_tree(const struct luge_tree *tree, enum luge_time time)
 {
 	costs all = {0};
 
@@ -139,7 +141,7 @@ struct luge_distortion luge_distortion_of_tree(const struct luge_tree *tree)
 		double tracer_ns = (double)node->tracer_ps / LUGE_PS_PER_NS;
 
 		cost->calls += (double)node->calls;
-		cost->measured_ns += (double)node->self_ns;
+		cost->measured_ns += (double)luge_time_part(node->self_ns, node->self_wait, time);
 		cost->tracer_ns += tracer_ns;
 		if (node->parent != LUGE_TREE_ROOT)
 			cost_of(&all, tree->nodes.items[node->parent].function)->tracer_ns -=

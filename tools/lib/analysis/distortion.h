@@ -18,8 +18,9 @@ struct luge_distortion {
 };
 
 /* From figures by function. The profile must have been read with `splits_tracer_time`. */
-struct luge_distortion luge_distortion_of_profile(const struct luge_flat_profile *profile);
-struct luge_distortion luge_distortion_of_tree(const struct luge_tree *tree);
+struct luge_distortion luge_distortion_of_profile(const struct luge_flat_profile *profile,
+						  enum luge_time time);
+struct luge_distortion luge_distortion_of_tree(const struct luge_tree *tree, enum luge_time time);
 
 /* A cruder verdict from the cost's share of the run, for which no call need be read. */
 struct luge_distortion luge_distortion_of_run(const struct luge_overhead *overhead,

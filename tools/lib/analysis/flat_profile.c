@@ -17,6 +17,7 @@ static inline int add_call(struct luge_figures *figures, const struct luge_item 
 	uint64_t outermost_mask = -(uint64_t)item->outermost;
 
 	figures->seen = true;
+	figures->is_lower_bound |= item->end == LUGE_END_TAIL_OUT;
 	figures->calls += item->entered;
 	figures->self_ns += item->leave.self_ns;
 	figures->total_ns += item->leave.duration_ns & outermost_mask;
@@ -31,7 +32,12 @@ int luge_flat_profile_add_to(struct luge_flat_profile *profile, size_t index,
 {
 	struct luge_figures *figures = figures_at(profile, index);
 
-	return figures ? add_call(figures, item) : -ENOMEM;
+	if (!figures)
+		return -ENOMEM;
+	if (item->kind == LUGE_ITEM_LEAVE)
+		return add_call(figures, item);
+	luge_wait_add(&figures->self_wait, item->waited.self);
+	return 0;
 }
 
 static uint32_t index_of(const struct luge_flat_profile *profile, uint32_t function,
@@ -59,6 +65,8 @@ static int add_sum(struct luge_flat_profile *profile, const struct luge_item *it
 	figures->seen = true;
 	figures->calls += sum->calls;
 	figures->self_ns += sum->self_ns;
+	luge_wait_add(&figures->self_wait, sum->waited.self);
+	figures->is_lower_bound |= sum->is_lower_bound;
 	if (item->outermost) {
 		figures->total_ns += sum->total_ns;
 		figures->tracer_ps += sum->tracer_ps;
@@ -83,9 +91,12 @@ static int add_durations(struct luge_flat_profile *profile, const struct luge_it
 __attribute__((noinline)) static int add_item(struct luge_flat_profile *profile,
 					      const struct luge_item *item)
 {
-	if (item->kind == LUGE_ITEM_LEAVE)
+	const struct luge_item *call =
+		item->kind == LUGE_ITEM_WAITED ? luge_item_waiter(item) : item;
+
+	if (call->kind == LUGE_ITEM_LEAVE)
 		return luge_flat_profile_add_to(
-			profile, index_of(profile, item->function, item->leave.caller), item);
+			profile, index_of(profile, call->function, call->leave.caller), item);
 	if (item->kind == LUGE_ITEM_SUM)
 		return add_sum(profile, item);
 	if (item->kind == LUGE_ITEM_DURATIONS && profile->grouping != LUGE_GROUP_BY_CALLER)
@@ -130,9 +141,11 @@ int luge_flat_profile_merge(struct luge_flat_profile *profile,
 			return -ENOMEM;
 		figures->seen |= more->seen;
 		figures->lacks_durations |= more->lacks_durations;
+		figures->is_lower_bound |= more->is_lower_bound;
 		figures->calls += more->calls;
 		figures->total_ns += more->total_ns;
 		figures->self_ns += more->self_ns;
+		luge_wait_add(&figures->self_wait, more->self_wait);
 		figures->tracer_ps += more->tracer_ps;
 		figures->self_tracer_ps += more->self_tracer_ps;
 	}
@@ -154,9 +167,11 @@ static struct luge_digest digest_of(uint32_t index, const struct luge_figures *f
 		.index = index,
 		.has_extremes = durations->has_extremes,
 		.has_percentiles = luge_figures_have_percentiles(figures),
+		.is_lower_bound = figures->is_lower_bound,
 		.calls = figures->calls,
 		.total_ns = figures->total_ns,
 		.self_ns = figures->self_ns,
+		.self_wait = figures->self_wait,
 		.tracer_ps = figures->tracer_ps,
 		.min_ns = durations->min,
 		.max_ns = durations->max,
@@ -205,6 +220,8 @@ struct tally {
 	/* The figures' extremes include this range, so only a call outside it can change them. */
 	uint32_t min_ns;
 	uint32_t range_ns;
+	/* A call that ends in a later way than this is not whole, or could mark the figures. */
+	uint8_t last_end;
 	uint16_t counts[TALLY_BUCKETS];
 };
 
@@ -232,7 +249,8 @@ static int empty_tally(struct tally *tally, struct luge_figures *figures)
 			error = luge_histogram_add_estimates(
 				&figures->durations, luge_histogram_middle(i), tally->counts[i]);
 	}
-	*tally = (struct tally){.min_ns = tally->min_ns, .range_ns = tally->range_ns};
+	*tally = (struct tally){
+		.min_ns = tally->min_ns, .range_ns = tally->range_ns, .last_end = tally->last_end};
 	return error;
 }
 
@@ -260,19 +278,22 @@ __attribute__((noinline)) static int add_untallied(struct gathering *gathering,
 						   const struct luge_item *item)
 {
 	int error = add_item(&gathering->profile, item);
+	const struct luge_figures *figures;
 	const struct luge_histogram *durations;
 	struct tally **tally;
 
 	if (error || item->kind != LUGE_ITEM_LEAVE ||
 	    gathering->profile.grouping != LUGE_GROUP_BY_FUNCTION)
 		return error;
-	durations = &gathering->profile.groups.items[item->function].durations;
+	figures = &gathering->profile.groups.items[item->function];
+	durations = &figures->durations;
 	if (durations->count < CALLS_BEFORE_TALLY || durations->min >= TALLIED_BELOW_NS ||
 	    LUGE_TRY_RESERVE(&gathering->tallies, (size_t)item->function + 1) < 0)
 		return 0;
 	tally = &gathering->tallies.items[item->function];
 	*tally = *tally ? *tally : calloc(1, sizeof(**tally));
 	if (*tally) {
+		(*tally)->last_end = figures->is_lower_bound ? LUGE_END_UNWOUND : LUGE_END_TAIL;
 		(*tally)->min_ns = (uint32_t)durations->min;
 		(*tally)->range_ns =
 			(uint32_t)(LUGE_MIN(durations->max, TALLIED_BELOW_NS - 1) - durations->min);
@@ -323,7 +344,7 @@ static int add(struct luge_analysis *analysis, struct luge_batch batch)
 		uint64_t duration_ns = item->leave.duration_ns;
 
 		if (LUGE_UNLIKELY(!tally || item->kind != LUGE_ITEM_LEAVE ||
-				  !luge_end_is_whole(item->end) ||
+				  item->end > tally->last_end ||
 				  duration_ns - tally->min_ns > tally->range_ns)) {
 			error = add_untallied(gathering, item);
 			continue;

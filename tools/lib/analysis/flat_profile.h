@@ -7,12 +7,14 @@
 struct luge_figures {
 	uint64_t calls;
 	uint64_t total_ns; /* a recursive function's time counts once */
-	uint64_t self_ns;
+	uint64_t self_ns;  /* wall time, whichever the selection's is */
+	struct luge_wait self_wait;
 	uint64_t tracer_ps; /* of total_ns */
 	/* Of self_ns: that of its calls, less that of their callees. It can wrap round below 0. */
 	uint64_t self_tracer_ps;
 	struct luge_histogram durations; /* of whole calls */
 	bool seen;
+	bool is_lower_bound;  /* some call jumped to code whose end was not seen */
 	bool lacks_durations; /* for some whole calls, only the extremes are known */
 };
 
@@ -35,9 +37,9 @@ struct luge_flat_profile {
 int luge_flat_profile_read(struct luge_flat_profile *profile, struct luge_reading *reading,
 			   struct luge_name_filter *wanted);
 
-/* Takes any items, and adds those that leave calls, the sums and their durations. */
+/* Takes any items, and adds those that leave calls, their waits, the sums and their durations. */
 int luge_flat_profile_add(struct luge_flat_profile *profile, struct luge_batch batch);
-/* Adds a call that is left to a group of the caller's choosing. */
+/* Adds a call that is left, or its waits, to a group of the caller's choosing. */
 int luge_flat_profile_add_to(struct luge_flat_profile *profile, size_t index,
 			     const struct luge_item *item);
 
@@ -58,7 +60,9 @@ struct luge_digest {
 	uint32_t index;
 	bool has_extremes;
 	bool has_percentiles;
+	bool is_lower_bound;
 	uint64_t calls, total_ns, self_ns, tracer_ps;
+	struct luge_wait self_wait;
 	uint64_t min_ns, p50_ns, p90_ns, p99_ns, max_ns;
 };
 

@@ -51,7 +51,8 @@ static int add(struct luge_analysis *analysis, struct luge_batch batch)
 	while (item < end && !error) {
 		struct luge_batch calls = {.items = item};
 
-		while (item < end && item->kind == LUGE_ITEM_LEAVE)
+		while (item < end &&
+		       (item->kind == LUGE_ITEM_LEAVE || item->kind == LUGE_ITEM_WAITED))
 			item++;
 		calls.count = (size_t)(item - calls.items);
 		if (calls.count)

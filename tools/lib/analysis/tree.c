@@ -66,6 +66,8 @@ int luge_tree_merge(struct luge_tree *tree, const struct luge_tree *other,
 			break;
 		add_figures(&tree->nodes.items[indexes[i]], more->calls, more->total_ns,
 			    more->self_ns, more->tracer_ps);
+		luge_wait_add(&tree->nodes.items[indexes[i]].self_wait, more->self_wait);
+		tree->nodes.items[indexes[i]].is_lower_bound |= more->is_lower_bound;
 	}
 	free(indexes);
 	return i < other->nodes.count ? -ENOMEM : 0;
@@ -83,6 +85,13 @@ static struct gathering *gathering_of(const struct luge_analysis *analysis)
 	return LUGE_CONTAINER_OF(analysis, struct gathering, analysis);
 }
 
+static void add_sum(struct luge_tree_node *node, const struct luge_call_sum *sum)
+{
+	add_figures(node, sum->calls, sum->total_ns, sum->self_ns, sum->tracer_ps);
+	luge_wait_add(&node->self_wait, sum->waited.self);
+	node->is_lower_bound |= sum->is_lower_bound;
+}
+
 static inline int add_item(struct gathering *gathering, const struct luge_item *item)
 {
 	struct luge_tree *tree = &gathering->tree;
@@ -91,6 +100,8 @@ static inline int add_item(struct gathering *gathering, const struct luge_item *
 	if (!node)
 		return -ENOMEM;
 	if (item->kind == LUGE_ITEM_LEAVE) {
+		if (LUGE_UNLIKELY(item->end == LUGE_END_TAIL_OUT))
+			tree->nodes.items[*node].is_lower_bound = true;
 		add_figures(&tree->nodes.items[*node], item->entered, item->leave.duration_ns,
 			    item->leave.self_ns, item->leave.tracer_ps);
 		return 0;
@@ -101,9 +112,17 @@ static inline int add_item(struct gathering *gathering, const struct luge_item *
 	if (!*node)
 		return -ENOMEM;
 	if (item->kind == LUGE_ITEM_SUM)
-		add_figures(&tree->nodes.items[*node], item->sum->calls, item->sum->total_ns,
-			    item->sum->self_ns, item->sum->tracer_ps);
+		add_sum(&tree->nodes.items[*node], item->sum);
 	return 0;
+}
+
+/* The call that waited has been entered, so it has its node. */
+static void add_waited(struct gathering *gathering, const struct luge_item *waited)
+{
+	const struct luge_item *call = luge_item_waiter(waited);
+	const uint32_t *node = luge_lanes_at(&gathering->open, call->lane, call->depth);
+
+	luge_wait_add(&gathering->tree.nodes.items[*node].self_wait, waited->waited.self);
 }
 
 static int add(struct luge_analysis *analysis, struct luge_batch batch)
@@ -117,6 +136,8 @@ static int add(struct luge_analysis *analysis, struct luge_batch batch)
 		if (LUGE_LIKELY(luge_item_is_call(item)) ||
 		    (item->kind == LUGE_ITEM_SUM && (item->sum->is_placed || gathering->is_flat)))
 			error = add_item(gathering, item);
+		else if (item->kind == LUGE_ITEM_WAITED)
+			add_waited(gathering, item);
 	}
 	return error;
 }
@@ -231,6 +252,16 @@ int luge_tree_keep_heaviest(struct luge_tree *tree, uint64_t count)
 		link_to_parent(tree, ranked[i]);
 	free(ranked);
 	return 0;
+}
+
+void luge_tree_retime(struct luge_tree *tree, enum luge_time time)
+{
+	for (size_t i = LUGE_TREE_ROOT + 1; i < tree->nodes.count; i++) {
+		struct luge_tree_node *node = &tree->nodes.items[i];
+
+		node->self_ns = luge_time_part(node->self_ns, node->self_wait, time);
+		node->self_wait = (struct luge_wait){0};
+	}
 }
 
 void luge_tree_keep_levels(struct luge_tree *tree, uint64_t levels)

@@ -16,9 +16,11 @@ struct luge_tree_node {
 	/* Indexes of nodes. LUGE_TREE_ROOT ends a list. */
 	uint32_t first_child;
 	uint32_t next_sibling;
+	bool is_lower_bound; /* some call jumped to code whose end was not seen */
 	uint64_t calls;
 	uint64_t total_ns;
-	uint64_t self_ns;
+	uint64_t self_ns; /* wall time, whichever the selection's is */
+	struct luge_wait self_wait;
 	uint64_t tracer_ps; /* of total_ns */
 };
 
@@ -74,7 +76,7 @@ uint32_t luge_tree_next(const struct luge_tree *tree, uint32_t node);
 typedef int luge_tree_order(const void *left, const void *right, void *context);
 
 /*
- * These change the lists of children, once the read is over. No node's index changes. The first two
+ * These change the tree once the read is over. No node's index changes. The first two
  * return 0 or -ENOMEM.
  */
 
@@ -82,6 +84,9 @@ int luge_tree_sort(struct luge_tree *tree, luge_tree_order *order, void *context
 
 /* Keeps the `count` nodes with the most total time; those include all their callers. */
 int luge_tree_keep_heaviest(struct luge_tree *tree, uint64_t count);
+
+/* Turns the self times into this kind of time, which the totals are, and drops the waits. */
+void luge_tree_retime(struct luge_tree *tree, enum luge_time time);
 
 /* Keeps this many levels. The time of deeper calls becomes self time on the last. */
 void luge_tree_keep_levels(struct luge_tree *tree, uint64_t levels);

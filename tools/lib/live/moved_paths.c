@@ -8,10 +8,15 @@ struct callees {
 	bool is_any_in_doubt;
 };
 
+static bool is_on_coroutine(const struct luge_path *path)
+{
+	return path->marks & LUGE_PATH_ON_COROUTINE;
+}
+
 bool luge_has_coroutine_paths(const struct luge_profile *profile)
 {
 	for (size_t i = LUGE_PATH_FIRST; i < profile->path_count; i++) {
-		if (profile->paths[i].marks)
+		if (is_on_coroutine(&profile->paths[i]))
 			return true;
 	}
 	return false;
@@ -28,7 +33,7 @@ static bool is_in_doubt(const struct luge_path *path, const struct callees *call
 	    (path->marks & LUGE_PATH_JUMPED &&
 	     (callees->is_any_in_doubt || path->parent == LUGE_PATH_UNPLACED)))
 		return true;
-	return path->marks && luge_map_find(moved, path->function);
+	return is_on_coroutine(path) && luge_map_find(moved, path->function);
 }
 
 /* Adds the functions of the paths that it cuts to `cut`. Callees come after their callers. */
@@ -43,6 +48,7 @@ static int cut_paths(struct luge_profile *profile, const struct luge_map *moved,
 
 		if (is_in_doubt(path, &callees[i], moved)) {
 			path->total_ticks = callees[i].ticks;
+			path->self_wait = (struct luge_wait){0};
 			callees[path->parent].is_any_in_doubt = true;
 			error = luge_map_insert(cut, path->function) ? 0 : -ENOMEM;
 		}
@@ -104,7 +110,7 @@ void luge_cut_moved_paths(struct luge_tracefile *trace, bool can_have_moved)
 			cut.count, cut.count == 1 ? "" : "s");
 	}
 	for (size_t i = LUGE_PATH_FIRST; i < profile->path_count; i++)
-		profile->paths[i].marks = 0;
+		profile->paths[i].marks &= LUGE_PATH_JUMPED_OUT;
 	luge_map_release(&moved);
 	luge_map_release(&cut);
 }

@@ -189,22 +189,30 @@ static uint64_t end_ticks(const struct luge_tracefile *trace)
 	       (ticks < (double)LUGE_TRACEFILE_MAX_NS ? (uint64_t)ticks : 0);
 }
 
+/* After its last event, a thread is known to be blocked only if it is in a blocking library call.
+ */
+static void wait_until_end(struct luge_tracefile *trace, struct luge_profiler *profiler)
+{
+	int64_t ticks = luge_ticks_since(end_ticks(trace), profiler->progress.last_ticks);
+	uint64_t ns = luge_tracefile_span_ns(trace, (uint64_t)LUGE_MAX(ticks, 0));
+
+	if (luge_calls_are_blocked(profiler->calls))
+		luge_profiler_add_wait(profiler, (struct luge_wait){.blocked_ns = ns});
+	else if (profiler->calls->stacks.own.depth && !profiler->progress.is_off)
+		trace->unmeasured_ns += ns;
+}
+
 /* Calls are left open only if the thread's end is known. Otherwise they end at its last slot. */
 static void end_thread(struct profile_replay *replay)
 {
-	const struct luge_tracefile *trace = replay->loader->trace;
+	struct luge_tracefile *trace = replay->loader->trace;
 	struct luge_profiler *profiler = &replay->profiler;
 	bool is_known = replay->is_whole && !trace->stop_cause && trace->facts;
 
 	for (const struct luge_patch_change *change; is_known && (change = next_change(replay));)
 		luge_profiler_pass_change(profiler, change);
-	if (is_known && trace->has_waits && luge_calls_are_blocked(profiler->calls)) {
-		int64_t ticks = luge_ticks_since(end_ticks(trace), profiler->progress.last_ticks);
-
-		luge_profiler_add_wait(
-			profiler, (struct luge_wait){.blocked_ns = luge_tracefile_span_ns(
-							     trace, (uint64_t)LUGE_MAX(ticks, 0))});
-	}
+	if (is_known && trace->has_waits)
+		wait_until_end(trace, profiler);
 	check_memory(replay,
 		     luge_profiler_end_thread(profiler, is_known ? end_ticks(trace)
 								 : profiler->progress.last_ticks));

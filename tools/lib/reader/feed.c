@@ -181,8 +181,7 @@ static int feed_one(struct walker *walker, const struct luge_slot *slot)
 	return error ? -E2BIG : 0;
 }
 
-/* Returns whether it has paused. A capture or a sequel that awaits an event needs each slot looked
- * at. */
+/* Returns whether it has paused. It takes nothing while a capture or a sequel awaits an event. */
 static bool feed_many(struct walker *walker, const struct luge_slot **slot,
 		      const struct luge_slot *end, bool may_pause)
 {

@@ -178,11 +178,17 @@ static struct luge_waited waited_by(const struct frame *frame, uint64_t duration
 	return waited;
 }
 
-static void give_waited(struct walker *walker, const struct frame *frame, uint64_t duration_ns)
+struct luge_waited luge_walker_shown_waits(const struct walker *walker, const struct frame *frame)
 {
-	struct luge_waited waited = waited_by(frame, duration_ns);
+	return frame->is_context ? (struct luge_waited){.total = frame->shown_wait}
+				 : waited_by(frame, age_ns(walker, frame, now_in_window(walker)));
+}
 
-	if (luge_wait_ns(waited.total) && !frame->is_context)
+static void give_waited(struct walker *walker, const struct frame *frame)
+{
+	struct luge_waited waited = luge_walker_shown_waits(walker, frame);
+
+	if (luge_wait_ns(waited.total))
 		*luge_output_add(walker->output) =
 			(struct luge_item){.kind = LUGE_ITEM_WAITED, .waited = waited};
 }
@@ -195,7 +201,7 @@ struct luge_item *luge_walker_give_leave(struct walker *walker, const struct sta
 	uint64_t at_ns = now_in_window(walker), duration_ns = age_ns(walker, frame, at_ns);
 
 	if (frame->info->gives_leaves) {
-		give_waited(walker, frame, duration_ns);
+		give_waited(walker, frame);
 		give_capture(walker, frame);
 		item = luge_output_add(walker->output);
 	}

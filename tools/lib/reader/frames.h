@@ -26,3 +26,6 @@ struct luge_item *luge_walker_give_leave(struct walker *walker, const struct sta
 					 enum luge_end end);
 
 void luge_walker_release_stacks(struct walker *walker);
+
+/* The waits that an open frame's items would have, if it were left now. */
+struct luge_waited luge_walker_shown_waits(const struct walker *walker, const struct frame *frame);

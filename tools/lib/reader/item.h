@@ -20,8 +20,7 @@ enum luge_item_kind {
 	LUGE_ITEM_ENTER,
 	LUGE_ITEM_LEAVE,
 	LUGE_ITEM_CAPTURE, /* of the call that the next item of the batch enters or leaves */
-	/* Of the call that is left next, if it waited at all. It comes before that call's capture.
-	 */
+	/* Of the call that is left next, if it waited at all. It precedes that call's capture. */
 	LUGE_ITEM_WAITED,
 	/*
 	 * The time that followed a call's jump out of traced code, until the next event of its
@@ -73,8 +72,9 @@ struct luge_call_sum {
 };
 
 /*
- * What it points to lasts as long as its batch. The durations and self times of calls and sums
- * hold the time that the selection asks for. Their waits are the same whichever that is.
+ * What it points to lasts as long as its batch. The durations of calls and the totals of sums hold
+ * the time that the selection asks for. Self times are always wall time, so that with the waits
+ * they give every part of it: see luge_time_part().
  */
 struct luge_item {
 	uint8_t kind; /* enum luge_item_kind */

@@ -57,8 +57,7 @@ struct luge_totals {
 	 * were passed over or that came while recording was off.
 	 */
 	uint64_t indexed_paused_ns;
-	/* Of the time in open calls: what came after a thread's last event, and counts as running.
-	 */
+	/* The time in open calls after each thread's last event, which counts as running. */
 	uint64_t unmeasured_ns;
 	uint64_t unplaced_calls; /* of selected functions, that a profile's tree had no room for */
 };

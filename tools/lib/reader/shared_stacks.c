@@ -163,6 +163,7 @@ static void relay_enter(struct walker *walker, struct stack_state *state, struct
 		frame->entered &= !frame->is_context;
 		frame->runner = runner;
 		frame->shown_ns = 0;
+		frame->shown_wait = (struct luge_wait){0};
 		runner->open_count++;
 		luge_walker_give_enter(walker, state, frame);
 	}
@@ -185,6 +186,7 @@ static void relay_leave(struct walker *walker, struct stack_state *state, enum l
 		item->leave.self_ns = item->leave.tracer_ps = 0;
 	}
 	frame[-1].shown_ns += item->leave.duration_ns;
+	luge_wait_add(&frame[-1].shown_wait, luge_walker_shown_waits(walker, frame).total);
 	frame->runner->open_count--;
 	walker->output->findings.totals.calls += frame->entered;
 }

@@ -94,8 +94,7 @@ static void estimate_tracer_time(const struct luge_tracefile *trace, struct sum_
 	}
 }
 
-/* Callees come after their callers, so each node has its children's waits by the time it is seen.
- */
+/* Callees come after their callers, so a node has its children's waits when it is reached. */
 static void add_waits(const struct luge_profile *profile, struct sum_node *nodes)
 {
 	for (size_t i = LUGE_PATH_FIRST; i < profile->path_count; i++)
@@ -170,6 +169,7 @@ int luge_sums_open(struct luge_sums *sums, struct walker *walker)
 	totals->threads += profile->thread_count;
 	uint64_t paused_ns = luge_tracefile_span_ns(walker->trace, profile->paused_ticks);
 	totals->paused_ns += paused_ns;
+	totals->unmeasured_ns += walker->trace->unmeasured_ns;
 	totals->indexed_paused_ns += paused_ns;
 	return 0;
 }

@@ -58,34 +58,25 @@ void luge_walker_wait_until_end(struct walker *walker, uint64_t end_ns)
 	walker->output->findings.totals.unmeasured_ns += walker->thread_findings.unmeasured_ns;
 }
 
-static uint64_t retimed(uint64_t wall_ns, struct luge_wait wait, enum luge_time time)
-{
-	uint64_t off_ns = LUGE_MIN(luge_wait_ns(wait), wall_ns);
-
-	return time == LUGE_TIME_CPU ? wall_ns - off_ns : off_ns;
-}
-
 void luge_items_retime(struct luge_item *items, size_t count, enum luge_time time)
 {
-	struct luge_waited waited = {0};
+	struct luge_wait wait = {0};
 
 	for (struct luge_item *item = items; item < items + count; item++) {
 		if (item->kind == LUGE_ITEM_WAITED)
-			waited = item->waited;
+			wait = item->waited.total;
 		if (item->kind != LUGE_ITEM_LEAVE)
 			continue;
-		item->leave.duration_ns = retimed(item->leave.duration_ns, waited.total, time);
-		item->leave.self_ns = retimed(item->leave.self_ns, waited.self, time);
+		item->leave.duration_ns = luge_time_part(item->leave.duration_ns, wait, time);
 		item->leave.tracer_ps = time == LUGE_TIME_CPU ? item->leave.tracer_ps : 0;
-		waited = (struct luge_waited){0};
+		wait = (struct luge_wait){0};
 	}
 }
 
 /* A profile has single calls' durations only in wall time. */
 void luge_call_sum_retime(struct luge_call_sum *sum, enum luge_time time)
 {
-	sum->total_ns = retimed(sum->total_ns, sum->waited.total, time);
-	sum->self_ns = retimed(sum->self_ns, sum->waited.self, time);
+	sum->total_ns = luge_time_part(sum->total_ns, sum->waited.total, time);
 	sum->tracer_ps = time == LUGE_TIME_CPU ? sum->tracer_ps : 0;
 	sum->has_extremes = sum->has_durations = false;
 }

@@ -13,6 +13,6 @@ void luge_walker_add_wait(struct walker *walker, struct luge_wait wait);
  */
 void luge_walker_wait_until_end(struct walker *walker, uint64_t end_ns);
 
-/* Both take wall times, and change them in place. */
+/* Both change durations and totals in place, from wall time. Self times stay as they are. */
 void luge_items_retime(struct luge_item *items, size_t count, enum luge_time time);
 void luge_call_sum_retime(struct luge_call_sum *sum, enum luge_time time);

@@ -23,9 +23,10 @@ struct frame {
 	bool entered;
 	bool outermost;
 	bool is_context; /* its thread is not selected, but that of a call inside it is */
-	uint64_t unpaused_start_ns; /* not cut to the window, and less all pauses before it */
-	struct luge_runner *runner; /* on a shared stack */
-	uint64_t shown_ns;          /* likewise: the time of its children that gave items */
+	uint64_t unpaused_start_ns;  /* not cut to the window, and less all pauses before it */
+	struct luge_runner *runner;  /* on a shared stack */
+	uint64_t shown_ns;           /* likewise: the time of its children that gave items */
+	struct luge_wait shown_wait; /* the part of that which was off the processor */
 };
 
 struct stack_state {

@@ -13,6 +13,16 @@ enum luge_time {
 
 #define LUGE_TIME_CHOICES "wall|cpu|off-cpu"
 
+/* The part of a wall time that is of this kind, given the part that was waiting. */
+static inline uint64_t luge_time_part(uint64_t wall_ns, struct luge_wait wait, enum luge_time time)
+{
+	uint64_t off_ns = LUGE_MIN(luge_wait_ns(wait), wall_ns);
+
+	if (time == LUGE_TIME_WALL)
+		return wall_ns;
+	return time == LUGE_TIME_CPU ? wall_ns - off_ns : off_ns;
+}
+
 /* A call that is left out gives its time to its nearest caller that is not. */
 struct luge_selection {
 	struct luge_name_filter functions;

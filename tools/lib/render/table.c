@@ -87,6 +87,11 @@ void luge_table_mark_rough(struct luge_table *table)
 	table->cells.items[table->cells.count - 1].is_rough = true;
 }
 
+void luge_table_mark_lower_bound(struct luge_table *table)
+{
+	table->cells.items[table->cells.count - 1].is_lower_bound = true;
+}
+
 uint64_t luge_table_columns_titled(const struct luge_table *table, const char *title)
 {
 	uint64_t columns = 0;

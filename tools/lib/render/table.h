@@ -3,7 +3,9 @@
 
 #include "lib/util/array.h"
 
+/* Each is one character. */
 #define LUGE_ROUGH_MARK "~"
+#define LUGE_LOWER_BOUND_MARK ">"
 
 enum luge_cell_type {
 	LUGE_CELL_TEXT,
@@ -22,9 +24,10 @@ struct luge_table_column {
 };
 
 struct luge_cell {
-	bool present;   /* if not: null, an empty field, or a dash */
-	bool is_shared; /* its text is `shared`, and not at `offset` in the table's texts */
-	bool is_rough;  /* text puts LUGE_ROUGH_MARK before the figure */
+	bool present;        /* if not: null, an empty field, or a dash */
+	bool is_shared;      /* its text is `shared`, and not at `offset` in the table's texts */
+	bool is_rough;       /* text puts LUGE_ROUGH_MARK before the figure */
+	bool is_lower_bound; /* and LUGE_LOWER_BOUND_MARK before that */
 	uint32_t indent;
 	union {
 		uint64_t number;
@@ -78,6 +81,9 @@ void luge_table_indent(struct luge_table *table, size_t columns);
 
 /* Makes text mark the latest cell, which is a figure, as no more than a rough one. */
 void luge_table_mark_rough(struct luge_table *table);
+
+/* Makes text mark the latest cell, which is a figure, as the least that it can be. */
+void luge_table_mark_lower_bound(struct luge_table *table);
 
 /* Leaves the column with this title out of text. */
 void luge_table_hide(struct luge_table *table, const char *title);

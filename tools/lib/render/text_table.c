@@ -12,6 +12,7 @@ enum {
 	TEXT_MAX_COLUMNS = 28,  /* on a terminal, so that one long module leaves room for names */
 	NAME_ROOM_PERCENT = 40, /* of the terminal; spare columns go until names have this much */
 	RECENT_FIGURE_BITS = 12,
+	MAX_MARKS = 2,
 };
 
 /* Formatting is most of a row's cost, and the rows of a large table repeat their figures. */
@@ -19,7 +20,7 @@ struct luge_recent_figure {
 	uint64_t bits; /* of a number or a percentage */
 	enum luge_cell_type type;
 	uint32_t length;
-	char marked[sizeof(LUGE_ROUGH_MARK) + sizeof(struct luge_figure)];
+	char text[MAX_MARKS + sizeof(struct luge_figure)]; /* it leaves room for the marks */
 };
 
 struct layout {
@@ -31,6 +32,7 @@ struct layout {
 	/* The most that a text and a name may take; SIZE_MAX for no limit. */
 	size_t text_columns;
 	size_t name_columns;
+	size_t deepest_indent;
 };
 
 void luge_text_page_init(struct luge_text_page *page, struct luge_rendering *rendering)
@@ -76,15 +78,19 @@ static struct luge_spelling spell_figure(struct luge_text_page *page, const stru
 {
 	struct luge_recent_figure *recent =
 		&page->figures[luge_hash(cell->number, RECENT_FIGURE_BITS) ^ type];
-	size_t skipped = cell->is_rough ? 0 : strlen(LUGE_ROUGH_MARK);
+	char *figure = recent->text + MAX_MARKS, *start = figure;
+	size_t length;
 
 	if (!recent->length || recent->bits != cell->number || recent->type != type) {
 		*recent = (struct luge_recent_figure){.bits = cell->number, .type = type};
-		stpcpy(stpcpy(recent->marked, LUGE_ROUGH_MARK), figure_of(cell, type).text);
-		recent->length = (uint32_t)strlen(recent->marked);
+		recent->length = (uint32_t)(stpcpy(figure, figure_of(cell, type).text) - figure);
 	}
-	return (struct luge_spelling){recent->marked + skipped, recent->length - skipped,
-				      recent->length - skipped};
+	if (cell->is_rough)
+		*--start = LUGE_ROUGH_MARK[0];
+	if (cell->is_lower_bound)
+		*--start = LUGE_LOWER_BOUND_MARK[0];
+	length = (size_t)(figure - start) + recent->length;
+	return (struct luge_spelling){start, length, length};
 }
 
 static struct luge_spelling spell_text(struct luge_text_page *page, const char *text,
@@ -131,6 +137,7 @@ static void measure_row(void *state, const struct luge_table *table, const struc
 		size_t width = spell(layout, table, row, c).columns + (row ? row[c].indent : 0);
 
 		layout->widths[c] = LUGE_MAX(layout->widths[c], width);
+		layout->deepest_indent = LUGE_MAX(layout->deepest_indent, row ? row[c].indent : 0);
 	}
 }
 
@@ -159,7 +166,9 @@ static void fit_terminal(struct layout *layout, const struct luge_table *table)
 			size_t width = layout->widths[layout->shown[i]];
 
 			if (table->columns[layout->shown[i]].type == LUGE_CELL_NAME)
-				name_room = LUGE_MIN(width, terminal * NAME_ROOM_PERCENT / 100);
+				name_room =
+					LUGE_MIN(width, layout->deepest_indent +
+								terminal * NAME_ROOM_PERCENT / 100);
 			else
 				used += width + GAP_COLUMNS;
 		}

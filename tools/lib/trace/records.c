@@ -30,6 +30,9 @@ static void take_fact(struct luge_tracefile *trace, const char *key, const char 
 	else if (!strcmp(key, "sample_period_ns") &&
 		 luge_parse_count(luge_span_of(value), &trace->sample_period_ns) < 0)
 		trace->sample_period_ns = 0;
+	else if (!strcmp(key, "unmeasured_ns") &&
+		 luge_parse_count(luge_span_of(value), &trace->unmeasured_ns) < 0)
+		trace->unmeasured_ns = 0;
 	else if (!strcmp(key, "waits"))
 		trace->has_waits = true;
 }

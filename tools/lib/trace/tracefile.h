@@ -177,6 +177,7 @@ struct luge_tracefile {
 	uint64_t sample_period_ns;     /* as it was asked for; 0 unless the clock was sampled */
 	struct luge_sampling sampling; /* in the counter's own ticks */
 	bool has_waits;                /* it tells running from runnable and blocked time */
+	uint64_t unmeasured_ns;        /* of a profile, as struct luge_totals has it */
 	uint64_t duration_ns;          /* to the process's end, or the last sign of life */
 	uint64_t event_count;
 	uint64_t lost_events;

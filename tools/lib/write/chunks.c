@@ -67,6 +67,7 @@ void luge_put_process(struct luge_bytes *out, const struct luge_process_record *
 	put_facts(&facts, "setting", described->settings.items, described->settings.count);
 	put_number(&facts, "event_milliticks", described->event_milliticks);
 	put_number(&facts, "sample_period_ns", described->sample_period_ns);
+	put_number(&facts, "unmeasured_ns", described->unmeasured_ns);
 	put_facts(&facts, "waits", &(const char *){"on"}, described->has_waits);
 	luge_put_chunk(out, LUGE_CHUNK_PROCESS, record, sizeof(*record), luge_check_bytes(&facts),
 		       facts.size);

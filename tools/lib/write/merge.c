@@ -66,6 +66,17 @@ static uint64_t merge_sampling(struct luge_sampling *merged, const struct luge_r
 	return summary.coarsest_ns;
 }
 
+static void merge_waits(struct luge_tracefile *merged, const struct luge_recording *recording)
+{
+	merged->unmeasured_ns = 0;
+	for (size_t i = 0; i < recording->traces.count; i++) {
+		const struct luge_tracefile *trace = &recording->traces.items[i];
+
+		merged->has_waits &= trace->has_waits;
+		merged->unmeasured_ns += trace->is_superseded ? 0 : trace->unmeasured_ns;
+	}
+}
+
 static void put_process(struct merger *merger, const struct luge_recording *recording)
 {
 	const struct luge_tracefile *first = recording->traces.items;
@@ -79,8 +90,7 @@ static void put_process(struct merger *merger, const struct luge_recording *reco
 	/* The merged file's ticks are nanoseconds. */
 	described.event_milliticks = mean_event_ps(recording);
 	described.sample_period_ns = merge_sampling(&merger->header.sampling, recording);
-	for (size_t i = 0; i < recording->traces.count; i++)
-		described.has_waits &= recording->traces.items[i].has_waits;
+	merge_waits(&described, recording);
 	merger->metadata.has_samples = described.sample_period_ns;
 	luge_put_process(&merger->chunks, &record, &described);
 }

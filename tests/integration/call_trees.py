@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 GAP = "[events missing]"
 PAUSE = "[luge pause]"
+HELD = "[lock held]"
 PARTIAL_TAG = " [partial]"
 LIBRARY = "[library]"
 # A track that is not named so is a thread's own stack, and has the thread's real id.
@@ -95,6 +96,7 @@ def trees_in(text, folds, libcalls=False):
                 stacks[track] = Stack(thread)
                 ordered.append(stacks[track])
         elif (track in state_tracks or event["ph"] in FLOW_PHASES or
+              (event["cat"], event["name"]) == ("luge", HELD) or
               (event["cat"] == LIBRARY and not libcalls)):
             continue
         elif track in agent_tracks:

@@ -14,6 +14,7 @@ from collections import namedtuple
 from pathlib import Path
 
 import harness
+from call_trees import HELD, LIBRARY, STATE_ROLE
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "luge"
 
@@ -79,7 +80,8 @@ def perfetto_rows(box, path, query):
     return answer["rows"]
 
 
-def perfetto_slices(box, path):
+def perfetto_slices(box, path, everything=False):
+    """Unless asked, it leaves out library calls, threads' states and the marks of held locks."""
     query = f"""select pid, hex(process), tid, hex(thread), depth, hex(category), hex(name), ts,
                        dur, ending from ({SLICES})"""
 
@@ -87,8 +89,10 @@ def perfetto_slices(box, path):
         return bytes.fromhex(digits).decode()
 
     types = int, text, int, text, int, text, text, int, int, str
-    return [Slice._make(convert(cell) for convert, cell in zip(types, row))
-            for row in perfetto_rows(box, path, query)]
+    slices = [Slice._make(convert(cell) for convert, cell in zip(types, row))
+              for row in perfetto_rows(box, path, query)]
+    return [piece for piece in slices if everything or not (
+        piece.module in (LIBRARY, STATE_ROLE) or (piece.module, piece.name) == ("luge", HELD))]
 
 
 def duckdb(box, query):

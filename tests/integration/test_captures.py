@@ -146,7 +146,8 @@ def test_timelines_carry_them(notes, form):
     notes.box.luge("export", "--format", form, "-o", "exported", "--only", "speak", notes.path)
     rows = consumers.perfetto_rows(notes.box, "exported", """
         select s.category, hex(s.name), a.key, a.value_type, a.display_value
-        from slice s left join args a using (arg_set_id) where s.category != 'luge'""")
+        from slice s left join args a using (arg_set_id)
+        where s.category not in ('luge', 'state')""")
     found = {}
     for category, name, key, kind, value in rows:
         fields = found.setdefault((category, bytes.fromhex(name).decode()), {})

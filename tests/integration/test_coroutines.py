@@ -9,6 +9,7 @@ import pytest
 import chunks
 from counts_and_profiles import tree_of
 from harness import Box, Trace, scaled
+from replay_text import replay_of
 
 STEPS, THREADS = 12, 3
 STEP_NS = 2_000_000
@@ -92,7 +93,7 @@ def test_every_view_has_each_call_once(box):
     [body] = trace.json("slowest", "body")["slowest"]
     assert {cause["cause"]: cause["calls"] for cause in body["causes"]}["await"] == STEPS
 
-    replay = box.luge("replay", "--no-fold", trace.path).stdout
+    replay = replay_of(box, "--no-fold", trace.path)
     assert (replay.count("Thread "), replay.count(" await(")) == (THREADS, STEPS)
     assert replay.count(f"-- inside body, which thread {truth[0][0]} entered") == THREADS - 1
 

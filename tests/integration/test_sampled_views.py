@@ -15,7 +15,7 @@ import pytest
 from browser import Browser
 from consumers import duckdb, perfetto_slices
 from harness import TIMEOUT_SECONDS, Box, Trace, command_line, environment_with, need
-from replay_text import without_waits
+from replay_text import replay_of
 
 pytestmark = pytest.mark.slow_under_emulation
 
@@ -119,9 +119,8 @@ def test_a_histogram_has_one_bin_for_the_unresolved(sampled):
 
 
 def test_replay_shows_only_long_durations(sampled):
-    lines = text_of(sampled, "replay", "--no-fold", *around_stall(sampled))
-    lines += text_of(sampled, "replay")
-    lines = without_waits(lines)
+    lines = replay_of(sampled.box, "--no-fold", *around_stall(sampled), sampled.path)
+    lines += replay_of(sampled.box, sampled.path)
     assert re.search(r" - +step$", lines, re.MULTILINE)
     assert not re.search(r" (\d+ ns|([\d.]{4}|[1-4]\d\d) us)  ", lines)
     assert not re.search(r" \d+ us +step$", lines, re.MULTILINE)
@@ -220,7 +219,7 @@ def test_a_starved_sampler_shows(box, program):
         assert "the sampler was starved for" in text_of(trace, *command)
     assert trace.json("slowest", "freeze")["slowest"][0]["sampling_gap"] == "certain"
     assert "\nDoubt " in text_of(trace, "slowest", "freeze")
-    assert re.search(r"~\d[\d.]* m?s +freeze", text_of(trace, "replay"))
+    assert re.search(r"~\d[\d.]* m?s +freeze", replay_of(box, trace.path))
 
 
 def export(trace, format, output, *flags):

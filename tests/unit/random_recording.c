@@ -1,5 +1,7 @@
 #include "random_recording.h"
 
+#include "format/libcalls.h"
+#include "format/wait.h"
 #include "random.h"
 #include "random_trace.h"
 #include "trace_writer.h"
@@ -7,8 +9,8 @@
 
 enum {
 	CHUNK_SLOTS_MAX = 40,
-	/* A pause and a capture may come before each slot. */
-	ADDED_SLOTS_MAX = 3,
+	/* A pause, a wait and a capture may come before each slot. */
+	ADDED_SLOTS_MAX = 4,
 	/* The times of a random trace are spread by this, which leaves room for what is added. */
 	TICKS_FACTOR = 8,
 	THREAD_SPACING_BYTES = 1 << 24,
@@ -42,6 +44,15 @@ static uint64_t ticks_of(const struct luge_slot *slot)
 	return TRACE_START_TICKS + luge_slot_ticks(slot) * TICKS_FACTOR;
 }
 
+/* The parts can add up to more than the gap, which the reader must allow for. */
+static struct luge_wait random_wait(struct generator *generator, uint64_t gap_ns)
+{
+	struct luge_wait wait = {.blocked_ns = random_below(&generator->seed, gap_ns + 1)};
+
+	wait.runnable_ns = random_below(&generator->seed, gap_ns / 4 + 1);
+	return wait;
+}
+
 /* Gives the thread's next slot stacks of its own, and perhaps some company. Returns the end. */
 static struct luge_slot *adapt(struct generator *generator, struct thread *thread,
 			       struct luge_slot *out)
@@ -56,10 +67,14 @@ static struct luge_slot *adapt(struct generator *generator, struct thread *threa
 		*out = (struct luge_slot){slot->value + shift, slot->tag};
 		return out + 1;
 	}
+	if (function == 1 && generator->shape->has_libcalls)
+		function = LUGE_FIRST_LIBCALL + LUGE_LIBCALL_read;
 	if (ticks > thread->ticks && is_one_in(generator, 30)) {
 		*out++ = luge_slot_make(LUGE_SLOT_PAUSE_BEGIN, 0, ticks - TICKS_FACTOR + 1);
 		*out++ = luge_slot_make(LUGE_SLOT_PAUSE_END, 0, ticks - 1);
 	}
+	if (generator->shape->has_waits && thread->ticks && is_one_in(generator, 15))
+		*out++ = luge_slot_make_wait(random_wait(generator, ticks - thread->ticks), ticks);
 	if ((kind == LUGE_SLOT_ENTRY || kind == LUGE_SLOT_EXIT) && is_one_in(generator, 10))
 		*out++ = luge_slot_make_capture(kind == LUGE_SLOT_ENTRY ? LUGE_SLOT_ARGUMENT
 									: LUGE_SLOT_RESULT,

@@ -18,6 +18,8 @@ struct random_recording {
 	bool has_coroutines;
 	bool has_gaps;
 	bool has_off_periods;
+	bool has_waits;
+	bool has_libcalls; /* read() then takes the place of "a" */
 };
 
 /* The result is a temporary file. */

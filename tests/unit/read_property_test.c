@@ -44,13 +44,22 @@ static void select_at_random(struct luge_selection *selection, uint64_t duration
 			luge_name_filter_add_list(&selection->inside, LUGE_FILTER_ONLY, "i,h"));
 }
 
+static void select_waits_at_random(struct luge_selection *selection, uint64_t *seed)
+{
+	selection->has_libcalls = random_below(seed, 2);
+	if (!random_below(seed, 3))
+		selection->time = random_below(seed, 2) ? LUGE_TIME_CPU : LUGE_TIME_OFF_CPU;
+}
+
 static void open_example(struct example *example, uint64_t seed)
 {
+	example->shape.has_waits = seed % 5;
 	example->shape.thread_count = 1 + (unsigned)(seed % RANDOM_RECORDING_THREADS_MAX);
 	example->shape.slot_count = SLOTS_MIN + (size_t)random_below(&seed, SLOTS_MAX - SLOTS_MIN);
 	example->shape.has_coroutines = !random_below(&seed, 5);
 	example->shape.has_gaps = !random_below(&seed, 4);
 	example->shape.has_off_periods = !random_below(&seed, 4);
+	example->shape.has_libcalls = example->shape.has_waits && !random_below(&seed, 3);
 	example->file = random_recording_write(&example->shape, random_next(&seed));
 	load_files(&example->recording, &example->file, 1);
 	assert_false(example->recording.traces.items->is_damaged && !example->shape.has_gaps);
@@ -58,6 +67,8 @@ static void open_example(struct example *example, uint64_t seed)
 	if (random_below(&seed, 4))
 		select_at_random(&example->selection, example->recording.traces.items->duration_ns,
 				 &seed);
+	if (example->shape.has_waits)
+		select_waits_at_random(&example->selection, &seed);
 }
 
 static void close_example(struct example *example)
@@ -91,6 +102,9 @@ static void check_way(uint64_t seed, size_t way, struct results in_no_parts[SUBJ
 	for (unsigned subject = 0; subject < SUBJECT_COUNT; subject++) {
 		struct results *results = way ? &in_parts : &in_no_parts[subject];
 
+		/* The slowest calls are always found by wall time. */
+		if (subject == SUBJECT_SLOWEST && example.selection.time != LUGE_TIME_WALL)
+			continue;
 		snprintf(what, sizeof(what), "seed %llu, way %zu, subject %u",
 			 (unsigned long long)seed, way, subject);
 		assert_int_equal(results_of_analysis(results, &reading, subject), 0);

@@ -1,7 +1,8 @@
 /*
  * Pairs scripts (see script.h) with the items that a reader gives for them. In an outline, a call
  * is "f@START{ ... }END=DURATION/SELF", with how it ended unless it returned. A "?" marks a call
- * whose entry was not seen, and a "*" one inside another of the same function.
+ * whose entry was not seen, and a "*" one inside another of the same function. Waits are
+ * "BLOCKED+RUNNABLE", and those of a call come before its end as "[TOTAL/SELF]".
  */
 #include "lib/reader/reader.h"
 
@@ -67,7 +68,22 @@ static void describe_call(FILE *out, const struct luge_item *item, uint32_t *dep
 	fprintf(out, " }%" PRIu64 "=%" PRIu64 "/%" PRIu64, item->at_ns, item->leave.duration_ns,
 		item->leave.self_ns);
 	if (item->end != LUGE_END_RETURN)
-		fprintf(out, ",%s", luge_end_name(item->end));
+		fprintf(out, ",%s",
+			item->end == LUGE_END_TAIL_OUT ? "out" : luge_end_name(item->end));
+}
+
+static void describe_wait(FILE *out, const char *before, struct luge_wait wait)
+{
+	fprintf(out, "%s%" PRIu64 "+%" PRIu64, before, wait.blocked_ns, wait.runnable_ns);
+}
+
+static void describe_waited(FILE *out, const struct luge_waited *waited)
+{
+	if (!luge_wait_ns(waited->total))
+		return;
+	describe_wait(out, " [", waited->total);
+	describe_wait(out, "/", waited->self);
+	fputc(']', out);
 }
 
 static void describe_other(FILE *out, const struct luge_item *item)
@@ -91,10 +107,24 @@ static void describe_other(FILE *out, const struct luge_item *item)
 	case LUGE_ITEM_ANNOTATION:
 		fprintf(out, " '%s@%" PRIu64, item->annotation->payload, item->at_ns);
 		break;
+	case LUGE_ITEM_WAIT:
+		describe_wait(out, " ~", item->wait);
+		fprintf(out, "@%" PRIu64, item->at_ns);
+		break;
+	case LUGE_ITEM_WAITED:
+		assert_int_equal(luge_item_waiter(item)->kind, LUGE_ITEM_LEAVE);
+		describe_waited(out, &item->waited);
+		break;
+	case LUGE_ITEM_SEQUEL:
+		fprintf(out, " after-%s@%" PRIu64 "=%" PRIu64, name_of(item->function), item->at_ns,
+			item->sequel_ns);
+		break;
 	case LUGE_ITEM_SUM:
+		describe_waited(out, &item->sum->waited);
 		fprintf(out, " %s>%s:%" PRIu64 "=%" PRIu64 "/%" PRIu64, name_of(item->sum->caller),
 			name_of(item->function), item->sum->calls, item->sum->total_ns,
 			item->sum->self_ns);
+		fputs(item->sum->is_lower_bound ? ",out" : "", out);
 		break;
 	default:
 		assert_in_range(item->kind, LUGE_ITEM_THREAD_BEGIN, LUGE_ITEM_THREAD_END);
@@ -170,7 +200,7 @@ TEST(calls_nest)
 TEST(a_tail_caller_ends_with_its_callee)
 {
 	open_script("10 +a 20 >b 35 -b 40 +c 45 ^");
-	expect("a@10{ b@20{ }35=15/15 }35=25/10,tail c@40{ }45=5/5,tail");
+	expect("a@10{ b@20{ }35=15/15 }35=25/10,tail c@40{ }45=5/5,out");
 }
 
 TEST(skipped_calls_are_unwound_and_the_last_stay_open)
@@ -244,6 +274,146 @@ TEST(captures_and_annotations_come_on_request)
 	expect("a@10{ b@20{ }30=10/10 }40=30/20");
 }
 
+#define WAITING "10 +a 20 +b 40 ~12,3 -b 50 +c 55 -c 70 ~0,10 -a"
+
+TEST(a_wait_is_the_innermost_calls_own_and_in_its_callers_totals)
+{
+	open_script(WAITING);
+	expect("a@10{ b@20{ ~12+3@25 [12+3/12+3] }40=20/20 c@50{ }55=5/5 ~0+10@60 "
+	       "[12+13/0+10] }70=60/35");
+	query = (struct luge_query){0};
+	expect("[12+3/12+3] }40=20/20 }55=5/5 [12+13/0+10] }70=60/35");
+}
+
+TEST(another_time_changes_durations_but_neither_self_times_nor_waits)
+{
+	open_script(WAITING);
+	query = (struct luge_query){0};
+	selection.time = LUGE_TIME_CPU;
+	expect("[12+3/12+3] }40=5/20 }55=5/5 [12+13/0+10] }70=35/35");
+	selection.time = LUGE_TIME_OFF_CPU;
+	expect("[12+3/12+3] }40=15/20 }55=0/5 [12+13/0+10] }70=25/35");
+}
+
+TEST(a_call_that_is_left_out_gives_its_waits_to_its_caller)
+{
+	open_script(WAITING);
+	query.has_details = false;
+	selection.min_ns = 21;
+	expect("a@10{ [12+13/12+13] }70=60/60");
+	selection.min_ns = 0;
+	selection.max_depth = 1;
+	expect("a@10{ [12+13/12+13] }70=60/60");
+	selection.max_depth = UINT64_MAX;
+	assert_false(luge_name_filter_add_list(&selection.functions, LUGE_FILTER_SKIP, "b"));
+	expect("a@10{ c@50{ }55=5/5 [12+13/12+13] }70=60/55");
+}
+
+TEST(a_window_cuts_waits)
+{
+	open_script(WAITING);
+	selection.from_ns = 30;
+	selection.to_ns = 38;
+	expect("?a@30{ ?b@30{ ~7+1@30 [7+1/7+1] }38=8/8,cut [7+1/0+0] }38=8/0,cut");
+}
+
+TEST(a_wait_is_never_longer_than_its_call)
+{
+	open_script("10 +a 20 +b 30 ~12,3 -b 40 -a");
+	query.has_details = false;
+	expect("a@10{ b@20{ [7+3/7+3] }30=10/10 [7+3/0+0] }40=30/20");
+}
+
+TEST(a_library_call_is_its_callers_self_time_unless_it_is_asked_for)
+{
+	open_script("10 +a 20 =4 +R 50 ~25,0 =9 -R 60 -a");
+	expect("a@10{ ~25+0@25 [25+0/25+0] }60=50/50");
+	assert_int_equal(totals.calls, 1);
+	assert_int_equal(recording.functions.count, 1);
+	selection.has_libcalls = true;
+	expect("a@10{ (4) read@20{ ~25+0@25 [25+0/25+0] (4)->9 }50=30/30 [25+0/0+0] }60=50/20");
+	assert_int_equal(totals.calls, 2);
+}
+
+TEST(a_tail_caller_keeps_the_time_of_a_library_call)
+{
+	open_script("10 +a 20 +b 22 >R 50 -R 52 +c 54 > 58 < 60 -a");
+	expect("a@10{ b@20{ }50=30/30,tail c@52{ }58=6/6,tail }60=50/14");
+	selection.has_libcalls = true;
+	expect("a@10{ b@20{ read@22{ }50=28/28 }50=30/2,tail c@52{ }58=6/6,tail }60=50/14");
+}
+
+/* The reader's fast loop takes only runs of several slots. */
+TEST(an_exit_with_no_id_ends_a_whole_chain_of_tail_calls)
+{
+	open_script(
+		"1 +a 2 +b 3 >c 4 > 6 < 7 +b 8 > 11 < 12 +d 13 -d 14 +d 15 -d 16 +d 17 -d 18 -a");
+	query = (struct luge_query){0};
+	expect("}6=3/3,tail }6=4/1,tail }11=4/4,tail }13=1/1 }15=1/1 }17=1/1 }18=17/6");
+}
+
+TEST(after_its_last_event_a_thread_is_blocked_only_in_a_blocking_library_call)
+{
+	open_script("10 +a 40 +R");
+	expect("a@10{ ~60+0@40 [60+0/60+0] }100=90/90,open");
+	assert_int_equal(totals.unmeasured_ns, 0);
+	close_files(NULL);
+	open_script("10 +a 40 +M");
+	expect("a@10{ }100=90/90,open");
+	assert_int_equal(totals.unmeasured_ns, 60);
+}
+
+TEST(a_sequel_lasts_until_the_callers_next_event_and_has_no_pause)
+{
+	open_script("10 +a 20 +b 25 >c 30 ^ 1000 ( 1500 ) 9030 +d 9040 ^ 9050 -a");
+	query = (struct luge_query){.has_sequels = true};
+	expect("}30=5/5,out }30=10/5,out pause@1000-1500 after-b@30=8500 }9040=10/10,out "
+	       "}9050=8540/8520");
+	query.has_sequels = false;
+	expect("}30=5/5,out }30=10/5,out pause@1000-1500 }9040=10/10,out }9050=8540/8520");
+}
+
+static void open_profile(const struct luge_path *paths, size_t count)
+{
+	struct luge_profile profile;
+	struct trace_writer writer;
+
+	assert_int_equal(luge_profile_merge_init(&profile), 0);
+	for (size_t i = 0; i < count; i++)
+		assert_true(luge_profile_merge_path(&profile, paths[i].parent, &paths[i]));
+	trace_writer_begin(&writer, LUGE_MODE_PROFILE);
+	luge_put_profile(&writer.content, LUGE_HEADER_BYTES, LUGE_MODE_PROFILE, &profile);
+	luge_profile_release(&profile);
+	open_files(trace_writer_finish(&writer, SCRIPT_END_NS), NULL);
+}
+
+TEST(a_profile_gives_waits_and_lower_bounds)
+{
+	static const struct luge_path paths[] = {
+		{.parent = LUGE_PATH_ROOT,
+		 .function = 1,
+		 .calls = 1,
+		 .total_ticks = 90,
+		 .self_wait = {.runnable_ns = 5}},
+		{.parent = LUGE_PATH_FIRST,
+		 .function = 2,
+		 .calls = 2,
+		 .total_ticks = 50,
+		 .marks = LUGE_PATH_JUMPED_OUT},
+		{.parent = LUGE_PATH_FIRST + 1,
+		 .function = LUGE_FIRST_LIBCALL + LUGE_LIBCALL_read,
+		 .calls = 4,
+		 .total_ticks = 20,
+		 .self_wait = {.blocked_ns = 18}},
+	};
+
+	open_profile(paths, LUGE_COUNT_OF(paths));
+	expect("[18+5/0+5] >a:1=90/40 [18+0/18+0] a>b:2=50/50,out");
+	selection.has_libcalls = true;
+	selection.time = LUGE_TIME_CPU;
+	expect("[18+5/0+5] >a:1=67/40 [18+0/0+0] a>b:2=32/30,out [18+0/18+0] b>read:4=2/20");
+}
+
 TEST(a_profile_gives_sums)
 {
 	static const struct luge_path paths[] = {
@@ -251,16 +421,8 @@ TEST(a_profile_gives_sums)
 		{.parent = LUGE_PATH_FIRST, .function = 2, .calls = 2, .total_ticks = 50},
 		{.parent = LUGE_PATH_FIRST + 1, .function = 3, .calls = 4, .total_ticks = 20},
 	};
-	struct luge_profile profile;
-	struct trace_writer writer;
 
-	assert_int_equal(luge_profile_merge_init(&profile), 0);
-	for (size_t i = 0; i < LUGE_COUNT_OF(paths); i++)
-		assert_true(luge_profile_merge_path(&profile, paths[i].parent, &paths[i]));
-	trace_writer_begin(&writer, LUGE_MODE_PROFILE);
-	luge_put_profile(&writer.content, LUGE_HEADER_BYTES, LUGE_MODE_PROFILE, &profile);
-	luge_profile_release(&profile);
-	open_files(trace_writer_finish(&writer, SCRIPT_END_NS), NULL);
+	open_profile(paths, LUGE_COUNT_OF(paths));
 	expect(">a:1=90/40 a>b:2=50/30 b>c:4=20/20");
 	assert_int_equal(totals.calls, 7);
 	assert_false(luge_name_filter_add_list(&selection.functions, LUGE_FILTER_SKIP, "b"));
@@ -318,6 +480,17 @@ int main(void)
 		CASE(depth_counts_the_selected_calls),
 		CASE(inside_keeps_a_function_and_what_it_calls),
 		CASE(captures_and_annotations_come_on_request),
+		CASE(a_wait_is_the_innermost_calls_own_and_in_its_callers_totals),
+		CASE(another_time_changes_durations_but_neither_self_times_nor_waits),
+		CASE(a_call_that_is_left_out_gives_its_waits_to_its_caller),
+		CASE(a_window_cuts_waits),
+		CASE(a_wait_is_never_longer_than_its_call),
+		CASE(a_library_call_is_its_callers_self_time_unless_it_is_asked_for),
+		CASE(a_tail_caller_keeps_the_time_of_a_library_call),
+		CASE(an_exit_with_no_id_ends_a_whole_chain_of_tail_calls),
+		CASE(after_its_last_event_a_thread_is_blocked_only_in_a_blocking_library_call),
+		CASE(a_sequel_lasts_until_the_callers_next_event_and_has_no_pause),
+		CASE(a_profile_gives_waits_and_lower_bounds),
 		CASE(a_profile_gives_sums),
 		CASE(a_stretch_begins_at_a_checkpoint_and_ends_with_a_run),
 		CASE(a_thread_in_overlapping_pieces_reads_as_one),

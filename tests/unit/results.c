@@ -54,6 +54,9 @@ static void note_digest(struct results *results, const struct luge_digest *diges
 		return;
 	NOTE(&results->basics, digest->calls);
 	NOTE(&results->basics, digest->self_ns);
+	NOTE(&results->basics, digest->self_wait.runnable_ns);
+	NOTE(&results->basics, digest->self_wait.blocked_ns);
+	NOTE(&results->basics, digest->is_lower_bound);
 	NOTE(&results->basics, digest->total_ns);
 	NOTE(&results->details, digest->tracer_ps);
 }
@@ -65,7 +68,12 @@ static void note_tree(struct facts *basics, struct facts *details, const struct 
 
 	for (size_t i = LUGE_TREE_ROOT + 1; i < tree->nodes.count; i++) {
 		const struct luge_tree_node *node = &tree->nodes.items[i];
-		const uint64_t figures[] = {node->calls, node->total_ns, node->self_ns};
+		const uint64_t figures[] = {node->calls,
+					    node->total_ns,
+					    node->self_ns,
+					    node->self_wait.runnable_ns,
+					    node->self_wait.blocked_ns,
+					    node->is_lower_bound};
 		uint64_t hash = luge_hash_bytes(0, figures, sizeof(figures));
 
 		for (; node != tree->nodes.items; node = &tree->nodes.items[node->parent])
@@ -100,6 +108,7 @@ static int analyse_groups(struct results *results, struct luge_reading *reading,
 	NOTE(&results->details, reading->findings.totals.threads);
 	NOTE(&results->details, reading->findings.totals.calls);
 	NOTE(&results->details, reading->findings.totals.paused_ns);
+	NOTE(&results->details, reading->findings.totals.unmeasured_ns);
 	NOTE(&results->details, reading->findings.totals.indexed_paused_ns);
 	free(digests.items);
 	luge_flat_profile_release(&profile);
@@ -215,6 +224,7 @@ static void list_leave(struct luge_visitor *visitor, struct luge_call *call,
 {
 	(void)visitor;
 	(void)parent;
+	assert_true(luge_wait_ns(call->waited.self) <= call->self_ns);
 	list.calls[call->thread->serial - 1][call->user].call = *call;
 }
 
@@ -286,6 +296,8 @@ static void add_to_digest(struct luge_digest *digest, const struct listed_call *
 
 	digest->calls += listed->call.entered;
 	digest->self_ns += listed->call.self_ns;
+	luge_wait_add(&digest->self_wait, listed->call.waited.self);
+	digest->is_lower_bound |= listed->call.end == LUGE_END_TAIL_OUT;
 	digest->total_ns += is_recursive(listed, false) ? 0 : duration_ns;
 	if (!luge_end_is_whole(listed->call.end))
 		return;
@@ -337,6 +349,10 @@ static void work_out_tree(struct results *results)
 			tree.nodes.items[nodes[i]].calls += listed->call.entered;
 			tree.nodes.items[nodes[i]].total_ns += listed->call.duration_ns;
 			tree.nodes.items[nodes[i]].self_ns += listed->call.self_ns;
+			luge_wait_add(&tree.nodes.items[nodes[i]].self_wait,
+				      listed->call.waited.self);
+			tree.nodes.items[nodes[i]].is_lower_bound |=
+				listed->call.end == LUGE_END_TAIL_OUT;
 		}
 	}
 	note_tree(&results->basics, &results->details, &tree);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "format/libcalls.h"
+#include "format/wait.h"
 #include "trace_writer.h"
 #include "unit.h"
 
@@ -78,9 +80,27 @@ static void end_chunk(struct scripter *scripter)
 	scripter->count = 0;
 }
 
+static void add_wait(struct scripter *scripter, const char *parts)
+{
+	char *rest;
+	struct luge_wait wait = {.blocked_ns = strtoull(parts, &rest, 10)};
+
+	assert_int_equal(*rest, ',');
+	wait.runnable_ns = strtoull(rest + 1, NULL, 10);
+	add(scripter, luge_slot_make_wait(wait, scripter->ticks));
+}
+
+static uint32_t id_of(char letter)
+{
+	if (letter == 'R' || letter == 'M')
+		return LUGE_FIRST_LIBCALL +
+		       (letter == 'R' ? LUGE_LIBCALL_read : LUGE_LIBCALL_malloc);
+	return (uint32_t)letter - 'a' + 1;
+}
+
 static void take_word(struct scripter *scripter, const char *word)
 {
-	uint32_t function = (uint32_t)word[1] - 'a' + 1;
+	uint32_t function = id_of(word[1]);
 
 	switch (word[0]) {
 	case '+':
@@ -92,8 +112,18 @@ static void take_word(struct scripter *scripter, const char *word)
 		leave(scripter, LUGE_SLOT_EXIT);
 		break;
 	case '>':
-		leave(scripter, LUGE_SLOT_TAIL_INTO);
+		add_event(scripter, LUGE_SLOT_TAIL_INTO);
+		if (!word[1])
+			break;
+		scripter->depth--;
 		enter(scripter, function);
+		break;
+	case '<':
+		scripter->functions[scripter->depth] = LUGE_FUNCTION_AT_SP;
+		leave(scripter, LUGE_SLOT_EXIT);
+		break;
+	case '~':
+		add_wait(scripter, word + 1);
 		break;
 	case '^':
 		leave(scripter, LUGE_SLOT_TAIL_OUT);

@@ -1,9 +1,13 @@
 /*
- * A thread's slots as words. A function is a letter.
+ * A thread's slots as words. A function is a letter. R is the library call read, which blocks, and
+ * M is malloc, which does not.
  *
  *   12    sets the time of what follows
  *   +f    calls f                 -f    returns from the innermost f, past any calls above it
  *   >f    tail-calls f            ^     tail-calls a function that is not traced
+ *   >     tail-calls a library function, and the call is not recorded
+ *   <     that function returns, with an exit that has no id
+ *   ~3,5  the thread has just been blocked for 3, and then runnable for 5
  *   ( )   a pause of the agent    'text a mark of up to eight bytes
  *   =7    the argument or result of the next call or return
  *   |     begins a chunk, with a dated checkpoint

@@ -51,7 +51,8 @@ void trace_writer_begin(struct trace_writer *writer, enum luge_mode mode)
 	writer->index_offset = 0;
 	luge_indexer_init(&writer->indexer);
 	luge_put_process(&writer->content, &process,
-			 &(struct luge_tracefile){.host = "host", .event_milliticks = 1500});
+			 &(struct luge_tracefile){
+				 .host = "host", .event_milliticks = 1500, .has_waits = true});
 	put_functions(&writer->content);
 }
 

@@ -317,12 +317,25 @@ void luge_session_match_unread(struct luge_session *session, const struct luge_t
 	}
 }
 
-static void warn_of_unmatched(const struct luge_name_filter *filter)
+bool luge_session_hides(const struct luge_session *session, const struct luge_pattern *pattern)
+{
+	for (size_t i = 0; i < LUGE_LIBCALL_COUNT && !session->selection.has_libcalls; i++) {
+		if (luge_span_is(pattern->name, luge_libcalls[i].name))
+			return true;
+	}
+	return false;
+}
+
+static void warn_of_unmatched(const struct luge_session *session,
+			      const struct luge_name_filter *filter)
 {
 	for (size_t i = 0; i < filter->count; i++) {
 		if (!filter->patterns[i].matched)
-			luge_say("warning: the pattern '%s' matched no function that was called",
-				 filter->patterns[i].text);
+			luge_say("warning: the pattern '%s' matched no function that was called%s",
+				 filter->patterns[i].text,
+				 luge_session_hides(session, &filter->patterns[i])
+					 ? "; library calls need --libcalls"
+					 : "");
 	}
 }
 
@@ -348,8 +361,8 @@ void luge_session_finish(struct luge_session *session)
 			luge_human_duration(session->off_ns).text);
 	luge_sampling_check_min_time(session->resolution_ns,
 				     LUGE_MAX(session->selection.min_ns, session->recorded_min_ns));
-	warn_of_unmatched(&session->selection.functions);
-	warn_of_unmatched(&session->selection.inside);
+	warn_of_unmatched(session, &session->selection.functions);
+	warn_of_unmatched(session, &session->selection.inside);
 	luge_symbol_problems_print(&session->symbol_files, session->recording.sources);
 	luge_findings_release(&session->reading.findings);
 	luge_recording_release(&session->recording);

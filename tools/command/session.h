@@ -104,5 +104,8 @@ void luge_session_warn_of_unplaced(const struct luge_session *session,
 /* For a trace that was read only in part: any of its functions may have been called in the rest. */
 void luge_session_match_unread(struct luge_session *session, const struct luge_tracefile *trace);
 
+/* Whether the pattern is the name of a library call, and those are left out. */
+bool luge_session_hides(const struct luge_session *session, const struct luge_pattern *pattern);
+
 /* Warns of what the traces lack and of selections that matched nothing, and frees everything. */
 void luge_session_finish(struct luge_session *session);

@@ -1,7 +1,7 @@
 /* Chrome's Trace Event Format, as pairs of begin and end events. */
 #include <inttypes.h>
 
-#include "command/export/timeline.h"
+#include "command/export/timeline_walk.h"
 #include "lib/util/escape.h"
 
 enum {
@@ -48,6 +48,23 @@ static void write_track(struct luge_timeline *timeline, const struct luge_track 
 			    "name", name);
 }
 
+static void put_time(FILE *out, uint64_t ns)
+{
+	fprintf(out, ",\"ts\":%" PRIu64 ".%03" PRIu64, ns / 1000, ns % 1000);
+}
+
+/* Both ends bind to the slice that has just begun. */
+static void write_flow(struct luge_timeline *timeline, const struct luge_timeline_event *event)
+{
+	FILE *out = open_event(timeline, event->ends_flow ? 'f' : 's', event->track->pid,
+			       event->track->tid, LUGE_FLOW_NAME);
+
+	fputs(",\"cat\":\"luge\"", out);
+	put_time(out, event->ns);
+	fprintf(out, ",\"id\":%" PRIu64 "%s}", event->flow,
+		event->ends_flow ? ",\"bp\":\"e\"" : "");
+}
+
 static void write_event(struct luge_timeline *timeline, const struct luge_timeline_event *event)
 {
 	static const char phases[] = {[LUGE_TIMELINE_BEGIN] = 'B',
@@ -58,7 +75,7 @@ static void write_event(struct luge_timeline *timeline, const struct luge_timeli
 
 	fputs(",\"cat\":", out);
 	luge_put_json(out, event->label->module);
-	fprintf(out, ",\"ts\":%" PRIu64 ".%03" PRIu64, event->ns / 1000, event->ns % 1000);
+	put_time(out, event->ns);
 	if (event->phase == LUGE_TIMELINE_INSTANT)
 		fputs(",\"s\":\"t\"", out);
 	for (size_t i = 0; i < event->fields->count; i++) {
@@ -73,6 +90,8 @@ static void write_event(struct luge_timeline *timeline, const struct luge_timeli
 			luge_put_json(out, field->text);
 	}
 	fputs(event->fields->count ? "}}" : "}", out);
+	if (event->flow)
+		write_flow(timeline, event);
 }
 
 static void write_chrome(struct luge_export *export)

@@ -18,7 +18,7 @@ void luge_fields_add_text(struct luge_fields *fields, const char *key, const cha
 	add(fields, (struct luge_field){.key = luge_xstrdup(key), .text = luge_xstrdup(text)});
 }
 
-static void add_number(struct luge_fields *fields, const char *key, uint64_t number)
+void luge_fields_add_number(struct luge_fields *fields, const char *key, uint64_t number)
 {
 	add(fields, (struct luge_field){luge_xstrdup(key),
 					luge_xasprintf("%llu", (unsigned long long)number),
@@ -64,9 +64,9 @@ void luge_fields_add_annotation(struct luge_fields *fields,
 				const struct luge_annotation *annotation)
 {
 	if (annotation->kind == LUGE_ANNOTATION_TYPED_EVENT)
-		add_number(fields, "type", annotation->type);
+		luge_fields_add_number(fields, "type", annotation->type);
 	if (annotation->kind != LUGE_ANNOTATION_MARK)
-		add_number(fields, "bytes", annotation->given_bytes);
+		luge_fields_add_number(fields, "bytes", annotation->given_bytes);
 	if (luge_annotation_flaw(annotation))
 		luge_fields_add_text(fields, "payload", luge_annotation_flaw(annotation));
 }

@@ -22,6 +22,7 @@ struct luge_fields {
 };
 
 void luge_fields_add_text(struct luge_fields *fields, const char *key, const char *text);
+void luge_fields_add_number(struct luge_fields *fields, const char *key, uint64_t number);
 void luge_fields_add_values(struct luge_fields *fields, const struct luge_values *values);
 void luge_fields_add_annotation(struct luge_fields *fields,
 				const struct luge_annotation *annotation);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command/export/timeline.h"
+#include "command/export/timeline_walk.h"
 #include "lib/util/composer.h"
 #include "lib/util/escape.h"
 
@@ -18,6 +18,9 @@ enum {
 	RECORD_THREAD = 3,
 	RECORD_EVENT = 4,
 	RECORD_OBJECT = 7,
+
+	EVENT_FLOW_BEGIN = 8,
+	EVENT_FLOW_END = 10,
 
 	OBJECT_PROCESS = 1,
 	OBJECT_THREAD = 2,
@@ -38,7 +41,8 @@ enum {
 enum {
 	STRING_PROCESS_KEY = 1,
 	STRING_OBJECT_NAME = 2,
-	STRING_FIRST_KEY = 3,
+	STRING_FLOW_NAME = 3,
+	STRING_FIRST_KEY = 4,
 	STRING_FIRST_VALUE = STRING_FIRST_KEY + LUGE_FIELDS_MAX,
 	STRING_FIRST_MODULE = STRING_FIRST_VALUE + LUGE_FIELDS_MAX,
 	STRING_FIRST_NAME = 1024,
@@ -173,6 +177,18 @@ static void put_fields(struct fxt *fxt, const struct luge_fields *fields)
 	}
 }
 
+/* Both ends bind to the slice that has just begun. The name is the category too. */
+static void write_flow(struct fxt *fxt, const struct luge_timeline_event *event, uint64_t thread)
+{
+	const uint64_t name = STRING_FLOW_NAME;
+
+	put_header(fxt, RECORD_EVENT, 2,
+		   (event->ends_flow ? EVENT_FLOW_END : EVENT_FLOW_BEGIN) | thread << 8 |
+			   name << 16 | name << 32);
+	put_word(fxt, event->ns);
+	put_word(fxt, event->flow);
+}
+
 static void write_event(struct luge_timeline *timeline, const struct luge_timeline_event *event)
 {
 	static const unsigned kinds[] = {
@@ -192,6 +208,8 @@ static void write_event(struct luge_timeline *timeline, const struct luge_timeli
 			   name << 32);
 	put_word(fxt, event->ns);
 	put_fields(fxt, event->fields);
+	if (event->flow)
+		write_flow(fxt, event, thread);
 }
 
 static void write_fxt(struct luge_export *export)
@@ -209,6 +227,7 @@ static void write_fxt(struct luge_export *export)
 	put_header(fxt, RECORD_INITIALIZATION, 1, 0);
 	put_word(fxt, LUGE_NS_PER_SECOND); /* ticks in a second */
 	define_string(fxt, STRING_PROCESS_KEY, "process");
+	define_string(fxt, STRING_FLOW_NAME, LUGE_FLOW_NAME);
 	luge_timeline_walk(&fxt->timeline, export->session);
 	for (size_t i = 0; i < LUGE_COUNT_OF(fxt->field_texts); i++)
 		free(fxt->field_texts[i]);

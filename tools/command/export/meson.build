@@ -1,4 +1,4 @@
-uses = ['lib/util', 'lib/recording', 'lib/analysis', 'lib/write', 'lib/import', 'command']
+uses = ['base', 'format', 'lib/util', 'lib/recording', 'lib/analysis', 'lib/write', 'lib/import', 'command']
 sources = files(
   'chrome.c',
   'csv.c',
@@ -7,12 +7,15 @@ sources = files(
   'flamegraph.c',
   'folded.c',
   'fxt.c',
+  'lock_links.c',
   'paths.c',
   'perfetto.c',
   'pprof.c',
   'protobuf.c',
   'sorter.c',
-  'timeline.c',
+  'thread_state.c',
+  'timeline_walk.c',
+  'tracks.c',
   'xray.c',
   'xray_map.c',
 )

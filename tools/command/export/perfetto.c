@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "command/export/protobuf.h"
-#include "command/export/timeline.h"
+#include "command/export/timeline_walk.h"
 #include "lib/recording/recording.h"
 
 /* Field numbers, as MESSAGE_FIELD. */
@@ -38,6 +38,8 @@ enum {
 	EVENT_NAME_IID = 10,
 	EVENT_TRACK_UUID = 11,
 	EVENT_SOURCE_IID = 34,
+	EVENT_FLOW_ID = 47,
+	EVENT_TERMINATING_FLOW_ID = 48,
 	ANNOTATION_INTEGER = 4,
 	ANNOTATION_STRING = 6,
 	ANNOTATION_NAME = 10,
@@ -184,6 +186,10 @@ static void write_event(struct luge_timeline *timeline, const struct luge_timeli
 		if (perfetto->has_source.items[label->number - 1])
 			luge_proto_number(packet, EVENT_SOURCE_IID, label->number);
 	}
+	if (event->flow)
+		luge_proto_fixed64(packet,
+				   event->ends_flow ? EVENT_TERMINATING_FLOW_ID : EVENT_FLOW_ID,
+				   event->flow);
 	for (size_t i = 0; i < event->fields->count; i++)
 		annotate(packet, &event->fields->items[i]);
 	luge_proto_close(packet, track_event);

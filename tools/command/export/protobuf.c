@@ -1,5 +1,6 @@
 #include "command/export/protobuf.h"
 
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 
 enum wire_type {
 	WIRE_VARINT = 0,
+	WIRE_FIXED64 = 1,
 	WIRE_SIZED = 2,
 };
 
@@ -26,6 +28,13 @@ void luge_proto_number(struct luge_bytes *message, unsigned field, uint64_t valu
 {
 	put_tag(message, field, WIRE_VARINT);
 	luge_bytes_put_varint(message, value);
+}
+
+void luge_proto_fixed64(struct luge_bytes *message, unsigned field, uint64_t value)
+{
+	value = htole64(value);
+	put_tag(message, field, WIRE_FIXED64);
+	luge_bytes_put(message, &value, sizeof(value));
 }
 
 void luge_proto_text(struct luge_bytes *message, unsigned field, const char *text)

@@ -9,6 +9,7 @@
 #define LUGE_PROTO_EMPTY ((struct luge_bytes){.allocator = &luge_libc_allocator})
 
 void luge_proto_number(struct luge_bytes *message, unsigned field, uint64_t value);
+void luge_proto_fixed64(struct luge_bytes *message, unsigned field, uint64_t value);
 /* Any text: it is written as luge_visible() gives it, which is valid UTF-8. */
 void luge_proto_text(struct luge_bytes *message, unsigned field, const char *text);
 

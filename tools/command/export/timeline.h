@@ -8,7 +8,7 @@
 #include "command/export/exporter.h"
 #include "command/export/fields.h"
 
-/* One stack of a thread, or what the agent did to a thread. */
+/* One stack of a thread, its state, or what the agent did to it. */
 struct luge_track {
 	uint32_t number; /* from 1, in the order of first use */
 	uint32_t pid;
@@ -23,6 +23,9 @@ struct luge_label {
 	const char *module;
 	uint32_t function; /* an index in the recording's functions, or LUGE_NO_FUNCTION */
 };
+
+/* The name of every flow. Each leads from a wait for a lock to the thread that held it. */
+#define LUGE_FLOW_NAME "lock"
 
 enum luge_timeline_phase {
 	LUGE_TIMELINE_BEGIN,
@@ -39,6 +42,9 @@ struct luge_timeline_event {
 	enum luge_end end; /* LUGE_END_RETURN except at the end of a call that did not return */
 	const struct luge_fields *fields;   /* they include an `end` other than a return */
 	const struct luge_capture *capture; /* of a call, as they were recorded */
+	/* Unless it is 0, the slice that begins here is the start of this flow, or its end. */
+	uint64_t flow;
+	bool ends_flow;
 };
 
 /* A process is announced before its tracks, and a track before its events. */
@@ -49,7 +55,7 @@ struct luge_timeline {
 		      const char *name);
 	void (*event)(struct luge_timeline *timeline, const struct luge_timeline_event *event);
 
-	bool calls_only; /* no pauses, gaps, annotations, off periods or fields */
+	bool calls_only; /* no states, flows, pauses, gaps, annotations, off periods or fields */
 	/* Past these, the user is warned that the viewer may not cope. */
 	const char *viewer;
 	uint64_t max_calls;
@@ -60,5 +66,3 @@ enum {
 	LUGE_PERFETTO_MAX_CALLS = 5 * 1000 * 1000,
 	LUGE_PERFETTO_MAX_DEPTH = 255,
 };
-
-void luge_timeline_walk(struct luge_timeline *timeline, struct luge_session *session);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "command/export/sorter.h"
-#include "command/export/timeline.h"
+#include "command/export/timeline_walk.h"
 #include "command/export/xray_map.h"
 #include "lib/import/log.h"
 #include "lib/write/output.h"

@@ -65,6 +65,10 @@ void luge_report_read_subject(struct luge_report *report, struct luge_target *ta
 	luge_target_init(target, &report->session.recording, report->function);
 	luge_report_check_read(
 		report, luge_flat_profile_read(profile, &report->session.reading, &target->filter));
+	if (!profile->has_calls && luge_session_hides(&report->session, target->filter.patterns))
+		luge_fail(LUGE_EXIT_FAILURE,
+			  "no selected call matches '%s'; library calls need --libcalls",
+			  report->function);
 	if (!profile->has_calls)
 		luge_target_fail(target);
 	luge_report_note_overhead(report);

@@ -7,6 +7,9 @@ static int find_numbered(struct luge_function_infos *infos, uint32_t id,
 {
 	uint32_t *number;
 
+	/* A library call that is left out is none of the recording's functions. */
+	if (!infos->catalog->selection->has_libcalls && luge_tracefile_libcall(infos->trace, id))
+		return luge_catalog_find(infos->catalog, infos->trace, id, entry);
 	if (!infos->has_own_numbers)
 		return luge_catalog_number(infos->catalog, infos->trace, id, entry);
 	if (luge_catalog_find(infos->catalog, infos->trace, id, entry) < 0)

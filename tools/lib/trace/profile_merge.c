@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "format/libcalls.h"
 #include "lib/util/alloc.h"
 
 int luge_profile_merge_init(struct luge_profile *profile)
@@ -34,7 +35,7 @@ uint64_t luge_profile_count_calls(const struct luge_profile *profile)
 	uint64_t calls = 0;
 
 	for (size_t i = LUGE_PATH_FIRST; i < profile->path_count; i++)
-		calls += profile->paths[i].calls;
+		calls += luge_libcall_of(profile->paths[i].function) ? 0 : profile->paths[i].calls;
 	return calls;
 }
 

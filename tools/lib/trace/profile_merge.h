@@ -11,6 +11,7 @@ int luge_profile_merge_init(struct luge_profile *profile);
 uint32_t luge_profile_merge_path(struct luge_profile *profile, uint32_t parent,
 				 const struct luge_path *path);
 
+/* Without library calls, as a report has them by default. */
 uint64_t luge_profile_count_calls(const struct luge_profile *profile);
 
 /* How a profile's function ids and ticks are to be understood in another. */

@@ -1,15 +1,13 @@
-#include "command/export/timeline.h"
+#include "command/export/timeline_walk.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "command/data_warnings.h"
-#include "command/sampling.h"
+#include "command/export/lock_links.h"
+#include "command/export/thread_state.h"
+#include "command/export/tracks.h"
 #include "lib/util/human.h"
-
-enum {
-	FIRST_SPARE_ID = 1 << 22 /* Linux's PID_MAX_LIMIT */
-};
 
 struct stack_track {
 	struct luge_track track;
@@ -23,6 +21,10 @@ struct thread_tracks {
 	struct luge_track agent;
 	/* An off period is announced with its end, and pauses can still fall inside it. */
 	struct luge_track off;
+	struct luge_track state;
+	struct luge_state_tracker tracker;
+	bool has_calls;                   /* so far */
+	struct luge_lock_link_range held; /* that are yet to be shown */
 };
 
 /* Labels, processes and tracks are numbered on first use, so that none of them is empty. */
@@ -31,22 +33,18 @@ struct track_layout {
 	struct luge_timeline *timeline;
 	struct luge_recording *recording;
 	struct luge_fields fields; /* of the event that is being made */
-	bool has_many_hosts;
+	struct luge_tracks tracks;
+	struct luge_lock_links links;
+	uint64_t min_ns; /* of a call or a state that is shown */
 
 	LUGE_ARRAY(struct luge_label) labels; /* by function */
 	LUGE_ARRAY(char *) tagged_names;
-	struct luge_label pause_label, gap_label, overwritten_label, off_label;
+	struct luge_label pause_label, gap_label, overwritten_label, off_label, held_label;
+	struct luge_label state_labels[LUGE_THREAD_STATE_COUNT];
 	uint32_t label_count;
 	struct luge_map module_numbers; /* by the hash of the name */
 
-	struct luge_map taken_ids;
-	uint32_t spare_id_count;
-	uint32_t track_count;
-
 	const struct luge_tracefile *trace;
-	uint32_t pid; /* 0 until it is announced */
-	bool has_main_track;
-
 	const struct luge_tracefile_thread *thread;
 	LUGE_ARRAY(struct thread_tracks) threads; /* as the trace has them */
 	LUGE_ARRAY(struct stack_track) stacks;    /* the other stacks of those threads */
@@ -62,76 +60,14 @@ static struct track_layout *layout_of(struct luge_visitor *visitor)
 	return LUGE_CONTAINER_OF(visitor, struct track_layout, visitor);
 }
 
-static uint32_t spare_id(struct track_layout *layout)
-{
-	return FIRST_SPARE_ID + layout->spare_id_count++;
-}
-
-static uint32_t claim_id(struct track_layout *layout, uint32_t id)
-{
-	uint32_t *claims = luge_check_alloc(luge_map_insert(&layout->taken_ids, id));
-
-	return (*claims)++ || !id || id >= FIRST_SPARE_ID ? spare_id(layout) : id;
-}
-
-static void announce_process(struct track_layout *layout)
-{
-	const struct luge_tracefile *trace = layout->trace;
-	const char *program = luge_base_name(trace->executable);
-	char *name;
-
-	layout->pid = claim_id(layout, trace->process.pid);
-	layout->has_main_track = false;
-	if (layout->has_many_hosts || layout->pid != trace->process.pid)
-		name = luge_xasprintf("%s (pid %u on %s)", program, trace->process.pid,
-				      trace->host);
-	else
-		name = luge_xstrdup(program);
-	if (trace->sample_period_ns) {
-		char *plain = name, *sampled = luge_sampling_text(&layout->recording->sampling);
-
-		name = luge_xasprintf("%s [%s]", plain, sampled);
-		free(sampled);
-		free(plain);
-	}
-	if (layout->timeline->process)
-		layout->timeline->process(layout->timeline, layout->pid, name);
-	free(name);
-}
-
-static uint32_t claim_thread_id(struct track_layout *layout)
-{
-	if (layout->thread->tid != layout->trace->process.pid || layout->has_main_track)
-		return claim_id(layout, layout->thread->tid);
-	layout->has_main_track = true;
-	return layout->pid;
-}
-
-/* `role` is NULL for the thread's own stack. */
-static struct luge_track announce_track(struct track_layout *layout, const char *role)
-{
-	const struct luge_tracefile_thread *thread = layout->thread;
-	struct luge_track track = {.number = ++layout->track_count};
-	char *name;
-
-	if (!layout->pid)
-		announce_process(layout);
-	track.pid = layout->pid;
-	track.tid = role ? spare_id(layout) : claim_thread_id(layout);
-	if (track.tid == thread->tid && !role)
-		name = luge_xstrdup(thread->name);
-	else
-		name = luge_xasprintf("%s (tid %u)%s%s", thread->name, thread->tid,
-				      role ? ": " : "", role ? role : "");
-	if (layout->timeline->track)
-		layout->timeline->track(layout->timeline, &track, name);
-	free(name);
-	return track;
-}
-
 static size_t thread_index(const struct track_layout *layout)
 {
 	return (size_t)(layout->thread - layout->trace->threads.items);
+}
+
+static struct thread_tracks *current_tracks(const struct track_layout *layout)
+{
+	return &layout->threads.items[thread_index(layout)];
 }
 
 /* A coroutine's calls stay on one track: that of the thread that entered its outermost call. */
@@ -140,7 +76,7 @@ static struct stack_track *find_track(struct track_layout *layout, const struct 
 	uint32_t *number;
 
 	if (!call->stack)
-		return &layout->threads.items[thread_index(layout)].own;
+		return &current_tracks(layout)->own;
 	if (call->is_shared && call->depth)
 		return &layout->stacks.items[layout->shared_numbers.items[call->stack] - 1];
 	number = luge_check_alloc(luge_map_insert(
@@ -166,7 +102,8 @@ static const struct stack_track *track_of(struct track_layout *layout, const str
 		char *role = luge_xasprintf("%s stack %u", luge_stack_kind_name(call->stack_kind),
 					    call->stack);
 
-		stack->track = announce_track(layout, call->stack ? role : NULL);
+		stack->track =
+			luge_tracks_add(&layout->tracks, layout->thread, call->stack ? role : NULL);
 		stack->kind = call->stack_kind;
 		stack->thread = call->thread;
 		free(role);
@@ -232,11 +169,78 @@ static void emit(struct track_layout *layout, struct luge_timeline_event event)
 	luge_fields_release(&layout->fields);
 }
 
+/* A slice of luge's own. The first event has the layout's fields. */
+static void emit_slice(struct track_layout *layout, struct luge_label *label,
+		       struct luge_timeline_event first, uint64_t end_ns)
+{
+	if (!label->number)
+		number_label(layout, label);
+	first.phase = LUGE_TIMELINE_BEGIN;
+	first.label = label;
+	emit(layout, first);
+	emit(layout, (struct luge_timeline_event){.phase = LUGE_TIMELINE_END,
+						  .track = first.track,
+						  .label = label,
+						  .ns = end_ns});
+}
+
+static const struct luge_track *own_track(struct track_layout *layout)
+{
+	const struct luge_call outermost = {.stack_kind = LUGE_STACK_THREAD,
+					    .thread = layout->thread};
+	const struct stack_track *own = &current_tracks(layout)->own;
+
+	return &(own->track.number ? own : track_of(layout, &outermost))->track;
+}
+
+/* Each is a slice of no length, inside the call that the holder was in. */
+static void show_held_locks_before(struct track_layout *layout, uint64_t ns)
+{
+	struct luge_lock_link_range *held = &current_tracks(layout)->held;
+
+	for (; held->next != held->end && held->next->at_ns < ns; held->next++) {
+		struct luge_timeline_event event = {.track = own_track(layout),
+						    .ns = held->next->at_ns,
+						    .flow = held->next->id,
+						    .ends_flow = true};
+
+		luge_fields_add_number(&layout->fields, "waiter", held->next->waiter_tid);
+		emit_slice(layout, &layout->held_label, event, event.ns);
+	}
+}
+
+/* A state that is too short to show leaves a blank, since another in its place would be untrue. */
+static void show_states(struct track_layout *layout, struct luge_state_spans spans)
+{
+	struct thread_tracks *tracks = current_tracks(layout);
+
+	if (layout->timeline->calls_only || !layout->trace->has_waits || !tracks->has_calls)
+		return;
+	for (const struct luge_state_span *span = spans.items; span < spans.items + spans.count;
+	     span++) {
+		if (span->end_ns - span->start_ns < layout->min_ns)
+			continue;
+		if (!tracks->state.number)
+			tracks->state = luge_tracks_add(&layout->tracks, layout->thread, "state");
+		emit_slice(
+			layout, &layout->state_labels[span->state],
+			(struct luge_timeline_event){.track = &tracks->state, .ns = span->start_ns},
+			span->end_ns);
+	}
+}
+
+static void lose_state(struct track_layout *layout)
+{
+	show_states(layout, luge_state_tracker_lose(&current_tracks(layout)->tracker));
+}
+
 static void emit_call(struct track_layout *layout, const struct luge_call *call,
 		      struct luge_timeline_event event)
 {
 	const struct stack_track *stack = track_of(layout, call);
 
+	if (!call->stack)
+		show_held_locks_before(layout, event.ns);
 	event.track = &stack->track;
 	event.label = label_of(layout, call->function);
 	event.capture = call->capture;
@@ -264,7 +268,7 @@ static void emit_agent(struct track_layout *layout, struct luge_label *label,
 		       enum luge_timeline_phase phase, uint64_t ns)
 {
 	bool is_off = label == &layout->off_label;
-	struct thread_tracks *tracks = &layout->threads.items[thread_index(layout)];
+	struct thread_tracks *tracks = current_tracks(layout);
 	struct luge_track *track = is_off ? &tracks->off : &tracks->agent;
 	const struct luge_timeline_event event = {
 		.phase = phase, .track = track, .label = label, .ns = ns};
@@ -272,7 +276,8 @@ static void emit_agent(struct track_layout *layout, struct luge_label *label,
 	if (layout->timeline->calls_only)
 		return;
 	if (!track->number)
-		*track = announce_track(layout, is_off ? "recording" : "luge");
+		*track = luge_tracks_add(&layout->tracks, layout->thread,
+					 is_off ? "recording" : "luge");
 	if (!label->number)
 		number_label(layout, label);
 	emit(layout, event);
@@ -283,9 +288,7 @@ static void begin_thread(struct luge_visitor *visitor, const struct luge_tracefi
 {
 	struct track_layout *layout = layout_of(visitor);
 
-	if (trace != layout->trace &&
-	    !(layout->trace && luge_tracefiles_overlap(trace, layout->trace)))
-		layout->pid = 0;
+	luge_tracks_turn_to(&layout->tracks, trace);
 	if (trace != layout->trace) {
 		layout->stacks.count = 0;
 		luge_map_release(&layout->stack_numbers);
@@ -293,7 +296,14 @@ static void begin_thread(struct luge_visitor *visitor, const struct luge_tracefi
 	layout->trace = trace;
 	layout->thread = thread;
 	LUGE_RESERVE(&layout->threads, trace->threads.count);
-	layout->threads.items[thread_index(layout)] = (struct thread_tracks){0};
+	*current_tracks(layout) =
+		(struct thread_tracks){.held = luge_lock_links_to(&layout->links, trace, thread)};
+}
+
+static void end_thread(struct luge_visitor *visitor)
+{
+	show_held_locks_before(layout_of(visitor), UINT64_MAX);
+	lose_state(layout_of(visitor));
 }
 
 static void resume_thread(struct luge_visitor *visitor, const struct luge_tracefile_thread *thread)
@@ -303,16 +313,28 @@ static void resume_thread(struct luge_visitor *visitor, const struct luge_tracef
 
 static void enter(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
 {
+	struct track_layout *layout = layout_of(visitor);
+	uint64_t flow =
+		luge_lock_links_enter(&layout->links, layout->recording, layout->trace, call);
+
 	(void)parent;
-	check_limits(layout_of(visitor), call);
-	emit_call(layout_of(visitor), call,
-		  (struct luge_timeline_event){.phase = LUGE_TIMELINE_BEGIN, .ns = call->start_ns});
+	check_limits(layout, call);
+	current_tracks(layout)->has_calls = true;
+	if (call->entered)
+		luge_state_tracker_see(&current_tracks(layout)->tracker, call->start_ns);
+	emit_call(layout, call,
+		  (struct luge_timeline_event){
+			  .phase = LUGE_TIMELINE_BEGIN, .ns = call->start_ns, .flow = flow});
 }
 
 static void leave(struct luge_visitor *visitor, struct luge_call *call, struct luge_call *parent)
 {
+	struct track_layout *layout = layout_of(visitor);
+
 	(void)parent;
-	emit_call(layout_of(visitor), call,
+	if (luge_end_is_whole(call->end) && call->thread == layout->thread)
+		luge_state_tracker_see(&current_tracks(layout)->tracker, call->end_ns);
+	emit_call(layout, call,
 		  (struct luge_timeline_event){
 			  .phase = LUGE_TIMELINE_END, .ns = call->end_ns, .end = call->end});
 }
@@ -325,10 +347,19 @@ static void show_pause(struct luge_visitor *visitor, uint64_t start_ns, uint64_t
 	emit_agent(layout, &layout->pause_label, LUGE_TIMELINE_END, end_ns);
 }
 
+static void show_wait(struct luge_visitor *visitor, uint64_t start_ns, struct luge_wait wait)
+{
+	struct track_layout *layout = layout_of(visitor);
+
+	show_states(layout,
+		    luge_state_tracker_wait(&current_tracks(layout)->tracker, start_ns, wait));
+}
+
 static void show_gap(struct luge_visitor *visitor, uint64_t at_ns)
 {
 	struct track_layout *layout = layout_of(visitor);
 
+	lose_state(layout);
 	emit_agent(layout, &layout->gap_label, LUGE_TIMELINE_INSTANT, at_ns);
 }
 
@@ -336,6 +367,7 @@ static void show_overwritten(struct luge_visitor *visitor, uint64_t at_ns)
 {
 	struct track_layout *layout = layout_of(visitor);
 
+	lose_state(layout);
 	emit_agent(layout, &layout->overwritten_label, LUGE_TIMELINE_INSTANT, at_ns);
 }
 
@@ -343,6 +375,7 @@ static void show_off_period(struct luge_visitor *visitor, uint64_t start_ns, uin
 {
 	struct track_layout *layout = layout_of(visitor);
 
+	lose_state(layout);
 	emit_agent(layout, &layout->off_label, LUGE_TIMELINE_BEGIN, start_ns);
 	emit_agent(layout, &layout->off_label, LUGE_TIMELINE_END, end_ns);
 }
@@ -371,18 +404,9 @@ static void show_annotation(struct luge_visitor *visitor, uint64_t at_ns,
 	free(text);
 }
 
-static bool has_many_hosts(const struct luge_recording *recording)
+static struct luge_label own_label(const char *category, const char *name)
 {
-	for (size_t i = 1; i < recording->traces.count; i++) {
-		if (strcmp(recording->traces.items[i].host, recording->traces.items[0].host))
-			return true;
-	}
-	return false;
-}
-
-static struct luge_label agent_label(const char *name)
-{
-	return (struct luge_label){.name = name, .module = "luge", .function = LUGE_NO_FUNCTION};
+	return (struct luge_label){.name = name, .module = category, .function = LUGE_NO_FUNCTION};
 }
 
 void luge_timeline_walk(struct luge_timeline *timeline, struct luge_session *session)
@@ -390,25 +414,33 @@ void luge_timeline_walk(struct luge_timeline *timeline, struct luge_session *ses
 	struct track_layout layout = {
 		.visitor = {.thread_begin = begin_thread,
 			    .thread_resume = resume_thread,
+			    .thread_end = end_thread,
 			    .enter = enter,
 			    .leave = leave,
 			    .pause = show_pause,
+			    .wait = show_wait,
 			    .gap = show_gap,
 			    .overwritten = show_overwritten,
 			    .switched_off = show_off_period,
 			    .annotation = show_annotation},
 		.timeline = timeline,
 		.recording = &session->recording,
-		.has_many_hosts = has_many_hosts(&session->recording),
-		.pause_label = agent_label("[luge pause]"),
-		.gap_label = agent_label("[events missing]"),
-		.overwritten_label = agent_label("[calls overwritten]"),
-		.off_label = agent_label("[recording off]"),
+		.min_ns = session->selection.min_ns,
+		.pause_label = own_label("luge", "[luge pause]"),
+		.gap_label = own_label("luge", "[events missing]"),
+		.overwritten_label = own_label("luge", "[calls overwritten]"),
+		.off_label = own_label("luge", "[recording off]"),
+		.held_label = own_label("luge", "[lock held]"),
+		.state_labels = {[LUGE_THREAD_RUNNING] = own_label("state", "running"),
+				 [LUGE_THREAD_RUNNABLE] = own_label("state", "runnable"),
+				 [LUGE_THREAD_BLOCKED] = own_label("state", "blocked")},
 		.module_numbers.allocator = &luge_libc_allocator,
 		.stack_numbers.allocator = &luge_libc_allocator,
-		.taken_ids.allocator = &luge_libc_allocator,
 	};
 
+	luge_tracks_init(&layout.tracks, timeline, &session->recording);
+	if (!timeline->calls_only)
+		luge_lock_links_find(&layout.links, session);
 	luge_session_walk(session, &layout.visitor);
 	if (!layout.call_count)
 		luge_say("warning: the export has no calls; luge info shows what the trace holds");
@@ -421,5 +453,6 @@ void luge_timeline_walk(struct luge_timeline *timeline, struct luge_session *ses
 	free(layout.shared_numbers.items);
 	luge_map_release(&layout.stack_numbers);
 	luge_map_release(&layout.module_numbers);
-	luge_map_release(&layout.taken_ids);
+	luge_lock_links_release(&layout.links);
+	luge_tracks_release(&layout.tracks);
 }

@@ -71,6 +71,15 @@ def test_pprof_has_each_stack_with_its_calls_and_self_time(work):
                                                          for path, row in paths.items()}
 
 
+@pytest.mark.parametrize("time", ["wall", "cpu", "off-cpu"])
+def test_pprof_names_the_time_that_it_holds(work, time):
+    export(work, "pprof", "timed.pb.gz", "--time", time)
+    top = work.box.run(need("go"), "tool", "pprof", "-symbolize=none", "-top", "-unit=ns",
+                       "timed.pb.gz").stdout
+    whole_ns = sum(row["self_ns"] for row in work.json("report", "--time", time)["functions"])
+    assert f"Type: {time}\n" in top and re.search(rf" of {whole_ns}(ns)? total", top)
+
+
 def test_pprof_is_gzip_once_under_any_name(work):
     for name in "profile.pb", "profile.pb.gz":
         export(work, "pprof", name)
@@ -175,6 +184,13 @@ def test_the_flame_graph_has_tooltips_zoom_and_search(work, browser):
     assert browser.text("#matches") == ""
     assert re.fullmatch(r"all: .* \(100\.0%\)", browser.text("#focus"))
     graph.check_it_kept_to_itself()
+
+
+def test_the_flame_graph_names_the_time_that_it_holds(work, browser):
+    Graph(browser, work)
+    assert "CPU" not in browser.text("#title") and "includes waiting" in browser.text("#legend")
+    Graph(browser, work, "--time", "cpu").check_it_kept_to_itself()
+    assert ": CPU time" in browser.text("#title") and "without waiting" in browser.text("#legend")
 
 
 def test_the_flame_graph_shows_a_hostile_name_as_text(box, browser):

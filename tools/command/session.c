@@ -311,9 +311,17 @@ static void match_names(struct luge_session *session, const struct luge_tracefil
 
 void luge_session_match_unread(struct luge_session *session, const struct luge_tracefile *trace)
 {
+	struct luge_selection *selection = &session->selection;
+
+	for (size_t i = 0; i < LUGE_LIBCALL_COUNT && selection->has_libcalls; i++) {
+		luge_name_filter_selects(&selection->functions, luge_libcalls[i].name,
+					 LUGE_LIBCALL_MODULE);
+		luge_name_filter_selects(&selection->inside, luge_libcalls[i].name,
+					 LUGE_LIBCALL_MODULE);
+	}
 	for (size_t i = 0; i < trace->names.count; i++) {
-		match_names(session, trace, &trace->names.items[i], &session->selection.functions);
-		match_names(session, trace, &trace->names.items[i], &session->selection.inside);
+		match_names(session, trace, &trace->names.items[i], &selection->functions);
+		match_names(session, trace, &trace->names.items[i], &selection->inside);
 	}
 }
 

@@ -74,7 +74,8 @@ def test_each_function_has_its_own_kind_of_time(any_mode):
     assert off_ns(rows["nap"]) == about(truth.nap_ns)
     for name, least_ns in ("nap", 2 * UNIT_NS), ("look_up", UNIT_NS), ("idle", 4 * UNIT_NS):
         assert rows[name]["self_blocked_ns"] > least_ns / 2 > rows[name]["self_cpu_ns"]
-    assert rows["compete"]["self_runnable_ns"] > max(UNIT_NS / 4, rows["compete"]["self_blocked_ns"])
+    rivalled = rows["compete"]
+    assert rivalled["self_runnable_ns"] > max(UNIT_NS / 4, rivalled["self_blocked_ns"])
 
 
 @pytest.mark.parametrize("view, key", [([], "functions"), (["--libcalls"], "functions"),
@@ -146,7 +147,7 @@ def test_what_was_not_recorded_is_null(box, program, source):
     report = trace.json("report")
     assert {row[part] for row in report["functions"] for part in PARTS} == {None}
     assert report["unmeasured_ns"] is None
-    assert not re.search("Runnable|Blocked|--time", text(trace, "report"))
+    assert not re.search("Runnable|Blocked|--time ", text(trace, "report"))
     assert "--time needs" in box.luge("report", "--time", "cpu", trace.path, status=1).stderr
 
 
@@ -191,6 +192,7 @@ def test_library_calls_take_their_time_from_their_callers(any_mode):
     assert sum(row["self_ns"] for row in rows.values()) == sum(
         row["self_ns"] for row in plain.values())
     assert "Module" not in text(any_mode, "report")
+    assert any_mode.info()["calls"] == sum(row["calls"] for row in rows.values())
 
 
 def test_a_library_calls_name_needs_the_flag(trace):

@@ -105,10 +105,15 @@ static void record_watched(uint32_t word, uint64_t sp)
 
 void luge_events_record_call(uint32_t word, uint64_t sp)
 {
+	/* An exact stamp can widen the sampled range, and the event may be stamped more than once.
+	 */
+	bool is_exact = (uintptr_t)sp - luge_cursor.sampled_low >= luge_cursor.sampled_bytes;
+
 	if (LUGE_UNLIKELY(sp >= luge_cursor.watched_sp))
 		record_watched(word, sp);
 	else
-		record(luge_slot_make(word, sp, 0), sp, luge_stamp_event);
+		record(luge_slot_make(word, sp, 0), sp,
+		       is_exact ? luge_stamp_exactly : luge_stamp_event);
 	if (luge_stamps_want_samples())
 		luge_events_take_slow_path(LUGE_SLOT_MOMENT, luge_events_wake_callback, NULL);
 }

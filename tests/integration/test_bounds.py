@@ -17,6 +17,8 @@ from puppet import running
 KIB, MIB = 1 << 10, 1 << 20
 API = f"-I{ROOT / 'include'}"
 KEPT_CHANGES = 16000  # the most records that a bounded file has in full
+# For counting events. Which of the threads' library calls are recorded depends on who has a ring.
+RING_OF_SLEDS = {"mode": "ring", "libcalls": "off"}
 
 limits_address_space = pytest.mark.native("qemu's own memory counts against the limit")
 
@@ -80,7 +82,7 @@ def test_a_burst_of_threads_needs_no_full_rings(box, steps):
     ids=["max_size", "file_size_limit"])
 def test_at_the_limit_threads_that_have_a_ring_keep_recording(box, steps, settings, options, cause):
     trace = box.trace(steps, "work", 1, "burst", 200, 3, "work", 5000, "leave", 0, "burst", 1, 7,
-                      settings={"mode": "ring", "buffer": "4M", **settings}, **options)
+                      settings={**RING_OF_SLEDS, "buffer": "4M", **settings}, **options)
     process = process_of(trace)
     assert events_made(process) == 2 * (5001 + 200 * 3 + 7)
     assert process["lost_events"] == 2 * 3 * process["threads_without_ring"] > 0
@@ -94,7 +96,7 @@ def test_at_the_limit_threads_that_have_a_ring_keep_recording(box, steps, settin
 
 def test_in_a_full_file_a_new_thread_takes_the_ring_of_one_that_has_ended(box, steps):
     trace = box.trace(steps, "burst", 100, 1, "leave", 0, "work", 100000,
-                      settings={"mode": "ring", "buffer": "16K", "max_size": "256K"})
+                      settings={**RING_OF_SLEDS, "buffer": "16K", "max_size": "256K"})
     process = process_of(trace)
     assert events_made(process) == 2 * 100100
     assert any(thread["events"] > 500 for thread in process["threads"])
@@ -104,7 +106,7 @@ def test_in_a_full_file_a_new_thread_takes_the_ring_of_one_that_has_ended(box, s
 def test_the_rings_of_ended_threads_are_given_back_and_used_again(box, steps):
     burst = ["burst", 40, 40000, "leave", 0]
     once, thrice = (box.trace(steps, *burst * count, "blocks", 0, name="t.luge",
-                              settings={"mode": "ring", "buffer": "1M"}) for count in (1, 3))
+                              settings={**RING_OF_SLEDS, "buffer": "1M"}) for count in (1, 3))
     for trace, count in ((once, 1), (thrice, 3)):
         process = process_of(trace)
         assert int(trace.run.stdout.split()[0]) * KIB < 12 * MIB
@@ -123,7 +125,8 @@ def test_the_rings_of_ended_threads_are_given_back_and_used_again(box, steps):
     ids=["ring", "details", "trace", "profile"])
 def test_the_program_keeps_its_address_space(box, steps, settings, kind):
     trace = box.trace(steps, "work", 500000, "burst", 20, 100000, "park", 100, "allocate", 170,
-                      "work", 1, settings=settings, preexec_fn=limit(kind, 256 * MIB))
+                      "work", 1, settings={**settings, "libcalls": "off"},  # as RING_OF_SLEDS
+                      preexec_fn=limit(kind, 256 * MIB))
     assert trace.run.stdout == "ok\n" and "recording stopped" not in trace.run.stderr
     process = process_of(trace)
     assert events_made(process) == 2 * (500001 + 20 * 100000) + 100
@@ -132,7 +135,7 @@ def test_the_program_keeps_its_address_space(box, steps, settings, kind):
 @limits_address_space
 def test_threads_past_the_agents_share_are_counted_as_lost(box, steps):
     trace = box.trace(steps, "work", 1, "park", 600, "allocate", 16, "work", 1,
-                      settings={"mode": "ring"}, preexec_fn=limit(resource.RLIMIT_AS, 128 * MIB))
+                      settings=RING_OF_SLEDS, preexec_fn=limit(resource.RLIMIT_AS, 128 * MIB))
     process = process_of(trace)
     assert process["lost_events"] == process["threads_without_ring"] > 0
     assert events_made(process) == 604 and process["threads"][0]["events"] == 4

@@ -19,6 +19,7 @@ import pytest
 from harness import (Settings, Trace, agent_path, command_line, emulated, environment_with, execs,
                      scaled)
 from puppet import wait_until
+from replay_text import NO_LIBCALLS
 
 MANY = 50000
 NOBODY = 65534
@@ -53,7 +54,8 @@ def test_sudden_death_leaves_every_event(box, how, status, drain):
     trace = box.trace(box.compile("faults/dies.c"), how, status=status, settings={"drain": drain},
                       preexec_fn=limit(resource.RLIMIT_CORE, 0))
     assert trace.trees() == [f"main!open(work*{MANY} die!open(last_words))", "park!open"]
-    replay = box.luge("replay", "--last", 3, trace.path)
+    # The parked thread may or may not have reached its pause().
+    replay = box.luge("replay", "--last", 3, *NO_LIBCALLS, trace.path)
     assert replay.stderr == ""
     assert re.findall(r"#(\d) .* (\w+)$", replay.stdout, re.M) == [
         ("0", "die"), ("1", "main"), ("0", "park")]
@@ -119,6 +121,11 @@ def test_reading_while_the_program_writes(box, buffer, drain):
         assert trace.info()["processes"][0]["ending"] == "running"
 
 
+def libcall_events(calls):
+    """steps.c reads and writes in its step "wait", and writes once more at its end."""
+    return 0 if Settings.arch == "arm" else 2 * calls
+
+
 def check_stopped(trace, cause, total_events):
     """The program ran on, and both the one message and the trace say what is missing, and why."""
     [message] = trace.run.stderr.splitlines()
@@ -164,7 +171,8 @@ def test_file_size_limit_raises_no_signal(box, drain):
 
 def test_file_size_limit_lowered_while_running(box):
     trace = box.trace(box.compile("processes/steps.c"), "work", "limit_size", "work")
-    assert check_stopped(trace, "RLIMIT_FSIZE", 2 + 4 * MANY)["events"] > 2 * MANY
+    process = check_stopped(trace, "RLIMIT_FSIZE", 2 + 4 * MANY + libcall_events(1))
+    assert process["events"] > 2 * MANY
 
 
 @pytest.mark.native("qemu itself writes a file, to stand in for /proc/self/cmdline")
@@ -208,7 +216,7 @@ def test_output_below_a_plain_file(box):
 
 def test_no_free_descriptor(box):
     trace = box.trace(box.compile("processes/steps.c"), "close", "use_up", "work")
-    check_stopped(trace, "Too many open files", 2 + 2 * MANY)
+    check_stopped(trace, "Too many open files", 2 + 2 * MANY + libcall_events(1))
 
 
 @execs
@@ -269,7 +277,8 @@ def test_link_planted_before_reopening_is_not_written_to(box, plant):
         output = [text.decode() for text in child.communicate()]
     assert target.read_text() == "precious"
     run = subprocess.CompletedProcess(child.args, child.returncode, *output)
-    check_stopped(Trace(box, moved, run), "could not be opened again", 2 + 2 * MANY)
+    check_stopped(Trace(box, moved, run), "could not be opened again",
+                  2 + 2 * MANY + libcall_events(3))
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")

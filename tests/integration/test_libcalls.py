@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from harness import (DEFAULT_COMPILER, PROGRAMS, ROOT, Settings, Trace, agent_path, execs,
-                     linker_path, need, uses_asan)
+                     forks_among_threads, forks_silently, linker_path, need, uses_asan)
 
 on_x86_64 = pytest.mark.arch("x86_64", reason="it is about that architecture's instructions")
 slow = pytest.mark.slow
@@ -25,7 +25,7 @@ LINKS = {
 
 @pytest.fixture(autouse=True)
 def skip_where_unported(request):
-    if Settings.arch == "arm" and "unported" not in request.node.name:
+    if Settings.arch == "arm" and not re.search("unported|unbound", request.node.name):
         pytest.skip("on arm: library calls are not recorded there")
 
 
@@ -94,7 +94,7 @@ def test_each_call_has_its_subject_and_result(box, compiler):
 @pytest.mark.parametrize("linker", LINKERS)
 def test_every_linker(box, linker, link):
     if link == "no_plt" and Settings.arch == "aarch64":
-        pytest.skip("see test_calls_without_a_plt")
+        pytest.skip("on aarch64: see test_calls_without_a_plt")
     check_calls(run(box, box.compile("libcalls/families.c", linked_by(linker), *LINKS[link]),
                     "all"))
 
@@ -127,13 +127,15 @@ def test_a_file_without_section_headers(box, linker):
 
 @pytest.mark.every_parameter
 @pytest.mark.parametrize("settings", [
-    {"mode": "ring"}, {"clock": "sampled"}, {"clock": "monotonic"}, {"drain": "thread"},
-    {"waits": "off"}, {"buffer": "4K"}], ids=lambda settings: "-".join(*settings.items()))
+    {"mode": "ring"}, {"clock": "monotonic"}, {"waits": "off"}, {"buffer": "4K"},
+    pytest.param({"clock": "sampled"}, marks=forks_among_threads),
+    pytest.param({"drain": "thread"}, marks=forks_among_threads)],
+    ids=lambda settings: "-".join(*settings.items()))
 def test_other_settings(box, families, settings):
     check_calls(run(box, families, "all", **settings))
 
 
-@pytest.mark.parametrize("clock", ["auto", "sampled"])
+@pytest.mark.parametrize("clock", ["auto", pytest.param("sampled", marks=forks_among_threads)])
 def test_a_profile_has_the_same_calls(box, families, clock):
     assert libcalls_of(run(box, families, "all", mode="profile", clock=clock)) == libcalls_of(
         run(box, families, "all"))
@@ -179,7 +181,8 @@ def test_an_unported_architecture_says_so_only_if_asked(box, families):
 @pytest.mark.every_parameter
 @pytest.mark.parametrize("binding", ["lazy", "now"])
 @pytest.mark.parametrize("scene", [
-    "mutexes", "rwlocks", pytest.param("robust", marks=pytest.mark.native("it has no robust lists"))])
+    "mutexes", "rwlocks",
+    pytest.param("robust", marks=pytest.mark.native("it has no robust lists"))])
 def test_only_a_held_lock_is_recorded_and_names_its_holder(box, scene, binding):
     check_calls(run(box, box.compile("libcalls/locks.c", *LINKS[binding]), scene))
 
@@ -332,9 +335,11 @@ def test_a_forked_child_records_from_its_first_traced_call(box, places):
     assert libcalls_of(trace) == {"waitpid": 2, "usleep": 1}
 
 
+@forks_silently
 def test_a_vforked_child_leaves_its_parent_whole(box, places):
-    [tree] = run(box, places, "vforked").trees("--libcalls")
-    assert re.fullmatch(r"main\(vforked\((usleep )?waitpid nap\(usleep\)\)\)", tree)
+    """Its calls count as its parent's, as its traced functions do."""
+    assert run(box, places, "vforked").trees("--libcalls") == [
+        "main(vforked(usleep waitpid nap(usleep)))"]
 
 
 def test_a_handler_runs_inside_a_call_and_may_jump_out(box, places):
@@ -397,7 +402,8 @@ def test_a_tail_call_stays_the_parent(box, compiler, link, env):
 def test_a_profile_keeps_a_tail_calls_time(box):
     trace = run(box, build_tails(box), "shapes", mode="profile")
     assert trace.functions()["take"]["max_ns"] >= 49_000_000
-    assert (trace.calls()["after"], libcalls_of(trace)) == (6, {"usleep": 1, "pthread_mutex_lock": 1})
+    assert trace.calls()["after"] == 6
+    assert libcalls_of(trace) == {"usleep": 1, "pthread_mutex_lock": 1}
 
 
 def test_a_filter_keeps_a_slow_tail_call_and_drops_the_rest(box):
@@ -419,7 +425,8 @@ def test_a_trigger_fires_for_the_time_of_a_tail_call(box, scene, function, clock
 @pytest.mark.parametrize("linker", LINKERS)
 def test_a_tail_call_through_an_unbound_entry(box, linker):
     trace = run(box, build_tails(box, linked_by(linker), "-Wl,-z,lazy"), "unbound", libcalls="off")
-    assert trace.trees() == [f"main({' '.join(['to_traced!tail(relay) to_untraced!tail after'] * 2)})"]
+    each_round = "to_traced!tail(relay) to_untraced!tail after"
+    assert trace.trees() == [f"main({each_round} {each_round})"]
 
 
 def test_an_unbound_entry_whose_function_is_interposed(box):

@@ -7,7 +7,7 @@ import os
 
 import pytest
 
-from harness import Trace, execs, forks_among_threads, forks_silently, need_native
+from harness import Settings, Trace, execs, forks_among_threads, forks_silently, need_native
 
 MANY = 50000
 CHILDREN = 20
@@ -168,9 +168,10 @@ def test_closing_the_trace_once_it_is_out_of_reach_stops_recording(box, step):
     trace = box.trace(box.compile("processes/steps.c"), step, "close", "work")
     [message] = trace.run.stderr.splitlines()
     [process] = trace.info()["processes"]
+    writes = Settings.arch != "arm"  # its last word is a library call
     assert "could not be opened again" in message
     assert process["lost_events"] > 0
-    assert process["events"] + process["lost_events"] == 2 * (1 + MANY)
+    assert process["events"] + process["lost_events"] == 2 * (1 + MANY + writes)
 
 
 @as_root

@@ -133,7 +133,8 @@ def test_on_one_core(box, program):
 @pytest.mark.slow_under_emulation
 @in_each_mode
 def test_a_thousand_threads(box, program, mode):
-    trace = box.trace(program, "crowd", settings={"clock": "sampled", "mode": mode})
+    trace = box.trace(program, "crowd", settings={"clock": "sampled", "mode": mode,
+                                                  "libcalls": "off"})  # events are counted
     rounds = ROUNDS + ROUNDS // THREADS
     calls = trace.calls()
     if mode == "ring":  # later threads take over the rings of those that have ended

@@ -135,9 +135,9 @@ def test_tail_sleds_of_each_compiler(box, compiler):
         assert trees_of(box, program, scenario) == [f"main({TAILS[scenario]})"]
 
 
-def test_tail_call_ends_at_the_jump_until_the_loader_has_bound_it(box):
+def test_tail_call_is_followed_before_the_loader_has_bound_it(box):
     assert trees_of(box, build_tails(box, "-Wl,-z,lazy"), "across_objects") == [
-        "main(across_objects(by_plt!tail in_library after by_plt!tail(in_library)))"]
+        "main(across_objects(by_plt!tail(in_library) after by_plt!tail(in_library)))"]
 
 
 def test_guaranteed_tail_calls_that_move_the_stack_pointer(box):

@@ -1,6 +1,7 @@
 # NAME_test.c tests the module NAME.
 unit_tests = [
   'anchors',
+  'bindings',
   'budget',
   'bytes',
   'call_tree',
@@ -17,6 +18,7 @@ unit_tests = [
   'heap',
   'histogram',
   'histograms',
+  'libcall_choice',
   'map',
   'name_filter',
   'output_path',
@@ -36,6 +38,9 @@ unit_tests = [
   'units',
   'xray_options',
 ]
+if architecture == 'x86_64'
+  unit_tests += 'x86_64_flow'
+endif
 
 tool_support = declare_dependency(
   compile_args: meson.is_cross_build() ? ['-DLUGE_TESTS_EMULATED'] : [],

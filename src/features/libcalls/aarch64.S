@@ -1,5 +1,5 @@
 /*
- * The stubs and the wrapper: see stubs.h and wrapper.h. A stub's number is in w17. The wrapper goes
+ * The stubs and the wrapper: see stubs.h and wrapper.h. A stub's target is in x17. The wrapper goes
  * on as a PLT entry does, with the slot's address in x16, by which the loader knows what to bind.
  */
 #include "features/libcalls/stubs.h"
@@ -30,7 +30,7 @@ function luge_library_call
 	enter_frame (FRAME_BYTES)
 	each_argument stp, str
 	add	x0, sp, #CALL
-	mov	w1, w17
+	mov	x1, x17
 	add	x2, sp, #FRAME_BYTES
 	bl	luge_wrapper_begin
 	cmp	w0, #LUGE_ROUTE_RETURN
@@ -54,12 +54,12 @@ function luge_library_call
 end luge_library_call
 
 begin luge_stubs, .hidden
-	.set	.Lnumber, 0
+	.set	.Loffset, 0
 .rept LUGE_STUB_COUNT
 	hint	#38			/* bti jc */
-	mov	w17, #.Lnumber
+	adrp	x17, luge_stub_targets + .Loffset
+	add	x17, x17, #:lo12:luge_stub_targets + .Loffset
 	b	luge_library_call
-	nop
-	.set	.Lnumber, .Lnumber + 1
+	.set	.Loffset, .Loffset + LUGE_TARGET_BYTES
 .endr
 end luge_stubs

@@ -16,17 +16,20 @@
 #define WITHOUT_OFFSET UINT32_C(0xffc003ff)
 #define JUMP_TO_REGISTER UINT32_C(0xd61f0000)
 #define CALL_REGISTER UINT32_C(0xd63f0000)
+/* The head of an idle sled, which comes between a load and a tail call. */
+#define SKIP_SLED (UINT32_C(0x14000000) | SLED_WORDS)
 /* Branches, hints and system instructions. */
 #define CONTROL_GROUP UINT32_C(0x14000000)
 #define CONTROL_GROUP_MASK UINT32_C(0x1c000000)
 
 enum {
 	PAGE_BYTES = 4096,
+	SLED_WORDS = 8,
 	REGISTER_MASK = 31,
 	X16 = 16,
 	X17 = 17, /* the highest register that no call keeps */
 	/* The most instructions that are looked through for a register's next use. */
-	USE_DISTANCE_MAX = 16,
+	USE_DISTANCE_MAX = 32,
 };
 
 static uint32_t two_registers(unsigned target, unsigned base)
@@ -71,7 +74,9 @@ static const uint32_t *next_use(const uint32_t *after, const uint32_t *end, unsi
 {
 	for (const uint32_t *code = after + 1; code < end && code - after <= USE_DISTANCE_MAX;
 	     code++) {
-		if (may_use(*code, number))
+		if (*code == SKIP_SLED)
+			code += SLED_WORDS - 1;
+		else if (may_use(*code, number))
 			return code;
 	}
 	return NULL;

@@ -10,15 +10,12 @@
 /* Other threads change these fields, and a stale value costs at most a call's record. */
 #define PEEK(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
 
-/* Processes that share a lock may have different releases of glibc, so these cannot change. */
-enum {
-	/* In a mutex's __kind. */
-	KIND_TYPE = 3,
-	KIND_ROBUST = 16,
-	KIND_INHERITS_PRIORITY = 32,
-	KIND_PROTECTS_PRIORITY = 64,
+_Static_assert(offsetof(pthread_mutex_t, __data.__lock) == LUGE_MUTEX_WORD &&
+		       offsetof(pthread_mutex_t, __data.__kind) == LUGE_MUTEX_KIND,
+	       "for assembly");
 
-	/* In its __lock, if it protects priority. The ceiling is above them. */
+enum {
+	/* In a mutex's __lock, if it protects priority. The ceiling is above them. */
 	PROTECTED_STATE = (1 << 19) - 1,
 	/* In a read-write lock's __readers. The number of readers is above them. */
 	WRITE_PHASE = 1,
@@ -31,6 +28,7 @@ enum {
  * none, since they may refuse a bad limit even when the lock is free.
  */
 static const void *triable[LUGE_LIBCALL_COUNT];
+const void *luge_libc_mutex_lock;
 
 void luge_libcall_locks_init(void)
 {
@@ -43,6 +41,7 @@ void luge_libcall_locks_init(void)
 
 	for (size_t i = 0; i < LUGE_COUNT_OF(functions); i++)
 		triable[functions[i]] = luge_libc_function(luge_libcalls[functions[i]].name);
+	luge_libc_mutex_lock = triable[LUGE_LIBCALL_pthread_mutex_lock];
 }
 
 static enum luge_lock_state peek_at_mutex(pthread_mutex_t *mutex, int kind, uint32_t *holder)
@@ -50,29 +49,25 @@ static enum luge_lock_state peek_at_mutex(pthread_mutex_t *mutex, int kind, uint
 	uint32_t word = (uint32_t)PEEK(mutex->__data.__lock);
 
 	/* These two kinds have the holder's id in the word, and the kernel clears a dead one's. */
-	if (kind & (KIND_ROBUST | KIND_INHERITS_PRIORITY)) {
+	if (kind & (LUGE_MUTEX_KIND_ROBUST | LUGE_MUTEX_KIND_INHERITING)) {
 		*holder = word &= FUTEX_TID_MASK;
 	} else {
 		*holder = (uint32_t)PEEK(mutex->__data.__owner);
-		word &= kind & KIND_PROTECTS_PRIORITY ? PROTECTED_STATE : UINT32_MAX;
+		word &= kind & LUGE_MUTEX_KIND_PROTECTING ? PROTECTED_STATE : UINT32_MAX;
 	}
-	if (!word ||
-	    ((kind & KIND_TYPE) == PTHREAD_MUTEX_RECURSIVE && *holder == luge_task_libc_id()))
+	if (!word || ((kind & LUGE_MUTEX_KIND_TYPE) == PTHREAD_MUTEX_RECURSIVE &&
+		      *holder == luge_task_libc_id()))
 		return LUGE_LOCK_FREE;
 	return LUGE_LOCK_HELD;
 }
 
-/*
- * A robust mutex's trylock can report a death, and a priority's can change the scheduling, so
- * those are left to the call. With one thread, the call is quicker than a trylock, and a look is
- * as sure.
- */
+/* With one thread, the call is quicker than a trylock, and a look is as sure. */
 static enum luge_lock_state try_mutex(pthread_mutex_t *mutex, bool may_try, uint32_t *holder)
 {
 	int kind = PEEK(mutex->__data.__kind);
 
-	if (!may_try || kind & (KIND_ROBUST | KIND_INHERITS_PRIORITY | KIND_PROTECTS_PRIORITY) ||
-	    (__libc_single_threaded && kind == PTHREAD_MUTEX_NORMAL))
+	if (!may_try || kind & LUGE_MUTEX_KINDS_NOT_TRIED ||
+	    (__libc_single_threaded && !(kind & LUGE_MUTEX_KIND_SHARED)))
 		return peek_at_mutex(mutex, kind, holder);
 	if (!pthread_mutex_trylock(mutex))
 		return LUGE_LOCK_TAKEN;

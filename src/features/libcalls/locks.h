@@ -1,6 +1,27 @@
-/* Telling a lock call that will wait from one that will not, by glibc's own layout of locks. */
+/*
+ * Telling a lock call that will wait from one that will not, by glibc's own layout of locks. That
+ * cannot change, since old programs and other processes share it. The assembler includes this file
+ * for its constants.
+ */
 #pragma once
 
+/* The offsets of a mutex's __lock and __kind. */
+#define LUGE_MUTEX_WORD 0
+#define LUGE_MUTEX_KIND 16
+
+/* The bits of that kind. */
+#define LUGE_MUTEX_KIND_TYPE 3
+#define LUGE_MUTEX_KIND_ROBUST 16
+#define LUGE_MUTEX_KIND_INHERITING 32
+#define LUGE_MUTEX_KIND_PROTECTING 64
+#define LUGE_MUTEX_KIND_SHARED 128
+/* A robust mutex's trylock can report a death, and a priority's can change the scheduling. */
+#define LUGE_MUTEX_KINDS_NOT_TRIED \
+	(LUGE_MUTEX_KIND_ROBUST | LUGE_MUTEX_KIND_INHERITING | LUGE_MUTEX_KIND_PROTECTING)
+
+#ifndef __ASSEMBLER__
+
+#include "base/macros.h"
 #include "format/libcalls.h"
 
 enum luge_lock_state {
@@ -8,6 +29,9 @@ enum luge_lock_state {
 	LUGE_LOCK_FREE,  /* the call is yet to be made, and is not expected to wait */
 	LUGE_LOCK_HELD,
 };
+
+/* The C library's own pthread_mutex_lock(). */
+extern LUGE_HIDDEN const void *luge_libc_mutex_lock;
 
 void luge_libcall_locks_init(void);
 
@@ -18,3 +42,5 @@ void luge_libcall_locks_init(void);
  */
 enum luge_lock_state luge_libcall_try_lock(enum luge_libcall_index function, const void *target,
 					   void *lock, uint32_t *holder);
+
+#endif

@@ -4,7 +4,7 @@
 
 extern LUGE_HIDDEN const uint8_t luge_stubs[LUGE_STUB_COUNT][LUGE_STUB_BYTES];
 
-struct luge_import luge_stub_imports[LUGE_STUB_COUNT];
+struct luge_stub_target luge_stub_targets[LUGE_STUB_COUNT];
 /* The stubs from here on have never been used. */
 static size_t used_count;
 
@@ -18,25 +18,27 @@ const void *luge_stub_for(const struct luge_import *import)
 	size_t chosen = used_count;
 
 	for (size_t i = 0; i < used_count; i++) {
-		if (luge_stub_imports[i].slot == import->slot &&
-		    luge_stub_imports[i].function == import->function)
+		if (luge_stub_targets[i].slot == import->slot &&
+		    luge_stub_targets[i].function == import->function)
 			return luge_stubs[i];
-		if (!luge_stub_imports[i].slot)
+		if (!luge_stub_targets[i].slot)
 			chosen = LUGE_MIN(chosen, i);
 	}
 	if (chosen == LUGE_STUB_COUNT)
 		return NULL;
 	used_count = LUGE_MAX(used_count, chosen + 1);
-	luge_stub_imports[chosen] = *import;
+	luge_stub_targets[chosen] =
+		(struct luge_stub_target){import->slot, import->function,
+					  import->function == LUGE_LIBCALL_pthread_mutex_lock};
 	return luge_stubs[chosen];
 }
 
 void luge_stubs_release(uintptr_t lowest, uintptr_t highest)
 {
 	for (size_t i = 0; i < used_count; i++) {
-		uintptr_t slot = (uintptr_t)luge_stub_imports[i].slot;
+		uintptr_t slot = (uintptr_t)luge_stub_targets[i].slot;
 
 		if (slot >= lowest && slot <= highest)
-			luge_stub_imports[i].slot = NULL;
+			luge_stub_targets[i].slot = NULL;
 	}
 }

@@ -1,18 +1,33 @@
 /*
- * A fixed pool of stubs in the agent's code, each of which enters the wrapper with its own number.
- * So no code is made at run time, and every instruction has unwind information.
+ * A fixed pool of stubs in the agent's code, each of which enters the wrapper with the import that
+ * it stands for. So no code is made at run time, and every instruction has unwind information.
  */
 #pragma once
 
 #define LUGE_STUB_COUNT 4096
 #define LUGE_STUB_BYTES 16
 
+#define LUGE_TARGET_SLOT 0
+#define LUGE_TARGET_LOCKS_MUTEX 12
+#define LUGE_TARGET_BYTES 16
+
 #ifndef __ASSEMBLER__
 
 #include "features/libcalls/imports.h"
 
-/* What each stub stands for. One with no slot is free. */
-extern LUGE_HIDDEN struct luge_import luge_stub_imports[LUGE_STUB_COUNT];
+/* What a stub stands for. */
+struct luge_stub_target {
+	void *const *slot; /* NULL if the stub is free */
+	enum luge_libcall_index function;
+	bool locks_mutex; /* the function is pthread_mutex_lock() */
+};
+
+_Static_assert(offsetof(struct luge_stub_target, slot) == LUGE_TARGET_SLOT &&
+		       offsetof(struct luge_stub_target, locks_mutex) == LUGE_TARGET_LOCKS_MUTEX &&
+		       sizeof(struct luge_stub_target) == LUGE_TARGET_BYTES,
+	       "for assembly");
+
+extern LUGE_HIDDEN struct luge_stub_target luge_stub_targets[LUGE_STUB_COUNT];
 
 /* Callers hold the registry's lock. */
 

@@ -5,7 +5,6 @@
 #include <sys/syscall.h>
 
 #include "features/libcalls/locks.h"
-#include "features/libcalls/stubs.h"
 #include "queue/cursor.h"
 #include "record/process.h"
 #include "trampolines/events.h"
@@ -19,12 +18,11 @@ void luge_wrapper_init(bool captures)
 
 /*
  * A library call alone gives no thread a ring, and no forked child a trace. The position is 0
- * inside the agent too.
+ * inside the agent too. Once the recording has had to stop, calls go on to be counted as lost.
  */
 static bool is_thread_recording(void)
 {
-	return luge_cursor.position &&
-	       atomic_load_explicit(&luge_hot_state.ring_mask, memory_order_relaxed) &&
+	return luge_cursor.position && luge_current_phase() >= LUGE_PHASE_OPEN &&
 	       luge_process_is_recording();
 }
 
@@ -130,12 +128,13 @@ static int begin_syscall(struct luge_wrapped_call *call, bool was_jumped_to)
 	return LUGE_ROUTE_CALL_WITH_7;
 }
 
-int luge_wrapper_begin(struct luge_wrapped_call *call, uint32_t stub, uint64_t sp)
+int luge_wrapper_begin(struct luge_wrapped_call *call, const struct luge_stub_target *target,
+		       uint64_t sp)
 {
-	enum luge_libcall_index function = luge_stub_imports[stub].function;
+	enum luge_libcall_index function = target->function;
 	bool was_jumped_to = luge_cursor_take_jump(sp);
 
-	call->slot = luge_stub_imports[stub].slot;
+	call->slot = target->slot;
 	call->sp = sp;
 	call->function = LUGE_FUNCTION_AT_SP;
 	if (function == LUGE_LIBCALL_syscall)

@@ -18,7 +18,7 @@
 
 #ifndef __ASSEMBLER__
 
-#include "format/slot.h"
+#include "features/libcalls/stubs.h"
 
 struct luge_wrapped_call {
 	uint64_t arguments[LUGE_ARGUMENTS_MAX];
@@ -37,7 +37,8 @@ _Static_assert(offsetof(struct luge_wrapped_call, arguments) == LUGE_CALL_ARGUME
 void luge_wrapper_init(bool captures);
 
 /* Both leave errno alone. `sp` is the stack pointer that an entry sled would have there. */
-int luge_wrapper_begin(struct luge_wrapped_call *call, uint32_t stub, uint64_t sp);
+int luge_wrapper_begin(struct luge_wrapped_call *call, const struct luge_stub_target *target,
+		       uint64_t sp);
 /* Returns the result. */
 uint64_t luge_wrapper_end(const struct luge_wrapped_call *call, uint64_t result);
 

@@ -1,11 +1,13 @@
 /*
- * The stubs and the wrapper: see stubs.h and wrapper.h. A stub's number is in r10, which no library
+ * The stubs and the wrapper: see stubs.h and wrapper.h. A stub's target is in r10, which no library
  * function reads. Besides the arguments, the wrapper keeps rax for a variadic function, and r11,
  * which has the symbol's index while an entry of mold's PLT is not bound.
  */
+#include "features/libcalls/locks.h"
 #include "features/libcalls/stubs.h"
 #include "features/libcalls/wrapper.h"
 #include "os/x86_64.inc"
+#include "queue/cursor.h"
 
 /* The frame, from rsp. */
 #define SEVENTH_ARGUMENT 0
@@ -43,7 +45,42 @@
 	.cfi_restore_state
 .endm
 
+/*
+ * A short cut for the most frequent call by far: a free mutex of a plain kind, which no tail sled
+ * has led to. It does what luge_libcall_try_lock() would, and otherwise goes to `rest`. The function
+ * has one argument, so rax and rdx are free.
+ */
+.macro take_free_mutex rest
+	mov	LUGE_TARGET_SLOT(%r10), %rax
+	mov	(%rax), %rdx
+	cmp	luge_libc_mutex_lock(%rip), %rdx
+	jne	\rest
+	testl	$LUGE_MUTEX_KINDS_NOT_TRIED | LUGE_MUTEX_KIND_SHARED, LUGE_MUTEX_KIND(%rdi)
+	jnz	\rest
+	mov	luge_cursor@gottpoff(%rip), %rax
+	cmp	%rsp, %fs:LUGE_CURSOR_JUMP_SP(%rax)
+	je	\rest
+	mov	__libc_single_threaded@GOTPCREL(%rip), %rax
+	cmpb	$0, (%rax)
+	je	1f
+	cmpl	$0, LUGE_MUTEX_WORD(%rdi)
+	jne	\rest
+	jmp	*%rdx
+
+1:	save	rdi, r10, r11
+	call	*pthread_mutex_trylock@GOTPCREL(%rip)
+	restore	r11, r10, rdi
+	test	%eax, %eax
+	jnz	\rest
+	ret
+.endm
+
 function luge_library_call
+	cmpb	$0, LUGE_TARGET_LOCKS_MUTEX(%r10)
+	je	.Lwith_frame
+	take_free_mutex .Lwith_frame
+
+.Lwith_frame:
 	save	rbp
 	mov	%rsp, %rbp
 	.cfi_def_cfa_register %rbp
@@ -51,7 +88,7 @@ function luge_library_call
 	and	$-16, %rsp
 	each_register store
 	lea	CALL(%rsp), %rdi
-	mov	%r10d, %esi
+	mov	%r10, %rsi
 	lea	8(%rbp), %rdx
 	call	luge_wrapper_begin
 	cmp	$LUGE_ROUTE_RETURN, %eax
@@ -77,15 +114,15 @@ function luge_library_call
 end luge_library_call
 
 function luge_stubs
-	.set	.Lnumber, 0
+	.set	.Loffset, 0
 .rept LUGE_STUB_COUNT
-.if .Lnumber
+.if .Loffset
 	.p2align 4
 	_CET_ENDBR
 .endif
-	mov	$.Lnumber, %r10d
+	lea	luge_stub_targets + .Loffset(%rip), %r10
 	.byte	0xe9			/* a near jump, so that all stubs have one size */
 	.long	luge_library_call - . - 4
-	.set	.Lnumber, .Lnumber + 1
+	.set	.Loffset, .Loffset + LUGE_TARGET_BYTES
 .endr
 end luge_stubs

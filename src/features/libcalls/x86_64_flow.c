@@ -160,10 +160,11 @@ static bool add_path(struct flow *flow, uintptr_t start)
 
 static uintptr_t branch_target(const struct luge_x86_instruction *branch)
 {
-	int32_t distance = (int8_t)branch->end[-1];
+	int32_t distance;
 
-	if (branch->immediate_bytes == sizeof(distance))
-		memcpy(&distance, branch->end - sizeof(distance), sizeof(distance));
+	if (branch->immediate_bytes != sizeof(distance))
+		return (uintptr_t)(branch->end + (int8_t)branch->end[-1]);
+	memcpy(&distance, branch->end - sizeof(distance), sizeof(distance));
 	return (uintptr_t)branch->end + (uintptr_t)(intptr_t)distance;
 }
 

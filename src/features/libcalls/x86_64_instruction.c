@@ -120,7 +120,9 @@ static char take_vector(struct decoder *decoder, unsigned prefix)
 	instruction->opcode = LUGE_X86_MAP_OTHER | byte;
 	switch (map) {
 	case 1:
-		return map_0f[byte] == 'B' || map_0f[byte] == '.' ? map_0f[byte] : 'm';
+		if (map_0f[byte] == '.')
+			return '.';
+		return map_0f[byte] == 'B' ? 'B' : 'm';
 	case 3:
 		return 'B';
 	case 2:

@@ -21,7 +21,7 @@ TRACED static void files(void)
 	struct iovec piece = {text, 2};
 	int file = open("scratch", O_RDWR | O_CREAT, 0600);
 
-	CHECK(write(file, text, 5) == 5 && writev(file, &piece, 1) == 2);
+	CHECK(file >= 0 && write(file, text, 5) == 5 && writev(file, &piece, 1) == 2);
 	EXPECT("write %d = 5\ncall writev %d = 2", file, file);
 	CHECK(pread(file, text, 8, 3) == 4 && !memcmp(text, "deab", 4));
 	EXPECT("pread %d = 4", file);

@@ -15,6 +15,7 @@ UNTRACED static int count_mappings(void)
 	FILE *list = fopen("/proc/self/maps", "r");
 	int count = 0;
 
+	CHECK(list);
 	for (int byte; (byte = getc(list)) != EOF;)
 		count += byte == '\n';
 	fclose(list);
@@ -24,9 +25,9 @@ UNTRACED static int count_mappings(void)
 TRACED static void visit(const char *path, bool moves)
 {
 	void *library = dlopen(path, RTLD_LAZY);
-	void (*nap)(void);
+	void (*nap)(void) = library ? dlsym(library, "plugin_nap") : NULL;
 
-	CHECK(library && (nap = dlsym(library, "plugin_nap")));
+	CHECK(nap);
 	nap();
 	CHECK(!dlclose(library));
 	/* With one of its pages taken, the next load is somewhere else. */

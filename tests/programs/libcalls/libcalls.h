@@ -43,8 +43,8 @@ UNTRACED static inline bool is_asleep(pid_t thread)
 	FILE *file;
 
 	snprintf(path, sizeof(path), "/proc/self/task/%d/stat", thread);
-	CHECK((file = fopen(path, "r")));
-	CHECK(fgets(text, sizeof(text), file));
+	file = fopen(path, "r");
+	CHECK(file && fscanf(file, "%255[^\n]", text) == 1);
 	fclose(file);
 	return strrchr(text, ')')[2] == 'S';
 }

@@ -1,27 +1,20 @@
 /* A library that takes some thirty of the stubs. */
-#include <stdbool.h>
-
 #include "check.h"
 
-#define EACH(DO)                                                                                  \
-	DO(read)                                                                                  \
-	DO(readv)                                                                                 \
-	DO(pread) DO(write) DO(writev) DO(pwrite) DO(sendfile) DO(splice) DO(fsync) DO(fdatasync) \
-		DO(syncfs) DO(sync) DO(msync) DO(flock) DO(lockf) DO(accept) DO(accept4)          \
-			DO(connect) DO(recv) DO(recvfrom) DO(recvmsg) DO(send) DO(sendto)         \
-				DO(sendmsg) DO(poll) DO(ppoll) DO(select) DO(pselect)             \
-					DO(epoll_wait) DO(sleep) DO(nanosleep) DO(pause)
-#define DECLARE(name) void never_##name(void) __asm__(#name);
-#define CALL(name) never_##name();
+/* The calls are never made, so only their names matter. */
+#ifdef __x86_64__
+#define CALL "call \\name@PLT"
+#else
+#define CALL "bl \\name"
+#endif
 
-EACH(DECLARE)
+__asm__(".text\n"
+	".irp name, read, readv, pread, write, writev, pwrite, sendfile, splice, fsync, fdatasync, "
+	"syncfs, sync, msync, flock, lockf, accept, accept4, connect, recv, recvfrom, recvmsg, "
+	"send, sendto, sendmsg, poll, ppoll, select, pselect, epoll_wait, sleep, nanosleep, pause\n" CALL
+	"\n.endr\n");
 
 void plugin_nap(void)
 {
-	static volatile bool never;
-
-	if (never) {
-		EACH(CALL)
-	}
 	CHECK(!usleep(0));
 }

@@ -1,6 +1,7 @@
 /* Library calls in children, signal handlers, coroutines and threads that run no traced code. */
 #include <errno.h>
 #include <execinfo.h>
+#include <limits.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -31,17 +32,18 @@ TRACED static void forked(void)
 	}
 	await_child(child);
 	/* This one runs no traced function, and so gets no trace. */
-	if (!(child = fork()))
+	child = fork();
+	if (!child)
 		_exit(usleep(0));
 	await_child(child);
 }
 
 TRACED static void vforked(void)
 {
-	pid_t child = vfork();
+	pid_t child = vfork(); /* NOLINT: it is what is tested */
 
 	if (!child)
-		_exit(usleep(0));
+		_exit(usleep(0)); /* NOLINT(clang-analyzer-unix.Vfork) */
 	await_child(child);
 	nap();
 }
@@ -135,7 +137,7 @@ TRACED static void stepped(void)
 		__asm__ volatile("int3" ::: "memory");
 		CHECK(!take_outer() && !pthread_mutex_unlock(&outer_mutex));
 		after();
-		CHECK(fsync(-1) == -1 && errno == EBADF);
+		CHECK(fsync(INT_MAX) == -1 && errno == EBADF);
 		is_stepping = false;
 		/* Among threads, a lock is taken in another way. */
 		if (round == 3)

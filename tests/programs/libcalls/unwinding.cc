@@ -19,7 +19,7 @@ struct Guard {
 
 TRACED void *await_byte(void *ends)
 {
-	Guard guard;
+	const Guard guard;
 	char byte;
 
 	sleeper = gettid();
@@ -48,7 +48,7 @@ TRACED int refuse(const void *, const void *)
 
 TRACED void sort()
 {
-	Guard guard;
+	const Guard guard;
 	int numbers[] = {2, 1};
 
 	qsort(numbers, 2, sizeof(*numbers), refuse);
@@ -70,7 +70,7 @@ static bool is_done;
 UNTRACED static void *finish(void *)
 {
 	await_sleep(getpid());
-	std::lock_guard<std::mutex> lock(mutex);
+	const std::lock_guard<std::mutex> lock(mutex);
 	is_done = true;
 	condition.notify_one();
 	return nullptr;

@@ -76,8 +76,8 @@ uint32_t luge_tree_next(const struct luge_tree *tree, uint32_t node);
 typedef int luge_tree_order(const void *left, const void *right, void *context);
 
 /*
- * These change the tree once the read is over. No node's index changes. The first two
- * return 0 or -ENOMEM.
+ * These change the tree once the read is over. No node's index changes. The first two return 0 or
+ * -ENOMEM.
  */
 
 int luge_tree_sort(struct luge_tree *tree, luge_tree_order *order, void *context);

@@ -62,12 +62,37 @@ static const uint32_t *load_of_entry(const uint32_t *adrp, const uint32_t *end)
 	return *jump == (JUMP_TO_REGISTER | two_registers(0, X17)) ? adrp + 1 : NULL;
 }
 
-/* A part of an immediate can look like the register, which errs on the safe side. */
+/* How many of the four fields for registers, from the lowest, the instruction may have. */
+static size_t register_fields(uint32_t word)
+{
+	static const struct {
+		uint32_t mask, value;
+		size_t fields;
+	} forms[] = {
+		{0x1f000000, 0x10000000, 1}, /* adr and adrp */
+		{0x1f800000, 0x12800000, 1}, /* a move of an immediate */
+		{0x1f800000, 0x11000000, 2}, /* arithmetic with one */
+		{0x1f800000, 0x12000000, 2}, /* logic with one */
+		{0x3b000000, 0x39000000, 2}, /* a load or a store at an offset */
+	};
+
+	for (size_t i = 0; i < LUGE_COUNT_OF(forms); i++) {
+		if ((word & forms[i].mask) == forms[i].value)
+			return forms[i].fields;
+	}
+	return 4;
+}
+
+/* In other forms, a part of an immediate can look like the register. That errs on the safe side. */
 static bool may_use(uint32_t word, unsigned number)
 {
-	return (word & CONTROL_GROUP_MASK) == CONTROL_GROUP || (word & REGISTER_MASK) == number ||
-	       (word >> 5 & REGISTER_MASK) == number || (word >> 10 & REGISTER_MASK) == number ||
-	       (word >> 16 & REGISTER_MASK) == number;
+	static const unsigned shifts[] = {0, 5, 10, 16};
+
+	for (size_t i = 0; i < register_fields(word); i++) {
+		if ((word >> shifts[i] & REGISTER_MASK) == number)
+			return true;
+	}
+	return (word & CONTROL_GROUP_MASK) == CONTROL_GROUP;
 }
 
 static const uint32_t *next_use(const uint32_t *after, const uint32_t *end, unsigned number)

@@ -34,3 +34,12 @@
 	.cfi_restore %\register
 .endr
 .endm
+
+/*
+ * Ends a .cfi_remember_state, where the frame had this size. After .cfi_restore_state alone,
+ * clang's assembler would make later adjustments from the size that it had last.
+ */
+.macro recall_frame bytes
+	.cfi_restore_state
+	.cfi_def_cfa_offset \bytes
+.endm

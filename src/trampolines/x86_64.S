@@ -115,7 +115,7 @@ function \name
 	ret
 .endif
 
-	.cfi_restore_state
+	recall_frame .Lsled_sp
 	.byte	0x0f, 0xb9, 0x3d	/* makes the signature the operand of a ud1 */
 	.long	RSEQ_SIGNATURE
 .L\name\()_abort:
@@ -154,7 +154,7 @@ function \name
 	restore	rdx, rax
 	ret
 
-	.cfi_restore_state
+	recall_frame 24
 1:	restore	rdx, rax
 	jmp	luge_trampoline_general_count
 end \name

@@ -190,7 +190,7 @@ function \name
 	restore	rsi, rcx
 	jmp	.L\name\()_target
 
-	.cfi_restore_state
+	recall_frame 56
 .L\name\()_unknown:
 	restore	rsi, rcx
 .L\name\()_general:

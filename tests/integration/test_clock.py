@@ -25,8 +25,9 @@ def play(box, suspend, *arguments, **settings):
     unshare = ["unshare", "--map-root-user"]
     if box.run(*unshare, "true", status=None).returncode:
         pytest.skip("this machine allows no user namespace")
+    # Its sleeps' slots could fill the first ring, and the program's own times include that pause.
     trace = box.trace(*unshare, suspend, *arguments, status=None,
-                      settings={"clock": "cycles", **settings})
+                      settings={"clock": "cycles", "libcalls": "off", **settings})
     if trace.run.returncode == 77:
         pytest.skip("the kernel has no time namespaces")
     assert trace.run.returncode == (-signal.SIGKILL if arguments[2:] else 0), trace.run.stderr

@@ -3,7 +3,7 @@ folders = [
   # 1. What any program could use.
   'base', 'elf', 'os',
   # 2. What the agent and the command agree on.
-  'format', 'calls', 'options',
+  'format', 'names', 'calls', 'options',
   # 3. Mechanisms, which know nothing of a recording.
   'clock', 'patch', 'queue', 'sinks',
   # 4. The recording.

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the Debian 12 packages that are missing from the named sets. The matrix also has two
 # programs and a library from conda-forge, which go to ~/.cache/luge (or under XDG_CACHE_HOME).
+# A cross build also takes one archive from its package, to /usr/local/lib/TRIPLET.
 # Usage: tools/deps.sh build|example|test|matrix|bench|lint|aarch64|arm|ci...
 set -euo pipefail
 
@@ -8,7 +9,9 @@ libraries=(
 	libc6-dev libelf-dev libdw-dev zlib1g-dev liblz4-dev libzstd-dev libiberty-dev libxxhash-dev
 	libunwind-dev
 )
-build_packages=(meson ninja-build pkg-config gcc "${libraries[@]}")
+# It has LLVM's demangler. Debian cannot install it for two architectures at once.
+demangler=libc++abi-22-dev
+build_packages=(meson ninja-build pkg-config gcc "${libraries[@]}" "$demangler")
 # What it takes to build a program with sleds.
 example_packages=(clang-19 libclang-rt-19-dev)
 test_packages=(
@@ -46,11 +49,13 @@ has_recent_rustc() {
 wanted=()
 wants_conda_forge=false
 foreign_architectures=()
+declare -A foreign_demanglers=() # where each goes, by architecture
 
 # Usage: want_cross DEBIAN_ARCHITECTURE TRIPLET
 want_cross() {
 	local packages=("${libraries[@]}" "${guest_packages[@]}")
 	foreign_architectures+=("$1")
+	[[ -e /usr/local/lib/$2/libc++abi.a ]] || foreign_demanglers[$1]=/usr/local/lib/$2/libc++abi.a
 	wanted+=(qemu-user "gcc-$2" "g++-$2" "${packages[@]/%/:$1}")
 }
 
@@ -132,7 +137,7 @@ missing=()
 for package in "${wanted[@]}"; do
 	is_installed "$package" || missing+=("$package")
 done
-((${#missing[@]})) || exit 0
+((${#missing[@]} + ${#foreign_demanglers[@]})) || exit 0
 
 as_root=()
 apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
@@ -155,6 +160,15 @@ done
 "${as_root[@]}" "${apt[@]}" update || echo "deps.sh: apt-get update failed; trying the lists at hand"
 "${as_root[@]}" "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" ||
 	fail "could not install: ${missing[*]}" "These are the names that Debian 12 uses."
+
+for architecture in "${!foreign_demanglers[@]}"; do
+	folder=$(mktemp -d)
+	(cd -- "$folder" && "${apt[@]}" download "$demangler:$architecture" && dpkg-deb -x ./*.deb . &&
+		"${as_root[@]}" install -D -m 644 usr/lib/*-linux-*/libc++abi.a \
+			"${foreign_demanglers[$architecture]}") ||
+		fail "could not take libc++abi.a from $demangler:$architecture"
+	rm -rf -- "$folder"
+done
 
 # Debian starts a server that it installs, but the tests run one of their own.
 if [[ " ${missing[*]} " == *" clickhouse-server "* ]]; then

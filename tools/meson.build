@@ -1,5 +1,7 @@
 # The folders of src/ that the command shares with the agent. It may use no other.
-shared_folders = ['base', 'os', 'elf', 'format', 'calls', 'options', 'patch', 'queue', 'sinks']
+shared_folders = [
+  'base', 'os', 'elf', 'format', 'names', 'calls', 'options', 'patch', 'queue', 'sinks',
+]
 
 # Each folder is a library. It can use only those, and folders that come before it here.
 tool_folders = [
@@ -15,6 +17,7 @@ tool_folders = [
   'command/ctl',
   'command/export',
   'command/info',
+  'command/list',
   'command/record',
   'command/replay',
   'command/report',

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "elf/llvm_runtime.h"
+#include "options/resolved.h"
 #include "options/xray_options.h"
 #include "os/heap.h"
 #include "os/log.h"
@@ -85,11 +86,24 @@ static void anchor_filter_file(struct luge_settings *settings)
 		settings->filter_file = (const char *)path.data;
 }
 
+/* luge record removes the file as it ends, and a daemon can start programs after that. */
+static void load_resolved(const char *path)
+{
+	int error = path ? luge_resolved_load(path, &heap.allocator) : 0;
+
+	if (error)
+		luge_log(
+			LUGE_LOG_WARN,
+			"cannot read %s: %s; patterns do not match by debug files here; for a program that outlives luge record, use luge list --write-filter",
+			path, luge_error_text(error));
+}
+
 bool luge_variables_parse(struct luge_settings *settings)
 {
 	if (!add_xray_variables() || !parse_variables(settings))
 		return false;
 	anchor_filter_file(settings);
+	load_resolved(settings->resolved);
 	return true;
 }
 

@@ -57,6 +57,27 @@ bool luge_span_is(struct luge_span span, const char *word)
 	return luge_span_skip(&span, word) && !span.length;
 }
 
+bool luge_span_equals(struct luge_span a, struct luge_span b)
+{
+	return a.length == b.length && (!a.length || !memcmp(a.text, b.text, a.length));
+}
+
+bool luge_span_begins(struct luge_span span, const char *prefix)
+{
+	for (size_t i = 0; prefix[i]; i++) {
+		if (i == span.length || span.text[i] != prefix[i])
+			return false;
+	}
+	return true;
+}
+
+bool luge_span_ends(struct luge_span span, const char *suffix)
+{
+	size_t length = strlen(suffix);
+
+	return length <= span.length && !memcmp(span.text + span.length - length, suffix, length);
+}
+
 const char *luge_base_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');

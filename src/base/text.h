@@ -21,6 +21,10 @@ struct luge_span luge_span_trim(struct luge_span span);
 bool luge_span_is(struct luge_span span, const char *word);
 /* If the span starts with the prefix, in any letter case, drops it and returns true. */
 bool luge_span_skip(struct luge_span *span, const char *prefix);
+/* These three compare bytes exactly. */
+bool luge_span_equals(struct luge_span a, struct luge_span b);
+bool luge_span_begins(struct luge_span span, const char *prefix);
+bool luge_span_ends(struct luge_span span, const char *suffix);
 /* The part after the last slash. */
 const char *luge_base_name(const char *path);
 /* The edit distance between the span and the word: characters added, removed or changed. */

@@ -18,6 +18,12 @@ bool luge_symbols_function(const struct luge_symbols *symbols, size_t index,
 	return symbol->name[0];
 }
 
+bool luge_symbols_is_file(const struct luge_symbols *symbols, size_t index)
+{
+	return ELF32_ST_TYPE(symbols->entries[index * sizeof(ElfW(Sym)) +
+					      offsetof(ElfW(Sym), st_info)]) == STT_FILE;
+}
+
 /* Returns false, with a zero word, past the end of the segment. */
 static bool read_word(const struct luge_image *image, uint64_t address, uint32_t *word)
 {

@@ -21,6 +21,9 @@ struct luge_symbol {
 bool luge_symbols_function(const struct luge_symbols *symbols, size_t index,
 			   struct luge_symbol *symbol);
 
+/* Whether the entry names a source file. The local symbols that follow it are of that file. */
+bool luge_symbols_is_file(const struct luge_symbols *symbols, size_t index);
+
 /* The exported symbols. They need neither section headers nor the file. */
 struct luge_symbols luge_symbols_dynamic(const struct luge_image *image);
 

@@ -40,6 +40,7 @@ enum {
 	LUGE_JOURNAL_MAX_BYTES = 1 << 30, /* of one of a profile's two areas */
 	LUGE_PATHS_MAX = 4000000,
 	LUGE_NAME_MAX_BYTES = 65535,
+	LUGE_SYMBOL_MAX_BYTES = 1 << 19, /* of a function, with its aliases */
 	LUGE_NAMES_MAX_BYTES = 1 << 20,
 };
 
@@ -278,7 +279,11 @@ enum luge_function_flags {
 	LUGE_FUNCTION_NO_EXIT = 1 << 2,  /* one of its exit sleds cannot be patched */
 	LUGE_FUNCTION_INSIDE = 1 << 3,   /* LUGE_INSIDE names it */
 	LUGE_FUNCTION_TIMED = 1 << 4,    /* its calls have exact times under the sampled clock */
+	LUGE_FUNCTION_ALIASED = 1 << 5,  /* more symbols follow its own, until an empty one */
 };
+
+/* The bits of the flags from here on number the source file of a static function, or are 0. */
+#define LUGE_FUNCTION_UNIT_SHIFT 8
 
 /* Followed by a block that has, for each function: address step and flags (varints), and name. */
 struct luge_functions_record {

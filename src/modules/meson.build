@@ -1,4 +1,6 @@
-uses = ['base', 'elf', 'os', 'format', 'options', 'clock', 'patch', 'queue', 'trace', 'record']
+uses = [
+  'base', 'elf', 'os', 'format', 'names', 'options', 'clock', 'patch', 'queue', 'trace', 'record',
+]
 sources = files(
   'id_table.c', 'lazy_tails.c', 'loading.c', 'name_list.c', 'names.c', 'object_file.c',
   'patching.c', 'registry.c', 'repatch.c', 'scanned.c', 'selected.c', 'unmatched.c',

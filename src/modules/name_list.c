@@ -19,21 +19,25 @@ void luge_name_list_init(struct luge_name_list *list, const char *variable)
 	*link = list;
 }
 
-static int explain(int error, struct luge_problem *problem)
+static int explain(const struct luge_name_list *list, int error, struct luge_problem *problem)
 {
-	return error ? luge_problem_set(problem, "there is no memory for the patterns") : 0;
+	return error ? luge_problem_set(problem, "cannot use %s: %s", list->variable,
+					luge_name_filter_remedy(error))
+		     : 0;
 }
 
 int luge_name_list_add_all(struct luge_name_list *list, const char *text,
 			   struct luge_problem *problem)
 {
-	return explain(luge_name_filter_add_list(&list->filter, LUGE_FILTER_ONLY, text), problem);
+	return explain(list, luge_name_filter_add_list(&list->filter, LUGE_FILTER_ONLY, text),
+		       problem);
 }
 
 int luge_name_list_add(struct luge_name_list *list, struct luge_span pattern,
 		       struct luge_problem *problem)
 {
-	return explain(luge_name_filter_add(&list->filter, LUGE_FILTER_ONLY, pattern), problem);
+	return explain(list, luge_name_filter_add(&list->filter, LUGE_FILTER_ONLY, pattern),
+		       problem);
 }
 
 const struct luge_name_list *luge_name_lists(void)

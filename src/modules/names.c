@@ -1,7 +1,6 @@
 #include "modules/names.h"
 
-#include <string.h>
-
+#include "names/aliases.h"
 #include "trace/metadata.h"
 
 /* Describes functions from `index` on, until a chunk is full. Returns the next index. */
@@ -16,9 +15,9 @@ static size_t describe_functions(const struct luge_functions *table, size_t inde
 		const char *symbol = function->symbol ? function->symbol : "";
 
 		luge_bytes_put_varint(names, function->address - address);
-		luge_bytes_put_varint(names, function->flags);
-		luge_bytes_put(names, symbol, strnlen(symbol, LUGE_NAME_MAX_BYTES));
-		luge_bytes_put_text(names, "");
+		luge_bytes_put_varint(names, function->flags | (uint32_t)function->unit
+								       << LUGE_FUNCTION_UNIT_SHIFT);
+		luge_aliases_write(names, symbol, function->flags & LUGE_FUNCTION_ALIASED);
 		address = function->address;
 	}
 	return index;

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "names/syntax.h"
+
 /* Bounds the total size of intermediate patterns, whose number can be exponential. */
 #define WORK_MAX_BYTES (256 * LUGE_KIB)
 
@@ -22,6 +24,17 @@ static size_t find_closing(struct luge_span span, size_t open)
 	return span.length;
 }
 
+/* Of a C++ operator's name that begins there, or of Rust's "->". Neither has a bracket or a
+ * separator. */
+static size_t operator_length(struct luge_span list, size_t at)
+{
+	struct luge_span rest = {list.text + at, list.length - at};
+
+	if (luge_span_begins(rest, "->"))
+		return strlen("->");
+	return !at || strchr(":, {", list.text[at - 1]) ? luge_name_operator(rest) : 0;
+}
+
 size_t luge_find_separator(struct luge_span list)
 {
 	size_t first_comma = list.length;
@@ -29,9 +42,12 @@ size_t luge_find_separator(struct luge_span list)
 	size_t depth = 0;
 
 	for (size_t i = 0; i < list.length; i++) {
+		size_t sign_length = operator_length(list, i);
 		char c = list.text[i];
 
-		if (c == '\\') {
+		if (sign_length) {
+			i += sign_length - 1;
+		} else if (c == '\\') {
 			i++;
 		} else if (c == '{' && braces_close) {
 			size_t close = find_closing(list, i);

@@ -8,7 +8,7 @@
 
 /*
  * The offset of the first comma outside <>, (), [] and {}, or the length if there is none. A
- * bracket that never closes, as in "operator<", is an ordinary character.
+ * bracket that never closes is an ordinary character, as are those of "operator<" and "operator,".
  */
 size_t luge_find_separator(struct luge_span list);
 

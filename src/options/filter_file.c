@@ -1,13 +1,9 @@
 #include "options/filter_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "options/braces.h"
-
-#define FILE_MAX_BYTES (64 * LUGE_MIB)
+#include "options/whole_file.h"
 
 struct parser {
 	struct luge_name_filter *filter;
@@ -66,32 +62,41 @@ static const char *parse_section(struct parser *parser, struct luge_span name)
 	return NULL;
 }
 
-static const char *remedy_for(int error)
+static int add_pattern(struct parser *parser, bool is_source, struct luge_span glob)
 {
-	if (!error)
-		return NULL;
-	return error == -E2BIG ? LUGE_BRACES_REMEDY : "there is no memory for it";
+	struct luge_bytes text = {.allocator = parser->filter->allocator};
+	int error;
+
+	if (!is_source)
+		return luge_name_filter_add(parser->filter, parser->verdict, glob);
+	luge_bytes_put(&text, "src:", strlen("src:"));
+	luge_bytes_put(&text, glob.text, glob.length);
+	error = text.failed ? -ENOMEM
+			    : luge_name_filter_add(
+				      parser->filter, parser->verdict,
+				      (struct luge_span){(const char *)text.data, text.size});
+	luge_bytes_release(&text);
+	return error;
 }
 
 /* Returns NULL, or the remedy for a bad line. */
 static const char *parse_line(struct parser *parser, struct luge_span line)
 {
-	bool is_function;
+	bool is_function, is_source;
 
 	if (luge_span_skip(&line, "["))
 		return parse_section(parser, line);
-	if (luge_span_skip(&line, "src:"))
-		return "source files are not known at run time, so use fun:GLOB or fun:GLOB@MODULE";
 	is_function = luge_span_skip(&line, "fun");
+	is_source = !is_function && luge_span_skip(&line, "src");
 	line = luge_span_trim(line);
-	if (!is_function || !luge_span_skip(&line, ":") || !line.length)
-		return "write fun:GLOB, [always] or [never]";
+	if (!(is_function || is_source) || !luge_span_skip(&line, ":") || !line.length)
+		return "write fun:GLOB, src:GLOB, [always] or [never]";
 	if (!parser->in_section)
 		return "put it under [always] or [never]";
 	line = without_category(luge_span_trim(line));
 	parser->lists_always |= parser->verdict == LUGE_FILTER_ONLY;
 	if (parser->verdict != LUGE_FILTER_SKIP || !luge_span_is(line, "*"))
-		return remedy_for(luge_name_filter_add(parser->filter, parser->verdict, line));
+		return luge_name_filter_remedy(add_pattern(parser, is_source, line));
 	parser->never_everything = true;
 	return NULL;
 }
@@ -125,29 +130,11 @@ int luge_name_filter_parse_file(struct luge_name_filter *filter, const char *nam
 	return 0;
 }
 
-static int read_all(int fd, struct luge_bytes *content)
-{
-	char piece[1024];
-
-	for (;;) {
-		ssize_t got = read(fd, piece, sizeof(piece));
-
-		if (got <= 0)
-			return got < 0 ? -errno : 0;
-		luge_bytes_put(content, piece, (size_t)got);
-		if (content->failed || content->size > FILE_MAX_BYTES)
-			return content->failed ? -ENOMEM : -EFBIG;
-	}
-}
-
 static int add_file(struct luge_name_filter *filter, const char *path, struct luge_problem *problem)
 {
 	struct luge_bytes content = {.allocator = filter->allocator};
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	int error = fd < 0 ? -errno : read_all(fd, &content);
+	int error = luge_whole_file_read(path, &content);
 
-	if (fd >= 0)
-		close(fd);
 	if (error)
 		luge_problem_set(
 			problem,
@@ -168,9 +155,11 @@ int luge_name_filter_add_settings(struct luge_name_filter *filter,
 	int error = luge_name_filter_add_list(filter, LUGE_FILTER_ONLY, settings->only);
 
 	if (error)
-		return luge_problem_set(problem, "cannot use LUGE_ONLY: %s", remedy_for(error));
+		return luge_problem_set(problem, "cannot use LUGE_ONLY: %s",
+					luge_name_filter_remedy(error));
 	error = luge_name_filter_add_list(filter, LUGE_FILTER_SKIP, settings->skip);
 	if (error)
-		return luge_problem_set(problem, "cannot use LUGE_SKIP: %s", remedy_for(error));
+		return luge_problem_set(problem, "cannot use LUGE_SKIP: %s",
+					luge_name_filter_remedy(error));
 	return settings->filter_file ? add_file(filter, settings->filter_file, problem) : 0;
 }

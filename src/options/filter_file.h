@@ -1,4 +1,5 @@
-/* Filters in the syntax of clang's -fxray-attr-list: [always], [never] and fun:GLOB lines. */
+/* Filters in the syntax of clang's -fxray-attr-list: [always], [never], fun:GLOB and src:GLOB
+ * lines. */
 #pragma once
 
 #include "options/name_filter.h"

@@ -62,3 +62,12 @@ bool luge_glob_matches(struct luge_span pattern, struct luge_span text)
 		item++;
 	return item == end;
 }
+
+bool luge_glob_has_wildcards(struct luge_span pattern)
+{
+	for (size_t i = 0; i < pattern.length; i++) {
+		if (strchr("*?[\\", pattern.text[i]))
+			return true;
+	}
+	return false;
+}

@@ -8,3 +8,6 @@
  * no class, as in "operator[]", stands for itself.
  */
 bool luge_glob_matches(struct luge_span pattern, struct luge_span text);
+
+/* If not, the pattern matches only itself. */
+bool luge_glob_has_wildcards(struct luge_span pattern);

@@ -3,84 +3,105 @@
 #include <errno.h>
 #include <string.h>
 
+#include "names/aliases.h"
+#include "names/stand_in.h"
 #include "options/braces.h"
-#include "options/demangle.h"
-#include "options/glob.h"
+#include "options/resolved.h"
+
+struct luge_pattern_link {
+	uint32_t pattern;
+	uint32_t next;   /* an index plus one, or 0 */
+	bool is_certain; /* luge record has found that it matches the function of this key */
+};
+
+/* One candidate, under one of its symbols. */
+struct test {
+	struct luge_name_filter *filter;
+	const struct luge_candidate *candidate;
+	const char *symbol;
+	bool matched[2]; /* by verdict */
+};
 
 void luge_name_filter_init(struct luge_name_filter *filter, struct luge_allocator *allocator)
 {
-	*filter = (struct luge_name_filter){.allocator = allocator};
-	for (size_t i = 0; i < LUGE_COUNT_OF(filter->demangled); i++)
-		filter->demangled[i].allocator = allocator;
-}
-
-static void release_pattern(struct luge_name_filter *filter, struct luge_pattern *pattern)
-{
-	luge_release(filter->allocator, pattern->text, strlen(pattern->text) + 1);
-	luge_bytes_release(&pattern->expansions);
-}
-
-void luge_name_filter_remove(struct luge_name_filter *filter, enum luge_verdict verdict)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < filter->count; i++) {
-		struct luge_pattern pattern = filter->patterns[i];
-
-		if (pattern.verdict == verdict)
-			release_pattern(filter, &pattern);
-		else
-			filter->patterns[kept++] = pattern;
-	}
-	filter->count = kept;
-	filter->has_only &= verdict != LUGE_FILTER_ONLY;
+	*filter = (struct luge_name_filter){.allocator = allocator, .keys.allocator = allocator};
+	luge_name_set_init(&filter->spellings, allocator);
 }
 
 void luge_name_filter_release(struct luge_name_filter *filter)
 {
-	luge_name_filter_remove(filter, LUGE_FILTER_ONLY);
-	luge_name_filter_remove(filter, LUGE_FILTER_SKIP);
+	for (size_t i = 0; i < filter->count; i++)
+		luge_pattern_release(&filter->patterns[i]);
 	luge_release(filter->allocator, filter->patterns,
 		     filter->capacity * sizeof(*filter->patterns));
-	for (size_t i = 0; i < LUGE_COUNT_OF(filter->demangled); i++)
-		luge_bytes_release(&filter->demangled[i]);
+	luge_release(filter->allocator, filter->links,
+		     filter->link_capacity * sizeof(*filter->links));
+	luge_map_release(&filter->keys);
+	luge_name_set_release(&filter->spellings);
 	luge_name_filter_init(filter, filter->allocator);
 }
 
-static void split_at_module(const char *text, struct luge_span *name, struct luge_span *module)
+static uint64_t key_of(struct luge_span name)
 {
-	const char *at = strchrnul(text, '@');
+	return luge_hash_bytes(0, name.text, name.length);
+}
 
-	*name = luge_span_trim((struct luge_span){text, (size_t)(at - text)});
-	*module = luge_span_trim(luge_span_of(at + (*at == '@')));
-	if (*at && !name->length)
-		*name = luge_span_of("*");
+/* Puts the latest pattern at the head of a list. `head` is NULL if memory has run out. */
+static int link_pattern(struct luge_name_filter *filter, uint32_t *head, bool is_certain)
+{
+	if (!head || luge_reserve(filter->allocator, (void *)&filter->links, &filter->link_capacity,
+				  filter->link_count + 1, sizeof(*filter->links)) < 0)
+		return -ENOMEM;
+	filter->links[filter->link_count++] =
+		(struct luge_pattern_link){(uint32_t)filter->count - 1, *head, is_certain};
+	*head = (uint32_t)filter->link_count;
+	return 0;
+}
+
+static int index_pattern(struct luge_name_filter *filter, const struct luge_pattern *pattern,
+			 struct luge_input *stand_ins)
+{
+	int error = 0;
+
+	for (const char *name; stand_ins && !error && *(name = luge_input_text(stand_ins));)
+		error = link_pattern(
+			filter, luge_map_insert(&filter->keys, key_of(luge_span_of(name))), true);
+	if (error || (stand_ins && luge_pattern_needs_source(pattern)))
+		return error;
+	if (!luge_pattern_is_literal(pattern))
+		return link_pattern(filter, &filter->first_glob, false);
+	return link_pattern(filter, luge_map_insert(&filter->keys, key_of(pattern->name)), false);
 }
 
 int luge_name_filter_add(struct luge_name_filter *filter, enum luge_verdict verdict,
 			 struct luge_span pattern)
 {
-	struct luge_pattern added = {.verdict = verdict, .expansions.allocator = filter->allocator};
+	struct luge_input stand_ins;
+	struct luge_pattern *added;
+	bool is_resolved;
 	int error;
 
 	pattern = luge_span_trim(pattern);
 	if (!pattern.length)
 		return 0;
 	if (luge_reserve(filter->allocator, (void *)&filter->patterns, &filter->capacity,
-			 filter->count + 1, sizeof(added)) < 0)
+			 filter->count + 1, sizeof(*added)) < 0)
 		return -ENOMEM;
-	added.text = luge_copy_text(filter->allocator, pattern.text, pattern.length);
-	if (!added.text)
-		return -ENOMEM;
-	error = luge_braces_expand(pattern, &added.expansions);
-	if (error) {
-		release_pattern(filter, &added);
+	added = &filter->patterns[filter->count];
+	error = luge_pattern_parse(added, pattern, filter->allocator);
+	if (error)
 		return error;
+	is_resolved = luge_resolved_find(pattern, &stand_ins);
+	if (added->is_source && !is_resolved && !filter->knows_sources) {
+		luge_pattern_release(added);
+		return -ENOTSUP;
 	}
-	split_at_module(added.text, &added.name, &added.module);
-	filter->patterns[filter->count++] = added;
+	added->verdict = verdict;
+	filter->count++;
 	filter->has_only |= verdict == LUGE_FILTER_ONLY;
-	return 0;
+	filter->has_stand_ins |= is_resolved || strstr(added->text, "+0x");
+	filter->needs_sources |= luge_pattern_needs_source(added);
+	return index_pattern(filter, added, is_resolved ? &stand_ins : NULL);
 }
 
 struct luge_span luge_list_next(const char **list)
@@ -101,81 +122,73 @@ int luge_name_filter_add_list(struct luge_name_filter *filter, enum luge_verdict
 	return error;
 }
 
-/* A name pasted from a report matches, even when it has brackets in it, as "f[abi:cxx11]" does. */
-static bool matches_any(struct luge_span glob, const struct luge_span *texts, size_t count)
+const char *luge_name_filter_remedy(int error)
 {
-	for (size_t i = 0; i < count; i++) {
-		if (luge_glob_matches(glob, texts[i]) ||
-		    (glob.length == texts[i].length &&
-		     !memcmp(glob.text, texts[i].text, glob.length)))
-			return true;
+	if (error == -ENOTSUP)
+		return "source files are not known at run time; start the program with luge record, or turn the pattern into names with luge list --write-filter";
+	if (error == -E2BIG)
+		return LUGE_BRACES_REMEDY;
+	return error ? "there is no memory for it" : NULL;
+}
+
+static void try_links(struct test *test, uint32_t number)
+{
+	struct luge_name_filter *filter = test->filter;
+
+	for (; number; number = filter->links[number - 1].next) {
+		const struct luge_pattern_link *link = &filter->links[number - 1];
+		struct luge_pattern *pattern = &filter->patterns[link->pattern];
+
+		if (!link->is_certain && !luge_pattern_matches(pattern, test->candidate,
+							       test->symbol, &filter->spellings))
+			continue;
+		pattern->matched = test->matched[pattern->verdict] = true;
+		pattern->matched_at = filter->test_count;
 	}
-	return false;
 }
 
-static size_t spell(struct luge_name_filter *filter, const char *symbol, struct luge_span names[3])
+static void try_keys(struct test *test)
 {
-	static const enum luge_demangling forms[] = {LUGE_DEMANGLE_NAME, LUGE_DEMANGLE_SIGNATURE};
-	size_t count = 0;
+	const struct luge_name_filter *filter = test->filter;
 
-	names[count++] = luge_span_of(symbol);
-	for (size_t i = 0; i < LUGE_COUNT_OF(forms); i++) {
-		struct luge_bytes *name = &filter->demangled[i];
+	for (size_t i = 0; i < filter->spellings.count; i++) {
+		const uint32_t *head =
+			luge_map_find(&filter->keys, key_of(filter->spellings.texts[i]));
 
-		if (luge_demangle(symbol, forms[i], name))
-			names[count++] = (struct luge_span){(const char *)name->data, name->size};
+		try_links(test, head ? *head : 0);
 	}
-	return count;
 }
 
-/* All the ways to write one function, and its module. */
-struct spellings {
-	struct luge_span names[3];
-	size_t name_count;
-	struct luge_span modules[2];
-};
-
-static bool globs_match(struct luge_span name, struct luge_span module,
-			const struct spellings *function)
+/* A function that has a symbol answers to its stand-in name too, but to no glob on that. */
+static void try_stand_in(struct test *test)
 {
-	return matches_any(name, function->names, function->name_count) &&
-	       (!module.length ||
-		matches_any(module, function->modules, LUGE_COUNT_OF(function->modules)));
+	struct luge_stand_in stand_in;
+
+	test->symbol = luge_stand_in_name(&stand_in, test->candidate->module_path,
+					  test->candidate->address);
+	test->filter->spellings.texts[0] = luge_span_of(test->symbol);
+	test->filter->spellings.count = 1;
+	try_keys(test);
+	test->filter->spellings.count = 0;
+	test->symbol = NULL;
 }
 
-/* Braces also stand for themselves, since a name can have a list in them: "get<Point{1, 2}>". */
-static bool pattern_matches(const struct luge_pattern *pattern, const struct spellings *function)
+bool luge_name_filter_selects(struct luge_name_filter *filter,
+			      const struct luge_candidate *candidate)
 {
-	struct luge_input rest = {.data = pattern->expansions.data,
-				  .size = pattern->expansions.size};
-	bool matches = globs_match(pattern->name, pattern->module, function);
-
-	while (!matches && rest.size) {
-		struct luge_span name, module;
-
-		split_at_module(luge_input_text(&rest), &name, &module);
-		matches = globs_match(name, module, function);
-	}
-	return matches;
-}
-
-bool luge_name_filter_selects(struct luge_name_filter *filter, const char *symbol,
-			      const char *module_path)
-{
-	bool matched[2] = {false, false};
-	struct spellings function;
+	struct test test = {filter, candidate, candidate->symbol, {false, false}};
 
 	if (!filter->count)
 		return true;
-	function.modules[0] = luge_span_of(luge_base_name(module_path));
-	function.modules[1] = luge_span_of(module_path);
-	function.name_count = spell(filter, symbol, function.names);
-	for (size_t i = 0; i < filter->count; i++) {
-		struct luge_pattern *pattern = &filter->patterns[i];
-
-		pattern->matched_last = pattern_matches(pattern, &function);
-		pattern->matched |= pattern->matched_last;
-		matched[pattern->verdict] |= pattern->matched_last;
+	filter->test_count++;
+	for (; test.symbol;
+	     test.symbol = candidate->has_aliases ? luge_alias_next(test.symbol) : NULL) {
+		luge_name_set_fill(&filter->spellings, test.symbol);
+		try_links(&test, filter->first_glob);
+		try_keys(&test);
 	}
-	return !matched[LUGE_FILTER_SKIP] && (matched[LUGE_FILTER_ONLY] || !filter->has_only);
+	if (filter->has_stand_ins)
+		try_stand_in(&test);
+	return !test.matched[LUGE_FILTER_SKIP] &&
+	       (test.matched[LUGE_FILTER_ONLY] || !filter->has_only);
 }

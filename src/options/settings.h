@@ -33,6 +33,7 @@ struct luge_settings {
 	const char *only;
 	const char *skip;
 	const char *filter_file;
+	const char *resolved;
 	const char *inside;
 	const char *args;
 	const char *backtrace;

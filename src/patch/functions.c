@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "base/macros.h"
-#include "format/names.h"
+#include "names/aliases.h"
 
 enum {
 	USUAL_SLEDS_PER_FUNCTION = 2,
@@ -118,27 +118,61 @@ static int add_sleds(struct luge_functions *table, struct by_address *by_address
 	return 0;
 }
 
-/* Of several names for one function, the first global one is kept, or else the first. */
-static void add_names(struct luge_functions *table, const struct by_address *by_address,
-		      const struct luge_symbols *symbols)
+/* Of several symbols for one function, the first global one is its own, or else the first. */
+static int add_name(struct luge_functions *table, uint32_t index, struct luge_symbol symbol,
+		    uint16_t unit, struct luge_aliases *aliases)
 {
-	for (size_t i = 0; i < symbols->count; i++) {
-		struct luge_function *function;
+	struct luge_function *function = &table->functions[index];
+	const char *alias = symbol.name;
+
+	if (!function->symbol ||
+	    (symbol.binding == STB_GLOBAL && function->binding != STB_GLOBAL)) {
+		alias = function->symbol;
+		function->symbol = symbol.name;
+		function->binding = (uint8_t)symbol.binding;
+		function->unit = symbol.binding == STB_LOCAL ? unit : 0;
+	}
+	return alias ? luge_aliases_add(aliases, index, alias) : 0;
+}
+
+static int gather_aliases(struct luge_functions *table, const struct luge_aliases *aliases)
+{
+	const char *list;
+
+	for (uint32_t i = 0; i < table->count; i++) {
+		if (luge_aliases_put(aliases, i, table->functions[i].symbol, &table->aliases))
+			table->functions[i].flags |= LUGE_FUNCTION_ALIASED;
+	}
+	list = (const char *)table->aliases.data;
+	for (size_t i = 0; i < table->count && !table->aliases.failed; i++) {
+		if (!(table->functions[i].flags & LUGE_FUNCTION_ALIASED))
+			continue;
+		table->functions[i].symbol = list;
+		list += luge_aliases_bytes(list);
+	}
+	return table->aliases.failed ? -ENOMEM : 0;
+}
+
+static int add_names(struct luge_functions *table, const struct by_address *by_address,
+		     const struct luge_symbols *symbols)
+{
+	struct luge_aliases aliases = {.latest.allocator = table->allocator};
+	uint16_t unit = 0;
+	int error = 0;
+
+	for (size_t i = 0; i < symbols->count && !error; i++) {
 		struct luge_symbol symbol;
 		uint32_t number;
 
 		if (!luge_symbols_function(symbols, i, &symbol))
-			continue;
-		number = *link_to(table, by_address, symbol.address);
-		if (!number)
-			continue;
-		function = &table->functions[number - 1];
-		if (!function->symbol ||
-		    (symbol.binding == STB_GLOBAL && function->binding != STB_GLOBAL)) {
-			function->symbol = symbol.name;
-			function->binding = (uint8_t)symbol.binding;
-		}
+			unit = luge_symbols_is_file(symbols, i) ? unit % UINT16_MAX + 1 : unit;
+		else if ((number = *link_to(table, by_address, symbol.address)))
+			error = add_name(table, number - 1, symbol, unit, &aliases);
 	}
+	if (!error && aliases.count)
+		error = gather_aliases(table, &aliases);
+	luge_aliases_release(&aliases);
+	return error;
 }
 
 /*
@@ -171,6 +205,7 @@ int luge_functions_read(struct luge_functions *table, struct luge_allocator *all
 
 	*table = (struct luge_functions){.allocator = allocator,
 					 .map = map,
+					 .aliases.allocator = allocator,
 					 .has_narrow_event_types =
 						 file && file->has_narrow_event_types};
 	error = add_sleds(table, &by_address, image, map);
@@ -178,7 +213,7 @@ int luge_functions_read(struct luge_functions *table, struct luge_allocator *all
 		struct luge_symbols symbols =
 			file && file->symbols.count ? file->symbols : luge_symbols_dynamic(image);
 
-		add_names(table, &by_address, &symbols);
+		error = add_names(table, &by_address, &symbols);
 	}
 	if (!error && file && file->is_bolted)
 		drop_moved(table, file->symbols.count);
@@ -191,18 +226,53 @@ void luge_functions_release(struct luge_functions *table)
 	luge_release(table->allocator, table->functions,
 		     table->capacity * sizeof(*table->functions));
 	luge_release(table->allocator, table->sleds, table->sled_capacity * sizeof(*table->sleds));
+	luge_bytes_release(&table->aliases);
 	*table = (struct luge_functions){.allocator = table->allocator};
+}
+
+int luge_functions_rename(struct luge_functions *table, const struct luge_symbols *symbols)
+{
+	struct by_address by_address = {0};
+	int error;
+
+	if (!make_index(&by_address, table->allocator, table->count * USUAL_SLEDS_PER_FUNCTION))
+		return -ENOMEM;
+	luge_bytes_release(&table->aliases);
+	table->aliases.allocator = table->allocator;
+	for (uint32_t i = 0; i < table->count; i++) {
+		struct luge_function *function = &table->functions[i];
+		uint32_t *link = link_to(table, &by_address, function->address);
+
+		*link = *link ? *link : i + 1;
+		function->symbol = NULL;
+		function->flags &= (uint8_t)~LUGE_FUNCTION_ALIASED;
+	}
+	error = add_names(table, &by_address, symbols);
+	luge_release(table->allocator, by_address.heads, by_address.bytes);
+	return error;
+}
+
+struct luge_candidate luge_function_candidate(const struct luge_function *function,
+					      const char *module_path,
+					      struct luge_stand_in *stand_in)
+{
+	return (struct luge_candidate){
+		.symbol = function->symbol
+				  ? function->symbol
+				  : luge_stand_in_name(stand_in, module_path, function->address),
+		.has_aliases = function->flags & LUGE_FUNCTION_ALIASED,
+		.module_path = module_path,
+		.address = function->address,
+	};
 }
 
 bool luge_function_matches(const struct luge_function *function, struct luge_name_filter *filter,
 			   const char *module_path)
 {
 	struct luge_stand_in stand_in;
-	const char *name = function->symbol
-				   ? function->symbol
-				   : luge_stand_in_name(&stand_in, module_path, function->address);
+	struct luge_candidate candidate = luge_function_candidate(function, module_path, &stand_in);
 
-	return luge_name_filter_selects(filter, name, module_path);
+	return luge_name_filter_selects(filter, &candidate);
 }
 
 void luge_functions_select(struct luge_functions *table, struct luge_name_filter *filter,

@@ -3,6 +3,7 @@
 
 #include "base/allocator.h"
 #include "format/layout.h"
+#include "names/stand_in.h"
 #include "options/name_filter.h"
 #include "patch/elf_file.h"
 #include "patch/sled_map.h"
@@ -31,8 +32,10 @@ enum luge_interest {
 };
 
 struct luge_function {
-	uint64_t address;   /* at link time */
-	const char *symbol; /* NULL when stripped; it points into the file or the image */
+	uint64_t address; /* at link time */
+	/* NULL when stripped. It points into the file or the image, or to a list in `aliases`. */
+	const char *symbol;
+	uint16_t unit; /* see LUGE_FUNCTION_UNIT_SHIFT */
 	uint8_t binding;
 	uint8_t interest;    /* enum luge_interest */
 	uint8_t disabled_by; /* enum luge_disabled_by: why it is unpatched for now, though it is
@@ -61,6 +64,7 @@ struct luge_functions {
 	struct luge_sled *sleds;
 	size_t sled_count;
 	size_t sled_capacity;
+	struct luge_bytes aliases; /* the symbols of the functions that have several */
 	uint32_t unexpected_sleds; /* including map entries that could not be read */
 	uint32_t foreign_sleds;
 	bool has_moved_code; /* BOLT has moved functions, or in a stripped file may have */
@@ -75,7 +79,13 @@ int luge_functions_read(struct luge_functions *table, struct luge_allocator *all
 			const struct luge_image *image, const struct luge_elf_file *file);
 void luge_functions_release(struct luge_functions *table);
 
-/* A stripped function is matched by its stand-in name. */
+/* Names the functions anew, as from a debug file. Returns 0 or -ENOMEM. */
+int luge_functions_rename(struct luge_functions *table, const struct luge_symbols *symbols);
+
+/* With no source. A stripped function has its stand-in name, which is kept in `stand_in`. */
+struct luge_candidate luge_function_candidate(const struct luge_function *function,
+					      const char *module_path,
+					      struct luge_stand_in *stand_in);
 bool luge_function_matches(const struct luge_function *function, struct luge_name_filter *filter,
 			   const char *module_path);
 

@@ -14,7 +14,7 @@
 /* Damage to one chunk costs this many bytes of names. */
 #define LUGE_NAMES_CHUNK_BYTES (256 * LUGE_KIB)
 
-_Static_assert(LUGE_NAMES_CHUNK_BYTES + 2 * (uint64_t)LUGE_NAME_MAX_BYTES <= LUGE_NAMES_MAX_BYTES,
+_Static_assert(LUGE_NAMES_CHUNK_BYTES + LUGE_SYMBOL_MAX_BYTES + LUGE_KIB <= LUGE_NAMES_MAX_BYTES,
 	       "the last name of a chunk must fit");
 
 void luge_metadata_init(void);

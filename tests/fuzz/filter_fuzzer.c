@@ -13,7 +13,10 @@ static void select_by_file(const char *symbol, struct luge_span content)
 	if (luge_name_filter_parse_file(&filter, "the-file", content, &problem) < 0)
 		REQUIRE(strstr(problem.text, "the-file"));
 	else
-		REQUIRE(luge_name_filter_selects(&filter, symbol, "/lib/module.so") ||
+		REQUIRE(luge_name_filter_selects(
+				&filter,
+				&(struct luge_candidate){.symbol = symbol,
+							 .module_path = "/lib/module.so"}) ||
 			filter.count);
 	luge_name_filter_release(&filter);
 }
@@ -28,7 +31,9 @@ static bool select_by_list(const char *symbol, enum luge_verdict verdict, const 
 	luge_name_filter_init(&filter, &luge_libc_allocator);
 	error = luge_name_filter_add_list(&filter, verdict, list);
 	REQUIRE(!error || error == -E2BIG);
-	selected = luge_name_filter_selects(&filter, symbol, "/lib/module.so");
+	selected = luge_name_filter_selects(
+		&filter,
+		&(struct luge_candidate){.symbol = symbol, .module_path = "/lib/module.so"});
 	*count = filter.count;
 	luge_name_filter_release(&filter);
 	return selected;

@@ -109,7 +109,7 @@ static void read_map(const char *path)
 	} else {
 		for (size_t i = 0; i < map.indexes.count; i++)
 			REQUIRE(strlen(map.functions.items[map.indexes.items[i]].symbol) <=
-				LUGE_NAME_MAX_BYTES);
+				LUGE_SYMBOL_MAX_BYTES);
 	}
 	luge_instr_map_release(&map);
 }

@@ -95,6 +95,9 @@ TEST(a_name_loses_its_innermost_arguments_first)
 	assert_freed_equal(luge_fit_name(name, 50),
 			   "store<vector<pair<...>>>::operator<<(stream&)");
 	assert_freed_equal(luge_fit_name(name, 30), "store<...>::operator<<(...)");
+	assert_freed_equal(
+		luge_fit_name("outer::inner::Table<int>::find_entry(int) const [a.cc:3]", 42),
+		"...Table<int>::find_entry(int)... [a.cc:3]");
 	assert_freed_equal(luge_fit_name("abcdefghijklmnopqrstuvwxyz", 1), "abcde...opqrstuvwxyz");
 }
 

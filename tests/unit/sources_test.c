@@ -79,7 +79,7 @@ static void check_lookups(struct luge_sources *sources)
 	const struct luge_prototype *prototype;
 	struct luge_source source;
 
-	luge_sources_name(sources, &trace, &module, &function);
+	luge_sources_name(sources, &trace, &module, module.record.first_function, &function);
 	assert_string_equal(function.symbol, luge_sources_error(sources) ? "" : "paint");
 
 	source = luge_sources_find(sources, &module, stripped.address);

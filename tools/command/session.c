@@ -6,6 +6,7 @@
 
 #include "command/data_warnings.h"
 #include "command/sampling.h"
+#include "command/suggestions.h"
 #include "command/symbol_problems.h"
 #include "lib/import/import.h"
 #include "lib/util/human.h"
@@ -46,12 +47,6 @@ static const char *add_threads(const struct luge_flag *flag, const char *text)
 	return NULL;
 }
 
-static const char *add_symbols(const struct luge_flag *flag, const char *text)
-{
-	return luge_symbol_files_add(flag->target, text) < 0 ? "a file or folder that can be read"
-							     : NULL;
-}
-
 static const char *add_instr_map(const struct luge_flag *flag, const char *text)
 {
 	struct luge_problem problem;
@@ -86,7 +81,7 @@ struct luge_operands luge_session_parse(struct luge_session *session,
 		 &selection->max_depth},
 		{"symbols", 0, "PATH",
 		 "also look for names and source lines in this binary,\ndebug file or folder; may be repeated",
-		 add_symbols, &session->symbol_files},
+		 luge_flag_symbols, &session->symbol_files},
 		{"instr-map", 0, "BINARY",
 		 "read XRay logs that this program wrote; repeat it\nfor libraries; LOG=BINARY is for one log or folder",
 		 add_instr_map, &session->xray_maps},
@@ -304,7 +299,7 @@ static void match_names(struct luge_session *session, const struct luge_tracefil
 
 		luge_check_memory(luge_recording_identify(
 			&session->recording, trace, names->record.first_function + n, &function));
-		luge_name_filter_selects(filter, function.symbol, function.module_path);
+		luge_function_is_selected(&session->recording, filter, &function);
 		free(function.symbol);
 	}
 }
@@ -314,10 +309,11 @@ void luge_session_match_unread(struct luge_session *session, const struct luge_t
 	struct luge_selection *selection = &session->selection;
 
 	for (size_t i = 0; i < LUGE_LIBCALL_COUNT && selection->has_libcalls; i++) {
-		luge_name_filter_selects(&selection->functions, luge_libcalls[i].name,
-					 LUGE_LIBCALL_MODULE);
-		luge_name_filter_selects(&selection->inside, luge_libcalls[i].name,
-					 LUGE_LIBCALL_MODULE);
+		const struct luge_candidate libcall = {.symbol = luge_libcalls[i].name,
+						       .module_path = LUGE_LIBCALL_MODULE};
+
+		luge_name_filter_selects(&selection->functions, &libcall);
+		luge_name_filter_selects(&selection->inside, &libcall);
 	}
 	for (size_t i = 0; i < trace->names.count; i++) {
 		match_names(session, trace, &trace->names.items[i], &selection->functions);
@@ -334,16 +330,31 @@ bool luge_session_hides(const struct luge_session *session, const struct luge_pa
 	return false;
 }
 
+/* To be freed. */
+static char *advice_for(const struct luge_session *session, const struct luge_pattern *pattern)
+{
+	struct luge_suggestions suggestions = {.pattern = pattern};
+
+	if (luge_session_hides(session, pattern))
+		return luge_xstrdup("; library calls need --libcalls");
+	if (pattern->is_source)
+		return luge_xstrdup("; " LUGE_SOURCE_ADVICE);
+	luge_suggestions_offer_met(&suggestions, &session->recording);
+	return luge_suggestions_take(&suggestions, true);
+}
+
 static void warn_of_unmatched(const struct luge_session *session,
 			      const struct luge_name_filter *filter)
 {
 	for (size_t i = 0; i < filter->count; i++) {
-		if (!filter->patterns[i].matched)
-			luge_say("warning: the pattern '%s' matched no function that was called%s",
-				 filter->patterns[i].text,
-				 luge_session_hides(session, &filter->patterns[i])
-					 ? "; library calls need --libcalls"
-					 : "");
+		char *advice;
+
+		if (filter->patterns[i].matched)
+			continue;
+		advice = advice_for(session, &filter->patterns[i]);
+		luge_say("warning: the pattern '%s' matched no function that was called%s",
+			 filter->patterns[i].text, advice);
+		free(advice);
 	}
 }
 

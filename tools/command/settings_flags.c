@@ -58,6 +58,7 @@ static void read_environment(const char *const *variables, struct luge_settings 
 			luge_fail(LUGE_EXIT_USAGE, "%s", problem.text);
 	}
 	luge_name_filter_init(filter, &luge_libc_allocator);
+	filter->knows_sources = true;
 	if (luge_settings_check(settings, &problem) < 0 ||
 	    luge_name_filter_add_settings(filter, settings, &problem) < 0)
 		luge_fail(LUGE_EXIT_USAGE, "%s", problem.text);

@@ -15,3 +15,9 @@ void luge_symbol_problems_print(const struct luge_symbol_files *files,
 	if (luge_sources_error(sources) < 0)
 		luge_fail_out_of_memory();
 }
+
+const char *luge_flag_symbols(const struct luge_flag *flag, const char *text)
+{
+	return luge_symbol_files_add(flag->target, text) < 0 ? "a file or folder that can be read"
+							     : NULL;
+}

@@ -5,13 +5,13 @@
 #include "options/name_filter.h"
 
 struct luge_target {
-	const struct luge_recording *recording;
+	struct luge_recording *recording;
 	const char *pattern;
 	struct luge_name_filter filter;
 };
 
 /* Both must outlive the target. Exits if the pattern is empty. */
-void luge_target_init(struct luge_target *target, const struct luge_recording *recording,
+void luge_target_init(struct luge_target *target, struct luge_recording *recording,
 		      const char *pattern);
 void luge_target_release(struct luge_target *target);
 

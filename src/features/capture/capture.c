@@ -17,7 +17,7 @@ static void mark_named(struct luge_function *function, uint32_t id)
 	unsigned count = 0;
 
 	for (size_t i = 0; i < names.filter.count; i++) {
-		if (names.filter.patterns[i].matched_last)
+		if (luge_name_filter_just_matched(&names.filter, i))
 			count = LUGE_MAX(count, argument_counts.data[i]);
 	}
 	function->interest |= LUGE_INTEREST_EXIT | (count ? LUGE_INTEREST_ENTRY : 0);

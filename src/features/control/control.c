@@ -25,7 +25,7 @@ struct survey {
 	uint32_t loaded;
 };
 
-/* Returns 0, or -ENOMEM with the filter as it was. */
+/* Returns 0, or an error of luge_name_filter_add() with the filter as it was. */
 static int replace_patterns(struct luge_name_filter *filter, enum luge_verdict verdict,
 			    const char *list)
 {
@@ -132,6 +132,8 @@ static void describe_failure(char text[LUGE_CONTROL_TEXT_BYTES], int error)
 {
 	if (error == -ENOSYS)
 		say(text, "its agent does not know this request; use the luge that it came with");
+	else if (error == -ENOTSUP || error == -E2BIG)
+		say(text, "%s", luge_name_filter_remedy(error));
 	else if (error == -ECANCELED)
 		say(text, "its recording has stopped for good; luge info says why");
 	else

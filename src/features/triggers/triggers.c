@@ -31,7 +31,7 @@ static void mark_named(struct luge_function *function, uint32_t id)
 	uint8_t number = 0;
 
 	for (size_t i = 0; i < luge_timer.triggers.count; i++) {
-		if (names.filter.patterns[i].matched_last &&
+		if (luge_name_filter_just_matched(&names.filter, i) &&
 		    (!number || triggers[i].min_ns < triggers[number - 1].min_ns))
 			number = (uint8_t)(i + 1);
 	}

@@ -20,16 +20,19 @@ static int by_label(const void *left, const void *right, void *context)
 		      paths->labels[nodes[*(const uint32_t *)right].function]);
 }
 
-static void tag_partial(char **labels, const struct luge_recording *recording)
+/* By the recording's index, and ended by NULL. */
+static char **make_labels(struct luge_recording *recording)
 {
-	for (size_t i = 0; labels[i]; i++) {
-		char *plain = labels[i];
+	char **labels = (char **)luge_xcalloc(recording->functions.count + 1, sizeof(*labels));
 
-		if (!recording->functions.items[i].is_partial)
-			continue;
-		labels[i] = luge_xasprintf("%s" LUGE_PARTIAL_TAG, plain);
-		free(plain);
+	luge_labels_assign(recording);
+	for (size_t i = 0; i < recording->functions.count; i++) {
+		const struct luge_named_function *function = &recording->functions.items[i];
+
+		labels[i] = luge_xasprintf("%s%s", luge_function_label(function),
+					   function->is_partial ? LUGE_PARTIAL_TAG : "");
 	}
+	return labels;
 }
 
 void luge_paths_gather(struct luge_paths *paths, struct luge_export *export)
@@ -46,15 +49,16 @@ void luge_paths_gather(struct luge_paths *paths, struct luge_export *export)
 					 : (struct luge_distortion){0});
 	luge_distortion_warning_say(&paths->distortion);
 	luge_tree_retime(&paths->tree, time);
-	paths->labels = luge_labels_make(&export->session->recording);
-	tag_partial(paths->labels, &export->session->recording);
+	paths->labels = make_labels(&export->session->recording);
 	luge_check_memory(luge_tree_sort(&paths->tree, by_label, paths));
 }
 
 void luge_paths_release(struct luge_paths *paths)
 {
 	luge_tree_release(&paths->tree);
-	luge_labels_free(paths->labels);
+	for (size_t i = 0; paths->labels[i]; i++)
+		free(paths->labels[i]);
+	free((void *)paths->labels);
 	luge_distortion_warning_release(&paths->distortion);
 }
 

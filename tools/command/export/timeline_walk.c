@@ -7,6 +7,7 @@
 #include "command/export/lock_links.h"
 #include "command/export/thread_state.h"
 #include "command/export/tracks.h"
+#include "lib/analysis/labels.h"
 #include "lib/util/human.h"
 
 struct stack_track {
@@ -132,11 +133,11 @@ static const struct luge_label *label_of(struct track_layout *layout, uint32_t f
 		const struct luge_named_function *named =
 			&layout->recording->functions.items[function];
 
-		label->name = named->name;
+		label->name = luge_function_label(named);
 		/* Viewers count slices by name. */
 		if (named->is_partial && !layout->timeline->calls_only)
 			label->name = *LUGE_PUSH(&layout->tagged_names) =
-				luge_xasprintf("%s" LUGE_PARTIAL_TAG, named->name);
+				luge_xasprintf("%s" LUGE_PARTIAL_TAG, luge_function_label(named));
 		label->module = named->module;
 		label->function = function;
 		number_label(layout, label);
@@ -441,6 +442,7 @@ void luge_timeline_walk(struct luge_timeline *timeline, struct luge_session *ses
 	luge_tracks_init(&layout.tracks, timeline, &session->recording);
 	if (!timeline->calls_only)
 		luge_lock_links_find(&layout.links, session);
+	luge_check_memory(luge_labels_assign_ahead(&session->reading));
 	luge_session_walk(session, &layout.visitor);
 	if (!layout.call_count)
 		luge_say("warning: the export has no calls; luge info shows what the trace holds");

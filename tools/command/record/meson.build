@@ -2,6 +2,7 @@ uses = [
   'options',
   'lib/util',
   'lib/trace',
+  'lib/symbols',
   'lib/recording',
   'lib/load',
   'lib/analysis',
@@ -9,4 +10,4 @@ uses = [
   'lib/launch',
   'command',
 ]
-sources = files('child.c', 'outcome.c', 'record.c', 'summary.c')
+sources = files('child.c', 'outcome.c', 'record.c', 'resolve.c', 'summary.c')

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "command/record/outcome.h"
+#include "command/record/resolve.h"
 #include "command/settings_flags.h"
+#include "command/symbol_problems.h"
 #include "lib/launch/agent.h"
 #include "lib/launch/binary.h"
 #include "lib/launch/folder.h"
@@ -93,9 +95,13 @@ static struct luge_child run_published(const char *program, char **arguments, co
 static int run(const struct luge_command *command, int argc, char **argv)
 {
 	struct luge_outcome outcome = {0};
+	struct luge_symbol_files symbol_files = {0};
 	const struct luge_flag flags[] = {
 		{"dir", 'o', "DIR", "the folder for the traces (default: " LUGE_DEFAULT_FOLDER ")",
 		 luge_flag_text, (void *)&outcome.folder},
+		{"symbols", 0, "PATH",
+		 "for filters: also look in this debug file, plugin or\nfolder; may be repeated",
+		 luge_flag_symbols, &symbol_files},
 		{0},
 	};
 	struct luge_settings settings;
@@ -108,6 +114,8 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	if (!program.count)
 		luge_misuse(command, "name a program to run");
 	path = find_program(program.items[0]);
+	luge_resolve_patterns(&settings, path, program.items, &symbol_files);
+	luge_symbol_files_release(&symbol_files);
 	luge_agent_preload();
 	/* Paths are made absolute, since children may start in another directory. */
 	if (settings.filter_file) {

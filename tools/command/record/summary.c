@@ -9,6 +9,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "command/suggestions.h"
 #include "lib/load/load.h"
 #include "lib/load/search.h"
 #include "lib/process/file.h"
@@ -82,6 +83,10 @@ static void add_trace(struct luge_run_summary *summary, const struct luge_outcom
 		for (size_t f = 0; f < trace->names.items[i].record.function_count; f++)
 			summary->selected_functions += !!(trace->names.items[i].functions[f].flags &
 							  LUGE_FUNCTION_SELECTED);
+	}
+	if (trace->unmatched_patterns.count && !summary->has_suggested_names) {
+		luge_suggestions_say_for_agent(trace);
+		summary->has_suggested_names = true;
 	}
 	if (trace->warnings.count && !summary->warning)
 		summary->warning = luge_xstrdup(trace->warnings.items[0]);

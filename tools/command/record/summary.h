@@ -38,6 +38,7 @@ struct luge_run_summary {
 	struct luge_overhead overhead;
 	struct luge_sampling_summary sampling;
 	uint64_t min_ns; /* its LUGE_MIN_TIME */
+	bool has_suggested_names;
 	bool has_budget;
 	size_t muted_functions; /* the most that one process has */
 	char *warning;          /* the first */

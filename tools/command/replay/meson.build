@@ -1,2 +1,2 @@
-uses = ['options', 'lib/util', 'lib/render', 'lib/reader', 'lib/analysis', 'command']
+uses = ['names', 'lib/util', 'lib/render', 'lib/reader', 'lib/analysis', 'command']
 sources = files('outline.c', 'replay.c', 'spool.c')

@@ -10,7 +10,7 @@
 #include "lib/util/composer.h"
 #include "lib/util/escape.h"
 #include "lib/util/human.h"
-#include "options/demangle.h"
+#include "names/names.h"
 
 enum {
 	/* A call with more lines than this is printed as it comes, and never folded. */
@@ -88,11 +88,16 @@ static char *fit_name(const struct luge_outline *outline, const struct luge_outl
 		&outline->recording->functions.items[line->call.function];
 	size_t used = TIME_COLUMNS + indent_of(&line->call) + SUFFIX_COLUMNS;
 	struct luge_bytes bare = {.allocator = &luge_libc_allocator};
-	bool is_bare = line->arguments && *line->arguments &&
-		       luge_demangle(function->symbol, LUGE_DEMANGLE_NAME, &bare);
-	char *name = luge_fit_name(is_bare ? (const char *)bare.data : function->name,
-				   outline->columns - LUGE_MIN(outline->columns, used));
+	const char *qualifiers = luge_function_label(function) + strlen(function->name);
+	char *label =
+		luge_xasprintf("%s%s",
+			       line->arguments && *line->arguments
+				       ? luge_name_of(function->symbol, LUGE_NAME_SHORT, &bare).text
+				       : function->name,
+			       qualifiers);
+	char *name = luge_fit_name(label, outline->columns - LUGE_MIN(outline->columns, used));
 
+	free(label);
 	luge_bytes_release(&bare);
 	return name;
 }
@@ -181,7 +186,9 @@ void luge_outline_name_caller(struct luge_outline *outline, const struct luge_ca
 	outline->named_caller = *caller;
 	fprintf(outline->out, "%*s%s-- inside ", (int)(TIME_COLUMNS + indent_of(caller)), "",
 		luge_style(LUGE_STYLE_DIM));
-	luge_put_visible(outline->out, outline->recording->functions.items[caller->function].name);
+	luge_put_visible(
+		outline->out,
+		luge_function_label(&outline->recording->functions.items[caller->function]));
 	fprintf(outline->out, ", which thread %u entered%s\n", caller->thread->tid,
 		luge_style(LUGE_STYLE_PLAIN));
 }

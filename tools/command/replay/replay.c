@@ -5,6 +5,7 @@
 #include "command/replay/spool.h"
 #include "command/session.h"
 #include "command/time_kind.h"
+#include "lib/analysis/labels.h"
 #include "lib/analysis/last_calls.h"
 #include "lib/analysis/values.h"
 #include "lib/render/terminal.h"
@@ -268,7 +269,8 @@ static void print_open_calls(const struct listing *listing)
 	for (size_t i = 0; i < listing->open_calls.count; i++, number++) {
 		const struct luge_call *call = &listing->open_calls.items[i];
 		char *name = luge_fit_name(
-			listing->outline.recording->functions.items[call->function].name,
+			luge_function_label(
+				&listing->outline.recording->functions.items[call->function]),
 			columns - LUGE_MIN(columns, 20));
 
 		if (!i || call->stack != call[-1].stack || call->is_shared != call[-1].is_shared) {
@@ -355,10 +357,14 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	luge_session_require(&session, LUGE_DATA_CALLS, "luge replay");
 	replay.session = &session;
 	replay.folds = !unfolded;
-	if (replay.last)
+	if (replay.last) {
 		luge_reading_check(
 			&session.reading,
 			luge_last_calls_find(&replay.last_calls, &session.reading, replay.last));
+		luge_labels_assign(&session.recording);
+	} else {
+		luge_check_memory(luge_labels_assign_ahead(&session.reading));
+	}
 	replay.visitor = (struct luge_visitor){.thread_begin = begin_thread,
 					       .thread_resume = resume_thread,
 					       .enter = enter,

@@ -28,6 +28,7 @@ static const struct luge_table_column columns[] = {
 	{"muted", NULL, LUGE_CELL_FLAG},
 	LUGE_TIMING_COLUMN,
 	LUGE_WAIT_COLUMNS,
+	LUGE_LABEL_COLUMNS,
 	{NULL, "Function", LUGE_CELL_NAME},
 };
 
@@ -65,7 +66,8 @@ static int by_sort_key(const void *left, const void *right, void *context)
 
 	if (sorted_figure(report, a) != sorted_figure(report, b))
 		return sorted_figure(report, a) > sorted_figure(report, b) ? -1 : 1;
-	return strcmp(report->labels[a->function], report->labels[b->function]);
+	return strcmp(luge_report_label(report, a->function),
+		      luge_report_label(report, b->function));
 }
 
 static struct luge_total total_of(const struct luge_tree_node *node)
@@ -96,6 +98,7 @@ static void add_row(const struct view *view, uint32_t id, struct luge_table *tab
 	luge_table_number(table, luge_report_is_partial(view->report, node->function));
 	luge_table_shared_text(table, luge_timing_name(is_sampled));
 	luge_report_wait_cells(view->report, table, self_of(node), total_of(node));
+	luge_report_label_cells(view->report, table, node->function);
 	if (node->depth > view->indent_levels)
 		luge_table_printf(table, "[depth %u] %s", node->depth, label);
 	else
@@ -129,7 +132,8 @@ static void add_tree(struct luge_report *report, struct view *view)
 		luge_check_memory(luge_tree_keep_heaviest(tree, report->limit));
 	luge_check_memory(luge_tree_sort(tree, by_sort_key, view));
 	for (uint32_t id = LUGE_TREE_ROOT; (id = luge_tree_next(tree, id)); left_out--)
-		luge_report_note_shown(report, total_of(&tree->nodes.items[id]));
+		luge_report_note_shown(report, tree->nodes.items[id].function,
+				       total_of(&tree->nodes.items[id]));
 	table.next_rows = next_row;
 	table.context = view;
 	luge_report_add_fields(report);

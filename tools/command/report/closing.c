@@ -38,6 +38,11 @@ static void add_marks(struct luge_report *report)
 	if (report->has_tracer_tags)
 		luge_document_line(document,
 				   "A * marks a total that is mostly the tracer's own time.");
+	if (report->has_inlined_tags)
+		luge_document_line(
+			document,
+			"A function marked" LUGE_INLINED_TAG
+			" has more calls, which are its callers' self time; -fno-inline shows them.");
 	if (report->has_lower_bounds)
 		luge_document_line(document, LUGE_LOWER_BOUND_LEGEND);
 	if (luge_report_sampling(report)->period_ns)

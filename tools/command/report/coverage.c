@@ -8,10 +8,12 @@
 #include "lib/analysis/flat_profile.h"
 #include "lib/analysis/labels.h"
 #include "lib/util/human.h"
+#include "names/symbol.h"
 
 static const struct luge_table_column columns[] = {
 	LUGE_NAME_COLUMNS,
 	LUGE_ORIGIN_COLUMNS,
+	LUGE_LABEL_COLUMNS,
 	{NULL, "Never called", LUGE_CELL_NAME},
 };
 
@@ -35,8 +37,8 @@ static void add_function(struct coverage *coverage, struct luge_session *session
 
 	LUGE_RESERVE(&coverage->is_listed, (size_t)index + 1);
 	if (coverage->is_listed.items[index] || was_called(coverage, index) ||
-	    !luge_name_filter_selects(&session->selection.functions, function->symbol,
-				      function->module_path))
+	    !luge_function_is_selected(&session->recording, &session->selection.functions,
+				       function))
 		return;
 	coverage->is_listed.items[index] = true;
 	*LUGE_PUSH(&coverage->uncalled) = index;
@@ -48,7 +50,8 @@ static void add_names(struct coverage *coverage, struct luge_session *session,
 	for (uint32_t n = 0; n < names->record.function_count; n++) {
 		uint32_t flags = names->functions[n].flags;
 
-		if ((flags & LUGE_FUNCTION_SELECTED) && !(flags & LUGE_FUNCTION_NO_ENTRY))
+		if ((flags & LUGE_FUNCTION_SELECTED) && !(flags & LUGE_FUNCTION_NO_ENTRY) &&
+		    luge_symbol_split(names->functions[n].symbol).clone != LUGE_CLONE_COLD)
 			add_function(coverage, session,
 				     luge_function_index(&session->recording, trace,
 							 names->record.first_function + n));
@@ -96,7 +99,7 @@ static int by_module_and_label(const void *left, const void *right, void *contex
 	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
 	int order = strcmp(functions[a].module, functions[b].module);
 
-	return order ? order : strcmp(report->labels[a], report->labels[b]);
+	return order ? order : strcmp(luge_report_label(report, a), luge_report_label(report, b));
 }
 
 static struct luge_table tabulate(struct luge_report *report, const struct coverage *coverage)
@@ -111,7 +114,10 @@ static struct luge_table tabulate(struct luge_report *report, const struct cover
 	     i++) {
 		luge_report_name_cells(report, &table, functions[i]);
 		luge_report_origin_cells(report, &table, functions[i]);
-		luge_table_shared_text(&table, report->labels[functions[i]]);
+		luge_report_label_cells(report, &table, functions[i]);
+		luge_table_shared_text(&table, luge_report_tagged_label(report, functions[i],
+									(struct luge_total){0}));
+		luge_report_note_shown(report, functions[i], (struct luge_total){0});
 	}
 	luge_report_choose_columns(report, &table);
 	return table;
@@ -152,6 +158,9 @@ static void add_coverage(struct luge_report *report, const struct coverage *cove
 	if (coverage->uncalled.count)
 		luge_document_gap(document);
 	luge_document_paragraph(document, "Coverage: %s.", summary);
+	if (report->has_inlined_tags)
+		luge_document_line(document, "A function marked" LUGE_INLINED_TAG
+					     " may have run where it is inlined.");
 	report->csv_note = luge_xasprintf("coverage: %s", summary);
 	free(summary);
 }
@@ -171,7 +180,7 @@ void luge_report_never_called(struct luge_report *report)
 			add_trace(&coverage, session, trace);
 	}
 	drop_partial(&coverage, session);
-	report->labels = luge_labels_make(&session->recording);
+	luge_labels_assign(&session->recording);
 	add_coverage(report, &coverage);
 	luge_flat_profile_release(&coverage.profile);
 	free(coverage.is_listed.items);

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "command/data_warnings.h"
+#include "command/filter_output.h"
 #include "command/report/rows.h"
-#include "command/report/skip_list.h"
 #include "lib/util/human.h"
 #include "lib/write/output.h"
 
@@ -20,7 +20,7 @@ static uint64_t put_rows(const struct luge_recording *recording, const struct lu
 			recording->functions.items[row->function].is_partial ? LUGE_PARTIAL_TAG
 									     : "");
 
-		luge_skip_list_add(out, &recording->functions.items[row->function], remark);
+		luge_filter_output_skip(out, &recording->functions.items[row->function], remark);
 		free(remark);
 		calls += count;
 	}
@@ -40,11 +40,12 @@ void luge_report_hottest(struct luge_report *report)
 			"there are no calls to choose from; check the selection, and see luge info");
 	luge_rows_select(&rows, report);
 	calls = put_rows(recording, &rows,
-			 luge_skip_list_open(report->filter_path, recording,
-					     "The functions with the most calls"));
+			 luge_filter_output_open(report->filter_path, recording,
+						 "The functions with the most calls",
+						 LUGE_FILTER_SKIP));
 	share = luge_xasprintf(", with %.1f%% of the calls",
 			       100 * (double)calls / (double)rows.profile[LUGE_SORT_CALLS]);
-	luge_skip_list_close(rows.count, share);
+	luge_filter_output_close_skips(rows.count, share);
 	free(share);
 	free(rows.items);
 }

@@ -1,4 +1,5 @@
 uses = [
+  'names',
   'lib/util',
   'lib/render',
   'lib/recording',
@@ -19,6 +20,5 @@ sources = files(
   'native_stacks.c',
   'report.c',
   'rows.c',
-  'skip_list.c',
   'view.c',
 )

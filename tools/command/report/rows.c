@@ -87,7 +87,7 @@ size_t luge_rows_select(struct luge_rows *rows, struct luge_report *report)
 		luge_report_note_self(report, rows->items[i].self);
 	rows->count -= left_out;
 	for (size_t i = 0; i < rows->count; i++)
-		luge_report_note_shown(report, total_of(&rows->items[i]));
+		luge_report_note_shown(report, rows->items[i].function, total_of(&rows->items[i]));
 	return left_out;
 }
 
@@ -144,6 +144,7 @@ void luge_rows_add_cells(const struct luge_rows *rows, size_t index, enum luge_s
 		table,
 		has_times ? luge_timing_name(luge_report_is_sampled(report, row->function)) : NULL);
 	luge_report_wait_cells(report, table, row->self, total_of(row));
+	luge_report_label_cells(report, table, row->function);
 	luge_table_shared_text(table,
 			       luge_report_tagged_label(report, row->function, total_of(row)));
 }

@@ -39,6 +39,7 @@ struct luge_rows {
 	LUGE_TRACER_COLUMNS,                            \
 	LUGE_TIMING_COLUMN,                             \
 	LUGE_WAIT_COLUMNS,                              \
+	LUGE_LABEL_COLUMNS,                             \
 	{NULL, title, LUGE_CELL_NAME}
 /* clang-format on */
 

@@ -18,6 +18,8 @@ enum {
 struct luge_shown_function {
 	char *label;        /* tagged if it is partial; NULL until the first row */
 	char *tracer_label; /* with LUGE_TRACER_TAG too */
+	char *aliases;
+	enum luge_inlined inlined;
 	char *place;
 	struct luge_source source;
 };
@@ -36,7 +38,7 @@ static bool has_event_costs(const struct luge_session *session)
 void luge_report_check_read(struct luge_report *report, int error)
 {
 	luge_reading_check(&report->session.reading, error);
-	report->labels = luge_labels_make(&report->session.recording);
+	luge_labels_assign(&report->session.recording);
 	report->has_event_costs = has_event_costs(&report->session);
 }
 
@@ -80,16 +82,18 @@ void luge_report_release(struct luge_report *report)
 		free(report->shown.items[i].label);
 		free(report->shown.items[i].tracer_label);
 		free(report->shown.items[i].place);
+		free(report->shown.items[i].aliases);
 	}
 	free(report->shown.items);
 	luge_distortion_warning_release(&report->distortion);
 	free(report->csv_note);
-	luge_labels_free(report->labels);
 }
 
 const char *luge_report_label(const struct luge_report *report, uint32_t function)
 {
-	return function == LUGE_NO_FUNCTION ? "(no traced caller)" : report->labels[function];
+	return function == LUGE_NO_FUNCTION
+		       ? "(no traced caller)"
+		       : luge_function_label(&report->session.recording.functions.items[function]);
 }
 
 static const struct luge_named_function *named(const struct luge_report *report, uint32_t function)
@@ -133,10 +137,16 @@ static const struct luge_shown_function *look_up(struct luge_report *report, uin
 	shown = &report->shown.items[index];
 	if (shown->label)
 		return shown;
-	shown->label = luge_xasprintf("%s%s", luge_report_label(report, function),
-				      partial_tag(report, function));
-	shown->tracer_label = luge_xasprintf("%s" LUGE_TRACER_TAG, shown->label);
 	/* Reading DWARF is slow, so it is done only for what will be shown. */
+	if (function != LUGE_NO_FUNCTION) {
+		shown->inlined = luge_function_inlined(recording, function);
+		shown->aliases = luge_label_aliases(named(report, function)->symbol,
+						    named(report, function)->has_aliases);
+	}
+	shown->label = luge_xasprintf(
+		"%s%s%s", luge_report_label(report, function), partial_tag(report, function),
+		shown->inlined == LUGE_INLINED_SOMEWHERE ? LUGE_INLINED_TAG : "");
+	shown->tracer_label = luge_xasprintf("%s" LUGE_TRACER_TAG, shown->label);
 	if (function != LUGE_NO_FUNCTION && report->format != LUGE_FORMAT_TEXT)
 		shown->source = luge_function_source(recording, function);
 	else if (function != LUGE_NO_FUNCTION && report->with_source)
@@ -154,6 +164,17 @@ void luge_report_origin_cells(struct luge_report *report, struct luge_table *tab
 	luge_table_number_if(table, shown->source.file, shown->source.line);
 	luge_table_shared_text(table, named(report, function)->module);
 	luge_table_shared_text(table, shown->place);
+}
+
+void luge_report_label_cells(struct luge_report *report, struct luge_table *table,
+			     uint32_t function)
+{
+	const struct luge_shown_function *shown = look_up(report, function);
+
+	luge_table_shared_text(table, luge_function_label(named(report, function)));
+	luge_table_shared_text(table, shown->aliases);
+	luge_table_number_if(table, shown->inlined != LUGE_INLINED_UNKNOWN,
+			     shown->inlined == LUGE_INLINED_SOMEWHERE);
 }
 
 static bool is_mostly_tracer(const struct luge_report *report, struct luge_total total)
@@ -192,8 +213,9 @@ void luge_report_note_self(struct luge_report *report, struct luge_time_split se
 		report->largest_self = self;
 }
 
-void luge_report_note_shown(struct luge_report *report, struct luge_total total)
+void luge_report_note_shown(struct luge_report *report, uint32_t function, struct luge_total total)
 {
+	report->has_inlined_tags |= look_up(report, function)->inlined == LUGE_INLINED_SOMEWHERE;
 	report->has_tracer_tags |= is_mostly_tracer(report, total);
 	report->has_lower_bounds |= total.is_lower_bound;
 }
@@ -221,7 +243,8 @@ void luge_report_add_subject(struct luge_report *report, struct luge_target *tar
 	int width = (int)strlen(what);
 	size_t matched = 0;
 
-	for (uint32_t function = 0; report->labels[function]; function++) {
+	for (uint32_t function = 0; function < report->session.recording.functions.count;
+	     function++) {
 		const char *tag = partial_tag(report, function);
 
 		if (!luge_target_matches(target, function))
@@ -232,7 +255,7 @@ void luge_report_add_subject(struct luge_report *report, struct luge_target *tar
 		if (++matched > MAX_SUBJECT_NAMES)
 			continue;
 		luge_document_paragraph(document, "%*s of ", width, matched > 1 ? "and" : what);
-		luge_document_append_name(document, report->labels[function],
+		luge_document_append_name(document, luge_report_label(report, function),
 					  strlen(what) + strlen(" of ") + strlen(tag), 1);
 		luge_document_append(document, "%s", tag);
 	}

@@ -22,6 +22,8 @@ enum luge_sort_key {
 
 #define LUGE_SORT_CHOICES "calls|total|self|min|p50|p90|p99|max|name"
 
+#define LUGE_INLINED_TAG " [also inlined]"
+
 struct luge_report {
 	struct luge_session session;
 	unsigned format; /* enum luge_format */
@@ -31,7 +33,6 @@ struct luge_report {
 	const char *function; /* the operand of --callers or --histogram */
 	const char *filter_path;
 	/* Set by luge_report_check_read(). */
-	char **labels;
 	bool has_event_costs;
 	/* The answer, and what is learned on the way to it. */
 	struct luge_document document;
@@ -46,6 +47,7 @@ struct luge_report {
 	/* And luge_report_note_shown() these. */
 	bool has_tracer_tags;
 	bool has_lower_bounds;
+	bool has_inlined_tags;
 };
 
 struct luge_total {
@@ -78,7 +80,7 @@ void luge_report_note_overhead(struct luge_report *report);
 void luge_report_read_subject(struct luge_report *report, struct luge_target *target,
 			      struct luge_flat_profile *profile);
 
-/* Frees the labels, and what was looked up for the rows. */
+/* Frees what was looked up for the rows. */
 void luge_report_release(struct luge_report *report);
 
 /* LUGE_NO_FUNCTION stands for the caller of an outermost call. */
@@ -102,12 +104,18 @@ const char *luge_report_label(const struct luge_report *report, uint32_t functio
 #define LUGE_WAIT_COLUMNS    \
 	LUGE_SPLIT_KEYS(""), \
 	{"lower_bound", NULL, LUGE_CELL_FLAG}
+#define LUGE_LABEL_COLUMNS                 \
+	{"label", NULL, LUGE_CELL_TEXT},   \
+	{"aliases", NULL, LUGE_CELL_TEXT}, \
+	{"inlined", NULL, LUGE_CELL_FLAG}
 /* clang-format on */
 
 void luge_report_name_cells(struct luge_report *report, struct luge_table *table,
 			    uint32_t function);
 void luge_report_origin_cells(struct luge_report *report, struct luge_table *table,
 			      uint32_t function);
+void luge_report_label_cells(struct luge_report *report, struct luge_table *table,
+			     uint32_t function);
 void luge_report_tracer_cells(const struct luge_report *report, struct luge_table *table,
 			      struct luge_total total);
 
@@ -127,7 +135,7 @@ static inline uint64_t luge_report_self_ns(const struct luge_report *report,
 
 /* For the closing: call the first for every row, and the second for those within the limit. */
 void luge_report_note_self(struct luge_report *report, struct luge_time_split self);
-void luge_report_note_shown(struct luge_report *report, struct luge_total total);
+void luge_report_note_shown(struct luge_report *report, uint32_t function, struct luge_total total);
 
 /* The label with the tags that a row of this total has in text. It lasts as long as the report. */
 const char *luge_report_tagged_label(struct luge_report *report, uint32_t function,

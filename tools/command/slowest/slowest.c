@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "command/slowest/result.h"
+#include "lib/analysis/labels.h"
 
 enum {
 	DEFAULT_LIMIT = 5
@@ -39,6 +40,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		luge_slowest_read(&result.slowest, &result.session.reading, &wanted, limit));
 	if (!result.slowest.ranking.whole_calls && !result.slowest.ranking.partial_calls)
 		luge_target_fail(&result.target);
+	luge_labels_assign(&result.session.recording);
 	luge_slowest_result_drop_unresolved(&result);
 	shortfall = luge_slowest_result_shortfall(&result);
 	if (shortfall && format == LUGE_FORMAT_TEXT)

@@ -118,7 +118,7 @@ static void add_cause(struct luge_table *table, const struct luge_slowest_result
 	luge_table_number(table, cause->depth);
 	luge_table_text(table, function->name);
 	luge_table_text(table, function->module);
-	luge_table_printf(table, "%s%s%s", kinds[cause->kind].prefix, function->name,
+	luge_table_printf(table, "%s%s%s", kinds[cause->kind].prefix, luge_function_label(function),
 			  function->is_partial ? LUGE_PARTIAL_TAG : "");
 	luge_table_indent(table, 2 * (size_t)LUGE_MIN(cause->depth, INDENT_MAX_DEPTH));
 	luge_table_percent(table, cause->percent);
@@ -199,6 +199,9 @@ static void add_object(void *context, size_t index, struct luge_document *docume
 	luge_document_object(document, NULL);
 	luge_document_fields(document, call);
 	luge_document_fields(document, timing);
+	luge_document_text(
+		document, "label",
+		luge_function_label(luge_slowest_result_function(result, slow->call.function)));
 	luge_document_text(document, "file", source.file);
 	luge_document_number_if(document, "line", source.file, source.line);
 	if (slow->trigger) {

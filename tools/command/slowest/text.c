@@ -17,8 +17,9 @@ void luge_slowest_result_append_name(const struct luge_slowest_result *result,
 				     struct luge_document *document, uint32_t function,
 				     size_t shares)
 {
-	luge_document_append_name(document, luge_slowest_result_function(result, function)->name,
-				  LABEL_COLUMNS, shares);
+	luge_document_append_name(
+		document, luge_function_label(luge_slowest_result_function(result, function)),
+		LABEL_COLUMNS, shares);
 }
 
 void luge_slowest_add_label(struct luge_document *document, const char *label)

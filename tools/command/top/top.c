@@ -9,6 +9,7 @@
 #include "command/time_kind.h"
 #include "command/top/measure.h"
 #include "command/top/screen.h"
+#include "lib/analysis/labels.h"
 #include "lib/process/attach.h"
 #include "lib/render/terminal.h"
 #include "lib/util/files.h"
@@ -40,6 +41,7 @@ static const struct luge_table_column columns[] = {
 	{"muted", NULL, LUGE_CELL_FLAG},
 	{"timing", NULL, LUGE_CELL_TEXT},
 	LUGE_SPLIT_KEYS("_per_second"),
+	{"label", NULL, LUGE_CELL_TEXT},
 };
 
 struct top {
@@ -125,6 +127,7 @@ static struct luge_table table_of(struct top *top, size_t max_rows)
 	struct luge_function_rates *rows = top->rates.rows.items;
 	struct luge_table table = LUGE_TABLE_OF(columns);
 
+	luge_labels_assign(&top->session.recording);
 	table.spare_titles = spare_titles;
 	table.kept_title = columns[top->sort].title;
 	if (!top->has_times)
@@ -138,7 +141,7 @@ static struct luge_table table_of(struct top *top, size_t max_rows)
 
 		for (enum luge_rate rate = 0; rate < LUGE_RATE_COUNT; rate++)
 			add_figure(top, &table, &rows[i], rate);
-		luge_table_printf(&table, "%s%s", rows[i].function->name,
+		luge_table_printf(&table, "%s%s", luge_function_label(rows[i].function),
 				  rows[i].function->is_partial ? LUGE_PARTIAL_TAG : "");
 		luge_time_split_cells(&top->session, &table, rows[i].self);
 		luge_table_text(&table, rows[i].function->name);
@@ -146,6 +149,7 @@ static struct luge_table table_of(struct top *top, size_t max_rows)
 		luge_table_number(&table, rows[i].function->is_partial);
 		luge_table_text(&table, top->has_times ? luge_timing_name(is_sampled) : NULL);
 		luge_time_split_cells(&top->session, &table, rows[i].self);
+		luge_table_text(&table, luge_function_label(rows[i].function));
 	}
 	return table;
 }

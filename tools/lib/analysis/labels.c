@@ -1,10 +1,16 @@
 #include "lib/analysis/labels.h"
 
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/recording/recording.h"
+#include "lib/util/composer.h"
+#include "names/aliases.h"
+#include "names/demangle.h"
+#include "names/names.h"
+
+enum {
+	ALIASES_SHOWN = 4,
+};
 
 /* Gives a string to free, or NULL if it has nothing to say about the function. */
 typedef char *qualifier_maker(struct luge_recording *recording, uint32_t function);
@@ -16,17 +22,9 @@ static char *module_qualifier(struct luge_recording *recording, uint32_t functio
 
 static char *variant_qualifier(struct luge_recording *recording, uint32_t function)
 {
-	const char *symbol = recording->functions.items[function].symbol;
-	enum gnu_v3_ctor_kinds constructor = is_gnu_v3_mangled_ctor(symbol);
-	enum gnu_v3_dtor_kinds destructor = is_gnu_v3_mangled_dtor(symbol);
+	const char *variant = luge_demangle_variant(recording->functions.items[function].symbol);
 
-	if (destructor == gnu_v3_deleting_dtor)
-		return luge_xstrdup("deleting");
-	if (constructor == gnu_v3_complete_object_ctor || destructor == gnu_v3_complete_object_dtor)
-		return luge_xstrdup("complete");
-	if (constructor == gnu_v3_base_object_ctor || destructor == gnu_v3_base_object_dtor)
-		return luge_xstrdup("base");
-	return NULL;
+	return variant ? luge_xstrdup(variant) : NULL;
 }
 
 char *luge_label_source(struct luge_recording *recording, uint32_t function)
@@ -43,66 +41,145 @@ static char *address_qualifier(struct luge_recording *recording, uint32_t functi
 			      (unsigned long long)recording->functions.items[function].address);
 }
 
+/* Takes the text, which may be NULL. */
+static void qualify(struct luge_named_function *function, char *text)
+{
+	char *label = text ? luge_xasprintf("%s [%s]", luge_function_label(function), text) : NULL;
+
+	if (label) {
+		free(function->label);
+		function->label = label;
+	}
+	free(text);
+}
+
 /*
  * Adds a qualifier to each of these functions' labels, unless the qualifiers would all be the same.
  */
-static void annotate(struct luge_recording *recording, char **labels, const uint32_t *functions,
-		     size_t count, qualifier_maker *make_qualifier)
+static void tell_apart(struct luge_recording *recording, const uint32_t *functions, size_t count,
+		       qualifier_maker *make_qualifier)
 {
-	char **qualifiers = (char **)luge_xcalloc(count + 1, sizeof(*qualifiers));
+	char **texts = (char **)luge_xcalloc(count, sizeof(*texts));
 	bool differ = false;
 
 	for (size_t i = 0; i < count; i++) {
-		char *qualifier = make_qualifier(recording, functions[i]);
-
-		qualifiers[i] = qualifier ? luge_xasprintf(" [%s]", qualifier) : luge_xstrdup("");
-		differ |= strcmp(qualifiers[i], qualifiers[0]) != 0;
-		free(qualifier);
+		texts[i] = make_qualifier(recording, functions[i]);
+		differ |= strcmp(texts[i] ? texts[i] : "", texts[0] ? texts[0] : "") != 0;
 	}
-	for (size_t i = 0; differ && i < count; i++) {
-		char *plain = labels[functions[i]];
-
-		labels[functions[i]] = luge_xasprintf("%s%s", plain, qualifiers[i]);
-		free(plain);
+	for (size_t i = 0; i < count; i++) {
+		if (differ)
+			qualify(&recording->functions.items[functions[i]], texts[i]);
+		else
+			free(texts[i]);
 	}
-	luge_labels_free(qualifiers);
+	free((void *)texts);
 }
 
 static int by_label(const void *left, const void *right, void *context)
 {
-	char *const *labels = (char *const *)context;
+	const struct luge_named_function *functions = context;
 
-	return strcmp(labels[*(const uint32_t *)left], labels[*(const uint32_t *)right]);
+	return strcmp(luge_function_label(&functions[*(const uint32_t *)left]),
+		      luge_function_label(&functions[*(const uint32_t *)right]));
 }
 
-char **luge_labels_make(struct luge_recording *recording)
+/* A constructor's two symbols, for one, have the same name. */
+static char *list_aliases(const char *symbol, const char *separator, size_t most)
+{
+	struct luge_bytes buffer = {.allocator = &luge_libc_allocator};
+	struct luge_map seen = {.allocator = &luge_libc_allocator};
+	struct luge_composer composer;
+	FILE *out = luge_composer_open(&composer);
+	size_t count;
+
+	for (; symbol; symbol = luge_alias_next(symbol)) {
+		struct luge_span name = luge_name_of(symbol, LUGE_NAME_FULL, &buffer);
+		uint32_t *times = luge_check_alloc(
+			luge_map_insert(&seen, luge_hash_bytes(0, name.text, name.length)));
+
+		if (!(*times)++ && seen.count > 1 && seen.count - 1 <= most)
+			fprintf(out, "%s%s", seen.count > 2 ? separator : "", name.text);
+	}
+	count = seen.count - 1;
+	if (count > most)
+		fprintf(out, " and %zu more", count - most);
+	luge_map_release(&seen);
+	luge_bytes_release(&buffer);
+	if (count)
+		return luge_composer_close(&composer);
+	free(luge_composer_close(&composer));
+	return NULL;
+}
+
+char *luge_label_aliases(const char *symbols, bool has_aliases)
+{
+	return has_aliases ? list_aliases(symbols, "; ", SIZE_MAX) : NULL;
+}
+
+static void add_aliases(struct luge_named_function *function)
+{
+	char *names =
+		function->has_aliases ? list_aliases(function->symbol, ", ", ALIASES_SHOWN) : NULL;
+
+	if (names)
+		qualify(function, luge_xasprintf(LUGE_ALIASES_WORDS " %s", names));
+	free(names);
+}
+
+void luge_labels_assign(struct luge_recording *recording)
 {
 	static qualifier_maker *const makers[] = {module_qualifier, variant_qualifier,
 						  luge_label_source, address_qualifier};
+	struct luge_named_function *functions = recording->functions.items;
 	size_t count = recording->functions.count;
-	char **labels = (char **)luge_xcalloc(count + 1, sizeof(*labels));
 	uint32_t *order = luge_xcalloc(count, sizeof(*order));
 
 	for (uint32_t i = 0; i < count; i++) {
-		labels[i] = luge_xstrdup(recording->functions.items[i].name);
+		free(functions[i].label);
+		functions[i].label = NULL;
 		order[i] = i;
 	}
 	for (size_t m = 0; m < LUGE_COUNT_OF(makers); m++) {
-		qsort_r(order, count, sizeof(*order), by_label, (void *)labels);
+		qsort_r(order, count, sizeof(*order), by_label, functions);
 		for (size_t first = 0, end = 1; first < count; first = end++) {
-			while (end < count && !by_label(&order[first], &order[end], (void *)labels))
+			while (end < count && !by_label(&order[first], &order[end], functions))
 				end++;
 			if (end - first > 1)
-				annotate(recording, labels, &order[first], end - first, makers[m]);
+				tell_apart(recording, &order[first], end - first, makers[m]);
 		}
 	}
+	for (size_t i = 0; i < count; i++)
+		add_aliases(&functions[i]);
 	free(order);
-	return labels;
 }
 
-void luge_labels_free(char **labels)
+static int ignore(struct luge_analysis *analysis, struct luge_batch batch)
 {
-	for (size_t i = 0; labels && labels[i]; i++)
-		free(labels[i]);
-	free((void *)labels);
+	(void)analysis;
+	(void)batch;
+	return 0;
+}
+
+static int merge_nothing(struct luge_analysis *whole, struct luge_analysis *fork,
+			 const uint32_t *functions)
+{
+	(void)whole;
+	(void)fork;
+	(void)functions;
+	return 0;
+}
+
+int luge_labels_assign_ahead(const struct luge_reading *reading)
+{
+	static const struct luge_analysis_ops ops = {
+		.add = ignore, .fork_bytes = sizeof(struct luge_analysis), .merge = merge_nothing};
+	struct luge_reading skim = luge_reading_like(reading);
+	int error;
+
+	skim.progress = NULL;
+	error = luge_read(&skim, &(struct luge_query){0}, NULL, &(struct luge_analysis){&ops});
+	luge_findings_release(&skim.findings);
+	if (!error)
+		luge_labels_assign(reading->recording);
+	return error;
 }

@@ -2,14 +2,26 @@
  * Names for people to read, no two alike. Functions of one name stay apart, since a deleting
  * destructor calls the complete one and would be counted twice, and static functions of one name
  * are unrelated. Each gets a qualifier, as in "Shape::~Shape() [deleting]" or "init [parse.c:12]".
+ * A function that has other names too is "rare [same code as often]". Filters take any label.
  */
 #pragma once
 
-#include "lib/recording/recording.h"
+#include "lib/reader/read.h"
 
-/* By the recording's index, and ended by NULL. Call it after the walk. */
-char **luge_labels_make(struct luge_recording *recording);
-void luge_labels_free(char **labels);
+#define LUGE_ALIASES_WORDS "same code as"
 
-/* "parse.c:12" as a string to free, or NULL if it is not known. */
+/* Labels the functions that have been met so far, anew. See luge_function_label(). */
+void luge_labels_assign(struct luge_recording *recording);
+
+/*
+ * For a view that prints as it reads: skims the selection to meet its functions, and labels those.
+ * The reading's findings stay. Returns 0 or -ENOMEM.
+ */
+int luge_labels_assign_ahead(const struct luge_reading *reading);
+
+/* Each gives a string to free, or NULL if there is nothing to say. */
+
+/* "parse.c:12". */
 char *luge_label_source(struct luge_recording *recording, uint32_t function);
+/* The names of a list of symbols that differ from the first's, with "; " between them. */
+char *luge_label_aliases(const char *symbols, bool has_aliases);

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "options/demangle.h"
+#include "names/names.h"
 
 static const char *subject_name(enum luge_libcall_subject subject)
 {
@@ -47,9 +47,7 @@ static struct luge_value variable_value(struct luge_recording *recording,
 
 	if (!variable)
 		return address_value(name, address);
-	text = luge_demangle(variable->symbol, LUGE_DEMANGLE_NAME, &demangled)
-		       ? (const char *)demangled.data
-		       : variable->symbol;
+	text = luge_name_of(variable->symbol, LUGE_NAME_SHORT, &demangled).text;
 	value.text = offset ? luge_xasprintf("%s+0x%" PRIx64, text, offset) : luge_xstrdup(text);
 	luge_bytes_release(&demangled);
 	return value;

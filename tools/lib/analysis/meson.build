@@ -1,4 +1,4 @@
-uses = ['base', 'format', 'calls', 'options', 'lib/util', 'lib/trace', 'lib/recording', 'lib/reader']
+uses = ['base', 'format', 'names', 'calls', 'lib/util', 'lib/trace', 'lib/recording', 'lib/reader']
 sources = files(
   'activity.c',
   'breakdown.c',

@@ -105,7 +105,7 @@ static void read_names(struct map_reader *reader, bool only_global)
 		function = &reader->map->functions.items[*number - 1];
 		name = elf_strptr(reader->elf, section.sh_link, symbol.st_name);
 		if (!function->symbol && name && *name)
-			function->symbol = luge_check_alloc(strndup(name, LUGE_NAME_MAX_BYTES));
+			function->symbol = luge_check_alloc(strndup(name, LUGE_SYMBOL_MAX_BYTES));
 	}
 }
 

@@ -16,6 +16,7 @@
 #include "lib/trace/clock.h"
 #include "lib/trace/disabled.h"
 #include "lib/trace/index.h"
+#include "lib/trace/kin.h"
 #include "lib/trace/object_records.h"
 #include "lib/trace/records.h"
 #include "lib/trace/runs.h"
@@ -260,7 +261,7 @@ static int load(struct luge_loader *loader, struct luge_problem *problem)
 	luge_loader_read_change_log(loader);
 	trace->read_bytes = loader->chunks.offset;
 	take_ending(trace, &header);
-	luge_loader_count_namesakes(loader);
+	luge_tracefile_got_memory(trace, !luge_tracefile_find_kin(trace));
 	luge_loader_attach_rings(loader);
 	if (trace->threads.count)
 		qsort(trace->threads.items, trace->threads.count, sizeof(*trace->threads.items),

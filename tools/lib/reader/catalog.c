@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "names/symbol.h"
+
 struct luge_catalog_table {
 	struct luge_map indexes; /* in `entries`, by id */
 	LUGE_ARRAY(struct luge_catalog_entry) entries;
@@ -39,14 +41,16 @@ void luge_catalog_close(struct luge_catalog *catalog)
 	pthread_mutex_destroy(&catalog->lock);
 }
 
-static bool matches(struct luge_name_filter *filter, const struct luge_named_function *function)
+static bool matches(struct luge_catalog *catalog, struct luge_name_filter *filter,
+		    const struct luge_named_function *function)
 {
-	return !filter || luge_name_filter_selects(filter, function->symbol, function->module_path);
+	return !filter || luge_function_is_selected(catalog->recording, filter, function);
 }
 
-static bool is_wanted(const struct luge_query *query, const struct luge_named_function *function)
+static bool is_wanted(struct luge_catalog *catalog, const struct luge_named_function *function)
 {
-	return !(function->libcall && query->wants_no_libcalls) && matches(query->wanted, function);
+	return !(function->libcall && catalog->query.wants_no_libcalls) &&
+	       matches(catalog, catalog->query.wanted, function);
 }
 
 /* The lock is held. Returns NULL when out of memory. */
@@ -57,6 +61,7 @@ static struct luge_catalog_entry *look_up(struct luge_catalog *catalog,
 		&catalog->tables[trace - catalog->recording->traces.items];
 	uint32_t *index = luge_map_find(&table->indexes, id);
 	struct luge_named_function function;
+	enum luge_clone clone;
 	bool is_shown = catalog->selection->has_libcalls || !luge_tracefile_libcall(trace, id);
 
 	if (index)
@@ -64,12 +69,18 @@ static struct luge_catalog_entry *look_up(struct luge_catalog *catalog,
 	if (LUGE_TRY_RESERVE(&table->entries, table->entries.count + 1) < 0 ||
 	    luge_recording_identify(catalog->recording, trace, id, &function) < 0)
 		return NULL;
+	clone = luge_symbol_split(function.symbol).clone;
+	is_shown &= clone != LUGE_CLONE_COLD;
 	table->entries.items[table->entries.count] = (struct luge_catalog_entry){
+		.original = function.original,
+		.is_part = clone == LUGE_CLONE_PART && function.original != id,
 		.hash = luge_function_hash(&function),
 		.function = LUGE_NO_FUNCTION,
-		.is_selected = is_shown && matches(&catalog->selection->functions, &function),
-		.is_inside_root = is_shown && matches(&catalog->selection->inside, &function),
-		.is_wanted = is_shown && is_wanted(&catalog->query, &function),
+		.is_selected =
+			is_shown && matches(catalog, &catalog->selection->functions, &function),
+		.is_inside_root =
+			is_shown && matches(catalog, &catalog->selection->inside, &function),
+		.is_wanted = is_shown && is_wanted(catalog, &function),
 	};
 	free(function.symbol);
 	table->indexes.allocator = &luge_libc_allocator;

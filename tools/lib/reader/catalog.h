@@ -14,6 +14,8 @@ struct luge_catalog_entry {
 	bool is_selected;
 	bool is_inside_root; /* as the selection's `inside` has it */
 	bool is_wanted;
+	bool is_part;      /* see struct luge_function_info */
+	uint32_t original; /* likewise */
 };
 
 /* The figures of a selection. */

@@ -76,14 +76,14 @@ void luge_walker_release_stacks(struct walker *walker)
 }
 
 /* Returns NULL when out of memory, which cannot happen for a frame that is open. */
-static uint32_t *open_count(struct walker *walker, const struct stack_state *state, uint32_t id,
-			    struct luge_function_info *info)
+static uint32_t *open_count(struct walker *walker, const struct stack_state *state,
+			    const struct luge_function_info *info)
 {
-	uint64_t key = open_count_key(state, id);
+	uint64_t key = open_count_key(state, info->original);
 	uint32_t *open;
 
 	if (!state->id && walker->counts_in_infos)
-		return &info->open_on_own_stack;
+		return luge_open_on_own_stack(walker->infos, info);
 	open = luge_map_find(&walker->open_elsewhere, key);
 	return open ? open : luge_map_insert(&walker->open_elsewhere, key);
 }
@@ -91,7 +91,7 @@ static uint32_t *open_count(struct walker *walker, const struct stack_state *sta
 struct frame *luge_walker_push(struct walker *walker, struct stack_state *state, uint32_t id,
 			       struct luge_function_info *info)
 {
-	uint32_t *open = open_count(walker, state, id, info);
+	uint32_t *open = open_count(walker, state, info);
 	struct frame *frame;
 
 	if (!open || (state->depth + 1 == state->capacity && grow_frames(state) < 0)) {
@@ -259,6 +259,7 @@ static bool admit(const struct walker *walker, struct stack_state *state,
 	state->inside_depth += info->is_inside_root || state->inside_depth;
 	return state->filter_depth && state->filter_depth <= walker->call_filter_max_depth &&
 	       state->inside_depth && info->selected &&
+	       !(info->is_part && state->frames[state->depth].function == info->function) &&
 	       state->depth < walker->selection.max_depth &&
 	       walker->running.now_ns <= walker->selection.to_ns;
 }
@@ -396,6 +397,6 @@ void luge_walker_leave(struct walker *walker, const struct luge_stack *stack, en
 	state->unannounced -= state->unannounced > 0;
 	if (frame->capture)
 		free(frame->capture);
-	--*open_count(walker, state, frame->id, frame->info);
+	--*open_count(walker, state, frame->info);
 	state->depth--;
 }

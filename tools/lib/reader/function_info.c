@@ -41,13 +41,15 @@ static struct luge_function_info describe(const struct luge_function_infos *info
 
 	return (struct luge_function_info){
 		.function = entry->function,
+		.original = entry->original,
 		.known = true,
+		.is_part = entry->is_part,
 		.selected = selected,
 		.is_wanted = entry->is_wanted,
 		.is_libcall = luge_tracefile_libcall(infos->trace, id),
 		.gives_enters = gives_items && query->has_enters,
 		.gives_leaves = gives_items,
-		.is_plain = !function->has_unknown_periods &&
+		.is_plain = !function->has_unknown_periods && entry->original == id &&
 			    (selected || !luge_tracefile_libcall(infos->trace, id)),
 		.gives_sequels = query->has_sequels && entry->is_wanted && gives_items,
 		.lacks_exit = function->flags & LUGE_FUNCTION_NO_EXIT,
@@ -59,7 +61,7 @@ static struct luge_function_info describe(const struct luge_function_infos *info
 	};
 }
 
-struct luge_function_info *luge_function_info_of(struct luge_function_infos *infos, uint32_t id)
+static struct luge_function_info *look_up(struct luge_function_infos *infos, uint32_t id)
 {
 	struct luge_function_info *info = luge_function_info_peek(infos, id);
 	size_t page = id / LUGE_FUNCTION_INFOS_PER_PAGE;
@@ -76,6 +78,13 @@ struct luge_function_info *luge_function_info_of(struct luge_function_infos *inf
 		return NULL;
 	*info = describe(infos, id, &entry);
 	return info;
+}
+
+struct luge_function_info *luge_function_info_of(struct luge_function_infos *infos, uint32_t id)
+{
+	struct luge_function_info *info = look_up(infos, id);
+
+	return !info || info->original == id || look_up(infos, info->original) ? info : NULL;
 }
 
 void luge_function_infos_turn_to(struct luge_function_infos *infos,

@@ -10,13 +10,17 @@ enum {
 struct luge_function_info {
 	uint32_t function;          /* the number that items have */
 	uint32_t open_on_own_stack; /* how many of its calls the thread being read is in */
+	/* The id whose counts of open calls it shares: its own, unless it is a clone. */
+	uint32_t original;
 	bool known : 1;
+	bool is_part : 1; /* a call from the same function only continues that call */
 	bool selected : 1;
 	bool is_wanted : 1;
 	bool is_libcall : 1;
 	bool gives_enters : 1;
 	bool gives_leaves : 1;
-	bool is_plain : 1; /* it is known, never cut for its own sake, and no hidden library call */
+	bool is_plain : 1; /* it is known, never cut for its own sake, no clone, and no hidden
+			      library call */
 	bool gives_sequels : 1;
 	bool lacks_exit : 1;
 	bool has_unknown_periods : 1; /* as the trace's function has it */
@@ -60,4 +64,13 @@ luge_function_info_peek(const struct luge_function_infos *infos, uint32_t id)
 	struct luge_function_info *page = infos->pages[id / LUGE_FUNCTION_INFOS_PER_PAGE];
 
 	return page ? &page[id % LUGE_FUNCTION_INFOS_PER_PAGE] : NULL;
+}
+
+/* For an info that luge_function_info_of() has returned. */
+static inline uint32_t *luge_open_on_own_stack(const struct luge_function_infos *infos,
+					       const struct luge_function_info *info)
+{
+	return &infos->pages[info->original / LUGE_FUNCTION_INFOS_PER_PAGE]
+			    [info->original % LUGE_FUNCTION_INFOS_PER_PAGE]
+				    .open_on_own_stack;
 }

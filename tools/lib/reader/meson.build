@@ -1,4 +1,4 @@
-uses = ['os', 'format', 'calls', 'options', 'lib/util', 'lib/trace', 'lib/recording']
+uses = ['os', 'format', 'names', 'calls', 'options', 'lib/util', 'lib/trace', 'lib/recording']
 sources = files(
   'annotations.c',
   'blind_spots.c',

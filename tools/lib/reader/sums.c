@@ -70,6 +70,11 @@ static int select_paths(struct walker *walker, struct sum_node *nodes)
 		node->is_inside = node->info->is_inside_root || nodes[path->parent].is_inside;
 		if (!node->info->selected)
 			continue;
+		if (node->info->is_part && node->holder &&
+		    nodes[node->holder].info->function == node->info->function) {
+			node->info->is_partly_hidden = true;
+			continue;
+		}
 		node->sum = sum_of(walker->trace, path);
 		if (has_tree && !node->sum.is_placed)
 			walker->output->findings.totals.unplaced_calls += path->calls;
@@ -112,7 +117,7 @@ static void add_waits(const struct luge_profile *profile, struct sum_node *nodes
 
 static void give_sum(struct walker *walker, struct sum_node *node)
 {
-	bool outermost = !node->info->open_on_own_stack++;
+	bool outermost = !(*luge_open_on_own_stack(walker->infos, node->info))++;
 
 	node->sum.has_durations = !node->info->is_partly_hidden;
 	if (walker->selection.time != LUGE_TIME_WALL)
@@ -127,12 +132,12 @@ static void give_sum(struct walker *walker, struct sum_node *node)
 }
 
 /* Returns the next node to visit, or the root at the end. */
-static uint32_t next_node(struct sum_node *nodes, uint32_t index)
+static uint32_t next_node(struct walker *walker, struct sum_node *nodes, uint32_t index)
 {
 	if (nodes[index].first_child)
 		return nodes[index].first_child;
 	for (; index; index = nodes[index].parent) {
-		nodes[index].info->open_on_own_stack--;
+		--*luge_open_on_own_stack(walker->infos, nodes[index].info);
 		if (nodes[index].next_sibling)
 			return nodes[index].next_sibling;
 	}
@@ -165,7 +170,7 @@ int luge_sums_open(struct luge_sums *sums, struct walker *walker)
 		return -ENOMEM;
 	estimate_tracer_time(walker->trace, sums->nodes);
 	add_waits(profile, sums->nodes);
-	sums->next = next_node(sums->nodes, LUGE_PATH_ROOT);
+	sums->next = next_node(sums->walker, sums->nodes, LUGE_PATH_ROOT);
 	totals->threads += profile->thread_count;
 	uint64_t paused_ns = luge_tracefile_span_ns(walker->trace, profile->paused_ticks);
 	totals->paused_ns += paused_ns;
@@ -182,7 +187,7 @@ bool luge_sums_step(struct luge_sums *sums)
 	for (size_t i = 0; i < STEP_ITEMS; i++) {
 		if (sums->next) {
 			give_sum(sums->walker, &sums->nodes[sums->next]);
-			sums->next = next_node(sums->nodes, sums->next);
+			sums->next = next_node(sums->walker, sums->nodes, sums->next);
 		} else if (luge_histograms_next(histograms, &sums->bucket_cursor, &bucket)) {
 			give_durations(sums->walker, &bucket);
 		} else {

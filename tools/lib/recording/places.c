@@ -7,7 +7,7 @@
 
 #include "lib/trace/objects.h"
 #include "lib/util/sorted.h"
-#include "options/demangle.h"
+#include "names/names.h"
 
 /* What a place's text keeps of the two names, so that the rest always fits. */
 enum {
@@ -96,6 +96,12 @@ struct luge_place luge_place_find(const struct luge_recording *recording,
 	return place;
 }
 
+/* An offset counts from the symbol, so a clone of a C function keeps its suffix. */
+static const char *name_at(const char *symbol, struct luge_bytes *buffer)
+{
+	return symbol[0] == '_' ? luge_name_of(symbol, LUGE_NAME_SHORT, buffer).text : symbol;
+}
+
 const char *luge_place_text(const struct luge_place *place, char text[LUGE_PLACE_BYTES])
 {
 	struct luge_bytes name = {.allocator = &luge_libc_allocator};
@@ -106,11 +112,9 @@ const char *luge_place_text(const struct luge_place *place, char text[LUGE_PLACE
 		snprintf(text, LUGE_PLACE_BYTES, "%.*s+0x%" PRIx64, FILE_NAME_BYTES,
 			 basename(place->path), place->address);
 	} else {
-		bool is_mangled = luge_demangle(place->symbol, LUGE_DEMANGLE_NAME, &name);
-
 		snprintf(text, LUGE_PLACE_BYTES, "%.*s+0x%" PRIx64 " (%.*s)", FUNCTION_NAME_BYTES,
-			 is_mangled ? (const char *)name.data : place->symbol, place->offset,
-			 FILE_NAME_BYTES, basename(place->path));
+			 name_at(place->symbol, &name), place->offset, FILE_NAME_BYTES,
+			 basename(place->path));
 	}
 	luge_bytes_release(&name);
 	return text;

@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/names.h"
 #include "lib/recording/selection.h"
-#include "options/demangle.h"
+#include "names/aliases.h"
+#include "names/stand_in.h"
+#include "names/symbol.h"
 
 void luge_recording_release(struct luge_recording *recording)
 {
@@ -15,6 +16,7 @@ void luge_recording_release(struct luge_recording *recording)
 		luge_tracefile_release(&recording->traces.items[i]);
 	for (size_t i = 0; i < recording->functions.count; i++) {
 		free(recording->functions.items[i].name);
+		free(recording->functions.items[i].label);
 		free(recording->functions.items[i].symbol);
 	}
 	luge_sources_release(recording->sources);
@@ -42,6 +44,30 @@ int luge_recording_error(const struct luge_recording *recording)
 	return recording->lacks_sources ? -ENOMEM : luge_sources_error(recording->sources);
 }
 
+static int set_symbol(struct luge_named_function *function, const char *symbol)
+{
+	struct luge_bytes buffer = {.allocator = &luge_libc_allocator};
+	struct luge_span identity = luge_name_of(symbol, LUGE_NAME_IDENTITY, &buffer);
+	size_t bytes = function->has_aliases ? luge_aliases_bytes(symbol) : strlen(symbol) + 1;
+
+	function->symbol = buffer.failed ? NULL : malloc(bytes + identity.length);
+	if (function->symbol) {
+		memcpy(function->symbol, symbol, bytes);
+		function->identity = (struct luge_span){
+			memcpy(function->symbol + bytes, identity.text, identity.length),
+			identity.length};
+	}
+	luge_bytes_release(&buffer);
+	return function->symbol ? 0 : -ENOMEM;
+}
+
+static bool is_hashed(const char *symbol)
+{
+	struct luge_span stem = luge_symbol_split(symbol).stem;
+
+	return luge_span_begins(stem, "_R") || luge_symbol_without_hash(stem).length < stem.length;
+}
+
 int luge_recording_identify(struct luge_recording *recording, const struct luge_tracefile *trace,
 			    uint32_t id, struct luge_named_function *function)
 {
@@ -49,34 +75,60 @@ int luge_recording_identify(struct luge_recording *recording, const struct luge_
 	struct luge_tracefile_function known;
 	struct luge_stand_in stand_in;
 
-	*function = (struct luge_named_function){.origin = luge_tracefile_module(trace, id)};
+	*function = (struct luge_named_function){.origin = luge_tracefile_module(trace, id),
+						 .original = id};
 	function->module_path = function->origin ? function->origin->path : "?";
 	function->module = luge_base_name(function->module_path);
 	function->libcall = luge_tracefile_libcall(trace, id);
 	if (function->libcall) {
 		function->module = function->module_path = LUGE_LIBCALL_MODULE;
-		function->symbol = strdup(function->libcall->name);
-		return function->symbol ? 0 : -ENOMEM;
+		return set_symbol(function, function->libcall->name);
 	}
 	if (!recorded) {
 		function->origin = NULL;
-		return asprintf(&function->symbol, "function#%u", id) < 0 ? -ENOMEM : 0;
+		snprintf(stand_in.text, sizeof(stand_in.text), "function#%u", id);
+		return set_symbol(function, stand_in.text);
 	}
 	known = *recorded;
 	if (lock_sources(recording) && function->origin) {
-		luge_sources_name(recording->sources, trace, function->origin, &known);
+		luge_sources_name(recording->sources, trace, function->origin, id, &known);
 		if (!*known.symbol)
 			function->build =
 				luge_sources_build(recording->sources, trace, function->origin);
 	}
 	pthread_mutex_unlock(&sources_lock);
 	function->address = known.address;
-	function->namesakes = known.namesakes;
-	function->symbol =
-		strdup(*known.symbol ? known.symbol
-				     : luge_stand_in_name(&stand_in, function->module_path,
-							  known.address));
-	return function->symbol ? 0 : -ENOMEM;
+	function->original = known.original;
+	function->has_aliases = known.flags & LUGE_FUNCTION_ALIASED;
+	if (!recording->merges_hashed_namesakes || !is_hashed(known.symbol))
+		function->namesakes = known.namesakes;
+	return set_symbol(function, *known.symbol
+					    ? known.symbol
+					    : luge_stand_in_name(&stand_in, function->module_path,
+								 known.address));
+}
+
+static struct luge_source source_of(struct luge_recording *recording,
+				    const struct luge_named_function *function)
+{
+	struct luge_source source = {0};
+
+	if (lock_sources(recording))
+		source = luge_sources_find(recording->sources, function->origin, function->address);
+	pthread_mutex_unlock(&sources_lock);
+	return source;
+}
+
+bool luge_function_is_selected(struct luge_recording *recording, struct luge_name_filter *filter,
+			       const struct luge_named_function *function)
+{
+	struct luge_source source =
+		filter->needs_sources ? source_of(recording, function) : (struct luge_source){0};
+
+	return luge_name_filter_selects(
+		filter, &(struct luge_candidate){function->symbol, function->has_aliases,
+						 function->module_path, function->address,
+						 source.file, source.line});
 }
 
 uint64_t luge_function_hash(const struct luge_named_function *function)
@@ -84,14 +136,14 @@ uint64_t luge_function_hash(const struct luge_named_function *function)
 	const uint64_t numbers[] = {function->build, function->namesakes};
 	uint64_t hash = luge_hash_bytes(0, numbers, sizeof(numbers));
 
-	hash = luge_hash_bytes(hash, function->symbol, strlen(function->symbol) + 1);
-	return luge_hash_bytes(hash, function->module, strlen(function->module));
+	hash = luge_hash_bytes(hash, function->module, strlen(function->module) + 1);
+	return luge_hash_bytes(hash, function->identity.text, function->identity.length);
 }
 
 static bool is_same(const struct luge_named_function *a, const struct luge_named_function *b)
 {
 	return a->namesakes == b->namesakes && a->build == b->build &&
-	       !strcmp(a->symbol, b->symbol) && !strcmp(a->module, b->module);
+	       luge_span_equals(a->identity, b->identity) && !strcmp(a->module, b->module);
 }
 
 /* The key that the function has in `function_numbers`, or the free one that it would get. */
@@ -124,9 +176,7 @@ static int add_function(struct luge_recording *recording, struct luge_named_func
 	struct luge_bytes name = {.allocator = &luge_libc_allocator};
 	uint32_t *number = NULL;
 
-	function.name = strdup(luge_demangle(function.symbol, LUGE_DEMANGLE_SIGNATURE, &name)
-				       ? (const char *)name.data
-				       : function.symbol);
+	function.name = strdup(luge_name_of(function.symbol, LUGE_NAME_FULL, &name).text);
 	luge_bytes_release(&name);
 	if (function.name &&
 	    !LUGE_TRY_RESERVE(&recording->functions, recording->functions.count + 1))
@@ -149,6 +199,11 @@ uint32_t luge_recording_function(struct luge_recording *recording,
 
 	if (luge_recording_identify(recording, trace, id, &function) < 0)
 		return LUGE_NO_FUNCTION;
+	if (function.original != id) {
+		free(function.symbol);
+		if (luge_recording_identify(recording, trace, function.original, &function) < 0)
+			return LUGE_NO_FUNCTION;
+	}
 	if (!luge_recording_find(recording, &function, &index) &&
 	    !add_function(recording, function))
 		return (uint32_t)recording->functions.count - 1;
@@ -262,13 +317,19 @@ uint64_t luge_recording_start_of(const struct luge_recording *recording,
 
 struct luge_source luge_function_source(struct luge_recording *recording, uint32_t function)
 {
+	return source_of(recording, &recording->functions.items[function]);
+}
+
+enum luge_inlined luge_function_inlined(struct luge_recording *recording, uint32_t function)
+{
 	const struct luge_named_function *named = &recording->functions.items[function];
-	struct luge_source source = {0};
+	enum luge_inlined inlined = LUGE_INLINED_UNKNOWN;
 
 	if (lock_sources(recording))
-		source = luge_sources_find(recording->sources, named->origin, named->address);
+		inlined = luge_sources_inlined(recording->sources, named->origin, named->symbol,
+					       named->address);
 	pthread_mutex_unlock(&sources_lock);
-	return source;
+	return inlined;
 }
 
 const struct luge_prototype *luge_function_prototype(struct luge_recording *recording,

@@ -7,12 +7,17 @@
 #include "lib/recording/sampling.h"
 #include "lib/symbols/sources.h"
 #include "lib/trace/tracefile.h"
+#include "options/name_filter.h"
 
 struct luge_selection;
 
 struct luge_named_function {
-	char *name;         /* demangled, or MODULE+0xADDRESS */
-	char *symbol;       /* as in the binary; the same as the name when stripped */
+	char *name;  /* in LUGE_NAME_FULL, or MODULE+0xADDRESS */
+	char *label; /* see luge_function_label() */
+	/* As in the binary; the same as the name when stripped. Its block holds `identity` too. */
+	char *symbol;
+	bool has_aliases; /* see names/aliases.h */
+	struct luge_span identity;
 	const char *module; /* the file name */
 	const char *module_path;
 	/* Where it was first met; `origin` is NULL if that chunk is lost. */
@@ -20,6 +25,7 @@ struct luge_named_function {
 	const struct luge_libcall *libcall; /* NULL for a function that has sleds */
 	uint64_t address;
 	uint32_t namesakes; /* tells static functions of one name apart */
+	uint32_t original;  /* the id that stands for the function in the trace */
 	uint64_t build;  /* 0, unless it has no symbol: an address means nothing in another build */
 	bool is_partial; /* it was unpatched or muted for a time; known once a read has begun */
 	bool was_muted;  /* likewise */
@@ -44,6 +50,11 @@ struct luge_recording {
 	const struct luge_symbol_files *symbol_files;
 	struct luge_sources *sources; /* what has been read of them */
 	bool lacks_sources;           /* there was no memory for them */
+	/*
+	 * Set it before the first read to take Rust's namesakes as one function. The instances of a
+	 * generic can differ only by hashes, and so cannot be paired between two builds.
+	 */
+	bool merges_hashed_namesakes;
 };
 
 void luge_recording_release(struct luge_recording *recording);
@@ -57,6 +68,16 @@ int luge_recording_error(const struct luge_recording *recording);
  */
 int luge_recording_identify(struct luge_recording *recording, const struct luge_tracefile *trace,
 			    uint32_t id, struct luge_named_function *function);
+
+/* Its name, with whatever tells it from its namesakes, once luge_labels_assign() has run. */
+static inline const char *luge_function_label(const struct luge_named_function *function)
+{
+	return function->label ? function->label : function->name;
+}
+
+/* As luge_name_filter_selects(). It looks the function's source up if the filter needs that. */
+bool luge_function_is_selected(struct luge_recording *recording, struct luge_name_filter *filter,
+			       const struct luge_named_function *function);
 
 /* It is the same for ids that are merged into one function. */
 uint64_t luge_function_hash(const struct luge_named_function *function);
@@ -101,6 +122,9 @@ uint64_t luge_recording_start_of(const struct luge_recording *recording,
  * where it was first met. The text lasts as long as the recording.
  */
 struct luge_source luge_function_source(struct luge_recording *recording, uint32_t function);
+
+/* Whether that file shows calls of it that are inlined, and so are missing from its figures. */
+enum luge_inlined luge_function_inlined(struct luge_recording *recording, uint32_t function);
 
 /*
  * From the same file as luge_function_source(). Returns NULL if its DWARF says too little, or if

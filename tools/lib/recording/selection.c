@@ -11,6 +11,7 @@ void luge_selection_init(struct luge_selection *selection)
 	*selection = (struct luge_selection){.to_ns = UINT64_MAX, .max_depth = UINT64_MAX};
 	luge_name_filter_init(&selection->functions, &luge_libc_allocator);
 	luge_name_filter_init(&selection->inside, &luge_libc_allocator);
+	selection->functions.knows_sources = selection->inside.knows_sources = true;
 }
 
 void luge_selection_release(struct luge_selection *selection)

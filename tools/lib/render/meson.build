@@ -1,4 +1,4 @@
-uses = ['options', 'lib/util']
+uses = ['names', 'options', 'lib/util']
 sources = files(
   'csv.c',
   'document.c',

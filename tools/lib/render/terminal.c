@@ -10,6 +10,7 @@
 #include "lib/util/composer.h"
 #include "lib/util/escape.h"
 #include "lib/util/fail.h"
+#include "names/syntax.h"
 #include "options/units.h"
 
 static const char ellipsis[] = "...";
@@ -19,6 +20,7 @@ enum {
 	/* Less than this says nothing, so a narrow terminal wraps instead. */
 	NAME_MIN_COLUMNS = 20,
 	DEFAULT_COLUMNS = 80,
+	OPERATOR_MAX_BYTES = sizeof("operator delete[]"),
 };
 
 static bool wants_colour(void)
@@ -73,16 +75,6 @@ size_t luge_text_columns(const char *visible)
 	return columns;
 }
 
-/* The length of "operator<<", "operator()" and the like, whose brackets are no brackets; or 0. */
-static size_t operator_length(const char *text)
-{
-	size_t length = strlen("operator");
-
-	if (strncmp(text, "operator", length) != 0)
-		return 0;
-	return length + (strncmp(text + length, "()", 2) ? strspn(text + length, "<>-=") : 2);
-}
-
 /* Replaces what lies deeper than `kept` brackets with an ellipsis, in place, if shorter. */
 static void collapse(char *name, size_t kept)
 {
@@ -91,7 +83,9 @@ static void collapse(char *name, size_t kept)
 	size_t depth = 0;
 
 	while (*name) {
-		size_t length = operator_length(name);
+		size_t length = *name == 'o' ? luge_name_operator((struct luge_span){
+						       name, strnlen(name, OPERATOR_MAX_BYTES)})
+					     : 0;
 
 		if (!length && strchr(">)", *name) && depth && depth-- == kept + 1 && hidden &&
 		    out - hidden > ELLIPSIS_COLUMNS)
@@ -120,6 +114,64 @@ static void remove_collapsed(char *name)
 	*out = '\0';
 }
 
+/* Where the label's qualifiers begin, as in "init [parse.c:12]"; or its end. */
+static char *qualifiers_of(char *label)
+{
+	struct luge_span rest = luge_span_of(label);
+
+	while (rest.length && !luge_span_begins(rest, " ["))
+		luge_name_take_part(&rest);
+	return label + (rest.text - label);
+}
+
+static void replace(char *begin, const char *end, const char *shorter)
+{
+	size_t length = strlen(shorter);
+
+	if ((size_t)(end - begin) <= length)
+		return;
+	memmove(begin + length, end, strlen(end) + 1);
+	memcpy(begin, shorter, length); /* NOLINT(bugprone-not-null-terminated-result) */
+}
+
+/* Drops what follows the parameters, and then one scope at a time, up to the function's own name.
+ */
+static void keep_own_name(char *label, size_t columns)
+{
+	char *end = qualifiers_of(label);
+	struct luge_span name =
+		luge_name_without_parameters((struct luge_span){label, (size_t)(end - label)});
+	const char *own = luge_name_without_scope(name).text;
+	size_t left;
+
+	if (label + name.length < end) {
+		struct luge_span rest = luge_span_of(label + name.length);
+
+		replace(label + name.length + luge_name_part(rest), end, ellipsis);
+	}
+	left = luge_text_columns(label);
+	name.length = (size_t)(own - label);
+	while (name.length && left > columns) {
+		struct luge_span scope = name;
+
+		while (name.length && !luge_span_skip(&name, "::"))
+			luge_name_take_part(&name);
+		left += scope.text == label ? ELLIPSIS_COLUMNS : 0;
+		while (scope.text < name.text)
+			left -= take_columns(&scope.text);
+	}
+	replace(label, name.text, ellipsis);
+}
+
+/* Qualifiers go before any of the function's own name does. */
+static void cut_qualifiers(char *label, size_t columns)
+{
+	char *qualifiers = qualifiers_of(label);
+
+	if (luge_text_columns(qualifiers) > columns / 2)
+		replace(qualifiers, strchr(qualifiers, '\0'), " [...]");
+}
+
 static void cut_middle(char *name, size_t columns)
 {
 	size_t head_columns = (columns - ELLIPSIS_COLUMNS) / 3;
@@ -146,6 +198,10 @@ char *luge_fit_name(const char *name, size_t columns)
 		collapse(fitted, kept);
 	if (luge_text_columns(fitted) > columns)
 		remove_collapsed(fitted);
+	if (luge_text_columns(fitted) > columns)
+		cut_qualifiers(fitted, columns);
+	if (luge_text_columns(fitted) > columns)
+		keep_own_name(fitted, columns);
 	if (luge_text_columns(fitted) > columns)
 		cut_middle(fitted, columns);
 	return fitted;

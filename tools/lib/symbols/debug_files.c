@@ -12,6 +12,7 @@
 
 #include "base/text.h"
 #include "lib/util/folders.h"
+#include "patch/elf_file.h"
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
 
@@ -244,4 +245,14 @@ int luge_debug_files_find(const struct luge_symbol_files *extra, struct luge_bui
 	}
 	*found = search.found;
 	return 0;
+}
+
+struct luge_symbols luge_debug_files_symbols(const struct luge_debug_files *files)
+{
+	size_t size = 0;
+	const char *bytes = elf_rawfile(files->symbols, &size);
+	struct luge_elf_file file;
+
+	return bytes && !luge_elf_file_parse(&file, bytes, size) ? file.symbols
+								 : (struct luge_symbols){0};
 }

@@ -3,6 +3,7 @@
 
 #include <libelf.h>
 
+#include "elf/symbols.h"
 #include "lib/trace/tracefile.h"
 
 struct luge_build_id {
@@ -52,3 +53,7 @@ void luge_symbol_files_release(struct luge_symbol_files *files);
  */
 int luge_debug_files_find(const struct luge_symbol_files *extra, struct luge_build_id id,
 			  const char *path, struct luge_debug_files *found);
+
+/* The table of `symbols`. It is empty if there is no such file, or it is of another architecture.
+ */
+struct luge_symbols luge_debug_files_symbols(const struct luge_debug_files *files);

@@ -132,6 +132,23 @@ static struct compile_unit *unit_at(const struct luge_lines *lines, uint64_t add
 	return &lines->units.items[lines->ranges.items[begun - 1].unit];
 }
 
+size_t luge_lines_unit_count(const struct luge_lines *lines)
+{
+	return lines->units.count;
+}
+
+size_t luge_lines_unit_at(const struct luge_lines *lines, uint64_t address)
+{
+	const struct compile_unit *unit = unit_at(lines, address);
+
+	return unit ? (size_t)(unit - lines->units.items) : lines->units.count;
+}
+
+Dwarf_Die luge_lines_unit(const struct luge_lines *lines, size_t index)
+{
+	return lines->units.items[index].die;
+}
+
 /* Aborts only when memory runs out. */
 static int index_function(Dwarf_Die *die, void *context)
 {

@@ -19,6 +19,11 @@ struct luge_lines;
 int luge_lines_open(Elf *elf, const struct luge_symbol_files *extra, struct luge_lines **result);
 void luge_lines_close(struct luge_lines *lines);
 
+/* The compile units are numbered from 0. The second returns the count if none has the address. */
+size_t luge_lines_unit_count(const struct luge_lines *lines);
+size_t luge_lines_unit_at(const struct luge_lines *lines, uint64_t address);
+Dwarf_Die luge_lines_unit(const struct luge_lines *lines, size_t index);
+
 /*
  * Finds the entry of the function that begins at a link-time address. Returns 1, 0 if there is
  * none, or -ENOMEM.

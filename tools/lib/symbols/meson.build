@@ -1,3 +1,12 @@
-uses = ['base', 'patch', 'lib/util', 'lib/trace']
-sources = files('conventions.c', 'debug_files.c', 'lines.c', 'prototype.c', 'sources.c', 'types.c', 'variables.c')
+uses = ['base', 'elf', 'names', 'patch', 'lib/util', 'lib/trace']
+sources = files(
+  'conventions.c',
+  'debug_files.c',
+  'inlining.c',
+  'lines.c',
+  'prototype.c',
+  'sources.c',
+  'types.c',
+  'variables.c',
+)
 dependencies = [libdw, libelf]

@@ -3,21 +3,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "patch/elf_file.h"
-
-struct name {
-	struct luge_symbol symbol;
-	uint32_t namesakes;
-};
+#include "lib/symbols/inlining.h"
+#include "lib/trace/kin.h"
+#include "patch/functions.h"
 
 /* One build at one path, which any number of traces share. Each part is read on first use. */
 struct binary {
 	struct luge_debug_files files;
 	bool has_read_names;
-	LUGE_ARRAY(struct name) names;
-	struct luge_map name_numbers; /* from an address to the index plus one */
+	struct luge_functions table; /* holds the symbols of `named` */
+	/* By index in the module, of which each `original` is one too. */
+	LUGE_ARRAY(struct luge_tracefile_function) named;
 	bool has_read_lines;
 	struct luge_lines *lines;
+	struct luge_inlining inlining;
 	bool has_read_variables;
 	luge_variables variables;
 };
@@ -63,7 +62,7 @@ int luge_sources_error(const struct luge_sources *sources)
 
 static int add_binary(struct luge_sources *sources, const struct luge_tracefile_module *module)
 {
-	struct binary binary = {.name_numbers.allocator = &luge_libc_allocator};
+	struct binary binary = {.table.allocator = &luge_libc_allocator};
 
 	if (LUGE_APPEND(&sources->binaries, binary) < 0)
 		return -ENOMEM;
@@ -127,95 +126,74 @@ static struct module_survey survey_of(struct luge_sources *sources,
 	return survey;
 }
 
-static struct name *name_at(const struct binary *binary, uint64_t address)
+/* A debug file has no sled map, so the functions and their order come from the trace. */
+static int name_functions(struct binary *binary, const struct luge_tracefile *trace,
+			  const struct luge_tracefile_module *module)
 {
-	const uint32_t *number = luge_map_find(&binary->name_numbers, address);
+	struct luge_symbols symbols = luge_debug_files_symbols(&binary->files);
+	struct luge_functions *table = &binary->table;
 
-	return number ? &binary->names.items[*number - 1] : NULL;
-}
-
-static int add_name(struct binary *binary, const struct luge_symbol *symbol)
-{
-	uint32_t *number = luge_map_insert(&binary->name_numbers, symbol->address);
-
-	if (!number || LUGE_APPEND(&binary->names, (struct name){.symbol = *symbol}) < 0)
-		return -ENOMEM;
-	*number = (uint32_t)binary->names.count;
-	return 0;
-}
-
-/* Of several names for one function it keeps the one that the agent does, so that runs merge. */
-static int read_names(struct binary *binary)
-{
-	size_t size = 0;
-	const char *bytes = elf_rawfile(binary->files.symbols, &size);
-	struct luge_elf_file file;
-	struct luge_symbol symbol;
-
-	if (!bytes || luge_elf_file_parse(&file, bytes, size) < 0)
-		return 0;
-	for (size_t i = 0; i < file.symbols.count; i++) {
-		struct name *name;
-
-		if (!luge_symbols_function(&file.symbols, i, &symbol))
-			continue;
-		name = name_at(binary, symbol.address);
-		if (!name && add_name(binary, &symbol) < 0)
+	for (const struct luge_tracefile_function *function;
+	     symbols.count && (function = nth_function(trace, module, (uint32_t)table->count));) {
+		if (luge_reserve(table->allocator, (void *)&table->functions, &table->capacity,
+				 table->count + 1, sizeof(*table->functions)) < 0)
 			return -ENOMEM;
-		if (name && symbol.binding == STB_GLOBAL && name->symbol.binding != STB_GLOBAL)
-			name->symbol = symbol;
+		table->functions[table->count++].address = function->address;
 	}
-	return 0;
+	return luge_functions_rename(table, &symbols);
 }
 
-/* They are numbered in the order of the sled map, which a debug file lacks and the trace has. */
-static int count_namesakes(struct binary *binary, const struct luge_tracefile *trace,
-			   const struct luge_tracefile_module *module)
+static int read_names(struct binary *binary, const struct luge_tracefile *trace,
+		      const struct luge_tracefile_module *module)
 {
-	struct luge_map counts = {.allocator = &luge_libc_allocator};
-	const struct luge_tracefile_function *function;
-	int error = 0;
+	struct luge_relative *relatives = NULL;
+	int error;
 
-	for (uint32_t n = 0; !error && (function = nth_function(trace, module, n)); n++) {
-		struct name *name = name_at(binary, function->address);
-		uint32_t *count;
+	if (!name_functions(binary, trace, module) &&
+	    !LUGE_TRY_RESERVE(&binary->named, binary->table.count))
+		relatives = calloc(binary->table.count + 1, sizeof(*relatives));
+	if (!relatives)
+		return -ENOMEM;
+	for (uint32_t n = 0; n < binary->table.count; n++) {
+		const struct luge_function *function = &binary->table.functions[n];
 
-		if (!name)
-			continue;
-		count = luge_map_insert(
-			&counts, luge_hash_bytes(0, name->symbol.name, strlen(name->symbol.name)));
-		if (count)
-			name->namesakes = (*count)++;
-		else
-			error = -ENOMEM;
+		binary->named.items[binary->named.count++] = (struct luge_tracefile_function){
+			.address = function->address,
+			.symbol = function->symbol ? function->symbol : "",
+			.flags = function->flags | (uint32_t)function->unit
+							   << LUGE_FUNCTION_UNIT_SHIFT};
+		relatives[n] = (struct luge_relative){&binary->named.items[n], n};
 	}
-	luge_map_release(&counts);
+	error = luge_kin_find(relatives, binary->named.count);
+	free(relatives);
 	return error;
 }
 
 void luge_sources_name(struct luge_sources *sources, const struct luge_tracefile *trace,
-		       const struct luge_tracefile_module *module,
+		       const struct luge_tracefile_module *module, uint32_t id,
 		       struct luge_tracefile_function *function)
 {
-	const struct name *name;
+	uint32_t index = id - module->record.first_function;
+	const struct luge_tracefile_function *named;
 	struct binary *binary;
 
 	if (!survey_of(sources, trace, module).is_stripped)
 		return;
 	binary = binary_of(sources, module);
-	if (!binary)
-		return;
-	if (!binary->has_read_names &&
-	    (read_names(binary) < 0 || count_namesakes(binary, trace, module) < 0)) {
-		sources->error = -ENOMEM;
-		return;
+	if (binary && !binary->has_read_names) {
+		sources->error = read_names(binary, trace, module);
+		binary->has_read_names = true;
 	}
-	binary->has_read_names = true;
-	name = name_at(binary, function->address);
-	if (name && strlen(name->symbol.name) <= LUGE_NAME_MAX_BYTES) {
-		function->symbol = name->symbol.name;
-		function->namesakes = name->namesakes;
-	}
+	if (!binary || sources->error || index >= binary->named.count)
+		return;
+	named = &binary->named.items[index];
+	if (!*named->symbol || named->address != function->address)
+		return;
+	function->symbol = named->symbol;
+	function->flags = (function->flags & ~(uint32_t)LUGE_FUNCTION_ALIASED) |
+			  (named->flags & LUGE_FUNCTION_ALIASED);
+	function->namesakes = named->namesakes;
+	function->original = module->record.first_function + named->original;
 }
 
 uint64_t luge_sources_build(struct luge_sources *sources, const struct luge_tracefile *trace,
@@ -241,8 +219,8 @@ const struct luge_variable *luge_sources_variable(struct luge_sources *sources,
 }
 
 /* Returns NULL if there is none, or it has no usable DWARF. */
-static const struct binary *dwarf_binary_of(struct luge_sources *sources,
-					    const struct luge_tracefile_module *origin)
+static struct binary *dwarf_binary_of(struct luge_sources *sources,
+				      const struct luge_tracefile_module *origin)
 {
 	struct binary *binary = origin ? binary_of(sources, origin) : NULL;
 
@@ -264,6 +242,19 @@ struct luge_source luge_sources_find(struct luge_sources *sources,
 	if (binary)
 		sources->error = luge_lines_find(binary->lines, address, &source);
 	return source;
+}
+
+enum luge_inlined luge_sources_inlined(struct luge_sources *sources,
+				       const struct luge_tracefile_module *origin,
+				       const char *symbol, uint64_t address)
+{
+	struct binary *binary = dwarf_binary_of(sources, origin);
+	enum luge_inlined inlined = LUGE_INLINED_UNKNOWN;
+
+	if (binary)
+		sources->error = luge_inlining_find(&binary->inlining, binary->lines, symbol,
+						    address, &inlined);
+	return inlined;
 }
 
 /* A recording merges functions by name, and another build may give one other parameters. */
@@ -319,12 +310,13 @@ void luge_sources_release(struct luge_sources *sources)
 	for (size_t i = 0; i < sources->binaries.count; i++) {
 		struct binary *binary = &sources->binaries.items[i];
 
+		luge_inlining_release(&binary->inlining);
 		luge_lines_close(binary->lines);
 		elf_end(binary->files.dwarf);
 		elf_end(binary->files.symbols);
-		free(binary->names.items);
+		luge_functions_release(&binary->table);
+		free(binary->named.items);
 		free(binary->variables.items);
-		luge_map_release(&binary->name_numbers);
 	}
 	for (size_t i = 0; i < sources->prototypes.capacity; i++)
 		luge_prototype_destroy(sources->prototypes.items[i].prototype);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/symbols/lines.h"
+#include "lib/symbols/inlining.h"
 #include "lib/symbols/prototype.h"
 #include "lib/symbols/variables.h"
 
@@ -20,9 +20,13 @@ struct luge_sources *luge_sources_create(const struct luge_symbol_files *extra);
  */
 int luge_sources_error(const struct luge_sources *sources);
 
-/* These two do the work of luge_function_source() and luge_function_prototype(). */
+/* These do the work of luge_function_source(), luge_function_inlined() and
+ * luge_function_prototype(). */
 struct luge_source luge_sources_find(struct luge_sources *sources,
 				     const struct luge_tracefile_module *origin, uint64_t address);
+enum luge_inlined luge_sources_inlined(struct luge_sources *sources,
+				       const struct luge_tracefile_module *origin,
+				       const char *symbol, uint64_t address);
 const struct luge_prototype *luge_sources_prototype(struct luge_sources *sources,
 						    const struct luge_tracefile *trace,
 						    uint32_t function,
@@ -30,11 +34,11 @@ const struct luge_prototype *luge_sources_prototype(struct luge_sources *sources
 						    const char *symbol, uint64_t address);
 
 /*
- * If its module was stripped, gives a function the symbol and namesakes that it would have had
+ * If its module was stripped, gives a function the symbols and the kin that it would have had
  * otherwise, where a file of that build tells them. The symbol lasts until the release.
  */
 void luge_sources_name(struct luge_sources *sources, const struct luge_tracefile *trace,
-		       const struct luge_tracefile_module *module,
+		       const struct luge_tracefile_module *module, uint32_t id,
 		       struct luge_tracefile_function *function);
 
 /* The module's variable that covers a link-time address, or NULL. It lasts until the release. */

@@ -1,4 +1,4 @@
-uses = ['format', 'calls', 'options', 'lib/util']
+uses = ['format', 'names', 'calls', 'options', 'lib/util']
 sources = files(
   'chunks.c',
   'clock.c',
@@ -6,6 +6,7 @@ sources = files(
   'disabled.c',
   'groups.c',
   'index.c',
+  'kin.c',
   'loader.c',
   'object_records.c',
   'objects.c',

@@ -117,35 +117,13 @@ static int parse_names(struct luge_tracefile_names *names, size_t bytes)
 		function->address = address;
 		function->flags = (uint32_t)luge_input_varint(&input);
 		function->symbol = luge_input_text(&input);
-		if (strlen(function->symbol) > LUGE_NAME_MAX_BYTES)
+		if (strlen(function->symbol) > LUGE_SYMBOL_MAX_BYTES ||
+		    (function->flags & LUGE_FUNCTION_ALIASED && !*function->symbol))
 			return -EBADMSG;
+		while (function->flags & LUGE_FUNCTION_ALIASED && *luge_input_text(&input))
+			;
 	}
 	return input.failed ? -EBADMSG : 0;
-}
-
-void luge_loader_count_namesakes(struct luge_loader *loader)
-{
-	struct luge_map counts = {.allocator = &luge_libc_allocator};
-	struct luge_tracefile *trace = loader->trace;
-	const struct luge_tracefile_module *module = NULL;
-
-	for (size_t i = 0; i < trace->names.count; i++) {
-		const struct luge_tracefile_names *names = &trace->names.items[i];
-		const struct luge_tracefile_module *previous = module;
-
-		module = luge_tracefile_module(trace, names->record.first_function);
-		if (module != previous)
-			luge_map_release(&counts);
-		for (size_t f = 0; f < names->record.function_count; f++) {
-			const char *symbol = names->functions[f].symbol;
-			uint32_t *count = luge_map_insert(
-				&counts, luge_hash_bytes(0, symbol, strlen(symbol)));
-
-			if (luge_tracefile_got_memory(trace, count))
-				names->functions[f].namesakes = *symbol ? (*count)++ : 0;
-		}
-	}
-	luge_map_release(&counts);
 }
 
 static uint32_t end_of(const struct luge_functions_record *record)

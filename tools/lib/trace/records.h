@@ -8,6 +8,3 @@
  * -ENOMEM, or -EFBIG past LUGE_ALL_NAMES_MAX_BYTES.
  */
 int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct luge_chunk *chunk);
-
-/* Once all chunks are in: numbers the functions of each module that have one symbol. */
-void luge_loader_count_namesakes(struct luge_loader *loader);

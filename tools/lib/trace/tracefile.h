@@ -36,10 +36,12 @@ enum luge_disabled_reason {
 };
 
 struct luge_tracefile_function {
-	uint64_t address;     /* at link time */
-	const char *symbol;   /* "" when stripped */
-	uint32_t flags;       /* enum luge_function_flags */
-	uint32_t namesakes;   /* how many earlier functions of its module have the same symbol */
+	uint64_t address;   /* at link time */
+	const char *symbol; /* "" when stripped */
+	uint32_t flags;     /* enum luge_function_flags */
+	/* These two are set as kin.h says. */
+	uint32_t namesakes; /* how many earlier functions of its module have the same identity */
+	uint32_t original;  /* the id that stands for the function; its own unless it is a clone */
 	uint32_t disabled_by; /* enum luge_disabled_reason */
 	/* These mean nothing in a summed file. */
 	uint32_t times_disabled;

@@ -5,6 +5,7 @@
 
 #include "lib/util/human.h"
 #include "lib/write/chunks.h"
+#include "names/aliases.h"
 
 /* With the longest name after it, a chunk is still within the format's limit. */
 #define NAMES_CHUNK_BYTES (LUGE_NAMES_MAX_BYTES / 4)
@@ -140,7 +141,8 @@ static uint32_t put_names(const struct luge_merged_metadata *metadata, uint32_t 
 	for (; id < end && functions[id].known && names.size < NAMES_CHUNK_BYTES; id++) {
 		luge_bytes_put_varint(&names, functions[id].known->address - address);
 		luge_bytes_put_varint(&names, functions[id].flags);
-		luge_bytes_put_text(&names, functions[id].known->symbol);
+		luge_aliases_write(&names, functions[id].known->symbol,
+				   functions[id].flags & LUGE_FUNCTION_ALIASED);
 		address = functions[id].known->address;
 	}
 	block = luge_check_alloc(names.failed ? NULL : malloc(LUGE_BLOCK_BOUND(names.size)));

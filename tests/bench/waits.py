@@ -33,7 +33,8 @@ def percents_added(runner: Runner, case: Case, size: int, rounds: int) -> tuple[
         with runner.run_real(row, size) as done:
             return done.seconds
 
-    rows = [luge_row(name, case.program, check_unwarned, **variables) for name, variables in SETTINGS.items()]
+    rows = [luge_row(name, case.program, check_unwarned, **variables)
+            for name, variables in SETTINGS.items()]
     baseline, *others = take_turns(rows, seconds, rounds).values()
     return median(baseline), [100 * median(each / base - 1 for each, base in zip(runs, baseline))
                               for runs in others]

@@ -26,7 +26,7 @@ def record(box, *arguments):
 
 def skeleton(name):
     """Its scopes and its own name, without all in which two demanglers' spellings differ."""
-    name = re.sub(r"operator ?(\(\)|[<>=-]+(?![\w(])|[<>=-]+(?=\()|<<(?=<)|<(?=<))", "operator", name)
+    name = re.sub(r"operator(\(\)|[<>=-]+(?![\w<>=-])|<<(?=<)|<(?=<))", "operator", name)
     name = re.sub(r"\{lambda.*?#\d+\}|'lambda\d*'|\$_\d+", "lambda", name)
     name = re.sub(r" (<<|<|<=|>|>=|>>) |->", " ", name)
     for brackets in (r"\([^()]*\)", r"<[^<>]*>", r"\[[^\[\]]*\]"):
@@ -129,8 +129,8 @@ def clones(box, *flags, **options):
     return box.compile("names/clones.c", PROGRAMS / "names/other.c", "-g", *flags, **options)
 
 
-CLONE_CALLS = {"main": 1, "other": 1, "work": 3, "init [clones.c:45]": 1, "init [other.c:14]": 3,
-               "setup [clones.c:40]": 1, "setup [other.c:9]": 3}
+CLONE_CALLS = {"main": 1, "other": 1, "work": 3, "init [clones.c:46]": 1, "init [other.c:14]": 3,
+               "setup [clones.c:41]": 1, "setup [other.c:9]": 3}
 
 
 @pytest.mark.parametrize("mode", ["trace", "profile"])
@@ -152,7 +152,7 @@ def test_namesakes_have_their_labels_in_every_view(box):
                  ["slowest", "init"], *(["export", "--format", name, "-o", "-"]
                                         for name in ("chrome", "folded", "flamegraph"))):
         text = box.luge(*view, trace.path).stdout
-        assert "init [clones.c:45]" in text and "init [other.c:14]" in text, view
+        assert "init [clones.c:46]" in text and "init [other.c:14]" in text, view
     assert list(calls_by_label(trace, "--only", "init [other.c:14]").values()) == [3]
 
 

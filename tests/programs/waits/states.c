@@ -57,7 +57,7 @@ UNTRACED static void *hog(void *unused)
 	return unused;
 }
 
-#define DEFINE(name, action)  \
+#define DEFINE(name, action)   \
 	TRACED void name(void) \
 	{                      \
 		action;        \

@@ -9,19 +9,16 @@
 #include "record/config.h"
 #include "record/mode.h"
 #include "record/process.h"
-#include "record/recorder.h"
+#include "trampolines/events.h"
 
-struct call {
-	const char *text;
-	size_t length;
-	int result;
-};
-
-static int run(luge_callback *callback, struct call call)
+/* The callback's context is where it puts its result. */
+static int run(luge_callback *callback)
 {
+	int result = 0;
+
 	if (!luge_process_is_active())
 		return -ENOSYS;
-	return luge_slow_path_enter(callback, &call) ? call.result : -EBUSY;
+	return luge_slow_path_enter(callback, &result) ? result : -EBUSY;
 }
 
 static int set_recording(bool recording)
@@ -35,58 +32,48 @@ static int set_recording(bool recording)
 	return result;
 }
 
-static void do_start(void *call)
+static void do_start(void *result)
 {
-	((struct call *)call)->result = set_recording(true);
+	*(int *)result = set_recording(true);
 }
 
-static void do_stop(void *call)
+static void do_stop(void *result)
 {
-	((struct call *)call)->result = set_recording(false);
+	*(int *)result = set_recording(false);
 }
 
 static void do_snapshot(void *context)
 {
-	struct call *call = context;
+	int *result = context;
 
 	if (!luge_config.mode->snapshot)
-		call->result = -ENOTSUP;
+		*result = -ENOTSUP;
 	else if (luge_current_phase() != LUGE_PHASE_OPEN)
-		call->result = -ECANCELED;
+		*result = -ECANCELED;
 	else
-		call->result = luge_config.mode->snapshot();
-}
-
-static void do_mark(void *context)
-{
-	const struct call *call = context;
-
-	luge_recorder_attach();
-	luge_recorder_annotate(
-		luge_slot_make_annotation(LUGE_SLOT_MARK, (uint32_t)call->length, 0, 0, 0),
-		call->text);
+		*result = luge_config.mode->snapshot();
 }
 
 static int start(void)
 {
-	return run(do_start, (struct call){0});
+	return run(do_start);
 }
 
 static int stop(void)
 {
-	return run(do_stop, (struct call){0});
+	return run(do_stop);
 }
 
 static int snapshot(void)
 {
-	return run(do_snapshot, (struct call){0});
+	return run(do_snapshot);
 }
 
 static void mark(const char *text)
 {
-	if (text && luge_process_is_recording())
-		run(do_mark,
-		    (struct call){.text = text, .length = strnlen(text, LUGE_MARK_MAX_BYTES)});
+	if (text && luge_process_is_active() && luge_process_is_recording() &&
+	    luge_config.ring_bytes)
+		luge_events_record_mark(text, strnlen(text, LUGE_MARK_MAX_BYTES));
 }
 
 LUGE_EXPORT extern const struct luge_api luge_api;

@@ -35,6 +35,7 @@
 #define LUGE_SLOT_ARGUMENT 132
 #define LUGE_SLOT_RESULT 133
 #define LUGE_SLOT_CALLER 134 /* a return address of the native stack, the innermost first */
+#define LUGE_SLOT_STRING 135 /* a part of the text that an argument points to: strings.h */
 
 #define LUGE_MARK_MAX_BYTES 256
 #define LUGE_EVENT_MAX_BYTES 4096
@@ -203,13 +204,44 @@ static inline uint32_t luge_slot_annotation_given_bytes(const struct luge_slot *
 	return (uint32_t)(luge_slot_sp(slot) >> 16);
 }
 
+/*
+ * A signal handler can record between the slots of a mark, and can make a mark of its own. So the
+ * first has a stack pointer, and the TEXT slots repeat its low half. Those of an event have 0.
+ */
+static inline uint32_t luge_annotation_key(const struct luge_slot *slot)
+{
+	unsigned kind = luge_slot_kind(slot);
+
+	return kind == LUGE_SLOT_MARK || kind == LUGE_SLOT_TEXT ? (uint32_t)(slot->tag >> 32) : 0;
+}
+
+static inline struct luge_slot luge_slot_make_text(uint32_t key, uint64_t piece)
+{
+	return (struct luge_slot){.value = piece, .tag = (uint64_t)key << 32 | LUGE_SLOT_TEXT};
+}
+
+/* Eight bytes of a text from an offset, with zeros past its end. Scalar code may call it. */
+static inline uint64_t luge_text_piece(const void *text, size_t bytes, size_t offset)
+{
+	const uint8_t *from = (const uint8_t *)text + offset;
+	uint64_t piece = 0;
+
+	if (bytes - offset >= sizeof(piece))
+		__builtin_memcpy(&piece, from, sizeof(piece));
+	else
+		for (size_t i = bytes - offset; i--;)
+			piece = piece << 8 | from[i];
+	return piece;
+}
+
 #define LUGE_CAPTURE_INDEX_BITS 6
 _Static_assert(LUGE_CALLERS_MAX <= 1 << LUGE_CAPTURE_INDEX_BITS, "an index must fit");
 
 /*
- * A capture is an argument, a result or a caller. A signal handler can record between a capture and
- * its event, and may never return. So the low half of the stack pointer, and as much of the
- * function id as fits, tie the two together. `index` counts the captures of one kind from 0.
+ * A capture is an argument, a result, a caller or a part of a string. A signal handler can record
+ * between a capture and its event, and may never return. So the low half of the stack pointer, and
+ * as much of the function id as fits, tie the two together. `index` counts the captures of one kind
+ * from 0.
  */
 static inline struct luge_slot luge_slot_make_capture(unsigned kind, uint32_t index,
 						      uint32_t function, uint64_t sp,
@@ -234,7 +266,7 @@ static inline bool luge_captures_are_siblings(const struct luge_slot *a, const s
 
 static inline bool luge_slot_is_capture(unsigned kind)
 {
-	return kind >= LUGE_SLOT_ARGUMENT && kind <= LUGE_SLOT_CALLER;
+	return kind >= LUGE_SLOT_ARGUMENT && kind <= LUGE_SLOT_STRING;
 }
 
 static inline bool luge_capture_belongs_to(const struct luge_slot *capture,

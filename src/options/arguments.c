@@ -24,3 +24,12 @@ int luge_argument_choice_parse(struct luge_argument_choice *choice, struct luge_
 	choice->count = (unsigned)count;
 	return choice->glob.length && count <= LUGE_ARGUMENTS_MAX ? 0 : -EINVAL;
 }
+
+int luge_string_choice_parse(struct luge_argument_choice *choice, struct luge_span text)
+{
+	size_t length = luge_span_trim(text).length;
+
+	if (luge_argument_choice_parse(choice, text) < 0)
+		return -EINVAL;
+	return !length || (choice->glob.length < length && choice->count) ? 0 : -EINVAL;
+}

@@ -76,6 +76,21 @@ static int parse_arguments(const struct luge_option *option, const char *value, 
 	return parse_text(option, value, field, problem);
 }
 
+static int parse_strings(const struct luge_option *option, const char *value, void *field,
+			 struct luge_problem *problem)
+{
+	for (const char *list = value; *list;) {
+		struct luge_argument_choice choice;
+
+		if (luge_string_choice_parse(&choice, luge_list_next(&list)) < 0)
+			return luge_problem_set(
+				problem,
+				"use GLOB/N, where N from 1 to %d is the argument that points to the text",
+				LUGE_ARGUMENTS_MAX);
+	}
+	return parse_text(option, value, field, problem);
+}
+
 static int parse_libcalls(const struct luge_option *option, const char *value, void *field,
 			  struct luge_problem *problem)
 {
@@ -174,6 +189,9 @@ const struct luge_option luge_options[] = {
 	{"LUGE_ARGS", "args", "GLOBS",
 	 "record the result, and six arguments or as many as GLOB/N says", NULL,
 	 FIELD(parse_arguments, args), .is_list = true},
+	{"LUGE_STRINGS", "strings", "GLOB/N",
+	 "record the text that argument N, from 1, points to, up to 256 bytes", NULL,
+	 FIELD(parse_strings, strings), .is_list = true},
 	{"LUGE_BACKTRACE", "backtrace", "GLOBS", "record the native stack when these are called",
 	 NULL, FIELD(parse_text, backtrace), .is_list = true},
 	{"LUGE_BUDGET", "budget", "PERCENT",
@@ -262,6 +280,8 @@ static const char *variable_for_calls(const struct luge_settings *settings)
 {
 	if (settings->args || settings->backtrace)
 		return settings->args ? "LUGE_ARGS" : "LUGE_BACKTRACE";
+	if (settings->strings)
+		return "LUGE_STRINGS";
 	if (settings->min_time_ns || settings->max_depth)
 		return settings->min_time_ns ? "LUGE_MIN_TIME" : "LUGE_MAX_DEPTH";
 	return settings->inside ? "LUGE_INSIDE" : NULL;

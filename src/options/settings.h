@@ -36,6 +36,7 @@ struct luge_settings {
 	const char *resolved;
 	const char *inside;
 	const char *args;
+	const char *strings;
 	const char *backtrace;
 	uint64_t budget_ppm; /* 0 when unset */
 	const char *timed;

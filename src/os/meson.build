@@ -1,8 +1,8 @@
 uses = ['base', 'elf']
 sources = files(
-  'heap.c', 'imports.c', 'libc.c', 'log.c', 'mappings.c', 'memory.c', 'peek.c', 'socket.c',
+  'heap.c', 'imports.c', 'libc.c', 'log.c', 'mappings.c', 'memory.c', 'socket.c',
   'system.c', 'task.c', 'task_limits.c', architecture + '.S',
 )
 scalar_sources = files(
-  'address_space.c', 'lock.c', 'memory_scalar.c', 'signals.c', 'system_scalar.c',
+  'address_space.c', 'lock.c', 'memory_scalar.c', 'peek.c', 'signals.c', 'system_scalar.c',
 )

@@ -1,4 +1,4 @@
-/* Reading the program's memory at an address that may be wrong. */
+/* Reading the program's memory at an address that may be wrong. All is scalar code. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,3 +10,8 @@ bool luge_is_readable(uintptr_t address);
 
 /* Copies up to the first page that cannot be read, and returns how many bytes that was. */
 size_t luge_peek(void *copy, uintptr_t address, size_t bytes);
+/*
+ * The same, but it also stops at a zero byte, which it does not count, and touches no page after
+ * that one's. `is_whole` says whether it found one.
+ */
+size_t luge_peek_text(char *copy, uintptr_t address, size_t bytes, bool *is_whole);

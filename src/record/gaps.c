@@ -1,10 +1,11 @@
 #include "record/gaps.h"
 
+#include "format/strings.h"
 #include "record/feature.h"
 
 enum {
 	/* The most slots with no time that precede one event. */
-	UNTIMED_SLOTS_MAX = LUGE_CALLERS_MAX + LUGE_ARGUMENTS_MAX + 2,
+	UNTIMED_SLOTS_MAX = LUGE_CALLERS_MAX + LUGE_ARGUMENTS_MAX * (1 + LUGE_STRING_MAX_SLOTS) + 2,
 };
 
 void luge_gaps_set_least(uint64_t ticks)

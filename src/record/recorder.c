@@ -1,7 +1,6 @@
 #include "record/recorder.h"
 
 #include <pthread.h>
-#include <string.h>
 
 #include "calls/checkpoint.h"
 #include "clock/clock.h"
@@ -335,13 +334,8 @@ void luge_recorder_annotate(struct luge_slot head, const void *text)
 		return;
 	put(luge_slot_make((uint32_t)head.tag, luge_slot_sp(&head),
 			   luge_stamp_in_section(pause_ticks())));
-	for (size_t done = 0; done < length; done += sizeof(uint64_t)) {
-		struct luge_slot piece = {.tag = LUGE_SLOT_TEXT};
-
-		memcpy(&piece.value, (const char *)text + done,
-		       LUGE_MIN(length - done, sizeof(piece.value)));
-		put(piece);
-	}
+	for (size_t done = 0; done < length; done += sizeof(uint64_t))
+		put(luge_slot_make_text(0, luge_text_piece(text, length, done)));
 }
 
 void luge_recorder_end_thread(void)

@@ -31,7 +31,7 @@ uint32_t luge_recorder_serial(void);
 /* Within a pause: records a slot that has no time. */
 void luge_recorder_put(struct luge_slot slot);
 
-/* Within a pause: records a mark or a program's event, as of the start of that pause. */
+/* Within a pause: records a program's event, as of the start of that pause. */
 void luge_recorder_annotate(struct luge_slot head, const void *text);
 
 void luge_recorder_end_thread(void);

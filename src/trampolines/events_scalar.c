@@ -95,6 +95,19 @@ void luge_events_record(struct luge_slot slot)
 	record(slot, (uintptr_t)&slot, luge_stamp_exactly);
 }
 
+void luge_events_record_mark(const char *text, size_t bytes)
+{
+	uint64_t sp = (uintptr_t)__builtin_frame_address(0);
+	struct luge_slot head =
+		luge_slot_make(luge_slot_word(LUGE_SLOT_MARK, (uint32_t)bytes), sp, 0);
+
+	record(head, sp, luge_stamp_event);
+	for (size_t done = 0; done < bytes; done += sizeof(uint64_t))
+		record_unless_gap(luge_slot_make_text(luge_annotation_key(&head),
+						      luge_text_piece(text, bytes, done)),
+				  sp, luge_stamp_event, false);
+}
+
 /* A watched event can end a call that is timed exactly. */
 static void record_watched(uint32_t word, uint64_t sp)
 {

@@ -103,6 +103,50 @@ TEST(only_the_latest_sets_wait)
 	assert_int_equal(claim(event(LUGE_SLOT_EXIT, FUNCTION, SP - 16)).result, 1);
 }
 
+static void add_head(uint8_t argument, uint16_t bytes)
+{
+	add(LUGE_SLOT_STRING, 0, SP,
+	    luge_string_head_pack((struct luge_string_head){.bytes = bytes, .argument = argument}));
+}
+
+static void add_string(uint8_t argument, const char *text)
+{
+	add_head(argument, (uint16_t)strlen(text));
+	for (uint32_t i = 0; 8 * (size_t)i < strlen(text); i++)
+		add(LUGE_SLOT_STRING, i + 1, SP,
+		    luge_text_piece(text, strlen(text), 8 * (size_t)i));
+}
+
+TEST(a_string_counts_only_when_it_is_whole)
+{
+	struct luge_capture set;
+
+	add(LUGE_SLOT_STRING, 1, SP, 'a');
+	add_head(0, 9);
+	add(LUGE_SLOT_STRING, 2, SP, 'b');
+	add_head(1, LUGE_STRING_MAX_BYTES + 1);
+	add_head(LUGE_ARGUMENTS_MAX, 0);
+	add_string(2, "nine long");
+	add_head(3, 1);
+	set = claim(event(LUGE_SLOT_ENTRY, FUNCTION, SP));
+	assert_int_equal(set.string_count, 1);
+	assert_string_equal(set.strings[0].text, "nine long");
+}
+
+TEST(the_strings_of_an_abandoned_call_are_replaced)
+{
+	struct luge_capture set;
+
+	for (uint8_t i = 0; i < LUGE_ARGUMENTS_MAX; i++)
+		add_string(i, "abandoned");
+	add_string(0, "");
+	add_string(1, "new");
+	set = claim(event(LUGE_SLOT_ENTRY, FUNCTION, SP));
+	assert_int_equal(set.string_count, 2);
+	assert_string_equal(set.strings[0].text, "");
+	assert_string_equal(set.strings[1].text, "new");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -111,6 +155,8 @@ int main(void)
 		cmocka_unit_test_teardown(there_are_no_more_arguments_than_registers, reset),
 		cmocka_unit_test_teardown(an_abandoned_set_goes_to_no_other_call, reset),
 		cmocka_unit_test_teardown(only_the_latest_sets_wait, reset),
+		cmocka_unit_test_teardown(a_string_counts_only_when_it_is_whole, reset),
+		cmocka_unit_test_teardown(the_strings_of_an_abandoned_call_are_replaced, reset),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

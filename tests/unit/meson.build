@@ -1,6 +1,7 @@
 # NAME_test.c tests the module NAME.
 unit_tests = [
   'anchors',
+  'annotations',
   'bindings',
   'budget',
   'bytes',

@@ -68,7 +68,7 @@ static void add_mark(struct scripter *scripter, const char *text)
 
 	memcpy(&piece.value, text, bytes);
 	add(scripter,
-	    luge_slot_make_annotation(LUGE_SLOT_MARK, (uint32_t)bytes, 0, bytes, scripter->ticks));
+	    luge_slot_make_annotation(LUGE_SLOT_MARK, (uint32_t)bytes, 0, 0, scripter->ticks));
 	add(scripter, piece);
 }
 

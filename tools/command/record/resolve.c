@@ -23,6 +23,17 @@ struct resolver {
 
 static char *results_path;
 
+/* Of a list of GLOB or GLOB/N, which may be NULL. */
+static void add_choices(struct luge_name_filter *patterns, const char *list)
+{
+	while (list && *list) {
+		struct luge_argument_choice choice;
+
+		if (!luge_argument_choice_parse(&choice, luge_list_next(&list)))
+			luge_name_filter_add(patterns, LUGE_FILTER_ONLY, choice.glob);
+	}
+}
+
 static void add_patterns(struct luge_name_filter *patterns, const struct luge_settings *settings)
 {
 	const char *const lists[] = {settings->inside, settings->backtrace, settings->timed};
@@ -33,12 +44,8 @@ static void add_patterns(struct luge_name_filter *patterns, const struct luge_se
 	luge_name_filter_add_settings(patterns, settings, &problem);
 	for (size_t i = 0; i < LUGE_COUNT_OF(lists); i++)
 		luge_name_filter_add_list(patterns, LUGE_FILTER_ONLY, lists[i]);
-	for (const char *list = settings->args; list && *list;) {
-		struct luge_argument_choice choice;
-
-		if (!luge_argument_choice_parse(&choice, luge_list_next(&list)))
-			luge_name_filter_add(patterns, LUGE_FILTER_ONLY, choice.glob);
-	}
+	add_choices(patterns, settings->args);
+	add_choices(patterns, settings->strings);
 	if (luge_triggers_parse(&triggers, settings->snapshot_on, &problem) < 0)
 		return;
 	for (size_t i = 0; i < triggers.count; i++)

@@ -3,6 +3,7 @@ sources = files(
   'explanation.c',
   'explanation_data.c',
   'explanation_text.c',
+  'notes.c',
   'resolution.c',
   'result.c',
   'slowest.c',

@@ -82,3 +82,17 @@ void luge_slowest_result_add_reason_lines(struct luge_slowest_result *result,
 void luge_slowest_result_add_reason_fields(struct luge_slowest_result *result,
 					   const struct luge_slow_call *slow,
 					   struct luge_document *document);
+
+/* notes.c: the texts of a call and of its callees, and the marks that were made during it. */
+/* To release. */
+struct luge_values luge_slowest_result_callee_values(struct luge_slowest_result *result,
+						     const struct luge_slow_call *slow,
+						     const struct luge_noted_callee *callee);
+/* How long after the call began. */
+uint64_t luge_slow_call_offset_ns(const struct luge_slow_call *slow, uint64_t at_ns);
+void luge_slowest_result_add_note_lines(struct luge_slowest_result *result,
+					const struct luge_slow_call *slow,
+					struct luge_document *document);
+void luge_slowest_result_add_note_fields(struct luge_slowest_result *result,
+					 const struct luge_slow_call *slow,
+					 struct luge_document *document);

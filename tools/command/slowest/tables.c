@@ -218,6 +218,7 @@ static void add_object(void *context, size_t index, struct luge_document *docume
 			   luge_slowest_result_function(result, slow->call.function)->is_partial);
 	add_values(document, &values);
 	luge_values_release(&values);
+	luge_slowest_result_add_note_fields(result, slow, document);
 	luge_slowest_result_add_reason_fields(result, slow, document);
 	luge_document_table(document, "causes", luge_slowest_result_list_causes(result, slow),
 			    LUGE_IN_JSON);

@@ -254,6 +254,7 @@ static void add_call(void *context, size_t index, struct luge_document *document
 	luge_slowest_result_add_reason_lines(result, slow, document);
 	add_values(document, &values);
 	luge_values_release(&values);
+	luge_slowest_result_add_note_lines(result, slow, document);
 	if (slow->trigger)
 		add_trigger(document, slow);
 	add_when(document, result, slow);

@@ -18,6 +18,13 @@ struct open_call {
 	bool is_libcall;
 };
 
+struct open_slow_call {
+	uint32_t breakdown;
+	uint32_t stack;
+	uint32_t depth;
+	const struct luge_tracefile_thread *thread; /* NULL if any thread can run its stack */
+};
+
 struct gathering {
 	struct luge_analysis analysis;
 	const struct luge_call_set *chosen;
@@ -29,6 +36,7 @@ struct gathering {
 	struct luge_lanes open;
 	/* The innermost call that was open after the latest entry or exit, or NULL. */
 	const struct open_call *innermost;
+	LUGE_ARRAY(struct open_slow_call) slow_calls;
 };
 
 static struct gathering *gathering_of(const struct luge_analysis *analysis)
@@ -58,6 +66,72 @@ static int note_callers(luge_call_path *callers, const struct open_call *open, u
 	return 0;
 }
 
+static int begin_slow_call(struct gathering *gathering, uint32_t breakdown,
+			   const struct luge_item *item)
+{
+	struct open_slow_call call = {breakdown, item->enter.stack, item->depth,
+				      item->enter.is_shared ? NULL : gathering->turn.thread};
+
+	return LUGE_APPEND(&gathering->slow_calls, call);
+}
+
+static void end_slow_call(struct gathering *gathering, uint32_t breakdown)
+{
+	struct open_slow_call *calls = gathering->slow_calls.items;
+
+	for (size_t i = gathering->slow_calls.count; i--;) {
+		if (calls[i].breakdown == breakdown)
+			calls[i] = calls[--gathering->slow_calls.count];
+	}
+}
+
+/* A fork does not leave the calls that it has inherited, so only a later depth shows their end. */
+static void end_slow_calls_from(struct gathering *gathering, uint32_t depth)
+{
+	struct open_slow_call *calls = gathering->slow_calls.items;
+
+	for (size_t i = gathering->slow_calls.count; i--;) {
+		if (calls[i].thread == gathering->turn.thread && !calls[i].stack &&
+		    calls[i].depth >= depth)
+			calls[i] = calls[--gathering->slow_calls.count];
+	}
+}
+
+/* A call on a thread's own stack also has the marks of the handlers and coroutines that it runs. */
+static int note_mark(struct gathering *gathering, const struct luge_item *item)
+{
+	int error = 0;
+
+	end_slow_calls_from(gathering, item->depth);
+	for (size_t i = 0; i < gathering->slow_calls.count && !error; i++) {
+		const struct open_slow_call *call = &gathering->slow_calls.items[i];
+
+		if ((!call->thread || call->thread == gathering->turn.thread) &&
+		    (!call->stack || call->stack == item->annotation->stack))
+			error = luge_notes_add_mark(&gathering->breakdowns[call->breakdown].notes,
+						    item->at_ns, item->annotation);
+	}
+	return error;
+}
+
+static int note_callee(struct gathering *gathering, const struct open_call *open,
+		       const struct luge_item *item)
+{
+	struct place place = open->places[LUGE_ROLE_SLOW];
+	struct luge_breakdown *breakdown;
+
+	if (!place.node || open->is_slow_call || !gathering->capture ||
+	    !gathering->capture->string_count)
+		return 0;
+	breakdown = &gathering->breakdowns[place.breakdown];
+	/* A call that a fork has left open is entered a second time, after the merge. */
+	if (!item->enter.stack && item->position < breakdown->noted_until)
+		return 0;
+	breakdown->noted_until = item->position + 1;
+	return luge_notes_add_callee(&breakdown->notes, item->at_ns, item->function,
+				     gathering->capture);
+}
+
 static int enter_role(struct gathering *gathering, struct open_call *open,
 		      const struct luge_item *item, enum luge_role role)
 {
@@ -83,6 +157,8 @@ static int enter_role(struct gathering *gathering, struct open_call *open,
 	if (!chosen || role != LUGE_ROLE_SLOW)
 		return 0;
 	open->is_slow_call = true;
+	if (begin_slow_call(gathering, place->breakdown, item) < 0)
+		return -ENOMEM;
 	return note_callers(&breakdown->callers, open, item->depth);
 }
 
@@ -90,12 +166,15 @@ static int enter(struct gathering *gathering, struct open_call *open, const stru
 {
 	int error;
 
+	if (!item->enter.stack)
+		end_slow_calls_from(gathering, item->depth);
 	open->function = item->function;
 	open->nesting_above = (item->depth ? open[-1].nesting_above : 0) + item->enter.is_wanted;
 	open->is_slow_call = false;
 	open->is_libcall = item->enter.is_libcall;
 	gathering->innermost = open;
 	error = enter_role(gathering, open, item, LUGE_ROLE_SLOW);
+	error = error ? error : note_callee(gathering, open, item);
 	return error ? error : enter_role(gathering, open, item, LUGE_ROLE_TYPICAL);
 }
 
@@ -137,6 +216,8 @@ static int leave(struct gathering *gathering, const struct open_call *open,
 	}
 	gathering->self_wait = (struct luge_wait){0};
 	gathering->innermost = item->depth ? open - 1 : NULL;
+	if (open->is_slow_call)
+		end_slow_call(gathering, open->places[LUGE_ROLE_SLOW].breakdown);
 	if (error || !open->is_slow_call || !gathering->capture)
 		return error;
 	return keep_capture(&gathering->breakdowns[open->places[LUGE_ROLE_SLOW].breakdown],
@@ -174,6 +255,8 @@ static int add(struct luge_analysis *analysis, struct luge_batch batch)
 			gathering->self_wait = item->waited.self;
 		} else if (item->kind == LUGE_ITEM_WAIT) {
 			error = offer_wait(gathering, item);
+		} else if (item->kind == LUGE_ITEM_ANNOTATION) {
+			error = note_mark(gathering, item);
 		} else if (luge_item_turns_to_thread(item)) {
 			gathering->turn = *item;
 			gathering->innermost = NULL;
@@ -203,7 +286,9 @@ static int merge_breakdown(struct luge_breakdown *breakdown, struct luge_breakdo
 		for (size_t i = 0; i < breakdown->callers.count; i++)
 			breakdown->callers.items[i] = functions[breakdown->callers.items[i]];
 	}
+	breakdown->noted_until = LUGE_MAX(breakdown->noted_until, more->noted_until);
 	if ((more->capture && keep_capture(breakdown, more->capture) < 0) ||
+	    luge_notes_merge(&breakdown->notes, &more->notes, functions) < 0 ||
 	    luge_stalls_merge(&breakdown->stalls, &more->stalls, functions) < 0)
 		return -ENOMEM;
 	return luge_tree_merge(&breakdown->tree, &more->tree, functions);
@@ -226,6 +311,7 @@ static void release(struct luge_analysis *analysis)
 	for (size_t i = 0; i < fork->count; i++)
 		luge_breakdown_release(&fork->breakdowns[i]);
 	free(fork->breakdowns);
+	free(fork->slow_calls.items);
 	luge_lanes_release(&fork->open);
 }
 
@@ -315,6 +401,7 @@ int luge_breakdowns_read(struct luge_breakdown *breakdowns, size_t count,
 		luge_tree_add_up(&breakdowns[i].tree);
 	luge_findings_release(&again.findings);
 	luge_lanes_release(&gathering.open);
+	free(gathering.slow_calls.items);
 	free(stretches.items);
 	return error;
 }
@@ -335,6 +422,7 @@ void luge_breakdown_release(struct luge_breakdown *breakdown)
 {
 	luge_tree_release(&breakdown->tree);
 	luge_stalls_release(&breakdown->stalls);
+	luge_notes_release(&breakdown->notes);
 	free(breakdown->callers.items);
 	free(breakdown->capture);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/analysis/call_set.h"
+#include "lib/analysis/notes.h"
 #include "lib/analysis/stalls.h"
 #include "lib/analysis/tree.h"
 
@@ -15,6 +16,8 @@ struct luge_breakdown {
 	/* Only of a slow call. */
 	luge_call_path callers;
 	struct luge_capture *capture; /* or NULL */
+	struct luge_notes notes;
+	uint64_t noted_until; /* the position after that of the latest callee in the notes */
 };
 
 /* A call can be both. */

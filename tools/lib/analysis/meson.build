@@ -12,6 +12,7 @@ sources = files(
   'labels.c',
   'last_calls.c',
   'libcall_values.c',
+  'notes.c',
   'overhead.c',
   'ranking.c',
   'reasons.c',

@@ -107,20 +107,102 @@ static struct luge_value typed_value(const struct luge_prototype *prototype,
 	return value;
 }
 
+static void put_quoted(FILE *out, const char *text)
+{
+	static const char escaped[] = "\n\t\r\\\"";
+
+	fputc('"', out);
+	for (; *text; text++) {
+		const char *escape = strchr(escaped, *text);
+
+		if (escape)
+			fprintf(out, "\\%c", "ntr\\\""[escape - escaped]);
+		else
+			fputc(*text, out);
+	}
+	fputc('"', out);
+}
+
+/* As a debugger shows it: after the address, if that was recorded too. */
+static char *string_text(const char *address, const struct luge_string *string)
+{
+	static const char *const endings[] = {[LUGE_STRING_WHOLE] = "",
+					      [LUGE_STRING_CUT] = "...",
+					      [LUGE_STRING_UNREADABLE] = "<unreadable>",
+					      [LUGE_STRING_NULL] = "NULL"};
+	struct luge_composer composer;
+	FILE *out = luge_composer_open(&composer);
+	char *spelled, *visible;
+
+	if (address && string->head.end != LUGE_STRING_NULL)
+		fprintf(out, "%s ", address);
+	if (string->head.bytes || string->head.end == LUGE_STRING_WHOLE)
+		put_quoted(out, string->text);
+	fputs(endings[string->head.end], out);
+	spelled = luge_composer_close(&composer);
+	visible = luge_visible(spelled);
+	free(spelled);
+	return visible;
+}
+
+/* With no prototype, the arguments are the registers. So are those that it lacks, after its own. */
+static struct luge_value *value_in_register(struct luge_values *values,
+					    const struct luge_prototype *prototype, unsigned index)
+{
+	size_t count = prototype ? prototype->parameters.count : 0, place;
+	unsigned used = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct luge_passing *passing = &prototype->parameters.items[i].passing;
+
+		if (!passing->register_count)
+			continue;
+		used = passing->first_register + passing->register_count;
+		if (index < used)
+			return &values->arguments.items[i];
+	}
+	place = count + index - used;
+	while (values->arguments.count <= place)
+		*LUGE_PUSH(&values->arguments) = (struct luge_value){0};
+	return &values->arguments.items[place];
+}
+
+static void add_string(struct luge_values *values, const struct luge_prototype *prototype,
+		       const struct luge_string *string)
+{
+	static const char *const flaws[] = {[LUGE_STRING_CUT] = "cut",
+					    [LUGE_STRING_UNREADABLE] = "unreadable",
+					    [LUGE_STRING_NULL] = "null"};
+	struct luge_value *value = value_in_register(values, prototype, string->head.argument);
+	char *text = string_text(value->text, string);
+
+	free(value->text);
+	value->text = text;
+	value->is_number = false;
+	*LUGE_PUSH(&values->texts) = (struct luge_value_text){
+		.argument = string->head.argument + 1U,
+		.name = value->name,
+		.text = string->head.bytes || string->head.end == LUGE_STRING_WHOLE ? string->text
+										    : NULL,
+		.flaw = flaws[string->head.end]};
+}
+
+/* The prototype is NULL unless it knows the parameters. */
 static void add_arguments(struct luge_values *values, const struct luge_prototype *prototype,
 			  const struct luge_capture *capture)
 {
-	values->has_arguments = capture->argument_count;
-	if (!prototype || !prototype->knows_parameters) {
-		for (unsigned i = 0; i < capture->argument_count; i++)
-			*LUGE_PUSH(&values->arguments) = raw_value(capture->arguments[i]);
+	values->has_arguments = capture->argument_count || capture->string_count;
+	if (!values->has_arguments)
 		return;
-	}
-	for (size_t i = 0; values->has_arguments && i < prototype->parameters.count; i++)
+	for (unsigned i = 0; !prototype && i < capture->argument_count; i++)
+		*LUGE_PUSH(&values->arguments) = raw_value(capture->arguments[i]);
+	for (size_t i = 0; prototype && i < prototype->parameters.count; i++)
 		*LUGE_PUSH(&values->arguments) =
 			typed_value(prototype, &prototype->parameters.items[i], capture->arguments,
 				    capture->argument_count);
-	values->has_more = values->has_arguments && prototype->is_variadic;
+	for (unsigned i = 0; i < capture->string_count; i++)
+		add_string(values, prototype, &capture->strings[i]);
+	values->has_more = prototype && prototype->is_variadic;
 	while (values->arguments.count &&
 	       !values->arguments.items[values->arguments.count - 1].text) {
 		values->arguments.count--;
@@ -153,10 +235,11 @@ struct luge_values luge_values_of(struct luge_recording *recording,
 		return values;
 	if (recording->functions.items[call->function].libcall)
 		return luge_libcall_values(recording, trace, call, parts);
-	if (capture->argument_count || capture->has_result)
+	if (capture->argument_count || capture->string_count || capture->has_result)
 		prototype = luge_function_prototype(recording, trace, call->function);
 	if (parts & LUGE_VALUES_AT_ENTRY) {
-		add_arguments(&values, prototype, capture);
+		add_arguments(&values, prototype && prototype->knows_parameters ? prototype : NULL,
+			      capture);
 		add_callers(&values, recording, trace, call);
 	}
 	if (parts & LUGE_VALUES_AT_EXIT && capture->has_result) {
@@ -176,6 +259,7 @@ void luge_values_release(struct luge_values *values)
 	for (size_t i = 0; i < values->callers.count; i++)
 		free(values->callers.items[i]);
 	free(values->arguments.items);
+	free(values->texts.items);
 	free((void *)values->callers.items);
 	free(values->result.text);
 }

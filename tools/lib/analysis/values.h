@@ -15,7 +15,7 @@ void luge_values_release(struct luge_values *values);
 
 /* These give visible text to free, which is empty if there is nothing to show. */
 
-/* "(int count = 3, double scale = ?, ...)" or "(0x3, 0x0)". */
+/* "(int count = 3, char *key = "k", double scale = ?, ...)" or "(0x3, 0x0)". */
 char *luge_values_arguments_text(const struct luge_values *values);
 /* "(int) 7" or "0x7". */
 char *luge_values_result_text(const struct luge_values *values);

@@ -20,13 +20,24 @@ struct luge_annotation {
 	enum luge_stack_kind stack_kind;
 };
 
-/* Puts an annotation together from its slots. Zero it to begin. */
-struct luge_annotation_reader {
+enum {
+	/* A signal handler can interrupt the writing of a mark, so each level needs one. */
+	LUGE_ANNOTATION_DRAFTS_MAX = 4,
+};
+
+/* An annotation whose slots have not all arrived. */
+struct luge_annotation_draft {
 	struct luge_annotation annotation;
-	bool is_begun;
+	uint32_t key; /* see luge_annotation_key() */
 	bool awaits_type;
 	size_t filled;
 	char payload[LUGE_EVENT_MAX_BYTES + 1];
+};
+
+/* Puts annotations together from their slots. Zero it to begin. */
+struct luge_annotation_reader {
+	size_t draft_count;
+	struct luge_annotation_draft drafts[LUGE_ANNOTATION_DRAFTS_MAX]; /* the oldest first */
 };
 
 static inline bool luge_slot_is_annotation(unsigned kind)
@@ -34,7 +45,10 @@ static inline bool luge_slot_is_annotation(unsigned kind)
 	return kind >= LUGE_SLOT_MARK && kind <= LUGE_SLOT_WIDE_EVENT;
 }
 
-/* Takes a head or a TEXT slot. Returns the annotation if that completed it, and otherwise NULL. */
+/*
+ * Takes a head or a TEXT slot. Returns the annotation if that completed it, and otherwise NULL. It
+ * lasts until the next slot.
+ */
 struct luge_annotation *luge_annotation_reader_add(struct luge_annotation_reader *reader,
 						   const struct luge_slot *slot);
 

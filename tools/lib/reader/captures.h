@@ -2,6 +2,12 @@
 #pragma once
 
 #include "calls/stacks.h"
+#include "format/strings.h"
+
+struct luge_string {
+	struct luge_string_head head;
+	char text[LUGE_STRING_MAX_BYTES + 1]; /* untrusted, and terminated */
+};
 
 /* Registers and addresses as they were recorded. What did not all arrive is left off the end. */
 struct luge_capture {
@@ -11,6 +17,8 @@ struct luge_capture {
 	uint64_t result;
 	uint64_t callers[LUGE_CALLERS_MAX]; /* return addresses, the innermost first */
 	unsigned caller_count;
+	unsigned string_count;
+	struct luge_string strings[LUGE_ARGUMENTS_MAX]; /* in the order of their arguments */
 };
 
 /* For a library call that takes a lock: the id of the thread that held it, or 0 if not known. */
@@ -29,6 +37,8 @@ enum {
 
 struct luge_waiting_capture {
 	struct luge_slot last; /* of its slots so far */
+	/* The index of the slot that continues the string after the whole ones, or 0. */
+	unsigned next_piece;
 	struct luge_capture capture;
 };
 

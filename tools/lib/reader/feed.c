@@ -68,6 +68,7 @@ static void give_annotation(struct walker *walker, struct luge_annotation annota
 	annotation.payload =
 		luge_output_copy(walker->output, annotation.payload, annotation.bytes + 1);
 	give(walker, (struct luge_item){.kind = LUGE_ITEM_ANNOTATION,
+					.depth = walker->own.depth,
 					.at_ns = walker->running.now_ns,
 					.annotation = luge_output_copy(walker->output, &annotation,
 								       sizeof(annotation))});
@@ -223,7 +224,7 @@ void luge_walker_restart(struct walker *walker)
 	walker->in_pause = false;
 	walker->counted_ticks = 0;
 	walker->age_count = 0;
-	walker->annotations.is_begun = false;
+	walker->annotations.draft_count = 0;
 	walker->captures.waiting_count = 0;
 }
 

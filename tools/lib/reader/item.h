@@ -36,7 +36,11 @@ enum luge_item_kind {
 	LUGE_ITEM_GAP,
 	LUGE_ITEM_OVERWRITTEN, /* history that the ring overwrote between two of its snapshots */
 	LUGE_ITEM_SWITCHED_OFF,
-	LUGE_ITEM_ANNOTATION, /* a mark or an event of the program's that is all in the trace */
+	/*
+	 * A mark or an event of the program's that is all in the trace. Its `depth` counts the
+	 * calls that are open on the thread's own stack.
+	 */
+	LUGE_ITEM_ANNOTATION,
 	/* A profile or a file of counts has only these two. Callers come before their callees. */
 	LUGE_ITEM_SUM,
 	LUGE_ITEM_DURATIONS, /* after the file's sums */

@@ -20,7 +20,8 @@ bool luge_walker_is_settled(const struct walker *walker)
 	}
 	return !calls->current->id && !calls->stacks.dormant.count && !calls->change_count &&
 	       !calls->checkpoint_slots_left && !walker->captures.waiting_count &&
-	       !walker->sequel.sp && !walker->has_missed_sequel && !walker->annotations.is_begun &&
+	       !walker->sequel.sp && !walker->has_missed_sequel &&
+	       !walker->annotations.draft_count &&
 	       walker->running.now_ns <= walker->selection.to_ns;
 }
 

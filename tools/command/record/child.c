@@ -9,6 +9,11 @@
 
 #include "lib/util/fail.h"
 
+struct inheritance {
+	sigset_t mask;
+	struct sigaction on_child;
+};
+
 static sigset_t signals_to_await(void)
 {
 	static const int signals[] = {SIGCHLD, SIGHUP,   SIGINT,  SIGQUIT, SIGABRT,
@@ -34,8 +39,7 @@ static bool should_pass_on(const siginfo_t *info, pid_t child)
 }
 
 /* A failed exec sends its errno through the pipe; a good one closes it. */
-static pid_t start(const char *path, char *const *argv, const sigset_t *mask,
-		   const struct sigaction *on_child)
+static pid_t start(const char *path, char *const *argv, const struct inheritance *inheritance)
 {
 	int report[2];
 	int error;
@@ -44,8 +48,8 @@ static pid_t start(const char *path, char *const *argv, const sigset_t *mask,
 	if (pid < 0)
 		luge_fail(LUGE_EXIT_FAILURE, "cannot start a process: %s", strerror(errno));
 	if (!pid) {
-		sigaction(SIGCHLD, on_child, NULL);
-		sigprocmask(SIG_SETMASK, mask, NULL);
+		sigaction(SIGCHLD, &inheritance->on_child, NULL);
+		sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
 		execvp(path, argv);
 		error = errno;
 		_exit(write(report[1], &error, sizeof(error)) < 0 ? LUGE_EXIT_CANNOT_RUN : 0);
@@ -59,27 +63,64 @@ static pid_t start(const char *path, char *const *argv, const sigset_t *mask,
 	return pid;
 }
 
+/* A signal that came to us ignored, as under nohup, asks nothing. */
+static bool asks_to_stop(int signal)
+{
+	struct sigaction action;
+
+	return (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT) &&
+	       !sigaction(signal, NULL, &action) && action.sa_handler != SIG_IGN;
+}
+
+/* Blocks the signals, and returns the state that we began with, which every child gets. */
+static const struct inheritance *take_over_signals(const sigset_t *awaited)
+{
+	static struct inheritance original;
+	static bool is_taken;
+
+	if (!is_taken) {
+		/* If SIGCHLD came to us ignored, the kernel would discard the status. */
+		sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &original.on_child);
+		sigprocmask(SIG_BLOCK, awaited, &original.mask);
+		is_taken = true;
+	}
+	return &original;
+}
+
 struct luge_child luge_child_run(const char *path, char *const *argv)
 {
 	sigset_t awaited = signals_to_await();
-	struct sigaction on_child;
-	struct luge_child child;
+	struct luge_child child = {.pid = start(path, argv, take_over_signals(&awaited))};
 	siginfo_t info;
-	sigset_t mask;
 
-	/* If SIGCHLD came to us ignored, the kernel would discard the status. */
-	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child);
-	sigprocmask(SIG_BLOCK, &awaited, &mask);
-	child.pid = start(path, argv, &mask, &on_child);
 	while (waitpid(child.pid, &child.wait_status, WNOHANG) != child.pid) {
-		if (sigwaitinfo(&awaited, &info) > 0 && should_pass_on(&info, child.pid))
+		if (sigwaitinfo(&awaited, &info) < 0)
+			continue;
+		if (asks_to_stop(info.si_signo) && info.si_pid != child.pid)
+			child.interruption = info.si_signo;
+		if (should_pass_on(&info, child.pid))
 			kill(child.pid, info.si_signo);
 	}
+	/* Ctrl-C reaches both of us, and the child can be gone before we have seen it. */
+	if (!child.interruption)
+		child.interruption = luge_child_pending_interruption();
 	return child;
+}
+
+int luge_child_pending_interruption(void)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	for (int signal = 1; signal < SIGRTMIN; signal++) {
+		if (sigismember(&pending, signal) > 0 && asks_to_stop(signal))
+			return signal;
+	}
+	return 0;
 }
 
 int luge_child_status(const struct luge_child *child)
 {
-	return WIFSIGNALED(child->wait_status) ? 128 + WTERMSIG(child->wait_status)
+	return WIFSIGNALED(child->wait_status) ? LUGE_EXIT_SIGNALLED + WTERMSIG(child->wait_status)
 					       : WEXITSTATUS(child->wait_status);
 }

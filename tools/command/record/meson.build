@@ -10,4 +10,4 @@ uses = [
   'lib/launch',
   'command',
 ]
-sources = files('child.c', 'outcome.c', 'record.c', 'resolve.c', 'summary.c')
+sources = files('child.c', 'outcome.c', 'record.c', 'repeat.c', 'resolve.c', 'summary.c')

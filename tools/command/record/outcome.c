@@ -12,6 +12,7 @@
 #include "command/sampling.h"
 #include "command/shell_words.h"
 #include "lib/launch/binary.h"
+#include "lib/launch/folder.h"
 #include "lib/util/composer.h"
 #include "lib/util/human.h"
 #include "lib/util/now.h"
@@ -171,7 +172,11 @@ static void put_recorded(FILE *out, const struct luge_run_summary *summary)
 {
 	char *amount = describe_amount(summary);
 
-	fprintf(out, "%s (%s)", amount, luge_human_size(summary->bytes).text);
+	fputs(amount, out);
+	if (summary->runs)
+		fprintf(out, " in %s run%s", luge_human_count(summary->runs).text,
+			luge_plural(summary->runs));
+	fprintf(out, " (%s)", luge_human_size(summary->bytes).text);
 	if (summary->snapshots)
 		fprintf(out, ", and %zu snapshot%s", summary->snapshots,
 			luge_plural(summary->snapshots));
@@ -222,21 +227,31 @@ static void say_what_was_recorded(const struct luge_outcome *outcome,
 	free(next);
 }
 
-void luge_outcome_report(struct luge_outcome *outcome)
+void luge_outcome_run(struct luge_outcome *outcome, const char *folder, const char *output,
+		      struct luge_run_summary *summary)
 {
-	struct luge_run_summary summary = luge_run_summarise(outcome);
-
+	free(outcome->pattern);
+	outcome->pattern = luge_folder_pattern(folder, output);
+	setenv("LUGE_OUTPUT", outcome->pattern, 1);
+	luge_outcome_begin(outcome);
+	outcome->child = luge_child_run(outcome->program, outcome->arguments);
+	luge_run_summarise(outcome, summary);
 	/* A signal can kill the program after its exit handlers have recorded an ending. */
-	if (summary.own_path && !summary.own_is_summed &&
-	    (!summary.own_has_ending || WIFSIGNALED(outcome->child.wait_status)))
-		note_ending(summary.own_path, outcome->child.wait_status);
-	luge_sampling_check_min_time(luge_sampling_resolution_ns(&summary.sampling),
-				     summary.min_ns);
-	if (summary.events)
-		say_what_was_recorded(outcome, &summary);
-	else
-		explain_no_events(&summary, outcome->program);
+	if (summary->own_path && !summary->own_is_summed &&
+	    (!summary->own_has_ending || WIFSIGNALED(outcome->child.wait_status)))
+		note_ending(summary->own_path, outcome->child.wait_status);
 	luge_map_release(&outcome->summed_files);
-	free(summary.warning);
-	free(summary.own_path);
+}
+
+void luge_outcome_report(struct luge_outcome *outcome, struct luge_run_summary *summary)
+{
+	luge_sampling_check_min_time(luge_sampling_resolution_ns(&summary->sampling),
+				     summary->min_ns);
+	if (summary->events)
+		say_what_was_recorded(outcome, summary);
+	else
+		explain_no_events(summary, outcome->program);
+	free(outcome->pattern);
+	free(summary->warning);
+	free(summary->own_path);
 }

@@ -1,10 +1,14 @@
-/* The one-line result that `luge record` prints. */
+/* One run of the program, and the one-line result that `luge record` prints. */
 #pragma once
 
 #include "command/record/summary.h"
 
 /*
- * Writes into the program's trace how it ended, which a killed process cannot do itself. Then says
- * what was recorded and what to run next, or why nothing was.
+ * Runs the program with its traces in the folder, and adds them to the summary. It writes into the
+ * program's trace how it ended, which a killed process cannot do itself.
  */
-void luge_outcome_report(struct luge_outcome *outcome);
+void luge_outcome_run(struct luge_outcome *outcome, const char *folder, const char *output,
+		      struct luge_run_summary *summary);
+
+/* Says what was recorded and what to run next, or why nothing was. It releases both. */
+void luge_outcome_report(struct luge_outcome *outcome, struct luge_run_summary *summary);

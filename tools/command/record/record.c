@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "command/record/outcome.h"
+#include "command/record/repeat.h"
 #include "command/record/resolve.h"
 #include "command/settings_flags.h"
 #include "command/symbol_problems.h"
@@ -12,20 +13,6 @@
 #include "lib/launch/folder.h"
 #include "lib/load/search.h"
 #include "options/output_path.h"
-
-/* A pattern that is relative to the folder, which may itself have a % in it. */
-static char *pattern_in(const char *folder, const char *pattern)
-{
-	struct luge_bytes path = {.allocator = &luge_libc_allocator};
-
-	if (pattern[0] == '/')
-		return luge_xstrdup(pattern);
-	for (; *folder; folder++)
-		luge_bytes_put(&path, *folder == '%' ? "%%" : folder, *folder == '%' ? 2 : 1);
-	luge_bytes_put(&path, "/", 1);
-	luge_bytes_put_text(&path, pattern);
-	return luge_check_bytes(&path);
-}
 
 static char *absolute(const char *path)
 {
@@ -51,34 +38,33 @@ static char *find_program(const char *name)
 	return path;
 }
 
-static void run_to_files(struct luge_outcome *outcome, char **arguments, const char *output)
+/* Settles the folder, and returns the pattern for the files in it. */
+static const char *choose_output(struct luge_outcome *outcome, const char *output)
 {
-	char *folder, *pattern;
-
 	if (!outcome->folder && !strcmp(output, LUGE_DEFAULT_OUTPUT))
 		outcome->folder = LUGE_DEFAULT_FOLDER;
 	/* A folder given by flag overrides an inherited LUGE_OUTPUT. */
-	if (luge_output_socket(output))
-		output = LUGE_DEFAULT_OUTPUT;
-	else if (outcome->folder && output[0] == '/')
-		output = luge_base_name(output);
-	folder = outcome->folder ? luge_folder_prepare(outcome->folder) : absolute(".");
-	pattern = pattern_in(folder, output);
-	setenv("LUGE_OUTPUT", pattern, 1);
+	if (outcome->folder && luge_output_socket(output))
+		return LUGE_DEFAULT_OUTPUT;
+	return outcome->folder && output[0] == '/' ? luge_base_name(output) : output;
+}
 
-	outcome->pattern = pattern;
-	luge_outcome_begin(outcome);
-	outcome->child = luge_child_run(outcome->program, arguments);
-	luge_outcome_report(outcome);
-	free(pattern);
+static int run_to_files(struct luge_outcome *outcome, const char *output)
+{
+	char *folder = outcome->folder ? luge_folder_prepare(outcome->folder, true) : absolute(".");
+	struct luge_run_summary summary = {0};
+
+	luge_outcome_run(outcome, folder, output, &summary);
+	luge_outcome_report(outcome, &summary);
 	free(folder);
+	return luge_child_status(&outcome->child);
 }
 
 /* Only the collector sees these traces, so there is nothing to sum up. */
-static struct luge_child run_published(const char *program, char **arguments, const char *socket)
+static int run_published(const char *program, char **arguments, const char *socket)
 {
 	char *folder = absolute(".");
-	char *pattern = pattern_in(folder, socket);
+	char *pattern = luge_folder_pattern(folder, socket);
 	char *output = luge_xasprintf("unix:%s", pattern);
 	struct luge_child child;
 
@@ -89,16 +75,19 @@ static struct luge_child run_published(const char *program, char **arguments, co
 	free(output);
 	free(pattern);
 	free(folder);
-	return child;
+	return luge_child_status(&child);
 }
 
 static int run(const struct luge_command *command, int argc, char **argv)
 {
 	struct luge_outcome outcome = {0};
+	uint64_t repeats = 0;
 	struct luge_symbol_files symbol_files = {0};
 	const struct luge_flag flags[] = {
 		{"dir", 'o', "DIR", "the folder for the traces (default: " LUGE_DEFAULT_FOLDER ")",
 		 luge_flag_text, (void *)&outcome.folder},
+		{"repeat", 0, "N", "run it N times, so that luge diff knows the noise",
+		 luge_flag_count, &repeats},
 		{"symbols", 0, "PATH",
 		 "for filters: also look in this debug file, plugin or\nfolder; may be repeated",
 		 luge_flag_symbols, &symbol_files},
@@ -108,11 +97,16 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	struct luge_name_filter filter;
 	struct luge_operands program =
 		luge_settings_flags_parse(command, argc, argv, flags, NULL, &settings, &filter);
+	const char *output = choose_output(&outcome, settings.output);
 	char *path;
+	int status;
 
 	luge_name_filter_release(&filter);
 	if (!program.count)
 		luge_misuse(command, "name a program to run");
+	if (repeats && !outcome.folder)
+		luge_misuse(command, "--repeat needs a folder, and the output is %s; add -o DIR",
+			    output);
 	path = find_program(program.items[0]);
 	luge_resolve_patterns(&settings, path, program.items, &symbol_files);
 	luge_symbol_files_release(&symbol_files);
@@ -127,13 +121,14 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	outcome.program = path;
 	outcome.flags = argv + 1;
 	outcome.arguments = program.items;
-	if (!outcome.folder && luge_output_socket(settings.output))
-		outcome.child =
-			run_published(path, program.items, luge_output_socket(settings.output));
+	if (repeats)
+		status = luge_repeat(&outcome, output, repeats);
+	else if (luge_output_socket(output))
+		status = run_published(path, program.items, luge_output_socket(output));
 	else
-		run_to_files(&outcome, program.items, settings.output);
+		status = run_to_files(&outcome, output);
 	free(path);
-	return luge_child_status(&outcome.child);
+	return status;
 }
 
 const struct luge_command luge_record_command = {
@@ -144,7 +139,10 @@ const struct luge_command luge_record_command = {
 		"Runs the program under the agent, with one trace in DIR for each process. An earlier\n"
 		"recording there becomes DIR.old, but one that is still running is joined. With --output\n"
 		"and no DIR, traces go where that says.\n"
-		"Signals are passed on, and the exit status is the program's (128 + the signal if killed).",
+		"Signals are passed on, and the exit status is the program's (128 + the signal if killed).\n\n"
+		"With --repeat, the runs go to DIR/run-1 and so on. luge diff reads them as so many runs, and\n"
+		"other commands as their sum. A run that fails or is interrupted is the last, and becomes\n"
+		"DIR/run-N.failed, which luge diff leaves out.",
 	.runs_program = true,
 	.run = run,
 };

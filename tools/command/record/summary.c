@@ -187,11 +187,13 @@ static bool is_of_this_run(const struct luge_outcome *outcome, const struct luge
 	       trace->process.start_unix_ns >= outcome->start_unix_ns;
 }
 
-struct luge_run_summary luge_run_summarise(const struct luge_outcome *outcome)
+void luge_run_summarise(const struct luge_outcome *outcome, struct luge_run_summary *summary)
 {
 	glob_t found = find_traces(outcome);
-	struct luge_run_summary summary = {0};
 
+	free(summary->own_path);
+	summary->own_path = NULL;
+	summary->own_start_unix_ns = 0;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		struct luge_problem ignored;
 		struct luge_tracefile trace;
@@ -200,9 +202,8 @@ struct luge_run_summary luge_run_summarise(const struct luge_outcome *outcome)
 			continue;
 		if (!luge_tracefile_load(&trace, found.gl_pathv[i], &ignored) &&
 		    is_of_this_run(outcome, &trace))
-			add_trace(&summary, outcome, &trace);
+			add_trace(summary, outcome, &trace);
 		luge_tracefile_release(&trace);
 	}
 	globfree(&found);
-	return summary;
 }

@@ -9,7 +9,7 @@ struct luge_outcome {
 	const char *program;
 	char **flags;        /* those of luge record, which end where `arguments` begin */
 	char **arguments;    /* ended by NULL */
-	const char *pattern; /* the absolute LUGE_OUTPUT */
+	char *pattern;       /* the absolute LUGE_OUTPUT */
 	const char *folder;  /* as the user gave it; NULL if they gave a pattern */
 	struct luge_child child;
 	/* Set by luge_outcome_begin(). */
@@ -22,6 +22,7 @@ struct luge_outcome {
 void luge_outcome_begin(struct luge_outcome *outcome);
 
 struct luge_run_summary {
+	uint64_t runs; /* with --repeat, those that left traces; otherwise 0 */
 	size_t traces;
 	uint64_t processes;
 	const char *sum_verb; /* NULL unless the traces are counts or profiles */
@@ -48,5 +49,5 @@ struct luge_run_summary {
 	bool own_is_summed; /* and so has no single ending */
 };
 
-/* Its texts are to be freed. */
-struct luge_run_summary luge_run_summarise(const struct luge_outcome *outcome);
+/* Adds the latest run to a summary, which begins as zeros. Its texts are to be freed. */
+void luge_run_summarise(const struct luge_outcome *outcome, struct luge_run_summary *summary);

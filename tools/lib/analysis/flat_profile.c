@@ -37,6 +37,8 @@ int luge_flat_profile_add_to(struct luge_flat_profile *profile, size_t index,
 	if (item->kind == LUGE_ITEM_LEAVE)
 		return add_call(figures, item);
 	luge_wait_add(&figures->self_wait, item->waited.self);
+	if (luge_item_waiter(item)->outermost)
+		luge_wait_add(&figures->total_wait, item->waited.total);
 	return 0;
 }
 
@@ -69,6 +71,7 @@ static int add_sum(struct luge_flat_profile *profile, const struct luge_item *it
 	figures->is_lower_bound |= sum->is_lower_bound;
 	if (item->outermost) {
 		figures->total_ns += sum->total_ns;
+		luge_wait_add(&figures->total_wait, sum->waited.total);
 		figures->tracer_ps += sum->tracer_ps;
 	}
 	if (sum->has_extremes) {
@@ -146,6 +149,7 @@ int luge_flat_profile_merge(struct luge_flat_profile *profile,
 		figures->total_ns += more->total_ns;
 		figures->self_ns += more->self_ns;
 		luge_wait_add(&figures->self_wait, more->self_wait);
+		luge_wait_add(&figures->total_wait, more->total_wait);
 		figures->tracer_ps += more->tracer_ps;
 		figures->self_tracer_ps += more->self_tracer_ps;
 	}

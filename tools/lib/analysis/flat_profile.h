@@ -9,6 +9,7 @@ struct luge_figures {
 	uint64_t total_ns; /* a recursive function's time counts once */
 	uint64_t self_ns;  /* wall time, whichever the selection's is */
 	struct luge_wait self_wait;
+	struct luge_wait total_wait;
 	uint64_t tracer_ps; /* of total_ns */
 	/* Of self_ns: that of its calls, less that of their callees. It can wrap round below 0. */
 	uint64_t self_tracer_ps;

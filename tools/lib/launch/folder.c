@@ -11,8 +11,12 @@
 #include <unistd.h>
 
 #include "lib/live/liveness.h"
+#include "lib/load/repeats.h"
 #include "lib/load/search.h"
 #include "lib/process/file.h"
+
+#define IN_USE_MESSAGE \
+	"%s is in use by another recording; wait for that to end, or choose another folder with -o"
 
 static _Noreturn void fail_on(const char *action, const char *path)
 {
@@ -21,7 +25,8 @@ static _Noreturn void fail_on(const char *action, const char *path)
 }
 
 struct folder {
-	const char *path;
+	char *path;
+	bool is_run; /* one of several, inside the folder that was asked for */
 	int fd;
 	DIR *entries; /* owns the descriptor */
 };
@@ -33,7 +38,36 @@ static struct folder open_folder(const char *path)
 
 	if (!entries)
 		fail_on("use", path);
-	return (struct folder){path, fd, entries};
+	return (struct folder){.path = luge_xstrdup(path), .fd = fd, .entries = entries};
+}
+
+static void close_folder(const struct folder *folder)
+{
+	closedir(folder->entries);
+	free(folder->path);
+}
+
+/* A link is not followed. Returns 0 for a name that is gone. */
+static mode_t type_of(const struct folder *folder, const char *name)
+{
+	struct stat status;
+
+	return fstatat(folder->fd, name, &status, AT_SYMLINK_NOFOLLOW) ? 0
+								       : status.st_mode & S_IFMT;
+}
+
+/* Returns false unless the name is that of one of the folder's runs. */
+static bool open_run(const struct folder *folder, const char *name, struct folder *run)
+{
+	char *path;
+
+	if (folder->is_run || !luge_is_repeat_name(name) || type_of(folder, name) != S_IFDIR)
+		return false;
+	path = luge_xasprintf("%s/%s", folder->path, name);
+	*run = open_folder(path);
+	run->is_run = true;
+	free(path);
+	return true;
 }
 
 /* Returns NULL after the last, and then begins again. */
@@ -47,20 +81,24 @@ static const char *next_name(const struct folder *folder)
 	return NULL;
 }
 
-/* Exits at anything else. */
-static size_t count_traces(const struct folder *folder)
+/* Counts the traces and the runs, and exits at anything else. */
+// NOLINTNEXTLINE(misc-no-recursion): a run has no runs
+static size_t check_contents(const struct folder *folder)
 {
 	size_t count = 0;
 
 	for (const char *name; (name = next_name(folder)); count++) {
-		struct stat status;
+		struct folder run;
 
-		if (fstatat(folder->fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-		    !S_ISREG(status.st_mode) || !luge_is_trace_name(name))
+		if (open_run(folder, name, &run)) {
+			check_contents(&run);
+			close_folder(&run);
+		} else if (type_of(folder, name) != S_IFREG || !luge_is_trace_name(name)) {
 			luge_fail(
 				LUGE_EXIT_FAILURE,
 				"%s holds %s, which is not a trace; move it away, or choose another folder with -o",
 				folder->path, name);
+		}
 	}
 	return count;
 }
@@ -84,12 +122,21 @@ static bool is_live(const char *folder_path, const char *name)
  * shared lock while it runs. Live traces are checked too: they reveal a program that has outlived
  * its command, and are the only sign on a file system that cannot lock a folder.
  */
+// NOLINTNEXTLINE(misc-no-recursion): a run has no runs
 static bool claim(const struct folder *folder)
 {
 	bool in_use = flock(folder->fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 
-	for (const char *name; !in_use && (name = next_name(folder));)
-		in_use = is_live(folder->path, name);
+	for (const char *name; !in_use && (name = next_name(folder));) {
+		struct folder run;
+
+		if (open_run(folder, name, &run)) {
+			in_use = !claim(&run);
+			close_folder(&run);
+		} else {
+			in_use = is_live(folder->path, name);
+		}
+	}
 	return !in_use;
 }
 
@@ -106,14 +153,27 @@ void luge_folder_make(const char *folder)
 	free(path);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a run has no runs
+static void empty(const struct folder *folder)
+{
+	for (const char *name; (name = next_name(folder));) {
+		struct folder run;
+		bool is_run = open_run(folder, name, &run);
+
+		if (is_run) {
+			empty(&run);
+			close_folder(&run);
+		}
+		if (unlinkat(folder->fd, name, is_run ? AT_REMOVEDIR : 0) < 0)
+			fail_on("empty", folder->path);
+	}
+}
+
 static void replace_traces(const struct folder *old, const struct folder *folder)
 {
 	/* Check the whole folder before removing anything. */
-	count_traces(old);
-	for (const char *name; (name = next_name(old));) {
-		if (unlinkat(old->fd, name, 0) < 0)
-			fail_on("empty", old->path);
-	}
+	check_contents(old);
+	empty(old);
 	for (const char *name; (name = next_name(folder));) {
 		if (renameat(folder->fd, name, old->fd, name) < 0)
 			fail_on("set aside", folder->path);
@@ -121,7 +181,7 @@ static void replace_traces(const struct folder *old, const struct folder *folder
 }
 
 /* The files move and the folder stays, since other runs may be waiting for its lock. */
-static void set_aside(const struct folder *folder)
+static void set_aside(const struct folder *folder, bool may_join)
 {
 	char *old_path = luge_xasprintf("%s.old", folder->path);
 	struct stat status;
@@ -133,17 +193,20 @@ static void set_aside(const struct folder *folder)
 	old = open_folder(old_path);
 	if (claim(&old))
 		replace_traces(&old, folder);
+	else if (!may_join)
+		luge_fail(LUGE_EXIT_FAILURE, IN_USE_MESSAGE, old_path);
 	else
 		luge_say("%s is still being recorded into, so the earlier traces stay in %s",
 			 old_path, folder->path);
-	closedir(old.entries);
+	close_folder(&old);
 	free(old_path);
 }
 
-char *luge_folder_prepare(const char *name)
+char *luge_folder_prepare(const char *name, bool may_join)
 {
 	/* Open, and so locked, until the command ends. */
 	static struct folder folder;
+	bool is_unused;
 	char *path;
 
 	luge_folder_make(name);
@@ -153,11 +216,28 @@ char *luge_folder_prepare(const char *name)
 	if (access(path, W_OK | X_OK) < 0)
 		fail_on("write in", path);
 	folder = open_folder(path);
-	if (!claim(&folder))
+	is_unused = claim(&folder);
+	if (!is_unused && !may_join)
+		luge_fail(LUGE_EXIT_FAILURE, IN_USE_MESSAGE, name);
+	if (!is_unused)
 		luge_say("%s is in use by another recording, which this one joins", name);
-	else if (count_traces(&folder))
-		set_aside(&folder);
+	else if (check_contents(&folder))
+		set_aside(&folder, may_join);
 	/* This waits for any run that is setting traces aside. */
 	(void)flock(folder.fd, LOCK_SH);
 	return path;
+}
+
+/* The folder may itself have a % in it. */
+char *luge_folder_pattern(const char *folder, const char *pattern)
+{
+	struct luge_bytes path = {.allocator = &luge_libc_allocator};
+
+	if (pattern[0] == '/')
+		return luge_xstrdup(pattern);
+	for (; *folder; folder++)
+		luge_bytes_put(&path, *folder == '%' ? "%%" : folder, *folder == '%' ? 2 : 1);
+	luge_bytes_put(&path, "/", 1);
+	luge_bytes_put_text(&path, pattern);
+	return luge_check_bytes(&path);
 }

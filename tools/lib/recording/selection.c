@@ -31,6 +31,10 @@ bool luge_selection_has_all_calls(const struct luge_selection *selection)
 bool luge_selection_has_process(const struct luge_selection *selection,
 				const struct luge_tracefile *trace)
 {
+	const char *prefix = selection->path_prefix;
+
+	if (prefix && strncmp(luge_tracefile_name(trace), prefix, strlen(prefix)) != 0)
+		return false;
 	for (size_t i = 0; i < selection->pids.count; i++) {
 		if (selection->pids.items[i] == trace->process.pid)
 			return true;

@@ -28,6 +28,7 @@ struct luge_selection {
 	struct luge_name_filter functions;
 	/* Unless it is empty: only the calls of these, and what they call on the same stack. */
 	struct luge_name_filter inside;
+	const char *path_prefix; /* unless it is NULL: only the files whose paths begin with it */
 	LUGE_ARRAY(uint64_t) pids;
 	LUGE_ARRAY(const char *) threads; /* comma-separated ids, and globs on names */
 	uint64_t from_ns;                 /* since the recording's start */

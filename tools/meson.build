@@ -15,6 +15,7 @@ tool_folders = [
   'command',
   'command/collect',
   'command/ctl',
+  'command/diff',
   'command/export',
   'command/info',
   'command/list',
@@ -28,6 +29,7 @@ tool_folders = [
 libdw = dependency('libdw')
 libelf = dependency('libelf')
 zlib = dependency('zlib')
+libm = meson.get_compiler('c').find_library('m')
 tool_includes = include_directories('.')
 
 shared_libraries = []
@@ -80,7 +82,7 @@ endforeach
 tool_code = declare_dependency(
   link_with: tool_archives,
   include_directories: tool_includes,
-  dependencies: [shared_code, libdw, libelf, zlib],
+  dependencies: [shared_code, libdw, libelf, zlib, libm],
 )
 
 luge = executable('luge', 'command/main.c', dependencies: tool_code, install: true)

@@ -121,7 +121,7 @@ def test_an_empty_side_does_not_pass(box):
 def test_what_cannot_be_matched_is_warned_of(box):
     old, new = record(box), record(box, output="renamed")
     assert "no function in common" in box.luge("diff", old.path, new.path).stderr
-    assert "  work@renamed\n" in box.luge("diff", old.path, new.path).stdout
+    assert "  work [renamed]\n" in box.luge("diff", old.path, new.path).stdout
     old, new = (record(box, "-s", f"-Wl,--build-id=0x{digit * 16}") for digit in "12")
     assert "stripped functions of different builds" in box.luge("diff", old.path, new.path).stderr
     assert sorted(row["status"] for row in rows_of(box, old, new)) == ["gone"] * 6 + ["new"] * 6

@@ -22,7 +22,7 @@ static const char *inside_patterns(const struct luge_tracefile *trace)
 	return patterns ? patterns : "?";
 }
 
-static bool have_one_call_filter(const struct luge_tracefile *a, const struct luge_tracefile *b)
+bool luge_have_one_call_filter(const struct luge_tracefile *a, const struct luge_tracefile *b)
 {
 	return !memcmp(&a->call_filter, &b->call_filter, sizeof(a->call_filter)) &&
 	       (!a->call_filter.only_inside || !strcmp(inside_patterns(a), inside_patterns(b)));
@@ -40,7 +40,7 @@ static struct warnings gather(const struct luge_recording *recording,
 		if (!luge_selection_has_process(selection, trace))
 			continue;
 		for (size_t s = 0; is_new && s < warnings.filtered.count; s++)
-			is_new = !have_one_call_filter(trace, warnings.filtered.items[s]);
+			is_new = !luge_have_one_call_filter(trace, warnings.filtered.items[s]);
 		if (is_new)
 			*LUGE_PUSH(&warnings.filtered) = trace;
 		warnings.partial_functions =

@@ -21,6 +21,8 @@ void luge_data_warnings_add_fields(const struct luge_recording *recording,
 				   const struct luge_selection *selection,
 				   struct luge_document *document);
 
+bool luge_have_one_call_filter(const struct luge_tracefile *a, const struct luge_tracefile *b);
+
 /* "LUGE_INSIDE=parse, LUGE_MIN_TIME=1.00 ms", as a string to free. */
 char *luge_call_filter_text(const struct luge_tracefile *trace);
 

@@ -19,7 +19,6 @@ sources = files(
   'agent_path.c',
   'data_warnings.c',
   'describe.c',
-  'diff.c',
   'distortion.c',
   'filter_output.c',
   'flags.c',

@@ -71,8 +71,8 @@ static bool run_once(struct series *series, uint64_t number)
 
 int luge_repeat(struct luge_outcome *outcome, const char *output, uint64_t count)
 {
-	struct series series = {outcome, output, luge_folder_prepare(outcome->folder, false), count,
-				{0}};
+	struct series series = {
+		outcome, output, luge_folder_prepare(outcome->folder, false), count, {0}};
 	off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
 	int interruption = 0, status;
 

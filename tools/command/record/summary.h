@@ -7,10 +7,10 @@
 
 struct luge_outcome {
 	const char *program;
-	char **flags;        /* those of luge record, which end where `arguments` begin */
-	char **arguments;    /* ended by NULL */
-	char *pattern;       /* the absolute LUGE_OUTPUT */
-	const char *folder;  /* as the user gave it; NULL if they gave a pattern */
+	char **flags;       /* those of luge record, which end where `arguments` begin */
+	char **arguments;   /* ended by NULL */
+	char *pattern;      /* the absolute LUGE_OUTPUT */
+	const char *folder; /* as the user gave it; NULL if they gave a pattern */
 	struct luge_child child;
 	/* Set by luge_outcome_begin(). */
 	uint64_t start_unix_ns;

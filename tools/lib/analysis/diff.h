@@ -1,58 +1,87 @@
-/* How each function's figures changed between two recordings. */
+/* How each function's figures changed between two sides, and which changes are regressions. */
 #pragma once
 
-#include "lib/analysis/flat_profile.h"
+#include "lib/analysis/drift.h"
+#include "lib/analysis/spread.h"
 
-/* In the order of LUGE_METRIC_CHOICES. */
-enum luge_metric {
-	LUGE_METRIC_CALLS,
-	LUGE_METRIC_TOTAL,
-	LUGE_METRIC_SELF,
-	LUGE_METRIC_COUNT,
+/* One metric of one function. */
+struct luge_measure {
+	uint64_t means[LUGE_SIDE_COUNT]; /* of the runs, as they were recorded */
+	/* Of a side whose figure is sampled; otherwise NULL. */
+	const struct luge_sampling_summary *samplings[LUGE_SIDE_COUNT];
+	bool is_sampling_noise; /* samples alone could make a difference of this size */
+	/*
+	 * What is judged: the runs' figures net of drift. With one run a side, the medians are the
+	 * means, and any difference is clear.
+	 */
+	struct luge_spread net;
+	bool has_grown; /* by more than both the limit and the floor, in a metric that is judged */
 };
 
-#define LUGE_METRIC_CHOICES "calls|total|self"
-
-struct luge_diff_side {
-	const struct luge_recording *recording;
-	const struct luge_flat_profile *profile;
-	enum luge_time time; /* that it was read with */
+enum luge_cause {
+	LUGE_CAUSE_NONE, /* the change is too small to explain, or one side lacks the function */
+	LUGE_CAUSE_CALLS,
+	LUGE_CAUSE_TIME_PER_CALL,
+	LUGE_CAUSE_BOTH,
+	LUGE_CAUSE_CALLEES, /* its total changed, though its calls and self time hardly did */
 };
 
 struct luge_change {
-	const struct luge_named_function *function;
-	bool in_old;
-	bool in_new;
-	/* The side has only some of its calls. */
-	bool old_is_partial;
-	bool new_is_partial;
-	uint64_t old[LUGE_METRIC_COUNT];
-	uint64_t new[LUGE_METRIC_COUNT];
-	/* Of a side whose figure is sampled; otherwise NULL. */
-	const struct luge_sampling_summary *old_sampling[LUGE_METRIC_COUNT];
-	const struct luge_sampling_summary *new_sampling[LUGE_METRIC_COUNT];
+	const struct luge_named_function *function; /* of the catalog */
+	bool is_in[LUGE_SIDE_COUNT];
+	bool is_partial[LUGE_SIDE_COUNT]; /* the side has only some of its calls */
+	struct luge_measure measures[LUGE_METRIC_COUNT];
+	enum luge_cause cause;
+	bool is_growth; /* of the change that the cause explains */
+	bool has_failed;
+	enum luge_metric failed_metric;
 };
 
-typedef LUGE_ARRAY(struct luge_change) luge_changes;
-
-/* What counts as a regression. */
+/* What to rank by, and what counts as a regression. */
 struct luge_growth_rule {
 	enum luge_metric metric;
-	uint64_t allowed_ppm; /* of the old figure */
-	bool has_floor;       /* if not, the floor is an allowance for the noise of timing */
+	bool judges_total_too; /* with self time as the metric */
+	bool has_limit;        /* if not, nothing fails */
+	uint64_t allowed_ppm;  /* of the old figure */
+	bool has_floor;        /* if not, the floor is an allowance for the noise of timing */
 	uint64_t floor;
+	uint64_t max_drift_ppm;
 };
 
-/* Every function that either side called, the metric's largest change first. Free the items. */
-luge_changes luge_diff(struct luge_diff_side old, struct luge_diff_side new,
-		       enum luge_metric metric);
+struct luge_diff {
+	/* Every function that either side called, the most notable change first. */
+	LUGE_ARRAY(struct luge_change) changes;
+	bool knows_spread;
+	struct luge_drift drift; /* only if it does */
+};
 
-/* Whether samples alone could make a difference of this size. It is false for exact figures. */
-bool luge_change_is_sampling_noise(const struct luge_change *change, enum luge_metric metric);
+static inline bool luge_diff_knows_spread(const struct luge_diff_side sides[LUGE_SIDE_COUNT])
+{
+	return sides[LUGE_OLD].runs.count > 1 || sides[LUGE_NEW].runs.count > 1;
+}
 
 /*
- * Whether it grew by more than both the allowed share and the floor. A new one grew from zero, and
- * one whose old figures are partial cannot be shown to have grown. Sampling noise is no growth.
+ * A function fails if it has grown, and that is clear. A new one grew from zero, and one whose old
+ * figures are partial cannot be shown to have grown. The result points into both arguments.
  */
-bool luge_change_is_regression(const struct luge_change *change,
-			       const struct luge_growth_rule *rule);
+struct luge_diff luge_diff(const struct luge_diff_side sides[LUGE_SIDE_COUNT],
+			   const struct luge_recording *catalog,
+			   const struct luge_growth_rule *rule);
+
+void luge_diff_release(struct luge_diff *diff);
+
+static inline bool luge_change_is_partial(const struct luge_change *change)
+{
+	return change->is_partial[LUGE_OLD] || change->is_partial[LUGE_NEW];
+}
+
+/* A damaged trace can give any figure, and converting one that is too large is undefined. */
+static inline uint64_t luge_round_figure(double figure)
+{
+	return (uint64_t)LUGE_MIN(figure + 0.5, (double)LUGE_TRACEFILE_MAX_NS);
+}
+
+static inline double luge_measure_net_growth(const struct luge_measure *measure)
+{
+	return measure->net.medians[LUGE_NEW] - measure->net.medians[LUGE_OLD];
+}

@@ -39,8 +39,8 @@ static void keep_first(char **kept, const char *path)
 /* Recording again into one run's folder leaves run-N.old, which is neither a run nor a stray. */
 static void add_entry(struct luge_repeats *repeats, const char *folder, const char *name)
 {
-	char *path =
-		luge_xasprintf("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
+	char *path = luge_xasprintf("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/",
+				    name);
 	struct stat status;
 	bool is_folder = !stat(path, &status) && S_ISDIR(status.st_mode);
 

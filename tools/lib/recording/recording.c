@@ -211,6 +211,21 @@ uint32_t luge_recording_function(struct luge_recording *recording,
 	return index;
 }
 
+uint32_t luge_recording_adopt(struct luge_recording *recording,
+			      const struct luge_named_function *function)
+{
+	struct luge_named_function copy = *function;
+	uint32_t index;
+
+	if (luge_recording_find(recording, function, &index))
+		return index;
+	copy.label = NULL;
+	if (!set_symbol(&copy, function->symbol) && !add_function(recording, copy))
+		return (uint32_t)recording->functions.count - 1;
+	free(copy.symbol);
+	return LUGE_NO_FUNCTION;
+}
+
 static int mark_partial(struct luge_recording *recording, const struct luge_tracefile *trace)
 {
 	for (size_t i = 0; i < trace->disabled_functions.count; i++) {

@@ -91,6 +91,13 @@ bool luge_recording_find(const struct luge_recording *recording,
 			 const struct luge_named_function *function, uint32_t *index);
 
 /*
+ * The same, but it adds a copy of one that is not there, which still points to the other's module.
+ * Returns the index, or LUGE_NO_FUNCTION when out of memory.
+ */
+uint32_t luge_recording_adopt(struct luge_recording *recording,
+			      const struct luge_named_function *function);
+
+/*
  * Marks the functions that were unpatched or muted in the selected processes, adding any not yet
  * met. Returns 0 or -ENOMEM.
  */

@@ -25,6 +25,36 @@ LUGE_PRINTF(2, 3) static void add(struct builder *builder, const char *format, .
 	va_end(arguments);
 }
 
+/* The name after an opening brace. It is empty unless it is sound and a closing brace follows. */
+static struct luge_span name_after(const char *brace)
+{
+	size_t length = strspn(brace + 1,
+			       "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
+
+	return (struct luge_span){brace + 1, brace[1 + length] == '}' ? length : 0};
+}
+
+static const char *value_of(struct luge_span name, struct luge_input variables)
+{
+	while (variables.size) {
+		const char *entry = luge_input_text(&variables);
+
+		if (!strncmp(entry, name.text, name.length) && entry[name.length] == '=' &&
+		    entry[name.length + 1])
+			return entry + name.length + 1;
+	}
+	return LUGE_OUTPUT_UNSET;
+}
+
+/* A value stays within one name, so that it cannot lead the trace out of its folder. */
+static void add_value(struct builder *builder, const char *value)
+{
+	bool is_all_dots = !value[strspn(value, ".")];
+
+	for (; *value; value++)
+		add(builder, "%c", *value == '/' || is_all_dots ? '_' : *value);
+}
+
 /* Returns false at a specifier that it does not know. */
 static bool add_pattern(struct builder *builder, const char *pattern,
 			const struct luge_output_facts *facts)
@@ -51,6 +81,12 @@ static bool add_pattern(struct builder *builder, const char *pattern,
 			add(builder, "%016llx", (unsigned long long)facts->build_hash);
 			builder->has_build_hash = true;
 			break;
+		case '{':
+			if (!name_after(pattern).length)
+				return false;
+			add_value(builder, value_of(name_after(pattern), facts->variables));
+			pattern = strchr(pattern, '}');
+			break;
 		case '%':
 			add(builder, "%%");
 			break;
@@ -76,8 +112,8 @@ int luge_output_check(const char *pattern, struct luge_problem *problem)
 	struct builder discard = {.length = PATH_MAX};
 
 	if (!add_pattern(&discard, pattern, &no_facts))
-		return luge_problem_set(problem,
-					"use a path with only %%e, %%p, %%h, %%t, %%m and %%%%");
+		return luge_problem_set(
+			problem, "use a path with only %%e, %%p, %%h, %%t, %%m, %%{NAME} and %%%%");
 	if (socket && !*luge_base_name(socket))
 		return luge_problem_set(problem,
 					"use unix: with the path of luge collect's socket");
@@ -93,6 +129,16 @@ bool luge_output_is_shared(const char *pattern)
 	struct builder discard = {.length = PATH_MAX};
 
 	return add_pattern(&discard, pattern, &no_facts) && discard.has_build_hash;
+}
+
+struct luge_span luge_output_next_variable(const char **pattern)
+{
+	for (const char *sign; (sign = strchr(*pattern, '%')) && sign[1];) {
+		*pattern = sign + 2;
+		if (sign[1] == '{')
+			return name_after(sign + 1);
+	}
+	return luge_span_of("");
 }
 
 int luge_output_expand(const char *pattern, const struct luge_output_facts *facts,

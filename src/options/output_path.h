@@ -4,9 +4,12 @@
 #include <limits.h>
 #include <stdint.h>
 
+#include "base/bytes.h"
 #include "base/text.h"
 
 #define LUGE_DEFAULT_OUTPUT "%e.%p.luge"
+/* What %{NAME} gives for a variable that is not set, or is empty. */
+#define LUGE_OUTPUT_UNSET "unset"
 
 struct luge_output_facts {
 	const char *folder; /* the base of a relative pattern */
@@ -15,6 +18,7 @@ struct luge_output_facts {
 	uint32_t pid;
 	uint64_t start_unix_seconds;
 	uint64_t build_hash;
+	struct luge_input variables; /* terminated "NAME=value" entries, for %{NAME} */
 };
 
 /* Returns 0, or -EINVAL with what is accepted as the problem. */
@@ -25,6 +29,9 @@ const char *luge_output_socket(const char *pattern);
 
 /* Whether it has %m, with which the runs of one build add into one file. */
 bool luge_output_is_shared(const char *pattern);
+
+/* Consumes a sound pattern into its next %{NAME}. The name is empty if there is none. */
+struct luge_span luge_output_next_variable(const char **pattern);
 
 /* A pattern that ends in a slash gets the default name. Returns 0 or -ENAMETOOLONG. */
 int luge_output_expand(const char *pattern, const struct luge_output_facts *facts,

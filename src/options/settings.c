@@ -164,7 +164,7 @@ static int parse_budget(const struct luge_option *option, const char *value, voi
 
 const struct luge_option luge_options[] = {
 	{"LUGE_OUTPUT", "output", "PATH",
-	 "the file, with %e program, %p pid, %h host, %t start time, %m build; or unix:SOCKET",
+	 "the file, with %e program, %p pid, %h host, %t start time, %m build, %{NAME} variable; or unix:SOCKET",
 	 LUGE_DEFAULT_OUTPUT, FIELD(parse_output, output)},
 	{"LUGE_MODE", "mode", LUGE_MODE_CHOICES,
 	 "what to keep: every call, each thread's latest, a call tree, or counts", "trace",

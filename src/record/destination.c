@@ -204,6 +204,8 @@ const char *luge_destination_open(const struct luge_process_record *process, boo
 		.pid = process->pid,
 		.start_unix_seconds = process->start_unix_ns / LUGE_NS_PER_SECOND,
 		.build_hash = build_hash,
+		.variables = {.data = luge_facts()->variables.data,
+			      .size = luge_facts()->variables.size},
 	};
 	const char *socket = luge_output_socket(luge_config.settings.output);
 

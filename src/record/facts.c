@@ -3,11 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "base/macros.h"
 #include "base/text.h"
+#include "options/output_path.h"
 #include "os/heap.h"
 #include "os/system.h"
 
@@ -19,9 +22,22 @@ static struct utsname machine;
 static struct luge_file_identity root;
 static struct luge_facts facts = {.folder = folder, .host = machine.nodename};
 
+static void capture_variable(struct luge_span name)
+{
+	for (char **entry = environ; *entry; entry++) {
+		if (!strncmp(*entry, name.text, name.length) && (*entry)[name.length] == '=')
+			luge_bytes_put_text(&facts.variables, *entry);
+	}
+}
+
 void luge_facts_capture(void)
 {
-	facts.pairs.allocator = luge_heap_init(&heap);
+	const char *pattern = getenv("LUGE_OUTPUT");
+
+	facts.pairs.allocator = facts.variables.allocator = luge_heap_init(&heap);
+	for (struct luge_span name; pattern && (name = luge_output_next_variable(&pattern)).length;)
+		capture_variable(name);
+	facts.pairs.failed = facts.variables.failed;
 	if (LUGE_SYSCALL(getcwd, folder, sizeof(folder)) < 0 || folder[0] != '/')
 		memcpy(folder, ".", sizeof("."));
 	luge_file_identify(AT_FDCWD, "/", &root);

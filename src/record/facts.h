@@ -7,10 +7,11 @@ struct luge_facts {
 	const char *folder;  /* the working directory at the start */
 	const char *program; /* its file name */
 	const char *host;
-	struct luge_bytes pairs; /* the keys and values that follow a process record */
+	struct luge_bytes variables; /* those that LUGE_OUTPUT names, as they were at the start */
+	struct luge_bytes pairs;     /* the keys and values that follow a process record */
 };
 
-/* Notes the working directory and the root, before the program can change them. */
+/* Notes the working directory, the root and those variables, before the program can change them. */
 void luge_facts_capture(void);
 
 /* Both are called before the first trace is opened. The path must last. */

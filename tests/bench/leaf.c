@@ -3,11 +3,16 @@
  * Usage: leaf [CALLS_PER_THREAD [THREADS]]. Prints nanoseconds per call.
  *
  * With -DFLOOR each call reads the cycle counter twice, the least that timing it can cost.
+ * With -DMARK=TEXT each call makes that mark, and with -DARGUMENT=TEXT it is given that text.
  */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+
+#ifdef MARK
+#include <luge.h>
+#endif
 
 enum {
 	MAX_THREADS = 1024
@@ -24,13 +29,27 @@ static inline __attribute__((always_inline)) void read_counter_for_floor(void)
 #endif
 }
 
+#ifdef ARGUMENT
+static __attribute__((noinline)) unsigned leaf(unsigned x, const char *text)
+{
+	__asm__ volatile("" : : "r"(text));
+	return x * 2654435761U + 1;
+}
+
+static const char *volatile argument = ARGUMENT;
+#define leaf(x) leaf(x, argument)
+#else
 static __attribute__((noinline)) unsigned leaf(unsigned x)
 {
+#ifdef MARK
+	luge_mark(MARK);
+#endif
 	read_counter_for_floor();
 	x = x * 2654435761U + 1;
 	read_counter_for_floor();
 	return x;
 }
+#endif
 
 static __attribute__((noinline)) void *spin(void *result)
 {

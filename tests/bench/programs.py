@@ -43,6 +43,10 @@ class Program:
 
 LEAF = Program("leaf", (HERE / "leaf.c",))
 LEAF_FLOOR = Program("leaf-floor", LEAF.sources, compile_flags=("-DFLOOR",))
+REQUEST = '"GET /users/12345"'
+LEAF_MARK = Program("leaf-mark", LEAF.sources,
+                    compile_flags=(*XRAY, f"-I{HERE.parents[1] / 'include'}", f"-DMARK={REQUEST}"))
+LEAF_TEXT = Program("leaf-text", LEAF.sources, compile_flags=(*XRAY, f"-DARGUMENT={REQUEST}"))
 LEAF_BASIC = Program("leaf-basic", LEAF.sources, link_flags=XRAY)
 LEAF_FDR = Program("leaf-fdr", (*LEAF.sources, HERE / "fdr.c"),
                    link_flags=(*XRAY, "-Wl,--wrap=main"))

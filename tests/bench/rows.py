@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from checks import Check, check_luge, check_records, check_ring, check_sums, check_unwarned
-from programs import LEAF, LEAF_BASIC, LEAF_FDR, LEAF_FLOOR, Program
+from programs import LEAF, LEAF_BASIC, LEAF_FDR, LEAF_FLOOR, LEAF_MARK, LEAF_TEXT, Program
 
 UFTRACE = ("uftrace", "record", "--no-libcall", "-P", ".")
 
@@ -38,6 +38,9 @@ LEAF_ROWS = (
     luge_row("luge-thread", LEAF, LUGE_DRAIN="thread"),
     luge_row("luge-sampled", LEAF, LUGE_CLOCK="sampled"),
     luge_row("luge-details", LEAF, check_unwarned, LUGE_ARGS="spin", LUGE_BACKTRACE="spin"),
+    luge_row("luge-mark", LEAF_MARK),
+    Row("luge-text", LEAF_TEXT, {"LUGE_STRINGS": "leaf/2"}, preloads_agent=True, calls_divisor=20,
+        check=check_unwarned),
     luge_row("luge-monotonic", LEAF, LUGE_CLOCK="monotonic"),
     luge_row("luge-ring", LEAF, check_ring, LUGE_MODE="ring"),
     luge_row("luge-profile", LEAF, check_sums, LUGE_MODE="profile"),

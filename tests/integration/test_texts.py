@@ -3,9 +3,11 @@
 import json
 import re
 from collections import Counter
+from decimal import Decimal
 
 import pytest
 
+import consumers
 import harness
 from harness import Box
 from replay_text import replay_of
@@ -33,6 +35,11 @@ def slow_call(trace, *flags):
     calls = trace.json("slowest", "-n", "9", *flags, "handle")["slowest"]
     [call] = [call for call in calls if call["texts"][0]["text"] != "GET fast"]
     return call
+
+
+def starts_of(trace):
+    return sorted(call["start_unix_ns"]
+                  for call in trace.json("slowest", "-n", "9", "handle")["slowest"])
 
 
 @pytest.mark.parametrize("mode", ["trace", "ring"])
@@ -161,3 +168,35 @@ def test_marks_do_no_harm_where_no_calls_are_kept(box, requests, mode):
     (["--strings", "lookup/1", "--mode", "count"], "LUGE_STRINGS is about single calls")])
 def test_a_bad_setting_is_explained(box, requests, flags, message):
     assert message in box.luge("record", *flags, requests, "serve", status=2).stderr
+
+
+@harness.execs
+def test_the_output_can_be_named_by_a_variable(box, requests):
+    run = box.luge("record", "--output", "out/%{JOB}/rank%{RANK}-%{MISSING}.luge", "env", "RANK=3",
+                   requests, "family", env={"JOB": "../a", "RANK": "0"})
+    assert sorted(str(path.relative_to(box.path)) for path in box.path.rglob("*.luge")) == [
+        "out/.._a/rank3-unset.1.luge", "out/.._a/rank3-unset.luge"]
+    assert "3 calls" in run.stderr
+
+
+@pytest.mark.parametrize("form, flags, column", [
+    ("perfetto", [], "to_realtime(ts)"), ("perfetto", ["--unix-time"], "to_realtime(ts)"),
+    ("perfetto", ["--unix-time"], "ts"), ("fxt", ["--unix-time"], "ts")])
+def test_a_timeline_has_unix_times(box, requests, form, flags, column):
+    trace = box.trace(requests, "serve")
+    box.luge("export", "--format", form, *flags, "-o", "exported", trace.path)
+    rows = consumers.perfetto_rows(box, "exported", f"""
+        select cast({column} as text) from slice where name = 'handle' order by ts""")
+    assert [int(ns) for ns, in rows] == starts_of(trace)
+
+
+def test_chromes_format_has_unix_times(box, requests):
+    trace = box.trace(requests, "serve")
+    for flags in [], ["--unix-time"]:
+        text = box.luge("export", "--format", "chrome", *flags, "-o", "-", trace.path).stdout
+        exported = json.loads(text, parse_float=Decimal)
+        origin = 0 if flags else int(exported["otherData"]["start_unix_ns"])
+        assert [origin + int(event["ts"] * 1000) for event in exported["traceEvents"]
+                if (event["ph"], event["name"]) == ("B", "handle")] == starts_of(trace)
+    assert "--unix-time is for perfetto" in box.luge(
+        "export", "--format", "folded", "--unix-time", "-o", "-", trace.path, status=2).stderr

@@ -4,12 +4,15 @@
 
 #include "unit.h"
 
+static const char variables[] = "RANKS=9\0RANK=3\0EMPTY=\0UP=..\0PATH=../a/%p";
+
 static const struct luge_output_facts facts = {
 	.folder = "/100%p",
 	.program = "app%h",
 	.host = "box",
 	.pid = 42,
 	.start_unix_seconds = 5000000000,
+	.variables = {.data = (const uint8_t *)variables, .size = sizeof(variables)},
 };
 
 static const char *expand(const char *pattern)
@@ -31,6 +34,17 @@ static const char *number(const char *path, unsigned suffix)
 TEST(specifiers_are_expanded_once)
 {
 	assert_string_equal(expand("/%h/%e-%p-%t-%%p"), "/box/app%h-42-5000000000-%p");
+}
+
+TEST(a_variable_gives_a_part_of_one_name)
+{
+	struct luge_problem problem;
+
+	assert_string_equal(expand("/%{RANK}-%{EMPTY}-%{RAN}-%%{RANK}"), "/3-unset-unset-%{RANK}");
+	assert_string_equal(expand("/%{UP}/%{PATH}"), "/__/.._a_%p");
+	assert_int_equal(luge_output_check("%{}", &problem), -EINVAL);
+	assert_int_equal(luge_output_check("%{RANK", &problem), -EINVAL);
+	assert_int_equal(luge_output_check("%{A/B}", &problem), -EINVAL);
 }
 
 TEST(a_relative_pattern_goes_in_the_folder)
@@ -76,6 +90,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(specifiers_are_expanded_once),
+		cmocka_unit_test(a_variable_gives_a_part_of_one_name),
 		cmocka_unit_test(a_relative_pattern_goes_in_the_folder),
 		cmocka_unit_test(a_folder_gets_the_default_name),
 		cmocka_unit_test(unknown_specifiers_are_refused),

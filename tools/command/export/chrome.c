@@ -100,13 +100,18 @@ static void write_chrome(struct luge_export *export)
 		.timeline = {.process = write_process,
 			     .track = write_track,
 			     .event = write_event,
+			     .origin_ns = export->origin_ns,
 			     .viewer = "a JSON viewer",
 			     .max_calls = MAX_CALLS,
 			     .max_depth = LUGE_PERFETTO_MAX_DEPTH},
 		.out = export->out,
 	};
 
-	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", chrome.out);
+	/* As a text, since a JSON number would lose its last digits. */
+	fprintf(chrome.out,
+		"{\"displayTimeUnit\":\"ns\",\"otherData\":{\"start_unix_ns\":\"%" PRIu64
+		"\"},\"traceEvents\":[",
+		export->session->recording.start_unix_ns);
 	luge_timeline_walk(&chrome.timeline, export->session);
 	fputs("\n]}\n", chrome.out);
 }

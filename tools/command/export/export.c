@@ -22,10 +22,14 @@ static const struct format {
 	enum luge_data_level needs; /* those that need each call hold only wall time */
 	enum libcall_rule libcalls;
 	bool is_binary;
+	bool is_timeline;
 } formats[] = {
-	{&luge_perfetto_exporter, LUGE_DATA_CALLS, LIBCALLS_ALWAYS, .is_binary = true},
-	{&luge_chrome_exporter, LUGE_DATA_CALLS, LIBCALLS_ALWAYS, .is_binary = false},
-	{&luge_fxt_exporter, LUGE_DATA_CALLS, LIBCALLS_ALWAYS, .is_binary = true},
+	{&luge_perfetto_exporter, LUGE_DATA_CALLS, LIBCALLS_ALWAYS, .is_binary = true,
+	 .is_timeline = true},
+	{&luge_chrome_exporter, LUGE_DATA_CALLS, LIBCALLS_ALWAYS, .is_binary = false,
+	 .is_timeline = true},
+	{&luge_fxt_exporter, LUGE_DATA_CALLS, LIBCALLS_ALWAYS, .is_binary = true,
+	 .is_timeline = true},
 	{&luge_pprof_exporter, LUGE_DATA_COUNTS, LIBCALLS_IF_ASKED, .is_binary = true},
 	{&luge_folded_exporter, LUGE_DATA_PATHS, LIBCALLS_IF_ASKED, .is_binary = false},
 	{&luge_flamegraph_exporter, LUGE_DATA_PATHS, LIBCALLS_IF_ASKED, .is_binary = false},
@@ -80,6 +84,7 @@ static void fit_selection(struct luge_selection *selection, const struct luge_co
 struct export_request {
 	const struct format *format;
 	const char *path; /* NULL for standard output */
+	bool wants_unix_time;
 	struct luge_operands traces;
 };
 
@@ -96,6 +101,8 @@ static struct export_request parse_request(struct luge_session *session,
 		{"format", 0, choices, "what to write", luge_flag_choice, &choice},
 		{"output", 'o', "FILE", "where to write it; - is standard output", luge_flag_text,
 		 (void *)&request.path},
+		{"unix-time", 0, NULL, "count a timeline's times from 1970, as logs do",
+		 luge_flag_switch, &request.wants_unix_time},
 		LUGE_TIME_FLAG(session),
 		LUGE_LIBCALLS_FLAG(session),
 		{0},
@@ -110,6 +117,10 @@ static struct export_request parse_request(struct luge_session *session,
 
 	request.format = &formats[choice];
 	fit_selection(&session->selection, command, request.format);
+	if (request.wants_unix_time && !request.format->is_timeline)
+		luge_misuse(
+			command,
+			"--unix-time is for perfetto, chrome and fxt; csv always has Unix times");
 	/* "-o *.luge" would otherwise replace the first trace with an export of the others. */
 	if (luge_is_trace_name(request.path))
 		luge_misuse(command, "%s is named like a trace; name another file with -o",
@@ -133,6 +144,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	luge_session_load(&session, request.traces);
 	luge_session_require(&session, request.format->needs, flag);
 	free(flag);
+	export.origin_ns = request.wants_unix_time ? session.recording.start_unix_ns : 0;
 	export.out = request.format->exporter->is_gzip
 			     ? luge_output_open_gzip(request.path, &session.recording)
 			     : luge_output_open(request.path, &session.recording);

@@ -12,7 +12,8 @@ struct luge_export {
 	 * errors.
 	 */
 	FILE *out;
-	const char *path; /* NULL for standard output */
+	const char *path;   /* NULL for standard output */
+	uint64_t origin_ns; /* the time that a timeline gives to the recording's start */
 };
 
 struct luge_exporter {

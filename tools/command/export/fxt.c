@@ -219,6 +219,7 @@ static void write_fxt(struct luge_export *export)
 	fxt->timeline = (struct luge_timeline){.process = write_process,
 					       .track = write_track,
 					       .event = write_event,
+					       .origin_ns = export->origin_ns,
 					       .viewer = "Perfetto",
 					       .max_calls = LUGE_PERFETTO_MAX_CALLS,
 					       .max_depth = LUGE_PERFETTO_MAX_DEPTH};

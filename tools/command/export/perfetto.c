@@ -9,12 +9,17 @@
 enum {
 	TRACE_PACKET = 1,
 
+	PACKET_CLOCK_SNAPSHOT = 6,
 	PACKET_TIMESTAMP = 8,
 	PACKET_SEQUENCE_ID = 10,
 	PACKET_TRACK_EVENT = 11,
 	PACKET_INTERNED_DATA = 12,
 	PACKET_SEQUENCE_FLAGS = 13,
 	PACKET_TRACK_DESCRIPTOR = 60,
+
+	SNAPSHOT_CLOCK = 1,
+	CLOCK_ID = 1,
+	CLOCK_TIMESTAMP = 2,
 
 	TRACK_UUID = 1,
 	TRACK_PROCESS = 3,
@@ -49,6 +54,8 @@ enum {
 	SEQUENCE_ID = 2, /* 1 is the tracing service's */
 	SEQUENCE_STATE_CLEARED = 1,
 	SEQUENCE_NEEDS_STATE = 2,
+	CLOCK_ID_REALTIME = 1,
+	CLOCK_ID_BOOTTIME = 6, /* that of a packet which names no clock */
 };
 
 struct perfetto {
@@ -196,12 +203,34 @@ static void write_event(struct luge_timeline *timeline, const struct luge_timeli
 	send_packet(perfetto);
 }
 
+static void put_clock(struct luge_bytes *packet, unsigned id, uint64_t ns)
+{
+	size_t clock = luge_proto_open(packet, SNAPSHOT_CLOCK);
+
+	luge_proto_number(packet, CLOCK_ID, id);
+	luge_proto_number(packet, CLOCK_TIMESTAMP, ns);
+	luge_proto_close(packet, clock);
+}
+
+/* With this, the viewer can show each time as a date. */
+static void write_clocks(struct perfetto *perfetto)
+{
+	struct luge_bytes *packet = open_packet(perfetto);
+	size_t snapshot = luge_proto_open(packet, PACKET_CLOCK_SNAPSHOT);
+
+	put_clock(packet, CLOCK_ID_BOOTTIME, perfetto->timeline.origin_ns);
+	put_clock(packet, CLOCK_ID_REALTIME, perfetto->recording->start_unix_ns);
+	luge_proto_close(packet, snapshot);
+	send_packet(perfetto);
+}
+
 static void write_perfetto(struct luge_export *export)
 {
 	struct perfetto perfetto = {
 		.timeline = {.process = write_process,
 			     .track = write_track,
 			     .event = write_event,
+			     .origin_ns = export->origin_ns,
 			     .viewer = "Perfetto",
 			     .max_calls = LUGE_PERFETTO_MAX_CALLS,
 			     .max_depth = LUGE_PERFETTO_MAX_DEPTH},
@@ -212,6 +241,8 @@ static void write_perfetto(struct luge_export *export)
 
 	luge_proto_number(open_packet(&perfetto), PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
 	send_packet(&perfetto);
+	if (perfetto.recording->start_unix_ns)
+		write_clocks(&perfetto);
 	luge_timeline_walk(&perfetto.timeline, export->session);
 	luge_bytes_release(&perfetto.packet);
 	free(perfetto.has_source.items);

@@ -38,7 +38,7 @@ struct luge_timeline_event {
 	enum luge_timeline_phase phase;
 	const struct luge_track *track;
 	const struct luge_label *label;
-	uint64_t ns;       /* real time, from the recording's start */
+	uint64_t ns;       /* real time, from the timeline's origin_ns on */
 	enum luge_end end; /* LUGE_END_RETURN except at the end of a call that did not return */
 	const struct luge_fields *fields;   /* they include an `end` other than a return */
 	const struct luge_capture *capture; /* of a call, as they were recorded */
@@ -55,7 +55,8 @@ struct luge_timeline {
 		      const char *name);
 	void (*event)(struct luge_timeline *timeline, const struct luge_timeline_event *event);
 
-	bool calls_only; /* no states, flows, pauses, gaps, annotations, off periods or fields */
+	uint64_t origin_ns; /* as the export has it */
+	bool calls_only;    /* no states, flows, pauses, gaps, annotations, off periods or fields */
 	/* Past these, the user is warned that the viewer may not cope. */
 	const char *viewer;
 	uint64_t max_calls;

@@ -166,6 +166,7 @@ static void check_limits(struct track_layout *layout, const struct luge_call *ca
 static void emit(struct track_layout *layout, struct luge_timeline_event event)
 {
 	event.fields = &layout->fields;
+	event.ns += layout->timeline->origin_ns;
 	layout->timeline->event(layout->timeline, &event);
 	luge_fields_release(&layout->fields);
 }

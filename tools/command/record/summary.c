@@ -26,12 +26,14 @@ static char *glob_for(const char *pattern)
 	const char *extension = luge_is_trace_name(pattern) ? strrchr(pattern, '.') : NULL;
 
 	for (; *pattern && pattern != extension; pattern++) {
-		if (*pattern == '%' && *++pattern != '%')
+		if (*pattern == '%' && *++pattern != '%') {
 			luge_bytes_put(&glob, "*", 1);
-		else if (*pattern == '/')
+			pattern += *pattern == '{' ? strcspn(pattern, "}") : 0;
+		} else if (*pattern == '/') {
 			luge_bytes_put(&glob, "/", 1);
-		else
+		} else {
 			luge_bytes_put(&glob, (char[]){'\\', *pattern}, 2);
+		}
 	}
 	luge_bytes_put_text(&glob, extension ? "*.luge" : "*");
 	return luge_check_bytes(&glob);

@@ -92,6 +92,7 @@ enum luge_request {
 	LUGE_REQUEST_STOP,
 	LUGE_REQUEST_ONLY,
 	LUGE_REQUEST_SKIP,
+	LUGE_REQUEST_TRIGGER,
 };
 
 /*
@@ -110,7 +111,7 @@ struct luge_control {
 	uint32_t functions_selected;
 	uint32_t functions_loaded;
 	uint32_t reserved;
-	/* In a request, the globs. In the answer, lines for the user, or why it failed. */
+	/* In a request, its list. In the answer, lines for the user, or why it failed. */
 	char text[LUGE_CONTROL_TEXT_BYTES];
 };
 
@@ -157,6 +158,30 @@ struct luge_costs {
 	uint16_t reserved;
 };
 
+/* The slow calls that have no snapshot, apart from the count of those that were held back. */
+struct luge_missed_calls {
+	_Atomic uint64_t worst;    /* see luge_missed_word(); 0 if there is none */
+	_Atomic uint32_t replaced; /* snapshots that LUGE_SNAPSHOT_KEEP has removed */
+	uint32_t reserved;
+};
+
+/* A call's function, and its duration in whole microseconds. A slower call has a larger word. */
+static inline uint64_t luge_missed_word(uint32_t function, uint64_t ns)
+{
+	return LUGE_MIN(ns / 1000, UINT64_MAX / LUGE_FUNCTION_ID_LIMIT) * LUGE_FUNCTION_ID_LIMIT +
+	       function;
+}
+
+static inline uint64_t luge_missed_ns(uint64_t word)
+{
+	return word / LUGE_FUNCTION_ID_LIMIT * 1000;
+}
+
+static inline uint32_t luge_missed_function(uint64_t word)
+{
+	return (uint32_t)(word % LUGE_FUNCTION_ID_LIMIT);
+}
+
 struct luge_header {
 	char magic[8];
 	uint16_t major;
@@ -171,8 +196,8 @@ struct luge_header {
 	uint32_t stop_errno;
 	_Atomic uint32_t untraced_children;
 	_Atomic uint32_t snapshots_written;
-	_Atomic uint32_t triggers_held_back; /* triggers suppressed by the snapshot limits */
-	uint32_t flags;                      /* enum luge_header_flags */
+	_Atomic uint32_t snapshots_held_back; /* by the limits on those of triggers */
+	uint32_t flags;                       /* enum luge_header_flags */
 	struct luge_control control;
 	uint64_t build_hash;        /* of the build that may add to the file; or 0 */
 	_Atomic uint64_t processes; /* how many a summed file adds up */
@@ -182,8 +207,17 @@ struct luge_header {
 	_Atomic uint64_t index_offset; /* of the latest index chunk, or 0 */
 	struct luge_sampling sampling;
 	struct luge_costs costs;
-	/* Events that came after the recording stopped, or on a thread without a ring. */
-	struct luge_lost_counter lost[LUGE_LOST_COUNTERS];
+	union {
+		/* Events that came after the recording stopped, or on a thread without a ring. */
+		struct luge_lost_counter lost[LUGE_LOST_COUNTERS];
+		/* The page is full, so this has the end of the last counter's padding. */
+		struct {
+			uint8_t before_missed[LUGE_LOST_COUNTERS *
+						      sizeof(struct luge_lost_counter) -
+					      sizeof(struct luge_missed_calls)];
+			struct luge_missed_calls missed;
+		};
+	};
 };
 
 enum luge_chunk_type {

@@ -14,8 +14,8 @@ struct luge_id_table {
 };
 
 /*
- * The caller holds the registry's lock, and the function is not patched yet. Out of memory, it
- * stops the recording.
+ * The caller holds the registry's lock. If the function is patched, other threads see the old byte
+ * or the new. Out of memory, it stops the recording.
  */
 void luge_id_table_set(struct luge_id_table *table, uint32_t function, uint8_t value);
 

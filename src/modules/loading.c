@@ -114,12 +114,12 @@ static void set_disabled(struct luge_module *module, bool is_new)
 	}
 }
 
-static void publish_interests(const struct luge_module *module)
+void luge_module_publish_interests(const struct luge_module *module)
 {
 	for (size_t i = 0; i < module->table.count; i++) {
 		uint8_t interest = module->table.functions[i].interest;
 
-		if (interest)
+		if (interest != luge_interest_in(module->first_function + (uint32_t)i))
 			luge_id_table_set(&interests, module->first_function + (uint32_t)i,
 					  interest);
 	}
@@ -145,7 +145,7 @@ static void set_up(struct luge_module *module, const char *path, const struct lu
 	}
 	LUGE_EACH_FEATURE (feature, on_module)
 		feature->on_module(module, image);
-	publish_interests(module);
+	luge_module_publish_interests(module);
 	set_disabled(module, is_new);
 	if (sled_count || luge_config.needs.later_filters)
 		prepare(module, &guard, path, image);

@@ -17,6 +17,9 @@ void luge_module_adopt(struct luge_module *module, const char *path, const struc
 /* The enum luge_interest bits of a function id. It takes no lock. */
 unsigned luge_interest_in(uint32_t function);
 
+/* Brings those up to date with the module's functions. */
+void luge_module_publish_interests(const struct luge_module *module);
+
 /* For an object that is gone. */
 void luge_module_forget(struct luge_module *module);
 

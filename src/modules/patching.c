@@ -65,18 +65,24 @@ uint32_t luge_patching_count(const struct luge_functions *table)
 	return count;
 }
 
+/* A function can have been muted before a feature came to depend on its calls. */
+static unsigned asked_off_by(const struct luge_function *function)
+{
+	return function->disabled_by & ~(function->interest ? LUGE_DISABLED_BY_MUTING : 0U);
+}
+
 /* The enum luge_disabled_by bits that take effect. */
 static unsigned disabled_by(const struct luge_function *function)
 {
 	if (function->stuck == LUGE_STUCK_ON)
 		return 0;
-	return function->disabled_by | (function->stuck ? LUGE_DISABLED_BY_STUCK_SLED : 0);
+	return asked_off_by(function) | (function->stuck ? LUGE_DISABLED_BY_STUCK_SLED : 0);
 }
 
 static bool is_wanted(const struct luge_module *module, const struct luge_sled *sled)
 {
 	const struct luge_function *function = &module->table.functions[sled->function];
-	unsigned reasons = function->disabled_by;
+	unsigned reasons = asked_off_by(function);
 
 	if (module->is_yielded)
 		return false;
@@ -167,17 +173,20 @@ static bool keep_original(struct luge_module *module, const struct luge_sled *sl
 
 static void write_body(struct luge_module *module, struct luge_sled *sled, uint8_t *code)
 {
+	struct luge_function *function = &module->table.functions[sled->function];
+
 	if (luge_sled_is_user_event(sled->kind) && !keep_original(module, sled, code)) {
 		luge_trace_stop(LUGE_STOP_MEMORY, 0);
 		return;
 	}
-	luge_sled_write_body(
-		code, sled->kind, module->first_function + sled->function, module->island,
-		trampoline_for(&module->table.functions[sled->function], sled->kind, code));
+	luge_sled_write_body(code, sled->kind, module->first_function + sled->function,
+			     module->island, trampoline_for(function, sled->kind, code));
 	if (sled->kind == LUGE_SLED_TYPED_EVENT && module->table.has_narrow_event_types)
 		luge_sled_narrow_event_type(code);
 	sled->is_written = true;
-	if (!module->canary.code)
+	if (!luge_sled_is_user_event(sled->kind))
+		function->written_interest = function->interest;
+	if (!module->canary.code || module->canary.code == code)
 		module->canary = (struct luge_canary){code, luge_canary_read(code)};
 }
 
@@ -348,6 +357,33 @@ int luge_patching_refresh(struct luge_module *module, const struct luge_image *i
 	luge_patching_write(module, image);
 	luge_guard_close(&guard);
 	return 0;
+}
+
+static bool is_stale(const struct luge_module *module, const struct luge_sled *sled)
+{
+	const struct luge_function *function = &module->table.functions[sled->function];
+
+	return sled->is_written && !luge_sled_is_user_event(sled->kind) &&
+	       function->written_interest != function->interest;
+}
+
+bool luge_patching_has_stale_bodies(const struct luge_module *module)
+{
+	for (size_t i = 0; module->island && i < module->table.sled_count; i++) {
+		if (is_stale(module, &module->table.sleds[i]))
+			return true;
+	}
+	return false;
+}
+
+void luge_patching_forget_stale_bodies(struct luge_module *module)
+{
+	for (size_t i = 0; module->island && i < module->table.sled_count; i++) {
+		struct luge_sled *sled = &module->table.sleds[i];
+
+		if (is_stale(module, sled) && !sled->is_on)
+			sled->is_written = false;
+	}
 }
 
 void luge_patching_restore_events(struct luge_module *module, const struct luge_image *image)

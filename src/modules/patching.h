@@ -28,3 +28,8 @@ void luge_patching_write(struct luge_module *module, const struct luge_image *im
 
 /* Gives the event sleds the compiler's bodies back. They are off, and no thread is inside one. */
 void luge_patching_restore_events(struct luge_module *module, const struct luge_image *image);
+
+/* A body is stale if its function's interest has changed since it was written. */
+bool luge_patching_has_stale_bodies(const struct luge_module *module);
+/* Those of sleds that are off are written anew before they are next switched on. */
+void luge_patching_forget_stale_bodies(struct luge_module *module);

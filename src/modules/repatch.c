@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "modules/loading.h"
 #include "modules/patching.h"
 #include "modules/registry.h"
 #include "modules/selected.h"
@@ -95,4 +96,34 @@ int luge_repatch_set_recording(bool recording)
 int luge_repatch_refilter(void)
 {
 	return change(luge_process_is_recording(), true);
+}
+
+static void survey_interests(struct luge_module *module, const char *path,
+			     const struct luge_image *image, void *has_stale_bodies)
+{
+	(void)path;
+	(void)image;
+	luge_module_publish_interests(module);
+	*(bool *)has_stale_bodies |= luge_patching_has_stale_bodies(module);
+}
+
+static void forget_stale_bodies(struct luge_module *module, const char *path,
+				const struct luge_image *image, void *context)
+{
+	(void)path;
+	(void)image;
+	(void)context;
+	luge_patching_forget_stale_bodies(module);
+}
+
+int luge_repatch_apply_interests(void)
+{
+	bool was_recording = luge_process_is_recording(), has_stale_bodies = false;
+
+	luge_registry_each_module(survey_interests, &has_stale_bodies);
+	if (!has_stale_bodies)
+		return 0;
+	change(false, false);
+	luge_registry_each_module(forget_stale_bodies, NULL);
+	return change(was_recording, false);
 }

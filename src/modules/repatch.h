@@ -22,3 +22,6 @@ int luge_repatch_set_recording(bool recording);
 int luge_repatch_resume(void);
 /* Applies a change of the name filter. */
 int luge_repatch_refilter(void);
+/* Applies a change of the functions' interests. If a sled must change, that is a stop and a start.
+ */
+int luge_repatch_apply_interests(void);

@@ -46,13 +46,11 @@ static const char *value_of(struct luge_span name, struct luge_input variables)
 	return LUGE_OUTPUT_UNSET;
 }
 
-/* A value stays within one name, so that it cannot lead the trace out of its folder. */
+/* A value stays within one name, so that it cannot hide the trace or lead it out of its folder. */
 static void add_value(struct builder *builder, const char *value)
 {
-	bool is_all_dots = !value[strspn(value, ".")];
-
-	for (; *value; value++)
-		add(builder, "%c", *value == '/' || is_all_dots ? '_' : *value);
+	for (size_t i = 0; value[i]; i++)
+		add(builder, "%c", value[i] == '/' || (!i && value[i] == '.') ? '_' : value[i]);
 }
 
 /* Returns false at a specifier that it does not know. */

@@ -227,8 +227,10 @@ const struct luge_option luge_options[] = {
 	{"LUGE_SNAPSHOT_ON", "snapshot-on", "TRIGGERS",
 	 "in ring mode, write a snapshot after GLOB or GLOB>TIME", NULL,
 	 FIELD(parse_triggers, snapshot_on), .is_list = true},
-	{"LUGE_SNAPSHOT_LIMIT", "snapshot-limit", "N", "the most snapshots that triggers write",
+	{"LUGE_SNAPSHOT_LIMIT", "snapshot-limit", "N", "the most snapshots that triggers keep",
 	 "10", FIELD(parse_count, snapshot_limit)},
+	{"LUGE_SNAPSHOT_KEEP", "snapshot-keep", "first|latest|worst",
+	 "which snapshots to keep at that limit", "first", FIELD(parse_choice, snapshot_keep)},
 	{"LUGE_SNAPSHOT_INTERVAL", "snapshot-interval", "TIME",
 	 "the least time between them, but for a call twice as slow", "1s",
 	 FIELD(parse_duration, snapshot_interval_ns)},
@@ -275,6 +277,11 @@ bool luge_settings_want_samples(const struct luge_settings *settings)
 	return settings->clock == LUGE_CHOOSE_SAMPLED && luge_settings_want_times(settings);
 }
 
+bool luge_settings_allow_triggers(const struct luge_settings *settings)
+{
+	return settings->mode == LUGE_MODE_RING;
+}
+
 /* The first variable that is set and needs individual calls to be recorded, or NULL. */
 static const char *variable_for_calls(const struct luge_settings *settings)
 {
@@ -298,9 +305,13 @@ int luge_settings_check(const struct luge_settings *settings, struct luge_proble
 		return luge_problem_set(
 			problem,
 			"LUGE_BUDGET would make counts inexact; unset it, or change LUGE_MODE");
-	if (settings->snapshot_on && settings->mode != LUGE_MODE_RING)
+	if (settings->snapshot_on && !luge_settings_allow_triggers(settings))
 		return luge_problem_set(
 			problem, "LUGE_SNAPSHOT_ON needs a ring; add LUGE_MODE=ring (--mode ring)");
+	if (settings->snapshot_keep != LUGE_KEEP_FIRST && luge_output_socket(settings->output))
+		return luge_problem_set(
+			problem,
+			"LUGE_SNAPSHOT_KEEP cannot remove what luge collect has saved; unset it, or set LUGE_OUTPUT to a file");
 	if (luge_output_is_shared(settings->output) && settings->mode != LUGE_MODE_COUNT)
 		return luge_problem_set(
 			problem,

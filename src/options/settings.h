@@ -20,6 +20,12 @@ enum luge_drain {
 	LUGE_DRAIN_THREAD,
 };
 
+enum luge_keep {
+	LUGE_KEEP_FIRST,
+	LUGE_KEEP_LATEST,
+	LUGE_KEEP_WORST,
+};
+
 enum luge_clock_choice {
 	LUGE_CHOOSE_AUTO,
 	LUGE_CHOOSE_CYCLES,
@@ -53,10 +59,11 @@ struct luge_settings {
 	uint64_t buffer_bytes; /* 0 when unset: the default depends on the drain */
 	uint64_t max_size_bytes;
 	uint64_t max_paths;
-	unsigned mode;  /* enum luge_mode */
-	unsigned drain; /* enum luge_drain */
-	unsigned clock; /* enum luge_clock_choice */
-	unsigned log;   /* enum luge_log_level */
+	unsigned snapshot_keep; /* enum luge_keep */
+	unsigned mode;          /* enum luge_mode */
+	unsigned drain;         /* enum luge_drain */
+	unsigned clock;         /* enum luge_clock_choice */
+	unsigned log;           /* enum luge_log_level */
 };
 
 struct luge_option {
@@ -100,6 +107,8 @@ int luge_settings_check(const struct luge_settings *settings, struct luge_proble
 bool luge_settings_want_times(const struct luge_settings *settings);
 /* Counts have no times, so any clock will do for them. */
 bool luge_settings_want_samples(const struct luge_settings *settings);
+
+bool luge_settings_allow_triggers(const struct luge_settings *settings);
 
 static inline bool luge_settings_want_control(const struct luge_settings *settings)
 {

@@ -14,7 +14,10 @@ extern const size_t luge_llvm_sled_bytes;
  */
 int luge_code_protection(const uint8_t *properties, size_t bytes, unsigned long hwcap2);
 
-/* The pages must be writable. Write a body only once: a thread may be inside it from then on. */
+/*
+ * The pages must be writable. A thread may be inside the body from then on. So write it again only
+ * with another trampoline, never for an event, and once the sled is off and that is published.
+ */
 void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t function,
 			  const struct luge_island *island, enum luge_trampoline_id id);
 /* Call after writing a typed event's body, if only the low 16 bits of its type are defined. */

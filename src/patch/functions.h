@@ -37,7 +37,8 @@ struct luge_function {
 	const char *symbol;
 	uint16_t unit; /* see LUGE_FUNCTION_UNIT_SHIFT */
 	uint8_t binding;
-	uint8_t interest;    /* enum luge_interest */
+	uint8_t interest;         /* enum luge_interest */
+	uint8_t written_interest; /* as it was when the bodies of its sleds were written */
 	uint8_t disabled_by; /* enum luge_disabled_by: why it is unpatched for now, though it is
 				selected */
 	uint8_t recorded_disabled_by; /* `disabled_by` as last recorded in the trace */
@@ -50,7 +51,7 @@ struct luge_sled {
 	uint32_t function; /* an index */
 	uint8_t kind;      /* enum luge_sled_kind */
 	uint8_t state;     /* enum luge_sled_state, when the table was read */
-	bool is_written;   /* its body is the agent's, and must not change again */
+	bool is_written;   /* its body is the agent's */
 	bool is_on;
 };
 

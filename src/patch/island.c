@@ -9,7 +9,8 @@
 #define SEARCH_STEP_BYTES LUGE_MIB
 
 /* The island inside the agent, which serves the libraries that are loaded near it. */
-static struct luge_island home;
+/* Aligned so that the pointers which one sled can come to choose between share a page. */
+static _Alignas(128) struct luge_island home;
 static struct luge_island *islands;
 static bool tails_vary;
 

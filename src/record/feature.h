@@ -89,6 +89,16 @@ struct luge_feature {
 	int (*filter_buffer)(struct luge_kept_slots *kept, struct luge_calls *calls,
 			     const struct luge_slot *slots, size_t count);
 
+	/* These two serve `luge ctl`, on the helper's agent stack and under the registry's lock. */
+
+	/*
+	 * Returns 1 if it has carried out the enum luge_request, 0 if that is not its own, or a
+	 * negative errno value. With -EINVAL it gives a problem, and has changed nothing.
+	 */
+	int (*on_request)(uint32_t request, const char *text, struct luge_problem *problem);
+	/* Writes its lines of the answer, as snprintf() would. */
+	void (*describe)(char *text, size_t capacity);
+
 	/* The helper thread calls these inside the agent, and the second on the agent stack. */
 
 	void (*on_helper_start)(void);

@@ -340,6 +340,8 @@ void luge_trace_copy_losses(struct luge_header *copy)
 	copy->sampling = header->sampling;
 	copy->costs = header->costs;
 	copy->forgotten_events = header->forgotten_events;
+	copy->snapshots_held_back = header->snapshots_held_back;
+	copy->missed = header->missed;
 	for (size_t i = 0; i < LUGE_LOST_COUNTERS; i++)
 		copy->lost[0].events += header->lost[i].events;
 }

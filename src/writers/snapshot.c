@@ -51,6 +51,7 @@ static struct {
 	struct luge_snapshot_record record;
 	char label[1024];
 } request;
+static struct luge_snapshot_receipt request_receipt;
 
 void luge_snapshot_init(const char *trace_name)
 {
@@ -72,13 +73,15 @@ void luge_snapshot_after_fork_child(void)
 		piece = luge_history_free_piece(piece);
 }
 
-bool luge_snapshot_request(const struct luge_snapshot_record *record, struct luge_span label)
+bool luge_snapshot_request(const struct luge_snapshot_record *record, struct luge_span label,
+			   struct luge_snapshot_receipt receipt)
 {
 	unsigned expected = IDLE;
 
 	if (!atomic_compare_exchange_strong(&phase, &expected, CLAIMED))
 		return false;
 	luge_history_freeze();
+	request_receipt = receipt;
 	request.record = *record;
 	request.record.number = ++last_number;
 	snprintf(request.label, sizeof(request.label), "%.*s", LUGE_SPAN_ARGS(label));
@@ -201,6 +204,9 @@ static int write_requested(void)
 		atomic_fetch_add(&luge_trace_header()->snapshots_written, 1);
 		luge_log(LUGE_LOG_INFO, "wrote the snapshot %s", path);
 	}
+	if (request_receipt.deliver)
+		request_receipt.deliver(&request.record, request_receipt.note, error,
+					error || luge_publish_is_chosen() ? NULL : path);
 	atomic_store(&phase, IDLE);
 	return error;
 }
@@ -224,7 +230,8 @@ int luge_snapshot_write_now(void)
 	int error;
 
 	luge_lock_acquire(&writing);
-	while (!luge_snapshot_request(&record, luge_span_of(""))) {
+	while (!luge_snapshot_request(&record, luge_span_of(""),
+				      (struct luge_snapshot_receipt){0})) {
 		if (atomic_load(&phase) == PENDING)
 			write_requested();
 		else

@@ -73,8 +73,8 @@ class Puppet:
 
 
 @contextlib.contextmanager
-def puppet_in(box, *launcher, compiler=DEFAULT_COMPILER, **settings):
-    program = box.compile("control/puppet.c", compiler=compiler)
+def puppet_in(box, *launcher, compiler=DEFAULT_COMPILER, source="control/puppet.c", **settings):
+    program = box.compile(source, compiler=compiler)
     folder, variables = box.agent_environment(**settings)
     assignments = [f"{name}={value}" for name, value in for_target(variables).items()]
     with running(*launcher, "env", *assignments, *command_line(program), cwd=box.path, bufsize=0,

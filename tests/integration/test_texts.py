@@ -175,8 +175,8 @@ def test_the_output_can_be_named_by_a_variable(box, requests):
     run = box.luge("record", "--output", "out/%{JOB}/rank%{RANK}-%{MISSING}.luge", "env", "RANK=3",
                    requests, "family", env={"JOB": "../a", "RANK": "0"})
     assert sorted(str(path.relative_to(box.path)) for path in box.path.rglob("*.luge")) == [
-        "out/.._a/rank3-unset.1.luge", "out/.._a/rank3-unset.luge"]
-    assert "3 calls" in run.stderr
+        "out/_._a/rank3-unset.1.luge", "out/_._a/rank3-unset.luge"]
+    assert "of 2 processes" in run.stderr
 
 
 @pytest.mark.parametrize("form, flags, column", [

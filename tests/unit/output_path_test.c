@@ -41,7 +41,7 @@ TEST(a_variable_gives_a_part_of_one_name)
 	struct luge_problem problem;
 
 	assert_string_equal(expand("/%{RANK}-%{EMPTY}-%{RAN}-%%{RANK}"), "/3-unset-unset-%{RANK}");
-	assert_string_equal(expand("/%{UP}/%{PATH}"), "/__/.._a_%p");
+	assert_string_equal(expand("/%{UP}/%{PATH}"), "/_./_._a_%p");
 	assert_int_equal(luge_output_check("%{}", &problem), -EINVAL);
 	assert_int_equal(luge_output_check("%{RANK", &problem), -EINVAL);
 	assert_int_equal(luge_output_check("%{A/B}", &problem), -EINVAL);

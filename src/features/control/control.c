@@ -111,7 +111,25 @@ static void describe_filter(char text[LUGE_CONTROL_TEXT_BYTES])
 	}
 }
 
-static int perform(uint32_t request, const char *globs)
+static void describe_features(char text[LUGE_CONTROL_TEXT_BYTES])
+{
+	LUGE_EACH_FEATURE (feature, describe)
+		feature->describe(text + strlen(text), LUGE_CONTROL_TEXT_BYTES - strlen(text));
+}
+
+static int ask_features(uint32_t request, const char *text, struct luge_problem *problem)
+{
+	int result = 0;
+
+	luge_registry_lock();
+	LUGE_EACH_FEATURE (feature, on_request)
+		result = result ? result : feature->on_request(request, text, problem);
+	luge_unmatched_record();
+	luge_registry_unlock();
+	return result ? LUGE_MIN(result, 0) : -ENOSYS;
+}
+
+static int perform(uint32_t request, const char *globs, struct luge_problem *problem)
 {
 	switch (request) {
 	case LUGE_REQUEST_STATUS:
@@ -123,6 +141,11 @@ static int perform(uint32_t request, const char *globs)
 		return set_patterns(LUGE_FILTER_ONLY, globs);
 	case LUGE_REQUEST_SKIP:
 		return set_patterns(LUGE_FILTER_SKIP, globs);
+	case LUGE_REQUEST_TRIGGER:
+		if (!luge_settings_allow_triggers(&luge_config.settings))
+			return luge_problem_set(
+				problem, "triggers need a ring; start it with LUGE_MODE=ring");
+		return ask_features(request, globs, problem);
 	default:
 		return -ENOSYS;
 	}
@@ -142,17 +165,21 @@ static void describe_failure(char text[LUGE_CONTROL_TEXT_BYTES], int error)
 		    luge_error_text(error));
 }
 
-static void answer(struct luge_control *control, int error)
+static void answer(struct luge_control *control, int error, const struct luge_problem *problem)
 {
 	char text[LUGE_CONTROL_TEXT_BYTES] = "";
 	struct survey survey = {0};
 
 	luge_registry_lock();
 	luge_registry_each_module(count, &survey);
-	if (error)
+	if (*problem->text) {
+		say(text, "%s", problem->text);
+	} else if (error) {
 		describe_failure(text, error);
-	else
+	} else {
 		describe_filter(text);
+		describe_features(text);
+	}
 	control->is_recording =
 		luge_process_is_recording() && luge_current_phase() == LUGE_PHASE_OPEN;
 	luge_registry_unlock();
@@ -166,6 +193,7 @@ static long serve(void)
 {
 	struct luge_control *control = luge_trace_control();
 	char globs[LUGE_CONTROL_TEXT_BYTES];
+	struct luge_problem problem = {""};
 	uint32_t ticket;
 
 	if (!control)
@@ -178,7 +206,7 @@ static long serve(void)
 	memcpy(globs, control->text, sizeof(globs));
 	globs[sizeof(globs) - 1] = '\0';
 	luge_registry_await_loader();
-	answer(control, perform(control->request, globs));
+	answer(control, perform(control->request, globs, &problem), &problem);
 	atomic_store_explicit(&control->completed, ticket, memory_order_release);
 	luge_shared_word_wake(&control->completed);
 	return 0;

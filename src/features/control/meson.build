@@ -1,2 +1,2 @@
-uses = ['os', 'queue', 'trace', 'record', 'modules']
+uses = ['os', 'options', 'queue', 'trace', 'record', 'modules']
 sources = files('control.c')

@@ -1,5 +1,6 @@
 #include "features/triggers/timer.h"
 
+#include "features/triggers/allowance.h"
 #include "record/helper.h"
 #include "record/recorder.h"
 #include "writers/history.h"
@@ -27,13 +28,12 @@ void luge_timer_fire_callback(void *argument)
 			is_own ? firing->exit_position - call->entry_position : 0),
 	};
 
-	if (!luge_snapshot_request(&record, firing->trigger->text)) {
-		luge_timer_hold_back();
+	if (!luge_snapshot_request(&record, firing->trigger->text,
+				   luge_allowance_receipt(firing->duration_ns))) {
+		luge_allowance_hold_back(call->function, firing->duration_ns);
 		return;
 	}
-	luge_timer.fired_ns = firing->now_ns;
-	luge_timer.fired_duration_ns = firing->now_ns - call->entry_ns;
-	atomic_fetch_add(&luge_timer.fired_count, 1);
+	luge_allowance_spend(firing->now_ns, firing->duration_ns);
 	if (!luge_helper_notify())
 		luge_snapshot_write_pending();
 }

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "features/triggers/coroutine_calls.h"
-#include "format/layout.h"
 #include "modules/id_table.h"
 #include "options/triggers.h"
 #include "os/machine.h"
@@ -18,14 +17,9 @@ enum {
 };
 
 struct luge_timer {
-	struct luge_triggers triggers;
+	/* A new list is published here while no function has a number. */
+	const struct luge_triggers *_Atomic triggers;
 	struct luge_id_table trigger_numbers; /* from 1 */
-
-	/* Each process has its own. Racing updates can only bend the rate limit a little. */
-	struct luge_header *header;
-	_Atomic uint64_t fired_count;
-	_Atomic uint64_t fired_ns; /* of the latest to fire */
-	_Atomic uint64_t fired_duration_ns;
 };
 
 extern LUGE_HIDDEN struct luge_timer luge_timer;
@@ -40,15 +34,10 @@ struct luge_firing {
 	const struct luge_timed_thread *thread; /* on which it has ended */
 	const struct luge_trigger *trigger;
 	uint64_t now_ns;
+	uint64_t duration_ns;
 	uint64_t exit_ticks;
 	uint64_t exit_position;
 };
-
-/* Counts a slow call that gets no snapshot. */
-static inline void luge_timer_hold_back(void)
-{
-	atomic_fetch_add_explicit(&luge_timer.header->triggers_held_back, 1, memory_order_relaxed);
-}
 
 /* The feature's after_event and on_watched_event. */
 void luge_timer_after_event(const struct luge_registers *registers, unsigned kind);

@@ -1,18 +1,16 @@
 #include "clock/clock.h"
+#include "features/triggers/allowance.h"
 #include "features/triggers/timer.h"
 #include "modules/repatch.h"
 #include "os/signals.h"
 #include "patch/decode.h"
 #include "patch/tails.h"
 #include "queue/cursor.h"
-#include "record/config.h"
 #include "record/process.h"
 #include "record/stamps.h"
 
 enum {
 	OPEN_CALLS_MAX = 16,
-	/* Within the interval, a call must be this many times slower than the last to fire. */
-	OVERRIDING_FACTOR = 2,
 };
 
 struct luge_timer luge_timer;
@@ -25,9 +23,15 @@ static LUGE_THREAD_LOCAL struct luge_timed_thread self;
 /* The trigger that names the function, or NULL. */
 static const struct luge_trigger *trigger_for(uint32_t function)
 {
+	const struct luge_triggers *triggers = luge_timer.triggers;
 	uint8_t number = luge_id_table_get(&luge_timer.trigger_numbers, function);
 
-	return number && number != LUGE_TAIL_CALLEE ? &luge_timer.triggers.items[number - 1] : NULL;
+	/* Pairs with the fence in replace_triggers(): a number of a new list comes with that list.
+	 */
+	atomic_thread_fence(memory_order_acquire);
+	return number && number <= triggers->count && triggers == luge_timer.triggers
+		       ? &triggers->items[number - 1]
+		       : NULL;
 }
 
 static uint32_t change_count(void)
@@ -140,16 +144,6 @@ static void on_jump(uint64_t sp)
 	}
 }
 
-static bool is_within_limits(uint64_t now_ns, uint64_t duration_ns)
-{
-	const struct luge_settings *settings = &luge_config.settings;
-	uint64_t fired = atomic_load(&luge_timer.fired_count);
-
-	return fired < settings->snapshot_limit &&
-	       (!fired || now_ns - luge_timer.fired_ns >= settings->snapshot_interval_ns ||
-		duration_ns / OVERRIDING_FACTOR >= luge_timer.fired_duration_ns);
-}
-
 static void end_call(const struct luge_timed_call *call)
 {
 	struct luge_firing firing;
@@ -158,14 +152,15 @@ static void end_call(const struct luge_timed_call *call)
 	firing.thread = &self;
 	firing.trigger = trigger_for(call->function);
 	firing.now_ns = luge_clock_monotonic_ns();
-	if (firing.now_ns - call->entry_ns >= firing.trigger->min_ns &&
+	firing.duration_ns = firing.now_ns - call->entry_ns;
+	if (firing.trigger && firing.duration_ns >= firing.trigger->min_ns &&
 	    call->change_count == change_count() && luge_current_phase() == LUGE_PHASE_OPEN) {
 		firing.exit_ticks = luge_clock_ticks();
 		firing.exit_position = luge_cursor.position;
-		if (is_within_limits(firing.now_ns, firing.now_ns - call->entry_ns))
+		if (luge_allowance_admits(firing.now_ns, firing.duration_ns))
 			luge_slow_path_enter(luge_timer_fire_callback, &firing);
 		else
-			luge_timer_hold_back();
+			luge_allowance_hold_back(call->function, firing.duration_ns);
 	}
 }
 

@@ -123,6 +123,14 @@ static void post(struct luge_control *control, enum luge_request request, const 
 	atomic_fetch_add(&control->requested, 1);
 }
 
+static void take_snapshot_counts(struct luge_answer *answer, const struct luge_header *header)
+{
+	answer->snapshots_written = header->snapshots_written;
+	answer->missed.held_back = header->snapshots_held_back;
+	answer->missed.replaced = header->missed.replaced;
+	answer->missed.worst_ns = luge_missed_ns(header->missed.worst);
+}
+
 void luge_control_ask(const struct luge_live_file *file, enum luge_request request,
 		      const char *globs, uint64_t timeout_ns, struct luge_answer *answer)
 {
@@ -155,5 +163,6 @@ void luge_control_ask(const struct luge_live_file *file, enum luge_request reque
 				       .functions_selected = client.control->functions_selected,
 				       .functions_loaded = client.control->functions_loaded};
 	memcpy(answer->text, client.control->text, sizeof(client.control->text));
+	take_snapshot_counts(answer, header);
 	luge_memory_unmap(header, LUGE_HEADER_BYTES);
 }

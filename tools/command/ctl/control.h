@@ -1,6 +1,7 @@
 /* The client's side of the control block. docs/format.md has the protocol. */
 #pragma once
 
+#include "command/trigger.h"
 #include "lib/process/file.h"
 
 struct luge_answer {
@@ -8,6 +9,8 @@ struct luge_answer {
 	bool is_recording;
 	uint32_t functions_selected;
 	uint32_t functions_loaded;
+	uint32_t snapshots_written;
+	struct luge_missed missed;
 	/* Terminated, but otherwise as the process wrote it: escape it before showing it. */
 	char text[LUGE_CONTROL_TEXT_BYTES + 1];
 };

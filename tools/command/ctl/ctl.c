@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,10 +9,20 @@
 #include "lib/process/attach.h"
 #include "lib/render/render.h"
 #include "lib/util/human.h"
+#include "options/triggers.h"
 #include "options/units.h"
 
 /* In the order of enum luge_request. */
-#define REQUEST_CHOICES "status|start|stop|only|skip"
+#define REQUEST_CHOICES "status|start|stop|only|skip|trigger"
+
+static void check_triggers(const struct luge_command *command, const char *list)
+{
+	struct luge_triggers triggers;
+	struct luge_problem problem;
+
+	if (luge_triggers_parse(&triggers, list, &problem) < 0)
+		luge_misuse(command, "the triggers cannot be '%.200s': %s", list, problem.text);
+}
 
 static enum luge_request parse_request(const struct luge_command *command,
 				       struct luge_operands operands, const char **globs)
@@ -24,7 +35,8 @@ static enum luge_request parse_request(const struct luge_command *command,
 	if (luge_parse_choice(luge_span_of(operands.items[1]), REQUEST_CHOICES, &request) < 0)
 		luge_misuse(command, "there is no request '%s'; use " REQUEST_CHOICES,
 			    operands.items[1]);
-	takes_globs = request == LUGE_REQUEST_ONLY || request == LUGE_REQUEST_SKIP;
+	takes_globs = request == LUGE_REQUEST_ONLY || request == LUGE_REQUEST_SKIP ||
+		      request == LUGE_REQUEST_TRIGGER;
 	if (operands.count != (takes_globs ? 3 : 2))
 		luge_misuse(command, "%s takes %s", operands.items[1],
 			    takes_globs ? "one quoted list of globs, with commas; '' clears it"
@@ -34,6 +46,8 @@ static enum luge_request parse_request(const struct luge_command *command,
 		luge_misuse(command,
 			    "the globs take %zu bytes, and the limit is %d; shorten them with *",
 			    strlen(*globs), LUGE_CONTROL_TEXT_BYTES - 1);
+	if (request == LUGE_REQUEST_TRIGGER)
+		check_triggers(command, *globs);
 	return request;
 }
 
@@ -46,6 +60,21 @@ static const char *next_line(char **text)
 		line = strsep(text, "\n");
 	while (line && !*line);
 	return line;
+}
+
+static void add_snapshots(struct luge_document *document, const struct luge_answer *answer)
+{
+	char *missed = luge_missed_text(&answer->missed);
+
+	luge_document_number(document, "snapshots_written", answer->snapshots_written);
+	luge_missed_add_fields(&answer->missed, document);
+	if (answer->snapshots_written)
+		luge_document_paragraph(document, "It has written %s snapshot%s.",
+					luge_human_count(answer->snapshots_written).text,
+					luge_plural(answer->snapshots_written));
+	if (missed)
+		luge_document_paragraph(document, "%s", missed);
+	free(missed);
 }
 
 static void add_answer(struct luge_document *document, uint32_t pid, struct luge_answer *answer)
@@ -67,6 +96,7 @@ static void add_answer(struct luge_document *document, uint32_t pid, struct luge
 		luge_document_paragraph(document, "%s", line);
 	}
 	luge_document_end(document);
+	add_snapshots(document, answer);
 }
 
 static int run(const struct luge_command *command, int argc, char **argv)
@@ -102,9 +132,10 @@ static int run(const struct luge_command *command, int argc, char **argv)
 const struct luge_command luge_ctl_command = {
 	.name = "ctl",
 	.summary = "start, stop or filter the recording of a running process",
-	.operands = "TARGET start|stop|status|only GLOBS|skip GLOBS",
+	.operands = "TARGET start|stop|status|only GLOBS|skip GLOBS|trigger TRIGGERS",
 	.description =
 		"Controls a process that runs with LUGE_CONTROL=on or LUGE_START=off, and returns once the\n"
-		"change has taken effect. only and skip replace that list of globs; '' clears it.\n" LUGE_TARGET_HELP,
+		"change has taken effect. only and skip replace that list of globs; '' clears it.\n"
+		"trigger replaces LUGE_SNAPSHOT_ON likewise, and starts its allowance of snapshots again.\n" LUGE_TARGET_HELP,
 	.run = run,
 };

@@ -4,6 +4,7 @@
 #include "command/sampling.h"
 #include "command/session.h"
 #include "command/target.h"
+#include "command/trigger.h"
 #include "lib/analysis/slowest.h"
 #include "lib/analysis/values.h"
 
@@ -12,6 +13,7 @@ struct luge_slowest_result {
 	struct luge_operands traces;
 	struct luge_target target;
 	struct luge_slowest slowest;
+	struct luge_missed missed;
 	/* Set by luge_slowest_result_drop_unresolved(). */
 	size_t unresolved_count;
 	bool has_unresolved_typical;

@@ -8,6 +8,16 @@ enum {
 	DEFAULT_LIMIT = 5
 };
 
+/* Says first why the answer may be incomplete. It frees the text, which may be NULL. */
+static void caution(struct luge_document *document, unsigned format, char *text)
+{
+	if (text && format == LUGE_FORMAT_TEXT)
+		luge_document_heading(document, LUGE_STYLE_YELLOW, "%s", text);
+	else if (text)
+		luge_say("%s", text);
+	free(text);
+}
+
 static int run(const struct luge_command *command, int argc, char **argv)
 {
 	unsigned format = LUGE_FORMAT_TEXT;
@@ -25,7 +35,6 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	struct luge_operands operands =
 		luge_session_parse(&result.session, command, argc, argv, flags);
 	struct luge_query wanted = {.wanted = &result.target.filter};
-	char *shortfall;
 
 	if (!operands.count)
 		luge_misuse(command, "name a function; luge report lists them");
@@ -38,16 +47,15 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	luge_reading_check(
 		&result.session.reading,
 		luge_slowest_read(&result.slowest, &result.session.reading, &wanted, limit));
-	if (!result.slowest.ranking.whole_calls && !result.slowest.ranking.partial_calls)
+	result.missed = luge_missed_in(&result.session.recording, &result.session.selection);
+	if (!result.slowest.ranking.whole_calls && !result.slowest.ranking.partial_calls) {
+		caution(NULL, LUGE_FORMAT_JSON, luge_missed_text(&result.missed));
 		luge_target_fail(&result.target);
+	}
 	luge_labels_assign(&result.session.recording);
 	luge_slowest_result_drop_unresolved(&result);
-	shortfall = luge_slowest_result_shortfall(&result);
-	if (shortfall && format == LUGE_FORMAT_TEXT)
-		luge_document_heading(&document, LUGE_STYLE_YELLOW, "%s", shortfall);
-	else if (shortfall)
-		luge_say("%s", shortfall);
-	free(shortfall);
+	caution(&document, format, luge_missed_text(&result.missed));
+	caution(&document, format, luge_slowest_result_shortfall(&result));
 	luge_slowest_result_add_text(&result, &document);
 	luge_slowest_result_add_data(&result, &document);
 	luge_session_print(&result.session, &document, format);

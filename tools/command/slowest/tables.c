@@ -281,6 +281,7 @@ void luge_slowest_result_add_data(struct luge_slowest_result *result,
 	luge_document_number_if(document, "longest_followed_ns", slowest->ranking.longest_sequel.ns,
 				slowest->ranking.longest_sequel.ns);
 	luge_document_number(document, "unresolved_calls", result->unresolved_count);
+	luge_missed_add_fields(&result->missed, document);
 	luge_document_text(document, "replay", replay);
 	luge_document_array(document, "slowest");
 	luge_document_sections(document, slowest->calls.count, add_object, result, LUGE_IN_JSON);

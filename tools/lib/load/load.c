@@ -93,7 +93,8 @@ static void take_ending(struct luge_tracefile *trace, const struct luge_header *
 	trace->stop_errno = header->stop_errno;
 	trace->untraced_children = header->untraced_children;
 	trace->snapshots_written = header->snapshots_written;
-	trace->triggers_held_back = header->triggers_held_back;
+	trace->triggers_held_back = header->snapshots_held_back;
+	trace->missed = header->missed;
 	trace->shortages = header->shortages;
 	trace->sampling = header->sampling;
 	trace->costs = header->costs;

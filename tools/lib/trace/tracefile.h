@@ -155,6 +155,7 @@ struct luge_tracefile {
 	uint32_t untraced_children;
 	uint32_t snapshots_written;
 	uint32_t triggers_held_back;
+	struct luge_missed_calls missed;
 	struct luge_tracefile_snapshot snapshot;
 
 	struct luge_process_record process;

@@ -145,7 +145,7 @@ static void write_header(const struct snapshot_writer *writer, uint64_t end_ns,
 		.forgotten_events = trace->forgotten_events,
 		.untraced_children = trace->untraced_children,
 		.snapshots_written = trace->snapshots_written,
-		.triggers_held_back = trace->triggers_held_back,
+		.snapshots_held_back = trace->triggers_held_back,
 		.flags = (trace->is_summed ? LUGE_HEADER_SUMMED : 0) |
 			 (trace->is_partial || copied.is_damaged ? LUGE_HEADER_PARTIAL : 0),
 		.processes = trace->is_summed ? trace->process_count : 0,
@@ -153,6 +153,7 @@ static void write_header(const struct snapshot_writer *writer, uint64_t end_ns,
 		.lost = {{.events = trace->late_events}},
 	};
 
+	header.missed = trace->missed;
 	luge_write_header(&header, copied.bytes + writer->added.size, out);
 }
 

@@ -61,6 +61,14 @@ def test_a_suspend_changes_no_duration_and_is_shown(box, suspend, mode, ending):
 
 
 @has_time_namespace
+def test_a_cut_has_the_times_of_its_source(box, suspend):
+    trace, _ = play(box, suspend, -1000, 1000)
+    box.luge("cut", "-o", "part.luge", trace.path)
+    assert Trace(box, "part.luge").functions() == trace.functions()
+    assert "the clock jumped" in box.luge("report", "part.luge").stderr
+
+
+@has_time_namespace
 def test_a_suspend_does_not_make_the_least_time_drop_long_calls(box, suspend):
     play(box, suspend, -1000, 1000, min_time="2ms")
 

@@ -10,13 +10,14 @@
 extern const struct luge_command luge_record_command, luge_list_command, luge_info_command,
 	luge_report_command, luge_replay_command, luge_slowest_command, luge_diff_command,
 	luge_export_command, luge_snapshot_command, luge_ctl_command, luge_top_command,
-	luge_merge_command, luge_collect_command, luge_agent_path_command;
+	luge_merge_command, luge_cut_command, luge_collect_command, luge_agent_path_command;
 
 static const struct luge_command *const commands[] = {
-	&luge_record_command,   &luge_list_command,       &luge_info_command, &luge_report_command,
-	&luge_replay_command,   &luge_slowest_command,    &luge_diff_command, &luge_export_command,
-	&luge_snapshot_command, &luge_ctl_command,        &luge_top_command,  &luge_merge_command,
-	&luge_collect_command,  &luge_agent_path_command,
+	&luge_record_command, &luge_list_command,    &luge_info_command,
+	&luge_report_command, &luge_replay_command,  &luge_slowest_command,
+	&luge_diff_command,   &luge_export_command,  &luge_snapshot_command,
+	&luge_ctl_command,    &luge_top_command,     &luge_merge_command,
+	&luge_cut_command,    &luge_collect_command, &luge_agent_path_command,
 };
 
 static void print_usage(FILE *out)

@@ -17,6 +17,7 @@ uses = [
 ]
 sources = files(
   'agent_path.c',
+  'cut.c',
   'data_warnings.c',
   'describe.c',
   'distortion.c',

@@ -198,6 +198,7 @@ static void sum_what_was_not_kept(struct luge_session *session)
 		session->level = LUGE_MIN(session->level, luge_tracefile_level(trace));
 		session->has_times_somewhere |= luge_tracefile_level(trace) > LUGE_DATA_COUNTS;
 		session->lacks_waits |= !trace->has_waits;
+		session->selection.has_cut_window |= luge_tracefile_has_window(trace);
 		session->has_overwritten_events |= trace->overwritten_events > 0;
 		if (!trace->is_superseded)
 			session->off_ns += trace->off_ns;

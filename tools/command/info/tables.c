@@ -237,6 +237,13 @@ void luge_info_add_object(struct luge_session *session, const struct luge_tracef
 	luge_document_object(document, NULL);
 	luge_document_fields(document, process);
 	add_snapshot(&session->recording, trace, document);
+	if (luge_tracefile_is_cut(trace)) {
+		luge_document_object(document, "cut");
+		luge_document_number(document, "from_ns", trace->cut.from_ns);
+		luge_document_number_if(document, "to_ns", trace->cut.to_ns, trace->cut.to_ns);
+		luge_document_flag(document, "redacted", trace->cut.is_redacted);
+		luge_document_end(document);
+	}
 	luge_document_texts(document, "command", trace->arguments.items, trace->arguments.count);
 	luge_document_texts(document, "settings", trace->settings.items, trace->settings.count);
 	luge_document_texts(document, "warnings", (const char *const *)trace->warnings.items,

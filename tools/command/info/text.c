@@ -152,6 +152,16 @@ static void add_table(struct luge_document *document, struct luge_table table)
 	luge_document_table(document, NULL, table, LUGE_IN_TEXT);
 }
 
+static void add_cut(struct luge_document *document, const struct luge_tracefile *trace)
+{
+	if (!luge_tracefile_is_cut(trace))
+		return;
+	luge_document_paragraph(
+		document, "Cut       from %s to %s%s", luge_human_duration(trace->cut.from_ns).text,
+		luge_human_duration(LUGE_MIN(luge_tracefile_to_ns(trace), trace->duration_ns)).text,
+		trace->cut.is_redacted ? ", and redacted" : "");
+}
+
 void luge_info_add_text(struct luge_session *session, const struct luge_tracefile *trace,
 			struct luge_document *document)
 {
@@ -159,6 +169,7 @@ void luge_info_add_text(struct luge_session *session, const struct luge_tracefil
 	add_words(document, "Command", trace->arguments.items, trace->arguments.count);
 	luge_document_paragraph(document, "Host      %s %s", trace->host, trace->machine);
 	add_life(document, &session->recording, trace);
+	add_cut(document, trace);
 	add_words(document, "Settings", trace->settings.items, trace->settings.count);
 	luge_document_paragraph(document, "Trace     %s", luge_tracefile_name(trace));
 	luge_document_paragraph(document, "Size      %s, in format %u.%u",

@@ -120,6 +120,8 @@ static void measure_duration(const struct luge_loader *loader, const struct luge
 	}
 	/* No process runs for a century, or ends before it starts: the header is damaged. */
 	trace->duration_ns = end_ns < LUGE_TRACEFILE_MAX_NS ? LUGE_MAX(end_ns, last_ns) : last_ns;
+	if (luge_tracefile_is_cut(trace))
+		trace->duration_ns = trace->cut.duration_ns;
 }
 
 /* A snapshot is taken just after its trigger, and so in the counter's last era. */

@@ -141,6 +141,53 @@ static int by_start(const void *left, const void *right)
 	return strcmp(luge_tracefile_name(a), luge_tracefile_name(b));
 }
 
+static bool share_a_thread(const struct luge_tracefile *a, const struct luge_tracefile *b)
+{
+	for (size_t i = 0, j = 0; i < a->threads.count && j < b->threads.count;) {
+		if (a->threads.items[i].serial == b->threads.items[j].serial)
+			return true;
+		*(a->threads.items[i].serial < b->threads.items[j].serial ? &i : &j) += 1;
+	}
+	return !a->threads.count;
+}
+
+/* The other is its source, or an earlier cut with some of the same calls. */
+static bool repeats(const struct luge_tracefile *cut, const struct luge_tracefile *other)
+{
+	if (cut->process.pid != other->process.pid ||
+	    cut->process.start_unix_ns != other->process.start_unix_ns)
+		return false;
+	return !luge_tracefile_is_cut(other) ||
+	       (other < cut && cut->cut.from_ns < luge_tracefile_to_ns(other) &&
+		other->cut.from_ns < luge_tracefile_to_ns(cut) && share_a_thread(cut, other));
+}
+
+/* A cut numbers its slots anew, so it cannot be joined with other files of its process. */
+static int skip_repeated_cuts(struct luge_recording *recording)
+{
+	struct luge_tracefile *traces = recording->traces.items;
+
+	for (size_t i = recording->traces.count; i--;) {
+		struct luge_problem reason;
+		size_t other = 0;
+
+		if (!luge_tracefile_is_cut(&traces[i]))
+			continue;
+		while (other < recording->traces.count && !repeats(&traces[i], &traces[other]))
+			other++;
+		if (other == recording->traces.count)
+			continue;
+		luge_problem_set(&reason, "%s is a cut that repeats calls of %s; read it alone",
+				 traces[i].path, traces[other].path);
+		if (LUGE_APPEND(&recording->skipped, reason) < 0)
+			return -ENOMEM;
+		luge_tracefile_release(&traces[i]);
+		memmove(&traces[i], &traces[i + 1],
+			(--recording->traces.count - i) * sizeof(*traces));
+	}
+	return 0;
+}
+
 static int load_all(struct luge_recording *recording, char *const *paths, size_t count,
 		    const struct luge_importer *importer, struct luge_problem *problem)
 {
@@ -160,6 +207,8 @@ static int load_all(struct luge_recording *recording, char *const *paths, size_t
 		return luge_problem_set(problem, "none of those files is a trace that can be read");
 	qsort(recording->traces.items, recording->traces.count, sizeof(struct luge_tracefile),
 	      by_start);
+	if (skip_repeated_cuts(recording) < 0)
+		return -ENOMEM;
 	/* A trace whose start is lost has 0 there. */
 	for (size_t i = 0; i < recording->traces.count && !recording->start_unix_ns; i++)
 		recording->start_unix_ns = recording->traces.items[i].process.start_unix_ns;

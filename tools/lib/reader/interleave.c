@@ -263,7 +263,7 @@ static int start(struct luge_crew *crew, struct member *member)
 	if (!walker || luge_walker_init_beside(walker, crew->first) < 0)
 		return -ENOMEM;
 	walker->is_silent = !member->runner.is_selected;
-	walker->selection.from_ns = member->from_ns;
+	luge_walker_set_window(walker, member->from_ns);
 	walker->shared = &crew->shared.walker;
 	luge_walker_begin_thread(walker, crew->runs, member->runner.thread);
 	member->is_restating = crew->runs->sequence;

@@ -86,7 +86,7 @@ static void begin_thread(struct luge_reader *reader)
 
 	reader->output.findings.totals.threads++;
 	luge_walker_give_thread(walker, LUGE_ITEM_THREAD_BEGIN, stretch->thread);
-	walker->selection.from_ns = stretch->from_ns;
+	luge_walker_set_window(walker, stretch->from_ns);
 	walker->stops_at_coroutines = stretch->trace->threads.count > 1;
 	luge_walker_begin_thread(walker, runs, stretch->thread);
 	first_sequence = runs->sequence;

@@ -46,11 +46,25 @@ void luge_walker_release(struct walker *walker)
 	free(walker->plain);
 }
 
+void luge_walker_set_window(struct walker *walker, uint64_t from_ns)
+{
+	const struct luge_tracefile_cut *cut = &walker->trace->cut;
+	struct luge_limits *window = &walker->selection;
+
+	window->from_ns = from_ns;
+	window->to_ns = walker->infos->catalog->limits.to_ns;
+	if (cut->from_ns)
+		window->from_ns = LUGE_MAX(window->from_ns, walker->trace_start_ns + cut->from_ns);
+	if (cut->to_ns)
+		window->to_ns = LUGE_MIN(window->to_ns, walker->trace_start_ns + cut->to_ns);
+}
+
 void luge_walker_turn_to(struct walker *walker, const struct luge_tracefile *trace)
 {
 	walker->trace = trace;
 	walker->trace_start_ns = luge_recording_start_of(walker->infos->catalog->recording, trace);
 	walker->running.now_ns = walker->trace_start_ns;
+	luge_walker_set_window(walker, walker->infos->catalog->limits.from_ns);
 	walker->ns_per_tick = LUGE_MIN(trace->ns_per_tick, MAX_NS_PER_TICK);
 	walker->call_filter_min_ns = trace->call_filter.min_ns;
 	walker->call_filter_max_depth =

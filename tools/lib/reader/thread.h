@@ -12,6 +12,9 @@ void luge_walker_release(struct walker *walker);
 
 void luge_walker_turn_to(struct walker *walker, const struct luge_tracefile *trace);
 /* Also starts the runs. */
+/* From this time to the end of the selection, and within the window of a trace that is a cut. */
+void luge_walker_set_window(struct walker *walker, uint64_t from_ns);
+
 void luge_walker_begin_thread(struct walker *walker, struct luge_runs *runs,
 			      const struct luge_tracefile_thread *thread);
 /* Gives an item that begins or resumes a thread of the walker's trace. */

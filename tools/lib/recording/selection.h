@@ -33,6 +33,7 @@ struct luge_selection {
 	LUGE_ARRAY(const char *) threads; /* comma-separated ids, and globs on names */
 	uint64_t from_ns;                 /* since the recording's start */
 	uint64_t to_ns;
+	bool has_cut_window; /* some trace has a window of its own */
 	uint64_t min_ns;
 	uint64_t max_depth; /* 1 keeps only the outermost calls */
 	bool has_libcalls;  /* if not, library calls are left out */
@@ -48,7 +49,7 @@ bool luge_selection_has_all_calls(const struct luge_selection *selection);
 
 static inline bool luge_selection_has_window(const struct luge_selection *selection)
 {
-	return selection->from_ns || selection->to_ns != UINT64_MAX;
+	return selection->from_ns || selection->to_ns != UINT64_MAX || selection->has_cut_window;
 }
 
 bool luge_selection_has_process(const struct luge_selection *selection,

@@ -214,6 +214,10 @@ void luge_loader_calibrate(struct luge_loader *loader)
 	struct luge_timebase *timebase = &trace->timebase;
 	struct luge_anchor *start = &trace->process.start;
 
+	if (luge_tracefile_is_cut(trace)) {
+		trace->ns_per_tick = timebase->ns_per_tick = trace->cut.ns_per_tick;
+		return;
+	}
 	luge_tracefile_got_memory(trace, !luge_timebase_find_jumps(timebase, &loader->anchors));
 	place_jumps(trace);
 	luge_tracefile_got_memory(trace, !luge_timebase_finish(timebase, &loader->anchors));

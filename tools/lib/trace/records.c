@@ -9,6 +9,37 @@
 
 /* Two varints and a terminator. */
 #define FUNCTION_MIN_BYTES 3
+/* No counter has a rate outside these. */
+#define LEAST_NS_PER_TICK 1e-3
+#define MOST_NS_PER_TICK 1e6
+
+static uint64_t time_in(const char *value)
+{
+	uint64_t ns;
+
+	return luge_parse_count(luge_span_of(value), &ns) < 0 ? 0
+							      : LUGE_MIN(ns, LUGE_TRACEFILE_MAX_NS);
+}
+
+/* The rate is given by its bits, so that every time comes out as it did in the source. */
+static void take_cut_fact(struct luge_tracefile_cut *cut, const char *key, const char *value)
+{
+	uint64_t bits;
+	double rate;
+
+	if (!strcmp(key, "cut_from_ns")) {
+		cut->from_ns = time_in(value);
+	} else if (!strcmp(key, "cut_to_ns")) {
+		cut->to_ns = time_in(value);
+	} else if (!strcmp(key, "cut_duration_ns")) {
+		cut->duration_ns = time_in(value);
+	} else if (!strcmp(key, "cut_rate") && !luge_parse_count(luge_span_of(value), &bits)) {
+		memcpy(&rate, &bits, sizeof(rate));
+		cut->ns_per_tick = rate > LEAST_NS_PER_TICK && rate < MOST_NS_PER_TICK ? rate : 0;
+	} else if (!strcmp(key, "redacted")) {
+		cut->is_redacted = true;
+	}
+}
 
 static void take_fact(struct luge_tracefile *trace, const char *key, const char *value)
 {
@@ -35,6 +66,8 @@ static void take_fact(struct luge_tracefile *trace, const char *key, const char 
 		trace->unmeasured_ns = 0;
 	else if (!strcmp(key, "waits"))
 		trace->has_waits = true;
+	else
+		take_cut_fact(&trace->cut, key, value);
 }
 
 /* Reads LUGE_MAX_PATHS, so that a ring with no journal yet is replayed within the agent's limit. */

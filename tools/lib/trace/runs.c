@@ -77,6 +77,16 @@ void luge_runs_start(struct luge_runs *runs, const struct luge_tracefile_thread 
 	runs->end_sequence = UINT64_MAX;
 }
 
+/* Of the gap before this slot. A cut has the pieces of a ring's snapshots in one file. */
+static bool is_overwritten(const struct luge_runs *runs, uint64_t sequence)
+{
+	const struct luge_tracefile *trace = runs->trace;
+
+	return sequence == runs->thread->first_sequence ||
+	       (luge_tracefile_is_cut(trace) && trace->process.mode == LUGE_MODE_RING &&
+		!trace->is_partial && !trace->is_damaged);
+}
+
 /*
  * Makes a run of what is new among the slots just read: a checkpoint's, and then the thread's, as
  * the record describes them.
@@ -101,8 +111,7 @@ static void take_slots(struct luge_runs *runs, struct luge_run *run,
 		.dropped_count = record->dropped_count,
 		.anchor_ticks = luge_timebase_anchor(timebase, record->anchor),
 		.follows_gap = follows_gap,
-		.gap_is_overwritten =
-			follows_gap && record->sequence == runs->thread->first_sequence,
+		.gap_is_overwritten = follows_gap && is_overwritten(runs, record->sequence),
 	};
 	runs->sequence = record->sequence + record->slot_count + record->dropped_count;
 	runs->place.wants_checkpoint = false;
@@ -168,7 +177,7 @@ static int give_gap(struct luge_runs *runs, uint64_t sequence, struct luge_run *
 		.slots = runs->slots,
 		.anchor_ticks = runs->home->process.start.ticks,
 		.follows_gap = true,
-		.gap_is_overwritten = sequence == runs->thread->first_sequence,
+		.gap_is_overwritten = is_overwritten(runs, sequence),
 	};
 	runs->sequence = sequence;
 	runs->place.wants_checkpoint = true;

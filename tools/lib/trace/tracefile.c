@@ -108,7 +108,8 @@ void luge_tracefile_release(struct luge_tracefile *trace)
 
 bool luge_tracefiles_overlap(const struct luge_tracefile *a, const struct luge_tracefile *b)
 {
-	return a->facts && b->facts && a->process.pid == b->process.pid &&
+	return a->facts && b->facts && !luge_tracefile_is_cut(a) && !luge_tracefile_is_cut(b) &&
+	       a->process.pid == b->process.pid &&
 	       a->process.start_unix_ns == b->process.start_unix_ns && !strcmp(a->host, b->host) &&
 	       (a->process.mode == LUGE_MODE_RING || a->ending == LUGE_ENDING_SNAPSHOT ||
 		b->ending == LUGE_ENDING_SNAPSHOT);

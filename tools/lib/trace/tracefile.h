@@ -126,6 +126,16 @@ struct luge_tracefile_snapshot {
 	uint64_t covered_ns;
 };
 
+/* What `luge cut` says of a file that it has written. The file's ticks are even already. */
+struct luge_tracefile_cut {
+	double ns_per_tick; /* 0 unless the file is a cut */
+	uint64_t duration_ns;
+	/* Since the trace's start. Outside this window, the file has only what explains it. */
+	uint64_t from_ns;
+	uint64_t to_ns; /* 0 if it lasts to the end */
+	bool is_redacted;
+};
+
 struct luge_tracefile {
 	char *path; /* what to open; show luge_tracefile_name() */
 	/*
@@ -157,6 +167,7 @@ struct luge_tracefile {
 	uint32_t triggers_held_back;
 	struct luge_missed_calls missed;
 	struct luge_tracefile_snapshot snapshot;
+	struct luge_tracefile_cut cut;
 
 	struct luge_process_record process;
 	const char *host;
@@ -245,6 +256,22 @@ void *luge_tracefile_calloc(struct luge_tracefile *trace, size_t count, size_t i
 
 /* Returns 0, or -ENOMEM with `lacks_memory` set. */
 int luge_tracefile_warn(struct luge_tracefile *trace, const char *format, ...) LUGE_PRINTF(2, 3);
+
+static inline bool luge_tracefile_is_cut(const struct luge_tracefile *trace)
+{
+	return trace->cut.ns_per_tick > 0;
+}
+
+static inline bool luge_tracefile_has_window(const struct luge_tracefile *trace)
+{
+	return trace->cut.from_ns || trace->cut.to_ns;
+}
+
+/* The end of the window that it was cut to, or UINT64_MAX. */
+static inline uint64_t luge_tracefile_to_ns(const struct luge_tracefile *trace)
+{
+	return trace->cut.to_ns ? trace->cut.to_ns : UINT64_MAX;
+}
 
 /* Whether they are files of one process that can hold the same slots. */
 bool luge_tracefiles_overlap(const struct luge_tracefile *a, const struct luge_tracefile *b);

@@ -54,6 +54,18 @@ static void put_number(struct luge_bytes *facts, const char *key, uint64_t numbe
 	free(digits);
 }
 
+static void put_cut(struct luge_bytes *facts, const struct luge_tracefile_cut *cut)
+{
+	uint64_t rate_bits;
+
+	memcpy(&rate_bits, &cut->ns_per_tick, sizeof(rate_bits));
+	put_number(facts, "cut_rate", rate_bits);
+	put_number(facts, "cut_duration_ns", cut->duration_ns);
+	put_number(facts, "cut_from_ns", cut->from_ns);
+	put_number(facts, "cut_to_ns", cut->to_ns);
+	put_facts(facts, "redacted", &(const char *){"on"}, cut->is_redacted);
+}
+
 void luge_put_process(struct luge_bytes *out, const struct luge_process_record *record,
 		      const struct luge_tracefile *described)
 {
@@ -69,6 +81,7 @@ void luge_put_process(struct luge_bytes *out, const struct luge_process_record *
 	put_number(&facts, "sample_period_ns", described->sample_period_ns);
 	put_number(&facts, "unmeasured_ns", described->unmeasured_ns);
 	put_facts(&facts, "waits", &(const char *){"on"}, described->has_waits);
+	put_cut(&facts, &described->cut);
 	luge_put_chunk(out, LUGE_CHUNK_PROCESS, record, sizeof(*record), luge_check_bytes(&facts),
 		       facts.size);
 	luge_bytes_release(&facts);
@@ -79,14 +92,15 @@ void luge_put_events(struct luge_bytes *out, struct luge_packer *packer,
 {
 	uint8_t *packed = luge_check_alloc(malloc(LUGE_PACKED_MAX_BYTES));
 
-	record->slot_count = (uint32_t)count;
+	record->slot_count = (uint32_t)count - record->checkpoint_count;
 	record->event_count = luge_slots_count_events(slots, count);
 	luge_packer_begin(packer);
 	if (count)
 		luge_packer_add(packer, slots, count);
 	luge_put_chunk(out, LUGE_CHUNK_EVENTS, record, sizeof(*record), packed,
 		       (size_t)(luge_packer_finish(packer, packed) - packed));
-	record->sequence += count;
+	record->sequence += record->slot_count;
+	record->checkpoint_count = 0;
 	record->events_before += record->event_count;
 	free(packed);
 }
@@ -102,6 +116,26 @@ void luge_put_command_snapshot(struct luge_bytes *out, const struct luge_tracefi
 
 	if (!trace->snapshot.trigger)
 		luge_put_chunk(out, LUGE_CHUNK_SNAPSHOT, &record, sizeof(record), "", 1);
+}
+
+void luge_header_describe(struct luge_header *header, const struct luge_tracefile *trace)
+{
+	*header = (struct luge_header){
+		.stop_cause = trace->stop_cause,
+		.stop_errno = trace->stop_errno,
+		.shortages = trace->shortages,
+		.sampling = trace->sampling,
+		.costs = trace->costs,
+		.forgotten_events = trace->forgotten_events,
+		.untraced_children = trace->untraced_children,
+		.snapshots_written = trace->snapshots_written,
+		.snapshots_held_back = trace->triggers_held_back,
+		.flags = (trace->is_summed ? LUGE_HEADER_SUMMED : 0) |
+			 (trace->is_partial || trace->is_damaged ? LUGE_HEADER_PARTIAL : 0),
+		.processes = trace->is_summed ? trace->process_count : 0,
+		.lost = {{.events = trace->late_events}},
+	};
+	header->missed = trace->missed;
 }
 
 void luge_write_header(struct luge_header *header, uint64_t chunk_bytes, FILE *out)

@@ -20,7 +20,10 @@ void luge_put_chunk(struct luge_bytes *out, enum luge_chunk_type type, const voi
 /* Writes those of `described`'s facts that are not NULL or 0. There must be at least one. */
 void luge_put_process(struct luge_bytes *out, const struct luge_process_record *record,
 		      const struct luge_tracefile *described);
-/* At most a buffer of slots. It counts them in the record, and moves that on to the next chunk. */
+/*
+ * The record's `checkpoint_count` slots, and then at most a buffer. It counts them in the record,
+ * and moves that on to the next chunk.
+ */
 void luge_put_events(struct luge_bytes *out, struct luge_packer *packer,
 		     struct luge_events_record *record, const struct luge_slot *slots,
 		     size_t count);
@@ -28,5 +31,7 @@ void luge_put_warning(struct luge_bytes *out, const char *text);
 /* Says that a command made this copy of the trace, unless that is a snapshot already. */
 void luge_put_command_snapshot(struct luge_bytes *out, const struct luge_tracefile *trace);
 
+/* Gives a new header the counts and flags of the trace that is being copied, but no ending. */
+void luge_header_describe(struct luge_header *header, const struct luge_tracefile *trace);
 /* Fills in what every header has, for so many bytes of chunks, and writes it. */
 void luge_write_header(struct luge_header *header, uint64_t chunk_bytes, FILE *out);

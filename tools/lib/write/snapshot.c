@@ -133,27 +133,13 @@ static struct copied copy_chunks(const struct snapshot_writer *writer, FILE *out
 static void write_header(const struct snapshot_writer *writer, uint64_t end_ns,
 			 struct copied copied, FILE *out)
 {
-	const struct luge_tracefile *trace = writer->trace;
-	struct luge_header header = {
-		.end_ns = end_ns,
-		.ending = LUGE_ENDING_SNAPSHOT,
-		.stop_cause = trace->stop_cause,
-		.stop_errno = trace->stop_errno,
-		.shortages = trace->shortages,
-		.sampling = trace->sampling,
-		.costs = trace->costs,
-		.forgotten_events = trace->forgotten_events,
-		.untraced_children = trace->untraced_children,
-		.snapshots_written = trace->snapshots_written,
-		.snapshots_held_back = trace->triggers_held_back,
-		.flags = (trace->is_summed ? LUGE_HEADER_SUMMED : 0) |
-			 (trace->is_partial || copied.is_damaged ? LUGE_HEADER_PARTIAL : 0),
-		.processes = trace->is_summed ? trace->process_count : 0,
-		.index_offset = copied.index_offset,
-		.lost = {{.events = trace->late_events}},
-	};
+	struct luge_header header;
 
-	header.missed = trace->missed;
+	luge_header_describe(&header, writer->trace);
+	header.end_ns = end_ns;
+	header.ending = LUGE_ENDING_SNAPSHOT;
+	header.flags |= copied.is_damaged ? LUGE_HEADER_PARTIAL : 0;
+	header.index_offset = copied.index_offset;
 	luge_write_header(&header, copied.bytes + writer->added.size, out);
 }
 

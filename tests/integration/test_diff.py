@@ -6,6 +6,8 @@ import re
 
 import pytest
 
+from harness import PROGRAMS, need
+
 pytestmark = pytest.mark.slow_under_emulation
 
 SOURCE = r"""
@@ -125,6 +127,36 @@ def test_what_cannot_be_matched_is_warned_of(box):
     old, new = (record(box, "-s", f"-Wl,--build-id=0x{digit * 16}") for digit in "12")
     assert "stripped functions of different builds" in box.luge("diff", old.path, new.path).stderr
     assert sorted(row["status"] for row in rows_of(box, old, new)) == ["gone"] * 6 + ["new"] * 6
+    assert len({row["label"] for row in rows_of(box, old, new)}) == 12
+
+
+@pytest.mark.parametrize("mangling", [
+    ["-Zunstable-options", "-Csymbol-mangling-version=legacy"], ["-Csymbol-mangling-version=v0"]],
+    ids=["legacy", "v0"])
+def test_rusts_hashes_do_not_make_new_functions(box, mangling):
+    traces = []
+    for version in "0.1.0", "0.1.1":
+        box.run(need("rustc"), "-O", "-Zinstrument-xray=always", f"-Cmetadata={version}", *mangling,
+                "-o", "app", PROGRAMS / "diff/versions.rs", env={"RUSTC_BOOTSTRAP": "1"})
+        traces.append(box.trace("./app"))
+    assert len({trace.functions()["versions::parse"]["symbol"] for trace in traces}) == 2
+    assert failures(box, *traces, "--metric", "calls", "--fail-above", "0") == []
+    rows = rows_of(box, *traces)
+    assert {row["status"] for row in rows} == {"both"}
+    assert sum(row["new_calls"] for row in rows if "::keep" in row["name"]) == 4
+
+
+def test_one_run_a_side_cannot_know_the_noise(box):
+    old, new = record(box), record(box, works=150)
+    assert "cannot know the noise" in box.luge("diff", old.path, new.path).stdout
+    result = box.luge("diff", "--format", "json", "--metric", "calls", "--fail-above", "60%",
+                      old.path, new.path)
+    assert "cannot know the noise" in result.stderr
+    answer = json.loads(result.stdout)
+    assert (answer["noise_known"], answer["drift"], answer["old"]["runs"]) == (False, None, 1)
+    work = answer["functions"][0]
+    assert (work["cause"], work["old_calls_spread_percent"]) == ("more calls", None)
+    assert work["new_total_per_call_ns"] == (work["new_total_ns"] + 75) // 150
 
 
 def test_symbols_may_match_either_side(box):

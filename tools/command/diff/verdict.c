@@ -7,8 +7,9 @@
 #include "lib/util/composer.h"
 #include "lib/util/human.h"
 
-/* The least slowdown of everything that is worth a warning, whatever the limit. */
-#define NOTABLE_FACTOR 1.03
+/* A slower machine is worth a warning above the limit, though never under the first of these. */
+#define LEAST_NOTABLE_GROWTH 0.03
+#define NOTABLE_GROWTH_WITHOUT_LIMIT 0.1
 
 static void warn_of_mismatches(const struct luge_diff *diff)
 {
@@ -43,7 +44,9 @@ static void warn_of_clocks(const struct luge_compared_side *sides)
 static void warn_of_drift(const struct luge_comparison *comparison)
 {
 	const struct luge_drift *drift = &comparison->diff.drift;
-	double notable = fmax(1 + (double)comparison->rule.allowed_ppm / 1e6, NOTABLE_FACTOR);
+	double notable = 1 + (comparison->limit ? fmax((double)comparison->rule.allowed_ppm / 1e6,
+						       LEAST_NOTABLE_GROWTH)
+						: NOTABLE_GROWTH_WITHOUT_LIMIT);
 	const char *path = comparison->sides[LUGE_NEW].path;
 
 	if (drift->shared > notable && drift->credited > 1)
@@ -148,11 +151,9 @@ int luge_comparison_give_verdict(const struct luge_comparison *comparison)
 	if (comparison->limit && !comparison->diff.knows_spread)
 		luge_say(
 			"note: with one run a side, luge cannot know the noise; record both with --repeat 5");
-	if (comparison->limit && comparison->diff.knows_spread) {
-		if (comparison->rule.metric != LUGE_METRIC_CALLS)
-			warn_of_drift(comparison);
-		note_doubts(comparison);
-	}
+	if (comparison->diff.knows_spread && comparison->rule.metric != LUGE_METRIC_CALLS)
+		warn_of_drift(comparison);
+	note_doubts(comparison);
 	if (comparison->limit)
 		has_failed = say_if_empty(comparison) || say_failures(comparison);
 	for (size_t i = 0; i < comparison->obstacles.count; i++)

@@ -51,7 +51,8 @@ static void read_side(struct luge_change *change, size_t index, const struct lug
 			change->is_in[s] |= function->seen;
 			sum += function->amounts[m].value;
 		}
-		change->measures[m].means[s] = (sum + side->runs.count / 2) / side->runs.count;
+		change->measures[m].means[s] =
+			(sum + side->runs.count / 2) / LUGE_MAX(side->runs.count, 1);
 	}
 }
 

@@ -24,7 +24,8 @@ enum {
 
 struct witness {
 	size_t function;
-	double running_ns; /* in a mean run, on the side that has less */
+	/* In a mean run. Both sides count alike, or the choice would favour one side's bad luck. */
+	double running_ns;
 };
 
 /* The logarithms of the witnesses' time for each call, witness by witness and then run by run. */
@@ -70,7 +71,7 @@ static size_t find_witnesses(const struct luge_diff_side *sides,
 
 	for (size_t i = 0; i < all_functions(&sides[LUGE_OLD].runs.items[0])->count; i++) {
 		struct witness witness = {
-			i, fmin(witness_ns(&sides[LUGE_OLD], i), witness_ns(&sides[LUGE_NEW], i))};
+			i, sqrt(witness_ns(&sides[LUGE_OLD], i) * witness_ns(&sides[LUGE_NEW], i))};
 		size_t place = count;
 
 		if (witness.running_ns <= 0)

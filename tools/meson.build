@@ -13,6 +13,7 @@ tool_folders = [
   'lib/analysis', 'lib/write', 'lib/import', 'lib/process', 'lib/launch',
   # 4. What the subcommands share, with those that are one file, and then the larger ones.
   'command',
+  'command/page',
   'command/collect',
   'command/ctl',
   'command/diff',
@@ -30,6 +31,7 @@ libdw = dependency('libdw')
 libelf = dependency('libelf')
 zlib = dependency('zlib')
 libm = meson.get_compiler('c').find_library('m')
+embed = find_program('scripts/embed.sh')
 tool_includes = include_directories('.')
 
 shared_libraries = []

@@ -17,6 +17,7 @@ import costs
 import growth
 import idle
 import leaf
+import page_costs
 import pauses
 import reading
 import release
@@ -44,7 +45,8 @@ def choose_tables(names: Sequence[str], calls: int, scale: float) -> list[Table]
     tables = [costs.table(scale), agreement.table(scale), pauses.table(scale), idle.table(scale),
               waits.table(scale), *(budget.table(workload, scale) for workload in WORKLOADS),
               *(reading.table(workload, scale) for workload in reading.WORKLOADS),
-              growth.table(scale), leaf.table(choose_leaf_rows(names), scaled(calls, scale)),
+              growth.table(scale), page_costs.table(scale),
+              leaf.table(choose_leaf_rows(names), scaled(calls, scale)),
               startup.table(scale), threads.table(scale)]
     wanted = {"leaf" if any(row.name == name for row in LEAF_ROWS) else name for name in names}
     return [table for table in tables

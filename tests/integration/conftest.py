@@ -6,6 +6,7 @@ import pytest
 
 import harness
 from architectures import ARCHITECTURES, NATIVE, architecture_of
+from browser import Browser
 
 
 def pytest_addoption(parser):
@@ -128,3 +129,11 @@ def pytest_runtest_setup(item):
 @pytest.fixture
 def box(tmp_path):
     return harness.Box(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    browser = Browser(harness.need("chromium"), tmp_path_factory.mktemp("chromium"),
+                      harness.TIMEOUT_SECONDS)
+    yield browser
+    browser.close()

@@ -7,7 +7,6 @@ import shlex
 
 import pytest
 
-from browser import Browser
 from event_costs import PADDING, scale_event_cost
 from harness import Box, Trace
 
@@ -89,15 +88,11 @@ def test_json_and_csv_stay_clean(distorted):
     assert "may be distorted" in as_json.stderr and "may be distorted" in as_csv.stderr
 
 
-def test_the_flame_graph_says_so_first(distorted, tmp_path):
+def test_the_flame_graph_says_so_first(distorted, browser):
     said = distorted.box.luge("export", "--format", "flamegraph", "-o", "graph.html").stderr
     fix = distorted.json("report")["distortion"]["fix"]
-    browser = Browser(tmp_path)
-    try:
-        browser.open(distorted.box.path / "graph.html")
-        shown = browser.text("body > :first-child")
-    finally:
-        browser.close()
+    browser.open(distorted.box.path / "graph.html")
+    shown = browser.text("body > :first-child")
     assert shown.startswith(WARNING) and shown.endswith(fix) and fix in said
 
 

@@ -5,7 +5,6 @@ import re
 
 import pytest
 
-from browser import Browser
 from harness import Box, need
 from profiles import (HOSTILE_TEXT, HOSTILE_VISIBLE, build_work, by_path, plain, trace_deep,
                       trace_hostile)
@@ -25,13 +24,6 @@ def work(tmp_path_factory):
 @pytest.fixture(scope="module")
 def deep(tmp_path_factory):
     return trace_deep(Box(tmp_path_factory.mktemp("deep")))
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    browser = Browser(tmp_path_factory.mktemp("chromium"))
-    yield browser
-    browser.close()
 
 
 def export(trace, format, output, *flags):
@@ -213,7 +205,7 @@ def test_the_flame_graph_scrolls_through_100000_levels(deep, browser):
     rows = deep.functions()
     share = 100 * rows["deep_down"]["total_ns"] / rows["main"]["total_ns"]
     assert browser.text("#matches").endswith(f"({share:.1f}%)")
-    browser.evaluate(f"document.querySelector('main').scrollTop = {100_002 * ROW_PIXELS}")
+    browser.evaluate(f"document.querySelector('.flame').scrollTop = {100_002 * ROW_PIXELS}")
     last_row = graph.area["height"] / ROW_PIXELS - 1
     assert graph.tooltip(0, last_row).startswith("deep_bottom\n")
     graph.check_it_kept_to_itself()
@@ -228,6 +220,26 @@ def test_a_narrow_frame_keeps_the_end_of_a_qualified_name(work, browser, room, l
     Graph(browser, work)
     assert browser.evaluate(
         f"labelOf({{name: 'std::map<K, V>::operator<(K const&)'}}, {room})") == label
+
+
+@pytest.mark.slow
+def test_a_narrow_frame_keeps_the_own_name_of_its_function(work, browser):
+    Graph(browser, work)
+    for name, room, label in [
+        ("Shape::area(int) const", 12, "Shape::area"),
+        ("Shape::area(int) const", 7, "…::area"),
+        ("Shape::area(int) const &&", 4, "area"),
+        ("Shape::perimeter() const", 6, "perim…"),
+        ("std::vector<int> const& ns::parse<char>(char const*)", 10, "ns::parse"),
+        ("Shape::~Shape() [deleting] [partial]", 7, "…~Shape"),
+        ("init(std::string const&, int) [parse.c:12]", 20, "init [parse.c:12]"),
+        ("Map::operator[](Key const&) const", 11, "…operator[]"),
+        ("Ref::operator std::string() const", 21, "…operator std::string"),
+        ("(anonymous namespace)::Lexer::name[abi:cxx11]() const", 12, "Lexer::name"),
+        ("run() const::{lambda(int)#1}::operator()(int) const", 11, "…operator()"),
+        ("<alloc::vec::Vec<T> as core::ops::Drop>::drop", 6, "drop"),
+    ]:
+        assert browser.evaluate(f"labelOf({{name: {name!r}}}, {room})") == label
 
 
 def test_an_empty_selection_gives_empty_exports(work, browser):

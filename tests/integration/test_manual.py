@@ -90,7 +90,7 @@ def test_every_flag_and_keyword_in_the_help_is_completed(box):
 @pytest.mark.parametrize("words, offered", [
     (["rep"], ["report", "replay"]),
     (["replay", "--la"], ["--last"]),
-    (["report", "--format", ""], ["text", "json", "csv"]),
+    (["report", "--format", ""], ["text", "json", "csv", "html"]),
     (["record", "--drain", "=", "t"], ["thread"]),
     (["export", "--format", "p"], ["perfetto", "pprof"]),
     (["record", "-o", "ca"], []),

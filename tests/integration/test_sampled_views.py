@@ -12,7 +12,6 @@ import time
 
 import pytest
 
-from browser import Browser
 from consumers import duckdb, perfetto_slices
 from harness import TIMEOUT_SECONDS, Box, Trace, command_line, environment_with, need
 from replay_text import replay_of
@@ -261,11 +260,7 @@ def test_llvm_reads_every_call(sampled, llvm):
         sampled.calls().values())
 
 
-def test_the_flame_graph_says_so_in_its_title(sampled, tmp_path):
+def test_the_flame_graph_says_so_in_its_title(sampled, browser):
     export(sampled, "flamegraph", "graph.html")
-    browser = Browser(tmp_path)
-    try:
-        browser.open(sampled.box.path / "graph.html")
-        assert STATEMENT.search(browser.text("#title"))
-    finally:
-        browser.close()
+    browser.open(sampled.box.path / "graph.html")
+    assert STATEMENT.search(browser.text("#title"))

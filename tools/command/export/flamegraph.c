@@ -1,7 +1,8 @@
-/* One HTML file: flamegraph.html, followed by the profile that its script draws. */
+/* One HTML file: flamegraph.js, followed by the profile that it draws. */
 #include <stdlib.h>
 
 #include "command/export/paths.h"
+#include "command/page/frame.h"
 #include "command/sampling.h"
 #include "command/time_kind.h"
 #include "lib/util/escape.h"
@@ -11,8 +12,8 @@ enum {
 	COMFORTABLE_LEVELS = 1000,
 };
 
-/* The build makes it from flamegraph.html. */
-extern const unsigned char luge_flamegraph_page[];
+/* The build makes it from flamegraph.js. */
+extern const unsigned char luge_flamegraph_script[];
 
 static void put_functions(FILE *out, const struct luge_paths *paths,
 			  const struct luge_recording *recording)
@@ -75,8 +76,9 @@ static void write_flamegraph(struct luge_export *export)
 	luge_paths_check_size(paths.tree.nodes.count - 1, COMFORTABLE_PATHS, "distinct stacks");
 	luge_paths_check_size(luge_paths_levels(&paths), COMFORTABLE_LEVELS, "levels");
 
-	fputs((const char *)luge_flamegraph_page, out);
-	fputs("<script id=\"profile\" type=\"application/json\">\n{\"title\": ", out);
+	luge_frame_put_head(out, (const unsigned char *const[]){luge_flamegraph_script, NULL});
+	luge_frame_begin_part(out, "profile");
+	fputs("{\"title\": ", out);
 	luge_put_json(out, luge_base_name(recording->traces.items[0].executable));
 	if (paths.distortion.text)
 		put_text(out, "distortion",
@@ -88,7 +90,8 @@ static void write_flamegraph(struct luge_export *export)
 	put_functions(out, &paths, recording);
 	fputs("],\n\"frames\": [", out);
 	put_frames(out, &paths.tree);
-	fputs("]}\n</script>\n", out);
+	fputs("]}\n", out);
+	luge_frame_end_part(out);
 	luge_paths_release(&paths);
 }
 

@@ -1,4 +1,14 @@
-uses = ['base', 'format', 'lib/util', 'lib/recording', 'lib/analysis', 'lib/write', 'lib/import', 'command']
+uses = [
+  'base',
+  'format',
+  'lib/util',
+  'lib/recording',
+  'lib/analysis',
+  'lib/write',
+  'lib/import',
+  'command',
+  'command/page',
+]
 sources = files(
   'chrome.c',
   'csv.c',
@@ -20,8 +30,8 @@ sources = files(
   'xray_map.c',
 )
 sources += custom_target(
-  input: 'flamegraph.html',
-  output: 'flamegraph_page.c',
-  command: [find_program('../../scripts/embed.sh'), 'luge_flamegraph_page', '@INPUT@'],
+  input: 'flamegraph.js',
+  output: 'luge_flamegraph_script.c',
+  command: [embed, 'luge_flamegraph_script', '@INPUT@'],
   capture: true,
 )

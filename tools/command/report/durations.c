@@ -1,8 +1,9 @@
 /* How long one function's calls took, as a histogram. */
+#include <stdlib.h>
 #include <string.h>
 
+#include "command/report/bins.h"
 #include "command/report/view.h"
-#include "lib/analysis/histogram.h"
 #include "lib/util/human.h"
 
 enum {
@@ -20,96 +21,33 @@ static const struct luge_table_column columns[] = {
 	LUGE_TIMING_COLUMN,
 };
 
-/*
- * Bins split each power of two into 2^bits equal parts. Their ends are thus ends of the histogram's
- * buckets too, and their counts are exact.
- */
-struct duration_bin {
-	uint64_t first;
-	uint64_t last;
-};
-
-static struct duration_bin bin_of(uint64_t value, unsigned bits)
+static void add_rows(struct luge_table *table, const struct luge_histogram *histogram,
+		     uint64_t resolution_ns, uint64_t max_bins)
 {
-	uint64_t power = UINT64_C(1) << (63 - __builtin_clzll(value | 1));
-	uint64_t width = LUGE_MAX(power >> bits, 1);
-	uint64_t first = luge_align_down(value, width);
+	luge_bins bins = luge_bins_of(histogram, resolution_ns, max_bins);
+	uint64_t tallest = 1, so_far = 0;
 
-	return (struct duration_bin){first, first + width - 1};
-}
+	for (size_t i = 0; i < bins.count; i++)
+		tallest = LUGE_MAX(tallest, bins.items[i].calls);
+	for (size_t i = 0; i < bins.count; i++) {
+		const struct luge_bin *bin = &bins.items[i];
+		char bar[BAR_COLUMNS + 1] = "";
 
-struct binning {
-	const struct luge_histogram *histogram;
-	unsigned bits;
-	uint64_t resolution_ns; /* 0 if the durations are exact */
-};
-
-/* The calls that are too short to resolve share one bin, which ends where a bucket does. */
-static struct duration_bin first_bin(const struct binning *binning)
-{
-	if (binning->histogram->min >= binning->resolution_ns)
-		return bin_of(binning->histogram->min, binning->bits);
-	return (struct duration_bin){
-		0, bin_of(binning->resolution_ns - 1, LUGE_HISTOGRAM_ROW_BITS).last};
-}
-
-static struct duration_bin next_bin(const struct binning *binning, struct duration_bin bin)
-{
-	return (struct duration_bin){bin.last + 1, bin_of(bin.last + 1, binning->bits).last};
-}
-
-static uint64_t count_bins(const struct binning *binning)
-{
-	uint64_t count = 1;
-
-	for (struct duration_bin bin = first_bin(binning); bin.last < binning->histogram->max;
-	     count++)
-		bin = next_bin(binning, bin);
-	return count;
-}
-
-static uint64_t calls_in(const struct luge_histogram *histogram, struct duration_bin bin)
-{
-	return luge_histogram_count_up_to(histogram, bin.last) -
-	       (bin.first ? luge_histogram_count_up_to(histogram, bin.first - 1) : 0);
-}
-
-static void add_row(struct luge_table *table, const struct binning *binning,
-		    struct duration_bin bin, uint64_t tallest)
-{
-	const struct luge_histogram *histogram = binning->histogram;
-	uint64_t calls = calls_in(histogram, bin);
-	char bar[BAR_COLUMNS + 1] = "";
-
-	/* Rounded up, so that a bin with a single slow call is visible. */
-	if (calls)
-		memset(bar, '#',
-		       BAR_COLUMNS - (size_t)luge_scale(tallest - calls, BAR_COLUMNS, tallest));
-	luge_table_number(table, bin.first);
-	luge_table_number(table, bin.last + 1);
-	luge_table_number(table, calls);
-	luge_report_share_cell(table, calls, histogram->count);
-	luge_report_share_cell(table, luge_histogram_count_up_to(histogram, bin.last),
-			       histogram->count);
-	luge_table_text(table, bar);
-	luge_table_shared_text(table, luge_timing_name(binning->resolution_ns));
-}
-
-/* Uses the finest bins of which there are no more than `max_bins`, or else powers of two. */
-static void add_rows(struct luge_table *table, struct binning binning, uint64_t max_bins)
-{
-	uint64_t tallest = 1;
-	uint64_t count;
-	struct duration_bin bin;
-
-	while ((count = count_bins(&binning)) > max_bins && binning.bits)
-		binning.bits--;
-	bin = first_bin(&binning);
-	for (uint64_t i = 0; i < count; i++, bin = next_bin(&binning, bin))
-		tallest = LUGE_MAX(tallest, calls_in(binning.histogram, bin));
-	bin = first_bin(&binning);
-	for (uint64_t i = 0; i < count; i++, bin = next_bin(&binning, bin))
-		add_row(table, &binning, bin, tallest);
+		/* Rounded up, so that a bin with a single slow call is visible. */
+		if (bin->calls)
+			memset(bar, '#',
+			       BAR_COLUMNS - (size_t)luge_scale(tallest - bin->calls, BAR_COLUMNS,
+								tallest));
+		so_far += bin->calls;
+		luge_table_number(table, bin->first_ns);
+		luge_table_number(table, bin->last_ns + 1);
+		luge_table_number(table, bin->calls);
+		luge_report_share_cell(table, bin->calls, histogram->count);
+		luge_report_share_cell(table, so_far, histogram->count);
+		luge_table_text(table, bar);
+		luge_table_shared_text(table, luge_timing_name(resolution_ns));
+	}
+	free(bins.items);
 }
 
 static struct luge_figure figure_of(const struct luge_report *report,
@@ -151,14 +89,13 @@ static void add_histogram(struct luge_report *report, struct luge_target *target
 			  const struct luge_histogram *histogram)
 {
 	struct luge_table table = LUGE_TABLE_OF(columns);
-	struct binning binning = {.histogram = histogram, .bits = LUGE_HISTOGRAM_ROW_BITS};
+	uint64_t resolution_ns = 0;
 
 	luge_report_add_subject(report, target, "Durations");
 	if (report->is_subject_sampled)
-		binning.resolution_ns = luge_sampling_resolution_ns(luge_report_sampling(report));
-	if (histogram->count)
-		add_rows(&table, binning,
-			 report->limit == UINT64_MAX ? DEFAULT_MAX_BINS : report->limit);
+		resolution_ns = luge_sampling_resolution_ns(luge_report_sampling(report));
+	add_rows(&table, histogram, resolution_ns,
+		 report->limit == UINT64_MAX ? DEFAULT_MAX_BINS : report->limit);
 	luge_report_add_fields(report);
 	add_summary(report, histogram);
 	luge_document_gap(&report->document);

@@ -7,8 +7,10 @@ uses = [
   'lib/analysis',
   'lib/write',
   'command',
+  'command/page',
 ]
 sources = files(
+  'bins.c',
   'call_tree.c',
   'callers.c',
   'closing.c',
@@ -18,7 +20,14 @@ sources = files(
   'hottest.c',
   'muted.c',
   'native_stacks.c',
+  'page.c',
   'report.c',
   'rows.c',
   'view.c',
+)
+sources += custom_target(
+  input: ['histogram.js', 'page.js'],
+  output: 'luge_report_script.c',
+  command: [embed, 'luge_report_script', '@INPUT@'],
+  capture: true,
 )

@@ -1,4 +1,4 @@
-#include "command/report/view.h"
+#include "command/report/page.h"
 #include "command/time_kind.h"
 
 enum {
@@ -138,17 +138,24 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		 luge_flag_switch, &report.with_source},
 		LUGE_TIME_FLAG(&report.session),
 		LUGE_LIBCALLS_FLAG(&report.session),
-		LUGE_FORMAT_FLAG(&report.format),
+		LUGE_PAGE_FORMAT_FLAG(&report.format),
 		{0},
 	};
 	struct luge_operands traces =
 		luge_session_parse(&report.session, command, argc, argv, flags);
 	view_builder *build_view = choose_view(command, &view, &report);
+	bool is_page = report.format == LUGE_FORMAT_HTML;
+	struct luge_page page;
 
+	if (is_page)
+		luge_report_page_open(&page, command);
 	luge_session_load(&report.session, traces);
 	fit_modes(&view, &report);
 	build_view(&report);
-	if (!report.filter_path)
+	if (is_page)
+		luge_report_page_fill(&page, &report,
+				      view.tree || build_view == luge_report_functions);
+	else if (!report.filter_path)
 		luge_session_print(&report.session, &report.document, report.format);
 	if (report.csv_note && report.format == LUGE_FORMAT_CSV)
 		luge_say("%s", report.csv_note);
@@ -156,6 +163,8 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		luge_time_say(report.session.selection.time);
 	luge_report_release(&report);
 	luge_session_finish(&report.session);
+	if (is_page)
+		luge_page_close(&page);
 	return 0;
 }
 

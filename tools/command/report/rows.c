@@ -56,7 +56,10 @@ struct luge_rows luge_rows_by_function(struct luge_report *report)
 	luge_report_note_distortion(
 		report, luge_distortion_of_profile(&profile, report->session.selection.time));
 	rows = luge_rows_of(&profile, report);
-	luge_flat_profile_release(&profile);
+	if (report->format == LUGE_FORMAT_HTML)
+		report->profile = profile;
+	else
+		luge_flat_profile_release(&profile);
 	return rows;
 }
 
@@ -154,8 +157,10 @@ size_t luge_rows_add_table(struct luge_rows rows, enum luge_sort_key share,
 {
 	size_t left_out = luge_rows_select(&rows, report);
 
-	for (size_t i = 0; i < rows.count; i++)
+	for (size_t i = 0; i < rows.count; i++) {
 		luge_rows_add_cells(&rows, i, share, report, &table);
+		*LUGE_PUSH(&report->row_functions) = rows.items[i].function;
+	}
 	luge_report_add_table(report, key, table);
 	free(rows.items);
 	return left_out;

@@ -87,6 +87,8 @@ void luge_report_release(struct luge_report *report)
 	free(report->shown.items);
 	luge_distortion_warning_release(&report->distortion);
 	free(report->csv_note);
+	luge_flat_profile_release(&report->profile);
+	free(report->row_functions.items);
 }
 
 const char *luge_report_label(const struct luge_report *report, uint32_t function)

@@ -39,6 +39,10 @@ struct luge_report {
 	char *csv_note; /* optional: what CSV has no place for, and standard error gets */
 	LUGE_ARRAY(struct luge_shown_function) shown;
 	struct luge_distortion_warning distortion;
+	/* For a page's histograms: the table of functions keeps these, and the order of its rows.
+	 */
+	struct luge_flat_profile profile;
+	LUGE_ARRAY(uint32_t) row_functions;
 	bool is_subject_partial;
 	bool is_subject_sampled;
 	/* What the closing says. luge_report_note_self() sets these two. */

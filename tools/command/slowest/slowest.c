@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command/slowest/result.h"
+#include "command/slowest/page.h"
 #include "lib/analysis/labels.h"
 
 enum {
@@ -27,7 +27,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		{"limit", 'n', "N", "show this many calls (default: 5)", luge_flag_count, &limit},
 		{"libcalls", 0, NULL, "let a glob match library calls too", luge_flag_switch,
 		 &ranks_libcalls},
-		LUGE_FORMAT_FLAG(&format),
+		LUGE_PAGE_FORMAT_FLAG(&format),
 		{0},
 	};
 	struct luge_document document = {0};
@@ -35,9 +35,14 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	struct luge_operands operands =
 		luge_session_parse(&result.session, command, argc, argv, flags);
 	struct luge_query wanted = {.wanted = &result.target.filter};
+	bool is_page = format == LUGE_FORMAT_HTML;
+	struct luge_page page;
 
 	if (!operands.count)
 		luge_misuse(command, "name a function; luge report lists them");
+	if (is_page)
+		luge_slowest_page_open(&page, command);
+	result.slowest.ranking.has_scatter = is_page;
 	result.traces = (struct luge_operands){operands.items + 1, operands.count - 1};
 	luge_target_init(&result.target, &result.session.recording, operands.items[0]);
 	result.session.selection.has_libcalls = true;
@@ -58,10 +63,15 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	caution(&document, format, luge_slowest_result_shortfall(&result));
 	luge_slowest_result_add_text(&result, &document);
 	luge_slowest_result_add_data(&result, &document);
-	luge_session_print(&result.session, &document, format);
+	if (is_page)
+		luge_slowest_page_fill(&page, &result, &wanted, &document);
+	else
+		luge_session_print(&result.session, &document, format);
 	luge_slowest_release(&result.slowest);
 	luge_target_release(&result.target);
 	luge_session_finish(&result.session);
+	if (is_page)
+		luge_page_close(&page);
 	return 0;
 }
 

@@ -376,18 +376,11 @@ static bool checkpoints_may_differ(const struct luge_findings *findings)
 	return findings->has_coroutines || findings->damage.count;
 }
 
-int luge_breakdowns_read(struct luge_breakdown *breakdowns, size_t count,
-			 const struct luge_reading *reading, const struct luge_query *wanted,
-			 const struct luge_call_set chosen[LUGE_ROLE_COUNT])
+int luge_chosen_calls_read(const struct luge_reading *reading, const struct luge_query *wanted,
+			   const struct luge_call_set chosen[LUGE_ROLE_COUNT],
+			   struct luge_analysis *analysis)
 {
-	static const struct luge_analysis_ops ops = {add, sizeof(struct gathering), init, merge,
-						     release};
 	struct luge_query query = *wanted;
-	struct gathering gathering = {.analysis = {&ops},
-				      .chosen = chosen,
-				      .breakdowns = breakdowns,
-				      .count = count,
-				      .open.entry_bytes = sizeof(struct open_call)};
 	bool reads_all = checkpoints_may_differ(&reading->findings);
 	struct luge_reading again = luge_reading_like(reading);
 	luge_stretches stretches = {0};
@@ -395,14 +388,29 @@ int luge_breakdowns_read(struct luge_breakdown *breakdowns, size_t count,
 
 	query.has_enters = query.has_details = true;
 	if (!error)
-		error = luge_read(&again, &query, reads_all ? NULL : &stretches,
-				  &gathering.analysis);
+		error = luge_read(&again, &query, reads_all ? NULL : &stretches, analysis);
+	luge_findings_release(&again.findings);
+	free(stretches.items);
+	return error;
+}
+
+int luge_breakdowns_read(struct luge_breakdown *breakdowns, size_t count,
+			 const struct luge_reading *reading, const struct luge_query *wanted,
+			 const struct luge_call_set chosen[LUGE_ROLE_COUNT])
+{
+	static const struct luge_analysis_ops ops = {add, sizeof(struct gathering), init, merge,
+						     release};
+	struct gathering gathering = {.analysis = {&ops},
+				      .chosen = chosen,
+				      .breakdowns = breakdowns,
+				      .count = count,
+				      .open.entry_bytes = sizeof(struct open_call)};
+	int error = luge_chosen_calls_read(reading, wanted, chosen, &gathering.analysis);
+
 	for (size_t i = 0; i < count && !error; i++)
 		luge_tree_add_up(&breakdowns[i].tree);
-	luge_findings_release(&again.findings);
 	luge_lanes_release(&gathering.open);
 	free(gathering.slow_calls.items);
-	free(stretches.items);
 	return error;
 }
 

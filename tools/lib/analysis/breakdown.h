@@ -36,6 +36,11 @@ int luge_breakdowns_read(struct luge_breakdown *breakdowns, size_t count,
 			 const struct luge_reading *reading, const struct luge_query *wanted,
 			 const struct luge_call_set chosen[LUGE_ROLE_COUNT]);
 
+/* The same read for another analysis, which gets those calls with their details, among others. */
+int luge_chosen_calls_read(const struct luge_reading *reading, const struct luge_query *wanted,
+			   const struct luge_call_set chosen[LUGE_ROLE_COUNT],
+			   struct luge_analysis *analysis);
+
 /* Of all its calls. The second is what their waits leave. */
 uint64_t luge_breakdown_total_ns(const struct luge_breakdown *breakdown);
 uint64_t luge_breakdown_running_ns(const struct luge_breakdown *breakdown);

@@ -149,7 +149,7 @@ static void add_sequel(struct ranker *ranker, const struct luge_item *item)
 	ranker->awaits_sequel &= ranker->turn.kind == LUGE_ITEM_THREAD_RESUME;
 }
 
-static int add_candidate(struct ranker *ranker, const struct open_call *open)
+static int add_candidate(struct ranker *ranker, const struct open_call *open, uint64_t start_ns)
 {
 	const struct luge_call *call = &open->call;
 	struct luge_candidates *candidates = candidates_of(&ranker->ranking, call->function);
@@ -159,6 +159,9 @@ static int add_candidate(struct ranker *ranker, const struct open_call *open)
 	if (!candidates || luge_histogram_add(&candidates->durations, call->duration_ns) < 0 ||
 	    (luge_end_is_whole(call->end) &&
 	     add_to_sample(candidates, &open->span, call->duration_ns) < 0))
+		return -ENOMEM;
+	if (ranker->ranking.has_scatter &&
+	    luge_scatter_add(&ranker->ranking.scatter, start_ns, call->duration_ns) < 0)
 		return -ENOMEM;
 	if (call->duration_ns < ranker->bar_ns)
 		return 0;
@@ -181,7 +184,7 @@ static int add_partial(struct ranker *ranker, struct open_call *open)
 
 	if (trigger && open->is_candidate) {
 		open->call.duration_ns = trigger->snapshot->snapshot.call_ns;
-		return add_candidate(ranker, open);
+		return add_candidate(ranker, open, trigger->entry_ns);
 	}
 	ranking->partial_calls++;
 	ranking->longest_partial_ns = LUGE_MAX(ranking->longest_partial_ns, open->call.duration_ns);
@@ -216,7 +219,7 @@ static int leave(struct ranker *ranker, struct open_call *open, const struct lug
 	if (!luge_end_is_whole(item->end))
 		return add_partial(ranker, open);
 	if (open->is_candidate)
-		return add_candidate(ranker, open);
+		return add_candidate(ranker, open, open->call.start_ns);
 	ranker->ranking.nested_calls++;
 	return 0;
 }
@@ -250,6 +253,7 @@ static int add(struct luge_analysis *analysis, struct luge_batch batch)
 static int init(struct luge_analysis *fork, const struct luge_analysis *whole)
 {
 	ranker_of(fork)->ranking.limit = ranker_of(whole)->ranking.limit;
+	ranker_of(fork)->ranking.has_scatter = ranker_of(whole)->ranking.has_scatter;
 	ranker_of(fork)->known_partials = ranker_of(whole)->known_partials;
 	ranker_of(fork)->open.entry_bytes = sizeof(struct open_call);
 	return 0;
@@ -273,7 +277,7 @@ static int merge(struct luge_analysis *whole, struct luge_analysis *fork, const 
 	struct ranker *ranker = ranker_of(whole);
 	struct luge_ranking *ranking = &ranker->ranking, *more = &ranker_of(fork)->ranking;
 	const struct luge_call_set *partials = &ranker_of(fork)->partials;
-	int error = 0;
+	int error = luge_scatter_merge(&ranking->scatter, &more->scatter);
 
 	ranking->whole_calls += more->whole_calls;
 	ranking->nested_calls += more->nested_calls;
@@ -352,6 +356,7 @@ int luge_ranking_read(struct luge_ranking *ranking, struct luge_reading *reading
 	int error = luge_trigger_matches_list(triggers, reading);
 	struct ranker ranker = {.analysis = {triggers->count ? &in_order : &in_parts},
 				.ranking.limit = ranking->limit,
+				.ranking.has_scatter = ranking->has_scatter,
 				.triggers = triggers->count ? triggers : NULL,
 				.open.entry_bytes = sizeof(struct open_call)};
 
@@ -375,5 +380,7 @@ void luge_ranking_release(struct luge_ranking *ranking)
 	}
 	free(ranking->candidates.items);
 	free(ranking->calls.items);
-	*ranking = (struct luge_ranking){.limit = ranking->limit};
+	luge_scatter_release(&ranking->scatter);
+	*ranking =
+		(struct luge_ranking){.limit = ranking->limit, .has_scatter = ranking->has_scatter};
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "lib/analysis/histogram.h"
+#include "lib/analysis/scatter.h"
 #include "lib/analysis/trigger_matches.h"
 
 struct luge_ranked_call {
@@ -37,6 +38,8 @@ struct luge_candidates {
 /* Zero it to begin, and set the limit, which is at least 1. */
 struct luge_ranking {
 	uint64_t limit;
+	bool has_scatter;                              /* it may be set too */
+	struct luge_scatter scatter;                   /* of the whole calls */
 	LUGE_ARRAY(struct luge_ranked_call) calls;     /* the slowest first */
 	LUGE_ARRAY(struct luge_candidates) candidates; /* by the recording's index */
 	uint64_t whole_calls;
@@ -53,7 +56,7 @@ struct luge_ranking {
  */
 int luge_ranking_read(struct luge_ranking *ranking, struct luge_reading *reading,
 		      const struct luge_query *wanted, luge_trigger_matches *triggers);
-/* Keeps the limit. */
+/* Keeps the settings. */
 void luge_ranking_release(struct luge_ranking *ranking);
 
 /* A hash, because a fixed stride could fall into step with the program's own cycle. */

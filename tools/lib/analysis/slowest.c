@@ -91,6 +91,7 @@ static int list_calls(struct luge_slowest *slowest, uint32_t *numbers, struct lu
 		*number = *number ? *number : (uint32_t)++slowest->typicals.count;
 		slowest->calls.items[slowest->calls.count++] = (struct luge_slow_call){
 			.call = ranked->call,
+			.span = ranked->span,
 			.sequel_ns = ranked->sequel_ns,
 			.trigger = luge_trigger_matches_find(&slowest->triggers, &ranked->span),
 			.trace = ranked->span.trace,
@@ -132,7 +133,7 @@ int luge_slowest_read(struct luge_slowest *slowest, struct luge_reading *reading
 	struct luge_call_set chosen[LUGE_ROLE_COUNT] = {0};
 	int error;
 
-	*slowest = (struct luge_slowest){.ranking.limit = limit};
+	slowest->ranking.limit = limit;
 	error = luge_ranking_read(&slowest->ranking, reading, wanted, &slowest->triggers);
 	if (error || !slowest->ranking.calls.count)
 		return error;

@@ -10,7 +10,8 @@
 
 struct luge_slow_call {
 	struct luge_call call; /* with the whole of its duration, and its capture */
-	uint64_t sequel_ns;    /* as struct luge_ranked_call has it */
+	struct luge_call_span span;
+	uint64_t sequel_ns;                       /* as struct luge_ranked_call has it */
 	const struct luge_trigger_match *trigger; /* that it set off, or NULL */
 	const struct luge_tracefile *trace;
 	const struct luge_breakdown *breakdown;
@@ -29,8 +30,8 @@ struct luge_slowest {
 
 /*
  * Finds up to `limit` calls, which is at least 1, of the functions that the query wants. Memory
- * depends on that, and not on the number of calls. Returns 0 or -ENOMEM. Release the result in
- * either case.
+ * depends on that, and not on the number of calls. Zero the result to begin, or set its ranking's
+ * `has_scatter`. Returns 0 or -ENOMEM. Release the result in either case.
  */
 int luge_slowest_read(struct luge_slowest *slowest, struct luge_reading *reading,
 		      const struct luge_query *wanted, uint64_t limit);

@@ -14,11 +14,12 @@
 #include "lib/render/table.h"
 #include "lib/render/terminal.h"
 
-/* In the order of LUGE_FORMAT_CHOICES. */
+/* In the order of LUGE_FORMAT_CHOICES, which only some commands follow with html. */
 enum luge_format {
 	LUGE_FORMAT_TEXT,
 	LUGE_FORMAT_JSON,
 	LUGE_FORMAT_CSV,
+	LUGE_FORMAT_HTML, /* it has what text has, as data for a page: see command/page/page.h */
 };
 
 #define LUGE_FORMAT_CHOICES "text|json|csv"

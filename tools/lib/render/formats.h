@@ -6,3 +6,5 @@
 void luge_render_text(struct luge_rendering *rendering, const struct luge_document *document);
 void luge_render_json(struct luge_rendering *rendering, const struct luge_document *document);
 void luge_render_csv(struct luge_rendering *rendering, const struct luge_document *document);
+/* Its stream must be one that can tell its position. */
+void luge_render_outline(struct luge_rendering *rendering, const struct luge_document *document);

@@ -1,8 +1,10 @@
 uses = ['names', 'options', 'lib/util']
 sources = files(
+  'abridge.c',
   'csv.c',
   'document.c',
   'json.c',
+  'outline.c',
   'render.c',
   'renderer.c',
   'spellings.c',

@@ -6,6 +6,7 @@ static void (*const renderers[])(struct luge_rendering *, const struct luge_docu
 	[LUGE_FORMAT_TEXT] = luge_render_text,
 	[LUGE_FORMAT_JSON] = luge_render_json,
 	[LUGE_FORMAT_CSV] = luge_render_csv,
+	[LUGE_FORMAT_HTML] = luge_render_outline,
 };
 
 void luge_render(const struct luge_document *document, enum luge_format format, FILE *out)

@@ -10,6 +10,13 @@ enum {
 	FAILURE_BYTES_MAX = 4096
 };
 
+static FILE *transcript;
+
+void luge_say_also_to(FILE *stream)
+{
+	transcript = stream;
+}
+
 static void put_line(const char *line)
 {
 	fflush(stdout);
@@ -30,6 +37,10 @@ void luge_say(const char *format, ...)
 	if (length < 0)
 		luge_fail_out_of_memory();
 	put_line(line);
+	if (transcript) {
+		luge_put_visible(transcript, line);
+		fputc('\n', transcript);
+	}
 	free(line);
 }
 

@@ -1,0 +1,49 @@
+#include "lib/render/abridge.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/render/terminal.h"
+#include "lib/util/alloc.h"
+#include "lib/util/composer.h"
+
+enum {
+	NAME_MAX_COLUMNS = 500,
+	TEXT_MAX_BYTES = 2000,
+};
+
+static bool continues_character(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+/* Takes valid UTF-8, and frees it. */
+static char *cut_and_tag(char *visible)
+{
+	size_t bytes = strnlen(visible, TEXT_MAX_BYTES);
+	char *tagged;
+
+	while (continues_character(visible[bytes]))
+		bytes--;
+	tagged = luge_xasprintf("%.*s" LUGE_ABRIDGED_TAG, (int)bytes, visible);
+	free(visible);
+	return tagged;
+}
+
+char *luge_abridge_text(const char *text)
+{
+	char *visible = luge_visible(text);
+
+	return strlen(visible) > TEXT_MAX_BYTES ? cut_and_tag(visible) : visible;
+}
+
+/* Some characters take no column, so a name that fits can still have too many bytes. */
+char *luge_abridge_name(const char *name)
+{
+	char *visible = luge_visible(name);
+
+	if (strlen(visible) <= TEXT_MAX_BYTES && luge_text_columns(visible) <= NAME_MAX_COLUMNS)
+		return visible;
+	free(visible);
+	return cut_and_tag(luge_fit_name(name, NAME_MAX_COLUMNS));
+}

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "command/diff/page.h"
 #include "command/diff/verdict.h"
 #include "command/diff/view.h"
 #include "options/units.h"
@@ -75,10 +76,12 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		 set_percent, &comparison.rule.max_drift_ppm},
 		LUGE_TIME_FLAG(&session),
 		LUGE_LIBCALLS_FLAG(&session),
-		LUGE_FORMAT_FLAG(&format),
+		LUGE_PAGE_FORMAT_FLAG(&format),
 		{0},
 	};
 	struct luge_operands operands = luge_session_parse(&session, command, argc, argv, flags);
+	bool is_page = format == LUGE_FORMAT_HTML;
+	struct luge_page page;
 	int status;
 
 	if (operands.count != LUGE_SIDE_COUNT)
@@ -87,12 +90,21 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	comparison.rule.metric = comparison.is_metric_given ? metric : LUGE_METRIC_TOTAL;
 	if (floor)
 		set_floor(command, &comparison.rule, floor);
+	if (is_page)
+		luge_comparison_page_open(&page, command, &comparison);
 	luge_comparison_make(&comparison, &session, operands.items,
 			     (comparison.is_metric_given || floor) &&
 				     comparison.rule.metric != LUGE_METRIC_CALLS);
-	print(&comparison, format);
+	if (is_page)
+		luge_comparison_say_limits(&comparison, format);
+	else
+		print(&comparison, format);
 	status = luge_comparison_give_verdict(&comparison);
+	if (is_page)
+		luge_comparison_page_fill(&page, &comparison, status);
 	luge_session_finish(&session);
+	if (is_page)
+		luge_page_close(&page);
 	luge_comparison_release(&comparison);
 	return status;
 }

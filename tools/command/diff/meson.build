@@ -8,5 +8,21 @@ uses = [
   'lib/load',
   'lib/analysis',
   'command',
+  'command/page',
 ]
-sources = files('comparison.c', 'diff.c', 'obstacles.c', 'side.c', 'table.c', 'verdict.c', 'view.c')
+sources = files(
+  'comparison.c',
+  'diff.c',
+  'obstacles.c',
+  'page.c',
+  'side.c',
+  'table.c',
+  'verdict.c',
+  'view.c',
+)
+sources += custom_target(
+  input: 'page.js',
+  output: 'luge_diff_script.c',
+  command: [embed, 'luge_diff_script', '@INPUT@'],
+  capture: true,
+)

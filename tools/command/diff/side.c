@@ -85,6 +85,15 @@ static luge_run_functions read_witnesses(struct luge_session *session,
 	return functions;
 }
 
+static void read_paths(const struct luge_session *session, struct luge_compared_side *side)
+{
+	struct luge_reading reading = luge_reading_like(&session->reading);
+
+	reading.recording = &side->recording;
+	luge_check_memory(luge_tree_read(&side->paths, &reading, false));
+	luge_findings_release(&reading.findings);
+}
+
 static struct luge_run_figures read_run(struct luge_session *session,
 					struct luge_compared_side *side, bool needs_witnesses)
 {
@@ -96,6 +105,8 @@ static struct luge_run_figures read_run(struct luge_session *session,
 	side->totals.calls += totals.calls;
 	side->totals.paused_ns += totals.paused_ns;
 	side->totals.unplaced_calls += totals.unplaced_calls;
+	if (side->keeps_paths && luge_session_has_times(session))
+		read_paths(session, side);
 	if (needs_witnesses)
 		run.all = read_witnesses(session, &side->recording, &totals);
 	run.has_several_threads = totals.threads > 1;
@@ -126,5 +137,6 @@ struct luge_diff_side luge_side_read(struct luge_compared_side *side, struct lug
 void luge_side_release(struct luge_compared_side *side)
 {
 	luge_recording_release(&side->recording);
+	luge_tree_release(&side->paths);
 	luge_repeats_release(&side->repeats);
 }

@@ -3,14 +3,17 @@
 
 #include "command/session.h"
 #include "lib/analysis/run_figures.h"
+#include "lib/analysis/tree.h"
 #include "lib/load/repeats.h"
 
 struct luge_compared_side {
-	char *path; /* as the user gave it */
+	char *path;       /* as the user gave it */
+	bool keeps_paths; /* set it before the side is read */
 	struct luge_repeats repeats;
 	struct luge_recording recording; /* of all its finished runs */
 	struct luge_totals totals; /* the calls and pauses of a mean run; all unplaced calls */
 	bool has_empty_run;
+	struct luge_tree paths; /* summed over its runs, if it keeps them and has times */
 };
 
 /* Moves the recording from the session to the side, so that both are read with one selection. */

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command/data_warnings.h"
-
 enum {
 	MAX_PATHS = 32 * 1024, /* of each series */
 	/* Without this, one deep recursion would take the room of all other paths. */
@@ -21,6 +19,7 @@ struct luge_flame_figures {
 struct luge_flame_function {
 	char *label;
 	char *module;
+	bool is_partial; /* in any series */
 };
 
 static uint32_t function_index(struct luge_flame *flame, const struct luge_named_function *function)
@@ -31,11 +30,11 @@ static uint32_t function_index(struct luge_flame *flame, const struct luge_named
 	number = luge_check_alloc(luge_map_insert(&flame->numbers, luge_function_hash(function)));
 	if (!*number) {
 		*LUGE_PUSH(&flame->functions) = (struct luge_flame_function){
-			luge_xasprintf("%s%s", luge_function_label(function),
-				       function->is_partial ? LUGE_PARTIAL_TAG : ""),
-			luge_xstrdup(function->module)};
+			.label = luge_xstrdup(luge_function_label(function)),
+			.module = luge_xstrdup(function->module)};
 		*number = (uint32_t)flame->functions.count;
 	}
+	flame->functions.items[*number - 1].is_partial |= function->is_partial;
 	return *number - 1;
 }
 
@@ -188,7 +187,7 @@ static void add_functions(const struct pruning *pruning, struct luge_document *d
 			&pruning->flame->functions.items[pruning->named.items[i]];
 
 		luge_document_array(document, NULL);
-		luge_page_name_field(document, NULL, function->label);
+		luge_page_label_field(document, NULL, function->label, function->is_partial);
 		luge_page_name_field(document, NULL, function->module);
 		luge_document_end(document);
 	}

@@ -16,18 +16,20 @@ function pageHeader(command, title, facts, tools) {
 		tools);
 }
 
-// What the command said on standard error.
-function messagesView() {
+// What the command said on standard error. `plainKind` is that of a line which names none.
+function messagesView(plainKind = "warning") {
 	const {lines, leftOut} = part("messages");
 	const messageView = line => {
 		const [, kind, text] = line.match(/^(?:(warning|note): )?(.*)$/s);
 
-		return make(`p.message.${kind ?? "warning"}`, {},
+		return make(`p.message.${kind ?? plainKind}`, {},
 			    kind && make("b", {}, kind === "note" ? "Note: " : "Warning: "), text);
 	};
+	const urgency = line => line.startsWith("warning: ") + 2 * line.startsWith("note: ");
 
 	return lines.length > 0 && make("aside", {id: "messages", "aria-label": "Warnings and notes"},
-					lines.map(messageView), leftOutNote(leftOut, "more message"));
+		lines.sort((a, b) => urgency(a) - urgency(b)).map(messageView),
+		leftOutNote(leftOut, "more message"));
 }
 
 function card(title, tools, ...content) {

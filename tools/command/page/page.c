@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "command/data_warnings.h"
 #include "command/page/frame.h"
 #include "command/time_kind.h"
 #include "lib/render/abridge.h"
@@ -72,6 +73,15 @@ void luge_page_name_field(struct luge_document *document, const char *key, const
 void luge_page_text_field(struct luge_document *document, const char *key, const char *text)
 {
 	add_taken(document, key, text ? luge_abridge_text(text) : NULL);
+}
+
+void luge_page_label_field(struct luge_document *document, const char *key, const char *label,
+			   bool is_partial)
+{
+	char *name = luge_abridge_name(label);
+
+	add_taken(document, key, luge_xasprintf("%s%s", name, is_partial ? LUGE_PARTIAL_TAG : ""));
+	free(name);
 }
 
 void luge_page_tuple(struct luge_document *document, const uint64_t *numbers, size_t count)

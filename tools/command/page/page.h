@@ -55,6 +55,8 @@ void luge_page_add_part(struct luge_page *page, const char *name, struct luge_do
 /* Fields for texts from a trace, which these make visible and abridge. A text may be NULL. */
 void luge_page_name_field(struct luge_document *document, const char *key, const char *name);
 void luge_page_text_field(struct luge_document *document, const char *key, const char *text);
+void luge_page_label_field(struct luge_document *document, const char *key, const char *label,
+			   bool is_partial);
 
 /* An array of numbers, as an item of another. */
 void luge_page_tuple(struct luge_document *document, const uint64_t *numbers, size_t count);

@@ -8,7 +8,7 @@ const PAN_SHARE = 0.25;
 const DRAG_PIXELS = 4; // a shorter drag is a click
 const MIN_VIEW_NS = 10;
 const AXIS_FONT = "11px system-ui, sans-serif";
-const ZOOM_KEYS = "Drag or press + and − to zoom, A and D to move, and Escape to reset.";
+const ZOOM_KEYS = "Drag or press + and − to zoom, a and d to move, and Escape to reset.";
 
 // With as many digits as it takes to tell it from a time that is `step` away.
 function preciseDuration(ns, step) {

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "command/data_warnings.h"
 #include "command/slowest/explanation.h"
 #include "lib/analysis/labels.h"
 #include "lib/analysis/sketching.h"
@@ -237,6 +236,7 @@ static void add_track_fields(struct timelines *timelines, struct track track, si
 	luge_document_number(
 		document, "resolutionNs",
 		track.trace->sample_period_ns ? timelines->result->session.resolution_ns : 0);
+	luge_document_number(document, "unmeasuredNs", track.sketch->unmeasured_ns);
 	luge_document_number(document, "grainNs", track.sketch->bar_grain_ns);
 	luge_document_number_if(document, "cutAtLevel", track.sketch->is_too_deep,
 				LUGE_SKETCH_MAX_LEVELS);
@@ -308,15 +308,13 @@ static void add_functions(const struct timelines *timelines, struct luge_documen
 	for (size_t i = 0; i < timelines->named.count; i++) {
 		const struct luge_named_function *function =
 			luge_slowest_result_function(timelines->result, timelines->named.items[i]);
-		char *label = luge_xasprintf("%s%s", luge_function_label(function),
-					     function->is_partial ? LUGE_PARTIAL_TAG : "");
 
 		luge_document_array(document, NULL);
-		luge_page_name_field(document, NULL, label);
+		luge_page_label_field(document, NULL, luge_function_label(function),
+				      function->is_partial);
 		luge_page_name_field(document, NULL, function->module);
 		luge_document_flag(document, NULL, function->is_timed);
 		luge_document_end(document);
-		free(label);
 	}
 	luge_document_end(document);
 }

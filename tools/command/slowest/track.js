@@ -45,13 +45,15 @@ class Track {
 		this.height += height;
 	}
 
-	// The thread is known to have run only while it had a call open.
+	// The thread is known to have run only while it had a call open, and up to its last event.
 	addStates(outermost) {
 		const lulls = this.written.lulls.map(([start, width, blocked, runnable, paused]) =>
 			({start, end: start + width, blocked, runnable, paused}));
 		const isKnown = this.written.hasWaits && !this.written.canBeParked;
+		const seen = outermost.map(({start, end}) =>
+			({start, end: Math.min(end, this.end - this.written.unmeasuredNs)}));
 
-		this.addRow(STATE_PIXELS, [...isKnown ? runningBetween(lulls, outermost) : [], ...lulls]
+		this.addRow(STATE_PIXELS, [...isKnown ? runningBetween(lulls, seen) : [], ...lulls]
 			.sort((a, b) => a.start - b.start), drawState, describeState);
 	}
 

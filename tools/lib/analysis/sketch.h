@@ -44,6 +44,7 @@ struct luge_sketch {
 	LUGE_ARRAY(struct luge_lull) lulls;
 	LUGE_ARRAY(struct luge_sketch_mark) marks; /* the earliest */
 	uint64_t marks_left_out;
+	uint64_t unmeasured_ns; /* at its end, which is after the last event of its thread */
 	/* What is shorter than these has been joined. */
 	uint64_t bar_grain_ns;
 	uint64_t lull_grain_ns;

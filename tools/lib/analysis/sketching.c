@@ -220,6 +220,7 @@ int luge_sketch_thread(struct luge_sketch *sketch, const struct luge_reading *re
 	keep_thread(&stretches, thread);
 	if (!error && stretches.count)
 		error = luge_read(&again, &query, &stretches, &sketcher.analysis);
+	sketch->unmeasured_ns = again.findings.totals.unmeasured_ns;
 	release(&sketcher);
 	luge_findings_release(&again.findings);
 	luge_selection_release(&window);

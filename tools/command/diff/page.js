@@ -1,0 +1,108 @@
+// The page of `luge diff`. The flame's series, and the view's sides, are the old and then the new.
+
+const SIDES = ["Old", "New"];
+const [OLD, NEW] = SIDES.keys();
+const GROWTH_HUE = 4;
+const SHRINKAGE_HUE = 214;
+
+// The change from -1 for a path that is gone to 1 for a new one.
+function changeOf({series}) {
+	const [before, after] = series.map(side => side.total);
+	return (after - before) / (Math.max(before, after) || 1);
+}
+
+function changeColour(change) {
+	const depth = Math.abs(change) ** 0.75;
+	return shade(change > 0 ? GROWTH_HUE : SHRINKAGE_HUE, 90 * depth, 88 - 20 * depth);
+}
+
+function changeCard(graph, flame, {sides}, time) {
+	// Nothing can be said of a change in a partial function, or in a time of only a few samples.
+	const doubtOf = frame => {
+		if (frame.callee.name.endsWith("[partial]"))
+			return "The change is not known: only some of its calls were recorded";
+		return frame.series.every(side => side.total < graph.roughBelow) &&
+		       "Too few samples to show a change";
+	};
+	const changeText = ({series: [before, after]}) => {
+		const ns = Math.abs(after.total - before.total), sign = after.total < before.total ? "−" : "+";
+
+		if (!before.calls && !before.total)
+			return "A new path";
+		if (!after.calls && !after.total)
+			return "A path that is gone";
+		return `Change ${sign}${duration(ns)}${before.total ? ` (${sign}${percent(ns, before.total)})` : ""}`;
+	};
+	const details = frame => [
+		...frame.series.map(({calls, total}, side) =>
+			`${SIDES[side]} ${total < graph.roughBelow ? "~" : ""}${duration(total)} in ${plural(calls, "call")}`),
+		doubtOf(frame) || changeText(frame)];
+	const colour = frame => changeColour(doubtOf(frame) ? 0 : changeOf(frame));
+	const tools = choices("Width", SIDES.map(side => ({title: `${side} widths`})), NEW, side =>
+		graph.show(framesOf(flame, graph.callees, side), {total: flame.totals[side], colour, details}));
+
+	return flameCard("What changed, by path of calls", graph, flame, tools,
+		make("div.card-foot", {},
+			legend([[1, "New"], [0.5, "Twice the time"], [0, "The same, or not known"],
+				[-0.5, "Half the time"], [-1, "Gone"]]
+				.map(([change, meaning]) => [changeColour(change), meaning])),
+			hint(`Width is total ${time}`, sides.some(side => side.runs > 1) &&
+			     ", as the mean of the runs. Only the table allows for drift and spread", ".")));
+}
+
+function verdictView({limit, hasFailed}) {
+	if (limit === null)
+		return hint("There is no verdict, since --fail-above was not given.");
+	return make(`p.verdict.${hasFailed ? "failed" : "passed"}`, {id: "verdict"},
+		make("b", {}, hasFailed ? "Failed" : "Passed"),
+		hasFailed ? ` with a limit of ${limit}. The reasons follow.`
+			  : `. No function is shown to have grown by more than ${limit} and the floor.`);
+}
+
+// Text has a change as "+12%", "40x", "new" or "gone". Anything else is no known change.
+function changeIn(row, column) {
+	const text = row.cells[column.index].value?.trim() ?? "";
+
+	if (text.endsWith("x"))
+		return 100 * (parseFloat(text) - 1);
+	return {"new": Number.MAX_VALUE, "gone": -100, "=": 0}[text] ??
+	       (text.endsWith("%") ? parseFloat(text) : null);
+}
+
+const isChange = column => ["Calls", "Total", "Self", "Net"].includes(column.title);
+
+const TABLE_OPTIONS = {
+	sortValue: (row, column) => isChange(column) ? changeIn(row, column) : undefined,
+	rowClass: row => row.fields.failed ? "failed" : undefined,
+	cellView(row, column) {
+		if (!isChange(column))
+			return undefined;
+		const style = ["blue", "dim", "red"][Math.sign(changeIn(row, column)) + 1];
+		return make(`span.${style}`, {}, row.cells[column.index].value?.trim());
+	},
+};
+
+showPage(() => {
+	const view = part("view"), flame = part("flame"), origins = [part("old"), part("new")];
+	const roughBelow = Math.max(...origins.map(origin => origin.roughBelowNs));
+	const graph = flame && new FlameGraph(calleesOf(flame.functions), roughBelow);
+	const searchable = graph ? [graph] : [];
+	const answer = blocksView(readAnswer(), block => {
+		searchable.push(new Table(block, TABLE_OPTIONS));
+		return searchable.at(-1).element;
+	});
+	const facts = view.sides.map(({path, runs}, side) =>
+		`${SIDES[side]}: ${path} · ${runs > 1 ? `${runs} runs · ` : ""}${originText(origins[side])}`);
+
+	return [
+		pageHeader("diff", `What changed in ${origins[NEW].program}`, facts,
+			   searchBox(text => searchable.forEach(each => each.search(text)))),
+		verdictView(view),
+		messagesView("failure"),
+		make("main", {},
+			graph ? changeCard(graph, flame, view, origins[NEW].time) : card("Flame graph", null, hint(
+				"Counts have no times and no callers, so there is no flame graph. " +
+				"LUGE_MODE=profile records both.")),
+			card("By function", null, answer)),
+	];
+});

@@ -4,6 +4,7 @@
 #include "elf/lookup.h"
 #include "elf/relocations.h"
 #include "patch/bindings.h"
+#include "patch/code_ranges.h"
 #include "patch/decode.h"
 
 /* No PLT entry is longer. */
@@ -62,6 +63,11 @@ static void name_slots(struct luge_bytes *named, const struct luge_map *slots,
 	}
 }
 
+static bool is_traced(const uint8_t *function)
+{
+	return luge_code_ranges_contain((uintptr_t)function) && luge_decode_is_traced(function);
+}
+
 static int add_definitions(struct dl_phdr_info *info, size_t size, void *context)
 {
 	const struct listing *listing = context;
@@ -72,11 +78,15 @@ static int add_definitions(struct dl_phdr_info *info, size_t size, void *context
 
 	(void)size;
 	for (size_t i = 0; i < listing->slots.size / sizeof(*slots); i++) {
-		for (size_t place = 0; luge_lookup_next(&lookup, slots[i].name, &place, &symbol);)
-			luge_bindings_add(listing->owner, slots[i].slot, slots[i].value,
-					  ELF32_ST_TYPE(symbol.st_info) == STT_FUNC
-						  ? luge_image_code_at(&image, symbol.st_value)
-						  : NULL);
+		for (size_t place = 0; luge_lookup_next(&lookup, slots[i].name, &place, &symbol);) {
+			const uint8_t *function =
+				ELF32_ST_TYPE(symbol.st_info) == STT_FUNC
+					? luge_image_code_at(&image, symbol.st_value)
+					: NULL;
+
+			luge_bindings_add(listing->owner, slots[i].slot, slots[i].value, function,
+					  is_traced(function));
+		}
 	}
 	return 0;
 }
@@ -95,4 +105,15 @@ void luge_lazy_tails_list(const struct luge_module *module, const struct luge_im
 		dl_iterate_phdr(add_definitions, &listing);
 	luge_bytes_release(&listing.slots);
 	luge_map_release(&slots);
+}
+
+void luge_lazy_tails_update(const struct luge_image *image)
+{
+	for (size_t i = 0; i < image->segment_count; i++) {
+		const ElfW(Phdr) *segment = &image->segments[i];
+
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
+			luge_bindings_update(luge_image_code_at(image, segment->p_vaddr),
+					     segment->p_filesz, is_traced);
+	}
 }

@@ -9,3 +9,6 @@
 
 /* Callers are as in loading.h. The module's sleds are not patched yet. */
 void luge_lazy_tails_list(const struct luge_module *module, const struct luge_image *image);
+
+/* Call it when the entry sleds of a loaded object have changed. */
+void luge_lazy_tails_update(const struct luge_image *image);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "modules/lazy_tails.h"
 #include "os/memory.h"
 #include "patch/encode.h"
 #include "patch/guard.h"
@@ -235,6 +236,8 @@ static bool switch_sleds(struct luge_module *module, const struct luge_image *im
 		}
 	}
 	publish(&changed);
+	if (entries && changed.low)
+		luge_lazy_tails_update(image);
 	return has_stuck;
 }
 

@@ -33,7 +33,7 @@ enum luge_tail_target luge_tail_target(const struct luge_registers *registers)
 		return LUGE_TAIL_UNTRACED;
 	/* A slot that is not bound leads back into its own object. */
 	return luge_decode_is_traced(target) ||
-			       (pointer && luge_bindings_all_pass(pointer, target, is_traced))
+			       (pointer && luge_bindings_are_traced(pointer, target))
 		       ? LUGE_TAIL_TRACED
 		       : LUGE_TAIL_UNTRACED;
 }

@@ -436,3 +436,10 @@ def test_an_unbound_entry_whose_function_is_interposed(box):
     trace = run(box, program, "unbound", env={"LD_PRELOAD": f"{agent_path()}:{other}"})
     assert trace.trees() == [f"main({' '.join(['to_traced!tail to_untraced!tail after'] * 2)})"]
     assert lower_bounds(trace) == {"to_traced", "to_untraced"}
+
+
+def test_an_unbound_entry_whose_other_definition_has_been_unloaded(box):
+    plugins = [box.compile_library("libcalls/rival.lib.c", "-fsemantic-interposition",
+                                   "-Wl,-z,lazy", name=name) for name in ["first", "second"]]
+    trace = run(box, box.compile("libcalls/rivals.c"), *plugins, libcalls="off")
+    assert trace.trees() == ["main(start!tail(finish))"]

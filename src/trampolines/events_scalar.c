@@ -50,7 +50,8 @@ static LUGE_ALWAYS_INLINE uint64_t record_unless_gap(struct luge_slot slot, uint
 		if (kind < LUGE_SLOT_FIRST_UNTIMED)
 			slot = luge_slot_make((uint32_t)slot.tag, luge_slot_sp(&slot),
 					      stamp(kind, sp));
-		if (stops_at_gap && (gap_ticks = luge_gap_before(position, luge_slot_ticks(&slot))))
+		gap_ticks = stops_at_gap ? luge_gap_before(position, luge_slot_ticks(&slot)) : 0;
+		if (gap_ticks)
 			return gap_ticks;
 		if (luge_slot_commit((void *)(slots + offset), position, slot)) {
 			luge_cursor.position = position + LUGE_SLOT_BYTES;

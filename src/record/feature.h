@@ -9,6 +9,7 @@
 #include "format/wait.h"
 #include "options/settings.h"
 #include "os/machine.h"
+#include "os/switches.h"
 #include "patch/elf_file.h"
 #include "record/config.h"
 #include "record/scratch.h"
@@ -72,11 +73,13 @@ struct luge_feature {
 	 */
 	void (*explain_gap)(uint64_t gap_ticks, uint32_t word, struct luge_wait *wait);
 
-	/* These three run on the agent stack, on a thread that has a ring. */
+	/* These four run on the agent stack, on a thread that has a ring. */
 
 	void (*on_thread)(void); /* it has just got that ring, perhaps in a forked child */
 	void (*on_pause)(uint64_t begin_ticks); /* its pause is about to end */
 	void (*on_thread_end)(void);            /* it may still record afterwards */
+	/* The agent has blocked, so the pause holds this much time off the processor. */
+	void (*on_blocked_pause)(uint64_t off_ns, struct luge_switches switches);
 
 	/* These two run on the agent stack, under a stream's drain lock. */
 

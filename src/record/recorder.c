@@ -247,26 +247,44 @@ static uint64_t pause_ticks(void)
 	return ticks ? ticks : luge_clock_ticks();
 }
 
+/* If it has, the features learn that its time off the processor was not the program's. */
+static bool has_blocked_in_pause(uint64_t off_ns)
+{
+	struct luge_switches *latest = &luge_agent_pause_start()->switches, switches = *latest;
+
+	luge_switches_read(latest);
+	switches = luge_switches_since(*latest, switches);
+	if (!switches.voluntary)
+		return false;
+	LUGE_EACH_FEATURE (feature, on_blocked_pause)
+		feature->on_blocked_pause(off_ns, switches);
+	return true;
+}
+
 /*
- * Begins the next pause, and returns for how much of this one the thread was off its processor.
- * That time stays in the program's calls, since the thread might as well have lost it there.
+ * Begins the next pause, and returns for how much of this one the thread was preempted. That time
+ * stays in the program's calls, since the thread might as well have lost it there. A pause in which
+ * the agent blocked is kept whole: the program would not have waited, and nothing cheap tells that
+ * wait from a preemption beside it.
  */
 static uint64_t restart_pause(uint64_t begin_ticks)
 {
 	struct luge_pause_start *start = luge_agent_pause_start();
 	uint64_t least_ticks = luge_clock_ticks_in(LEAST_STALL_NS), before_ns = start->processor_ns;
-	uint64_t own_ticks;
+	uint64_t own_ticks, off_before_ns = start->off_ns;
 
 	start->ticks = luge_clock_ticks();
 	if (!before_ns || luge_ticks_since(start->ticks, begin_ticks) < (int64_t)least_ticks)
 		return 0;
 	start->processor_ns = luge_clock_thread_ns();
+	start->off_ns = luge_clock_monotonic_ns() - start->processor_ns;
 	start->ticks = luge_clock_ticks();
 	own_ticks =
 		luge_clock_ticks_in(start->processor_ns - LUGE_MIN(start->processor_ns, before_ns));
-	return start->processor_ns && start->ticks - begin_ticks >= own_ticks + least_ticks
-		       ? start->ticks - begin_ticks - own_ticks
-		       : 0;
+	if (!start->processor_ns || start->ticks - begin_ticks < own_ticks + least_ticks ||
+	    has_blocked_in_pause(start->off_ns - off_before_ns))
+		return 0;
+	return start->ticks - begin_ticks - own_ticks;
 }
 
 /* Returns false if the recording has stopped. */

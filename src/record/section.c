@@ -30,7 +30,10 @@ static void begin_pause(struct luge_pause_start *pause)
 	if (!luge_cursor.position)
 		return;
 	pause->ticks = luge_clock_ticks();
+	luge_switches_read(&pause->switches);
+	pause->off_ns = luge_clock_monotonic_ns();
 	pause->processor_ns = luge_clock_thread_ns();
+	pause->off_ns -= pause->processor_ns;
 	/* The mask is 0 in count mode, and in a forked child, whose ring is still its parent's. */
 	if (atomic_load_explicit(&luge_hot_state.ring_mask, memory_order_relaxed))
 		pause->gap_ticks =

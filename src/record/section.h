@@ -5,6 +5,7 @@
 #pragma once
 
 #include "os/signals.h"
+#include "os/switches.h"
 
 struct luge_agent_section {
 	luge_signal_set mask;
@@ -28,8 +29,11 @@ uint64_t *luge_agent_saved_position(void);
 /* When it entered, or its latest pause ended. All is 0 if it had no ring then. */
 struct luge_pause_start {
 	uint64_t ticks;
-	uint64_t processor_ns; /* of the thread; it may be from a little earlier */
-	uint64_t gap_ticks;    /* that ended then and is yet to be explained */
+	uint64_t gap_ticks; /* that ended then and is yet to be explained */
+	/* These are the thread's. They may be from earlier, if it has hardly waited since. */
+	uint64_t processor_ns;
+	uint64_t off_ns; /* the monotonic clock less the processor's */
+	struct luge_switches switches;
 };
 
 struct luge_pause_start *luge_agent_pause_start(void);

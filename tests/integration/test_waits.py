@@ -62,6 +62,24 @@ def test_a_pause_hides_no_stall(box, states, settings):
     assert 10 <= surely <= seen <= possibly
 
 
+@pytest.fixture
+def mishaps(box):
+    return box.compile("waits/mishaps.c")
+
+
+@pytest.mark.native("a guest cannot be held at a system call by strace")
+def test_the_agents_own_blocking_is_no_wait(box, mishaps):
+    """strace holds up the agent's opening of the plugin, and the program itself only computes."""
+    library = box.compile_library("basic/counted.lib.c")
+    folder, variables = box.agent_environment()
+    assignments = [word for pair in variables.items() for word in ("-E", "=".join(pair))]
+    box.run("strace", "-o", "calls", "-P", library, "-e", "trace=openat", "-e",
+            "inject=openat:delay_exit=2000000:when=2", *assignments, mishaps, "load", library)
+    assert "DELAYED" in (box.path / "calls").read_text()
+    row = Trace(box, folder).functions()["load"]
+    assert row["self_cpu_ns"] > 95 * MS and row["self_ns"] < 2000 * MS
+
+
 SWITCH = re.compile(r"^\s*(\d+)\s+([\d.]+): PERF_RECORD_SWITCH (IN|OUT)( preempt)?", re.MULTILINE)
 
 

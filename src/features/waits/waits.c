@@ -64,4 +64,5 @@ const struct luge_feature luge_waits_feature = {
 	.explain_gap = luge_waits_explain_gap,
 	.on_thread = begin_thread,
 	.on_thread_end = end_thread,
+	.on_blocked_pause = luge_waits_discount,
 };

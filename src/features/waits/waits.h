@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/wait.h"
+#include "os/switches.h"
 #include "queue/cursor.h"
 
 enum {
@@ -22,5 +23,6 @@ void luge_waits_begin_thread(void);
 /* From now on, its time in the run queue counts from this reading. */
 void luge_waits_set_queued(uint64_t queued_ns);
 
-/* The feature's explain_gap. */
+/* The feature's on_blocked_pause and explain_gap. */
+void luge_waits_discount(uint64_t off_ns, struct luge_switches switches);
 void luge_waits_explain_gap(uint64_t gap_ticks, uint32_t word, struct luge_wait *wait);

@@ -2,14 +2,11 @@
  * The time that a thread was off its processor is the wall time less its processor time, since the
  * previous reading. Each reading is a system call, so most of this file is about taking few.
  */
-#include <sys/resource.h>
-
 #include "base/map.h"
 #include "clock/clock.h"
 #include "features/waits/run_queue.h"
 #include "features/waits/waits.h"
 #include "format/libcalls.h"
-#include "os/syscall.h"
 
 enum {
 	/* Less than this is the skew between the two clocks, or an interrupt. */
@@ -31,18 +28,6 @@ enum {
 	ABANDONED_NS = 1000000000,
 };
 
-/* The kernel's struct rusage, as an array of longs. */
-enum {
-	USAGE_VOLUNTARY = 16,
-	USAGE_INVOLUNTARY = 17,
-	USAGE_FIELDS = 18,
-};
-
-struct switches {
-	uint32_t voluntary;
-	uint32_t involuntary;
-};
-
 struct luge_wait_limits luge_wait_limits;
 
 static LUGE_THREAD_LOCAL struct {
@@ -51,7 +36,7 @@ static LUGE_THREAD_LOCAL struct {
 	uint64_t fruitless; /* a count for each place, of PATIENCE_BITS */
 	/* The run queue's latest reading, plus the runnable time that has been recorded since. */
 	uint64_t queued_ns;
-	struct switches switches;
+	struct luge_switches switches;
 	uint32_t unread_ns;
 	uint32_t unsplit_ns; /* of the waits since that reading */
 	uint32_t unsplit_runnable_ns;
@@ -60,19 +45,14 @@ static LUGE_THREAD_LOCAL struct {
 	bool knows_queued;
 } self;
 
-/* Since the previous call. */
-static struct switches take_switches(void)
+/* Since the previous call. If the kernel does not say, the thread is taken to have blocked. */
+static struct luge_switches take_switches(void)
 {
-	struct switches before = self.switches;
-	long usage[USAGE_FIELDS];
+	struct luge_switches before = self.switches;
 
-	usage[USAGE_VOLUNTARY] = (long)before.voluntary + 1;
-	usage[USAGE_INVOLUNTARY] = (long)before.involuntary;
-	LUGE_SYSCALL(getrusage, RUSAGE_THREAD, usage);
-	self.switches.voluntary = (uint32_t)usage[USAGE_VOLUNTARY];
-	self.switches.involuntary = (uint32_t)usage[USAGE_INVOLUNTARY];
-	return (struct switches){self.switches.voluntary - before.voluntary,
-				 self.switches.involuntary - before.involuntary};
+	if (!luge_switches_read(&self.switches))
+		self.switches.voluntary++;
+	return luge_switches_since(self.switches, before);
 }
 
 void luge_waits_begin_thread(void)
@@ -91,8 +71,17 @@ void luge_waits_set_queued(uint64_t queued_ns)
 	self.knows_queued = true;
 }
 
+/* The run queue's time has the pause's share too, which is not known. */
+void luge_waits_discount(uint64_t off_ns, struct luge_switches switches)
+{
+	self.off_ns += off_ns;
+	self.switches.voluntary += switches.voluntary;
+	self.switches.involuntary += switches.involuntary;
+	self.knows_queued = false;
+}
+
 /* With no run queue to read, the time after a wake-up counts as blocked. */
-static uint64_t guess_runnable(uint64_t off_ns, struct switches switches, bool ends_libcall)
+static uint64_t guess_runnable(uint64_t off_ns, struct luge_switches switches, bool ends_libcall)
 {
 	if (!switches.voluntary)
 		return off_ns;
@@ -104,7 +93,7 @@ static uint64_t guess_runnable(uint64_t off_ns, struct switches switches, bool e
 /* A thread that has not blocked was runnable, even if it was its virtual machine that waited. */
 static uint64_t measure_runnable(uint64_t off_ns, uint64_t processor_ns, bool ends_libcall)
 {
-	struct switches switches = take_switches();
+	struct luge_switches switches = take_switches();
 	uint64_t runnable_ns = guess_runnable(off_ns, switches, ends_libcall), queued_ns;
 
 	if (!luge_run_queue_read(processor_ns, &queued_ns)) {

@@ -138,6 +138,11 @@ bool luge_process_is_active(void)
 	return is_active;
 }
 
+uint32_t luge_process_id(void)
+{
+	return process_id;
+}
+
 bool luge_process_is_recording(void)
 {
 	return is_recording;

@@ -13,6 +13,8 @@ void luge_process_init(void);
  */
 void luge_process_begin(void);
 bool luge_process_is_active(void);
+/* Of the process that the trace is for. In a vfork child, that is its parent. */
+uint32_t luge_process_id(void);
 
 /* Whether the selected sleds are meant to be patched. Setting it needs the registry's lock. */
 bool luge_process_is_recording(void);

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from harness import Trace, forks_among_threads, need
+from harness import Trace, forks_among_threads, forks_silently, need
 
 MS = 1_000_000
 STATES = ("cpu", "runnable", "blocked")
@@ -78,6 +78,17 @@ def test_the_agents_own_blocking_is_no_wait(box, mishaps):
     assert "DELAYED" in (box.path / "calls").read_text()
     row = Trace(box, folder).functions()["load"]
     assert row["self_cpu_ns"] > 95 * MS and row["self_ns"] < 2000 * MS
+
+
+@forks_silently
+@pytest.mark.native("its vfork is a fork")
+def test_a_vforked_childs_clock_is_not_taken_for_its_parents(box, mishaps):
+    rows = box.trace(mishaps, "vforked").functions()
+    assert rows["vforked"]["self_cpu_ns"] > 95 * MS and rows["nap"]["self_cpu_ns"] < 5 * MS
+
+
+def test_a_file_that_takes_the_agents_descriptor_is_not_read(box, mishaps):
+    assert box.trace(mishaps, "replaced").run.stdout == "ok\n"
 
 
 SWITCH = re.compile(r"^\s*(\d+)\s+([\d.]+): PERF_RECORD_SWITCH (IN|OUT)( preempt)?", re.MULTILINE)

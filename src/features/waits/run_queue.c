@@ -4,6 +4,7 @@
 
 #include "os/system.h"
 #include "os/task.h"
+#include "record/process.h"
 
 enum {
 	FILES_MAX = 64,
@@ -17,7 +18,6 @@ struct file {
 };
 
 static struct file files[FILES_MAX];
-static uint32_t process_id;
 
 /* The program may have closed the descriptor, and may have a file of its own there by now. */
 static void release(struct file *file)
@@ -39,7 +39,7 @@ static struct file *claim(uint32_t tid)
 
 void luge_run_queue_close(void)
 {
-	uint32_t tid = luge_task_id(process_id);
+	uint32_t tid = luge_task_id(luge_process_id());
 
 	luge_run_queue_file = LUGE_RUN_QUEUE_UNOPENED;
 	for (struct file *file = files; file < files + FILES_MAX; file++) {
@@ -55,24 +55,25 @@ void luge_run_queue_open_callback(void *unused)
 
 	(void)unused;
 	/* A vfork child shares this memory, but has descriptors of its own. */
-	if (luge_task_pid() != process_id)
+	if (luge_task_pid() != luge_process_id())
 		return;
 	luge_run_queue_close();
 	luge_run_queue_file = LUGE_RUN_QUEUE_REFUSED;
-	file = claim(luge_task_id(process_id));
+	file = claim(luge_task_id(luge_process_id()));
 	if (!file)
 		return;
 	fd = luge_file_open("/proc/thread-self/schedstat", O_RDONLY);
 	file->fd = fd < 0 ? fd : luge_file_move_aside(fd, FILES_MAX);
-	if (file->fd > 0 && !luge_file_identify(file->fd, "", &file->identity))
+	if (file->fd > 0 && !luge_file_identify(file->fd, "", &file->identity)) {
+		luge_run_queue_identity = file->identity;
 		luge_run_queue_file = file->fd;
-	else
+	} else {
 		release(file);
+	}
 }
 
 void luge_run_queues_reset(void)
 {
-	process_id = luge_task_pid();
 	for (struct file *file = files; file < files + FILES_MAX; file++) {
 		if (file->owner)
 			release(file);

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "os/system.h"
 #include "queue/cursor.h"
 
 enum {
@@ -18,12 +19,10 @@ enum {
 };
 
 extern LUGE_HIDDEN LUGE_THREAD_LOCAL int luge_run_queue_file;
+extern LUGE_HIDDEN LUGE_THREAD_LOCAL struct luge_file_identity luge_run_queue_identity;
 
-/*
- * Scalar code. Returns false if the thread has no such file. `processor_ns` is what its processor
- * clock has just read, by which it tells the file from another that has taken its descriptor.
- */
-bool luge_run_queue_read(uint64_t processor_ns, uint64_t *queued_ns);
+/* Scalar code. Returns false if the thread has no such file. */
+bool luge_run_queue_read(uint64_t *queued_ns);
 
 /* These run on the agent stack. */
 

@@ -1,3 +1,5 @@
+#include <fcntl.h>
+
 #include "features/waits/run_queue.h"
 #include "os/syscall.h"
 #include "record/process.h"
@@ -6,12 +8,24 @@ enum {
 	/* The file has three numbers: processor time, time in the run queue, and turns. */
 	FIELD_COUNT = 3,
 	TEXT_BYTES = FIELD_COUNT * 21,
-	/* Its processor time is as of the scheduler's latest update, which reading the clock
-	 * causes. */
-	CLOCK_SLACK_NS = 20000000,
 };
 
 LUGE_THREAD_LOCAL int luge_run_queue_file;
+LUGE_THREAD_LOCAL struct luge_file_identity luge_run_queue_identity;
+
+/*
+ * The program may have closed the descriptor. It could then be another thread's, or a file of the
+ * program's, from which a read can block or take data.
+ */
+static bool is_own_file(int fd)
+{
+	struct stat status;
+
+	status.st_dev = status.st_ino = 0;
+	return !LUGE_SYSCALL(newfstatat, fd, "", &status, AT_EMPTY_PATH) &&
+	       status.st_dev == luge_run_queue_identity.device &&
+	       status.st_ino == luge_run_queue_identity.inode;
+}
 
 static bool read_fields(int fd, uint64_t fields[FIELD_COUNT])
 {
@@ -32,7 +46,7 @@ static bool read_fields(int fd, uint64_t fields[FIELD_COUNT])
 	return count == FIELD_COUNT && fields[2];
 }
 
-bool luge_run_queue_read(uint64_t processor_ns, uint64_t *queued_ns)
+bool luge_run_queue_read(uint64_t *queued_ns)
 {
 	uint64_t fields[FIELD_COUNT];
 	bool is_new = luge_run_queue_file == LUGE_RUN_QUEUE_UNOPENED;
@@ -41,8 +55,7 @@ bool luge_run_queue_read(uint64_t processor_ns, uint64_t *queued_ns)
 		luge_slow_path_enter(luge_run_queue_open_callback, NULL);
 	if (luge_run_queue_file <= 0)
 		return false;
-	if (read_fields(luge_run_queue_file, fields) &&
-	    fields[0] + CLOCK_SLACK_NS - processor_ns < 2 * (uint64_t)CLOCK_SLACK_NS) {
+	if (is_own_file(luge_run_queue_file) && read_fields(luge_run_queue_file, fields)) {
 		*queued_ns = fields[1];
 		return true;
 	}

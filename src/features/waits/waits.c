@@ -7,6 +7,7 @@
 #include "features/waits/run_queue.h"
 #include "record/feature.h"
 #include "record/gaps.h"
+#include "record/process.h"
 
 enum {
 	/* Leaving the processor and coming back takes about this long. */
@@ -16,6 +17,7 @@ enum {
 
 static void begin_trace(bool is_child)
 {
+	luge_wait_limits.process_id = luge_process_id();
 	luge_run_queues_reset();
 	if (is_child)
 		return;
@@ -35,7 +37,7 @@ static void begin_thread(void)
 
 	if (__libc_single_threaded) {
 		luge_run_queue_open_callback(NULL);
-		knows_queued = luge_run_queue_read(luge_clock_thread_ns(), &queued_ns);
+		knows_queued = luge_run_queue_read(&queued_ns);
 	}
 	luge_run_queue_close();
 	luge_waits_begin_thread();

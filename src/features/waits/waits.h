@@ -14,6 +14,7 @@ struct luge_wait_limits {
 	uint64_t tick_ns; /* in fixed point, with LUGE_TICK_FRACTION_BITS */
 	/* A shorter gap can be the time between two samples, in which the thread was elsewhere. */
 	uint64_t surely_still_ns;
+	uint32_t process_id;
 };
 
 extern LUGE_HIDDEN struct luge_wait_limits luge_wait_limits;

@@ -7,6 +7,7 @@
 #include "features/waits/run_queue.h"
 #include "features/waits/waits.h"
 #include "format/libcalls.h"
+#include "os/syscall.h"
 
 enum {
 	/* Less than this is the skew between the two clocks, or an interrupt. */
@@ -91,12 +92,12 @@ static uint64_t guess_runnable(uint64_t off_ns, struct luge_switches switches, b
 }
 
 /* A thread that has not blocked was runnable, even if it was its virtual machine that waited. */
-static uint64_t measure_runnable(uint64_t off_ns, uint64_t processor_ns, bool ends_libcall)
+static uint64_t measure_runnable(uint64_t off_ns, bool ends_libcall)
 {
 	struct luge_switches switches = take_switches();
 	uint64_t runnable_ns = guess_runnable(off_ns, switches, ends_libcall), queued_ns;
 
-	if (!luge_run_queue_read(processor_ns, &queued_ns)) {
+	if (!luge_run_queue_read(&queued_ns)) {
 		self.queued_ns += runnable_ns;
 	} else {
 		uint64_t new_ns = queued_ns - LUGE_MIN(queued_ns, self.queued_ns);
@@ -115,12 +116,12 @@ static uint64_t measure_runnable(uint64_t off_ns, uint64_t processor_ns, bool en
 	return runnable_ns;
 }
 
-static uint64_t runnable_part(uint64_t off_ns, uint64_t processor_ns, bool ends_libcall)
+static uint64_t runnable_part(uint64_t off_ns, bool ends_libcall)
 {
 	uint32_t runnable_ns = (uint32_t)off_ns;
 
 	if (self.unsplit_ns + off_ns >= MOST_UNSPLIT_NS)
-		return measure_runnable(off_ns, processor_ns, ends_libcall);
+		return measure_runnable(off_ns, ends_libcall);
 	if (ends_libcall || take_switches().voluntary)
 		runnable_ns = runnable_ns * self.runnable_share >> SHARE_BITS;
 	self.unsplit_ns += (uint32_t)off_ns;
@@ -129,19 +130,28 @@ static uint64_t runnable_part(uint64_t off_ns, uint64_t processor_ns, bool ends_
 	return runnable_ns;
 }
 
+/*
+ * Such a child has its parent's readings and a processor clock of its own, so all its parent's work
+ * would seem to be a wait. Only a long wait is worth the system call.
+ */
+static bool is_vfork_child(void)
+{
+	return (uint32_t)LUGE_SYSCALL(getpid, 0) != luge_wait_limits.process_id;
+}
+
 /* The wall clock comes first: reading the other can end the thread's turn, as the call returns. */
 static void read_wait(uint64_t now_ns, bool ends_libcall, struct luge_wait *wait)
 {
 	uint64_t processor_ns = luge_clock_thread_ns();
 	int64_t off_ns = (int64_t)(now_ns - processor_ns - self.off_ns);
 
-	if (!processor_ns)
+	if (!processor_ns || (off_ns >= MOST_UNSPLIT_NS && is_vfork_child()))
 		return;
 	self.off_ns = now_ns - processor_ns;
 	self.unread_ns = 0;
 	if (off_ns < LEAST_WAIT_NS)
 		return;
-	wait->runnable_ns = runnable_part((uint64_t)off_ns, processor_ns, ends_libcall);
+	wait->runnable_ns = runnable_part((uint64_t)off_ns, ends_libcall);
 	wait->blocked_ns = (uint64_t)off_ns - wait->runnable_ns;
 }
 

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/inotify.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -17,13 +16,6 @@ UNTRACED static void burn(long ms)
 	do
 		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
 	while ((now.tv_sec - start.tv_sec) * 1000 + (now.tv_nsec - start.tv_nsec) / 1000000 < ms);
-}
-
-/* No library call that luge records is involved. */
-UNTRACED static void block(long ms)
-{
-	syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0,
-		&(struct timespec){.tv_nsec = ms * 1000000}, NULL);
 }
 
 TRACED void leaf(void)
@@ -42,13 +34,14 @@ TRACED void vforked(void)
 	pid_t child;
 
 	burn(100);
-	child = vfork();
+	child = vfork(); /* NOLINT: it is what is tested */
 	if (!child) {
-		leaf();
+		leaf(); /* NOLINT(clang-analyzer-unix.Vfork) */
 		_exit(0);
 	}
-	block(200);
 	CHECK(waitpid(child, NULL, 0) == child);
+	nap(100);
+	KEEP();
 }
 
 /* Puts a file of its own at every number that is in use, and sees whether anything reads it. */
@@ -60,6 +53,7 @@ UNTRACED static void replaced(void)
 	nap(5);
 	file = open("own", O_RDWR | O_CREAT, 0600);
 	watcher = inotify_init1(IN_NONBLOCK);
+	CHECK(file >= 0 && watcher >= 0);
 	CHECK(write(file, "text", 4) == 4 && inotify_add_watch(watcher, "own", IN_ACCESS) >= 0);
 	for (int fd = watcher + 1; fd < 1024; fd++)
 		CHECK(fcntl(fd, F_GETFD) < 0 || dup2(file, fd) == fd);

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdarg.h>
@@ -25,6 +26,7 @@
 #include "os/task.h"
 #include "patch/code_ranges.h"
 #include "patch/encode.h"
+#include "queue/cursor.h"
 #include "record/helper.h"
 #include "record/process.h"
 #include "record/recorder.h"
@@ -39,6 +41,7 @@ enum hook {
 	SIGALTSTACK,
 	MPROTECT,
 	BARE_FORK,
+	CLONE,
 	CHROOT,
 	SETUID,
 	SETEUID,
@@ -77,6 +80,7 @@ static void *next(enum hook hook)
 		[SIGALTSTACK] = "sigaltstack",
 		[MPROTECT] = "mprotect",
 		[BARE_FORK] = "_Fork",
+		[CLONE] = "clone",
 		[CHROOT] = "chroot",
 		[SETUID] = "setuid",
 		[SETEUID] = "seteuid",
@@ -173,6 +177,24 @@ LUGE_EXPORT int sigaltstack(const stack_t *restrict stack, stack_t *restrict pre
 	if (!result && stack && !(stack->ss_flags & SS_DISABLE) && luge_recorder_is_attached())
 		luge_events_declare_stack(LUGE_STACK_SIGNAL, stack->ss_sp, stack->ss_size);
 	return result;
+}
+
+/* The C library reads the last three arguments whether or not they were passed, and so does this.
+ */
+LUGE_EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument, ...)
+{
+	pid_t *parent_tid, *child_tid;
+	va_list rest;
+	void *tls;
+
+	va_start(rest, argument);
+	parent_tid = va_arg(rest, pid_t *);
+	tls = va_arg(rest, void *);
+	child_tid = va_arg(rest, pid_t *);
+	va_end(rest);
+	if ((flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM)
+		luge_cursor.is_shared = true;
+	return NEXT(CLONE, clone)(function, stack, flags, argument, parent_tid, tls, child_tid);
 }
 
 /* LLVM's runtime rewrites a sled's body first, which would crash a thread in luge's patch. */

@@ -56,6 +56,8 @@ struct luge_cursor {
 	volatile uintptr_t interrupted_jump_sp;
 	/* A thread that was refused a ring counts this many events as lost, and then asks again. */
 	volatile uint32_t events_until_retry;
+	/* A child of clone() may be running with this thread's variables, and must not record. */
+	volatile bool is_shared;
 };
 
 enum luge_phase {

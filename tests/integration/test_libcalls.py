@@ -342,6 +342,11 @@ def test_a_vforked_child_leaves_its_parent_whole(box, places):
         "main(vforked(usleep waitpid nap(usleep)))"]
 
 
+@pytest.mark.native("it refuses such a clone")
+def test_a_child_that_shares_its_parents_variables_records_nothing(box, places):
+    assert libcalls_of(run(box, places, "cloned")) == {"usleep": 100, "waitpid": 1}
+
+
 def test_a_handler_runs_inside_a_call_and_may_jump_out(box, places):
     assert run(box, places, "signalled").trees("--libcalls") == [
         "main(signalled(sigsuspend(nap_in_handler(nap(usleep))) "

@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 
 #include "features/libcalls/locks.h"
+#include "os/syscall.h"
+#include "os/task.h"
 #include "queue/cursor.h"
 #include "record/process.h"
 #include "trampolines/events.h"
@@ -16,6 +18,12 @@ void luge_wrapper_init(bool captures)
 	has_captures = captures;
 }
 
+/* The C library's id is among the thread's variables, so a child that shares them has another. */
+static bool owns_cursor(void)
+{
+	return !luge_cursor.is_shared || (uint32_t)LUGE_SYSCALL(gettid, 0) == luge_task_libc_id();
+}
+
 /*
  * A library call alone gives no thread a ring, and no forked child a trace. The position is 0
  * inside the agent too. Once the recording has had to stop, calls go on to be counted as lost.
@@ -23,7 +31,7 @@ void luge_wrapper_init(bool captures)
 static bool is_thread_recording(void)
 {
 	return luge_cursor.position && luge_current_phase() >= LUGE_PHASE_OPEN &&
-	       luge_process_is_recording();
+	       luge_process_is_recording() && owns_cursor();
 }
 
 static bool can_futex_wait(int operation)

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <execinfo.h>
 #include <limits.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -196,5 +197,27 @@ TRACED static void untraced_thread(void)
 	CHECK(!pthread_create(&thread, NULL, nap_untraced, NULL) && !pthread_join(thread, NULL));
 }
 
-SCENES(SCENE(forked), SCENE(vforked), SCENE(signalled), SCENE(stepped), SCENE(at_stack_top),
-       SCENE(untraced_thread))
+UNTRACED static int poll_often(void *nothing)
+{
+	char byte;
+
+	for (int i = 0; i < 50000; i++)
+		CHECK(read(-1, &byte, 1) < 0);
+	return nothing != NULL;
+}
+
+/* The child runs beside its parent, with the same thread-local variables. */
+TRACED static void cloned(void)
+{
+	static _Alignas(16) char stack[1 << 18];
+	pid_t tid = 0, child = clone(poll_often, stack + sizeof(stack),
+				     CLONE_VM | CLONE_PARENT_SETTID | SIGCHLD, NULL, &tid);
+
+	CHECK(child > 0 && tid == child);
+	for (int i = 0; i < 100; i++)
+		nap();
+	await_child(child);
+}
+
+SCENES(SCENE(forked), SCENE(vforked), SCENE(cloned), SCENE(signalled), SCENE(stepped),
+       SCENE(at_stack_top), SCENE(untraced_thread))

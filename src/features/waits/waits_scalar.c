@@ -56,11 +56,16 @@ static struct luge_switches take_switches(void)
 	return luge_switches_since(self.switches, before);
 }
 
+/*
+ * Here the wall clock comes last. Reading the other can end the thread's turn, and that wait is
+ * before its first event, so no gap may get it.
+ */
 void luge_waits_begin_thread(void)
 {
+	uint64_t processor_ns = luge_clock_thread_ns();
+
 	take_switches();
-	self.off_ns = luge_clock_monotonic_ns();
-	self.off_ns -= luge_clock_thread_ns();
+	self.off_ns = luge_clock_monotonic_ns() - processor_ns;
 	self.reading_since_ns = self.fruitless = self.queued_ns = 0;
 	self.unread_ns = self.unsplit_ns = self.unsplit_runnable_ns = self.owed_ns = 0;
 	self.knows_queued = false;

@@ -9,6 +9,7 @@ import pytest
 
 from event_costs import PADDING, scale_event_cost
 from harness import Box, Trace
+from pages import Page
 
 pytestmark = pytest.mark.slow_under_emulation
 
@@ -86,6 +87,12 @@ def test_json_and_csv_stay_clean(distorted):
     assert [row["name"] for row in csv.DictReader(io.StringIO(as_csv.stdout))] == [
         row["name"] for row in json.loads(as_json.stdout)["functions"]]
     assert "may be distorted" in as_json.stderr and "may be distorted" in as_csv.stderr
+
+
+@pytest.mark.slow
+def test_a_page_says_so_once(distorted, browser):
+    shown = Page(distorted.box, "report", distorted.path).show(browser)
+    assert shown.count(WARNING) == shown.count(distorted.json("report")["distortion"]["fix"]) == 1
 
 
 def test_the_flame_graph_says_so_first(distorted, browser):

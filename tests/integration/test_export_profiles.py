@@ -233,6 +233,7 @@ def test_a_narrow_frame_keeps_the_own_name_of_its_function(work, browser):
         ("std::vector<int> const& ns::parse<char>(char const*)", 10, "ns::parse"),
         ("Shape::~Shape() [deleting] [partial]", 7, "…~Shape"),
         ("init(std::string const&, int) [parse.c:12]", 20, "init [parse.c:12]"),
+        ("Json::destroy(value_t) * [shortened]", 8, "…destroy"),
         ("Map::operator[](Key const&) const", 11, "…operator[]"),
         ("Ref::operator std::string() const", 21, "…operator std::string"),
         ("(anonymous namespace)::Lexer::name[abi:cxx11]() const", 12, "Lexer::name"),

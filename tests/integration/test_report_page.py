@@ -71,6 +71,14 @@ def test_each_row_has_the_histogram_of_its_function(work):
             (each["from_ns"], each["calls"], each["below_ns"]) for each in bins]
 
 
+def test_a_flood_of_warnings_is_counted_and_hides_no_note(box, program):
+    trace = box.trace(program, settings={"clock": "sampled"})
+    page = page_of(trace, "--skip", ",".join(f"absent{i}" for i in range(100)))
+    messages = page.parts["messages"]
+    assert len(messages["lines"]) + 60 == len(page.said) and messages["leftOut"] == 60
+    assert any("times are sampled" in line for line in messages["lines"])
+
+
 def test_a_page_is_refused_where_it_makes_no_sense(work):
     refused = work.box.luge("report", "--format", "html", "--write-filter", "-", work.path,
                             status=2)
@@ -86,6 +94,7 @@ def test_a_page_is_refused_where_it_makes_no_sense(work):
     assert work.box.luge("report", "--format", "html", "missing", status=1).stdout == ""
 
 
+@pytest.mark.slow
 def test_the_table_sorts_searches_and_opens_by_keyboard(work, browser):
     page, rows = page_of(work), work.json("report")["functions"]
     shown = page.show(browser)
@@ -117,6 +126,7 @@ def test_the_table_sorts_searches_and_opens_by_keyboard(work, browser):
 
 
 @pytest.mark.slow
+@pytest.mark.exact_clock("samples can miss the second thread")
 def test_the_flame_graph_works_by_keyboard_and_in_the_dark(work, browser):
     page = page_of(work)
     page.show(browser)

@@ -108,6 +108,28 @@ def test_a_call_with_many_callees_loses_detail_but_no_call_or_time(busy):
     assert timeline["marks"] == [[call["marks"][0]["offset_ns"], MARK]]
 
 
+@pytest.mark.slow
+def test_a_snapshot_shows_the_holder_too(box):
+    need_arch("x86_64", "aarch64", reason="library calls are not recorded")
+    trace = record_server(box, mode="ring", snapshot_on="handle_request>25ms", snapshot_interval=0)
+    page = Page(box, "slowest", "handle_request",
+                *(path for path in trace.files() if ".snapshot-" in path.name))
+    holder, = [other for call in page.parts["timelines"]["calls"] for other in call["others"]
+               if other["isHolder"]]
+    assert "checkpoint" in {bar["name"] for bar in bars_of(page, holder)}
+
+
+@pytest.mark.slow
+def test_a_call_that_moves_between_threads_is_whole_and_has_no_states(box, browser):
+    trace = box.trace(box.compile("coroutines/moving.c", "-funwind-tables"), "plain", "declared")
+    page = page_of(trace, "body")
+    timeline, = page.parts["timelines"]["calls"]
+    assert sum(bar["calls"] for bar in bars_of(page, timeline) if bar["name"] == "await") == (
+        trace.calls()["await"])
+    assert timeline["lulls"] == [] and "on a coroutine was parked" in page.show(browser)
+
+
+@pytest.mark.slow
 def test_the_page_says_all_that_the_text_does(server, browser):
     page = page_of(server, "handle_request")
     text = server.box.luge("slowest", "handle_request", server.path).stdout

@@ -2,6 +2,7 @@
 
 const SIDES = ["Old", "New"];
 const [OLD, NEW] = SIDES.keys();
+const FAILURE_NAME_CHARACTERS = 70;
 const GROWTH_HUE = 4;
 const SHRINKAGE_HUE = 214;
 
@@ -50,13 +51,22 @@ function changeCard(graph, flame, {sides}, time) {
 			     ", as the mean of the runs. Only the table allows for drift and spread", ".")));
 }
 
-function verdictView({limit, hasFailed}) {
+// A function's failure begins with its name, which in C++ can fill many lines.
+function failureView(line) {
+	const [, name, rest] = line.match(/^(.*)(@[^@]*: .* grew by .*)$/) ?? [];
+
+	return make("li", {title: line},
+		    name ? [make("span.name", {}, labelOf({name}, FAILURE_NAME_CHARACTERS)), rest] : line);
+}
+
+function verdictView({limit, hasFailed}, failures) {
 	if (limit === null)
 		return hint("There is no verdict, since --fail-above was not given.");
-	return make(`p.verdict.${hasFailed ? "failed" : "passed"}`, {id: "verdict"},
-		make("b", {}, hasFailed ? "Failed" : "Passed"),
-		hasFailed ? ` with a limit of ${limit}. The reasons follow.`
-			  : `. No function is shown to have grown by more than ${limit} and the floor.`);
+	return make(hasFailed ? "div.verdict.failed" : "div.verdict", {id: "verdict"},
+		make("p", {}, make("b", {}, hasFailed ? "Failed" : "Passed"),
+		     hasFailed ? `, with a limit of ${limit}.`
+			       : `. No function is shown to have grown by more than ${limit} and the floor.`),
+		failures.length > 0 && make("ul", {}, failures.map(failureView)));
 }
 
 // Text has a change as "+12%", "40x", "new" or "gone". Anything else is no known change.
@@ -91,14 +101,15 @@ showPage(() => {
 		searchable.push(new Table(block, TABLE_OPTIONS));
 		return searchable.at(-1).element;
 	});
+	const said = part("messages").lines, isFailure = line => view.hasFailed && !isRemark(line);
 	const facts = view.sides.map(({path, runs}, side) =>
 		`${SIDES[side]}: ${path} · ${runs > 1 ? `${runs} runs · ` : ""}${originText(origins[side])}`);
 
 	return [
 		pageHeader("diff", `What changed in ${origins[NEW].program}`, facts,
 			   searchBox(text => searchable.forEach(each => each.search(text)))),
-		verdictView(view),
-		messagesView("failure"),
+		verdictView(view, said.filter(isFailure)),
+		messagesView(said.filter(line => !isFailure(line))),
 		make("main", {},
 			graph ? changeCard(graph, flame, view, origins[NEW].time) : card("Flame graph", null, hint(
 				"Counts have no times and no callers, so there is no flame graph. " +

@@ -16,20 +16,20 @@ function pageHeader(command, title, facts, tools) {
 		tools);
 }
 
-// What the command said on standard error. `plainKind` is that of a line which names none.
-function messagesView(plainKind = "warning") {
-	const {lines, leftOut} = part("messages");
-	const messageView = line => {
-		const [, kind, text] = line.match(/^(?:(warning|note): )?(.*)$/s);
+const isRemark = line => /^(warning|note): /.test(line);
 
-		return make(`p.message.${kind ?? plainKind}`, {},
-			    kind && make("b", {}, kind === "note" ? "Note: " : "Warning: "), text);
-	};
-	const urgency = line => line.startsWith("warning: ") + 2 * line.startsWith("note: ");
+// What the command said on standard error, or those lines of it that the page has no other place for.
+function messagesView(lines = part("messages").lines) {
+	const {leftOut} = part("messages");
+	const isNote = line => line.startsWith("note: ");
+	const messageView = line => make(isNote(line) ? "p.message" : "p.message.warning", {},
+		isRemark(line) && make("b", {}, isNote(line) ? "Note: " : "Warning: "),
+		line.replace(/^(warning|note): /, ""));
 
-	return lines.length > 0 && make("aside", {id: "messages", "aria-label": "Warnings and notes"},
-		lines.sort((a, b) => urgency(a) - urgency(b)).map(messageView),
-		leftOutNote(leftOut, "more message"));
+	return lines.length + leftOut > 0 &&
+	       make("aside", {id: "messages", "aria-label": "Warnings and notes"},
+		    lines.sort((a, b) => isNote(a) - isNote(b)).map(messageView),
+		    leftOutNote(leftOut, "more message"));
 }
 
 function card(title, tools, ...content) {

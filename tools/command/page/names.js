@@ -1,7 +1,9 @@
 // How a function looks in a graph: its colour, and as much of its name as there is room for.
 
 const MIN_LABEL_PIXELS = 24;
+const MIN_GAPPED_PIXELS = 3; // a narrower bar has no gap before the next
 const LABEL_PADDING_PIXELS = 4;
+const LONG_NAME_CHARACTERS = 32;
 const MATCH_COLOUR = "#e17bf5";
 // Where each module's range of hues begins. None comes near the purple of a match.
 const WARM_HUES = [16, 192, 150, 218, 50];
@@ -53,7 +55,7 @@ function withoutArguments(name) {
 // "V& std::map<K, V>::at<T>(T) const [partial]" has the path "std::map::at", the own name "at" and
 // the tags " [partial]".
 function partsOf(name) {
-	const tags = name.match(/( \[([^[\]]|\[[^[\]]*\])*\])*$/)[0];
+	const tags = name.match(/( \*| \[([^[\]]|\[[^[\]]*\])*\])*$/)[0];
 	const bare = withoutArguments(name.slice(0, name.length - tags.length))
 		.replace(/\[abi:\w+\]|( const| volatile| &&?)+(?=$|::)/g, "");
 	// An operator's name can have spaces and colons of its own.
@@ -76,10 +78,19 @@ function labelOf(callee, room) {
 	return own.length === room ? own : own.slice(0, room - 1) + "…";
 }
 
+// A long name without its arguments. If that is still too long for its place, its scope gives way.
+function nameView(name) {
+	if (name.length <= LONG_NAME_CHARACTERS)
+		return make("span.own", {}, name);
+	const {path, own, tags} = partsOf(name);
+	return [make("span.scope", {}, make("bdi", {dir: "ltr"}, path.slice(0, -own.length))),
+		make("span.own", {}, own), make("span.tags", {}, tags.replace(" [shortened]", ""))];
+}
+
 // A call, or a path of calls: a bar with a label if that fits.
 function drawBar(context, callee, colour, {left, top, width, height}) {
 	context.fillStyle = colour;
-	context.fillRect(left, top, Math.max(width - 1, 0.5), height - 1);
+	context.fillRect(left, top, Math.max(width > MIN_GAPPED_PIXELS ? width - 1 : width, 0.5), height - 1);
 	if (width < MIN_LABEL_PIXELS)
 		return;
 	const room = (width - 2 * LABEL_PADDING_PIXELS) / context.measureText("m").width;

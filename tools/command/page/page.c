@@ -11,7 +11,8 @@
 #include "lib/util/human.h"
 
 enum {
-	MAX_MESSAGES = 40 /* of each kind */
+	MAX_MESSAGES = 40, /* of each kind */
+	MESSAGE_BYTES = 250 * 1000,
 };
 
 /* The build makes it from the files that meson.build lists. */
@@ -121,26 +122,40 @@ void luge_page_add_origin(struct luge_page *page, const char *name,
 }
 
 /* Each kind has a limit of its own, so that a flood of one hides none of another. */
-static void add_messages(struct luge_page *page, char *lines)
+static struct luge_document messages_of(const char *said, uint64_t limit)
 {
 	static const char *const prefixes[] = {"warning: ", "note: ", ""};
 	uint64_t counts[LUGE_COUNT_OF(prefixes)] = {0}, left_out = 0;
+	char *copy = luge_xstrdup(said), *rest = copy;
 	struct luge_document document = {0};
 
 	luge_document_array(&document, "lines");
-	for (const char *line; (line = strsep(&lines, "\n")) && *line;) {
+	for (const char *line; (line = strsep(&rest, "\n")) && *line;) {
 		size_t kind = 0;
 
-		while (strncmp(line, prefixes[kind], strlen(prefixes[kind])) != 0)
+		while (*prefixes[kind] &&
+		       strncmp(line, prefixes[kind], strlen(prefixes[kind])) != 0)
 			kind++;
-		if (counts[kind]++ < MAX_MESSAGES)
+		if (counts[kind]++ < limit)
 			luge_page_text_field(&document, NULL, line);
 		else
 			left_out++;
 	}
 	luge_document_end(&document);
 	luge_document_number(&document, "leftOut", left_out);
-	luge_page_add_part(page, "messages", &document);
+	free(copy);
+	return document;
+}
+
+static void add_messages(struct luge_page *page, const char *said)
+{
+	struct luge_document document;
+	uint64_t limit = MAX_MESSAGES;
+
+	do {
+		document = messages_of(said, limit);
+		limit /= 2;
+	} while (!luge_page_try_part(page, "messages", &document, MESSAGE_BYTES));
 }
 
 void luge_page_close(struct luge_page *page)

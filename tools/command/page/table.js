@@ -3,7 +3,6 @@
 const FIRST_ROWS = 50;
 const MORE_ROWS = 500;
 const INDENT_PIXELS = 7;
-const LONG_NAME_CHARACTERS = 48;
 
 const CELL_FORMATS = {
 	count,
@@ -147,7 +146,7 @@ class Table {
 		if (column === this.nameColumn)
 			return make("th.name", {scope: "row"}, make("button", {
 				"aria-expanded": false, title: cell.value,
-				style: `margin-left: ${cell.indent * INDENT_PIXELS}px`,
+				style: `padding-left: ${cell.indent * INDENT_PIXELS}px`,
 				onclick: event => this.toggle(row, event.currentTarget),
 			}, this.nameView(cell.value ?? "–")));
 		if (column.type === "percent")
@@ -157,13 +156,11 @@ class Table {
 			    cellText(column, cell));
 	}
 
-	// The whole of a long name is among the row's fields.
-	nameView(name) {
-		const {path, tags} = partsOf(name);
-		const isLong = name.length > LONG_NAME_CHARACTERS;
+	// Words can come before the name, as in "self time of parse".
+	nameView(text) {
+		const words = text.match(/^(\[depth \d+\] |self time of |smaller callees of )?/)[0];
 
-		return isLong ? [labelOf({name: path}, LONG_NAME_CHARACTERS), make("span.dim", {}, tags)]
-			      : name;
+		return [words && make("span.words", {}, words), nameView(text.slice(words.length))];
 	}
 
 	toggle(row, button) {

@@ -41,6 +41,24 @@ function paneView(title, timeline) {
 		make("div.card-head", {}, make("h3", {}, title), timeline.view.reset), timeline.element);
 }
 
+// Sentences on what some of these tracks lack.
+function limitsOf(tracks) {
+	const most = key => Math.max(...tracks.map(track => track[key] ?? 0));
+
+	return [
+		most("grainNs") &&
+			`To stay small, this page joins calls under ${duration(most("grainNs"))} where there are many.`,
+		most("cutAtLevel") && `Calls over ${most("cutAtLevel")} levels deep are left out.`,
+		most("marksLeftOut") &&
+			`A thread has up to ${plural(most("marksLeftOut"), "later mark")} that the page leaves out.`,
+		most("canBeParked") &&
+			"Nothing says when a call on a coroutine was parked, so it has no states.",
+		tracks.some(track => !track.hasWaits) && "This recording does not say when threads waited.",
+		most("resolutionNs") &&
+			`Times are sampled, so a bar under ${duration(most("resolutionNs"))} shows only that the call was made.`,
+	].filter(Boolean);
+}
+
 function timelinesView(timelines, index) {
 	const written = timelines.calls[index];
 
@@ -51,18 +69,19 @@ function timelinesView(timelines, index) {
 		track(other, other.isHolder ? " held the lock" : ", meanwhile"))];
 	const typical = timelines.typicals[written.typical];
 	const typicalTrack = typical && track(typical, "");
-	const limits = new Set([...tracks, typicalTrack].flatMap(each => each?.limits ?? []));
+	const limits = limitsOf([...tracks, typicalTrack].filter(Boolean).map(each => each.written));
 
+	if (!typical)
+		limits.push("There is no typical call with a known duration to draw.");
 	return [
 		make("div.panes", {},
 			paneView("This call", new Timeline("timeline", "Timeline of this call", tracks)),
-			typical ? paneView("A typical call",
-					   new Timeline("typical", "Timeline of a typical call", [typicalTrack]))
-				: make("div.pane", {}, hint("There is no typical call with a known duration to draw."))),
+			typical && paneView("A typical call",
+					    new Timeline("typical", "Timeline of a typical call", [typicalTrack]))),
 		make("div.card-foot", {},
 			legend(Object.entries(STATES).map(([state, name]) => [`var(--${state})`, name])),
 			hint("Each pane has its own scale. ", TIMELINE_KEYS, " ", ZOOM_KEYS)),
-		limits.size > 0 && make("p.hint.left-out", {}, [...limits].join(" ")),
+		limits.length > 0 && make("p.hint.left-out", {}, limits.join(" ")),
 	];
 }
 

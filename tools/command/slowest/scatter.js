@@ -5,6 +5,7 @@ const SCALE_PIXELS = 58; // for the labels of the durations
 const MARKER_RADIUS = 9;
 const DOT_RADIUS = 2;
 const REACH_PIXELS = 12;
+const FINE_SCALE_DECADES = 2.5;
 const SIDE_MARGIN_SHARE = 0.015;
 
 class Scatter {
@@ -20,9 +21,10 @@ class Scatter {
 		// Calls that samples cannot resolve lie in a row at the bottom.
 		const heights = this.dots.map(dot => Math.log10(Math.max(dot.durationNs, resolutionNs, 1)));
 		this.low = heights.reduce((a, b) => Math.min(a, b)) - (resolutionNs ? 0.5 : 0.15);
-		this.high = Math.max(heights.reduce((a, b) => Math.max(a, b)), Math.ceil(this.low));
+		this.high = Math.max(heights.reduce((a, b) => Math.max(a, b)), this.low + 1);
 
-		const first = this.dots[0].startNs, last = this.dots.at(-1).startNs;
+		const first = this.dots[0].startNs;
+		const last = Math.max(this.dots.at(-1).startNs, first + this.dots[0].durationNs);
 		const margin = Math.max(last - first, MIN_VIEW_NS) * SIDE_MARGIN_SHARE;
 		this.view = new TimeView(this, first - margin, last + margin);
 		this.view.left = SCALE_PIXELS;
@@ -48,6 +50,7 @@ class Scatter {
 	}
 
 	drawScale(context) {
+		const factors = this.high - this.low < FINE_SCALE_DECADES ? [1, 2, 5] : [1];
 		const line = (ns, label) => {
 			context.fillStyle = themeColour("line");
 			context.fillRect(SCALE_PIXELS, Math.round(this.y(ns)), this.view.width, 1);
@@ -57,9 +60,11 @@ class Scatter {
 
 		context.font = AXIS_FONT;
 		context.textAlign = "right";
-		for (let power = Math.max(Math.ceil(this.low), 0); power <= this.high; power++) {
-			if (10 ** power >= this.resolutionNs)
-				line(10 ** power, preciseDuration(10 ** power, 10 ** power));
+		for (let power = 1; power <= 10 ** this.high; power *= 10) {
+			for (const ns of factors.map(factor => factor * power)) {
+				if (ns >= Math.max(10 ** this.low, this.resolutionNs) && ns <= 10 ** this.high)
+					line(ns, preciseDuration(ns, power));
+			}
 		}
 		if (this.resolutionNs)
 			line(0, "too short");

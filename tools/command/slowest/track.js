@@ -67,19 +67,6 @@ class Track {
 			given && `With ${given}`, result && `Result ${result}`,
 			lacksCallees && "The page leaves out the calls below it"];
 	}
-
-	// Sentences on what it lacks.
-	get limits() {
-		const {grainNs, cutAtLevel, marksLeftOut, canBeParked, hasWaits, resolutionNs} = this.written;
-
-		return [grainNs && `To stay small, this page joins calls under ${duration(grainNs)}.`,
-			cutAtLevel && `It leaves out calls over ${cutAtLevel} levels deep.`,
-			marksLeftOut && `It leaves out ${plural(marksLeftOut, "later mark")}.`,
-			canBeParked && "Nothing says when a call on a coroutine was parked, so it has no states.",
-			!hasWaits && "This recording does not say when threads waited.",
-			resolutionNs && `Times are sampled, so a bar under ${duration(resolutionNs)} is only a sign that the call was made.`,
-		].filter(Boolean);
-	}
 }
 
 function runningBetween(lulls, bars) {

@@ -12,20 +12,27 @@ enum {
 	TEXT_MAX_BYTES = 2000,
 };
 
-static bool continues_character(char byte)
+/* The first character of valid UTF-8 that begins at this byte or after it. */
+static const char *character_from(const char *byte)
 {
-	return (byte & 0xc0) == 0x80;
+	while ((*byte & 0xc0) == 0x80)
+		byte++;
+	return byte;
 }
 
-/* Takes valid UTF-8, and frees it. */
+/* Frees the text. */
 static char *cut_and_tag(char *visible)
 {
-	size_t bytes = strnlen(visible, TEXT_MAX_BYTES);
+	size_t bytes = strlen(visible);
 	char *tagged;
 
-	while (continues_character(visible[bytes]))
-		bytes--;
-	tagged = luge_xasprintf("%.*s" LUGE_ABRIDGED_TAG, (int)bytes, visible);
+	if (bytes <= TEXT_MAX_BYTES)
+		tagged = luge_xasprintf("%s" LUGE_ABRIDGED_TAG, visible);
+	else
+		tagged = luge_xasprintf(
+			"%.*s...%s" LUGE_ABRIDGED_TAG,
+			(int)(character_from(visible + TEXT_MAX_BYTES / 2) - visible), visible,
+			character_from(visible + bytes - TEXT_MAX_BYTES / 2));
 	free(visible);
 	return tagged;
 }

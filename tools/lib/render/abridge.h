@@ -8,5 +8,5 @@
 
 /* A long name loses its template arguments and parameters first, as on a terminal. */
 char *luge_abridge_name(const char *name);
-/* Any other long text loses its end. */
+/* Any other long text loses its middle, since a message ends with its point. */
 char *luge_abridge_text(const char *text);

@@ -7,6 +7,7 @@ uses = [
   'lib/recording',
   'lib/load',
   'lib/analysis',
+  'lib/launch',
   'command',
   'command/page',
 ]

@@ -4,7 +4,7 @@
 #include "command/session.h"
 #include "lib/analysis/run_figures.h"
 #include "lib/analysis/tree.h"
-#include "lib/load/repeats.h"
+#include "lib/launch/repeats.h"
 
 struct luge_compared_side {
 	char *path;       /* as the user gave it */

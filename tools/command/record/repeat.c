@@ -7,7 +7,7 @@
 
 #include "command/record/outcome.h"
 #include "lib/launch/folder.h"
-#include "lib/load/repeats.h"
+#include "lib/launch/repeats.h"
 #include "lib/util/human.h"
 
 struct series {

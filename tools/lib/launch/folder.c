@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/launch/repeats.h"
 #include "lib/live/liveness.h"
-#include "lib/load/repeats.h"
 #include "lib/load/search.h"
 #include "lib/process/file.h"
 

@@ -9,8 +9,8 @@ void luge_folder_make(const char *folder);
 /*
  * Returns the folder's absolute path as a string to free, and marks it as in use until this command
  * ends. Unless it is in use already, an earlier recording there becomes FOLDER.old. Exits, having
- * changed nothing, if either then holds anything but traces and the runs of lib/load/repeats.h, or
- * if it is in use and may not be joined.
+ * changed nothing, if either then holds anything but traces and the runs of lib/launch/repeats.h,
+ * or if it is in use and may not be joined.
  */
 char *luge_folder_prepare(const char *name, bool may_join);
 

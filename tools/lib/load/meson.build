@@ -1,2 +1,2 @@
 uses = ['format', 'options', 'lib/util', 'lib/trace', 'lib/live', 'lib/recording']
-sources = files('load.c', 'overlap.c', 'repeats.c', 'search.c')
+sources = files('load.c', 'overlap.c', 'search.c')

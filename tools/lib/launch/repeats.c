@@ -1,4 +1,4 @@
-#include "lib/load/repeats.h"
+#include "lib/launch/repeats.h"
 
 #include <dirent.h>
 #include <inttypes.h>

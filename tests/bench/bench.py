@@ -20,6 +20,7 @@ import leaf
 import page_costs
 import pauses
 import reading
+import regressions
 import release
 import startup
 import threads
@@ -47,7 +48,7 @@ def choose_tables(names: Sequence[str], calls: int, scale: float) -> list[Table]
               *(reading.table(workload, scale) for workload in reading.WORKLOADS),
               growth.table(scale), page_costs.table(scale),
               leaf.table(choose_leaf_rows(names), scaled(calls, scale)),
-              startup.table(scale), threads.table(scale)]
+              startup.table(scale), threads.table(scale), regressions.table(scale)]
     wanted = {"leaf" if any(row.name == name for row in LEAF_ROWS) else name for name in names}
     return [table for table in tables
             if not wanted or wanted & {table.name, table.name.partition("-")[0]}]

@@ -36,7 +36,7 @@ function changeCard(graph, flame, {sides}, time) {
 	};
 	const details = frame => [
 		...frame.series.map(({calls, total}, side) =>
-			`${SIDES[side]} ${total < graph.roughBelow ? "~" : ""}${duration(total)} in ${plural(calls, "call")}`),
+			`${SIDES[side]} ${graph.time(total)} in ${plural(calls, "call")}`),
 		doubtOf(frame) || changeText(frame)];
 	const colour = frame => changeColour(doubtOf(frame) ? 0 : changeOf(frame));
 	const tools = choices("Width", SIDES.map(side => ({title: `${side} widths`})), NEW, side =>

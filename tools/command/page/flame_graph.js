@@ -71,8 +71,12 @@ class FlameGraph {
 		this.search(this.searched);
 	}
 
+	time(ns) {
+		return (ns < this.roughBelow ? "~" : "") + duration(ns);
+	}
+
 	timeAndShare(ns) {
-		return `${ns < this.roughBelow ? "~" : ""}${duration(ns)} (${percent(ns, this.root.total)})`;
+		return `${this.time(ns)} (${percent(ns, this.root.total)})`;
 	}
 
 	details(frame) {

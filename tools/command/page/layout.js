@@ -78,5 +78,6 @@ function flameCard(title, graph, flame, tools, ...remarks) {
 		make("div.card-foot", {}, graph.status, hint(FLAME_KEYS)),
 		remarks,
 		leftOutNote(flame.leftOut, "call path",
-			`They are the narrowest, or over ${flame.maxLevels} levels deep. Their callers have their time.`));
+			`They are the narrowest, or over ${flame.maxLevels} levels deep. ` +
+			"Their callers have their time."));
 }

@@ -46,16 +46,16 @@ function limitsOf(tracks) {
 	const most = key => Math.max(...tracks.map(track => track[key] ?? 0));
 
 	return [
-		most("grainNs") &&
-			`To stay small, this page joins calls under ${duration(most("grainNs"))} where there are many.`,
+		most("grainNs") && "To stay small, this page " +
+			`joins calls under ${duration(most("grainNs"))} where there are many.`,
 		most("cutAtLevel") && `Calls over ${most("cutAtLevel")} levels deep are left out.`,
 		most("marksLeftOut") &&
 			`A thread has up to ${plural(most("marksLeftOut"), "later mark")} that the page leaves out.`,
 		most("canBeParked") &&
 			"Nothing says when a call on a coroutine was parked, so it has no states.",
 		tracks.some(track => !track.hasWaits) && "This recording does not say when threads waited.",
-		most("resolutionNs") &&
-			`Times are sampled, so a bar under ${duration(most("resolutionNs"))} shows only that the call was made.`,
+		most("resolutionNs") && "Times are sampled, so " +
+			`a bar under ${duration(most("resolutionNs"))} shows only that the call was made.`,
 	].filter(Boolean);
 }
 

@@ -127,9 +127,10 @@ class Scatter {
 		this.canvas.style.cursor = marker ? "pointer" : "";
 		if (!call)
 			return tooltip.hide();
+		const took = this.isUnresolved(call) ? "Too short for samples to resolve"
+						     : duration(call.durationNs);
 		tooltip.show([
-			(marker ? `#${marker.index + 1}: ` : "") +
-				(this.isUnresolved(call) ? "Too short for samples to resolve" : duration(call.durationNs)),
+			marker ? `#${marker.index + 1}: ${took}` : took,
 			`${preciseDuration(call.startNs, 1)} into the recording`,
 			call.calls > 1 && `The longest of ${plural(call.calls, "call")} like it`], event);
 	}

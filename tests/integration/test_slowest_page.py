@@ -5,7 +5,7 @@ import pytest
 from harness import ROOT, Box, need_arch
 from pages import Page, words
 from profiles import each_call
-from test_reasons import main_reason, record_server
+from test_reasons import record_server
 
 pytestmark = pytest.mark.slow_under_emulation
 
@@ -13,10 +13,25 @@ BAR_KEYS = ["level", "function", "start", "width", "ns", "calls", "is_cut", "lac
 MARK = r"</script><img src=x>\x1b[2J\xff"
 
 
+def index_of_lock(calls):
+    """Of the call that waited while the writer was in fsync(), or None."""
+    return next((index for index, call in enumerate(calls) for reason in call["reasons"]
+                 if [holder["path"][-1:] for holder in reason["holders"]] == [["fsync"]]), None)
+
+
+def record_a_wait(box, **settings):
+    """On a loaded machine, the request can be preempted until the writer has finished."""
+    need_arch("x86_64", "aarch64", reason="library calls are not recorded")
+    for _ in range(10):
+        trace = record_server(box, **settings)
+        if index_of_lock(trace.json("slowest", "handle_request")["slowest"]) is not None:
+            return trace
+    pytest.fail("no request waited for the mutex")
+
+
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    need_arch("x86_64", "aarch64", reason="library calls are not recorded")
-    return record_server(Box(tmp_path_factory.mktemp("server")))
+    return record_a_wait(Box(tmp_path_factory.mktemp("server")))
 
 
 def record_busy(box, quick_requests=10, **settings):
@@ -38,10 +53,6 @@ def bars_of(page, track):
     bars = [dict(zip(BAR_KEYS, bar)) for bar in track["bars"]]
     return [{**bar, "name": bar["function"] is not None and functions[bar["function"]][0]}
             for bar in bars]
-
-
-def index_of_lock(calls):
-    return [main_reason(call)["kind"] for call in calls].index("lock")
 
 
 def index_of_marked(trace):
@@ -110,8 +121,7 @@ def test_a_call_with_many_callees_loses_detail_but_no_call_or_time(busy):
 
 @pytest.mark.slow
 def test_a_snapshot_shows_the_holder_too(box):
-    need_arch("x86_64", "aarch64", reason="library calls are not recorded")
-    trace = record_server(box, mode="ring", snapshot_on="handle_request>25ms", snapshot_interval=0)
+    trace = record_a_wait(box, mode="ring", snapshot_on="handle_request>25ms", snapshot_interval=0)
     page = Page(box, "slowest", "handle_request",
                 *(path for path in trace.files() if ".snapshot-" in path.name))
     holder, = [other for call in page.parts["timelines"]["calls"] for other in call["others"]

@@ -176,9 +176,10 @@ def test_a_timeline_works_by_keyboard_and_by_mouse(server, browser):
     for x in range(60, int(area["width"]), 8):  # along the top, where the slowest call is
         browser.hover(area["x"] + x, area["y"] + 11)
         if browser.text("#tooltip").startswith("#1: "):
-            browser.click(area["x"] + x, area["y"] + 11)
             break
-    assert browser.text("#tooltip").startswith("#1: ") and browser.evaluate("location.hash") == "#1"
+    assert browser.text("#tooltip").startswith("#1: ")
+    browser.click(area["x"] + x, area["y"] + 11)
+    assert browser.evaluate("location.hash") == "#1"
     browser.focus("#timeline")
     browser.press("Escape")
 

@@ -57,6 +57,7 @@ def test_status_and_slowest_say_what_was_held_back(box):
             2, status["worst_held_back_ns"])
     first_line = box.luge("slowest", "request", trace.path).stdout.splitlines()[0]
     assert first_line.startswith(sentence) and ", in request." in first_line
+    assert sentence in box.luge("slowest", "--format", "html", "request", trace.path).stdout
 
 
 def test_latest_keeps_the_latest(box):

@@ -1,5 +1,6 @@
 """Which request a call was: LUGE_STRINGS, marks, and what slowest says of both."""
 
+import csv
 import json
 import re
 from collections import Counter
@@ -38,8 +39,11 @@ def slow_call(trace, *flags):
 
 
 def starts_of(trace):
-    return sorted(call["start_unix_ns"]
-                  for call in trace.json("slowest", "-n", "9", "handle")["slowest"])
+    text = trace.box.luge("export", "--format", "csv", "-o", "-", trace.path).stdout
+    starts = [int(row["start_ns"]) for row in csv.DictReader(text.splitlines())
+              if row["function"] == "handle"]
+    assert len(starts) == 9
+    return starts
 
 
 @pytest.mark.parametrize("mode", ["trace", "ring"])
@@ -73,6 +77,7 @@ def test_a_function_can_have_several_texts(box, flags, settings, expected):
     assert re.match(expected, line)
 
 
+@harness.execs
 def test_it_takes_the_patterns_of_the_other_lists(box, requests):
     box.luge("record", "-o", "data", "--strings", "src:*requests.c/1", requests, "serve")
     assert replay_of(box, "data").count('handle(const char *request = "GET') == 9

@@ -11,7 +11,7 @@ enum {
 /* Says first why the answer may be incomplete. It frees the text, which may be NULL. */
 static void caution(struct luge_document *document, unsigned format, char *text)
 {
-	if (text && format == LUGE_FORMAT_TEXT)
+	if (text && (format == LUGE_FORMAT_TEXT || format == LUGE_FORMAT_HTML))
 		luge_document_heading(document, LUGE_STYLE_YELLOW, "%s", text);
 	else if (text)
 		luge_say("%s", text);

@@ -21,8 +21,8 @@ SCALAR_REFERENCES = re.compile(r"luge_\w+_callback|luge_config|luge_start_stop_c
                                r"|_GLOBAL_OFFSET_TABLE_|__stack_chk_guard|__aeabi_unwind_cpp_pr\d")
 CALL_RELOCATION = re.compile(r"_(PLT32|CALL|CALL26|JUMP24|JUMP26)$")
 
-BELOW_THE_LIBRARY = ["base", "os", "elf", "format", "format-scalar", "calls", "options",
-                     "patch", "patch-scalar", "os-scalar"]
+BELOW_THE_LIBRARY = ["base", "os", "elf", "format", "format-scalar", "names", "calls",
+                     "options", "patch", "patch-scalar", "os-scalar"]
 PRINTS_OR_EXITS = re.compile(r"_?exit|_Exit|quick_exit|abort|__assert_fail|stdout|stderr|perror"
                              r"|(__)?v?printf(_chk)?|puts|putchar|luge_say|luge_fail\w*")
 

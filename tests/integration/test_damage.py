@@ -214,7 +214,7 @@ PAST_LIMITS = {
     "module": chunks.seal(chunks.MODULE, struct.pack("<QII", 0, 0, 2**32 - 1) + bytes(81)),
     "function-count": functions_chunk(2**23, chunks.stored_block(b"\0\0f\0")),
     "names": functions_chunk(1, b"\x01" + chunks.varint(2**40) + b"\x01\0"),
-    "one-name": functions_chunk(1, chunks.stored_block(b"\0\0" + b"f" * 2**16 + b"\0")),
+    "one-name": functions_chunk(1, chunks.stored_block(b"\0\0" + b"f" * (2**19 + 1) + b"\0")),
     "slots": chunks.seal(chunks.EVENTS, chunks.EVENTS_RECORD.pack(
         99, 99, b"", 0, 0, 0, 0, 2**32 - 1, 0, 0, 0)),
     "checkpoint": chunks.seal(chunks.EVENTS, chunks.EVENTS_RECORD.pack(

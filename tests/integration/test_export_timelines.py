@@ -296,7 +296,8 @@ def test_hosts_with_one_pid_stay_apart(nested, form):
 def test_the_images_of_an_exec_stay_apart(box, built, form):
     trace = trace_source(box, f'int main(void) {{ execl("{built}/nested", "n", NULL); KEEP(); }}')
     slices = calls_in(slices_of(trace, form))
-    assert trees_of(slices) == ["main!open", NESTED_TREE]
+    assert trees_of(slices) == ["main [generated]!open",
+                                NESTED_TREE.replace("main", "main [nested]")]
     assert slices[0].process == "generated" and slices[1].pid >= FIRST_SPARE_ID
     assert slices[1].process.startswith(f"nested (pid {slices[0].pid} on ")
 

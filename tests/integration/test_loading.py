@@ -144,7 +144,8 @@ def test_link_time_optimisation(box, linker):
 def test_identical_code_folding(box, compiler, linker):
     trace = quiet(box.trace(link(box, compiler, linker, "-Wl,--icf=all")))
     [tree] = trace.trees()
-    assert tree.replace("twin_b", "twin_a") == "main(twin_a single twin_a)"
+    assert tree in (f"main({twin} single {twin})"
+                    for twin in ("twin_a [same code as twin_b]", "twin_b [same code as twin_a]"))
 
 
 @pytest.mark.native("its /proc/self/exe does not lead to a deleted program")

@@ -26,7 +26,8 @@ def record_server(box, **settings):
 
 def main_reason(call):
     """Other load on the machine can preempt any call."""
-    return next(reason for reason in call["reasons"] if reason["kind"] != "runnable")
+    return next((reason for reason in call["reasons"] if reason["kind"] != "runnable"),
+                {"kind": "running", "function": None, "time_ns": call["cpu_ns"]})
 
 
 def check_five_causes(box, *paths):

@@ -48,7 +48,7 @@ template <int... N> int lengthy(std::tuple<a_tag_with_a_name_of_some_length<N>..
 
 template <int... N> int spread(std::integer_sequence<int, N...>)
 {
-	return lengthy<N...>(nullptr);
+	return lengthy(static_cast<std::tuple<a_tag_with_a_name_of_some_length<N>...> *>(nullptr));
 }
 } // namespace app
 

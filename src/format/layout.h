@@ -242,6 +242,7 @@ enum luge_chunk_type {
 	LUGE_CHUNK_CLOCK_JUMP,
 	LUGE_CHUNK_LIST,
 	LUGE_CHUNK_INDEX,
+	LUGE_CHUNK_MUTED_CALLS,
 };
 
 struct luge_chunk {
@@ -305,6 +306,12 @@ struct luge_module_record {
 	uint32_t sleds_foreign;    /* not patched: LLVM's runtime has patched them */
 	uint32_t build_id_bytes;
 	uint8_t build_id[LUGE_BUILD_ID_MAX_BYTES];
+};
+
+/* A function was muted, and had been seen to be called by this one. A chunk has any number. */
+struct luge_muted_call {
+	uint32_t caller;
+	uint32_t function;
 };
 
 enum luge_function_flags {

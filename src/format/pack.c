@@ -7,6 +7,7 @@
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
+#include "format/libcalls.h"
 #include "os/wide.h"
 
 enum {
@@ -124,7 +125,8 @@ static void put_slot(struct luge_packer *packer, size_t index, struct luge_slot 
 
 static void add_one(struct luge_packer *packer, struct luge_slot slot, struct luge_slot previous)
 {
-	packer->entry_count += luge_slot_kind(&slot) == LUGE_SLOT_ENTRY;
+	packer->entry_count += luge_slot_kind(&slot) == LUGE_SLOT_ENTRY &&
+			       luge_slot_function(&slot) < LUGE_FIRST_LIBCALL;
 	put_slot(packer, packer->slot_count++, slot, previous);
 }
 
@@ -186,7 +188,8 @@ static LUGE_ALWAYS_INLINE void add_group(const struct luge_slot *slots, uint32_t
 	misfits = LUGE_CODE_MISFIT(word, move) | (lanes)(codes == LUGE_CODE_LONG) | value_high |
 		  ((value_low | (value_low + 0x100)) & ~UINT32_C(0xff00));
 	/* A comparison that holds gives -1. */
-	*entry_counts -= (lanes)((word & 0xff) == LUGE_SLOT_ENTRY);
+	*entry_counts -=
+		(lanes)((word & 0xff) == LUGE_SLOT_ENTRY) & (lanes)(word < LUGE_FIRST_LIBCALL << 8);
 	codes = __builtin_shufflevector(codes, codes, 0, 4, 1, 5, 2, 6, 3, 7);
 	memcpy(codes_out, &codes, sizeof(codes));
 	/* Byte 0 of each lane says whether it is long, and byte 1 is its step. */

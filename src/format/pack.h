@@ -18,7 +18,7 @@ struct luge_packer *luge_packer_init(void *memory);
 void luge_packer_begin(struct luge_packer *packer);
 /* At most LUGE_CHUNK_MAX_SLOTS in all, between begin and finish. */
 void luge_packer_add(struct luge_packer *packer, const struct luge_slot *slots, size_t count);
-/* How many of the slots so far are entries. */
+/* How many of the slots so far are entries, of other than library calls. */
 size_t luge_packer_entry_count(const struct luge_packer *packer);
 /* Returns the end of what it wrote. */
 uint8_t *luge_packer_finish(struct luge_packer *packer, uint8_t *out);

@@ -13,6 +13,7 @@
 #define DEFAULT_MAX_SIZE_BYTES (4 * LUGE_GIB)
 #define DEFAULT_MAX_PATHS 100000
 #define DEFAULT_SNAPSHOT_LIMIT 10
+#define MOST_KEPT_CHILDREN 1000
 
 static int parse_text(const struct luge_option *option, const char *value, void *field,
 		      struct luge_problem *problem)
@@ -234,6 +235,9 @@ const struct luge_option luge_options[] = {
 	{"LUGE_SNAPSHOT_INTERVAL", "snapshot-interval", "TIME",
 	 "the least time between them, but for a call twice as slow", "1s",
 	 FIELD(parse_duration, snapshot_interval_ns)},
+	{"LUGE_KEEP_CHILDREN", "keep-children", "N",
+	 "in ring mode, keep the rings of only the last N forked children to have ended", NULL,
+	 FIELD(parse_count, keep_children), .least = 1, .most = MOST_KEPT_CHILDREN},
 	{"LUGE_LOG", "log", "quiet|warn|info|debug", "how much the agent says on standard error",
 	 "warn", FIELD(parse_choice, log)},
 	{0},
@@ -312,6 +316,11 @@ int luge_settings_check(const struct luge_settings *settings, struct luge_proble
 		return luge_problem_set(
 			problem,
 			"LUGE_SNAPSHOT_KEEP cannot remove what luge collect has saved; unset it, or set LUGE_OUTPUT to a file");
+	if (settings->keep_children &&
+	    (settings->mode != LUGE_MODE_RING || luge_output_socket(settings->output)))
+		return luge_problem_set(
+			problem,
+			"LUGE_KEEP_CHILDREN removes only rings that are files; unset it, or set LUGE_MODE=ring and LUGE_OUTPUT to a file");
 	if (luge_output_is_shared(settings->output) && settings->mode != LUGE_MODE_COUNT)
 		return luge_problem_set(
 			problem,

@@ -59,6 +59,7 @@ struct luge_settings {
 	uint64_t buffer_bytes; /* 0 when unset: the default depends on the drain */
 	uint64_t max_size_bytes;
 	uint64_t max_paths;
+	uint64_t keep_children; /* 0 when unset */
 	unsigned snapshot_keep; /* enum luge_keep */
 	unsigned mode;          /* enum luge_mode */
 	unsigned drain;         /* enum luge_drain */

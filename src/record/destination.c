@@ -190,6 +190,11 @@ static bool write_preamble(const struct luge_process_record *process)
 	return true;
 }
 
+const struct luge_file_sink *luge_destination_file(void)
+{
+	return &file;
+}
+
 const struct luge_chunk *luge_destination_process_chunk(void)
 {
 	return process_chunk();

@@ -31,6 +31,9 @@ struct luge_feature {
 	 */
 	void (*on_trace)(bool is_child);
 
+	/* Inside the agent, in a process that has a trace and is about to fork. */
+	void (*before_fork)(void);
+
 	/* These two run inside the agent, under the registry's lock, and perhaps with no trace. */
 
 	/*
@@ -69,7 +72,7 @@ struct luge_feature {
 	/*
 	 * A thread has gone this long without an event: see gaps.h. `word` is that of the event
 	 * that ends the gap, or 0 for the agent's own work. It must be scalar code, and may run
-	 * inside the agent. At most one feature has this.
+	 * inside the agent. At most one feature sets the wait.
 	 */
 	void (*explain_gap)(uint64_t gap_ticks, uint32_t word, struct luge_wait *wait);
 
@@ -83,8 +86,12 @@ struct luge_feature {
 
 	/* These two run on the agent stack, under a stream's drain lock. */
 
-	/* Sees each slot as it is tracked, in its thread's order; not those left in a ring. */
-	void (*on_buffer)(const struct luge_slot *slots, size_t count);
+	/*
+	 * Sees each slot as it is tracked, in its thread's order; not those left in a ring. `open`
+	 * has the calls that were open before them, and may be NULL.
+	 */
+	void (*on_buffer)(const struct luge_slot *slots, size_t count,
+			  const struct luge_stack *open);
 	/*
 	 * For a mode that writes slots out: feeds them to `calls` as luge_calls_feed() does, and
 	 * adds to `kept` those that are to be written. At most one feature has this.

@@ -15,8 +15,11 @@
 #define PROBES_PER_START 2
 /* The owner of a ring that is being drained for a thread that is gone. No thread has this id. */
 #define RETIRING UINT32_MAX
-/* The threads that have ended keep extents as large as this many full rings. */
-#define IDLE_RINGS 8
+/*
+ * The threads that have ended keep extents as large as this many full rings. It is more than any
+ * mode spares for their calls, so that the next thread finds a ring that has already grown.
+ */
+#define IDLE_RINGS 10
 /* A search for an extent to take passes over this many threads that are slow to exit. */
 #define LINGERING_MAX 8
 

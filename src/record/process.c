@@ -18,6 +18,7 @@
 
 static atomic_bool is_active;
 static atomic_bool is_recording;
+static LUGE_THREAD_LOCAL uint64_t slow_path_ticks;
 static uint32_t process_id;
 static uint32_t fork_count; /* between the process that began the recording and this one */
 
@@ -83,11 +84,17 @@ void luge_slow_path_callback(void *context)
 {
 	const struct luge_slow_work *work = context;
 
+	slow_path_ticks = luge_clock_ticks();
 	ensure_trace();
 	if (work->callback)
 		work->callback(work->context);
 	luge_pool_forget_old_changes();
 	luge_recorder_end_pause();
+}
+
+uint64_t luge_slow_path_start(void)
+{
+	return slow_path_ticks;
 }
 
 void luge_slow_path_record_pause(void)
@@ -161,6 +168,10 @@ static void flush(void *context)
 
 void luge_process_prepare_fork(void)
 {
+	if (luge_current_phase() == LUGE_PHASE_OPEN) {
+		LUGE_EACH_FEATURE (feature, before_fork)
+			feature->before_fork();
+	}
 	/* The child then finds its open frames in private memory, and need not race the parent. */
 	if (luge_current_phase() == LUGE_PHASE_OPEN && luge_recorder_is_attached()) {
 		luge_slow_path_run(flush, NULL);

@@ -40,6 +40,9 @@ void luge_slow_path_callback(void *work);
 
 /* Before leaving the agent: records as a pause the time inside it that is not yet recorded. */
 void luge_slow_path_record_pause(void);
+/* The ticks at which the thread's latest slow path began. Its first pause begins later, with its
+ * ring. */
+uint64_t luge_slow_path_start(void);
 
 void luge_process_prepare_fork(void);
 void luge_process_after_fork_child(void);

@@ -128,6 +128,49 @@ def test_a_quiet_child_gets_back_what_its_parent_muted(box, program):
     assert calls_by_few(trace, "hot") == CHILDREN * FEW
 
 
+@pytest.mark.parametrize("mode", ["ring", pytest.param("trace", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("way, calls, function", [
+    ("thread", 3000, "leaf"), ("thread", 1, "request"),
+    *(pytest.param("fork", *rest, marks=forks_among_threads)
+      for rest in [(1, "request"), (300000, "leaf")])])
+def test_it_holds_with_a_thread_or_a_process_for_each_request(box, mode, way, calls, function):
+    """The program ends once the function is muted in the parent, and so in all later children."""
+    trace = box.trace(box.compile("budget/requests.c"), way, calls, function,
+                      settings={"budget": "5%", "mode": mode})
+    assert any(function in muted_in(process) for process in trace.info()["processes"])
+
+
+def test_the_cost_includes_the_threads_that_a_ring_has_forgotten(box):
+    trace = box.trace(box.compile("budget/requests.c"), "thread", 1, "request",
+                      settings={"budget": "5%", "mode": "ring"})
+    process, = trace.info()["processes"]
+    assert process["overwritten_events"] > sum(each["overwritten_events"]
+                                               for each in process["threads"])
+    assert trace.json("report")["overhead"]["events"] == (process["events"] +
+                                                          process["overwritten_events"])
+
+
+@pytest.mark.parametrize("settings", [{"mode": "ring"}, {"waits": "off"}], ids=str)
+def test_a_stall_in_a_caller_brings_a_function_back(box, settings):
+    trace = play(box, box.compile("budget/requests.c"), "stall", **settings)
+    answer = trace.json("slowest", "step")
+    assert answer["may_have_missed"] and answer["slowest"][0]["duration_ns"] > 149_000_000
+    first_line = box.luge("slowest", "step", trace.path).stdout.splitlines()[0]
+    assert "may have missed the slowest call" in first_line
+    assert not trace.json("slowest", "transaction")["may_have_missed"]
+
+
+@in_each_mode
+def test_a_row_names_the_muted_callees_that_it_absorbs(box, mode):
+    trace = play(box, box.compile("budget/requests.c"), "stall", mode=mode)
+    rows = trace.functions()
+    assert (rows["transaction"]["muted_callees"], rows["step"]["muted_callees"]) == ("step", None)
+    assert "transaction [with muted step]" in box.luge("report", trace.path).stdout
+    if mode == "profile":
+        box.luge("merge", "-o", "sum.luge", trace.path)
+        assert Trace(box, box.path / "sum.luge").functions()["transaction"]["muted_callees"] == "step"
+
+
 def test_a_muted_library_is_unloaded_and_loaded_again(box, program):
     box.compile_library("control/plug.lib.c")
     trace = play(box, program, "reload")

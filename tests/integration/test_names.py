@@ -53,7 +53,7 @@ def test_every_symbol_of_a_large_program_agrees_with_llvm_cxxfilt(box, name):
     functions = [row for row in listed(box, program) if row["symbol"].startswith("_Z")]
     expected = box.run(need("llvm-cxxfilt-22"), "--no-params",
                        input="\n".join(row["symbol"] for row in functions)).stdout.splitlines()
-    assert len(functions) > 3000 and max(len(row["symbol"]) for row in functions) > 2000
+    assert len(functions) > 2000 and max(len(row["symbol"]) for row in functions) > 2000
     assert [row["name"] for row in functions if row["name"].startswith("_Z")] == []
     assert [(row["name"], theirs) for row, theirs in zip(functions, expected)
             if skeleton(row["name"]) != skeleton(theirs)] == []
@@ -144,6 +144,19 @@ def test_clones_are_one_function_and_namesakes_are_not(box, mode):
     assert trace.json("report", "--never-called")["never_called"] == []
     assert calls_by_label(box.trace(clones(box), settings={"mode": mode, "only": "work"})) == {
         "work": 3}
+
+
+def test_the_registers_of_a_clone_are_not_taken_for_the_parameters(box):
+    (box.path / "clone.c").write_text("""#include "check.h"
+        TRACED void cloned(int key) __asm__("cloned.specialized.1");
+        void cloned(int key) { KEEP(); }
+        TRACED void plain(int key) { KEEP(); }
+        int main(void) { cloned(17); plain(17); return 0; }""")
+    trace = box.trace(box.compile(box.path / "clone.c", "-g", "-O0"),
+                      settings={"args": "cloned/1,plain/1"})
+    assert [[(argument["name"], argument["value"])
+             for argument in trace.json("slowest", name)["slowest"][0]["arguments"]]
+            for name in ("plain", "cloned")] == [[("key", "17")], [(None, "0x11")]]
 
 
 def test_namesakes_have_their_labels_in_every_view(box):

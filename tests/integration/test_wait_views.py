@@ -122,7 +122,8 @@ def test_a_profile_has_durations_only_in_wall_time(box, program):
 
 def test_csv_has_the_new_columns_last(trace):
     result = trace.box.luge("report", "--format", "csv", "--time", "cpu", trace.path)
-    assert result.stdout.splitlines()[0].endswith(",".join([",timing", *PARTS, "lower_bound"]))
+    assert result.stdout.splitlines()[0].endswith(",".join([
+        ",timing", *PARTS, "lower_bound", "label", "aliases", "inlined", "muted_callees"]))
     assert "the times are CPU time" in result.stderr
     assert {row["name"]: int(row["self_blocked_ns"])
             for row in csv.DictReader(result.stdout.splitlines())} == {
@@ -192,7 +193,7 @@ def test_library_calls_take_their_time_from_their_callers(any_mode):
     assert sum(row["self_ns"] for row in rows.values()) == sum(
         row["self_ns"] for row in plain.values())
     assert "Module" not in text(any_mode, "report")
-    assert any_mode.info()["calls"] == sum(row["calls"] for row in rows.values())
+    assert any_mode.info()["calls"] == sum(any_mode.calls().values())
 
 
 def test_a_library_calls_name_needs_the_flag(trace):

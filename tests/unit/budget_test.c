@@ -2,6 +2,7 @@
 #include "unit.h"
 
 #include "features/budget/policy.h"
+#include "features/budget/stalls.h"
 
 #define SECOND UINT64_C(1000000000)
 
@@ -15,6 +16,7 @@ enum {
 enum {
 	SP = 0x7000,
 	EVENT_COST = 10,
+	STALL = 1000000,
 };
 
 static uint64_t now;
@@ -31,7 +33,7 @@ static void call(uint32_t function, unsigned count, uint64_t duration)
 			event(LUGE_SLOT_ENTRY, function, 0, now),
 			event(LUGE_SLOT_EXIT, function, 0, now + duration)};
 
-		luge_usage_feed(slots, LUGE_COUNT_OF(slots));
+		luge_usage_feed(slots, LUGE_COUNT_OF(slots), NULL);
 	}
 }
 
@@ -88,7 +90,7 @@ static int forget(void **state)
 	(void)state;
 	luge_usage_open();
 	now = SECOND;
-	return luge_usage_init();
+	return luge_usage_init(STALL);
 }
 
 TEST(nested_and_tail_calls_are_timed)
@@ -100,7 +102,7 @@ TEST(nested_and_tail_calls_are_timed)
 		event(LUGE_SLOT_EXIT, LONG, 0, 200),
 	};
 
-	luge_usage_feed(slots, LUGE_COUNT_OF(slots));
+	luge_usage_feed(slots, LUGE_COUNT_OF(slots), NULL);
 	assert_int_equal(usage_of(SHORT).duration, 5);
 	assert_int_equal(usage_of(MEDIUM).duration, 25);
 	assert_int_equal(usage_of(LONG).duration, 100);
@@ -114,9 +116,11 @@ TEST(a_call_that_spans_buffers_counts_once_with_its_time_in_each)
 	const struct luge_slot slots[] = {
 		event(LUGE_SLOT_ENTRY, LONG, 0, 100), event(LUGE_SLOT_ENTRY, SHORT, 1, 150),
 		event(LUGE_SLOT_EXIT, SHORT, 1, 160), event(LUGE_SLOT_EXIT, LONG, 0, 200)};
+	struct luge_frame open[] = {
+		{0}, {.sp = SP, .function = LONG}, {.sp = SP - 64, .function = SHORT}};
 
-	luge_usage_feed(slots, 2);
-	luge_usage_feed(slots + 2, 2);
+	luge_usage_feed(slots, 2, NULL);
+	luge_usage_feed(slots + 2, 2, &(struct luge_stack){.frames = open, .depth = 2});
 	assert_int_equal(usage_of(LONG).calls, 1);
 	assert_int_equal(usage_of(LONG).duration, 90);
 }
@@ -128,7 +132,7 @@ TEST(any_depth_is_safe)
 	for (unsigned i = 0; i < LUGE_COUNT_OF(slots); i++)
 		slots[i] =
 			luge_slot_make(luge_slot_word(LUGE_SLOT_ENTRY, SHORT), 1000000 - 16 * i, i);
-	luge_usage_feed(slots, LUGE_COUNT_OF(slots));
+	luge_usage_feed(slots, LUGE_COUNT_OF(slots), NULL);
 	assert_int_equal(usage_of(SHORT).window_events, LUGE_COUNT_OF(slots));
 	assert_int_equal(usage_of(SHORT).calls, 1024);
 }
@@ -148,7 +152,7 @@ TEST(a_child_keeps_the_history_and_begins_a_window)
 	assert_false(luge_usage_is_ready());
 	call(SHORT, 1, 30);
 	assert_true(luge_usage_is_ready());
-	assert_true(luge_usage_init());
+	assert_true(luge_usage_init(STALL));
 	assert_false(luge_usage_is_ready());
 	assert_int_equal(usage_of(SHORT).calls, 4000);
 	assert_int_equal(usage_of(SHORT).window_events, 0);
@@ -245,6 +249,93 @@ TEST(a_function_can_be_muted_again_after_months)
 	assert_int_equal(overheat(), SECOND / 2);
 }
 
+/* Each call of the wrapper takes 10 longer than the one call of `inner` that it makes. */
+static void call_through(uint32_t wrapper, uint32_t inner, unsigned count, uint64_t duration)
+{
+	for (; count--; now += duration + 10) {
+		const struct luge_slot slots[] = {
+			event(LUGE_SLOT_ENTRY, wrapper, 0, now),
+			event(LUGE_SLOT_ENTRY, inner, 1, now + 5),
+			event(LUGE_SLOT_EXIT, inner, 1, now + 5 + duration),
+			event(LUGE_SLOT_EXIT, wrapper, 0, now + 10 + duration)};
+
+		luge_usage_feed(slots, LUGE_COUNT_OF(slots), NULL);
+	}
+}
+
+TEST(a_wrapper_goes_before_the_shorter_call_that_does_the_work)
+{
+	call_through(LONG, MEDIUM, 1000, 700);
+	assert_int_equal(mute_by(plan_for(0.025)), 1);
+	assert_true(usage_of(LONG).due_at);
+	/* Its events cost 2.9%, which is within the budget but over its half. */
+	call(MEDIUM, 1000, 700);
+	assert_int_equal(mute_by(plan_for(0.025)), 0);
+}
+
+static size_t suspect(void)
+{
+	struct luge_policy policy = plan_for(0.05);
+	struct luge_window window = luge_usage_open();
+	size_t count = luge_policy_suspect(&policy, &window);
+
+	luge_usage_close(true);
+	return count;
+}
+
+TEST(each_stall_brings_back_one_level_of_muted_callees)
+{
+	for (int i = 0; i < 2; i++) {
+		call_through(MEDIUM, SHORT, 1000, 30);
+		call_through(PROTECTED, MEDIUM, 1, 30);
+		mute_by(plan_for(0.05));
+	}
+	assert_true(usage_of(MEDIUM).due_at && usage_of(SHORT).due_at);
+	assert_int_equal(usage_of(SHORT).callers[0], MEDIUM);
+	assert_int_equal(suspect(), 1);
+	assert_true(usage_of(SHORT).due_at);
+	now++;
+	assert_int_equal(suspect(), 1);
+}
+
+/* MEDIUM has little of the self time, and its events cost 3% of the whole. */
+static size_t mute_beside_much_work(void)
+{
+	call(MEDIUM, 1500, 30);
+	call_through(PROTECTED, MEDIUM, 1, 30);
+	call(PROTECTED, 2, 480000);
+	return mute_by(plan_for(0.025));
+}
+
+TEST(a_suspect_stays_for_a_minute_if_it_can_be_afforded)
+{
+	assert_int_equal(mute_beside_much_work(), 1);
+	assert_int_equal(suspect(), 1);
+	assert_int_equal(mute_beside_much_work(), 0);
+	now += 61 * SECOND;
+	assert_int_equal(mute_beside_much_work(), 1);
+}
+
+TEST(only_a_stall_that_is_far_longer_than_the_recent_ones_counts)
+{
+	static const uint64_t gaps[] = {STALL - 1, UINT64_C(10) * STALL, UINT64_C(30) * STALL,
+					UINT64_C(5) * STALL, UINT64_C(150) * STALL};
+	struct luge_wait none = {0};
+
+	luge_stalls_init(STALL, 1000);
+	for (size_t i = 0; i < LUGE_COUNT_OF(gaps); i++) {
+		luge_stalls_see_gap(gaps[i], 7, &none);
+		assert_int_equal(luge_stalls_take(), i == 1 || i == 4);
+	}
+	for (int i = 0; i < 3; i++)
+		luge_stalls_fade();
+	luge_stalls_see_gap(UINT64_C(150) * STALL, 7, &none);
+	assert_true(luge_stalls_take());
+	luge_stalls_see_gap(UINT64_C(150) * STALL, 8,
+			    &(struct luge_wait){.runnable_ns = UINT64_C(150) * STALL});
+	assert_false(luge_stalls_take());
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -256,6 +347,12 @@ int main(void)
 		cmocka_unit_test_setup(a_child_keeps_the_history_and_begins_a_window, forget),
 		cmocka_unit_test_setup(nothing_is_muted_within_the_share, forget),
 		cmocka_unit_test_setup(time_asleep_earns_nothing, forget),
+		cmocka_unit_test_setup(a_wrapper_goes_before_the_shorter_call_that_does_the_work,
+				       forget),
+		cmocka_unit_test_setup(each_stall_brings_back_one_level_of_muted_callees, forget),
+		cmocka_unit_test_setup(a_suspect_stays_for_a_minute_if_it_can_be_afforded, forget),
+		cmocka_unit_test_setup(only_a_stall_that_is_far_longer_than_the_recent_ones_counts,
+				       forget),
 		cmocka_unit_test_setup(the_shortest_calls_go_first_and_no_more_than_is_needed,
 				       forget),
 		cmocka_unit_test_setup(protected_rare_and_long_functions_stay, forget),

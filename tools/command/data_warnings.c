@@ -4,8 +4,13 @@
 #include <string.h>
 
 #include "command/sampling.h"
+#include "lib/analysis/labels.h"
 #include "lib/util/composer.h"
 #include "lib/util/human.h"
+
+enum {
+	MUTED_CALLEES_SHOWN = 3,
+};
 
 struct warnings {
 	LUGE_ARRAY(const struct luge_tracefile *) filtered; /* one for each distinct call filter */
@@ -171,4 +176,13 @@ void luge_recording_warn(const struct luge_recording *recording)
 		}
 	}
 	luge_map_release(&said);
+}
+
+char *luge_muted_callees_tag(const struct luge_recording *recording, uint32_t function)
+{
+	char *names = luge_label_muted_callees(recording, function, MUTED_CALLEES_SHOWN);
+	char *tag = names ? luge_xasprintf(" [with muted %s]", names) : luge_xstrdup("");
+
+	free(names);
+	return tag;
 }

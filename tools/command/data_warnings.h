@@ -28,3 +28,6 @@ char *luge_call_filter_text(const struct luge_tracefile *trace);
 
 /* Prints every trace's warnings on standard error, each distinct one once. */
 void luge_recording_warn(const struct luge_recording *recording);
+
+/* " [with muted parse; hash]" for a function that has such callees, or else "". To be freed. */
+char *luge_muted_callees_tag(const struct luge_recording *recording, uint32_t function);

@@ -13,10 +13,20 @@ struct luge_policy {
 };
 
 /*
- * Sets `due_at` for the functions with the shortest calls, until the rest of the window would have
- * fitted the share. Returns how many.
+ * Sets `due_at` for the functions with the least self time in a call, until the rest of the window
+ * would have fitted the share, or most of its events are gone. Returns how many.
  */
 size_t luge_policy_mute(const struct luge_policy *policy, const struct luge_window *window);
+
+/* Mutes one function, whatever it costs. Returns false if it is protected, or muted already. */
+bool luge_policy_mute_one(const struct luge_policy *policy, struct luge_usage *usage,
+			  uint32_t function);
+
+/*
+ * After a stall: clears `due_at` of the muted functions that a traced one calls, and keeps them
+ * traced for a while if they can be afforded. Returns how many.
+ */
+size_t luge_policy_suspect(const struct luge_policy *policy, const struct luge_window *window);
 
 /* Clears `due_at` where that time has come. Returns how many, and sets the next such time, or 0. */
 size_t luge_policy_probe(const struct luge_policy *policy, const struct luge_window *window,

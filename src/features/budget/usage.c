@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 #include "format/libcalls.h"
+#include "format/wait.h"
 #include "os/heap.h"
 #include "os/lock.h"
 
@@ -9,6 +10,10 @@ enum {
 	READY_EVENTS = 8000,
 	/* Calls nested deeper than this within one buffer are not timed. */
 	MAX_DEPTH = 1024,
+	/* Of the calls that are open as a buffer begins, so many of the innermost are followed. */
+	INHERITED_DEPTH = 64,
+	/* At this many calls a function's figures are halved, so that they follow the program. */
+	RECENT_CALLS = 1 << 16,
 };
 
 /* A slot's time wraps within a year, and a change that is months old then seems yet to come. */
@@ -24,7 +29,7 @@ struct open_call {
 struct sampler {
 	struct open_call calls[MAX_DEPTH + 1];
 	struct open_call *top; /* calls[0] lies above every stack pointer */
-	uint64_t first_ticks;
+	uint64_t last_ticks;
 	bool is_jumping;
 };
 
@@ -39,9 +44,11 @@ static struct {
 	size_t function_count;
 	size_t function_capacity;
 	uint64_t span;
+	uint64_t waited_ns;
+	uint64_t stall_ticks;
 } sampled;
 
-bool luge_usage_init(void)
+bool luge_usage_init(uint64_t stall_ticks)
 {
 	/* If a thread of the parent held the lock at the fork, `sampled` may be half changed. */
 	bool is_kept = sampled.heap.allocator.resize && luge_lock_try(&lock);
@@ -50,6 +57,7 @@ bool luge_usage_init(void)
 		sampled = (typeof(sampled)){0};
 		luge_heap_init(&sampled.heap);
 	}
+	sampled.stall_ticks = stall_ticks;
 	lock = (struct luge_lock){0};
 	untaken_events = untaken_charges = 0;
 	luge_usage_open();
@@ -72,32 +80,64 @@ static uint64_t since(uint64_t ticks, uint64_t earlier)
 	return (uint64_t)LUGE_MAX(luge_ticks_since(ticks, earlier), 0);
 }
 
-static void end_calls_below(struct sampler *sampler, uint64_t sp, uint64_t ticks)
+struct luge_usage *luge_usage_of(uint32_t function)
 {
-	for (; sampler->top->sp < sp; sampler->top--)
-		sampled.usages[sampler->top->function].duration +=
-			since(ticks, sampler->top->start);
+	/* A library call cannot be muted, and its id is too high for the table. */
+	if (function >= LUGE_FIRST_LIBCALL ||
+	    (function >= sampled.usage_count &&
+	     luge_reserve(&sampled.heap.allocator, (void *)&sampled.usages, &sampled.usage_count,
+			  (size_t)function + 1, sizeof(*sampled.usages)) < 0))
+		return NULL;
+	return &sampled.usages[function];
 }
 
+static void end_calls_below(struct sampler *sampler, uint64_t sp, uint64_t ticks)
+{
+	for (; sampler->top->sp < sp; sampler->top--) {
+		struct luge_usage *usage = &sampled.usages[sampler->top->function];
+		uint64_t duration = since(ticks, sampler->top->start);
+
+		usage->duration += duration;
+		usage->was_slow |= duration >= sampled.stall_ticks;
+	}
+}
+
+static void count_call(struct luge_usage *usage, uint32_t caller)
+{
+	size_t i = 0;
+
+	while (i < LUGE_USAGE_CALLERS && usage->callers[i] && usage->callers[i] != caller)
+		i++;
+	if (i < LUGE_USAGE_CALLERS)
+		usage->callers[i] = caller;
+	if (++usage->calls < RECENT_CALLS)
+		return;
+	usage->calls /= 2;
+	usage->duration /= 2;
+	usage->self /= 2;
+	usage->self_steps /= 2;
+}
+
+/* Time with no call open goes to the id 0, which is no function's. */
 static void time_event(struct sampler *sampler, const struct luge_slot *slot)
 {
 	struct open_call call = {luge_slot_sp(slot), luge_slot_ticks(slot),
 				 luge_slot_function(slot)};
+	struct luge_usage *running = &sampled.usages[sampler->top->function];
 	unsigned kind = luge_slot_kind(slot);
 
+	running->self += since(call.start, sampler->last_ticks);
+	running->self_steps++;
 	if (kind == LUGE_SLOT_ENTRY) {
 		end_calls_below(sampler, call.sp + !sampler->is_jumping, call.start);
 		if (sampler->top < &sampler->calls[MAX_DEPTH]) {
+			count_call(&sampled.usages[call.function], sampler->top->function);
 			*++sampler->top = call;
-			sampled.usages[call.function].calls++;
 		}
 	} else if (kind != LUGE_SLOT_TAIL_INTO) {
-		end_calls_below(sampler, call.sp, call.start);
-		if (sampler->top == sampler->calls)
-			sampled.usages[call.function].duration +=
-				since(call.start, sampler->first_ticks);
 		end_calls_below(sampler, call.sp + 1, call.start);
 	}
+	sampler->last_ticks = call.start;
 	sampler->is_jumping = kind == LUGE_SLOT_TAIL_INTO;
 }
 
@@ -109,55 +149,71 @@ static bool is_outdated(const struct luge_usage *usage, const struct luge_slot *
 	return usage->changed_at && age > 0 && age < LONGEST_WAIT_TICKS;
 }
 
-static void sample_event(struct sampler *sampler, const struct luge_slot *slot)
+static void sample_event(struct sampler *sampler, const struct luge_slot *slot,
+			 struct luge_usage *usage)
 {
-	uint32_t function = luge_slot_function(slot);
-	struct luge_usage *usage;
-
-	if (function >= sampled.usage_count &&
-	    luge_reserve(&sampled.heap.allocator, (void *)&sampled.usages, &sampled.usage_count,
-			 (size_t)function + 1, sizeof(*usage)) < 0)
-		return;
-	usage = &sampled.usages[function];
 	time_event(sampler, slot);
 	if (is_outdated(usage, slot))
 		return;
-	if (usage->window_events || add_to_window(function))
+	if (usage->window_events || add_to_window(luge_slot_function(slot)))
 		usage->window_events++;
 }
 
-static void sample(const struct luge_slot *slots, size_t count)
+static void begin_sampling(struct sampler *sampler, const struct luge_stack *open, uint64_t ticks)
+{
+	size_t depth = open ? open->depth : 0;
+
+	sampler->top = sampler->calls;
+	*sampler->top = (struct open_call){.sp = UINT64_MAX};
+	sampler->last_ticks = ticks;
+	sampler->is_jumping = false;
+	for (size_t i = depth - LUGE_MIN(depth, INHERITED_DEPTH) + 1; i <= depth; i++) {
+		const struct luge_frame *frame = &open->frames[i];
+
+		if (!frame->is_cut && luge_usage_of(frame->function))
+			*++sampler->top = (struct open_call){frame->sp, ticks, frame->function};
+	}
+}
+
+static void sample(const struct luge_slot *slots, size_t count, const struct luge_stack *open)
 {
 	struct sampler sampler;
-	uint64_t last_ticks = 0, events = 0;
+	uint64_t first_ticks = 0, last_ticks = 0, events = 0;
 
-	sampler.top = sampler.calls;
-	sampler.top->sp = UINT64_MAX;
-	sampler.is_jumping = false;
 	for (const struct luge_slot *slot = slots; slot < slots + count; slot++) {
-		/* A library call cannot be muted, and its id is too high for the table. */
-		if (!luge_slot_is_event(luge_slot_kind(slot)) ||
-		    luge_slot_function(slot) >= LUGE_FIRST_LIBCALL)
+		unsigned kind = luge_slot_kind(slot);
+		struct luge_usage *usage;
+
+		/* The time up to either was not the function's own work. */
+		if (kind == LUGE_SLOT_WAIT || kind == LUGE_SLOT_PAUSE_END)
+			sampler.last_ticks = luge_slot_ticks(slot);
+		if (kind == LUGE_SLOT_WAIT && events)
+			sampled.waited_ns += luge_wait_ns(luge_slot_wait(slot));
+		if (!luge_slot_is_event(kind))
+			continue;
+		if (!events)
+			begin_sampling(&sampler, open, first_ticks = luge_slot_ticks(slot));
+		usage = luge_usage_of(luge_slot_function(slot));
+		if (!usage)
 			continue;
 		last_ticks = luge_slot_ticks(slot);
-		if (!events++)
-			sampler.first_ticks = last_ticks;
-		sample_event(&sampler, slot);
+		events++;
+		sample_event(&sampler, slot, usage);
 	}
 	if (!events)
 		return;
 	end_calls_below(&sampler, UINT64_MAX, last_ticks);
-	sampled.span += since(last_ticks, sampler.first_ticks);
+	sampled.span += since(last_ticks, first_ticks);
 	window_events += events;
 }
 
-void luge_usage_feed(const struct luge_slot *slots, size_t count)
+void luge_usage_feed(const struct luge_slot *slots, size_t count, const struct luge_stack *open)
 {
 	/* The agent's own slots cost at least as much as events. */
 	atomic_fetch_add_explicit(&untaken_events, count, memory_order_relaxed);
 	if (!luge_lock_try(&lock))
 		return;
-	sample(slots, count);
+	sample(slots, count, open);
 	luge_lock_release(&lock);
 }
 
@@ -185,7 +241,8 @@ struct luge_window luge_usage_open(void)
 {
 	luge_lock_acquire(&lock);
 	return (struct luge_window){sampled.usages,         sampled.usage_count, sampled.functions,
-				    sampled.function_count, window_events,       sampled.span};
+				    sampled.function_count, window_events,       sampled.span,
+				    sampled.waited_ns};
 }
 
 void luge_usage_close(bool restart)
@@ -193,6 +250,6 @@ void luge_usage_close(bool restart)
 	while (restart && sampled.function_count)
 		sampled.usages[sampled.functions[--sampled.function_count]].window_events = 0;
 	if (restart)
-		window_events = sampled.span = 0;
+		window_events = sampled.span = sampled.waited_ns = 0;
 	luge_lock_release(&lock);
 }

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "check.h"
+#include "budget/sleds.h"
 
 enum {
 	FEW = 100,
@@ -26,31 +26,7 @@ enum {
 	PATIENCE_SECONDS = 60,
 };
 
-struct sled {
-	const volatile uint8_t *code;
-	uint8_t patched[8]; /* the part of an entry sled that is switched */
-};
-
 static struct sled hot_sled, named_sled, leaf_sled, nest_sled;
-
-UNTRACED static struct sled sled_at(uintptr_t function)
-{
-	/* The lowest bit marks Thumb code. NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	struct sled sled = {.code = (const volatile uint8_t *)(function & ~(uintptr_t)1)};
-
-	for (size_t i = 0; i < sizeof(sled.patched); i++)
-		sled.patched[i] = sled.code[i];
-	return sled;
-}
-
-UNTRACED static bool is_muted(const struct sled *sled)
-{
-	for (size_t i = 0; i < sizeof(sled->patched); i++) {
-		if (sled->code[i] != sled->patched[i])
-			return true;
-	}
-	return false;
-}
 
 TRACED void hot(void)
 {

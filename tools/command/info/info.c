@@ -58,8 +58,6 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	struct luge_session session;
 
 	luge_session_load(&session, luge_session_parse(&session, command, argc, argv, flags));
-	/* The index counts every entry, and the total must be the same without an index. */
-	session.selection.has_libcalls = true;
 	luge_reading_check(&session.reading, luge_read_totals(&session.reading));
 	add_recording(&session, &document);
 	luge_session_print(&session, &document, format);
@@ -73,6 +71,6 @@ const struct luge_command luge_info_command = {
 	.operands = "[TRACE...]",
 	.description =
 		"Prints what was recorded, with which settings, how each process ended, and what\n"
-		"was lost. Its count of calls includes library calls.\n" LUGE_TRACE_HELP,
+		"was lost.\n" LUGE_TRACE_HELP,
 	.run = run,
 };

@@ -38,6 +38,10 @@ static void add_marks(struct luge_report *report)
 	if (report->has_tracer_tags)
 		luge_document_line(document,
 				   "A * marks a total that is mostly the tracer's own time.");
+	if (report->has_muted_callees)
+		luge_document_line(
+			document,
+			"A function's self time includes that of the muted callees that it names, and of theirs.");
 	if (report->has_inlined_tags)
 		luge_document_line(
 			document,

@@ -19,6 +19,7 @@ struct luge_shown_function {
 	char *label;        /* tagged if it is partial; NULL until the first row */
 	char *tracer_label; /* with LUGE_TRACER_TAG too */
 	char *aliases;
+	char *muted_callees;
 	enum luge_inlined inlined;
 	char *place;
 	struct luge_source source;
@@ -83,6 +84,7 @@ void luge_report_release(struct luge_report *report)
 		free(report->shown.items[i].tracer_label);
 		free(report->shown.items[i].place);
 		free(report->shown.items[i].aliases);
+		free(report->shown.items[i].muted_callees);
 	}
 	free(report->shown.items);
 	luge_distortion_warning_release(&report->distortion);
@@ -134,6 +136,7 @@ static const struct luge_shown_function *look_up(struct luge_report *report, uin
 	struct luge_recording *recording = &report->session.recording;
 	size_t index = function == LUGE_NO_FUNCTION ? 0 : (size_t)function + 1;
 	struct luge_shown_function *shown;
+	char *absorbed = NULL;
 
 	LUGE_RESERVE(&report->shown, index + 1);
 	shown = &report->shown.items[index];
@@ -142,12 +145,16 @@ static const struct luge_shown_function *look_up(struct luge_report *report, uin
 	/* Reading DWARF is slow, so it is done only for what will be shown. */
 	if (function != LUGE_NO_FUNCTION) {
 		shown->inlined = luge_function_inlined(recording, function);
+		shown->muted_callees = luge_label_muted_callees(recording, function, SIZE_MAX);
+		absorbed = luge_muted_callees_tag(recording, function);
 		shown->aliases = luge_label_aliases(named(report, function)->symbol,
 						    named(report, function)->has_aliases);
 	}
-	shown->label = luge_xasprintf(
-		"%s%s%s", luge_report_label(report, function), partial_tag(report, function),
-		shown->inlined == LUGE_INLINED_SOMEWHERE ? LUGE_INLINED_TAG : "");
+	shown->label =
+		luge_xasprintf("%s%s%s%s", luge_report_label(report, function),
+			       partial_tag(report, function), absorbed ? absorbed : "",
+			       shown->inlined == LUGE_INLINED_SOMEWHERE ? LUGE_INLINED_TAG : "");
+	free(absorbed);
 	shown->tracer_label = luge_xasprintf("%s" LUGE_TRACER_TAG, shown->label);
 	if (function != LUGE_NO_FUNCTION && report->format != LUGE_FORMAT_TEXT)
 		shown->source = luge_function_source(recording, function);
@@ -177,6 +184,7 @@ void luge_report_label_cells(struct luge_report *report, struct luge_table *tabl
 	luge_table_shared_text(table, shown->aliases);
 	luge_table_number_if(table, shown->inlined != LUGE_INLINED_UNKNOWN,
 			     shown->inlined == LUGE_INLINED_SOMEWHERE);
+	luge_table_shared_text(table, shown->muted_callees);
 }
 
 static bool is_mostly_tracer(const struct luge_report *report, struct luge_total total)
@@ -217,6 +225,7 @@ void luge_report_note_self(struct luge_report *report, struct luge_time_split se
 
 void luge_report_note_shown(struct luge_report *report, uint32_t function, struct luge_total total)
 {
+	report->has_muted_callees |= !!look_up(report, function)->muted_callees;
 	report->has_inlined_tags |= look_up(report, function)->inlined == LUGE_INLINED_SOMEWHERE;
 	report->has_tracer_tags |= is_mostly_tracer(report, total);
 	report->has_lower_bounds |= total.is_lower_bound;

@@ -52,6 +52,7 @@ struct luge_report {
 	bool has_tracer_tags;
 	bool has_lower_bounds;
 	bool has_inlined_tags;
+	bool has_muted_callees;
 };
 
 struct luge_total {
@@ -111,7 +112,8 @@ const char *luge_report_label(const struct luge_report *report, uint32_t functio
 #define LUGE_LABEL_COLUMNS                 \
 	{"label", NULL, LUGE_CELL_TEXT},   \
 	{"aliases", NULL, LUGE_CELL_TEXT}, \
-	{"inlined", NULL, LUGE_CELL_FLAG}
+	{"inlined", NULL, LUGE_CELL_FLAG}, \
+	{"muted_callees", NULL, LUGE_CELL_TEXT}
 /* clang-format on */
 
 void luge_report_name_cells(struct luge_report *report, struct luge_table *table,

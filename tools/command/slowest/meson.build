@@ -3,6 +3,7 @@ sources = files(
   'explanation.c',
   'explanation_data.c',
   'explanation_text.c',
+  'muting.c',
   'notes.c',
   'page.c',
   'resolution.c',

@@ -42,6 +42,9 @@ uint64_t luge_slow_call_start_ns(const struct luge_slow_call *slow);
 /* The call must have a trigger. */
 uint64_t luge_slow_call_covered_ns(const struct luge_slow_call *slow);
 
+/* muting.c: why the slowest call may be missing, as a text to free; or NULL if none can be. */
+char *luge_slowest_result_doubt(struct luge_slowest_result *result);
+
 /* resolution.c: what the sampled clock can say of the calls. */
 /* Takes the calls that samples ranked by chance off the list. */
 void luge_slowest_result_drop_unresolved(struct luge_slowest_result *result);

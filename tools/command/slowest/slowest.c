@@ -37,6 +37,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	struct luge_query wanted = {.wanted = &result.target.filter};
 	bool is_page = format == LUGE_FORMAT_HTML;
 	struct luge_page page;
+	char *doubt;
 
 	if (!operands.count)
 		luge_misuse(command, "name a function; luge report lists them");
@@ -59,6 +60,9 @@ static int run(const struct luge_command *command, int argc, char **argv)
 	}
 	luge_labels_assign(&result.session.recording);
 	luge_slowest_result_drop_unresolved(&result);
+	doubt = luge_slowest_result_doubt(&result);
+	luge_document_flag(&document, "may_have_missed", doubt);
+	caution(&document, format, doubt);
 	caution(&document, format, luge_missed_text(&result.missed));
 	caution(&document, format, luge_slowest_result_shortfall(&result));
 	luge_slowest_result_add_text(&result, &document);

@@ -113,13 +113,16 @@ static void add_cause(struct luge_table *table, const struct luge_slowest_result
 	const struct luge_named_function *function =
 		luge_slowest_result_function(result, cause->function);
 	bool has_typical = luge_slow_call_baseline(slow)->calls;
+	char *absorbed = luge_muted_callees_tag(&result->session.recording, cause->function);
 
 	luge_table_text(table, kinds[cause->kind].name);
 	luge_table_number(table, cause->depth);
 	luge_table_text(table, function->name);
 	luge_table_text(table, function->module);
-	luge_table_printf(table, "%s%s%s", kinds[cause->kind].prefix, luge_function_label(function),
-			  function->is_partial ? LUGE_PARTIAL_TAG : "");
+	luge_table_printf(table, "%s%s%s%s", kinds[cause->kind].prefix,
+			  luge_function_label(function),
+			  function->is_partial ? LUGE_PARTIAL_TAG : "", absorbed);
+	free(absorbed);
 	luge_table_indent(table, 2 * (size_t)LUGE_MIN(cause->depth, INDENT_MAX_DEPTH));
 	luge_table_percent(table, cause->percent);
 	luge_table_number(table, cause->time_ns);

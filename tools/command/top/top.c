@@ -138,11 +138,15 @@ static struct luge_table table_of(struct top *top, size_t max_rows)
 	for (size_t i = 0; rows && i < LUGE_MIN(top->rates.rows.count, max_rows); i++) {
 		bool is_sampled =
 			luge_function_is_sampled(&top->session.recording, rows[i].function);
+		char *absorbed = luge_muted_callees_tag(
+			&top->session.recording,
+			(uint32_t)(rows[i].function - top->session.recording.functions.items));
 
 		for (enum luge_rate rate = 0; rate < LUGE_RATE_COUNT; rate++)
 			add_figure(top, &table, &rows[i], rate);
-		luge_table_printf(&table, "%s%s", luge_function_label(rows[i].function),
-				  rows[i].function->is_partial ? LUGE_PARTIAL_TAG : "");
+		luge_table_printf(&table, "%s%s%s", luge_function_label(rows[i].function),
+				  rows[i].function->is_partial ? LUGE_PARTIAL_TAG : "", absorbed);
+		free(absorbed);
 		luge_time_split_cells(&top->session, &table, rows[i].self);
 		luge_table_text(&table, rows[i].function->name);
 		luge_table_text(&table, rows[i].function->module);

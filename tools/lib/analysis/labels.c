@@ -183,3 +183,22 @@ int luge_labels_assign_ahead(const struct luge_reading *reading)
 		luge_labels_assign(reading->recording);
 	return error;
 }
+
+char *luge_label_muted_callees(const struct luge_recording *recording, uint32_t function,
+			       size_t most)
+{
+	const struct luge_named_function *functions = recording->functions.items;
+	const uint32_t *callees = functions[function].muted_callees.items;
+	size_t count = functions[function].muted_callees.count;
+	struct luge_composer composer;
+	FILE *out;
+
+	if (!count)
+		return NULL;
+	out = luge_composer_open(&composer);
+	for (size_t i = 0; i < LUGE_MIN(count, most); i++)
+		fprintf(out, "%s%s", i ? "; " : "", luge_function_label(&functions[callees[i]]));
+	if (count > most)
+		fprintf(out, " and %zu more", count - most);
+	return luge_composer_close(&composer);
+}

@@ -25,3 +25,7 @@ int luge_labels_assign_ahead(const struct luge_reading *reading);
 char *luge_label_source(struct luge_recording *recording, uint32_t function);
 /* The names of a list of symbols that differ from the first's, with "; " between them. */
 char *luge_label_aliases(const char *symbols, bool has_aliases);
+/* The muted functions whose time became this one's self time, likewise. Past `most`, it counts
+ * them. */
+char *luge_label_muted_callees(const struct luge_recording *recording, uint32_t function,
+			       size_t most);

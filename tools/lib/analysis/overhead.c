@@ -51,7 +51,7 @@ static void add_thread(struct process *process, const struct luge_tracefile_thre
 		    kept_paused_ns + mean_paused_ns(process->trace, missing));
 }
 
-static struct process begin_process(const struct luge_tracefile *trace)
+static struct process begin_process(const struct luge_tracefile *trace, bool has_all_threads)
 {
 	const struct luge_profile *profile = &trace->profile;
 	struct process process = {.trace = trace};
@@ -59,6 +59,11 @@ static struct process begin_process(const struct luge_tracefile *trace)
 	if (luge_tracefile_level(trace) == LUGE_DATA_PATHS && !trace->is_superseded)
 		add_threads(&process, profile->thread_count, profile->event_count,
 			    (double)luge_tracefile_span_ns(trace, profile->paused_ticks));
+	/* Nothing says how many threads had these, or which. */
+	if (has_all_threads && !trace->is_superseded) {
+		process.events += trace->forgotten_events;
+		process.paused_ns += mean_paused_ns(trace, trace->forgotten_events);
+	}
 	return process;
 }
 
@@ -85,7 +90,7 @@ static void add_process(struct luge_overhead *overhead, const struct process *pr
 
 void luge_overhead_add(struct luge_overhead *overhead, const struct luge_tracefile *trace)
 {
-	struct process process = begin_process(trace);
+	struct process process = begin_process(trace, true);
 
 	for (size_t i = 0; i < trace->threads.count; i++) {
 		const struct luge_tracefile_thread *thread = &trace->threads.items[i];
@@ -99,7 +104,7 @@ void luge_overhead_add(struct luge_overhead *overhead, const struct luge_tracefi
 static void add_selected(struct luge_overhead *overhead, const struct luge_reading *reading,
 			 const struct luge_tracefile *trace)
 {
-	struct process process = begin_process(trace);
+	struct process process = begin_process(trace, !reading->selection->threads.count);
 
 	for (size_t i = 0; i < reading->findings.threads.count; i++) {
 		const struct luge_thread_findings *found = &reading->findings.threads.items[i];

@@ -17,6 +17,7 @@ void luge_recording_release(struct luge_recording *recording)
 	for (size_t i = 0; i < recording->functions.count; i++) {
 		free(recording->functions.items[i].name);
 		free(recording->functions.items[i].label);
+		free(recording->functions.items[i].muted_callees.items);
 		free(recording->functions.items[i].symbol);
 	}
 	luge_sources_release(recording->sources);
@@ -196,9 +197,11 @@ uint32_t luge_recording_function(struct luge_recording *recording,
 {
 	struct luge_named_function function;
 	uint32_t index = LUGE_NO_FUNCTION;
+	bool is_clone;
 
 	if (luge_recording_identify(recording, trace, id, &function) < 0)
 		return LUGE_NO_FUNCTION;
+	is_clone = luge_symbol_split(function.symbol).clone != LUGE_NO_CLONE;
 	if (function.original != id) {
 		free(function.symbol);
 		if (luge_recording_identify(recording, trace, function.original, &function) < 0)
@@ -206,8 +209,11 @@ uint32_t luge_recording_function(struct luge_recording *recording,
 	}
 	if (!luge_recording_find(recording, &function, &index) &&
 	    !add_function(recording, function))
-		return (uint32_t)recording->functions.count - 1;
-	free(function.symbol);
+		index = (uint32_t)recording->functions.count - 1;
+	else
+		free(function.symbol);
+	if (is_clone && index != LUGE_NO_FUNCTION)
+		recording->functions.items[index].has_clone = true;
 	return index;
 }
 
@@ -226,6 +232,23 @@ uint32_t luge_recording_adopt(struct luge_recording *recording,
 	return LUGE_NO_FUNCTION;
 }
 
+static int add_muted_call(struct luge_recording *recording, const struct luge_tracefile *trace,
+			  struct luge_muted_call call)
+{
+	uint32_t callee = luge_recording_function(recording, trace, call.function);
+	uint32_t index = luge_recording_function(recording, trace, call.caller);
+	struct luge_named_function *caller;
+
+	if (callee == LUGE_NO_FUNCTION || index == LUGE_NO_FUNCTION)
+		return -ENOMEM;
+	caller = &recording->functions.items[index];
+	for (size_t i = 0; i < caller->muted_callees.count; i++) {
+		if (caller->muted_callees.items[i] == callee)
+			return 0;
+	}
+	return callee == index ? 0 : LUGE_APPEND(&caller->muted_callees, callee);
+}
+
 static int mark_partial(struct luge_recording *recording, const struct luge_tracefile *trace)
 {
 	for (size_t i = 0; i < trace->disabled_functions.count; i++) {
@@ -237,6 +260,10 @@ static int mark_partial(struct luge_recording *recording, const struct luge_trac
 		recording->functions.items[index].is_partial = true;
 		recording->functions.items[index].was_muted |=
 			!!(luge_tracefile_function(trace, id)->disabled_by & LUGE_DISABLED_MUTED);
+	}
+	for (size_t i = 0; i < trace->muted_calls.count; i++) {
+		if (add_muted_call(recording, trace, trace->muted_calls.items[i]) < 0)
+			return -ENOMEM;
 	}
 	return 0;
 }
@@ -354,6 +381,9 @@ const struct luge_prototype *luge_function_prototype(struct luge_recording *reco
 	const struct luge_named_function *named = &recording->functions.items[function];
 	const struct luge_prototype *prototype = NULL;
 
+	/* A clone may take other parameters than the source gives it, or in other registers. */
+	if (named->has_clone)
+		return NULL;
 	if (lock_sources(recording))
 		prototype = luge_sources_prototype(recording->sources, trace, function,
 						   named->origin, named->symbol, named->address);

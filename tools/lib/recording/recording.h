@@ -29,7 +29,9 @@ struct luge_named_function {
 	uint64_t build;  /* 0, unless it has no symbol: an address means nothing in another build */
 	bool is_partial; /* it was unpatched or muted for a time; known once a read has begun */
 	bool was_muted;  /* likewise */
-	bool is_timed;   /* its calls read the clock in every sampled trace that has it */
+	LUGE_ARRAY(uint32_t) muted_callees; /* likewise; indexes, of those that it calls itself */
+	bool has_clone;                     /* among the ids that have been met */
+	bool is_timed; /* its calls read the clock in every sampled trace that has it */
 };
 
 /* The module of every library call. Whichever library served it is not recorded. */

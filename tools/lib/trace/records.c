@@ -298,6 +298,20 @@ static int parse_events(struct luge_loader *loader, struct luge_input *input, ui
 }
 
 /* Each list replaces the one before. */
+static int parse_muted_calls(struct luge_tracefile *trace, struct luge_input *input)
+{
+	while (input->size) {
+		struct luge_muted_call call;
+
+		luge_input_copy(input, &call, sizeof(call));
+		if (input->failed || (call.caller | call.function) >= LUGE_FUNCTION_ID_LIMIT)
+			return -EBADMSG;
+		if (LUGE_APPEND(&trace->muted_calls, call) < 0)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 static int parse_unmatched(struct luge_tracefile *trace, struct luge_input *input)
 {
 	while (trace->unmatched_patterns.count)
@@ -404,6 +418,8 @@ int luge_loader_parse(struct luge_loader *loader, uint64_t offset, const struct 
 		return parse_events(loader, &input, offset, chunk);
 	case LUGE_CHUNK_WARNING:
 		return luge_tracefile_warn(trace, "%s", luge_input_text(&input));
+	case LUGE_CHUNK_MUTED_CALLS:
+		return parse_muted_calls(trace, &input);
 	case LUGE_CHUNK_UNMATCHED:
 		return parse_unmatched(trace, &input);
 	case LUGE_CHUNK_PATCH_CHANGE:

@@ -78,6 +78,7 @@ void luge_tracefile_release(struct luge_tracefile *trace)
 		free(trace->threads.items[i].pieces.items);
 		free(trace->threads.items[i].tail.copy);
 	}
+	free(trace->muted_calls.items);
 	free_texts(trace->unmatched_patterns.items, trace->unmatched_patterns.count);
 	free_texts(trace->copy_failures.items, trace->copy_failures.count);
 	free_texts(trace->warnings.items, trace->warnings.count);

@@ -198,6 +198,7 @@ struct luge_tracefile {
 	/* Of the lost ones, those that came after the stop or found no ring. */
 	uint64_t late_events;
 	uint64_t overwritten_events;
+	LUGE_ARRAY(struct luge_muted_call) muted_calls;
 	uint64_t forgotten_events; /* of the overwritten ones, those of threads that it lacks */
 	/* These two are exact, though the oldest of `off_periods` may stand for many. */
 	uint64_t off_count;

@@ -27,6 +27,7 @@ static uint32_t take_ids(struct luge_merged_metadata *metadata, uint32_t count)
 void luge_merged_metadata_init(struct luge_merged_metadata *metadata)
 {
 	*metadata = (struct luge_merged_metadata){.first_ids.allocator = &luge_libc_allocator,
+						  .has_muted_call.allocator = &luge_libc_allocator,
 						  .ids.allocator = &luge_libc_allocator};
 	take_ids(metadata, 1); /* no function has the id 0 */
 }
@@ -35,6 +36,8 @@ void luge_merged_metadata_release(struct luge_merged_metadata *metadata)
 {
 	free(metadata->modules.items);
 	free(metadata->functions.items);
+	free(metadata->muted_calls.items);
+	luge_map_release(&metadata->has_muted_call);
 	luge_map_release(&metadata->first_ids);
 	luge_map_release(&metadata->ids);
 }
@@ -103,6 +106,18 @@ static void add_module(struct luge_merged_metadata *metadata, const struct luge_
 	}
 }
 
+static void add_muted_call(struct luge_merged_metadata *metadata, struct luge_muted_call old)
+{
+	struct luge_muted_call call = {luge_merged_metadata_id(metadata, old.caller),
+				       luge_merged_metadata_id(metadata, old.function)};
+	uint32_t *is_known = luge_check_alloc(luge_map_insert(
+		&metadata->has_muted_call, (uint64_t)call.caller << 32 | call.function));
+
+	if (!*is_known)
+		*LUGE_PUSH(&metadata->muted_calls) = call;
+	*is_known = true;
+}
+
 void luge_merged_metadata_add(struct luge_merged_metadata *metadata,
 			      const struct luge_tracefile *trace)
 {
@@ -110,6 +125,8 @@ void luge_merged_metadata_add(struct luge_merged_metadata *metadata,
 	metadata->latest = trace;
 	for (size_t i = 0; i < trace->modules.count; i++)
 		add_module(metadata, trace, &trace->modules.items[i]);
+	for (size_t i = 0; i < trace->muted_calls.count; i++)
+		add_muted_call(metadata, trace->muted_calls.items[i]);
 }
 
 /* A function whose module or name is lost gets an id of its own. */
@@ -202,5 +219,8 @@ void luge_merged_metadata_put(const struct luge_merged_metadata *metadata, struc
 	put_range(metadata, end, (uint32_t)metadata->functions.count, packer, out);
 	put_disabled(metadata, LUGE_DISABLED_UNPATCHED, LUGE_CHANGE_UNPATCHED, out);
 	put_disabled(metadata, LUGE_DISABLED_MUTED, LUGE_CHANGE_MUTED, out);
+	for (size_t i = 0; i < metadata->muted_calls.count; i++)
+		luge_put_chunk(out, LUGE_CHUNK_MUTED_CALLS, &metadata->muted_calls.items[i],
+			       sizeof(struct luge_muted_call), "", 0);
 	free(packer);
 }

@@ -15,6 +15,8 @@ struct luge_merged_metadata {
 	LUGE_ARRAY(struct luge_tracefile_module) modules;
 	LUGE_ARRAY(struct luge_merged_function) functions; /* by id */
 	struct luge_map first_ids; /* by a hash of the module's path, build and functions */
+	LUGE_ARRAY(struct luge_muted_call) muted_calls;
+	struct luge_map has_muted_call; /* by the caller's id above the function's */
 	const struct luge_tracefile *latest;
 	struct luge_map ids; /* from those of the latest trace */
 };
@@ -28,5 +30,5 @@ void luge_merged_metadata_add(struct luge_merged_metadata *metadata,
 /* The new id of a function of the trace that was added last. */
 uint32_t luge_merged_metadata_id(struct luge_merged_metadata *metadata, uint32_t id);
 
-/* Appends the chunks of the modules, of their functions, and of those functions' patch changes. */
+/* Appends the chunks of the modules, of their functions, and of how those were disabled. */
 void luge_merged_metadata_put(const struct luge_merged_metadata *metadata, struct luge_bytes *out);

@@ -36,6 +36,7 @@ bool luge_redact_keeps_chunk(uint32_t type)
 	case LUGE_CHUNK_FUNCTIONS:
 	case LUGE_CHUNK_SYMBOLS:
 	case LUGE_CHUNK_CALL_FILTER:
+	case LUGE_CHUNK_MUTED_CALLS:
 		return true;
 	default:
 		return false;

@@ -1,0 +1,41 @@
+#include "features/budget/launches.h"
+#include "format/slot.h"
+
+LUGE_THREAD_LOCAL struct luge_pending_launch luge_pending_launch;
+
+struct luge_launch_entry *luge_launches_entry(struct luge_launches *launches, uint32_t function)
+{
+	size_t first = (size_t)luge_hash(function, LUGE_LAUNCH_BITS);
+
+	for (size_t i = 0; launches && function && i < LUGE_COUNT_OF(launches->entries); i++) {
+		struct luge_launch_entry *entry =
+			&launches->entries[(first + i) % LUGE_COUNT_OF(launches->entries)];
+		uint32_t owner = 0;
+
+		if (atomic_compare_exchange_strong(&entry->function, &owner, function) ||
+		    owner == function)
+			return entry;
+	}
+	return NULL;
+}
+
+/* Another feature that watches events has set the cursor's limit anew by now, or will for this
+ * event. */
+void luge_launches_see_event(uint32_t word, uint64_t sp)
+{
+	struct luge_launches *launches = luge_pending_launch.to;
+	struct luge_launch_entry *entry;
+
+	(void)sp;
+	if (!luge_cursor.watched_sp)
+		luge_cursor.watched_sp = UINTPTR_MAX;
+	luge_pending_launch.to = NULL;
+	entry = luge_launches_entry(launches, luge_word_function(word));
+	if (!entry)
+		return;
+	entry->count++;
+	entry->ticks += luge_pending_launch.ticks;
+	launches->count++;
+	if (luge_pending_launch.is_of_child)
+		launches->child_ticks += luge_pending_launch.ticks;
+}

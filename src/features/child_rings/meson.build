@@ -1,0 +1,2 @@
+uses = ['os', 'format', 'sinks', 'record']
+sources = files('child_rings.c')

@@ -16,12 +16,14 @@ import budget
 import costs
 import growth
 import idle
+import launches
 import leaf
 import page_costs
 import pauses
 import reading
 import regressions
 import release
+import service
 import startup
 import threads
 import waits
@@ -33,7 +35,7 @@ from workloads import WORKLOADS
 
 LEAF_CALLS = 2_000_000
 # Each stands for the tables whose names begin with it.
-GROUPS = ("programs", "budget", "reading")
+GROUPS = ("programs", "budget", "service", "reading")
 
 
 def choose_leaf_rows(names: Sequence[str]) -> list[Row]:
@@ -45,6 +47,7 @@ def choose_leaf_rows(names: Sequence[str]) -> list[Row]:
 def choose_tables(names: Sequence[str], calls: int, scale: float) -> list[Table]:
     tables = [costs.table(scale), agreement.table(scale), pauses.table(scale), idle.table(scale),
               waits.table(scale), *(budget.table(workload, scale) for workload in WORKLOADS),
+              launches.table(scale), service.cost_table(scale), service.soak_table(scale),
               *(reading.table(workload, scale) for workload in reading.WORKLOADS),
               growth.table(scale), page_costs.table(scale),
               leaf.table(choose_leaf_rows(names), scaled(calls, scale)),

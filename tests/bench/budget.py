@@ -1,10 +1,12 @@
 """Measures real programs under LUGE_BUDGET, and checks that their long functions stay traced."""
 
 import math
+from statistics import median
 
 import anatomy
 from checks import check_sums
 from goals import Goal
+from layout import print_table
 from programs import Program
 from rows import Row, luge_row
 from runner import Run, Runner, Table, scaled, take_turns
@@ -42,11 +44,14 @@ class Muting:
 
     def __init__(self) -> None:
         self.symbols: set[str] = set()
+        self.counts: list[tuple[int, int, int]] = []  # of each run: kept, muted, and calls
         self.unnamed = 0  # muted according to a trace's chunks, but not to its report
 
     def add(self, done: Run) -> None:
-        marked = [each["symbol"] for each in done.recording.ask("report")["functions"]
-                  if each["muted"]]
+        functions = done.recording.ask("report")["functions"]
+        marked = [each["symbol"] for each in functions if each["muted"]]
+        self.counts.append((len(functions) - len(marked), len(marked),
+                            sum(each["calls"] for each in functions)))
         ids = anatomy.muted_ids(anatomy.only_trace(done.recording.folder))
         self.symbols.update(marked)
         self.unnamed = max(self.unnamed, len(ids) - len(marked))
@@ -67,27 +72,32 @@ class Muting:
 def table(workload: Workload, scale: float) -> Table:
     untraced = Row("untraced", workload.program)
     budgeted = luge_row("luge-budget", workload.program, LUGE_BUDGET=BUDGET)
+    sampled = luge_row("luge-budget-sampled", workload.program, LUGE_BUDGET=BUDGET,
+                       LUGE_CLOCK="sampled")
     title = f"{workload.name}, LUGE_BUDGET={BUDGET}"
 
     def measure(runner: Runner, rounds: int) -> list[Goal]:
         small_size = scaled(workload.small_size, min(scale, 1))
         long = long_functions(runner, workload.program, small_size)
         size = size_for(runner, untraced, small_size, LEAST_SECONDS * MARGIN * scale)
-        muting = Muting()
+        mutings = {budgeted.name: Muting(), sampled.name: Muting()}
 
         def milliseconds(row: Row) -> Sample:
             with runner.run_real(row, size) as done:
-                if row is budgeted:
-                    muting.add(done)
+                if row is not untraced:
+                    mutings[row.name].add(done)
                 return Sample(done.seconds * 1000, done.size)
 
-        samples = take_turns((untraced, budgeted), milliseconds, rounds)
+        samples = take_turns((untraced, budgeted, sampled), milliseconds, rounds)
         print_costs(f"{title}: time for `{workload.program.name} {size}`", "ms", samples)
+        print_table("What the budget keeps", ("", "functions never muted", "muted", "calls"),
+                    [(name, *(f"{median(column):,.0f}" for column in zip(*muting.counts)))
+                     for name, muting in mutings.items()])
         slowdown = ratio(samples[budgeted.name], samples[untraced.name])
         seconds = cost(samples[untraced.name]) / 1000
         return [Goal(f"{title} / untraced", f"<= {MOST_RATIO}x of >= {LEAST_SECONDS} s",
                      f"{slowdown:.3f}x of {seconds:.2f} s",
                      slowdown <= MOST_RATIO and seconds >= LEAST_SECONDS),
-                muting.judge(title, long)]
+                mutings[budgeted.name].judge(title, long)]
 
     return Table(f"budget-{workload.name}", 5, [workload.program], measure)

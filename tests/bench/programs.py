@@ -53,6 +53,8 @@ LEAF_FDR = Program("leaf-fdr", (*LEAF.sources, HERE / "fdr.c"),
 SCRIPT = Program("script", (HERE / "script.c", DUKTAPE / "duktape.c"),
                  compile_flags=(*XRAY, f"-I{DUKTAPE}", f"--include={HERE / 'duktape_config.h'}"),
                  link_flags=("-lm",))
+SERVICE = Program("service", (HERE / "service.c", *SCRIPT.sources[1:]), SCRIPT.compile_flags,
+                  SCRIPT.link_flags)
 JSON = Program("json", (HERE / "json.cc",), link_flags=("-lstdc++", "-lm"))
 IMAGES = Program("images", (HERE / "images.c", HERE / "stb.c"), link_flags=("-lm",))
 POINTS = Program("points", (HERE / "points.cc",), link_flags=JSON.link_flags)
@@ -60,19 +62,24 @@ SLEEPER = Program("sleeper", (HERE / "sleeper.c",))
 LOCKS = Program("locks", (HERE / "locks.c",))
 ECHO = Program("echo", (HERE / "echo.c",))
 CHURN = Program("churn", (HERE / "churn.c",))
+THREAD_EACH = Program("thread-each", (HERE / "requests.c",))
+PROCESS_EACH = Program("process-each", THREAD_EACH.sources, (*XRAY, "-DFORKS"))
 GROWTH = Program("growth", (HERE / "growth.c",))
 NO_SLEDS = Program("no-sleds", (HERE / "empty.c",), compile_flags=())
 
 
+def environment_with(variables: Mapping[str, str] | None) -> dict[str, str]:
+    """The caller's own tracing settings are not passed on."""
+    return {**{name: value for name, value in os.environ.items()
+               if not name.startswith(("LUGE_", "XRAY_", "UFTRACE_"))}, **(variables or {})}
+
+
 def run(command: Sequence[str | Path], folder: Path | None = None,
         variables: Mapping[str, str] | None = None, output: IO[bytes] | None = None) -> str:
-    """Returns the standard output, unless that goes to `output`. The caller's own tracing settings
-    are not passed on."""
-    environment = {name: value for name, value in os.environ.items()
-                   if not name.startswith(("LUGE_", "XRAY_", "UFTRACE_"))}
+    """Returns the standard output, unless that goes to `output`."""
     shown = shlex.join(map(str, command))
     try:
-        done = subprocess.run(command, cwd=folder, env={**environment, **(variables or {})},
+        done = subprocess.run(command, cwd=folder, env=environment_with(variables),
                               stdin=subprocess.DEVNULL, stdout=output or subprocess.PIPE,
                               stderr=subprocess.PIPE, text=True)
     except OSError as error:

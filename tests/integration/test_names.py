@@ -28,12 +28,18 @@ def skeleton(name):
     """Its scopes and its own name, without all in which two demanglers' spellings differ."""
     name = re.sub(r"operator(\(\)|[<>=-]+(?![\w<>=-])|<<(?=<)|<(?=<))", "operator", name)
     name = re.sub(r"\{lambda.*?#\d+\}|'lambda\d*'|\$_\d+", "lambda", name)
-    name = re.sub(r" (<<|<|<=|>|>=|>>) |->", " ", name)
+    name = re.sub(r" (<<|<|<=|>|>=|>>) |->", " ", re.sub(r"> (?=>)", ">", name))
     for brackets in (r"\([^()]*\)", r"<[^<>]*>", r"\[[^\[\]]*\]"):
         while re.search(brackets, name):
             name = re.sub(brackets, "", name)
     name = re.sub(r" (const|requires.*?(?=::lambda|$))|[&]", "", name).strip()
     return re.sub(r"^(?!.*operator ).* ", "", name).split("::")[-2:]
+
+
+def agree(row, theirs):
+    """An inherited constructor has its base's name in GNU's tools, and its own class's in LLVM's."""
+    parts = 1 if re.search(r"ECI[12]", row["symbol"]) else 2
+    return skeleton(row["name"])[:parts] == skeleton(theirs)[:parts]
 
 
 @pytest.mark.slow
@@ -56,7 +62,7 @@ def test_every_symbol_of_a_large_program_agrees_with_llvm_cxxfilt(box, name):
     assert len(functions) > 2000 and max(len(row["symbol"]) for row in functions) > 2000
     assert [row["name"] for row in functions if row["name"].startswith("_Z")] == []
     assert [(row["name"], theirs) for row, theirs in zip(functions, expected)
-            if skeleton(row["name"]) != skeleton(theirs)] == []
+            if not agree(row, theirs)] == []
     for plain in ("negate", "constant", "twice", "halve", "lengthy"):
         assert sum(row["selected"] for row in listed(box, program, "--only", f"app::{plain}")) == 1
 

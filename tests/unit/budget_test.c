@@ -54,7 +54,8 @@ static bool is_protected(uint32_t function)
 
 static struct luge_policy plan_for(double share)
 {
-	return (struct luge_policy){now, SECOND, EVENT_COST, share, UINT64_MAX, is_protected};
+	return (struct luge_policy){now,   SECOND,     EVENT_COST,  EVENT_COST,
+				    share, UINT64_MAX, is_protected};
 }
 
 static size_t mute_by(struct luge_policy policy)
@@ -263,6 +264,25 @@ static void call_through(uint32_t wrapper, uint32_t inner, unsigned count, uint6
 	}
 }
 
+/* Between its many callees it has hardly more time than their events cost. */
+TEST(an_interpreters_loop_outlasts_its_callees)
+{
+	for (int i = 0; i < 1000; i++) {
+		struct luge_slot slots[2 + 2 * 20];
+		size_t count = 0;
+
+		slots[count++] = event(LUGE_SLOT_ENTRY, LONG, 0, now);
+		while (count < LUGE_COUNT_OF(slots) - 1) {
+			slots[count++] = event(LUGE_SLOT_ENTRY, SHORT, 1, now += 9);
+			slots[count++] = event(LUGE_SLOT_EXIT, SHORT, 1, now += 9);
+		}
+		slots[count++] = event(LUGE_SLOT_EXIT, LONG, 0, now += 9);
+		luge_usage_feed(slots, count, NULL);
+	}
+	assert_int_equal(mute_by(plan_for(0.025)), 1);
+	assert_true(usage_of(SHORT).due_at);
+}
+
 TEST(a_wrapper_goes_before_the_shorter_call_that_does_the_work)
 {
 	call_through(LONG, MEDIUM, 1000, 700);
@@ -347,6 +367,7 @@ int main(void)
 		cmocka_unit_test_setup(a_child_keeps_the_history_and_begins_a_window, forget),
 		cmocka_unit_test_setup(nothing_is_muted_within_the_share, forget),
 		cmocka_unit_test_setup(time_asleep_earns_nothing, forget),
+		cmocka_unit_test_setup(an_interpreters_loop_outlasts_its_callees, forget),
 		cmocka_unit_test_setup(a_wrapper_goes_before_the_shorter_call_that_does_the_work,
 				       forget),
 		cmocka_unit_test_setup(each_stall_brings_back_one_level_of_muted_callees, forget),

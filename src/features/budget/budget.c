@@ -172,6 +172,7 @@ static struct luge_policy make_policy(uint64_t now)
 		.now = now,
 		.second = (uint64_t)account.second,
 		.event_cost = trampoline + LUGE_MIN(buffer_work, MOST_BUFFER_WORK * trampoline),
+		.stamp_cost = trampoline,
 		.share = share() * TARGET_PART,
 		.most_time =
 			(uint64_t)(account.processor_time + STALENESS_SECONDS * account.second),

@@ -24,7 +24,7 @@ enum {
 #define FAVOURED_PART 1.4
 /* Muting goes by steps, because a caller that gains its callee's time may then be worth keeping. */
 #define STEP_PART 0.75
-/* Errors in the cost of an event must not make the program seem to have had no time at all. */
+/* Errors in the cost of an event must not make any code seem to have had no time at all. */
 #define LEAST_PROGRAM_PART 0.1
 
 /* What one decision is about. */
@@ -54,9 +54,10 @@ static bool may_mute(const struct luge_policy *policy, const struct luge_usage *
 /* What a call's two events explain. */
 static double self_per_call(const struct luge_policy *policy, const struct luge_usage *usage)
 {
-	double self = (double)usage->self - (double)usage->self_steps * policy->event_cost;
+	double self = (double)usage->self - (double)usage->self_steps * policy->stamp_cost;
 
-	return LUGE_MAX(self, 0) / (double)LUGE_MAX(usage->calls, 1);
+	return LUGE_MAX(self, (double)usage->self * LEAST_PROGRAM_PART) /
+	       (double)LUGE_MAX(usage->calls, 1);
 }
 
 static size_t rank(const struct luge_policy *policy, const struct luge_usage *usage)

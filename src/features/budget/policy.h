@@ -7,6 +7,7 @@ struct luge_policy {
 	uint64_t now;
 	uint64_t second;
 	double event_cost;  /* with its share of the work on buffers */
+	double stamp_cost;  /* the part of that which lies in the times of calls */
 	double share;       /* of the program's own time that tracing may cost */
 	uint64_t most_time; /* that the window's threads can have run for */
 	bool (*is_protected)(uint32_t function);

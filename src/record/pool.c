@@ -19,7 +19,7 @@
  * The threads that have ended keep extents as large as this many full rings. It is more than any
  * mode spares for their calls, so that the next thread finds a ring that has already grown.
  */
-#define IDLE_RINGS 10
+#define IDLE_RINGS 9
 /* A search for an extent to take passes over this many threads that are slow to exit. */
 #define LINGERING_MAX 8
 

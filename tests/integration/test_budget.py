@@ -168,7 +168,8 @@ def test_a_row_names_the_muted_callees_that_it_absorbs(box, mode):
     assert "transaction [with muted step]" in box.luge("report", trace.path).stdout
     if mode == "profile":
         box.luge("merge", "-o", "sum.luge", trace.path)
-        assert Trace(box, box.path / "sum.luge").functions()["transaction"]["muted_callees"] == "step"
+        merged = Trace(box, box.path / "sum.luge")
+        assert merged.functions()["transaction"]["muted_callees"] == "step"
 
 
 def test_a_muted_library_is_unloaded_and_loaded_again(box, program):

@@ -28,7 +28,8 @@ def program(tmp_path_factory):
 
 
 def record(box, program, threads=1, **settings):
-    return box.trace(program, threads, ROUNDS, settings=settings)
+    """EVENTS counts those of sleds alone."""
+    return box.trace(program, threads, ROUNDS, settings={"libcalls": "off", **settings})
 
 
 def event_ns(trace):
@@ -142,8 +143,8 @@ def lengthen_run(path, by_ns):
 def test_record_suggests_a_budget_when_the_overhead_was_high(
         box, program, longer_by_ns, cost_of_run, advised_share):
     """The shell waits, so that the trace has the test's own figures when record sums it up."""
-    command = [luge_path(), "record", "sh", "-c", '"$@" && echo ended && read -r _', "sh",
-               program, 1, f"{PADDING}{ROUNDS}"]
+    command = [luge_path(), "record", "--libcalls", "off", "sh", "-c",
+               '"$@" && echo ended && read -r _', "sh", program, 1, f"{PADDING}{ROUNDS}"]
     with subprocess.Popen(command_line(*command), cwd=box.path, text=True, stdin=subprocess.PIPE,
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE) as recorder:
         assert recorder.stdout.readline() == "ended\n"

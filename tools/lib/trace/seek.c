@@ -164,7 +164,9 @@ static bool add_rest(struct luge_runs *runs, struct luge_thread_totals *totals)
 
 	while (!error && (result = luge_runs_next(runs, &run)) > 0 && !run.follows_gap) {
 		for (size_t i = 0; i < run.count; i++)
-			totals->calls += luge_slot_kind(&run.slots[i]) == LUGE_SLOT_ENTRY;
+			totals->calls += luge_slot_kind(&run.slots[i]) == LUGE_SLOT_ENTRY &&
+					 !luge_tracefile_libcall(runs->trace,
+								 luge_slot_function(&run.slots[i]));
 		error = luge_calls_track(&calls, run.slots, run.count);
 	}
 	totals->paused_ticks += calls.paused_ticks;

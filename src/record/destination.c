@@ -190,9 +190,9 @@ static bool write_preamble(const struct luge_process_record *process)
 	return true;
 }
 
-const struct luge_file_sink *luge_destination_file(void)
+const char *luge_destination_path(void)
 {
-	return &file;
+	return file.path;
 }
 
 const struct luge_chunk *luge_destination_process_chunk(void)

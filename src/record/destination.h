@@ -2,7 +2,6 @@
 #pragma once
 
 #include "format/layout.h"
-#include "sinks/file_sink.h"
 
 /* For a shared file, before the first trace is opened. */
 void luge_destination_set_build_hash(uint64_t hash);
@@ -13,8 +12,8 @@ void luge_destination_set_build_hash(uint64_t hash);
  */
 const char *luge_destination_open(const struct luge_process_record *process, bool is_child);
 
-/* The file of the open trace, unless that goes to a socket. */
-const struct luge_file_sink *luge_destination_file(void);
+/* The path of the open trace, unless that goes to a socket. */
+const char *luge_destination_path(void);
 
 /* The chunk that the open trace begins with. */
 const struct luge_chunk *luge_destination_process_chunk(void);

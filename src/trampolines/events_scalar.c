@@ -82,10 +82,10 @@ __attribute__((noinline)) static void record_after_gap(struct luge_slot slot, ui
 
 static LUGE_ALWAYS_INLINE void record(struct luge_slot slot, uint64_t sp, luge_stamper *stamp)
 {
-	uint64_t gap_ticks =
-		record_unless_gap(slot, sp, stamp,
-				  luge_config.needs.waits && !luge_agent_is_entered() &&
-					  luge_slot_kind(&slot) < LUGE_SLOT_FIRST_UNTIMED);
+	uint64_t gap_ticks = record_unless_gap(
+		slot, sp, stamp,
+		luge_longest_plain_step != UINT64_MAX && !luge_agent_is_entered() &&
+			luge_slot_kind(&slot) < LUGE_SLOT_FIRST_UNTIMED);
 
 	if (LUGE_UNLIKELY(gap_ticks))
 		record_after_gap(slot, sp, stamp, gap_ticks);
@@ -109,12 +109,20 @@ void luge_events_record_mark(const char *text, size_t bytes)
 				  sp, luge_stamp_event, false);
 }
 
-/* A watched event can end a call that is timed exactly. */
-static void record_watched(uint32_t word, uint64_t sp)
+/*
+ * A watched event can end a call that is timed exactly. A thread's first event can also become
+ * watched while it is being recorded.
+ */
+static LUGE_ALWAYS_INLINE void record_call(uint32_t word, uint64_t sp, bool is_exact)
 {
-	record(luge_slot_make(word, sp, 0), sp, luge_stamp_exactly);
-	LUGE_EACH_FEATURE (feature, on_watched_event)
-		feature->on_watched_event(word, sp);
+	bool is_watched = sp >= luge_cursor.watched_sp;
+
+	record(luge_slot_make(word, sp, 0), sp,
+	       is_exact || is_watched ? luge_stamp_exactly : luge_stamp_event);
+	if (LUGE_UNLIKELY(is_watched || sp >= luge_cursor.watched_sp)) {
+		LUGE_EACH_FEATURE (feature, on_watched_event)
+			feature->on_watched_event(word, sp);
+	}
 }
 
 void luge_events_record_call(uint32_t word, uint64_t sp)
@@ -123,11 +131,7 @@ void luge_events_record_call(uint32_t word, uint64_t sp)
 	 */
 	bool is_exact = (uintptr_t)sp - luge_cursor.sampled_low >= luge_cursor.sampled_bytes;
 
-	if (LUGE_UNLIKELY(sp >= luge_cursor.watched_sp))
-		record_watched(word, sp);
-	else
-		record(luge_slot_make(word, sp, 0), sp,
-		       is_exact ? luge_stamp_exactly : luge_stamp_event);
+	record_call(word, sp, is_exact);
 	if (luge_stamps_want_samples())
 		luge_events_take_slow_path(LUGE_SLOT_MOMENT, luge_events_wake_callback, NULL);
 }
@@ -184,10 +188,7 @@ static void record_hooked(const struct luge_registers *registers, uint32_t word,
 
 	LUGE_EACH_FEATURE (feature, before_event)
 		feature->before_event(registers, kind);
-	if (sp >= luge_cursor.watched_sp)
-		record_watched(word, sp);
-	else
-		record(luge_slot_make(word, sp, 0), sp, luge_stamp_exactly);
+	record_call(word, sp, true);
 	if ((uint8_t)word == LUGE_SLOT_TAIL_INTO)
 		luge_stamps_follow_jump(sp);
 	LUGE_EACH_FEATURE (feature, after_event)

@@ -14,7 +14,7 @@ def pids_with_a_file(box, **settings):
     done, folder = trace.run, trace.path
     assert done.stderr == ""
     pids = done.stdout.split()
-    assert len(pids) == 1 + CHILDREN
+    assert len(pids) == 2 + CHILDREN
     return pids, [pid for pid in pids if (folder / f"{pid}.luge").exists()]
 
 
@@ -26,10 +26,10 @@ def test_every_ring_stays_by_default(box):
 def test_only_the_latest_of_the_ended_rings_stay(box):
     pids, kept = pids_with_a_file(box, keep_children=3)
     lasting, replaced = pids[:2]
-    assert kept == [lasting, replaced, *pids[-4:]]
+    assert kept == [lasting, replaced, *pids[-3:]]
     assert len(list((box.path / "traces1").iterdir())) == len(kept) + 1
     assert Trace(box, box.path / "moved").calls()["work"] == 1
-    assert Trace(box, box.path / "traces1" / f"{pids[-4]}.luge").calls()["work"] == 1
+    assert Trace(box, box.path / "traces1" / f"{pids[-3]}.luge").calls()["work"] == 1
 
 
 @pytest.mark.parametrize("flags, message", [

@@ -1,6 +1,6 @@
 /*
- * Forks one child that lives to the end, and then COUNT that end in turn. Prints their pids. It
- * moves the ring of the first of those to "moved", and puts a file of its own in its place.
+ * Forks one child that outlives the next COUNT, which end in turn, and then a last one. Prints
+ * their pids. It moves the second ring to "moved", and puts a file of its own in its place.
  * Usage: child_rings FOLDER COUNT
  */
 #include <signal.h>
@@ -58,5 +58,6 @@ int main(int argc, char **argv)
 			replace_ring(argv[1], child);
 	}
 	end_child(lasting);
+	end_child(start_child());
 	return 0;
 }

@@ -3,6 +3,7 @@
 #include "clock/clock.h"
 #include "os/memory.h"
 #include "record/helper.h"
+#include "record/ids.h"
 #include "record/process.h"
 
 enum {
@@ -14,9 +15,14 @@ enum {
 static struct luge_launches private_table;
 static struct luge_launches *_Atomic own, *parents;
 static atomic_bool has_launched_child;
+static uint32_t ids_end_at_fork;
 
 void luge_launches_on_trace(bool is_child)
 {
+	luge_pending_launch.to = NULL;
+	luge_inherited_ids_end = ids_end_at_fork;
+	if (parents)
+		luge_memory_unmap(parents, sizeof(*parents));
 	parents = is_child && own != &private_table ? own : NULL;
 	has_launched_child = !parents;
 	if (is_child)
@@ -24,7 +30,8 @@ void luge_launches_on_trace(bool is_child)
 	own = &private_table;
 }
 
-/* The thread's next event, whichever it is, goes to luge_launches_see_event(). */
+/* The event that the thread is recording, whichever it is, then goes to luge_launches_see_event().
+ */
 void luge_launches_on_thread(void)
 {
 	bool is_of_child = !atomic_exchange(&has_launched_child, true);
@@ -53,6 +60,7 @@ void luge_launches_before_fork(void)
 {
 	struct luge_launches *shared;
 
+	ids_end_at_fork = luge_ids_end();
 	if (luge_launches_are_ready())
 		luge_helper_notify();
 	if (own != &private_table)
@@ -78,7 +86,8 @@ struct luge_launches *luge_launches_own(void)
 
 void luge_launches_note_muting(uint32_t function)
 {
-	struct luge_launch_entry *entry = luge_launches_entry(parents, function);
+	struct luge_launch_entry *entry =
+		function < luge_inherited_ids_end ? luge_launches_entry(parents, function) : NULL;
 
 	if (entry) {
 		entry->mutings++;

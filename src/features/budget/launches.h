@@ -39,6 +39,8 @@ struct luge_pending_launch {
 };
 
 extern LUGE_HIDDEN LUGE_THREAD_LOCAL struct luge_pending_launch luge_pending_launch;
+/* From here on, an id of this process may be another function's in its parent. */
+extern LUGE_HIDDEN uint32_t luge_inherited_ids_end;
 
 /* These two are scalar code. The second is the feature's on_watched_event. */
 struct luge_launch_entry *luge_launches_entry(struct luge_launches *launches, uint32_t function);

@@ -1,7 +1,9 @@
 #include "features/budget/launches.h"
 #include "format/slot.h"
+#include "record/section.h"
 
 LUGE_THREAD_LOCAL struct luge_pending_launch luge_pending_launch;
+uint32_t luge_inherited_ids_end;
 
 struct luge_launch_entry *luge_launches_entry(struct luge_launches *launches, uint32_t function)
 {
@@ -19,17 +21,20 @@ struct luge_launch_entry *luge_launches_entry(struct luge_launches *launches, ui
 	return NULL;
 }
 
-/* Another feature that watches events has set the cursor's limit anew by now, or will for this
- * event. */
+/* An earlier feature that watches events has set `watched_sp` anew by now. */
 void luge_launches_see_event(uint32_t word, uint64_t sp)
 {
 	struct luge_launches *launches = luge_pending_launch.to;
 	struct luge_launch_entry *entry;
 
 	(void)sp;
+	if (luge_agent_is_entered())
+		return;
 	if (!luge_cursor.watched_sp)
 		luge_cursor.watched_sp = UINTPTR_MAX;
 	luge_pending_launch.to = NULL;
+	if (luge_pending_launch.is_of_child && luge_word_function(word) >= luge_inherited_ids_end)
+		return;
 	entry = luge_launches_entry(launches, luge_word_function(word));
 	if (!entry)
 		return;

@@ -1,2 +1,2 @@
-uses = ['os', 'format', 'sinks', 'record']
+uses = ['os', 'format', 'record']
 sources = files('child_rings.c')

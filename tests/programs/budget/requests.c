@@ -26,6 +26,8 @@ TRACED void leaf(void)
 
 TRACED void *request(void *unused)
 {
+	/* So the thread's second event is of a function that cannot be muted. */
+	CHECK(write(-1, "", 0) < 0);
 	for (long i = 0; i < calls; i++)
 		leaf();
 	return unused;

@@ -137,12 +137,13 @@ def footprint(server: Server) -> Footprint:
 
 
 def explains_worst(runner: Runner, folder: Path) -> bool:
-    """The page must have the request's text, and the function that held its lock."""
+    """The page must have the request's text, its lock, and who held that."""
     slowest: list[str | Path] = [runner.luge, "slowest", "handle_request", folder, "-n", "1"]
     [call] = json.loads(run([*slowest, "--format", "json"]))["slowest"]
     page = run([*slowest, "--format", "html"])
     return call["duration_ns"] > WORST_MS * 0.9e6 and all(
-        words in page for words in (f"state.stall = {WORST_MS}", "held it in checkpoint"))
+        words in page for words in (f"state.stall = {WORST_MS}", "mutex interpreter_lock",
+                                    '" held it "', "checkpoint"))
 
 
 def soak_table(scale: float) -> Table:

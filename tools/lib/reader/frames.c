@@ -392,7 +392,9 @@ void luge_walker_leave(struct walker *walker, const struct luge_stack *stack, en
 		finish(walker, state, end);
 	else
 		luge_wait_add(&frame[-1].self_wait, frame->self_wait);
-	if (end == LUGE_END_TAIL_OUT && !state->unannounced && !state->id)
+	/* In a splice the stack lacks this frame, but no such function ends in one. */
+	if (end == LUGE_END_TAIL_OUT && frame->info->gives_sequels && !state->unannounced &&
+	    !state->id)
 		luge_walker_await_sequel(walker, frame, stack->frames[stack->depth + 1].sp);
 	state->unannounced -= state->unannounced > 0;
 	if (frame->capture)

@@ -3,7 +3,7 @@
 /* Of a chain of tail calls, the outermost is left last, and is the one that is ranked. */
 void luge_walker_await_sequel(struct walker *walker, const struct frame *frame, uint64_t sp)
 {
-	if (frame->info->gives_sequels && frame->entered && sp >= walker->sequel.sp)
+	if (frame->entered && sp >= walker->sequel.sp)
 		walker->sequel =
 			(struct pending_sequel){.sp = sp,
 						.at_ns = now_in_window(walker),

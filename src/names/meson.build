@@ -11,7 +11,7 @@ dependencies = libiberty
 wrapped = [
   'malloc', 'realloc', 'free', 'abort', 'abort_message', '__abort_message', '_ZSt9terminatev',
   '_ZdlPvm', '_ZdlPvj', '_Unwind_Resume', '__cxa_begin_catch', '__cxa_end_cleanup',
-  '__gxx_personality_v0', '_ZTVN10__cxxabiv117__class_type_infoE',
+  '__aeabi_unwind_cpp_pr0', '__gxx_personality_v0', '_ZTVN10__cxxabiv117__class_type_infoE',
   '_ZTVN10__cxxabiv120__si_class_type_infoE',
 ]
 partial_link = ['-r', '-nostdlib', '-Wl,--build-id=none', '-Wl,--wrap=' + ',--wrap='.join(wrapped)]

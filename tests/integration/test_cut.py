@@ -11,7 +11,7 @@ import pytest
 
 import chunks
 import harness
-from harness import ROOT, Trace
+from harness import ROOT, Trace, need_arch
 from puppet import puppet_in, wait_until
 
 INCLUDE = f"-I{ROOT / 'include'}"
@@ -71,6 +71,7 @@ def test_a_window_has_the_same_figures_in_a_small_file(box, settings):
 
 
 def test_a_window_within_a_sleep_has_the_open_calls_and_their_waits(box):
+    need_arch("x86_64", "aarch64", reason="library calls are not recorded on 32-bit Arm")
     trace = serve(box)
     sleep, = [call for call in calls_of(trace) if call[4] == "usleep"]
     start = int(sleep[5]) - trace.info()["processes"][0]["start_unix_ns"]

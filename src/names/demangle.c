@@ -104,8 +104,8 @@ bool luge_demangle(const char *symbol, bool has_parameters, struct luge_bytes *o
 		return false;
 	luge_confine(&job.confinement);
 	luge_confinement_release(&job.confinement);
-	if (!job.is_demangled && symbol[1] == 'Z' &&
-	    (length = strlen(symbol)) <= LUGE_SYMBOL_MAX_BYTES)
+	length = strlen(symbol);
+	if (!job.is_demangled && symbol[1] == 'Z' && length <= LUGE_SYMBOL_MAX_BYTES)
 		try_llvm(&job, length);
 	return job.is_demangled && !out->failed;
 }

@@ -113,7 +113,8 @@ static void expand_label(struct luge_pattern *pattern)
 		luge_bytes_put(&pattern->expansions, name.text, name.length);
 	else
 		return;
-	module = module.length ? module : pattern->text[label.length] ? pattern->module : module;
+	if (!module.length && pattern->text[label.length])
+		module = pattern->module;
 	luge_bytes_put(&pattern->expansions, "@", 1);
 	luge_bytes_put(&pattern->expansions, module.text, module.length);
 	luge_bytes_put_text(&pattern->expansions, "");
@@ -132,7 +133,8 @@ int luge_pattern_parse(struct luge_pattern *pattern, struct luge_span text,
 	error = luge_braces_expand(text, &pattern->expansions);
 	if (!error && !pattern->is_source)
 		expand_label(pattern);
-	error = error ? error : pattern->expansions.failed ? -ENOMEM : 0;
+	if (!error && pattern->expansions.failed)
+		error = -ENOMEM;
 	if (error)
 		luge_pattern_release(pattern);
 	return error;

@@ -164,9 +164,12 @@ static int add_names(struct luge_functions *table, const struct by_address *by_a
 		struct luge_symbol symbol;
 		uint32_t number;
 
-		if (!luge_symbols_function(symbols, i, &symbol))
+		if (!luge_symbols_function(symbols, i, &symbol)) {
 			unit = luge_symbols_is_file(symbols, i) ? unit % UINT16_MAX + 1 : unit;
-		else if ((number = *link_to(table, by_address, symbol.address)))
+			continue;
+		}
+		number = *link_to(table, by_address, symbol.address);
+		if (number)
 			error = add_name(table, number - 1, symbol, unit, &aliases);
 	}
 	if (!error && aliases.count)

@@ -24,7 +24,7 @@ static __attribute__((xray_never_instrument)) void *run_client(void *unused)
 	char message[MESSAGE_BYTES] = "hello";
 	int server = socket(AF_INET, SOCK_STREAM, 0);
 
-	if (connect(server, (struct sockaddr *)&address, sizeof(address)) < 0)
+	if (server < 0 || connect(server, (struct sockaddr *)&address, sizeof(address)) < 0)
 		err(1, "connect");
 	for (long i = 0; i < requests; i++) {
 		if (write(server, message, sizeof(message)) < 0 ||
@@ -68,7 +68,8 @@ int main(int argc, char **argv)
 		errx(2, "usage: echo REQUESTS");
 	requests = strtol(argv[1], NULL, 10);
 	address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-	if (bind(listener, (struct sockaddr *)&address, length) < 0 || listen(listener, 1) < 0 ||
+	if (listener < 0 || bind(listener, (struct sockaddr *)&address, length) < 0 ||
+	    listen(listener, 1) < 0 ||
 	    getsockname(listener, (struct sockaddr *)&address, &length) < 0 ||
 	    pthread_create(&client, NULL, run_client, NULL))
 		err(1, "cannot start");

@@ -111,7 +111,8 @@ int main(void)
 	printf("%d\n", ntohs(address.sin_port));
 	fflush(stdout);
 	for (;;) {
-		FILE *client = fdopen(accept(listener, NULL, NULL), "r");
+		int connection = accept(listener, NULL, NULL);
+		FILE *client = connection < 0 ? NULL : fdopen(connection, "r");
 
 		if (!client)
 			err(1, "cannot accept");

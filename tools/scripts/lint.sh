@@ -61,8 +61,9 @@ lint_tidy() {
 		status=1
 	done
 	# Meson does not build the rest, so there are no compile commands for it.
-	sources examples tests -path tests/unit -prune -o \( -name '*.c' -o -name '*.cc' \) |
+	sources examples tests -path tests/unit -prune -o -name '*.c' |
 		tidy -- "${standalone[@]}" || status=1
+	sources examples tests -name '*.cc' | tidy -- "${standalone[@]}" -std=c++20 || status=1
 	return "$status"
 }
 

@@ -69,9 +69,9 @@ UNTRACED static void pointers(void)
 	lookup(2, (const char *)-1);
 	lookup(3, end);
 	lookup(4, "");
-	lookup(5, strcpy(end - 5, "last"));
-	lookup(6, memcpy(end - 4, "open", 4));
-	lookup(7, strcpy(pages + page - 3, "across pages"));
+	lookup(5, memcpy(end - 5, "last", sizeof("last")));
+	lookup(6, memcpy(end - 4, (char[]){'o', 'p', 'e', 'n'}, 4));
+	lookup(7, memcpy(pages + page - 3, "across pages", sizeof("across pages")));
 	lookup(8, memset(pages, 'x', 256));
 	lookup(9, memset(pages, 'x', 257));
 	CHECK(pair("k", 1.5, "v") == 3 && errno == EDOM);

@@ -59,8 +59,13 @@ TRACED void idle(void)
 	char byte;
 
 	CHECK(!sem_post(&started));
-	if (!strcmp(variant, "unseen"))
-		fgetc(fdopen(silent_pipe[0], "r"));
+	if (!strcmp(variant, "unseen")) {
+		static FILE *stream;
+
+		stream = fdopen(silent_pipe[0], "r");
+		CHECK(stream);
+		fgetc(stream);
+	}
 	CHECK(read(silent_pipe[0], &byte, 1) == 1);
 }
 

@@ -165,7 +165,8 @@ int main(int argc, char **argv)
 	} else if (!strcmp(scene, "rwlock")) {
 		start("editor", editor, NULL);
 	} else if (!strcmp(scene, "heap")) {
-		CHECK((on_heap = calloc(1, sizeof(*on_heap))));
+		on_heap = calloc(1, sizeof(pthread_mutex_t));
+		CHECK(on_heap);
 		start("cruncher", cruncher, on_heap);
 	} else {
 		start("stranger", stranger, &front);

@@ -171,11 +171,10 @@ static void add_libcall(const struct writer *writer, const struct luge_reason *r
 	uint64_t longest_ns = luge_episode_ns(&stall->longest);
 	bool is_lock = reason->kind == LUGE_REASON_LOCK && stall->longest.has_subject;
 	bool is_spread = longest_ns < stall->self_ns / 100 * NEARLY_ALL_PERCENT;
+	const char *verb = writer->slow->trace->has_waits || is_lock ? "waited" : "spent";
 
 	luge_document_append(writer->document, "%s %s ",
-			     reason->kind == LUGE_REASON_SLEEP           ? "slept"
-			     : writer->slow->trace->has_waits || is_lock ? "waited"
-									 : "spent",
+			     reason->kind == LUGE_REASON_SLEEP ? "slept" : verb,
 			     luge_human_duration(reason->time_ns).text);
 	if (is_spread)
 		luge_document_append(writer->document, "in %s calls, the longest %s ",

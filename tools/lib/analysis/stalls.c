@@ -25,8 +25,10 @@ static int add(struct luge_stalls *stalls, struct luge_stall more)
 	stalls->numbers.allocator = &luge_libc_allocator;
 	number = luge_map_find(&stalls->numbers, key_of(&more));
 	if (!number) {
-		if (LUGE_APPEND(&stalls->list, more) < 0 ||
-		    !(number = luge_map_insert(&stalls->numbers, key_of(&more))))
+		if (LUGE_APPEND(&stalls->list, more) < 0)
+			return -ENOMEM;
+		number = luge_map_insert(&stalls->numbers, key_of(&more));
+		if (!number)
 			return -ENOMEM;
 		*number = (uint32_t)stalls->list.count;
 		return 0;

@@ -56,10 +56,12 @@ static int find_originals(struct member *members, size_t count)
 			original = luge_map_find(&originals, key_in(member, member->unit));
 			original =
 				original ? original : luge_map_find(&originals, key_in(member, 0));
-			if (clone && original)
+			if (clone && original) {
 				member->original = *original;
-			else if ((original = luge_map_insert(&originals,
-							     key_in(member, member->unit))))
+				continue;
+			}
+			original = luge_map_insert(&originals, key_in(member, member->unit));
+			if (original)
 				*original = member->original;
 			else
 				error = -ENOMEM;

@@ -45,9 +45,9 @@ struct luge_tracefile_function {
 	uint32_t disabled_by; /* enum luge_disabled_reason */
 	/* These mean nothing in a summed file. */
 	uint32_t times_disabled;
+	bool has_unknown_periods; /* before the trace's `summary_end_ns` */
 	uint64_t first_disabled_ns;
 	uint64_t disabled_ns;
-	bool has_unknown_periods; /* before the trace's `summary_end_ns` */
 };
 
 /* The functions of one chunk. */

@@ -56,7 +56,7 @@ int main(int count, char **words)
 {
 	std::vector<std::string> texts(words, words + count);
 	std::map<std::string, std::variant<int, double, std::string>> values;
-	std::function<int(int)> step = [&](int value) { return app::twice(value); };
+	const std::function<int(int)> step = [&](int value) { return app::twice(value); };
 	auto shared = std::make_shared<std::vector<int>>(3);
 
 	std::ranges::sort(texts, std::less{}, &std::string::size);

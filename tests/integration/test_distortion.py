@@ -56,11 +56,12 @@ def test_record_says_so_first_and_ends_with_the_fix(distorted, program):
 
 
 def test_a_long_command_is_given_whole(box, program):
-    padding = PADDING + "x" * 10_000
-    box.luge("record", program, CALLS, STEPS, padding)
+    """charge() may shorten the padding, to make room for a larger cost."""
+    tail = "x" * 10_000
+    box.luge("record", program, CALLS, STEPS, PADDING + tail)
     trace = charge(Trace(box, box.path / "luge.data", None), 0.9)
     said = box.luge("export", "--format", "folded", "-o", "stacks").stderr
-    assert trace.json("report")["distortion"]["fix"] in said and padding in said
+    assert trace.json("report")["distortion"]["fix"] in said and tail in said
 
 
 @pytest.mark.parametrize("view", [[], ["--tree"], ["--callers", "tiny"]], ids=str)

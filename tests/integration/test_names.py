@@ -37,7 +37,7 @@ def skeleton(name):
 
 
 def agree(row, theirs):
-    """An inherited constructor has its base's name in GNU's tools, and its own class's in LLVM's."""
+    """An inherited constructor has its base's name in GNU's tools, and its class's in LLVM's."""
     parts = 1 if re.search(r"ECI[12]", row["symbol"]) else 2
     return skeleton(row["name"])[:parts] == skeleton(theirs)[:parts]
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/reader/totals.h"
 #include "lib/util/composer.h"
 #include "names/aliases.h"
 #include "names/demangle.h"
@@ -153,31 +154,14 @@ void luge_labels_assign(struct luge_recording *recording)
 	free(order);
 }
 
-static int ignore(struct luge_analysis *analysis, struct luge_batch batch)
-{
-	(void)analysis;
-	(void)batch;
-	return 0;
-}
-
-static int merge_nothing(struct luge_analysis *whole, struct luge_analysis *fork,
-			 const uint32_t *functions)
-{
-	(void)whole;
-	(void)fork;
-	(void)functions;
-	return 0;
-}
-
 int luge_labels_assign_ahead(const struct luge_reading *reading)
 {
-	static const struct luge_analysis_ops ops = {
-		.add = ignore, .fork_bytes = sizeof(struct luge_analysis), .merge = merge_nothing};
 	struct luge_reading skim = luge_reading_like(reading);
 	int error;
 
 	skim.progress = NULL;
-	error = luge_read(&skim, &(struct luge_query){0}, NULL, &(struct luge_analysis){&ops});
+	error = luge_read(&skim, &(struct luge_query){0}, NULL,
+			  &(struct luge_analysis){&luge_no_analysis});
 	luge_findings_release(&skim.findings);
 	if (!error)
 		luge_labels_assign(reading->recording);

@@ -20,14 +20,13 @@ static int merge_nothing(struct luge_analysis *whole, struct luge_analysis *fork
 	return 0;
 }
 
+const struct luge_analysis_ops luge_no_analysis = {
+	.add = add_nothing, .fork_bytes = sizeof(struct luge_analysis), .merge = merge_nothing};
+
 int luge_read_findings(struct luge_reading *reading, const luge_stretches *stretches)
 {
-	static const struct luge_analysis_ops ops = {.add = add_nothing,
-						     .fork_bytes = sizeof(struct luge_analysis),
-						     .merge = merge_nothing};
-
 	return luge_read(reading, &(struct luge_query){.scope = LUGE_SCOPE_NONE}, stretches,
-			 &(struct luge_analysis){&ops});
+			 &(struct luge_analysis){&luge_no_analysis});
 }
 
 /* Returns 1 if the index had the thread's totals, 0 if not, or -ENOMEM. */

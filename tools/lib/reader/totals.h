@@ -3,6 +3,9 @@
 
 #include "lib/reader/read.h"
 
+/* An analysis that keeps nothing of the items. */
+extern const struct luge_analysis_ops luge_no_analysis;
+
 /* As luge_read(), with no analysis. */
 int luge_read_findings(struct luge_reading *reading, const luge_stretches *stretches);
 

@@ -253,8 +253,9 @@ static enum luge_change_reason reason_for(unsigned reasons)
 	return reasons ? LUGE_CHANGE_MUTED : LUGE_CHANGE_PATCHED;
 }
 
-/* Neighbours that change alike share a record. */
-static void record_disabled(struct luge_module *module)
+/* Records the functions that have gone off, or else those that come back. Neighbours share a
+ * record. */
+static void record_changes(struct luge_module *module, bool of_disabled)
 {
 	struct luge_function *functions = module->table.functions;
 
@@ -262,6 +263,8 @@ static void record_disabled(struct luge_module *module)
 	     first = LUGE_MAX(end, first + 1)) {
 		unsigned reasons = disabled_by(&functions[first]);
 
+		if (!reasons == of_disabled)
+			continue;
 		for (end = first;
 		     end < module->table.count && disabled_by(&functions[end]) == reasons &&
 		     differs_from_trace(&functions[end]);
@@ -296,9 +299,14 @@ static bool switch_all(struct luge_module *module, const struct luge_image *imag
 	if (module->canary.code && is_losing_entries(&module->table))
 		luge_changes_add(LUGE_CHANGE_BEGUN, 0, 0);
 	has_stuck = switch_sleds(module, image, true, false);
-	record_disabled(module);
+	record_changes(module, true);
 	has_stuck |= switch_sleds(module, image, false, false);
 	has_stuck |= switch_sleds(module, image, entries_first, true);
+	/*
+	 * Not before the exits are back: a thread may have stood in an entry sled since it was
+	 * last patched, and from this record on its entry is trusted to have an exit.
+	 */
+	record_changes(module, false);
 	has_stuck |= switch_sleds(module, image, !entries_first, true);
 	return has_stuck;
 }
@@ -351,7 +359,8 @@ int luge_patching_refresh(struct luge_module *module, const struct luge_image *i
 	while (i < module->table.sled_count && !needs_change(module, &module->table.sleds[i]))
 		i++;
 	if (i == module->table.sled_count) {
-		record_disabled(module);
+		record_changes(module, true);
+		record_changes(module, false);
 		return 0;
 	}
 	error = luge_guard_open(&guard, image);

@@ -178,12 +178,14 @@ static void begin_sampling(struct sampler *sampler, const struct luge_stack *ope
 static void sample(const struct luge_slot *slots, size_t count, const struct luge_stack *open)
 {
 	struct sampler sampler;
-	uint64_t first_ticks = 0, last_ticks = 0, events = 0;
+	uint64_t first_ticks = 0, last_ticks = 0, paused_ticks = 0, events = 0;
 
 	for (const struct luge_slot *slot = slots; slot < slots + count; slot++) {
 		unsigned kind = luge_slot_kind(slot);
 		struct luge_usage *usage;
 
+		if (kind == LUGE_SLOT_PAUSE_END && events)
+			paused_ticks += since(luge_slot_ticks(slot), sampler.last_ticks);
 		/* The time up to either was not the function's own work. */
 		if (kind == LUGE_SLOT_WAIT || kind == LUGE_SLOT_PAUSE_END)
 			sampler.last_ticks = luge_slot_ticks(slot);
@@ -203,7 +205,7 @@ static void sample(const struct luge_slot *slots, size_t count, const struct lug
 	if (!events)
 		return;
 	end_calls_below(&sampler, UINT64_MAX, last_ticks);
-	sampled.span += since(last_ticks, first_ticks);
+	sampled.span += since(last_ticks, first_ticks + paused_ticks);
 	window_events += events;
 }
 

@@ -37,7 +37,7 @@ struct luge_window {
 	const uint32_t *functions; /* those that have window_events */
 	size_t function_count;
 	uint64_t events;    /* with those of functions that have been muted since */
-	uint64_t span;      /* of the threads' own time */
+	uint64_t span;      /* of the threads' own time, less the agent's pauses */
 	uint64_t waited_ns; /* the part of the span in which they did not run */
 };
 

@@ -31,6 +31,7 @@
 #include "base/macros.h"
 #include "os/lock.h"
 
+/* Static TLS is scarce. See record/thread_state.h for where else a thread keeps things. */
 #define LUGE_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 /* A multiple of every page size. */
 #define LUGE_HOT_STATE_BYTES 65536
@@ -55,7 +56,8 @@ struct luge_cursor {
 	volatile uintptr_t jump_sp;
 	volatile uintptr_t interrupted_jump_sp;
 	/* A thread that was refused a ring counts this many events as lost, and then asks again. */
-	volatile uint32_t events_until_retry;
+	volatile uint16_t events_until_retry;
+	uint16_t retry_events; /* what that count began at, or 0 */
 	/* A child of clone() may be running with this thread's variables, and must not record. */
 	volatile bool is_shared;
 };

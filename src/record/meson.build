@@ -3,8 +3,9 @@ uses = [
 ]
 sources = files(
   'build_hash.c', 'config.c', 'destination.c', 'facts.c', 'helper.c', 'ids.c', 'pool.c',
-  'process.c', 'recorder.c', 'ring.c', 'stream.c', 'workspace.c',
+  'process.c', 'recorder.c', 'ring.c', 'stream.c', 'thread_state.c', 'workspace.c',
 )
 scalar_sources = files(
-  'gaps.c', 'process_scalar.c', 'registry_lock.c', 'section.c', 'stamps.c', 'workspace_scalar.c',
+  'gaps.c', 'process_scalar.c', 'registry_lock.c', 'section.c', 'stamps.c', 'thread_state_scalar.c',
+  'workspace_scalar.c',
 )

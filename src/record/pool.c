@@ -9,6 +9,7 @@
 #include "record/mode.h"
 #include "record/registry_lock.h"
 #include "record/ring.h"
+#include "record/thread_state.h"
 #include "trace/extents.h"
 
 /* Threads that end without a destructor are found by asking about a few others at each start. */
@@ -37,10 +38,21 @@ struct luge_thread *luge_pool_first(void)
 	return atomic_load_explicit(&threads, memory_order_acquire);
 }
 
+/* In memory: the record, the mode's state, and the owner's variables. */
+static size_t record_bytes(void)
+{
+	return sizeof(struct luge_thread) + luge_config.mode->state_bytes +
+	       luge_thread_variables_bytes();
+}
+
+static void *variables_of(struct luge_thread *thread)
+{
+	return (char *)(thread + 1) + luge_config.mode->state_bytes;
+}
+
 static struct luge_thread *add_record(uint32_t tid)
 {
-	struct luge_thread *thread = luge_address_space_map(
-		sizeof(*thread) + luge_config.mode->state_bytes, LUGE_PRIORITY_THREAD);
+	struct luge_thread *thread = luge_address_space_map(record_bytes(), LUGE_PRIORITY_THREAD);
 
 	if (!thread)
 		return NULL;
@@ -153,14 +165,18 @@ static int hand_over(struct luge_thread *thread, uint32_t tid, struct luge_failu
 	return error;
 }
 
-struct luge_thread *luge_pool_acquire(uint32_t pid, struct luge_failure *refusal)
+struct luge_thread *luge_pool_acquire(uint32_t pid, struct luge_thread *kept,
+				      struct luge_failure *refusal)
 {
 	uint32_t tid = luge_task_id(pid);
 	/* Only the process itself can be sure which of its threads are gone. */
 	bool may_reuse = luge_task_pid() == pid;
-	struct luge_thread *thread = may_reuse ? find_record(pid, tid, false) : NULL;
+	struct luge_thread *thread;
 	int error;
 
+	/* After a fork that ran no handler, another thread may have freed it. */
+	kept = kept && kept->tid == tid ? kept : NULL;
+	thread = kept || !may_reuse ? kept : find_record(pid, tid, false);
 	*refusal = (struct luge_failure){LUGE_STOP_MEMORY, 0};
 	thread = thread ? thread : add_record(tid);
 	error = thread ? hand_over(thread, tid, refusal) : -ENOSPC;
@@ -168,7 +184,10 @@ struct luge_thread *luge_pool_acquire(uint32_t pid, struct luge_failure *refusal
 		thread = find_record(pid, tid, true);
 		error = thread ? hand_over(thread, tid, refusal) : error;
 	}
-	return error ? NULL : thread;
+	thread = error ? NULL : thread;
+	if (!thread || thread != kept)
+		luge_thread_variables_place(thread ? variables_of(thread) : NULL);
+	return thread;
 }
 
 void luge_pool_mark_exiting(struct luge_thread *thread)
@@ -304,7 +323,7 @@ bool luge_pool_drain_next(void)
 	return false;
 }
 
-void luge_pool_after_fork_child(void)
+void luge_pool_after_fork_child(uint32_t pid, struct luge_thread *kept)
 {
 	unsigned count = 0;
 
@@ -320,8 +339,8 @@ void luge_pool_after_fork_child(void)
 		thread->in_trace = false;
 		thread->exit_number = 0;
 		thread->idle_bytes = 0;
-		thread->tid = 0;
-		count++;
+		thread->tid = thread == kept ? luge_task_id(pid) : 0;
+		count += thread != kept;
 	}
 	candidates = count;
 	idle_bytes = 0;

@@ -20,8 +20,12 @@ struct luge_thread {
 /* The latest record. Following `next` from it is safe at any time. */
 struct luge_thread *luge_pool_first(void);
 
-/* Gives the calling thread an empty ring. Returns NULL, with the reason, if it cannot. */
-struct luge_thread *luge_pool_acquire(uint32_t pid, struct luge_failure *refusal);
+/*
+ * Gives the calling thread an empty ring, and variables of its own. Returns NULL, with the reason,
+ * if it cannot. `kept` is the record that it had before a fork, or NULL.
+ */
+struct luge_thread *luge_pool_acquire(uint32_t pid, struct luge_thread *kept,
+				      struct luge_failure *refusal);
 
 /* Marks the caller's ring as worth checking when the next thread starts. */
 void luge_pool_mark_exiting(struct luge_thread *thread);
@@ -40,5 +44,8 @@ void luge_pool_forget_old_changes(void);
 /* For the helper: drains one full buffer, of each ring in turn. Returns false if none has one. */
 bool luge_pool_drain_next(void);
 
-/* In a forked child, cuts every ring off from the parent's trace and frees it. */
-void luge_pool_after_fork_child(void);
+/*
+ * In a forked child, cuts every ring off from the parent's trace. It frees all records but the
+ * caller's, if that is not NULL, which has its variables.
+ */
+void luge_pool_after_fork_child(uint32_t pid, struct luge_thread *kept);

@@ -18,7 +18,6 @@
 
 static atomic_bool is_active;
 static atomic_bool is_recording;
-static LUGE_THREAD_LOCAL uint64_t slow_path_ticks;
 static uint32_t process_id;
 static uint32_t fork_count; /* between the process that began the recording and this one */
 
@@ -84,7 +83,7 @@ void luge_slow_path_callback(void *context)
 {
 	const struct luge_slow_work *work = context;
 
-	slow_path_ticks = luge_clock_ticks();
+	luge_section->slow_path_ticks = luge_clock_ticks();
 	ensure_trace();
 	if (work->callback)
 		work->callback(work->context);
@@ -94,7 +93,7 @@ void luge_slow_path_callback(void *context)
 
 uint64_t luge_slow_path_start(void)
 {
-	return slow_path_ticks;
+	return luge_section->slow_path_ticks;
 }
 
 void luge_slow_path_record_pause(void)

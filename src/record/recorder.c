@@ -34,15 +34,14 @@ static unsigned fork_count;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
-static LUGE_THREAD_LOCAL struct {
+static LUGE_PER_THREAD struct {
 	struct luge_thread *thread;
 	unsigned fork_count; /* `thread` is the parent's unless this is current */
 	/* Between the stream's `tracked` and this position, there is only the agent's own pause. */
 	uint64_t eventless_end;
 	struct luge_slot *inherited;
 	size_t inherited_count;
-	uint32_t retry_events; /* 0 unless it has been refused a ring */
-} self;
+} recorder;
 
 void luge_recorder_init(uint32_t pid, void (*at_thread_exit)(void *))
 {
@@ -54,17 +53,18 @@ void luge_recorder_init(uint32_t pid, void (*at_thread_exit)(void *))
 void luge_recorder_watch_exit(void)
 {
 	if (has_exit_key)
-		pthread_setspecific(exit_key, &self);
+		pthread_setspecific(exit_key, &exit_key);
 }
 
 bool luge_recorder_is_attached(void)
 {
-	return self.thread && self.fork_count == fork_count;
+	return LUGE_OWN(recorder).thread && LUGE_OWN(recorder).fork_count == fork_count;
 }
 
 static bool has_ring(void)
 {
-	return luge_recorder_is_attached() && luge_stream_has_ring(&self.thread->stream);
+	return luge_recorder_is_attached() &&
+	       luge_stream_has_ring(&LUGE_OWN(recorder).thread->stream);
 }
 
 static bool is_recording(void)
@@ -129,7 +129,7 @@ static bool extend(struct luge_stream *stream)
 /* The next empty slot's position, with the ring extended if need be; 0 if recording has stopped. */
 static uint64_t make_room(void)
 {
-	struct luge_stream *stream = &self.thread->stream;
+	struct luge_stream *stream = &LUGE_OWN(recorder).thread->stream;
 	uint64_t position = luge_queue_next(&stream->queue);
 
 	if (position < stream->queue.limit)
@@ -145,7 +145,8 @@ static void put(struct luge_slot slot)
 	uint64_t position = make_room();
 
 	if (position &&
-	    luge_slot_commit(luge_queue_slot(&self.thread->stream.queue, position), position, slot))
+	    luge_slot_commit(luge_queue_slot(&LUGE_OWN(recorder).thread->stream.queue, position),
+			     position, slot))
 		*luge_agent_saved_position() = position + LUGE_SLOT_BYTES;
 }
 
@@ -164,16 +165,18 @@ static void put_inherited(void)
 {
 	uint64_t now = luge_clock_ticks();
 
-	for (size_t i = 0; i < self.inherited_count; i++) {
-		struct luge_slot slot = self.inherited[i];
+	for (size_t i = 0; i < LUGE_OWN(recorder).inherited_count; i++) {
+		struct luge_slot slot = LUGE_OWN(recorder).inherited[i];
 
 		if (luge_slot_kind(&slot) < LUGE_SLOT_FIRST_UNTIMED)
 			slot = luge_slot_make((uint32_t)slot.tag, luge_slot_sp(&slot),
 					      luge_stamp_in_section(now));
 		put(slot);
 	}
-	luge_memory_unmap(self.inherited, self.inherited_count * sizeof(*self.inherited));
-	self.inherited = NULL;
+	luge_memory_unmap(LUGE_OWN(recorder).inherited,
+			  LUGE_OWN(recorder).inherited_count *
+				  sizeof(*LUGE_OWN(recorder).inherited));
+	LUGE_OWN(recorder).inherited = NULL;
 }
 
 /* If the file grows with every event, no room for one ring means no room for any thread. */
@@ -183,35 +186,37 @@ static void go_without_ring(struct luge_failure refusal)
 		luge_trace_stop(refusal.cause, refusal.error);
 	if (luge_current_phase() != LUGE_PHASE_OPEN)
 		return;
-	if (!self.retry_events)
+	if (!luge_cursor.retry_events)
 		luge_trace_note_shortage(LUGE_PRIORITY_THREAD, refusal);
-	self.retry_events =
-		LUGE_MIN(LUGE_MAX(2 * self.retry_events, FIRST_RETRY_EVENTS), LONGEST_RETRY_EVENTS);
-	luge_cursor.events_until_retry = self.retry_events;
+	luge_cursor.retry_events = (uint16_t)LUGE_MIN(
+		LUGE_MAX(2 * luge_cursor.retry_events, FIRST_RETRY_EVENTS), LONGEST_RETRY_EVENTS);
+	luge_cursor.events_until_retry = luge_cursor.retry_events;
 }
 
 void luge_recorder_attach(void)
 {
 	struct luge_stack_bounds stack;
 	struct luge_failure refusal;
+	struct luge_thread *thread;
 
 	if (luge_recorder_is_attached() || luge_current_phase() != LUGE_PHASE_OPEN)
 		return;
-	self.thread = luge_pool_acquire(process_id, &refusal);
-	self.fork_count = fork_count;
-	self.eventless_end = 0;
-	if (!self.thread) {
+	thread = luge_pool_acquire(process_id, LUGE_OWN(recorder).thread, &refusal);
+	if (!thread) {
 		go_without_ring(refusal);
 		return;
 	}
+	LUGE_OWN(recorder).thread = thread;
+	LUGE_OWN(recorder).fork_count = fork_count;
+	LUGE_OWN(recorder).eventless_end = 0;
 	luge_cursor.events_until_retry = 0;
 	luge_recorder_watch_exit();
 	if (!has_ring())
 		return;
-	point_cursor_at(&self.thread->stream.queue);
+	point_cursor_at(&LUGE_OWN(recorder).thread->stream.queue);
 	stack = luge_task_stack();
 	luge_stamps_begin_thread(stack);
-	if (self.inherited)
+	if (LUGE_OWN(recorder).inherited)
 		put_inherited();
 	put_stack(LUGE_STACK_THREAD, stack);
 	put_stack(LUGE_STACK_SIGNAL, luge_task_signal_stack());
@@ -223,7 +228,7 @@ void luge_recorder_make_room_for(uint32_t function)
 {
 	luge_recorder_attach();
 	if (luge_recorder_is_attached() && luge_current_phase() == LUGE_PHASE_OPEN)
-		luge_config.mode->make_room(&self.thread->stream, function);
+		luge_config.mode->make_room(&LUGE_OWN(recorder).thread->stream, function);
 }
 
 /* What a reader needs of a thread that is killed before its next drain. */
@@ -306,7 +311,7 @@ static bool put_pause(void)
 
 static bool has_room(void)
 {
-	const struct luge_queue *queue = &self.thread->stream.queue;
+	const struct luge_queue *queue = &LUGE_OWN(recorder).thread->stream.queue;
 
 	return luge_queue_next(queue) < queue->limit;
 }
@@ -328,14 +333,14 @@ void luge_recorder_end_pause(void)
 	if (!is_recording())
 		return;
 	luge_pool_trim(process_id);
-	update_state(self.thread->stream.queue.state);
+	update_state(LUGE_OWN(recorder).thread->stream.queue.state);
 	if (put_pause())
 		put_wait();
 }
 
 uint32_t luge_recorder_serial(void)
 {
-	return luge_recorder_is_attached() ? self.thread->serial : 0;
+	return luge_recorder_is_attached() ? LUGE_OWN(recorder).thread->serial : 0;
 }
 
 void luge_recorder_put(struct luge_slot slot)
@@ -361,7 +366,7 @@ void luge_recorder_end_thread(void)
 	if (is_recording()) {
 		put_wait();
 		put_moment(LUGE_SLOT_THREAD_END, luge_clock_ticks());
-		update_state(self.thread->stream.queue.state);
+		update_state(LUGE_OWN(recorder).thread->stream.queue.state);
 		luge_pool_trim(process_id);
 	}
 	if (has_ring()) {
@@ -369,7 +374,7 @@ void luge_recorder_end_thread(void)
 			feature->on_thread_end();
 	}
 	if (luge_recorder_is_attached())
-		luge_pool_mark_exiting(self.thread);
+		luge_pool_mark_exiting(LUGE_OWN(recorder).thread);
 }
 
 void luge_recorder_flush(void)
@@ -378,7 +383,7 @@ void luge_recorder_flush(void)
 
 	if (!is_recording())
 		return;
-	stream = &self.thread->stream;
+	stream = &LUGE_OWN(recorder).thread->stream;
 	update_state(stream->queue.state);
 	luge_queue_publish(&stream->queue, luge_queue_next(&stream->queue));
 	luge_lock_acquire(&stream->drain_lock);
@@ -393,12 +398,12 @@ void luge_recorder_finish(void)
 	/* In trace mode this moves the ring's slots into a chunk, which has a checksum. */
 	luge_recorder_flush();
 	if (luge_recorder_is_attached() && luge_config.mode->finish)
-		luge_config.mode->finish(&self.thread->stream);
+		luge_config.mode->finish(&LUGE_OWN(recorder).thread->stream);
 }
 
 void luge_recorder_mark_flushed(void)
 {
-	self.eventless_end = *luge_agent_saved_position();
+	LUGE_OWN(recorder).eventless_end = *luge_agent_saved_position();
 }
 
 /*
@@ -414,7 +419,8 @@ static bool catch_up(struct luge_stream *stream)
 	struct luge_slot *copy = luge_scratch()->checkpoint;
 	uint64_t end = *luge_agent_saved_position();
 
-	for (uint64_t position = LUGE_MAX(stream->tracked, self.eventless_end); position < end;) {
+	for (uint64_t position = LUGE_MAX(stream->tracked, LUGE_OWN(recorder).eventless_end);
+	     position < end;) {
 		uint64_t first = position;
 		size_t count = 0;
 
@@ -441,11 +447,12 @@ static void set_frames_aside(struct luge_stream *stream)
 	/* The calls so far belong in the parent's profile. */
 	stream->calls.observer = NULL;
 	if (catch_up(stream)) {
-		self.inherited_count = luge_calls_checkpoint_count(&stream->calls);
-		self.inherited = luge_memory_map(self.inherited_count * sizeof(*self.inherited));
+		LUGE_OWN(recorder).inherited_count = luge_calls_checkpoint_count(&stream->calls);
+		LUGE_OWN(recorder).inherited = luge_memory_map(
+			LUGE_OWN(recorder).inherited_count * sizeof(*LUGE_OWN(recorder).inherited));
 	}
-	if (self.inherited)
-		luge_calls_checkpoint(&stream->calls, self.inherited);
+	if (LUGE_OWN(recorder).inherited)
+		luge_calls_checkpoint(&stream->calls, LUGE_OWN(recorder).inherited);
 	if (locked)
 		luge_lock_release(&stream->drain_lock);
 }
@@ -453,12 +460,12 @@ static void set_frames_aside(struct luge_stream *stream)
 void luge_recorder_after_fork_child(uint32_t pid, bool keep_frames)
 {
 	if (keep_frames && has_ring())
-		set_frames_aside(&self.thread->stream);
-	luge_pool_after_fork_child();
+		set_frames_aside(&LUGE_OWN(recorder).thread->stream);
+	luge_pool_after_fork_child(pid, LUGE_OWN(recorder).thread);
 	luge_stamps_after_fork_child();
 	*luge_agent_saved_position() = 0;
 	*luge_agent_pause_start() = (struct luge_pause_start){0};
-	luge_cursor.events_until_retry = self.retry_events = 0;
+	luge_cursor.events_until_retry = luge_cursor.retry_events = 0;
 	process_id = pid;
 	fork_count++;
 }

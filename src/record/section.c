@@ -8,12 +8,6 @@
 /* More than the frames between luge_agent_enter() and the switch of stacks. */
 #define STACK_PROBE_BYTES 512
 
-static LUGE_THREAD_LOCAL struct {
-	bool inside;
-	uint64_t position;
-	struct luge_pause_start pause;
-} self;
-
 /* Overflows the stack now, if at all: with SIGSEGV blocked the program could not recover. */
 __attribute__((noinline)) static void probe_stack(void)
 {
@@ -42,22 +36,23 @@ static void begin_pause(struct luge_pause_start *pause)
 
 bool luge_agent_enter(struct luge_agent_section *section)
 {
-	if (self.inside)
+	if (luge_section)
 		return false;
 	probe_stack();
 	section->mask = luge_signals_block();
+	section->workspace = NULL;
+	luge_section = section;
 	luge_stamps_begin_section();
-	begin_pause(&self.pause);
-	self.inside = true;
-	self.position = luge_cursor.position;
+	begin_pause(&section->pause);
+	section->position = luge_cursor.position;
 	luge_cursor.position = 0;
 	return true;
 }
 
 void luge_agent_leave(const struct luge_agent_section *section)
 {
-	luge_cursor.position = self.position;
-	self.inside = false;
+	luge_cursor.position = section->position;
+	luge_section = NULL;
 	luge_signals_restore(section->mask);
 }
 
@@ -73,15 +68,15 @@ void luge_agent_call(void (*function)(void))
 
 bool luge_agent_is_entered(void)
 {
-	return self.inside;
+	return luge_section;
 }
 
 uint64_t *luge_agent_saved_position(void)
 {
-	return &self.position;
+	return &luge_section->position;
 }
 
 struct luge_pause_start *luge_agent_pause_start(void)
 {
-	return &self.pause;
+	return &luge_section->pause;
 }

@@ -4,8 +4,8 @@
 #include "os/address_space.h"
 #include "os/memory.h"
 #include "os/syscall.h"
-#include "queue/cursor.h"
 #include "record/registry_lock.h"
+#include "record/thread_state.h"
 #include "record/workspace.h"
 
 /* The demangler needs the most. Only the pages that are touched cost memory. */
@@ -20,10 +20,8 @@ static atomic_uint ended_waits;
 static size_t guard_bytes;
 static size_t mapping_bytes;
 
-static LUGE_THREAD_LOCAL struct {
-	struct luge_workspace *running;
-	struct luge_workspace *last_used; /* likely still in this core's cache */
-} self;
+/* It is likely still in this core's cache. */
+static LUGE_PER_THREAD struct luge_workspace *volatile last_used;
 
 static struct luge_workspace *add_workspace(char *pages, bool busy)
 {
@@ -81,9 +79,10 @@ static char *map_workspace(struct patience *patience)
 static struct luge_workspace *claim_any(void)
 {
 	static const struct timespec nap = {.tv_nsec = NAP_NS};
+	struct luge_workspace *last = LUGE_OWN(last_used);
 
-	if (self.last_used && claim(self.last_used))
-		return self.last_used;
+	if (last && claim(last))
+		return last;
 	for (struct patience patience = {0, 0, 0};; patience.naps++) {
 		struct luge_workspace *workspace =
 			atomic_load_explicit(&workspaces, memory_order_acquire);
@@ -113,22 +112,22 @@ void luge_run_on_agent_stack(luge_callback *callback, void *context)
 
 	workspace->callback = callback;
 	workspace->context = context;
-	self.running = self.last_used = workspace;
+	luge_section->workspace = LUGE_OWN(last_used) = workspace;
 	luge_call_on_stack(luge_workspace_callback, workspace, workspace);
-	self.running = NULL;
+	luge_section->workspace = NULL;
 	atomic_store_explicit(&workspace->busy, false, memory_order_release);
 }
 
 struct luge_scratch *luge_scratch(void)
 {
-	return &self.running->scratch;
+	return &luge_section->workspace->scratch;
 }
 
 void luge_workspaces_after_fork_child(void)
 {
 	for (struct luge_workspace *workspace = workspaces; workspace;
 	     workspace = workspace->next) {
-		if (workspace != self.running && workspace->busy) {
+		if (workspace != luge_section->workspace && workspace->busy) {
 			workspace->scratch.packer = NULL;
 			workspace->busy = false;
 		}

@@ -13,7 +13,7 @@
 
 bool luge_events_take_slow_path(unsigned kind, luge_callback *callback, void *context)
 {
-	uint32_t events_until_retry = luge_cursor.events_until_retry;
+	uint16_t events_until_retry = luge_cursor.events_until_retry;
 	enum luge_phase phase = luge_current_phase();
 
 	if (luge_agent_is_entered())

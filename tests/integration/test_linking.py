@@ -20,6 +20,13 @@ def test_the_agent_needs_only_the_c_library(box):
     assert imports and {name for name in imports if "@GLIBC_2." not in name} <= START_FILE_SYMBOLS
 
 
+def test_the_agent_takes_a_few_words_of_static_tls(box):
+    """Loaded into a running program, it shares a reserve of about 1,600 bytes with its plugins."""
+    segments = box.run("readelf", "--wide", "--segments", agent_path()).stdout
+    (size,) = re.findall(r"^ *TLS(?: +0x\w+){4} (0x\w+)", segments, re.MULTILINE)
+    assert int(size, 16) <= 128
+
+
 @pytest.mark.native("the build is the same for every architecture")
 @pytest.mark.parametrize("present, absent", [("lz4", "zstd"), ("zstd", "lz4")])
 def test_the_build_refuses_a_shared_compressor(box, present, absent):

@@ -6,9 +6,9 @@
 #include "os/memory.h"
 #include "os/peek.h"
 #include "os/task.h"
-#include "queue/cursor.h"
+#include "record/thread_state.h"
 
-static LUGE_THREAD_LOCAL struct luge_stack_bounds own_stack;
+static LUGE_PER_THREAD struct luge_stack_bounds known_stack;
 
 static bool contains(struct luge_range range, uintptr_t address, size_t bytes)
 {
@@ -18,8 +18,10 @@ static bool contains(struct luge_range range, uintptr_t address, size_t bytes)
 
 void luge_memory_reader_init(struct luge_memory_reader *memory, uintptr_t sp)
 {
-	if (!own_stack.bytes)
-		own_stack = luge_task_stack();
+	struct luge_stack_bounds own_stack = LUGE_OWN(known_stack);
+
+	if (!own_stack.bytes && luge_thread_has_variables())
+		own_stack = LUGE_OWN(known_stack) = luge_task_stack();
 	memory->stack = memory->segment = memory->copied = (struct luge_range){0};
 	/* What lies below the stack pointer need not be mapped. */
 	if (sp - own_stack.low < own_stack.bytes)

@@ -19,7 +19,7 @@ static uint32_t ids_end_at_fork;
 
 void luge_launches_on_trace(bool is_child)
 {
-	luge_pending_launch.to = NULL;
+	LUGE_OWN(luge_pending_launch).to = NULL;
 	luge_inherited_ids_end = ids_end_at_fork;
 	if (parents)
 		luge_memory_unmap(parents, sizeof(*parents));
@@ -36,8 +36,8 @@ void luge_launches_on_thread(void)
 {
 	bool is_of_child = !atomic_exchange(&has_launched_child, true);
 
-	luge_pending_launch = (struct luge_pending_launch){.to = is_of_child ? parents : own,
-							   .is_of_child = is_of_child};
+	LUGE_OWN(luge_pending_launch) = (struct luge_pending_launch){
+		.to = is_of_child ? parents : own, .is_of_child = is_of_child};
 	luge_cursor.watched_sp = 0;
 }
 
@@ -46,13 +46,14 @@ uint64_t luge_launches_on_pause(void)
 {
 	uint64_t processor_ns;
 
-	if (!luge_pending_launch.to || luge_pending_launch.ticks)
+	if (!LUGE_OWN(luge_pending_launch).to || LUGE_OWN(luge_pending_launch).ticks)
 		return 0;
 	processor_ns = luge_clock_thread_ns();
-	luge_pending_launch.ticks = luge_clock_ticks() - luge_slow_path_start();
-	luge_pending_launch.ticks = COST_PER_START * LUGE_MIN(luge_pending_launch.ticks,
-							      luge_clock_ticks_in(processor_ns));
-	return luge_pending_launch.is_of_child ? 0 : luge_pending_launch.ticks;
+	LUGE_OWN(luge_pending_launch).ticks = luge_clock_ticks() - luge_slow_path_start();
+	LUGE_OWN(luge_pending_launch).ticks =
+		COST_PER_START *
+		LUGE_MIN(LUGE_OWN(luge_pending_launch).ticks, luge_clock_ticks_in(processor_ns));
+	return LUGE_OWN(luge_pending_launch).is_of_child ? 0 : LUGE_OWN(luge_pending_launch).ticks;
 }
 
 /* Forks hold the registry's lock, so only one is here at a time. */

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "queue/cursor.h"
+#include "record/thread_state.h"
 
 enum {
 	LUGE_LAUNCH_BITS = 8,
@@ -38,7 +38,7 @@ struct luge_pending_launch {
 	bool is_of_child;
 };
 
-extern LUGE_HIDDEN LUGE_THREAD_LOCAL struct luge_pending_launch luge_pending_launch;
+extern LUGE_HIDDEN LUGE_PER_THREAD struct luge_pending_launch luge_pending_launch;
 /* From here on, an id of this process may be another function's in its parent. */
 extern LUGE_HIDDEN uint32_t luge_inherited_ids_end;
 

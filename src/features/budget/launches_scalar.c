@@ -2,7 +2,7 @@
 #include "format/slot.h"
 #include "record/section.h"
 
-LUGE_THREAD_LOCAL struct luge_pending_launch luge_pending_launch;
+LUGE_PER_THREAD struct luge_pending_launch luge_pending_launch;
 uint32_t luge_inherited_ids_end;
 
 struct luge_launch_entry *luge_launches_entry(struct luge_launches *launches, uint32_t function)
@@ -24,7 +24,7 @@ struct luge_launch_entry *luge_launches_entry(struct luge_launches *launches, ui
 /* An earlier feature that watches events has set `watched_sp` anew by now. */
 void luge_launches_see_event(uint32_t word, uint64_t sp)
 {
-	struct luge_launches *launches = luge_pending_launch.to;
+	struct luge_launches *launches = LUGE_OWN(luge_pending_launch).to;
 	struct luge_launch_entry *entry;
 
 	(void)sp;
@@ -32,15 +32,16 @@ void luge_launches_see_event(uint32_t word, uint64_t sp)
 		return;
 	if (!luge_cursor.watched_sp)
 		luge_cursor.watched_sp = UINTPTR_MAX;
-	luge_pending_launch.to = NULL;
-	if (luge_pending_launch.is_of_child && luge_word_function(word) >= luge_inherited_ids_end)
+	LUGE_OWN(luge_pending_launch).to = NULL;
+	if (LUGE_OWN(luge_pending_launch).is_of_child &&
+	    luge_word_function(word) >= luge_inherited_ids_end)
 		return;
 	entry = luge_launches_entry(launches, luge_word_function(word));
 	if (!entry)
 		return;
 	entry->count++;
-	entry->ticks += luge_pending_launch.ticks;
+	entry->ticks += LUGE_OWN(luge_pending_launch).ticks;
 	launches->count++;
-	if (luge_pending_launch.is_of_child)
-		launches->child_ticks += luge_pending_launch.ticks;
+	if (LUGE_OWN(luge_pending_launch).is_of_child)
+		launches->child_ticks += LUGE_OWN(luge_pending_launch).ticks;
 }

@@ -5,7 +5,6 @@
  */
 #include "clock/clock.h"
 #include "os/lock.h"
-#include "queue/cursor.h"
 #include "record/feature.h"
 #include "record/helper.h"
 #include "record/section.h"
@@ -38,7 +37,7 @@ static struct {
 } measures;
 
 /* Of the thread's previous pause. */
-static LUGE_THREAD_LOCAL uint64_t counted_position;
+static LUGE_PER_THREAD uint64_t counted_position;
 
 static double add_to_mean(struct weighted_mean *mean, double value, double slots)
 {
@@ -99,9 +98,9 @@ static void measure(void)
 static void count_pause(uint64_t begin_ticks)
 {
 	uint64_t position = *luge_agent_saved_position();
-	uint64_t slots = (position - counted_position) / LUGE_SLOT_BYTES;
+	uint64_t slots = (position - LUGE_OWN(counted_position)) / LUGE_SLOT_BYTES;
 
-	counted_position = position;
+	LUGE_OWN(counted_position) = position;
 	/* Every buffer has a pause, so a longer step is the thread's first in this ring. */
 	if (slots > LUGE_CHUNK_MAX_SLOTS)
 		return;

@@ -16,9 +16,9 @@ enum {
 struct luge_timer luge_timer;
 
 /* Found by stack pointer, and in no order. */
-static LUGE_THREAD_LOCAL struct luge_timed_call open_calls[OPEN_CALLS_MAX];
+static LUGE_PER_THREAD struct luge_timed_call open_calls[OPEN_CALLS_MAX];
 /* Those calls are on this thread's stack. Any other stack may move to another thread. */
-static LUGE_THREAD_LOCAL struct luge_timed_thread self;
+static LUGE_PER_THREAD struct luge_timed_thread thread;
 
 /* The trigger that names the function, or NULL. */
 static const struct luge_trigger *trigger_for(uint32_t function)
@@ -42,8 +42,8 @@ static uint32_t change_count(void)
 static struct luge_timed_call *find(uint64_t sp)
 {
 	for (size_t i = 0; i < OPEN_CALLS_MAX; i++) {
-		if (open_calls[i].sp == sp)
-			return &open_calls[i];
+		if (LUGE_OWN(open_calls)[i].sp == sp)
+			return &LUGE_OWN(open_calls)[i];
 	}
 	return NULL;
 }
@@ -51,11 +51,11 @@ static struct luge_timed_call *find(uint64_t sp)
 /* A free entry; or else the deepest call, which is the likeliest to be short, or dead. */
 static struct luge_timed_call *lowest(void)
 {
-	struct luge_timed_call *found = open_calls;
+	struct luge_timed_call *found = LUGE_OWN(open_calls);
 
 	for (size_t i = 1; i < OPEN_CALLS_MAX && found->sp; i++) {
-		if (open_calls[i].sp < found->sp)
-			found = &open_calls[i];
+		if (LUGE_OWN(open_calls)[i].sp < found->sp)
+			found = &LUGE_OWN(open_calls)[i];
 	}
 	return found;
 }
@@ -77,7 +77,7 @@ static bool take(uint64_t sp, struct luge_timed_call *call)
 
 static bool is_on_own_stack(uint64_t sp)
 {
-	return sp - self.stack.low < self.stack.bytes;
+	return sp - LUGE_OWN(thread).stack.low < LUGE_OWN(thread).stack.bytes;
 }
 
 /* The innermost call that is open on the thread's own stack, or NULL. */
@@ -86,8 +86,9 @@ static struct luge_timed_call *innermost(void)
 	struct luge_timed_call *found = NULL;
 
 	for (size_t i = 0; i < OPEN_CALLS_MAX; i++) {
-		if (open_calls[i].sp && (!found || open_calls[i].sp < found->sp))
-			found = &open_calls[i];
+		if (LUGE_OWN(open_calls)[i].sp &&
+		    (!found || LUGE_OWN(open_calls)[i].sp < found->sp))
+			found = &LUGE_OWN(open_calls)[i];
 	}
 	return found;
 }
@@ -120,13 +121,13 @@ static void on_entry(uint32_t function, uint64_t sp)
 	}
 	if (!trigger_for(function))
 		return;
-	if (!self.serial && luge_current_phase() == LUGE_PHASE_OPEN)
-		luge_slow_path_enter(luge_timer_find_thread_callback, &self);
+	if (!LUGE_OWN(thread).serial && luge_current_phase() == LUGE_PHASE_OPEN)
+		luge_slow_path_enter(luge_timer_find_thread_callback, &LUGE_OWN(thread));
 	call.sp = sp;
 	call.function = function;
 	call.has_jumped = false;
 	call.change_count = change_count();
-	call.thread_serial = self.serial;
+	call.thread_serial = LUGE_OWN(thread).serial;
 	call.entry_position = luge_cursor.position;
 	call.entry_ticks = luge_clock_ticks();
 	call.entry_ns = luge_clock_monotonic_ns();
@@ -149,7 +150,7 @@ static void end_call(const struct luge_timed_call *call)
 	struct luge_firing firing;
 
 	firing.call = call;
-	firing.thread = &self;
+	firing.thread = &LUGE_OWN(thread);
 	firing.trigger = trigger_for(call->function);
 	firing.now_ns = luge_clock_monotonic_ns();
 	firing.duration_ns = firing.now_ns - call->entry_ns;
@@ -211,7 +212,7 @@ static void follow(unsigned kind, uint64_t sp)
 
 void luge_timer_on_watched_event(uint32_t word, uint64_t sp)
 {
-	if (luge_agent_is_entered())
+	if (luge_agent_is_entered() || !luge_thread_has_variables())
 		return;
 	unwind(sp);
 	follow((uint8_t)word, sp);
@@ -223,7 +224,7 @@ void luge_timer_after_event(const struct luge_registers *registers, unsigned kin
 {
 	uint64_t sp = luge_decode_sp(registers);
 
-	if (luge_agent_is_entered() || find(sp))
+	if (luge_agent_is_entered() || !luge_thread_has_variables() || find(sp))
 		return;
 	if (kind == LUGE_SLOT_ENTRY)
 		on_entry(luge_word_function(luge_decode_word(registers)), sp);

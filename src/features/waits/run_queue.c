@@ -41,7 +41,7 @@ void luge_run_queue_close(void)
 {
 	uint32_t tid = luge_task_id(luge_process_id());
 
-	luge_run_queue_file = LUGE_RUN_QUEUE_UNOPENED;
+	LUGE_OWN(luge_run_queue_file) = LUGE_RUN_QUEUE_UNOPENED;
 	for (struct file *file = files; file < files + FILES_MAX; file++) {
 		if (file->owner == tid)
 			release(file);
@@ -58,15 +58,15 @@ void luge_run_queue_open_callback(void *unused)
 	if (luge_task_pid() != luge_process_id())
 		return;
 	luge_run_queue_close();
-	luge_run_queue_file = LUGE_RUN_QUEUE_REFUSED;
+	LUGE_OWN(luge_run_queue_file) = LUGE_RUN_QUEUE_REFUSED;
 	file = claim(luge_task_id(luge_process_id()));
 	if (!file)
 		return;
 	fd = luge_file_open("/proc/thread-self/schedstat", O_RDONLY);
 	file->fd = fd < 0 ? fd : luge_file_move_aside(fd, FILES_MAX);
 	if (file->fd > 0 && !luge_file_identify(file->fd, "", &file->identity)) {
-		luge_run_queue_identity = file->identity;
-		luge_run_queue_file = file->fd;
+		LUGE_OWN(luge_run_queue_identity) = file->identity;
+		LUGE_OWN(luge_run_queue_file) = file->fd;
 	} else {
 		release(file);
 	}

@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 #include "os/system.h"
-#include "queue/cursor.h"
+#include "record/thread_state.h"
 
 enum {
 	/* Of `luge_run_queue_file`. Any positive value is a descriptor. */
@@ -18,8 +18,8 @@ enum {
 	LUGE_RUN_QUEUE_REFUSED = -1,
 };
 
-extern LUGE_HIDDEN LUGE_THREAD_LOCAL int luge_run_queue_file;
-extern LUGE_HIDDEN LUGE_THREAD_LOCAL struct luge_file_identity luge_run_queue_identity;
+extern LUGE_HIDDEN LUGE_PER_THREAD int luge_run_queue_file;
+extern LUGE_HIDDEN LUGE_PER_THREAD struct luge_file_identity luge_run_queue_identity;
 
 /* Scalar code. Returns false if the thread has no such file. */
 bool luge_run_queue_read(uint64_t *queued_ns);

@@ -10,8 +10,8 @@ enum {
 	TEXT_BYTES = FIELD_COUNT * 21,
 };
 
-LUGE_THREAD_LOCAL int luge_run_queue_file;
-LUGE_THREAD_LOCAL struct luge_file_identity luge_run_queue_identity;
+LUGE_PER_THREAD int luge_run_queue_file;
+LUGE_PER_THREAD struct luge_file_identity luge_run_queue_identity;
 
 /*
  * The program may have closed the descriptor. It could then be another thread's, or a file of the
@@ -23,8 +23,8 @@ static bool is_own_file(int fd)
 
 	status.st_dev = status.st_ino = 0;
 	return !LUGE_SYSCALL(newfstatat, fd, "", &status, AT_EMPTY_PATH) &&
-	       status.st_dev == luge_run_queue_identity.device &&
-	       status.st_ino == luge_run_queue_identity.inode;
+	       status.st_dev == LUGE_OWN(luge_run_queue_identity).device &&
+	       status.st_ino == LUGE_OWN(luge_run_queue_identity).inode;
 }
 
 static bool read_fields(int fd, uint64_t fields[FIELD_COUNT])
@@ -49,17 +49,18 @@ static bool read_fields(int fd, uint64_t fields[FIELD_COUNT])
 bool luge_run_queue_read(uint64_t *queued_ns)
 {
 	uint64_t fields[FIELD_COUNT];
-	bool is_new = luge_run_queue_file == LUGE_RUN_QUEUE_UNOPENED;
+	bool is_new = LUGE_OWN(luge_run_queue_file) == LUGE_RUN_QUEUE_UNOPENED;
 
 	if (is_new)
 		luge_slow_path_enter(luge_run_queue_open_callback, NULL);
-	if (luge_run_queue_file <= 0)
+	if (LUGE_OWN(luge_run_queue_file) <= 0)
 		return false;
-	if (is_own_file(luge_run_queue_file) && read_fields(luge_run_queue_file, fields)) {
+	if (is_own_file(LUGE_OWN(luge_run_queue_file)) &&
+	    read_fields(LUGE_OWN(luge_run_queue_file), fields)) {
 		*queued_ns = fields[1];
 		return true;
 	}
 	/* If it has worked before, the program has closed it. */
-	luge_run_queue_file = is_new ? LUGE_RUN_QUEUE_REFUSED : LUGE_RUN_QUEUE_UNOPENED;
+	LUGE_OWN(luge_run_queue_file) = is_new ? LUGE_RUN_QUEUE_REFUSED : LUGE_RUN_QUEUE_UNOPENED;
 	return false;
 }

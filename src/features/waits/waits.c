@@ -48,7 +48,7 @@ static void begin_thread(void)
 static void end_thread(void)
 {
 	luge_run_queue_close();
-	luge_run_queue_file = LUGE_RUN_QUEUE_REFUSED;
+	LUGE_OWN(luge_run_queue_file) = LUGE_RUN_QUEUE_REFUSED;
 }
 
 static int configure(const struct luge_settings *settings, struct luge_needs *needs,

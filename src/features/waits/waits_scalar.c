@@ -31,7 +31,7 @@ enum {
 
 struct luge_wait_limits luge_wait_limits;
 
-static LUGE_THREAD_LOCAL struct {
+static LUGE_PER_THREAD struct {
 	volatile uint64_t reading_since_ns; /* 0 between readings; it keeps signal handlers out */
 	uint64_t off_ns;    /* the monotonic clock less the processor's, at the latest reading */
 	uint64_t fruitless; /* a count for each place, of PATIENCE_BITS */
@@ -44,16 +44,16 @@ static LUGE_THREAD_LOCAL struct {
 	uint32_t owed_ns;        /* blocked time that was measured, and has not been recorded */
 	uint16_t runnable_share; /* of recent short waits, in SHARE_BITS of fixed point */
 	bool knows_queued;
-} self;
+} waits;
 
 /* Since the previous call. If the kernel does not say, the thread is taken to have blocked. */
 static struct luge_switches take_switches(void)
 {
-	struct luge_switches before = self.switches;
+	struct luge_switches before = LUGE_OWN(waits).switches;
 
-	if (!luge_switches_read(&self.switches))
-		self.switches.voluntary++;
-	return luge_switches_since(self.switches, before);
+	if (!luge_switches_read(&LUGE_OWN(waits).switches))
+		LUGE_OWN(waits).switches.voluntary++;
+	return luge_switches_since(LUGE_OWN(waits).switches, before);
 }
 
 /*
@@ -65,25 +65,27 @@ void luge_waits_begin_thread(void)
 	uint64_t processor_ns = luge_clock_thread_ns();
 
 	take_switches();
-	self.off_ns = luge_clock_monotonic_ns() - processor_ns;
-	self.reading_since_ns = self.fruitless = self.queued_ns = 0;
-	self.unread_ns = self.unsplit_ns = self.unsplit_runnable_ns = self.owed_ns = 0;
-	self.knows_queued = false;
+	LUGE_OWN(waits).off_ns = luge_clock_monotonic_ns() - processor_ns;
+	LUGE_OWN(waits).reading_since_ns = LUGE_OWN(waits).fruitless = LUGE_OWN(waits).queued_ns =
+		0;
+	LUGE_OWN(waits).unread_ns = LUGE_OWN(waits).unsplit_ns =
+		LUGE_OWN(waits).unsplit_runnable_ns = LUGE_OWN(waits).owed_ns = 0;
+	LUGE_OWN(waits).knows_queued = false;
 }
 
 void luge_waits_set_queued(uint64_t queued_ns)
 {
-	self.queued_ns = queued_ns;
-	self.knows_queued = true;
+	LUGE_OWN(waits).queued_ns = queued_ns;
+	LUGE_OWN(waits).knows_queued = true;
 }
 
 /* The run queue's time has the pause's share too, which is not known. */
 void luge_waits_discount(uint64_t off_ns, struct luge_switches switches)
 {
-	self.off_ns += off_ns;
-	self.switches.voluntary += switches.voluntary;
-	self.switches.involuntary += switches.involuntary;
-	self.knows_queued = false;
+	LUGE_OWN(waits).off_ns += off_ns;
+	LUGE_OWN(waits).switches.voluntary += switches.voluntary;
+	LUGE_OWN(waits).switches.involuntary += switches.involuntary;
+	LUGE_OWN(waits).knows_queued = false;
 }
 
 /* With no run queue to read, the time after a wake-up counts as blocked. */
@@ -103,21 +105,21 @@ static uint64_t measure_runnable(uint64_t off_ns, bool ends_libcall)
 	uint64_t runnable_ns = guess_runnable(off_ns, switches, ends_libcall), queued_ns;
 
 	if (!luge_run_queue_read(&queued_ns)) {
-		self.queued_ns += runnable_ns;
+		LUGE_OWN(waits).queued_ns += runnable_ns;
 	} else {
-		uint64_t new_ns = queued_ns - LUGE_MIN(queued_ns, self.queued_ns);
-		uint64_t window_ns = queued_ns + self.unsplit_runnable_ns;
+		uint64_t new_ns = queued_ns - LUGE_MIN(queued_ns, LUGE_OWN(waits).queued_ns);
+		uint64_t window_ns = queued_ns + LUGE_OWN(waits).unsplit_runnable_ns;
 
-		window_ns -= LUGE_MIN(window_ns, self.queued_ns);
-		if (switches.voluntary && (self.knows_queued || switches.involuntary))
+		window_ns -= LUGE_MIN(window_ns, LUGE_OWN(waits).queued_ns);
+		if (switches.voluntary && (LUGE_OWN(waits).knows_queued || switches.involuntary))
 			runnable_ns = LUGE_MIN(off_ns, new_ns);
-		if (off_ns < MOST_UNSPLIT_NS && self.knows_queued)
-			self.runnable_share = (uint16_t)LUGE_MIN((window_ns << SHARE_BITS) /
-									 (self.unsplit_ns + off_ns),
-								 1U << SHARE_BITS);
+		if (off_ns < MOST_UNSPLIT_NS && LUGE_OWN(waits).knows_queued)
+			LUGE_OWN(waits).runnable_share = (uint16_t)LUGE_MIN(
+				(window_ns << SHARE_BITS) / (LUGE_OWN(waits).unsplit_ns + off_ns),
+				1U << SHARE_BITS);
 		luge_waits_set_queued(queued_ns);
 	}
-	self.unsplit_ns = self.unsplit_runnable_ns = 0;
+	LUGE_OWN(waits).unsplit_ns = LUGE_OWN(waits).unsplit_runnable_ns = 0;
 	return runnable_ns;
 }
 
@@ -125,13 +127,13 @@ static uint64_t runnable_part(uint64_t off_ns, bool ends_libcall)
 {
 	uint32_t runnable_ns = (uint32_t)off_ns;
 
-	if (self.unsplit_ns + off_ns >= MOST_UNSPLIT_NS)
+	if (LUGE_OWN(waits).unsplit_ns + off_ns >= MOST_UNSPLIT_NS)
 		return measure_runnable(off_ns, ends_libcall);
 	if (ends_libcall || take_switches().voluntary)
-		runnable_ns = runnable_ns * self.runnable_share >> SHARE_BITS;
-	self.unsplit_ns += (uint32_t)off_ns;
-	self.unsplit_runnable_ns += runnable_ns;
-	self.queued_ns += runnable_ns;
+		runnable_ns = runnable_ns * LUGE_OWN(waits).runnable_share >> SHARE_BITS;
+	LUGE_OWN(waits).unsplit_ns += (uint32_t)off_ns;
+	LUGE_OWN(waits).unsplit_runnable_ns += runnable_ns;
+	LUGE_OWN(waits).queued_ns += runnable_ns;
 	return runnable_ns;
 }
 
@@ -148,12 +150,12 @@ static bool is_vfork_child(void)
 static void read_wait(uint64_t now_ns, bool ends_libcall, struct luge_wait *wait)
 {
 	uint64_t processor_ns = luge_clock_thread_ns();
-	int64_t off_ns = (int64_t)(now_ns - processor_ns - self.off_ns);
+	int64_t off_ns = (int64_t)(now_ns - processor_ns - LUGE_OWN(waits).off_ns);
 
 	if (!processor_ns || (off_ns >= MOST_UNSPLIT_NS && is_vfork_child()))
 		return;
-	self.off_ns = now_ns - processor_ns;
-	self.unread_ns = 0;
+	LUGE_OWN(waits).off_ns = now_ns - processor_ns;
+	LUGE_OWN(waits).unread_ns = 0;
 	if (off_ns < LEAST_WAIT_NS)
 		return;
 	wait->runnable_ns = runnable_part((uint64_t)off_ns, ends_libcall);
@@ -167,7 +169,7 @@ static void read_wait(uint64_t now_ns, bool ends_libcall, struct luge_wait *wait
  */
 static void fit_in_gap(uint64_t gap_ns, bool ends_libcall, struct luge_wait *wait)
 {
-	uint64_t blocked_ns = wait->blocked_ns + self.owed_ns;
+	uint64_t blocked_ns = wait->blocked_ns + LUGE_OWN(waits).owed_ns;
 
 	if (ends_libcall)
 		wait->blocked_ns = blocked_ns;
@@ -175,7 +177,7 @@ static void fit_in_gap(uint64_t gap_ns, bool ends_libcall, struct luge_wait *wai
 		wait->blocked_ns = blocked_ns - LUGE_MIN(blocked_ns, MOST_OWED_NS);
 	wait->runnable_ns = LUGE_MIN(wait->runnable_ns, gap_ns);
 	wait->blocked_ns = LUGE_MIN(wait->blocked_ns, gap_ns - wait->runnable_ns);
-	self.owed_ns = (uint32_t)LUGE_MIN(blocked_ns - wait->blocked_ns, MOST_OWED_NS);
+	LUGE_OWN(waits).owed_ns = (uint32_t)LUGE_MIN(blocked_ns - wait->blocked_ns, MOST_OWED_NS);
 }
 
 static uint64_t to_ns(uint64_t ticks)
@@ -189,18 +191,18 @@ static uint64_t to_ns(uint64_t ticks)
 static bool is_worth_reading(uint64_t gap_ns, unsigned place_shift)
 {
 	if (gap_ns >= LUGE_MAX(ALWAYS_READ_NS, luge_wait_limits.surely_still_ns) ||
-	    (self.fruitless >> place_shift & PATIENCE) < PATIENCE)
+	    (LUGE_OWN(waits).fruitless >> place_shift & PATIENCE) < PATIENCE)
 		return true;
-	self.unread_ns += (uint32_t)gap_ns;
-	return self.unread_ns >= MOST_UNREAD_NS;
+	LUGE_OWN(waits).unread_ns += (uint32_t)gap_ns;
+	return LUGE_OWN(waits).unread_ns >= MOST_UNREAD_NS;
 }
 
 static void note_outcome(unsigned place_shift, bool has_waited)
 {
 	if (has_waited)
-		self.fruitless &= ~((uint64_t)PATIENCE << place_shift);
-	else if ((self.fruitless >> place_shift & PATIENCE) < PATIENCE)
-		self.fruitless += UINT64_C(1) << place_shift;
+		LUGE_OWN(waits).fruitless &= ~((uint64_t)PATIENCE << place_shift);
+	else if ((LUGE_OWN(waits).fruitless >> place_shift & PATIENCE) < PATIENCE)
+		LUGE_OWN(waits).fruitless += UINT64_C(1) << place_shift;
 }
 
 void luge_waits_explain_gap(uint64_t gap_ticks, uint32_t word, struct luge_wait *wait)
@@ -213,13 +215,14 @@ void luge_waits_explain_gap(uint64_t gap_ticks, uint32_t word, struct luge_wait 
 	if (!is_worth_reading(gap_ns, place_shift))
 		return;
 	now_ns = luge_clock_monotonic_ns();
-	if (self.reading_since_ns && now_ns - self.reading_since_ns < ABANDONED_NS)
+	if (LUGE_OWN(waits).reading_since_ns &&
+	    now_ns - LUGE_OWN(waits).reading_since_ns < ABANDONED_NS)
 		return;
-	self.reading_since_ns = now_ns;
+	LUGE_OWN(waits).reading_since_ns = now_ns;
 	atomic_signal_fence(memory_order_seq_cst);
 	read_wait(now_ns, ends_libcall, wait);
 	note_outcome(place_shift, luge_wait_ns(*wait));
 	fit_in_gap(gap_ns, ends_libcall, wait);
 	atomic_signal_fence(memory_order_seq_cst);
-	self.reading_since_ns = 0;
+	LUGE_OWN(waits).reading_since_ns = 0;
 }

@@ -1,0 +1,4 @@
+#include "record/thread_state.h"
+
+LUGE_THREAD_LOCAL struct luge_agent_section *luge_section;
+LUGE_THREAD_LOCAL uintptr_t luge_variables_distance;

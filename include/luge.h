@@ -24,7 +24,7 @@ extern "C" {
 #ifdef __clang__
 #define LUGE_API_INLINE static __inline__ __attribute__((unused, xray_never_instrument))
 #else
-#define LUGE_API_INLINE static __inline__ __attribute__((unused))
+#define LUGE_API_INLINE static __inline__ __attribute__((unused, no_instrument_function))
 #endif
 
 /* The agent exports one of these as `luge_api`. Later versions only add to its end. */
@@ -92,6 +92,38 @@ LUGE_API_INLINE void luge_mark(const char *text)
 	if (api->mark)
 		api->mark(text);
 }
+
+/*
+ * clang has these two as builtins. Under gcc each leaves a comment, which becomes an event sled in
+ * a build with the flags of `luge cflags gcc`. In any other build they do nothing.
+ */
+#if !defined __clang__ && !defined __xray_customevent && !defined __xray_typedevent
+LUGE_API_INLINE __attribute__((always_inline)) void __xray_customevent(const char *payload,
+								       size_t bytes)
+{
+#ifdef __x86_64__
+	__asm__ __volatile__("# luge: custom event" : : "D"(payload), "S"(bytes) : "memory");
+#else
+	(void)payload;
+	(void)bytes;
+#endif
+}
+
+LUGE_API_INLINE __attribute__((always_inline)) void
+__xray_typedevent(size_t type, const char *payload, size_t bytes)
+{
+#ifdef __x86_64__
+	__asm__ __volatile__("# luge: typed event"
+			     :
+			     : "D"(type), "S"(payload), "d"(bytes)
+			     : "memory");
+#else
+	(void)type;
+	(void)payload;
+	(void)bytes;
+#endif
+}
+#endif
 
 #ifdef __cplusplus
 }

@@ -17,7 +17,7 @@ if test_python.found() and not get_option('tests').disabled()
         '-m', 'pytest', '-n', 'auto', meson.current_source_dir() / 'integration',
         '--build-dir', meson.project_build_root(), '--arch', architecture, flags,
       ],
-      depends: [agent, luge],
+      depends: [agent, luge, gcc_tools],
       workdir: meson.project_source_root(),
       # pytest uses every core itself, and each test has its own limit against a hang.
       is_parallel: false,

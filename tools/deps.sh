@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian 12 packages that are missing from the named sets. The matrix also has two
+# Installs the Debian 12 packages that are missing from the named sets. The matrix also has some
 # programs and a library from conda-forge, which go to ~/.cache/luge (or under XDG_CACHE_HOME).
 # A cross build also takes one archive from its package, to /usr/local/lib/TRIPLET.
 # Usage: tools/deps.sh build|example|test|matrix|bench|lint|aarch64|arm|ci...
@@ -16,7 +16,7 @@ build_packages=(meson ninja-build pkg-config gcc "${libraries[@]}" "$demangler")
 example_packages=(clang-19 libclang-rt-19-dev)
 test_packages=(
 	libcmocka-dev python3-pytest python3-pytest-xdist
-	lld-19 g++ duktape-dev binutils procps gdb strace man-db
+	lld-19 g++ duktape-dev binutils procps gdb strace man-db make cmake
 )
 bench_packages=(
 	python3 time g++ binutils uftrace linux-perf
@@ -123,6 +123,8 @@ if $wants_conda_forge; then
 	from_conda_forge duckdb duckdb-cli
 	# Debian 12 has 1.6, and backtraces must work with both.
 	from_conda_forge libunwind libunwind=1.8.3 --no-deps
+	# A current gcc and binutils. Their programs must run on Debian 12's glibc.
+	[[ $(uname -m) != x86_64 ]] || from_conda_forge gcc gxx_impl_linux-64=16.2.0 sysroot_linux-64=2.34
 fi </dev/null >&2
 
 # Not a failure: the equivalents may well be installed, and the build names any that is not.

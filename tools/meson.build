@@ -88,3 +88,8 @@ tool_code = declare_dependency(
 )
 
 luge = executable('luge', 'command/main.c', dependencies: tool_code, install: true)
+
+gcc_tools = []
+if architecture == 'x86_64'
+  subdir('gcc')
+endif

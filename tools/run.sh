@@ -9,7 +9,7 @@ if [[ ${1-} == -h || ${1-} == --help ]]; then
 		usage: tools/run.sh [PROGRAM [ARGS...]]
 
 		Records PROGRAM, by default the example, and prints its report.
-		Build PROGRAM with clang -fxray-instrument -fxray-instruction-threshold=1.
+		Build PROGRAM with the flags that luge cflags clang, gcc or rustc prints.
 		The trace goes to $build_dir/luge.data; the one before it is kept as luge.data.old.
 	END
 	exit 0

@@ -87,10 +87,16 @@ static void read_sections(const struct luge_sections *sections, struct luge_elf_
 			clang = oldest_clang(luge_section_content(sections, &section));
 		else if (luge_section_is_named(sections, &section, "xray_fn_idx"))
 			has_relative_index = !(section.sh_flags & SHF_WRITE);
+		else if (luge_section_is_named(sections, &section, LUGE_GCC_SECTION))
+			file->gcc_notes = luge_section_content(sections, &section);
 	}
-	/* Sleds look alike in all versions. If .comment is stripped, judge by xray_fn_idx. */
+	/*
+	 * Sleds look alike in all versions. If .comment is stripped, judge by xray_fn_idx. gcc's
+	 * sleds have none of that, and wide types.
+	 */
 	file->has_narrow_event_types =
-		clang ? clang < WIDE_EVENT_TYPES_CLANG : file->has_sections && !has_relative_index;
+		clang ? clang < WIDE_EVENT_TYPES_CLANG
+		      : file->has_sections && !has_relative_index && !file->gcc_notes.length;
 }
 
 int luge_elf_file_parse(struct luge_elf_file *file, const void *bytes, size_t size)

@@ -3,6 +3,12 @@
 
 #include "elf/symbols.h"
 
+/*
+ * What luge-sleds notes in gcc's code, as terminated texts. One that is not empty has the symbol of
+ * a function that got no sleds, a tab, and the reason. An empty one stands for typed events.
+ */
+#define LUGE_GCC_SECTION ".luge.gcc"
+
 /* Everything points into the file's bytes. */
 struct luge_elf_file {
 	struct luge_image image;
@@ -11,6 +17,7 @@ struct luge_elf_file {
 	bool has_narrow_event_types; /* before LLVM 17, an event's type had 16 bits */
 	struct luge_range sled_map;
 	struct luge_symbols symbols; /* empty in a stripped file */
+	struct luge_span gcc_notes;  /* LUGE_GCC_SECTION */
 };
 
 /*

@@ -67,6 +67,9 @@ class Build:
     def key(self):
         named = [shutil.which(self.command[0]),
                  *(part for word in self.command[1:] for part in re.split("[=,@]", word))]
+        # gcc runs the programs of a folder that -B names.
+        named += [os.path.join(word[2:], name) for word in self.command if word.startswith("-B")
+                  and os.path.isdir(word[2:]) for name in os.listdir(word[2:])]
         # A library in the folder hides one of the same name that an earlier link found elsewhere.
         nearby = [name for name in os.listdir(self.folder) if name.startswith("lib")]
         facts = [list(map(self.portable, [*self.command, str(self.output)])),

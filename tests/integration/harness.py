@@ -1,5 +1,6 @@
 """Builds instrumented programs, runs them under the agent, and reads their traces."""
 
+import functools
 import json
 import os
 import shutil
@@ -17,6 +18,10 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
 COMPILERS = ["clang-14", "clang-19", "clang-22"]
 DEFAULT_COMPILER = "clang-19"
+# The system's, and the current one that tools/deps.sh installs. They make sleds only for x86-64.
+GCCS = ["gcc", "gcc-conda"]
+CONDA_GCC = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache",
+                 "luge/gcc/bin/x86_64-conda-linux-gnu-gcc")
 XRAY_FLAGS = ["-fxray-instrument", "-fxray-instruction-threshold=1"]
 # Only there to end a hang: the longest step takes about 20 s on an idle machine.
 TIMEOUT_SECONDS = 1200
@@ -30,6 +35,9 @@ forks_among_threads = pytest.mark.native("it aborts if a threaded process's chil
 forks_silently = pytest.mark.native("it ignores MADV_WIPEONFORK, by which such a child is noticed")
 aliases_memory = pytest.mark.native("mremap() cannot make a second mapping of the same pages")
 
+has_gcc_sleds = pytest.mark.arch("x86_64", reason="gcc makes no sleds there")
+GCC_PARAMETERS = [pytest.param("gcc", marks=has_gcc_sleds),
+                  pytest.param("gcc-conda", marks=[has_gcc_sleds, pytest.mark.slow])]
 has_events = pytest.mark.arch("x86_64", "aarch64", reason="clang has no event sleds there")
 
 
@@ -116,6 +124,26 @@ def target_flags(compiler):
     return [*ARCHITECTURES[Settings.arch].clang_flags, *runtime]
 
 
+@functools.cache
+def gcc_flags():
+    return subprocess.run([luge_binary(), "cflags", "gcc"], check=True, text=True,
+                          stdout=subprocess.PIPE).stdout.split()
+
+
+def gcc_path(compiler, is_cxx=False):
+    """The driver of one of GCCS."""
+    driver = str(CONDA_GCC) if compiler == "gcc-conda" else compiler
+    return need(driver.removesuffix("gcc") + "g++" if is_cxx else driver)
+
+
+def driver_of(compiler, is_cxx, sleds):
+    """The start of a command that compiles C or C++."""
+    if compiler in GCCS:
+        return [gcc_path(compiler, is_cxx), *(gcc_flags() if sleds else [])]
+    return [need(compiler), *(["--driver-mode=g++"] if is_cxx else []), *target_flags(compiler),
+            *(XRAY_FLAGS if sleds else [])]
+
+
 def linker_path(name):
     """Only GNU ld is built for one architecture."""
     is_cross = emulated() and name == "ld.bfd"
@@ -161,9 +189,8 @@ class Box:
         """`source` is relative to tests/programs, or absolute."""
         source = PROGRAMS / source
         return self.build(
-            need(compiler), *(["--driver-mode=g++"] if source.suffix == ".cc" else []),
-            *target_flags(compiler), "-O2", "-pthread", "-D_GNU_SOURCE", f"-I{PROGRAMS}",
-            f"-L{self.path}", "-Wl,-rpath,$ORIGIN", *(XRAY_FLAGS if sleds else []), source, *flags,
+            *driver_of(compiler, source.suffix == ".cc", sleds), "-O2", "-pthread", "-D_GNU_SOURCE",
+            f"-I{PROGRAMS}", f"-L{self.path}", "-Wl,-rpath,$ORIGIN", source, *flags,
             output=output or source.stem)
 
     def compile_library(self, source, *flags, name=None, **options):

@@ -11,6 +11,7 @@ comment lines at its top give the rest:
     arch: NAME... (WHY)   the only architectures that it is for
     fails: NAME (WHY)     a known fault of luge on that architecture
     native: WHY           it cannot run under qemu
+    clang: WHY            gcc cannot build it
     helper: no            it must be the only thread
     slow: yes             it runs only with --full
 """
@@ -64,7 +65,7 @@ class Case:
         return pytest.param(self, *values, id="-".join([self.source.stem, *values]), marks=marks)
 
     def build(self, box, compiler):
-        flags = list(self.header["flags"])
+        flags = [f"-I{harness.ROOT}/include", *self.header["flags"]]
         if self.header["lib"]:
             box.compile_library(self.source.with_suffix(".lib.c"), compiler=compiler)
         if self.header["lib"] == ["linked"]:
@@ -113,6 +114,15 @@ def build(tmp_path_factory):
 @pytest.mark.every_parameter
 def test_with_defaults(box, build, case, compiler):
     case.check(box, build(case, compiler))
+
+
+@pytest.mark.parametrize("case", [case.parameter() for case in CASES if not case.header["clang"]])
+@pytest.mark.parametrize("gcc", harness.GCC_PARAMETERS)
+def test_under_gcc(box, build, case, gcc):
+    trace, expected = case.run(box, build(case, gcc))
+    calls = trace.calls()
+    # Only clang puts the size of the arguments in the symbol of a vectorcall function.
+    assert {name: calls.get(name.partition("@@")[0], 0) for name in expected} == expected
 
 
 @pytest.mark.slow

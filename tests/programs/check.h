@@ -9,7 +9,11 @@
 #else
 #define TRACED __attribute__((noinline))
 #endif
+#ifdef __clang__
 #define UNTRACED __attribute__((noinline, xray_never_instrument))
+#else
+#define UNTRACED __attribute__((noipa, no_instrument_function))
+#endif
 
 /* After a call, keeps it from becoming a tail call. In a body, keeps the body from vanishing. */
 #define KEEP() __asm__ volatile("" ::: "memory")

@@ -10,20 +10,22 @@
 extern const struct luge_command luge_record_command, luge_list_command, luge_info_command,
 	luge_report_command, luge_replay_command, luge_slowest_command, luge_diff_command,
 	luge_export_command, luge_snapshot_command, luge_ctl_command, luge_top_command,
-	luge_merge_command, luge_cut_command, luge_collect_command, luge_agent_path_command;
+	luge_merge_command, luge_cut_command, luge_collect_command, luge_cflags_command,
+	luge_agent_path_command;
 
 static const struct luge_command *const commands[] = {
-	&luge_record_command, &luge_list_command,    &luge_info_command,
-	&luge_report_command, &luge_replay_command,  &luge_slowest_command,
-	&luge_diff_command,   &luge_export_command,  &luge_snapshot_command,
-	&luge_ctl_command,    &luge_top_command,     &luge_merge_command,
-	&luge_cut_command,    &luge_collect_command, &luge_agent_path_command,
+	&luge_record_command,     &luge_list_command,    &luge_info_command,
+	&luge_report_command,     &luge_replay_command,  &luge_slowest_command,
+	&luge_diff_command,       &luge_export_command,  &luge_snapshot_command,
+	&luge_ctl_command,        &luge_top_command,     &luge_merge_command,
+	&luge_cut_command,        &luge_collect_command, &luge_cflags_command,
+	&luge_agent_path_command,
 };
 
 static void print_usage(FILE *out)
 {
 	fputs("Usage: luge COMMAND [FLAGS] [OPERANDS]\n\n"
-	      "Traces the function calls of programs built with -fxray-instrument.\n\nCommands:\n",
+	      "Traces the function calls of programs built with the flags of luge cflags.\n\nCommands:\n",
 	      out);
 	for (size_t i = 0; i < LUGE_COUNT_OF(commands); i++)
 		fprintf(out, "  %-12s%s\n", commands[i]->name, commands[i]->summary);

@@ -2,6 +2,7 @@ uses = [
   'format',
   'names',
   'options',
+  'patch',
   'lib/util',
   'lib/render',
   'lib/trace',
@@ -17,6 +18,7 @@ uses = [
 ]
 sources = files(
   'agent_path.c',
+  'cflags.c',
   'cut.c',
   'data_warnings.c',
   'describe.c',

@@ -1,5 +1,6 @@
 // The caller of a preserve_most function keeps values in every general register but r11.
 // arch: x86_64 (it names the registers)
+// clang: gcc has no such convention
 // exit: 0
 // calls: pmost_slow=100000
 #include <pthread.h>

@@ -6,6 +6,12 @@
 
 #include "check.h"
 
+#if __has_attribute(musttail)
+#define MUST_TAIL __attribute__((musttail))
+#else
+#define MUST_TAIL
+#endif
+
 static volatile long ping, pong, n6, nv;
 long tail_pong(long n, long acc);
 
@@ -14,13 +20,13 @@ TRACED long tail_ping(long n, long acc)
 	ping++;
 	if (!n)
 		return acc;
-	__attribute__((musttail)) return tail_pong(n, acc + 1);
+	MUST_TAIL return tail_pong(n, acc + 1);
 }
 
 TRACED long tail_pong(long n, long acc)
 {
 	pong++;
-	__attribute__((musttail)) return tail_ping(n - 1, acc + 2);
+	MUST_TAIL return tail_ping(n - 1, acc + 2);
 }
 
 TRACED long tail_sum6(long a, long b, long c, long d, long e, long f)

@@ -3,6 +3,7 @@
 // arch: x86_64 aarch64 (clang has no event sleds there)
 // exit: 0
 // calls: event_custom=1000 event_typed=1000
+#include <luge.h> /* for gcc, which lacks the builtins */
 
 #include "check.h"
 

@@ -1,5 +1,6 @@
 // The program drives the stock runtime itself: its handler must see exactly the calls
 // made while it was patched in. A tracer may lose the sleds from then on, but must say so.
+// clang: it needs LLVM's runtime
 // exit: 0
 // calls: self_before=100
 

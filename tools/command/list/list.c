@@ -1,5 +1,6 @@
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "command/list/filter.h"
 #include "command/session.h"
@@ -108,6 +109,26 @@ static void warn_of_sleds(const struct luge_functions *functions, const char *pa
 			functions->unexpected_sleds);
 }
 
+/* The functions that gcc's flags could give no sleds. */
+static void warn_of_passed_over(struct luge_span notes)
+{
+	struct luge_input input = {(const uint8_t *)notes.text, notes.length, false};
+	struct luge_bytes buffer = {.allocator = &luge_libc_allocator};
+
+	while (input.size && !input.failed) {
+		char *symbol = luge_xstrdup(luge_input_text(&input));
+		char *tab = strrchr(symbol, '\t');
+
+		if (tab) {
+			*tab = '\0';
+			luge_say("warning: %s has no sleds, since %s",
+				 luge_name_of(symbol, LUGE_NAME_FULL, &buffer).text, tab + 1);
+		}
+		free(symbol);
+	}
+	luge_bytes_release(&buffer);
+}
+
 static int run(const struct luge_command *command, int argc, char **argv)
 {
 	static const char *const variables[] = {"LUGE_ONLY", "LUGE_SKIP", "LUGE_FILTER_FILE", NULL};
@@ -140,6 +161,7 @@ static int run(const struct luge_command *command, int argc, char **argv)
 		luge_misuse(command, "--write-filter prints no list; leave out --format");
 	if (luge_binary_open(&binary, path, &problem) < 0)
 		luge_fail(LUGE_EXIT_FAILURE, "%s", problem.text);
+	warn_of_passed_over(binary.file.gcc_notes);
 	if (!binary.functions.count)
 		luge_fail(LUGE_EXIT_FAILURE, "%s has no XRay sleds; " LUGE_SLED_ADVICE, path);
 	luge_debug_view_open(&view, &binary, path, &symbol_files, filter.needs_sources);

@@ -3,31 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/launch/installation.h"
 #include "lib/util/alloc.h"
 #include "options/settings.h"
 
-static const char library[] = "libluge.so";
-
 char *luge_agent_path(void)
 {
-	/* Relative to the command, so that an installation can be moved. */
-	static const char *const places[] = {LUGE_LIBDIR_FROM_BINDIR, "../src"};
-	char *self = realpath("/proc/self/exe", NULL);
-	char *found = NULL;
-
-	for (size_t i = 0; self && !found && i < LUGE_COUNT_OF(places); i++) {
-		int folder_length = places[i][0] == '/' ? 0 : (int)(luge_base_name(self) - self);
-		char *path = luge_xasprintf("%.*s%s/%s", folder_length, self, places[i], library);
-
-		found = realpath(path, NULL);
-		free(path);
-	}
-	free(self);
-	if (!found)
-		luge_fail(LUGE_EXIT_FAILURE,
-			  "cannot find %s in %s, seen from this command; run meson install again",
-			  library, places[0]);
-	return found;
+	return luge_installed_file("libluge.so", "../src/libluge.so");
 }
 
 /* Last, since a sanitizer's runtime insists on coming first. */

@@ -3,9 +3,10 @@
 
 #include "patch/functions.h"
 
-#define LUGE_SLED_ADVICE                                                                          \
-	"build it with clang -fxray-instrument -fxray-instruction-threshold=1 (by default clang " \
-	"skips functions of under 200 instructions), or rustc -Z instrument-xray=always"
+#define LUGE_SLED_ADVICE                                                                               \
+	"compile and link it with the flags that luge cflags clang, gcc or rustc prints; clang's are " \
+	"-fxray-instrument -fxray-instruction-threshold=1 (by default it skips functions of under "    \
+	"200 instructions)"
 
 struct luge_binary {
 	struct luge_elf_file file;

@@ -1,7 +1,10 @@
 uses = [
   'os', 'options', 'patch', 'lib/util', 'lib/live', 'lib/symbols', 'lib/load', 'lib/process',
 ]
-sources = files('agent.c', 'binary.c', 'debug_view.c', 'folder.c', 'libraries.c', 'repeats.c')
+sources = files(
+  'agent.c', 'binary.c', 'debug_view.c', 'folder.c', 'gcc_folder.c', 'installation.c',
+  'libraries.c', 'repeats.c',
+)
 
 # The command finds the agent from where it is itself, so that an installation can be moved.
 libdir_from_bindir = get_option('prefix') / get_option('libdir')

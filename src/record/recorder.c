@@ -214,7 +214,7 @@ void luge_recorder_attach(void)
 	if (!has_ring())
 		return;
 	point_cursor_at(&LUGE_OWN(recorder).thread->stream.queue);
-	stack = luge_task_stack();
+	stack = LUGE_OWN(luge_thread_stack) = luge_task_stack();
 	luge_stamps_begin_thread(stack);
 	if (LUGE_OWN(recorder).inherited)
 		put_inherited();

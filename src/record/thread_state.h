@@ -9,6 +9,7 @@
 
 #include "os/signals.h"
 #include "os/switches.h"
+#include "os/task.h"
 #include "queue/cursor.h"
 
 /* When it entered the agent, or its latest pause ended. All is 0 if it had no ring then. */
@@ -58,6 +59,9 @@ static inline bool luge_thread_has_variables(void)
 {
 	return luge_variables_distance;
 }
+
+/* The thread's own stack. It is empty in the shared copy. */
+extern LUGE_HIDDEN LUGE_PER_THREAD struct luge_stack_bounds luge_thread_stack;
 
 /* Only these two are not scalar code. */
 

@@ -47,8 +47,9 @@ def starts_of(trace):
 
 
 @pytest.mark.parametrize("mode", ["trace", "ring"])
-def test_no_pointer_makes_it_fault(box, requests, mode):
-    trace = box.trace(requests, "pointers", settings={"strings": "lookup/2", "mode": mode})
+@pytest.mark.parametrize("place", ["mapping", "stack"])
+def test_no_pointer_makes_it_fault(box, requests, mode, place):
+    trace = box.trace(requests, "pointers", place, settings={"strings": "lookup/2", "mode": mode})
     assert lines_of(trace, "--only", "lookup") == [
         f"lookup(int table = ?, const char *key = {text})" + repeats for text, repeats in [
             ("NULL", ""), ("<unreadable>", " x3"), ('""', ""), ('"last"', ""),

@@ -8,8 +8,6 @@
 #include "os/task.h"
 #include "record/thread_state.h"
 
-static LUGE_PER_THREAD struct luge_stack_bounds known_stack;
-
 static bool contains(struct luge_range range, uintptr_t address, size_t bytes)
 {
 	return address - range.address < range.bytes &&
@@ -18,10 +16,8 @@ static bool contains(struct luge_range range, uintptr_t address, size_t bytes)
 
 void luge_memory_reader_init(struct luge_memory_reader *memory, uintptr_t sp)
 {
-	struct luge_stack_bounds own_stack = LUGE_OWN(known_stack);
+	struct luge_stack_bounds own_stack = LUGE_OWN(luge_thread_stack);
 
-	if (!own_stack.bytes && luge_thread_has_variables())
-		own_stack = LUGE_OWN(known_stack) = luge_task_stack();
 	memory->stack = memory->segment = memory->copied = (struct luge_range){0};
 	/* What lies below the stack pointer need not be mapped. */
 	if (sp - own_stack.low < own_stack.bytes)

@@ -25,7 +25,9 @@ __attribute__((noinline)) static void record_string(const struct luge_registers 
 	/* The byte after the limit tells a text that just fits from one that is cut. */
 	char text[LUGE_STRING_MAX_BYTES + 1];
 	bool is_whole = false;
-	size_t bytes = address ? luge_peek_text(text, address, sizeof(text), &is_whole) : 0;
+	size_t bytes = address ? luge_peek_text(text, address, sizeof(text),
+						LUGE_OWN(luge_thread_stack), &is_whole)
+			       : 0;
 	struct luge_string_head head = {.bytes = (uint16_t)LUGE_MIN(bytes, LUGE_STRING_MAX_BYTES),
 					.argument = (uint8_t)argument,
 					.end = (uint8_t)end_of(address, bytes, is_whole)};

@@ -2,6 +2,7 @@
 #include <luge.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,10 +57,13 @@ UNTRACED static void serve(int keys)
 	}
 }
 
-UNTRACED static void pointers(void)
+UNTRACED static void pointers(const char *place)
 {
-	size_t page = sysconf(_SC_PAGESIZE);
-	char *pages = mmap(0, 3 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	size_t page = sysconf(_SC_PAGESIZE), bytes = 4 * page;
+	char *room = !strcmp(place, "stack") ? alloca(bytes)
+					     : mmap(0, bytes, PROT_READ | PROT_WRITE,
+						    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *pages = (char *)memset(room, 0, bytes) + -(uintptr_t)room % page;
 	char *end = pages + 2 * page;
 
 	CHECK(!mprotect(end, page, PROT_NONE));
@@ -75,6 +79,7 @@ UNTRACED static void pointers(void)
 	lookup(8, memset(pages, 'x', 256));
 	lookup(9, memset(pages, 'x', 257));
 	CHECK(pair("k", 1.5, "v") == 3 && errno == EDOM);
+	CHECK(!mprotect(end, page, PROT_READ | PROT_WRITE));
 }
 
 UNTRACED static void *outlive(void *main_thread)
@@ -136,7 +141,7 @@ UNTRACED int main(int argc, char **argv)
 	if (!strcmp(argv[1], "serve"))
 		serve(argc > 2 ? atoi(argv[2]) : 2);
 	else if (!strcmp(argv[1], "pointers"))
-		pointers();
+		pointers(argc > 2 ? argv[2] : "mapping");
 	else if (!strcmp(argv[1], "family"))
 		family();
 	else

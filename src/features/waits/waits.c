@@ -13,7 +13,22 @@ enum {
 	/* Leaving the processor and coming back takes about this long. */
 	LEAST_GAP_NS = 4000,
 	STILL_PERIODS = 2,
+	/* For struct luge_wait_limits. */
+	ALWAYS_READ_NS = 60000,
+	MOST_UNREAD_NS = 300000,
+	/* At those limits, readings can cost this part of a program's time. */
+	READINGS_PPM = 100000,
+	MOST_STRETCH = 10,
 };
+
+/* A budget stretches both limits, since muting cannot make readings any rarer. */
+static uint32_t stretch(void)
+{
+	uint64_t budget_ppm = luge_config.settings.budget_ppm;
+
+	return budget_ppm ? (uint32_t)LUGE_MIN(LUGE_MAX(READINGS_PPM / budget_ppm, 1), MOST_STRETCH)
+			  : 1;
+}
 
 static void begin_trace(bool is_child)
 {
@@ -26,6 +41,9 @@ static void begin_trace(bool is_child)
 	if (luge_config.needs.samples)
 		luge_wait_limits.surely_still_ns =
 			STILL_PERIODS * luge_config.settings.sample_period_ns;
+	luge_wait_limits.always_read_ns =
+		LUGE_MAX(stretch() * ALWAYS_READ_NS, luge_wait_limits.surely_still_ns);
+	luge_wait_limits.most_unread_ns = stretch() * MOST_UNREAD_NS;
 	luge_gaps_set_least(LUGE_MAX(luge_clock_ticks_in(LEAST_GAP_NS), 1));
 }
 
@@ -47,6 +65,7 @@ static void begin_thread(void)
 
 static void end_thread(void)
 {
+	luge_waits_end_thread();
 	luge_run_queue_close();
 	LUGE_OWN(luge_run_queue_file) = LUGE_RUN_QUEUE_REFUSED;
 }

@@ -14,6 +14,9 @@ struct luge_wait_limits {
 	uint64_t tick_ns; /* in fixed point, with LUGE_TICK_FRACTION_BITS */
 	/* A shorter gap can be the time between two samples, in which the thread was elsewhere. */
 	uint64_t surely_still_ns;
+	/* A gap this long is always read. So is one after this much time in gaps that were not. */
+	uint64_t always_read_ns;
+	uint32_t most_unread_ns;
 	uint32_t process_id;
 };
 
@@ -21,6 +24,8 @@ extern LUGE_HIDDEN struct luge_wait_limits luge_wait_limits;
 
 /* Takes the calling thread's first readings. */
 void luge_waits_begin_thread(void);
+/* Passes on what the calling thread has learnt of where the program waits. */
+void luge_waits_end_thread(void);
 /* From now on, its time in the run queue counts from this reading. */
 void luge_waits_set_queued(uint64_t queued_ns);
 

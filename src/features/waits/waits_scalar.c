@@ -12,14 +12,10 @@
 enum {
 	/* Less than this is the skew between the two clocks, or an interrupt. */
 	LEAST_WAIT_NS = 1500,
-	/* A gap this long is always read. So is one after this much time in gaps that were not. */
-	ALWAYS_READ_NS = 60000,
-	MOST_UNREAD_NS = 300000,
-	/* Other gaps are read until so many in a row, at one place in the code, have had no wait.
-	 */
-	PLACE_BITS = 4,
-	PATIENCE_BITS = 4,
-	PATIENCE = (1 << PATIENCE_BITS) - 1,
+	/* Short gaps are read until so many in a row, at one place in the code, had no wait. */
+	PATIENCE = 15,
+	PLACE_BITS = 6,
+	PLACES = 1 << PLACE_BITS,
 	/* The run queue is read after this much waiting. Shorter waits are split as the last were.
 	 */
 	MOST_UNSPLIT_NS = 500000,
@@ -31,10 +27,9 @@ enum {
 
 struct luge_wait_limits luge_wait_limits;
 
-static LUGE_PER_THREAD struct {
+struct readings {
 	volatile uint64_t reading_since_ns; /* 0 between readings; it keeps signal handlers out */
-	uint64_t off_ns;    /* the monotonic clock less the processor's, at the latest reading */
-	uint64_t fruitless; /* a count for each place, of PATIENCE_BITS */
+	uint64_t off_ns; /* the monotonic clock less the processor's, at the latest reading */
 	/* The run queue's latest reading, plus the runnable time that has been recorded since. */
 	uint64_t queued_ns;
 	struct luge_switches switches;
@@ -44,16 +39,21 @@ static LUGE_PER_THREAD struct {
 	uint32_t owed_ns;        /* blocked time that was measured, and has not been recorded */
 	uint16_t runnable_share; /* of recent short waits, in SHARE_BITS of fixed point */
 	bool knows_queued;
-} waits;
+	uint8_t fruitless[PLACES]; /* readings in a row that found no wait */
+};
+
+static LUGE_PER_THREAD struct readings readings;
+/* The `fruitless` of the latest thread to end, so that a short-lived one need not learn it anew. */
+static _Atomic uint8_t inherited_fruitless[PLACES];
 
 /* Since the previous call. If the kernel does not say, the thread is taken to have blocked. */
-static struct luge_switches take_switches(void)
+static struct luge_switches take_switches(struct readings *self)
 {
-	struct luge_switches before = LUGE_OWN(waits).switches;
+	struct luge_switches before = self->switches;
 
-	if (!luge_switches_read(&LUGE_OWN(waits).switches))
-		LUGE_OWN(waits).switches.voluntary++;
-	return luge_switches_since(LUGE_OWN(waits).switches, before);
+	if (!luge_switches_read(&self->switches))
+		self->switches.voluntary++;
+	return luge_switches_since(self->switches, before);
 }
 
 /*
@@ -62,30 +62,41 @@ static struct luge_switches take_switches(void)
  */
 void luge_waits_begin_thread(void)
 {
+	struct readings *self = &LUGE_OWN(readings);
 	uint64_t processor_ns = luge_clock_thread_ns();
 
-	take_switches();
-	LUGE_OWN(waits).off_ns = luge_clock_monotonic_ns() - processor_ns;
-	LUGE_OWN(waits).reading_since_ns = LUGE_OWN(waits).fruitless = LUGE_OWN(waits).queued_ns =
-		0;
-	LUGE_OWN(waits).unread_ns = LUGE_OWN(waits).unsplit_ns =
-		LUGE_OWN(waits).unsplit_runnable_ns = LUGE_OWN(waits).owed_ns = 0;
-	LUGE_OWN(waits).knows_queued = false;
+	take_switches(self);
+	self->off_ns = luge_clock_monotonic_ns() - processor_ns;
+	self->reading_since_ns = self->queued_ns = 0;
+	self->unread_ns = self->unsplit_ns = self->unsplit_runnable_ns = self->owed_ns = 0;
+	self->knows_queued = false;
+	for (size_t i = 0; i < PLACES; i++)
+		self->fruitless[i] =
+			atomic_load_explicit(&inherited_fruitless[i], memory_order_relaxed);
+}
+
+void luge_waits_end_thread(void)
+{
+	for (size_t i = 0; i < PLACES; i++)
+		atomic_store_explicit(&inherited_fruitless[i], LUGE_OWN(readings).fruitless[i],
+				      memory_order_relaxed);
 }
 
 void luge_waits_set_queued(uint64_t queued_ns)
 {
-	LUGE_OWN(waits).queued_ns = queued_ns;
-	LUGE_OWN(waits).knows_queued = true;
+	LUGE_OWN(readings).queued_ns = queued_ns;
+	LUGE_OWN(readings).knows_queued = true;
 }
 
 /* The run queue's time has the pause's share too, which is not known. */
 void luge_waits_discount(uint64_t off_ns, struct luge_switches switches)
 {
-	LUGE_OWN(waits).off_ns += off_ns;
-	LUGE_OWN(waits).switches.voluntary += switches.voluntary;
-	LUGE_OWN(waits).switches.involuntary += switches.involuntary;
-	LUGE_OWN(waits).knows_queued = false;
+	struct readings *self = &LUGE_OWN(readings);
+
+	self->off_ns += off_ns;
+	self->switches.voluntary += switches.voluntary;
+	self->switches.involuntary += switches.involuntary;
+	self->knows_queued = false;
 }
 
 /* With no run queue to read, the time after a wake-up counts as blocked. */
@@ -99,41 +110,41 @@ static uint64_t guess_runnable(uint64_t off_ns, struct luge_switches switches, b
 }
 
 /* A thread that has not blocked was runnable, even if it was its virtual machine that waited. */
-static uint64_t measure_runnable(uint64_t off_ns, bool ends_libcall)
+static uint64_t measure_runnable(struct readings *self, uint64_t off_ns, bool ends_libcall)
 {
-	struct luge_switches switches = take_switches();
+	struct luge_switches switches = take_switches(self);
 	uint64_t runnable_ns = guess_runnable(off_ns, switches, ends_libcall), queued_ns;
 
 	if (!luge_run_queue_read(&queued_ns)) {
-		LUGE_OWN(waits).queued_ns += runnable_ns;
+		self->queued_ns += runnable_ns;
 	} else {
-		uint64_t new_ns = queued_ns - LUGE_MIN(queued_ns, LUGE_OWN(waits).queued_ns);
-		uint64_t window_ns = queued_ns + LUGE_OWN(waits).unsplit_runnable_ns;
+		uint64_t new_ns = queued_ns - LUGE_MIN(queued_ns, self->queued_ns);
+		uint64_t window_ns = queued_ns + self->unsplit_runnable_ns;
 
-		window_ns -= LUGE_MIN(window_ns, LUGE_OWN(waits).queued_ns);
-		if (switches.voluntary && (LUGE_OWN(waits).knows_queued || switches.involuntary))
+		window_ns -= LUGE_MIN(window_ns, self->queued_ns);
+		if (switches.voluntary && (self->knows_queued || switches.involuntary))
 			runnable_ns = LUGE_MIN(off_ns, new_ns);
-		if (off_ns < MOST_UNSPLIT_NS && LUGE_OWN(waits).knows_queued)
-			LUGE_OWN(waits).runnable_share = (uint16_t)LUGE_MIN(
-				(window_ns << SHARE_BITS) / (LUGE_OWN(waits).unsplit_ns + off_ns),
+		if (off_ns < MOST_UNSPLIT_NS && self->knows_queued)
+			self->runnable_share = (uint16_t)LUGE_MIN(
+				(window_ns << SHARE_BITS) / (self->unsplit_ns + off_ns),
 				1U << SHARE_BITS);
 		luge_waits_set_queued(queued_ns);
 	}
-	LUGE_OWN(waits).unsplit_ns = LUGE_OWN(waits).unsplit_runnable_ns = 0;
+	self->unsplit_ns = self->unsplit_runnable_ns = 0;
 	return runnable_ns;
 }
 
-static uint64_t runnable_part(uint64_t off_ns, bool ends_libcall)
+static uint64_t runnable_part(struct readings *self, uint64_t off_ns, bool ends_libcall)
 {
 	uint32_t runnable_ns = (uint32_t)off_ns;
 
-	if (LUGE_OWN(waits).unsplit_ns + off_ns >= MOST_UNSPLIT_NS)
-		return measure_runnable(off_ns, ends_libcall);
-	if (ends_libcall || take_switches().voluntary)
-		runnable_ns = runnable_ns * LUGE_OWN(waits).runnable_share >> SHARE_BITS;
-	LUGE_OWN(waits).unsplit_ns += (uint32_t)off_ns;
-	LUGE_OWN(waits).unsplit_runnable_ns += runnable_ns;
-	LUGE_OWN(waits).queued_ns += runnable_ns;
+	if (self->unsplit_ns + off_ns >= MOST_UNSPLIT_NS)
+		return measure_runnable(self, off_ns, ends_libcall);
+	if (ends_libcall || take_switches(self).voluntary)
+		runnable_ns = runnable_ns * self->runnable_share >> SHARE_BITS;
+	self->unsplit_ns += (uint32_t)off_ns;
+	self->unsplit_runnable_ns += runnable_ns;
+	self->queued_ns += runnable_ns;
 	return runnable_ns;
 }
 
@@ -147,18 +158,26 @@ static bool is_vfork_child(void)
 }
 
 /* The wall clock comes first: reading the other can end the thread's turn, as the call returns. */
-static void read_wait(uint64_t now_ns, bool ends_libcall, struct luge_wait *wait)
+static void read_wait(struct readings *self, uint64_t now_ns, bool ends_libcall,
+		      struct luge_wait *wait)
 {
 	uint64_t processor_ns = luge_clock_thread_ns();
-	int64_t off_ns = (int64_t)(now_ns - processor_ns - LUGE_OWN(waits).off_ns);
+	int64_t off_ns = (int64_t)(now_ns - processor_ns - self->off_ns);
 
+	/* A signal handler has worked between the two clocks. The next reading would take that for
+	 * a wait. */
+	if (off_ns < -LEAST_WAIT_NS) {
+		now_ns = luge_clock_monotonic_ns();
+		processor_ns = luge_clock_thread_ns();
+		off_ns = (int64_t)(now_ns - processor_ns - self->off_ns);
+	}
 	if (!processor_ns || (off_ns >= MOST_UNSPLIT_NS && is_vfork_child()))
 		return;
-	LUGE_OWN(waits).off_ns = now_ns - processor_ns;
-	LUGE_OWN(waits).unread_ns = 0;
+	self->off_ns = now_ns - processor_ns;
+	self->unread_ns = 0;
 	if (off_ns < LEAST_WAIT_NS)
 		return;
-	wait->runnable_ns = runnable_part((uint64_t)off_ns, ends_libcall);
+	wait->runnable_ns = runnable_part(self, (uint64_t)off_ns, ends_libcall);
 	wait->blocked_ns = (uint64_t)off_ns - wait->runnable_ns;
 }
 
@@ -167,9 +186,10 @@ static void read_wait(uint64_t now_ns, bool ends_libcall, struct luge_wait *wait
  * to the next blocking library calls, which is where most waits are. Under the sampled clock so is
  * all that of a short gap, since the sample shows only where the thread was at its end.
  */
-static void fit_in_gap(uint64_t gap_ns, bool ends_libcall, struct luge_wait *wait)
+static void fit_in_gap(struct readings *self, uint64_t gap_ns, bool ends_libcall,
+		       struct luge_wait *wait)
 {
-	uint64_t blocked_ns = wait->blocked_ns + LUGE_OWN(waits).owed_ns;
+	uint64_t blocked_ns = wait->blocked_ns + self->owed_ns;
 
 	if (ends_libcall)
 		wait->blocked_ns = blocked_ns;
@@ -177,7 +197,7 @@ static void fit_in_gap(uint64_t gap_ns, bool ends_libcall, struct luge_wait *wai
 		wait->blocked_ns = blocked_ns - LUGE_MIN(blocked_ns, MOST_OWED_NS);
 	wait->runnable_ns = LUGE_MIN(wait->runnable_ns, gap_ns);
 	wait->blocked_ns = LUGE_MIN(wait->blocked_ns, gap_ns - wait->runnable_ns);
-	LUGE_OWN(waits).owed_ns = (uint32_t)LUGE_MIN(blocked_ns - wait->blocked_ns, MOST_OWED_NS);
+	self->owed_ns = (uint32_t)LUGE_MIN(blocked_ns - wait->blocked_ns, MOST_OWED_NS);
 }
 
 static uint64_t to_ns(uint64_t ticks)
@@ -188,41 +208,38 @@ static uint64_t to_ns(uint64_t ticks)
 	       (fraction * luge_wait_limits.tick_ns >> LUGE_TICK_FRACTION_BITS);
 }
 
-static bool is_worth_reading(uint64_t gap_ns, unsigned place_shift)
+static bool is_worth_reading(struct readings *self, uint64_t gap_ns, size_t place)
 {
-	if (gap_ns >= LUGE_MAX(ALWAYS_READ_NS, luge_wait_limits.surely_still_ns) ||
-	    (LUGE_OWN(waits).fruitless >> place_shift & PATIENCE) < PATIENCE)
+	if (gap_ns >= luge_wait_limits.always_read_ns || self->fruitless[place] < PATIENCE)
 		return true;
-	LUGE_OWN(waits).unread_ns += (uint32_t)gap_ns;
-	return LUGE_OWN(waits).unread_ns >= MOST_UNREAD_NS;
+	self->unread_ns += (uint32_t)gap_ns;
+	return self->unread_ns >= luge_wait_limits.most_unread_ns;
 }
 
-static void note_outcome(unsigned place_shift, bool has_waited)
+static void note_outcome(struct readings *self, size_t place, bool has_waited)
 {
-	if (has_waited)
-		LUGE_OWN(waits).fruitless &= ~((uint64_t)PATIENCE << place_shift);
-	else if ((LUGE_OWN(waits).fruitless >> place_shift & PATIENCE) < PATIENCE)
-		LUGE_OWN(waits).fruitless += UINT64_C(1) << place_shift;
+	self->fruitless[place] =
+		has_waited ? 0 : (uint8_t)LUGE_MIN(self->fruitless[place] + 1, PATIENCE);
 }
 
 void luge_waits_explain_gap(uint64_t gap_ticks, uint32_t word, struct luge_wait *wait)
 {
+	struct readings *self = &LUGE_OWN(readings);
 	bool ends_libcall = (uint8_t)word == LUGE_SLOT_EXIT &&
 			    luge_is_blocking_libcall(luge_word_function(word));
-	unsigned place_shift = (unsigned)luge_hash(word, PLACE_BITS) * PATIENCE_BITS;
+	size_t place = (size_t)luge_hash(word, PLACE_BITS);
 	uint64_t gap_ns = to_ns(gap_ticks), now_ns;
 
-	if (!is_worth_reading(gap_ns, place_shift))
+	if (!is_worth_reading(self, gap_ns, place))
 		return;
 	now_ns = luge_clock_monotonic_ns();
-	if (LUGE_OWN(waits).reading_since_ns &&
-	    now_ns - LUGE_OWN(waits).reading_since_ns < ABANDONED_NS)
+	if (self->reading_since_ns && now_ns - self->reading_since_ns < ABANDONED_NS)
 		return;
-	LUGE_OWN(waits).reading_since_ns = now_ns;
+	self->reading_since_ns = now_ns;
 	atomic_signal_fence(memory_order_seq_cst);
-	read_wait(now_ns, ends_libcall, wait);
-	note_outcome(place_shift, luge_wait_ns(*wait));
-	fit_in_gap(gap_ns, ends_libcall, wait);
+	read_wait(self, now_ns, ends_libcall, wait);
+	note_outcome(self, place, luge_wait_ns(*wait));
+	fit_in_gap(self, gap_ns, ends_libcall, wait);
 	atomic_signal_fence(memory_order_seq_cst);
-	LUGE_OWN(waits).reading_since_ns = 0;
+	self->reading_since_ns = 0;
 }

@@ -21,6 +21,7 @@ sources = files(
   'reader.c',
   'sequels.c',
   'shared_stacks.c',
+  'slot_times.c',
   'splice.c',
   'sums.c',
   'thread.c',

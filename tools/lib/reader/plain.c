@@ -5,43 +5,15 @@
 #include "lib/reader/plain.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "lib/reader/frames.h"
 #include "lib/reader/sequels.h"
-#include "os/wide.h"
+#include "lib/reader/slot_times.h"
 
 enum {
-	LANES = 4,
 	DEPTH_MAX = 128,
-	/* These are small, so that slots and items are still in the nearest cache when used. */
-	TIMES_MAX = 128,
+	/* Few, so that items are still in the nearest cache when used. */
 	BATCH_ITEMS = 48,
-};
-
-typedef uint64_t words __attribute__((vector_size(LANES * sizeof(uint64_t))));
-typedef double reals __attribute__((vector_size(LANES * sizeof(double))));
-typedef int32_t offsets __attribute__((vector_size(LANES * sizeof(int32_t))));
-
-#define SP_LOW_MASK ((uint64_t)UINT32_MAX)
-#define TWO_TO_52_BITS UINT64_C(0x4330000000000000)
-
-/* The times of some slots. */
-struct times {
-	const struct luge_slot *first;
-	size_t count;
-	int32_t ns[TIMES_MAX]; /* from the anchor */
-};
-
-/* How ticks become those times, for one anchor and one 4 GiB of stack. */
-struct scale {
-	uint64_t sp_base;
-	uint64_t origin;     /* the value of a slot at `reach` ticks before the anchor */
-	uint64_t spare_bits; /* that must be 0 in a value from which that has been taken */
-	double bias;
-	double ns_per_tick;
-	int32_t last_ns; /* of the window */
-	bool is_wide;
 };
 
 struct open_call {
@@ -87,8 +59,8 @@ struct limits {
 struct luge_plain {
 	struct cursor cursor;
 	struct limits limits;
-	struct scale scale;
-	struct times times;
+	struct luge_time_scale scale;
+	struct luge_slot_times times;
 	bool shows_all; /* on the own stack, every call gives an item, and only as it is left */
 	bool is_paused;
 	struct open_call open[DEPTH_MAX + 1];
@@ -102,78 +74,6 @@ struct luge_plain *luge_plain_create(void)
 void luge_plain_forget_slots(struct luge_plain *plain)
 {
 	plain->times.count = plain->is_paused ? plain->times.count : 0;
-}
-
-static struct scale scale_for(const struct walker *walker, const struct luge_slot *slot)
-{
-	int64_t last_ns =
-		(int64_t)LUGE_MIN(walker->selection.to_ns, (uint64_t)INT64_MAX) - walker->anchor_ns;
-	uint64_t sp_base = luge_slot_sp(slot) & ~SP_LOW_MASK, reach = UINT64_C(1) << 31;
-
-	while ((double)reach * walker->ns_per_tick >= INT32_MAX)
-		reach /= 2;
-	return (struct scale){
-		.sp_base = sp_base,
-		.origin = (walker->anchor_ticks - reach) << 8 | sp_base >> 32,
-		.spare_bits = ~((2 * reach - 1) << 8),
-		.bias = 0x1p52 + (double)reach,
-		.ns_per_tick = walker->ns_per_tick,
-		.last_ns = (int32_t)LUGE_MAX(LUGE_MIN(last_ns, INT32_MAX), INT32_MIN),
-		.is_wide = LUGE_HAS_WIDE(),
-	};
-}
-
-/*
- * Does the arithmetic of time_at() for several slots at once. Returns false if some slot has a time
- * that is too far from the anchor for 32 bits or is past the window, no time, or another `sp_base`.
- * A number below 2^52 in the low bits of the double 2^52 makes their sum.
- */
-static LUGE_ALWAYS_INLINE bool convert(const struct scale *given, const struct luge_slot *slots,
-				       size_t count, int32_t *times)
-{
-	const struct scale scale = *given;
-	words flaws = {0};
-	offsets late = {0};
-
-	for (size_t i = 0; i < count; i += LANES) {
-		words low, high, ticks;
-		offsets ns;
-
-		memcpy(&low, &slots[i], sizeof(low));
-		memcpy(&high, &slots[i + LANES / 2], sizeof(high));
-		ticks = __builtin_shufflevector(low, high, 0, 2, 4, 6) - scale.origin;
-		flaws |= ticks;
-		ticks = (ticks & ~scale.spare_bits) >> 8 | TWO_TO_52_BITS;
-		ns = __builtin_convertvector(((reals)ticks - scale.bias) * scale.ns_per_tick,
-					     offsets);
-		late |= ns > scale.last_ns;
-		memcpy(&times[i], &ns, sizeof(ns));
-	}
-	return !((flaws[0] | flaws[1] | flaws[2] | flaws[3]) & scale.spare_bits) &&
-	       !(late[0] | late[1] | late[2] | late[3]);
-}
-
-LUGE_WIDE static bool convert_wide(const struct scale *scale, const struct luge_slot *slots,
-				   size_t count, int32_t *times)
-{
-	return convert(scale, slots, count, times);
-}
-
-/* Tries few slots after a failure, since slots with no time tend to come together. */
-static bool find_times(struct luge_plain *plain, const struct luge_slot *slot,
-		       const struct luge_slot *end)
-{
-	struct times *times = &plain->times;
-	size_t count = LUGE_MIN((size_t)(end - slot), times->count ? TIMES_MAX : 4 * LANES);
-
-	times->first = slot;
-	for (count -= count % LANES; count; count = count / 2 - count / 2 % LANES) {
-		if (plain->scale.is_wide ? convert_wide(&plain->scale, slot, count, times->ns)
-					 : convert(&plain->scale, slot, count, times->ns))
-			break;
-	}
-	times->count = count;
-	return count;
 }
 
 static LUGE_ALWAYS_INLINE void give_enter(struct cursor *cursor, const struct limits *limits)
@@ -306,12 +206,13 @@ static inline bool is_tail_call(const struct cursor *cursor, const struct limits
 
 /* Leaves it to the walker if some call that it ends may have a sequel that gives an item. */
 static LUGE_ALWAYS_INLINE bool take_jump_out(struct cursor *cursor, const struct limits *limits,
-					     const struct times *times, size_t i, bool shows_all)
+					     const struct luge_slot_times *times, size_t i,
+					     bool shows_all)
 {
 	const struct luge_slot *jump = &times->first[i];
 	bool is_followed_at_once = i + 1 < times->count &&
 				   luge_slot_is_event(luge_slot_kind(&jump[1])) &&
-				   (jump[1].tag | SP_LOW_MASK) >= jump->tag &&
+				   (jump[1].tag | LUGE_SP_LOW_MASK) >= jump->tag &&
 				   (int64_t)times->ns[i + 1] - times->ns[i] < LUGE_SEQUEL_MIN_NS;
 
 	for (const struct open_call *call = cursor->top - cursor->top->tail_callers;
@@ -328,13 +229,14 @@ static LUGE_ALWAYS_INLINE bool take_jump(struct cursor *cursor, const struct lim
 {
 	return is_tail_call(cursor, limits, jump->tag, LUGE_SLOT_TAIL_INTO) &&
 	       luge_slot_kind(&jump[1]) == LUGE_SLOT_ENTRY &&
-	       (jump[1].tag ^ jump->tag) <= SP_LOW_MASK &&
+	       (jump[1].tag ^ jump->tag) <= LUGE_SP_LOW_MASK &&
 	       cursor->top->tail_callers < LUGE_TAIL_CALLERS_MAX &&
 	       enter(cursor, limits, jump[1].tag, ns, cursor->top->tail_callers + 1U, shows_all);
 }
 
 static LUGE_ALWAYS_INLINE size_t take_slots(struct cursor *state, const struct limits *given,
-					    const struct times *times, size_t i, bool shows_all)
+					    const struct luge_slot_times *times, size_t i,
+					    bool shows_all)
 {
 	const struct luge_slot *slots = times->first;
 	const struct limits limits = *given;
@@ -345,7 +247,7 @@ static LUGE_ALWAYS_INLINE size_t take_slots(struct cursor *state, const struct l
 		bool is_taken;
 
 		if ((uint8_t)tag == LUGE_SLOT_ENTRY) {
-			is_taken = (tag | SP_LOW_MASK) < top_tag && tag >= limits.low_tag &&
+			is_taken = (tag | LUGE_SP_LOW_MASK) < top_tag && tag >= limits.low_tag &&
 				   enter(&cursor, &limits, tag, times->ns[i], 0, shows_all);
 		} else if (LUGE_LIKELY(tag == top_tag)) {
 			is_taken =
@@ -372,14 +274,14 @@ static LUGE_ALWAYS_INLINE size_t take_slots(struct cursor *state, const struct l
 /* These are functions of their own, so that each loop has all the registers. */
 
 __attribute__((noinline)) static size_t take_all(struct cursor *cursor, const struct limits *limits,
-						 const struct times *times, size_t first)
+						 const struct luge_slot_times *times, size_t first)
 {
 	return take_slots(cursor, limits, times, first, true);
 }
 
 __attribute__((noinline)) static size_t take_some(struct cursor *cursor,
 						  const struct limits *limits,
-						  const struct times *times, size_t first)
+						  const struct luge_slot_times *times, size_t first)
 {
 	return take_slots(cursor, limits, times, first, false);
 }
@@ -466,9 +368,9 @@ static bool begin(struct walker *walker, struct luge_plain *plain, const struct 
 	if (!is_plain(walker, state))
 		return false;
 	if (!plain->times.count || slot >= plain->times.first + plain->times.count) {
-		plain->scale = scale_for(walker, slot);
+		plain->scale = luge_time_scale_for(walker, slot);
 		plain->times.count = 0;
-		if (!find_times(plain, slot, end))
+		if (!luge_slot_times_find(&plain->times, &plain->scale, slot, end))
 			return false;
 	}
 	plain->shows_all = !state->id && shows_all(walker);
@@ -509,8 +411,8 @@ static bool take_timed(struct walker *walker, const struct luge_slot **slot,
 	struct cursor *cursor = &plain->cursor;
 	size_t first = (size_t)(*slot - plain->times.first), next;
 
-	if (output->end - output->next < TIMES_MAX + DEPTH_MAX &&
-	    luge_output_reserve(output, TIMES_MAX + DEPTH_MAX) < 0)
+	if (output->end - output->next < LUGE_SLOT_TIMES_MAX + DEPTH_MAX &&
+	    luge_output_reserve(output, LUGE_SLOT_TIMES_MAX + DEPTH_MAX) < 0)
 		return false;
 	cursor->item = output->next;
 	cursor->left_count = 0;
@@ -525,7 +427,8 @@ static bool take_timed(struct walker *walker, const struct luge_slot **slot,
 	walker->calls->event_count += next - first;
 	walker->calls->last_ticks = luge_slot_ticks(*slot - 1);
 	/* A tail call takes two slots, so it may be the last that has stopped the loop. */
-	return next + 1 >= plain->times.count && find_times(plain, *slot, end);
+	return next + 1 >= plain->times.count &&
+	       luge_slot_times_find(&plain->times, &plain->scale, *slot, end);
 }
 
 bool luge_walker_feed_plain(struct walker *walker, const struct luge_slot **slot,

@@ -91,6 +91,9 @@ static int forget(void **state)
 	(void)state;
 	luge_usage_open();
 	now = SECOND;
+	for (int i = 0; i < 64; i++)
+		luge_stalls_fade();
+	luge_stalls_take();
 	return luge_usage_init(STALL);
 }
 
@@ -356,6 +359,28 @@ TEST(only_a_stall_that_is_far_longer_than_the_recent_ones_counts)
 	assert_false(luge_stalls_take());
 }
 
+static bool is_stall(uint64_t duration, uint64_t waited_ns)
+{
+	const struct luge_slot slots[] = {
+		event(LUGE_SLOT_ENTRY, LONG, 0, now),
+		luge_slot_make_wait((struct luge_wait){.blocked_ns = waited_ns}, now + duration),
+		event(LUGE_SLOT_EXIT, LONG, 0, now + duration)};
+
+	luge_usage_feed(slots, LUGE_COUNT_OF(slots), NULL);
+	now += duration;
+	return luge_stalls_take();
+}
+
+TEST(a_call_that_works_far_longer_than_it_has_lately_is_a_stall)
+{
+	luge_stalls_init(STALL, 1000);
+	assert_false(is_stall(STALL - 1, 0));
+	assert_false(is_stall(UINT64_C(5) * STALL, UINT64_C(5) * STALL - 100));
+	assert_true(is_stall(UINT64_C(5) * STALL, 0));
+	assert_false(is_stall(UINT64_C(6) * STALL, 0));
+	assert_true(is_stall(UINT64_C(30) * STALL, 0));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -373,6 +398,8 @@ int main(void)
 		cmocka_unit_test_setup(each_stall_brings_back_one_level_of_muted_callees, forget),
 		cmocka_unit_test_setup(a_suspect_stays_for_a_minute_if_it_can_be_afforded, forget),
 		cmocka_unit_test_setup(only_a_stall_that_is_far_longer_than_the_recent_ones_counts,
+				       forget),
+		cmocka_unit_test_setup(a_call_that_works_far_longer_than_it_has_lately_is_a_stall,
 				       forget),
 		cmocka_unit_test_setup(the_shortest_calls_go_first_and_no_more_than_is_needed,
 				       forget),

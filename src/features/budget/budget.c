@@ -79,6 +79,11 @@ static double credit_for(double seconds)
 	return share() * EARNING_PART * seconds * account.second;
 }
 
+static bool can_afford_probe(void)
+{
+	return account.credit >= credit_for(MOST_CREDIT_SECONDS / 2);
+}
+
 static void open_account(bool is_child)
 {
 	uint64_t stall_ticks = luge_clock_ticks_in(STALL_NS);
@@ -298,26 +303,28 @@ static void judge_launches(uint64_t now)
 }
 
 /*
- * It needs no credit: those that cannot be afforded are muted again within a few buffers. Stalls
- * that never cease are followed once in each fade.
+ * With credit, a stall is followed at once. Without, ever more rarely, down to once in each fade:
+ * functions that cannot be afforded are muted again within a few buffers.
  */
 static void follow_stalls(uint64_t now)
 {
+	bool is_due = (now - account.suspected_at) >> account.suspicions >=
+		      luge_clock_ticks_in(SUSPICION_INTERVAL_NS);
+
 	if ((double)(now - account.faded_at) > FADE_SECONDS * account.second) {
 		luge_stalls_fade();
 		account.suspicions -= account.suspicions > 0;
 		account.faded_at = now;
 	}
-	if ((now - account.suspected_at) >> account.suspicions >=
-		    luge_clock_ticks_in(SUSPICION_INTERVAL_NS) &&
-	    luge_stalls_take() && account.next_due) {
+	if ((is_due || can_afford_probe()) && luge_stalls_take() && account.next_due) {
 		struct luge_policy policy = make_policy(now);
 		struct luge_window window = luge_usage_open();
 
 		note_changes(luge_policy_suspect(&policy, &window));
 		luge_usage_close(false);
 		account.suspected_at = now;
-		account.suspicions++;
+		account.suspicions += is_due;
+		account.credit = LUGE_MIN(account.credit, 0);
 	}
 }
 
@@ -340,8 +347,7 @@ static long serve(void)
 	follow_stalls(now);
 	if (luge_launches_are_ready())
 		judge_launches(now);
-	probes = account.next_due && account.next_due <= now &&
-		 account.credit >= credit_for(MOST_CREDIT_SECONDS / 2);
+	probes = account.next_due && account.next_due <= now && can_afford_probe();
 	if (probes || luge_usage_is_ready())
 		decide(now, probes);
 	if (modules_are_stale) {

@@ -20,20 +20,25 @@ void luge_stalls_init(uint64_t least_ticks, uint64_t microsecond)
 	stall_ticks = least_ticks;
 }
 
-void luge_stalls_see_gap(uint64_t gap_ticks, uint32_t word, struct luge_wait *wait)
+void luge_stalls_see(uint64_t ticks, uint32_t word, uint64_t excused_ns)
 {
 	_Atomic uint64_t *longest = &longest_ticks[luge_hash(word, PLACE_BITS)];
 	uint64_t before;
 
-	/* On a busy machine every place is preempted in turn, and that is no function's doing. */
-	gap_ticks -= LUGE_MIN(gap_ticks, wait->runnable_ns * ticks_per_us / 1000);
-	if (gap_ticks < stall_ticks)
+	ticks -= LUGE_MIN(ticks, excused_ns * ticks_per_us / 1000);
+	if (ticks < stall_ticks)
 		return;
 	before = atomic_load_explicit(longest, memory_order_relaxed);
-	if (gap_ticks > before)
-		atomic_store_explicit(longest, gap_ticks, memory_order_relaxed);
-	if (gap_ticks / FAR_LONGER > before)
+	if (ticks > before)
+		atomic_store_explicit(longest, ticks, memory_order_relaxed);
+	if (ticks / FAR_LONGER > before)
 		atomic_store_explicit(&has_stalled, true, memory_order_relaxed);
+}
+
+/* On a busy machine every place is preempted in turn, and that is no function's doing. */
+void luge_stalls_see_gap(uint64_t gap_ticks, uint32_t word, struct luge_wait *wait)
+{
+	luge_stalls_see(gap_ticks, word, wait->runnable_ns);
 }
 
 bool luge_stalls_take(void)

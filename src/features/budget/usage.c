@@ -1,6 +1,7 @@
 #include "features/budget/usage.h"
 
 #include "base/macros.h"
+#include "features/budget/stalls.h"
 #include "format/libcalls.h"
 #include "format/wait.h"
 #include "os/heap.h"
@@ -22,7 +23,9 @@ enum {
 struct open_call {
 	uint64_t sp;
 	uint64_t start;
+	uint64_t waited_before_ns; /* in the window */
 	uint32_t function;
+	bool is_entered; /* in this buffer */
 };
 
 /* A rough match of entries and exits, which is all that an average needs. */
@@ -94,11 +97,18 @@ struct luge_usage *luge_usage_of(uint32_t function)
 static void end_calls_below(struct sampler *sampler, uint64_t sp, uint64_t ticks)
 {
 	for (; sampler->top->sp < sp; sampler->top--) {
-		struct luge_usage *usage = &sampled.usages[sampler->top->function];
-		uint64_t duration = since(ticks, sampler->top->start);
+		const struct open_call *call = sampler->top;
+		struct luge_usage *usage = &sampled.usages[call->function];
+		uint64_t duration = since(ticks, call->start);
 
 		usage->duration += duration;
-		usage->was_slow |= duration >= sampled.stall_ticks;
+		if (duration < sampled.stall_ticks)
+			continue;
+		usage->was_slow = true;
+		/* Its waits were seen as gaps. No gap ends with the kind that names it here. */
+		if (call->is_entered)
+			luge_stalls_see(duration, luge_slot_word(LUGE_SLOT_MOMENT, call->function),
+					sampled.waited_ns - call->waited_before_ns);
 	}
 }
 
@@ -121,8 +131,8 @@ static void count_call(struct luge_usage *usage, uint32_t caller)
 /* Time with no call open goes to the id 0, which is no function's. */
 static void time_event(struct sampler *sampler, const struct luge_slot *slot)
 {
-	struct open_call call = {luge_slot_sp(slot), luge_slot_ticks(slot),
-				 luge_slot_function(slot)};
+	struct open_call call = {luge_slot_sp(slot), luge_slot_ticks(slot), sampled.waited_ns,
+				 luge_slot_function(slot), true};
 	struct luge_usage *running = &sampled.usages[sampler->top->function];
 	unsigned kind = luge_slot_kind(slot);
 
@@ -171,7 +181,8 @@ static void begin_sampling(struct sampler *sampler, const struct luge_stack *ope
 		const struct luge_frame *frame = &open->frames[i];
 
 		if (!frame->is_cut && luge_usage_of(frame->function))
-			*++sampler->top = (struct open_call){frame->sp, ticks, frame->function};
+			*++sampler->top = (struct open_call){
+				.sp = frame->sp, .start = ticks, .function = frame->function};
 	}
 }
 

@@ -23,10 +23,12 @@ RECIPE = HERE.parents[1] / "docs" / "production.md"
 REQUESTS_PER_SECOND = 400
 REQUESTS_PER_CONNECTION = 40
 CONNECTIONS_PER_SAVE = 5
-SCRIPT = ("state[{0}] = JSON.stringify('the quick brown fox jumps over the lazy dog'.repeat(12)"
+SCRIPT = ("state[{0}] = JSON.stringify('the quick brown fox jumps over the lazy dog'.repeat({1})"
           ".split(' ').sort().map(function (word, i) {{ return {{word: word, place: i}}; }}))"
           ".length")
 KEYS = 100
+# How many times a request repeats its sentence.
+SHORT, LONG = 12, 60
 
 COST_SECONDS = 10
 MOST_PERCENT = 8
@@ -62,7 +64,7 @@ class Server:
     port: int
     folder: Path
 
-    def load(self, seconds: float) -> None:
+    def load(self, seconds: float, size: int = SHORT) -> None:
         """The same requests however slow the server is, and never faster than the rate."""
         began = time.monotonic()
         requests = itertools.count()
@@ -71,7 +73,8 @@ class Server:
             with connect(self.port) as ask:
                 for number in itertools.islice(requests, REQUESTS_PER_CONNECTION):
                     time.sleep(max(began + number / REQUESTS_PER_SECOND - time.monotonic(), 0))
-                    if not (answer := ask(SCRIPT.format(number % KEYS))).strip().isdigit():
+                    answer = ask(SCRIPT.format(number % KEYS, size))
+                    if not answer.strip().isdigit():
                         raise BenchError(f"the server answered {answer!r}")
                 if connection % CONNECTIONS_PER_SAVE == 0:
                     ask("save")
@@ -101,21 +104,30 @@ def serve(runner: Runner, variables: Mapping[str, str]) -> Iterator[Server]:
             process.kill()
 
 
+def cost_of(runner: Runner, seconds: float, size: int, rounds: int) -> tuple[float, float]:
+    """The untraced processor seconds of a request, and the percentage that the recipe adds."""
+    def processor_seconds(row: Row) -> float:
+        used = children_seconds()
+        with serve(runner, row.variables) as server:
+            server.load(seconds, size)
+        return children_seconds() - used
+
+    rows = (Row("untraced", SERVICE), Row("recipe", SERVICE, recipe(runner)))
+    untraced, traced = take_turns(rows, processor_seconds, rounds).values()
+    return (median(untraced) / seconds / REQUESTS_PER_SECOND,
+            100 * median(each / base - 1 for base, each in zip(untraced, traced)))
+
+
 def cost_table(scale: float) -> Table:
     def measure(runner: Runner, rounds: int) -> list[Goal]:
-        def processor_seconds(row: Row) -> float:
-            used = children_seconds()
-            with serve(runner, row.variables) as server:
-                server.load(COST_SECONDS * scale)
-            return children_seconds() - used
-
-        rows = (Row("untraced", SERVICE), Row("recipe", SERVICE, recipe(runner)))
-        seconds = take_turns(rows, processor_seconds, rounds)
-        percent = 100 * median(each / base - 1 for base, each in zip(*seconds.values()))
+        costs = {name: cost_of(runner, COST_SECONDS * scale, size, rounds)
+                 for name, size in (("short", SHORT), ("long", LONG))}
         print_table(f"A server at {REQUESTS_PER_SECOND} requests a second, with its children",
-                    ("", "processor ms"),
-                    [(name, f"{median(runs) * 1000:,.0f}") for name, runs in seconds.items()])
-        return [at_most("The production recipe adds to processor time", MOST_PERCENT, percent, "%")]
+                    ("requests", "untraced us", "added"),
+                    [(name, f"{seconds * 1e6:,.0f}", f"{percent:.1f}%")
+                     for name, (seconds, percent) in costs.items()])
+        return [at_most(f"The production recipe adds to {name} requests", MOST_PERCENT, percent, "%")
+                for name, (_, percent) in costs.items()]
 
     return Table("service-cost", 7, [SERVICE], measure)
 

@@ -1,5 +1,6 @@
 #include "agent/activation.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "agent/features.h"
@@ -30,6 +31,12 @@ struct first_sleds {
 	const char *executable;
 	const struct luge_image *image;
 };
+
+static enum {
+	UNTRIED,
+	POSTPONED, /* by a feature */
+	SETTLED,
+} progress;
 
 static const struct luge_mode_ops *const modes[] = {
 	[LUGE_MODE_TRACE] = &luge_trace_mode,
@@ -66,8 +73,6 @@ static bool configure(struct luge_config *config, const char *executable)
 {
 	struct luge_problem problem;
 
-	if (!luge_variables_parse(&config->settings))
-		return false;
 	if (luge_llvm_runtime_goes_unseen()) {
 		luge_log(
 			LUGE_LOG_WARN,
@@ -113,7 +118,11 @@ static void activate(void *context)
 {
 	const struct first_sleds *first = context;
 	struct luge_config *config = &luge_config;
+	int error = luge_variables_parse(&config->settings);
 
+	progress = error == -EAGAIN ? POSTPONED : SETTLED;
+	if (error)
+		return;
 	luge_metadata_init();
 	if (!configure(config, first->executable))
 		return;
@@ -132,15 +141,14 @@ static void activate(void *context)
 
 bool luge_activate(const char *executable, const struct luge_image *image)
 {
-	static bool has_tried;
-
-	if (has_tried)
-		return luge_process_is_active();
-	has_tried = true;
-	luge_machine_init();
-	if (luge_workspaces_init(luge_page_bytes(), luge_packer_bytes()))
+	if (progress == UNTRIED) {
+		luge_machine_init();
+		if (!luge_workspaces_init(luge_page_bytes(), luge_packer_bytes())) {
+			luge_log(LUGE_LOG_WARN, "out of memory; the program runs untraced");
+			progress = SETTLED;
+		}
+	}
+	if (progress != SETTLED)
 		luge_run_on_agent_stack(activate, &(struct first_sleds){executable, image});
-	else
-		luge_log(LUGE_LOG_WARN, "out of memory; the program runs untraced");
 	return luge_process_is_active();
 }

@@ -4,7 +4,7 @@
 #include "elf/image.h"
 
 /*
- * The registry's luge_activator. The first call fills in luge_config and creates the trace. If that
- * fails it says why, and it and every later call return false.
+ * The registry's luge_activator. The first call that no feature puts off fills in luge_config and
+ * creates the trace. If that fails it says why, and it and every later call return false.
  */
 bool luge_activate(const char *executable, const struct luge_image *image);

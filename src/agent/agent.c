@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "agent/activation.h"
+#include "agent/features.h"
 #include "agent/launch.h"
 #include "agent/variables.h"
 #include "modules/registry.h"
@@ -21,6 +22,7 @@
 #include "record/feature.h"
 #include "record/helper.h"
 #include "record/process.h"
+#include "trace/trace.h"
 
 static atomic_bool started;
 
@@ -59,7 +61,8 @@ static void after_fork_in_child(void)
 
 static void start_helper(void)
 {
-	if (!luge_process_is_active() || !luge_config.wants_helper)
+	/* A process can be active and never have had a trace. */
+	if (!luge_trace_header() || !luge_config.wants_helper)
 		return;
 	if (luge_config.needs.helper)
 		luge_memory_prepare_to_publish();
@@ -84,6 +87,12 @@ static void at_exit(int status, void *argument)
 	luge_agent_leave(&section);
 }
 
+static void resume(void)
+{
+	luge_agent_call(luge_registry_reconsider);
+	luge_agent_scan();
+}
+
 static void start(void)
 {
 	luge_libc_init();
@@ -95,6 +104,7 @@ static void start(void)
 	luge_process_init();
 	/* After luge_variables_capture(), because this can remove the variables from environ. */
 	luge_launch_init();
+	luge_features_init(resume);
 	luge_registry_init(luge_activate);
 	pthread_atfork(before_fork, after_fork, after_fork_in_child);
 	on_exit(at_exit, NULL);

@@ -14,6 +14,25 @@ static const struct luge_feature *const table[] = {
 
 _Static_assert(LUGE_COUNT_OF(table) <= LUGE_FEATURES_MAX, "the config has room for all");
 
+static void (*resume_start)(void);
+
+void luge_features_init(void (*resume)(void))
+{
+	resume_start = resume;
+}
+
+int luge_features_propose_settings(struct luge_input variables, struct luge_bytes *settings,
+				   struct luge_problem *problem)
+{
+	const struct luge_proposal proposal = {variables, settings, resume_start};
+	int error = 0;
+
+	for (size_t i = 0; i < LUGE_COUNT_OF(table) && !error; i++)
+		error = table[i]->propose_settings ? table[i]->propose_settings(&proposal, problem)
+						   : 0;
+	return error;
+}
+
 int luge_features_configure(struct luge_config *config, struct luge_problem *problem)
 {
 	size_t count = 0;

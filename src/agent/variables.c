@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "elf/llvm_runtime.h"
+#include "agent/features.h"
 #include "options/resolved.h"
 #include "options/xray_options.h"
 #include "os/heap.h"
@@ -31,21 +31,21 @@ static struct luge_input entries(void)
 	return (struct luge_input){.data = variables.data, .size = variables.size};
 }
 
-/* In a program that has LLVM's runtime, XRAY_OPTIONS and its kin are meant for that. */
-static bool add_xray_variables(void)
+static int add_proposed_variables(void)
 {
+	struct luge_bytes all = {.allocator = &heap.allocator};
 	struct luge_problem problem;
+	int error;
 
-	if (!xray_variables.size || luge_llvm_runtime_is_linked())
-		return true;
-	luge_bytes_put(&xray_variables, variables.data, variables.size);
-	variables.failed |= xray_variables.failed;
-	if (!luge_xray_options_translate(
-		    (struct luge_input){.data = xray_variables.data, .size = xray_variables.size},
-		    &variables, &problem))
-		return true;
-	luge_log(LUGE_LOG_WARN, "%s; the program runs untraced", problem.text);
-	return false;
+	luge_bytes_put(&all, xray_variables.data, xray_variables.size);
+	luge_bytes_put(&all, variables.data, variables.size);
+	variables.failed |= xray_variables.failed || all.failed;
+	error = luge_features_propose_settings(
+		(struct luge_input){.data = all.data, .size = all.size}, &variables, &problem);
+	luge_bytes_release(&all);
+	if (error == -EINVAL)
+		luge_log(LUGE_LOG_WARN, "%s; the program runs untraced", problem.text);
+	return error;
 }
 
 static bool parse_variables(struct luge_settings *settings)
@@ -98,13 +98,15 @@ static void load_resolved(const char *path)
 			path, luge_error_text(error));
 }
 
-bool luge_variables_parse(struct luge_settings *settings)
+int luge_variables_parse(struct luge_settings *settings)
 {
-	if (!add_xray_variables() || !parse_variables(settings))
-		return false;
+	int error = add_proposed_variables();
+
+	if (error || !parse_variables(settings))
+		return error ? error : -EINVAL;
 	anchor_filter_file(settings);
 	load_resolved(settings->resolved);
-	return true;
+	return 0;
 }
 
 bool luge_variables_add_to_facts(void)

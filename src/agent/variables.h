@@ -6,8 +6,11 @@
 /* Copies the variables, before the program can change them. */
 void luge_variables_capture(void);
 
-/* Interprets them. Returns false, after saying why, if the program must run untraced. */
-bool luge_variables_parse(struct luge_settings *settings);
+/*
+ * Interprets them, with those that the features add. Returns 0; -EINVAL, after saying why the
+ * program must run untraced; or -EAGAIN if a feature has put the start off.
+ */
+int luge_variables_parse(struct luge_settings *settings);
 
 /* Adds each to the facts. Returns false if there was no memory for all. */
 bool luge_variables_add_to_facts(void);

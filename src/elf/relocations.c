@@ -70,6 +70,24 @@ bool luge_relocations_next(struct luge_relocations *relocations, struct luge_rel
 	return false;
 }
 
+bool luge_relocations_import(const struct luge_image *image, const char *prefix)
+{
+	struct luge_relocations relocations = luge_relocations_of(image);
+	struct luge_relocation relocation;
+	struct luge_span names = relocations.symbols.names;
+	size_t length = strlen(prefix);
+
+	/* This is much quicker than the walk, and nearly always enough. */
+	if (!names.length || !memmem(names.text, names.length, prefix, length))
+		return false;
+	while (luge_relocations_next(&relocations, &relocation)) {
+		if (relocation.symbol.st_shndx == SHN_UNDEF &&
+		    !strncmp(relocation.name, prefix, length))
+			return true;
+	}
+	return false;
+}
+
 /* Searches the versions that are needed of one file. Returns an offset in the names, or 0. */
 static size_t find_version(const struct luge_image *image, uint64_t address, unsigned number)
 {

@@ -23,5 +23,8 @@ struct luge_relocations luge_relocations_of(const struct luge_image *image);
 bool luge_relocations_next(struct luge_relocations *relocations,
 			   struct luge_relocation *relocation);
 
+/* Whether the object needs another's symbol whose name begins so. */
+bool luge_relocations_import(const struct luge_image *image, const char *prefix);
+
 /* The name of the version of an undefined symbol that the object needs, or "" if any will do. */
 const char *luge_needed_version(const struct luge_dynamic_symbols *symbols, size_t symbol_index);

@@ -4,8 +4,8 @@
 #include "elf/lookup.h"
 #include "elf/relocations.h"
 #include "patch/bindings.h"
-#include "patch/code_ranges.h"
 #include "patch/decode.h"
+#include "patch/tails.h"
 
 /* No PLT entry is longer. */
 #define PLT_ENTRY_BYTES 16
@@ -63,11 +63,6 @@ static void name_slots(struct luge_bytes *named, const struct luge_map *slots,
 	}
 }
 
-static bool is_traced(const uint8_t *function)
-{
-	return luge_code_ranges_contain((uintptr_t)function) && luge_decode_is_traced(function);
-}
-
 static int add_definitions(struct dl_phdr_info *info, size_t size, void *context)
 {
 	const struct listing *listing = context;
@@ -85,7 +80,7 @@ static int add_definitions(struct dl_phdr_info *info, size_t size, void *context
 					: NULL;
 
 			luge_bindings_add(listing->owner, slots[i].slot, slots[i].value, function,
-					  is_traced(function));
+					  luge_tails_is_traced(function));
 		}
 	}
 	return 0;
@@ -114,6 +109,6 @@ void luge_lazy_tails_update(const struct luge_image *image)
 
 		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
 			luge_bindings_update(luge_image_code_at(image, segment->p_vaddr),
-					     segment->p_filesz, is_traced);
+					     segment->p_filesz, luge_tails_is_traced);
 	}
 }

@@ -162,11 +162,24 @@ static void set_up(struct luge_module *module, const char *path, const struct lu
 void luge_module_adopt(struct luge_module *module, const char *path, const struct luge_image *image,
 		       struct luge_functions *table)
 {
-	*module = (struct luge_module){.path = path, .table = *table};
+	*module = (struct luge_module){.path = path,
+				       .table = *table,
+				       .sled_map = luge_image_code_at(image, table->map.address)};
 	*table = (struct luge_functions){.allocator = table->allocator};
 	luge_functions_select(&module->table, &luge_selected.filter, path);
 	set_up(module, path, image);
 	keep_names(module);
+}
+
+int luge_module_hold(struct luge_module *module, const struct luge_image *image)
+{
+	struct luge_guard guard = {0};
+
+	/* One that the filters leave out whole has no island yet. */
+	if (!module->island && !module->is_yielded && module->first_function)
+		prepare(module, &guard, module->path, image);
+	luge_guard_close(&guard);
+	return luge_patching_hold(module, image);
 }
 
 void luge_module_forget(struct luge_module *module)

@@ -20,6 +20,12 @@ unsigned luge_interest_in(uint32_t function);
 /* Brings those up to date with the module's functions. */
 void luge_module_publish_interests(const struct luge_module *module);
 
+/*
+ * Keeps on all the sleds of the functions that have `is_held`, whatever the mode, the filters and
+ * the recording ask for, and lets go of the others. Returns 0 or a negative errno value.
+ */
+int luge_module_hold(struct luge_module *module, const struct luge_image *image);
+
 /* For an object that is gone. */
 void luge_module_forget(struct luge_module *module);
 

@@ -38,6 +38,7 @@ struct luge_module {
 	const char *path; /* NULL for an object that has no sleds */
 	/* Its symbols are in `names` if the filters can change, and otherwise NULL. */
 	struct luge_functions table;
+	const void *sled_map; /* where that is in memory */
 	struct luge_bytes names;
 	struct luge_bytes originals; /* of the event sleds that have been rewritten */
 	uint32_t first_function;

@@ -1,5 +1,6 @@
 #include "modules/patching.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "modules/lazy_tails.h"
@@ -95,6 +96,12 @@ static bool is_wanted(const struct luge_module *module, const struct luge_sled *
 	return !reasons && luge_process_is_recording() && is_selected(&module->table, sled);
 }
 
+static bool is_to_hold(const struct luge_module *module, const struct luge_sled *sled)
+{
+	return module->table.functions[sled->function].is_held && sled->state == LUGE_SLED_IDLE &&
+	       !module->is_yielded;
+}
+
 static bool is_in_state(const struct luge_image *image, const struct luge_sled *sled,
 			enum luge_sled_state state)
 {
@@ -104,7 +111,8 @@ static bool is_in_state(const struct luge_image *image, const struct luge_sled *
 /* A debugger or LLVM's runtime may have changed it since the table was read. */
 static bool is_as_left(const struct luge_image *image, const struct luge_sled *sled)
 {
-	return is_in_state(image, sled, sled->is_on ? LUGE_SLED_OURS : LUGE_SLED_IDLE);
+	return is_in_state(image, sled,
+			   sled->is_on || sled->is_held ? LUGE_SLED_OURS : LUGE_SLED_IDLE);
 }
 
 static bool needs_change(const struct luge_module *module, const struct luge_sled *sled)
@@ -199,7 +207,8 @@ static void write_bodies(struct luge_module *module, const struct luge_image *im
 		struct luge_sled *sled = &module->table.sleds[i];
 
 		if (!sled->is_written && luge_sled_is_entry(sled->kind) == entries &&
-		    is_wanted(module, sled) && is_as_left(image, sled)) {
+		    (is_wanted(module, sled) || is_to_hold(module, sled)) &&
+		    is_as_left(image, sled)) {
 			write_body(module, sled, luge_image_code_at(image, sled->address));
 			include(&changed, luge_image_code_at(image, sled->address),
 				luge_sled_size(sled->kind));
@@ -225,7 +234,7 @@ static bool switch_sleds(struct luge_module *module, const struct luge_image *im
 		    !needs_change(module, sled))
 			continue;
 		if (sled->is_written && is_as_left(image, sled)) {
-			luge_sled_switch(code, sled->kind, on);
+			luge_sled_switch(code, sled->kind, on || sled->is_held);
 			sled->is_on = on;
 			include(&changed, code, luge_sled_size(sled->kind));
 		} else if (is_in_state(image, sled, on ? LUGE_SLED_OURS : LUGE_SLED_IDLE)) {
@@ -337,8 +346,73 @@ static int allow_disabling(struct luge_module *module)
 	return error;
 }
 
+/* A sled that is on to be recorded needs no write. One that has a breakpoint is left alone. */
+static void hold_sleds(struct luge_module *module, const struct luge_image *image, bool entries,
+		       bool holds)
+{
+	struct changed changed = {0};
+
+	for (size_t i = 0; i < module->table.sled_count; i++) {
+		struct luge_sled *sled = &module->table.sleds[i];
+		uint8_t *code = luge_image_code_at(image, sled->address);
+
+		if (sled->is_held == holds || is_to_hold(module, sled) != holds ||
+		    luge_sled_is_entry(sled->kind) != entries || !sled->is_written)
+			continue;
+		if (!sled->is_on && is_as_left(image, sled)) {
+			luge_sled_switch(code, sled->kind, holds);
+			include(&changed, code, luge_sled_size(sled->kind));
+		}
+		if (sled->is_on ||
+		    is_in_state(image, sled, holds ? LUGE_SLED_OURS : LUGE_SLED_IDLE))
+			sled->is_held = holds;
+	}
+	publish(&changed);
+}
+
+/* In the order of switch_all(), and for its reason. */
+static void hold_all(struct luge_module *module, const struct luge_image *image)
+{
+	hold_sleds(module, image, true, false);
+	hold_sleds(module, image, false, false);
+	hold_sleds(module, image, false, true);
+	hold_sleds(module, image, true, true);
+}
+
+static bool hold_needs_write(const struct luge_module *module)
+{
+	for (size_t i = 0; i < module->table.sled_count; i++) {
+		const struct luge_sled *sled = &module->table.sleds[i];
+
+		if (!sled->is_on && sled->is_held != is_to_hold(module, sled))
+			return true;
+	}
+	return false;
+}
+
+int luge_patching_hold(struct luge_module *module, const struct luge_image *image)
+{
+	struct luge_guard guard = {0};
+	int error;
+
+	if (hold_needs_write(module)) {
+		/* A tail sled's body may be written now, before its target comes to be recorded. */
+		error = module->island ? luge_islands_vary_tails() : -EPERM;
+		error = error ? error : luge_guard_open(&guard, image);
+		if (error)
+			return error;
+		write_bodies(module, image, true);
+		write_bodies(module, image, false);
+	}
+	hold_all(module, image);
+	luge_guard_close(&guard);
+	return 0;
+}
+
 void luge_patching_write(struct luge_module *module, const struct luge_image *image)
 {
+	if (module->is_yielded)
+		hold_all(module, image);
 	/* A debugger can stop the process at any point. A function sticks at most twice. */
 	while (switch_all(module, image))
 		allow_disabling(module);
@@ -393,7 +467,7 @@ void luge_patching_forget_stale_bodies(struct luge_module *module)
 	for (size_t i = 0; module->island && i < module->table.sled_count; i++) {
 		struct luge_sled *sled = &module->table.sleds[i];
 
-		if (is_stale(module, sled) && !sled->is_on)
+		if (is_stale(module, sled) && !sled->is_on && !sled->is_held)
 			sled->is_written = false;
 	}
 }

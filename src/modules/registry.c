@@ -52,6 +52,7 @@ static struct object *objects; /* in the loader's order */
 static struct object *last_found;
 static unsigned long long scanned_adds;
 static unsigned long long pruned_subs;
+static bool has_passed_over_sleds; /* while the process was not active */
 static char executable[PATH_MAX];
 
 void luge_registry_init(luge_activator *activator)
@@ -282,8 +283,12 @@ static bool read_sleds(struct arrival *arrival)
 			 name_of(arrival->object));
 		return false;
 	}
-	if (arrival->table.count || arrival->table.unexpected_sleds)
-		return activate(executable, &arrival->image);
+	if (arrival->table.count || arrival->table.unexpected_sleds) {
+		bool is_active = activate(executable, &arrival->image);
+
+		has_passed_over_sleds |= !is_active;
+		return is_active;
+	}
 	if (luge_process_is_active())
 		luge_log(LUGE_LOG_DEBUG, "%s has no sleds", arrival->object->name);
 	return false;
@@ -300,6 +305,14 @@ static void admit_all_again(void)
 	}
 	last_found = NULL;
 	scanned_adds = 0;
+}
+
+void luge_registry_reconsider(void)
+{
+	luge_registry_lock();
+	if (!luge_process_is_active())
+		admit_all_again();
+	luge_registry_unlock();
 }
 
 static int admit(struct dl_phdr_info *info, size_t size, void *context)
@@ -322,7 +335,7 @@ static int admit(struct dl_phdr_info *info, size_t size, void *context)
 			luge_slow_path_run(adopt, arrival);
 		if (are_objects_announced())
 			luge_slow_path_run(announce, arrival);
-		if (!was_active && are_all_objects_wanted())
+		if (!was_active && (has_passed_over_sleds || are_all_objects_wanted()))
 			admit_all_again();
 	}
 	luge_functions_release(&arrival->table);

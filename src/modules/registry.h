@@ -19,6 +19,9 @@ void luge_registry_init(luge_activator *activator);
 /* Patches the objects that have been loaded since the last call. */
 void luge_registry_scan(void);
 
+/* If the process is not active, has the next scan ask the activator again. */
+void luge_registry_reconsider(void);
+
 /* If code being made writable up to `end` means that LLVM's runtime wants a module, gives it up. */
 void luge_registry_yield_to_llvm(uintptr_t end);
 

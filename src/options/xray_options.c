@@ -12,6 +12,8 @@
 #define GENERAL "XRAY_OPTIONS"
 #define BASIC "XRAY_BASIC_OPTIONS"
 #define FDR "XRAY_FDR_OPTIONS"
+#define MODES "xray-basic|xray-fdr|xray-profiling"
+#define THRESHOLD "func_duration_threshold_us"
 #define SEPARATORS " \t\r\n,:"
 
 enum {
@@ -22,7 +24,7 @@ enum {
 
 struct translation {
 	struct luge_input entries;
-	struct luge_bytes *out;
+	struct luge_bytes *out; /* NULL if the options are only being checked */
 	struct luge_problem *problem;
 	int error;
 };
@@ -108,9 +110,10 @@ static struct option find(struct translation *translation, const char *variable,
 
 /* Each returns whether the option is set. */
 
-static bool find_switch(struct translation *translation, const char *name, bool *value)
+static bool find_switch(struct translation *translation, const char *variable, const char *name,
+			bool *value)
 {
-	struct option option = find(translation, GENERAL, name);
+	struct option option = find(translation, variable, name);
 
 	if (option.value.text && luge_parse_switch(option.value, value) < 0)
 		refuse(translation, &option, "true or false");
@@ -142,7 +145,7 @@ static bool find_mode_number(struct translation *translation, const char *variab
 /* Starts an entry, unless the user has set that variable. */
 static bool begin_entry(struct translation *translation, const char *variable)
 {
-	if (*value_of(translation, variable))
+	if (!translation->out || *value_of(translation, variable))
 		return false;
 	luge_bytes_put(translation->out, variable, strlen(variable));
 	luge_bytes_put(translation->out, "=", 1);
@@ -162,22 +165,28 @@ static void set(struct translation *translation, const char *variable, const cha
 		luge_bytes_put_text(translation->out, value);
 }
 
+static bool find_mode(struct translation *translation, unsigned *mode)
+{
+	struct option option = find(translation, GENERAL, "xray_mode");
+	bool is_fdr = false;
+
+	if (option.value.length) {
+		if (luge_parse_choice(option.value, MODES, mode) < 0)
+			refuse(translation, &option, "xray-basic, xray-fdr or xray-profiling");
+		return !translation->error;
+	}
+	find_switch(translation, GENERAL, "xray_fdr_log", &is_fdr);
+	*mode = is_fdr ? LUGE_MODE_RING : LUGE_MODE_TRACE;
+	return is_fdr;
+}
+
 /* Returns the mode that will be in force. */
 static unsigned translate_mode(struct translation *translation)
 {
 	static const char *const names[] = {"trace", "ring", "profile"};
-	struct option option = find(translation, GENERAL, "xray_mode");
 	unsigned mode = LUGE_MODE_TRACE;
-	bool is_set = option.value.length, is_fdr;
 
-	if (is_set &&
-	    luge_parse_choice(option.value, "xray-basic|xray-fdr|xray-profiling", &mode) < 0)
-		refuse(translation, &option, "xray-basic, xray-fdr or xray-profiling");
-	if (!is_set && find_switch(translation, "xray_fdr_log", &is_fdr) && is_fdr) {
-		is_set = true;
-		mode = LUGE_MODE_RING;
-	}
-	if (is_set && !translation->error)
+	if (find_mode(translation, &mode))
 		set(translation, "LUGE_MODE", "%s", names[mode]);
 	luge_parse_choice(luge_span_of(value_of(translation, "LUGE_MODE")), LUGE_MODE_CHOICES,
 			  &mode);
@@ -209,7 +218,7 @@ static void translate_threshold(struct translation *translation, const char *var
 {
 	uint64_t us;
 
-	if (find_mode_number(translation, variable, "func_duration_threshold_us", &us))
+	if (find_mode_number(translation, variable, THRESHOLD, &us))
 		set(translation, "LUGE_MIN_TIME", "%lluus", (unsigned long long)us);
 }
 
@@ -244,7 +253,7 @@ int luge_xray_options_translate(struct luge_input entries, struct luge_bytes *ou
 	uint64_t verbosity;
 	bool patches;
 
-	if (find_switch(&translation, "patch_premain", &patches))
+	if (find_switch(&translation, GENERAL, "patch_premain", &patches))
 		set(&translation, "LUGE_START", "%s", patches ? "on" : "off");
 	if (find_number(&translation, GENERAL, "verbosity", &verbosity) && verbosity)
 		set(&translation, "LUGE_LOG", "%s", verbosity > 1 ? "debug" : "info");
@@ -254,4 +263,82 @@ int luge_xray_options_translate(struct luge_input entries, struct luge_bytes *ou
 	if (mode == LUGE_MODE_RING)
 		translate_fdr(&translation);
 	return translation.error;
+}
+
+static void read_fdr(struct translation *translation, struct luge_xray_options *options)
+{
+	uint64_t us = 0;
+
+	find_number(translation, FDR, "buffer_size", &options->buffer_bytes);
+	find_number(translation, FDR, "buffer_max", &options->buffer_count);
+	find_switch(translation, FDR, "no_file_flush", &options->keeps_in_memory);
+	find_mode_number(translation, FDR, THRESHOLD, &us);
+	options->threshold_ns = us * 1000;
+}
+
+int luge_xray_options_read(struct luge_input entries, struct luge_xray_options *options,
+			   struct luge_problem *problem)
+{
+	struct translation translation = {entries, NULL, problem, 0};
+
+	*options = (struct luge_xray_options){.buffer_bytes = FDR_BUFFER_BYTES,
+					      .buffer_count = FDR_BUFFER_COUNT};
+	if (find_mode(&translation, &options->mode))
+		options->has_mode = true;
+	else
+		find_switch(&translation, GENERAL, "xray_naive_log", &options->has_mode);
+	find_switch(&translation, GENERAL, "patch_premain", &options->patches_at_load);
+	if (options->mode == LUGE_MODE_RING)
+		read_fdr(&translation, options);
+	return translation.error ? translation.error
+				 : luge_xray_options_translate(entries, NULL, problem);
+}
+
+bool luge_xray_options_are_overruled(struct luge_input entries)
+{
+	static const char *const variables[] = {"LUGE_MODE", "LUGE_START", "LUGE_CONTROL",
+						LUGE_RUN_VARIABLE};
+
+	for (size_t i = 0; i < LUGE_COUNT_OF(variables); i++) {
+		if (*value_of(&(struct translation){.entries = entries}, variables[i]))
+			return true;
+	}
+	return false;
+}
+
+/* Of a variable's entries the first counts, and in that an option's last setting. */
+static void put_extended(struct luge_bytes *out, struct luge_input entries, const char *variable,
+			 const char *before, const char *key, struct luge_span after)
+{
+	const char *value = value_of(&(struct translation){.entries = entries}, variable);
+	const char *const parts[] = {variable, "=", before, " ", value, " ", key};
+
+	for (size_t i = 0; i < LUGE_COUNT_OF(parts); i++)
+		luge_bytes_put(out, parts[i], strlen(parts[i]));
+	luge_bytes_put(out, after.text, after.length);
+	luge_bytes_put_text(out, "");
+}
+
+void luge_xray_options_add_defaults(struct luge_bytes *out, struct luge_input entries,
+				    const char *defaults)
+{
+	put_extended(out, entries, GENERAL, defaults, "", luge_span_of(""));
+	luge_bytes_put(out, entries.data, entries.size);
+}
+
+void luge_xray_options_add_choice(struct luge_bytes *out, struct luge_input entries,
+				  const char *mode, struct luge_span config)
+{
+	struct translation translation = {entries, NULL, &(struct luge_problem){""}, 0};
+	unsigned chosen = LUGE_MODE_TRACE;
+
+	if (mode) {
+		put_extended(out, entries, GENERAL, "", "xray_mode=", luge_span_of(mode));
+		luge_parse_choice(luge_span_of(mode), MODES, &chosen);
+	} else {
+		find_mode(&translation, &chosen);
+	}
+	if (chosen != LUGE_MODE_PROFILE)
+		put_extended(out, entries, chosen == LUGE_MODE_RING ? FDR : BASIC, "", "", config);
+	luge_bytes_put(out, entries.data, entries.size);
 }

@@ -16,6 +16,8 @@ function luge_call_on_stack
 	mrs	x3, fpcr
 	mrs	x4, fpsr
 	stp	x3, x4, [x29, #16]
+	cmp	x2, #0
+	csel	x2, x29, x2, eq
 	and	x2, x2, #-16
 	sub	sp, x2, #NEON_BYTES
 	each_neon_pair stp

@@ -25,6 +25,8 @@ function luge_call_on_stack
 	enter_frame r4, r5, r6, lr
 	mov	r4, sp
 	.cfi_def_cfa_register r4
+	cmp	r2, #0
+	moveq	r2, sp
 	bic	sp, r2, #7
 	address_of r6, features
 	ldr	r6, [r6]

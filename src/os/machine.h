@@ -43,7 +43,8 @@
 void luge_machine_init(void);
 
 /*
- * Runs the function on another stack, with the default floating-point environment, and then puts
- * back all vector, mask and x87 state. The caller blocks signals.
+ * Runs the function with the default floating-point environment, and then puts back all vector,
+ * mask and x87 state. It runs on the caller's own stack if `stack_top` is NULL. Otherwise the
+ * caller blocks signals.
  */
 void luge_call_on_stack(void (*function)(void *), void *argument, void *stack_top);

@@ -6,18 +6,28 @@
 #define XSAVE_HEADER_BYTES 64
 /* x87, SSE, AVX, the three parts of AVX-512, and APX. No compiler uses AMX tiles unasked. */
 #define XSAVE_COMPONENTS 0x800e7
+#define XSAVE_LEGACY_COMPONENTS 3 /* those that fxsave has too */
 
 function luge_machine_init
 	save	rbx
 	mov	$1, %eax
 	cpuid
 	test	$CPUID_OSXSAVE, %ecx
-	jz	1f
+	jz	3f
+	addq	$XSAVE_HEADER_BYTES, saved_bytes(%rip)
+	/* The area ends with the last of these components. One that is missing has no size. */
+	mov	$XSAVE_COMPONENTS & ~XSAVE_LEGACY_COMPONENTS, %esi
+1:	bsf	%esi, %ecx
+	btr	%ecx, %esi
 	mov	$0xd, %eax
-	xor	%ecx, %ecx
 	cpuid
-	mov	%rbx, xsave_bytes(%rip)
-1:	restore	rbx
+	add	%ebx, %eax
+	cmp	saved_bytes(%rip), %rax
+	jbe	2f
+	mov	%rax, saved_bytes(%rip)
+2:	test	%esi, %esi
+	jnz	1b
+3:	restore	rbx
 	ret
 end luge_machine_init
 
@@ -27,12 +37,13 @@ function luge_call_on_stack
 	save	rbp
 	mov	%rsp, %rbp
 	.cfi_def_cfa_register %rbp
-	sub	$FXSAVE_BYTES, %rdx
-	sub	xsave_bytes(%rip), %rdx
+	test	%rdx, %rdx
+	cmovz	%rsp, %rdx
+	sub	saved_bytes(%rip), %rdx
 	and	$-64, %rdx
 	mov	%rdx, %rsp
 
-	cmpq	$0, xsave_bytes(%rip)
+	cmpq	$FXSAVE_BYTES, saved_bytes(%rip)
 	je	1f
 	/* xsave writes only part of the header, and xrstor faults unless the rest is zero. */
 .irp word, 0, 1, 2, 3, 4, 5, 6, 7
@@ -50,7 +61,7 @@ function luge_call_on_stack
 	mov	%rsi, %rdi
 	call	*%rax
 
-	cmpq	$0, xsave_bytes(%rip)
+	cmpq	$FXSAVE_BYTES, saved_bytes(%rip)
 	je	3f
 	mov	$XSAVE_COMPONENTS, %eax
 	xor	%edx, %edx
@@ -69,7 +80,7 @@ end luge_call_on_stack
 default_mxcsr:
 	.long	0x1f80
 
-	.bss
+	.data
 	.p2align 3
-xsave_bytes:				/* 0 where there is only fxsave */
-	.zero	8
+saved_bytes:				/* more than this where there is xsave */
+	.quad	FXSAVE_BYTES

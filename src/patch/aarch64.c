@@ -250,6 +250,11 @@ struct luge_user_event luge_decode_user_event(const struct luge_registers *regis
 	};
 }
 
+const uint8_t *luge_decode_event_sled(const struct luge_registers *registers)
+{
+	return luge_decode_sled(registers);
+}
+
 const uint8_t *luge_decode_direct_target(const uint8_t *sled)
 {
 	uint32_t jump = word_at(sled, CALL_WORDS);

@@ -23,6 +23,8 @@ struct luge_user_event {
 };
 
 struct luge_user_event luge_decode_user_event(const struct luge_registers *registers);
+/* As luge_decode_sled(), for an event. */
+const uint8_t *luge_decode_event_sled(const struct luge_registers *registers);
 
 /* Where the jump after a tail sled goes; NULL unless it is direct. */
 const uint8_t *luge_decode_direct_target(const uint8_t *sled);

@@ -73,6 +73,7 @@ static int add_sled(struct luge_functions *table, const struct by_address *by_ad
 {
 	struct luge_sled sled = {.address = entry->sled,
 				 .kind = (uint8_t)entry->kind,
+				 .is_listed_as_exit = entry->kind == LUGE_SLED_EXIT,
 				 .state = (uint8_t)luge_sled_inspect(entry->code, entry->kind)};
 	struct luge_function *function;
 

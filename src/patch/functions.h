@@ -44,15 +44,18 @@ struct luge_function {
 	uint8_t recorded_disabled_by; /* `disabled_by` as last recorded in the trace */
 	uint8_t flags;                /* enum luge_function_flags */
 	uint8_t stuck;                /* enum luge_stuck */
+	bool is_held;                 /* the observer wants its sleds on: see observer.h */
 };
 
 struct luge_sled {
-	uint64_t address;  /* at link time */
-	uint32_t function; /* an index */
-	uint8_t kind;      /* enum luge_sled_kind */
-	uint8_t state;     /* enum luge_sled_state, when the table was read */
-	bool is_written;   /* its body is the agent's */
-	bool is_on;
+	uint64_t address;           /* at link time */
+	uint32_t function;          /* an index */
+	uint8_t kind;               /* enum luge_sled_kind */
+	uint8_t state;              /* enum luge_sled_state, when the table was read */
+	bool is_written : 1;        /* its body is the agent's */
+	bool is_held : 1;           /* it is patched for the observer */
+	bool is_listed_as_exit : 1; /* the map says so, even if it is a tail sled */
+	bool is_on;                 /* it is patched to be recorded */
 };
 
 /* Both arrays are in the map's order. */

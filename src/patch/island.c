@@ -58,21 +58,41 @@ const struct luge_island *luge_island_near(uintptr_t low, uintptr_t high)
 	return mapped;
 }
 
-int luge_islands_vary_tails(void)
+static int fill_all(const struct luge_island *model, bool varies_tails)
 {
-	for (struct luge_island *island = islands; island && !tails_vary; island = island->next) {
+	for (struct luge_island *island = islands; island; island = island->next) {
 		int error = protect(island, PROT_READ | PROT_WRITE);
 
 		if (error)
 			return error;
-		for (size_t id = LUGE_TRAMPOLINE_TAIL_OUT; id <= LUGE_TRAMPOLINE_TAIL_INTO; id++)
-			__atomic_store_n(&island->trampolines[id],
-					 island->trampolines[LUGE_TRAMPOLINE_TAIL_VARIES],
-					 __ATOMIC_RELAXED);
+		for (size_t id = 0; id < LUGE_TRAMPOLINE_LIMIT; id++) {
+			bool varies = varies_tails && (id == LUGE_TRAMPOLINE_TAIL_OUT ||
+						       id == LUGE_TRAMPOLINE_TAIL_INTO);
+
+			__atomic_store_n(
+				&island->trampolines[id],
+				model->trampolines[varies ? LUGE_TRAMPOLINE_TAIL_VARIES : id],
+				__ATOMIC_RELAXED);
+		}
 		protect(island, PROT_READ);
 	}
-	tails_vary = true;
 	return 0;
+}
+
+int luge_islands_replace(const struct luge_island *model)
+{
+	int error = fill_all(model, tails_vary);
+
+	luge_memory_publish_code();
+	return error;
+}
+
+int luge_islands_vary_tails(void)
+{
+	int error = tails_vary ? 0 : fill_all(&home, true);
+
+	tails_vary = !error;
+	return error;
 }
 
 bool luge_islands_tails_vary(void)

@@ -44,6 +44,13 @@ const struct luge_island *luge_island_home(void);
 const struct luge_island *luge_island_near(uintptr_t low, uintptr_t high);
 
 /*
+ * Gives every island other trampolines, under the registry's lock. Returns 0, or a negative errno
+ * value, and then some islands have the old ones. A sled that has its trampoline's address in
+ * itself is not affected.
+ */
+int luge_islands_replace(const struct luge_island *model);
+
+/*
  * Makes every tail sled check at run time whether its target is traced. Call it, under the
  * registry's lock, before single functions are patched or unpatched. Returns 0 or a negative errno
  * value. After a failure some tail sleds still have fixed trampolines, and it may be called again.

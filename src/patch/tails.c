@@ -2,12 +2,20 @@
 
 #include "patch/bindings.h"
 #include "patch/decode.h"
+#include "patch/observer.h"
 
 struct luge_code_range luge_tail_wrappers;
 
-static bool is_traced(const uint8_t *code)
+static bool is_recorded(const uint8_t *code)
 {
-	return luge_code_ranges_contain((uintptr_t)code) && luge_decode_is_traced(code);
+	const struct luge_observer *observer = luge_observer_get();
+
+	return luge_decode_is_traced(code) && !(observer && observer->is_only_held(code));
+}
+
+bool luge_tails_is_traced(const uint8_t *code)
+{
+	return luge_code_ranges_contain((uintptr_t)code) && is_recorded(code);
 }
 
 static const uint8_t *const *stub_at(const uint8_t *code)
@@ -32,15 +40,14 @@ enum luge_tail_target luge_tail_target(const struct luge_registers *registers)
 	if (!luge_code_ranges_contain((uintptr_t)target))
 		return LUGE_TAIL_UNTRACED;
 	/* A slot that is not bound leads back into its own object. */
-	return luge_decode_is_traced(target) ||
-			       (pointer && luge_bindings_are_traced(pointer, target))
+	return is_recorded(target) || (pointer && luge_bindings_are_traced(pointer, target))
 		       ? LUGE_TAIL_TRACED
 		       : LUGE_TAIL_UNTRACED;
 }
 
 bool luge_tail_is_direct(const struct luge_registers *registers)
 {
-	return is_traced(luge_decode_direct_target(luge_decode_sled(registers)));
+	return luge_tails_is_traced(luge_decode_direct_target(luge_decode_sled(registers)));
 }
 
 enum luge_trampoline_id luge_tail_trampoline(const uint8_t *sled)
@@ -51,5 +58,5 @@ enum luge_trampoline_id luge_tail_trampoline(const uint8_t *sled)
 		return LUGE_TRAMPOLINE_CONDITIONAL_TAIL;
 	if (!target || stub_at(target))
 		return LUGE_TRAMPOLINE_TAIL_VARIES;
-	return is_traced(target) ? LUGE_TRAMPOLINE_TAIL_INTO : LUGE_TRAMPOLINE_TAIL_OUT;
+	return luge_tails_is_traced(target) ? LUGE_TRAMPOLINE_TAIL_INTO : LUGE_TRAMPOLINE_TAIL_OUT;
 }

@@ -17,6 +17,9 @@ enum luge_tail_target {
 extern LUGE_HIDDEN struct luge_code_range luge_tail_wrappers;
 void luge_tails_set_wrappers(uintptr_t low, size_t bytes);
 
+/* Whether a traced function begins at the address, which may be any. */
+bool luge_tails_is_traced(const uint8_t *code);
+
 /* Where the jump that is about to be taken goes. */
 enum luge_tail_target luge_tail_target(const struct luge_registers *registers);
 

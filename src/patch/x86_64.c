@@ -8,6 +8,8 @@
 #include "patch/encode.h"
 
 #define SKIP_RED_ZONE "\x48\x8d\x64\x24\x80"
+#define EVENT_RETURN_OFFSET \
+	(LUGE_SLED_HEAD_BYTES + sizeof(SKIP_RED_ZONE) - 1 + LUGE_SLED_CALL_BYTES)
 /* The first byte of the no-op that the compiler puts after an exit sled's return. */
 #define EXIT_PADDING 0x2e
 /* An event sled's body ends in a jump over two bytes: three source registers, and this flag. */
@@ -317,6 +319,11 @@ struct luge_user_event luge_decode_user_event(const struct luge_registers *regis
 					.bytes = (uint32_t)event_operand(registers, is_typed + 1)};
 }
 
+const uint8_t *luge_decode_event_sled(const struct luge_registers *registers)
+{
+	return registers->return_address - EVENT_RETURN_OFFSET;
+}
+
 const uint8_t *luge_decode_direct_target(const uint8_t *sled)
 {
 	struct jump jump;
@@ -422,10 +429,7 @@ void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t func
 
 void luge_sled_narrow_event_type(uint8_t *sled)
 {
-	uint8_t *return_address =
-		sled + LUGE_SLED_HEAD_BYTES + sizeof(SKIP_RED_ZONE) - 1 + LUGE_SLED_CALL_BYTES;
-
-	return_address[NARROW_TYPE_FROM_RETURN_ADDRESS] |= NARROW_TYPE_FLAG;
+	sled[EVENT_RETURN_OFFSET + NARROW_TYPE_FROM_RETURN_ADDRESS] |= NARROW_TYPE_FLAG;
 }
 
 static unsigned head_of(const uint8_t *sled, enum luge_sled_kind kind, bool on)

@@ -13,6 +13,8 @@ enum {
 struct luge_needs {
 	bool helper;        /* a feature has work that only the helper thread can do */
 	bool later_filters; /* the name filter may change, so any function may come to be patched */
+	bool late_start;    /* recording is off until a feature starts it */
+	bool sleds;         /* a feature needs the sleds even if no trace can be created */
 	bool samples; /* a feature keeps the latest sample up, for events to take their time */
 	bool waits;   /* a feature says what each thread did in the gaps between its events */
 };

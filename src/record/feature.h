@@ -16,11 +16,23 @@
 
 struct luge_module;
 
+struct luge_proposal {
+	struct luge_input variables; /* the environment's terminated entries, luge's and XRay's */
+	struct luge_bytes *settings; /* takes more of luge's */
+	void (*resume)(void);        /* tries again to start; call it outside the agent */
+};
+
 struct luge_feature {
+	/*
+	 * On the agent stack, when sleds are first met: adds settings that the user has not given.
+	 * Returns 0; -EAGAIN to put the start off, and be asked again; or -EINVAL with a problem.
+	 */
+	int (*propose_settings)(const struct luge_proposal *proposal, struct luge_problem *problem);
+
 	/*
 	 * Reads its settings, once, and adds what it needs of the core. Returns 1 if it is wanted,
 	 * 0 if not, or a negative errno value with a problem, and then the program runs untraced.
-	 * No other member is called for a feature that is not wanted.
+	 * No later member is called for a feature that is not wanted.
 	 */
 	int (*configure)(const struct luge_settings *settings, struct luge_needs *needs,
 			 struct luge_problem *problem);
@@ -90,8 +102,8 @@ struct luge_feature {
 	 * Sees each slot as it is tracked, in its thread's order; not those left in a ring. `open`
 	 * has the calls that were open before them, and may be NULL.
 	 */
-	void (*on_buffer)(const struct luge_slot *slots, size_t count,
-			  const struct luge_stack *open);
+	void (*on_buffer)(const struct luge_thread_record *thread, const struct luge_slot *slots,
+			  size_t count, const struct luge_stack *open);
 	/*
 	 * For a mode that writes slots out: feeds them to `calls` as luge_calls_feed() does, and
 	 * adds to `kept` those that are to be written. At most one feature has this.

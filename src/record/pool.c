@@ -291,6 +291,19 @@ void luge_pool_forget_old_changes(void)
 	luge_registry_unlock();
 }
 
+void luge_pool_catch_up(void)
+{
+	for (struct luge_thread *thread = luge_pool_first();
+	     thread && luge_current_phase() == LUGE_PHASE_OPEN; thread = thread->next) {
+		luge_lock_acquire(&thread->stream.drain_lock);
+		if (thread->in_trace && luge_stream_has_ring(&thread->stream)) {
+			luge_queue_publish_visible(&thread->stream.queue);
+			luge_config.mode->flush(&thread->stream);
+		}
+		luge_lock_release(&thread->stream.drain_lock);
+	}
+}
+
 static bool drain_buffer(struct luge_thread *thread)
 {
 	struct luge_stream *stream = &thread->stream;

@@ -41,6 +41,9 @@ void luge_pool_finish(uint32_t pid);
 /* Once there are too many patch changes, brings every ring past the old ones, and drops those. */
 void luge_pool_forget_old_changes(void);
 
+/* Brings every stream, and the features, up to date with what its thread has recorded so far. */
+void luge_pool_catch_up(void);
+
 /* For the helper: drains one full buffer, of each ring in turn. Returns false if none has one. */
 bool luge_pool_drain_next(void);
 

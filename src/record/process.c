@@ -132,11 +132,15 @@ void luge_process_init(void)
 
 void luge_process_begin(void)
 {
+	bool has_trace;
+
 	/* The process may have forked while it had no sleds. */
 	process_id = luge_task_pid();
 	luge_recorder_after_fork_child(process_id, false);
-	is_recording = luge_config.settings.start;
-	is_active = open_trace();
+	is_recording = luge_config.settings.start && !luge_config.needs.late_start;
+	has_trace = open_trace();
+	is_recording = is_recording && has_trace;
+	is_active = has_trace || luge_config.needs.sleds;
 }
 
 bool luge_process_is_active(void)

@@ -9,7 +9,8 @@ void luge_process_init(void);
 
 /*
  * Creates the first trace, once luge_config is complete. The caller is on the agent stack, and
- * holds the registry's lock. If the trace opens, the process is active from then on.
+ * holds the registry's lock. If the trace opens, or a feature needs the sleds without one, the
+ * process is active from then on.
  */
 void luge_process_begin(void);
 bool luge_process_is_active(void);

@@ -81,7 +81,8 @@ int luge_stream_track(struct luge_stream *stream, uint64_t position)
 		size_t before = change ? slots_before(slots, count, change) : count;
 
 		LUGE_EACH_FEATURE (feature, on_buffer)
-			feature->on_buffer(slots, before, stream->calls.current);
+			feature->on_buffer(&stream->queue.state->thread, slots, before,
+					   stream->calls.current);
 		if (luge_config.mode->feed(stream, slots, before) < 0)
 			return luge_stream_out_of_memory();
 		if (before < count)

@@ -38,7 +38,7 @@ int luge_trace_open(struct luge_sink *sink, uint64_t max_bytes, bool shares);
 /* Makes a zeroed header a valid one. */
 void luge_trace_sign_header(struct luge_header *page, uint64_t committed_bytes);
 
-/* The mapped header. It is valid once the phase has been LUGE_PHASE_OPEN. */
+/* The mapped header. It is NULL until the phase has been LUGE_PHASE_OPEN. */
 struct luge_header *luge_trace_header(void);
 /* NULL unless this process has a trace of its own. */
 struct luge_control *luge_trace_control(void);

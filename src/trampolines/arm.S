@@ -55,7 +55,7 @@ end \name
 
 general_trampoline luge_trampoline_general_call, luge_on_call
 general_trampoline luge_trampoline_general_tail, luge_on_tail
-general_trampoline luge_trampoline_count, luge_on_count
+general_trampoline luge_trampoline_general_count, luge_on_count
 general_trampoline luge_trampoline_hooked_call, luge_on_hooked_call
 general_trampoline luge_trampoline_hooked_tail, luge_on_hooked_tail
 general_trampoline luge_trampoline_event, luge_on_user_event
@@ -69,7 +69,8 @@ alias luge_trampoline_sampled_entry, luge_trampoline_general_call
 alias luge_trampoline_sampled_tail_out, luge_trampoline_general_tail
 alias luge_trampoline_sampled_tail_into, luge_trampoline_general_tail
 alias luge_trampoline_sampled_tail_varies, luge_trampoline_general_tail
-alias luge_trampoline_shared_count, luge_trampoline_count
+alias luge_trampoline_count, luge_trampoline_general_count
+alias luge_trampoline_shared_count, luge_trampoline_general_count
 
 function luge_trampoline_rehearse
 .rept 2

@@ -1,5 +1,6 @@
 #include "clock/clock.h"
 #include "patch/decode.h"
+#include "patch/observer.h"
 #include "patch/tails.h"
 #include "queue/cursor.h"
 #include "queue/queue.h"
@@ -147,17 +148,17 @@ static uint32_t tail_word(const struct luge_registers *registers)
 			      luge_word_function(luge_decode_word(registers)));
 }
 
-void luge_on_call(const struct luge_registers *registers)
+static void record_plain_call(const struct luge_registers *registers)
 {
 	luge_events_record_call(luge_decode_word(registers), luge_decode_sp(registers));
 }
 
-void luge_on_tail(const struct luge_registers *registers)
+static void record_plain_tail(const struct luge_registers *registers)
 {
 	luge_events_record_call(tail_word(registers), luge_decode_sp(registers));
 }
 
-void luge_on_count(const struct luge_registers *registers)
+static void count_call(const struct luge_registers *registers)
 {
 	uint32_t function = luge_word_function(luge_decode_word(registers));
 
@@ -175,7 +176,7 @@ void luge_on_count(const struct luge_registers *registers)
 		luge_events_take_slow_path(LUGE_SLOT_ENTRY, luge_events_count_callback, &function));
 }
 
-void luge_on_user_event(const struct luge_registers *registers)
+static void record_user_event(const struct luge_registers *registers)
 {
 	struct luge_user_event event = luge_decode_user_event(registers);
 
@@ -195,14 +196,56 @@ static void record_hooked(const struct luge_registers *registers, uint32_t word,
 		feature->after_event(registers, kind);
 }
 
-void luge_on_hooked_call(const struct luge_registers *registers)
+static void record_hooked_call(const struct luge_registers *registers)
 {
 	uint32_t word = luge_decode_word(registers);
 
 	record_hooked(registers, word, (uint8_t)word);
 }
 
-void luge_on_hooked_tail(const struct luge_registers *registers)
+static void record_hooked_tail(const struct luge_registers *registers)
 {
 	record_hooked(registers, tail_word(registers), LUGE_SLOT_TAIL_OUT);
+}
+
+static LUGE_ALWAYS_INLINE void
+dispatch(const struct luge_registers *registers, luge_sled_action *action,
+	 const uint8_t *(*decode_sled)(const struct luge_registers *registers))
+{
+	const struct luge_observer *observer = luge_observer_get();
+
+	if (LUGE_UNLIKELY(observer))
+		observer->observe(decode_sled(registers), registers, action);
+	else
+		action(registers);
+}
+
+void luge_on_call(const struct luge_registers *registers)
+{
+	dispatch(registers, record_plain_call, luge_decode_sled);
+}
+
+void luge_on_tail(const struct luge_registers *registers)
+{
+	dispatch(registers, record_plain_tail, luge_decode_sled);
+}
+
+void luge_on_count(const struct luge_registers *registers)
+{
+	dispatch(registers, count_call, luge_decode_sled);
+}
+
+void luge_on_user_event(const struct luge_registers *registers)
+{
+	dispatch(registers, record_user_event, luge_decode_event_sled);
+}
+
+void luge_on_hooked_call(const struct luge_registers *registers)
+{
+	dispatch(registers, record_hooked_call, luge_decode_sled);
+}
+
+void luge_on_hooked_tail(const struct luge_registers *registers)
+{
+	dispatch(registers, record_hooked_tail, luge_decode_sled);
 }

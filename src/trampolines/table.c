@@ -32,6 +32,8 @@ static const plain_set general = {
 	[LUGE_TRAMPOLINE_TAIL_VARIES] = luge_trampoline_general_tail,
 };
 
+static struct luge_island fastest;
+
 static const plain_set *choose_plain_set(void)
 {
 	if (!luge_has_fast_trampolines())
@@ -41,20 +43,33 @@ static const plain_set *choose_plain_set(void)
 	return luge_clock_source() == LUGE_CLOCK_CYCLES ? &exact : &general;
 }
 
-void luge_trampoline_table_init(bool counts_are_shared)
+static struct luge_island make_island(const plain_set *plain, void (*count)(void))
 {
-	const plain_set *plain = choose_plain_set();
 	struct luge_island island = {0};
 
-	luge_trampolines_init();
 	for (size_t id = 0; id < LUGE_COUNT_OF(*plain); id++)
 		island.trampolines[id] = (*plain)[id];
 	island.trampolines[LUGE_TRAMPOLINE_CONDITIONAL_TAIL] = luge_trampoline_general_tail;
 	island.trampolines[LUGE_TRAMPOLINE_HOOKED_CALL] = luge_trampoline_hooked_call;
 	island.trampolines[LUGE_TRAMPOLINE_HOOKED_TAIL] = luge_trampoline_hooked_tail;
-	island.trampolines[LUGE_TRAMPOLINE_COUNTED_CALL] =
-		counts_are_shared ? luge_trampoline_shared_count : luge_trampoline_count;
+	island.trampolines[LUGE_TRAMPOLINE_COUNTED_CALL] = count;
 	for (size_t id = LUGE_TRAMPOLINE_EVENT; id < LUGE_TRAMPOLINE_LIMIT; id++)
 		island.trampolines[id] = luge_trampoline_event;
-	luge_islands_init(&island);
+	return island;
+}
+
+void luge_trampoline_table_init(bool counts_are_shared)
+{
+	luge_trampolines_init();
+	fastest = make_island(choose_plain_set(), counts_are_shared ? luge_trampoline_shared_count
+								    : luge_trampoline_count);
+	luge_islands_init(&fastest);
+}
+
+int luge_trampoline_table_set_general(bool is_general)
+{
+	struct luge_island island =
+		is_general ? make_island(&general, luge_trampoline_general_count) : fastest;
+
+	return luge_islands_replace(&island);
 }

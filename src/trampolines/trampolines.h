@@ -29,6 +29,7 @@ void luge_trampoline_general_tail(void);
 /* For count mode. They need no cycle counter, and go through C if the thread has no counters. */
 void luge_trampoline_count(void);
 void luge_trampoline_shared_count(void); /* atomic, for a file that processes share */
+void luge_trampoline_general_count(void);
 void luge_trampoline_event(void);
 /* General ones that also call the features' before_event and after_event. */
 void luge_trampoline_hooked_call(void);

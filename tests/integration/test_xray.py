@@ -8,14 +8,7 @@ import re
 import pytest
 
 import harness
-
-AGENT_FOLDER_FLAGS = ["-L{0}", "-Wl,-rpath,{0}", "-lluge"]
-
-
-def with_agent(compiler):
-    """The flags that link with libluge.so in place of LLVM's runtime."""
-    return [harness.without_runtime(compiler),
-            *(flag.format(harness.agent_path().parent) for flag in AGENT_FOLDER_FLAGS)]
+from xray_runtimes import with_agent
 
 
 def build_events(box, compiler, runtime, *flags):

@@ -378,6 +378,13 @@ static int configure(const struct luge_settings *settings, struct luge_needs *ne
 	return settings->budget_ppm > 0;
 }
 
+static void sample_buffer(const struct luge_thread_record *thread, const struct luge_slot *slots,
+			  size_t count, const struct luge_stack *open)
+{
+	(void)thread;
+	luge_usage_feed(slots, count, open);
+}
+
 const struct luge_feature luge_budget_feature = {
 	.configure = configure,
 	.on_trace = open_account,
@@ -386,7 +393,7 @@ const struct luge_feature luge_budget_feature = {
 	.explain_gap = luge_stalls_see_gap,
 	.on_thread = luge_launches_on_thread,
 	.on_pause = charge_pause,
-	.on_buffer = luge_usage_feed,
+	.on_buffer = sample_buffer,
 	.on_helper_wake = serve,
 	.lost_without_helper = "budget",
 };

@@ -3,23 +3,10 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdint.h>
 #include <sys/time.h>
 
 #include "processes/scenario.h"
-
-enum {
-	SUCCESS = 1,
-	FAILED = 3,
-};
-
-int __xray_patch(void), __xray_unpatch(void);
-int __xray_patch_function(int), __xray_unpatch_function(int);
-size_t __xray_max_function_id(void);
-uintptr_t __xray_function_address(int);
-__attribute__((weak)) int __xray_patch_object(int), __xray_unpatch_object(int);
-__attribute__((weak)) int __xray_patch_function_in_object(int, int), __xray_pack_id(int, int);
-__attribute__((weak)) size_t __xray_num_objects(void), __xray_max_function_id_in_object(int);
+#include "xray/api.h"
 
 void first_library_step(void), second_library_step(void);
 
@@ -29,15 +16,6 @@ LEAF(two)
 TRACED static void jumper(void)
 {
 	two();
-}
-
-UNTRACED static int id_of(void (*function)(void))
-{
-	for (int id = 1; id <= (int)__xray_max_function_id(); id++) {
-		if (__xray_function_address(id) == (uintptr_t)function)
-			return id;
-	}
-	return 0;
 }
 
 UNTRACED static void call_all(int times)

@@ -8,7 +8,6 @@
 #include "lib/write/output.h"
 
 enum {
-	CONSTANT_AND_NONSTOP_CLOCK = 3,
 	/* llvm-xray loads the whole log, and needs some 2.4 GB for this many. */
 	MAX_CALLS = 10 * 1000 * 1000,
 };
@@ -123,7 +122,7 @@ static FILE *open_map(const struct luge_export *export)
 static void write_xray(struct luge_export *export)
 {
 	const struct luge_xray_header header = {.version = LUGE_XRAY_BASIC_VERSION,
-						.flags = CONSTANT_AND_NONSTOP_CLOCK,
+						.flags = LUGE_XRAY_STEADY_CLOCK,
 						.ticks_per_second = LUGE_NS_PER_SECOND};
 	struct xray xray = {.out = export->out,
 			    .timeline = {.event = collect,

@@ -3,22 +3,9 @@
 
 #include <stdlib.h>
 
-/* The first byte of a metadata record. That of a function record is even. */
-enum {
-	NEW_BUFFER = 0x01,
-	NEW_CPU = 0x05,
-	NEW_TICKS = 0x07,
-	WALL_CLOCK = 0x09,
-	CUSTOM_EVENT = 0x0b,
-	ARGUMENT = 0x0d,
-	EXTENT = 0x0f,
-	TYPED_EVENT = 0x11,
-	PROCESS = 0x13,
-};
-
 enum {
 	FUNCTION_BYTES = 8,
-	METADATA_BYTES = 16,
+	METADATA_BYTES = LUGE_FDR_METADATA_BYTES,
 	/* Where each record of a buffer's opening is. The extent counts all that follows it. */
 	THREAD_AT = METADATA_BYTES,
 	WALL_CLOCK_AT = 2 * METADATA_BYTES,
@@ -55,8 +42,9 @@ static const uint8_t *opening_at(struct luge_xray_log *log, uint64_t offset)
 {
 	const uint8_t *bytes = luge_xray_log_at(log, offset, OPENING_BYTES);
 
-	return bytes && bytes[0] == EXTENT && bytes[THREAD_AT] == NEW_BUFFER &&
-			       bytes[WALL_CLOCK_AT] == WALL_CLOCK && bytes[PROCESS_AT] == PROCESS
+	return bytes && bytes[0] == LUGE_FDR_EXTENT && bytes[THREAD_AT] == LUGE_FDR_NEW_BUFFER &&
+			       bytes[WALL_CLOCK_AT] == LUGE_FDR_WALL_CLOCK &&
+			       bytes[PROCESS_AT] == LUGE_FDR_PROCESS
 		       ? bytes
 		       : NULL;
 }
@@ -73,7 +61,7 @@ static bool is_empty_buffer(struct luge_xray_log *log, uint64_t offset)
 {
 	const uint8_t *bytes = luge_xray_log_at(log, offset, METADATA_BYTES);
 
-	return bytes && *bytes == EXTENT && !luge_xray_field(bytes + 1, 8);
+	return bytes && *bytes == LUGE_FDR_EXTENT && !luge_xray_field(bytes + 1, 8);
 }
 
 /* Zeros and empty buffers are padding. */
@@ -82,7 +70,7 @@ static void pass_between_buffers(struct luge_xray_log *log, uint64_t offset, uin
 	const uint8_t *bytes;
 
 	while (offset < end && (bytes = luge_xray_log_at(log, offset, 1))) {
-		bool is_extent = *bytes == EXTENT;
+		bool is_extent = *bytes == LUGE_FDR_EXTENT;
 
 		if (!*bytes) {
 			offset++;
@@ -126,7 +114,7 @@ static uint64_t add_buffer(struct fdr_parser *parser, uint64_t offset, const uin
 	};
 	const uint8_t *first = luge_xray_log_at(parser->log, buffer.begin, METADATA_BYTES);
 
-	if (first && *first == NEW_CPU)
+	if (first && *first == LUGE_FDR_NEW_CPU)
 		buffer.first_ticks = luge_xray_field(first + 3, 8);
 	buffer.end = end_of_buffer(parser->log, offset, extent);
 	*LUGE_PUSH(&parser->buffers) = buffer;
@@ -188,7 +176,7 @@ static bool read_function(struct fdr_parser *parser, struct cursor *cursor)
 	record->ticks += luge_xray_field(bytes + 4, 4);
 	record->argument_count = 0;
 	cursor->offset += FUNCTION_BYTES;
-	for (; (bytes = peek(parser, cursor, METADATA_BYTES)) && *bytes == ARGUMENT;
+	for (; (bytes = peek(parser, cursor, METADATA_BYTES)) && *bytes == LUGE_FDR_ARGUMENT;
 	     cursor->offset += METADATA_BYTES)
 		luge_xray_add_argument(record, luge_xray_field(bytes + 1, 8));
 	pass_on(parser, cursor);
@@ -199,7 +187,7 @@ static bool read_event(struct fdr_parser *parser, struct cursor *cursor, const u
 {
 	struct luge_xray_record *record = &cursor->record;
 	uint64_t size = luge_xray_field(bytes + 1, 4);
-	bool is_typed = *bytes == TYPED_EVENT;
+	bool is_typed = *bytes == LUGE_FDR_TYPED_EVENT;
 
 	if (cursor->offset + METADATA_BYTES + size > cursor->end || !cursor->has_ticks)
 		return false;
@@ -224,13 +212,14 @@ static bool read_record(struct fdr_parser *parser, struct cursor *cursor)
 		return false;
 	if (*bytes % 2 == 0)
 		return read_function(parser, cursor);
-	cursor->has_typed_event |= *bytes == TYPED_EVENT;
+	cursor->has_typed_event |=
+		*bytes == LUGE_FDR_TYPED_EVENT && !parser->log->has_whole_extents;
 	bytes = peek(parser, cursor, METADATA_BYTES);
-	if (bytes && (*bytes == CUSTOM_EVENT || *bytes == TYPED_EVENT))
+	if (bytes && (*bytes == LUGE_FDR_CUSTOM_EVENT || *bytes == LUGE_FDR_TYPED_EVENT))
 		return read_event(parser, cursor, bytes);
-	if (!bytes || (*bytes != NEW_CPU && *bytes != NEW_TICKS))
+	if (!bytes || (*bytes != LUGE_FDR_NEW_CPU && *bytes != LUGE_FDR_NEW_TICKS))
 		return false;
-	cursor->record.ticks = luge_xray_field(bytes + (*bytes == NEW_CPU ? 3 : 1), 8);
+	cursor->record.ticks = luge_xray_field(bytes + (*bytes == LUGE_FDR_NEW_CPU ? 3 : 1), 8);
 	cursor->has_ticks = true;
 	cursor->offset += METADATA_BYTES;
 	return true;

@@ -89,6 +89,7 @@ int luge_xray_log_open(struct luge_xray_log *log, const char *path, struct luge_
 					path, luge_error_text(-errno));
 	bytes = luge_read_at(log->fd, 0, &header, sizeof(header));
 	log->is_fdr = header.type == LUGE_XRAY_LOG_FDR;
+	log->has_whole_extents = header.spare == LUGE_XRAY_WHOLE_EXTENTS;
 	log->ticks_per_second = header.ticks_per_second;
 	log->file_bytes = (uint64_t)status.st_size;
 	log->modified_unix_ns = (uint64_t)status.st_mtim.tv_sec * LUGE_NS_PER_SECOND +

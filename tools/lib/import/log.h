@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "format/slot.h"
-#include "lib/import/layout.h"
+#include "format/xray_layout.h"
 #include "lib/util/array.h"
 
 enum luge_xray_kind {
@@ -41,6 +41,7 @@ struct luge_xray_sink {
 struct luge_xray_log {
 	int fd;
 	bool is_fdr;
+	bool has_whole_extents;
 	uint64_t file_bytes;
 	uint64_t modified_unix_ns;
 	uint64_t ticks_per_second; /* 0 if the runtime could not tell */

@@ -7,7 +7,7 @@ set -euo pipefail
 
 libraries=(
 	libc6-dev libelf-dev libdw-dev zlib1g-dev liblz4-dev libzstd-dev libiberty-dev libxxhash-dev
-	libunwind-dev
+	libunwind-dev libyaml-dev
 )
 # It has LLVM's demangler. Debian cannot install it for two architectures at once.
 demangler=libc++abi-22-dev

@@ -29,6 +29,7 @@ tool_folders = [
 
 libdw = dependency('libdw')
 libelf = dependency('libelf')
+libyaml = dependency('yaml-0.1')
 zlib = dependency('zlib')
 libm = meson.get_compiler('c').find_library('m')
 embed = find_program('scripts/embed.sh')
@@ -84,7 +85,7 @@ endforeach
 tool_code = declare_dependency(
   link_with: tool_archives,
   include_directories: tool_includes,
-  dependencies: [shared_code, libdw, libelf, zlib, libm],
+  dependencies: [shared_code, libdw, libelf, libyaml, zlib, libm],
 )
 
 luge = executable('luge', 'command/main.c', dependencies: tool_code, install: true)

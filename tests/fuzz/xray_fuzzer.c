@@ -1,5 +1,4 @@
 /* Reads an ELF file as --instr-map does, and anything else as an XRay log of a small program. */
-#include <elf.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -108,8 +107,9 @@ static void read_map(const char *path)
 		REQUIRE(strstr(problem.text, path));
 	} else {
 		for (size_t i = 0; i < map.indexes.count; i++)
-			REQUIRE(strlen(map.functions.items[map.indexes.items[i]].symbol) <=
-				LUGE_SYMBOL_MAX_BYTES);
+			REQUIRE(map.indexes.items[i] == LUGE_NO_SUCH_ID ||
+				strlen(map.functions.items[map.indexes.items[i]].symbol) <=
+					LUGE_SYMBOL_MAX_BYTES);
 	}
 	luge_instr_map_release(&map);
 }
@@ -120,10 +120,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	char *path = luge_xasprintf("/proc/self/fd/%d", fd);
 
 	REQUIRE(fd >= 0 && write(fd, data, size) == (ssize_t)size);
-	if (size >= SELFMAG && !memcmp(data, ELFMAG, SELFMAG))
-		read_map(path);
-	else if (luge_xray_is_log(path, true))
+	if (luge_xray_is_log(path, true))
 		read_log(path);
+	else
+		read_map(path);
 	free(path);
 	close(fd);
 	return 0;

@@ -375,6 +375,52 @@ def test_other_logs_are_refused(handmade, content, message):
     assert message in handmade(content).luge("report", status=1).stderr
 
 
+@pytest.mark.slow
+@pytest.mark.native("llvm-xray is not installed for the guest")
+def test_a_yaml_map_gives_what_its_program_does(box, build):
+    log = run_logged(box, build(), "basic", "threads")
+    extract = [need("llvm-xray-22"), "extract", build()]
+    (box.path / "named.yaml").write_text(box.run(*extract, "-s").stdout)
+    (box.path / "bare.yaml").write_text(box.run(*extract).stdout)
+    named, bare = Log(box, log.path, "named.yaml"), Log(box, log.path, "bare.yaml")
+    assert named.calls() == THREADS_CALLS and named.trees() == log.trees()
+    assert not named.warnings()
+    assert sorted(bare.calls().values()) == sorted(THREADS_CALLS.values())
+    assert "llvm-xray extract -s" in bare.warnings()
+
+
+YAML_MAP = """---
+- { id: 1, address: 0x10, function: 0x10, kind: function-enter, function-name: 'a(int, ''é'')' }
+- id: 3
+  function: 48
+  kind: log-args-enter
+  function-name: _Z1cv
+...
+"""
+
+
+@pytest.mark.parametrize("encoding, newline", [("utf-8", "\n"), ("utf-8-sig", "\r\n"),
+                                               ("utf-16", "\r\n")])
+def test_a_yaml_map_in_any_style_and_with_an_id_left_out(box, handmade, encoding, newline):
+    handmade(basic((ENTRY, 1, 1), (ENTRY, 2, 2), (ENTRY, 3, 3)))
+    (box.path / "map").write_bytes(YAML_MAP.replace("\n", newline).encode(encoding))
+    assert Log(box, "log", "map").calls() == {"a(int, 'é')": 1, "function#2": 1, "c()": 1}
+
+
+@pytest.mark.parametrize("old, new, message", [
+    ("id: 3", "id: 0", "line 7: a sled needs a valid id"),
+    ("id: 3", "id: 4294967299", "valid id"),
+    ("function: 48", "function: here", "valid function"),
+    ("log-args-enter", "leap", "valid kind"),
+    ("id: 3", "id: [3]", "line 3: a sled has only plain values"),
+    ("' }", "'", "damaged YAML map, at line 3"),
+    ("...", "- 5", "the list has only sleds")])
+def test_a_damaged_yaml_map_is_refused(box, handmade, old, new, message):
+    handmade(basic((ENTRY, 1, 1)))
+    (box.path / "map").write_text(YAML_MAP.replace(old, new))
+    assert message in Log(box, "log", "map").luge("report", status=1).stderr
+
+
 def test_bad_maps_and_a_bad_temporary_folder_are_errors(box, handmade):
     log = handmade(basic((ENTRY, 1, 1)))
     assert "add --instr-map" in box.luge("report", "log", status=1).stderr

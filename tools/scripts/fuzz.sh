@@ -107,6 +107,7 @@ seed_xray() {
 			XRAY_FDR_OPTIONS="$every_call buffer_size=256 buffer_max=8" "$work/fdr" "$scene"
 	done
 	compile_sample "$1/map" -Wl,-z,noseparate-code
+	echo "- { id: 2, function: 0x10, kind: tail-exit, function-name: 'f' }" >"$1/yaml"
 }
 
 passed=0 failed=0

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "lib/import/log.h"
+#include "lib/import/yaml_map.h"
 
 enum {
 	/* From this version on, each address is relative to the field that holds it. */
@@ -43,8 +44,8 @@ static void find_sections(struct map_reader *reader)
 	}
 }
 
-/* A new id begins wherever the function differs from that of the sled before. */
-static void add_sled(struct map_reader *reader, uint64_t function, unsigned kind)
+/* Returns the index of its function. */
+static uint32_t add_sled(struct map_reader *reader, uint64_t function, unsigned kind)
 {
 	uint32_t *number = luge_check_alloc(luge_map_insert(&reader->numbers, function));
 	struct luge_instr_map *map = reader->map;
@@ -52,12 +53,36 @@ static void add_sled(struct map_reader *reader, uint64_t function, unsigned kind
 	if (!*number) {
 		*LUGE_PUSH(&map->functions) = (struct luge_tracefile_function){.address = function};
 		*LUGE_PUSH(&map->sled_kinds) = 0;
-		*number = (uint32_t)map->functions.count;
+		*number = map->module.function_count = (uint32_t)map->functions.count;
 	}
-	if (!map->indexes.count || map->indexes.items[map->indexes.count - 1] != *number - 1)
-		*LUGE_PUSH(&map->indexes) = *number - 1;
 	if (kind < CHAR_BIT)
 		map->sled_kinds.items[*number - 1] |= (uint8_t)(1U << kind);
+	return *number - 1;
+}
+
+/* A new id begins wherever the function differs from that of the sled before. */
+static void add_elf_sled(struct map_reader *reader, uint64_t function, unsigned kind)
+{
+	uint32_t index = add_sled(reader, function, kind);
+	struct luge_instr_map *map = reader->map;
+
+	if (!map->indexes.count || map->indexes.items[map->indexes.count - 1] != index)
+		*LUGE_PUSH(&map->indexes) = index;
+}
+
+static void add_yaml_sled(const struct luge_yaml_sled *sled, void *context)
+{
+	struct map_reader *reader = context;
+	struct luge_instr_map *map = reader->map;
+	uint32_t index = add_sled(reader, sled->function, sled->kind);
+	struct luge_tracefile_function *function = &map->functions.items[index];
+
+	while (map->indexes.count < sled->id)
+		*LUGE_PUSH(&map->indexes) = LUGE_NO_SUCH_ID;
+	map->indexes.items[sled->id - 1] = index;
+	if (!function->symbol)
+		function->symbol = luge_check_alloc(strndup(sled->name, LUGE_SYMBOL_MAX_BYTES));
+	map->lacks_names &= !*sled->name;
 }
 
 /* An entry is four words: the sled, the function, and bytes for its kind, a flag and a version. */
@@ -79,7 +104,7 @@ static bool read_sleds(struct map_reader *reader)
 		/* Before LLVM 11, an address could be left for the loader to fill in. */
 		if (version > RELATIVE_VERSION || !function)
 			return false;
-		add_sled(reader, word == 4 ? (uint32_t)function : function, entry[2 * word]);
+		add_elf_sled(reader, word == 4 ? (uint32_t)function : function, entry[2 * word]);
 	}
 	return true;
 }
@@ -119,7 +144,6 @@ static void describe(struct map_reader *reader)
 		map->module.build_id_bytes = (uint32_t)LUGE_MIN(id_bytes, LUGE_BUILD_ID_MAX_BYTES);
 		memcpy(map->module.build_id, id, map->module.build_id_bytes);
 	}
-	map->module.function_count = (uint32_t)map->functions.count;
 	map->is_exported = !reader->header.e_phnum;
 	read_names(reader, true);
 	read_names(reader, false);
@@ -132,7 +156,7 @@ static void describe(struct map_reader *reader)
 /* Returns NULL, or what is wrong with the file. */
 static const char *read_elf(struct map_reader *reader)
 {
-	if (!reader->elf || !gelf_getehdr(reader->elf, &reader->header) ||
+	if (!gelf_getehdr(reader->elf, &reader->header) ||
 	    (reader->header.e_type != ET_EXEC && reader->header.e_type != ET_DYN))
 		return "is not an ELF executable or library; name the program that wrote the log";
 	if (reader->header.e_ident[EI_DATA] != ELFDATA2LSB)
@@ -146,10 +170,33 @@ static const char *read_elf(struct map_reader *reader)
 	return NULL;
 }
 
+/* The same, with a text that may be in `problem`. It closes the descriptor. */
+static const char *read_yaml(struct map_reader *reader, int fd, struct luge_problem *problem)
+{
+	FILE *file = luge_check_alloc(fdopen(fd, "r"));
+	struct luge_problem cause;
+	int error;
+
+	/* It may be a pipe from llvm-xray. */
+	fcntl(fd, F_SETFL, 0);
+	reader->map->is_yaml = reader->map->lacks_names = true;
+	error = luge_yaml_map_read(file, add_yaml_sled, reader, &cause);
+	fclose(file);
+	if (error == -ENOEXEC)
+		return "is not an ELF executable or library, nor a YAML map of one; name the program that wrote the log";
+	if (error)
+		luge_problem_set(
+			problem,
+			"is a damaged YAML map, %s; write it again with llvm-xray extract -s",
+			cause.text);
+	return error ? problem->text : NULL;
+}
+
 int luge_instr_map_read(struct luge_instr_map *map, const char *path, struct luge_problem *problem)
 {
 	struct map_reader reader = {.map = map, .numbers.allocator = &luge_libc_allocator};
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	struct luge_problem yaml_fault;
 	const char *fault;
 
 	*map = (struct luge_instr_map){0};
@@ -161,9 +208,13 @@ int luge_instr_map_read(struct luge_instr_map *map, const char *path, struct lug
 		map->path = luge_xstrdup(path);
 	elf_version(EV_CURRENT);
 	reader.elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	fault = read_elf(&reader);
+	if (elf_kind(reader.elf) == ELF_K_ELF) {
+		fault = read_elf(&reader);
+		close(fd);
+	} else {
+		fault = read_yaml(&reader, fd, &yaml_fault);
+	}
 	elf_end(reader.elf);
-	close(fd);
 	luge_map_release(&reader.numbers);
 	return fault ? luge_problem_set(problem, "--instr-map %s %s", path, fault) : 0;
 }

@@ -1,4 +1,4 @@
-uses = ['format', 'patch', 'lib/util', 'lib/trace', 'lib/load', 'lib/write']
+uses = ['format', 'options', 'patch', 'lib/util', 'lib/trace', 'lib/load', 'lib/write']
 sources = files(
   'basic.c',
   'convert.c',
@@ -10,5 +10,6 @@ sources = files(
   'names.c',
   'read.c',
   'thread.c',
+  'yaml_map.c',
 )
-dependencies = [libdw, libelf]
+dependencies = [libdw, libelf, libyaml]

@@ -9,10 +9,6 @@
 #define DEFAULT_LOG_BASE "xray-log."
 #define RANDOM_SUFFIX ".XXXXXX"
 
-enum {
-	FUNCTION_BITS = 24,
-};
-
 void luge_xray_names_init(struct luge_xray_names *names, const struct luge_xray_objects *objects)
 {
 	*names = (struct luge_xray_names){
@@ -54,11 +50,12 @@ static uint32_t unknown_id(struct luge_xray_names *names, uint32_t packed)
 
 uint32_t luge_xray_names_id(struct luge_xray_names *names, const struct luge_xray_record *record)
 {
-	uint32_t object = record->function >> FUNCTION_BITS;
-	uint32_t place = record->function % (1U << FUNCTION_BITS) - 1;
+	uint32_t object = luge_xray_object_in(record->function);
+	uint32_t place = luge_xray_function_in(record->function) - 1;
 	const struct luge_instr_map *map =
 		object < names->objects->maps.count ? names->objects->maps.items[object] : NULL;
-	bool fits = map && place < map->indexes.count;
+	bool fits =
+		map && place < map->indexes.count && map->indexes.items[place] != LUGE_NO_SUCH_ID;
 	uint32_t id;
 
 	if (fits) {
@@ -91,7 +88,8 @@ static struct luge_span program_in(const char *log_path)
 void luge_xray_names_warn(const struct luge_xray_names *names, struct luge_xray_log *log,
 			  const char *log_path)
 {
-	const char *binary = names->objects->maps.items[0]->path;
+	const struct luge_instr_map *first = names->objects->maps.items[0];
+	const char *binary = first->path;
 	struct luge_span program = program_in(log_path);
 
 	if (names->misfit)
@@ -99,11 +97,15 @@ void luge_xray_names_warn(const struct luge_xray_names *names, struct luge_xray_
 			log,
 			"it has records that the sleds of %s cannot have made, so the names are likely wrong; give --instr-map the very build that wrote it",
 			names->misfit->path);
-	else if (strncmp(luge_base_name(binary), program.text, program.length) != 0)
+	else if (!first->is_yaml &&
+		 strncmp(luge_base_name(binary), program.text, program.length) != 0)
 		luge_xray_log_warn(
 			log,
 			"its name says that it is from %.*s; unless %s is that very build, the names are wrong",
 			LUGE_SPAN_ARGS(program), binary);
+	if (first->lacks_names)
+		luge_xray_log_warn(log, "%s has no names; write it with llvm-xray extract -s",
+				   binary);
 	if (names->unmapped_object)
 		luge_xray_log_warn(
 			log,

@@ -126,7 +126,7 @@ def cost_table(scale: float) -> Table:
                     ("requests", "untraced us", "added"),
                     [(name, f"{seconds * 1e6:,.0f}", f"{percent:.1f}%")
                      for name, (seconds, percent) in costs.items()])
-        return [at_most(f"The production recipe adds to {name} requests", MOST_PERCENT, percent, "%")
+        return [at_most(f"The recipe adds to {name} requests", MOST_PERCENT, percent, "%")
                 for name, (_, percent) in costs.items()]
 
     return Table("service-cost", 7, [SERVICE], measure)

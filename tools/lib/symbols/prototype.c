@@ -1,6 +1,7 @@
 #include "lib/symbols/prototype.h"
 
 #include <dwarf.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@ enum {
 	SLED_MAX_BYTES = 36,
 	/* Earlier clangs drop an unused result without recording that in the DWARF. */
 	FIRST_CLANG_TO_MARK_DROPS = 15,
+	MANGLED_NAME_MAX_BYTES = 256,
 };
 
 enum location {
@@ -169,11 +171,20 @@ static int add_parameters(struct subject *subject, struct luge_prototype *protot
 static bool may_drop_results_silently(Dwarf_Die *unit)
 {
 	static const char clang[] = "clang version ";
-	Dwarf_Attribute attribute;
-	const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
-	const char *version = producer ? strstr(producer, clang) : NULL;
+	const char *version = strstr(luge_die_producer(unit), clang);
 
 	return version && strtol(version + strlen(clang), NULL, 10) < FIRST_CLANG_TO_MARK_DROPS;
+}
+
+/* gcc gives no linkage name to a C++ function that is local to its file. */
+static bool is_symbol_of(const char *symbol, const char *name)
+{
+	char mangled[MANGLED_NAME_MAX_BYTES];
+
+	if (strncmp(symbol, "_Z", 2) != 0)
+		return strlen(name) == strcspn(symbol, ".") && !strncmp(name, symbol, strlen(name));
+	snprintf(mangled, sizeof(mangled), "%zu%s", strlen(name), name);
+	return strstr(symbol, mangled);
 }
 
 /*
@@ -192,8 +203,7 @@ static bool describes(struct subject *subject, const char *symbol)
 		return false;
 	return dwarf_hasattr_integrate(function, DW_AT_linkage_name) ||
 	       dwarf_hasattr_integrate(function, DW_AT_MIPS_linkage_name) ||
-	       (name && strlen(name) == strcspn(symbol, ".") &&
-		!strncmp(name, symbol, strlen(name)));
+	       (name && is_symbol_of(symbol, name));
 }
 
 static int add_result_and_parameters(struct subject *subject, Dwarf_Die *unit,

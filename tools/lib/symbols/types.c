@@ -5,27 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/symbols/classes.h"
+
 enum {
 	/* Damaged DWARF can have cycles. */
 	NESTING_MAX = 16,
 	MEMBERS_MAX = 1024,
 };
-
-uint64_t luge_die_number(Dwarf_Die *die, unsigned name, uint64_t otherwise)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word number;
-
-	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) ? otherwise
-										     : number;
-}
-
-bool luge_die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), target);
-}
 
 /* Here and below, NULL stands for a name that there was no memory for. */
 static char *join(const char *first, const char *second, const char *third)
@@ -105,15 +91,6 @@ static char *name_of(Dwarf_Die *owner, enum luge_language language, unsigned nes
 	}
 }
 
-/* Past typedefs and qualifiers, and from a stub to its type unit. */
-static bool bare_type_of(Dwarf_Die *owner, Dwarf_Die *type)
-{
-	if (!luge_die_follow(owner, DW_AT_type, type) || dwarf_peel_type(type, type))
-		return false;
-	luge_die_follow(type, DW_AT_signature, type);
-	return true;
-}
-
 static enum luge_type_form base_form_of(Dwarf_Die *type, uint64_t bytes)
 {
 	switch (luge_die_number(type, DW_AT_encoding, 0)) {
@@ -152,7 +129,7 @@ static enum luge_type_form form_of(Dwarf_Die *type, uint64_t *bytes)
 	case DW_TAG_base_type:
 		return base_form_of(type, *bytes);
 	case DW_TAG_enumeration_type:
-		return bare_type_of(type, &base) && base_form_of(&base, 0) == LUGE_TYPE_SIGNED
+		return luge_die_bare_type(type, &base) && base_form_of(&base, 0) == LUGE_TYPE_SIGNED
 			       ? LUGE_TYPE_SIGNED
 			       : LUGE_TYPE_UNSIGNED;
 	case DW_TAG_pointer_type:
@@ -220,7 +197,7 @@ static bool map_array(struct byte_coverage *mapping, Dwarf_Die *array, uint64_t 
 	Dwarf_Word bytes, element_bytes;
 	Dwarf_Die element;
 
-	if (dwarf_hasattr(array, DW_AT_GNU_vector) || !bare_type_of(array, &element) ||
+	if (dwarf_hasattr(array, DW_AT_GNU_vector) || !luge_die_bare_type(array, &element) ||
 	    dwarf_aggregate_size(array, &bytes) || dwarf_aggregate_size(&element, &element_bytes))
 		return false;
 	for (uint64_t at = 0; at < bytes; at += element_bytes) {
@@ -243,7 +220,7 @@ static bool map_members(struct byte_coverage *mapping, Dwarf_Die *aggregate, uin
 		    dwarf_hasattr(&member, DW_AT_declaration))
 			continue;
 		mapping->whole->has_odd_layout |= dwarf_hasattr(&member, DW_AT_alignment) != 0;
-		if (!bare_type_of(&member, &type) ||
+		if (!luge_die_bare_type(&member, &type) ||
 		    !(dwarf_hasattr(&member, DW_AT_bit_size)
 			      ? map_bit_field(mapping->whole, &member, &type, at)
 			      : map_part(mapping, &type, at)))
@@ -270,10 +247,9 @@ static bool map_part(struct byte_coverage *mapping, Dwarf_Die *type, uint64_t of
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* Only the compiler can tell whether a C++ class may be copied into registers. */
 static enum luge_type_form aggregate_form_of(Dwarf_Die *die, enum luge_language language)
 {
-	uint64_t convention = luge_die_number(die, DW_AT_calling_convention, 0);
+	unsigned convention = luge_class_convention(die);
 
 	if (convention == DW_CC_pass_by_reference)
 		return LUGE_TYPE_IMMOVABLE;
@@ -310,7 +286,7 @@ int luge_type_read(Dwarf_Die *owner, enum luge_language language, struct luge_ty
 		type->form = LUGE_TYPE_VOID;
 		return 0;
 	}
-	if (!bare_type_of(owner, &die))
+	if (!luge_die_bare_type(owner, &die))
 		return 0;
 	type->form = form_of(&die, &type->bytes);
 	if (type->form == LUGE_TYPE_AGGREGATE)

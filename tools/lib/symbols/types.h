@@ -1,8 +1,7 @@
 /* What a DWARF type is called, how its values read, and what it is made of. */
 #pragma once
 
-#include <elfutils/libdw.h>
-
+#include "lib/symbols/entries.h"
 #include "lib/util/array.h"
 
 enum luge_type_form {
@@ -55,10 +54,3 @@ enum luge_language {
  */
 int luge_type_read(Dwarf_Die *owner, enum luge_language language, struct luge_type *type);
 void luge_type_release(struct luge_type *type);
-
-/* These follow an entry to its declaration. The first gives `otherwise` for what is absent. */
-uint64_t luge_die_number(Dwarf_Die *die, unsigned name, uint64_t otherwise);
-bool luge_die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target);
-
-#define LUGE_EACH_CHILD(parent, child) \
-	for (int ended = dwarf_child(parent, child); !ended; ended = dwarf_siblingof(child, child))

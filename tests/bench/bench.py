@@ -6,6 +6,7 @@ machine whose speed drifts still gives fair ones. A missed goal does not change 
 
 import argparse
 import math
+import platform
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from pathlib import Path
 import agreement
 import budget
 import costs
+import gcc_sleds
 import growth
 import idle
 import launches
@@ -52,6 +54,8 @@ def choose_tables(names: Sequence[str], calls: int, scale: float) -> list[Table]
               growth.table(scale), page_costs.table(scale),
               leaf.table(choose_leaf_rows(names), scaled(calls, scale)),
               startup.table(scale), threads.table(scale), regressions.table(scale)]
+    if platform.machine() == "x86_64":
+        tables.append(gcc_sleds.table(scale))
     wanted = {"leaf" if any(row.name == name for row in LEAF_ROWS) else name for name in names}
     return [table for table in tables
             if not wanted or wanted & {table.name, table.name.partition("-")[0]}]

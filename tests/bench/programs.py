@@ -29,15 +29,15 @@ class Program:
     compile_flags: tuple[str, ...] = XRAY
     link_flags: tuple[str, ...] = ()
 
-    def make_objects(self, clang: str, folder: Path) -> list[Path]:
+    def make_objects(self, compiler: str, folder: Path) -> list[Path]:
         objects = [folder / f"{self.name}-{source.stem}.o" for source in self.sources]
         for source, output in zip(self.sources, objects):
-            run([clang, "-O2", *self.compile_flags, "-c", source, "-o", output])
+            run([compiler, "-O2", *self.compile_flags, "-c", source, "-o", output])
         return objects
 
-    def build(self, clang: str, folder: Path) -> None:
+    def build(self, compiler: str, folder: Path) -> None:
         """Compiles and links apart, so that only the link flags bring in LLVM's runtime."""
-        run([clang, "-pthread", *self.make_objects(clang, folder), *self.link_flags,
+        run([compiler, "-pthread", *self.make_objects(compiler, folder), *self.link_flags,
              "-o", folder / self.name])
 
 
@@ -124,8 +124,8 @@ def measured_run(command: Sequence[str | Path], folder: Path,
                      int(peak.read()) * 1024)
 
 
-def build_all(programs: Iterable[Program], clang: str, folder: Path) -> None:
+def build_all(programs: Iterable[Program], compiler: str, folder: Path) -> None:
     """Each program once, however often it is listed, unless the folder already has it."""
     missing = [each for each in dict.fromkeys(programs) if not (folder / each.name).exists()]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(lambda program: program.build(clang, folder), missing))
+        list(pool.map(lambda program: program.build(compiler, folder), missing))

@@ -38,6 +38,18 @@ read -ra cflags < <(PKG_CONFIG_PATH=${agent%/*}/pkgconfig pkg-config --cflags --
 cc "${cflags[@]}" "$root/tests/programs/triggers/api.c" -o api
 ./api >/dev/null
 
+# gcc's flags must name the installed files, after a move too, and need no quoting.
+if [[ $(uname -m) == x86_64 ]]; then
+	cp -a -- "$prefix" "moved prefix"
+	for command in luge "moved prefix/bin/luge"; do
+		read -ra cflags < <(XDG_CACHE_HOME=$scratch/cache "$command" cflags gcc)
+		gcc -O2 "${cflags[@]}" -I"$root/tests/programs" "$root/tests/programs/cases/plain.c" -o plain
+		luge list plain | grep -w main >/dev/null || fail "the flags of $command gave no sleds"
+	done
+	[[ $(realpath -- "${cflags[0]#-B}") == "$scratch/moved prefix"/* ]] ||
+		fail "the moved command printed ${cflags[*]}"
+fi
+
 luge record example/server
 report=$(luge report)
 for function in handle_request cache_lookup; do

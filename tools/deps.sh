@@ -70,7 +70,7 @@ want() {
 		lint) want test bench && wanted+=("${lint_packages[@]}") ;;
 		matrix)
 			want test && wanted+=("${matrix_packages[@]}")
-			has_recent_rustc || wanted+=(rustc-web)
+			has_recent_rustc || wanted+=(rustc-web cargo-web)
 			wanted+=("${consumer_packages[@]}")
 			command -v node >/dev/null || wanted+=(nodejs)
 			wants_conda_forge=true

@@ -116,7 +116,9 @@ def test_with_defaults(box, build, case, compiler):
     case.check(box, build(case, compiler))
 
 
-@pytest.mark.parametrize("case", [case.parameter() for case in CASES if not case.header["clang"]])
+# The slow case steps through the agent, and test_gcc.py has a shorter one for the sleds.
+@pytest.mark.parametrize("case", [case.parameter() for case in CASES if not case.header["clang"]
+                                  and case.source.stem != "signal_each_instruction"])
 @pytest.mark.parametrize("gcc", harness.GCC_PARAMETERS)
 def test_under_gcc(box, build, case, gcc):
     trace, expected = case.run(box, build(case, gcc))

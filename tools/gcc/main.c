@@ -31,7 +31,7 @@ static void read_file(const char *path, struct luge_bytes *content)
 
 static void add_sleds(struct luge_span assembly, FILE *out)
 {
-	struct luge_surveyor surveyor = {.rest = assembly};
+	struct luge_surveyor surveyor = luge_survey_begin(assembly);
 	struct luge_survey function = {0};
 	struct luge_problem problem;
 	int result;
@@ -61,12 +61,16 @@ static void rewrite(const char *input, const char *output)
 	luge_bytes_release(&content);
 }
 
-/* What gcc -S has written to a pipe or a terminal is out of reach, and keeps its marks. */
-static bool can_rewrite_in_place(const char *path)
+/* What gcc -S has written to a pipe or a device is out of reach. */
+static void rewrite_in_place(const char *path)
 {
 	struct stat status;
 
-	return !is_standard_stream(path) && (stat(path, &status) < 0 || S_ISREG(status.st_mode));
+	if (!is_standard_stream(path) && (stat(path, &status) < 0 || S_ISREG(status.st_mode)))
+		rewrite(path, path);
+	else if (strcmp(path, "/dev/null") != 0)
+		luge_say(
+			"note: this assembly has marks in place of sleds, and will not link; have gcc -S write a file");
 }
 
 int main(int argc, char **argv)
@@ -74,7 +78,9 @@ int main(int argc, char **argv)
 	if (argc != 2 && argc != 3)
 		luge_fail(LUGE_EXIT_USAGE,
 			  "luge-sleds is for gcc to run; give gcc the flags of luge cflags gcc");
-	if (argc == 3 || can_rewrite_in_place(argv[1]))
-		rewrite(argv[1], argv[argc - 1]);
+	if (argc == 3)
+		rewrite(argv[1], argv[2]);
+	else
+		rewrite_in_place(argv[1]);
 	return 0;
 }

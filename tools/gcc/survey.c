@@ -18,7 +18,10 @@ struct walk {
 	struct luge_survey *survey;
 	bool defines_return_thunk;
 	const char *first_instruction; /* the first that does any work, or NULL */
+	bool has_ended; /* what follows is data, or an asm statement outside any function */
 	bool has_inline_asm;
+	bool has_return_in_asm;
+	bool has_exit;
 	bool is_after_thunk_label;
 	uint64_t saved_registers;
 };
@@ -110,6 +113,7 @@ static int read_exit(struct walk *walk, struct luge_line line)
 		count += line.kind == LUGE_LINE_INSTRUCTION;
 	} while (!leaves(&line));
 
+	walk->has_exit = true;
 	site->leaving = between(site->leaving.text, luge_line_end(&line));
 	site->uses_return_thunk =
 		(begins_with_call && drops_address) ||
@@ -150,7 +154,14 @@ static void read_comment(struct walk *walk, const struct luge_line *line)
 /* A return that has no mark would leave a call without its end. */
 static int read_instruction(struct walk *walk, const struct luge_line *line)
 {
-	if (line->is_inline_asm || does_no_work(line))
+	if (line->is_inline_asm) {
+		struct luge_span text = luge_span_trim(line->text);
+
+		walk->has_return_in_asm |=
+			luge_span_ends(text, "ret") || luge_span_ends(text, "retq");
+		return 0;
+	}
+	if (does_no_work(line))
 		return 0;
 	if (!walk->first_instruction)
 		walk->first_instruction = line->text.text;
@@ -169,6 +180,9 @@ static int read_instruction(struct walk *walk, const struct luge_line *line)
 
 static int read_line(struct walk *walk, const struct luge_line *line)
 {
+	walk->has_ended |= luge_line_is(line, ".size");
+	if (walk->has_ended && line->is_inline_asm)
+		return 0;
 	walk->has_inline_asm |= line->is_inline_asm;
 	switch (line->kind) {
 	case LUGE_LINE_COMMENT:
@@ -219,6 +233,13 @@ static int walk_function(struct walk *walk, struct luge_span *next_name)
 	return 0;
 }
 
+/* The output does not say so. Some flags, such as --coverage, add code even to a naked function. */
+static bool seems_naked(const struct walk *walk)
+{
+	return (walk->has_inline_asm && !walk->first_instruction) ||
+	       (walk->has_return_in_asm && !walk->has_exit);
+}
+
 /* gcc 16 quotes every name in Intel syntax. */
 static struct luge_span unquoted(struct luge_span name)
 {
@@ -227,24 +248,29 @@ static struct luge_span unquoted(struct luge_span name)
 	return name;
 }
 
-static bool contains(struct luge_span text, const char *part)
+/* Under -mfunction-return=thunk-extern the jumps are the same, but the file lacks this section. */
+static bool has_own_return_thunk(struct luge_span file)
 {
-	return memmem(text.text, text.length, part, strlen(part));
+	static const char section[] = "\t.section\t.text." RETURN_THUNK ",";
+
+	return memmem(file.text, file.length, section, strlen(section));
+}
+
+struct luge_surveyor luge_survey_begin(struct luge_span file)
+{
+	return (struct luge_surveyor){
+		.rest = file, .defines_return_thunk = file.length && has_own_return_thunk(file)};
 }
 
 int luge_survey_next(struct luge_surveyor *surveyor, struct luge_survey *survey,
 		     struct luge_problem *problem)
 {
-	struct walk walk = {.lines.rest = surveyor->rest, .survey = survey};
+	struct walk walk = {.lines.rest = surveyor->rest,
+			    .survey = survey,
+			    .defines_return_thunk = surveyor->defines_return_thunk};
 
 	if (!surveyor->rest.length)
 		return 0;
-	if (!surveyor->has_begun)
-		surveyor->defines_return_thunk =
-			contains(surveyor->rest, "\n" RETURN_THUNK ":") ||
-			contains(surveyor->rest, "\n\"" RETURN_THUNK "\":");
-	surveyor->has_begun = true;
-	walk.defines_return_thunk = surveyor->defines_return_thunk;
 	*survey =
 		(struct luge_survey){.name = unquoted(surveyor->next_name), .sites = survey->sites};
 	survey->sites.count = 0;
@@ -255,7 +281,7 @@ int luge_survey_next(struct luge_surveyor *surveyor, struct luge_survey *survey,
 			problem,
 			"cannot place the sleds of '%.*s', since gcc has marked it in an unknown way; give it the attribute no_instrument_function, or build this file without luge's flags",
 			(int)survey->name.length, survey->name.length ? survey->name.text : "");
-	if (walk.has_inline_asm && !walk.first_instruction)
+	if (seems_naked(&walk))
 		survey->obstacle = "it is naked, or all assembly";
 	survey->text = between(surveyor->rest.text, walk.lines.rest.text);
 	surveyor->rest = walk.lines.rest;

@@ -28,13 +28,14 @@ struct luge_survey {
 	const char *obstacle; /* why it can have no sleds, as a clause; or NULL */
 };
 
-/* Set `rest` to a whole file, and zero the other members. */
 struct luge_surveyor {
 	struct luge_span rest;
 	struct luge_span next_name;
-	bool has_begun;
 	bool defines_return_thunk;
 };
+
+/* The file's text must outlast the surveys, which point into it. */
+struct luge_surveyor luge_survey_begin(struct luge_span file);
 
 /*
  * Surveys the next function, and reuses the survey's array. The texts of all surveys make up the

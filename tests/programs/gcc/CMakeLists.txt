@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.13)
+project(program C CXX ASM)
+
+include(CheckIPOSupported)
+include(CheckSymbolExists)
+check_ipo_supported()
+check_symbol_exists(puts stdio.h HAS_PUTS)
+check_symbol_exists(no_such_function stdio.h HAS_OTHER)
+if(NOT HAS_PUTS OR HAS_OTHER)
+  message(FATAL_ERROR "a check of the compiler went wrong")
+endif()
+
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+add_library(second SHARED second.cc)
+add_executable(program first.cc by_hand.S)
+target_link_libraries(program second)

@@ -1,0 +1,2 @@
+program: first.o second.o by_hand.o
+	$(CXX) $(CXXFLAGS) $(LDFLAGS) $^ -o $@

@@ -19,7 +19,7 @@ enum verdict {
 
 /* The member functions that decide it. */
 enum special {
-	NOT_SPECIAL,
+	NOT_SPECIAL = 0,
 	DESTRUCTOR = 1 << 0,
 	COPY_CONSTRUCTOR = 1 << 1,
 	MOVE_CONSTRUCTOR = 1 << 2,
@@ -112,7 +112,9 @@ static enum verdict judge_specials(struct specials specials)
 
 static enum verdict highest(enum verdict a, enum verdict b)
 {
-	return a > b ? a : b;
+	if (a > b)
+		return a;
+	return b;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): bounded by PARTS_MAX */
@@ -128,7 +130,9 @@ static enum verdict judge_part(Dwarf_Die *part, unsigned *parts_left)
 	--*parts_left;
 	if (dwarf_tag(&type) == DW_TAG_array_type)
 		return judge_part(&type, parts_left);
-	return is_class(&type) ? judge_class(&type, parts_left) : TRIVIAL;
+	if (is_class(&type))
+		return judge_class(&type, parts_left);
+	return TRIVIAL;
 }
 
 static enum verdict judge_class(Dwarf_Die *class, unsigned *parts_left)

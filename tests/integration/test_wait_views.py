@@ -12,6 +12,7 @@ import consumers
 import harness
 from call_trees import HELD, LIBRARY
 from harness import ROOT, Box, Trace
+from puppet import wait_until
 
 pytestmark = pytest.mark.native("its own threads and system calls blur the waits")
 
@@ -341,12 +342,18 @@ def test_top_shows_the_split(box, program, mode):
     def top(*flags):
         return box.luge("top", "--count", 1, "--interval", "500ms", *flags, process.pid).stdout
 
+    def top_of_a_whole_turn():
+        """On a busy machine, an interval can pass with no call of some function ending."""
+        table = json.loads(top("--format", "json", "--time", "cpu", "--libcalls"))
+        ended = {row["name"] for row in table["functions"] if row["calls_per_second"]}
+        return {"compute", "usleep"} <= ended and table
+
     _, variables = box.agent_environment(mode=mode)
     with subprocess.Popen([program, "1", "forever"], env=harness.environment_with(variables),
                           stdout=subprocess.PIPE) as process:
         try:
             process.stdout.read(1)
-            plain, cpu = top(), json.loads(top("--format", "json", "--time", "cpu", "--libcalls"))
+            plain, cpu = top(), wait_until(top_of_a_whole_turn)
         finally:
             process.kill()
     assert re.search(r"CPU/s +Runnable/s +Blocked/s", plain) and "usleep" not in plain

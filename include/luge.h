@@ -1,6 +1,7 @@
 /*
  * For programs that want to take part in their own tracing. There is nothing to link: each call
- * finds the agent if it is preloaded, and otherwise does nothing.
+ * finds the agent if it is preloaded, and otherwise does nothing. Before glibc 2.34, link with
+ * -ldl.
  *
  * The first call in each source file uses dlsym(). After that, all are safe in a signal handler.
  * None changes errno. Those that return int give 0, or a negative errno value; it is -ENOSYS when

@@ -27,11 +27,16 @@ tool_folders = [
   'command/top',
 ]
 
-libdw = dependency('libdw')
-libelf = dependency('libelf')
-libyaml = dependency('yaml-0.1')
-zlib = dependency('zlib')
+libdw = libraries['libdw']
+libelf = libraries['libelf']
+libyaml = libraries['yaml-0.1']
+zlib = libraries['zlib']
 libm = meson.get_compiler('c').find_library('m')
+# A folder also reads the headers of the libraries that those below it use.
+library_headers = []
+foreach name, library : libraries
+  library_headers += library.partial_dependency(compile_args: true, includes: true)
+endforeach
 embed = find_program('scripts/embed.sh')
 tool_includes = include_directories('.')
 
@@ -59,7 +64,7 @@ foreach folder : tool_folders
   own = static_library(folder.underscorify(), sources,
     c_args: c_args,
     include_directories: [tool_includes, source_includes],
-    dependencies: dependencies,
+    dependencies: [dependencies, library_headers],
   )
 
   archives_below = []

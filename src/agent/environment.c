@@ -106,11 +106,11 @@ static void hide_carried(void)
 
 void luge_environment_init(void)
 {
-	struct dl_find_object agent;
+	Dl_info agent;
 
-	if (!_dl_find_object((void *)luge_environment_init, &agent) &&
-	    lists_library(find_value(environ, preload), agent.dlfo_link_map->l_name))
-		remember(agent.dlfo_link_map->l_name);
+	if (dladdr((const void *)luge_environment_init, &agent) &&
+	    lists_library(find_value(environ, preload), agent.dli_fname))
+		remember(agent.dli_fname);
 	hide_carried();
 }
 

@@ -23,6 +23,8 @@
 #include "modules/registry.h"
 #include "modules/scanned.h"
 #include "options/settings.h"
+#include "os/libc.h"
+#include "os/syscall.h"
 #include "os/task.h"
 #include "patch/code_ranges.h"
 #include "patch/encode.h"
@@ -32,8 +34,11 @@
 #include "record/recorder.h"
 #include "trampolines/events.h"
 
-/* The version that dlsym() has had since it moved into the C library. */
-#define DLSYM_VERSION "GLIBC_2.34"
+#if !__GLIBC_PREREQ(2, 34)
+pid_t _Fork(void);
+int execveat(int folder, const char *path, char *const argv[], char *const environment[],
+	     int flags);
+#endif
 
 enum hook {
 	DLSYM,
@@ -68,8 +73,28 @@ static void *_Atomic next_definitions[HOOK_COUNT];
 static void *next_dlsym(void)
 {
 	if (!next_definitions[DLSYM])
-		next_definitions[DLSYM] = dlvsym(RTLD_NEXT, "dlsym", DLSYM_VERSION);
+		next_definitions[DLSYM] = dlvsym(RTLD_NEXT, "dlsym", LUGE_FIRST_LIBC_VERSION);
 	return next_definitions[DLSYM];
+}
+
+static int execveat_by_system_call(int folder, const char *path, char *const argv[],
+				   char *const environment[], int flags)
+{
+	errno = (int)-LUGE_SYSCALL(execveat, folder, path, argv, environment, flags);
+	return -1;
+}
+
+/*
+ * glibc has two of the functions only from 2.34, and a lookup that fails would call the program's
+ * malloc. A program that looks for them finds the agent's all the same, so those must work.
+ */
+static void *look_up(enum hook hook, const char *name)
+{
+	if (hook == EXECVEAT && luge_libc_is_before("2.34"))
+		return (void *)execveat_by_system_call;
+	if (hook == BARE_FORK && luge_libc_is_before("2.34"))
+		name = "fork";
+	return ((void *(*)(void *, const char *))next_dlsym())(RTLD_NEXT, name);
 }
 
 static void *next(enum hook hook)
@@ -101,22 +126,29 @@ static void *next(enum hook hook)
 	};
 
 	if (!next_definitions[hook])
-		next_definitions[hook] =
-			((void *(*)(void *, const char *))next_dlsym())(RTLD_NEXT, names[hook]);
+		next_definitions[hook] = look_up(hook, names[hook]);
 	return next_definitions[hook];
 }
 
 #define NEXT(hook, function) ((__typeof__(function) *)next(hook))
 
-/* A lookup is not safe in a signal handler, so all are done ahead. Sanitizers call even earlier. */
-__attribute__((constructor)) static void look_up_all(void)
+static void look_up_all(void)
 {
-	if (!next_dlsym()) {
-		dlerror();
-		return;
+	if (next_dlsym()) {
+		for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
+			next(hook);
 	}
-	for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
-		next(hook);
+	/* The program must not see the error of a lookup that failed. */
+	dlerror();
+}
+
+/*
+ * A lookup is not safe in a signal handler, so all are done ahead. Sanitizers call even earlier.
+ * Before glibc 2.34 the first calls calloc(), which is not to be recorded.
+ */
+__attribute__((constructor)) static void look_ahead(void)
+{
+	luge_agent_call(look_up_all);
 }
 
 /*

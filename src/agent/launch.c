@@ -5,13 +5,13 @@
 #include <fcntl.h>
 #include <paths.h>
 #include <string.h>
-#include <sys/single_threaded.h>
 #include <unistd.h>
 
 #include "agent/environment.h"
 #include "os/memory.h"
 #include "os/system.h"
 #include "os/task.h"
+#include "os/threading.h"
 #include "record/facts.h"
 #include "record/helper.h"
 #include "record/process.h"
@@ -111,7 +111,7 @@ int luge_launch(const struct luge_launch *launch, char *const *environment)
 
 static bool is_only_thread(void)
 {
-	return __libc_single_threaded || luge_task_count() == 1U + luge_helper_is_running();
+	return luge_is_single_threaded() || luge_task_count() == 1U + luge_helper_is_running();
 }
 
 struct luge_shell_launch luge_launch_before_shell(void)

@@ -1,6 +1,6 @@
 uses = [
-  'elf', 'os', 'options', 'clock', 'patch', 'queue', 'trace', 'record', 'writers', 'modules',
-  'trampolines',
+  'base', 'elf', 'os', 'options', 'clock', 'patch', 'queue', 'trace', 'record', 'writers',
+  'modules', 'trampolines',
 ]
 uses += features
 sources = files(

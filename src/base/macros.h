@@ -21,6 +21,11 @@
 #define LUGE_EXPORT __attribute__((visibility("default")))
 /* On a declaration, lets the compiler reach a variable without the global offset table. */
 #define LUGE_HIDDEN __attribute__((visibility("hidden")))
+/*
+ * Declares something that only newer C libraries have. Its address is null in a process whose
+ * library lacks it, whichever one luge was built against.
+ */
+#define LUGE_IF_PRESENT extern __attribute__((weak))
 
 #define LUGE_KIB (UINT64_C(1) << 10)
 #define LUGE_MIB (UINT64_C(1) << 20)

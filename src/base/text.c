@@ -115,9 +115,15 @@ int luge_problem_set(struct luge_problem *problem, const char *format, ...)
 	return -EINVAL;
 }
 
+/* strerror() translates, for which it locks and allocates. */
 const char *luge_error_text(int error)
 {
+#if __GLIBC_PREREQ(2, 32)
 	const char *text = strerrordesc_np(-error);
+#else
+	/* Later versions keep this table for the programs that were built with it. */
+	const char *text = error <= 0 && error > -_sys_nerr ? _sys_errlist[-error] : NULL;
+#endif
 
 	return text ? text : "Unknown error";
 }

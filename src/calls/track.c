@@ -5,8 +5,6 @@
  */
 #include "calls/track.h"
 
-#include <string.h>
-
 #include "base/macros.h"
 #include "os/wide.h"
 
@@ -45,7 +43,7 @@ static LUGE_ALWAYS_INLINE void measure(const struct luge_slot *block, uint64_t l
 		unsigned_lanes fields;
 		lanes values, larger;
 
-		memcpy(&fields, block + i, sizeof(fields));
+		LUGE_LOAD(fields, block + i);
 		values = (lanes)((fields & masks) - floors);
 		larger = values > most;
 		most = (values & larger) | (most & ~larger);

@@ -10,6 +10,10 @@
 #include "format/libcalls.h"
 #include "os/wide.h"
 
+#if ZSTD_VERSION_NUMBER < 10501
+#define ZSTD_ps_enable ZSTD_lcm_huffman
+#endif
+
 enum {
 	/* Below this, a frame's header costs about what compression saves. */
 	COMPRESS_MIN_BYTES = 96,
@@ -149,8 +153,8 @@ static LUGE_ALWAYS_INLINE void load_differences(const struct luge_slot *slots, l
 {
 	lane_pairs now, before;
 
-	memcpy(&now, slots, sizeof(now));
-	memcpy(&before, slots - 1, sizeof(before));
+	LUGE_LOAD(now, slots);
+	LUGE_LOAD(before, slots - 1);
 	before &= (lane_pairs){UINT64_MAX, luge_key_base(UINT64_MAX), UINT64_MAX,
 			       luge_key_base(UINT64_MAX)};
 	*pair = (lanes)(now - before);
@@ -174,15 +178,14 @@ static LUGE_ALWAYS_INLINE void add_group(const struct luge_slot *slots, uint32_t
 	load_differences(slots + 4, &pairs[2]);
 	load_differences(slots + 6, &pairs[3]);
 	/* Shuffles within each half are the cheap ones. They leave the order 0 2 4 6 1 3 5 7. */
-	values[0] = __builtin_shufflevector(pairs[0], pairs[1], 0, 8, 1, 9, 4, 12, 5, 13);
-	values[1] = __builtin_shufflevector(pairs[2], pairs[3], 0, 8, 1, 9, 4, 12, 5, 13);
-	tags[0] = __builtin_shufflevector(pairs[0], pairs[1], 2, 10, 3, 11, 6, 14, 7, 15);
-	tags[1] = __builtin_shufflevector(pairs[2], pairs[3], 2, 10, 3, 11, 6, 14, 7, 15);
-	value_low = __builtin_shufflevector(values[0], values[1], 0, 1, 8, 9, 4, 5, 12, 13);
-	value_high = __builtin_shufflevector(values[0], values[1], 2, 3, 10, 11, 6, 7, 14, 15);
-	word = __builtin_shufflevector(tags[0], tags[1], 0, 1, 8, 9, 4, 5, 12, 13);
-	move = __builtin_shufflevector(tags[0], tags[1], 2, 3, 10, 11, 6, 7, 14, 15) +
-	       LUGE_CODE_MOVE_BIAS;
+	values[0] = LUGE_SHUFFLE(pairs[0], pairs[1], 0, 8, 1, 9, 4, 12, 5, 13);
+	values[1] = LUGE_SHUFFLE(pairs[2], pairs[3], 0, 8, 1, 9, 4, 12, 5, 13);
+	tags[0] = LUGE_SHUFFLE(pairs[0], pairs[1], 2, 10, 3, 11, 6, 14, 7, 15);
+	tags[1] = LUGE_SHUFFLE(pairs[2], pairs[3], 2, 10, 3, 11, 6, 14, 7, 15);
+	value_low = LUGE_SHUFFLE(values[0], values[1], 0, 1, 8, 9, 4, 5, 12, 13);
+	value_high = LUGE_SHUFFLE(values[0], values[1], 2, 3, 10, 11, 6, 7, 14, 15);
+	word = LUGE_SHUFFLE(tags[0], tags[1], 0, 1, 8, 9, 4, 5, 12, 13);
+	move = LUGE_SHUFFLE(tags[0], tags[1], 2, 3, 10, 11, 6, 7, 14, 15) + LUGE_CODE_MOVE_BIAS;
 
 	codes = LUGE_CODE(word, move);
 	misfits = LUGE_CODE_MISFIT(word, move) | (lanes)(codes == LUGE_CODE_LONG) | value_high |
@@ -190,15 +193,15 @@ static LUGE_ALWAYS_INLINE void add_group(const struct luge_slot *slots, uint32_t
 	/* A comparison that holds gives -1. */
 	*entry_counts -=
 		(lanes)((word & 0xff) == LUGE_SLOT_ENTRY) & (lanes)(word < LUGE_FIRST_LIBCALL << 8);
-	codes = __builtin_shufflevector(codes, codes, 0, 4, 1, 5, 2, 6, 3, 7);
+	codes = LUGE_SHUFFLE(codes, codes, 0, 4, 1, 5, 2, 6, 3, 7);
 	memcpy(codes_out, &codes, sizeof(codes));
 	/* Byte 0 of each lane says whether it is long, and byte 1 is its step. */
 	bytes = (lane_bytes)((value_low & 0xff00) | ((lanes)(misfits == 0) + 1));
 	/* Even slots go to even bytes, and odd ones to odd. Bytes 2 and 18 are 0. */
-	both = (lane_pairs)__builtin_shufflevector(bytes, bytes, 1, 2, 5, 2, 9, 2, 13, 2, 0, 2, 4,
-						   2, 8, 2, 12, 2, 18, 17, 18, 21, 18, 25, 18, 29,
-						   18, 16, 18, 20, 18, 24, 18, 28);
-	both |= __builtin_shufflevector(both, both, 2, 3, 0, 1);
+	both = (lane_pairs)LUGE_SHUFFLE(bytes, bytes, 1, 2, 5, 2, 9, 2, 13, 2, 0, 2, 4, 2, 8, 2, 12,
+					2, 18, 17, 18, 21, 18, 25, 18, 29, 18, 16, 18, 20, 18, 24,
+					18, 28);
+	both |= LUGE_SHUFFLE(both, both, 2, 3, 0, 1);
 	memcpy(steps_out, &(uint64_t){both[0]}, GROUP_SLOTS);
 	memcpy(longs_out, &(uint64_t){both[1]}, GROUP_SLOTS);
 }

@@ -25,7 +25,7 @@ static const struct {
 		 "keep luge collect running while the program starts"},
 	[LUGE_STOP_OBJECT_CLOSED] =
 		{"the program closed the memory object, and this system cannot fill it without",
-		 "use Linux 5.14 or later, with no emulator, or set LUGE_OUTPUT to a file"},
+		 "run it with no emulator and allow mremap, or set LUGE_OUTPUT to a file"},
 	[LUGE_STOP_MAPPING] = {"the file system cannot map the trace into memory",
 			       "set LUGE_OUTPUT to a local file system, such as /tmp"},
 };

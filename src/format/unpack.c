@@ -138,8 +138,8 @@ static LUGE_ALWAYS_INLINE lanes running_sums(lanes values)
 {
 	const lanes zero = {0};
 
-	values += __builtin_shufflevector(zero, values, 3, 4, 5, 6);
-	return values + __builtin_shufflevector(zero, values, 2, 3, 4, 5);
+	values += LUGE_SHUFFLE(zero, values, 3, 4, 5, 6);
+	return values + LUGE_SHUFFLE(zero, values, 2, 3, 4, 5);
 }
 
 /* A group's steps, each shifted to where a slot's value has its ticks. */
@@ -150,9 +150,9 @@ static LUGE_ALWAYS_INLINE lanes load_steps(const uint8_t *steps)
 	uint32_t bytes;
 
 	memcpy(&bytes, steps, sizeof(bytes));
-	halves = (lane_halves)__builtin_shufflevector(zero, (lane_bytes)(lanes){bytes}, 0, 16, 1,
-						      17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-	return (lanes)__builtin_shufflevector(halves, (lane_halves)zero, 0, 8, 1, 9, 2, 10, 3, 11);
+	halves = (lane_halves)LUGE_SHUFFLE(zero, (lane_bytes)(lanes){bytes}, 0, 16, 1, 17, 2, 18, 3,
+					   19, 4, 20, 5, 21, 6, 22, 7, 23);
+	return (lanes)LUGE_SHUFFLE(halves, (lane_halves)zero, 0, 8, 1, 9, 2, 10, 3, 11);
 }
 
 /* Expands whole groups as if no slot had a long form. Each is added to the slot before it. */
@@ -172,16 +172,15 @@ static LUGE_ALWAYS_INLINE void expand_groups(const uint32_t *codes, const uint8_
 		memcpy(&code, codes + i, sizeof(code));
 		words = code & LUGE_CODE_WORD_BITS;
 		moves = running_sums(LUGE_CODE_MOVE(code) - LUGE_CODE_MOVE_BIAS);
-		values[0] = (slot_words)__builtin_shufflevector(ticks, zero, 0, 4, 1, 5);
-		values[1] = (slot_words)__builtin_shufflevector(ticks, zero, 2, 6, 3, 7);
-		tags[0] = (slot_words)__builtin_shufflevector(words, moves, 0, 4, 1, 5);
-		tags[1] = (slot_words)__builtin_shufflevector(words, moves, 2, 6, 3, 7);
+		values[0] = (slot_words)LUGE_SHUFFLE(ticks, zero, 0, 4, 1, 5);
+		values[1] = (slot_words)LUGE_SHUFFLE(ticks, zero, 2, 6, 3, 7);
+		tags[0] = (slot_words)LUGE_SHUFFLE(words, moves, 0, 4, 1, 5);
+		tags[1] = (slot_words)LUGE_SHUFFLE(words, moves, 2, 6, 3, 7);
 #pragma GCC unroll 2
 		for (size_t pair = 0; pair < 2; pair++) {
-			slot_words first =
-				base + __builtin_shufflevector(values[pair], tags[pair], 0, 2);
+			slot_words first = base + LUGE_SHUFFLE(values[pair], tags[pair], 0, 2);
 
-			last = base + __builtin_shufflevector(values[pair], tags[pair], 1, 3);
+			last = base + LUGE_SHUFFLE(values[pair], tags[pair], 1, 3);
 			memcpy(&slots[i + 2 * pair], &first, sizeof(first));
 			memcpy(&slots[i + 2 * pair + 1], &last, sizeof(last));
 		}

@@ -2,11 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <gnu/libc-version.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "os/libc.h"
 #include "os/memory.h"
 #include "os/system.h"
 
@@ -37,12 +38,47 @@ static bool was_started_by_loader(void)
 	return !getauxval(AT_BASE);
 }
 
-/* argv[0] can be anything, but an older loader may leave its own path in AT_EXECFN. */
+static bool read_executable_link(const char *link, char path[PATH_MAX])
+{
+	static const char deleted[] = " (deleted)";
+	long length = LUGE_SYSCALL(readlinkat, AT_FDCWD, link, path, PATH_MAX - 1);
+	long kept = length - (long)strlen(deleted);
+
+	if (length <= 0)
+		return false;
+	path[length] = '\0';
+	if (kept > 0 && !strcmp(path + kept, deleted))
+		path[kept] = '\0';
+	return true;
+}
+
+/* Asks the kernel which file the program's first segment is mapped from. */
+static bool read_mapped_path(char path[PATH_MAX])
+{
+	struct luge_image image = luge_image_at((const void *)getauxval(AT_PHDR));
+	const ElfW(Phdr) *first = luge_image_segment(&image, PT_LOAD);
+	uint64_t start = first ? image.load_bias + first->p_vaddr : 0;
+	char link[64];
+
+	if (!first)
+		return false;
+	snprintf(link, sizeof(link), "/proc/self/map_files/%" PRIx64 "-%" PRIx64,
+		 luge_align_down(start, luge_page_bytes()),
+		 luge_align_up(start + first->p_filesz, luge_page_bytes()));
+	return read_executable_link(link, path);
+}
+
+/*
+ * An older loader leaves its own path in AT_EXECFN, and argv[0], which can be anything, is the last
+ * resort. The first call comes as the agent starts, before a patch can have split a mapping.
+ */
 static const char *started_as(void)
 {
-	if (was_started_by_loader() && strverscmp(gnu_get_libc_version(), "2.36") < 0)
-		return program_invocation_name;
-	return (const char *)getauxval(AT_EXECFN);
+	static char mapped[PATH_MAX];
+
+	if (!was_started_by_loader() || !luge_libc_is_before("2.36"))
+		return (const char *)getauxval(AT_EXECFN);
+	return *mapped || read_mapped_path(mapped) ? mapped : program_invocation_name;
 }
 
 bool luge_object_file_open(struct luge_elf_file *file, const char *name, uint64_t fingerprint)
@@ -57,20 +93,6 @@ bool luge_object_file_open(struct luge_elf_file *file, const char *name, uint64_
 void luge_object_file_close(const struct luge_elf_file *file)
 {
 	luge_memory_unmap(file->image.file, file->image.file_bytes);
-}
-
-static bool read_executable_link(const char *link, char path[PATH_MAX])
-{
-	static const char deleted[] = " (deleted)";
-	long length = LUGE_SYSCALL(readlinkat, AT_FDCWD, link, path, PATH_MAX - 1);
-	long kept = length - (long)strlen(deleted);
-
-	if (length <= 0)
-		return false;
-	path[length] = '\0';
-	if (kept > 0 && !strcmp(path + kept, deleted))
-		path[kept] = '\0';
-	return true;
 }
 
 void luge_object_path(const char *name, char path[PATH_MAX])

@@ -1,9 +1,7 @@
 #include "modules/registry.h"
 
-#include <dlfcn.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/single_threaded.h>
 #include <time.h>
 
 #include "modules/loading.h"
@@ -12,9 +10,11 @@
 #include "modules/scanned.h"
 #include "modules/unmatched.h"
 #include "os/heap.h"
+#include "os/loader.h"
 #include "os/log.h"
 #include "os/peek.h"
 #include "os/system.h"
+#include "os/threading.h"
 #include "record/build_hash.h"
 #include "record/feature.h"
 #include "record/process.h"
@@ -161,15 +161,6 @@ static void prune(void)
 	}
 }
 
-/* The loader lists an object that another thread is opening before it has relocated it. */
-static bool is_relocated(const struct dl_phdr_info *info, const struct luge_image *image)
-{
-	const ElfW(Phdr) *first = luge_image_segment(image, PT_LOAD);
-	struct dl_find_object found;
-
-	return first && !_dl_find_object((void *)(info->dlpi_addr + first->p_vaddr), &found);
-}
-
 struct search {
 	struct object *found;
 	unsigned long long adds;
@@ -191,7 +182,7 @@ static int find_new(struct dl_phdr_info *info, size_t size, void *context)
 		prune();
 	if (find(info) || (info->dlpi_addr && info->dlpi_addr == getauxval(AT_SYSINFO_EHDR)))
 		return 0;
-	if (is_relocated(info, &image))
+	if (luge_loader_has_relocated(&image))
 		search->found = luge_allocate(&heap.allocator, sizeof(struct object) + name_bytes);
 	if (!search->found) {
 		search->complete = false;
@@ -408,7 +399,7 @@ void luge_registry_yield_to_llvm(uintptr_t end)
 	/* The lock is kept through the wait, so that a second caller waits too. */
 	luge_registry_lock();
 	if (dl_iterate_phdr(yield_if_wanted, (void *)end)) {
-		if (!__libc_single_threaded)
+		if (!luge_is_single_threaded())
 			LUGE_SYSCALL(nanosleep, &grace, NULL);
 		luge_slow_path_run(restore_yielded_events, NULL);
 	}

@@ -8,7 +8,11 @@
 #include <string.h>
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty.h declares its own */
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* as on Fedora and RHEL */
+#endif
 
 #include "format/layout.h"
 #include "names/confine.h"

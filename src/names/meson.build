@@ -4,7 +4,12 @@ sources = files(
   'syntax.c',
 )
 
-dependencies = libiberty
+iberty_packages = ['libiberty-dev', 'binutils-devel (gcc-toolset-13-binutils-devel on RHEL 8)']
+dependencies = cc.find_library('iberty', static: true, required: false)
+if not dependencies.found() or not (cc.has_header('libiberty/demangle.h') or
+    cc.has_header('demangle.h'))
+  error(missing.format('libiberty', iberty_packages[0], iberty_packages[1]))
+endif
 
 # Two demanglers allocate. Each is linked apart, so that what it imports can be sent to confine.c
 # while all other calls of malloc stay as they are. Nothing else of libc++abi is linked.
@@ -25,10 +30,16 @@ foreach version : [21, 20, 19]
   partial_link += f'-L/usr/lib/llvm-@version@/lib'
 endforeach
 
-foreach archive, function : {'iberty': 'rust_demangle_callback', 'c++abi': '__cxa_demangle'}
-  arguments = partial_link + [f'-Wl,--undefined=@function@', f'-l:lib@archive@.a']
-  if not cc.links('', args: arguments, name: f'lib@archive@.a')
-    error(f'lib@archive@.a is missing; tools/deps.sh installs it on Debian, and names it elsewhere')
+foreach function, archive : {
+  'rust_demangle_callback': ['iberty', 'libiberty.a of binutils 2.34 or later'] + iberty_packages,
+  '__cxa_demangle': [
+    'c++abi', 'libc++abi.a', 'libc++abi-22-dev', 'libcxxabi-static (see docs/installing.md for RHEL)',
+  ],
+}
+  file = 'lib@0@.a'.format(archive[0])
+  arguments = partial_link + [f'-Wl,--undefined=@function@', f'-l:@file@']
+  if not cc.links('', args: arguments + f'-Wl,--defsym=wanted=@function@', name: file)
+    error(missing.format(archive[1], archive[2], archive[3]))
   endif
   sources += custom_target(function,
     output: function + '.o',

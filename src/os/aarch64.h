@@ -3,6 +3,10 @@
 
 #define LUGE_RELOCATION_PLT_SLOT R_AARCH64_JUMP_SLOT
 #define LUGE_RELOCATION_GOT_SLOT R_AARCH64_GLOB_DAT
+#define LUGE_UNWIND_SEGMENT PT_GNU_EH_FRAME
+
+#define LUGE_FIRST_LIBC_VERSION "GLIBC_2.17"
+#define LUGE_MULTIPLE_THREADS_OFFSET 0
 
 /* The program's registers at a sled, as aarch64.S lays them out on the stack. */
 struct luge_registers {

@@ -22,6 +22,10 @@ _Static_assert(sizeof(time_t) == sizeof(long), "the system calls used here take 
 
 #define LUGE_RELOCATION_PLT_SLOT R_ARM_JUMP_SLOT
 #define LUGE_RELOCATION_GOT_SLOT R_ARM_GLOB_DAT
+#define LUGE_UNWIND_SEGMENT PT_ARM_EXIDX
+
+#define LUGE_FIRST_LIBC_VERSION "GLIBC_2.4"
+#define LUGE_MULTIPLE_THREADS_OFFSET 0
 
 /* The program's registers at a sled, as arm.S lays them out on the stack. */
 struct luge_registers {

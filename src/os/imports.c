@@ -7,19 +7,24 @@
 #include "os/memory.h"
 
 /* The loader makes only the whole pages of the PT_GNU_RELRO segment read-only. */
-static bool is_protected(const struct luge_image *image, uint64_t address)
+struct luge_range luge_imports_protected_pages(const struct luge_image *image)
 {
 	const ElfW(Phdr) *relro = luge_image_segment(image, PT_GNU_RELRO);
+	uint64_t start, end;
 
-	return relro && address >= relro->p_vaddr &&
-	       address < luge_align_down(relro->p_vaddr + relro->p_memsz, luge_page_bytes());
+	if (!relro)
+		return (struct luge_range){0};
+	start = luge_align_down(relro->p_vaddr, luge_page_bytes());
+	end = luge_align_down(relro->p_vaddr + relro->p_memsz, luge_page_bytes());
+	return (struct luge_range){start, end - start};
 }
 
 static int store(const struct luge_image *image, uint64_t address, void *value)
 {
 	void *_Atomic *entry = (void *)luge_image_code_at(image, address);
 	uintptr_t page = (uintptr_t)luge_align_down((uintptr_t)entry, luge_page_bytes());
-	bool was_protected = is_protected(image, address);
+	struct luge_range protected = luge_imports_protected_pages(image);
+	bool was_protected = address - protected.address < protected.bytes;
 	int error = was_protected
 			    ? luge_memory_protect(page, luge_page_bytes(), PROT_READ | PROT_WRITE)
 			    : 0;

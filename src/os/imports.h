@@ -6,6 +6,9 @@
 /* Returns the new target of an import, or `current` to leave it unchanged. */
 typedef void *luge_import_chooser(const char *name, void *current, void *context);
 
+/* The pages that the loader makes read-only once it has bound the object. There may be none. */
+struct luge_range luge_imports_protected_pages(const struct luge_image *image);
+
 /* These return 0 or a negative errno value. */
 
 /* Asks the chooser about each symbol that the object uses and does not define. */

@@ -16,8 +16,20 @@
  *   uint64_t luge_counter_read(void)
  *	Reads the cycle counter that the fast trampolines read.
  *
- * It defines LUGE_RELOCATION_PLT_SLOT and LUGE_RELOCATION_GOT_SLOT, as the R_ values of <elf.h>
- *that bind a slot of the GOT to a symbol: for a PLT entry alone, and for any code.
+ * It defines these constants:
+ *
+ *   LUGE_RELOCATION_PLT_SLOT, LUGE_RELOCATION_GOT_SLOT
+ *	The R_ values of <elf.h> that bind a slot of the GOT to a symbol: for a PLT entry alone, and
+ *	for any code.
+ *
+ *   LUGE_UNWIND_SEGMENT
+ *	The PT_ value of the segment that has an object's table for unwinding.
+ *
+ *   LUGE_FIRST_LIBC_VERSION
+ *	The oldest symbol version of glibc, which every release keeps.
+ *
+ *   LUGE_MULTIPLE_THREADS_OFFSET
+ *	Where a thread's descriptor has the int `multiple_threads`, before glibc 2.32.
  *
  * It may also define LUGE_WIDE_TARGET (see os/wide.h), and the macros below.
  */

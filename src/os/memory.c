@@ -5,10 +5,11 @@
 #include <linux/membarrier.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/single_threaded.h>
 
 #include "base/macros.h"
+#include "os/kernel.h"
 #include "os/system.h"
+#include "os/threading.h"
 
 size_t luge_page_bytes(void)
 {
@@ -83,13 +84,30 @@ int luge_memory_move(void *address, size_t bytes, void *destination)
 	return luge_mapped_address(result) ? 0 : (int)result;
 }
 
+/* The kernel adds 0 to the word, atomically, and wakes nobody. */
+int luge_memory_touch(const void *word)
+{
+	uint32_t unwatched = 0;
+	long result = LUGE_SYSCALL(futex, &unwatched, FUTEX_WAKE_OP_PRIVATE, 0, 0, word,
+				   FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0));
+
+	return result < 0 ? (int)result : 0;
+}
+
 int luge_memory_populate(void *address, size_t bytes)
 {
 	uintptr_t first = luge_align_down((uintptr_t)address, luge_page_bytes());
 	long error = LUGE_SYSCALL(madvise, first, (uintptr_t)address + bytes - first,
 				  MADV_POPULATE_WRITE);
 
-	/* madvise() fails with EFAULT where a store would have raised SIGBUS. */
+	/* Linux before 5.14 does not know that advice. */
+	if (error == -EINVAL) {
+		error = 0;
+		for (uintptr_t page = first; page < (uintptr_t)address + bytes && !error;
+		     page += luge_page_bytes())
+			error = luge_memory_touch((const void *)page);
+	}
+	/* Both fail with EFAULT where a store would have raised SIGBUS. */
 	return error == -EFAULT ? -ENOMEM : (int)error;
 }
 
@@ -110,13 +128,13 @@ void luge_memory_flush_code(uint8_t *low, uint8_t *high)
 
 void luge_memory_prepare_to_publish(void)
 {
-	if (__libc_single_threaded)
+	if (luge_is_single_threaded())
 		LUGE_SYSCALL(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE);
 }
 
 void luge_memory_publish_code(void)
 {
-	if (__libc_single_threaded)
+	if (luge_is_single_threaded())
 		return;
 	/* Registering again is free, and a forked child may need it. */
 	if (LUGE_SYSCALL(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE) < 0 ||

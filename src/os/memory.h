@@ -39,6 +39,8 @@ int luge_memory_alias(void *known, uint64_t distance, size_t bytes, void **addre
 int luge_memory_move(void *address, size_t bytes, void *destination);
 /* Allocates storage for a range's pages, so that a store to them cannot raise SIGBUS. */
 int luge_memory_populate(void *address, size_t bytes);
+/* Writes to an aligned word without changing it. Returns -EFAULT where a store would fault. */
+int luge_memory_touch(const void *word);
 
 /* Frees the storage behind the whole pages of a shared mapping, if the file system can. */
 void luge_memory_discard(void *address, size_t bytes);

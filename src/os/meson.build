@@ -1,6 +1,6 @@
 uses = ['base', 'elf']
 sources = files(
-  'heap.c', 'imports.c', 'libc.c', 'log.c', 'mappings.c', 'memory.c', 'socket.c',
+  'heap.c', 'imports.c', 'libc.c', 'loader.c', 'log.c', 'mappings.c', 'memory.c', 'socket.c',
   'system.c', 'task.c', 'task_limits.c', architecture + '.S',
 )
 scalar_sources = files(

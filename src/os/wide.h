@@ -13,3 +13,17 @@
 #define LUGE_WIDE
 #define LUGE_HAS_WIDE() 0
 #endif
+
+/* Picks lanes of two integer vectors by number, into a third of their type. */
+#ifdef __clang__
+#define LUGE_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define LUGE_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (__typeof__(a)){__VA_ARGS__})
+#endif
+
+/* Loads a vector from any address. Before version 12, gcc's memcpy() takes it through the stack. */
+#define LUGE_LOAD(vector, address)                                                       \
+	do {                                                                             \
+		typedef __typeof__(vector) __attribute__((aligned(1), may_alias)) loose; \
+		(vector) = *(const loose *)(const void *)(address);                      \
+	} while (0)

@@ -32,6 +32,7 @@
 #include <sys/mman.h>
 
 #include "format/slot.h"
+#include "os/kernel.h"
 #include "patch/decode.h"
 #include "patch/encode.h"
 

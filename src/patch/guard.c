@@ -4,6 +4,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "os/kernel.h"
 #include "os/memory.h"
 #include "patch/encode.h"
 

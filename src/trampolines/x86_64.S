@@ -241,10 +241,13 @@ function luge_trampoline_rehearse
 end luge_trampoline_rehearse
 
 function luge_trampolines_init
+	.weak	__rseq_offset		/* without it, no fast trampoline is used */
 	mov	__rseq_offset@GOTPCREL(%rip), %rax
+	test	%rax, %rax
+	jz	1f
 	mov	(%rax), %rax
 	mov	%rax, rseq_offset(%rip)
-	ret
+1:	ret
 end luge_trampolines_init
 
 	.bss

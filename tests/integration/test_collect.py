@@ -154,10 +154,17 @@ def test_it_grows_without_a_descriptor_or_without_aliases(box, steps, collector,
 
 
 @uses_seccomp
+def test_it_grows_without_a_descriptor_before_linux_5_14(box, steps, collector):
+    assert box.run(steps, 1, "no-populate", "close", MANY - 1,
+                   env=environment(buffer="4K")).stderr == ""
+    assert collector.saved().calls() == {"work": MANY}
+
+
+@uses_seccomp
 def test_with_neither_the_recording_stops_and_says_why(box, steps, collector):
     # However well they compress, small buffers outgrow the part of the object that is mapped.
     run = box.run(steps, 1, "no-alias", "close", MANY - 1, env=environment(buffer="4K"))
-    assert "Linux 5.14" in only_message(run.stderr)
+    assert "allow mremap" in only_message(run.stderr)
     report = collector.saved().json("report")
     assert abs(2 * report["functions"][0]["calls"] + report["lost_events"] - 2 * MANY) <= 1
 

@@ -37,6 +37,7 @@ unit_tests = [
   'slot',
   'stacks',
   'statistics',
+  'system_names',
   'text',
   'timebase',
   'track',

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "features/backtrace/finder.h"
 #include "features/backtrace/objects.h"
 #include "features/backtrace/walk.h"
 #include "modules/name_list.h"
@@ -79,6 +80,7 @@ static int configure(const struct luge_settings *settings, struct luge_needs *ne
 const struct luge_feature luge_backtrace_feature = {
 	.configure = configure,
 	.on_object = luge_objects_describe,
+	.on_object_gone = luge_finder_remove,
 	.on_module = mark_functions,
 	.after_scan = start,
 	.before_event = luge_backtrace_record,

@@ -1,9 +1,11 @@
 #include "features/backtrace/library.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
 
 #include "base/macros.h"
+#include "features/backtrace/finder.h"
 #include "os/imports.h"
 
 /*
@@ -41,13 +43,13 @@ static const struct {
 
 static int tame(void *function)
 {
-	struct dl_find_object object;
 	struct luge_image image;
+	Dl_info object;
 	int error = 0;
 
-	if (_dl_find_object(function, &object))
+	if (!dladdr(function, &object))
 		return -ENOEXEC;
-	image = luge_memory_reader_image(object.dlfo_map_start);
+	image = luge_finder_image((uintptr_t)object.dli_fbase);
 	if (!image.segment_count)
 		return -ENOEXEC;
 	for (size_t i = 0; i < LUGE_COUNT_OF(redirections) && !error; i++)

@@ -1,8 +1,8 @@
 #include "features/backtrace/memory_reader.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
+#include "features/backtrace/finder.h"
 #include "os/memory.h"
 #include "os/peek.h"
 #include "os/task.h"
@@ -24,33 +24,15 @@ void luge_memory_reader_init(struct luge_memory_reader *memory, uintptr_t sp)
 		memory->stack = (struct luge_range){sp, own_stack.low + own_stack.bytes - sp};
 }
 
-struct luge_image luge_memory_reader_image(const void *start)
-{
-	const ElfW(Ehdr) *header = start;
-	struct luge_image image = {0};
-	const ElfW(Phdr) * first;
-
-	if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_phoff > luge_page_bytes() ||
-	    header->e_phnum * sizeof(*first) > luge_page_bytes() - header->e_phoff)
-		return image;
-	image.segments = (const void *)((const char *)start + header->e_phoff);
-	image.segment_count = header->e_phnum;
-	first = luge_image_segment(&image, PT_LOAD);
-	if (!first || first->p_offset)
-		return (struct luge_image){0};
-	image.load_bias = (uintptr_t)start - first->p_vaddr;
-	return image;
-}
-
 /* Finds a read-only segment. Programs keep stacks, with guard pages, in writable ones. */
 static bool find_segment(struct luge_memory_reader *memory, uintptr_t address, size_t bytes)
 {
-	struct dl_find_object object;
+	struct luge_loaded_object object;
 	struct luge_image image;
 
-	if (_dl_find_object((void *)address, &object))
+	if (!luge_finder_find(address, &object))
 		return false;
-	image = luge_memory_reader_image(object.dlfo_map_start);
+	image = luge_finder_image(object.start);
 	for (size_t i = 0; i < image.segment_count; i++) {
 		const ElfW(Phdr) *segment = &image.segments[i];
 		struct luge_range range = {image.load_bias + segment->p_vaddr, segment->p_filesz};

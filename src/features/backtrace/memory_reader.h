@@ -22,6 +22,3 @@ void luge_memory_reader_init(struct luge_memory_reader *memory, uintptr_t sp);
 /* Returns false if some of the bytes cannot be read. */
 bool luge_memory_reader_read(struct luge_memory_reader *memory, uintptr_t address, void *copy,
 			     size_t bytes);
-
-/* The object whose first page is mapped here. It has no segments if that has no ELF header. */
-struct luge_image luge_memory_reader_image(const void *start);

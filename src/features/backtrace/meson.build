@@ -3,16 +3,12 @@ uses = [
   'trampolines',
 ]
 sources = files(
-  'backtrace.c', 'library.c', 'memory_reader.c', 'objects.c', 'unwind_lock.c', 'walk.c',
-  architecture + '.c',
+  'backtrace.c', 'finder.c', 'library.c', 'memory_reader.c', 'objects.c', 'unwind_lock.c',
+  'walk.c', architecture + '.c',
 )
 scalar_sources = files('backtrace_scalar.c')
 
-# The C library knows the format of the unwind tables: only one comes with a count of entries.
-is_counted = cc.has_member('struct dl_find_object', 'dlfo_eh_count',
-  prefix: '#define _GNU_SOURCE\n#include <dlfcn.h>',
-)
-sources += files(is_counted ? 'tables_exidx.c' : 'tables_eh_frame.c')
+sources += files(cc.get_define('__ARM_EABI__') != '' ? 'tables_exidx.c' : 'tables_eh_frame.c')
 
 # Only its headers. The agent loads the library itself, and only when backtraces are asked for.
-dependencies = dependency('libunwind').partial_dependency(compile_args: true, includes: true)
+dependencies = libraries['libunwind'].partial_dependency(compile_args: true, includes: true)

@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "clock/clock.h"
+#include "features/backtrace/finder.h"
 #include "features/backtrace/port.h"
 #include "features/backtrace/walk.h"
 #include "os/heap.h"
@@ -69,7 +70,7 @@ static void describe(const char *path, const struct luge_image *image,
 	};
 	uint32_t *loads = luge_map_insert(&described_builds, record.build_key);
 
-	if (!loads) {
+	if (!loads || !luge_finder_add(image)) {
 		luge_trace_stop(LUGE_STOP_MEMORY, 0);
 		return;
 	}
@@ -82,13 +83,13 @@ static void describe(const char *path, const struct luge_image *image,
 /* The registry skips the vDSO, but it appears in a backtrace when a signal interrupts it. */
 static void describe_vdso(struct luge_packer *packer)
 {
-	const void *start = (const void *)getauxval(AT_SYSINFO_EHDR);
+	uintptr_t start = getauxval(AT_SYSINFO_EHDR);
 	struct luge_symbols symbols;
 	struct luge_image image;
 
 	if (!start)
 		return;
-	image = luge_memory_reader_image(start);
+	image = luge_finder_image(start);
 	symbols = luge_symbols_dynamic(&image);
 	describe("[vdso]", &image, &symbols, packer);
 }

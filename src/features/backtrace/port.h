@@ -1,10 +1,10 @@
 /* What backtraces need of an architecture: ARCH.c, and a tables_FORMAT.c for unwind tables. */
 #pragma once
 
-#include <dlfcn.h>
 #include <libunwind.h>
 
 #include "features/backtrace/memory_reader.h"
+#include "os/loader.h"
 #include "os/machine.h"
 
 /* The library that has libunwind's remote interface for this architecture. */
@@ -41,8 +41,8 @@ unw_word_t luge_port_mend_rules(const void *unwind_info, struct luge_memory_read
 extern const char luge_port_table_search[];
 
 /* Sets the format and the place of an object's table. Returns false if it has none to search. */
-bool luge_port_find_table(const struct dl_find_object *object, struct luge_memory_reader *memory,
-			  unw_dyn_info_t *table);
+bool luge_port_find_table(const struct luge_loaded_object *object,
+			  struct luge_memory_reader *memory, unw_dyn_info_t *table);
 
 /* The symbol behind one of libunwind's macros, which has the architecture in it. */
 #define LUGE_UNWIND_SYMBOL(macro) LUGE_UNWIND_QUOTE(macro)

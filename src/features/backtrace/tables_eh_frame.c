@@ -31,10 +31,10 @@ static bool is_searchable(const struct index_header *header)
 	       header->entry_encoding == (FROM_HEADER | SIGNED_32);
 }
 
-bool luge_port_find_table(const struct dl_find_object *object, struct luge_memory_reader *memory,
-			  unw_dyn_info_t *table)
+bool luge_port_find_table(const struct luge_loaded_object *object,
+			  struct luge_memory_reader *memory, unw_dyn_info_t *table)
 {
-	uintptr_t address = (uintptr_t)object->dlfo_eh_frame;
+	uintptr_t address = object->unwind_table;
 	struct index_header header;
 
 	if (!address || !luge_memory_reader_read(memory, address, &header, sizeof(header)) ||

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 
+#include "features/backtrace/finder.h"
 #include "features/backtrace/library.h"
 #include "features/backtrace/unwind_lock.h"
 #include "patch/decode.h"
@@ -40,16 +41,15 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 			  int needs_rules, void *context)
 {
 	struct walk *walk = context;
-	struct dl_find_object object;
+	struct luge_loaded_object object;
 	unw_dyn_info_t table = {0};
 
 	/* Not every port of libunwind steps back from a return address into its call. */
 	ip = walk->caller - 1;
-	if (_dl_find_object((void *)ip, &object) ||
-	    !luge_port_find_table(&object, &walk->memory, &table))
+	if (!luge_finder_find(ip, &object) || !luge_port_find_table(&object, &walk->memory, &table))
 		return -UNW_ESTOPUNWIND;
-	table.start_ip = (uintptr_t)object.dlfo_map_start;
-	table.end_ip = (uintptr_t)object.dlfo_map_end;
+	table.start_ip = object.start;
+	table.end_ip = object.end;
 	walk->has_lock = walk->has_lock || luge_unwind_lock();
 	if (!walk->has_lock ||
 	    libunwind.search_table(space, ip, &table, procedure, needs_rules, walk) < 0)

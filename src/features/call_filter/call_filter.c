@@ -3,12 +3,12 @@
  * the unwanted calls that begin and end in one buffer. What is left has the same calls otherwise.
  */
 #include <errno.h>
-#include <sys/single_threaded.h>
 
 #include "calls/calls.h"
 #include "clock/clock.h"
 #include "modules/id_table.h"
 #include "modules/name_list.h"
+#include "os/threading.h"
 #include "record/feature.h"
 #include "trace/metadata.h"
 
@@ -56,7 +56,8 @@ static enum fate fate_at(size_t depth, size_t root)
  */
 static bool is_known(const struct luge_calls *calls, const struct luge_stack *stack)
 {
-	return !luge_stack_is_coroutine(stack) || (__libc_single_threaded && !calls->has_forgotten);
+	return !luge_stack_is_coroutine(stack) ||
+	       (luge_is_single_threaded() && !calls->has_forgotten);
 }
 
 /* Where the event at this index begins, with its captures. */

@@ -1,2 +1,2 @@
-uses = ['calls', 'clock', 'trace', 'record', 'modules']
+uses = ['os', 'calls', 'clock', 'trace', 'record', 'modules']
 sources = files('call_filter.c')

@@ -9,6 +9,7 @@
 #include "os/machine.h"
 
 #define LIBC_VERSION_PREFIX "GLIBC_"
+#define THREAD_NAME_PREFIX "pthread_"
 
 enum {
 	NAME_BITS = 9,
@@ -46,12 +47,14 @@ static bool is_exempt(const struct luge_image *image)
 
 /*
  * A program may have a send() or a pause() of its own, with any arguments. The version shows that
- * the C library's was meant. The allocator's names mean the same whichever library has them.
+ * the C library's was meant. The allocator's names mean the same whichever library has them. Before
+ * glibc 2.34, libraries such as libstdc++ used libpthread's without linking it, so with no version.
  */
 static bool means_libc(const struct luge_dynamic_symbols *symbols,
 		       const struct luge_relocation *relocation)
 {
 	return luge_libc_is_allocator(relocation->name) ||
+	       !strncmp(relocation->name, THREAD_NAME_PREFIX, strlen(THREAD_NAME_PREFIX)) ||
 	       !strncmp(luge_needed_version(symbols, relocation->symbol_index), LIBC_VERSION_PREFIX,
 			strlen(LIBC_VERSION_PREFIX));
 }

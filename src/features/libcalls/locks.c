@@ -2,10 +2,10 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
-#include <sys/single_threaded.h>
 
 #include "os/libc.h"
 #include "os/task.h"
+#include "os/threading.h"
 
 /* Other threads change these fields, and a stale value costs at most a call's record. */
 #define PEEK(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
@@ -29,6 +29,7 @@ enum {
  */
 static const void *triable[LUGE_LIBCALL_COUNT];
 const void *luge_libc_mutex_lock;
+const char *luge_single_threaded_flag;
 
 void luge_libcall_locks_init(void)
 {
@@ -38,7 +39,9 @@ void luge_libcall_locks_init(void)
 		LUGE_LIBCALL_pthread_rwlock_rdlock,
 		LUGE_LIBCALL_pthread_rwlock_wrlock,
 	};
+	static const char never = 0;
 
+	luge_single_threaded_flag = &__libc_single_threaded ? &__libc_single_threaded : &never;
 	for (size_t i = 0; i < LUGE_COUNT_OF(functions); i++)
 		triable[functions[i]] = luge_libc_function(luge_libcalls[functions[i]].name);
 	luge_libc_mutex_lock = triable[LUGE_LIBCALL_pthread_mutex_lock];
@@ -67,7 +70,7 @@ static enum luge_lock_state try_mutex(pthread_mutex_t *mutex, bool may_try, uint
 	int kind = PEEK(mutex->__data.__kind);
 
 	if (!may_try || kind & LUGE_MUTEX_KINDS_NOT_TRIED ||
-	    (__libc_single_threaded && !(kind & LUGE_MUTEX_KIND_SHARED)))
+	    (luge_is_single_threaded() && !(kind & LUGE_MUTEX_KIND_SHARED)))
 		return peek_at_mutex(mutex, kind, holder);
 	if (!pthread_mutex_trylock(mutex))
 		return LUGE_LOCK_TAKEN;

@@ -32,6 +32,8 @@ enum luge_lock_state {
 
 /* The C library's own pthread_mutex_lock(). */
 extern LUGE_HIDDEN const void *luge_libc_mutex_lock;
+/* For assembly: a byte that is 0 unless the process is known to have one thread. */
+extern LUGE_HIDDEN const char *luge_single_threaded_flag;
 
 void luge_libcall_locks_init(void);
 

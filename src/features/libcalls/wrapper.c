@@ -1,10 +1,10 @@
 #include "features/libcalls/wrapper.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <sys/syscall.h>
 
 #include "features/libcalls/locks.h"
+#include "os/kernel.h"
 #include "os/syscall.h"
 #include "os/task.h"
 #include "queue/cursor.h"

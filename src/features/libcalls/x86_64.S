@@ -60,7 +60,7 @@
 	mov	luge_cursor@gottpoff(%rip), %rax
 	cmp	%rsp, %fs:LUGE_CURSOR_JUMP_SP(%rax)
 	je	\rest
-	mov	__libc_single_threaded@GOTPCREL(%rip), %rax
+	mov	luge_single_threaded_flag(%rip), %rax
 	cmpb	$0, (%rax)
 	je	1f
 	cmpl	$0, LUGE_MUTEX_WORD(%rdi)

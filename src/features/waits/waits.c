@@ -1,10 +1,9 @@
 /* LUGE_WAITS: says how much of a gap between two events a thread was runnable, or blocked. */
 #include "features/waits/waits.h"
 
-#include <sys/single_threaded.h>
-
 #include "clock/clock.h"
 #include "features/waits/run_queue.h"
+#include "os/threading.h"
 #include "record/feature.h"
 #include "record/gaps.h"
 #include "record/process.h"
@@ -53,7 +52,7 @@ static void begin_thread(void)
 	uint64_t queued_ns = 0;
 	bool knows_queued = false;
 
-	if (__libc_single_threaded) {
+	if (luge_is_single_threaded()) {
 		luge_run_queue_open_callback(NULL);
 		knows_queued = luge_run_queue_read(&queued_ns);
 	}

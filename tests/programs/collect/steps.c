@@ -17,6 +17,7 @@
 enum {
 	CHILDREN = 20,
 	CALLS_EACH = 1000,
+	POPULATE_WRITE = 23, /* advice that older headers lack */
 };
 
 static char **rest; /* the steps after this one */
@@ -81,14 +82,15 @@ UNTRACED static void close_descriptors(void)
 	closefrom(STDERR_FILENO + 1);
 }
 
-/* Answers as a system that cannot alias a mapping does. */
-UNTRACED static void refuse_aliases(void)
+/* Makes a system call fail with EINVAL when one of its arguments has this value. */
+UNTRACED static void refuse(unsigned call, unsigned argument, unsigned value)
 {
 	struct sock_filter code[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mremap, 0, 3),
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[1])),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 0, 1),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 3),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
+			 offsetof(struct seccomp_data, args) + 8 * argument),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EINVAL),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
@@ -96,6 +98,18 @@ UNTRACED static void refuse_aliases(void)
 
 	CHECK(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
 	CHECK(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter));
+}
+
+/* Answers as a system that cannot alias a mapping does. */
+UNTRACED static void refuse_aliases(void)
+{
+	refuse(SYS_mremap, 1, 0);
+}
+
+/* Answers as Linux does before 5.14. */
+UNTRACED static void refuse_populating(void)
+{
+	refuse(SYS_madvise, 2, POPULATE_WRITE);
 }
 
 UNTRACED static void change_folder(void)
@@ -122,10 +136,17 @@ static const struct {
 	const char *name;
 	void (*take)(void);
 } steps[] = {
-	{"thread", run_thread},         {"children", run_children},   {"wait", wait_for_input},
-	{"orphan", leave_child_behind}, {"close", close_descriptors}, {"no-alias", refuse_aliases},
-	{"chdir", change_folder},       {"snapshot", take_snapshot},  {"kill", be_killed},
+	{"thread", run_thread},
+	{"children", run_children},
+	{"wait", wait_for_input},
+	{"orphan", leave_child_behind},
+	{"close", close_descriptors},
+	{"no-alias", refuse_aliases},
+	{"chdir", change_folder},
+	{"snapshot", take_snapshot},
+	{"kill", be_killed},
 	{"exec", execute_rest},
+	{"no-populate", refuse_populating},
 };
 
 UNTRACED int main(int argc, char **argv)

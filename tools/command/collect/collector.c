@@ -21,6 +21,7 @@
 #include "lib/util/files.h"
 #include "lib/util/human.h"
 #include "lib/util/now.h"
+#include "os/kernel.h"
 
 #define HELLO_TIMEOUT_NS (2 * LUGE_NS_PER_SECOND)
 

@@ -6,6 +6,7 @@
 #include "command/info/process.h"
 #include "command/trigger.h"
 #include "lib/util/human.h"
+#include "lib/util/system_names.h"
 
 enum {
 	PARTIAL_FUNCTIONS_SHOWN = 20
@@ -22,7 +23,7 @@ static void add_words(struct luge_document *document, const char *label, const c
 static void add_life(struct luge_document *document, const struct luge_recording *recording,
 		     const struct luge_tracefile *trace)
 {
-	const char *signal = trace->status < 128 ? sigabbrev_np((int)trace->status) : NULL;
+	const char *signal = trace->status < 128 ? luge_signal_name((int)trace->status) : NULL;
 
 	luge_document_paragraph(document, "Started   %s UTC",
 				luge_human_date(trace->process.start_unix_ns).text);
@@ -36,7 +37,7 @@ static void add_life(struct luge_document *document, const struct luge_recording
 		luge_document_append(document, "with exit status %u", trace->status);
 	else if (trace->ending == LUGE_ENDING_SIGNAL)
 		luge_document_append(document, "by signal %u%s%s", trace->status,
-				     signal ? ", SIG" : "", signal ? signal : "");
+				     signal ? ", " : "", signal ? signal : "");
 	else if (trace->ending == LUGE_ENDING_SNAPSHOT)
 		luge_document_append(document, "not in this file: it is a snapshot");
 	else if (trace->log_path)

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "lib/util/system_names.h"
 #include "names/names.h"
 
 static const char *subject_name(enum luge_libcall_subject subject)
@@ -82,7 +83,7 @@ static struct luge_value result_value(enum luge_libcall_result result, int64_t n
 	if (result == LUGE_RESULT_ADDRESS)
 		return address_value(NULL, (uint64_t)number);
 	if (result != LUGE_RESULT_NUMBER && number < 0 && number > INT_MIN)
-		error = strerrorname_np((int)-number);
+		error = luge_error_name((int)-number);
 	return error ? (struct luge_value){.text = luge_xstrdup(error)}
 		     : number_value(NULL, number);
 }

@@ -1,4 +1,6 @@
-uses = ['format', 'options', 'patch', 'lib/util', 'lib/trace', 'lib/load', 'lib/write']
+uses = [
+  'base', 'format', 'options', 'patch', 'lib/util', 'lib/trace', 'lib/load', 'lib/write',
+]
 sources = files(
   'basic.c',
   'convert.c',

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
-#include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,6 +13,7 @@
 #include "lib/util/files.h"
 #include "lib/util/mappings.h"
 #include "lib/util/now.h"
+#include "os/kernel.h"
 
 /* One scan of /proc is reused for this long, so that it serves a whole folder of traces. */
 #define SURVEY_LIFE_NS (LUGE_NS_PER_SECOND / 4)

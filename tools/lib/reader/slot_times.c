@@ -48,15 +48,20 @@ static LUGE_ALWAYS_INLINE bool convert(const struct luge_time_scale *given,
 
 	for (size_t i = 0; i < count; i += LANES) {
 		words low, high, ticks;
+		reals exact;
 		offsets ns;
 
-		memcpy(&low, &slots[i], sizeof(low));
-		memcpy(&high, &slots[i + LANES / 2], sizeof(high));
-		ticks = __builtin_shufflevector(low, high, 0, 2, 4, 6) - scale.origin;
+		LUGE_LOAD(low, &slots[i]);
+		LUGE_LOAD(high, &slots[i + LANES / 2]);
+		ticks = LUGE_SHUFFLE(low, high, 0, 2, 4, 6) - scale.origin;
 		flaws |= ticks;
 		ticks = (ticks & ~scale.spare_bits) >> 8 | TWO_TO_52_BITS;
-		ns = __builtin_convertvector(((reals)ticks - scale.bias) * scale.ns_per_tick,
-					     offsets);
+		exact = ((reals)ticks - scale.bias) * scale.ns_per_tick;
+#if defined(__clang__) || __GNUC__ >= 9
+		ns = __builtin_convertvector(exact, offsets);
+#else
+		ns = (offsets){exact[0], exact[1], exact[2], exact[3]};
+#endif
 		late |= ns > scale.last_ns;
 		memcpy(&times[i], &ns, sizeof(ns));
 	}

@@ -10,4 +10,5 @@ sources = files(
   'human.c',
   'mappings.c',
   'progress.c',
+  'system_names.c',
 )

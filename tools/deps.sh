@@ -2,8 +2,13 @@
 # Installs the Debian 12 packages that are missing from the named sets. The matrix also has some
 # programs and a library from conda-forge, which go to ~/.cache/luge (or under XDG_CACHE_HOME).
 # A cross build also takes one archive from its package, to /usr/local/lib/TRIPLET.
-# Usage: tools/deps.sh build|example|test|matrix|bench|lint|aarch64|arm|ci...
+# On a system without apt, it only names what is missing.
+# Usage: tools/deps.sh build|example|test|matrix|bench|lint|aarch64|arm|glibc-2.28|glibc-2.34|ci...
 set -euo pipefail
+# shellcheck source=tools/scripts/common.sh
+source "$(dirname -- "$(readlink -f -- "$0")")/scripts/common.sh"
+# shellcheck source=tools/scripts/packages.sh
+source "$root/tools/scripts/packages.sh"
 
 libraries=(
 	libc6-dev libelf-dev libdw-dev zlib1g-dev liblz4-dev libzstd-dev libiberty-dev libxxhash-dev
@@ -34,7 +39,11 @@ consumer_packages=(llvm-14 llvm-22 golang-go chromium clickhouse-server clickhou
 # What the tests need of another architecture, besides the libraries.
 guest_packages=(libcmocka-dev libclang-rt-19-dev libstdc++6)
 ci_packages=(git)
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/luge
+# The older versions of glibc, with the gcc that RHEL has for each, and the libraries to build with.
+declare -A gcc_for_glibc=([2.28]=8.5 [2.34]=11)
+old_glibc_libraries=(
+	elfutils liblzma-devel zlib zstd-static lz4-c-static xxhash libunwind=1.8.3 libcxxabi yaml
+)
 
 fail() {
 	printf 'deps.sh: %s\n' "$@" >&2
@@ -48,6 +57,7 @@ has_recent_rustc() {
 
 wanted=()
 wants_conda_forge=false
+old_glibcs=()
 foreign_architectures=()
 declare -A foreign_demanglers=() # where each goes, by architecture
 
@@ -77,14 +87,15 @@ want() {
 			;;
 		aarch64) want test && want_cross arm64 aarch64-linux-gnu ;;
 		arm) want test && want_cross armhf arm-linux-gnueabihf ;;
-		ci) want matrix lint aarch64 arm && wanted+=("${ci_packages[@]}") ;;
+		glibc-2.28 | glibc-2.34) want test && old_glibcs+=("${set#*-}") ;;
+		ci) want matrix lint aarch64 arm glibc-2.28 && wanted+=("${ci_packages[@]}") ;;
 		*) usage ;;
 		esac
 	done
 }
 
 usage() {
-	echo "usage: tools/deps.sh build|example|test|matrix|bench|lint|aarch64|arm|ci..." >&2
+	echo "usage: tools/deps.sh build|example|test|matrix|bench|lint|aarch64|arm|glibc-2.28|glibc-2.34|ci..." >&2
 	exit 2
 }
 
@@ -94,6 +105,11 @@ is_installed() {
 	[[ $1 != *:* ]] || architecture=${1#*:}
 	dpkg-query --show --showformat='${db:Status-Status} ${Architecture}\n' "$1" 2>/dev/null |
 		grep -Ex "installed ($architecture|all)" >/dev/null
+}
+
+# Ubuntu and others have apt, but not all of Debian's packages. Another version may do.
+is_replaced() {
+	! grep -qsx 'ID=debian' /etc/os-release && [[ $1 != *:* && -z $(lacking apt "$1" </dev/null) ]]
 }
 
 # Usage: from_conda_forge NAME PACKAGE [MICROMAMBA_FLAGS...] Installs it in $cache/NAME.
@@ -127,17 +143,22 @@ if $wants_conda_forge; then
 	[[ $(uname -m) != x86_64 ]] || from_conda_forge gcc gxx_impl_linux-64=16.2.0 sysroot_linux-64=2.34
 fi </dev/null >&2
 
-# Not a failure: the equivalents may well be installed, and the build names any that is not.
+for version in "${old_glibcs[@]}"; do
+	[[ $(uname -m) != x86_64 ]] || from_conda_forge "glibc-$version" "sysroot_linux-64=$version" \
+		"gxx_impl_linux-64=${gcc_for_glibc[$version]}" "${old_glibc_libraries[@]}"
+done </dev/null >&2
+
+# Not a failure: a test skips without its tool, and the build stops at what it cannot do without.
 if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
-	printf 'deps.sh: %s\n' "this machine has no apt, so nothing was checked or installed." \
-		"If a later step fails, install your system's equivalents of: ${wanted[*]}" >&2
+	((${#foreign_architectures[@]} == 0)) || fail "the cross builds need Debian's packages"
+	name_what_is_missing "${wanted[@]}" </dev/null >&2
 	exit 0
 fi
 
 native_architecture=$(dpkg --print-architecture)
 missing=()
 for package in "${wanted[@]}"; do
-	is_installed "$package" || missing+=("$package")
+	is_installed "$package" || is_replaced "$package" || missing+=("$package")
 done
 ((${#missing[@]} + ${#foreign_demanglers[@]})) || exit 0
 

@@ -7,6 +7,7 @@ import pytest
 import harness
 from architectures import ARCHITECTURES, NATIVE, architecture_of
 from browser import Browser
+from old_glibc import OldGlibc
 
 
 def pytest_addoption(parser):
@@ -17,6 +18,8 @@ def pytest_addoption(parser):
                      help="record under the sampled clock, where a test does not choose one")
     parser.addoption("--arch", choices=ARCHITECTURES, default=NATIVE,
                      help="what --build-dir is built for; another's programs run under qemu")
+    parser.addoption("--old-glibc", type=OldGlibc, metavar="PREFIX",
+                     help="build and run the programs on this glibc: see tools/test_glibc.sh")
     parser.addoption("--peer-build-dir", action="append", default=[],
                      help="a build for another architecture, to exchange traces with")
 
@@ -35,6 +38,7 @@ def pytest_configure(config):
     harness.Settings.sampled = config.getoption("--sampled")
     harness.Settings.build_dir = Path(config.getoption("--build-dir")).resolve()
     harness.Settings.arch = config.getoption("--arch")
+    harness.Settings.old_glibc = config.getoption("--old-glibc")
     if architecture_of(harness.luge_binary()) != harness.Settings.arch:
         raise pytest.UsageError(f"{harness.Settings.build_dir} holds no build for "
                                 f"{harness.Settings.arch}: see --build-dir and --arch")
@@ -48,10 +52,17 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "every_parameter: under emulation too, without --full")
     config.addinivalue_line("markers", "sleds_differ: under emulation, tries every compiler")
     config.addinivalue_line("markers", "exact_clock(reason): skips with --sampled")
+    config.addinivalue_line("markers", "system_glibc(reason): skips with --old-glibc")
     config.addinivalue_line("markers", "native(reason): skips under emulation")
     config.addinivalue_line("markers", "arch(*names, reason): skips on the other architectures")
     for name in [name for name in os.environ if name.startswith(("LUGE_", "XRAY_"))]:
         del os.environ[name]
+
+
+def pytest_ignore_collect(collection_path):
+    if collection_path.name == "test_old_glibc.py" and not harness.Settings.old_glibc:
+        return True
+    return None
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -121,6 +132,8 @@ def pytest_runtest_setup(item):
         harness.need_arch(*marker.args, **marker.kwargs)
     for marker in item.iter_markers("native"):
         harness.need_native(*marker.args, **marker.kwargs)
+    for marker in item.iter_markers("system_glibc"):
+        harness.need_system_glibc(*marker.args)
     for marker in item.iter_markers("exact_clock"):
         if harness.Settings.sampled:
             pytest.skip(*marker.args)

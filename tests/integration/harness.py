@@ -46,6 +46,7 @@ class Settings:
     sampled = False
     build_dir = None
     arch = NATIVE
+    old_glibc = None
 
 
 def emulated():
@@ -88,6 +89,12 @@ def need_native(reason):
         pytest.skip(f"under qemu: {reason}")
 
 
+def need_system_glibc(reason):
+    """Skips the test with --old-glibc. The marker `system_glibc` does the same."""
+    if Settings.old_glibc:
+        pytest.skip(f"on an older glibc: {reason}")
+
+
 def scaled(count):
     """The size of a loop, which is smaller under emulation."""
     return max(count // 10, 1) if emulated() else count
@@ -117,6 +124,8 @@ def environment_with(variables):
 
 
 def target_flags(compiler):
+    if Settings.old_glibc:
+        return Settings.old_glibc.clang_flags
     if not emulated():
         return []
     # Only the default compiler has LLVM's runtime installed for the other architectures.
@@ -142,6 +151,10 @@ def driver_of(compiler, is_cxx, sleds):
         return [gcc_path(compiler, is_cxx), *(gcc_flags() if sleds else [])]
     return [need(compiler), *(["--driver-mode=g++"] if is_cxx else []), *target_flags(compiler),
             *(XRAY_FLAGS if sleds else [])]
+
+
+def loader_path():
+    return Settings.old_glibc.loader if Settings.old_glibc else ARCHITECTURES[Settings.arch].loader
 
 
 def linker_path(name):

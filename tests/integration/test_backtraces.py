@@ -8,7 +8,7 @@ import pytest
 
 import chunks
 from consumers import CACHE
-from harness import PROGRAMS, Box, Settings, Trace, missing, need, need_native
+from harness import PROGRAMS, Box, Settings, Trace, missing, need, need_native, need_system_glibc
 
 OBJECT, SYMBOLS = 14, 15
 TARGET = {"backtrace": "target"}
@@ -23,6 +23,7 @@ def libunwind(request, monkeypatch):
     if request.param == "system":
         return None
     need_native("libunwind 1.8 is not installed for the guest")
+    need_system_glibc("that build finds its own libunwind first")
     folder = CACHE / "libunwind" / "lib"
     if not folder.exists():
         missing("libunwind 1.8")
@@ -61,7 +62,8 @@ def name_of(frame):
 def is_systems(frame):
     """The code that a signal handler returns to can be the kernel's, or qemu's."""
     path = frame["path"] or ""
-    return "/libc.so" in path or Settings.arch != "x86_64" and path in ("", "[vdso]")
+    return (re.search(r"/lib(c|pthread)[.-]", path) or
+            Settings.arch != "x86_64" and path in ("", "[vdso]"))
 
 
 def stacks(trace, function="target"):
@@ -180,6 +182,13 @@ def test_another_library_at_the_same_address(box, program):
     assert len(builds) == len(set(builds))
 
 
+@pytest.mark.native("it does not map at the address that is asked for")
+def test_a_stack_where_a_library_was(box):
+    trace = box.trace(box.compile("backtraces/replaced.c", TABLES), compile_relay(box, "relay"),
+                      settings=TARGET)
+    assert stacks(trace) == {"hidden relay main _start": 1, "coroutine": 1}
+
+
 def test_objects_loaded_before_the_first_sleds(box):
     compile_relay(box, "relay")
     compile_relay(box, "first", sleds=True)
@@ -257,6 +266,7 @@ def test_libunwind_binds_to_no_symbol_of_the_program(box):
 
 
 @pytest.mark.parametrize("is_library", [False, True])
+@pytest.mark.system_glibc("that build finds its own libunwind first")
 def test_unusable_libunwind_costs_one_message(box, program, is_library):
     decoy = box.path / f"libunwind-{Settings.arch}.so.8"
     decoy.write_bytes((program.parent / "libfirst.so").read_bytes() if is_library else b"")
@@ -331,6 +341,7 @@ def test_backtrace_walks_through_the_agent(box, stepped, route):
 @single_steps
 @pytest.mark.parametrize("route", [route if route == "fast" else
                                    pytest.param(route, marks=pytest.mark.slow) for route in ROUTES])
+@pytest.mark.system_glibc("there may be no fast trampolines")
 def test_gdb_walks_through_the_agent(box, stepped, route):
     settings = [f"--eval-command=set environment {name}={value}"
                 for name, value in route_environment(box, route).items()]

@@ -235,6 +235,7 @@ def test_a_preloaded_library_still_gets_its_calls(box, order):
 
 @uses_asan
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])
+@pytest.mark.system_glibc("the sanitizers' runtimes are the system's")
 def test_a_sanitizer_sees_the_locks(box, sanitizer):
     """All the program is a library that was linked without the sanitizer."""
     box.compile_library("libcalls/locks.c", name="locks")

@@ -12,6 +12,7 @@ from harness import ROOT, agent_path, need
 START_FILE_SYMBOLS = {"_ITM_deregisterTMCloneTable", "_ITM_registerTMCloneTable"}
 
 
+@pytest.mark.system_glibc("test_old_glibc.py has that build's needs")
 def test_the_agent_needs_only_the_c_library(box):
     needed = re.findall(r"NEEDED.*\[(.+)\]", box.run("readelf", "--dynamic", agent_path()).stdout)
     assert [name for name in needed if not name.startswith("ld-linux")] == ["libc.so.6"]

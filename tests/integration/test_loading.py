@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from architectures import ARCHITECTURES
-from harness import DEFAULT_COMPILER, Settings, emulated, linker_path, need_arch, without_runtime
+from harness import (DEFAULT_COMPILER, emulated, linker_path, loader_path, need_arch,
+                     without_runtime)
 
 STEPS = 10
 ROUNDS = 100
@@ -90,7 +90,17 @@ def test_dlsym_does_not_wait_for_the_list_of_objects(box, sleds):
     assert quiet(trace).calls().get("red_step", 0) == (2 * STEPS if sleds else 0)
 
 
+@pytest.mark.parametrize("relro", ["relro", "norelro"])
+@pytest.mark.arch("x86_64", reason="it needs library calls through the GOT")
+def test_a_scan_leaves_an_object_that_is_not_yet_relocated(box, relro):
+    slow = box.compile_library("loading/slow_binding.lib.c", sleds=False)
+    plugin = box.compile_library("loading/sleeper.lib.c", slow, "-fno-plt", f"-Wl,-z,{relro}")
+    trace = quiet(box.trace(box.compile("loading/overtaking.c", "-rdynamic"), plugin))
+    assert "nap(usleep)" in " ".join(trace.trees("--libcalls"))
+
+
 @pytest.mark.native("Python is not installed for the guest")
+@pytest.mark.system_glibc("Python is the system's")
 def test_plugin_in_python(box, compiler):
     script = f"import ctypes, sys; assert ctypes.CDLL(sys.argv[1]).run({STEPS}); print('ok')"
     trace = box.trace(sys.executable, "-c", script, plugin(box, "red", compiler=compiler))
@@ -180,7 +190,7 @@ def test_binary_without_section_headers(box, compiler):
 def test_program_started_by_the_loader(box, flags):
     program = box.compile("loading/linked.c")
     shutil.copy(box.compile("loading/host.c"), box.path / "other")
-    trace = quiet(box.trace(ARCHITECTURES[Settings.arch].loader, *flags, "./linked"))
+    trace = quiet(box.trace(loader_path(), *flags, "./linked"))
     assert trace.trees() == [LINKED_TREE]
     assert trace.info()["processes"][0]["executable"] == str(program)
 

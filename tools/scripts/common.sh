@@ -3,6 +3,8 @@
 
 root=$(readlink -f -- "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/../..")
 build_dir=$(realpath -m -- "${BUILD_DIR:-$root/build}")
+# shellcheck disable=SC2034 # for the scripts that use what comes from conda-forge
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/luge
 
 # Runs a command, and shows its output only if it fails.
 quietly() {

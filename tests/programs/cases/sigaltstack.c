@@ -4,6 +4,7 @@
 // calls: alt_handler=100 alt_work=100000
 #include <pthread.h>
 #include <signal.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include "check.h"
@@ -33,10 +34,19 @@ UNTRACED static void *thread(void *arg)
 	return NULL;
 }
 
+UNTRACED static long least_signal_stack(void)
+{
+#ifdef _SC_MINSIGSTKSZ
+	return sysconf(_SC_MINSIGSTKSZ);
+#else
+	return (long)getauxval(51); /* AT_MINSIGSTKSZ, or 0 */
+#endif
+}
+
 int main(void)
 {
 	pthread_t t;
-	size = (sysconf(_SC_MINSIGSTKSZ) + 4096 + 63) & -64;
+	size = (least_signal_stack() + 4096 + 63) & -64;
 	if (size < 8192)
 		size = 8192;
 	base = mmap(NULL, size + 65536, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -14,9 +14,10 @@ TRACED void between_signals(void)
 int main(void)
 {
 	const int signals[] = {SIGTERM, SIGINT, SIGPIPE, SIGXFSZ, SIGSYS, SIGRTMIN};
-	sigset_t all, pending;
+	sigset_t all, pending = {0}; /* the kernel fills only its start */
 
 	sigfillset(&all);
+	sigemptyset(&pending); /* the kernel fills only its start */
 	CHECK(!sigprocmask(SIG_BLOCK, &all, NULL));
 	for (int round = 0; round < 30; round++) {
 		int sent = signals[round % 6], received;

@@ -81,7 +81,9 @@ TRACED static void mutexes(void)
 	make(&mutex, PTHREAD_MUTEX_DEFAULT, PTHREAD_MUTEX_STALLED, PTHREAD_PRIO_NONE);
 	contend(&mutex);
 	contend(&mutex); /* now among threads */
+#if __GLIBC_PREREQ(2, 30)
 	CHECK(pthread_mutex_clocklock(&mutex, CLOCK_THREAD_CPUTIME_ID, &past) == EINVAL);
+#endif
 	CHECK(!pthread_mutex_destroy(&mutex) && pthread_mutex_lock(&mutex) == EINVAL);
 
 	make(&mutex, PTHREAD_MUTEX_RECURSIVE, PTHREAD_MUTEX_STALLED, PTHREAD_PRIO_NONE);

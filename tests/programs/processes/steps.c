@@ -98,6 +98,7 @@ UNTRACED static void take(const char *step)
 		wait_for_test();
 	else
 		CHECK(!"a known step");
+	sigemptyset(&pending); /* the kernel fills only its start */
 	CHECK(!sigpending(&pending) && sigisemptyset(&pending));
 }
 

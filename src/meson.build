@@ -16,7 +16,7 @@ foreach line : import('fs').read('agent/features.def').split('\n')
     features += 'features' / line.split('(')[1].split(')')[0]
   endif
 endforeach
-folders += features + 'agent'
+folders += features + ['agent', 'attach']
 
 source_includes = include_directories('.')
 
@@ -76,7 +76,7 @@ endforeach
 
 # Nothing refers to the functions that these export, so the linker must be told to keep them.
 exporting = []
-foreach folder : features + 'agent'
+foreach folder : features + ['agent', 'attach']
   exporting += folder_archives[folder]
 endforeach
 version_script = meson.current_source_dir() / 'agent/libluge.map'

@@ -10,7 +10,7 @@ tool_folders = [
   # 2. The reader.
   'lib/trace', 'lib/live', 'lib/symbols', 'lib/recording', 'lib/load', 'lib/reader',
   # 3. What is built on the reader.
-  'lib/analysis', 'lib/write', 'lib/import', 'lib/process', 'lib/launch',
+  'lib/analysis', 'lib/write', 'lib/import', 'lib/process', 'lib/launch', 'lib/inject',
   # 4. What the subcommands share, with those that are one file, and then the larger ones.
   'command',
   'command/page',

@@ -73,7 +73,8 @@ static bool configure(struct luge_config *config, const char *executable)
 {
 	struct luge_problem problem;
 
-	if (luge_llvm_runtime_goes_unseen()) {
+	config->is_attached = luge_destination_given();
+	if (!config->is_attached && luge_llvm_runtime_goes_unseen()) {
 		luge_log(
 			LUGE_LOG_WARN,
 			"the program has LLVM's XRay runtime, and loads libluge.so too late to share the sleds with it; it runs untraced; preload libluge.so");

@@ -3,14 +3,18 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "agent/activation.h"
+#include "agent/door.h"
 #include "agent/features.h"
 #include "agent/launch.h"
 #include "agent/variables.h"
+#include "base/lasting.h"
+#include "format/attach.h"
 #include "modules/registry.h"
 #include "os/address_space.h"
 #include "os/libc.h"
@@ -25,13 +29,16 @@
 #include "trace/trace.h"
 
 static atomic_bool started;
+/* The C library cannot be made to forget it. */
+static bool has_exit_handler;
+LUGE_LASTING(has_exit_handler);
 
 /*
  * The registry's lock is held across the fork, but signals are not blocked. fork() waits for
  * malloc's locks, and a garbage collector may have stopped their holder until this thread has
  * answered its signal.
  */
-static void before_fork(void)
+bool luge_agent_lock_for_fork(void (*prepare)(void))
 {
 	static const struct timespec nap = {.tv_nsec = 100000};
 	struct luge_agent_section section;
@@ -39,13 +46,19 @@ static void before_fork(void)
 	while (luge_agent_enter(&section)) {
 		bool locked = luge_registry_try_lock();
 
-		if (locked)
-			luge_process_prepare_fork();
+		if (locked && prepare)
+			prepare();
 		luge_agent_leave(&section);
 		if (locked)
-			return;
+			return true;
 		LUGE_SYSCALL(nanosleep, &nap, NULL);
 	}
+	return false;
+}
+
+static void before_fork(void)
+{
+	luge_agent_lock_for_fork(luge_process_prepare_fork);
 }
 
 static void after_fork(void)
@@ -80,11 +93,14 @@ static void at_exit(int status, void *argument)
 	struct luge_agent_section section;
 
 	(void)argument;
-	if (!luge_process_is_active() || !luge_agent_enter(&section))
+	if (!luge_door_enter())
 		return;
-	if (luge_process_exit(status))
-		luge_registry_report_unmatched();
-	luge_agent_leave(&section);
+	if (luge_process_is_active() && luge_agent_enter(&section)) {
+		if (luge_process_exit(status))
+			luge_registry_report_unmatched();
+		luge_agent_leave(&section);
+	}
+	luge_door_leave();
 }
 
 static void resume(void)
@@ -93,21 +109,35 @@ static void resume(void)
 	luge_agent_scan();
 }
 
-static void start(void)
+static void set_up(int log_fd)
 {
 	luge_libc_init();
 	luge_address_space_init(luge_page_bytes());
 	luge_task_init();
-	luge_log_init();
-	luge_variables_capture();
-	luge_facts_capture();
+	luge_log_init(log_fd);
 	luge_process_init();
-	/* After luge_variables_capture(), because this can remove the variables from environ. */
-	luge_launch_init();
 	luge_features_init(resume);
 	luge_registry_init(luge_activate);
+	if (!has_exit_handler)
+		has_exit_handler = !on_exit(at_exit, NULL);
+}
+
+static void start(void)
+{
+	set_up(STDERR_FILENO);
+	luge_variables_capture();
+	luge_facts_capture(getenv("LUGE_OUTPUT"));
+	/* After luge_variables_capture(), because this can remove the variables from environ. */
+	luge_launch_init();
 	pthread_atfork(before_fork, after_fork, after_fork_in_child);
-	on_exit(at_exit, NULL);
+	started = true;
+}
+
+void luge_agent_start_attached(struct luge_input variables, int log_fd)
+{
+	set_up(log_fd);
+	luge_variables_give(variables);
+	luge_facts_capture(NULL);
 	started = true;
 }
 
@@ -116,9 +146,8 @@ bool luge_agent_has_started(void)
 	return started;
 }
 
-void luge_agent_scan(void)
+static void scan(void)
 {
-	int saved_errno = errno;
 	struct luge_agent_section section;
 	int cancel_state;
 
@@ -126,10 +155,8 @@ void luge_agent_scan(void)
 	 * A privileged process must not take its caller's settings, nor write into its caller's
 	 * folder. And until the C library has been initialised there is no environment to read.
 	 */
-	if (getauxval(AT_SECURE) || (!started && !environ) || !luge_agent_enter(&section)) {
-		errno = saved_errno;
+	if ((!started && (getauxval(AT_SECURE) || !environ)) || !luge_agent_enter(&section))
 		return;
-	}
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	if (!started)
 		start();
@@ -142,6 +169,28 @@ void luge_agent_scan(void)
 	luge_slow_path_record_pause();
 	luge_agent_leave(&section);
 	pthread_setcancelstate(cancel_state, NULL);
+}
+
+static bool is_being_attached(void)
+{
+	char name[LUGE_TASK_NAME_BYTES] = "";
+
+	if (LUGE_SYSCALL(gettid, 0) == LUGE_SYSCALL(getpid, 0))
+		return false;
+	luge_task_own_name(name);
+	return !strcmp(name, LUGE_ATTACH_THREAD);
+}
+
+void luge_agent_scan(void)
+{
+	int saved_errno = errno;
+
+	if (!started && luge_door_is_open() && is_being_attached())
+		luge_door_shut();
+	if (luge_door_enter()) {
+		scan();
+		luge_door_leave();
+	}
 	errno = saved_errno;
 }
 

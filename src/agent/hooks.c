@@ -230,7 +230,7 @@ LUGE_EXPORT int clone(int (*function)(void *), void *stack, int flags, void *arg
 }
 
 /* LLVM's runtime rewrites a sled's body first, which would crash a thread in luge's patch. */
-LUGE_EXPORT int mprotect(void *address, size_t bytes, int protection)
+void luge_before_mprotect(const void *address, size_t bytes, int protection)
 {
 	uintptr_t end = (uintptr_t)address + bytes;
 	struct luge_agent_section section;
@@ -241,6 +241,11 @@ LUGE_EXPORT int mprotect(void *address, size_t bytes, int protection)
 		luge_slow_path_record_pause();
 		luge_agent_leave(&section);
 	}
+}
+
+LUGE_EXPORT int mprotect(void *address, size_t bytes, int protection)
+{
+	luge_before_mprotect(address, bytes, protection);
 	return ((int (*)(void *, size_t, int))next(MPROTECT))(address, bytes, protection);
 }
 

@@ -14,6 +14,7 @@
 static struct luge_heap heap;
 static struct luge_bytes variables; /* terminated "LUGE_NAME=value" entries */
 static struct luge_bytes xray_variables;
+static bool were_given; /* and then the program has no say */
 
 void luge_variables_capture(void)
 {
@@ -24,6 +25,14 @@ void luge_variables_capture(void)
 		if (luge_xray_options_own(*entry))
 			luge_bytes_put_text(&xray_variables, *entry);
 	}
+}
+
+void luge_variables_give(struct luge_input given)
+{
+	variables.allocator = xray_variables.allocator = luge_heap_init(&heap);
+	were_given = true;
+	for (const char *entry; *(entry = luge_input_text(&given));)
+		luge_bytes_put_text(&variables, entry);
 }
 
 static struct luge_input entries(void)
@@ -100,7 +109,7 @@ static void load_resolved(const char *path)
 
 int luge_variables_parse(struct luge_settings *settings)
 {
-	int error = add_proposed_variables();
+	int error = were_given ? 0 : add_proposed_variables();
 
 	if (error || !parse_variables(settings))
 		return error ? error : -EINVAL;

@@ -27,6 +27,7 @@ enum luge_ending {
 	LUGE_ENDING_EXIT,
 	LUGE_ENDING_SIGNAL,
 	LUGE_ENDING_SNAPSHOT, /* the file is a copy, and the process went on */
+	LUGE_ENDING_DETACH,   /* luge had attached to the process, and has left it running */
 };
 
 enum luge_stop_cause {

@@ -130,6 +130,13 @@ unsigned luge_interest_in(uint32_t function)
 	return luge_id_table_get(&interests, function);
 }
 
+/* An attached agent switches the sleds on a moment later, once it has seen every module. */
+static bool is_patched_now(const struct luge_module *module, const struct luge_guard *guard)
+{
+	return guard->count ||
+	       (module->island && luge_config.is_attached && luge_config.settings.start);
+}
+
 static void set_up(struct luge_module *module, const char *path, const struct luge_image *image)
 {
 	struct luge_functions *table = &module->table;
@@ -151,7 +158,8 @@ static void set_up(struct luge_module *module, const char *path, const struct lu
 		prepare(module, &guard, path, image);
 	/* The names are in the file before any event that needs them. */
 	if (is_new) {
-		describe(module, path, image, table, guard.count ? sled_count : 0);
+		describe(module, path, image, table,
+			 is_patched_now(module, &guard) ? sled_count : 0);
 		luge_names_record(table, module->first_function, luge_scratch()->packer);
 	}
 	if (guard.count)

@@ -3,5 +3,5 @@ uses = [
 ]
 sources = files(
   'id_table.c', 'lazy_tails.c', 'loading.c', 'name_list.c', 'names.c', 'object_file.c',
-  'patching.c', 'registry.c', 'repatch.c', 'scanned.c', 'selected.c', 'unmatched.c',
+  'patching.c', 'registry.c', 'repatch.c', 'restoring.c', 'scanned.c', 'selected.c', 'unmatched.c',
 )

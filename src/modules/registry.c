@@ -7,11 +7,13 @@
 #include "modules/loading.h"
 #include "modules/object_file.h"
 #include "modules/patching.h"
+#include "modules/restoring.h"
 #include "modules/scanned.h"
 #include "modules/unmatched.h"
 #include "os/heap.h"
 #include "os/loader.h"
 #include "os/log.h"
+#include "os/memory.h"
 #include "os/peek.h"
 #include "os/system.h"
 #include "os/threading.h"
@@ -26,6 +28,7 @@
 struct object {
 	struct object *next;
 	const void *segments; /* no two loaded objects share this */
+	size_t segment_count;
 	uintptr_t load_bias;
 	uint64_t fingerprint;
 	bool is_mapped;            /* the same file is at the same address */
@@ -189,6 +192,7 @@ static int find_new(struct dl_phdr_info *info, size_t size, void *context)
 		return 0;
 	}
 	search->found->segments = info->dlpi_phdr;
+	search->found->segment_count = info->dlpi_phnum;
 	search->found->load_bias = info->dlpi_addr;
 	search->found->fingerprint = luge_image_fingerprint(&image);
 	memcpy(search->found->name, info->dlpi_name, name_bytes);
@@ -428,6 +432,37 @@ static int visit_module(struct dl_phdr_info *info, size_t size, void *context)
 void luge_registry_each_module(luge_module_visitor *visitor, void *context)
 {
 	dl_iterate_phdr(visit_module, &(struct visit){visitor, context});
+}
+
+static int restore_object(struct dl_phdr_info *info, size_t size, void *is_restored)
+{
+	struct luge_image image = luge_image_of_loaded(info);
+	struct object *object = find(info);
+
+	(void)size;
+	if (!object || !luge_is_readable((uintptr_t)info->dlpi_phdr) || !is_current(object, info))
+		return 0;
+	*(bool *)is_restored &= luge_restoring_switch_off(&object->module, &image);
+	LUGE_EACH_FEATURE (feature, restore_object)
+		*(bool *)is_restored &= !feature->restore_object(&image);
+	return 0;
+}
+
+bool luge_registry_restore_code(bool is_alone)
+{
+	bool is_restored = true;
+
+	for (struct object *object = objects; object && is_alone; object = object->next)
+		restore_object(
+			&(struct dl_phdr_info){.dlpi_addr = object->load_bias,
+					       .dlpi_name = object->name,
+					       .dlpi_phdr = object->segments,
+					       .dlpi_phnum = (ElfW(Half))object->segment_count},
+			0, &is_restored);
+	if (!is_alone)
+		dl_iterate_phdr(restore_object, &is_restored);
+	luge_memory_publish_code();
+	return is_restored;
 }
 
 static int look_no_further(struct dl_phdr_info *info, size_t size, void *context)

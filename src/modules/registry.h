@@ -37,5 +37,11 @@ void luge_registry_each_module(luge_module_visitor *visitor, void *context);
  */
 void luge_registry_await_loader(void);
 
+/*
+ * Switches all sleds off, and has the features undo their patches. Returns false if any stays. The
+ * caller holds the lock. A forked child `is_alone`, and must not wait for the loader's.
+ */
+bool luge_registry_restore_code(bool is_alone);
+
 /* Warns of the patterns that have matched nothing. */
 void luge_registry_report_unmatched(void);

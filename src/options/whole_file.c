@@ -2,11 +2,34 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/macros.h"
 
 #define FILE_MAX_BYTES (64 * LUGE_MIB)
+
+static struct luge_input provided;
+
+void luge_whole_files_provide(struct luge_input files)
+{
+	provided = files;
+}
+
+static bool read_provided(const char *path, struct luge_bytes *content)
+{
+	for (struct luge_input rest = provided; rest.size && !rest.failed;) {
+		bool is_wanted = !strcmp(luge_input_text(&rest), path);
+		size_t bytes = (size_t)luge_input_varint(&rest);
+		const void *data = luge_input_take(&rest, bytes);
+
+		if (is_wanted && data) {
+			luge_bytes_put(content, data, bytes);
+			return true;
+		}
+	}
+	return false;
+}
 
 static int read_all(int fd, struct luge_bytes *content)
 {
@@ -25,9 +48,12 @@ static int read_all(int fd, struct luge_bytes *content)
 
 int luge_whole_file_read(const char *path, struct luge_bytes *content)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	int error = fd < 0 ? -errno : read_all(fd, content);
+	int fd, error;
 
+	if (read_provided(path, content))
+		return content->failed ? -ENOMEM : 0;
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	error = fd < 0 ? -errno : read_all(fd, content);
 	if (fd >= 0)
 		close(fd);
 	return error;

@@ -9,11 +9,13 @@
 #include "os/system.h"
 
 static enum luge_log_level threshold = LUGE_LOG_WARN;
-static struct luge_file_identity standard_error;
+static int log_fd = STDERR_FILENO;
+static struct luge_file_identity log_file;
 
-void luge_log_init(void)
+void luge_log_init(int fd)
 {
-	luge_file_identify(STDERR_FILENO, "", &standard_error);
+	log_fd = fd;
+	luge_file_identify(log_fd, "", &log_file);
 }
 
 void luge_log_set_level(enum luge_log_level level)
@@ -30,7 +32,7 @@ void luge_log(enum luge_log_level level, const char *format, ...)
 	va_list arguments;
 
 	/* A daemon may have closed standard error and reused descriptor 2 for a data file. */
-	if (level > threshold || !luge_file_is(STDERR_FILENO, "", &standard_error))
+	if (level > threshold || !luge_file_is(log_fd, "", &log_file))
 		return;
 	va_start(arguments, format);
 	length += (size_t)vsnprintf(line + length, sizeof(line) - length, format, arguments);
@@ -39,7 +41,7 @@ void luge_log(enum luge_log_level level, const char *format, ...)
 	line[length++] = '\n';
 
 	mask = luge_signals_block();
-	luge_file_write(STDERR_FILENO, line, length, -1);
+	luge_file_write(log_fd, line, length, -1);
 	luge_signals_restore(mask);
 	errno = saved_errno;
 }

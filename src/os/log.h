@@ -11,8 +11,8 @@ enum luge_log_level {
 	LUGE_LOG_DEBUG,
 };
 
-/* Remembers which file standard error is. Messages are dropped if it later names another file. */
-void luge_log_init(void);
+/* Messages go to the descriptor, and are dropped if it later names another file. */
+void luge_log_init(int fd);
 void luge_log_set_level(enum luge_log_level level);
 
 void luge_log(enum luge_log_level level, const char *format, ...) LUGE_PRINTF(2, 3);

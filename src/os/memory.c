@@ -8,6 +8,7 @@
 
 #include "base/macros.h"
 #include "os/kernel.h"
+#include "os/ledger.h"
 #include "os/system.h"
 #include "os/threading.h"
 
@@ -18,8 +19,13 @@ size_t luge_page_bytes(void)
 
 void *luge_memory_remap(void *address, size_t old_bytes, size_t new_bytes)
 {
-	return luge_mapped_address(
+	void *moved;
+
+	luge_ledger_remove(address, old_bytes);
+	moved = luge_mapped_address(
 		LUGE_SYSCALL(mremap, address, old_bytes, new_bytes, MREMAP_MAYMOVE));
+	luge_ledger_add(moved ? moved : address, moved ? new_bytes : old_bytes, false);
+	return moved;
 }
 
 int luge_memory_map_shared(int fd, uint64_t offset, size_t bytes, void **address)
@@ -30,7 +36,8 @@ int luge_memory_map_shared(int fd, uint64_t offset, size_t bytes, void **address
 
 	if (!luge_mapped_address(result))
 		return (int)result;
-	*address = (void *)result;
+	luge_ledger_remove((void *)result, bytes);
+	*address = luge_ledger_add((void *)result, bytes, true);
 	return 0;
 }
 

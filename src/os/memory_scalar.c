@@ -1,5 +1,6 @@
 #include <sys/mman.h>
 
+#include "os/ledger.h"
 #include "os/memory.h"
 #include "os/syscall.h"
 
@@ -13,7 +14,7 @@ static void *map_writable(void *address, size_t bytes, int flags)
 
 void *luge_memory_map(size_t bytes)
 {
-	return map_writable(NULL, bytes, PRIVATE_FLAGS);
+	return luge_ledger_add(map_writable(NULL, bytes, PRIVATE_FLAGS), bytes, false);
 }
 
 void *luge_memory_map_at(uintptr_t address, size_t bytes)
@@ -25,7 +26,7 @@ void *luge_memory_map_at(uintptr_t address, size_t bytes)
 		luge_memory_unmap(mapped, bytes);
 		return NULL;
 	}
-	return mapped;
+	return luge_ledger_add(mapped, bytes, false);
 }
 
 void *luge_memory_replace(void *address, size_t bytes)
@@ -35,11 +36,12 @@ void *luge_memory_replace(void *address, size_t bytes)
 
 void *luge_memory_map_inherited(size_t bytes)
 {
-	return map_writable(NULL, bytes, MAP_SHARED | MAP_ANONYMOUS);
+	return luge_ledger_add(map_writable(NULL, bytes, MAP_SHARED | MAP_ANONYMOUS), bytes, false);
 }
 
 void luge_memory_unmap(const void *address, size_t bytes)
 {
+	luge_ledger_remove(address, bytes);
 	LUGE_SYSCALL(munmap, address, bytes);
 }
 

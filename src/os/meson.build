@@ -4,6 +4,6 @@ sources = files(
   'system.c', 'task.c', 'task_limits.c', architecture + '.S',
 )
 scalar_sources = files(
-  'address_space.c', 'lock.c', 'memory_scalar.c', 'peek.c', 'signals.c', 'switches.c',
+  'address_space.c', 'lock.c', 'ledger.c', 'memory_scalar.c', 'peek.c', 'signals.c', 'switches.c',
   'system_scalar.c',
 )

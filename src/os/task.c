@@ -26,11 +26,12 @@
 #define LOWEST_ADDRESS (64 * LUGE_KIB)
 #define SMALLEST_STACK_BYTES (16 * LUGE_KIB)
 
-static pthread_t main_thread;
+static pthread_t main_thread; /* 0 if the agent was loaded on another */
 
 void luge_task_init(void)
 {
-	main_thread = pthread_self();
+	if (LUGE_SYSCALL(gettid, 0) == LUGE_SYSCALL(getpid, 0))
+		main_thread = pthread_self();
 }
 
 uint32_t luge_task_user(void)
@@ -138,8 +139,10 @@ static struct luge_stack_bounds thread_stack(uintptr_t descriptor)
 struct luge_stack_bounds luge_task_stack(void)
 {
 	pthread_t self = pthread_self();
+	bool is_main = main_thread ? pthread_equal(self, main_thread)
+				   : LUGE_SYSCALL(gettid, 0) == LUGE_SYSCALL(getpid, 0);
 
-	return pthread_equal(self, main_thread) ? main_stack() : thread_stack((uintptr_t)self);
+	return is_main ? main_stack() : thread_stack((uintptr_t)self);
 }
 
 struct luge_stack_bounds luge_task_signal_stack(void)

@@ -410,6 +410,12 @@ void luge_sled_narrow_event_type(uint8_t *sled)
 	(void)sled;
 }
 
+/* Instructions have one size, so a body that is left in place misleads no decoder. */
+void luge_sled_clear_body(uint8_t *sled) // NOLINT(readability-non-const-parameter)
+{
+	(void)sled;
+}
+
 void luge_sled_switch(uint8_t *sled, enum luge_sled_kind kind, bool on)
 {
 	atomic_store_explicit((_Atomic uint32_t *)(void *)sled,

@@ -23,6 +23,9 @@ void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t func
 /* Call after writing a typed event's body, if only the low 16 bits of its type are defined. */
 void luge_sled_narrow_event_type(uint8_t *sled);
 
+/* Makes the body of an entry or exit sled no-ops again. It is off, and no thread is inside it. */
+void luge_sled_clear_body(uint8_t *sled);
+
 /*
  * Switches a sled on or off with one store to its head. Publish the body first: on every
  * architecture, a core is sure to run changed code only after it has run a serialising instruction.

@@ -427,6 +427,14 @@ void luge_sled_write_body(uint8_t *sled, enum luge_sled_kind kind, uint32_t func
 	}
 }
 
+void luge_sled_clear_body(uint8_t *sled)
+{
+	static const uint8_t no_op[LUGE_SLED_BYTES - LUGE_SLED_HEAD_BYTES] = {0x66, 0x0f, 0x1f,
+									      0x84};
+
+	__builtin_memcpy(sled + LUGE_SLED_HEAD_BYTES, no_op, sizeof(no_op));
+}
+
 void luge_sled_narrow_event_type(uint8_t *sled)
 {
 	sled[EVENT_RETURN_OFFSET + NARROW_TYPE_FROM_RETURN_ADDRESS] |= NARROW_TYPE_FLAG;

@@ -60,6 +60,8 @@ struct luge_cursor {
 	uint16_t retry_events; /* what that count began at, or 0 */
 	/* A child of clone() may be running with this thread's variables, and must not record. */
 	volatile bool is_shared;
+	/* Unless this is luge_detach_count, the rest is left over from an earlier recording. */
+	uint16_t detach_count;
 };
 
 enum luge_phase {
@@ -80,6 +82,8 @@ struct luge_hot_state {
 
 extern LUGE_HIDDEN LUGE_THREAD_LOCAL struct luge_cursor luge_cursor;
 extern LUGE_HIDDEN struct luge_hot_state luge_hot_state;
+/* How often luge has attached to the process and left it again. */
+extern LUGE_HIDDEN _Atomic uint32_t luge_detach_count;
 /*
  * A fast trampoline leaves an event to a general one if its slot's value exceeds the previous
  * slot's by more than this, modulo 2^64. See record/gaps.h. It is constant once threads record.

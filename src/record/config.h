@@ -28,6 +28,7 @@ struct luge_config {
 	size_t buffers_per_ring; /* at least */
 	double event_ticks;      /* the measured cost of recording one event in a ring */
 	bool is_shared;          /* LUGE_OUTPUT asks to add into one file */
+	bool is_attached;        /* the process was running before the agent came */
 	bool wants_helper;
 	bool helper_drains;
 };

@@ -19,6 +19,7 @@
 
 static struct luge_file_sink file;
 static struct luge_memory_sink object;
+static struct luge_given_destination given;
 static uint64_t build_hash;
 /* What every trace begins with: its header, and then its process chunk. */
 static struct luge_header *preamble;
@@ -31,6 +32,16 @@ static struct {
 void luge_destination_set_build_hash(uint64_t hash)
 {
 	build_hash = hash;
+}
+
+void luge_destination_give(struct luge_given_destination destination)
+{
+	given = destination;
+}
+
+const struct luge_given_destination *luge_destination_given(void)
+{
+	return given.path ? &given : NULL;
 }
 
 static void set_flags(unsigned flags)
@@ -146,26 +157,37 @@ static const char *open_file(const struct luge_output_facts *facts, bool is_chil
 	return error ? NULL : file.path;
 }
 
-static const char *open_object(const char *socket, const struct luge_output_facts *facts)
+static const char *begin_in_empty(struct luge_sink *sink, unsigned flags)
 {
 	struct luge_problem problem;
 	int error;
 
-	if (luge_publish_trace(&object, socket, facts) < 0)
-		return NULL;
-	set_flags(LUGE_HEADER_BOUNDED);
-	error = object.sink.ops->write(&object.sink, 0, preamble,
-				       (size_t)preamble->committed_bytes);
+	set_flags(flags);
+	error = sink->ops->write(sink, 0, preamble, (size_t)preamble->committed_bytes);
 	if (error)
-		object.sink.ops->close(&object.sink, true);
+		sink->ops->close(sink, true);
 	else
-		error = luge_trace_open(&object.sink, luge_config.settings.max_size_bytes, false);
+		error = luge_trace_open(sink, luge_config.settings.max_size_bytes, false);
 	if (!error)
-		return object.name;
-	luge_stop_describe(&problem, object.sink.failure, error);
-	luge_log(LUGE_LOG_WARN, "cannot begin %s, so the process runs untraced: %s", object.name,
+		return sink->name;
+	luge_stop_describe(&problem, sink->failure, error);
+	luge_log(LUGE_LOG_WARN, "cannot begin %s, so the process runs untraced: %s", sink->name,
 		 problem.text);
 	return NULL;
+}
+
+static const char *open_object(const char *socket, const struct luge_output_facts *facts)
+{
+	if (luge_publish_trace(&object, socket, facts) < 0)
+		return NULL;
+	return begin_in_empty(&object.sink, LUGE_HEADER_BOUNDED);
+}
+
+static const char *open_given(void)
+{
+	luge_file_sink_adopt(&file, *given.fd, given.path);
+	*given.fd = -1;
+	return begin_in_empty(&file.sink, 0);
 }
 
 static struct luge_chunk *process_chunk(void)
@@ -218,5 +240,7 @@ const char *luge_destination_open(const struct luge_process_record *process, boo
 		luge_log(LUGE_LOG_WARN, "out of memory; the program runs untraced");
 		return NULL;
 	}
+	if (given.path)
+		return is_child ? NULL : open_given();
 	return socket ? open_object(socket, &facts) : open_file(&facts, is_child);
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -30,10 +29,8 @@ static void capture_variable(struct luge_span name)
 	}
 }
 
-void luge_facts_capture(void)
+void luge_facts_capture(const char *pattern)
 {
-	const char *pattern = getenv("LUGE_OUTPUT");
-
 	facts.pairs.allocator = facts.variables.allocator = luge_heap_init(&heap);
 	for (struct luge_span name; pattern && (name = luge_output_next_variable(&pattern)).length;)
 		capture_variable(name);

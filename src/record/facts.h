@@ -11,8 +11,11 @@ struct luge_facts {
 	struct luge_bytes pairs;     /* the keys and values that follow a process record */
 };
 
-/* Notes the working directory, the root and those variables, before the program can change them. */
-void luge_facts_capture(void);
+/*
+ * Notes the working directory, the root, and the variables that an output pattern names, before the
+ * program can change them. The pattern may be NULL.
+ */
+void luge_facts_capture(const char *pattern);
 
 /* Both are called before the first trace is opened. The path must last. */
 void luge_facts_gather(const char *executable);

@@ -46,7 +46,11 @@ struct luge_feature {
 	/* Inside the agent, in a process that has a trace and is about to fork. */
 	void (*before_fork)(void);
 
-	/* These two run inside the agent, under the registry's lock, and perhaps with no trace. */
+	/* Inside the agent, which luge is detaching: it closes its files. No thread records. */
+	void (*on_detach)(void);
+
+	/* These three run inside the agent, under the registry's lock, and perhaps with no trace.
+	 */
 
 	/*
 	 * Each loaded object, before any sled of it is patched. `file` may be NULL. Returns four
@@ -57,6 +61,11 @@ struct luge_feature {
 				       const struct luge_elf_file *file);
 	/* The object whose image had these segments is no longer at its address. */
 	void (*on_object_gone)(const void *segments);
+	/*
+	 * Undoes patch_object, in an attached agent. It may be called again, and must take no lock.
+	 * Returns 0 or a negative errno value.
+	 */
+	int (*restore_object)(const struct luge_image *image);
 
 	/* These three run under the registry's lock; the first two on the agent stack. */
 

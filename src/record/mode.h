@@ -32,7 +32,8 @@ struct luge_mode_ops {
 
 	/* For the process, on the agent stack. All but the first are optional. */
 
-	/* Lets the trampolines record. `fork_count` is larger in every child. */
+	/* Lets the trampolines record. `fork_count` is larger in every child and later recording.
+	 */
 	void (*open_hot_state)(uint32_t fork_count);
 	/* Before the first event of a trace. The name lasts as long as the trace. */
 	void (*begin_trace)(const char *name);

@@ -18,6 +18,7 @@
 
 static atomic_bool is_active;
 static atomic_bool is_recording;
+static atomic_bool has_detached;
 static uint32_t process_id;
 static uint32_t fork_count; /* between the process that began the recording and this one */
 
@@ -49,7 +50,7 @@ static bool open_trace(void)
 	luge_changes_begin(record.start.ticks, !is_recording,
 			   luge_config.mode->has_bounded_file && !luge_config.is_shared);
 	if (luge_current_phase() != LUGE_PHASE_STOPPED)
-		luge_config.mode->open_hot_state(fork_count);
+		luge_config.mode->open_hot_state(fork_count + luge_detach_count);
 	return true;
 }
 
@@ -83,6 +84,9 @@ void luge_slow_path_callback(void *context)
 {
 	const struct luge_slow_work *work = context;
 
+	/* The caller set out while there was a trace. */
+	if (has_detached)
+		return;
 	luge_section->slow_path_ticks = luge_clock_ticks();
 	ensure_trace();
 	if (work->callback)
@@ -137,7 +141,8 @@ void luge_process_begin(void)
 	/* The process may have forked while it had no sleds. */
 	process_id = luge_task_pid();
 	luge_recorder_after_fork_child(process_id, false);
-	is_recording = luge_config.settings.start && !luge_config.needs.late_start;
+	is_recording = luge_config.settings.start && !luge_config.needs.late_start &&
+		       !luge_config.is_attached;
 	has_trace = open_trace();
 	is_recording = is_recording && has_trace;
 	is_active = has_trace || luge_config.needs.sleds;
@@ -212,14 +217,29 @@ void luge_process_prepare_confinement(void)
 		luge_slow_path_run(retain, NULL);
 }
 
-static void finish(void *status)
+static void complete_trace(enum luge_ending ending, int status)
 {
 	if (luge_config.mode->write_pending)
 		luge_config.mode->write_pending();
 	luge_recorder_finish();
 	luge_pool_finish(process_id);
 	luge_trace_finish_index();
-	luge_trace_mark_exit(*(const int *)status, luge_clock_monotonic_ns());
+	luge_trace_mark_ending(ending, status, luge_clock_monotonic_ns());
+}
+
+static void finish(void *status)
+{
+	complete_trace(LUGE_ENDING_EXIT, *(const int *)status);
+}
+
+void luge_process_detach(void)
+{
+	complete_trace(LUGE_ENDING_DETACH, 0);
+	luge_trace_close();
+	is_recording = false;
+	is_active = false;
+	has_detached = true;
+	luge_detach_count++;
 }
 
 bool luge_process_exit(int status)

@@ -37,6 +37,12 @@ struct luge_slow_work {
 };
 void luge_slow_path_callback(void *work);
 
+/*
+ * Completes and closes the trace, for good, in a process that runs on. The caller is on the agent
+ * stack. Other threads may finish what they are doing there.
+ */
+void luge_process_detach(void);
+
 /* Callers of the rest are inside the agent, and not on the agent stack. */
 
 /* Before leaving the agent: records as a pause the time inside it that is not yet recorded. */

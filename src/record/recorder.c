@@ -32,7 +32,8 @@ _Static_assert(LUGE_TASK_NAME_BYTES == LUGE_THREAD_NAME_BYTES, "the kernel write
 static uint32_t process_id;
 static unsigned fork_count;
 static pthread_key_t exit_key;
-static bool has_exit_key;
+static bool has_key;
+static bool has_exit_key; /* that can be set */
 
 static LUGE_PER_THREAD struct {
 	struct luge_thread *thread;
@@ -46,8 +47,17 @@ static LUGE_PER_THREAD struct {
 void luge_recorder_init(uint32_t pid, void (*at_thread_exit)(void *))
 {
 	process_id = pid;
-	has_exit_key =
-		!pthread_key_create(&exit_key, at_thread_exit) && exit_key < KEYS_WITHOUT_MALLOC;
+	has_key = !pthread_key_create(&exit_key, at_thread_exit);
+	has_exit_key = has_key && exit_key < KEYS_WITHOUT_MALLOC;
+}
+
+void luge_recorder_withdraw(void)
+{
+	bool had_key = has_key;
+
+	has_key = has_exit_key = false;
+	if (had_key)
+		pthread_key_delete(exit_key);
 }
 
 void luge_recorder_watch_exit(void)

@@ -1,6 +1,6 @@
 /*
  * The calling thread's end of its stream. Callers are on the agent stack, except those of the first
- * three functions and of luge_recorder_mark_flushed().
+ * four functions and of luge_recorder_mark_flushed().
  */
 #pragma once
 
@@ -11,6 +11,8 @@ void luge_recorder_init(uint32_t pid, void (*at_thread_exit)(void *));
 
 /* Has the callback run when the calling thread ends, even if it never records. */
 void luge_recorder_watch_exit(void);
+/* From now on it runs for no thread. */
+void luge_recorder_withdraw(void);
 
 bool luge_recorder_is_attached(void);
 

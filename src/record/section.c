@@ -34,12 +34,24 @@ static void begin_pause(struct luge_pause_start *pause)
 			luge_gap_before(luge_cursor.position, luge_stamp_with_lag(pause->ticks));
 }
 
+static void forget_earlier_recording(void)
+{
+	luge_cursor.position = 0;
+	luge_cursor.ring_mask = luge_cursor.sampled_bytes = 0;
+	luge_cursor.watched_sp = UINTPTR_MAX;
+	luge_cursor.events_until_retry = luge_cursor.retry_events = 0;
+	luge_cursor.detach_count = (uint16_t)luge_detach_count;
+	luge_variables_distance = 0;
+}
+
 bool luge_agent_enter(struct luge_agent_section *section)
 {
 	if (luge_section)
 		return false;
 	probe_stack();
 	section->mask = luge_signals_block();
+	if (luge_cursor.detach_count != (uint16_t)luge_detach_count)
+		forget_earlier_recording();
 	section->workspace = NULL;
 	luge_section = section;
 	luge_stamps_begin_section();

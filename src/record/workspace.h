@@ -36,5 +36,8 @@ void luge_workspace_callback(void *workspace);
 /* The scratch of the calling thread, which is on the agent stack. */
 struct luge_scratch *luge_scratch(void);
 
+/* Whether each was seen to be free. */
+bool luge_workspaces_are_idle(void);
+
 /* In a forked child, frees the workspaces that other threads were using. */
 void luge_workspaces_after_fork_child(void);

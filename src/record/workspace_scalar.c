@@ -123,6 +123,15 @@ struct luge_scratch *luge_scratch(void)
 	return &luge_section->workspace->scratch;
 }
 
+bool luge_workspaces_are_idle(void)
+{
+	const struct luge_workspace *workspace = workspaces;
+
+	while (workspace && !workspace->busy)
+		workspace = workspace->next;
+	return !workspace;
+}
+
 void luge_workspaces_after_fork_child(void)
 {
 	for (struct luge_workspace *workspace = workspaces; workspace;

@@ -285,6 +285,13 @@ static int adopt_descriptor(struct luge_file_sink *file, int fd)
 	return 0;
 }
 
+void luge_file_sink_adopt(struct luge_file_sink *file, int fd, const char *path)
+{
+	init(file, path);
+	luge_file_identify(fd, "", &file->identity);
+	file->fd = fd;
+}
+
 int luge_file_sink_create(struct luge_file_sink *file, const struct luge_file_plan *plan)
 {
 	struct stat status;

@@ -33,6 +33,9 @@ int luge_file_sink_create(struct luge_file_sink *file, const struct luge_file_pl
 /* As luge_file_sink_create(), but opens an existing regular file of the same user unchanged. */
 int luge_file_sink_share(struct luge_file_sink *file, const struct luge_file_plan *plan);
 
+/* Takes over a file that is open already. The path need not lead to it. */
+void luge_file_sink_adopt(struct luge_file_sink *file, int fd, const char *path);
+
 /* Checks that the descriptor is still the file's, and that the file may grow to this size. */
 int luge_file_sink_prepare(struct luge_file_sink *file, uint64_t bytes);
 

@@ -346,14 +346,25 @@ void luge_trace_copy_losses(struct luge_header *copy)
 		copy->lost[0].events += header->lost[i].events;
 }
 
-void luge_trace_mark_exit(int status, uint64_t now_ns)
+void luge_trace_mark_ending(enum luge_ending ending, int status, uint64_t now_ns)
 {
 	if (!sink || is_shared)
 		return;
 	header->end_ns = now_ns;
 	header->status = (uint8_t)status;
 	atomic_thread_fence(memory_order_release);
-	header->ending = LUGE_ENDING_EXIT;
+	header->ending = ending;
+}
+
+void luge_trace_close(void)
+{
+	luge_lock_acquire(&lock);
+	luge_trace_count_lost_in(NULL);
+	luge_hot_state_close(LUGE_PHASE_STOPPED);
+	if (sink)
+		sink->ops->close(sink, false);
+	stopped = true;
+	luge_lock_release(&lock);
 }
 
 bool luge_trace_after_fork_child(void)

@@ -88,7 +88,9 @@ void luge_trace_count_lost_in(struct luge_header *header);
 
 /* Indexes the latest chunks too, at the exit. More may still be appended. */
 void luge_trace_finish_index(void);
-void luge_trace_mark_exit(int status, uint64_t now_ns);
+void luge_trace_mark_ending(enum luge_ending ending, int status, uint64_t now_ns);
+/* Sets LUGE_PHASE_STOPPED with nothing lost, and closes the sink. Its mappings stay. */
+void luge_trace_close(void);
 
 /* Drops the parent's trace in a forked child. Returns whether the parent was still recording. */
 bool luge_trace_after_fork_child(void);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "clock/clock.h"
 #include "format/chunk.h"
@@ -181,8 +182,29 @@ static int write_object(const struct history *history, const char *name)
 	return error;
 }
 
+static int write_for_command(const struct history *history, const char *name)
+{
+	int error = (int)LUGE_SYSCALL(memfd_create, "luge-snapshot", MFD_CLOEXEC);
+
+	if (error >= 0) {
+		luge_file_sink_adopt(&draft_file, luge_file_move_high(error), "");
+		error = write_content(&draft_file.sink, history);
+		if (!error)
+			error = luge_destination_given()->take_snapshot(draft_file.fd,
+									request.record.number);
+		draft_file.sink.ops->close(&draft_file.sink, false);
+	}
+	if (error)
+		luge_log(
+			LUGE_LOG_WARN,
+			"cannot write the snapshot %s: %s; leave the process memory, and a descriptor free",
+			name, luge_error_text(error));
+	return error;
+}
+
 static int write_requested(void)
 {
+	bool is_own_file = !luge_destination_given() && !luge_publish_is_chosen();
 	struct history history;
 	char path[PATH_MAX];
 	int error;
@@ -196,8 +218,10 @@ static int write_requested(void)
 	/* A path that is cut short here has no room for a draft's suffix either. */
 	snprintf(path, sizeof(path), "%.*s.snapshot-%u.luge",
 		 (int)luge_output_stem_length(ring_name), ring_name, request.record.number);
-	error = luge_publish_is_chosen() ? write_object(&history, path)
-					 : write_file(&history, path);
+	if (luge_destination_given())
+		error = write_for_command(&history, path);
+	else
+		error = is_own_file ? write_file(&history, path) : write_object(&history, path);
 	while (history.pieces)
 		history.pieces = luge_history_free_piece(history.pieces);
 	if (!error) {
@@ -206,7 +230,7 @@ static int write_requested(void)
 	}
 	if (request_receipt.deliver)
 		request_receipt.deliver(&request.record, request_receipt.note, error,
-					error || luge_publish_is_chosen() ? NULL : path);
+					error || !is_own_file ? NULL : path);
 	atomic_store(&phase, IDLE);
 	return error;
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 
+#include "base/lasting.h"
 #include "features/backtrace/finder.h"
 #include "features/backtrace/library.h"
 #include "features/backtrace/unwind_lock.h"
@@ -31,10 +32,15 @@ struct walk {
 	struct luge_memory_reader memory;
 };
 
+/* The loader has few namespaces to give, so libunwind is loaded once. */
 static struct luge_libunwind libunwind;
+LUGE_LASTING(libunwind);
 static struct cache caches[CACHE_COUNT];
+LUGE_LASTING(caches);
 static unw_addr_space_t uncached; /* it has no state, so any number of walks can share it */
+LUGE_LASTING(uncached);
 static atomic_uint generation;
+LUGE_LASTING(generation);
 
 /* Given UNW_ENOINFO, libunwind would guess from the frame pointer, and might invent a caller. */
 static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *procedure,
@@ -134,14 +140,17 @@ static unw_addr_space_t create_space(unw_caching_policy_t policy)
 
 int luge_walk_init(struct luge_problem *problem)
 {
-	int error = luge_libunwind_load(&libunwind, problem);
+	int error = uncached ? 0 : luge_libunwind_load(&libunwind, problem);
 
 	if (error)
 		return error;
-	uncached = create_space(UNW_CACHE_NONE);
+	luge_walk_forget_rules();
+	if (!uncached)
+		uncached = create_space(UNW_CACHE_NONE);
 	error = uncached ? luge_unwind_lock_init() : -ENOMEM;
 	for (size_t i = 0; i < CACHE_COUNT && !error; i++) {
-		caches[i].space = create_space(UNW_CACHE_GLOBAL);
+		if (!caches[i].space)
+			caches[i].space = create_space(UNW_CACHE_GLOBAL);
 		error = caches[i].space ? 0 : -ENOMEM;
 	}
 	return error ? luge_problem_set(problem, "out of memory") : 0;

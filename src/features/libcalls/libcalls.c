@@ -84,5 +84,6 @@ static int configure(const struct luge_settings *settings, struct luge_needs *ne
 const struct luge_feature luge_libcalls_feature = {
 	.configure = configure,
 	.patch_object = patch_object,
+	.restore_object = luge_redirect_restore,
 	.on_object_gone = luge_redirect_release,
 };

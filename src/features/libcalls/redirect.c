@@ -1,6 +1,7 @@
 #include "features/libcalls/redirect.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "features/libcalls/sites.h"
@@ -8,8 +9,14 @@
 #include "os/heap.h"
 #include "os/memory.h"
 #include "patch/guard.h"
+#include "record/config.h"
 
 #define LEAST_SEARCH_STEP_BYTES LUGE_MIB
+
+struct moved_site {
+	uint8_t *field;
+	uint32_t word; /* what is there now */
+};
 
 struct shadow {
 	struct shadow *next;
@@ -18,7 +25,8 @@ struct shadow {
 	uintptr_t highest_slot;
 	uint8_t *pages;
 	size_t bytes;
-	intptr_t distance; /* from a slot to its place in the pages */
+	intptr_t distance;       /* from a slot to its place in the pages */
+	struct luge_bytes moved; /* in an attached agent: an array of struct moved_site */
 };
 
 struct sites {
@@ -48,6 +56,7 @@ static void destroy(struct shadow *shadow)
 	luge_stubs_release(shadow->lowest_slot, shadow->highest_slot);
 	if (shadow->pages)
 		luge_memory_unmap(shadow->pages, shadow->bytes);
+	luge_bytes_release(&shadow->moved);
 	luge_release(&heap.allocator, shadow, sizeof(*shadow));
 }
 
@@ -127,17 +136,35 @@ static bool serves(const struct shadow *shadow, struct sites sites)
 }
 
 /* A thread runs either the old instruction or the new one, and both reach the function. */
-static int move_sites(const struct luge_image *image, struct sites sites, intptr_t distance)
+static void move_site(uint8_t *field, intptr_t distance)
 {
-	struct luge_guard guard;
-	int error = luge_guard_open(&guard, image);
+	luge_site_move(&(struct luge_site){.field = field}, distance);
+	luge_memory_flush_code(field, field + sizeof(uint32_t));
+}
 
-	if (error)
+static int move_sites(const struct luge_image *image, struct sites sites, struct shadow *shadow)
+{
+	struct moved_site *moved = NULL;
+	struct luge_guard guard;
+	int error;
+
+	if (luge_config.is_attached) {
+		shadow->moved.size = 0;
+		moved = luge_bytes_extend(&shadow->moved, sites.count * sizeof(*moved));
+		if (!moved)
+			return -ENOMEM;
+	}
+	error = luge_guard_open(&guard, image);
+	if (error) {
+		shadow->moved.size = 0;
 		return error;
+	}
 	for (size_t i = 0; i < sites.count; i++) {
-		luge_site_move(&sites.items[i], distance);
-		luge_memory_flush_code(sites.items[i].field,
-				       sites.items[i].field + sizeof(uint32_t));
+		move_site(sites.items[i].field, shadow->distance);
+		if (moved) {
+			moved[i].field = sites.items[i].field;
+			memcpy(&moved[i].word, moved[i].field, sizeof(moved[i].word));
+		}
 	}
 	luge_guard_close(&guard);
 	return 0;
@@ -151,18 +178,19 @@ static int redirect(const struct luge_image *image, const struct luge_imports *i
 
 	/* The file is back at the same address, or else a debugger has made it look so. */
 	if (shadow && serves(shadow, sites))
-		return move_sites(image, sites, shadow->distance);
+		return move_sites(image, sites, shadow);
 	shadow = luge_allocate(&heap.allocator, sizeof(*shadow));
 	if (!shadow)
 		return -ENOMEM;
 	*shadow = (struct shadow){.next = shadows,
 				  .segments = image->segments,
 				  .lowest_slot = imports->lowest_slot,
-				  .highest_slot = imports->highest_slot};
+				  .highest_slot = imports->highest_slot,
+				  .moved.allocator = &heap.allocator};
 	shadows = shadow;
 	error = fill(shadow, sites);
 	/* The system calls between the two order the stubs and the shadow before the code. */
-	return error ? error : move_sites(image, sites, shadow->distance);
+	return error ? error : move_sites(image, sites, shadow);
 }
 
 int luge_redirect_object(const struct luge_image *image, const struct luge_elf_file *file,
@@ -187,6 +215,27 @@ int luge_redirect_object(const struct luge_image *image, const struct luge_elf_f
 		*changed = sites.items[0].field;
 	luge_bytes_release(&search.found);
 	return error;
+}
+
+int luge_redirect_restore(const struct luge_image *image)
+{
+	struct shadow *shadow = *link_to(image->segments);
+	const struct moved_site *moved = shadow ? (const void *)shadow->moved.data : NULL;
+	struct luge_guard guard;
+	int error;
+
+	if (!moved || !shadow->moved.size)
+		return 0;
+	error = luge_guard_open(&guard, image);
+	if (error)
+		return error;
+	for (size_t i = 0; i < shadow->moved.size / sizeof(*moved); i++) {
+		if (!memcmp(moved[i].field, &moved[i].word, sizeof(moved[i].word)))
+			move_site(moved[i].field, -shadow->distance);
+	}
+	shadow->moved.size = 0;
+	luge_guard_close(&guard);
+	return 0;
 }
 
 void luge_redirect_release(const void *segments)

@@ -20,3 +20,6 @@ int luge_redirect_object(const struct luge_image *image, const struct luge_elf_f
 
 /* Frees the shadow and the stubs of the unloaded object that had these program headers. */
 void luge_redirect_release(const void *segments);
+
+/* The feature's restore_object. */
+int luge_redirect_restore(const struct luge_image *image);

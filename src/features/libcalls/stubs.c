@@ -1,12 +1,16 @@
 #include "features/libcalls/stubs.h"
 
+#include "base/lasting.h"
 #include "patch/tails.h"
 
 extern LUGE_HIDDEN const uint8_t luge_stubs[LUGE_STUB_COUNT][LUGE_STUB_BYTES];
 
+/* A thread can keep a stub's address in a register for as long as it likes. */
 struct luge_stub_target luge_stub_targets[LUGE_STUB_COUNT];
+LUGE_LASTING(luge_stub_targets);
 /* The stubs from here on have never been used. */
 static size_t used_count;
+LUGE_LASTING(used_count);
 
 void luge_stubs_init(void)
 {

@@ -144,6 +144,7 @@ int luge_wrapper_begin(struct luge_wrapped_call *call, const struct luge_stub_ta
 
 	call->slot = target->slot;
 	call->sp = sp;
+	call->detach_count = atomic_load_explicit(&luge_detach_count, memory_order_relaxed);
 	call->function = LUGE_FUNCTION_AT_SP;
 	if (function == LUGE_LIBCALL_syscall)
 		return begin_syscall(call, was_jumped_to);
@@ -159,6 +160,9 @@ uint64_t luge_wrapper_end(const struct luge_wrapped_call *call, uint64_t result)
 {
 	const struct luge_libcall *libcall = luge_libcall_of(call->function);
 
+	/* The call has outlasted its recording. */
+	if (call->detach_count != atomic_load_explicit(&luge_detach_count, memory_order_relaxed))
+		return result;
 	if (libcall && has_captures && libcall->result != LUGE_RESULT_NONE)
 		capture(call, LUGE_SLOT_RESULT, 0, result_of(result, libcall->result));
 	record(LUGE_SLOT_EXIT, call->function, call->sp);

@@ -26,6 +26,7 @@ struct luge_wrapped_call {
 	void *const *slot;
 	uint64_t sp;
 	uint32_t function; /* its id; LUGE_FUNCTION_AT_SP if only its caller's end is recorded */
+	uint32_t detach_count;
 };
 
 _Static_assert(offsetof(struct luge_wrapped_call, arguments) == LUGE_CALL_ARGUMENTS &&

@@ -82,6 +82,7 @@ const struct luge_feature luge_waits_feature = {
 	.configure = configure,
 	.on_trace = begin_trace,
 	.explain_gap = luge_waits_explain_gap,
+	.on_detach = luge_run_queues_reset,
 	.on_thread = begin_thread,
 	.on_thread_end = end_thread,
 	.on_blocked_pause = luge_waits_discount,

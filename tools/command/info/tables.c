@@ -71,6 +71,8 @@ static const char *ending_name(const struct luge_recording *recording,
 		return trace->is_live ? "running" : NULL;
 	if (trace->ending == LUGE_ENDING_SNAPSHOT)
 		return "snapshot";
+	if (trace->ending == LUGE_ENDING_DETACH)
+		return "detach";
 	if (trace->ending)
 		return trace->ending == LUGE_ENDING_EXIT ? "exit" : "signal";
 	if (trace->is_live)
@@ -154,8 +156,9 @@ static void add_process(struct luge_table *table, const struct luge_recording *r
 	luge_table_number(table, trace->process.start_unix_ns);
 	luge_table_number_if(table, luge_info_has_duration(trace), trace->duration_ns);
 	luge_table_text(table, ending_name(recording, trace));
-	luge_table_number_if(table, trace->ending && trace->ending != LUGE_ENDING_SNAPSHOT,
-			     trace->status);
+	luge_table_number_if(
+		table, trace->ending == LUGE_ENDING_EXIT || trace->ending == LUGE_ENDING_SIGNAL,
+		trace->status);
 	luge_table_number(table, trace->event_count);
 	luge_table_number(table, trace->lost_events);
 	luge_table_number(table, trace->file_bytes);

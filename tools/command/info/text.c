@@ -40,6 +40,8 @@ static void add_life(struct luge_document *document, const struct luge_recording
 				     signal ? ", " : "", signal ? signal : "");
 	else if (trace->ending == LUGE_ENDING_SNAPSHOT)
 		luge_document_append(document, "not in this file: it is a snapshot");
+	else if (trace->ending == LUGE_ENDING_DETACH)
+		luge_document_append(document, "not in this file: luge detached, and it ran on");
 	else if (trace->log_path)
 		luge_document_append(document, "unknown: an XRay log does not say");
 	else if (trace->is_live)

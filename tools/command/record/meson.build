@@ -8,6 +8,9 @@ uses = [
   'lib/analysis',
   'lib/process',
   'lib/launch',
+  'lib/inject',
   'command',
 ]
-sources = files('child.c', 'outcome.c', 'record.c', 'repeat.c', 'resolve.c', 'summary.c')
+sources = files(
+  'attached.c', 'child.c', 'outcome.c', 'record.c', 'repeat.c', 'resolve.c', 'summary.c',
+)

@@ -68,8 +68,11 @@ static const char *why_no_trace(const char *program)
 	return reason;
 }
 
-static void explain_no_events(const struct luge_run_summary *summary, const char *program)
+static void explain_no_events(const struct luge_run_summary *summary,
+			      const struct luge_outcome *outcome)
 {
+	const char *program = outcome->program;
+
 	if (!summary->traces)
 		luge_say("nothing was recorded: %s %s", program, why_no_trace(program));
 	else if (!summary->started_traces)
@@ -81,6 +84,9 @@ static void explain_no_events(const struct luge_run_summary *summary, const char
 			program);
 	else if (summary->warning)
 		luge_say("nothing was recorded: %s", summary->warning);
+	else if (outcome->attachment)
+		luge_say(
+			"nothing was recorded: no traced function was called meanwhile; record for longer, or while the program is busy");
 	else
 		luge_say(
 			"nothing was recorded: no traced function was called; widen any filter, or " LUGE_SLED_ADVICE);
@@ -243,6 +249,16 @@ void luge_outcome_run(struct luge_outcome *outcome, const char *folder, const ch
 	luge_map_release(&outcome->summed_files);
 }
 
+void luge_outcome_attach(struct luge_outcome *outcome, const char *folder, const char *output,
+			 uint64_t duration_ns, struct luge_run_summary *summary)
+{
+	outcome->pattern = luge_folder_pattern(folder, output);
+	luge_outcome_begin(outcome);
+	luge_attachment_record(outcome->attachment, outcome->pattern, duration_ns);
+	luge_run_summarise(outcome, summary);
+	luge_map_release(&outcome->summed_files);
+}
+
 void luge_outcome_report(struct luge_outcome *outcome, struct luge_run_summary *summary)
 {
 	luge_sampling_check_min_time(luge_sampling_resolution_ns(&summary->sampling),
@@ -250,7 +266,7 @@ void luge_outcome_report(struct luge_outcome *outcome, struct luge_run_summary *
 	if (summary->events)
 		say_what_was_recorded(outcome, summary);
 	else
-		explain_no_events(summary, outcome->program);
+		explain_no_events(summary, outcome);
 	free(outcome->pattern);
 	free(summary->warning);
 	free(summary->own_path);

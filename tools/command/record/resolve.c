@@ -18,6 +18,7 @@ struct resolver {
 	struct luge_name_filter patterns; /* of all the settings */
 	struct luge_bytes *stand_ins;     /* one for each */
 	const struct luge_symbol_files *extra;
+	const luge_loaded_files *loaded; /* or NULL */
 	luge_file_names paths;
 };
 
@@ -77,7 +78,8 @@ static void match_functions(struct resolver *resolver, const struct luge_binary 
 	}
 }
 
-static void look_in(struct resolver *resolver, const char *path)
+/* `name` is what the agent will call it. */
+static void look_in(struct resolver *resolver, const char *path, const char *name)
 {
 	struct luge_debug_view view;
 	struct luge_problem problem;
@@ -91,6 +93,7 @@ static void look_in(struct resolver *resolver, const char *path)
 		if (resolver->patterns.needs_sources && !view.lines)
 			luge_say("warning: the sources of %s are not known; " LUGE_SOURCE_ADVICE,
 				 path);
+		view.path = name;
 		match_functions(resolver, &binary, &view);
 		luge_debug_view_close(&view);
 	}
@@ -119,8 +122,9 @@ static void look_in_all(struct resolver *resolver, const char *program, char *co
 {
 	luge_file_names *paths = &resolver->paths;
 
-	add_program(paths, program);
-	while (*++arguments)
+	if (program)
+		add_program(paths, program);
+	while (program && *++arguments)
 		add_program(paths, *arguments);
 	for (size_t i = 0; i < resolver->extra->files.count; i++)
 		*LUGE_PUSH(paths) = luge_xstrdup(resolver->extra->files.items[i].path);
@@ -128,8 +132,10 @@ static void look_in_all(struct resolver *resolver, const char *program, char *co
 		qsort((void *)paths->items, paths->count, sizeof(*paths->items), by_text);
 	for (size_t i = 0; i < paths->count; i++) {
 		if (!i || strcmp(paths->items[i], paths->items[i - 1]) != 0)
-			look_in(resolver, paths->items[i]);
+			look_in(resolver, paths->items[i], paths->items[i]);
 	}
+	for (size_t i = 0; resolver->loaded && i < resolver->loaded->count; i++)
+		look_in(resolver, resolver->loaded->items[i].path, resolver->loaded->items[i].name);
 }
 
 static void remove_results(void)
@@ -157,11 +163,11 @@ static void publish(const struct luge_bytes *results)
 	setenv("LUGE_RESOLVED", results_path, 1);
 }
 
-void luge_resolve_patterns(const struct luge_settings *settings, const char *program,
-			   char *const *arguments, const struct luge_symbol_files *extra)
+/* The program may be NULL. */
+static void resolve(struct resolver resolver, const struct luge_settings *settings,
+		    const char *program, char *const *arguments)
 {
 	struct luge_bytes results = {.allocator = &luge_libc_allocator};
-	struct resolver resolver = {.extra = extra};
 
 	luge_name_filter_init(&resolver.patterns, &luge_libc_allocator);
 	resolver.patterns.knows_sources = true;
@@ -189,4 +195,16 @@ void luge_resolve_patterns(const struct luge_settings *settings, const char *pro
 	free(resolver.stand_ins);
 	luge_bytes_release(&results);
 	luge_name_filter_release(&resolver.patterns);
+}
+
+void luge_resolve_patterns(const struct luge_settings *settings, const char *program,
+			   char *const *arguments, const struct luge_symbol_files *extra)
+{
+	resolve((struct resolver){.extra = extra}, settings, program, arguments);
+}
+
+void luge_resolve_patterns_in(const struct luge_settings *settings, const luge_loaded_files *loaded,
+			      const struct luge_symbol_files *extra)
+{
+	resolve((struct resolver){.extra = extra, .loaded = loaded}, settings, NULL, NULL);
 }

@@ -92,7 +92,8 @@ static void add_trace(struct luge_run_summary *summary, const struct luge_outcom
 	}
 	if (trace->warnings.count && !summary->warning)
 		summary->warning = luge_xstrdup(trace->warnings.items[0]);
-	if ((trace->is_summed || trace->process.pid == (uint32_t)outcome->child.pid) &&
+	if ((trace->is_summed || outcome->attachment ||
+	     trace->process.pid == (uint32_t)outcome->child.pid) &&
 	    trace->process.start_unix_ns >= summary->own_start_unix_ns) {
 		free(summary->own_path);
 		summary->own_path = luge_xstrdup(trace->path);

@@ -12,6 +12,7 @@ struct luge_outcome {
 	char *pattern;      /* the absolute LUGE_OUTPUT */
 	const char *folder; /* as the user gave it; NULL if they gave a pattern */
 	struct luge_child child;
+	struct luge_attachment *attachment; /* in place of a child; or NULL */
 	/* Set by luge_outcome_begin(). */
 	uint64_t start_unix_ns;
 	char run_id[sizeof("0123456789abcdef")];

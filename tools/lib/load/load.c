@@ -84,8 +84,7 @@ static int read_chunks(struct luge_loader *loader, uint64_t index_offset,
 
 static void take_ending(struct luge_tracefile *trace, const struct luge_header *header)
 {
-	trace->ending =
-		header->ending <= LUGE_ENDING_SNAPSHOT ? header->ending : LUGE_ENDING_UNKNOWN;
+	trace->ending = header->ending <= LUGE_ENDING_DETACH ? header->ending : LUGE_ENDING_UNKNOWN;
 	trace->status = header->status;
 	trace->is_partial = header->flags & LUGE_HEADER_PARTIAL;
 	trace->process_count = trace->is_summed ? header->processes : 1;

@@ -1,0 +1,7 @@
+#include "check.h"
+
+TRACED int plug(void)
+{
+	KEEP();
+	return 7;
+}

@@ -4,6 +4,7 @@
 
 #include "clock/clock.h"
 #include "format/libcalls.h"
+#include "modules/holding.h"
 #include "modules/id_table.h"
 #include "modules/lazy_tails.h"
 #include "modules/names.h"
@@ -187,7 +188,7 @@ int luge_module_hold(struct luge_module *module, const struct luge_image *image)
 	if (!module->island && !module->is_yielded && module->first_function)
 		prepare(module, &guard, module->path, image);
 	luge_guard_close(&guard);
-	return luge_patching_hold(module, image);
+	return luge_holding_refresh(module, image);
 }
 
 void luge_module_forget(struct luge_module *module)
@@ -231,6 +232,7 @@ void luge_module_yield(struct luge_module *module, const char *path, const struc
 		"%s: the program gave its sleds to LLVM's XRay runtime, so its later calls are not recorded; to record them, do not call __xray_patch",
 		path);
 	module->is_yielded = true;
+	luge_holding_write(module, image);
 	luge_patching_write(module, image);
 	luge_guard_close(&guard);
 	module->island = NULL;

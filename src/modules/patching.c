@@ -1,10 +1,9 @@
 #include "modules/patching.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "modules/lazy_tails.h"
-#include "os/memory.h"
+#include "modules/sleds.h"
 #include "patch/encode.h"
 #include "patch/guard.h"
 #include "patch/tails.h"
@@ -20,32 +19,6 @@ struct original {
 	size_t bytes;
 	uint8_t code[LUGE_SLED_MAX_BYTES];
 };
-
-/* The latest run of changed sleds. Every page in it has a sled, so all of it is mapped. */
-struct changed {
-	uint8_t *low;
-	uint8_t *high;
-	size_t page_bytes; /* asked for once in a run, and not for each sled */
-};
-
-static void include(struct changed *changed, uint8_t *sled, size_t bytes)
-{
-	if (changed->low && sled >= changed->low && sled < changed->high + changed->page_bytes) {
-		changed->high = LUGE_MAX(changed->high, sled + bytes);
-		return;
-	}
-	if (changed->low)
-		luge_memory_flush_code(changed->low, changed->high);
-	*changed = (struct changed){sled, sled + bytes, luge_page_bytes()};
-}
-
-static void publish(const struct changed *changed)
-{
-	if (!changed->low)
-		return;
-	luge_memory_flush_code(changed->low, changed->high);
-	luge_memory_publish_code();
-}
 
 static bool is_selected(const struct luge_functions *table, const struct luge_sled *sled)
 {
@@ -96,25 +69,6 @@ static bool is_wanted(const struct luge_module *module, const struct luge_sled *
 	return !reasons && luge_process_is_recording() && is_selected(&module->table, sled);
 }
 
-static bool is_to_hold(const struct luge_module *module, const struct luge_sled *sled)
-{
-	return module->table.functions[sled->function].is_held && sled->state == LUGE_SLED_IDLE &&
-	       !module->is_yielded;
-}
-
-static bool is_in_state(const struct luge_image *image, const struct luge_sled *sled,
-			enum luge_sled_state state)
-{
-	return luge_sled_inspect(luge_image_code_at(image, sled->address), sled->kind) == state;
-}
-
-/* A debugger or LLVM's runtime may have changed it since the table was read. */
-static bool is_as_left(const struct luge_image *image, const struct luge_sled *sled)
-{
-	return is_in_state(image, sled,
-			   sled->is_on || sled->is_held ? LUGE_SLED_OURS : LUGE_SLED_IDLE);
-}
-
 static bool needs_change(const struct luge_module *module, const struct luge_sled *sled)
 {
 	return is_wanted(module, sled) != sled->is_on;
@@ -147,7 +101,7 @@ static void find_stuck(struct luge_module *module, const struct luge_image *imag
 	for (size_t i = 0; i < module->table.sled_count; i++) {
 		const struct luge_sled *sled = &module->table.sleds[i];
 
-		if (needs_change(module, sled) && !is_as_left(image, sled))
+		if (needs_change(module, sled) && !luge_sled_is_as_left(image, sled))
 			mark_stuck(module, sled);
 	}
 }
@@ -201,27 +155,33 @@ static void write_body(struct luge_module *module, struct luge_sled *sled, uint8
 
 static void write_bodies(struct luge_module *module, const struct luge_image *image, bool entries)
 {
-	struct changed changed = {0};
+	struct luge_changed_code changed = {0};
 
 	for (size_t i = 0; i < module->table.sled_count; i++) {
 		struct luge_sled *sled = &module->table.sleds[i];
 
 		if (!sled->is_written && luge_sled_is_entry(sled->kind) == entries &&
-		    (is_wanted(module, sled) || is_to_hold(module, sled)) &&
-		    is_as_left(image, sled)) {
+		    (is_wanted(module, sled) || luge_sled_is_to_hold(module, sled)) &&
+		    luge_sled_is_as_left(image, sled)) {
 			write_body(module, sled, luge_image_code_at(image, sled->address));
-			include(&changed, luge_image_code_at(image, sled->address),
-				luge_sled_size(sled->kind));
+			luge_changed_code_add(&changed, luge_image_code_at(image, sled->address),
+					      luge_sled_size(sled->kind));
 		}
 	}
-	publish(&changed);
+	luge_changed_code_publish(&changed);
+}
+
+void luge_patching_write_bodies(struct luge_module *module, const struct luge_image *image)
+{
+	write_bodies(module, image, true);
+	write_bodies(module, image, false);
 }
 
 /* Returns whether a function has become stuck. */
 static bool switch_sleds(struct luge_module *module, const struct luge_image *image, bool entries,
 			 bool on)
 {
-	struct changed changed = {0};
+	struct luge_changed_code changed = {0};
 	bool has_stuck = false;
 
 	if (on)
@@ -233,18 +193,19 @@ static bool switch_sleds(struct luge_module *module, const struct luge_image *im
 		if (sled->is_on == on || luge_sled_is_entry(sled->kind) != entries ||
 		    !needs_change(module, sled))
 			continue;
-		if (sled->is_written && is_as_left(image, sled)) {
+		if (sled->is_written && luge_sled_is_as_left(image, sled)) {
 			luge_sled_switch(code, sled->kind, on || sled->is_held);
 			sled->is_on = on;
-			include(&changed, code, luge_sled_size(sled->kind));
-		} else if (is_in_state(image, sled, on ? LUGE_SLED_OURS : LUGE_SLED_IDLE)) {
+			luge_changed_code_add(&changed, code, luge_sled_size(sled->kind));
+		} else if (luge_sled_is_in_state(image, sled,
+						 on ? LUGE_SLED_OURS : LUGE_SLED_IDLE)) {
 			/* Folded functions share their sleds, and this one has been switched. */
 			sled->is_on = on;
-		} else if (!is_as_left(image, sled)) {
+		} else if (!luge_sled_is_as_left(image, sled)) {
 			has_stuck |= mark_stuck(module, sled);
 		}
 	}
-	publish(&changed);
+	luge_changed_code_publish(&changed);
 	if (entries && changed.low)
 		luge_lazy_tails_update(image);
 	return has_stuck;
@@ -346,73 +307,8 @@ static int allow_disabling(struct luge_module *module)
 	return error;
 }
 
-/* A sled that is on to be recorded needs no write. One that has a breakpoint is left alone. */
-static void hold_sleds(struct luge_module *module, const struct luge_image *image, bool entries,
-		       bool holds)
-{
-	struct changed changed = {0};
-
-	for (size_t i = 0; i < module->table.sled_count; i++) {
-		struct luge_sled *sled = &module->table.sleds[i];
-		uint8_t *code = luge_image_code_at(image, sled->address);
-
-		if (sled->is_held == holds || is_to_hold(module, sled) != holds ||
-		    luge_sled_is_entry(sled->kind) != entries || !sled->is_written)
-			continue;
-		if (!sled->is_on && is_as_left(image, sled)) {
-			luge_sled_switch(code, sled->kind, holds);
-			include(&changed, code, luge_sled_size(sled->kind));
-		}
-		if (sled->is_on ||
-		    is_in_state(image, sled, holds ? LUGE_SLED_OURS : LUGE_SLED_IDLE))
-			sled->is_held = holds;
-	}
-	publish(&changed);
-}
-
-/* In the order of switch_all(), and for its reason. */
-static void hold_all(struct luge_module *module, const struct luge_image *image)
-{
-	hold_sleds(module, image, true, false);
-	hold_sleds(module, image, false, false);
-	hold_sleds(module, image, false, true);
-	hold_sleds(module, image, true, true);
-}
-
-static bool hold_needs_write(const struct luge_module *module)
-{
-	for (size_t i = 0; i < module->table.sled_count; i++) {
-		const struct luge_sled *sled = &module->table.sleds[i];
-
-		if (!sled->is_on && sled->is_held != is_to_hold(module, sled))
-			return true;
-	}
-	return false;
-}
-
-int luge_patching_hold(struct luge_module *module, const struct luge_image *image)
-{
-	struct luge_guard guard = {0};
-	int error;
-
-	if (hold_needs_write(module)) {
-		/* A tail sled's body may be written now, before its target comes to be recorded. */
-		error = module->island ? luge_islands_vary_tails() : -EPERM;
-		error = error ? error : luge_guard_open(&guard, image);
-		if (error)
-			return error;
-		write_bodies(module, image, true);
-		write_bodies(module, image, false);
-	}
-	hold_all(module, image);
-	luge_guard_close(&guard);
-	return 0;
-}
-
 void luge_patching_write(struct luge_module *module, const struct luge_image *image)
 {
-	if (module->is_yielded)
-		hold_all(module, image);
 	/* A debugger can stop the process at any point. A function sticks at most twice. */
 	while (switch_all(module, image))
 		allow_disabling(module);
@@ -475,7 +371,7 @@ void luge_patching_forget_stale_bodies(struct luge_module *module)
 void luge_patching_restore_events(struct luge_module *module, const struct luge_image *image)
 {
 	const struct original *originals = (const void *)module->originals.data;
-	struct changed changed = {0};
+	struct luge_changed_code changed = {0};
 	struct luge_guard guard;
 
 	if (!originals || luge_guard_open(&guard, image) < 0)
@@ -485,9 +381,9 @@ void luge_patching_restore_events(struct luge_module *module, const struct luge_
 		uint8_t *code = luge_image_code_at(image, originals[i].address);
 
 		memcpy(code, originals[i].code, originals[i].bytes);
-		include(&changed, code, originals[i].bytes);
+		luge_changed_code_add(&changed, code, originals[i].bytes);
 	}
-	publish(&changed);
+	luge_changed_code_publish(&changed);
 	luge_guard_close(&guard);
 	luge_bytes_release(&module->originals);
 }

@@ -26,8 +26,8 @@ int luge_patching_refresh(struct luge_module *module, const struct luge_image *i
 /* The same for a module that is new or has been yielded, where the caller has opened the guard. */
 void luge_patching_write(struct luge_module *module, const struct luge_image *image);
 
-/* For luge_module_hold(). */
-int luge_patching_hold(struct luge_module *module, const struct luge_image *image);
+/* Writes the bodies that the sleds to be recorded or held still lack. The guard is open. */
+void luge_patching_write_bodies(struct luge_module *module, const struct luge_image *image);
 
 /* Gives the event sleds the compiler's bodies back. They are off, and no thread is inside one. */
 void luge_patching_restore_events(struct luge_module *module, const struct luge_image *image);

@@ -116,7 +116,7 @@ UNDER_HANDLERS = {"all_registers", "avx_m256", "cc_every", "cc_ms_abi", "cc_pres
                                   if case.source.stem in UNDER_HANDLERS])
 def test_a_handler_can_change_any_register(box, case):
     if "unwinds" in case.source.stem:
-        harness.need_arch("x86_64", reason="a handler runs through a PLT, which has no unwind table")
+        harness.need_arch("x86_64", reason="a handler uses a PLT, which has no unwind table")
     library = box.compile_library("xray/clobber.lib.c", "-lm",
                                   *with_agent(harness.DEFAULT_COMPILER), sleds=False)
     compiler = "clang-14" if "conditional" in case.source.stem and harness.Settings.full else (

@@ -1,4 +1,4 @@
-"""XRay's log API, its built-in modes and __xray_default_options(), with libluge.so as the runtime."""
+"""XRay's log API, its built-in modes and __xray_default_options(), from libluge.so."""
 
 import re
 import struct
@@ -87,6 +87,11 @@ def test_fdr_buffers_are_a_log_of_one_session(box, program, settings):
     run(box, program, "cycle", "xray-fdr", "", **settings)
     assert calls_in_log(box, program, "first.log") == dict.fromkeys(SESSIONS, 5)
     assert calls_in_log(box, program, "second.log") == dict.fromkeys(SESSIONS, 1)
+
+
+def test_fdr_buffers_have_a_sleeping_threads_calls_and_none_from_before(box, program):
+    assert run(box, program, "sleeper", "log").calls()["before"] == 1
+    assert calls_in_log(box, program, "log") == dict.fromkeys(SESSIONS, 1)
 
 
 def test_full_fdr_buffers_keep_the_latest_calls(box, program):

@@ -1,4 +1,4 @@
-"""Builds and runs a program of tests/programs/xray with LLVM's runtime, or with luge in its place."""
+"""Builds and runs a program of tests/programs/xray with LLVM's runtime, or with luge's."""
 
 import harness
 

@@ -114,17 +114,17 @@ static int apply(void *context)
 
 bool luge_xray_handler_set(enum luge_xray_handler_kind kind, luge_xray_handler *handler)
 {
+	if (!luge_xray_is_postponed() && !luge_process_is_active())
+		return false;
 	luge_xray_handlers[kind] = handler;
-	/* Nothing is patched yet, and the first patch applies the handlers. */
-	if (luge_xray_is_postponed())
-		return true;
-	if (sleds_are == (luge_xray_has_handlers() ? WITH_HANDLERS : WITHOUT_HANDLERS))
-		return luge_process_is_active();
-	return luge_xray_call(apply, NULL) == LUGE_XRAY_SUCCESS;
+	/* While the agent waits nothing is patched, and the first patch applies the handlers. */
+	return luge_xray_is_postponed() ||
+	       sleds_are == (luge_xray_has_handlers() ? WITH_HANDLERS : WITHOUT_HANDLERS) ||
+	       luge_xray_call(apply, NULL) == LUGE_XRAY_SUCCESS;
 }
 
 #define HANDLER_API(name, type, kind)                                             \
-	API(int, set_##name, type *handler)                                       \
+	API(int, set_##name, type(*handler))                                      \
 	{                                                                         \
 		return luge_xray_handler_set(kind, (luge_xray_handler *)handler); \
 	}                                                                         \

@@ -23,8 +23,8 @@ struct luge_xray_object {
 	bool *is_patched; /* by index: whether LLVM's runtime would have the function patched */
 
 	/* These outlast the module, since its slots do. */
+	uint32_t *ids; /* by index: the packed id */
 	uint32_t first_function;
-	uint32_t *ids;             /* by index: the packed id */
 	_Atomic uint32_t id_count; /* stored after those two */
 
 	/* For the trampolines: see luge_xray_object_index_sleds(). */

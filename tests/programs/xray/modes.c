@@ -125,7 +125,8 @@ UNTRACED static void save_buffer(const char *mode, struct buffer buffer)
 
 UNTRACED static void save(const char *path)
 {
-	CHECK((saved = fopen(path, "w")));
+	saved = fopen(path, "w");
+	CHECK(saved);
 	buffer_count = 0;
 	SHOW(__xray_log_process_buffers(save_buffer));
 	CHECK(!fclose(saved));
@@ -185,6 +186,30 @@ UNTRACED static void fill(char **arguments)
 	SHOW(buffer_count);
 }
 
+/* A thread that is asleep has its calls in the log too. */
+UNTRACED static void *call_and_sleep(void *barrier)
+{
+	outer();
+	pthread_barrier_wait(barrier);
+	pause();
+	return NULL;
+}
+
+UNTRACED static void sleeper(char **arguments)
+{
+	pthread_barrier_t barrier;
+	pthread_t thread;
+
+	CHECK(!__xray_log_select_mode("xray-fdr") && __xray_patch() == SUCCESS);
+	before();
+	SHOW(__xray_log_init_mode("xray-fdr", ""));
+	CHECK(!pthread_barrier_init(&barrier, NULL, 2) &&
+	      !pthread_create(&thread, NULL, call_and_sleep, &barrier));
+	pthread_barrier_wait(&barrier);
+	SHOW(__xray_log_finalize());
+	save(arguments[0]);
+}
+
 UNTRACED static void idle(char **arguments)
 {
 	const char *mode = __xray_log_get_current_mode();
@@ -197,7 +222,8 @@ UNTRACED static void idle(char **arguments)
 UNTRACED int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
-		{"own", own}, {"cycle", cycle}, {"fill", fill}, {"idle", idle}, {0},
+		{"own", own},         {"cycle", cycle}, {"fill", fill},
+		{"sleeper", sleeper}, {"idle", idle},   {0},
 	};
 
 	CHECK(argc > 1 && !setvbuf(stdout, NULL, _IONBF, 0));

@@ -2,11 +2,14 @@
 #include "os/x86_64.inc"
 
 #define CPUID_OSXSAVE (1 << 27)
+#define CPUID_XINUSE (1 << 2)
 #define FXSAVE_BYTES 512
+#define XMM_BYTES (16 * 16)
 #define XSAVE_HEADER_BYTES 64
 /* x87, SSE, AVX, the three parts of AVX-512, and APX. No compiler uses AMX tiles unasked. */
 #define XSAVE_COMPONENTS 0x800e7
 #define XSAVE_LEGACY_COMPONENTS 3 /* those that fxsave has too */
+#define XSAVE_BEYOND_SSE (XSAVE_COMPONENTS & ~2)
 
 function luge_machine_init
 	save	rbx
@@ -27,13 +30,59 @@ function luge_machine_init
 	mov	%rax, saved_bytes(%rip)
 2:	test	%esi, %esi
 	jnz	1b
+	mov	$0xd, %eax
+	mov	$1, %ecx
+	cpuid
+	test	$CPUID_XINUSE, %eax
+	setnz	has_xinuse(%rip)
 3:	restore	rbx
 	ret
 end luge_machine_init
 
+/* Sets the zero flag if all but SSE's registers are in their initial state. */
+.macro test_use_beyond_sse
+	mov	$1, %ecx
+	xgetbv
+	and	$XSAVE_BEYOND_SSE, %eax
+.endm
+
+/* Serves for the caller's own stack while only SSE is in use. xsave takes four times as long. */
+function luge_call_with_sse_saved
+	sub	$XMM_BYTES + 8, %rsp
+	.cfi_adjust_cfa_offset XMM_BYTES + 8
+.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+	movaps	%xmm\n, 16 * \n(%rsp)
+.endr
+	stmxcsr	XMM_BYTES(%rsp)
+	ldmxcsr	default_mxcsr(%rip)
+	mov	%rdi, %rax
+	mov	%rsi, %rdi
+	call	*%rax
+
+	test_use_beyond_sse
+	jz	1f
+	xor	%edx, %edx
+	xrstor64 initial_state(%rip)
+1:	ldmxcsr	XMM_BYTES(%rsp)
+.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+	movaps	16 * \n(%rsp), %xmm\n
+.endr
+	add	$XMM_BYTES + 8, %rsp
+	.cfi_adjust_cfa_offset -XMM_BYTES - 8
+	ret
+end luge_call_with_sse_saved
+
 /* Marked as a signal frame: otherwise gdb stops at a frame that lies above its caller's. */
 function luge_call_on_stack
 	.cfi_signal_frame
+	test	%rdx, %rdx
+	jnz	.Lsave_all
+	cmpb	$0, has_xinuse(%rip)
+	je	.Lsave_all
+	test_use_beyond_sse
+	jz	luge_call_with_sse_saved
+	xor	%edx, %edx
+.Lsave_all:
 	save	rbp
 	mov	%rsp, %rbp
 	.cfi_def_cfa_register %rbp
@@ -84,3 +133,10 @@ default_mxcsr:
 	.p2align 3
 saved_bytes:				/* more than this where there is xsave */
 	.quad	FXSAVE_BYTES
+
+	.bss
+	.p2align 6
+initial_state:				/* its header lists no component, so xrstor resets them */
+	.zero	4096
+has_xinuse:
+	.zero	1

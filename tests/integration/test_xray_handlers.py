@@ -76,6 +76,10 @@ def test_without_a_handler_sleds_have_their_fast_trampolines(box, program):
     run(box, program, "trampolines", mode="count")
 
 
+def test_a_handler_has_a_rounding_mode_of_its_own(box, program):
+    run(box, program, "rounding")
+
+
 def test_handlers_need_no_trace(box, program):
     (box.path / "file").touch()
     untraced = run(box, program, "calls", output="file/trace.luge", control="on").run

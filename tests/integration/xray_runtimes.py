@@ -16,7 +16,7 @@ def build(box, source, way, *flags, compiler=harness.DEFAULT_COMPILER):
     link = {"llvm": ["-fxray-modes=xray-basic,xray-fdr,xray-profiling"],
             "linked": with_agent(compiler),
             "preloaded": [harness.without_runtime(compiler)]}[way]
-    return box.compile(f"xray/{source}.c", *link, *flags, compiler=compiler, output=way)
+    return box.compile(f"xray/{source}.c", *link, *flags, "-lm", compiler=compiler, output=way)
 
 
 def run(box, program, *arguments, env=None, **settings):

@@ -17,7 +17,7 @@ static void clobber_registers(void)
 			 ".rept 8\nfld1\n.endr\n.rept 8\nfstp %%st\n.endr" ::
 				 : "memory");
 	if (__builtin_cpu_supports("avx"))
-		__asm__ volatile("vzeroall");
+		__asm__ volatile("vzeroall; vcmptrueps %ymm1, %ymm1, %ymm1");
 #elif defined(__aarch64__)
 	__asm__ volatile(".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17\n"
 			 "mov x\\n, #-1\n"

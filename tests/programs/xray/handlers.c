@@ -1,5 +1,6 @@
 /* Uses XRay's handlers, and prints what must not depend on the runtime. */
 #include <dlfcn.h>
+#include <fenv.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -197,6 +198,22 @@ UNTRACED static void trampolines(char **arguments)
 	CHECK(__xray_remove_handler() && trampoline_of(leaf) == fast);
 }
 
+UNTRACED static void round_up(int32_t id, int kind)
+{
+	CHECK(id && kind < 2 && fegetround() == FE_TONEAREST && !fesetround(FE_UPWARD));
+}
+
+/* On x86-64, the first call finds the x87 unit unused, and the second does not. */
+UNTRACED static void rounding(char **arguments)
+{
+	(void)arguments;
+	CHECK(__xray_set_handler(round_up) && __xray_patch() == SUCCESS);
+	leaf();
+	CHECK(fegetround() == FE_TONEAREST && !fesetround(FE_DOWNWARD));
+	leaf();
+	CHECK(fegetround() == FE_DOWNWARD);
+}
+
 static atomic_bool is_over;
 static atomic_long handled, made;
 
@@ -244,6 +261,7 @@ UNTRACED int main(int argc, char **argv)
 		{"plugins", plugins},
 		{"forks", forks},
 		{"flicker", flicker},
+		{"rounding", rounding},
 		{"trampolines", trampolines},
 		{0},
 	};

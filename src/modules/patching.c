@@ -114,6 +114,9 @@ static enum luge_trampoline_id trampoline_for(const struct luge_function *functi
 
 	if (luge_sled_is_user_event(kind))
 		return LUGE_TRAMPOLINE_EVENT;
+	/* It is only ever held, and the mode's own trampoline would take it for an entry. */
+	if (kind == LUGE_SLED_EXIT && !(luge_config.mode->sled_kinds & 1U << kind))
+		return LUGE_TRAMPOLINE_HOOKED_CALL;
 	if (luge_sled_is_entry(kind) && plain == LUGE_TRAMPOLINE_CALL)
 		plain = LUGE_TRAMPOLINE_ENTRY;
 	if (kind != LUGE_SLED_TAIL)

@@ -82,7 +82,7 @@ static void start_helper(void)
 	luge_helper_start();
 }
 
-static void restart_helper(void)
+void luge_agent_start_helper(void)
 {
 	luge_agent_call(start_helper);
 }
@@ -165,7 +165,8 @@ static void scan(void)
 		LUGE_EACH_FEATURE (feature, after_scan)
 			feature->after_scan();
 	}
-	start_helper();
+	if (!luge_config.is_attached)
+		start_helper();
 	luge_slow_path_record_pause();
 	luge_agent_leave(&section);
 	pthread_setcancelstate(cancel_state, NULL);
@@ -215,5 +216,5 @@ __attribute__((constructor)) static void construct(void)
 	 * handler. Those run in the order of registration, so the allocator is set up first.
 	 */
 	luge_agent_call(set_up_allocator);
-	pthread_atfork(NULL, NULL, restart_helper);
+	pthread_atfork(NULL, NULL, luge_agent_start_helper);
 }

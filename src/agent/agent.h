@@ -15,6 +15,8 @@ bool luge_agent_has_started(void);
  * messages go to the descriptor. It registers no fork handler, and patches nothing before a scan.
  */
 void luge_agent_start_attached(struct luge_input variables, int log_fd);
+/* After its first scan, if the settings need one. Only the thread that will end it may start it. */
+void luge_agent_start_helper(void);
 
 /*
  * For a fork handler: takes the registry's lock, and calls `prepare`, if any, inside the agent.

@@ -9,6 +9,7 @@
 #include "agent/door.h"
 #include "attach/channel.h"
 #include "attach/detach.h"
+#include "attach/fork_guard.h"
 #include "attach/llvm_watch.h"
 #include "attach/renewal.h"
 #include "base/lasting.h"
@@ -21,6 +22,7 @@
 #include "record/destination.h"
 #include "record/process.h"
 
+#define OUT_OF_MEMORY "it is out of memory; raise its limit (prlimit --as)"
 #define TURN_CHECK_NS 2000000
 
 struct request {
@@ -80,21 +82,6 @@ static void switch_on(void *context)
 	luge_repatch_set_recording(true);
 }
 
-/* Threads are running, so the trace says that recording is off until every sled is on. */
-static bool start(struct request *request, struct luge_input variables)
-{
-	luge_destination_give((struct luge_given_destination){
-		&request->trace_file, request->trace.text, pass_on_snapshot});
-	luge_agent_start_attached(variables, channel.fd);
-	luge_detach_prepare(&channel);
-	luge_llvm_watch_begin();
-	luge_door_open();
-	luge_agent_scan();
-	if (luge_process_is_active() && luge_config.settings.start)
-		luge_slow_path_enter(switch_on, NULL);
-	return luge_process_is_active();
-}
-
 static void close_given(int *fd)
 {
 	if (*fd >= 0)
@@ -102,33 +89,61 @@ static void close_given(int *fd)
 	*fd = -1;
 }
 
-/* Returns why it could not record, or NULL. */
-static const char *record(struct request *request, const struct luge_channel *own)
+/* All that comes before any code is patched. Returns why it cannot be done, or NULL. */
+static const char *start(struct request *request, const struct luge_channel *own)
 {
 	struct luge_input variables;
-	bool is_new, is_recording;
+	bool is_new;
 
 	is_renewing = true;
-	is_new = !has_started || luge_renew();
+	is_new = has_started ? luge_renew() : luge_renewal_init();
 	is_renewing = false;
 	if (!is_new)
-		return "some of its sleds are still on from an earlier recording; remove any breakpoint on them, or restart it";
+		return has_started
+			       ? "some of its sleds are still on from an earlier recording; remove any breakpoint on them, or restart it"
+			       : OUT_OF_MEMORY;
 	has_started = true;
 	channel = *own;
 	variables = read_settings(request);
 	close_given(&request->settings_file);
-	is_recording = !variables.failed && start(request, variables);
-	if (is_recording) {
+	if (variables.failed) {
+		luge_detach();
+		return OUT_OF_MEMORY;
+	}
+	luge_destination_give((struct luge_given_destination){
+		&request->trace_file, request->trace.text, pass_on_snapshot});
+	luge_agent_start_attached(variables, channel.fd);
+	luge_llvm_watch_begin();
+	return NULL;
+}
+
+/* Returns why it could not record, or NULL. */
+static const char *record(struct request *request, const struct luge_channel *own)
+{
+	const char *obstacle;
+
+	luge_fork_guard_begin();
+	obstacle = start(request, own);
+	luge_fork_guard_end();
+	if (obstacle)
+		return obstacle;
+	luge_detach_prepare(own);
+	luge_door_open();
+	luge_agent_scan();
+	if (luge_process_is_active()) {
+		luge_agent_start_helper();
+		/* Threads are running, so the trace says that recording is off until every sled is
+		 * on. */
+		if (luge_config.settings.start)
+			luge_slow_path_enter(switch_on, NULL);
 		luge_channel_send(own, LUGE_ATTACH_STARTED, 0, -1);
 		luge_channel_await(own, request->start.number ? request->start.number : UINT64_MAX);
 		luge_agent_call(luge_registry_report_unmatched);
+	} else {
+		obstacle = "its agent could not start; see any message above, or add --log debug";
 	}
 	luge_detach();
-	if (variables.failed)
-		return "it is out of memory; raise its limit (prlimit --as)";
-	return is_recording
-		       ? NULL
-		       : "its agent could not start; see any message above, or add --log debug";
+	return obstacle;
 }
 
 /* Returns why the agent cannot be started anew, or NULL. */
@@ -140,8 +155,6 @@ static const char *prepare(void)
 		return "it was forked at a moment when the agent could not follow, while luge was attached to its parent; restart it";
 	if (has_started)
 		luge_renewal_withdraw_handlers();
-	else if (!luge_renewal_init())
-		return "it is out of memory; raise its limit (prlimit --as)";
 	rename_if_in_memory();
 	return NULL;
 }

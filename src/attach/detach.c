@@ -51,6 +51,8 @@ static void stop(void *context)
 
 static void leave(void)
 {
+	/* A thread in setuid() waits for this one, with a lock that joining the helper needs. */
+	luge_signals_leave_to_program(false);
 	luge_helper_leave_behind(false);
 	if (luge_process_is_active())
 		luge_run_on_agent_stack(stop, NULL);

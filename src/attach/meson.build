@@ -1,4 +1,6 @@
 uses = [
   'base', 'elf', 'os', 'format', 'options', 'queue', 'trace', 'record', 'modules', 'agent',
 ]
-sources = files('attach.c', 'channel.c', 'detach.c', 'llvm_watch.c', 'remnants.c', 'renewal.c')
+sources = files(
+  'attach.c', 'channel.c', 'detach.c', 'fork_guard.c', 'llvm_watch.c', 'remnants.c', 'renewal.c',
+)

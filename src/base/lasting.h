@@ -23,4 +23,4 @@ struct luge_lasting {
 	LUGE_RETAINED __attribute__((                                                       \
 		section("luge_lasting"),                                                    \
 		aligned(sizeof(void *)))) static struct luge_lasting lasting_##variable = { \
-		&(variable), sizeof(variable)}
+		&(variable), sizeof(__typeof__(variable))}

@@ -36,6 +36,15 @@ def test_it_records_between_attaching_and_ctrl_c_and_leaves_nothing_behind(box, 
         assert "recorded" in trace.said and "warning" not in box.luge("report", trace.path).stderr
 
 
+def test_a_build_by_gcc(box):
+    flags = box.luge("cflags", "gcc").stdout.split()
+    with started(box, servant(box, *flags, compiler="gcc", sleds=False)) as program:
+        for _ in range(2):
+            with attached(box, program.pid) as trace:
+                program.do("work")
+            assert trace.calls() == WORK
+
+
 def test_each_attach_has_its_own_mode_and_settings(box):
     """Both threads keep a cursor from each recording to the next, and one sleeps in a wrapper."""
     modes = ["trace", "trace", "count", "count", "ring", "profile", "count", "trace"]

@@ -22,7 +22,7 @@ def attach_briefly(box, pid, *flags):
     return box.luge("record", "-p", pid, "--duration", "1ms", "-o", "brief", *flags).stderr
 
 
-def kibibytes(pid, field):
+def status_of(pid, field):
     return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
 
 
@@ -34,14 +34,24 @@ def test_a_program_that_is_busy_in_malloc(box, arguments, count):
         for number, mode in zip(range(count), itertools.cycle(MODES)):
             attach_briefly(box, program.pid, "--mode", mode)
             if number == 10:
-                early_kib = kibibytes(program.pid, "VmData")
+                early_kib = status_of(program.pid, "VmData")
         # One recording maps 2 MiB or so. The C library may keep a few more stacks, of 8 MiB each.
-        assert kibibytes(program.pid, "VmData") < early_kib + 100 * 1024
+        assert status_of(program.pid, "VmData") < early_kib + 100 * 1024
         with attached(box, program.pid) as trace:
             wait_until(lambda: "replace" in trace.functions())
         assert trace.calls()["replace"] and "unwound" not in " ".join(trace.trees())
         await_departure(program.pid)
         assert descriptors(program.pid) == before
+        finish(program)
+
+
+def test_a_program_that_forks_loads_plugins_and_signals_meanwhile(box):
+    flags = [["--mode", mode] for mode in MODES]
+    flags += [["--clock", "sampled"], ["--backtrace", "*"]]
+    plugin = box.compile_library("attach/plug.lib.c")
+    with started(box, box.compile("attach/hectic.c"), plugin) as program:
+        for chosen in flags * 5:
+            attach_briefly(box, program.pid, *chosen)
         finish(program)
 
 
@@ -84,12 +94,38 @@ def test_a_write_that_is_part_done_is_left_alone(box):
         assert program.process.stdout.read().endswith(b"ok\n")
 
 
-def test_a_signal_handler_is_no_place_to_load_the_agent(box):
-    with started(box, servant(box), "in_handler") as program:
+@pytest.mark.parametrize("place", ["in_handler", "in_coroutine"])
+def test_no_place_to_load_the_agent(box, place):
+    with started(box, servant(box), place) as program:
         said = box.luge("record", "-p", program.pid, status=1).stderr
         assert "none of its threads came to a point that is safe" in said
         assert program.do("work") == 100
         assert "libluge" not in Path(f"/proc/{program.pid}/maps").read_text()
+
+
+def test_a_program_with_its_own_allocator_is_entered_only_where_it_waits(box):
+    with started(box, box.compile("attach/allocator.c", "-fno-builtin")) as program:
+        with attaching(box, program.pid, "--duration", "1ms") as luge:
+            # Each stop counts as a switch, and luge may have given up on a slow machine.
+            wait_until(lambda: status_of(program.pid, "\nvoluntary_ctxt_switches") > 50
+                       or luge.poll() is not None)
+            assert "libluge" not in Path(f"/proc/{program.pid}/maps").read_text()
+            program.process.send_signal(signal.SIGUSR1)
+            luge.wait(TIMEOUT_SECONDS)
+        attach_briefly(box, program.pid)
+        assert program.process.communicate(timeout=TIMEOUT_SECONDS)[0] == b"ok\n"
+
+
+def test_an_earlier_recordings_memory_stays_while_a_thread_is_in_its_code(box):
+    with started(box, servant(box)) as program:
+        with attached(box, program.pid, "--mode", "ring"):
+            program.do("catch")
+        said = box.luge("record", "-p", program.pid, status=1).stderr
+        assert "still inside the agent from an earlier recording" in said
+        assert program.do("catch") == 0
+        with attached(box, program.pid) as trace:
+            program.do("work")
+        assert trace.calls() == WORK
 
 
 def test_the_program_stops_recording_when_luge_is_killed(box):

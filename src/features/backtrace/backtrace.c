@@ -30,10 +30,14 @@ static void warn(void *context)
 static void start(void)
 {
 	struct luge_problem problem;
+	luge_signal_set mask;
 
 	if (atomic_exchange(&has_started, true))
 		return;
+	/* A thread in setuid() waits for this one, with a lock that the loader needs. */
+	mask = luge_signals_leave_to_program(luge_signals_admit_sandbox());
 	is_ready = !luge_walk_init(&problem);
+	luge_signals_restore(mask);
 	if (is_ready)
 		return;
 	luge_registry_lock();

@@ -15,6 +15,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 
 #include "check.h"
 
@@ -27,7 +28,8 @@ enum {
 extern int __xray_patch(void) __attribute__((weak));
 extern int __xray_unpatch(void) __attribute__((weak));
 
-static sem_t asked, answered;
+static sem_t asked, answered, caught, released;
+static volatile int is_caught;
 
 TRACED int inner(int value)
 {
@@ -87,6 +89,45 @@ UNTRACED static int work_on_thread(void)
 	return 0;
 }
 
+UNTRACED static void linger_if_in_agent(int signal, siginfo_t *details, void *context)
+{
+	Dl_info place;
+
+	if (is_caught ||
+	    !dladdr((void *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP], &place) ||
+	    !strstr(place.dli_fname, "libluge"))
+		return;
+	is_caught = signal && details;
+	sem_post(&caught);
+	while (sem_wait(&released))
+		;
+}
+
+UNTRACED static void *work_until_caught(void *argument)
+{
+	while (!is_caught)
+		work();
+	return argument;
+}
+
+/* Starts a thread, and leaves it in a signal handler that has interrupted the agent; or ends it. */
+UNTRACED static int catch_in_agent(void)
+{
+	static pthread_t thread;
+
+	if (thread)
+		return sem_post(&released) || pthread_join(thread, NULL);
+	sigaction(SIGUSR2,
+		  &(struct sigaction){.sa_sigaction = linger_if_in_agent, .sa_flags = SA_SIGINFO},
+		  NULL);
+	CHECK(!pthread_create(&thread, NULL, work_until_caught, NULL));
+	while (sem_trywait(&caught)) {
+		pthread_kill(thread, SIGUSR2);
+		usleep(100);
+	}
+	return 0;
+}
+
 /* The child takes the next steps, and its parent goes on once it has ended. */
 UNTRACED static int hand_over(void)
 {
@@ -121,6 +162,8 @@ UNTRACED static int step(const char *name)
 		return work_on_thread();
 	if (!strcmp(name, "fork"))
 		return hand_over();
+	if (!strcmp(name, "catch"))
+		return catch_in_agent();
 	if (name[0] == '/')
 		return call_plugin(name);
 	if (!strcmp(name, "is_on"))
@@ -173,6 +216,16 @@ UNTRACED int main(int argc, char **argv)
 	if (argc > 1 && !strcmp(argv[1], "in_handler")) {
 		signal(SIGUSR1, obey);
 		return raise(SIGUSR1);
+	}
+	if (argc > 1 && !strcmp(argv[1], "in_coroutine")) {
+		char stack[1 << 16];
+		ucontext_t context;
+
+		getcontext(&context);
+		context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof(stack)};
+		context.uc_link = NULL;
+		makecontext(&context, (void (*)(void))obey, 1, 0);
+		return setcontext(&context);
 	}
 	for (int i = 1; i < argc; i++)
 		step(argv[i]);

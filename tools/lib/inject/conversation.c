@@ -135,10 +135,10 @@ static bool load_copy(const struct luge_conversation *conversation, const char *
 	char name[sizeof("/proc/thread-self/fd//2147483647")];
 	size_t bytes = 0;
 	const void *content = luge_memory_map_file(path, &bytes);
-	int error = link.file < 0 ? link.file
-		    : content     ? luge_file_write(link.file, content, bytes, 0)
-				  : -EACCES;
+	int error = content ? link.file : -EACCES;
 
+	if (error >= 0)
+		error = luge_file_write(link.file, content, bytes, 0);
 	if (error)
 		luge_process_refuse(
 			conversation->process,

@@ -8,7 +8,7 @@
 
 enum {
 	NAP_NS = 1000000,
-	TRIES_MAX = 10000,
+	TRIES_MAX = 3000,
 	/* How much of a sleeper's stack is searched for the frame of a signal. */
 	SEARCHED_WORDS = 32 * 1024,
 	/* In that frame the flags come between the address and the code segment, which is this. */

@@ -129,7 +129,17 @@ static siginfo_t await_report(const struct luge_process *process, pid_t tid)
 	return report;
 }
 
-bool luge_stop_begin(struct luge_stop *stop, const struct luge_process *process, pid_t tid)
+/* Ctrl-Z must not stop luge while that holds a thread. */
+static void defer_suspension(int how)
+{
+	sigset_t suspension;
+
+	sigemptyset(&suspension);
+	sigaddset(&suspension, SIGTSTP);
+	sigprocmask(how, &suspension, NULL);
+}
+
+static bool seize(struct luge_stop *stop, const struct luge_process *process, pid_t tid)
 {
 	siginfo_t report;
 
@@ -164,11 +174,23 @@ bool luge_stop_begin(struct luge_stop *stop, const struct luge_process *process,
 	return true;
 }
 
+bool luge_stop_begin(struct luge_stop *stop, const struct luge_process *process, pid_t tid)
+{
+	bool is_held;
+
+	defer_suspension(SIG_BLOCK);
+	is_held = seize(stop, process, tid);
+	if (!is_held)
+		defer_suspension(SIG_UNBLOCK);
+	return is_held;
+}
+
 /* That fails only for a thread that has been killed. */
 void luge_stop_end(const struct luge_stop *stop)
 {
 	if (ptrace(PTRACE_DETACH, stop->tid, NULL, NULL) < 0)
 		luge_process_refuse(stop->process, "it has ended");
+	defer_suspension(SIG_UNBLOCK);
 }
 
 bool luge_stop_is_in_sequence(const struct luge_stop *stop)

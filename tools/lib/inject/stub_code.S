@@ -14,7 +14,7 @@
 
 /* All but the one with which setuid() reaches every thread, as a mask's upper half. */
 #define BLOCKED_HIGH_SIGNALS 0xfffffffe
-#define PATIENCE_MS 10000
+#define PATIENCE_SECONDS 10
 
 #define SIG_SETMASK 2
 #define PR_SET_NAME 15
@@ -22,6 +22,7 @@
 #define SOCK_SEQPACKET_CLOEXEC 0x80005
 #define MFD_CLOEXEC 1
 #define POLLIN 1
+#define EINTR 4
 #define MSG_NOSIGNAL 0x4000
 
 .macro system number
@@ -152,8 +153,13 @@ luge_stub_code:
 	mov	%ebx, (%rdi)
 	movl	$POLLIN, 4(%rdi)
 	mov	$1, %esi
-	mov	$PATIENCE_MS, %edx
-	system	SYS_poll
+	lea	24(%rsp), %rdx
+	movq	$PATIENCE_SECONDS, (%rdx)
+	andq	$0, 8(%rdx)
+	xor	%r10d, %r10d
+4:	system	SYS_ppoll
+	cmp	$-EINTR, %eax
+	je	4b
 	close	12(%rsp)
 
 .Lnext_request:

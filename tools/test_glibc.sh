@@ -33,7 +33,7 @@ build
 cd -- "$root/tests/integration"
 pytest=(/usr/bin/python3 -m pytest -q -n auto --build-dir="$build_dir")
 "${pytest[@]}" --old-glibc="$prefix" \
-	test_{old_glibc,cases,loading,processes,threads,coroutines,backtraces,libcalls}.py \
+	test_{old_glibc,attach,cases,loading,processes,threads,coroutines,backtraces,libcalls}.py \
 	-k '(with_defaults or not test_cases) and not (memory_does_not_grow or documented_room)'
 "${pytest[@]}" test_{cases,backtraces}.py \
 	-k 'with_defaults or gdb_walks or (scenario and system) or library_was'

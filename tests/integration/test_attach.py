@@ -36,6 +36,7 @@ def test_it_records_between_attaching_and_ctrl_c_and_leaves_nothing_behind(box, 
         assert "recorded" in trace.said and "warning" not in box.luge("report", trace.path).stderr
 
 
+@pytest.mark.system_glibc("it builds with the system's gcc")
 def test_a_build_by_gcc(box):
     flags = box.luge("cflags", "gcc").stdout.split()
     with started(box, servant(box, *flags, compiler="gcc", sleds=False)) as program:
@@ -158,6 +159,7 @@ def test_luge_ctl_works_meanwhile(box):
         assert trace.calls() == WORK
 
 
+@pytest.mark.system_glibc("it copies the system's")
 def test_its_files_may_have_been_replaced(box):
     libc = Path(shutil.copy(box.run("gcc", "-print-file-name=libc.so.6").stdout.strip(), box.path))
     executable = Path(shutil.copy(servant(box), box.path / "copy"))

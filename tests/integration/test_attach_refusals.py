@@ -16,7 +16,8 @@ on_x86_64, native = attaches
 
 
 def refusal(box, pid, *before):
-    said = box.run(*before, luge_binary(), "record", "-p", pid, "-o", "refused", status=1).stderr
+    said = box.run(*before, luge_binary(), "record", "-p", pid, "--duration", "1ms",
+                   "-o", "refused", status=1).stderr
     assert re.fullmatch(rf"luge: cannot attach to process {pid}: .+\n", said)
     assert not (box.path / "refused").exists()
     return said

@@ -18,8 +18,9 @@ pytestmark = attaches
 MODES = ["trace", "ring", "count", "profile"]
 
 
-def attach_briefly(box, pid, *flags):
-    return box.luge("record", "-p", pid, "--duration", "1ms", "-o", "brief", *flags).stderr
+def attach_briefly(box, pid, *flags, status=0):
+    return box.luge("record", "-p", pid, "--duration", "1ms", "-o", "brief", *flags,
+                    status=status).stderr
 
 
 def status_of(pid, field):
@@ -89,7 +90,7 @@ def test_a_wait_goes_on(box, call):
 def test_a_write_that_is_part_done_is_left_alone(box):
     with started(box, box.compile("attach/sleeper.c"), "write") as program:
         await_sleep(program.pid)
-        said = box.luge("record", "-p", program.pid, status=1).stderr
+        said = attach_briefly(box, program.pid, status=1)
         assert "none of its threads came to a point that is safe" in said
         assert program.process.stdout.read().endswith(b"ok\n")
 
@@ -97,7 +98,7 @@ def test_a_write_that_is_part_done_is_left_alone(box):
 @pytest.mark.parametrize("place", ["in_handler", "in_coroutine"])
 def test_no_place_to_load_the_agent(box, place):
     with started(box, servant(box), place) as program:
-        said = box.luge("record", "-p", program.pid, status=1).stderr
+        said = attach_briefly(box, program.pid, status=1)
         assert "none of its threads came to a point that is safe" in said
         assert program.do("work") == 100
         assert "libluge" not in Path(f"/proc/{program.pid}/maps").read_text()
@@ -120,7 +121,7 @@ def test_an_earlier_recordings_memory_stays_while_a_thread_is_in_its_code(box):
     with started(box, servant(box)) as program:
         with attached(box, program.pid, "--mode", "ring"):
             program.do("catch")
-        said = box.luge("record", "-p", program.pid, status=1).stderr
+        said = attach_briefly(box, program.pid, status=1)
         assert "still inside the agent from an earlier recording" in said
         assert program.do("catch") == 0
         with attached(box, program.pid) as trace:

@@ -164,3 +164,15 @@ def test_luge_may_be_killed_at_each_step(box, name, arguments):
         assert changed_code(box, program.pid, executable) == []
         assert descriptors(program.pid) == before
         finish(program)
+
+
+def test_a_thread_may_keep_a_wrappers_address_from_an_earlier_recording(box):
+    with started(box, box.compile("attach/holder.c", "-fno-plt")) as program:
+        with attached(box, program.pid):
+            program.do("")
+        with attached(box, program.pid, "--mode", "count") as trace:
+            program.do("", "", "")
+        assert trace.calls() == {"answer": 3}
+        with attached(box, program.pid, "--libcalls", "off") as trace:
+            program.do("", "", "")
+        assert trace.calls("--libcalls") == {"answer": 3}

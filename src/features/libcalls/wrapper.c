@@ -12,10 +12,13 @@
 #include "trampolines/events.h"
 
 static bool has_captures;
+/* A thread may come with a stub from an earlier recording, in one that has no library calls. */
+static atomic_bool is_wanted;
 
 void luge_wrapper_init(bool captures)
 {
 	has_captures = captures;
+	is_wanted = true;
 }
 
 /* The C library's id is among the thread's variables, so a child that shares them has another. */
@@ -146,6 +149,8 @@ int luge_wrapper_begin(struct luge_wrapped_call *call, const struct luge_stub_ta
 	call->sp = sp;
 	call->detach_count = atomic_load_explicit(&luge_detach_count, memory_order_relaxed);
 	call->function = LUGE_FUNCTION_AT_SP;
+	if (!is_wanted)
+		return LUGE_ROUTE_JUMP;
 	if (function == LUGE_LIBCALL_syscall)
 		return begin_syscall(call, was_jumped_to);
 	if (!is_thread_recording())

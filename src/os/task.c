@@ -59,6 +59,11 @@ uint32_t luge_task_id(uint32_t pid)
 	return id ? id : (uint32_t)LUGE_SYSCALL(gettid, 0);
 }
 
+bool luge_task_is_first(void)
+{
+	return LUGE_SYSCALL(gettid, 0) == LUGE_SYSCALL(getpid, 0);
+}
+
 bool luge_task_is_gone(uint32_t pid, uint32_t tid)
 {
 	return LUGE_SYSCALL(tgkill, pid, tid, 0) == -ESRCH;

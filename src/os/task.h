@@ -17,6 +17,8 @@ struct luge_stack_bounds {
 void luge_task_init(void);
 
 uint32_t luge_task_pid(void);
+/* Whether the caller is its process's first thread. In a child, that is the one that forked. */
+bool luge_task_is_first(void);
 /* The effective user id. */
 uint32_t luge_task_user(void);
 

@@ -174,7 +174,6 @@ struct luge_thread *luge_pool_acquire(uint32_t pid, struct luge_thread *kept,
 	struct luge_thread *thread;
 	int error;
 
-	/* After a fork that ran no handler, another thread may have freed it. */
 	kept = kept && kept->tid == tid ? kept : NULL;
 	thread = kept || !may_reuse ? kept : find_record(pid, tid, false);
 	*refusal = (struct luge_failure){LUGE_STOP_MEMORY, 0};
@@ -338,6 +337,9 @@ bool luge_pool_drain_next(void)
 
 void luge_pool_after_fork_child(uint32_t pid, struct luge_thread *kept)
 {
+	/* After a fork that ran no handler, a new thread can come here before the one that forked.
+	 */
+	bool has_forked = luge_task_is_first();
 	unsigned count = 0;
 
 	for (struct luge_thread *thread = luge_pool_first(); thread; thread = thread->next) {
@@ -352,8 +354,8 @@ void luge_pool_after_fork_child(uint32_t pid, struct luge_thread *kept)
 		thread->in_trace = false;
 		thread->exit_number = 0;
 		thread->idle_bytes = 0;
-		thread->tid = thread == kept ? luge_task_id(pid) : 0;
-		count += thread != kept;
+		thread->tid = thread == kept || !has_forked ? pid : 0;
+		count += !thread->tid;
 	}
 	candidates = count;
 	idle_bytes = 0;

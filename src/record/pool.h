@@ -49,6 +49,7 @@ bool luge_pool_drain_next(void);
 
 /*
  * In a forked child, cuts every ring off from the parent's trace. It frees all records but the
- * caller's, if that is not NULL, which has its variables.
+ * caller's, if that is not NULL, which has its variables. If another thread has forked, any record
+ * may have that one's, and none is freed.
  */
 void luge_pool_after_fork_child(uint32_t pid, struct luge_thread *kept);

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "os/memory.h"
+#include "os/task.h"
 #include "queue/cursor.h"
 #include "record/config.h"
 #include "trace/extents.h"
@@ -108,10 +109,11 @@ void luge_ring_shrink(struct luge_stream *stream)
 void luge_ring_after_fork_child(struct luge_stream *stream)
 {
 	struct luge_mapped *extent = &stream->growth.extent;
-	bool is_callers = luge_cursor.slots == (char *)stream->queue.slots;
+	bool may_be_in_use =
+		luge_cursor.slots == (char *)stream->queue.slots || !luge_task_is_first();
 
 	luge_memory_replace(stream->ring.pages, luge_mapped_bytes(&stream->ring));
-	if (is_callers) {
+	if (may_be_in_use) {
 		if (extent->pages)
 			luge_memory_replace(extent->pages, luge_mapped_bytes(extent));
 	} else if (luge_lock_try(&stream->drain_lock)) {

@@ -74,6 +74,16 @@ def test_fork_from_a_threaded_parent(box, drain):
         [f"main!cut(in_child*{MANY})", "in_child*7"]] * CHILDREN
 
 
+@forks_among_threads
+@any_fork
+def test_a_childs_new_thread_may_record_before_the_one_that_forked(box, how):
+    trace = box.trace(box.compile("processes/forks.c"), "thread_first", how,
+                      settings={"drain": "inline"})
+    _, child = images(trace)
+    assert (child.calls()["in_child"], child.calls()["in_thread"]) == (7, MANY)
+    assert "in_child*7" in child.trees()
+
+
 @either_drain_in_a_child
 @any_fork
 def test_fork_from_a_signal_handler(box, how, drain):

@@ -114,6 +114,25 @@ UNTRACED static void fork_among_threads(char **arguments)
 	dprintf(STDOUT_FILENO, "%ld ", calls[0] + calls[1]);
 }
 
+/* The child's first call is a new thread's, and only then comes the thread that forked. */
+UNTRACED static void start_thread_first(char **arguments)
+{
+	pthread_t thread;
+	pid_t child;
+
+	choose_fork(arguments[0]);
+	repeat(before, MANY_CALLS);
+	child = make_process();
+	if (child) {
+		await_success(child);
+		return;
+	}
+	CHECK(!pthread_create(&thread, NULL, call_in_child, NULL));
+	CHECK(!pthread_join(thread, NULL));
+	repeat(in_thread, MANY_CALLS);
+	exit(0);
+}
+
 TRACED static void on_timer(int signal)
 {
 	(void)signal;
@@ -211,6 +230,7 @@ int main(int argc, char **argv)
 		{"split", split_once},
 		{"twice", fork_twice},
 		{"threads", fork_among_threads},
+		{"thread_first", start_thread_first},
 		{"handler", fork_in_handler},
 		{"vfork", vfork_in_main},
 		{"vfork_in_thread", vfork_in_thread},

@@ -37,7 +37,9 @@ static bool open_trace(void)
 	if (!name) {
 		/* Later records must not reach the parent's log, which is still mapped. */
 		luge_changes_begin(record.start.ticks, !is_recording, false);
-		luge_trace_count_untraced_child();
+		/* An attached agent records no child, so that is no failure. */
+		if (!luge_config.is_attached)
+			luge_trace_count_untraced_child();
 		luge_hot_state_close(LUGE_PHASE_STOPPED);
 		return false;
 	}

@@ -112,6 +112,7 @@ def test_a_child_runs_with_its_sleds_off_and_can_be_attached_to(box):
             assert program.do("exit") == program.pid
             program.do("work")
         assert trace.calls() == childs.calls() == {"outer": 200, "inner": 200}
+        assert "warning" not in box.luge("report", trace.path).stderr
         child = program.do("fork")
         with attached(box, child) as childs:
             program.do("work")

@@ -94,15 +94,20 @@ static void leave_child(void)
 /* The lock keeps the list of patched code whole for the child. */
 static void before_fork(void)
 {
-	if (luge_door_enter() && !luge_agent_lock_for_fork(NULL))
+	if (luge_door_enter() && !luge_agent_lock_for_fork(luge_registry_begin_fork))
 		luge_door_leave();
 }
 
 static void after_fork(void)
 {
+	bool owes_scan;
+
 	if (luge_agent_is_entered() || !luge_registry_is_held())
 		return;
+	owes_scan = luge_registry_end_fork();
 	luge_agent_call(luge_registry_unlock);
+	if (owes_scan)
+		luge_agent_scan();
 	luge_door_leave();
 }
 

@@ -199,11 +199,20 @@ static int find_new(struct dl_phdr_info *info, size_t size, void *context)
 	return 1;
 }
 
+static bool lock_for_scan(void)
+{
+	if (luge_config.is_attached)
+		return luge_registry_lock_unless_forking();
+	luge_registry_lock();
+	return true;
+}
+
 static struct object *next_new_object(void)
 {
 	struct search search = {.complete = true};
 
-	luge_registry_lock();
+	if (!lock_for_scan())
+		return NULL;
 	dl_iterate_phdr(find_new, &search);
 	if (!search.found && search.complete)
 		scanned_adds = search.adds;
@@ -351,11 +360,13 @@ void luge_registry_scan(void)
 
 		arrival.has_file =
 			luge_object_file_open(&arrival.file, object->name, object->fingerprint);
-		luge_registry_lock();
-		dl_iterate_phdr(admit, &arrival);
-		if (arrival.object)
-			destroy(arrival.object);
-		luge_registry_unlock();
+		/* Without the lock, the object's few bytes stay until the agent is renewed. */
+		if (lock_for_scan()) {
+			dl_iterate_phdr(admit, &arrival);
+			if (arrival.object)
+				destroy(arrival.object);
+			luge_registry_unlock();
+		}
 		if (arrival.has_file)
 			luge_object_file_close(&arrival.file);
 	}

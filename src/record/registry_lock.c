@@ -8,7 +8,14 @@
 
 #define MAX_NAPS 500
 
+enum fork_state {
+	NO_FORK,
+	FORKING,
+	SCAN_IS_OWED,
+};
+
 static struct luge_lock lock;
+static _Atomic unsigned fork_state;
 /* Signal handlers and other fork handlers run while a forking thread has the lock. */
 static LUGE_THREAD_LOCAL unsigned lock_depth;
 
@@ -36,6 +43,28 @@ bool luge_registry_lock_patiently(void)
 		LUGE_SYSCALL(nanosleep, &nap, NULL);
 	}
 	return true;
+}
+
+bool luge_registry_lock_unless_forking(void)
+{
+	while (!luge_registry_lock_patiently()) {
+		unsigned state = FORKING;
+
+		if (atomic_compare_exchange_strong(&fork_state, &state, SCAN_IS_OWED) ||
+		    state == SCAN_IS_OWED)
+			return false;
+	}
+	return true;
+}
+
+void luge_registry_begin_fork(void)
+{
+	fork_state = FORKING;
+}
+
+bool luge_registry_end_fork(void)
+{
+	return atomic_exchange(&fork_state, NO_FORK) == SCAN_IS_OWED;
 }
 
 void luge_registry_unlock(void)

@@ -13,5 +13,14 @@ bool luge_registry_try_lock(void);
 bool luge_registry_lock_patiently(void);
 void luge_registry_unlock(void);
 
+/*
+ * An attached agent's fork handler runs before the program's, and those may wait for a thread that
+ * is in dlopen(). So that thread gives up after a while, and leaves its scan to the one that forks.
+ */
+bool luge_registry_lock_unless_forking(void);
+/* The caller holds the lock for a fork. The second returns whether a scan was left to it. */
+void luge_registry_begin_fork(void);
+bool luge_registry_end_fork(void);
+
 /* By the calling thread. It is scalar code. */
 bool luge_registry_is_held(void);

@@ -176,3 +176,11 @@ def test_a_thread_may_keep_a_wrappers_address_from_an_earlier_recording(box):
         with attached(box, program.pid, "--libcalls", "off") as trace:
             program.do("", "", "")
         assert trace.calls("--libcalls") == {"answer": 3}
+
+
+def test_a_fork_handler_may_wait_for_a_thread_that_loads_a_plugin(box):
+    plugin = box.compile_library("attach/plug.lib.c")
+    with started(box, box.compile("attach/loader.c"), plugin) as program:
+        with attached(box, program.pid) as trace:
+            assert program.do("") == 7
+        assert trace.calls() == {"lock_plugins": 1, "plug": 1}

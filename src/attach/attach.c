@@ -129,6 +129,7 @@ static const char *record(struct request *request, const struct luge_channel *ow
 		return obstacle;
 	luge_detach_prepare(own);
 	luge_door_open();
+	luge_fork_guard_await_forks();
 	luge_agent_scan();
 	if (luge_process_is_active()) {
 		luge_agent_start_helper();

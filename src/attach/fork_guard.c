@@ -22,10 +22,8 @@ LUGE_LASTING(guard);
 
 static void before_fork(void)
 {
-	for (guard.forks++; guard.is_on; guard.forks++) {
-		guard.forks--;
+	for (guard.forks++; guard.is_on;)
 		LUGE_SYSCALL(nanosleep, &nap, NULL);
-	}
 }
 
 /* A signal handler's fork may have cleared the count. */
@@ -59,4 +57,10 @@ void luge_fork_guard_begin(void)
 void luge_fork_guard_end(void)
 {
 	guard.is_on = false;
+}
+
+void luge_fork_guard_await_forks(void)
+{
+	while (guard.forks)
+		LUGE_SYSCALL(nanosleep, &nap, NULL);
 }

@@ -8,3 +8,6 @@
 /* Until luge_fork_guard_end(), forks wait. The caller must register no fork handler meanwhile. */
 void luge_fork_guard_begin(void);
 void luge_fork_guard_end(void);
+
+/* A fork runs only the handlers that there were when it began. This lets all such forks end. */
+void luge_fork_guard_await_forks(void);

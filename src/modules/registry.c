@@ -29,6 +29,7 @@ struct object {
 	struct object *next;
 	const void *segments; /* no two loaded objects share this */
 	size_t segment_count;
+	uint64_t segments_hash;
 	uintptr_t load_bias;
 	uint64_t fingerprint;
 	bool is_mapped;            /* the same file is at the same address */
@@ -86,6 +87,11 @@ static bool is_same(const struct object *object, const struct dl_phdr_info *info
 	return object->segments == info->dlpi_phdr && object->load_bias == info->dlpi_addr &&
 	       !strcmp(object->name, info->dlpi_name) &&
 	       object->fingerprint == luge_image_fingerprint(&image);
+}
+
+static uint64_t hash_segments(const struct dl_phdr_info *info)
+{
+	return luge_hash_bytes(0, info->dlpi_phdr, info->dlpi_phnum * sizeof(*info->dlpi_phdr));
 }
 
 static struct luge_canary canary_of(const struct object *object)
@@ -193,6 +199,7 @@ static int find_new(struct dl_phdr_info *info, size_t size, void *context)
 	}
 	search->found->segments = info->dlpi_phdr;
 	search->found->segment_count = info->dlpi_phnum;
+	search->found->segments_hash = hash_segments(info);
 	search->found->load_bias = info->dlpi_addr;
 	search->found->fingerprint = luge_image_fingerprint(&image);
 	memcpy(search->found->name, info->dlpi_name, name_bytes);
@@ -445,13 +452,21 @@ void luge_registry_each_module(luge_module_visitor *visitor, void *context)
 	dl_iterate_phdr(visit_module, &(struct visit){visitor, context});
 }
 
+/* A child has only the agent's list, where any data may have taken an unloaded object's place. */
+static bool has_its_segments(const struct object *object, const struct dl_phdr_info *info)
+{
+	return luge_is_readable((uintptr_t)info->dlpi_phdr) &&
+	       luge_is_readable((uintptr_t)(info->dlpi_phdr + info->dlpi_phnum) - 1) &&
+	       hash_segments(info) == object->segments_hash;
+}
+
 static int restore_object(struct dl_phdr_info *info, size_t size, void *is_restored)
 {
 	struct luge_image image = luge_image_of_loaded(info);
 	struct object *object = find(info);
 
 	(void)size;
-	if (!object || !luge_is_readable((uintptr_t)info->dlpi_phdr) || !is_current(object, info))
+	if (!object || !has_its_segments(object, info) || !is_current(object, info))
 		return 0;
 	*(bool *)is_restored &= luge_restoring_switch_off(&object->module, &image);
 	LUGE_EACH_FEATURE (feature, restore_object)

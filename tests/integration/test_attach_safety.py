@@ -184,3 +184,10 @@ def test_a_fork_handler_may_wait_for_a_thread_that_loads_a_plugin(box):
         with attached(box, program.pid) as trace:
             assert program.do("") == 7
         assert trace.calls() == {"lock_plugins": 1, "plug": 1}
+
+
+def test_a_child_takes_no_data_for_an_unloaded_plugin(box):
+    plugin = box.compile_library("attach/plug.lib.c")
+    with started(box, box.compile("attach/unloader.c"), plugin) as program:
+        with attached(box, program.pid):
+            assert program.do("") == 0

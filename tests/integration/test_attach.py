@@ -9,7 +9,7 @@ import pytest
 
 from attaching import (WORK, attached, attaches, attaching, await_departure, await_start,
                        changed_code, descriptors, servant, started)
-from harness import TIMEOUT_SECONDS, need
+from harness import TIMEOUT_SECONDS, Trace, need
 from puppet import wait_until
 
 pytestmark = attaches
@@ -151,13 +151,14 @@ def test_a_program_that_closes_every_descriptor_ends_the_recording(box):
         assert program.do("is_on") == 0 and trace.calls() == WORK
 
 
-def test_luge_ctl_works_meanwhile(box):
+def test_the_commands_for_a_live_process_work_meanwhile(box):
     with started(box, servant(box)) as program:
         with attached(box, program.pid, "--start", "off") as trace:
             program.do("work")
             box.luge("ctl", program.pid, "start")
             program.do("work")
-        assert trace.calls() == WORK
+            box.luge("snapshot", "-o", "copy.luge", program.pid)
+        assert trace.calls() == Trace(box, box.path / "copy.luge").calls() == WORK
 
 
 @pytest.mark.system_glibc("it copies the system's")

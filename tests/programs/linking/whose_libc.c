@@ -17,5 +17,5 @@ int main(void)
 		if (strchr(line, '/'))
 			fputs(strchr(line, '/'), stdout);
 	}
-	return 0;
+	return fclose(maps);
 }

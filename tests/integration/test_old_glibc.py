@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import DEFAULT_COMPILER, PROGRAMS, XRAY_FLAGS, Settings, agent_path, target_flags
+from harness import DEFAULT_COMPILER, PROGRAMS, ROOT, XRAY_FLAGS, Settings, agent_path, target_flags
 
 LIBC_FILE = re.compile(r"/(ld-|lib(c|dl|m|pthread)[.-])[^/]*$")
 
@@ -46,6 +46,11 @@ def test_a_program_that_links_no_part_but_libc_gets_a_helper(box):
     assert box.run("readelf", "--dynamic", program).stdout.count("NEEDED") == 1
     trace = box.trace(program, settings={"clock": "sampled"})
     assert trace.run.stderr == "" and trace.calls()["main"] == 1
+
+
+def test_a_second_thread_is_noticed(box):
+    program = box.compile("linking/threading.c", f"-I{ROOT}/src", sleds=False)
+    assert box.run(program).stdout == "ok\n"
 
 
 def test_errors_have_their_text(box):

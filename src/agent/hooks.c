@@ -74,6 +74,9 @@ static void *next_dlsym(void)
 {
 	if (!next_definitions[DLSYM])
 		next_definitions[DLSYM] = dlvsym(RTLD_NEXT, "dlsym", LUGE_FIRST_LIBC_VERSION);
+	/* But an older glibc has it in libdl, which a program may link before the agent. */
+	if (!next_definitions[DLSYM] && luge_libc_is_before("2.34"))
+		next_definitions[DLSYM] = dlvsym(RTLD_DEFAULT, "dlsym", LUGE_FIRST_LIBC_VERSION);
 	return next_definitions[DLSYM];
 }
 
@@ -93,7 +96,7 @@ static void *look_up(enum hook hook, const char *name)
 	if (hook == EXECVEAT && luge_libc_is_before("2.34"))
 		return (void *)execveat_by_system_call;
 	if (hook == BARE_FORK && luge_libc_is_before("2.34"))
-		name = "fork";
+		return (void *)fork;
 	return ((void *(*)(void *, const char *))next_dlsym())(RTLD_NEXT, name);
 }
 

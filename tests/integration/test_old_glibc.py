@@ -48,6 +48,15 @@ def test_a_program_that_links_no_part_but_libc_gets_a_helper(box):
     assert trace.run.stderr == "" and trace.calls()["main"] == 1
 
 
+@pytest.mark.parametrize("order", ["-lluge -lpthread", "-lpthread -lluge", "-lc -lluge"])
+def test_the_agent_can_be_linked_among_the_parts_of_the_c_library(box, order):
+    """libdl comes before all of these."""
+    folder = agent_path().parent
+    program = box.compile("cases/thread_churn.c", "-fno-xray-link-deps", f"-L{folder}",
+                          f"-Wl,-rpath,{folder}", "-Wl,--no-as-needed", *order.split())
+    assert box.trace(program, env={"LD_PRELOAD": ""}).calls()["churn_thread"] == 2000
+
+
 def test_a_second_thread_is_noticed(box):
     program = box.compile("linking/threading.c", f"-I{ROOT}/src", sleds=False)
     assert box.run(program).stdout == "ok\n"

@@ -255,6 +255,9 @@ static size_t compress_zstd(ZSTD_CCtx *zstd, const ZSTD_compressionParameters *p
 
 	if (!zstd)
 		return 0;
+	/* An old context fails for good once it has often had more memory than it needed. */
+	if (ZSTD_VERSION_NUMBER < 10501)
+		zstd = ZSTD_initStaticCCtx(zstd, zstd_bytes());
 	ZSTD_CCtx_reset(zstd, ZSTD_reset_session_and_parameters);
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_windowLog, (int)parameters->windowLog);
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_chainLog, (int)parameters->chainLog);

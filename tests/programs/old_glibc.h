@@ -11,9 +11,14 @@
 #endif
 
 #if !__GLIBC_PREREQ(2, 34)
-#define closefrom(lowest)                                                   \
-	for (int fd_ = (lowest), end_ = getdtablesize(); fd_ < end_; fd_++) \
-	close(fd_)
+/* One call takes as little time as glibc's does, where the kernel has close_range(). */
+__attribute__((unused, xray_never_instrument)) static inline void closefrom(int lowest)
+{
+	if (!syscall(436, lowest, ~0U, 0))
+		return;
+	for (int fd = lowest, end = getdtablesize(); fd < end; fd++)
+		close(fd);
+}
 
 /* The agent has these two. */
 __attribute__((weak)) pid_t _Fork(void);

@@ -10,7 +10,8 @@
 #include "format/libcalls.h"
 #include "os/wide.h"
 
-#if ZSTD_VERSION_NUMBER < 10501
+#define IS_OLD_ZSTD (ZSTD_VERSION_NUMBER < 10501)
+#if IS_OLD_ZSTD
 #define ZSTD_ps_enable ZSTD_lcm_huffman
 #endif
 
@@ -73,7 +74,12 @@ struct luge_packer {
 
 static size_t zstd_bytes(void)
 {
+#if IS_OLD_ZSTD
+	/* It also keeps buffers for a stream, which it does not use. */
+	return ZSTD_estimateCStreamSize_usingCParams(find_repeats);
+#else
 	return ZSTD_estimateCCtxSize_usingCParams(find_repeats);
+#endif
 }
 
 size_t luge_packer_bytes(void)
@@ -256,7 +262,7 @@ static size_t compress_zstd(ZSTD_CCtx *zstd, const ZSTD_compressionParameters *p
 	if (!zstd)
 		return 0;
 	/* An old context fails for good once it has often had more memory than it needed. */
-	if (ZSTD_VERSION_NUMBER < 10501)
+	if (IS_OLD_ZSTD)
 		zstd = ZSTD_initStaticCCtx(zstd, zstd_bytes());
 	ZSTD_CCtx_reset(zstd, ZSTD_reset_session_and_parameters);
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_windowLog, (int)parameters->windowLog);

@@ -31,9 +31,11 @@ CC="$gcc -specs=$root/cross/sysroot.specs -B$borrowed -isystem $borrowed" \
 build
 
 cd -- "$root/tests/integration"
+# These owe nothing to the version of the C library.
+left_out='memory_does_not_grow or documented_room or reused_descriptor'
 pytest=(/usr/bin/python3 -m pytest -q -n auto --build-dir="$build_dir")
 "${pytest[@]}" --old-glibc="$prefix" \
 	test_{old_glibc,attach,cases,loading,processes,threads,coroutines,backtraces,libcalls}.py \
-	-k '(with_defaults or not test_cases) and not (memory_does_not_grow or documented_room)'
+	-k "(with_defaults or not test_cases) and not ($left_out)"
 "${pytest[@]}" test_{cases,backtraces}.py \
 	-k 'with_defaults or gdb_walks or (scenario and system) or library_was'

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "agent/activation.h"
-#include "agent/door.h"
 #include "agent/features.h"
 #include "agent/launch.h"
 #include "agent/variables.h"
@@ -22,6 +21,7 @@
 #include "os/memory.h"
 #include "os/system.h"
 #include "os/task.h"
+#include "record/door.h"
 #include "record/facts.h"
 #include "record/feature.h"
 #include "record/helper.h"

@@ -4,6 +4,6 @@ uses = [
 ]
 uses += features
 sources = files(
-  'activation.c', 'agent.c', 'api.c', 'door.c', 'environment.c', 'executable.c', 'features.c',
-  'hooks.c', 'launch.c', 'variables.c', architecture + '.S',
+  'activation.c', 'agent.c', 'api.c', 'environment.c', 'exec_hooks.c', 'executable.c', 'features.c',
+  'hooks.c', 'launch.c', 'next.c', 'variables.c', architecture + '.S',
 )

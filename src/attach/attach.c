@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "agent/agent.h"
-#include "agent/door.h"
 #include "attach/channel.h"
 #include "attach/detach.h"
 #include "attach/fork_guard.h"
@@ -20,6 +19,7 @@
 #include "os/task.h"
 #include "record/config.h"
 #include "record/destination.h"
+#include "record/door.h"
 #include "record/process.h"
 
 #define OUT_OF_MEMORY "it is out of memory; raise its limit (prlimit --as)"

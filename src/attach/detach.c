@@ -5,13 +5,13 @@
 #include <time.h>
 
 #include "agent/agent.h"
-#include "agent/door.h"
 #include "attach/llvm_watch.h"
 #include "modules/registry.h"
 #include "modules/repatch.h"
 #include "os/ledger.h"
 #include "os/log.h"
 #include "os/memory.h"
+#include "record/door.h"
 #include "record/feature.h"
 #include "record/helper.h"
 #include "record/process.h"

@@ -4,11 +4,11 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "agent/door.h"
 #include "agent/hooks.h"
 #include "elf/llvm_runtime.h"
 #include "os/imports.h"
 #include "os/memory.h"
+#include "record/door.h"
 
 static struct luge_image executable;
 static void *original;

@@ -3,5 +3,6 @@ uses = [
 ]
 sources = files(
   'holding.c', 'id_table.c', 'lazy_tails.c', 'loading.c', 'name_list.c', 'names.c', 'object_file.c',
-  'patching.c', 'registry.c', 'repatch.c', 'restoring.c', 'scanned.c', 'selected.c', 'unmatched.c',
+  'objects.c', 'patching.c', 'registry.c', 'repatch.c', 'restoring.c', 'scanned.c', 'selected.c',
+  'unmatched.c', 'visits.c',
 )

@@ -2,7 +2,7 @@ uses = [
   'base', 'elf', 'os', 'format', 'calls', 'options', 'clock', 'patch', 'queue', 'sinks', 'trace',
 ]
 sources = files(
-  'build_hash.c', 'config.c', 'destination.c', 'facts.c', 'helper.c', 'ids.c', 'pool.c',
+  'build_hash.c', 'config.c', 'destination.c', 'door.c', 'facts.c', 'helper.c', 'ids.c', 'pool.c',
   'process.c', 'recorder.c', 'ring.c', 'stream.c', 'thread_state.c', 'workspace.c',
 )
 scalar_sources = files(

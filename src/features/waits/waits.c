@@ -41,7 +41,7 @@ static void begin_trace(bool is_child)
 		luge_wait_limits.surely_still_ns =
 			STILL_PERIODS * luge_config.settings.sample_period_ns;
 	luge_wait_limits.always_read_ns =
-		LUGE_MAX(stretch() * ALWAYS_READ_NS, luge_wait_limits.surely_still_ns);
+		LUGE_MAX((uint64_t)stretch() * ALWAYS_READ_NS, luge_wait_limits.surely_still_ns);
 	luge_wait_limits.most_unread_ns = stretch() * MOST_UNREAD_NS;
 	luge_gaps_set_least(LUGE_MAX(luge_clock_ticks_in(LEAST_GAP_NS), 1));
 }

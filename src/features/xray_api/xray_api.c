@@ -3,8 +3,12 @@
 #include "features/xray_api/handlers.h"
 #include "features/xray_api/objects.h"
 #include "features/xray_api/start.h"
+#include "record/door.h"
 #include "record/process.h"
 #include "record/registry_lock.h"
+
+/* A library that is told so does not deregister either. */
+#define NOT_REGISTERED (-1)
 
 static void take_in_objects(void *context)
 {
@@ -26,6 +30,8 @@ API(int32_t, register_dso, const void *sled_map)
 {
 	struct luge_agent_section section;
 
+	if (!luge_door_enter())
+		return NOT_REGISTERED;
 	if (luge_agent_enter(&section)) {
 		luge_registry_lock();
 		luge_xray_object_register(sled_map);
@@ -34,8 +40,8 @@ API(int32_t, register_dso, const void *sled_map)
 			after_scan();
 		luge_agent_leave(&section);
 	}
-	/* "Not registered", after which the library does not deregister either. */
-	return -1;
+	luge_door_leave();
+	return NOT_REGISTERED;
 }
 
 API(bool, deregister_dso, void)

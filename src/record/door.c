@@ -1,4 +1,4 @@
-#include "agent/door.h"
+#include "record/door.h"
 
 #include <stdatomic.h>
 #include <time.h>

@@ -18,16 +18,17 @@ UNTRACED static void set_limit(int resource, rlim_t value)
 	CHECK(!setrlimit(resource, &(struct rlimit){value, value}));
 }
 
-/* Every number then names the file "data", which must stay empty. */
+/* Every free number then names the file "data", which must stay empty. The helper may take one. */
 UNTRACED static void reuse_descriptors(void)
 {
 	struct rlimit limit;
+	int data;
 
 	CHECK(!getrlimit(RLIMIT_NOFILE, &limit));
 	set_limit(RLIMIT_NOFILE, limit.rlim_max);
-	CHECK(open("data", O_RDWR | O_CREAT, 0600) == 3);
-	for (int fd = 4; fd < DESCRIPTORS; fd++)
-		CHECK(dup(3) == fd);
+	data = open("data", O_RDWR | O_CREAT, 0600);
+	for (int fd = data; fd < DESCRIPTORS - 1; fd = dup(data))
+		CHECK(fd >= 0);
 }
 
 UNTRACED static void use_up_descriptors(void)

@@ -1,5 +1,6 @@
 import os
 import shlex
+import signal
 from pathlib import Path
 
 import pytest
@@ -34,6 +35,9 @@ def write_emulated_command():
 
 
 def pytest_configure(config):
+    # A script's background job has these ignored, and would pass that on to the programs.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
     harness.Settings.full = config.getoption("--full")
     harness.Settings.sampled = config.getoption("--sampled")
     harness.Settings.build_dir = Path(config.getoption("--build-dir")).resolve()

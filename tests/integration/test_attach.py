@@ -78,6 +78,17 @@ def test_events_and_backtraces_work_each_time(box):
         program.do("fork", "exit")
 
 
+def test_sigint_ends_it_in_a_scripts_background_job(box):
+    with started(box, servant(box)) as program:
+        inherited = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            with attached(box, program.pid) as trace:
+                program.do("work")
+        finally:
+            signal.signal(signal.SIGINT, inherited)
+        assert trace.calls() == WORK
+
+
 def test_the_duration_ends_it_even_while_luge_is_stopped(box):
     with started(box, servant(box)) as program:
         with attaching(box, program.pid, "--duration", "200ms") as luge:

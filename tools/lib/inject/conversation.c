@@ -263,18 +263,17 @@ static void save_snapshot(const char *trace_path, const struct message *message)
 	free(path);
 }
 
-/* A signal that came to luge ignored, as under nohup, stays so. */
+/* A script's background job has SIGINT ignored, and is still stopped by it. Under nohup, SIGHUP is
+ * not caught. */
 static int catch_signals(sigset_t *caught)
 {
-	static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+	struct sigaction hangup;
 
 	sigemptyset(caught);
-	for (size_t i = 0; i < LUGE_COUNT_OF(signals); i++) {
-		struct sigaction action;
-
-		if (!sigaction(signals[i], NULL, &action) && action.sa_handler != SIG_IGN)
-			sigaddset(caught, signals[i]);
-	}
+	sigaddset(caught, SIGINT);
+	sigaddset(caught, SIGTERM);
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(caught, SIGHUP);
 	sigprocmask(SIG_BLOCK, caught, NULL);
 	return signalfd(-1, caught, SFD_CLOEXEC);
 }

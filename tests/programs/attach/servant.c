@@ -46,7 +46,8 @@ TRACED int outer(int value)
 
 TRACED void emit(const char *text)
 {
-#ifdef __clang__
+/* clang 14 crashes on an event whose operands are in their registers already. */
+#if defined(__clang__) && __clang_major__ > 14
 	__xray_customevent(text, strlen(text));
 #endif
 	KEEP();

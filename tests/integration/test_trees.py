@@ -113,9 +113,9 @@ def test_each_form_of_jump_and_of_target(box, settings):
 @pytest.mark.parametrize("settings", [{}, {"control": "1"}], ids=str)
 def test_tail_calls_are_recorded_without_c(box, settings):
     """The general trampoline is left with the ends of buffers, and with jumps through the stack.
-    A breakpoint makes a gap, so waits are off."""
+    A breakpoint makes a gap and starves a sampler, so waits are off and the clock is exact."""
     rounds, program = 200, box.compile("trees/jump_forms.c", "-fno-pie", "-no-pie")
-    environment = box.agent_environment("%e.%p.luge", waits="off", **settings)[1]
+    environment = box.agent_environment("%e.%p.luge", waits="off", clock="auto", **settings)[1]
     commands = [*(f"set environment {name}={value}" for name, value in environment.items()),
                 "set startup-with-shell off", "set breakpoint pending on", "break luge_on_tail",
                 "ignore 1 1000000", f"run {rounds}", "info breakpoints"]

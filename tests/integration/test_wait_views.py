@@ -12,7 +12,6 @@ import consumers
 import harness
 from call_trees import HELD, LIBRARY
 from harness import ROOT, Box, Trace
-from puppet import wait_until
 
 pytestmark = pytest.mark.native("its own threads and system calls blur the waits")
 
@@ -340,20 +339,25 @@ def test_a_flow_leads_from_the_waiter_into_the_holders_call(trace, form):
 @pytest.mark.parametrize("mode", ["trace", "ring", "profile"])
 def test_top_shows_the_split(box, program, mode):
     def top(*flags):
-        return box.luge("top", "--count", 1, "--interval", "500ms", *flags, process.pid).stdout
+        return box.luge("top", *flags, process.pid).stdout
 
-    def top_of_a_whole_turn():
-        """On a busy machine, an interval can pass with no call of some function ending."""
-        table = json.loads(top("--format", "json", "--time", "cpu", "--libcalls"))
-        ended = {row["name"] for row in table["functions"] if row["calls_per_second"]}
-        return {"compute", "usleep"} <= ended and table
+    def top_of_many_turns():
+        """A wait counts as it ends, so a window's edges can be off by one turn's wait."""
+        for seconds in (1, 2, 4, 8, 16, 32):
+            text = top("--count", 2, "--interval", f"{seconds}s", "--format", "json", "--time",
+                       "cpu", "--libcalls")
+            table = json.loads(text[json.JSONDecoder().raw_decode(text)[1]:])
+            if any(row["name"] == "compute" and row["calls_per_second"] * seconds >= 8
+                   for row in table["functions"]):
+                return table
+        pytest.fail("top never showed compute's calls")
 
     _, variables = box.agent_environment(mode=mode)
     with subprocess.Popen([program, "1", "forever"], env=harness.environment_with(variables),
                           stdout=subprocess.PIPE) as process:
         try:
             process.stdout.read(1)
-            plain, cpu = top(), wait_until(top_of_a_whole_turn)
+            plain, cpu = top("--count", 1, "--interval", "500ms"), top_of_many_turns()
         finally:
             process.kill()
     assert re.search(r"CPU/s +Runnable/s +Blocked/s", plain) and "usleep" not in plain

@@ -112,6 +112,8 @@ def test_times_agree_with_the_programs_clock(box, clock, killed):
     trace = box.trace(box.compile("basic/timed.c"), *["die"] * killed, settings={"clock": clock},
                       status=-9 * killed)
     inside, outside = map(int, trace.run.stdout.split())
+    # The program's clock runs on while the agent pauses it, and the trace's times do not.
+    inside -= trace.info()["paused_ns"]
     assert inside * 0.998 <= trace.functions()["nap"]["total_ns"] <= outside * 1.002
     assert trace.info()["processes"][0]["clock"] == (
         "monotonic" if Settings.arch == "arm" else clock)

@@ -9,6 +9,7 @@
 
 #include "format/attach.h"
 #include "lib/util/files.h"
+#include "lib/util/mappings.h"
 
 #define PROC_PATH_BYTES 64
 
@@ -68,18 +69,17 @@ static FILE *open_entry(pid_t pid, pid_t tid, const char *name)
 	return fopen(path, "re");
 }
 
-/* A line is "LOW-HIGH rwxp OFFSET DEVICE INODE NAME". */
-static struct luge_region parse_region(char *line)
+static struct luge_region region_of(const struct luge_maps_line *mapping)
 {
-	struct luge_region region = {.low = strtoull(line, &line, 16)};
+	char *dash;
+	uint64_t low = strtoull(mapping->range, &dash, 16);
 
-	region.high = strtoull(line + 1, &line, 16);
-	region.is_executable = line[strlen(" rw")] == 'x';
-	region.offset = strtoull(line + strlen(" rwxp"), &line, 16);
-	region.inode = strtoull(strchrnul(line + 1, ' '), &line, 10);
-	line[strcspn(line, "\n")] = '\0';
-	region.name = luge_xstrdup(line + strspn(line, " "));
-	return region;
+	return (struct luge_region){.low = low,
+				    .high = strtoull(dash + 1, NULL, 16),
+				    .offset = mapping->offset,
+				    .inode = mapping->inode,
+				    .is_executable = strchr(mapping->permissions, 'x'),
+				    .name = luge_xstrdup(mapping->path)};
 }
 
 void luge_process_read_regions(struct luge_process *process)
@@ -89,8 +89,12 @@ void luge_process_read_regions(struct luge_process *process)
 	char *line = NULL;
 
 	forget_regions(process);
-	while (maps && getline(&line, &capacity, maps) > 0)
-		*LUGE_PUSH(&process->regions) = parse_region(line);
+	while (maps && getline(&line, &capacity, maps) > 0) {
+		struct luge_maps_line mapping;
+
+		if (luge_maps_line_parse(line, &mapping))
+			*LUGE_PUSH(&process->regions) = region_of(&mapping);
+	}
 	if (maps)
 		fclose(maps);
 	free(line);

@@ -36,7 +36,7 @@ static uint64_t key_of(ino_t inode, const char *path)
 /* Returns whether the list had any line. */
 static bool survey_mappings(const char *path)
 {
-	struct luge_header_mapping mapping;
+	struct luge_maps_line mapping;
 	FILE *maps = fopen(path, "re");
 	bool has_memory = false;
 	size_t capacity = 0;

@@ -58,7 +58,7 @@ static void read_inner_pid(struct process_search *search)
 }
 
 /* Takes the path, and returns whether it leads to the mapped file. */
-static bool try_path(struct process_search *search, const struct luge_header_mapping *mapping,
+static bool try_path(struct process_search *search, const struct luge_maps_line *mapping,
 		     char *path)
 {
 	struct luge_live_file file;
@@ -78,8 +78,7 @@ static bool try_path(struct process_search *search, const struct luge_header_map
 	return is_mapped_file;
 }
 
-static bool try_descriptors(struct process_search *search,
-			    const struct luge_header_mapping *mapping)
+static bool try_descriptors(struct process_search *search, const struct luge_maps_line *mapping)
 {
 	char *path = luge_xasprintf("%s/fd", search->task);
 	DIR *folder = opendir(path);
@@ -95,7 +94,7 @@ static bool try_descriptors(struct process_search *search,
 }
 
 /* Tries each path to the mapped file, from the longest-lived to the one that needs privileges. */
-static void try_mapping(struct process_search *search, const struct luge_header_mapping *mapping)
+static void try_mapping(struct process_search *search, const struct luge_maps_line *mapping)
 {
 	if (try_path(search, mapping, luge_xstrdup(mapping->path)) ||
 	    try_path(search, mapping, luge_xasprintf("%s/root%s", search->task, mapping->path)) ||
@@ -109,7 +108,7 @@ static void try_mapping(struct process_search *search, const struct luge_header_
 static void search_task(struct process_search *search)
 {
 	FILE *maps = open_in_task(search, "maps");
-	struct luge_header_mapping mapping;
+	struct luge_maps_line mapping;
 	char *line = NULL;
 	size_t capacity = 0;
 

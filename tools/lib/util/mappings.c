@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool luge_header_mapping_parse(char *line, struct luge_header_mapping *mapping)
+bool luge_maps_line_parse(char *line, struct luge_maps_line *mapping)
 {
 	enum {
 		RANGE,
@@ -18,10 +18,18 @@ bool luge_header_mapping_parse(char *line, struct luge_header_mapping *mapping)
 	line[strcspn(line, "\n")] = '\0';
 	for (size_t i = 0; i < FIELD_COUNT; i++)
 		fields[i] = strsep(&line, " ");
-	if (!line || strcmp(fields[PERMISSIONS], "rw-s") != 0 || strtoull(fields[OFFSET], NULL, 16))
+	if (!line)
 		return false;
-	*mapping = (struct luge_header_mapping){.range = fields[RANGE],
-						.inode = strtoull(fields[INODE], NULL, 10),
-						.path = line + strspn(line, " ")};
+	*mapping = (struct luge_maps_line){.range = fields[RANGE],
+					   .permissions = fields[PERMISSIONS],
+					   .offset = strtoull(fields[OFFSET], NULL, 16),
+					   .inode = strtoull(fields[INODE], NULL, 10),
+					   .path = line + strspn(line, " ")};
 	return true;
+}
+
+bool luge_header_mapping_parse(char *line, struct luge_maps_line *mapping)
+{
+	return luge_maps_line_parse(line, mapping) && !strcmp(mapping->permissions, "rw-s") &&
+	       !mapping->offset;
 }

@@ -44,16 +44,16 @@ void luge_launches_on_thread(void)
 /* A new thread has used little of the processor but for this, which leaves out any preemption. */
 uint64_t luge_launches_on_pause(void)
 {
+	struct luge_pending_launch *pending = &LUGE_OWN(luge_pending_launch);
 	uint64_t processor_ns;
 
-	if (!LUGE_OWN(luge_pending_launch).to || LUGE_OWN(luge_pending_launch).ticks)
+	if (!pending->to || pending->ticks)
 		return 0;
 	processor_ns = luge_clock_thread_ns();
-	LUGE_OWN(luge_pending_launch).ticks = luge_clock_ticks() - luge_slow_path_start();
-	LUGE_OWN(luge_pending_launch).ticks =
-		COST_PER_START *
-		LUGE_MIN(LUGE_OWN(luge_pending_launch).ticks, luge_clock_ticks_in(processor_ns));
-	return LUGE_OWN(luge_pending_launch).is_of_child ? 0 : LUGE_OWN(luge_pending_launch).ticks;
+	pending->ticks = luge_clock_ticks() - luge_slow_path_start();
+	pending->ticks =
+		COST_PER_START * LUGE_MIN(pending->ticks, luge_clock_ticks_in(processor_ns));
+	return pending->is_of_child ? 0 : pending->ticks;
 }
 
 /* Forks hold the registry's lock, so only one is here at a time. */

@@ -24,7 +24,8 @@ struct luge_launch_entry *luge_launches_entry(struct luge_launches *launches, ui
 /* An earlier feature that watches events has set `watched_sp` anew by now. */
 void luge_launches_see_event(uint32_t word, uint64_t sp)
 {
-	struct luge_launches *launches = LUGE_OWN(luge_pending_launch).to;
+	struct luge_pending_launch *pending = &LUGE_OWN(luge_pending_launch);
+	struct luge_launches *launches = pending->to;
 	struct luge_launch_entry *entry;
 
 	(void)sp;
@@ -32,16 +33,15 @@ void luge_launches_see_event(uint32_t word, uint64_t sp)
 		return;
 	if (!luge_cursor.watched_sp)
 		luge_cursor.watched_sp = UINTPTR_MAX;
-	LUGE_OWN(luge_pending_launch).to = NULL;
-	if (LUGE_OWN(luge_pending_launch).is_of_child &&
-	    luge_word_function(word) >= luge_inherited_ids_end)
+	pending->to = NULL;
+	if (pending->is_of_child && luge_word_function(word) >= luge_inherited_ids_end)
 		return;
 	entry = luge_launches_entry(launches, luge_word_function(word));
 	if (!entry)
 		return;
 	entry->count++;
-	entry->ticks += LUGE_OWN(luge_pending_launch).ticks;
+	entry->ticks += pending->ticks;
 	launches->count++;
-	if (LUGE_OWN(luge_pending_launch).is_of_child)
-		launches->child_ticks += LUGE_OWN(luge_pending_launch).ticks;
+	if (pending->is_of_child)
+		launches->child_ticks += pending->ticks;
 }

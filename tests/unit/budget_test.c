@@ -129,6 +129,38 @@ TEST(a_call_that_spans_buffers_counts_once_with_its_time_in_each)
 	assert_int_equal(usage_of(LONG).duration, 90);
 }
 
+static uint64_t take_span(void)
+{
+	uint64_t span = luge_usage_open().span;
+
+	luge_usage_close(true);
+	return span;
+}
+
+TEST(the_work_before_a_pause_is_the_programs)
+{
+	const struct luge_slot slots[] = {
+		event(LUGE_SLOT_ENTRY, LONG, 0, 100), event(LUGE_SLOT_PAUSE_BEGIN, 0, 0, 5100),
+		event(LUGE_SLOT_PAUSE_END, 0, 0, 5400), event(LUGE_SLOT_EXIT, LONG, 0, 5410)};
+
+	luge_usage_feed(slots, LUGE_COUNT_OF(slots), NULL);
+	assert_int_equal(usage_of(LONG).self, 5010);
+	assert_int_equal(take_span(), 5010);
+}
+
+/* Under the sampled clock, an event after a pause can have a sample from before it. */
+TEST(an_old_sample_does_not_give_a_pause_to_the_program)
+{
+	const struct luge_slot slots[] = {
+		event(LUGE_SLOT_ENTRY, LONG, 0, 100),   event(LUGE_SLOT_PAUSE_BEGIN, 0, 0, 150),
+		event(LUGE_SLOT_PAUSE_END, 0, 0, 5150), event(LUGE_SLOT_EXIT, LONG, 0, 100),
+		event(LUGE_SLOT_ENTRY, LONG, 0, 100),   event(LUGE_SLOT_EXIT, LONG, 0, 5200)};
+
+	luge_usage_feed(slots, LUGE_COUNT_OF(slots), NULL);
+	assert_int_equal(usage_of(LONG).self, 100);
+	assert_int_equal(take_span(), 100);
+}
+
 TEST(any_depth_is_safe)
 {
 	static struct luge_slot slots[5000];
@@ -241,6 +273,21 @@ TEST(a_late_buffer_does_not_end_a_probe)
 	now = muted_at;
 	call(SHORT, 1000, 30);
 	assert_int_equal(mute_by(plan_for(0.05)), 0);
+}
+
+TEST(a_late_buffer_does_not_get_a_few_new_calls_judged)
+{
+	uint64_t wait = overheat(), muted_at = now, next_due;
+
+	now += wait;
+	assert_int_equal(probe(&next_due), 1);
+	now = muted_at;
+	call(SHORT, 4000, 30);
+	now = muted_at + wait;
+	call(SHORT, 3999, 30);
+	assert_false(luge_usage_is_ready());
+	call(SHORT, 1, 30);
+	assert_true(luge_usage_is_ready());
 }
 
 TEST(a_function_can_be_muted_again_after_months)
@@ -387,6 +434,8 @@ int main(void)
 		cmocka_unit_test_setup(nested_and_tail_calls_are_timed, forget),
 		cmocka_unit_test_setup(a_call_that_spans_buffers_counts_once_with_its_time_in_each,
 				       forget),
+		cmocka_unit_test_setup(the_work_before_a_pause_is_the_programs, forget),
+		cmocka_unit_test_setup(an_old_sample_does_not_give_a_pause_to_the_program, forget),
 		cmocka_unit_test_setup(any_depth_is_safe, forget),
 		cmocka_unit_test_setup(a_busy_meter_counts_and_does_not_wait, forget),
 		cmocka_unit_test_setup(a_child_keeps_the_history_and_begins_a_window, forget),
@@ -408,6 +457,7 @@ int main(void)
 				       forget),
 		cmocka_unit_test_setup(calls_before_the_sleds_are_out_are_no_relapse, forget),
 		cmocka_unit_test_setup(a_late_buffer_does_not_end_a_probe, forget),
+		cmocka_unit_test_setup(a_late_buffer_does_not_get_a_few_new_calls_judged, forget),
 		cmocka_unit_test_setup(a_function_can_be_muted_again_after_months, forget),
 	};
 

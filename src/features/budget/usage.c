@@ -32,11 +32,15 @@ struct open_call {
 struct sampler {
 	struct open_call calls[MAX_DEPTH + 1];
 	struct open_call *top; /* calls[0] lies above every stack pointer */
+	/* It never goes back, though a sample can be older than an exact time before it. */
 	uint64_t last_ticks;
+	uint64_t paused_ticks;
 	bool is_jumping;
 };
 
-static _Atomic uint64_t untaken_events, untaken_charges, window_events;
+static _Atomic uint64_t untaken_events, untaken_charges;
+/* The window's events that are not outdated. */
+static _Atomic uint64_t fresh_events;
 
 static struct luge_lock lock;
 static struct {
@@ -46,6 +50,7 @@ static struct {
 	uint32_t *functions;
 	size_t function_count;
 	size_t function_capacity;
+	uint64_t events;
 	uint64_t span;
 	uint64_t waited_ns;
 	uint64_t stall_ticks;
@@ -128,6 +133,15 @@ static void count_call(struct luge_usage *usage, uint32_t caller)
 	usage->self_steps /= 2;
 }
 
+/* Returns the time since the previous slot. */
+static uint64_t step_to(struct sampler *sampler, const struct luge_slot *slot)
+{
+	uint64_t ticks = since(luge_slot_ticks(slot), sampler->last_ticks);
+
+	sampler->last_ticks += ticks;
+	return ticks;
+}
+
 /* Time with no call open goes to the id 0, which is no function's. */
 static void time_event(struct sampler *sampler, const struct luge_slot *slot)
 {
@@ -136,7 +150,7 @@ static void time_event(struct sampler *sampler, const struct luge_slot *slot)
 	struct luge_usage *running = &sampled.usages[sampler->top->function];
 	unsigned kind = luge_slot_kind(slot);
 
-	running->self += since(call.start, sampler->last_ticks);
+	running->self += step_to(sampler, slot);
 	running->self_steps++;
 	if (kind == LUGE_SLOT_ENTRY) {
 		end_calls_below(sampler, call.sp + !sampler->is_jumping, call.start);
@@ -147,8 +161,26 @@ static void time_event(struct sampler *sampler, const struct luge_slot *slot)
 	} else if (kind != LUGE_SLOT_TAIL_INTO) {
 		end_calls_below(sampler, call.sp + 1, call.start);
 	}
-	sampler->last_ticks = call.start;
 	sampler->is_jumping = kind == LUGE_SLOT_TAIL_INTO;
+}
+
+/* Neither a pause nor a gap that had a wait is the running function's own work. */
+static void time_interruption(struct sampler *sampler, const struct luge_slot *slot)
+{
+	switch (luge_slot_kind(slot)) {
+	case LUGE_SLOT_PAUSE_BEGIN:
+		sampled.usages[sampler->top->function].self += step_to(sampler, slot);
+		break;
+	case LUGE_SLOT_PAUSE_END:
+		sampler->paused_ticks += step_to(sampler, slot);
+		break;
+	case LUGE_SLOT_WAIT:
+		step_to(sampler, slot);
+		sampled.waited_ns += luge_wait_ns(luge_slot_wait(slot));
+		break;
+	default:
+		break;
+	}
 }
 
 /* Whether the event was recorded before its function was last muted or unmuted. */
@@ -159,14 +191,16 @@ static bool is_outdated(const struct luge_usage *usage, const struct luge_slot *
 	return usage->changed_at && age > 0 && age < LONGEST_WAIT_TICKS;
 }
 
-static void sample_event(struct sampler *sampler, const struct luge_slot *slot,
+/* Returns whether the event counts against its function. */
+static bool sample_event(struct sampler *sampler, const struct luge_slot *slot,
 			 struct luge_usage *usage)
 {
 	time_event(sampler, slot);
-	if (is_outdated(usage, slot))
-		return;
-	if (usage->window_events || add_to_window(luge_slot_function(slot)))
-		usage->window_events++;
+	if (is_outdated(usage, slot) ||
+	    (!usage->window_events && !add_to_window(luge_slot_function(slot))))
+		return false;
+	usage->window_events++;
+	return true;
 }
 
 static void begin_sampling(struct sampler *sampler, const struct luge_stack *open, uint64_t ticks)
@@ -176,6 +210,7 @@ static void begin_sampling(struct sampler *sampler, const struct luge_stack *ope
 	sampler->top = sampler->calls;
 	*sampler->top = (struct open_call){.sp = UINT64_MAX};
 	sampler->last_ticks = ticks;
+	sampler->paused_ticks = 0;
 	sampler->is_jumping = false;
 	for (size_t i = depth - LUGE_MIN(depth, INHERITED_DEPTH) + 1; i <= depth; i++) {
 		const struct luge_frame *frame = &open->frames[i];
@@ -189,35 +224,30 @@ static void begin_sampling(struct sampler *sampler, const struct luge_stack *ope
 static void sample(const struct luge_slot *slots, size_t count, const struct luge_stack *open)
 {
 	struct sampler sampler;
-	uint64_t first_ticks = 0, last_ticks = 0, paused_ticks = 0, events = 0;
+	uint64_t first_ticks = 0, events = 0, fresh = 0;
 
 	for (const struct luge_slot *slot = slots; slot < slots + count; slot++) {
-		unsigned kind = luge_slot_kind(slot);
 		struct luge_usage *usage;
 
-		if (kind == LUGE_SLOT_PAUSE_END && events)
-			paused_ticks += since(luge_slot_ticks(slot), sampler.last_ticks);
-		/* The time up to either was not the function's own work. */
-		if (kind == LUGE_SLOT_WAIT || kind == LUGE_SLOT_PAUSE_END)
-			sampler.last_ticks = luge_slot_ticks(slot);
-		if (kind == LUGE_SLOT_WAIT && events)
-			sampled.waited_ns += luge_wait_ns(luge_slot_wait(slot));
-		if (!luge_slot_is_event(kind))
+		if (!luge_slot_is_event(luge_slot_kind(slot))) {
+			if (events)
+				time_interruption(&sampler, slot);
 			continue;
+		}
 		if (!events)
 			begin_sampling(&sampler, open, first_ticks = luge_slot_ticks(slot));
 		usage = luge_usage_of(luge_slot_function(slot));
 		if (!usage)
 			continue;
-		last_ticks = luge_slot_ticks(slot);
 		events++;
-		sample_event(&sampler, slot, usage);
+		fresh += sample_event(&sampler, slot, usage);
 	}
 	if (!events)
 		return;
-	end_calls_below(&sampler, UINT64_MAX, last_ticks);
-	sampled.span += since(last_ticks, first_ticks + paused_ticks);
-	window_events += events;
+	end_calls_below(&sampler, UINT64_MAX, sampler.last_ticks);
+	sampled.span += since(sampler.last_ticks, first_ticks + sampler.paused_ticks);
+	sampled.events += events;
+	fresh_events += fresh;
 }
 
 void luge_usage_feed(const struct luge_slot *slots, size_t count, const struct luge_stack *open)
@@ -247,14 +277,14 @@ uint64_t luge_usage_take_charges(void)
 
 bool luge_usage_is_ready(void)
 {
-	return window_events >= READY_EVENTS;
+	return fresh_events >= READY_EVENTS;
 }
 
 struct luge_window luge_usage_open(void)
 {
 	luge_lock_acquire(&lock);
 	return (struct luge_window){sampled.usages,         sampled.usage_count, sampled.functions,
-				    sampled.function_count, window_events,       sampled.span,
+				    sampled.function_count, sampled.events,      sampled.span,
 				    sampled.waited_ns};
 }
 
@@ -263,6 +293,6 @@ void luge_usage_close(bool restart)
 	while (restart && sampled.function_count)
 		sampled.usages[sampled.functions[--sampled.function_count]].window_events = 0;
 	if (restart)
-		window_events = sampled.span = sampled.waited_ns = 0;
+		fresh_events = sampled.events = sampled.span = sampled.waited_ns = 0;
 	luge_lock_release(&lock);
 }

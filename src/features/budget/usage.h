@@ -53,7 +53,7 @@ void luge_usage_charge(uint64_t ticks);
 uint64_t luge_usage_take_events(void);
 uint64_t luge_usage_take_charges(void);
 
-/* Whether the window has seen enough to judge by. */
+/* Whether the window has enough events to judge by, since their functions were last switched. */
 bool luge_usage_is_ready(void);
 
 /* Lock and unlock the usages. With `restart`, a new window begins at the unlocking. */

@@ -7,7 +7,7 @@ import shlex
 
 import pytest
 
-from event_costs import PADDING, scale_event_cost
+from event_costs import PADDING, WAITING_SHELL, record_and_change, scale_event_cost
 from harness import Box, Trace
 from pages import Page
 
@@ -34,9 +34,9 @@ def charge(trace, part_of_tiny):
 @pytest.fixture(scope="module", params=["trace", "profile"])
 def distorted(program, request, tmp_path_factory):
     box = Box(tmp_path_factory.mktemp("distorted"))
-    run = box.luge("record", "--clock", "auto", "--mode", request.param, program, CALLS, STEPS,
-                   *AWKWARD, PADDING)
-    return charge(Trace(box, box.path / "luge.data", run), 0.9)
+    box.luge("record", "--clock", "auto", "--mode", request.param, program, CALLS, STEPS, *AWKWARD,
+             PADDING)
+    return charge(Trace(box, box.path / "luge.data"), 0.9)
 
 
 def words_of(box, command):
@@ -44,15 +44,18 @@ def words_of(box, command):
     return box.run("bash", "-c", f"printf '%s\\0' {command}").stdout.split("\0")[:-1]
 
 
-def expected_fix(trace, program, padding=PADDING):
-    return ["luge", "record", "--clock", "sampled", "--mode", trace.info()["processes"][0]["mode"],
-            str(program), str(CALLS), str(STEPS), *AWKWARD, padding]
+def expected_fix(mode, *command):
+    return ["luge", "record", "--clock", "sampled", "--mode", mode, *map(str, command)]
 
 
-def test_record_says_so_first_and_ends_with_the_fix(distorted, program):
-    line = distorted.run.stderr.splitlines()[-1]
+@pytest.mark.parametrize("mode", ["trace", "profile"])
+def test_record_says_so_first_and_ends_with_the_fix(box, program, mode):
+    command = [program, CALLS, STEPS, *AWKWARD, PADDING]
+    said = record_and_change(box, ["--clock", "auto", "--mode", mode], command,
+                             lambda trace: charge(trace, 0.9))
+    line = said.splitlines()[-1]
     assert line.startswith("luge: warning: the tracer's cost may distort the ranking")
-    assert words_of(distorted.box, line.split("next: ")[1]) == expected_fix(distorted, program)
+    assert words_of(box, line.split("next: ")[1]) == expected_fix(mode, *WAITING_SHELL, *command)
 
 
 def test_a_long_command_is_given_whole(box, program):
@@ -68,8 +71,10 @@ def test_a_long_command_is_given_whole(box, program):
 def test_report_says_so_first(distorted, program, view):
     first, fix, *_ = distorted.box.luge("report", *view).stdout.splitlines()
     assert first.startswith(WARNING)
-    *_, padding_left = distorted.info()["processes"][0]["command"]
-    assert words_of(distorted.box, fix) == expected_fix(distorted, program, padding_left)
+    [process] = distorted.info()["processes"]
+    *_, padding_left = process["command"]
+    assert words_of(distorted.box, fix) == expected_fix(process["mode"], program, CALLS, STEPS,
+                                                        *AWKWARD, padding_left)
     assert distorted.json("report", *view)["distortion"]["fix"] == fix.strip()
 
 

@@ -1,14 +1,13 @@
 """The estimate of what tracing cost. Figures are held to what the run measured, not to a speed."""
 
 import struct
-import subprocess
 from collections import namedtuple
 
 import pytest
 
 import chunks
-from event_costs import PADDING, scale_event_cost
-from harness import TIMEOUT_SECONDS, Box, Trace, command_line, execs, luge_path
+from event_costs import PADDING, record_and_change, scale_event_cost
+from harness import Box, Trace, execs
 
 pytestmark = pytest.mark.slow_under_emulation
 
@@ -142,18 +141,14 @@ def lengthen_run(path, by_ns):
 ], ids=["9%", "11%", "35%", "200%", "9ms"])
 def test_record_suggests_a_budget_when_the_overhead_was_high(
         box, program, longer_by_ns, cost_of_run, advised_share):
-    """The shell waits, so that the trace has the test's own figures when record sums it up."""
-    command = [luge_path(), "record", "--libcalls", "off", "sh", "-c",
-               '"$@" && echo ended && read -r _', "sh", program, 1, f"{PADDING}{ROUNDS}"]
-    with subprocess.Popen(command_line(*command), cwd=box.path, text=True, stdin=subprocess.PIPE,
-                          stdout=subprocess.PIPE, stderr=subprocess.PIPE) as recorder:
-        assert recorder.stdout.readline() == "ended\n"
-        trace = Trace(box, box.path / "luge.data")
+    def set_cost(trace):
         [path] = trace.files()
         lengthen_run(path, longer_by_ns)
         overhead = trace.info()["overhead"]
         scale_event_cost(path, cost_of_run(overhead["run_ns"]) / overhead["events_ns"])
-        said = recorder.communicate("\n", timeout=TIMEOUT_SECONDS)[1]
-    assert recorder.returncode == 0 and f"{EVENTS:,} events" in said
+
+    said = record_and_change(box, ["--libcalls", "off"], [program, 1, f"{PADDING}{ROUNDS}"],
+                             set_cost)
+    assert f"{EVENTS:,} events" in said
     advice = f"; tracing took {advised_share} of the run or more, which --budget 5% would limit"
     assert advice in said if advised_share else "--budget" not in said

@@ -43,8 +43,8 @@ def check_shares(trace, rounds=ROUNDS):
     """heavy() does three times the work of light(), and each is far shorter than a period."""
     rows = trace.functions()
     assert (rows["light"]["calls"], rows["heavy"]["calls"]) == (rounds, rounds)
-    light, heavy = rows["light"]["self_ns"], rows["heavy"]["self_ns"]
-    # Time for which a busy machine holds the program up falls on few calls.
+    light, heavy = rows["light"]["self_cpu_ns"], rows["heavy"]["self_cpu_ns"]
+    # On a busy machine the sampler is starved at times, and each such gap falls on one call.
     assert 0.52 < heavy / (light + heavy) < 0.93
 
 

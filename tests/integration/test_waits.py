@@ -43,6 +43,12 @@ def test_a_forked_child_has_its_own_waits(box, states):
     check_three_states(box.trace(states, "fork"))
 
 
+@forks_among_threads
+def test_a_preemption_before_the_first_event_does_not_hide_the_first_sleep(box, states):
+    naps = box.trace(states, "newcomers").json("slowest", "first_nap", "-n", 1000)["slowest"]
+    assert len(naps) == 200 and min(nap["blocked_ns"] for nap in naps) > MS
+
+
 def test_with_waits_off_the_states_are_unknown(box, states):
     trace = box.trace(states, settings={"waits": "off"})
     call, = trace.json("slowest", "nap")["slowest"]

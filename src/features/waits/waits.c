@@ -49,17 +49,12 @@ static void begin_trace(bool is_child)
 /* A process's first thread has a past, and while it is alone it can open a file unnoticed. */
 static void begin_thread(void)
 {
-	uint64_t queued_ns = 0;
-	bool knows_queued = false;
+	bool is_alone = luge_is_single_threaded();
 
-	if (luge_is_single_threaded()) {
+	if (is_alone)
 		luge_run_queue_open_callback(NULL);
-		knows_queued = luge_run_queue_read(&queued_ns);
-	}
+	luge_waits_begin_thread(is_alone);
 	luge_run_queue_close();
-	luge_waits_begin_thread();
-	if (knows_queued)
-		luge_waits_set_queued(queued_ns);
 }
 
 static void end_thread(void)

@@ -23,11 +23,9 @@ struct luge_wait_limits {
 extern LUGE_HIDDEN struct luge_wait_limits luge_wait_limits;
 
 /* Takes the calling thread's first readings. */
-void luge_waits_begin_thread(void);
+void luge_waits_begin_thread(bool reads_run_queue);
 /* Passes on what the calling thread has learnt of where the program waits. */
 void luge_waits_end_thread(void);
-/* From now on, its time in the run queue counts from this reading. */
-void luge_waits_set_queued(uint64_t queued_ns);
 
 /* The feature's on_blocked_pause and explain_gap. */
 void luge_waits_discount(uint64_t off_ns, struct luge_switches switches);

@@ -20,6 +20,8 @@ enum {
 	 */
 	MOST_UNSPLIT_NS = 500000,
 	SHARE_BITS = 10,
+	/* A reading that has taken this long was preempted. */
+	LEAST_LATE_NS = 200000,
 	MOST_OWED_NS = 1000000,
 	/* A reading that has not ended by now was left by a signal handler's longjmp. */
 	ABANDONED_NS = 1000000000,
@@ -57,19 +59,37 @@ static struct luge_switches take_switches(struct readings *self)
 }
 
 /*
+ * The thread's time in the run queue until the wall clock's reading. Any system call since then can
+ * have ended its turn, and that wait belongs to the next reading.
+ */
+static bool read_run_queue(uint64_t then_ns, uint64_t *queued_ns)
+{
+	uint64_t late_ns;
+
+	if (!luge_run_queue_read(queued_ns))
+		return false;
+	late_ns = luge_clock_monotonic_ns() - then_ns;
+	/* Only a second reading is sure to include all of that wait. */
+	if (late_ns >= LEAST_LATE_NS && luge_run_queue_read(queued_ns))
+		*queued_ns -= LUGE_MIN(*queued_ns, late_ns);
+	return true;
+}
+
+/*
  * Here the wall clock comes last. Reading the other can end the thread's turn, and that wait is
  * before its first event, so no gap may get it.
  */
-void luge_waits_begin_thread(void)
+void luge_waits_begin_thread(bool reads_run_queue)
 {
 	struct readings *self = &LUGE_OWN(readings);
-	uint64_t processor_ns = luge_clock_thread_ns();
+	uint64_t processor_ns = luge_clock_thread_ns(), now_ns;
 
 	take_switches(self);
-	self->off_ns = luge_clock_monotonic_ns() - processor_ns;
+	now_ns = luge_clock_monotonic_ns();
+	self->off_ns = now_ns - processor_ns;
 	self->reading_since_ns = self->queued_ns = 0;
 	self->unread_ns = self->unsplit_ns = self->unsplit_runnable_ns = self->owed_ns = 0;
-	self->knows_queued = false;
+	self->knows_queued = reads_run_queue && read_run_queue(now_ns, &self->queued_ns);
 	for (size_t i = 0; i < PLACES; i++)
 		self->fruitless[i] =
 			atomic_load_explicit(&inherited_fruitless[i], memory_order_relaxed);
@@ -80,12 +100,6 @@ void luge_waits_end_thread(void)
 	for (size_t i = 0; i < PLACES; i++)
 		atomic_store_explicit(&inherited_fruitless[i], LUGE_OWN(readings).fruitless[i],
 				      memory_order_relaxed);
-}
-
-void luge_waits_set_queued(uint64_t queued_ns)
-{
-	LUGE_OWN(readings).queued_ns = queued_ns;
-	LUGE_OWN(readings).knows_queued = true;
 }
 
 /* The run queue's time has the pause's share too, which is not known. */
@@ -115,7 +129,7 @@ static uint64_t measure_runnable(struct readings *self, uint64_t off_ns, bool en
 	struct luge_switches switches = take_switches(self);
 	uint64_t runnable_ns = guess_runnable(off_ns, switches, ends_libcall), queued_ns;
 
-	if (!luge_run_queue_read(&queued_ns)) {
+	if (!read_run_queue(self->reading_since_ns, &queued_ns)) {
 		self->queued_ns += runnable_ns;
 	} else {
 		uint64_t new_ns = queued_ns - LUGE_MIN(queued_ns, self->queued_ns);
@@ -128,7 +142,8 @@ static uint64_t measure_runnable(struct readings *self, uint64_t off_ns, bool en
 			self->runnable_share = (uint16_t)LUGE_MIN(
 				(window_ns << SHARE_BITS) / (self->unsplit_ns + off_ns),
 				1U << SHARE_BITS);
-		luge_waits_set_queued(queued_ns);
+		self->queued_ns = queued_ns;
+		self->knows_queued = true;
 	}
 	self->unsplit_ns = self->unsplit_runnable_ns = 0;
 	return runnable_ns;
@@ -167,7 +182,7 @@ static void read_wait(struct readings *self, uint64_t now_ns, bool ends_libcall,
 	/* A signal handler has worked between the two clocks. The next reading would take that for
 	 * a wait. */
 	if (off_ns < -LEAST_WAIT_NS) {
-		now_ns = luge_clock_monotonic_ns();
+		now_ns = self->reading_since_ns = luge_clock_monotonic_ns();
 		processor_ns = luge_clock_thread_ns();
 		off_ns = (int64_t)(now_ns - processor_ns - self->off_ns);
 	}
@@ -185,12 +200,17 @@ static void read_wait(struct readings *self, uint64_t now_ns, bool ends_libcall,
  * A reading can include waits from before the gap. So blocked time that does not fit in it is owed
  * to the next blocking library calls, which is where most waits are. Under the sampled clock so is
  * all that of a short gap, since the sample shows only where the thread was at its end.
+ * Gaps that go unread are short, so a longer excess is a preemption before the thread's first
+ * event.
  */
 static void fit_in_gap(struct readings *self, uint64_t gap_ns, bool ends_libcall,
 		       struct luge_wait *wait)
 {
 	uint64_t blocked_ns = wait->blocked_ns + self->owed_ns;
+	uint64_t excess_ns = luge_wait_ns(*wait) - LUGE_MIN(luge_wait_ns(*wait), gap_ns);
 
+	if (excess_ns > MOST_OWED_NS)
+		wait->runnable_ns -= LUGE_MIN(wait->runnable_ns, excess_ns);
 	if (ends_libcall)
 		wait->blocked_ns = blocked_ns;
 	else if (gap_ns < luge_wait_limits.surely_still_ns)

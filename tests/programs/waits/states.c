@@ -13,6 +13,7 @@
 enum {
 	NAP_MS = 100,
 	EXCHANGES = 3000,
+	NEWCOMERS = 200,
 };
 
 static atomic_bool is_over;
@@ -69,6 +70,7 @@ DEFINE(nap, block(NAP_MS * 1000L))
 DEFINE(crowded, burn(NAP_MS * 1000L))
 DEFINE(slice, burn(200))
 DEFINE(doze, usleep(300))
+DEFINE(first_nap, usleep(2000))
 DEFINE(leaf, (void)0)
 
 TRACED void request(void)
@@ -147,6 +149,28 @@ UNTRACED static void beside_a_hog(void (*work)(void))
 	pthread_join(thread, NULL);
 }
 
+/* Each child is preempted as it begins to record, or soon after, and its first call sleeps. */
+UNTRACED static void start_newcomers(void)
+{
+	pid_t parent = getpid(), child;
+
+	stay_on_this_core();
+	if (!fork()) {
+		while (getppid() == parent)
+			;
+		_exit(0);
+	}
+	for (int i = 0; i < NEWCOMERS; i++) {
+		child = fork();
+		if (!child) {
+			burn(15L * i);
+			first_nap();
+			_exit(0);
+		}
+		CHECK(waitpid(child, NULL, 0) == child);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	const char *scene = argv[argc - 1];
@@ -155,6 +179,8 @@ int main(int argc, char **argv)
 		mix();
 	} else if (!strcmp(scene, "stalls")) {
 		beside_a_hog(count_stalls);
+	} else if (!strcmp(scene, "newcomers")) {
+		start_newcomers();
 	} else if (!strcmp(scene, "fork") && fork()) {
 		wait(NULL);
 	} else {

@@ -48,7 +48,11 @@ def pytest_configure(config):
                                 f"{harness.Settings.arch}: see --build-dir and --arch")
     if harness.emulated():
         write_emulated_command()
-    if not hasattr(config, "workerinput"):
+    if hasattr(config, "workerinput"):
+        # Linux shares the cores among sessions first, so a test with hundreds of busy threads
+        # cannot starve the other workers' tests.
+        os.setsid()
+    else:
         harness.compile_cache().drop_unused()
     config.addinivalue_line("markers", "starts_early: takes seconds, so must not be left to last")
     config.addinivalue_line("markers", "slow: runs only with --full")

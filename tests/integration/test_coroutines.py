@@ -22,8 +22,9 @@ PROGRAMS = {}
 
 @pytest.fixture(scope="module", autouse=True)
 def build_programs(tmp_path_factory):
+    """At a fixed address, a static stack never shares the low 40 bits of the main thread's."""
     box = Box(tmp_path_factory.mktemp("coroutines"))
-    PROGRAMS.update({name: box.compile(f"coroutines/{name}.c", "-funwind-tables")
+    PROGRAMS.update({name: box.compile(f"coroutines/{name}.c", "-funwind-tables", "-no-pie")
                      for name in ("moving", "many")})
 
 

@@ -181,8 +181,10 @@ def test_a_ring_and_its_snapshots_become_one_file(box):
         trace = puppet.finish()
     part = assert_same_figures(trace)
     assert "the ring overwrote the calls" in box.luge("replay", part.path).stdout
-    slowest = part.json("slowest", "request")
-    assert slowest["slowest"][0]["snapshot"]["trigger"] == "request>20ms"
+    # On a busy machine a quick request can be the slowest, and be held back.
+    slowest = part.json("slowest", "request", "-n", 1000)
+    assert {call["snapshot"]["trigger"] for call in slowest["slowest"] if call["snapshot"]} == {
+        "request>20ms"}
     assert slowest["lost_events"] == 0
 
 

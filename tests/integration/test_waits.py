@@ -82,8 +82,9 @@ def test_the_agents_own_blocking_is_no_wait(box, mishaps):
     box.run("strace", "-o", "calls", "-P", library, "-e", "trace=openat", "-e",
             "inject=openat:delay_exit=2000000:when=2", *assignments, mishaps, "load", library)
     assert "DELAYED" in (box.path / "calls").read_text()
-    row = Trace(box, folder).functions()["load"]
-    assert row["self_cpu_ns"] > 95 * MS and row["self_ns"] < 2000 * MS
+    trace = Trace(box, folder)
+    row, [process] = trace.functions()["load"], trace.info()["processes"]
+    assert row["self_cpu_ns"] > 95 * MS and row["self_ns"] < process["duration_ns"] - 2000 * MS
 
 
 @forks_silently

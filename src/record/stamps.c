@@ -11,6 +11,7 @@ enum {
 	EVENTS_BEFORE_WAKING = 128,
 };
 
+static uint64_t lifetime_ticks;
 /* Some thread has left its own stack. */
 static atomic_bool has_other_stacks;
 /* They only move apart. */
@@ -87,6 +88,19 @@ void luge_stamps_follow_jump(uint64_t sp)
 	LUGE_OWN(stamps).jump_sp =
 		LUGE_OWN(stamps).jump_sp ? LUGE_OWN(stamps).jump_sp : (uintptr_t)sp;
 	luge_cursor.sampled_bytes = LUGE_MIN(luge_cursor.sampled_bytes, offset);
+}
+
+void luge_stamps_set_lifetime(uint64_t ticks)
+{
+	lifetime_ticks = ticks;
+}
+
+uint64_t luge_stamps_overdue(uint64_t ticks)
+{
+	uint64_t word = luge_sample_load();
+	int64_t age = luge_ticks_since(ticks, luge_sample_ticks(word));
+
+	return luge_sample_is_current(word) && age > (int64_t)lifetime_ticks ? (uint64_t)age : 0;
 }
 
 bool luge_stamps_want_samples(void)

@@ -19,6 +19,11 @@ uint64_t luge_stamp_exactly(unsigned kind, uint64_t sp);
 /* An exact call has jumped to another function, whose end must then be exact too. */
 void luge_stamps_follow_jump(uint64_t sp);
 
+/* From this age on, a sample should have been replaced. Call it before any thread records. */
+void luge_stamps_set_lifetime(uint64_t ticks);
+/* The latest sample's age at this time, if the next one is overdue; and otherwise 0. */
+uint64_t luge_stamps_overdue(uint64_t ticks);
+
 /* Whether so many events have read the clock that the helper should be woken. */
 bool luge_stamps_want_samples(void);
 

@@ -65,18 +65,27 @@ static LUGE_ALWAYS_INLINE uint64_t record_unless_gap(struct luge_slot slot, uint
 /*
  * Records the wait in a gap, and then the slot. Reading the processor's clock often makes the
  * kernel preempt the thread, so the time that this takes is explained as a gap too.
+ *
+ * What held up the thread may have held up the sampler. The wait then goes on past the latest
+ * sample, and only an exact time has room for it.
  */
 __attribute__((noinline)) static void record_after_gap(struct luge_slot slot, uint64_t sp,
 						       luge_stamper *stamp, uint64_t gap_ticks)
 {
+	uint64_t begin_ticks = luge_clock_ticks();
+
+	gap_ticks += luge_stamps_overdue(begin_ticks);
 	for (int round = 0; round < 2 && gap_ticks; round++) {
-		uint64_t begin_ticks = luge_clock_ticks();
 		struct luge_wait wait;
 		bool has_wait = luge_gap_explain(gap_ticks, (uint32_t)slot.tag, &wait);
+		uint64_t end_ticks = luge_clock_ticks();
 
-		gap_ticks = luge_gap_since(begin_ticks, luge_clock_ticks());
+		gap_ticks = luge_gap_since(begin_ticks, end_ticks);
 		if (has_wait)
-			record_unless_gap(luge_slot_make_wait(wait, 0), sp, stamp, false);
+			record_unless_gap(
+				luge_slot_make_wait(wait, 0), sp,
+				luge_stamps_overdue(end_ticks) ? luge_stamp_exactly : stamp, false);
+		begin_ticks = end_ticks;
 	}
 	record_unless_gap(slot, sp, stamp, false);
 }

@@ -126,6 +126,14 @@ def test_a_starved_sampler_is_in_the_header(box, program):
 
 
 @sees_its_threads
+@in_each_mode
+def test_a_wait_that_outlasts_the_latest_sample_stays_in_its_call(box, program, mode):
+    trace = play(box, program, "held", mode=mode, sample_period="5ms", libcalls="off")
+    row = trace.functions()["oversleep"]
+    assert row["self_blocked_ns"] + row["self_runnable_ns"] > 200 * MILLISECOND
+
+
+@sees_its_threads
 def test_on_one_core(box, program):
     check_shares(play(box, program, "shares", "taskset", "-c", str(min(os.sched_getaffinity(0)))))
 

@@ -132,6 +132,10 @@ def test_totals_are_within_5_percent_of_perfs(box, states, clock, libcalls):
     calls = trace.json("slowest", "cruncher,dozer,talker")["slowest"]
     assert len(calls) == 5
     for call in calls:
-        assert call["runnable_ns"] + call["blocked_ns"] == pytest.approx(off[call["tid"]], rel=0.05)
+        # perf also counts the waits in the agent's pauses, which are in no call.
+        tid = call["tid"]
+        paused_ns = trace.json("report", "--thread", tid)["paused_ns"]
+        waited_ns = call["runnable_ns"] + call["blocked_ns"]
+        assert 0.95 * off[tid] - paused_ns < waited_ns < 1.05 * off[tid]
         if call["name"] == "cruncher":
-            assert call["runnable_ns"] == pytest.approx(preempted[call["tid"]], rel=0.05)
+            assert 0.95 * preempted[tid] - paused_ns < call["runnable_ns"] < 1.05 * preempted[tid]

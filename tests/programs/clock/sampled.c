@@ -6,6 +6,9 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -206,6 +209,47 @@ UNTRACED static void starved(void)
 	mix(ROUNDS);
 }
 
+/* A child holds the helper until it is killed. Returns that child. */
+UNTRACED static pid_t hold_helper(void)
+{
+	int helper = helper_id(), ends[2];
+	pid_t child;
+	char byte;
+
+	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+	CHECK(!pipe(ends));
+	child = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+	if (!child) {
+		CHECK(!ptrace(PTRACE_SEIZE, helper, 0, 0) &&
+		      !ptrace(PTRACE_INTERRUPT, helper, 0, 0));
+		CHECK(write(ends[1], "", 1) == 1);
+		pause();
+	}
+	CHECK(!close(ends[1]) && read(ends[0], &byte, 1) == 1);
+	return child;
+}
+
+/* There are samples during its first sleep, and none during its second. */
+TRACED pid_t oversleep(void)
+{
+	pid_t holder;
+
+	nap(20 * MILLISECOND);
+	holder = hold_helper();
+	nap(200 * MILLISECOND);
+	return holder;
+}
+
+UNTRACED static void held(void)
+{
+	pid_t holder;
+
+	mix(ROUNDS / 10);
+	holder = oversleep();
+	CHECK(!kill(holder, SIGKILL) && waitpid(holder, NULL, 0) == holder);
+	mix(ROUNDS / 10);
+}
+
 UNTRACED static void *work(void *barrier)
 {
 	pthread_barrier_wait(barrier);
@@ -252,8 +296,9 @@ static const struct {
 	const char *name;
 	void (*play)(void);
 } scenes[] = {
-	{"shares", shares},   {"stall", stall}, {"timed", timed},   {"idle", idle},
-	{"starved", starved}, {"crowd", crowd}, {"forked", forked}, {"killed", killed},
+	{"shares", shares}, {"stall", stall},     {"timed", timed},
+	{"idle", idle},     {"starved", starved}, {"held", held},
+	{"crowd", crowd},   {"forked", forked},   {"killed", killed},
 };
 
 UNTRACED int main(int argc, char **argv)

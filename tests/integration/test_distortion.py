@@ -23,9 +23,9 @@ def program(tmp_path_factory):
     return Box(tmp_path_factory.mktemp("ranking")).compile("report/ranking.c")
 
 
-def charge(trace, part_of_tiny):
+def charge(trace, part_of_tiny, time="wall"):
     """Waiting for a core is no cost of the tracer's, so on a busy machine its share would fall."""
-    tiny = trace.functions()["tiny"]
+    tiny = trace.functions("--time", time)["tiny"]
     event_ns = trace.info()["processes"][0]["event_cost_ps"] / 1000
     scale_event_cost(trace.files()[0], part_of_tiny * tiny["self_ns"] / tiny["calls"] / event_ns)
     return trace
@@ -112,9 +112,9 @@ def test_the_flame_graph_says_so_first(distorted, browser):
 def test_the_warning_needs_a_change_in_the_ranking(box, program):
     """heavy() is first by far, until it is skipped with its caller."""
     box.luge("record", "--mode", "profile", program, CALLS // 5, 100 * STEPS, PADDING)
-    trace = charge(Trace(box, box.path / "luge.data"), 1)
-    assert trace.json("report")["distortion"] is None
-    assert trace.json("report", "--skip", "main,heavy")["distortion"]
+    trace = charge(Trace(box, box.path / "luge.data"), 1, "cpu")
+    assert trace.json("report", "--time", "cpu")["distortion"] is None
+    assert trace.json("report", "--time", "cpu", "--skip", "main,heavy")["distortion"]
 
 
 def test_a_sampled_recording_that_is_still_distorted_gets_a_skip_that_works(box, program):

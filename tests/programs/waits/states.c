@@ -73,11 +73,14 @@ DEFINE(doze, usleep(300))
 DEFINE(first_nap, usleep(2000))
 DEFINE(leaf, (void)0)
 
-TRACED void request(void)
+/* Returns a time that the call has taken at least. */
+TRACED long request(void)
 {
+	long start = microseconds(CLOCK_MONOTONIC);
+
 	for (int i = 0; i < 200; i++)
 		leaf();
-	KEEP();
+	return microseconds(CLOCK_MONOTONIC) - start;
 }
 
 TRACED void *cruncher(void *unused)
@@ -122,18 +125,16 @@ UNTRACED static void mix(void)
 		pthread_join(threads[i], NULL);
 }
 
-/* Prints how many requests took over 1.5 ms, and how many over 0.5 ms. */
+/* Prints how many requests surely took over 1.5 ms, and how many may have taken over 0.5 ms. */
 UNTRACED static void count_stalls(void)
 {
 	int counts[2] = {0};
 
 	for (int i = 0; i < 20000; i++) {
-		long start = microseconds(CLOCK_MONOTONIC), taken;
+		long start = microseconds(CLOCK_MONOTONIC);
 
-		request();
-		taken = microseconds(CLOCK_MONOTONIC) - start;
-		counts[0] += taken > 1500;
-		counts[1] += taken > 500;
+		counts[0] += request() > 1500;
+		counts[1] += microseconds(CLOCK_MONOTONIC) - start > 500;
 	}
 	printf("%d %d\n", counts[0], counts[1]);
 }

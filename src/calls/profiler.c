@@ -146,9 +146,9 @@ static void on_other(struct luge_calls_observer *observer, const struct luge_slo
 	if (kind == LUGE_SLOT_PAUSE_END && profiler->progress.in_pause)
 		profiler->profile.paused_ticks +=
 			elapse(&profiler->progress.last_ticks, luge_slot_ticks(slot));
-	else if (kind == LUGE_SLOT_PAUSE_BEGIN)
+	else if (kind == LUGE_SLOT_PAUSE_BEGIN || kind == LUGE_SLOT_WAIT)
 		advance(profiler, luge_slot_ticks(slot));
-	else if (kind == LUGE_SLOT_WAIT)
+	if (kind == LUGE_SLOT_WAIT)
 		luge_profiler_add_wait(profiler, luge_slot_wait(slot));
 	profiler->progress.in_pause = kind == LUGE_SLOT_PAUSE_BEGIN;
 }

@@ -95,12 +95,26 @@ void luge_stamps_set_lifetime(uint64_t ticks)
 	lifetime_ticks = ticks;
 }
 
-uint64_t luge_stamps_overdue(uint64_t ticks)
+/* How far the thread's slots are behind the clock, whether the latest was sampled or exact. */
+static uint64_t lag_at(uint64_t now)
 {
 	uint64_t word = luge_sample_load();
-	int64_t age = luge_ticks_since(ticks, luge_sample_ticks(word));
+	int64_t since_sample, since_exact;
 
-	return luge_sample_is_current(word) && age > (int64_t)lifetime_ticks ? (uint64_t)age : 0;
+	if (!luge_sample_is_current(word))
+		return 0;
+	since_sample = luge_ticks_since(now, luge_sample_ticks(word));
+	since_exact = LUGE_OWN(stamps).latest_exact_ticks
+			      ? luge_ticks_since(now, LUGE_OWN(stamps).latest_exact_ticks)
+			      : INT64_MAX;
+	return (uint64_t)LUGE_MAX(LUGE_MIN(since_sample, since_exact), 0);
+}
+
+uint64_t luge_stamps_overdue(uint64_t ticks)
+{
+	uint64_t lag = lag_at(ticks);
+
+	return lag > lifetime_ticks ? lag : 0;
 }
 
 bool luge_stamps_want_samples(void)
@@ -113,18 +127,8 @@ bool luge_stamps_want_samples(void)
 
 void luge_stamps_begin_section(void)
 {
-	uint64_t word = luge_sample_load(), now;
-	int64_t since_sample, since_exact;
-
-	luge_section->lag_ticks = 0;
-	if (!luge_sample_is_current(word))
-		return;
-	now = luge_clock_ticks();
-	since_sample = luge_ticks_since(now, luge_sample_ticks(word));
-	since_exact = LUGE_OWN(stamps).latest_exact_ticks
-			      ? luge_ticks_since(now, LUGE_OWN(stamps).latest_exact_ticks)
-			      : INT64_MAX;
-	luge_section->lag_ticks = (uint64_t)LUGE_MAX(LUGE_MIN(since_sample, since_exact), 0);
+	luge_section->lag_ticks =
+		luge_sample_is_current(luge_sample_load()) ? lag_at(luge_clock_ticks()) : 0;
 }
 
 uint64_t luge_stamp_with_lag(uint64_t ticks)

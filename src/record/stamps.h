@@ -21,7 +21,7 @@ void luge_stamps_follow_jump(uint64_t sp);
 
 /* From this age on, a sample should have been replaced. Call it before any thread records. */
 void luge_stamps_set_lifetime(uint64_t ticks);
-/* The latest sample's age at this time, if the next one is overdue; and otherwise 0. */
+/* How far the thread's slots are behind this time, if that is over the lifetime; or else 0. */
 uint64_t luge_stamps_overdue(uint64_t ticks);
 
 /* Whether so many events have read the clock that the helper should be woken. */

@@ -154,10 +154,11 @@ TEST(an_old_sample_does_not_give_a_pause_to_the_program)
 	const struct luge_slot slots[] = {
 		event(LUGE_SLOT_ENTRY, LONG, 0, 100),   event(LUGE_SLOT_PAUSE_BEGIN, 0, 0, 150),
 		event(LUGE_SLOT_PAUSE_END, 0, 0, 5150), event(LUGE_SLOT_EXIT, LONG, 0, 100),
-		event(LUGE_SLOT_ENTRY, LONG, 0, 100),   event(LUGE_SLOT_EXIT, LONG, 0, 5200)};
+		event(LUGE_SLOT_ENTRY, SHORT, 0, 100),  event(LUGE_SLOT_EXIT, SHORT, 0, 5200)};
 
 	luge_usage_feed(slots, LUGE_COUNT_OF(slots), NULL);
-	assert_int_equal(usage_of(LONG).self, 100);
+	assert_int_equal(usage_of(LONG).self, 50);
+	assert_int_equal(usage_of(SHORT).duration, 50);
 	assert_int_equal(take_span(), 100);
 }
 

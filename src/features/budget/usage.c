@@ -145,12 +145,13 @@ static uint64_t step_to(struct sampler *sampler, const struct luge_slot *slot)
 /* Time with no call open goes to the id 0, which is no function's. */
 static void time_event(struct sampler *sampler, const struct luge_slot *slot)
 {
-	struct open_call call = {luge_slot_sp(slot), luge_slot_ticks(slot), sampled.waited_ns,
+	uint64_t step = step_to(sampler, slot);
+	struct open_call call = {luge_slot_sp(slot), sampler->last_ticks, sampled.waited_ns,
 				 luge_slot_function(slot), true};
 	struct luge_usage *running = &sampled.usages[sampler->top->function];
 	unsigned kind = luge_slot_kind(slot);
 
-	running->self += step_to(sampler, slot);
+	running->self += step;
 	running->self_steps++;
 	if (kind == LUGE_SLOT_ENTRY) {
 		end_calls_below(sampler, call.sp + !sampler->is_jumping, call.start);

@@ -20,7 +20,7 @@ enum {
 	 */
 	MOST_UNSPLIT_NS = 500000,
 	SHARE_BITS = 10,
-	/* A reading that has taken this long was preempted. */
+	/* A reading that has taken this long may have been preempted. */
 	LEAST_LATE_NS = 200000,
 	MOST_OWED_NS = 1000000,
 	/* A reading that has not ended by now was left by a signal handler's longjmp. */
@@ -62,16 +62,20 @@ static struct luge_switches take_switches(struct readings *self)
  * The thread's time in the run queue until the wall clock's reading. Any system call since then can
  * have ended its turn, and that wait belongs to the next reading.
  */
-static bool read_run_queue(uint64_t then_ns, uint64_t *queued_ns)
+static bool read_run_queue(const struct readings *self, uint64_t then_ns, uint64_t *queued_ns)
 {
-	uint64_t late_ns;
+	uint64_t processor_ns;
+	int64_t late_ns;
 
 	if (!luge_run_queue_read(queued_ns))
 		return false;
-	late_ns = luge_clock_monotonic_ns() - then_ns;
+	if (luge_clock_monotonic_ns() - then_ns < LEAST_LATE_NS)
+		return true;
+	processor_ns = luge_clock_thread_ns();
+	late_ns = (int64_t)(luge_clock_monotonic_ns() - processor_ns - self->off_ns);
 	/* Only a second reading is sure to include all of that wait. */
-	if (late_ns >= LEAST_LATE_NS && luge_run_queue_read(queued_ns))
-		*queued_ns -= LUGE_MIN(*queued_ns, late_ns);
+	if (late_ns > 0 && luge_run_queue_read(queued_ns))
+		*queued_ns -= LUGE_MIN(*queued_ns, (uint64_t)late_ns);
 	return true;
 }
 
@@ -89,7 +93,7 @@ void luge_waits_begin_thread(bool reads_run_queue)
 	self->off_ns = now_ns - processor_ns;
 	self->reading_since_ns = self->queued_ns = 0;
 	self->unread_ns = self->unsplit_ns = self->unsplit_runnable_ns = self->owed_ns = 0;
-	self->knows_queued = reads_run_queue && read_run_queue(now_ns, &self->queued_ns);
+	self->knows_queued = reads_run_queue && read_run_queue(self, now_ns, &self->queued_ns);
 	for (size_t i = 0; i < PLACES; i++)
 		self->fruitless[i] =
 			atomic_load_explicit(&inherited_fruitless[i], memory_order_relaxed);
@@ -129,7 +133,7 @@ static uint64_t measure_runnable(struct readings *self, uint64_t off_ns, bool en
 	struct luge_switches switches = take_switches(self);
 	uint64_t runnable_ns = guess_runnable(off_ns, switches, ends_libcall), queued_ns;
 
-	if (!read_run_queue(self->reading_since_ns, &queued_ns)) {
+	if (!read_run_queue(self, self->reading_since_ns, &queued_ns)) {
 		self->queued_ns += runnable_ns;
 	} else {
 		uint64_t new_ns = queued_ns - LUGE_MIN(queued_ns, self->queued_ns);

@@ -244,6 +244,9 @@ UNTRACED static void held(void)
 {
 	pid_t holder;
 
+	/* A thread's first wait takes the slow path, where it would find the helper starved. */
+	tiny();
+	nap(5 * MILLISECOND);
 	mix(ROUNDS / 10);
 	holder = oversleep();
 	CHECK(!kill(holder, SIGKILL) && waitpid(holder, NULL, 0) == holder);

@@ -334,7 +334,11 @@ static void put_wait(void)
 	struct luge_wait wait;
 
 	start->gap_ticks = 0;
-	if (gap_ticks && luge_gap_explain(gap_ticks, 0, &wait) && (has_room() || put_pause()))
+	if (!gap_ticks)
+		return;
+	/* The reading finds all waits until now, so it must cover the time of a starved sampler. */
+	gap_ticks += luge_stamps_catch_up();
+	if (luge_gap_explain(gap_ticks, 0, &wait) && (has_room() || put_pause()))
 		put(luge_slot_make_wait(wait, luge_stamp_in_section(pause_ticks())));
 }
 

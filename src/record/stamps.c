@@ -131,6 +131,16 @@ void luge_stamps_begin_section(void)
 		luge_sample_is_current(luge_sample_load()) ? lag_at(luge_clock_ticks()) : 0;
 }
 
+uint64_t luge_stamps_catch_up(void)
+{
+	uint64_t lag = luge_section->lag_ticks;
+
+	if (lag <= lifetime_ticks)
+		return 0;
+	luge_section->lag_ticks = 0;
+	return lag;
+}
+
 uint64_t luge_stamp_with_lag(uint64_t ticks)
 {
 	return ticks - luge_section->lag_ticks;

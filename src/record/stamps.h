@@ -36,6 +36,8 @@ void luge_stamps_begin_section(void);
 uint64_t luge_stamp_in_section(uint64_t ticks);
 /* The same time, for comparing with slots and not for recording. */
 uint64_t luge_stamp_with_lag(uint64_t ticks);
+/* If the lag is over a sample's lifetime, ends it and returns it. Otherwise returns 0. */
+uint64_t luge_stamps_catch_up(void);
 
 /* The thread has declared a coroutine's stack. */
 void luge_stamps_note_coroutine(uint64_t low, uint64_t bytes);

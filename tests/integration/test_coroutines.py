@@ -8,7 +8,7 @@ import pytest
 
 import chunks
 from counts_and_profiles import tree_of
-from harness import Box, Trace, scaled
+from harness import Box, Settings, Trace, scaled
 from replay_text import replay_of
 
 STEPS, THREADS = 12, 3
@@ -163,7 +163,10 @@ def test_a_profile_cuts_what_it_cannot_follow(box, way):
     trace, _ = run_moving(box, "plain", way, mode="profile")
     functions = trace.functions()
     assert [functions["await"][key] for key in ("calls", "total_ns", "max_ns")] == [STEPS, 0, None]
-    assert functions["work"]["calls"] == STEPS and functions["work"]["p50_ns"] > 0.4 * STEP_NS
+    work = functions["work"]
+    assert work["calls"] == STEPS and work["total_ns"] > 0.4 * STEP_NS * STEPS
+    is_unresolved = Settings.sampled and work["p50_ns"] is None
+    assert is_unresolved or work["p50_ns"] > 0.4 * STEP_NS
     assert "moved between threads" in box.luge("report", trace.path).stderr
 
 

@@ -127,8 +127,9 @@ def test_a_starved_sampler_is_in_the_header(box, program):
 
 @sees_its_threads
 @in_each_mode
-def test_a_wait_that_outlasts_the_latest_sample_stays_in_its_call(box, program, mode):
-    trace = play(box, program, "held", mode=mode, sample_period="5ms", libcalls="off")
+@pytest.mark.parametrize("scene", ["held_until_event", "held_until_pause"])
+def test_a_wait_that_outlasts_the_latest_sample_stays_in_its_call(box, program, mode, scene):
+    trace = play(box, program, scene, mode=mode, sample_period="5ms", libcalls="off")
     row = trace.functions()["oversleep"]
     assert row["self_blocked_ns"] + row["self_runnable_ns"] > 200 * MILLISECOND
 

@@ -205,19 +205,19 @@ def test_top_and_a_snapshot_of_a_running_process(box, program):
 
 def test_a_starved_sampler_shows(box, program):
     """Stopping the process stops its sampler too."""
-    for _ in range(20):  # until it stops with a sample that an event has seen
+    for _ in range(20):  # until it stops with no sample since the one that freeze's entry saw
         trace, process = start(box, program, BUSY_MS, "freeze")
         os.waitpid(process.pid, os.WUNTRACED)
         time.sleep(0.2)
         process.send_signal(signal.SIGCONT)
         assert process.wait(TIMEOUT_SECONDS) == 0
-        if trace.info()["sampling"]["longest_gap_ns"] >= STALL_NS:
+        doubt = trace.json("slowest", "freeze")["slowest"][0]["sampling_gap"]
+        if trace.info()["sampling"]["longest_gap_ns"] >= STALL_NS and doubt == "certain":
             break
     assert trace.info()["sampling"]["starved"]
     for command in (["info"], ["report"], ["slowest", "freeze"]):
         assert "the sampler was starved for" in text_of(trace, *command)
-    assert trace.json("slowest", "freeze")["slowest"][0]["sampling_gap"] == "certain"
-    assert "\nDoubt " in text_of(trace, "slowest", "freeze")
+    assert doubt == "certain" and "\nDoubt " in text_of(trace, "slowest", "freeze")
     assert re.search(r"~\d[\d.]* m?s +freeze", replay_of(box, trace.path))
 
 

@@ -230,17 +230,18 @@ UNTRACED static pid_t hold_helper(void)
 }
 
 /* There are samples during its first sleep, and none during its second. */
-TRACED pid_t oversleep(void)
+TRACED pid_t oversleep(void (*finish)(void))
 {
 	pid_t holder;
 
 	nap(20 * MILLISECOND);
 	holder = hold_helper();
 	nap(200 * MILLISECOND);
+	finish();
 	return holder;
 }
 
-UNTRACED static void held(void)
+UNTRACED static void hold_during_sleep(void (*finish)(void))
 {
 	pid_t holder;
 
@@ -248,9 +249,27 @@ UNTRACED static void held(void)
 	tiny();
 	nap(5 * MILLISECOND);
 	mix(ROUNDS / 10);
-	holder = oversleep();
+	holder = oversleep(finish);
 	CHECK(!kill(holder, SIGKILL) && waitpid(holder, NULL, 0) == holder);
 	mix(ROUNDS / 10);
+}
+
+/* The agent records the new stack in a pause. */
+UNTRACED static void enter_agent(void)
+{
+	static char stack[64 * 1024];
+
+	CHECK(!sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof(stack)}, NULL));
+}
+
+UNTRACED static void held_until_event(void)
+{
+	hold_during_sleep(tiny);
+}
+
+UNTRACED static void held_until_pause(void)
+{
+	hold_during_sleep(enter_agent);
 }
 
 UNTRACED static void *work(void *barrier)
@@ -299,9 +318,16 @@ static const struct {
 	const char *name;
 	void (*play)(void);
 } scenes[] = {
-	{"shares", shares}, {"stall", stall},     {"timed", timed},
-	{"idle", idle},     {"starved", starved}, {"held", held},
-	{"crowd", crowd},   {"forked", forked},   {"killed", killed},
+	{"shares", shares},
+	{"stall", stall},
+	{"timed", timed},
+	{"idle", idle},
+	{"starved", starved},
+	{"held_until_event", held_until_event},
+	{"held_until_pause", held_until_pause},
+	{"crowd", crowd},
+	{"forked", forked},
+	{"killed", killed},
 };
 
 UNTRACED int main(int argc, char **argv)

@@ -1,6 +1,7 @@
 /* Scenes for the sampled clock. Usage: sampled SCENE. Each prints what it has measured itself. */
 #define _GNU_SOURCE
 #include <dirent.h>
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -209,7 +210,7 @@ UNTRACED static void starved(void)
 	mix(ROUNDS);
 }
 
-/* A child holds the helper until it is killed. Returns that child. */
+/* A child holds the helper, but not for ever, since that may have a lock. Returns the child. */
 UNTRACED static pid_t hold_helper(void)
 {
 	int helper = helper_id(), ends[2];
@@ -223,7 +224,8 @@ UNTRACED static pid_t hold_helper(void)
 		CHECK(!ptrace(PTRACE_SEIZE, helper, 0, 0) &&
 		      !ptrace(PTRACE_INTERRUPT, helper, 0, 0));
 		CHECK(write(ends[1], "", 1) == 1);
-		pause();
+		sleep(2);
+		_exit(0);
 	}
 	CHECK(!close(ends[1]) && read(ends[0], &byte, 1) == 1);
 	return child;
@@ -254,12 +256,13 @@ UNTRACED static void hold_during_sleep(void (*finish)(void))
 	mix(ROUNDS / 10);
 }
 
-/* The agent records the new stack in a pause. */
+/* The agent answers XRay's API in a pause. */
 UNTRACED static void enter_agent(void)
 {
-	static char stack[64 * 1024];
+	size_t (*count_objects)(void) = (size_t (*)(void))dlsym(RTLD_DEFAULT, "__xray_num_objects");
 
-	CHECK(!sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof(stack)}, NULL));
+	CHECK(count_objects);
+	count_objects();
 }
 
 UNTRACED static void held_until_event(void)

@@ -44,9 +44,12 @@ def test_a_forked_child_has_its_own_waits(box, states):
 
 
 @forks_among_threads
-def test_a_preemption_before_the_first_event_does_not_hide_the_first_sleep(box, states):
-    naps = box.trace(states, "newcomers").json("slowest", "first_nap", "-n", 1000)["slowest"]
-    assert len(naps) == 200 and min(nap["blocked_ns"] for nap in naps) > MS
+@pytest.mark.parametrize("function, state", [
+    ("first_nap", "blocked"), pytest.param("first_spin", "cpu", marks=pytest.mark.slow)])
+def test_a_preemption_before_the_first_event_is_not_the_first_calls(box, states, function, state):
+    """Each call sleeps or computes for 2 ms."""
+    calls = box.trace(states, function).json("slowest", function, "-n", 1000)["slowest"]
+    assert len(calls) == 200 and min(call[f"{state}_ns"] for call in calls) > MS
 
 
 def test_with_waits_off_the_states_are_unknown(box, states):

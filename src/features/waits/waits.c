@@ -80,5 +80,6 @@ const struct luge_feature luge_waits_feature = {
 	.on_detach = luge_run_queues_reset,
 	.on_thread = begin_thread,
 	.on_thread_end = end_thread,
+	.on_pause = luge_waits_end_pause,
 	.on_blocked_pause = luge_waits_discount,
 };

@@ -27,6 +27,7 @@ void luge_waits_begin_thread(bool reads_run_queue);
 /* Passes on what the calling thread has learnt of where the program waits. */
 void luge_waits_end_thread(void);
 
-/* The feature's on_blocked_pause and explain_gap. */
+/* The feature's on_pause, on_blocked_pause and explain_gap. */
+void luge_waits_end_pause(uint64_t begin_ticks);
 void luge_waits_discount(uint64_t off_ns, struct luge_switches switches);
 void luge_waits_explain_gap(uint64_t gap_ticks, uint32_t word, struct luge_wait *wait);

@@ -34,6 +34,7 @@ struct readings {
 	uint64_t off_ns; /* the monotonic clock less the processor's, at the latest reading */
 	/* The run queue's latest reading, plus the runnable time that has been recorded since. */
 	uint64_t queued_ns;
+	uint64_t began_ns; /* the time of the first readings, until their pause ends */
 	struct luge_switches switches;
 	uint32_t unread_ns;
 	uint32_t unsplit_ns; /* of the waits since that reading */
@@ -81,22 +82,44 @@ static bool read_run_queue(const struct readings *self, uint64_t then_ns, uint64
 
 /*
  * Here the wall clock comes last. Reading the other can end the thread's turn, and that wait is
- * before its first event, so no gap may get it.
+ * before its first event, so no gap may get it. Returns the switches since the previous readings.
  */
+static struct luge_switches restart_readings(struct readings *self)
+{
+	uint64_t processor_ns = luge_clock_thread_ns();
+	struct luge_switches switches = take_switches(self);
+
+	self->began_ns = luge_clock_monotonic_ns();
+	self->off_ns = self->began_ns - processor_ns;
+	return switches;
+}
+
 void luge_waits_begin_thread(bool reads_run_queue)
 {
 	struct readings *self = &LUGE_OWN(readings);
-	uint64_t processor_ns = luge_clock_thread_ns(), now_ns;
 
-	take_switches(self);
-	now_ns = luge_clock_monotonic_ns();
-	self->off_ns = now_ns - processor_ns;
+	restart_readings(self);
 	self->reading_since_ns = self->queued_ns = 0;
 	self->unread_ns = self->unsplit_ns = self->unsplit_runnable_ns = self->owed_ns = 0;
-	self->knows_queued = reads_run_queue && read_run_queue(self, now_ns, &self->queued_ns);
+	self->knows_queued =
+		reads_run_queue && read_run_queue(self, self->began_ns, &self->queued_ns);
 	for (size_t i = 0; i < PLACES; i++)
 		self->fruitless[i] =
 			atomic_load_explicit(&inherited_fruitless[i], memory_order_relaxed);
+}
+
+/* A thread's first pause is kept whole, so a wait in the rest of it belongs to no call. */
+void luge_waits_end_pause(uint64_t begin_ticks)
+{
+	struct readings *self = &LUGE_OWN(readings);
+	uint64_t off_before_ns = self->off_ns;
+
+	(void)begin_ticks;
+	if (self->began_ns && luge_clock_monotonic_ns() - self->began_ns >= LEAST_LATE_NS) {
+		self->knows_queued &= !restart_readings(self).voluntary;
+		self->queued_ns += (uint64_t)LUGE_MAX((int64_t)(self->off_ns - off_before_ns), 0);
+	}
+	self->began_ns = 0;
 }
 
 void luge_waits_end_thread(void)
@@ -204,8 +227,7 @@ static void read_wait(struct readings *self, uint64_t now_ns, bool ends_libcall,
  * A reading can include waits from before the gap. So blocked time that does not fit in it is owed
  * to the next blocking library calls, which is where most waits are. Under the sampled clock so is
  * all that of a short gap, since the sample shows only where the thread was at its end.
- * Gaps that go unread are short, so a longer excess is a preemption before the thread's first
- * event.
+ * Unread gaps are short, so a long excess is a preemption at the very end of the first pause.
  */
 static void fit_in_gap(struct readings *self, uint64_t gap_ns, bool ends_libcall,
 		       struct luge_wait *wait)

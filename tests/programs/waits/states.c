@@ -71,6 +71,7 @@ DEFINE(crowded, burn(NAP_MS * 1000L))
 DEFINE(slice, burn(200))
 DEFINE(doze, usleep(300))
 DEFINE(first_nap, usleep(2000))
+DEFINE(first_spin, burn(2000))
 DEFINE(leaf, (void)0)
 
 /* Returns a time that the call has taken at least. */
@@ -150,8 +151,8 @@ UNTRACED static void beside_a_hog(void (*work)(void))
 	pthread_join(thread, NULL);
 }
 
-/* Each child is preempted as it begins to record, or soon after, and its first call sleeps. */
-UNTRACED static void start_newcomers(void)
+/* Each child is preempted as it begins to record, or soon after. */
+UNTRACED static void start_newcomers(void (*first_call)(void))
 {
 	pid_t parent = getpid(), child;
 
@@ -165,7 +166,7 @@ UNTRACED static void start_newcomers(void)
 		child = fork();
 		if (!child) {
 			burn(15L * i);
-			first_nap();
+			first_call();
 			_exit(0);
 		}
 		CHECK(waitpid(child, NULL, 0) == child);
@@ -180,8 +181,10 @@ int main(int argc, char **argv)
 		mix();
 	} else if (!strcmp(scene, "stalls")) {
 		beside_a_hog(count_stalls);
-	} else if (!strcmp(scene, "newcomers")) {
-		start_newcomers();
+	} else if (!strcmp(scene, "first_nap")) {
+		start_newcomers(first_nap);
+	} else if (!strcmp(scene, "first_spin")) {
+		start_newcomers(first_spin);
 	} else if (!strcmp(scene, "fork") && fork()) {
 		wait(NULL);
 	} else {

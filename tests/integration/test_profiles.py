@@ -198,10 +198,14 @@ def test_a_live_profile_is_current(box, paths, rounds_per_thread, drain):
 
 @pytest.mark.parametrize("mode, output", [("profile", "%p"), ("count", "%p"), ("count", "%m")])
 def test_top_and_snapshot_of_a_running_process(box, paths, mode, output):
+    def busy_tables(count, *flags):
+        """On a busy machine the program can wait for a core throughout an interval."""
+        text = box.luge("top", "--count", count, *flags, process.pid).stdout
+        return all("leaf" in table for table in text.split("\n\n")) and text
+
     with endless(box, paths, 10**9, mode=mode, name=f"{output}.luge") as (process, _, finished):
-        text = box.luge("top", "--format", "json", "--count", "2", "--interval", "100ms",
-                        process.pid).stdout
-        screen = box.luge("top", "--count", "1", "--interval", "20ms", process.pid).stdout
+        text = wait_until(lambda: busy_tables(2, "--format", "json", "--interval", "100ms"))
+        screen = wait_until(lambda: busy_tables(1, "--interval", "20ms"))
         if mode == "count":
             assert "LUGE_MODE=profile" in box.luge("top", "--sort", "self", process.pid,
                                                    status=1).stderr

@@ -39,6 +39,11 @@ def gap_count(path):
     return chunks.sampling(path.read_bytes())[2]
 
 
+def longest_gap_ns(trace):
+    """A call that begins while the sampler is starved seems to begin that much earlier."""
+    return trace.info()["sampling"]["longest_gap_ns"]
+
+
 def check_shares(trace, rounds=ROUNDS):
     """heavy() does three times the work of light(), and each is far shorter than a period."""
     rows = trace.functions()
@@ -85,7 +90,7 @@ def test_a_stall_is_placed_in_its_call(box, program, mode):
     assert trace.trees("--min-time", "150ms") == ["request(fetch)"]
     [call] = json.loads(box.luge("slowest", "--format", "json", "-n", "1", "request",
                                  trace.path).stdout)["slowest"]
-    assert 0.9 * 200 * MILLISECOND < call["duration_ns"] < 1.1 * most_ns
+    assert 0.9 * 200 * MILLISECOND < call["duration_ns"] < 1.1 * most_ns + longest_gap_ns(trace)
     assert call["causes"][0]["cause"] == "fetch"
 
 
@@ -115,7 +120,8 @@ def test_the_helper_sleeps_in_an_idle_process_and_no_time_is_lost(box, program):
     trace = play(box, program, "idle")
     wakes_at_rest, most_ns, wakes_after = printed(trace)
     assert wakes_at_rest <= 2 and wakes_after > 50
-    assert 0.97 * 300 * MILLISECOND < trace.functions()["rest"]["total_ns"] < 1.03 * most_ns
+    rest_ns = trace.functions()["rest"]["total_ns"]
+    assert 0.97 * 300 * MILLISECOND < rest_ns < 1.03 * most_ns + longest_gap_ns(trace)
 
 
 @sees_its_threads

@@ -139,6 +139,9 @@ UNTRACED void sampled(void)
 		CHECK(!dlclose(dlopen("libfirst.so", RTLD_NOW)));
 		near();
 	}
+	/* On 32-bit Arm, a stack is whole only if the signal lands in the program's own code. */
+	for (long end = calls + 10; calls < end;)
+		KEEP();
 	CHECK(!setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL));
 	printf("%ld\n", calls);
 }

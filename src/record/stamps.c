@@ -11,7 +11,8 @@ enum {
 	EVENTS_BEFORE_WAKING = 128,
 };
 
-static uint64_t lifetime_ticks;
+/* A longer lag means that the next sample is overdue. */
+static uint64_t usual_lag_max;
 /* Some thread has left its own stack. */
 static atomic_bool has_other_stacks;
 /* They only move apart. */
@@ -90,9 +91,9 @@ void luge_stamps_follow_jump(uint64_t sp)
 	luge_cursor.sampled_bytes = LUGE_MIN(luge_cursor.sampled_bytes, offset);
 }
 
-void luge_stamps_set_lifetime(uint64_t ticks)
+void luge_stamps_set_usual_lag(uint64_t ticks)
 {
-	lifetime_ticks = ticks;
+	usual_lag_max = ticks;
 }
 
 /* How far the thread's slots are behind the clock, whether the latest was sampled or exact. */
@@ -110,11 +111,14 @@ static uint64_t lag_at(uint64_t now)
 	return (uint64_t)LUGE_MAX(LUGE_MIN(since_sample, since_exact), 0);
 }
 
-uint64_t luge_stamps_overdue(uint64_t ticks)
+static uint64_t if_overdue(uint64_t lag)
 {
-	uint64_t lag = lag_at(ticks);
+	return lag > usual_lag_max ? lag : 0;
+}
 
-	return lag > lifetime_ticks ? lag : 0;
+uint64_t luge_stamps_overdue_lag(uint64_t ticks)
+{
+	return if_overdue(lag_at(ticks));
 }
 
 bool luge_stamps_want_samples(void)
@@ -133,11 +137,9 @@ void luge_stamps_begin_section(void)
 
 uint64_t luge_stamps_catch_up(void)
 {
-	uint64_t lag = luge_section->lag_ticks;
+	uint64_t lag = if_overdue(luge_section->lag_ticks);
 
-	if (lag <= lifetime_ticks)
-		return 0;
-	luge_section->lag_ticks = 0;
+	luge_section->lag_ticks -= lag;
 	return lag;
 }
 

@@ -19,10 +19,13 @@ uint64_t luge_stamp_exactly(unsigned kind, uint64_t sp);
 /* An exact call has jumped to another function, whose end must then be exact too. */
 void luge_stamps_follow_jump(uint64_t sp);
 
-/* From this age on, a sample should have been replaced. Call it before any thread records. */
-void luge_stamps_set_lifetime(uint64_t ticks);
-/* How far the thread's slots are behind this time, if that is over the lifetime; or else 0. */
-uint64_t luge_stamps_overdue(uint64_t ticks);
+/*
+ * A thread's lag is how far its latest time is behind the clock. One over this limit means that the
+ * next sample is overdue. Set it before any thread records.
+ */
+void luge_stamps_set_usual_lag(uint64_t ticks);
+/* The calling thread's lag at this time if a sample is overdue, and otherwise 0. */
+uint64_t luge_stamps_overdue_lag(uint64_t ticks);
 
 /* Whether so many events have read the clock that the helper should be woken. */
 bool luge_stamps_want_samples(void);
@@ -36,7 +39,7 @@ void luge_stamps_begin_section(void);
 uint64_t luge_stamp_in_section(uint64_t ticks);
 /* The same time, for comparing with slots and not for recording. */
 uint64_t luge_stamp_with_lag(uint64_t ticks);
-/* If the lag is over a sample's lifetime, ends it and returns it. Otherwise returns 0. */
+/* If a sample was overdue as the section began, drops its lag and returns that. Otherwise 0. */
 uint64_t luge_stamps_catch_up(void);
 
 /* The thread has declared a coroutine's stack. */

@@ -74,7 +74,7 @@ __attribute__((noinline)) static void record_after_gap(struct luge_slot slot, ui
 {
 	uint64_t begin_ticks = luge_clock_ticks();
 
-	gap_ticks += luge_stamps_overdue(begin_ticks);
+	gap_ticks += luge_stamps_overdue_lag(begin_ticks);
 	for (int round = 0; round < 2 && gap_ticks; round++) {
 		struct luge_wait wait;
 		bool has_wait = luge_gap_explain(gap_ticks, (uint32_t)slot.tag, &wait);
@@ -82,9 +82,10 @@ __attribute__((noinline)) static void record_after_gap(struct luge_slot slot, ui
 
 		gap_ticks = luge_gap_since(begin_ticks, end_ticks);
 		if (has_wait)
-			record_unless_gap(
-				luge_slot_make_wait(wait, 0), sp,
-				luge_stamps_overdue(end_ticks) ? luge_stamp_exactly : stamp, false);
+			record_unless_gap(luge_slot_make_wait(wait, 0), sp,
+					  luge_stamps_overdue_lag(end_ticks) ? luge_stamp_exactly
+									     : stamp,
+					  false);
 		begin_ticks = end_ticks;
 	}
 	record_unless_gap(slot, sp, stamp, false);

@@ -16,8 +16,8 @@ enum {
 	/* It goes to sleep unless this many of so many samples in a row were seen by some event. */
 	JUDGED_SAMPLES = 20,
 	LEAST_SEEN_SAMPLES = 10,
-	/* The longest interval, and some time to wake. */
-	LIFETIME_PERIODS = 2,
+	/* The longest interval between samples, and some time for the helper to wake. */
+	USUAL_LAG_PERIODS = 2,
 };
 
 enum {
@@ -148,7 +148,7 @@ static void begin_trace(bool is_child)
 	if (is_child)
 		luge_starvation_after_fork_child();
 	else
-		luge_stamps_set_lifetime(luge_clock_ticks_in(LIFETIME_PERIODS * period_ns));
+		luge_stamps_set_usual_lag(luge_clock_ticks_in(USUAL_LAG_PERIODS * period_ns));
 }
 
 static void mark_named(struct luge_function *function, uint32_t id)

@@ -265,26 +265,27 @@ TEST(calls_before_the_sleds_are_out_are_no_relapse)
 	assert_int_equal(usage_of(SHORT).due_at, due_at);
 }
 
-TEST(a_late_buffer_does_not_end_a_probe)
+/* Mutes SHORT and brings it back. Then so many of its calls from before the muting arrive. */
+static void probe_before_late_calls(unsigned count)
 {
 	uint64_t wait = overheat(), muted_at = now, next_due;
 
 	now += wait;
 	assert_int_equal(probe(&next_due), 1);
 	now = muted_at;
-	call(SHORT, 1000, 30);
+	call(SHORT, count, 30);
+	now = muted_at + wait;
+}
+
+TEST(a_late_buffer_does_not_end_a_probe)
+{
+	probe_before_late_calls(1000);
 	assert_int_equal(mute_by(plan_for(0.05)), 0);
 }
 
 TEST(a_late_buffer_does_not_get_a_few_new_calls_judged)
 {
-	uint64_t wait = overheat(), muted_at = now, next_due;
-
-	now += wait;
-	assert_int_equal(probe(&next_due), 1);
-	now = muted_at;
-	call(SHORT, 4000, 30);
-	now = muted_at + wait;
+	probe_before_late_calls(4000);
 	call(SHORT, 3999, 30);
 	assert_false(luge_usage_is_ready());
 	call(SHORT, 1, 30);

@@ -9,13 +9,14 @@ MAJOR_OFFSET, MINOR_OFFSET, COMMITTED_OFFSET, ENDING_OFFSET = 8, 10, 16, 32
 INDEX_OFFSET = 1936
 MAGIC = 0x4b434cc4
 PROCESS, MODULE, FUNCTIONS, RING, EVENTS, NOTE = range(1, 7)
-SWITCH, COUNTERS, SWITCH_LOG_COPY, CLOCK_JUMP = 8, 10, 18, 19
+SWITCH, COUNTERS, PROFILE, SWITCH_LOG_COPY, CLOCK_JUMP = 8, 10, 12, 18, 19
 LIST, INDEX = 20, 21
 
 FRAMING = struct.Struct("<6I")
 EVENTS_RECORD = struct.Struct("<II16s4Q4I")
 Events = namedtuple("Events", "serial tid name sequence events_before ticks ns "
                               "slot_count event_count checkpoint_count reserved")
+ProfileState = namedtuple("ProfileState", "journal_bytes generation ring")
 
 
 class Chunk(namedtuple("Chunk", "offset end type payload")):
@@ -51,6 +52,11 @@ def split(data, only=None):
         found.append(Chunk(offset, end, chunk_type, data[start:start + payload_bytes]))
         offset = end
     return [chunk for chunk in found if only in (None, chunk.type)]
+
+
+def profile_state(data, chunk):
+    (offset,) = struct.unpack_from("<Q", chunk.payload)
+    return ProfileState._make(struct.unpack_from("<IIQ", data, offset))
 
 
 def seal(chunk_type, payload, payload_bytes=None, mapped_bytes=0):

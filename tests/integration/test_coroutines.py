@@ -1,5 +1,6 @@
 """Coroutines that move between threads, and programs that have very many."""
 
+import collections
 import csv
 import json
 import signal
@@ -40,6 +41,11 @@ def rows_of(trace, function, *flags):
     rows = [{key: int(value) if value.isdigit() else value for key, value in row.items()}
             for row in csv.DictReader(text.splitlines()) if row["function"] == function]
     return sorted(rows, key=lambda row: row["start_ns"])
+
+
+def exceeds(duration_ns, least_ns):
+    """The sampled clock gives no duration for a call that took only a few samples."""
+    return Settings.sampled if duration_ns is None else duration_ns > least_ns
 
 
 def check_awaits(rows, truth):
@@ -165,8 +171,7 @@ def test_a_profile_cuts_what_it_cannot_follow(box, way):
     assert [functions["await"][key] for key in ("calls", "total_ns", "max_ns")] == [STEPS, 0, None]
     work = functions["work"]
     assert work["calls"] == STEPS and work["total_ns"] > 0.4 * STEP_NS * STEPS
-    is_unresolved = Settings.sampled and work["p50_ns"] is None
-    assert is_unresolved or work["p50_ns"] > 0.4 * STEP_NS
+    assert exceeds(work["p50_ns"], 0.4 * STEP_NS)
     assert "moved between threads" in box.luge("report", trace.path).stderr
 
 
@@ -176,7 +181,9 @@ def test_coroutines_that_stay_on_their_threads_are_whole(box, mode, way):
     trace, _ = run_moving(box, "pinned", way, mode=mode)
     assert tree_of(trace) == {path: calls * (1 if path == ("main",) else THREADS)
                               for path, calls in TREE.items()}
-    assert trace.functions()["await"]["min_ns"] > 0.9 * STEP_NS
+    awaits = trace.functions()["await"]
+    assert awaits["total_ns"] > 0.9 * STEP_NS * awaits["calls"]
+    assert exceeds(awaits["min_ns"], 0.9 * STEP_NS)
     assert box.luge("report", trace.path).stderr == ""
 
 
@@ -213,8 +220,7 @@ def test_a_journal_does_not_repeat_parked_coroutines(box, way):
     assert trace.functions()["leaf"]["total_ns"] < park["max_ns"] < trace.functions()["main"][
         "total_ns"]
     data = trace.files()[0].read_bytes()
-    state = int.from_bytes(chunks.split(data, 12)[-1].payload[:8], "little")
-    assert int.from_bytes(data[state + 4:state + 8], "little") < 20
+    assert chunks.profile_state(data, chunks.split(data, chunks.PROFILE)[-1]).generation < 20
 
 
 @measures_memory
@@ -232,7 +238,8 @@ def test_memory_does_not_grow_with_finished_coroutines(box, scenario, way, mode)
 def test_small_stacks_stay_apart_while_they_have_no_open_call(box, mode):
     trace = run_many(box, "small", "declared", 1000, mode=mode, buffer="4K")
     assert tree_of(trace) == {("main",): 1, ("park",): 2000}
-    assert trace.functions()["park"]["min_ns"] > 0
+    park = trace.functions()["park"]
+    assert park["total_ns"] > 0 and exceeds(park["min_ns"], 0)
 
 
 @measures_memory
@@ -243,4 +250,15 @@ def test_a_profile_takes_the_documented_room(box):
                  for count in (1, 1 + threads))
     assert set(many.calls().values()) == {1, 9 * (1 + threads)}
     assert (int(many.run.stdout) - int(one.run.stdout)) / threads < 500
-    assert many.files()[0].stat().st_size / threads < 400 * 1024
+
+    # How many buckets the calls fill depends on the machine. At the most, each has its own.
+    journal_bytes = 1000 * 13 + 9000 * 5
+    data = many.files()[0].read_bytes()
+    sizes_by_ring = collections.defaultdict(list)
+    for chunk in chunks.split(data, chunks.PROFILE):
+        sizes_by_ring[chunks.profile_state(data, chunk).ring].append(chunk.end - chunk.offset)
+    assert len(sizes_by_ring) == 2 + threads
+    for *earlier, last in sizes_by_ring.values():
+        assert sum(earlier) <= last < 6 * journal_bytes
+    rest = len(data) - sum(map(sum, sizes_by_ring.values()))
+    assert rest / len(sizes_by_ring) < (128 + 32) * 1024

@@ -1,8 +1,10 @@
 """Running, runnable and blocked time, against what the programs did and what perf saw."""
 
+import os
 import re
 import signal
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -119,6 +121,11 @@ def times_off_by_perf(box):
     return off, preempted
 
 
+def stolen_so_far_ns():
+    """What a hypervisor has taken from all cores. It is runnable time that perf cannot see."""
+    return int(Path("/proc/stat").read_text().split()[8]) * 1e9 / os.sysconf("SC_CLK_TCK")
+
+
 @pytest.mark.slow
 @pytest.mark.native("perf would see qemu")
 @pytest.mark.parametrize("clock", ["auto", "sampled"])
@@ -129,7 +136,9 @@ def test_totals_are_within_5_percent_of_perfs(box, states, clock, libcalls):
     if box.run(*perf, "true", status=None).returncode:
         pytest.skip("perf events are not allowed here")
     folder, variables = box.agent_environment(clock=clock, libcalls=libcalls)
+    stolen_before_ns = stolen_so_far_ns()
     box.run(*perf, "env", *(f"{name}={value}" for name, value in variables.items()), states, "mix")
+    stolen_ns = stolen_so_far_ns() - stolen_before_ns
     off, preempted = times_off_by_perf(box)
     trace = Trace(box, folder)
     calls = trace.json("slowest", "cruncher,dozer,talker")["slowest"]
@@ -139,6 +148,7 @@ def test_totals_are_within_5_percent_of_perfs(box, states, clock, libcalls):
         tid = call["tid"]
         paused_ns = trace.json("report", "--thread", tid)["paused_ns"]
         waited_ns = call["runnable_ns"] + call["blocked_ns"]
-        assert 0.95 * off[tid] - paused_ns < waited_ns < 1.05 * off[tid]
+        assert 0.95 * off[tid] - paused_ns < waited_ns < 1.05 * off[tid] + stolen_ns
         if call["name"] == "cruncher":
-            assert 0.95 * preempted[tid] - paused_ns < call["runnable_ns"] < 1.05 * preempted[tid]
+            assert (0.95 * preempted[tid] - paused_ns < call["runnable_ns"]
+                    < 1.05 * preempted[tid] + stolen_ns)

@@ -3,6 +3,7 @@
  * than the last, and prints the most memory that the process has had, in KiB.
  */
 #include <signal.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -52,9 +53,10 @@ UNTRACED static void twice(struct coroutine *self)
 	KEEP();
 }
 
-UNTRACED static void *map(size_t bytes)
+/* The address is a hint, and may be NULL. */
+UNTRACED static void *map(void *address, size_t bytes)
 {
-	void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+	void *pages = mmap(address, bytes, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	CHECK(pages != MAP_FAILED);
@@ -63,7 +65,8 @@ UNTRACED static void *map(size_t bytes)
 
 UNTRACED static void finish_each(size_t count, void (*body)(struct coroutine *))
 {
-	char *arena = map(count * STACK_BYTES);
+	/* Where the kernel would put it, it could share its low 40 bits with the main stack. */
+	char *arena = map((void *)(uintptr_t)(UINT64_C(1) << 32), count * STACK_BYTES);
 	static struct coroutine coroutine;
 
 	while (count--) {
@@ -78,7 +81,7 @@ UNTRACED static struct coroutine *create_all(size_t count, void (*body)(struct c
 {
 	/* Not mapped: an emulator puts a mapping where the main stack could grow to. */
 	static _Alignas(16) char arena[LIVE_MAX * STACK_BYTES];
-	struct coroutine *all = map(count * sizeof(*all));
+	struct coroutine *all = map(NULL, count * sizeof(*all));
 
 	CHECK(count <= LIVE_MAX);
 	for (size_t i = 0; i < count; i++)

@@ -7,6 +7,7 @@ from collections import namedtuple
 HEADER_BYTES = 4096
 MAJOR_OFFSET, MINOR_OFFSET, COMMITTED_OFFSET, ENDING_OFFSET = 8, 10, 16, 32
 INDEX_OFFSET = 1936
+STATE_BYTES = 128
 MAGIC = 0x4b434cc4
 PROCESS, MODULE, FUNCTIONS, RING, EVENTS, NOTE = range(1, 7)
 SWITCH, COUNTERS, PROFILE, SWITCH_LOG_COPY, CLOCK_JUMP = 8, 10, 12, 18, 19
@@ -16,7 +17,7 @@ FRAMING = struct.Struct("<6I")
 EVENTS_RECORD = struct.Struct("<II16s4Q4I")
 Events = namedtuple("Events", "serial tid name sequence events_before ticks ns "
                               "slot_count event_count checkpoint_count reserved")
-ProfileState = namedtuple("ProfileState", "journal_bytes generation ring")
+ProfileState = namedtuple("ProfileState", "journal_offset journal_bytes generation ring")
 
 
 class Chunk(namedtuple("Chunk", "offset end type payload")):
@@ -55,8 +56,10 @@ def split(data, only=None):
 
 
 def profile_state(data, chunk):
-    (offset,) = struct.unpack_from("<Q", chunk.payload)
-    return ProfileState._make(struct.unpack_from("<IIQ", data, offset))
+    offset, content_bytes = struct.unpack("<2Q", chunk.payload)
+    journal_bytes, generation, ring = struct.unpack_from("<IIQ", data, offset)
+    return ProfileState(offset + STATE_BYTES + generation % 2 * content_bytes // 2, journal_bytes,
+                        generation, ring)
 
 
 def seal(chunk_type, payload, payload_bytes=None, mapped_bytes=0):

@@ -17,8 +17,6 @@ from puppet import puppet_in, running, wait_until
 from test_trees import TAILS, TREES, build_tails
 
 LANES = 2
-PROFILE = 12
-STATE_BYTES = 128
 
 
 @pytest.fixture(scope="module")
@@ -247,9 +245,8 @@ def test_a_damaged_journal_gives_a_warning_and_no_more_calls(box, paths):
     profile = record(box, "profile", paths, "rounds", 1000, buffer="4K")
     file, = profile.files()
     data = file.read_bytes()
-    state, content_bytes = struct.unpack("<2Q", chunks.split(data, PROFILE)[-1].payload)
-    size, generation = struct.unpack_from("<2I", data, state)
-    middle = state + STATE_BYTES + generation % 2 * content_bytes // 2 + size // 2
+    state = chunks.profile_state(data, chunks.split(data, chunks.PROFILE)[-1])
+    middle = state.journal_offset + state.journal_bytes // 2
     file.write_bytes(chunks.overwrite(data, middle, bytes([data[middle] ^ 1])))
     assert "damaged" in box.luge("report", file).stderr
     assert 0 < profile.functions()["leaf"]["calls"] < 2000

@@ -20,8 +20,8 @@ uint64_t luge_stamp_exactly(unsigned kind, uint64_t sp);
 void luge_stamps_follow_jump(uint64_t sp);
 
 /*
- * A thread's lag is how far its latest time is behind the clock. One over this limit means that the
- * next sample is overdue. Set it before any thread records.
+ * A thread's lag is how far its latest time is behind the clock. A lag above this limit means that
+ * the next sample is overdue. Set the limit before any thread records.
  */
 void luge_stamps_set_usual_lag(uint64_t ticks);
 /* The calling thread's lag at this time if a sample is overdue, and otherwise 0. */

@@ -251,7 +251,8 @@ def test_a_profile_takes_the_documented_room(box):
     assert set(many.calls().values()) == {1, 9 * (1 + threads)}
     assert (int(many.run.stdout) - int(one.run.stdout)) / threads < 500
 
-    # How many buckets the calls fill depends on the machine. At the most, each has its own.
+    # The manual's sizes for 1,000 paths and 9,000 buckets. How many buckets a thread's calls
+    # fill depends on the machine, but it is at most one for each call.
     journal_bytes = 1000 * 13 + 9000 * 5
     data = many.files()[0].read_bytes()
     sizes_by_ring = collections.defaultdict(list)

@@ -65,7 +65,7 @@ UNTRACED static void *map(void *address, size_t bytes)
 
 UNTRACED static void finish_each(size_t count, void (*body)(struct coroutine *))
 {
-	/* Where the kernel would put it, it could share its low 40 bits with the main stack. */
+	/* At a random address, the arena could share its low 40 bits with the main stack. */
 	char *arena = map((void *)(uintptr_t)(UINT64_C(1) << 32), count * STACK_BYTES);
 	static struct coroutine coroutine;
 
